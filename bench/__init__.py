@@ -1,0 +1,1 @@
+"""Benchmarks. Each module offers `rows(scratch)`; `python -m bench [NAME…]` prints them."""

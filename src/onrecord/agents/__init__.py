@@ -1,0 +1,1 @@
+"""One module per agent: start it, read its events and its logs."""

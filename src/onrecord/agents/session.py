@@ -1,0 +1,51 @@
+"""What every runner offers, whichever program is behind it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from onrecord.box.plan import HostRequest
+from onrecord.turn import Receipt
+
+
+class Launch(Struct, frozen=True, kw_only=True):
+    runner: str
+    program: Path | None = None  # None: from PATH
+    model: str | None = None
+    resume: str | None = None  # an earlier Answer.session, whose state is in the box's HOME
+    instructions: str = ""  # added to the system prompt
+    tools: Callable[[bytes], bytes | None] | None = None  # answers one MCP JSON-RPC message; None for a notification
+    own_tools: bool = True  # False: no shell and no file tools, only `tools`
+    personal: bool = True  # bring the user's model choice, global instructions and skills
+    remote: bool = False  # the program's own remote control
+    sign_in: bool = False  # copy the program's stored sign-in into the box
+    tokens: int | None = None  # for the whole session
+
+
+class Answer(Struct, frozen=True, kw_only=True):
+    """The end of one turn. The draft has not been through the gate."""
+
+    draft: str = ""
+    receipts: tuple[Receipt, ...] = ()
+    complete: bool = True  # False when calls may be missing from `receipts`
+    error: str | None = None  # why the turn did not end normally, and the next step
+    over_budget: bool = False
+    tokens: int = 0
+    session: str | None = None
+
+
+class Session(Protocol):
+    def ask(self, request: str, on_receipt: Callable[[Receipt], None] | None = None) -> Answer:
+        """Run one turn. `on_receipt` gets each call as it starts and again, under the same id, as it ends."""
+
+    def kill(self) -> None:
+        """End every process, from any thread. A waiting `ask` returns what it has."""
+
+    @property
+    def hosts(self) -> tuple[HostRequest, ...]: ...
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        """The credentials in use, so that whatever is stored can be scanned for them."""

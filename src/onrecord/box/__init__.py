@@ -1,0 +1,1 @@
+"""The sandbox, its proxy, and the private copy of a project."""

@@ -1,0 +1,54 @@
+"""What a box holds and may reach. Plain values, importable on any system."""
+
+import socket
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+
+# Ports on the box's own loopback.
+MODEL_PORT = 47801
+PROXY_PORT = 47802
+TOOLS_PORT = 47803
+HUB_PORT = 47804
+MODEL_URL = f"http://127.0.0.1:{MODEL_PORT}"
+PLACEHOLDER = "onrecord-placeholder"  # stands for the credential inside
+
+
+class Mount(Struct, frozen=True):
+    source: Path
+    target: Path
+    mode: str = "ro"  # "ro", "rw", or "overlay": writable, and thrown away
+
+
+class Upstream(Struct, frozen=True):
+    """The model's endpoint. A request to MODEL_URL + path goes to url + path, with the header added outside."""
+
+    url: str
+    header: str = "Authorization"
+    prefix: str = "Bearer "
+    secret: str | None = None
+
+    def __repr__(self) -> str:
+        return f"Upstream({self.url!r})"
+
+
+class HostRequest(Struct, frozen=True):
+    host: str
+    port: int
+    allowed: bool
+    count: int = 1
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    cwd: Path  # inside the box
+    home: Path | None = None  # a folder outside that becomes HOME; None for a throwaway one
+    mounts: tuple[Mount, ...] = ()
+    toolchains: bool = True  # whether the user's compilers and interpreters appear, read-only
+    hidden: tuple[Path, ...] = ()  # never visible, even below a mount
+    env: dict[str, str] = {}
+    model: Upstream | None = None
+    hosts: tuple[str, ...] = ()
+    services: dict[int, Callable[[socket.socket], None]] = {}  # port -> handles one connection, on its own thread
+    memory: int | None = None  # bytes
+    disk: int | None = None

@@ -1,0 +1,46 @@
+"""Printing. Whatever an agent or a project wrote is made harmless here, before colour is added."""
+
+import os
+import sys
+
+import click
+import msgspec
+
+from onrecord import text
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
+
+_TONES = {
+    "green": "done pass PASS backed keep holds ok",
+    "red": "failed fail error BLOCK replaced missing contradicted stale timeout lost refused unenforced denied killed",
+    "yellow": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine",
+}
+_COLOURS = {word: colour for colour, words in _TONES.items() for word in words.split()}
+
+
+class Styled(str):
+    """Text that is already safe, and may hold our own colour codes."""
+
+
+def styled(words: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> Styled:
+    return Styled(click.style(text.printable(words), fg=colour, bold=bold or None, dim=dim or None))
+
+
+def toned(word: str, width: int = 0) -> Styled:
+    """An outcome, verdict or status in its colour."""
+    return styled(word.ljust(width), _COLOURS.get(word), bold=True)
+
+
+def line(*parts: str, err: bool = False) -> None:
+    """Print the parts with spaces between them. Colour reaches a terminal only."""
+    safe = " ".join(part if isinstance(part, Styled) else text.printable(part) for part in parts)
+    click.echo(safe, err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def emit_json(value: object) -> None:
+    data = msgspec.json.encode(value)
+    if sys.stdout.isatty():  # JSON leaves C1 controls unescaped
+        data = data.decode().translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}).encode()
+    sys.stdout.flush()
+    sys.stdout.buffer.write(data + b"\n")
+    sys.stdout.buffer.flush()

@@ -1,0 +1,1 @@
+"""Messages, authority, restrictions, and what a node does on each message."""

@@ -1,0 +1,1 @@
+"""Turn in, claims out. No I/O and no model."""

@@ -1,0 +1,39 @@
+"""What the gate says of a reply."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Status(StrEnum):
+    BACKED = "backed"
+    MISSING = "missing"
+    CONTRADICTED = "contradicted"
+    STALE = "stale"
+    UNCHECKED = "unchecked"
+
+    @property
+    def unbacked(self) -> bool:
+        return self not in (Status.BACKED, Status.UNCHECKED)
+
+
+class GateVerdict(StrEnum):
+    PASS = "pass"
+    REPLACED = "replaced"  # some claim is unbacked; the mode decides what the reader gets
+    UNCHECKED = "unchecked"
+
+
+class Claim(Struct, frozen=True, kw_only=True):
+    text: str
+    kind: str
+    status: Status
+    receipts: tuple[str, ...] = ()  # ids of the receipts that decided it
+    reason: str = ""
+    start: int = 0  # the draft's [start:end] is the claim
+    end: int = 0
+
+
+class Judgement(Struct, frozen=True, kw_only=True):
+    verdict: GateVerdict
+    reply: str  # what the reader gets
+    claims: tuple[Claim, ...] = ()

@@ -1,0 +1,104 @@
+"""Git, on repositories that the user owns. A repository that an agent could write is read only inside its box."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from onrecord import text
+from onrecord.errors import BadInput, Unavailable
+from onrecord.turn import Change, ChangeKind
+
+_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "gc.auto=0")
+_KINDS = {"A": ChangeKind.ADDED, "D": ChangeKind.DELETED, "R": ChangeKind.RENAMED}
+IDENTITY = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "onrecord"), ("EMAIL", "onrecord@localhost"))
+}
+
+
+class GitError(Unavailable):
+    """A git command failed."""
+
+
+class Repo(Struct, frozen=True):
+    root: Path  # the working tree's top
+    common: Path  # the .git folder that all its worktrees share
+
+    @classmethod
+    def find(cls, folder: Path) -> "Repo":
+        found = _call(folder, ("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"))
+        if found.returncode and b"not a git repository" in found.stderr:
+            raise BadInput(f"{folder} is not in a git repository.", "Go to your project, or run `git init` and commit.")
+        if found.returncode:
+            raise GitError(f"git cannot open {folder}: {text.one_line(text.decode(found.stderr), 400)}")
+        root, common = os.fsdecode(found.stdout).splitlines()
+        return cls(Path(root), Path(common))
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        done = _call(self.root, args, stdin, env)
+        if done.returncode:
+            raise GitError(f"git {args[0]} failed: {text.one_line(text.decode(done.stderr), 600)}")
+        return done.stdout
+
+    def line(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin, env=env)).strip()
+
+    def attempt(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes | None:
+        """The output, or None if git says no."""
+        done = _call(self.root, args, stdin, env)
+        return None if done.returncode else done.stdout
+
+    def resolve(self, revision: str) -> str | None:
+        found = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}")
+        return found.decode().strip() if found else None
+
+    def commit(self, revision: str = "HEAD") -> str:
+        if found := self.resolve(revision):
+            return found
+        if revision == "HEAD":
+            raise BadInput("This repository has no commit yet.", "Make one: git add -A && git commit -m start")
+        raise BadInput(f"{text.one_line(revision)!r} is not a commit in this repository.", "See `git log`.")
+
+    def file(self, revision: str, path: str) -> bytes | None:
+        return self.attempt("cat-file", "blob", f"{revision}:{path}")
+
+    def changes(self, before: str, after: str) -> tuple[Change, ...]:
+        if before == after:
+            return ()
+        fields = iter(self.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", before, after).split(b"\0")[:-1])
+        named: list[tuple[str, list[str]]] = []
+        counted: list[list[int]] = []
+        for field in fields:
+            if field.startswith(b":"):
+                status = field.split()[-1].decode()[0]
+                named.append((status, [next(fields).decode(errors="replace") for _ in range(1 + (status == "R"))]))
+                continue
+            *numbers, path = field.split(b"\t", 2)
+            counted.append([int(number) if number.isdigit() else 0 for number in numbers])
+            if not path:  # a rename: its two names follow
+                next(fields), next(fields)
+        return tuple(
+            Change(paths[-1], _KINDS.get(status, ChangeKind.MODIFIED), paths[0] if status == "R" else None, *numbers)
+            for (status, paths), numbers in zip(named, counted, strict=True)
+        )
+
+    def patch(self, before: str, after: str) -> bytes:
+        return self.run("diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", before, after)
+
+
+def _call(
+    folder: Path, args: tuple[str, ...], stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            ["git", "-C", str(folder), *_NO_HOOKS, *args],
+            input=stdin,
+            capture_output=True,
+            env={**os.environ, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(env or {})},
+        )
+    except FileNotFoundError:
+        raise Unavailable("git is not installed.", "Install it: sudo apt-get install git") from None

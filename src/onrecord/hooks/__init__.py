@@ -1,0 +1,1 @@
+"""The gate and the witness inside people's own Claude Code and Codex."""

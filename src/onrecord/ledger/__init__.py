@@ -1,0 +1,1 @@
+"""Fossil as a sealed, append-only medium."""

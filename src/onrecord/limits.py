@@ -1,0 +1,15 @@
+"""Every size limit in one place. docs/limits.md says what happens past each."""
+
+KB = 1024
+MB = 1024 * KB
+
+REQUEST = 1 * MB  # refused
+RECORD = 2 * MB  # refused; also the limit of any other message
+SETTINGS = 1 * MB  # refused
+REPLY = 1 * MB  # cut and marked
+OUTPUT = 64 * KB  # of one receipt: head and tail are kept
+LINE = 64 * MB  # of a log or an event stream: reported and skipped
+FILE = 2 * MB  # the witness lists a larger file's content as unchecked
+DIFF = 8 * MB  # shown in a page or sent to a model; cut and marked
+BUNDLE = 512 * MB  # of commits stored in the ledger: refused
+RECEIPTS = 20_000  # of one turn: the run is stopped

@@ -1,0 +1,1 @@
+"""Acts on records: workspace, box, agent, gate, response."""

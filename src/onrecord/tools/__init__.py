@@ -1,0 +1,1 @@
+"""Each operation once, as its caller. Every front goes through these."""

@@ -1,0 +1,93 @@
+"""The words that every part shares: a turn, its receipts, and the changes that it made."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Kind(StrEnum):
+    SHELL = "shell"
+    EDIT = "edit"
+    WRITE = "write"
+    READ = "read"
+    SEARCH = "search"
+    WEB = "web"
+    SUBAGENT = "subagent"
+    DISPATCH = "dispatch"
+    OTHER = "other"
+
+
+class State(StrEnum):
+    EXITED = "exited"
+    DENIED = "denied"
+    RUNNING = "running"
+    KILLED = "killed"
+    UNKNOWN = "unknown"
+
+
+class Source(StrEnum):
+    """How far a receipt can be trusted."""
+
+    OBSERVED = "observed"  # seen from outside the box
+    REPORTED = "reported"  # the agent program's own events
+    LOG = "log"  # a file that the agent could have written
+
+
+class Receipt(Struct, frozen=True, kw_only=True):
+    """What one call did."""
+
+    id: str
+    kind: Kind
+    state: State = State.EXITED
+    source: Source = Source.REPORTED
+    tool: str = ""
+    cwd: str | None = None
+    command: str | None = None  # a shell command, a search pattern, a URL, or a worker's instruction
+    path: str | None = None
+    exit_code: int | None = None  # only when known; a harness's "ok" is not exit 0
+    ok: bool | None = None  # the harness's own view of the call
+    output: str = ""  # head and tail around text.CUT when long
+    changed: tuple[str, ...] = ()  # further files that the call is known to have changed
+    partial: bool = False  # a read that covered only a part of its file
+    subagent: str | None = None
+
+
+class ChangeKind(StrEnum):
+    ADDED = "added"
+    MODIFIED = "modified"
+    DELETED = "deleted"
+    RENAMED = "renamed"
+
+
+class Change(Struct, frozen=True):
+    """One file's difference between two trees. Paths are relative to the project's root."""
+
+    path: str
+    kind: ChangeKind
+    old_path: str | None = None
+    added: int = 0
+    removed: int = 0
+
+
+class Observed(Struct, frozen=True, kw_only=True):
+    """What was seen from outside the box when a turn ended."""
+
+    root: str  # the project's path, as receipts spell it
+    changes: tuple[Change, ...] = ()  # this turn's
+    earlier_changes: tuple[Change, ...] = ()  # those of earlier turns in the conversation
+    commits: tuple[str, ...] = ()  # ids of the commits that the agent itself made, in any turn
+    uncommitted: bool = False  # the agent left changes that it had not committed
+
+
+class Turn(Struct, frozen=True, kw_only=True):
+    """One request, with its calls in order and the reply as the model wrote it."""
+
+    id: str = ""
+    agent: str = ""
+    request: str = ""
+    reply: str = ""
+    receipts: tuple[Receipt, ...] = ()
+    earlier: tuple[Receipt, ...] = ()  # earlier turns' receipts, oldest first
+    complete: bool = True  # False when some of this turn's calls may have left no receipt
+    earlier_complete: bool = True  # False when `earlier` is only the latest part of the conversation
+    observed: Observed | None = None

@@ -1,0 +1,1 @@
+"""Pages that put each claim beside its evidence."""
