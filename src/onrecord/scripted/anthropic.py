@@ -1,0 +1,45 @@
+"""Anthropic's Messages API, and Claude Code's tools."""
+
+from onrecord.scripted.wire import Call, Json, Said, new_id, pieces
+
+
+def call(step: Json, tools: dict[str, str | None]) -> Call:
+    extra = step.get("input", {})
+    if "mcp" in step:
+        return Call(f"mcp__onrecord__{step['mcp']}", extra)
+    if "shell" in step:
+        return Call("Bash", {"command": step["shell"], **extra})
+    if "read" in step:
+        return Call("Read", {"file_path": step["read"], **extra})
+    if "write" in step:
+        return Call("Write", {"file_path": step["write"], "content": step["content"]})
+    return Call("Edit", {"file_path": step["edit"], "old_string": step["old"], "new_string": step["new"]})
+
+
+def answer(said: Said) -> tuple[Json, list[Json]]:
+    """The whole message, and the same as a stream of events."""
+    parts: list[tuple[Json, Json, list[Json]]] = []  # each block, what it starts as, and its deltas
+    if said.text:
+        deltas = [{"type": "text_delta", "text": piece} for piece in pieces(said.text)]
+        parts.append(({"type": "text", "text": said.text}, {"text": ""}, deltas))
+    for made in said.calls:
+        use = {"type": "tool_use", "id": new_id("toolu"), "name": made.name, "input": made.input}
+        parts.append((use, {"input": {}}, [{"type": "input_json_delta", "partial_json": made.arguments}]))
+    tokens_in, tokens_out = said.usage or (0, 0)
+    stop = {"stop_reason": "tool_use" if said.calls else "end_turn", "stop_sequence": None}
+    message = {
+        "id": new_id("msg"),
+        "type": "message",
+        "role": "assistant",
+        "model": said.model,
+        "content": [block for block, _, _ in parts],
+        "usage": {"input_tokens": tokens_in, "output_tokens": tokens_out},
+        **stop,
+    }
+    events: list[Json] = [{"type": "message_start", "message": {**message, "content": [], "stop_reason": None}}]
+    for index, (block, empty, deltas) in enumerate(parts):
+        events.append({"type": "content_block_start", "index": index, "content_block": block | empty})
+        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+        events.append({"type": "content_block_stop", "index": index})
+    events.append({"type": "message_delta", "delta": stop, "usage": {"output_tokens": tokens_out}})
+    return message, [*events, {"type": "message_stop"}]

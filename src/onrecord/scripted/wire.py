@@ -1,0 +1,71 @@
+"""What the three APIs share: reading a request, and the answer before it is put in one API's words."""
+
+import itertools
+import json
+import os
+from typing import Any
+
+from msgspec import Struct
+
+Json = dict[str, Any]
+
+_DELTA = 24  # characters in one streamed piece of text
+_numbers = itertools.count(1)
+
+
+class Call(Struct, frozen=True):
+    name: str
+    input: Any  # a string is a freeform call in the Responses API
+    namespace: str | None = None
+    raw: str | None = None  # sent in place of the input's JSON, well formed or not
+
+    @property
+    def arguments(self) -> str:
+        return json.dumps(self.input) if self.raw is None else self.raw
+
+
+class Said(Struct, frozen=True, kw_only=True):
+    model: str
+    text: str
+    calls: tuple[Call, ...]
+    usage: tuple[int, int] | None  # tokens in and out
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_mock{os.getpid()}x{next(_numbers):04d}"
+
+
+def pieces(text: str) -> list[str]:
+    return [text[start : start + _DELTA] for start in range(0, len(text), _DELTA)]
+
+
+def history(body: Json) -> list[Json]:
+    items = body.get("messages") or body.get("input") or []
+    return [{"role": "user", "content": items}] if isinstance(items, str) else items
+
+
+def user_texts(body: Json) -> list[str]:
+    """What the user, or a parent agent, has said so far."""
+    said = [item for item in history(body) if item.get("role") == "user" or item.get("type") == "agent_message"]
+    return [_text(item.get("content") or "") for item in said]
+
+
+def _text(content: str | list[Json]) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(block.get("text") or block.get("encrypted_content") or "" for block in content)
+
+
+def offered(body: Json) -> dict[str, str | None]:
+    """Tool name -> namespace. Codex may list its tools inside `input` instead of `tools`."""
+    tools = list(body.get("tools") or [])
+    for item in history(body):
+        if item.get("type") == "additional_tools":
+            tools += item.get("tools") or []
+    names: dict[str, str | None] = {}
+    for tool in tools:
+        if tool.get("type") == "namespace":
+            names |= {member["name"]: tool["name"] for member in tool.get("tools", [])}
+        else:
+            names[tool.get("name") or tool.get("function", {}).get("name") or tool.get("type")] = None
+    return names
