@@ -13,3 +13,5 @@ FILE = 2 * MB  # the witness lists a larger file's content as unchecked
 DIFF = 8 * MB  # shown in a page or sent to a model; cut and marked
 BUNDLE = 512 * MB  # of commits stored in the ledger: refused
 RECEIPTS = 20_000  # of one turn: the run is stopped
+EARLIER = 200  # receipts of earlier turns that a log or a hook keeps for recaps: the latest
+TURN_OUTPUT = 32 * MB  # of one turn in a log: further outputs keep 2 KB each
