@@ -1,0 +1,195 @@
+"""Messages: a readable first line, then JSON with a format version.
+
+Record, stop and response drive a run. The others state facts that readers need. Text with no such JSON is a plain post.
+"""
+
+import re
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from onrecord import config, limits, text
+from onrecord.errors import BadInput
+
+FORMAT = 1
+
+
+class Outcome(StrEnum):
+    STARTED = "started"
+    DONE = "done"
+    FAILED = "failed"
+    STOPPED = "stopped"
+    TIMEOUT = "timeout"
+    UNENFORCED = "unenforced"
+    LOST = "lost"
+    REFUSED = "refused"
+
+
+class Order(Struct, frozen=True):
+    """A record's fields as they were sent."""
+
+    fields: dict[str, Any]
+
+
+class Stop(Struct, frozen=True, kw_only=True):
+    run: str | None = None  # None: the run whose thread or ticket this is in
+
+
+class Response(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    run: str
+    outcome: Outcome
+    reason: str = ""
+    claim: str = ""  # random, so that a node knows its own `started` from a copy's
+    instance: str = ""  # the folder that the node runs from
+    reply: str = ""
+    checkin: str | None = None
+
+
+class Say(Struct, frozen=True, kw_only=True):
+    """The owner's next turn. A live run takes it; otherwise it runs by itself, within the same record."""
+
+    text: str
+    run: str | None = None
+
+
+class Speech(Struct, frozen=True, kw_only=True):
+    """A post whose text is wrapped, so that it cannot be read as another message."""
+
+    text: str
+
+
+class TurnEnd(Struct, frozen=True, kw_only=True):
+    run: str
+    claim: str
+    reply: str = ""
+    gate: str = "pass"
+    unbacked: tuple[str, ...] = ()  # the kind of each claim that was not backed
+    details: str  # the wrapped artifact that holds receipts, claims and the draft
+    heard: str | None = None  # the post, check-in or say that began this turn
+    base: str | None = None  # where the conversation began: a commit or a check-in
+    checkin: str | None = None
+    commit: str | None = None  # None: the conversation has changed nothing
+    judged: str | None = None  # the check-in that this turn wrote a verdict on
+    session: str | None = None
+
+
+class NodeStatement(Struct, frozen=True, kw_only=True):
+    restrictions: tuple[str, ...]
+    budgets: tuple[str, ...]
+    runners: tuple[str, ...]
+    slots: int
+    problem: str = ""  # why it can run nothing
+    checked: str = ""  # identifies the boot and programs that the self-check saw
+
+
+class Template(Struct, frozen=True, kw_only=True):
+    name: str
+    defaults: dict[str, Any] = {}
+    users: tuple[str, ...] = ()  # who may use it besides admins; "*" is every member
+    confirm: bool = True  # whether `chat` needs a confirmation to run it
+    withdrawn: bool = False
+
+
+class Account(Struct, frozen=True, kw_only=True):
+    name: str
+    role: str
+
+
+class Decision(Struct, frozen=True, kw_only=True):
+    run: str
+    accepted: bool  # False: discarded
+    checkin: str | None = None
+    overridden: tuple[str, ...] = ()
+    reason: str = ""
+
+
+class Notice(Struct, frozen=True, kw_only=True):
+    """Why a message other than a record had no effect."""
+
+    about: str
+    reason: str
+
+
+class Note(Struct, frozen=True, kw_only=True):
+    """A fact that a workflow keeps. Nodes never act on one."""
+
+    topic: str
+    key: str = ""
+    body: Any = None
+
+
+Message = (
+    Order | Stop | Response | Say | Speech | TurnEnd | NodeStatement | Template | Account | Decision | Notice | Note
+)
+TYPES: dict[str, type[Message]] = {
+    "record": Order,
+    "stop": Stop,
+    "response": Response,
+    "say": Say,
+    "post": Speech,
+    "turn": TurnEnd,
+    "node": NodeStatement,
+    "template": Template,
+    "user": Account,
+    "decision": Decision,
+    "notice": Notice,
+    "note": Note,
+}
+_NAMES = {kind: name for name, kind in TYPES.items()}
+_TYPED_BY_PEOPLE = (Stop, Say, Speech, Template)
+_OPENING = re.compile(r"^[ \t]*\{", re.MULTILINE)
+
+
+class Malformed(BadInput):
+    def __init__(self, cause: str, next_step: str = "", *, kind: str = "record") -> None:
+        super().__init__(cause, next_step)
+        self.kind = kind  # what it was meant to be; a record when that cannot be told
+
+
+def encode(headline: str, message: Message) -> str:
+    body = message.fields if isinstance(message, Order) else msgspec.to_builtins(message)
+    data = msgspec.json.encode({"onrecord": FORMAT, "type": _NAMES[type(message)], **body})
+    if len(data) > limits.RECORD:
+        raise BadInput(f"The message is over the limit of {limits.RECORD // limits.MB} MB.", "Shorten it.")
+    return f"{plain_title(headline)}\n\n{msgspec.json.format(data, indent=1).decode()}"
+
+
+def plain_title(words: str) -> str:
+    """One line that Fossil's timeline, which renders titles as wiki text, shows as it is."""
+    return text.one_line(words, 120).translate(str.maketrans("<>[]{}&", "‹›()()+")) or "Untitled"
+
+
+def decode(post: str) -> Message:
+    post = post.removeprefix("\ufeff")
+    opening = _OPENING.search(post)
+    if not opening or not re.search(r"""["“']onrecord["”']\s{0,9}:""", post, re.IGNORECASE):
+        return Speech(text=text.cut(post, limits.REQUEST))
+    if len(post) > 2 * limits.RECORD:  # room for indentation
+        raise Malformed(f"The message is over the limit of {limits.RECORD // limits.MB} MB.", "Shorten it.")
+    try:
+        loose = msgspec.json.decode(post[opening.start() : post.rfind("}") + 1], type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Malformed(f"The message's JSON cannot be read ({error}).", "Send it again, corrected.") from None
+    fields = {key.lower() if key.lower() in ("onrecord", "type") else key: value for key, value in loose.items()}
+    version, name = fields.pop("onrecord", None), str(fields.pop("type", "")).strip().lower()
+    if version not in (FORMAT, str(FORMAT)):
+        raise Malformed(
+            f"The message has format {text.one_line(repr(version), 20)}, and this release reads format {FORMAT}.",
+            "Correct `onrecord`, or upgrade onrecord.",
+            kind=name or "record",
+        )
+    try:
+        return _typed(TYPES[config.choose(name, TYPES, "There is no type of message")], fields)
+    except (BadInput, msgspec.ValidationError, RecursionError) as error:
+        raise Malformed(str(error), kind=name or "record") from None
+
+
+def _typed(kind: type[Message], fields: dict[str, Any]) -> Message:
+    if kind is Order:
+        return Order(fields)
+    # A person's misspelt key must not pass; a later release's extra key must.
+    if kind in _TYPED_BY_PEOPLE and not fields.keys() <= set(kind.__struct_fields__):
+        return config.convert(fields, kind, "The message")
+    return msgspec.convert(fields, kind)

@@ -1,0 +1,224 @@
+"""A record: what to run, and its whole boundary.
+
+`complete` fills in every default and spells every value one way. The sender and each reader call it, so a record
+typed into Fossil's web page means the same as one made by `create`.
+"""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from onrecord import config, limits, text
+from onrecord.errors import BadInput
+from onrecord.witness.report import Words
+
+AGENTS = ("claude", "codex", "openai")
+RUNNERS = (*AGENTS, "command", "witness")
+RESTRICTIONS = ("no_password", "branch", "own_thread")
+CAPABILITIES = "234cghijkmnortwz"  # Fossil's, less those that administer, moderate or inherit
+
+_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}"
+_BRANCH = r"[A-Za-z0-9_][A-Za-z0-9_./-]{0,99}"
+_HOST = r"(\*\.)?[a-z0-9_.-]{1,253}(:\d{1,5})?|\[[0-9a-f:]{2,45}\](:\d{1,5})?"
+
+Positive = Annotated[int, Meta(gt=0, lt=2**62)]
+
+
+class Restrict(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    no_password: bool = False
+    branch: str | None = None
+    own_thread: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name in RESTRICTIONS if getattr(self, name))
+
+
+class Budget(Struct, frozen=True, forbid_unknown_fields=True):
+    wall: str | float = "30m"
+    turns: Positive = 50
+    tokens: Positive | None = None
+    disk: int | str | None = None
+    memory: int | str | None = None
+
+    @property
+    def seconds(self) -> float:
+        return config.seconds(self.wall)
+
+    def size(self, name: str) -> int | None:
+        amount = getattr(self, name)
+        return None if amount is None else config.size(amount)
+
+
+class FileObjective(Struct, frozen=True, forbid_unknown_fields=True):
+    file: str
+    checkin: str | None = None  # None: the base, or the check-in being judged
+
+
+class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    runner: str = ""
+    template: str | None = None
+    model: str | None = None
+    program: str | None = None
+    objective: str | FileObjective = ""
+    base: str | None = None
+    folder: str = ""
+    test: str | None = None
+    node: str | None = None
+    expires: str = "1d"
+    user: str | None = None
+    capabilities: str = "23gio"
+    hears: tuple[str, ...] = ()
+    restrict: Restrict = Restrict()
+    network: tuple[str, ...] = ()
+    read_write: tuple[str, ...] = ()
+    remote: bool = False
+    sign_in: bool = False
+    budget: Budget = Budget()
+    judges: str | None = None  # the check-in that this record writes a verdict on
+    words: tuple[Words, ...] = ()  # the owner's own turns, when the objective is not theirs
+    briefing: str = ""  # for the agent, and never for the witness
+
+    def listens(self, sender: str) -> bool:
+        return any(name != sender for name in self.hears)
+
+    def lapses(self, arrival: float) -> float:
+        moment = _moment(self.expires)
+        return moment.timestamp() if moment else arrival + config.seconds(self.expires)
+
+    @property
+    def title(self) -> str:
+        asked = self.objective if isinstance(self.objective, str) else f"Do what {self.objective.file} says"
+        return text.one_line(asked or (self.words[0].text if self.words else ""), 120)
+
+
+def given(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields that are set, under their proper names. Null means the default."""
+    named: dict[str, Any] = {}
+    for key, value in fields.items():
+        name = config.choose(key.replace("-", "_"), Record.__struct_fields__, "The record has an unknown field")
+        if name in named:
+            raise BadInput(f"The record gives {name!r} twice.", "Keep one.")
+        if value is not None:
+            named[name] = value
+    return named
+
+
+def with_defaults(fields: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    merged = {**defaults, **fields}
+    if isinstance(fields.get("budget"), dict) and isinstance(defaults.get("budget"), dict):
+        merged["budget"] = defaults["budget"] | fields["budget"]
+    return merged
+
+
+def read(fields: Mapping[str, Any]) -> Record:
+    """Checked and tidied, but with no need to be whole: a template's defaults pass."""
+    try:
+        record = msgspec.convert(fields, Record)
+    except msgspec.ValidationError:
+        record = config.convert(dict(fields), Record, "The record")
+    restrict, budget = record.restrict, record.budget
+    for name, pattern in (("user", _NAME), ("node", _NAME), ("template", _NAME), ("judges", "[0-9a-f]{4,64}")):
+        _matching(getattr(record, name), pattern, f"`{name}`")
+    check_branch(restrict.branch)
+    return replace(
+        record,
+        runner=record.runner and config.choose(record.runner, RUNNERS, "There is no runner"),
+        folder=_inside(record.folder),
+        expires=_expiry(record.expires),
+        capabilities=_capabilities(record.capabilities),
+        hears=tuple(dict.fromkeys(record.hears)),
+        restrict=replace(restrict, no_password=bool(restrict.names)),
+        network=tuple(dict.fromkeys(_host(host) for host in record.network)),
+        read_write=tuple(dict.fromkeys(_absolute(path) for path in record.read_write)),
+        budget=replace(
+            budget, wall=config.duration(budget.seconds), disk=budget.size("disk"), memory=budget.size("memory")
+        ),
+    )
+
+
+def complete(fields: Mapping[str, Any], sender: str) -> Record:
+    record = read({"hears": [sender], **fields})
+    if not record.runner:
+        raise BadInput("The record names no runner.", f"Set `runner` to one of: {', '.join(RUNNERS)}.")
+    if isinstance(record.objective, FileObjective):
+        _inside(record.objective.file)
+    else:
+        check_request(record.objective, may_be_empty=record.runner == "witness")
+    if record.judges and record.runner in AGENTS:
+        raise BadInput("Only a `command` or `witness` record can have `judges`.", "Remove it, or change the runner.")
+    if record.runner == "witness" and not (record.judges or record.listens(sender)):
+        raise BadInput("The witness has nothing to audit.", "Name a check-in in `judges`, or users in `hears`.")
+    return record
+
+
+def check_request(request: str, *, may_be_empty: bool = False) -> None:
+    if len(request) > limits.REQUEST:
+        raise BadInput(
+            f"The request is over the limit of {limits.REQUEST // limits.MB} MB.", "Put it in a file and name the file."
+        )
+    if "\0" in request:
+        raise BadInput("The request holds a NUL character.", "Send text.")
+    if not (request.strip() or may_be_empty):
+        raise BadInput("The request is empty.", "Say what to do; in a record, that is `objective`.")
+
+
+def check_name(name: str, what: str) -> None:
+    _matching(name, _NAME, what)
+
+
+def check_branch(branch: str | None) -> None:
+    _matching(branch, _BRANCH, "The branch")
+
+
+def _matching(value: str | None, pattern: str, what: str) -> None:
+    if value is not None and not re.fullmatch(pattern, value):
+        raise BadInput(f"{what} cannot be {text.one_line(value, 60)!r}.", "Use letters, digits, dots and dashes.")
+
+
+def _moment(written: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(written.strip()) if "-" in written else None
+    except ValueError:
+        return None
+    return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def _expiry(written: str) -> str:
+    moment = _moment(written)
+    return moment.isoformat() if moment else config.duration(config.seconds(written))
+
+
+def _capabilities(letters: str) -> str:
+    if extra := set(letters) - set(CAPABILITIES):
+        raise BadInput(
+            f"An agent cannot hold the capabilities {text.one_line(''.join(sorted(extra)), 30)!r}.",
+            f"Choose from {CAPABILITIES}.",
+        )
+    return "".join(sorted(set(letters)))
+
+
+def _host(written: str) -> str:
+    host = re.sub(r"^https?://", "", written.strip().lower()).removesuffix("/")
+    if not re.fullmatch(_HOST, host):
+        raise BadInput(f"{text.one_line(written, 60)!r} is not a host.", "Write it like pypi.org or pypi.org:443.")
+    return host
+
+
+def _absolute(path: str) -> str:
+    if not path.startswith("/") or ".." in PurePosixPath(path).parts or "\0" in path:
+        raise BadInput(f"`read_write` cannot hold {text.one_line(path)!r}.", "Give an absolute path with no `..`.")
+    return str(PurePosixPath(path))
+
+
+def _inside(path: str) -> str:
+    parts = PurePosixPath(path).parts
+    if path.startswith("/") or ".." in parts or "\0" in path:
+        raise BadInput(f"{text.one_line(path)!r} is not inside the project.", "Give a path from the project's root.")
+    return "/".join(parts)

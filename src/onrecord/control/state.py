@@ -1,0 +1,307 @@
+"""The control plane's present state, kept in SQLite so that no question costs a pass over the ledger.
+
+It is only a cache: `fold` derives all of it from sealed arrivals, and the same arrivals give the same state anywhere.
+"""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from onrecord import text
+from onrecord.control.messages import Decision, NodeStatement, Outcome, Template, TurnEnd
+from onrecord.control.record import Record
+from onrecord.errors import BadInput
+from onrecord.ledger.arrivals import Role
+
+T = TypeVar("T")
+
+SCHEMA = """
+CREATE TABLE runs(id TEXT PRIMARY KEY, position INT, conversation TEXT, place TEXT, open INT, claimed INT, urgent INT,
+    lapses REAL, node TEXT, account TEXT, judges TEXT, family TEXT, body BLOB);
+CREATE INDEX runs_open ON runs(claimed, position) WHERE open;
+CREATE INDEX runs_urgent ON runs(urgent, lapses) WHERE open AND NOT claimed;
+CREATE INDEX runs_conversation ON runs(conversation, position);
+CREATE INDEX runs_place ON runs(place, position);
+CREATE INDEX runs_account ON runs(account) WHERE open AND claimed;
+CREATE INDEX runs_judges ON runs(judges) WHERE judges IS NOT NULL;
+CREATE INDEX runs_family ON runs(family) WHERE family IS NOT NULL;
+CREATE TABLE conversations(id TEXT PRIMARY KEY, position INT, open INT, thread TEXT, words TEXT, body BLOB);
+CREATE INDEX conversations_position ON conversations(position);
+CREATE INDEX conversations_open ON conversations(position) WHERE open;
+CREATE TABLE turns(position INTEGER PRIMARY KEY, conversation TEXT, judged TEXT, violation INT, body BLOB);
+CREATE INDEX turns_conversation ON turns(conversation);
+CREATE INDEX turns_judged ON turns(judged) WHERE judged IS NOT NULL;
+CREATE INDEX turns_violation ON turns(position) WHERE violation;
+CREATE TABLE checkins(hash TEXT PRIMARY KEY, position INT, kind TEXT, git TEXT, branch TEXT, waiting INT, body BLOB);
+CREATE INDEX checkins_git ON checkins(git);
+CREATE INDEX checkins_branch ON checkins(branch, position);
+CREATE INDEX checkins_bases ON checkins(position) WHERE kind = 'base';
+CREATE INDEX checkins_waiting ON checkins(position) WHERE waiting;
+CREATE TABLE events(position INTEGER PRIMARY KEY, hash TEXT, sender TEXT, kind TEXT, thread TEXT, body BLOB);
+CREATE INDEX events_hash ON events(hash);
+CREATE INDEX events_sender ON events(sender, position);
+CREATE INDEX events_thread ON events(thread, position);
+CREATE TABLE notes(position INTEGER PRIMARY KEY, topic TEXT, key TEXT, body BLOB);
+CREATE INDEX notes_topic ON notes(topic, key, position);
+CREATE TABLE named(kind TEXT, name TEXT, body BLOB, PRIMARY KEY(kind, name));
+"""
+
+
+class Place(Struct, frozen=True):
+    """Where a message stands, and so where its answer goes."""
+
+    thread: str  # the first post's hash, or the ticket's id
+    ticket: bool = False
+
+
+class Run(Struct, kw_only=True):
+    """One record, or one follow-up turn within a record. It gets exactly one outcome."""
+
+    id: str
+    position: int
+    time: float
+    sender: str
+    role: Role
+    place: Place
+    conversation: str  # the id of the record that began it
+    record: Record
+    lapses: float
+    family: str | None = None  # if an agent sent it: the person's run that it descends from
+    fault: str | None = None
+    stopped_by: str | None = None
+    outcome: Outcome | None = None
+    reason: str = ""
+    node: str | None = None
+    claim: str = ""
+    instance: str = ""
+    started: float | None = None
+    ended: float | None = None
+
+    @property
+    def open(self) -> bool:
+        return self.outcome in (None, Outcome.STARTED)
+
+    @property
+    def listens(self) -> bool:
+        return self.record.listens(self.sender)
+
+    @property
+    def gives_verdicts(self) -> bool:
+        return bool(self.record.judges) or (self.listens and self.record.runner in ("command", "witness"))
+
+    @property
+    def account(self) -> str | None:
+        """Its Fossil user. Verdicts that an admin or a node asked for need none: the node signs them."""
+        if self.gives_verdicts and self.role in (Role.ADMIN, Role.NODE):
+            return self.record.user
+        return self.record.user or f"agent-{short(self.conversation)}"
+
+
+class Summary(Struct, kw_only=True):
+    """A conversation, as lists show it."""
+
+    id: str
+    outcome: Outcome | None = None
+    time: float
+    sender: str
+    runner: str
+    request: str
+    node: str | None = None
+    gate: str | None = None
+    checkin: str | None = None
+    commit: str | None = None
+    decision: Decision | None = None
+    accepted: str | None = None  # the latest check-in that was applied
+
+
+class TurnRow(Struct, frozen=True, kw_only=True):
+    position: int
+    time: float
+    conversation: str
+    runner: str
+    trusted: bool  # an admin or a node asked for it
+    end: TurnEnd
+
+
+class CheckInKind(StrEnum):
+    BASE = "base"  # holds a commit for other nodes to start from
+    COMMIT = "commit"  # names a git commit
+    PLAIN = "plain"  # holds the files themselves
+
+
+class CheckInRow(Struct, kw_only=True):
+    hash: str
+    position: int
+    time: float
+    sender: str
+    kind: CheckInKind
+    branch: str
+    comment: str
+    parent: str | None = None
+    commit: str | None = None
+    base: str | None = None  # the commit that its patch starts from
+    run: str | None = None
+    waiting: bool = False
+
+
+class Event(Struct, frozen=True, kw_only=True):
+    position: int
+    hash: str
+    time: float
+    sender: str
+    kind: str
+    text: str
+    run: str | None = None
+    place: Place | None = None
+
+
+class NoteRow(Struct, frozen=True, kw_only=True):
+    position: int
+    hash: str
+    time: float
+    sender: str
+    role: Role
+    key: str
+    body: Any
+
+
+class Person(Struct, frozen=True):
+    role: Role
+    owner: str | None = None  # of an agent's name: who first ran under it
+
+
+def short(name: str) -> str:
+    return name[:10]
+
+
+class State:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
+
+    def select(self, kind: type[T], query: str, *values: object) -> list[T]:
+        return list(self.each(kind, query, *values))
+
+    def each(self, kind: type[T], query: str, *values: object) -> Iterator[T]:
+        bodies = self.db.execute(f"SELECT body FROM {query}", values).fetchall()
+        return (msgspec.json.decode(body, type=kind) for (body,) in bodies)
+
+    def first(self, kind: type[T], query: str, *values: object) -> T | None:
+        return next(self.each(kind, query + " LIMIT 1", *values), None)
+
+    def put(self, table: str, *columns: object, body: object) -> None:
+        self.db.execute(f"REPLACE INTO {table} VALUES({'?,' * len(columns)}?)", (*columns, msgspec.json.encode(body)))
+
+    def expand(self, table: str, column: str, prefix: str, what: str) -> str | None:
+        """The one name that begins with a prefix."""
+        start = prefix.strip().lower()
+        query = f"SELECT DISTINCT {column} FROM {table} WHERE {column} >= ? AND {column} < ? LIMIT 2"
+        names = self.db.execute(query, (start, start + "g")).fetchall() if start.isascii() and start.isalnum() else []
+        if len(names) > 1:
+            raise BadInput(f"More than one {what} begins with {start!r}.", "Give more of it.")
+        return names[0][0] if names else None
+
+    def run(self, name: str) -> Run | None:
+        return self.first(Run, "runs WHERE id = ?", name)
+
+    def find_run(self, prefix: str) -> Run:
+        # What people see listed wins over the verdict records and follow-ups that they do not.
+        name = self.expand("conversations", "id", prefix, "run") or self.expand("runs", "id", prefix, "run")
+        if name and (run := self.run(name)):
+            return run
+        raise BadInput(f"There is no run {text.one_line(prefix, 70)!r}.", "`onrecord status` lists them.")
+
+    def runs_of(self, conversation: str) -> list[Run]:
+        return self.select(Run, "runs WHERE conversation = ? ORDER BY position", conversation)
+
+    def live_runs(self) -> list[Run]:
+        return self.select(Run, "runs WHERE open AND claimed = 1 ORDER BY position")
+
+    def live_run_of(self, account: str) -> Run | None:
+        return self.first(Run, "runs WHERE open AND claimed AND account = ?", account)
+
+    def runs_to_answer(self, now: float) -> list[Run]:
+        """Unclaimed records that are faulty, stopped or lapsed."""
+        where = "runs INDEXED BY runs_urgent WHERE open AND NOT claimed AND"
+        urgent = self.select(Run, f"{where} urgent = 1 LIMIT 100")
+        return urgent + self.select(Run, f"{where} urgent = 0 AND lapses < ? LIMIT 100", now)
+
+    def unclaimed(self, node: str) -> Iterator[Run]:
+        return self.each(
+            Run, "runs WHERE open AND claimed = 0 AND NOT urgent AND ifnull(node, ?1) = ?1 ORDER BY position", node
+        )
+
+    def judging(self, checkin: str) -> list[Run]:
+        return self.select(Run, "runs WHERE judges = ? ORDER BY position", checkin)
+
+    def must_wait(self, run: Run) -> bool:
+        """A turn waits for the one before it, an agent's name for its last holder, and an audit for its tests."""
+        earlier = "SELECT 1 FROM runs WHERE +open AND position < ? AND "
+        if self.db.execute(earlier + "conversation = ?", (run.position, run.conversation)).fetchone():
+            return True
+        if run.record.runner == "witness" and run.record.judges:
+            tests = [other for other in self.judging(run.record.judges) if other.record.runner == "command"]
+            if any(other.open and other.sender == run.sender for other in tests):
+                return True
+        return bool(run.account and self.live_run_of(run.account))
+
+    def summary(self, conversation: str) -> Summary | None:
+        return self.first(Summary, "conversations WHERE id = ?", conversation)
+
+    def update_summary(self, summary: Summary, is_open: bool) -> None:
+        values = (msgspec.json.encode(summary), is_open, summary.id)
+        self.db.execute("UPDATE conversations SET body = ?, open = ? WHERE id = ?", values)
+
+    def turns(self, conversation: str) -> list[TurnRow]:
+        return self.select(TurnRow, "turns WHERE conversation = ? ORDER BY position", conversation)
+
+    def turns_judging(self, checkin: str) -> list[TurnRow]:
+        return self.select(TurnRow, "turns WHERE judged = ? ORDER BY position", checkin)
+
+    def checkin(self, name: str) -> CheckInRow | None:
+        return self.first(CheckInRow, "checkins WHERE hash = ?", name)
+
+    def checkins_of(self, commit: str) -> list[CheckInRow]:
+        return self.select(CheckInRow, "checkins WHERE git = ? ORDER BY position", commit)
+
+    def bases(self) -> list[CheckInRow]:
+        return self.select(CheckInRow, "checkins WHERE kind = 'base' ORDER BY position")
+
+    def tip(self, branch: str) -> CheckInRow | None:
+        return self.first(CheckInRow, "checkins WHERE branch = ? ORDER BY position DESC", branch)
+
+    def event(self, name: str) -> Event | None:
+        return self.first(Event, "events WHERE hash = ?", name)
+
+    def next_from(self, senders: Sequence[str], kinds: Sequence[str], after: int) -> Event | None:
+        marks = ",".join("?" * len(kinds))
+        query = f"events WHERE sender = ? AND position > ? AND kind IN ({marks}) ORDER BY position"
+        found = (self.first(Event, query, sender, after, *kinds) for sender in senders)
+        return min(filter(None, found), key=lambda event: event.position, default=None)
+
+    def notes(self, topic: str, key: str | None = None) -> list[NoteRow]:
+        if key is None:
+            return self.select(NoteRow, "notes WHERE topic = ? ORDER BY position", topic)
+        return self.select(NoteRow, "notes WHERE topic = ? AND key = ? ORDER BY position", topic, key)
+
+    def named(self, kind: type[T], name: str) -> T | None:
+        return self.first(kind, "named WHERE kind = ? AND name = ?", kind.__name__, name)
+
+    def all_named(self, kind: type[T]) -> dict[str, T]:
+        rows = self.db.execute("SELECT name, body FROM named WHERE kind = ? ORDER BY name", (kind.__name__,))
+        return {name: msgspec.json.decode(body, type=kind) for name, body in rows.fetchall()}
+
+    def name(self, name: str, value: object) -> None:
+        self.put("named", type(value).__name__, name, body=value)
+
+    def forget(self, kind: type, name: str) -> None:
+        self.db.execute("DELETE FROM named WHERE kind = ? AND name = ?", (kind.__name__, name))
+
+    def nodes(self) -> dict[str, NodeStatement]:
+        return self.all_named(NodeStatement)
+
+    def template(self, name: str) -> Template | None:
+        return self.named(Template, name)
