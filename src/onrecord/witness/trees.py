@@ -74,7 +74,7 @@ def text_of(tree: Tree, path: str) -> str | None:
 
 
 def why_unread(tree: Tree, path: str) -> str | None:
-    """ "binary", "too large", "symlink" or "submodule"; None for text, and for a missing file."""
+    """One of "binary", "too large", "symlink" and "submodule"; None for text, and for a missing file."""
     return _load(tree, path)[1]
 
 
@@ -191,9 +191,9 @@ class Diff:
             waiting = defaultdict(list)
             for path in reversed(gone):
                 if path not in taken and (by_name or self.before.size(path)):
-                    waiting[self.before.entries[path].id, by_name and path.rpartition("/")[2]].append(path)
+                    waiting[self.before.entries[path].id, path.rpartition("/")[2] * by_name].append(path)
             for path in come:
-                candidates = waiting.get((self.after.entries[path].id, by_name and path.rpartition("/")[2]))
+                candidates = waiting.get((self.after.entries[path].id, path.rpartition("/")[2] * by_name))
                 if candidates and path not in sources:
                     sources[path] = candidates.pop()
         return sources
@@ -217,8 +217,9 @@ class Diff:
                 scored.append((-len(lines & old[source]) / max(len(lines), len(old[source])), path, source))
         sources: dict[str, str] = {}
         for score, path, source in sorted(scored):
-            if score <= -0.5 and path not in sources and old.pop(source, None):
+            if score <= -0.5 and path not in sources and source in old:
                 sources[path] = source
+                del old[source]
         return sources
 
 

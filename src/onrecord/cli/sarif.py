@@ -1,0 +1,46 @@
+"""Findings as SARIF 2.1.0, which code-scanning services and editors read."""
+
+from collections.abc import Iterable
+from urllib.parse import quote
+
+import click
+
+from onrecord import text
+from onrecord.cli import output
+from onrecord.errors import BadInput
+
+sarif_option = click.option("--sarif", "as_sarif", is_flag=True, help="Print SARIF 2.1.0 alone on stdout.")
+
+Row = tuple[str, str, str | None, int | None, str]  # rule, level ("error", "warning" or "note"), file, line, message
+
+
+def one_format(as_json: bool, as_sarif: bool) -> None:
+    if as_json and as_sarif:
+        raise BadInput("--json and --sarif both print to stdout.", "Choose one.")
+
+
+def emit(tool: str, findings: Iterable[Row]) -> None:
+    """`tool` is the command's name, such as "punch"."""
+    from importlib.metadata import version
+
+    rows = list(findings)
+    driver = {
+        "name": f"onrecord {tool.removeprefix('onrecord ')}",
+        "version": version("onrecord"),
+        "rules": [{"id": rule} for rule in dict.fromkeys(row[0] for row in rows)],
+    }
+    run = {"tool": {"driver": driver}, "results": [_result(*row) for row in rows]}
+    output.emit_json({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+
+
+def _result(rule: str, level: str, file: str | None, line: int | None, message: str) -> dict[str, object]:
+    # In a SARIF message, square brackets make a link.
+    plain = text.printable(message).replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+    result: dict[str, object] = {"ruleId": rule, "level": level, "message": {"text": plain}}
+    if file:
+        place = {
+            "artifactLocation": {"uri": quote(text.well_formed(file)), "uriBaseId": "%SRCROOT%"},
+            **({"region": {"startLine": line}} if line else {}),
+        }
+        result["locations"] = [{"physicalLocation": place}]
+    return result
