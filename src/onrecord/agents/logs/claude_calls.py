@@ -169,8 +169,8 @@ class ClaudeCalls(Calls):
     def notice(self, notice: str) -> None:
         """Take the text by which the program tells the model that background tasks have ended."""
         for one in notice.split(NOTICE)[1:]:
-            call, task, status = _tag(one, "tool-use-id"), _tag(one, "task-id"), _tag(one, "status")
-            self.settle(call, task, status, _tag(one, "summary"), _tag(one, "result"))
+            call, task, status = tag(one, "tool-use-id"), tag(one, "task-id"), tag(one, "status")
+            self.settle(call, task, status, tag(one, "summary"), tag(one, "result"))
 
     def settle(self, call: str, task: str, status: str, summary: str, output: str = "") -> Receipt | None:
         """The late outcome of a background call."""
@@ -200,8 +200,8 @@ class ClaudeCalls(Calls):
             if poll.tool in _STOPS and started.state is State.RUNNING:
                 self.settle(call, task, "killed", "Stopped.")
             elif poll.tool in _POLLS:
-                printed = _tag(output, "output") or _tag(output, "stdout") + _tag(output, "stderr")
-                self.settle(call, task, _tag(output, "status"), f"exit code {_tag(output, 'exit_code')}", printed)
+                printed = tag(output, "output") or tag(output, "stdout") + tag(output, "stderr")
+                self.settle(call, task, tag(output, "status"), f"exit code {tag(output, 'exit_code')}", printed)
             elif f"{task}.output" in named and started.kind is Kind.SHELL:
                 numbered = poll.kind is Kind.READ
                 self.put(
@@ -243,5 +243,5 @@ def _failure(receipt: Receipt, output: str, denied: bool) -> Receipt:
     return replace(receipt, state=state, ok=False, exit_code=int(code[1]) if code else None, output=printed)
 
 
-def _tag(markup: str, name: str) -> str:
+def tag(markup: str, name: str) -> str:
     return markup.partition(f"<{name}>")[2].partition(f"</{name}>")[0].strip()
