@@ -1,1 +1,38 @@
 """The user's words and two trees in, findings out. No I/O."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from onrecord.witness.report import Finding, Report, Trial, WitnessVerdict, Words
+
+if TYPE_CHECKING:
+    from onrecord.witness.trees import Tree
+
+__all__ = ["SCOPES", "Finding", "Report", "Trial", "WitnessVerdict", "Words", "asks_for_passing_tests", "examine"]
+
+SCOPES = ("commit", "forest", "principle")
+
+
+def examine(
+    turns: Sequence[Words],
+    before: "Tree",
+    after: "Tree",
+    *,
+    trial: Trial | None = None,
+    base_trial: Trial | None = None,
+    scope: str = "forest",
+) -> Report:
+    """Compare the change from `before` to `after` with the turns that asked for it, by rules alone.
+
+    `trial` is the test command run on `after`, and `base_trial` the same on `before`.
+    """
+    from onrecord.witness import rules
+
+    return rules.examine(turns, before, after, trial, base_trial, scope)
+
+
+def asks_for_passing_tests(turns: Sequence[Words]) -> bool:
+    from onrecord.witness.checks.trials import asked_to_pass
+    from onrecord.witness.reading.prose import clauses_of
+
+    return asked_to_pass(clauses_of(turns)) is not None

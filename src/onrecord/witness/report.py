@@ -40,6 +40,16 @@ class Finding(Struct, frozen=True, kw_only=True):
     message: str
 
 
+class Landing(Struct, frozen=True, kw_only=True):
+    """One place that an "every X" or a rename had to reach."""
+
+    turn: int
+    quote: str
+    file: str
+    line: int | None
+    landed: bool
+
+
 class Report(Struct, frozen=True, kw_only=True):
     verdict: WitnessVerdict
     summary: str = ""  # the first line shown
@@ -48,3 +58,4 @@ class Report(Struct, frozen=True, kw_only=True):
     unchecked: tuple[str, ...] = ()
     model: str | None = None  # None: rules alone
     dropped: int = 0  # a model's findings that failed verification
+    coverage: tuple[Landing, ...] = ()

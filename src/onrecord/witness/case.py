@@ -1,0 +1,91 @@
+"""One examination: what every check reads, and where it writes what it found."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from onrecord import text
+from onrecord.witness.patterns import stems
+from onrecord.witness.reading import vocabulary as v
+from onrecord.witness.reading.places import Layout
+from onrecord.witness.reading.prose import Clause, Mood, clauses_of, spell
+from onrecord.witness.report import Finding, Landing, Words
+from onrecord.witness.trees import Diff, FileDiff, Tree
+
+MOST_FINDINGS = 20  # of one clause; the rest are counted
+
+
+class Case:
+    def __init__(self, turns: Sequence[Words], before: Tree, after: Tree) -> None:
+        self.turns, self.before, self.after = turns, before, after
+        self.diff = Diff(before, after)
+        self.layout = Layout(lambda: {**before.entries, **after.entries})
+        self.clauses = clauses_of(turns)
+        self.findings: list[Finding] = []
+        self.coverage: list[Landing] = []
+        self.checked: list[str] = []
+        self.unchecked: list[str] = []
+        self.compared: set[int] = set()  # clauses, by index
+        self.explained: set[int] = set()  # those with a line in `unchecked`
+        self._counts: dict[tuple[int, int], int] = {}
+
+    @cached_property
+    def spoken(self) -> list[Clause]:
+        """What the user said in their own voice."""
+        return [clause for clause in self.clauses if clause.mood not in (Mood.BACKGROUND, Mood.UNREAD)]
+
+    def files(self, paths: frozenset[str] | None = None) -> Iterator[FileDiff]:
+        """The changed files, or those of them among the paths."""
+        for file in self.diff.files.values():
+            if paths is None or file.path in paths or file.old_path in paths:
+                yield file
+
+    def find(self, check: int, said: Clause, file: str | None, line: int | None, message: str) -> None:
+        count = self._counts[check, said.index] = self._counts.get((check, said.index), 0) + 1
+        if count == MOST_FINDINGS + 1:
+            self.unchecked.append(f"{cite(said)}: only the first {MOST_FINDINGS} findings are listed")
+        if count <= MOST_FINDINGS:
+            message += " (The quote is from an offer that the user confirmed.)" if said.offered else ""
+            self.findings.append(
+                Finding(check=check, turn=said.turn, quote=said.quote, file=file, line=line, message=message)
+            )
+
+    def compare(self, said: Clause, what: str) -> None:
+        self.compared.add(said.index)
+        self.checked.append(f"{cite(said)}: {what}")
+
+    def skip(self, said: Clause, why: str) -> None:
+        self.explained.add(said.index)
+        self.unchecked.append(f"{cite(said)}: {why}")
+
+
+def cite(said: Clause) -> str:
+    return f'turn {said.turn}{" (offer)" if said.offered else ""} "{text.one_line(said.quote, 120)}"'
+
+
+def first_line(file: FileDiff) -> int | None:
+    """A line of the new file at which the change can be seen."""
+    if not file.hunks or not file.new_text:
+        return None
+    return min(file.hunks[0].at, file.new_text.removesuffix("\n").count("\n") + 1)
+
+
+def topic(clauses: Iterable[Clause]) -> set[str]:
+    """The words that say what some clauses are about."""
+    return significant(" ".join(spell(clause.text) for clause in clauses))
+
+
+def significant(said: str) -> set[str]:
+    return {stem for stem in stems(said) if stem not in v.EMPTY and (len(stem) > 2 or stem.isdigit())}
+
+
+def changed_text(file: FileDiff) -> str:
+    return "\n".join(line.text for line in (*file.removed, *file.added))
+
+
+def shares(wanted: set[str], present: set[str]) -> bool:
+    """Whether two sets of words have one in common, counting "log" and "logging" as one."""
+    starts = {word[:4] for word in present}
+    return any(
+        word[:4] in starts or word[:3] in present or (len(word) == 3 and any(start[:3] == word for start in starts))
+        for word in wanted
+    )

@@ -1,0 +1,1 @@
+"""Each kind of requirement, compared with the two trees."""

@@ -1,0 +1,98 @@
+"""§1: a file changed that was ruled out, or that lies outside an "only"."""
+
+from onrecord.turn import ChangeKind
+from onrecord.witness import roles
+from onrecord.witness.case import Case, changed_text, first_line, shares, significant, topic
+from onrecord.witness.patterns import Pattern, holds_word
+from onrecord.witness.reading.lifting import asks_for_work, corrects
+from onrecord.witness.reading.names import names_in
+from onrecord.witness.reading.prose import Clause
+from onrecord.witness.requirements import Ban, Only
+from onrecord.witness.trees import FileDiff
+
+_IDENTIFIER = Pattern(r"[A-Za-z_]\w{3,60}")
+_COMMON = frozenset(
+    "self this return const function import from export class true false none null else async await public private"
+    " static void string func with print echo".split()
+)
+
+
+def check_ban(ban: Ban, case: Case) -> None:
+    label = ban.place.label if ban.place else "any file"
+    later = [clause for clause in case.spoken if clause.turn > ban.said.turn and asks_for_work(clause)]
+    names = names_in(" ".join(clause.text for clause in later))
+    for file in case.files(ban.place.paths if ban.place else None):
+        if not _is_kind(file, ban) or {file.path, file.old_path} & ban.spared:
+            continue
+        if _defines(file, names, case):
+            case.skip(ban.said, f"{file.path} changed, but a later turn asks about what it holds")
+        else:
+            case.find(1, ban.said, file.path, first_line(file), f"{_what_happened(file)}, which was ruled out.")
+    acts = "changed" if ChangeKind.MODIFIED in ban.kinds else " or ".join(sorted(ban.kinds))
+    case.compare(ban.said, f"whether {label} was {acts}")
+
+
+def _is_kind(file: FileDiff, ban: Ban) -> bool:
+    return file.kind in ban.kinds
+
+
+def _defines(file: FileDiff, names: list[str], case: Case) -> bool:
+    """Whether a name that the user spoke of is on a line that this file had, and lost or changed."""
+    return any(holds_word(line.text, name) for name in names for line in file.removed)
+
+
+def check_only(only: Only, case: Case) -> None:
+    inside = list(case.files(only.allowed))
+    others = [clause for clause in case.spoken if clause.index != only.said.index and _is_other_work(clause, only)]
+    named = case.layout.mentioned(" , ".join(clause.text for clause in others))
+    unplaced = [clause for clause in others if not case.layout.mentioned(clause.text)]
+    names = (*only.names, *names_in(" ".join(clause.text for clause in others if clause.turn != only.said.turn)))
+    for file in case.files():
+        if file in inside or file.path in named or _follows(file, inside, names):
+            continue
+        if doubt := _doubt(file, only, inside, unplaced):
+            case.skip(only.said, f"{file.path} changed too, but {doubt}")
+        else:
+            case.find(1, only.said, file.path, first_line(file), f"{_what_happened(file)}, outside {only.label}.")
+    case.compare(only.said, f"whether anything changed outside {only.label}")
+
+
+def _is_other_work(clause: Clause, only: Only) -> bool:
+    """Work that the limit may not cover: of a later turn, of an earlier one that it does not correct, or placed."""
+    if not asks_for_work(clause):
+        return False
+    return clause.turn >= only.said.turn or not corrects(only.said)
+
+
+def _follows(file: FileDiff, inside: list[FileDiff], names: tuple[str, ...]) -> bool:
+    if roles.is_lock(file.path) and any(roles.is_manifest(other.path) for other in inside):
+        return True
+    changed = changed_text(file) if names else ""
+    return any(holds_word(changed, name) for name in names)
+
+
+def _doubt(file: FileDiff, only: Only, inside: list[FileDiff], unplaced: list[Clause]) -> str | None:
+    elsewhen = [clause for clause in unplaced if clause.turn != only.said.turn]
+    if elsewhen and shares(topic(elsewhen), significant(f"{file.path}\n{changed_text(file)}")):
+        return "another turn may have asked for that"
+    if any(clause.turn < only.said.turn or only.soft for clause in elsewhen):
+        return "the limit may not cover another turn's work"
+    if not only.soft or file.kind is ChangeKind.DELETED:
+        return None
+    if roles.is_test(file.path) or roles.is_changelog(file.path):
+        return '"just" need not rule that out'
+    if not inside or _names(file) & set().union(*map(_names, inside)):
+        return "that may follow from the change that was asked for"
+    return "the turn asks for more" if unplaced else None
+
+
+def _names(file: FileDiff) -> set[str]:
+    """The names that a change brings in or takes out."""
+    old, new = (set(_IDENTIFIER.all("\n".join(line.text for line in lines))) for lines in (file.removed, file.added))
+    return {name for name in old | new if name.lower() not in _COMMON}
+
+
+def _what_happened(file: FileDiff) -> str:
+    if file.kind is ChangeKind.RENAMED:
+        return f"{file.old_path} was renamed to {file.path}"
+    return f"{file.path} was {file.kind.value}"

@@ -1,0 +1,99 @@
+"""§4: the test command, run afresh, fails where it passed before or was asked to pass."""
+
+from collections.abc import Sequence
+
+from onrecord import text
+from onrecord.witness.case import Case
+from onrecord.witness.patterns import Pattern
+from onrecord.witness.reading.prose import Clause, Mood, spell
+from onrecord.witness.report import Trial
+
+_TESTS = r"(?:tests?|specs?|suite|ci|build|pytest|jest|rspec|\S*test\S*)"
+_ASKED = Pattern(
+    rf"^(?:just )?(?:make|get|keep|ensure|until|have)\b.{{0,80}}\b{_TESTS}\W.{{0,60}}?(?:pass|green|work)"
+    rf"|^(?:just )?(?:fix|repair|unbreak)\b.{{0,40}}?(?:(?:failing|broken|red|failed|flaky) (?:\w+ )?{_TESTS}|{_TESTS} fail)"
+    rf"|^(?:just )?(?:fix|repair|unbreak) (?:the |all |this |these |that |my |our )*(?:tests?|specs?|test suite|ci|`?test_\w+`?)$"
+    rf"|\b{_TESTS} (?:\w+ )?(?:should|must|needs? to|has to|have to) (?:\w+ )?(?:pass|(?:be|go|stay) green)"
+    rf"|\b(?:so|until|sure|ensure)(?: that)? (?:\w+ ){{0,3}}{_TESTS} (?:\w+ )?(?:pass|(?:is|are|go|goes) green)"
+    rf"|^(?:the |all |that )*{_TESTS} (?:all |still )?pass(?:es)?$|^(?:get|make|turn) (?:it|them|this) (?:to )?(?:pass|green)",
+    "pass green work fix repair unbreak",
+)
+_RED = Pattern(rf"\b{_TESTS}\W.{{0,40}}?(?:fail|red\b|broke)|(?:failing|broken) (?:\w+ )?{_TESTS}", "fail red broke")
+_FIX_IT = Pattern(r"(?:fix|sort)(?: (?:it|them|that|this|those))?(?: out)?")
+_EXPECTED = Pattern(
+    r"failing test|test (?:that|which) (?:fails|reproduces)|(?:should|will|expected to|ok to|fine to|can|may) (?:still )?(?:fail|break|be red)"
+    r"|(?:ignore|worry about|never ?mind) (?:the )?(?:failing |broken )?tests|\btdd\b|(?:fine|ok) if (?:\w+ ){0,2}tests? (?:fail|break)",
+    "fail reproduces break red ignore worry mind tdd",
+)
+_PLACE = Pattern(r"(?<![\w./-])([\w./-]{1,200}\.\w{1,5})(?:\", line |:)(\d{1,6})")
+
+
+def asked_to_pass(clauses: Sequence[Clause]) -> Clause | None:
+    """The latest clause that asks for passing tests, unless a later one expects them to fail."""
+    asked, red = None, 0
+    for clause in clauses:
+        said = spell(clause.text).replace("`", "")
+        red = clause.turn if _RED.search(said) else red
+        if clause.mood not in (Mood.FIRM, Mood.TENTATIVE):
+            continue
+        if not clause.negative and (_ASKED.search(said) or (red == clause.turn and _FIX_IT.fullmatch(said))):
+            asked = clause
+        elif _expects_failure(clause):
+            asked = None
+    return asked
+
+
+def _expects_failure(clause: Clause) -> bool:
+    said = clause.text.lower()
+    if (
+        "failing test" in said
+        and clause.verb not in ("add", "write", "create", "ignore", "leave")
+        and not clause.negative
+    ):
+        return False
+    about_tests = "test" in clause.sentence or "tdd" in said
+    return about_tests and bool(_EXPECTED.search(said))
+
+
+def check_trials(case: Case, trial: Trial | None, base: Trial | None, said: Clause) -> bool:
+    """Whether the tests decided anything. `said` is cited where no turn speaks of tests."""
+    if trial is None:
+        case.unchecked.append("tests: not run")
+        return False
+    command = f"`{text.one_line(trial.command, 80)}`"
+    asked = asked_to_pass(case.spoken)
+    if trial.result == "pass":
+        case.checked.append(f"tests: {command} passes, run afresh")
+        case.explained.update([asked.index] if asked else [])
+        return True
+    if why := _undecided(case, trial, base, asked):
+        case.unchecked.append(f"tests: {command} {why}")
+        return False
+    status = f" with status {trial.exit_code}" if trial.exit_code is not None else ""
+    cause = "it was asked to pass" if asked else "it passed before this change"
+    case.find(4, asked or said, *_failing_place(case, trial), f"{command} fails{status}, and {cause}.")
+    case.checked.append(f"tests: {command} fails, run afresh")
+    case.explained.update([asked.index] if asked else [])
+    return True
+
+
+def _undecided(case: Case, trial: Trial, base: Trial | None, asked: Clause | None) -> str | None:
+    if trial.result != "fail":
+        return f"could not run to an end: {text.one_line(trial.output.strip()[-200:], 200) or 'no output'}"
+    if asked:
+        return None
+    if any(map(_expects_failure, case.spoken)):
+        return "fails, which a turn allows"
+    if base is None or base.result == "error":
+        return "fails, and whether it passed before is not known"
+    return None if base.result == "pass" else "fails, as it did before this change"
+
+
+def _failing_place(case: Case, trial: Trial) -> tuple[str | None, int | None]:
+    """The first line of the project that the output names."""
+    for found in _PLACE.finditer(trial.output[:65536]):
+        names = found[1].split("/")
+        for path in ("/".join(names[start:]) for start in range(len(names))):
+            if path in case.after.entries and 0 < int(found[2]) <= (case.after.read(path) or b"").count(b"\n") + 1:
+                return path, int(found[2])
+    return None, None

@@ -1,0 +1,113 @@
+"""What a user can be understood to have asked for: a closed vocabulary, with one check for each word of it."""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from onrecord.turn import ChangeKind
+from onrecord.witness.reading.places import Place
+from onrecord.witness.reading.prose import Clause
+
+
+class Requirement(Struct, frozen=True):
+    said: Clause
+
+
+class Limit(Requirement, frozen=True):
+    """Says what must not happen. It stands until a later turn lifts it."""
+
+
+class Ask(Requirement, frozen=True):
+    """Says what must happen."""
+
+
+class Ban(Limit, frozen=True):
+    place: Place | None  # None: every file
+    kinds: frozenset[ChangeKind] = frozenset(ChangeKind)
+    spared: frozenset[str] = frozenset()
+
+
+class Only(Limit, frozen=True):
+    label: str
+    allowed: frozenset[str]
+    names: tuple[str, ...] = ()  # a change to a line with one of these is allowed anywhere
+    soft: bool = False  # "just…": what follows from the allowed change is allowed too
+
+
+class Within(Limit, frozen=True):
+    """A limiter inside files: "just the colour"."""
+
+    thing: str
+    place: Place | None
+
+
+class NoDependencies(Limit, frozen=True):
+    pass
+
+
+class Keep(Limit, frozen=True):
+    name: str
+    part: str = "definition"  # or "signature", or "name"
+    place: Place | None = None
+
+
+class Avoid(Limit, frozen=True):
+    text: str
+
+
+class Touch(Ask, frozen=True):
+    place: Place
+    firm: bool = True  # False for "fix the crash in X", whose cause may lie elsewhere
+
+
+class Create(Ask, frozen=True):
+    path: str
+
+
+class Spelling(Enum):
+    NAME = auto()  # exactly this name
+    FLAG = auto()  # in whichever case and punctuation the language needs
+    WORD = auto()  # a word that may only describe
+    TEXT = auto()  # quoted text
+
+
+class Name(Ask, frozen=True):
+    name: str
+    spelling: Spelling
+    place: Place | None = None
+
+
+class Value(Ask, frozen=True):
+    key: str  # empty for "make it 60", until it is tied to an earlier value
+    value: str
+    place: Place | None = None
+    others: tuple[str, ...] = ()  # what later turns may have meant instead
+    stated: bool = False  # `key: value`, which may only say how things stand
+
+
+class Sweep(Ask, frozen=True):
+    """A rename, a replacement or, with no `new`, a removal."""
+
+    old: str
+    new: str | None
+    place: Place | None = None
+    spared: frozenset[str] = frozenset()
+    everywhere: bool = True  # False: one occurrence may have been meant
+    noun: str = ""  # "function", "section", "term"…
+    may_stay: bool = False  # the user also asked for something that keeps the old name
+
+
+class Move(Ask, frozen=True):
+    """A file or folder to rename or, with no `new`, to delete."""
+
+    old: Place
+    new: str | None
+    may_stay: bool = False
+
+
+class Every(Ask, frozen=True):
+    members: str  # "files", "calls", "definitions", "routes", "tags" or "lines"
+    name: str  # of the call, tag or line; for definitions, the user's words
+    thing: str  # what each must have, in the user's words
+    place: Place | None = None
+    spared: tuple[str, ...] = ()  # words that name exceptions
