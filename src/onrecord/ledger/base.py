@@ -1,0 +1,121 @@
+"""What the hub and its clones share: reading artifacts in sealed order, with the senders that the seals give."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Self
+
+from onrecord.errors import BadInput, CheckFailed, Denied
+from onrecord.ledger import artifacts, deltas, seals
+from onrecord.ledger.arrivals import Arrival, Item, Other
+from onrecord.ledger.chain import Chain
+from onrecord.ledger.protocol import Login
+from onrecord.ledger.repository import Repository
+
+__all__ = ["SHUNNED", "Ledger", "Login", "not_sealed"]
+
+SHUNNED = Other("shunned")  # stands in for an item that an admin has withdrawn with Fossil's shun list
+
+
+class Ledger(ABC):
+    """Any number of threads and processes may use one ledger at once. Do not carry one across a fork."""
+
+    poll_seconds: float
+
+    def __init__(self, repository: Repository, chain: Chain) -> None:
+        self.folder = repository.path.parent
+        self.project_code = repository.setting("project-code") or ""
+        self._repository = repository
+        self._chain = chain
+
+    @property
+    @abstractmethod
+    def login(self) -> Login:
+        """The default sender."""
+
+    @abstractmethod
+    def refresh(self) -> None:
+        """Take in what others wrote. Nearly free when there is nothing."""
+
+    @abstractmethod
+    def _deliver(self, named: dict[str, bytes], login: Login) -> None: ...
+
+    @abstractmethod
+    def _restore_chain(self) -> None:
+        """List the seals that the Fossil file holds beyond the chain's head."""
+
+    def send(self, *items: bytes, login: Login | None = None) -> None:
+        """Store all or none. On return they are durable, sealed and readable. After an error, send the same bytes."""
+        if (size := sum(map(len, items))) > deltas.LARGEST:
+            raise BadInput(
+                f"The ledger takes {deltas.LARGEST >> 20} MB at a time, and this is {size >> 20} MB.", "Send less."
+            )
+        if items:
+            self._deliver({artifacts.name(data): data for data in items}, login or self.login)
+
+    def head(self) -> int:
+        if not (last := self._chain.head().last):  # every ledger has a first seal, so the list was deleted
+            self._restore_chain()
+        return last or self._chain.head().last
+
+    def read(self, after: int = 0) -> Iterator[Arrival]:
+        """Every item after a position, up to the head as it is now."""
+        if self.head() <= after:
+            return
+        for link in self._chain.after(after):
+            data = self._repository.content(link.hash or "")
+            if data is None:
+                raise _lost(f"The seal of position {link.last}")
+            seal = seals.decode(data)
+            for position, entry in seal.positions():
+                if position > after and entry.is_item:
+                    item = self._item(entry.hash, position)
+                    yield Arrival(
+                        position=position,
+                        hash=entry.hash,
+                        sender=entry.sender,
+                        role=entry.role,
+                        time=seal.time,
+                        item=item,
+                    )
+
+    def content(self, hash_: str, /) -> bytes | None:
+        return None if self._repository.is_shunned(hash_) else self._repository.content(hash_)
+
+    def verify(self) -> list[str]:
+        """Check every seal and artifact afresh. Each problem is a sentence."""
+        from onrecord.ledger import verify
+
+        return verify.problems(self._repository.path, self.project_code, self._chain.head())
+
+    def close(self) -> None:
+        self._repository.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _seal(self, hash_: str) -> seals.Seal | None:
+        return seals.authentic(self._repository.content(hash_) or b"", self.project_code)
+
+    def _item(self, hash_: str, position: int) -> Item:
+        if self._repository.is_shunned(hash_):
+            return SHUNNED
+        data = self._repository.content(hash_)
+        if data is None:
+            raise _lost(f"Artifact {hash_[:12]}, sealed at position {position},")
+        return artifacts.parse(data, self.content) or Other("unknown")
+
+
+def not_sealed(hash_: str) -> Denied:
+    return Denied(
+        f"The hub did not seal artifact {hash_[:12]}: it is shunned, or is stored there in a form that cannot be read.",
+        "Run `onrecord verify` on the hub.",
+    )
+
+
+def _lost(what: str) -> CheckFailed:
+    return CheckFailed(
+        f"{what} is missing from the ledger or was altered.", "Run `onrecord verify`, and restore a backup."
+    )

@@ -1,0 +1,52 @@
+"""Running the Fossil program, apart from the user's own Fossil settings and check-outs."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from onrecord.errors import Unavailable
+from onrecord.ledger import files
+from onrecord.text import one_line
+
+
+def program() -> str:
+    for folder in os.get_exec_path():
+        path = Path(folder, "fossil")
+        if path.is_absolute() and os.access(path, os.X_OK) and path.is_file():
+            return str(path)
+    raise Unavailable(
+        "Fossil, which keeps the ledger, is not installed.",
+        "Install version 2.21 or later, for example with `sudo apt-get install fossil`.",
+    )
+
+
+def environment(folder: Path) -> dict[str, str]:
+    """Fossil reads CGI and SSH variables as part of a request, so it gets none of ours."""
+    kept = {name: os.environ[name] for name in ("PATH", "TMPDIR", "LD_LIBRARY_PATH") if name in os.environ}
+    return kept | {"FOSSIL_HOME": str(folder), "USER": "onrecord"}
+
+
+def start(folder: Path, *arguments: str | Path, **streams: Any) -> "subprocess.Popen[bytes]":
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+    with files.explained(folder):
+        return subprocess.Popen([program(), *arguments], cwd="/", env=environment(folder), umask=0o077, **streams)
+
+
+def finish(folder: Path, process: "subprocess.Popen[bytes]") -> None:
+    output, errors = process.communicate()
+    if process.returncode:
+        raise files.trouble(folder, "Fossil said: " + one_line((errors or output).decode("utf-8", "replace"), 300))
+
+
+def answer(repository: Path, origin: str, **streams: Any) -> "subprocess.Popen[bytes]":
+    """Answer one HTTP request. Without `--localauth`, Fossil gives nobody a login for being near."""
+    return start(repository.parent, "http", repository, "--nojail", "--nossl", "--ipaddr", origin, **streams)
+
+
+def exchange(repository: Path, request: bytes) -> bytes:
+    """One round of the sync protocol, with no server."""
+    head = b"POST /xfer HTTP/1.0\r\nHost: localhost\r\nContent-Type: application/x-fossil-uncompressed\r\n"
+    with answer(repository, "local", stdin=subprocess.PIPE) as process:
+        output, errors = process.communicate(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(request), request))
+    return output.partition(b"\r\n\r\n")[2] or errors or b"Fossil ended with status %d" % process.returncode

@@ -1,0 +1,245 @@
+"""The copy of the ledger that takes writes. It needs no daemon: whoever writes, seals."""
+
+import os
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from onrecord.errors import BadInput, Denied, Unavailable
+from onrecord.ledger import accounts, files, fossil, protocol, sealer, seals
+from onrecord.ledger.arrivals import Role
+from onrecord.ledger.base import Ledger, Login, not_sealed
+from onrecord.ledger.chain import START, Chain
+from onrecord.ledger.repository import Repository
+
+if TYPE_CHECKING:
+    import socket
+
+FILE = "hub.fossil"
+KEY = "hub.key"
+CHAIN = "chain"
+REQUEST_SECONDS = 600  # for one connection given to answer_http
+
+
+class Hub(Ledger):
+    poll_seconds = 0.025
+
+    def __init__(self, folder: Path) -> None:
+        repository = Repository(folder / FILE)
+        found = repository.setting("onrecord-format")
+        if found is None:
+            raise Unavailable(f"{folder / FILE} is not a hub that onrecord made.", "Restore a backup of the hub.")
+        seals.check_format(found)
+        super().__init__(repository, Chain(folder / CHAIN))
+        self.path = repository.path
+        self._owner = repository.setting("onrecord-owner") or ""
+        self._writer: Repository | None = None  # its own connection, so that waiting for a lock blocks no reader
+        self._signer: seals.Key | None = None
+        self._version: int | None = None  # of the file, when there was last nothing to seal
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / FILE).exists()
+
+    @classmethod
+    def open(cls, folder: Path, owner: str) -> "Hub":
+        """`owner` matters on first use only, when it becomes the setup user and the default sender."""
+        folder = folder.absolute()
+        if not cls.exists(folder):
+            files.private_folder(folder)
+            with files.locked(folder):
+                if not cls.exists(folder):
+                    _create(folder, accounts.usable_name(owner))
+        return cls(folder)
+
+    @property
+    def login(self) -> Login:
+        return self.login_of(self._owner)
+
+    def refresh(self) -> None:
+        version = self._repository.value("PRAGMA data_version")
+        if version == self._version:
+            return
+        if sealer.last_seal(self._repository) != self._chain.head().hash:
+            self._restore_chain()
+        if sealer.has_work(self._repository):
+            if not (self.folder / KEY).exists():
+                return  # what is sealed can still be read; writing and verify say what is wrong
+            self.seal()
+        self._version = version
+
+    def seal(self) -> None:
+        """Like refresh, but raises unless the hub can be written to."""
+        with self._writing():
+            pass
+
+    def login_of(self, user: str) -> Login:
+        secret = self._repository.value("SELECT pw FROM user WHERE login = ?", user)
+        if not secret or user in accounts.PUBLIC:
+            raise Denied(f"The hub has no user {user!r} who can log in.", "Add one with `onrecord user`.")
+        return Login(user, secret)
+
+    def set_user(self, name: str, role: Role, capabilities: str, secret: str | None = None) -> None:
+        """Create or update. With no secret, a new user gets a random one and an old user keeps theirs."""
+        if name == self._owner and role is not Role.AGENT and not set(capabilities) & set("as"):
+            raise Denied(f"{name} owns this hub and stays an admin.", "Add another user instead.")
+        with self._writing() as writer:
+            accounts.put(writer, name, role, capabilities, secret)
+
+    def withdraw(self, name: str) -> None:
+        if name == self._owner:
+            raise Denied(f"{name} owns this hub and stays an admin.", "Change the password instead.")
+        with self._writing() as writer:
+            accounts.grant(writer, name, "")
+
+    def users(self) -> list[tuple[str, Role, str]]:
+        return accounts.everyone(self._repository)
+
+    def active_agents(self) -> list[str]:
+        return accounts.active_agents(self._repository)
+
+    def public_capabilities(self) -> str:
+        return accounts.public_capabilities(self._repository)
+
+    def answer_http(self, connection: "socket.socket") -> None:
+        """Let Fossil answer the one request on a connection, and seal what it brought. The caller closes it."""
+        self.seal()
+        connection.setblocking(True)
+        handle = connection.fileno()
+        with fossil.answer(self.path, "box", stdin=handle, stdout=handle, stderr=subprocess.DEVNULL) as process:
+            limit = threading.Timer(REQUEST_SECONDS, process.kill)
+            limit.daemon = True
+            limit.start()
+        limit.cancel()
+        self.refresh()
+
+    def backup(self, target: Path) -> None:
+        """Copy the hub, while it is in use, into a new or empty folder. That folder is a hub."""
+        target = target.absolute()
+        with files.explained(target):
+            if target.exists() and (not target.is_dir() or any(target.iterdir())):
+                raise BadInput(f"{target} is not an empty folder.", "Name a new folder for the backup.")
+            self._key()
+            self.refresh()
+            files.private_folder(target)
+            draft = target / (FILE + ".new")
+            try:
+                self._repository.copy_to(draft)
+                files.write_private(target / KEY, (self.folder / KEY).read_bytes())
+                _publish(draft)
+            finally:
+                files.remove_database(draft)
+        with Hub(target) as copy:
+            copy.head()
+
+    def verify(self) -> list[str]:
+        from onrecord.ledger import verify
+
+        return super().verify() + verify.hub_problems(self._repository, self.folder / KEY, self.project_code)
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()
+        super().close()
+
+    def _key(self) -> seals.Key:
+        if self._signer is None or not (self.folder / KEY).exists():
+            self._signer = seals.Key.read(self.folder / KEY, self.project_code)
+        return self._signer
+
+    def _deliver(self, named: dict[str, bytes], login: Login) -> None:
+        self.seal()  # fails before anything is written if the key is gone or the ledger is locked or rolled back
+        reply = protocol.read(fossil.exchange(self.path, protocol.push(login, self.project_code, named.items())))
+        protocol.check_login(reply, login)
+        if reply.problem:
+            raise files.trouble(self.folder, reply.problem)
+        self.seal()
+        for hash_ in named:
+            if not sealer.is_sealed(self._repository, hash_) or self._repository.is_shunned(hash_):
+                raise not_sealed(hash_)
+
+    def _restore_chain(self) -> None:
+        with files.locked(self.folder):
+            self._follow(self._repository)
+
+    def _follow(self, repository: Repository) -> None:
+        self._chain.extend(self._chain.path_to(sealer.last_seal(repository), self._seal))
+
+    @contextmanager
+    def _writing(self) -> Iterator[Repository]:
+        """A transaction that starts by sealing, so that earlier arrivals keep the roles that they came with."""
+        key = self._key()
+        with files.locked(self.folder):
+            if self._writer is None:
+                self._writer = Repository(self.path)
+                # Fossil's commits do not wait for the disk. Ours do, which flushes the log that both are in.
+                self._writer.query("PRAGMA synchronous = FULL")
+            writer = self._writer
+            with writer.transaction():
+                seals.check_format(writer.setting("onrecord-format"))
+                self._follow(writer)
+                links = sealer.seal(writer, key, self._chain.head()) if sealer.has_work(writer) else []
+                yield writer
+            self._chain.extend(links)
+
+
+def _create(folder: Path, owner: str) -> None:
+    if (folder / CHAIN).exists():
+        raise Unavailable(
+            f"The hub's file, {folder / FILE}, is missing.",
+            "Restore it from a backup, or move the folder away to start a new ledger.",
+        )
+    draft = folder / (FILE + ".new")
+    files.remove_database(draft)
+    files.remove_database(folder / FILE)
+    try:
+        with fossil.start(folder, "init", "--admin-user", owner, draft) as process:
+            seed = os.urandom(32)
+            key = seals.Key(seed)
+            if (folder / KEY).exists():  # left by a crash, or half a restore: a key is never destroyed
+                (folder / KEY).rename(folder / f"{KEY}.{os.urandom(4).hex()}")
+            files.write_private(folder / KEY, seed.hex().encode() + b"\n")
+            fossil.finish(folder, process)
+        repository = Repository(draft)
+        try:
+            repository.query("PRAGMA synchronous = OFF")  # nobody sees the file before it is flushed and renamed
+            with repository.transaction():
+                _set_up(repository, key, owner)
+                links = sealer.seal(repository, key, START)
+        finally:
+            repository.close()
+        _publish(draft)
+    finally:
+        files.remove_database(draft)
+    Chain(folder / CHAIN).extend(links)
+
+
+def _set_up(repository: Repository, key: seals.Key, owner: str) -> None:
+    for statement in (*accounts.SCHEMA, *sealer.SCHEMA):
+        repository.query(statement)
+    settings = {
+        "onrecord-format": seals.FORMAT,
+        "onrecord-owner": owner,
+        "project-code": key.project_code,
+        "project-name": "onrecord",
+        "backoffice-disable": 1,  # it would leave a process behind
+    }
+    for name, value in settings.items():
+        repository.set(name, value)
+    for name in accounts.PUBLIC:
+        accounts.grant(repository, name, "")
+    accounts.put(repository, owner, Role.ADMIN, "s", accounts.new_secret())
+
+
+def _publish(draft: Path) -> None:
+    repository = Repository(draft)
+    repository.query("PRAGMA synchronous = OFF")
+    repository.query("PRAGMA journal_mode = WAL")
+    repository.close()
+    draft.chmod(0o600)
+    files.flush(draft)
+    draft.rename(draft.with_name(FILE))
+    files.flush(draft.parent)

@@ -1,0 +1,113 @@
+"""A seal: the hub's signed word on what arrived, from whom, and in what order.
+
+The project code of a ledger is the start of the hash of its public key. Every Fossil clone carries that code and no
+push can change it, so any copy can tell the hub's seals from blobs that only look like them.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from onrecord.errors import Unavailable
+from onrecord.ledger.arrivals import Role
+
+FORMAT = 1
+MARK = b"onrecord seal\n"
+ENTRIES = 256  # at most, in one seal: reading from any position opens one seal more than it needs
+
+# One spelling only: a second one of the same signature would have another hash, and look like a fork.
+_ENVELOPE = MARK + rb"key ([0-9a-f]{64})\nsignature ([0-9a-f]{128})\n"
+_BODY_AT = len(MARK) + len("key \nsignature \n") + 64 + 128
+
+
+class Entry(Struct, frozen=True, array_like=True):
+    hash: str
+    sender: str
+    role: Role
+    is_item: bool  # False for a file's content, whatever its bytes look like
+
+
+class Seal(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    previous: str | None
+    first: int  # the position of the first entry
+    time: float
+    row: int  # of this seal in the hub's file; a clone asks for the rows after it
+    lowest_row: int  # of its entries; lower than the last seal's row if Fossil knew a name before its bytes
+    entries: list[Entry]
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.entries) - 1
+
+    def positions(self) -> Iterator[tuple[int, Entry]]:
+        return enumerate(self.entries, self.first)
+
+
+class _Versioned(Struct):
+    format: int
+
+
+class Key:
+    def __init__(self, seed: bytes) -> None:
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+        self._private = Ed25519PrivateKey.from_private_bytes(seed)
+        self.public = self._private.public_key().public_bytes_raw()
+        self.project_code = _project_code(self.public)
+
+    @classmethod
+    def read(cls, path: Path, project_code: str) -> "Key":
+        restore = "Restore that file from a backup of the ledger's folder. Until then the ledger can only be read."
+        try:
+            key = cls(bytes.fromhex(path.read_text()))
+        except FileNotFoundError:
+            raise Unavailable(f"The hub's private key, {path}, is missing.", restore) from None
+        except (OSError, ValueError) as error:
+            raise Unavailable(f"The hub's private key, {path}, cannot be read.", restore) from error
+        if key.project_code != project_code:
+            raise Unavailable(f"The private key in {path} belongs to another ledger.", restore)
+        return key
+
+    def sign(self, seal: Seal) -> bytes:
+        body = msgspec.json.encode(seal) + b"\n"
+        signature = self._private.sign(MARK + body)
+        return b"%skey %s\nsignature %s\n%s" % (MARK, self.public.hex().encode(), signature.hex().encode(), body)
+
+
+def check_format(found: object) -> None:
+    if str(found) != str(FORMAT):
+        raise Unavailable(
+            f"This ledger has format {found}, from a newer release of onrecord; this release reads format {FORMAT}.",
+            "Upgrade onrecord. The ledger was left as it is.",
+        )
+
+
+def decode(data: bytes) -> Seal:
+    """For bytes whose signature was checked before."""
+    return msgspec.json.decode(data[_BODY_AT:], type=Seal)
+
+
+def authentic(data: bytes, project_code: str) -> Seal | None:
+    """The seal, if this project's hub signed it."""
+    envelope = re.match(_ENVELOPE, data)
+    if not envelope or _project_code(public := bytes.fromhex(envelope[1].decode())) != project_code:
+        return None
+
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+    try:
+        Ed25519PublicKey.from_public_bytes(public).verify(bytes.fromhex(envelope[2].decode()), MARK + data[_BODY_AT:])
+    except InvalidSignature:
+        return None
+    check_format(msgspec.json.decode(data[_BODY_AT:], type=_Versioned).format)
+    return decode(data)
+
+
+def _project_code(public: bytes) -> str:
+    return hashlib.sha3_256(public).hexdigest()[:40]
