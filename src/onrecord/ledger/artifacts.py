@@ -1,7 +1,7 @@
 """Posts, ticket changes, tags and check-ins as the bytes that Fossil stores, and back."""
 
 import hashlib
-import threading
+import os
 import time
 from collections.abc import Callable, Iterator
 
@@ -17,9 +17,6 @@ _RULES = {
     Tags: "Each tag has a full hash as its target and a name that is not hexadecimal, and appears once.",
     CheckIn: "Its paths are relative, without `.` or `..`, and its files and parents are named by full hashes.",
 }
-
-_clock = threading.Lock()
-_last_millisecond = 0
 
 
 def name(data: bytes) -> str:
@@ -48,9 +45,13 @@ def looks_like_artifact(data: bytes) -> bool:
 
 
 def build(item: Post | TicketChange | Tags | CheckIn, user: str, when: float | None = None) -> bytes:
-    """The same bytes for the same `when`. Without it, no two calls in one process give the same bytes."""
-    seconds, millisecond = divmod(_next_millisecond() if when is None else round(when * 1000), 1000)
+    """The same bytes for the same `when`. Without it, no two calls give the same bytes."""
+    seconds, millisecond = divmod(round((time.time() if when is None else when) * 1000), 1000)
     date = b"D %s.%03d" % (time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)).encode(), millisecond)
+    if when is None:
+        # Fossil ignores digits past the millisecond. The first sender of some bytes keeps the credit for them, so
+        # another process must not be able to make the same ones, by chance or by guessing.
+        date += b"%012d" % (int.from_bytes(os.urandom(8)) % 10**12)
     lines = [date, b"U " + escape(user), *_lines(item)]
     data = cards.join(sorted(lines, key=lambda line: line[0]))
     if cards.read(data) is None:  # Fossil would acknowledge it and store it as a plain file
@@ -75,13 +76,6 @@ def parse(data: bytes, fetch: Callable[[str], bytes | None] = lambda _: None) ->
     if kind == "tags":
         return Tags(_tags(held))
     return _check_in(held, fetch) if kind == "check-in" else Other(kind)
-
-
-def _next_millisecond() -> int:
-    global _last_millisecond
-    with _clock:
-        _last_millisecond = max(time.time_ns() // 1_000_000, _last_millisecond + 1)
-        return _last_millisecond
 
 
 def _card(letter: bytes, *arguments: str) -> bytes:

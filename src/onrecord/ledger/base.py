@@ -97,7 +97,7 @@ class Ledger(ABC):
         self.close()
 
     def _seal(self, hash_: str) -> seals.Seal | None:
-        return seals.authentic(self._repository.content(hash_) or b"", self.project_code)
+        return seals.authentic(hash_, self._repository.content(hash_), self.project_code)
 
     def _item(self, hash_: str, position: int) -> Item:
         if self._repository.is_shunned(hash_):

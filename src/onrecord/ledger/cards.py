@@ -12,7 +12,7 @@ Cards = dict[str, list[list[bytes]]]  # letter -> the arguments of each such car
 
 _HASH = rb"(?:[0-9a-f]{64}|[0-9a-f]{40})"
 _WORD = rb"[^ \0]+"
-_DATE = rb"\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,9})?"
+_DATE = rb"\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,15})?"
 _ARGUMENTS = {
     "A": rb" %s %s(?: %s)?" % (_WORD, _WORD, _HASH),
     "B": rb" " + _HASH,

@@ -16,6 +16,8 @@ from msgspec import Struct
 from onrecord.errors import CheckFailed
 from onrecord.ledger import seals
 
+CHAIN = "chain"  # the file's name
+
 _FIELDS = struct.Struct(">QQ32s")
 _SIZE = _FIELDS.size + 4  # with a checksum, which a write cut short by a crash or a full disk fails
 

@@ -14,15 +14,19 @@ from onrecord.errors import Unavailable
 LOCK_SECONDS = 15.0  # as long as Fossil itself waits
 
 
+def says_locked(said: str) -> bool:
+    return "is locked" in said or "SQLITE_BUSY" in said
+
+
 def trouble(folder: Path, error: object) -> Unavailable:
     """What Fossil, SQLite or the kernel said, as a cause and a next step."""
     said = str(error)
-    if "is locked" in said or "SQLITE_BUSY" in said:
+    if says_locked(said):
         return Unavailable(
             f"The ledger in {folder} is locked by another program.",
             "Close whatever holds it, such as `fossil sql` or `fossil rebuild`, and try again. Nothing is lost.",
         )
-    if "disk is full" in said or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT) or _nearly_full(folder):
+    if is_full(folder, said) or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT):
         return Unavailable(
             f"The disk that holds the ledger in {folder} is full.", "Free some space and try again. Nothing is lost."
         )
@@ -98,7 +102,10 @@ def _try_lock(handle: int) -> bool:
     return True
 
 
-def _nearly_full(folder: Path) -> bool:
+def is_full(folder: Path, said: str) -> bool:
+    """SQLite reports some failures to grow a file as mere I/O errors, so the disk is asked too."""
+    if "disk is full" in said:
+        return True
     try:
         disk = os.statvfs(folder)
     except OSError:

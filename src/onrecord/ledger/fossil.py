@@ -27,16 +27,21 @@ def environment(folder: Path) -> dict[str, str]:
     return kept | {"FOSSIL_HOME": str(folder), "USER": "onrecord"}
 
 
-def start(folder: Path, *arguments: str | Path, **streams: Any) -> "subprocess.Popen[bytes]":
+def start(
+    folder: Path, *arguments: str | Path, ca_file: str | None = None, **streams: Any
+) -> "subprocess.Popen[bytes]":
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+    env = environment(folder) | ({"SSL_CERT_FILE": str(Path(ca_file).absolute())} if ca_file else {})
     with files.explained(folder):
-        return subprocess.Popen([program(), *arguments], cwd="/", env=environment(folder), umask=0o077, **streams)
+        return subprocess.Popen([program(), *arguments], cwd="/", env=env, umask=0o077, **streams)
 
 
-def finish(folder: Path, process: "subprocess.Popen[bytes]") -> None:
-    output, errors = process.communicate()
-    if process.returncode:
-        raise files.trouble(folder, "Fossil said: " + one_line((errors or output).decode("utf-8", "replace"), 300))
+def complaint(process: "subprocess.Popen[bytes]", given: bytes | None = None) -> str | None:
+    """Wait for the end. What Fossil said, if it failed."""
+    output, errors = process.communicate(given)
+    if not process.returncode:
+        return None
+    return one_line((errors or output).decode("utf-8", "replace"), 300) or f"status {process.returncode}"
 
 
 def answer(repository: Path, origin: str, **streams: Any) -> "subprocess.Popen[bytes]":

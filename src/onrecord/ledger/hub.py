@@ -12,15 +12,14 @@ from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.ledger import accounts, files, fossil, protocol, sealer, seals
 from onrecord.ledger.arrivals import Role
 from onrecord.ledger.base import Ledger, Login, not_sealed
-from onrecord.ledger.chain import START, Chain
-from onrecord.ledger.repository import Repository
+from onrecord.ledger.chain import CHAIN, START, Chain
+from onrecord.ledger.repository import Repository, publish
 
 if TYPE_CHECKING:
     import socket
 
 FILE = "hub.fossil"
 KEY = "hub.key"
-CHAIN = "chain"
 REQUEST_SECONDS = 600  # for one connection given to answer_http
 
 
@@ -59,14 +58,14 @@ class Hub(Ledger):
     def login(self) -> Login:
         return self.login_of(self._owner)
 
-    def refresh(self) -> None:
+    def refresh(self, *, must_seal: bool = False) -> None:
         version = self._repository.value("PRAGMA data_version")
         if version == self._version:
             return
         if sealer.last_seal(self._repository) != self._chain.head().hash:
             self._restore_chain()
         if sealer.has_work(self._repository):
-            if not (self.folder / KEY).exists():
+            if not must_seal and not (self.folder / KEY).exists():
                 return  # what is sealed can still be read; writing and verify say what is wrong
             self.seal()
         self._version = version
@@ -129,7 +128,7 @@ class Hub(Ledger):
             try:
                 self._repository.copy_to(draft)
                 files.write_private(target / KEY, (self.folder / KEY).read_bytes())
-                _publish(draft)
+                publish(draft, target / FILE)
             finally:
                 files.remove_database(draft)
         with Hub(target) as copy:
@@ -202,7 +201,8 @@ def _create(folder: Path, owner: str) -> None:
             if (folder / KEY).exists():  # left by a crash, or half a restore: a key is never destroyed
                 (folder / KEY).rename(folder / f"{KEY}.{os.urandom(4).hex()}")
             files.write_private(folder / KEY, seed.hex().encode() + b"\n")
-            fossil.finish(folder, process)
+            if said := fossil.complaint(process):
+                raise files.trouble(folder, said)
         repository = Repository(draft)
         try:
             repository.query("PRAGMA synchronous = OFF")  # nobody sees the file before it is flushed and renamed
@@ -211,7 +211,7 @@ def _create(folder: Path, owner: str) -> None:
                 links = sealer.seal(repository, key, START)
         finally:
             repository.close()
-        _publish(draft)
+        publish(draft, folder / FILE)
     finally:
         files.remove_database(draft)
     Chain(folder / CHAIN).extend(links)
@@ -232,14 +232,3 @@ def _set_up(repository: Repository, key: seals.Key, owner: str) -> None:
     for name in accounts.PUBLIC:
         accounts.grant(repository, name, "")
     accounts.put(repository, owner, Role.ADMIN, "s", accounts.new_secret())
-
-
-def _publish(draft: Path) -> None:
-    repository = Repository(draft)
-    repository.query("PRAGMA synchronous = OFF")
-    repository.query("PRAGMA journal_mode = WAL")
-    repository.close()
-    draft.chmod(0o600)
-    files.flush(draft)
-    draft.rename(draft.with_name(FILE))
-    files.flush(draft.parent)

@@ -134,3 +134,14 @@ class Repository:
                 return layers
             finally:
                 self.query("RELEASE layers")
+
+
+def publish(draft: Path, path: Path) -> None:
+    """Give a finished repository its name. In WAL mode, no reader can hold up a writer."""
+    with closing(Repository(draft)) as repository:
+        repository.query("PRAGMA synchronous = OFF")
+        repository.query("PRAGMA journal_mode = WAL")
+    draft.chmod(0o600)
+    files.flush(draft)
+    draft.rename(path)
+    files.flush(path.parent)

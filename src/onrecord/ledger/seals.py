@@ -92,10 +92,11 @@ def decode(data: bytes) -> Seal:
     return msgspec.json.decode(data[_BODY_AT:], type=Seal)
 
 
-def authentic(data: bytes, project_code: str) -> Seal | None:
-    """The seal, if this project's hub signed it."""
-    envelope = re.match(_ENVELOPE, data)
-    if not envelope or _project_code(public := bytes.fromhex(envelope[1].decode())) != project_code:
+def authentic(hash_: str, data: bytes | None, project_code: str) -> Seal | None:
+    """The seal, if this project's hub signed it. A copy stored under its SHA-1 name is not a second seal."""
+    if data is None or len(hash_) != 64 or not (envelope := re.match(_ENVELOPE, data)):
+        return None
+    if _project_code(public := bytes.fromhex(envelope[1].decode())) != project_code:
         return None
 
     from cryptography.exceptions import InvalidSignature

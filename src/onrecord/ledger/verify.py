@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from onrecord.errors import Unavailable
-from onrecord.ledger import artifacts, seals
+from onrecord.ledger import seals
 from onrecord.ledger.chain import Link
 from onrecord.ledger.repository import Repository
 from onrecord.ledger.seals import Seal
@@ -20,12 +20,17 @@ _STUCK = """
 
 def all_seals(repository: Repository, project_code: str) -> dict[str, Seal]:
     """Every seal that the hub signed, found by looking at every blob."""
-    found = {}
+    return dict(_signed(repository, project_code))
+
+
+def has_seal(repository: Repository, project_code: str) -> bool:
+    return any(_signed(repository, project_code))
+
+
+def _signed(repository: Repository, project_code: str) -> Iterator[tuple[str, Seal]]:
     for hash_ in repository.starting_with(seals.MARK):
-        data = repository.content(hash_) or b""
-        if artifacts.name(data) == hash_ and (seal := seals.authentic(data, project_code)):
-            found[hash_] = seal
-    return found
+        if seal := seals.authentic(hash_, repository.content(hash_), project_code):
+            yield hash_, seal
 
 
 def tip(found: dict[str, Seal]) -> str | None:

@@ -1,0 +1,276 @@
+"""A copy of the ledger on another machine.
+
+A clone sends straight to the hub and stores nothing but what the hub has sealed, so it has nothing unsent to lose and
+never delivers another user's artifact under its own login. Its head moves only past seals whose artifacts it holds.
+"""
+
+import os
+import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote
+
+import msgspec
+
+from onrecord import limits
+from onrecord.errors import BadInput, Denied, Unavailable
+from onrecord.ledger import accounts, files, fossil, protocol, seals, verify
+from onrecord.ledger.base import Ledger, Login, not_sealed
+from onrecord.ledger.chain import CHAIN, Chain, Link, gone_back
+from onrecord.ledger.download import Download
+from onrecord.ledger.remote import Remote
+from onrecord.ledger.repository import Repository, publish
+
+FILE = "clone.fossil"
+MEMBERSHIP = "hub.json"
+SEAL_SECONDS = 30.0  # how long a sender waits for the hub's seal
+_RECHECK_SECONDS = 5  # between checks that the hub still has our head
+_KEEPER = "onrecord-clone"  # the one account in the clone's own file
+_BATCH = 2 * limits.MB  # stored at a time, so that a long catch-up keeps its progress and shares the lock
+
+
+class _Membership(msgspec.Struct, frozen=True):
+    format: int
+    url: str
+    project_code: str  # which names the hub's public key
+    login: Login
+    ca_file: str | None
+
+
+class Clone(Ledger):
+    poll_seconds = 0.25
+
+    def __init__(self, folder: Path) -> None:
+        self._membership = _read_membership(folder)
+        super().__init__(Repository(folder / FILE), Chain(folder / CHAIN))
+        self.project_code = self._membership.project_code
+        self._remote = Remote(self._membership.url, self._membership.ca_file)
+        self.url = self._remote.url
+        self._recheck_at = 0.0
+        self._sought: set[str] = set()  # what even a search of the whole hub did not find
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / MEMBERSHIP).exists() and (folder / FILE).exists()
+
+    @classmethod
+    def open(cls, folder: Path) -> "Clone":
+        if not cls.exists(folder):
+            raise Unavailable(f"{folder} holds no clone of a hub.", "Join one with `onrecord node`.")
+        return cls(folder.absolute())
+
+    @classmethod
+    def join(cls, folder: Path, url: str, user: str, password: str) -> "Clone":
+        """Clone a hub. In a folder that holds a clone of the same hub, this changes the address and the login."""
+        folder, remote = folder.absolute(), Remote(url)
+        project_code = remote.project_code()
+        login = Login.from_password(project_code, user, password)
+        remote.check(login)
+        files.private_folder(folder)
+        with files.locked(folder):
+            if (folder / MEMBERSHIP).exists() and _read_membership(folder).project_code != project_code:
+                raise BadInput(f"{folder} holds a clone of another hub.", "Join this one in a new folder.")
+            if not (folder / FILE).exists():
+                _clone(folder, remote, user, password, project_code)
+            ca_file = remote.ca_file and str(Path(remote.ca_file).absolute())
+            membership = _Membership(seals.FORMAT, remote.url, project_code, login, ca_file)
+            files.write_private(folder / MEMBERSHIP, msgspec.json.encode(membership))
+        clone = cls(folder)
+        clone.refresh()
+        return clone
+
+    @property
+    def login(self) -> Login:
+        return self._membership.login
+
+    def refresh(self) -> None:
+        self.head()
+        head, now = self._chain.head(), time.monotonic()
+        recheck_at, self._recheck_at = self._recheck_at, 0.0  # after any failure, check at once
+        recheck = now >= recheck_at and head.hash is not None
+        with files.explained(self.folder), closing(Download(self._remote, self.login, self._repository)) as download:
+            for _ in download.pages(head.row + (not recheck)):
+                if recheck and head.hash not in download:
+                    raise gone_back(head)
+            if recheck and not self._repository.has(head.hash or ""):  # the folder was copied while in use
+                (self.folder / CHAIN).unlink(missing_ok=True)
+                return self.refresh()
+            if found := download.seals(self.project_code):
+                self._take(found, download)
+        self._recheck_at = now + _RECHECK_SECONDS if recheck else recheck_at
+        return None
+
+    def _deliver(self, named: dict[str, bytes], login: Login) -> None:
+        self._remote.exchange(login, protocol.push(login, self.project_code, named.items()))
+        started, pause = time.monotonic(), 0.01
+        while True:
+            time.sleep(pause)
+            self.refresh()
+            with files.locked(self.folder):  # another thread may have stored them and not yet moved the head
+                missing = [hash_ for hash_ in named if not self._repository.has(hash_)]
+            if not missing:
+                return
+            if (pause := min(pause * 1.3, 0.25)) > 0.1 and (shunned := set(missing) & self._learn_shunned()):
+                raise not_sealed(shunned.pop())
+            if time.monotonic() > started + SEAL_SECONDS:
+                raise Unavailable(
+                    f"The hub at {self.url} took the message and has not sealed it.",
+                    "Check that it is served by `onrecord serve`, and that its output shows no error.",
+                )
+
+    def _restore_chain(self) -> None:
+        found = verify.all_seals(self._repository, self.project_code)
+        with files.locked(self.folder):
+            if self._chain.head().hash:
+                return
+            whole = []
+            for link in self._chain.path_to(verify.tip(found), found.get):
+                if self._lacking(found[link.hash or ""]):
+                    break
+                whole.append(link)
+            self._chain.extend(whole)
+
+    def _lacking(self, seal: seals.Seal) -> list[str]:
+        held = self._repository
+        return [entry.hash for entry in seal.entries if not held.has(entry.hash) and not held.is_shunned(entry.hash)]
+
+    def _take(self, found: dict[str, seals.Seal], download: Download) -> None:
+        following = {seal.previous: hash_ for hash_, seal in sorted(found.items(), key=lambda pair: pair[1].time)}
+        while self._chain.head().hash in following:
+            with files.locked(self.folder):
+                tip, links, size = self._chain.head().hash, [], 0
+                named: dict[str, bytes] = {}
+                while size < _BATCH and (tip := following.get(tip)):
+                    seal = found[tip]
+                    contents = self._gather([*self._lacking(seal), tip], seal.lowest_row, download)
+                    links.append(Link(seal.last, seal.row, tip))
+                    named |= contents
+                    size += sum(map(len, contents.values()))
+                self._store(named)
+                self._chain.extend(links)
+        head = self._chain.head()
+        latest = max(found.values(), key=lambda seal: seal.time)
+        if latest.first > head.last and latest.time >= getattr(self._seal(head.hash or ""), "time", 0):
+            raise self._withheld(f"the seal that follows position {head.last}")
+
+    def _gather(self, wanted: list[str], lowest_row: int, download: Download) -> dict[str, bytes]:
+        """Nearly always they are here already. If not, they filled older rows, or are shunned, or are gone."""
+        got = {hash_: download.content(hash_) for hash_ in wanted}
+        missing = {hash_ for hash_, data in got.items() if data is None}
+        for row in (lowest_row, 1):
+            if missing and not missing <= self._sought:
+                missing -= self._learn_shunned()
+            if missing and (row > 1 or not missing <= self._sought):
+                for _ in download.pages(row):
+                    got |= {hash_: download.content(hash_) for hash_ in missing}
+                    if not (missing := {hash_ for hash_ in missing if got[hash_] is None}):
+                        break
+        if missing and (missing := missing - self._learn_shunned()):
+            self._sought |= missing
+            raise self._withheld(f"artifact {min(missing)[:12]}, which it has sealed")
+        return {hash_: data for hash_, data in got.items() if data is not None}
+
+    def _learn_shunned(self) -> set[str]:
+        shunned = set(self._remote.shunned(self.login))
+        for hash_ in shunned:
+            self._repository.query("INSERT OR IGNORE INTO shun VALUES (?, strftime('%s', 'now'), NULL)", hash_)
+        return shunned
+
+    def _store(self, named: dict[str, bytes]) -> None:
+        """Through Fossil, so that its own tables and pages know them too."""
+        keeper = Login(_KEEPER, self._repository.value("SELECT pw FROM user WHERE login = ?", _KEEPER) or "")
+        path = self._repository.path
+        reply = protocol.read(fossil.exchange(path, protocol.push(keeper, self.project_code, named.items())))
+        if reply.problem:
+            raise files.trouble(self.folder, reply.problem)
+        files.flush(path.with_name(FILE + "-wal"))  # the chain must never be ahead of the disk
+
+    def _withheld(self, what: str) -> Unavailable:
+        return Unavailable(f"The hub at {self.url} does not give {what}.", "Run `onrecord verify` on the hub.")
+
+
+class PlainClone(Ledger):
+    """Any file made by `fossil clone`, for reading and verifying. Nothing is written to it or beside it."""
+
+    poll_seconds = 0.25
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(Repository(path, read_only=True), Chain(None))
+        self._version: int | None = None
+
+    @classmethod
+    def open(cls, path: Path) -> "PlainClone":
+        if not path.is_file():
+            raise BadInput(f"{path} is not a file.", "Name a Fossil repository.")
+        return cls(path.absolute())
+
+    @property
+    def login(self) -> Login:
+        return Login("nobody", "")
+
+    def refresh(self) -> None:
+        """Take in what `fossil pull` has brought."""
+        version = self._repository.value("PRAGMA data_version")
+        if version != self._version:
+            self._restore_chain()
+            self._version = version
+
+    def _restore_chain(self) -> None:
+        found = verify.all_seals(self._repository, self.project_code)
+        if not found:
+            raise BadInput(f"{self._repository.path} is not a copy of an onrecord ledger.", "It holds no seals.")
+        with files.locked(self.folder):
+            self._chain.extend(self._chain.path_to(verify.tip(found), found.get))
+
+    def _deliver(self, named: dict[str, bytes], login: Login) -> None:
+        raise Denied(f"{self._repository.path} is open for reading only.", "Join the hub to write to it.")
+
+
+def _read_membership(folder: Path) -> _Membership:
+    try:
+        with files.explained(folder):
+            fields = msgspec.json.decode((folder / MEMBERSHIP).read_bytes(), type=dict[str, object])
+        seals.check_format(fields.get("format", seals.FORMAT))
+        return msgspec.convert(fields, _Membership)
+    except msgspec.MsgspecError as error:
+        raise Unavailable(f"{folder / MEMBERSHIP} is damaged.", "Delete it and join the hub again.") from error
+
+
+def _clone(folder: Path, remote: Remote, user: str, password: str, project_code: str) -> None:
+    draft = folder / (FILE + ".new")
+    files.remove_database(draft)
+    files.remove_database(folder / FILE)
+    scheme, _, rest = remote.url.partition("://")
+    address = f"{scheme}://{quote(user, safe='')}:{quote(password, safe='', errors='surrogateescape')}@{rest}"
+    options = ["--once", "--no-open", "--nocompress", "--admin-user", _KEEPER]
+    try:
+        # The address goes in on standard input, where no other user of the machine can read the password.
+        with fossil.start(
+            folder, "clone", *options, "--args", "-", stdin=subprocess.PIPE, ca_file=remote.ca_file
+        ) as process:
+            said = fossil.complaint(process, os.fsencode(f"{address}\n{draft}\n"))
+        if said:
+            raise _not_cloned(folder, remote.url, said)
+        with closing(Repository(draft)) as repository:
+            if not verify.has_seal(repository, project_code):
+                raise BadInput(f"The Fossil repository at {remote.url} is not an onrecord hub.", "Check the URL.")
+            with repository.transaction():
+                repository.query("DELETE FROM user")  # an admin's clone is sent every user's secret
+                repository.query("INSERT INTO user (login, pw, cap) VALUES (?, ?, 's')", _KEEPER, accounts.new_secret())
+                repository.set("backoffice-disable", 1)
+        publish(draft, folder / FILE)
+    finally:
+        files.remove_database(draft)
+    (folder / CHAIN).unlink(missing_ok=True)
+
+
+def _not_cloned(folder: Path, url: str, said: str) -> Unavailable:
+    if "SSL cert" in said:
+        return Unavailable(
+            f"Fossil does not accept the certificate of the hub at {url}.",
+            "Reach the hub by a host name that its certificate lists; Fossil does not match IP addresses.",
+        )
+    if files.is_full(folder, said):
+        return files.trouble(folder, said)
+    return Unavailable(f"The hub at {url} could not be cloned: {said}.", "Check that it is running, and try again.")
