@@ -1,0 +1,88 @@
+"""Folders that a box may have written: walking and removing them without following a link."""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from onrecord.errors import Unavailable
+
+# A box can leave folders without permissions, or nested deeper than Python recurses. Neither tool follows links.
+_REMOVE = 'rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }'
+
+
+class Scratch:
+    """A private temporary folder. It is locked while in use, so that a later one can clear what a crash left."""
+
+    def __init__(self) -> None:
+        import fcntl
+
+        parent, prefix = Path(os.environ.get("TMPDIR") or "/tmp").resolve(), f"onrecord-box-{os.getuid()}-"
+        self.path = parent / (prefix + os.urandom(6).hex())
+        try:
+            self.path.mkdir(0o700)
+        except OSError as error:
+            raise Unavailable(
+                f"Cannot make a temporary folder in {parent}: {error.strerror}.", "Free some space, or set TMPDIR."
+            ) from None
+        self._lock = os.open(self.path, os.O_RDONLY)
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        with suppress(OSError), os.scandir(parent) as entries:
+            for entry in entries:
+                if entry.name.startswith(prefix):
+                    _remove_if_abandoned(Path(entry))
+
+    def close(self) -> None:
+        if self._lock >= 0:
+            remove(self.path)
+            os.close(self._lock)
+            self._lock = -1
+
+
+def _remove_if_abandoned(path: Path) -> None:
+    import fcntl
+
+    with suppress(OSError):
+        lock = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        try:
+            found = os.fstat(lock)
+            if found.st_uid == os.getuid() and time.time() - found.st_mtime > 60:  # a new one may not be locked yet
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                remove(path)
+        finally:
+            os.close(lock)
+
+
+def remove(path: Path) -> None:
+    subprocess.run(
+        ["/bin/sh", "-c", _REMOVE, "sh", path],
+        stdin=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,  # a second Ctrl-C should not leave half a folder
+    )
+
+
+def walk(top: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Everything below a folder, with its own status. What vanishes or cannot be read is passed over."""
+    waiting = [str(top)]
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                try:
+                    yield entry.path, entry.stat(follow_symlinks=False)
+                except OSError:
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(entry.path)
+
+
+def below(path: Path, top: Path) -> bool:
+    """`path.is_relative_to(top)`, some twenty times faster."""
+    return path.parts[: len(top.parts)] == top.parts
+
+
+def through_link(top: Path, relative: Path | str) -> bool:
+    """Whether any step from a folder down to a path, the last included, is a symbolic link."""
+    return any((top := top / part).is_symlink() for part in Path(relative).parts)

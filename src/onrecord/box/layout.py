@@ -1,0 +1,187 @@
+"""What a box sees: the system read-only, a few files of /etc, toolchains, the plan's mounts, and nothing else."""
+
+import os
+import stat
+import subprocess
+from pathlib import Path
+
+from msgspec import Struct
+
+from onrecord import config, text
+from onrecord.box import toolchains
+from onrecord.box.folders import below, through_link, walk
+from onrecord.box.plan import Mount, Plan
+from onrecord.errors import BadInput, Unavailable
+
+HOME = Path("/home/onrecord")
+LAYERS = Path("/run/onrecord/layers")  # the overlays' upper layers, until the command starts
+HOST_NAME = "box"
+
+_ETC = (
+    *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "timezone", "os-release"),
+    *("debian_version", "protocols", "services", "mime.types", "terminfo", "fonts", "ssl/certs", "ssl/cert.pem"),
+    *("ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates", "crypto-policies", "php", "R"),
+    *("maven/m2.conf", "maven/logging"),
+)
+
+
+class Overlay(Struct, frozen=True):
+    target: Path
+    layer: str  # the name of its folder in LAYERS
+
+
+class Layout:
+    def __init__(self, plan: Plan, scratch: Path) -> None:
+        self._scratch = scratch
+        self.uid, self.gid = os.getuid() or 1000, os.getgid() or 1000  # Claude Code refuses to work unasked as root
+        tools = toolchains.find(plan) if plan.toolchains else toolchains.Toolchains()
+        home = plan.home or scratch / "home"
+        home.mkdir(0o700, parents=True, exist_ok=True)
+        for name in ("tmp", "layers"):
+            (scratch / name).mkdir()
+        self.env = {
+            "PATH": os.pathsep.join(toolchains.SYSTEM_PATH),
+            **{"HOME": str(HOME), "USER": "onrecord", "LOGNAME": "onrecord", "LANG": "C.UTF-8", "TERM": "dumb"},
+            "SHELL": "/bin/bash" if os.access("/bin/bash", os.X_OK) else "/bin/sh",
+            **tools.env,
+        }
+        private = [path.resolve() for path in (*plan.hidden, config.home())]
+        self._links = {path: path.readlink() for path in toolchains.SYSTEM if path.is_symlink()}
+        shared = [Mount(path, path) for path in (*toolchains.SYSTEM, *_etc()) if path not in self._links]
+        shared = [_real(mount) for mount in (*shared, *tools.mounts) if os.access(mount.source, os.F_OK)]
+        shared = [mount for mount in shared if not any(below(mount.source, path) for path in private)]
+        own = [Mount(self._write_etc(), Path("/etc"), "rw"), Mount(scratch / "tmp", Path("/tmp"), "rw")]
+        own += [Mount(home, HOME, "rw"), *map(_checked, plan.mounts)]
+        self._mounts = sorted(_outermost(shared) + [_real(mount) for mount in own], key=lambda m: len(m.target.parts))
+        hidden = [path.resolve() for path in (*private, *tools.hidden) if os.access(path, os.F_OK)]
+        self._masks = {
+            mount.target / path.relative_to(mount.source): path
+            for mount in self._mounts
+            for path in hidden
+            if below(path, mount.source)
+            and not any(path != other and below(path, other) for other in hidden if below(other, mount.source))
+        }
+        covered = [*self._masks, *(mount.target for mount in self._mounts)]
+        # An overlay goes on last, and would cover whatever is mounted below it.
+        self.copy([o for o in self.overlays if any(path != o.target and below(path, o.target) for path in covered)])
+
+    @property
+    def writable(self) -> list[Path]:
+        """The folders outside that the box can fill."""
+        sources = {mount.source for mount in self._mounts if mount.mode == "rw"} | {self._scratch}
+        return [path for path in sources if not any(path != other and below(path, other) for other in sources)]
+
+    @property
+    def overlays(self) -> list[Overlay]:
+        return [
+            Overlay(mount.target, str(number))
+            for number, mount in enumerate(self._mounts)
+            if mount.mode in ("overlay", toolchains.CACHE) and not self._diverted(mount.target)
+        ]
+
+    def copy(self, overlays: list[Overlay]) -> None:
+        """Use copies in place of these overlays."""
+        for overlay in overlays:
+            mount = self._mounts[int(overlay.layer)]
+            if mount.mode == toolchains.CACHE:
+                self._mounts[int(overlay.layer)] = Mount(mount.source, mount.target)
+                continue
+            copy = self._scratch / f"copy-{overlay.layer}"
+            command = ["cp", "-RP", "--preserve=mode,timestamps", "--reflink=auto", str(mount.source), str(copy)]
+            if (done := subprocess.run(command, capture_output=True)).returncode:
+                cause = text.one_line(text.decode(done.stderr), 300)
+                raise Unavailable(f"Cannot copy {mount.source} for the box: {cause}", "Free some space, or set TMPDIR.")
+            self._mounts[int(overlay.layer)] = Mount(copy, mount.target, "rw")
+
+    def arguments(self) -> list[str]:
+        words = ["--proc", "/proc", "--dev", "/dev", "--dir", "/var/tmp"]
+        for path, target in self._links.items():
+            words += ["--symlink", str(target), str(path)]
+        for mount in self._mounts:
+            if not self._diverted(mount.target) and not self._replaced(mount.source):
+                words += ["--bind" if mount.mode == "rw" else "--ro-bind", str(mount.source), str(mount.target)]
+        for target, path in self._masks.items():
+            if self._diverted(target) or self._replaced(path):
+                raise Unavailable(f"{path} was moved, so it cannot be kept out of the box.", "Move it back.")
+            if path.is_dir():
+                words += ["--tmpfs", str(target), "--remount-ro", str(target)]
+            elif path.exists():
+                words += ["--ro-bind", str(self._scratch / "empty"), str(target)]
+        if self.overlays:
+            words += ["--bind", str(self._scratch / "layers"), str(LAYERS)]
+        return words
+
+    def exposes(self, path: Path) -> bool:
+        real = path.resolve()
+        for mount in self._mounts:
+            if below(real, mount.source):
+                inside = mount.target / real.relative_to(mount.source)
+                covers = [*self._masks, *(other.target for other in self._mounts if other.target != mount.target)]
+                if not any(below(inside, cover) and below(cover, mount.target) for cover in covers):
+                    return True
+        return self._holds_hard_link(real)
+
+    def _holds_hard_link(self, path: Path) -> bool:
+        try:
+            wanted = path.stat()
+        except OSError:
+            return False
+        if wanted.st_nlink < 2 or not stat.S_ISREG(wanted.st_mode):
+            return False
+        return any(os.path.samestat(wanted, found) for top in self.writable for _, found in walk(top))
+
+    def _diverted(self, target: Path) -> bool:
+        """Whether an earlier command left a link on the way to a mount point. bubblewrap would follow it."""
+        return any(
+            through_link(mount.source, target.relative_to(mount.target))
+            for mount in self._mounts
+            if mount.mode == "rw" and mount.target != target and below(target, mount.target)
+        )
+
+    def _replaced(self, source: Path) -> bool:
+        """Whether an earlier command moved a path that it could reach, or left a link in its place."""
+        return any(
+            through_link(mount.source, source.relative_to(mount.source)) or not source.exists()
+            for mount in self._mounts
+            if mount.mode == "rw" and below(source, mount.source)
+        )
+
+    def _write_etc(self) -> Path:
+        files = {
+            "passwd": f"root:x:0:0::/root:/bin/sh\nonrecord:x:{self.uid}:{self.gid}::{HOME}:{self.env['SHELL']}\n",
+            "group": f"root:x:0:\nonrecord:x:{self.gid}:\n",
+            "hosts": f"127.0.0.1 localhost {HOST_NAME}\n::1 ip6-localhost\n",
+            "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+            "gitconfig": "[user]\nname = onrecord\nemail = onrecord@localhost\n[safe]\ndirectory = *\n",
+        }
+        (etc := self._scratch / "etc").mkdir()
+        for name, content in files.items():
+            (etc / name).write_text(content)
+        (self._scratch / "empty").touch()
+        return etc
+
+
+def _etc() -> list[Path]:
+    etc = Path("/etc")
+    return [*(etc / name for name in _ETC), *etc.glob("java*")]
+
+
+def _checked(mount: Mount) -> Mount:
+    if mount.mode not in ("ro", "rw", "overlay") or not mount.target.is_absolute():
+        raise ValueError(f"not a mount: {mount}")
+    if not os.access(mount.source, os.F_OK):
+        raise BadInput(f"{mount.source} cannot be put in the box: it does not exist.", "Check the path.")
+    return mount
+
+
+def _real(mount: Mount) -> Mount:
+    return Mount(mount.source.resolve(), mount.target, mount.mode)
+
+
+def _outermost(mounts: list[Mount]) -> list[Mount]:
+    kept: dict[tuple[str, ...], Mount] = {}
+    for mount in sorted(mounts, key=lambda mount: len(mount.target.parts)):
+        parts = mount.target.parts
+        if not any(parts[:length] in kept for length in range(1, len(parts) + 1)):
+            kept[parts] = mount
+    return list(kept.values())
