@@ -23,3 +23,6 @@ HOSTS = 200  # refused hosts listed for one box, and as many allowed: the rest a
 HTTP_HEAD = 64 * KB  # of a request to the proxy: refused
 HALF_CLOSED = 60  # seconds that a tunnel waits for the server after the client has finished: closed
 WITNESS_TESTS = 1800  # seconds for one run of the tests by `onrecord witness`: listed as unchecked
+GENERATED = 32 * MB  # of ignored, generated code copied into a box: the rest is left out
+GENERATED_FILES = 2000  # in one ignored folder of generated code: the folder is left out
+COLLECTING = 300  # seconds to read an agent's work into a commit: refused
