@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 from onrecord.errors import Unavailable
 
@@ -33,6 +34,12 @@ class Scratch:
             for entry in entries:
                 if entry.name.startswith(prefix):
                     _remove_if_abandoned(Path(entry))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def close(self) -> None:
         if self._lock >= 0:

@@ -16,6 +16,7 @@ from onrecord.errors import BadInput, Unavailable
 HOME = Path("/home/onrecord")
 LAYERS = Path("/run/onrecord/layers")  # the overlays' upper layers, until the command starts
 HOST_NAME = "box"
+SHELL = "/bin/bash" if os.access("/bin/bash", os.X_OK) else "/bin/sh"
 
 _ETC = (
     *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "timezone", "os-release"),
@@ -42,7 +43,7 @@ class Layout:
         self.env = {
             "PATH": os.pathsep.join(toolchains.SYSTEM_PATH),
             **{"HOME": str(HOME), "USER": "onrecord", "LOGNAME": "onrecord", "LANG": "C.UTF-8", "TERM": "dumb"},
-            "SHELL": "/bin/bash" if os.access("/bin/bash", os.X_OK) else "/bin/sh",
+            "SHELL": SHELL,
             **tools.env,
         }
         private = [path.resolve() for path in (*plan.hidden, config.home())]
@@ -148,7 +149,7 @@ class Layout:
 
     def _write_etc(self) -> Path:
         files = {
-            "passwd": f"root:x:0:0::/root:/bin/sh\nonrecord:x:{self.uid}:{self.gid}::{HOME}:{self.env['SHELL']}\n",
+            "passwd": f"root:x:0:0::/root:/bin/sh\nonrecord:x:{self.uid}:{self.gid}::{HOME}:{SHELL}\n",
             "group": f"root:x:0:\nonrecord:x:{self.gid}:\n",
             "hosts": f"127.0.0.1 localhost {HOST_NAME}\n::1 ip6-localhost\n",
             "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",

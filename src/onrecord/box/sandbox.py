@@ -35,6 +35,7 @@ class Finished(Struct, frozen=True):
 
 class Box:
     HOME = layout.HOME
+    SHELL = layout.SHELL
 
     def __init__(self, plan: Plan, *, on_model_status: Callable[[int | str], None] | None = None) -> None:
         support.bubblewrap()
