@@ -1,1 +1,56 @@
-"""One module per agent: start it, read its events and its logs."""
+"""One module for each agent: how to start it in a box, and how to read what it does.
+
+A runner is a module of this package, named in RUNNERS, whose `Runner` is a subclass of `boxed.Boxed`. Runners are
+imported only when used, so the log readers below stay quick to import, on any system.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from onrecord.errors import BadInput, Unavailable
+
+if TYPE_CHECKING:
+    from onrecord.agents.boxed import Boxed
+    from onrecord.agents.session import Launch, Session
+    from onrecord.box.plan import Plan
+
+RUNNERS = ("claude", "codex", "openai", "command")
+
+
+def installed() -> tuple[str, ...]:
+    """The runners whose program is on PATH, and those that need none."""
+    return tuple(name for name in RUNNERS if _runner(name).installed())
+
+
+def default_runner() -> str:
+    """The agent program that is installed. Of several, one that has a key, or else one that is signed in."""
+    agents = {name: runner for name in RUNNERS if (runner := _runner(name)).package}
+    present = [name for name, runner in agents.items() if runner.installed()]
+    if not present:
+        commands = " or ".join(f"`npm install -g {runner.package}`" for runner in agents.values())
+        raise Unavailable(
+            f"No agent is installed: neither {' nor '.join(agents)} is on PATH.",
+            f"Install one with {commands}, or use `--runner openai` with any OpenAI-compatible endpoint.",
+        )
+    return max(present, key=lambda name: agents[name].credentials())
+
+
+def preflight(launch: "Launch") -> None:
+    """Raise Unavailable if the launch lacks its program, a credential or a model. Starts nothing."""
+    _runner(launch.runner)(launch)
+
+
+@contextmanager
+def converse(launch: "Launch", plan: "Plan") -> "Iterator[Session]":
+    """Start the runner in a box made from the plan. No process outlives the block."""
+    with _runner(launch.runner)(launch).opened(plan) as session:
+        yield session
+
+
+def _runner(name: str) -> "type[Boxed]":
+    if name not in RUNNERS:
+        raise BadInput(f"There is no runner named {name!r}.", f"Use one of: {', '.join(RUNNERS)}.")
+    runner: type[Boxed] = import_module(f"{__name__}.{name}").Runner
+    return runner

@@ -32,7 +32,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     complete: bool = True  # False when calls may be missing from `receipts`
     error: str | None = None  # why the turn did not end normally, and the next step
     over_budget: bool = False
-    tokens: int = 0
+    tokens: int = 0  # of this turn: input, cached or not, and output
     session: str | None = None
 
 
@@ -42,6 +42,17 @@ class Session(Protocol):
 
     def kill(self) -> None:
         """End every process, from any thread. A waiting `ask` returns what it has."""
+
+    def exposes(self, path: Path) -> bool:
+        """Whether a path outside can be reached from inside the box."""
+
+    @property
+    def alive(self) -> bool:
+        """Whether `ask` may be called again."""
+
+    @property
+    def breach(self) -> str | None:
+        """The limit that the box went past, if any."""
 
     @property
     def hosts(self) -> tuple[HostRequest, ...]: ...

@@ -1,0 +1,160 @@
+"""What all runners share: the box, the receipts of a turn, the token budget, and how a turn ends early.
+
+A runner checks what it needs in `__init__`, adds to the plan in `prepare`, and does one turn in `turn`, which returns
+the draft or raises Ended. Everything but `kill` happens on the thread that called `ask`.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from msgspec.structs import replace
+
+from onrecord import limits, text
+from onrecord.agents.logs.calls import Calls
+from onrecord.agents.session import Answer, Launch
+from onrecord.box.plan import TOOLS_PORT, HostRequest, Plan
+from onrecord.errors import OnrecordError
+from onrecord.turn import Receipt, Source, State
+
+if TYPE_CHECKING:
+    from onrecord.box.sandbox import Box
+
+TOOLS_NAME = "onrecord"
+TOOLS_URL = f"http://127.0.0.1:{TOOLS_PORT}/mcp"
+STOPPED = "The run was stopped before it had finished."
+
+
+class Ended(Exception):
+    """The turn cannot go on. Says why, and the next step."""
+
+
+class OverBudget(Ended):
+    pass
+
+
+class Boxed:
+    package: ClassVar[str] = ""  # the npm package of an agent program
+    box: "Box"
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self.calls = Calls(Source.OBSERVED)
+        self.session = launch.resume
+        self.secrets: tuple[str, ...] = ()
+        self.tokens = 0  # since the box was made
+        self.killed = threading.Event()
+        self.cleanup = ExitStack()  # unwound once the box has gone
+        self.on_receipt: Callable[[Receipt], None] | None = None
+        self._shown: set[str] = set()
+
+    @classmethod
+    def installed(cls) -> bool:
+        return True
+
+    @classmethod
+    def credentials(cls) -> tuple[bool, bool]:
+        """Whether there is a key in the environment, and whether there is a stored sign-in."""
+        return False, False
+
+    def prepare(self, plan: Plan) -> Plan:
+        return plan
+
+    def start(self) -> None:
+        pass
+
+    def turn(self, request: str) -> str:
+        raise NotImplementedError
+
+    @contextmanager
+    def opened(self, plan: Plan) -> Iterator[Self]:
+        from onrecord.box.sandbox import Box
+
+        if self.launch.tools:
+            from onrecord.agents.tools_service import service
+
+            plan = replace(plan, services={**plan.services, TOOLS_PORT: service(self.launch.tools)})
+        with self.cleanup:
+            self.plan = self.prepare(plan)
+            with Box(self.plan) as self.box:
+                try:
+                    self.start()
+                    yield self
+                finally:
+                    self.kill()
+
+    def ask(self, request: str, on_receipt: Callable[[Receipt], None] | None = None) -> Answer:
+        self.calls.next_turn()
+        self.on_receipt, self._shown, tokens_before = on_receipt, set(), self.tokens
+        draft, ended = "", None
+        try:
+            self.check_killed()
+            draft = self.turn(text.well_formed(request))
+        except (Ended, OnrecordError) as early:
+            ended = early
+            self._cut_short()
+        return Answer(
+            draft=text.cut(draft, limits.REPLY),
+            receipts=self.calls.receipts,
+            complete=self.calls.complete,
+            error=self._without_secrets(str(ended)) if ended else None,
+            over_budget=isinstance(ended, OverBudget),
+            tokens=self.tokens - tokens_before,
+            session=self.session,
+        )
+
+    def kill(self) -> None:
+        self.killed.set()
+        self.box.kill()
+
+    def exposes(self, path: Path) -> bool:
+        return self.box.exposes(path)
+
+    @property
+    def alive(self) -> bool:
+        return not self.killed.is_set()
+
+    @property
+    def breach(self) -> str | None:
+        return self.box.breach
+
+    @property
+    def hosts(self) -> tuple[HostRequest, ...]:
+        return self.box.hosts
+
+    def check_killed(self) -> None:
+        if self.breach or self.killed.is_set():
+            raise Ended(self.breach or STOPPED)
+
+    def note(self, receipt: Receipt) -> None:
+        """Keep a new or changed receipt, and pass it on."""
+        self.show(self.calls.put(receipt))
+
+    def show(self, receipt: Receipt) -> None:
+        """Pass on a receipt that is already among the calls."""
+        if self.on_receipt:
+            self.on_receipt(receipt)
+        self._shown.add(receipt.id)
+        if len(self._shown) >= limits.RECEIPTS and receipt.state is State.RUNNING:
+            raise Ended(f"The agent made {limits.RECEIPTS:,} calls in one turn, and was stopped.")
+
+    def spend(self, tokens: int) -> None:
+        self.tokens += max(tokens, 0)
+        budget = self.launch.tokens
+        if budget is not None and self.tokens > budget:
+            raise OverBudget(f"The agent used {self.tokens:,} tokens, past its budget of {budget:,}. Raise the budget.")
+
+    def _cut_short(self) -> None:
+        for receipt in self.calls.receipts:
+            if receipt.state is State.RUNNING:
+                killed = self.calls.put(replace(receipt, state=State.KILLED))
+                if self.on_receipt:
+                    self.on_receipt(killed)
+
+    def _without_secrets(self, message: str) -> str:
+        """An endpoint may quote the key that it refuses."""
+        for secret in self.secrets:
+            message = message.replace(secret, "[key]") if len(secret) >= 8 else message
+        return message

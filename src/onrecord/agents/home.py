@@ -1,0 +1,110 @@
+"""Furnishing the box's HOME before the box is made: the program's settings, and the user's instructions and skills.
+
+On a resume, an agent has had the run of that folder. So nothing in it is read, and no link in it is followed.
+"""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import msgspec
+
+from onrecord import limits
+from onrecord.box.plan import Mount
+
+PROGRAMS = Path("/opt/onrecord-agent")  # where an agent program, and what it borrows, appear in the box
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_SKILLS = 500  # each is a mount
+
+
+class Home:
+    def __init__(self, root: Path) -> None:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.root = root
+        self.mounts: list[Mount] = []
+
+    def write(self, name: str, content: bytes) -> None:
+        with self._vacated(name) as (folder, leaf):
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+            with os.fdopen(os.open(leaf, flags, 0o600, dir_fd=folder), "wb") as file:
+                file.write(content)
+
+    def remove(self, name: str) -> None:
+        with suppress(OSError), self._vacated(name):
+            pass
+
+    def copy(self, source: Path, name: str) -> None:
+        """One of the user's files, if it is there."""
+        if content := read(source):
+            self.write(name, content)
+
+    def copy_notes(self, source: Path, name: str) -> None:
+        """The Markdown files below one of the user's folders."""
+        for found in source.rglob("*.md"):
+            self.copy(found, f"{name}/{found.relative_to(source)}")
+
+    def lend_skills(self, source: Path, name: str) -> None:
+        """Each skill in one of the user's folders, read-only. They can be large, and are often links."""
+        for manifest in sorted(source.glob("*/SKILL.md"))[:_SKILLS]:
+            target = PROGRAMS / "skills" / str(len(self.mounts)) / manifest.parent.name
+            self.mounts.append(Mount(manifest.parent.resolve(), target))
+            with self._vacated(f"{name}/{manifest.parent.name}") as (folder, leaf):
+                os.symlink(target, leaf, dir_fd=folder)
+
+    @contextmanager
+    def _vacated(self, name: str) -> Iterator[tuple[int, str]]:
+        """The real folder that `name` belongs in, and its last part, with nothing at that place."""
+        *parents, leaf = PurePosixPath(name).parts
+        self.root.chmod(0o700)
+        folder = os.open(self.root, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            for part in parents:
+                if not _is_folder(folder, part):
+                    _clear(folder, part)
+                    os.mkdir(part, 0o700, dir_fd=folder)
+                os.chmod(part, 0o700, dir_fd=folder)
+                outer, folder = folder, os.open(part, _FOLDER, dir_fd=folder)
+                os.close(outer)
+            _clear(folder, leaf)
+            yield folder, leaf
+        finally:
+            os.close(folder)
+
+
+def users_folder(variable: str, name: str) -> Path:
+    """Where the user keeps an agent program's settings."""
+    return Path(os.environ.get(variable) or Path.home() / name)
+
+
+def read(path: Path) -> bytes:
+    """One of the user's settings files. Empty if it is missing, unreadable or too large to be one."""
+    try:
+        return path.read_bytes() if path.is_file() and path.stat().st_size <= limits.SETTINGS else b""
+    except OSError:
+        return b""
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(read(path).removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _is_folder(folder: int, name: str) -> bool:
+    try:
+        return stat.S_ISDIR(os.lstat(name, dir_fd=folder).st_mode)
+    except FileNotFoundError:
+        return False
+
+
+def _clear(folder: int, name: str) -> None:
+    if _is_folder(folder, name):
+        shutil.rmtree(name, dir_fd=folder)
+    else:
+        with suppress(FileNotFoundError):
+            os.unlink(name, dir_fd=folder)

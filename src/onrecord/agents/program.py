@@ -1,0 +1,171 @@
+"""An agent program that takes JSON lines on stdin and reports its events as JSON lines on stdout.
+
+The program runs in the box, with a placeholder for its credential. Its stdout is a socket, which its own tool commands
+cannot reopen. Whatever ends a turn early also ends the program; its conversation is in HOME, and can be resumed.
+"""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+from msgspec.structs import replace
+
+from onrecord import text
+from onrecord.agents import endpoint
+from onrecord.agents.boxed import Boxed, Ended
+from onrecord.agents.home import PROGRAMS, Home
+from onrecord.agents.lines import Lines
+from onrecord.agents.session import Launch
+from onrecord.box.plan import Mount, Plan
+from onrecord.errors import Unavailable
+
+Json = dict[str, Any]
+
+_TICK = 0.2  # seconds between looks at the clock while the program is quiet
+_EVENT = msgspec.json.Decoder(Json)
+
+
+class Program(Boxed):
+    name: ClassVar[str]  # on PATH
+    title: ClassVar[str]
+    endpoint: endpoint.Endpoint
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        found = shutil.which(launch.program or self.name)
+        if not found:
+            where = f"{launch.program} is not a program" if launch.program else f"`{self.name}` is not on PATH"
+            raise Unavailable(f"{self.title} is not installed: {where}.", f"Run `npm install -g {self.package}`.")
+        self.program = Path(found).absolute()
+        self.timeout = endpoint.timeout()
+        self.has_answered = False
+        self.finish_at: float | None = None  # the turn is over at this time, unless an event puts it off
+        self.draft = ""
+
+    @classmethod
+    def installed(cls) -> bool:
+        return shutil.which(cls.name) is not None
+
+    def furnish(self, home: Home) -> None:
+        """Put the program's settings in its HOME."""
+
+    def command(self) -> tuple[list[str], dict[str, str]]:
+        """The program's arguments and environment."""
+        raise NotImplementedError
+
+    def begin(self, request: str) -> None:
+        raise NotImplementedError
+
+    def take(self, event: Json) -> None:
+        """Act on one event. Sets `draft`, and `finish_at` once nothing more is awaited."""
+        raise NotImplementedError
+
+    def locate(self, real: Path) -> tuple[Path, Path]:
+        """The file to run, and the file or folder that it needs."""
+        package = next((folder for folder in reversed(real.parents) if folder.name == "node_modules"), None)
+        return real, package if package and real.suffix in (".js", ".cjs", ".mjs") else real
+
+    def prepare(self, plan: Plan) -> Plan:
+        scratch = None if plan.home else tempfile.TemporaryDirectory(prefix="onrecord-", ignore_cleanup_errors=True)
+        home = Home(Path(self.cleanup.enter_context(scratch)) if scratch else plan.home or Path())
+        try:
+            self.furnish(home)
+        except OSError as error:
+            raise Unavailable(f"{self.title}'s HOME cannot be set up: {error}.", "Start a new run.") from None
+        real, needed = self.locate(self.program.resolve())
+        self._inside = PROGRAMS / real.relative_to(needed.parent)
+        mounts = (*plan.mounts, Mount(needed, PROGRAMS / needed.name), *home.mounts)
+        return replace(plan, home=home.root, mounts=mounts, model=self.endpoint.upstream)
+
+    def start(self) -> None:
+        arguments, env = self.command()
+        self._process = self.box.spawn([str(self._inside), *arguments], env)
+        self.cleanup.callback(self._process.close)
+        self._lines = Lines(self._process.stdout.fileno(), self._process.stderr.fileno())
+
+    @property
+    def alive(self) -> bool:
+        return super().alive and self._process.poll() is None
+
+    def send(self, **message: object) -> None:
+        data = memoryview(msgspec.json.encode(message) + b"\n")
+        with suppress(OSError, ValueError):  # the program has gone; the next read says why
+            while data:
+                data = data[os.write(self._process.stdin.fileno(), data) :]
+
+    def turn(self, request: str) -> str:
+        self.draft, self.finish_at = "", None
+        try:
+            self.begin(request)
+            for event in self._events():
+                try:
+                    self.take(event)
+                except (KeyError, TypeError, AttributeError):  # a shape that this version of onrecord does not know
+                    self.calls.complete = False
+        except BaseException:
+            self.kill()
+            raise
+        return self.draft
+
+    def retrying(self, attempt: int, status: int | None, detail: str = "") -> None:
+        """The program is about to try its model again. Left alone, it would go on for minutes."""
+        if attempt > endpoint.retries(self._cause(status, detail)[0], self.has_answered):
+            raise self.model_failed(status, detail)
+
+    def model_failed(self, status: int | None, detail: str) -> Ended:
+        return Ended(self.endpoint.failure(*self._cause(status, detail)))
+
+    def failed(self, said: str) -> Ended:
+        return Ended(f"{self.title} could not go on: {text.one_line(said, 400)}")
+
+    def _cause(self, status: int | None, detail: str) -> tuple[int | None, str]:
+        """The proxy knows best: it answers 502 itself for an endpoint that it cannot reach."""
+        seen = self.box.model_status
+        if isinstance(seen, str):
+            return None, seen.removeprefix("cannot reach the model: ")
+        return status or (seen if seen and seen >= 400 else None), detail
+
+    def _events(self) -> Iterator[Json]:
+        answer_by = time.monotonic() + self.timeout
+        while (left := _TICK if self.finish_at is None else self.finish_at - time.monotonic()) > 0:
+            try:
+                line = self._lines.next(min(left, _TICK))
+            except EOFError:
+                self.check_killed()
+                raise self._crashed() from None
+            if self._lines.skipped:
+                self.calls.complete, self._lines.skipped = False, 0
+            if line is None:
+                self.check_killed()
+                if not self.has_answered and self.box.model_status != 200 and time.monotonic() > answer_by:
+                    raise Ended(self.endpoint.silence(self.timeout))
+            elif event := self._decode(line):
+                yield event
+
+    def _decode(self, line: bytes) -> Json | None:
+        try:
+            return _EVENT.decode(line)
+        except (ValueError, RecursionError):
+            import json  # JavaScript can cut a string inside a surrogate pair, which msgspec refuses
+
+        with suppress(ValueError, RecursionError):
+            mended = json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False)
+            return _EVENT.decode(text.well_formed(mended))
+        self.calls.complete &= not line.startswith(b"{")
+        return None
+
+    def _crashed(self) -> Ended:
+        deadline = time.monotonic() + 1
+        while (status := self._process.poll()) is None and time.monotonic() < deadline:
+            time.sleep(0.01)
+        said = text.one_line(self._lines.errors.decode(errors="replace").strip()[-400:], 400)
+        return Ended(
+            f"{self.title} ended{'' if status is None else f' with status {status}'} before it had answered"
+            f"{': ' + said.rstrip('.') if said else ''}. Check that `{self.name} --version` works, and update it."
+        )
