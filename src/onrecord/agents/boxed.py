@@ -37,6 +37,7 @@ class OverBudget(Ended):
 
 class Boxed:
     package: ClassVar[str] = ""  # the npm package of an agent program
+    needs_box = True  # False when nothing runs in one
     box: "Box"
 
     def __init__(self, launch: Launch) -> None:
@@ -46,7 +47,7 @@ class Boxed:
         self.secrets: tuple[str, ...] = ()
         self.tokens = 0  # since the box was made
         self.killed = threading.Event()
-        self.cleanup = ExitStack()  # unwound once the box has gone
+        self.cleanup = ExitStack()  # what `prepare` adds is unwound after the box has gone
         self.on_receipt: Callable[[Receipt], None] | None = None
         self._shown: set[str] = set()
 
@@ -70,20 +71,21 @@ class Boxed:
 
     @contextmanager
     def opened(self, plan: Plan) -> Iterator[Self]:
-        from onrecord.box.sandbox import Box
-
         if self.launch.tools:
             from onrecord.agents.tools_service import service
 
             plan = replace(plan, services={**plan.services, TOOLS_PORT: service(self.launch.tools)})
         with self.cleanup:
             self.plan = self.prepare(plan)
-            with Box(self.plan) as self.box:
-                try:
-                    self.start()
-                    yield self
-                finally:
-                    self.kill()
+            if self.needs_box:
+                from onrecord.box.sandbox import Box
+
+                self.box = self.cleanup.enter_context(Box(self.plan))
+            try:
+                self.start()
+                yield self
+            finally:
+                self.kill()
 
     def ask(self, request: str, on_receipt: Callable[[Receipt], None] | None = None) -> Answer:
         self.calls.next_turn()
@@ -107,22 +109,23 @@ class Boxed:
 
     def kill(self) -> None:
         self.killed.set()
-        self.box.kill()
+        if self.needs_box:
+            self.box.kill()
 
     def exposes(self, path: Path) -> bool:
-        return self.box.exposes(path)
+        return self.needs_box and self.box.exposes(path)
 
     @property
     def alive(self) -> bool:
-        return not self.killed.is_set()
+        return not (self.killed.is_set() or self.breach)
 
     @property
     def breach(self) -> str | None:
-        return self.box.breach
+        return self.box.breach if self.needs_box else None
 
     @property
     def hosts(self) -> tuple[HostRequest, ...]:
-        return self.box.hosts
+        return self.box.hosts if self.needs_box else ()
 
     def check_killed(self) -> None:
         if self.breach or self.killed.is_set():

@@ -63,9 +63,13 @@ def retries(status: int | None, has_answered: bool) -> int:
 
 def timeout() -> float:
     """Seconds that a model may take to begin its first answer."""
-    given = os.environ.get(_TIMEOUT) or "90"
-    if not given.replace(".", "", 1).isdecimal() or not 0 < float(given) <= 86400:
-        raise BadInput(f"{_TIMEOUT} is {text.one_line(given, 40)!r}.", "Set it to a number of seconds, such as 300.")
+    return number(_TIMEOUT, 90)
+
+
+def number(variable: str, default: int) -> float:
+    given = os.environ.get(variable) or str(default)
+    if not given.replace(".", "", 1).isdecimal() or not 0 < float(given) <= 1_000_000:
+        raise BadInput(f"{variable} is {text.one_line(given, 40)!r}.", f"Set it to a number, such as {default}.")
     return float(given)
 
 

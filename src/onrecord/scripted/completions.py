@@ -8,7 +8,7 @@ from onrecord.scripted.wire import Call, Json, Said, new_id, pieces
 def call(step: Json, tools: dict[str, str | None]) -> Call:
     extra = step.get("input", {})
     if "mcp" in step:
-        return Call(step["mcp"], extra)
+        return Call(f"onrecord_{step['mcp']}" if f"onrecord_{step['mcp']}" in tools else step["mcp"], extra)
     if "shell" in step:
         return Call("shell", {"command": step["shell"], **extra})
     if "read" in step:
