@@ -238,6 +238,8 @@ def _names(node: "SgNode") -> list["SgNode"]:
     found = next((children for field in fields if (children := node.field_children(field))), None)
     if found is None:
         return [child for child in node.children() if child.kind().endswith(("identifier", "name"))][:1]
+    if kind.endswith("function_declaration"):
+        found = found[:1]  # Swift files the return type under the same field
     return [name for child in found for name in _innermost(child)]
 
 

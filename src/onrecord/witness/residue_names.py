@@ -1,0 +1,346 @@
+"""References to functions, types, constants and members that a change took out of a file.
+
+A mention is stale in one of two ways. It is tied to the old home (an import from it, `Owner.name`, a use in that very
+file), and then it does not matter what else has the name. Or nothing in the project has the name any more, and the name
+could be nothing else. All other mentions are left alone.
+"""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from onrecord.witness import residue_words as words
+from onrecord.witness.residue_corpus import (
+    Corpus,
+    Kind,
+    Mention,
+    Residue,
+    Role,
+    Source,
+    distinctive,
+    is_history,
+    is_test,
+)
+from onrecord.witness.syntax import Definition, Place, language_of
+from onrecord.witness.syntax_imports import Import, module_name
+from onrecord.witness.trees import Diff
+
+_MODULAR = ("python", "javascript")  # a name from another file must be imported
+_SELF = ("self", "this", "cls", "Self", "static")
+_DECLARES = re.compile(r"\b(def|class|function|fn|func|fun|const|let|var|val|type|interface|struct|enum|as|for) \**$")
+
+
+class Gone(NamedTuple):
+    definition: Definition
+    old: Source
+    home: str | None  # the file's path now; None if it was deleted
+    successor: str | None
+
+
+def gone_definitions(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Gone]:
+    for file in diff.files.values():
+        if is_history(file.old_path) or not language_of(file.old_path, file.old_text or "") or not file.removed:
+            continue
+        old, new = before.source(file.old_path), after.source(file.path)
+        if not old or (new and old.outline.parsed != new.outline.parsed):
+            continue
+        had, has = _shared(old), _shared(new) if new else {}
+        come = {item.line: item for key, item in has.items() if key not in had}
+        hunks = {line.number: (hunk, index) for hunk in file.hunks for index, line in enumerate(hunk.removed)}
+        for key, item in had.items():
+            if key in has or item.line not in hunks or item.name.endswith("__") or len(item.name) < 2:
+                continue
+            hunk, index = hunks[item.line]
+            twin = hunk.added[index] if index < len(hunk.added) else None
+            heir = come.get(twin.number) if twin else None
+            renamed = twin and heir and hunk.removed[index].text.replace(item.name, heir.name) == twin.text
+            yield Gone(item, old, file.path if new else None, heir.name if heir and renamed else None)
+
+
+def _shared(source: Source) -> dict[tuple[str | None, str], Definition]:
+    return {(item.owner, item.name): item for item in source.outline.definitions if not item.local}
+
+
+def stale_names(gone: list[Gone], after: Corpus) -> Iterator[Residue]:
+    by_name = defaultdict(list)
+    for item in gone:
+        by_name[item.definition.name].append(item)
+    for name, items in by_name.items():
+        mentions = after.find(name)
+        for item in items[:20] if mentions else ():
+            yield from _Trace(item, mentions, after).residues()
+
+
+class _Trace:
+    """One name that is gone, and the judging of each mention of it."""
+
+    def __init__(self, gone: Gone, mentions: list[Mention], after: Corpus) -> None:
+        self.gone, self.mentions, self.after = gone, mentions, after
+        self.name, self.owner = gone.definition.name, gone.definition.owner
+        self.family = gone.old.outline.family
+        self.module = module_name(gone.home or gone.old.path)
+        self.distinctive = distinctive(self.name)
+        self.stock = self.name.lower() in words.STOCK_NAMES
+        self._by_file = defaultdict(list)
+        for mention in mentions:
+            self._by_file[mention.path].append(mention)
+        self._bound: dict[str, bool] = {}
+
+    def residues(self) -> Iterator[Residue]:
+        if self.owner and self._may_be_inherited():
+            return
+        gone = self.gone
+        label = f"{self.owner}.{self.name}" if self.owner else self.name
+        fate = f"was renamed to `{gone.successor}` in" if gone.successor else "was removed from"
+        kind = Kind.ENUM if gone.definition.kind == "member" else Kind.FUNCTION
+        for mention in self.mentions:
+            if self._worth_parsing(mention) and self._stale(mention):
+                yield mention.residue(mention.kind(kind), self.name, f"`{label}` {fate} {gone.old.path}.")
+
+    def _worth_parsing(self, mention: Mention) -> bool:
+        """A common name may stand in every file, and most of them have nothing to do with it."""
+        source = mention.source
+        if self.distinctive or source.role is not Role.CODE or mention.path == self.gone.home:
+            return True
+        return (self.owner or self.module) in source.words or (self.family not in _MODULAR and self._neighbour(mention))
+
+    def _neighbour(self, mention: Mention) -> bool:
+        return posixpath.dirname(mention.path) == posixpath.dirname(self.gone.old.path)
+
+    def _stale(self, mention: Mention) -> bool:
+        if mention.in_code:
+            return mention.source.outline.family == self.family and self._stale_code(mention)
+        if mention.tells_of_the_past or mention.beside(self.gone.successor) or self._in_a_path(mention):
+            return False
+        if mention.qualifier == (self.owner or self.module) and not mention.after.startswith("."):
+            return not self._still_at_home and not self._has_a_twin
+        return self._reads_as_the_name(mention) and not self._alive and not self._binds(mention.source)
+
+    def _stale_code(self, mention: Mention) -> bool:
+        if self._declares(mention):
+            return False
+        if self.owner:
+            return self._stale_member(mention)
+        if self.family in _MODULAR:
+            return self._stale_export(mention)
+        if self._defined_anywhere or self._binds(mention.source) or self._foreign(mention):
+            return False
+        if mention.qualifier is not None:
+            return mention.qualifier == self.module or (self.distinctive and mention.before.endswith("::"))
+        plain_use = mention.after.startswith("(") or self.name[0].isupper() or self.family == "bash"
+        return self.distinctive or (plain_use and not self.stock and self._neighbour(mention))
+
+    def _stale_export(self, mention: Mention) -> bool:
+        source = mention.source
+        item = source.imported.get(mention.qualifier or self.name)
+        if item and (mention.qualifier or self.name in item.names):
+            return self._leads_home(source, item, mention.qualifier)
+        if mention.qualifier is not None or item or self._binds(source):
+            return False
+        if self.family == "python" and self.name in _builtins():
+            return False
+        starred = "*" in source.imported
+        if mention.path == self.gone.home and not starred:
+            return not self.stock or self.family == "python"
+        return (self.distinctive or (starred and not self.stock)) and not self._defined_anywhere
+
+    def _leads_home(self, source: Source, item: Import, qualifier: str | None) -> bool:
+        if qualifier and item.names:  # `from package import module`, then `module.name`
+            if self.family != "python" or qualifier not in item.bound:
+                return False
+            item = item._replace(names=(item.names[item.bound.index(qualifier)],))
+        else:
+            item = item._replace(names=())
+        targets = self.after.resolver.resolve(source.path, self.family, item)[len(item.names) :]
+        if self.gone.home in targets:
+            return not self._still_at_home
+        passed_on = any(self._imports_from_the_project(self.after.source(path)) for path in targets)
+        return passed_on and not self._defined_anywhere
+
+    def _imports_from_the_project(self, source: Source | None) -> bool:
+        item = source and (source.imported.get(self.name) or source.imported.get("*"))
+        if not source or not item or self._binds(source) or (self.name in item.bound and self.name not in item.names):
+            return False
+        return self.gone.home in self.after.resolver.module(source.path, self.family, item.module)
+
+    def _stale_member(self, mention: Mention) -> bool:
+        at_home = mention.path == self.gone.home
+        if mention.qualifier == self.owner:
+            return not self._still_at_home and not self._has_a_twin
+        if at_home and mention.qualifier in _SELF:
+            inside = any(item.name == self.owner for item in mention.source.outline.enclosing(mention.line))
+            return inside and not self._still_at_home and not self._defined_anywhere
+        if mention.qualifier is None and (self.family in _MODULAR or self._binds(mention.source)):
+            return False
+        if self._foreign(mention) or self.stock:
+            return False
+        if self.gone.definition.kind == "function":
+            related = at_home or self.owner in mention.source.words
+            likely = self.distinctive or (related and mention.after.startswith("("))
+        else:
+            likely = self.distinctive and (at_home or self.owner in mention.source.words or self.family == "c")
+        return likely and not self._defined_anywhere
+
+    def _foreign(self, mention: Mention) -> bool:
+        """It comes from an import that leads outside the project."""
+        item = mention.source.imported.get(mention.qualifier or self.name)
+        return bool(item and not self.after.resolver.resolve(mention.path, self.family, item)) and (
+            mention.qualifier != self.module
+        )
+
+    def _reads_as_the_name(self, mention: Mention) -> bool:
+        source, definition = mention.source, self.gone.definition
+        if source.role is Role.CODE and mention.place is Place.STRING:
+            if mention.quoted:  # mostly a key, which only looks like the name
+                return self._names_by_string(mention)
+            if is_test(mention.path) and not mention.qualifier:
+                return False
+        if is_test(self.gone.old.path) and not self.name.lower().startswith("test"):
+            return mention.path == self.gone.home and self.distinctive
+        if definition.kind == "variable" and (self.owner or not self.name.isupper()):
+            return self.distinctive and (mention.path == self.gone.home or source.role in (Role.DOC, Role.TEMPLATE))
+        if self.distinctive:
+            return True
+        called = mention.after.startswith("(") and (mention.qualifier is None or bool(self.owner))
+        imported = re.search(rf"\b{re.escape(self.module)} import ", mention.before)
+        marked = mention.ticked and (definition.kind != "function" or not self.owner)
+        return not self.stock and self.name not in _builtins() and bool(called or imported or marked)
+
+    def _names_by_string(self, mention: Mention) -> bool:
+        if mention.path == self.gone.home and not self.owner:
+            inside = mention.source.outline.enclosing(mention.line)
+            if any(item.name == "__all__" for item in inside):
+                return True
+        if not self.distinctive or self.gone.definition.kind not in ("function", "type"):
+            return False
+        listed = mention.source.outline.enclosing(mention.line)[:1]
+        registered = bool(listed) and listed[0].kind == "variable" and not is_test(mention.path)
+        return registered or bool(re.search(r"\b(getattr|setattr|patch|object|spyOn)\(", mention.before))
+
+    def _in_a_path(self, mention: Mention) -> bool:
+        return bool(
+            re.search(r"(\w[/-]|://\S*)$", mention.before[-80:])
+            or re.match(r"[/-]\w|\.(py|js|ts|md|rst|txt|html|json|ya?ml|go|rs)\b", mention.after)
+        )
+
+    def _declares(self, mention: Mention) -> bool:
+        """It gives the name a meaning: a definition, an assignment, a parameter, a key."""
+        if any(item.offset == mention.offset for item in mention.source.defined.get(self.name, ())):
+            return True
+        before, after = mention.before, mention.after
+        if _DECLARES.search(before[-20:]) or re.match(r"\s*(:?=(?![=~])|\??: )", after):
+            return not re.match(r"\s*(case|if|elif|while|except)\b", before) or after.lstrip().startswith("=")
+        if mention.qualifier is not None:
+            return False
+        if self.family in _MODULAR:
+            unpacked = re.match(r"\s*(for |(const|let|var) [\[{])?[\w\s,(*]*$", before) and re.match(
+                r"[\w\s,)*\]}]*(=(?!=)|\bin\b)", after
+            )
+            header = re.search(r"\b(def \w+|function ?\w*) ?\([^)]*$|\blambda [^:]*$", before)
+            own_line = self.family == "python" and not before.strip() and after.strip() == "," and self.name.islower()
+            parameter = header and not re.search(r"[=:] ?$", before)
+            return bool((unpacked and "require(" not in after) or parameter or own_line) and not self._imported(mention)
+        return bool(re.search(r"\b(attr_\w+|alias\w*) ", before))
+
+    def _imported(self, mention: Mention) -> bool:
+        item = mention.source.imported.get(self.name)
+        return bool(item and item.offset <= mention.offset < item.end)
+
+    def _binds(self, source: Source) -> bool:
+        """The file has a meaning of its own for the name. A document may, in its examples."""
+        if source.path not in self._bound:
+            own = self._by_file.get(source.path, ())
+            if source.role is Role.CODE:
+                found = any(m.in_code and self._declares(m) and self._same_scope(m) for m in own)
+            else:
+                found = any(m.line in source.fenced and _DECLARES.search(m.before[-20:]) for m in own)
+            self._bound[source.path] = found
+        return self._bound[source.path]
+
+    def _same_scope(self, mention: Mention) -> bool:
+        """A method or an attribute does not stand in for a bare function."""
+        if self.owner or self.family not in _MODULAR:
+            return True
+        defined = mention.source.defined.get(self.name, ())
+        return mention.qualifier is None and not any(
+            item.offset == mention.offset and item.owner and not item.local for item in defined
+        )
+
+    @cached_property
+    def _defined_anywhere(self) -> bool:
+        return any(
+            mention.in_code and mention.source.outline.family == self.family and self._declares(mention)
+            for mention in self.mentions
+            if mention.source.role is Role.CODE and not self._passes_a_keyword(mention)
+        )
+
+    def _passes_a_keyword(self, mention: Mention) -> bool:
+        return self.family == "python" and mention.after.startswith("=") and "def " not in mention.before
+
+    @cached_property
+    def _alive(self) -> bool:
+        """Some code still uses the name rightly, so prose may mean that."""
+        for mention in self.mentions:
+            if mention.source.role is not Role.CODE:
+                continue
+            if mention.in_code and (self._declares(mention) or not self._stale(mention)):
+                return True
+            is_key = mention.quoted and mention.place is Place.STRING and not is_test(mention.path)
+            if is_key and not self._names_by_string(mention):
+                return True
+        return False
+
+    @cached_property
+    def _still_at_home(self) -> bool:
+        """Its old file still offers the name: by an import, an assignment, or some trick."""
+        home = self.after.source(self.gone.home) if self.gone.home else None
+        if self.owner:
+            return any(
+                item.owner == self.owner or (item.kind == "function" and self._has_bases)
+                for path in self._by_file
+                if (source := self.after.source(path)) and source.role is Role.CODE and self.owner in source.words
+                for item in source.defined.get(self.name, ())
+            ) or any(m.qualifier in _SELF and self._declares(m) for m in self._by_file.get(self.gone.home or "", ()))
+        if self.family not in _MODULAR or not home:
+            return self._defined_anywhere
+        tricks = "__getattr__" in home.defined or ("*" in home.imported and self._defined_anywhere)
+        offered = self.name in home.imported or any(
+            m.in_code and self._declares(m) and self._same_scope(m) and not self._local(m)
+            for m in self._by_file.get(home.path, ())
+        )
+        return tricks or offered
+
+    def _local(self, mention: Mention) -> bool:
+        inside = mention.source.outline.enclosing(mention.line)
+        return self.family == "python" and any(i.kind == "function" and i.offset != mention.offset for i in inside)
+
+    @cached_property
+    def _has_a_twin(self) -> bool:
+        """Another module or type of the same name, or a base, has it."""
+        if self.owner:
+            return self._has_bases and self._defined_anywhere
+        others = (path for path in self._by_file if path != self.gone.home and module_name(path) == self.module)
+        return any(language_of(path) for path in others)
+
+    @cached_property
+    def _has_bases(self) -> bool:
+        owners = self.gone.old.defined.get(self.owner or "", ())
+        header = self.gone.old.lines[owners[0].line - 1][:400].partition(self.owner or " ")[2] if owners else ""
+        return bool(set(re.findall(r"\w+", re.split(r"\{|#|//|:\s*$", header)[0])) - words.PLAIN_BASES - {"struct"})
+
+    def _may_be_inherited(self) -> bool:
+        """An override was removed, and what it overrode is still there."""
+        item = self.gone.definition
+        if item.kind != "function":
+            return False
+        text = self.gone.old.content[max(0, item.offset - 80) : min(item.end, item.offset + 4000)]
+        return bool(re.search(rf"[Oo]verride\b|super(\(\))?\.{re.escape(self.name)}\b", text))
+
+
+def _builtins() -> dict[str, object]:
+    import builtins
+
+    return vars(builtins)
