@@ -26,3 +26,5 @@ WITNESS_TESTS = 1800  # seconds for one run of the tests by `onrecord witness`: 
 GENERATED = 32 * MB  # of ignored, generated code copied into a box: the rest is left out
 GENERATED_FILES = 2000  # in one ignored folder of generated code: the folder is left out
 COLLECTING = 300  # seconds to read an agent's work into a commit: refused
+LOG_END = 1 * MB  # of a live session's log that a hook reads for earlier turns
+LOG_TURN = 64 * MB  # of a live log that a hook reads to find the start of the turn; a longer turn is incomplete
