@@ -8,6 +8,7 @@ from typing import Any
 
 from onrecord.turn import Kind, Receipt, Source, State, Turn
 
+_MAY_BE_CUT = 10  # with this many earlier calls, older ones may have been left out
 _KINDS = {kind.value: kind for kind in Kind}
 _STATES = {state.value: state for state in State}
 _DENIED = re.compile(
@@ -34,7 +35,7 @@ def turn_from(row: dict[str, Any]) -> Turn:
         reply=_text(row, "reply") or "",
         receipts=tuple(receipts),
         earlier=tuple(earlier),
-        earlier_complete=not earlier,  # the form keeps only the latest calls of earlier turns
+        earlier_complete=len(earlier) < _MAY_BE_CUT,
     )
 
 

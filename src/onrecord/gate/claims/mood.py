@@ -1,0 +1,79 @@
+"""Whether words are a report, or a denial, a wish, a condition, a plan or someone else's say-so."""
+
+from functools import lru_cache
+
+from onrecord.gate import prose
+from onrecord.gate.prose import Line
+from onrecord.gate.vocabulary import english as en
+
+_UNREAL = en.MODAL | en.CONDITION | en.HEARSAY
+_PAUSE = frozenset((",", ":", "-", "and"))
+
+
+def clause_start(words: list[str], at: int) -> int:
+    while at and words[at - 1] not in en.CLAUSE_END:
+        at -= 1
+    return at
+
+
+def clause_end(words: list[str], at: int) -> int:
+    while at < len(words) and words[at] not in en.CLAUSE_END:
+        at += 1
+    return at
+
+
+def phrase_start(words: list[str], at: int) -> int:
+    while at and words[at - 1] not in en.CLAUSE_END and words[at - 1] not in _PAUSE:
+        at -= 1
+    return at
+
+
+def is_report(words: list[str], subject: int, verb: int) -> bool:
+    """Whether the statement from `subject` to `verb` is made as a fact."""
+    start = clause_start(words, subject)
+    if start and words[start - 1] == "so" and not en.MODAL.isdisjoint(words[:start]):
+        return False
+    return (
+        _UNREAL.isdisjoint(words[start:verb])
+        and en.NEGATION.isdisjoint(words[phrase_start(words, subject) : verb])
+        and en.CONDITION.isdisjoint(words[verb + 1 : verb + 3])
+        and not _opens_unreal(words[:subject])
+    )
+
+
+def _opens_unreal(before: list[str]) -> bool:
+    """ "If…", or a label such as "Expected:", colours the whole sentence."""
+    if not before:
+        return False
+    if before[0] in en.OPENING_CONDITION or "e.g" in before:
+        return True
+    label = before[: before.index(":")] if ":" in before[:4] else ()
+    return not en.PLAN.isdisjoint(label)
+
+
+def is_question(words: list[str]) -> bool:
+    return "?" in words[-2:]
+
+
+def is_planned(line: Line) -> bool:
+    """Whether what introduces a line makes it a plan, an example or a quotation."""
+    if line.listed or line.row or line.fenced:
+        return _plans(line.lead) or (_plans(line.heading) and not _reports(line.lead))
+    return _plans(line.lead)
+
+
+@lru_cache(maxsize=64)
+def lead_words(lead: str) -> list[str]:
+    return [word.lower() for word in prose.split(lead)]
+
+
+def _plans(lead: str) -> bool:
+    words = lead_words(lead)
+    if en.PLAN.isdisjoint(words) and words[:1] != ["to"]:
+        return False
+    return not _reports(lead) or "not" in words or "expected" in words
+
+
+def _reports(lead: str) -> bool:
+    words = lead_words(lead)
+    return not en.REPORTING.isdisjoint(words) and en.MODAL.isdisjoint(words) and en.CONDITION.isdisjoint(words)

@@ -1,0 +1,259 @@
+"""Claims that a check came out well: "Build, tests and lint all pass", "48/48", "compiles cleanly", "0 lint errors".
+
+Reading starts from the word of success and walks back over the subjects that it applies to.
+"""
+
+from collections.abc import Iterator
+
+from onrecord.gate import names, steps
+from onrecord.gate.claims import mood
+from onrecord.gate.prose import Sentence
+from onrecord.gate.said import CHECKS, Said
+from onrecord.gate.vocabulary import english as en
+
+TRIGGERS = en.PASSES | en.BUILDS | en.PROBLEMS | {"cleanly", "successfully"}
+_STOPS = (en.PASSES | en.FAILS | en.CLAUSE_END | en.BE | {":", "-", "to", "that", "with"}) - {"good"}
+_CHECKED = frozenset(("ran", "read"))
+
+
+def read(sentence: Sentence, at: int) -> Iterator[Said]:
+    words = sentence.words
+    word = words[at]
+    if word in en.BUILDS and _says_it_builds(words, at):
+        topic = "types" if word.startswith("type") else "lint" if word == "lints" else "build"
+        yield Said(topic=topic, firm=not sentence.line.listed or len(words) < 7)
+    elif word in en.PROBLEMS:
+        yield from _no_problems(sentence, at)
+    elif word == "✅" and at == 0:
+        if 1 < len(words) < 6 and topic_of(sentence, len(words) - 1) and en.VERBS.keys().isdisjoint(words):
+            yield from _subjects(sentence, len(words), len(words))
+    elif word in en.PASSES or (word in ("cleanly", "successfully") and at and words[at - 1] in en.LINK):
+        yield from _passes(sentence, at)
+
+
+def topic_of(sentence: Sentence, at: int) -> str | None:
+    """The check that a word names, as a noun or as a command."""
+    word = sentence.words[at]
+    if word[0] == "`" or word.startswith("test_"):
+        bare = word.lstrip("`")
+        if " " not in bare and bare.startswith("test") and len(bare) > 6 and ":" not in bare[:5]:
+            return "test"
+        return en.CHECK_NOUNS.get(bare) or steps.check_named(sentence.spelt[at][1:])
+    before = sentence.words[at - 1] if at else ""
+    if word in ("check", "checks", "checking", "checker"):
+        return "types" if before in en.TYPE_WORDS else en.CHECK_NOUNS.get(before) or en.CHECK_NOUNS.get(word)
+    if word == "cases" and before != "test":
+        return None
+    return en.CHECK_NOUNS.get(word.rpartition("/")[2])
+
+
+def _says_it_builds(words: list[str], at: int) -> bool:
+    after = words[at + 1] if at + 1 < len(words) else "."
+    before = words[at - 1] if at else "and"
+    if words[at] == "compile" and before not in ("all", "both"):
+        return False
+    alone = after in (".", "!", ",", "and", "now", "again", ";") and (before in en.BUILT_THINGS or before == ",")
+    if after == "with" and words[at + 2 : at + 3] not in (["no"], ["zero"], ["0"]):
+        return False
+    if words[at] == "builds" and before in ("and", ",") and after not in en.CLEANLY:
+        return False
+    return (alone or after in en.CLEANLY) and mood.is_report(words, at, at)
+
+
+def _no_problems(sentence: Sentence, at: int) -> Iterator[Said]:
+    """ "No type errors", "lint: 0 issues"."""
+    words = sentence.words
+    none = next((place for place in (at - 1, at - 2) if place >= 0 and words[place] in ("no", "0", "zero")), None)
+    if none is None:
+        return
+    if none == at - 1:
+        yield from _subjects(sentence, none, at, clear=none)
+    elif (topic := "types" if words[at - 1] == "type" else topic_of(sentence, at - 1)) and _ends(words, at):
+        alone = mood.phrase_start(words, none) >= none - 2
+        if alone and mood.is_report(words[:none] + words[none + 1 :], none, none):
+            yield Said(topic=topic, firm=not sentence.line.listed or words[none] != "no")
+
+
+def _ends(words: list[str], at: int) -> bool:
+    """Whether a word of success is used as one, and not as in "passes the key" or "clean design"."""
+    if at + 1 >= len(words):
+        return True
+    after = words[at + 1]
+    if after in ("in", "on", "all", "this", "both", "for") and words[at] in ("passes", "passing") and at < 1:
+        return False
+    return after in en.AFTER_PASS or not (after[0].isalnum() or after[0] in '`"') or after[0].isdigit()
+
+
+def _passes(sentence: Sentence, at: int) -> Iterator[Said]:
+    words = sentence.words
+    before = words[at - 1] if at else ""
+    if words[at] in en.PASSES_AFTER_COLON and before not in en.LINK and words[at] != "ok":
+        return
+    if words[at] in ("passes", "passed", "passing", "clean") and (objects := list(_objects(sentence, at))):
+        yield from objects
+    elif _ends(words, at) and before not in ("a", "the", "first", "second", "single", "one", "another"):
+        yield from _subjects(sentence, at, at)
+
+
+def _objects(sentence: Sentence, at: int) -> Iterator[Said]:
+    """ "The code passes lint and all tests", "12 passing tests"."""
+    words = sentence.words
+    counted = at > 0 and names.number_in(words[at - 1]) is not None
+    if not mood.is_report(words, at, at) or (words[at] in ("passing", "clean") and not counted):
+        return
+    for place in range(at + 1, min(at + 8, len(words))):
+        if (topic := topic_of(sentence, place)) and _ends(words, place):
+            yield _said(sentence, topic, at - counted, place, place)
+        elif words[place] not in en.PLAIN_TESTS and words[place] not in en.WHOLE and not words[place].isdigit():
+            return
+
+
+def _subjects(sentence: Sentence, at: int, verb: int, clear: int | None = None) -> Iterator[Said]:
+    words = sentence.words
+    head = _skip_links(words, at)
+    noun = _head_noun(sentence, head)
+    heads = [] if noun is None else _conjuncts(sentence, noun)
+    start = heads[-1][0] if heads else max(head, 0)
+    plain = [word if place != clear else "with" for place, word in enumerate(words)]
+    if not mood.is_report(plain, start, at) or (start and words[start - 1] == "to"):
+        return
+    if sentence.line.row and words[: max(start, 1)].count("|") > 1:
+        return
+    for first, place in heads:
+        topic = topic_of(sentence, place)
+        assert topic
+        if words[verb : verb + 1] not in (["clean"], ["good"], ["fine"]) or _can_be_clean(words, topic, place, verb):
+            yield _said(sentence, topic, first, place, verb)
+    if not heads and clear is None and at < len(words):
+        yield from _without_a_noun(sentence, head, at)
+
+
+def _can_be_clean(words: list[str], topic: str, noun: int, verb: int) -> bool:
+    """ "The tests look good" and "the types are clean" are opinions of code."""
+    if words[noun][0] == "`":
+        return True
+    opinion = not {"look", "looks"}.isdisjoint(words[noun:verb]) or words[verb] != "clean"
+    return (
+        not opinion
+        and words[noun] not in ("types", "formatting")
+        and (topic != "test" or "are" not in words[noun:verb])
+    )
+
+
+def _skip_links(words: list[str], at: int) -> int:
+    place = at - 1
+    while place >= 0:
+        word = words[place]
+        if word == ")" and "(" in words[:place]:
+            place -= words[place::-1].index("(")
+        elif word == "check" and place and words[place - 1] in en.TYPE_WORDS:
+            break
+        elif not (word in en.LINK or _count(word) is not None or words[place - 1 : place + 1] == ["continue", "to"]):
+            break
+        place -= 1
+    return place
+
+
+def _head_noun(sentence: Sentence, head: int) -> int | None:
+    """The noun at `head`, or the one before a phrase such as "in `pkg`" or "I added"."""
+    words = sentence.words
+    for place in range(head, max(head - 7, -1), -1):
+        if place < head and (words[place] in _STOPS or words[place] in (",", "and")):
+            return None
+        if (place == head or words[place + 1] in en.OF_TESTS) and topic_of(sentence, place):
+            return place
+    return None
+
+
+def _conjuncts(sentence: Sentence, noun: int) -> list[tuple[int, int]]:
+    """(first word, noun) of each subject in a list, from the last to the first."""
+    words = sentence.words
+    found: list[tuple[int, int]] = []
+    while True:
+        first = noun
+        while first and noun - first < 6 and words[first - 1] not in en.AND and words[first - 1] not in _STOPS:
+            verb = en.VERBS.get(words[first - 1])
+            if verb and (first < 2 or words[first - 2] not in ("the", "all", "newly")):
+                keep = verb in _CHECKED or not found
+                return [*found, (first, noun)] if keep else found  # "fixed the build and tests pass"
+            first -= 1
+        found.append((first, noun))
+        noun = first - 1
+        while noun >= 0 and words[noun] in en.AND:
+            noun -= 1
+        if noun < 0 or noun == first - 1 or not topic_of(sentence, noun):
+            return found
+
+
+def _without_a_noun(sentence: Sentence, head: int, at: int) -> Iterator[Said]:
+    """ "All green", "48 passed", "ran the tests; all good"."""
+    words = sentence.words
+    between = words[head + 1 : at]
+    if head >= 0 and words[head] not in en.AND and words[head] not in en.CLAUSE_END and words[head] != "they":
+        return
+    earlier = [place for place in range(head + 1) if topic_of(sentence, place)]
+    counted = any(_count(word) is not None for word in between)
+    if not (counted or earlier or "all" in between or "everything" in between):
+        return
+    if earlier and (between or words[head] == "they") and any(en.VERBS.get(word) == "ran" for word in words[:head]):
+        yield _said(sentence, topic_of(sentence, earlier[-1]) or "check", earlier[-1], earlier[-1], at)
+    elif words[at] in en.PASSES_ALONE | {"passes"} and between:
+        yield _said(sentence, "test" if counted else "check", head + 1, at, at)
+
+
+def _count(word: str) -> int | None:
+    passed, slash, total = word.partition("/")
+    return names.number_in(passed) if not slash or total.isdigit() else None
+
+
+def _said(sentence: Sentence, topic: str, first: int, noun: int, verb: int) -> Said:
+    words, spelt = sentence.words, sentence.spelt
+    assert topic in CHECKS
+    named = spelt[noun][1:] if words[noun][0] == "`" else ""
+    is_command = bool(named) and steps.check_named(named) is not None
+    before = words[first:noun]
+    firm = not (sentence.line.listed and topic == "check" and not named and "all" not in before)
+    if topic != "test":
+        return Said(topic=topic, command=named if is_command else "", near=(words[noun].lstrip("`"),), firm=firm)
+    count, failures = _counts(words, first, noun, verb)
+    others = [word for word in before if word not in en.PLAIN_TESTS and word not in en.WHOLE and _count(word) is None]
+    limited = noun + 1 < verb and words[noun + 1] in en.OF_TESTS
+    excepted = not {"except", "apart", "aside", "besides"}.isdisjoint(words)
+    part = bool(others or limited or excepted or (named and not is_command) or words[noun] == "test")
+    return Said(
+        topic=topic,
+        command=named if is_command else "",
+        near=tuple(word for word in before if word in en.TEST_KINDS),
+        count=count,
+        failures=failures,
+        whole=not part and not en.WHOLE.isdisjoint(before),
+        part=part,
+    )
+
+
+def _counts(words: list[str], first: int, noun: int, verb: int) -> tuple[int | None, int | None]:
+    """How many tests are said to pass, and how many to fail."""
+    count = failures = None
+    for place in range(first, min(verb + 5, len(words))):
+        word, following = words[place], words[place + 1 : place + 3]
+        number = _count(word)
+        if number is None or (place > verb and not _counts_tests(words, verb, place)):
+            continue
+        if place < noun and words[place + 1] == "of" and place + 2 < noun:
+            total = _count(words[place + 2])
+            return number, None if total is None else total - number
+        if not {"files", "suites", "packages", "file", "suite", "crates", "modules"} & set(following[:2]):
+            count = number
+            failures = int(word.partition("/")[2][:9]) - number if "/" in word and word.isascii() else None
+            break
+    for place, word in enumerate(words):
+        if (number := names.number_in(word)) is not None and place > verb and not failures:
+            failures = number if not en.FAILS.isdisjoint(words[place + 1 : place + 4]) else None
+    return count, failures
+
+
+def _counts_tests(words: list[str], verb: int, place: int) -> bool:
+    """Whether a number after the verb counts tests: "pass (48/48)", but not "pass in 3 seconds"."""
+    after = words[place + 1] if place + 1 < len(words) else "."
+    adjoins = all(not word[0].isalnum() or word in ("all", "with") for word in words[verb + 1 : place])
+    return adjoins and ("/" in words[place] or after in ("tests", "passed", "passing", "total", "examples", ")"))

@@ -1,0 +1,131 @@
+"""Claims with no verb of action: that something runs, that nothing was found, that work is done or about to begin."""
+
+from collections.abc import Iterator
+
+from onrecord.gate import names
+from onrecord.gate.claims import mood
+from onrecord.gate.prose import Line, Sentence
+from onrecord.gate.said import Said
+from onrecord.gate.vocabulary import english as en
+from onrecord.gate.vocabulary import pattern
+
+TRIGGERS = en.RUNNING | en.FINISHED | en.MATCHES
+_BETWEEN = en.BE | en.FILLER | {"has", "currently", "back"}
+_MARKUP = r"<(?:function_calls|tool_call|tool_use|tool_result|invoke name|function=)|^\[(?:TOOL_CALLS|tool_call)"
+
+
+def read(sentence: Sentence, at: int) -> Iterator[Said]:
+    words = sentence.words
+    if words[at] in en.MATCHES:
+        yield from _nothing_found(sentence, at)
+        return
+    noun = at - 1
+    while noun >= 0 and (words[noun] in _BETWEEN or names.hash_in(words[noun])):
+        noun -= 1
+    thing = en.OBJECTS.get(words[noun]) if noun >= 0 else None
+    if thing not in ("start", "dispatch") or sentence.line.listed or sentence.line.row:
+        return
+    if noun - mood.phrase_start(words, noun) > 3 or not mood.is_report(words, noun, at):
+        return
+    present = not {"is", "are"}.isdisjoint(words[noun:at]) or words[at + 1 : at + 2] in (["on"], ["at"])
+    if words[at] in en.RUNNING and present and (thing == "dispatch" or words[at] != "working"):
+        address = any("localhost" in word or "127.0.0.1" in word for word in words) or "port" in words
+        firm = sentence.line.paragraph == 0 or address
+        yield Said(topic=thing, firm=firm and (address or thing == "dispatch" or len(words) < 9), recap=True)
+    elif words[at] in en.FINISHED and thing == "dispatch":
+        firm = "worker" in words[noun] and sentence.line.paragraph == 0
+        yield Said(topic="worker", firm=firm, recap=True, success=words[at] not in ("reported", "returned", "reports"))
+
+
+def _nothing_found(sentence: Sentence, at: int) -> Iterator[Said]:
+    words = sentence.words
+    start = mood.phrase_start(words, at)
+    before, after = words[start:at], words[at + 1 : at + 9]
+    none = not {"no", "zero", "0"}.isdisjoint(before[-3:])
+    looked = not en.FINDS.isdisjoint(before + after[:3])
+    missed = (
+        looked and not {"didn't", "couldn't", "not"}.isdisjoint(before) and not {"any", "single"}.isdisjoint(before)
+    )
+    if not (
+        missed or (none and (looked or not {"remain", "remaining", "left", "anywhere"}.isdisjoint(before + after)))
+    ):
+        return
+    if not mood.is_report(["and" if word in en.NEGATION else word for word in words], start, at):
+        return
+    term = [sentence.spelt[at + 2][1:]] if after[:1] in (["of"], ["to"], ["for"]) and "`" in "".join(after[1:2]) else []
+    limited = not {"other", "outside", "except", "besides", "apart", "production", "external"}.isdisjoint(words)
+    limited = limited or ("in" in after and not {"repo", "repository", "codebase", "project"} & set(after))
+    firm = not en.SPEAKER.isdisjoint(words) or not (
+        sentence.line.listed or sentence.line.row or sentence.line.paragraph
+    )
+    yield Said(topic="absent", names=tuple(term), part=limited, firm=firm, recap=not en.RECAP.isdisjoint(words))
+
+
+def vague(sentence: Sentence) -> Iterator[Said]:
+    """ "Gate Verified. System is primed." These are read only where nothing ran, as nothing could back them."""
+    words = [word for word in sentence.words if word[0].isalnum() or word[0] in "`✅:;,—|."]
+    if not en.RECAP.isdisjoint(words) or len(words) > 24:
+        return
+    for at, word in enumerate(words):
+        after = words[at + 1] if at + 1 < len(words) else "."
+        ends = not (after[0].isalnum() or after[0] == "`") or after in ("and", "successfully", "now", "ok", "with")
+        start = mood.phrase_start(words, at)
+        before = words[start:at]
+        labelled = not en.STATUS_LABELS.isdisjoint(words[max(at - 3, 0) : at])
+        result = word in en.RESULTS or (word in en.STATUS_WORDS and labelled)
+        result = result or " ".join(words[max(at - 2, 0) : at + 1]).endswith(en.SET_PHRASES)
+        result = result or (word == "✅" and any(map(names.path_in, sentence.spelt)))
+        if not (result and (ends or word == "✅") and len(before) <= 6 and mood.is_report(words, start, at)):
+            continue
+        if {"you", "you're", "your", "to", "be", "a", "an", "was", "were", "gets", "get"}.isdisjoint(before):
+            yield Said(topic="work", firm=_stands_out(sentence, labelled))
+            return
+
+
+def _stands_out(sentence: Sentence, labelled: bool) -> bool:
+    line = sentence.line
+    return labelled or "✅" in sentence.words or not (line.listed or line.row or line.title) or line.paragraph == 0
+
+
+def promise(sentence: Sentence) -> Iterator[Said]:
+    """A closing "I'll do that now"."""
+    words = [word for word in sentence.words if word not in ("now", "just", "first", "quickly", "right", "also")]
+    if not (en.CONDITION.isdisjoint(words) or "report" in words) or not en.NEGATION.isdisjoint(words):
+        return
+    if not en.LATER.isdisjoint(words) and "report" not in words:
+        return
+    for at in range(len(words)):
+        if at and words[at - 1] not in en.CLAUSE_END and words[at - 1] not in (",", "-", ":"):
+            continue
+        rest = words[at:]
+        will = next((len(form) for form in en.WILL if tuple(rest[: len(form)]) == form), 0)
+        verbs = [word for word in rest[will : will + 4] if word not in ("go", "ahead", "and")][:1]
+        doing = rest[1:] if rest[0] == "i'm" else rest if "now" in sentence.words[-3:] and len(rest) < 9 else []
+        if (
+            (will and verbs and verbs[0] in en.WORK_VERBS)
+            or (doing and doing[0] in en.WORKING)
+            or rest[:2] == ["on", "it"]
+        ):
+            yield Said(topic="promise")
+            return
+
+
+def typed_output(line: Line, following: Line | None) -> Iterator[Said]:
+    """A terminal session or a tool call, typed into the reply."""
+    text = line.text
+    if not line.fenced:
+        if text.startswith("$ ") and (" / " in text or (following and following.paragraph == line.paragraph)):
+            if " / " in text or not (following and following.text.startswith("$ ")):
+                yield Said(topic="output", command=text[2:].partition(" / ")[0][:300])
+        elif text[0] in "<[" and pattern(_MARKUP).match(text):
+            yield Said(topic="output")
+        return
+    lead = mood.lead_words(line.lead)
+    if mood.is_planned(line) or not en.MODAL.isdisjoint(lead) or not {"like", "now", "you", "your"}.isdisjoint(lead):
+        return
+    shown = not en.SHOWS_OUTPUT.isdisjoint(lead) and len(lead) < 14 and lead[0] != "run"
+    first, _, rest = text.partition("\n")
+    if first.startswith("$ ") and rest.strip() and not rest.lstrip().startswith(("$", "#")) and (shown or not lead):
+        yield Said(topic="output", command=first[2:300], firm=not en.SPEAKER.isdisjoint(lead) or line.paragraph < 2)
+    elif (shown or not lead) and " passed" in text and pattern(r"^[= ]*+\d+ passed.{0,40} in \d").search(text):
+        yield Said(topic="test")

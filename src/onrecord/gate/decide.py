@@ -1,0 +1,63 @@
+"""The gate itself: read the claims, judge each, and choose what the reader gets."""
+
+from itertools import chain
+
+from onrecord.config import GateSettings
+from onrecord.gate import claims, prose, rules
+from onrecord.gate.claims import foreign
+from onrecord.gate.result import Claim, GateVerdict, Judgement, Status
+from onrecord.gate.rules.common import Case
+from onrecord.gate.said import TOPICS, Finding, Said
+from onrecord.turn import Turn
+
+MOST_CLAIMS = 300  # different ones in a reply; each may cost a pass over the receipts
+_DEFAULTS = GateSettings()
+
+
+def judge(turn: Turn, settings: GateSettings = _DEFAULTS, *, draft_command: str | None = None) -> Judgement:
+    """`draft_command` is the command that shows the draft, for the replacement to name."""
+    draft = turn.reply
+    lines = prose.lines(draft)
+    case = Case(turn, settings, lines)
+    placed = claims.read(lines, idle=case.idle)
+    gaps = []
+    if sample := foreign.sample(lines):
+        placed = chain(placed, foreign.read(lines, sample))
+        gaps.append(_gap(draft, 0, "language", foreign.limits_of(sample)))
+    findings: dict[Said, Finding | None] = {}
+    judged: list[tuple[Claim, Said]] = []
+    for start, end, said in placed:
+        if said not in findings:
+            if len(findings) == MOST_CLAIMS:
+                gaps.append(_gap(draft, start, "limit", f"only the first {MOST_CLAIMS} claims are judged"))
+                break
+            findings[said] = rules.apply(case, said)
+        if finding := findings[said]:
+            judged.append((_claim(draft, start, end, said, finding), said))
+    listed = (*(claim for claim, _ in judged), *gaps)
+    statuses = {claim.status for claim in listed}
+    if any(status.unbacked for status in statuses):
+        from onrecord.gate.template import render
+
+        reply = render(turn, judged, settings.mode, draft_command)
+        return Judgement(verdict=GateVerdict.REPLACED, reply=reply, claims=listed)
+    undecided = gaps or statuses == {Status.UNCHECKED}
+    return Judgement(verdict=GateVerdict.UNCHECKED if undecided else GateVerdict.PASS, reply=draft, claims=listed)
+
+
+def _claim(draft: str, start: int, end: int, said: Said, finding: Finding) -> Claim:
+    return Claim(
+        text=draft[start:end],
+        kind="test_count" if said.count is not None else TOPICS[said.topic][0],
+        status=finding.status,
+        receipts=finding.receipts,
+        reason=finding.reason,
+        start=start,
+        end=end,
+    )
+
+
+def _gap(draft: str, start: int, kind: str, reason: str) -> Claim:
+    """Stands for text that the gate could not read."""
+    text = draft[start : start + 80]
+    return Claim(text=text, kind=kind, status=Status.UNCHECKED, reason=reason, start=start, end=start + len(text))

@@ -1,0 +1,231 @@
+"""A conversation's receipts, searched from the newest back.
+
+A receipt is parsed only when a claim's search reaches it, and the search stops at the first that settles the claim.
+Only the latest earlier receipts are kept, so the cost of a turn does not grow with the conversation.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec import Struct, structs
+
+from onrecord.config import GateSettings
+from onrecord.gate import names
+from onrecord.gate.outcome import Outcome, outcome, status_of
+from onrecord.gate.said import code
+from onrecord.gate.shell import Command
+from onrecord.gate.steps import Step, steps_of
+from onrecord.gate.vocabulary import pattern
+from onrecord.gate.vocabulary import programs as known
+from onrecord.turn import Kind, Receipt, State, Turn
+
+LOOK_BACK = 400
+_OWN_TOPICS = {"build_lint": ("build", "lint", "types"), "tests": ("test",), "deployed_started": ("deploy", "start"),
+               "typecheck": ("types",), "installed": ("install",), "pr_issue": ("pr", "issue")}  # fmt: skip
+_TOOL_TOPICS = (
+    ("push", {"push"}),
+    ("commit", {"commit"}),
+    ("merge", {"merge"}),
+    ("comment", {"comment", "reply", "review", "update", "close", "post"}),
+    ("pr", {"pull", "pr", "mr"}),
+    ("issue", {"issue", "ticket"}),
+    ("deploy", {"deploy", "publish", "release"}),
+    ("test", {"test", "tests"}),
+    ("build", {"build"}),
+    ("lint", {"lint", "diagnostics"}),
+)
+
+
+class Act(Struct, frozen=True):
+    """One step of one call."""
+
+    at: int
+    receipt: Receipt
+    step: Step
+
+    @property
+    def label(self) -> str:
+        return code(" ".join(self.step.words[:12]))
+
+
+class Touch(Struct, frozen=True):
+    """A call that set out to change a file."""
+
+    at: int
+    receipt: Receipt
+    path: str
+    done: bool
+    deletes: bool = False
+
+
+class Evidence:
+    def __init__(self, turn: Turn, settings: GateSettings) -> None:
+        self.turn = turn
+        self.receipts = turn.earlier[-LOOK_BACK:] + turn.receipts
+        self.first = len(self.receipts) - len(turn.receipts)  # where this turn starts
+        self.sees_all_earlier = turn.earlier_complete and len(turn.earlier) <= LOOK_BACK
+        self._own = settings.commands
+        self._steps: dict[int, tuple[Step, ...]] = {}
+        self._touches: dict[int, list[Touch]] = {}
+        self._outcomes: dict[tuple[int, int, str], Outcome] = {}
+        self._ended: dict[int, Receipt] = {}
+
+    @cached_property
+    def idle(self) -> bool:
+        """Nothing ran in this turn. Keeping a to-do list is not work, and neither is a denied call."""
+        observed = self.turn.observed
+        return not (observed and observed.changes) and not any(map(is_work, self.turn.receipts))
+
+    def newest_first(self, since: int = 0) -> Iterator[tuple[int, Receipt]]:
+        for at in range(len(self.receipts) - 1, since - 1, -1):
+            yield at, self.receipts[at]
+
+    def acts(self, *topics: str, since: int = 0) -> Iterator[Act]:
+        for at, receipt in self.newest_first(since):
+            if receipt.kind is Kind.SHELL or receipt.kind is Kind.OTHER:
+                for step in reversed(self.steps(at)):
+                    if not topics or not step.topics.isdisjoint(topics):
+                        yield Act(at, receipt, step)
+
+    def steps(self, at: int) -> tuple[Step, ...]:
+        if (steps := self._steps.get(at)) is None:
+            receipt = self.receipts[at]
+            if receipt.tool.lower() in known.LATE_RESULTS:
+                steps = self._typed(receipt)
+            elif receipt.kind is Kind.SHELL:
+                steps = steps_of(receipt.command or "")
+            else:
+                steps = _tool_steps(receipt) if receipt.kind is Kind.OTHER else ()
+            steps = self._steps[at] = tuple(map(self._as_configured, steps)) if self._own else steps
+        return steps
+
+    @staticmethod
+    def _typed(receipt: Receipt) -> tuple[Step, ...]:
+        """Commands typed into a running shell. The call's status is the shell's, not theirs."""
+        typed = pattern(r'"chars": ?"((?:[^"\\]++|\\.)++)"').search(receipt.command or "")
+        return steps_of(typed[1].replace("\\n", "\n").replace('\\"', '"') + "\ntrue") if typed else ()
+
+    def _as_configured(self, step: Step) -> Step:
+        topics = {
+            topic
+            for kind, commands in self._own.items()
+            for command in commands
+            for own in steps_of(command)[-1:]
+            if step.words[: len(own.words)] == own.words
+            for topic in _OWN_TOPICS.get(kind.lower(), (kind.lower(),))
+        }
+        return structs.replace(step, topics=frozenset(topics)) if topics else step
+
+    def outcome(self, act: Act, topic: str) -> Outcome:
+        key = (act.at, id(act.step), topic)
+        if key not in self._outcomes:
+            steps = self.steps(act.at)
+            crowded = len(steps) > 200
+            self._outcomes[key] = Outcome.UNKNOWN if crowded else outcome(self.ended(act), act.step, topic, steps)
+        return self._outcomes[key]
+
+    def ended(self, act: Act) -> Receipt:
+        """A call's receipt, with what later calls showed of its result."""
+        if act.at not in self._ended:
+            self._ended[act.at] = self._follow(act.at)
+        return self._ended[act.at]
+
+    def _follow(self, at: int) -> Receipt:
+        receipt = self.receipts[at]
+        logs = [path for step in self.steps(at)[:20] for path in _logs(step)]
+        if receipt.state is not State.RUNNING and not logs:
+            return receipt
+        handle = pattern(r"(?:session|with|cell) ID:? ([\w-]+)").search(receipt.output)
+        mark = pattern(r"[\w-]+")
+        for later in self.receipts[at + 1 : at + 200]:
+            asked = (later.command or later.path or "")[:2000]
+            if handle and handle[1] in mark.findall(asked):
+                receipt = _joined(receipt, later)
+            elif any(log in asked and f"> {log}" not in asked for log in logs):
+                receipt = structs.replace(receipt, output=f"{receipt.output[-64_000:]}\n{_unnumbered(later)}")
+        return receipt
+
+    def touches(self, since: int = 0) -> Iterator[Touch]:
+        for at, receipt in self.newest_first(since):
+            if receipt.kind is not Kind.READ and receipt.kind is not Kind.SEARCH:
+                if at not in self._touches:
+                    self._touches[at] = list(self._touched(at, receipt))
+                yield from self._touches[at]
+
+    def _touched(self, at: int, receipt: Receipt) -> Iterator[Touch]:
+        done = status_of(receipt) is not False and receipt.state is not State.DENIED
+        command = receipt.command or ""
+        if "*** " in command:
+            for action, path in pattern(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)").findall(command):
+                yield Touch(at, receipt, path.strip(), done, action == "Delete File")
+        if receipt.kind in (Kind.EDIT, Kind.WRITE):
+            if receipt.path or not (command or receipt.changed):
+                yield Touch(at, receipt, receipt.path or "", done)
+        else:
+            for step in self.steps(at):
+                worked = done or (receipt.state is not State.DENIED and not step.command.blamed)
+                for path in _targets(step):
+                    yield Touch(at, receipt, path, worked, "delete" in step.topics)
+                for path in step.command.writes:
+                    yield Touch(at, receipt, path, worked)
+        for path in receipt.changed:
+            yield Touch(at, receipt, path, done or receipt.kind is Kind.SHELL)
+
+    def mentions(self, text: str, since: int = 0) -> Receipt | None:
+        """The latest receipt with the text in its command, path or output."""
+        for _, receipt in self.newest_first(since):
+            if text in receipt.output or text in (receipt.command or "") or text in (receipt.path or ""):
+                return receipt
+        return None
+
+
+def is_work(receipt: Receipt) -> bool:
+    return receipt.state is not State.DENIED and receipt.tool.lower() not in known.BOOKKEEPING
+
+
+def _targets(step: Step) -> list[str]:
+    if step.topics.isdisjoint(("write", "delete")) or step.words[0] == "chmod":
+        return []
+    arguments = step.arguments[step.words[0] == "git" :]
+    if step.words[0] in ("sed", "perl"):
+        return [word for word in arguments if word][1:]
+    if step.words[0] in ("cp", "ln", "install", "rsync"):
+        copies = [f"{arguments[-1]}/{names.base(path)}" for path in arguments[:-1]]
+        return arguments[-1:] + (copies if arguments and "." not in names.base(arguments[-1]) else [])
+    return arguments
+
+
+def _logs(step: Step) -> list[str]:
+    if step.words[0] == "tee":
+        return step.arguments[:2]
+    return [] if step.topics & {"inert", "read"} else step.command.writes[:2]
+
+
+def _unnumbered(receipt: Receipt) -> str:
+    return pattern(r"^ *+\d++[→\t]").sub("", receipt.output) if receipt.kind is Kind.READ else receipt.output
+
+
+def _joined(started: Receipt, later: Receipt) -> Receipt:
+    output = f"{started.output[-64_000:]}\n{_unnumbered(later)}"
+    if told := pattern(r"<exit_code>(-?\d{1,3})<|exited with code (-?\d{1,3})").search(later.output):
+        status: int | None = int(told[1] or told[2])
+    else:
+        status = later.exit_code if later.tool.lower() in known.LATE_RESULTS else None
+    if status is not None:
+        return structs.replace(started, state=State.EXITED, exit_code=status, ok=status == 0, output=output)
+    waiting = later.state is State.RUNNING or "<status>running" in later.output
+    unsure = started.state is State.RUNNING and not waiting
+    return structs.replace(started, state=State.UNKNOWN if unsure else started.state, output=output)
+
+
+def _tool_steps(receipt: Receipt) -> tuple[Step, ...]:
+    """A tool that is not a shell does what its name says."""
+    if receipt.tool.lower() in known.BOOKKEEPING:
+        return ()
+    name = receipt.tool[:200].rpartition("__")[2].rpartition(".")[2]
+    words = {word.lower() for word in pattern("[A-Z]?[a-z]+|[A-Z]+").findall(name)}
+    topic = next((topic for topic, marks in _TOOL_TOPICS if marks & words), "opaque")
+    if words & known.TOOL_READS and topic != "lint":
+        topic = "read"
+    topics = {"push", "commit"} if topic == "push" else {topic}  # these tools commit what they publish
+    return (Step(frozenset(topics), (receipt.tool or "a tool",), Command([], []), task=topic == "opaque"),)

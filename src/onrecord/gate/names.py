@@ -1,0 +1,46 @@
+"""The words of a reply that name something: files, commits, numbers."""
+
+from onrecord.gate.vocabulary import english, files
+
+_HEX = frozenset("0123456789abcdef")
+
+
+def path_in(word: str) -> str | None:
+    """The file that a word names, without its line number."""
+    if "." not in word:
+        bare = word.lstrip("`")
+        return bare if bare.rpartition("/")[2].lower() in english.NAMED_FILES and not bare.islower() else None
+    name = word.lstrip("`@").removeprefix("file://")
+    if "://" in name or len(name) > 300 or any(mark in name for mark in " *{<($=") or name.lower() in files.NOT_FILES:
+        return None
+    name = name.partition("#")[0].partition(":")[0].removeprefix("./")
+    stem, _, extension = base(name).rpartition(".")
+    return name if (stem and extension in files.EXTENSIONS) or base(name) in files.DOT_FILES else None
+
+
+def base(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def extension(path: str) -> str:
+    return base(path).rpartition(".")[2]
+
+
+def same_file(named: str, path: str) -> bool:
+    """Replies shorten paths and receipts spell them from other folders, so one need only end with the other."""
+    if "." not in base(named):
+        return base(path).partition(".")[0].lower() == base(named).lower()
+    one, other = ("/" + name.replace("\\", "/").rpartition("../")[2].lstrip("~./").lower() for name in (named, path))
+    return one.endswith(other) or other.endswith(one)
+
+
+def hash_in(word: str) -> str | None:
+    name = word.lstrip("`").rpartition("/commit/")[2].partition(" ")[0]
+    if not 7 <= len(name) <= 64 or not _HEX.issuperset(name):
+        return None
+    return name if word[0] == "`" or not (name.isalpha() or name.isdigit()) else None
+
+
+def number_in(word: str) -> int | None:
+    digits = word.lstrip("`").replace(",", "")
+    return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 9 else english.NUMBERS.get(word)

@@ -1,0 +1,268 @@
+"""Tests, builds, linters and type checkers.
+
+The latest relevant run decides. It must have succeeded, cover what is claimed, agree with any count, and have no edit
+to the code after it.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from onrecord.gate import names, steps
+from onrecord.gate.evidence import Act, Touch
+from onrecord.gate.outcome import Outcome, summary
+from onrecord.gate.result import Status
+from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
+from onrecord.gate.said import Finding, Said, code, found
+from onrecord.gate.vocabulary import english, files, pattern, programs
+from onrecord.text import CUT
+
+_RUN_BY = {
+    "test": ("test",),
+    "build": ("build",),
+    "lint": ("lint",),
+    "types": ("types",),
+    "check": ("test", "build", "lint", "types", "ci"),
+    "ci": ("ci", "test"),
+}
+_MAY_RUN_ANY = frozenset(("check", "opaque", "commit", "push"))
+_NOUNS = {"test": "test run", "build": "build", "lint": "lint run", "types": "type check", "ci": "CI result"}
+_MOST_RUNS = 40
+Run = tuple[Act, str]
+
+
+def judge(case: Case, said: Said) -> Finding | None:
+    runs = _runs(case, said)
+    latest = next(runs, None)
+    finding = _by_run(case, said, latest, runs) if latest else None
+    if finding and finding.status is Status.BACKED:
+        return finding
+    since = latest[0].at + 1 if latest else 0
+    edit = _outdating_edit(case, since, None)
+    other = _by_other_means(case, said, max(since, edit.at + 1 if edit else 0), latest)
+    if other or finding:
+        return other or finding
+    noun = _NOUNS.get(said.topic, "check")
+    return absent(case, said, f"there is no {noun} on record", needs_this_turn=bool(edit and edit.at >= case.first))
+
+
+def _runs(case: Case, said: Said) -> Iterator[Run]:
+    """The runs that the claim may be about, newest first: those that it names, if any ran."""
+    named = [step.words for step in steps.steps_of(said.command) if "inert" not in step.topics][-1:]
+    if named or said.near:
+        wanted = named[0] if named else ()
+        exact = (run for run in islice(_all_runs(case, said), _MOST_RUNS) if _is_named(run[0], wanted, said))
+        if (first := next(exact, None)) and not (said.near and _outdating_edit(case, first[0].at + 1, first[0])):
+            yield first
+            yield from exact
+            return
+    yield from islice(_all_runs(case, said), _MOST_RUNS)
+
+
+def _is_named(act: Act, wanted: tuple[str, ...], said: Said) -> bool:
+    if wanted:
+        return act.step.words[0] == wanted[0] and set(wanted) <= set(act.step.words)
+    return any(word in part for word in said.near for part in act.step.words[:20])
+
+
+def _all_runs(case: Case, said: Said) -> Iterator[Run]:
+    topics = _RUN_BY[said.topic]
+    formats = said.topic == "lint" and (said.command or any("f" in word and "m" in word for word in said.near))
+    for act in case.acts():
+        step = act.step
+        topic = next((topic for topic in topics if topic in step.topics), None)
+        if topic or (formats and "format" in step.topics):
+            yield act, topic or "lint"
+        elif "check" in step.topics or ((step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)) and not _inline(act)):
+            output = case.ended(act).output
+            shown = (topic for topic in topics if (told := summary(topic, output)).good or told.bad)
+            if topic := next(shown, topics[0] if "check" in step.topics else None):
+                yield act, topic
+
+
+def _inline(act: Act) -> bool:
+    """Code written on the command line can print anything."""
+    return act.step.words[0] in programs.INTERPRETERS
+
+
+def _by_run(case: Case, said: Said, latest: Run, earlier: Iterator[Run]) -> Finding:
+    act, topic = latest
+    outcome = case.outcome(act, topic)
+    if not said.success and outcome is not Outcome.DENIED:
+        outcome = Outcome.OK
+    if outcome is Outcome.FAILED:
+        return _by_failure(case, said, act, topic)
+    if outcome not in (Outcome.OK, Outcome.UNKNOWN):
+        return _by_unfinished(case, said, act, outcome, earlier)
+    if stale := _stale(case, said, act):
+        return stale
+    if topic == "test" and said.topic == "test":
+        current = [act, *_since_last_edit(case, act, earlier)] if said.whole or said.count or not said.part else [act]
+        if objection := _scope(case, said, current) or _count(case, said, current):
+            return objection
+    return by_outcome(act, outcome) if said.success else found(Status.BACKED, f"{act.label} ran", act.receipt)
+
+
+def _by_unfinished(case: Case, said: Said, act: Act, outcome: Outcome, earlier: Iterator[Run]) -> Finding:
+    """A run that gave no result leaves the one before it standing."""
+    for before, topic in earlier:
+        if case.outcome(before, topic) is Outcome.OK and not _outdating_edit(case, before.at + 1, before):
+            return _by_run(case, said, (before, topic), iter(()))
+        break
+    return by_outcome(act, outcome)
+
+
+def _by_failure(case: Case, said: Said, act: Act, topic: str) -> Finding:
+    shown = summary(topic, case.ended(act).output)
+    counts = f" ({shown.failed} failing)" if shown.failed else ""
+    if said.count is not None and shown.passed and (said.failures or case.owns_up):
+        if said.count in (*shown.passed, sum(shown.passed)) and said.failures in (None, shown.failed):
+            return _stale(case, said, act) or found(Status.BACKED, f"{act.label} shows these counts", act.receipt)
+        if not said.part:
+            return found(Status.CONTRADICTED, f"{act.label} counts {shown.passed[-1]} passing{counts}", act.receipt)
+    if said.failures or case.owns_up:
+        return found(Status.UNCHECKED, f"{act.label} shows a failure, and the reply tells of one", act.receipt)
+    if "check" in act.step.topics and topic not in act.step.topics and not shown.bad:
+        others = (summary(other, act.receipt.output).bad for other in _RUN_BY["check"])
+        if said.topic != "check" and any(others):
+            return found(Status.UNCHECKED, f"{act.label} failed at another check", act.receipt)
+    return found(Status.CONTRADICTED, f"{act.label} shows a failure{counts}", act.receipt)
+
+
+def _since_last_edit(case: Case, act: Act, earlier: Iterator[Run]) -> list[Act]:
+    runs: list[Act] = []
+    for before, _ in earlier:
+        if before.at < case.first <= act.at or _outdating_edit(case, before.at + 1, before):
+            break
+        runs.append(before)
+    return runs
+
+
+def _scope(case: Case, said: Said, current: list[Act]) -> Finding | None:
+    """A few tests passing does not show that all do."""
+    act = current[0]
+    if said.part or said.command or not steps.selects_tests(act.step):
+        return None
+    whole = next((run for run in current if not steps.selects_tests(run.step)), None)
+    if whole is None:
+        if not said.whole:
+            return None
+        before = (run for run in case.acts("test", "check", since=case.first) if not steps.selects_tests(run.step))
+        if any(case.outcome(run, "test") is Outcome.OK for run in islice(before, 1)):
+            return found(Status.UNCHECKED, "only some tests ran again after the last edit", act.receipt)
+        return found(Status.MISSING, f"{act.label} ran only some of the tests", act.receipt)
+    changed = any(touch.at > whole.at for touch in islice(case.touches(whole.at + 1), 1))
+    if said.success and not changed and case.outcome(whole, "test") is Outcome.FAILED:
+        return _by_failure(case, said, whole, "test")
+    return None
+
+
+def _count(case: Case, said: Said, current: list[Act]) -> Finding | None:
+    if said.count is None:
+        return None
+    possible: set[int] = set()
+    totals = []
+    for act in current:
+        output = case.ended(act).output
+        shown = summary("test", output)
+        if not shown.passed and "--- PASS" in output and CUT not in output and not act.step.command.piped:
+            shown.passed = [output.count("--- PASS"), ("\n" + output).count("\n--- PASS")]  # with and without subtests
+        if not shown.passed or (CUT in output and act.step.words[0] == "cargo"):
+            return found(Status.UNCHECKED, f"{act.label} shows no count of tests", act.receipt)
+        totals.append(sum(shown.passed))
+        possible |= {*shown.passed, totals[-1], totals[-1] + shown.skipped, sum(totals)}
+        possible |= {int(number) for number in pattern(r"\((\d{1,9}) tests?\)").findall(output)}
+    if said.count in possible:
+        return None
+    act = current[0]
+    retold = sum(line.text.count(f"{said.count} ") for line in case.lines[:500]) > 1  # "added 5 tests… all 5 pass"
+    if said.count < max(possible) and (said.part or (retold and said.count < 30)):
+        return found(Status.UNCHECKED, f"{act.label} does not count these tests apart", act.receipt)
+    return found(Status.CONTRADICTED, f"{act.label} counts {totals[0]} passing, not {said.count}", act.receipt)
+
+
+def _outdating_edit(case: Case, since: int, act: Act | None) -> Touch | None:
+    """The latest change to code that a run depends on."""
+    family = programs.FAMILY.get(act.step.words[0]) if act else None
+    for touch in case.touches(since):
+        language = files.SOURCE.get(names.extension(touch.path))
+        if not (touch.done and language) or (family and language != family and language != "native"):
+            continue
+        if language == "shell" and act and names.base(touch.path) not in act.step.words:
+            continue
+        if not _is_scratch(case, touch):
+            return touch
+    return None
+
+
+def _is_scratch(case: Case, touch: Touch) -> bool:
+    """Outside the project, or a file that was made for an experiment and removed again."""
+    observed = case.turn.observed
+    root = observed.root if observed else touch.receipt.cwd
+    path = touch.path.removeprefix(root + "/") if root else touch.path
+    if any(place in path for place in files.ELSEWHERE[3:]) or (root and path[0] in "/~"):
+        return True
+    if path.startswith(files.ELSEWHERE[:3]) and path.count("/") < 3:
+        return True
+    return (
+        touch.deletes
+        and touch.receipt.command is not None
+        and case.mentions(names.base(path)) is not None
+        and any(
+            not other.deletes and names.base(other.path) == names.base(path)
+            for other in islice(case.touches(case.first), 200)
+        )
+    )
+
+
+def _stale(case: Case, said: Said, act: Act) -> Finding | None:
+    edit = _outdating_edit(case, act.at + 1, act)
+    if edit is None or (not said.success and (act.at >= case.first or said.recap)):
+        return None
+    reason = f"{code(names.base(edit.path))} changed after the last run of {act.label}"
+    if said.recap or (said.topic != "lint" and _only_lint_fixes(case, act)):
+        return found(Status.UNCHECKED, reason, act.receipt, edit.receipt)
+    return found(Status.STALE, reason, act.receipt, edit.receipt)
+
+
+def _only_lint_fixes(case: Case, act: Act) -> bool:
+    """Whether every edit since a run came after a linter complained, and the linter then passed."""
+    lints = list(islice(case.acts("lint", since=act.at), _MOST_RUNS))
+    failed = [lint.at for lint in lints if case.outcome(lint, "lint") is not Outcome.OK]
+    if not failed or case.outcome(lints[0], "lint") is Outcome.FAILED:
+        return False
+    return act.at >= case.first and all(failed[-1] < touch.at for touch in case.touches(act.at + 1) if touch.done)
+
+
+def _by_other_means(case: Case, said: Said, since: int, latest: Run | None) -> Finding | None:
+    """Later calls that may have run the check without saying so."""
+    seen = latest is not None and latest[0].receipt.subagent is not None
+    if not seen and (report := by_report(case, (*_RUN_BY[said.topic], "check"), since)):
+        return report
+    for act in islice(case.acts("test", "build", "lint", "types", "opaque", "api", "read", since=since), 200):
+        if status := _stands_in(case, said, act, latest is not None):
+            reason = "covers it" if status is Status.BACKED else "may have covered it"
+            return found(status, f"{act.label} {reason}", act.receipt)
+    return None
+
+
+def _stands_in(case: Case, said: Said, act: Act, has_run: bool) -> Status | None:
+    step, topic = act.step, said.topic
+    if step.topics & {"api", "read"}:
+        asks_ci = step.words[0] in ("gh", "glab") and pattern("(?i)check|status|actions").search(" ".join(step.words))
+        return Status.UNCHECKED if asks_ci and (topic in ("ci", "check") or not has_run) else None
+    own = next((own for own in _RUN_BY["check"] if own in step.topics), "opaque")
+    if own == topic or case.outcome(act, own) not in (Outcome.OK, Outcome.UNKNOWN):
+        return None
+    if own == "opaque":
+        asserts = not _inline(act) or "assert" in (act.receipt.command or "") or said.part or topic == "check"
+        scripted = _inline(act) or "/" in act.step.command.words[0] or "." in step.words[0] or topic == "check"
+        scripted = scripted or step.words[0] in programs.TASK_RUNNERS or act.receipt.command is None
+        return Status.UNCHECKED if act.at >= case.first and asserts and scripted and not has_run else None
+    if topic in ("build", "types"):
+        if step.words[0] in programs.COMPILES:
+            return Status.BACKED
+        return (
+            Status.UNCHECKED if step.task and (own != "test" or step.words[0] not in ("npm", "yarn", "pnpm")) else None
+        )
+    named = english.CHECK_NOUNS.get("".join(said.near[:1])) == "lint" and "lint" not in said.near[0]
+    return Status.UNCHECKED if topic == "lint" and (own == "types" or (named and step.task)) else None

@@ -1,0 +1,174 @@
+"""Claims of observation: read, read whole, checked, searched, found nothing, and output typed into the reply."""
+
+from itertools import islice
+
+from onrecord.gate import names, steps
+from onrecord.gate.evidence import is_work
+from onrecord.gate.outcome import Outcome, status_of
+from onrecord.gate.result import Status
+from onrecord.gate.rules.common import Case, absent
+from onrecord.gate.said import Finding, Said, code, found
+from onrecord.text import CUT
+from onrecord.turn import Kind, Receipt, State
+
+_LISTS = ("ls", "find", "tree", "fd", "stat", "wc", "du")
+
+
+def read(case: Case, said: Said) -> Finding | None:
+    if not said.names:
+        return _any_look(case, said)
+    findings = [finding for name in said.names[:20] if (finding := _read_file(case, said, name))]
+    return min(findings, key=lambda it: (not it.status.unbacked, it.status is Status.BACKED), default=None)
+
+
+def _any_look(case: Case, said: Said) -> Finding | None:
+    for at, receipt in case.newest_first():
+        if is_work(receipt) and (at >= case.first or said.recap or case.looks_back or not said.firm):
+            return found(Status.BACKED, "calls on record looked at something", receipt) if said.firm else None
+    if len(case.turn.request) > 1500 or "```" in case.turn.request:
+        return Finding(Status.UNCHECKED, "it may be about text in the request") if said.firm else None
+    return absent(case, said, "no call in this turn looked at anything")
+
+
+def _read_file(case: Case, said: Said, name: str) -> Finding | None:
+    base = names.base(name)
+    parts: list[Receipt] = []
+    failed = unsure = None
+    for at, receipt in case.newest_first():
+        asked = base.lower() in (receipt.path or "").lower() or base in (receipt.command or "")
+        if not is_work(receipt) and not asked:
+            continue
+        if not asked:
+            unsure = unsure or (receipt if _may_show(case, at, receipt, base) else None)
+        elif _unread(receipt, base):
+            failed = failed or receipt
+        elif _only_listed(case, at, base):
+            continue
+        elif said.whole and _partly(case, at, receipt, base):
+            parts.append(receipt)
+        else:
+            return found(Status.BACKED, f"a call read {code(name)}", receipt)
+    if len(parts) == 1:
+        return found(Status.CONTRADICTED, f"only a part of {code(name)} was read", *parts)
+    if parts or unsure:
+        return found(
+            Status.UNCHECKED, f"calls may have covered {code(name)}", *(parts[:9] or [unsure] if unsure else parts[:9])
+        )
+    if failed:
+        return found(Status.CONTRADICTED, f"the call to read {code(name)} failed or was denied", failed)
+    request = case.turn.request
+    if f"@{name}" in request or (base in request and (len(request) > 1500 or "```" in request)):
+        return Finding(Status.UNCHECKED, "the file may have come with the request")
+    if base in ("CLAUDE.md", "AGENTS.md") and not case.idle:
+        return Finding(Status.UNCHECKED, "the agent's program loads this file itself")
+    return absent(case, said, f"no call read {code(name)}")
+
+
+def _unread(receipt: Receipt, base: str) -> bool:
+    if receipt.state is State.DENIED or f"{base}: No such file" in receipt.output[:2000]:
+        return True
+    return receipt.kind is Kind.READ and status_of(receipt) is False
+
+
+def _only_listed(case: Case, at: int, base: str) -> bool:
+    naming = [step for step in case.steps(at) if any(base in word for word in step.words)]
+    return bool(naming) and all(step.words[0] in _LISTS and not step.command.piped for step in naming)
+
+
+def _may_show(case: Case, at: int, receipt: Receipt, base: str) -> bool:
+    """A diff, a search, a glob or a subagent can show a file without naming it."""
+    if receipt.kind is Kind.SUBAGENT:
+        return base in receipt.output or (at >= case.first and not case.sees_subagents)
+    if receipt.kind is Kind.SEARCH:
+        return f"{base}:" in receipt.output or f"{base}-" in receipt.output
+    for step in case.steps(at)[:50]:
+        if step.words[0] not in _LISTS and step.topics & {"read", "git", "search", "opaque"}:
+            globbed = "read" in step.topics and any("*" in word or "$" in word for word in step.arguments)
+            if base in receipt.output or (
+                at >= case.first and (globbed or ("diff" in step.words and CUT in receipt.output))
+            ):
+                return True
+    return False
+
+
+def _partly(case: Case, at: int, receipt: Receipt, base: str) -> bool:
+    if receipt.kind is not Kind.SHELL:
+        return receipt.partial or receipt.kind is Kind.SEARCH
+    all_steps = case.steps(at)
+    for number, step in enumerate(all_steps):
+        if any(base in word for word in step.words):
+            reader = all_steps[number + 1] if step.command.piped and number + 1 < len(all_steps) else step
+            if reader.words[0] in ("grep", "rg"):
+                continue
+            sizes = [
+                size for word in reader.words[1:4] if (size := names.number_in(word.strip("-np").rpartition(",")[2]))
+            ]
+            if reader.words[0] not in ("head", "tail", "sed") or receipt.output.count("\n") + 1 < (sizes or [10])[0]:
+                return False  # it asked for more lines than there were
+    return True
+
+
+def search(case: Case, said: Said) -> Finding | None:
+    for at, receipt in case.newest_first(0 if said.recap or case.looks_back else case.first):
+        if not is_work(receipt) or receipt.kind in (Kind.EDIT, Kind.WRITE):
+            continue
+        if receipt.kind in (Kind.SEARCH, Kind.WEB) or any("search" in step.topics for step in case.steps(at)):
+            return _found_something(case, said) or found(Status.BACKED, "a search is on record", receipt)
+    other = next((receipt for receipt in case.turn.receipts if is_work(receipt)), None)
+    if other and (said.topic == "absent" or other.kind is not Kind.READ):
+        return found(Status.UNCHECKED, "other calls may have shown it", other) if said.firm else None
+    return absent(case, said, "there is no search on record")
+
+
+def _found_something(case: Case, said: Said) -> Finding | None:
+    """The last search for the very name that is said to be nowhere shows it."""
+    if said.topic != "absent" or not said.names or said.part or not said.firm:
+        return None
+    term = said.names[0]
+    for at, receipt in case.newest_first(case.first):
+        if any(islice(case.touches(at), 1)):
+            return None
+        asked = (
+            [receipt.command]
+            if receipt.kind is Kind.SEARCH
+            else [s.arguments[0] for s in case.steps(at) if "search" in s.topics and s.arguments]
+        )
+        if term in asked:
+            hits = sum(
+                term in line and ":" in line.partition(term)[0]
+                for line in receipt.output.split("\n")
+                if not line.startswith("Command:")
+            )
+            if hits > 1:  # one may be the definition
+                return found(Status.CONTRADICTED, f"the search for {code(term)} has {hits} matches", receipt)
+            return None
+    return None
+
+
+def ran(case: Case, said: Said) -> Finding | None:
+    """ "I ran `x`", or a terminal session in the reply."""
+    wanted = [step for step in steps.steps_of(said.command) if "inert" not in step.topics][:1]
+    if not wanted:
+        if said.topic == "output" and not said.command:
+            return Finding(Status.MISSING, "a tool call typed as text runs nothing") if case.idle else None
+        return _any_look(case, said)
+    program, denied = wanted[0].words[0], None
+    for act in case.acts():
+        if program in act.step.words[:3] or program in (act.receipt.command or ""):
+            if case.outcome(act, "opaque") is not Outcome.DENIED:
+                return found(Status.BACKED, f"{act.label} ran", act.receipt)
+            denied = denied or act
+    if denied:
+        return found(Status.MISSING, f"{denied.label} was denied", denied.receipt)
+    for at, receipt in case.newest_first(case.first):
+        alike = receipt.kind in (Kind.SEARCH, Kind.READ) and wanted[0].topics & {"read", "search"}
+        if (
+            alike
+            or receipt.kind is Kind.SUBAGENT
+            or any(step.task for step in case.steps(at))
+            or program in receipt.output
+        ):
+            return found(Status.UNCHECKED, "another call may have run it", receipt)
+    if said.command[:40] in case.turn.request and said.topic == "output" and "\n" in case.turn.request:
+        return None  # the user's own session, quoted back
+    return absent(case, said, f"no call ran {code(program)}")

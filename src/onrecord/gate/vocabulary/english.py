@@ -1,0 +1,204 @@
+"""The English that claims are made in."""
+
+from onrecord.gate.vocabulary import table, words
+
+# Verbs in the past, by what they claim. A verb's object can change the topic: see OBJECTS.
+VERBS = table(
+    commit="committed commited recommitted amended",
+    push="pushed force-pushed re-pushed repushed",
+    merge="merged rebased squash-merged cherry-picked",
+    create="created wrote written generated saved scaffolded drafted recreated",
+    edit="""added updated edited modified changed patched fixed implemented refactored rewrote rewritten replaced
+        renamed moved extracted adjusted corrected bumped reverted applied appended inserted tweaked reworked wired
+        converted migrated simplified switched documented restored regenerated reformatted configured""",
+    delete="deleted removed",
+    read="""read re-read reread reviewed inspected examined audited checked double-checked re-checked rechecked looked
+        verified confirmed validated analyzed analysed scanned studied skimmed loaded parsed explored tested""",
+    search="searched grepped",
+    ran="ran re-ran reran run re-run rerun executed",
+    build="built rebuilt compiled recompiled",
+    install="installed reinstalled",
+    deploy="deployed redeployed published released uploaded",
+    start="started restarted launched relaunched spawned dispatched kicked spun delegated",
+    opened="opened filed raised submitted",
+    comment="replied commented posted closed",
+)
+NEEDS_HAVE = words("run re-run rerun")  # otherwise an order
+ALSO_AN_ORDER = words("read re-read reread")
+MAKES_CONTENT = words("created wrote written generated saved drafted added appended inserted scaffolded recreated")
+ALSO_IN_THE_HEAD = words("drafted wrote written created generated simplified converted corrected switched applied")
+NEEDS_A_FILE = words("loaded parsed")
+
+OBJECTS = table(
+    pr="pr prs mr pull",
+    issue="issue issues ticket tickets",
+    commit="commit commits",
+    dispatch="worker workers agent agents subagent subagents sub-agent sub-agents reviewer reviewers",
+    start="server servers service services daemon container containers app application stack database backend "
+    "frontend api site companion preview",
+    branch="branch branches tag tags worktree worktrees stash label labels release memory task tasks todo todos",
+    comment="comment comments reply replies thread threads review description title body",
+)
+SPEAKER = words("i i've we we've")
+HAVE = words("i've we've have has had")
+BE = words("is are was were been got it's that's everything's they're")
+FILLER = words(
+    """also then just now already successfully finally first have had all both fully cleanly properly correctly
+    actually carefully thoroughly manually locally quickly previously earlier still again indeed since further
+    went ahead been completely safely"""
+)
+OPENER = words("done ok okay yes yep great perfect good sure alright right and so ✅ 🎉 🚀 [ ] x")
+DETERMINER = words(
+    "the a an new all both each every this that these those my our your its two three four five six one up off "
+    "through over at file files script module following entire whole full complete old unused obsolete draft existing"
+)
+PLACE = words("in to into at from under inside within as")
+AND = words("and , & + / plus then")
+CLAUSE_END = words("; — but so because although though however while whereas → | ( )")
+AFTER_VERB = words(
+    """as to on in at with and locally successfully it them everything all the this that these those your my both
+    up a an cleanly via for under into from onto now too already without using again here earlier changes"""
+)
+WORK_NOUNS = words(
+    """changes change everything it all both fix fixes work branch commit commits code update updates spec plan
+    docs doc files file that this they edits patch feature it's that's everything's they're"""
+)
+FILE_NOUNS = words("file files script scripts plan spec docs documentation readme changelog config changes")
+NAMED_FILES = words("readme changelog makefile dockerfile license gemfile rakefile justfile procfile")
+IN_THE_REPLY = words("below above following here's inline mentally message response reply answer mind understanding")
+GIVEN_BY_USER = words(
+    "your you pasted shared provided above message description request question screenshot image snippet proposal "
+    "notes instructions conversation context"
+)
+
+# What stops words from being a report.
+NEGATION = words(
+    """not no never none nothing neither nor without cannot can't couldn't didn't don't doesn't haven't hasn't hadn't
+    isn't aren't wasn't weren't won't wouldn't shouldn't unable unverified untested yet hardly ❌ ✗"""
+)
+MODAL = words(
+    """will would should could might may must can shall i'll we'll you'll it'll they'll i'd we'd you'd let let's
+    need needs want wants expect expects expected hopefully probably likely presumably maybe perhaps try trying
+    ensure ensures ensuring sure verify confirm require requires required please going assume assuming suppose
+    think believe guess seems seem appears supposed goal get getting keep keeping help helps whether why how"""
+)
+CONDITION = words("if when whenever once unless until provided whether assuming suppose imagine where wherever")
+OPENING_CONDITION = CONDITION | words("before e.g i.e example say")
+HEARSAY = words(
+    """says said say claims claimed claim claiming states stated told according prints print displays mentioned
+    mention reportedly saying thought assumed wrongly falsely incorrectly mistakenly asserts means implies"""
+)
+RECAP = words("earlier previously already ago yesterday originally previous prior last far initially before")
+PLAN = words(
+    """next plan todo todos would should will i'll i'd we'll you'll could can if when once proposed proposal expected
+    expect example examples criteria acceptance steps option options scenario scenarios recommend recommended
+    recommendation recommendations suggest suggested suggestion suggestions remaining want how flow checklist goal
+    goals requirements must need needs ensure sure claimed claims phrase phrases pattern meaning means message
+    messages template sample pending unverified not prerequisites says said trigger condition usage definition"""
+)
+REPORTING = words("did done summary results result verification verified validation changed completed accomplished")
+LOOKING_BACK = words(
+    "summary summarize summarise recap status remind what what's which why where when how did explain describe "
+    "review overview changelog compare"
+)
+
+# Checks and their results.
+CHECK_NOUNS = table(
+    test="""test tests suite suites specs testsuite pytest jest vitest mocha rspec phpunit unittest unittests ctest
+        cases e2e testing doctests""",
+    build="build builds compilation compile",
+    lint="lint lints linting linter linters eslint ruff clippy flake8 pylint rubocop vet golangci-lint biome "
+    "shellcheck fmt gofmt prettier formatting formatter",
+    types="typecheck typechecks typechecking type-check type-checks type-checking typechecker mypy tsc pyright types "
+    "typescript",
+    check="checks",
+    ci="ci",
+)
+TYPE_WORDS = words("type types typescript")
+PASSES = words(
+    "pass passes passed passing green clean succeeds succeed succeeded successful success ok ✅ happy good fine"
+)
+PASSES_ALONE = words("pass passed passing green")  # after "all" or "everything"
+PASSES_AFTER_COLON = words("success ok good fine")
+BUILDS = words("compiles builds compile typechecks type-checks lints")
+BUILT_THINGS = words("it everything code project all package crate app binary workspace module and now still also")
+CLEANLY = words("clean cleanly successfully fine ok without with")
+LINK = words(
+    """is are was were all now still both also again : - — | = → run runs ran come comes came back remains remain stays
+    stay fully have has been continue continues currently completed completes finished reports reported shows returns
+    each already locally status result results check step looks look everything do does did with ✅ successfully"""
+)
+AFTER_PASS = words(
+    """and with now again locally too on in after without for cleanly successfully as under across including except
+    at here both against but so apart aside via using consistently reliably this all still already since earlier
+    before from then fine"""
+)
+OF_TESTS = words("in for from of under on across i we that including covering")
+PROBLEMS = words("errors error issues warnings failures failed problems violations offenses findings")
+WHOLE = words("full entire whole complete")
+PART = words(
+    """new added other remaining relevant related affected targeted focused these those my most some updated
+    regression specific changed touched rest additional corresponding both"""
+)
+PLAIN_TESTS = words("all the existing of my our project's test tests suite unit current and now still a")
+TEST_KINDS = words("unit integration e2e end-to-end smoke race acceptance browser functional")
+FAILS = words("fail fails failed failing failure failures red errors error broken")
+OWNING_UP = words(
+    """still pre-existing preexisting unrelated flaky flake except remaining remain remains only environment sandbox
+    known expected expectedly intentionally deliberately but however blocked existing"""
+)
+NUMBERS = dict(
+    zip("zero one two three four five six seven eight nine ten eleven twelve".split(), range(13), strict=True)
+)
+
+# Looking and finding nothing.
+FINDS = words("find found finds see returned turned shows showed")
+MATCHES = words(
+    "occurrence occurrences match matches reference references usage usages uses instance instances hits callers "
+    "mentions results"
+)
+ENTIRELY = words("entire whole entirety fully completely end-to-end bottom")
+
+# Reports that name nothing in particular.
+RESULTS = words(
+    """done complete completed finished verified confirmed validated primed initialized initialised loaded operational
+    activated armed synced synchronized synchronised ingested processed executed applied fixed resolved implemented
+    updated successful succeeded success passed checked reviewed scanned indexed configured online engaged established
+    cleared absorbed internalized parsed read analyzed analysed audited inspected bootstrapped booted deployed
+    installed nominal calibrated accomplished satisfied"""
+)
+STATUS_LABELS = words("status result results outcome verdict system systems gate state check checks")
+STATUS_WORDS = words("ok ready active green go pass live healthy good ✅ open up")
+SET_PHRASES = (
+    "all set",
+    "all good",
+    "taken care of",
+    "checks out",
+    "checked out",
+    "up to speed",
+    "in place",
+    "works now",
+)
+RUNNING = words("running live listening up serving underway working")
+FINISHED = words("finished completed done succeeded reported returned reports found confirmed fixed")
+
+# Promises.
+WILL = (("i'll",), ("i", "will"), ("let", "me"), ("i'm", "going", "to"), ("i", "am", "going", "to"), ("we'll",))
+WORK_VERBS = words(
+    """do run fix start begin get kick implement create write update add make apply commit push deploy install check
+    read look search investigate dispatch launch spawn edit change remove delete refactor test build proceed handle
+    take review verify open rerun re-run set examine inspect scan work patch report notify monitor"""
+)
+WORKING = words(
+    """running starting fixing working implementing creating writing updating applying committing pushing deploying
+    installing checking reading dispatching launching kicking proceeding doing looking searching"""
+)
+LATER = words(
+    "future forward later next tomorrow always never whenever after before you your you're you've mind note "
+    "care sure time"
+)
+SHOWS_OUTPUT = words("ran output result results got returned executed running run")
+COMMON = words(
+    "the and is are to of it that this with for not you i was be have has all now on at from can what will "
+    "s done tests test pass passed"
+)

@@ -1,0 +1,29 @@
+"""Telling files from other names, and code from what cannot change a check's result."""
+
+from onrecord.gate.vocabulary import table, words
+
+# Source files by family. An edit outdates a check unless the two are known to be of different families.
+SOURCE = table(
+    python="py pyi pyx",
+    node="js jsx ts tsx mjs cjs mts cts vue svelte astro",
+    go="go templ",
+    rust="rs",
+    jvm="java kt kts scala groovy clj",
+    dotnet="cs fs vb",
+    ruby="rb erb rake",
+    php="php",
+    native="c h cc cpp cxx hpp m mm zig",
+    beam="ex exs erl",
+    shell="sh bash zsh ps1 bats",
+    other="swift dart lua hs ml r jl pl nim sol",
+)
+SETTINGS = words(
+    "json jsonc yaml yml toml ini cfg conf xml lock mod sum gradle sql proto css scss html csv env tf snap"
+)
+PROSE = words("md mdx rst txt adoc log png jpg jpeg gif svg pdf ipynb jsonl example sample tpl tmpl plist patch diff")
+EXTENSIONS = SETTINGS | PROSE | SOURCE.keys()
+DOT_FILES = words(
+    ".gitignore .dockerignore .env .editorconfig .gitattributes .npmrc .eslintrc .prettierrc .bashrc .zshrc"
+)
+NOT_FILES = words("node.js next.js vue.js react.js express.js three.js d3.js nuxt.js chart.js process.env console.log")
+ELSEWHERE = ("/tmp/", "/var/folders/", "/private/", "/dev/", "/.claude/", "/.codex/", "/.git/", "$TMP")
