@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from onrecord.agents import endpoint
-from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL
+from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, Ended
 from onrecord.agents.claude_live import LiveCalls
 from onrecord.agents.home import Home, read_json, users_folder
 from onrecord.agents.program import Json, Program
@@ -40,10 +40,7 @@ _ENV = {
 # These would move the work out of the project's folder, wait for a person, or start a turn that nobody asked for.
 _NOT_HERE = "EnterWorktree,ExitWorktree,EnterPlanMode,AskUserQuestion,ScheduleWakeup"
 _BACKGROUND = "Background commands may be ended soon after you reply. Wait for any result that you need first."
-_HOOKS = {
-    "PreToolUse": [{"hookCallbackIds": ["before"]}],
-    "PostToolUse": [{"matcher": "Bash", "hookCallbackIds": ["after"]}],
-}
+_HOOKS = {name: [{"hookCallbackIds": [name]}] for name in ("PreToolUse", "PostToolUse", "PostToolUseFailure")}
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _TOTALS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
 
@@ -64,8 +61,9 @@ class Runner(Program):
         self.endpoint = endpoint.Endpoint(upstream, "ANTHROPIC_BASE_URL", self._variable or "your sign-in to `claude`")
         self.secrets = self.endpoint.secrets
         self._asked: str | None = None  # the request's id, until the program takes it up
-        self._replied = False
-        self._tasks: list[Json] = []  # in the background
+        self._replied = self._tells_state = False
+        self._tasks: dict[str, str | None] = {}  # those in the background, and their types
+        self._grace_ends: float | None = None
         self._counted: dict[str, int] = {}  # tokens of each message since the last result
 
     @classmethod
@@ -112,7 +110,9 @@ class Runner(Program):
         self.send(type="control_request", request_id="start", request=setup)
 
     def begin(self, request: str) -> None:
-        self._asked, self._replied = str(uuid.uuid4()), False
+        if not request.strip():  # Claude Code would say nothing at all
+            raise Ended("The request is empty. Say what the agent should do.")
+        self._asked, self._replied, self._grace_ends = str(uuid.uuid4()), False, None
         # client_composed: a leading "/" is no command, and "@file" attaches nothing.
         self.send(type="user", uuid=self._asked, message={"role": "user", "content": request}, client_composed=True)
 
@@ -139,13 +139,21 @@ class Runner(Program):
             case "api_retry":
                 self.retrying(event["attempt"], event.get("error_status"))
             case "background_tasks_changed":
-                self._tasks = event["tasks"]
-            case "session_state_changed" if event["state"] == "idle" and self._replied:
-                # It is not idle while a subagent works. A background command that ends wakes it for another reply.
-                self.finish_at = time.monotonic() + (GRACE if self._tasks else 0)
-                self._close_lost_calls()
+                if {task["task_id"] for task in event["tasks"]} - self._tasks.keys():
+                    self._grace_ends = None
+                self._tasks = {task["task_id"]: task.get("task_type") for task in event["tasks"]}
             case "session_state_changed":
-                self.finish_at = None
+                self._tells_state, self.finish_at = True, None
+                if event["state"] == "idle" and self._replied:
+                    self._idle()
+
+    def _idle(self) -> None:
+        """No subagent is at work. A background command that ends or prints may wake the model for another reply."""
+        self._grace_ends = self._grace_ends or time.monotonic() + GRACE
+        self.finish_at = self._grace_ends if self._tasks else time.monotonic()
+        for receipt in () if self._tasks else self.calls.receipts:
+            if receipt.state is State.RUNNING:
+                self.note(replace(receipt, state=State.UNKNOWN))
 
     def _called_back(self, request_id: str, request: Json) -> None:
         answer: Json = {"subtype": "error", "error": "Nobody is here to ask."}
@@ -167,19 +175,15 @@ class Runner(Program):
     def _result(self, event: Json) -> None:
         if event.get("is_error"):
             said = event.get("result") or " ".join(map(str, event.get("errors") or [event.get("subtype")]))
-            if status := event.get("api_error_status"):
-                raise self.model_failed(status, said.removeprefix(f"API Error: {status} "))
-            raise self.failed(said)
+            status = event.get("api_error_status")
+            raise self.failed(status, said.removeprefix(f"API Error: {status} "))
         if self._asked is None:  # otherwise it answers a background command of an earlier turn
             self.draft, self._replied = event.get("result") or "", True
         models = (event.get("model_usage_since_last_result") or {}).values()
         counted, self._counted = sum(self._counted.values()), {}
         self.spend(sum(usage.get(key) or 0 for usage in models for key in _TOTALS) - counted)
-
-    def _close_lost_calls(self) -> None:
-        for receipt in self.calls.receipts:
-            if receipt.state is State.RUNNING and not self._tasks:
-                self.note(replace(receipt, state=State.UNKNOWN))
+        if self._replied and not self._tells_state and "local_agent" not in self._tasks.values():
+            self._idle()  # an older version, which never says that it is idle
 
 
 def _folder() -> Path:

@@ -12,12 +12,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from onrecord import limits, text
-from onrecord.agents import codex_home
+from onrecord.agents import codex_home, endpoint
 from onrecord.agents.home import Home
 from onrecord.agents.logs.calls import Calls
 from onrecord.agents.logs.codex_calls import receipt_from
 from onrecord.agents.program import Json, Program
 from onrecord.agents.session import Launch
+from onrecord.box.plan import MODEL_URL
 from onrecord.turn import Kind, Receipt, Source, State
 
 _OPEN, _TURN = 2, 3  # ids of our requests
@@ -28,7 +29,8 @@ _SPELLINGS = {
     "agentsStates": "agents_states",
     "contentItems": "content_items",
 }
-_STATUS = re.compile(r"status:? (\d{3})\b")
+_STATUS = re.compile(r"(?:unexpected status|exceeded retry limit, last status:) (\d{3})[^:]{0,40}:? ?")
+_STATUSES = {"unauthorized": 401, "rateLimitExceeded": 429, "internalServerError": 500, "serverOverloaded": 503}
 
 
 class Runner(Program):
@@ -72,7 +74,7 @@ class Runner(Program):
         thread = {
             "cwd": str(self.plan.cwd),
             "approvalPolicy": "never",
-            "sandbox": "danger-full-access",
+            "sandbox": "read-only",
             "model": launch.model,
             "developerInstructions": launch.instructions or None,
         }
@@ -86,11 +88,14 @@ class Runner(Program):
     def begin(self, request: str) -> None:
         self._request, self._aside, self._replied = request, "", False
         if self._opened:
-            turn: Json = {"threadId": self.session, "input": [{"type": "text", "text": request}]}
-            # With no environment there is no shell, and no file tool.
-            self.send(
-                id=_TURN, method="turn/start", params=turn | ({} if self.launch.own_tools else {"environments": []})
-            )
+            self._start_turn([{"type": "text", "text": request}])
+
+    def _start_turn(self, given: list[Json]) -> None:
+        # Full access is asked for here: asked for the thread, it makes Codex trust the project's own config.
+        turn: Json = {"threadId": self.session, "input": given, "sandboxPolicy": {"type": "dangerFullAccess"}}
+        if not self.launch.own_tools:
+            turn["environments"] = []  # with none there is no shell, and no file tool
+        self.send(id=_TURN, method="turn/start", params=turn)
 
     def take(self, event: Json) -> None:
         if "id" in event:
@@ -107,8 +112,7 @@ class Runner(Program):
             case "thread/tokenUsage/updated":
                 self._count(thread, params["tokenUsage"])
             case "error" if params["willRetry"]:
-                self._failures[thread] = self._failures.get(thread, 0) + 1
-                self.retrying(self._failures[thread], *_fault(params["error"]))
+                self._retrying(thread, *_fault(params["error"]))
             case "turn/started":
                 self._working.add(thread)
             case "turn/completed":
@@ -119,7 +123,7 @@ class Runner(Program):
         if "method" in event:
             self.send(id=event["id"], error={"code": -32601, "message": "Nobody is here to ask."})
         elif "error" in event:
-            raise self.failed(str(event["error"].get("message")))
+            raise self.failed(None, str(event["error"].get("message")))
         elif event["id"] == _OPEN:
             self.session, self._opened = event["result"]["thread"]["id"], True
             self.begin(self._request)
@@ -162,18 +166,29 @@ class Runner(Program):
 
     def _completed(self, thread: str, turn: Json) -> None:
         self._working.discard(thread)
-        self._failures.pop(thread, None)
         finished = turn["status"] == "completed"
+        if thread == self.session and not finished:
+            return self._recover(thread, *_fault(turn.get("error") or {"message": f"its turn was {turn['status']}"}))
+        self._failures.pop(thread, None)
         if thread == self.session:
-            if not finished:
-                status, said = _fault(turn.get("error") or {"message": f"its turn was {turn['status']}"})
-                raise self.model_failed(status, said) if status else self.failed(said)
             self.draft, self._replied, self.has_answered = self.draft or self._aside, True, True
         elif call := self.calls.get(self._subagents.get(thread, "")):
             state = State.KILLED if turn["status"] == "interrupted" else State.EXITED
             self.note(replace(call, state=state, ok=finished))
-        if self._replied and not self._working:
-            self.finish_at = time.monotonic()
+        self.finish_at = time.monotonic() if self._replied and not self._working else None
+        return None
+
+    def _retrying(self, thread: str, status: int | None, said: str) -> None:
+        self._failures[thread] = self._failures.get(thread, 0) + 1
+        self.retrying(self._failures[thread], status, said)
+
+    def _recover(self, thread: str, status: int | None, said: str) -> None:
+        """Codex gives up at the first 429 that has no Retry-After. A turn with no input carries on from there."""
+        if status not in endpoint.BUSY:
+            raise self.failed(status, said)
+        self._retrying(thread, status, said)
+        self.killed.wait(endpoint.backoff(self._failures[thread]))
+        self._start_turn([])
 
 
 def _as_logged(item: Json, done: bool) -> Json:
@@ -187,9 +202,9 @@ def _as_logged(item: Json, done: bool) -> Json:
 def _fault(error: Json) -> tuple[int | None, str]:
     """The HTTP status behind an error, if there is one, and what was said."""
     said, info = error.get("additionalDetails") or error["message"], error.get("codexErrorInfo")
-    if isinstance(info, dict):
-        for detail in info.values():
-            if isinstance(detail, dict) and detail.get("httpStatusCode"):
-                return detail["httpStatusCode"], said
-    found = _STATUS.search(said)
-    return int(found[1]) if found else {"unauthorized": 401, "internalServerError": 500}.get(str(info)), said
+    if found := _STATUS.match(said):
+        return int(found[1]), said[found.end() :].partition(f", url: {MODEL_URL}")[0]
+    for detail in info.values() if isinstance(info, dict) else ():
+        if isinstance(detail, dict) and detail.get("httpStatusCode"):
+            return detail["httpStatusCode"], said
+    return _STATUSES.get(str(info)), said

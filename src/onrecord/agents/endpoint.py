@@ -12,7 +12,7 @@ from onrecord.errors import BadInput
 ANTHROPIC = "https://api.anthropic.com"
 OPENAI = "https://api.openai.com/v1"
 
-_BUSY = (429, 503, 529)
+BUSY = (429, 503, 529)
 _REFUSED = (401, 403)
 _TIMEOUT = "ONRECORD_MODEL_TIMEOUT"
 
@@ -39,7 +39,7 @@ class Endpoint(Struct, frozen=True):
             return f"{model} could not be reached{said}. Check {self.url_variable} and the network."
         if status in _REFUSED:
             return f"{model} refused the credential with HTTP {status}{said}. Check {self.credential}."
-        if status in _BUSY:
+        if status in BUSY:
             return f"{model} is busy or over its limit: HTTP {status}{said}. Try again later."
         if status >= 500:
             return f"{model} failed with HTTP {status}{said}. Try again later, or check {self.url_variable}."
@@ -54,11 +54,16 @@ class Endpoint(Struct, frozen=True):
 
 def retries(status: int | None, has_answered: bool) -> int:
     """How often one request may be tried again. A model that has never worked is probably set up wrongly."""
-    if status in _BUSY:
+    if status in BUSY:
         return 8
     if status is not None and status < 500 and status != 408:
         return 0
     return 4 if has_answered else 2
+
+
+def backoff(failures: int) -> float:
+    """Seconds to wait after this many failures in a row."""
+    return min(0.25 * 2.0**failures, 30)
 
 
 def timeout() -> float:

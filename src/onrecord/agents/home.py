@@ -4,7 +4,6 @@ On a resume, an agent has had the run of that folder. So nothing in it is read, 
 """
 
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -103,8 +102,8 @@ def _is_folder(folder: int, name: str) -> bool:
 
 
 def _clear(folder: int, name: str) -> None:
-    if _is_folder(folder, name):
-        shutil.rmtree(name, dir_fd=folder)
+    if _is_folder(folder, name):  # set aside: removing it could take any time, or fail
+        os.rename(name, f".old-{os.urandom(6).hex()}", src_dir_fd=folder, dst_dir_fd=folder)
     else:
         with suppress(FileNotFoundError):
             os.unlink(name, dir_fd=folder)

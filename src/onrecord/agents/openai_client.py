@@ -21,7 +21,6 @@ from onrecord.box import dial
 
 T = TypeVar("T")
 
-_BACKOFF = 0.5  # seconds before the first retry; doubled each time
 _LONGEST_WAIT = 300  # seconds; a server that asks for more has refused
 _BUSY_MODEL = 600  # seconds of silence allowed to a model that has answered before
 _BODY = 8 * limits.MB
@@ -64,8 +63,8 @@ class Client:
             except Failure as failure:
                 if adapt(failure.status, failure.detail):
                     continue
-                wait = max(failure.wait or 0, min(_BACKOFF * 2**failures, 30))
                 failures += 1
+                wait = max(failure.wait or 0, endpoint.backoff(failures))
                 spent = "insufficient_quota" in failure.detail
                 if spent or wait > _LONGEST_WAIT or failures > endpoint.retries(failure.status, self._has_answered):
                     asked = f"it asks for a wait of {wait:,.0f} seconds: " if wait > _LONGEST_WAIT else ""

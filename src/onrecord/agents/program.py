@@ -6,10 +6,9 @@ cannot reopen. Whatever ends a turn early also ends the program; its conversatio
 
 import os
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -72,10 +71,11 @@ class Program(Boxed):
         return real, package if package and real.suffix in (".js", ".cjs", ".mjs") else real
 
     def prepare(self, plan: Plan) -> Plan:
-        scratch = None if plan.home else tempfile.TemporaryDirectory(prefix="onrecord-", ignore_cleanup_errors=True)
-        home = Home(Path(self.cleanup.enter_context(scratch)) if scratch else plan.home or Path())
+        from onrecord.box.folders import Scratch
+
+        root = plan.home or self.cleanup.enter_context(closing(Scratch())).path / "home"
         try:
-            self.furnish(home)
+            self.furnish(home := Home(root))
         except OSError as error:
             raise Unavailable(f"{self.title}'s HOME cannot be set up: {error}.", "Start a new run.") from None
         real, needed = self.locate(self.program.resolve())
@@ -115,13 +115,14 @@ class Program(Boxed):
 
     def retrying(self, attempt: int, status: int | None, detail: str = "") -> None:
         """The program is about to try its model again. Left alone, it would go on for minutes."""
-        if attempt > endpoint.retries(self._cause(status, detail)[0], self.has_answered):
-            raise self.model_failed(status, detail)
+        status, detail = self._cause(status, detail)
+        if attempt > endpoint.retries(status, self.has_answered):
+            raise Ended(self.endpoint.failure(status, detail))
 
-    def model_failed(self, status: int | None, detail: str) -> Ended:
-        return Ended(self.endpoint.failure(*self._cause(status, detail)))
-
-    def failed(self, said: str) -> Ended:
+    def failed(self, status: int | None, said: str) -> Ended:
+        """The program has given up, because of its model or for a reason of its own."""
+        if status or self.box.model_status not in (None, 200):
+            return Ended(self.endpoint.failure(*self._cause(status, said)))
         return Ended(f"{self.title} could not go on: {text.one_line(said, 400)}")
 
     def _cause(self, status: int | None, detail: str) -> tuple[int | None, str]:
