@@ -258,7 +258,8 @@ def _clone(folder: Path, remote: Remote, user: str, password: str, project_code:
             with repository.transaction():
                 repository.query("DELETE FROM user")  # an admin's clone is sent every user's secret
                 repository.query("INSERT INTO user (login, pw, cap) VALUES (?, ?, 's')", _KEEPER, accounts.new_secret())
-                repository.set("backoffice-disable", 1)
+                for name, value in fossil.SETTINGS.items():
+                    repository.set(name, value)
         publish(draft, folder / FILE)
     finally:
         files.remove_database(draft)

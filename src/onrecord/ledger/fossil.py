@@ -9,6 +9,11 @@ from onrecord.errors import Unavailable
 from onrecord.ledger import files
 from onrecord.text import one_line
 
+SETTINGS = {
+    "backoffice-disable": 1,  # it would leave a process behind
+    "baseurl:http://localhost": 1,  # else Fossil notes this on the first request, and two first requests collide
+}
+
 
 def program() -> str:
     for folder in os.get_exec_path():

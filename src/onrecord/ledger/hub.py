@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from onrecord import limits
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.ledger import accounts, files, fossil, protocol, sealer, seals
 from onrecord.ledger.arrivals import Role
@@ -28,10 +29,11 @@ class Hub(Ledger):
 
     def __init__(self, folder: Path) -> None:
         repository = Repository(folder / FILE)
-        found = repository.setting("onrecord-format")
-        if found is None:
-            raise Unavailable(f"{folder / FILE} is not a hub that onrecord made.", "Restore a backup of the hub.")
-        seals.check_format(found)
+        try:
+            _check_format(repository)
+        except Unavailable:
+            repository.close()
+            raise
         super().__init__(repository, Chain(folder / CHAIN))
         self.path = repository.path
         self._owner = repository.setting("onrecord-owner") or ""
@@ -176,13 +178,21 @@ class Hub(Ledger):
                 self._writer = Repository(self.path)
                 # Fossil's commits do not wait for the disk. Ours do, which flushes the log that both are in.
                 self._writer.query("PRAGMA synchronous = FULL")
+                self._writer.query(f"PRAGMA journal_size_limit = {16 * limits.MB}")
             writer = self._writer
             with writer.transaction():
-                seals.check_format(writer.setting("onrecord-format"))
+                _check_format(writer)
                 self._follow(writer)
                 links = sealer.seal(writer, key, self._chain.head()) if sealer.has_work(writer) else []
                 yield writer
             self._chain.extend(links)
+
+
+def _check_format(repository: Repository) -> None:
+    found = repository.setting("onrecord-format")
+    if found is None:
+        raise Unavailable(f"{repository.path} is not a hub that onrecord made.", "Restore a backup of the hub.")
+    seals.check_format(found)
 
 
 def _create(folder: Path, owner: str) -> None:
@@ -225,9 +235,8 @@ def _set_up(repository: Repository, key: seals.Key, owner: str) -> None:
         "onrecord-owner": owner,
         "project-code": key.project_code,
         "project-name": "onrecord",
-        "backoffice-disable": 1,  # it would leave a process behind
     }
-    for name, value in settings.items():
+    for name, value in (settings | fossil.SETTINGS).items():
         repository.set(name, value)
     for name in accounts.PUBLIC:
         accounts.grant(repository, name, "")

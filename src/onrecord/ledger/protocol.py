@@ -67,7 +67,7 @@ def read(body: bytes) -> Reply:
         if line.startswith(b"<"):
             break
         if words[0] == b"error":
-            reply.problem = one_line(cards.unescape(line[6:]).decode("utf-8", "replace"), 300)
+            reply.problem = one_line(cards.unescape(line[6:]).decode("utf-8", "replace"), 300) or "an error"
             return reply
         size = int(words[-1]) if words[0] in _WITH_CONTENT and words[-1].isdigit() and len(words[-1]) < 12 else 0
         if line:
