@@ -1,7 +1,7 @@
 """Putting the replies in logs through the gate, after the fact.
 
 Logs are streamed, so memory does not depend on their size. Trouble with one file or line is reported and never stops
-the rest. A subagent's log is read as a part of its parent's turn, and on its own only if it is named without it.
+the rest. A subagent's log is read as a part of its parent's turn, and on its own only if the parent's log is absent.
 """
 
 import os
@@ -140,7 +140,7 @@ def _in_folder(folder: Path, report: Callable[[Problem], None]) -> list[Job]:
             log = files.identify(path) if path.suffix.lower() in _SUFFIXES and path.is_file() else None
             if log is None:
                 others.append(path.name)
-            elif log.parent is None:
+            else:
                 jobs.append(Job(log, path.stat().st_size))
         except OSError as error:
             report(Problem(f"Cannot read {path}: {error.strerror}."))

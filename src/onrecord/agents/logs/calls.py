@@ -54,6 +54,7 @@ class Calls:
 
     def drop(self, call: str) -> None:
         self._current.pop(call, None)
+        self._earlier.pop(call, None)
 
     def adopt(self, receipts: Iterable[Receipt], subagent: str) -> None:
         """Take in a subagent's receipts. Those already here stay where they are."""

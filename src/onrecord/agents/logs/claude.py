@@ -4,7 +4,6 @@ Rows of type `user` also carry what the program injects. Newer versions mark tho
 their text begins. None of it is ever a request.
 """
 
-import re
 from collections import deque
 from typing import Any
 
@@ -13,27 +12,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord.agents.logs.calls import text_of, word
-from onrecord.agents.logs.claude_calls import NOTICE, ClaudeCalls, Detail, tag
+from onrecord.agents.logs.claude_calls import NOTICE, ClaudeCalls, Detail
+from onrecord.agents.logs.injected import from_claude, tag
 from onrecord.agents.logs.reader import Logged, Reader, Subagents
 from onrecord.turn import Kind, Receipt, Source
-
-_INJECTED = re.compile(
-    r"\s{0,20}(?:<(?:task-notification|system-reminder|local-command-\w+|bash-\w+|user-prompt-submit-hook|ide_\w+"
-    r"|teammate-message|cross-session-message|channel|scheduled-task|tick|user-memory-input)[ >]"
-    r"|\[Request interrupted|\[SYSTEM NOTIFICATION|(?:Subagent)?Stop hook feedback:|Caveat: The messages below"
-    r"|This session is being continued from a previous conversation|Another Claude session sent a message)"
-)
-_CONTEXT = ("system-reminder", "ide_opened_file", "ide_selection")  # put before or after what the user typed
-
-
-def typed(prompt: str) -> str:
-    """The user's own words in a prompt: none of what the program wrote, and a slash command as it was typed."""
-    for name in _CONTEXT if "<" in prompt else ():
-        first, *others = prompt.split(f"<{name}>")
-        prompt = (first + "".join(part.partition(f"</{name}>")[2] for part in others)).strip() if others else prompt
-    if prompt.startswith("<command-"):
-        return f"{tag(prompt, 'command-name')} {tag(prompt, 'command-args')}".strip()
-    return "" if _INJECTED.match(prompt) else prompt
 
 
 class _Block(Struct, gc=False):
@@ -168,15 +150,15 @@ class Transcript(Reader):
         elif row.prompt_source == "system" or not _from_person(row.origin):
             if self.reply:
                 self.close()
-        elif not row.is_meta and row.row_source not in ("hook", "harness") and (typed(said) or not said):
+        elif not row.is_meta and row.row_source not in ("hook", "harness") and (from_claude(said) or not said):
             self.close()
-            self.request = "" if self._own else typed(said)  # a subagent's instruction is its parent's words
+            self.request = "" if self._own else from_claude(said)  # a subagent's instruction is its parent's words
 
     def _queued(self, queued: _Attachment) -> None:
         said = text_of(queued.prompt)
         if said.startswith(NOTICE):
             self.calls.notice(said)
-        elif queued.command_mode == "prompt" and _from_person(queued.origin) and (words := typed(said)):
+        elif queued.command_mode == "prompt" and _from_person(queued.origin) and (words := from_claude(said)):
             self.request = f"{self.request}\n\n{words}".strip()
 
     def _own_command(self, said: str) -> None:

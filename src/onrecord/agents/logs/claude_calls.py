@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from onrecord import text
 from onrecord.agents.logs.calls import Calls, text_of, word
+from onrecord.agents.logs.injected import tag
 from onrecord.turn import Kind, Receipt, Source, State
 
 # Tool -> its kind, the input that is its command, and the input that is its path.
@@ -241,7 +242,3 @@ def _failure(receipt: Receipt, output: str, denied: bool) -> Receipt:
     elif not code and (denied or _DENIED.match(output)):
         state = State.DENIED
     return replace(receipt, state=state, ok=False, exit_code=int(code[1]) if code else None, output=printed)
-
-
-def tag(markup: str, name: str) -> str:
-    return markup.partition(f"<{name}>")[2].partition(f"</{name}>")[0].strip()

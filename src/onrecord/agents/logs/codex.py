@@ -14,21 +14,12 @@ from msgspec.structs import replace
 from onrecord.agents.logs import codex_calls
 from onrecord.agents.logs.calls import Calls, text_of, word
 from onrecord.agents.logs.codex_tools import CodexCalls
+from onrecord.agents.logs.injected import from_codex
 from onrecord.agents.logs.reader import Reader, Subagents
 from onrecord.turn import Kind, Receipt, Source, State
 
-_INJECTED = re.compile(
-    r"\s{0,20}(?:<(?:environment_context|user_instructions|hook_prompt|turn_aborted|subagent_notification|skill"
-    r"|user_shell_command|user_action|permissions|INSTRUCTIONS|goal_context|recommended_plugins|codex_\w+)[ >]"
-    r"|# AGENTS\.md instructions|Warning: (?:apply_patch|The maximum)|Another language model started to solve)"
-)
 _ENDS = frozenset({"exec_command_end", "patch_apply_end", "mcp_tool_call_end"})
 _SPAWNED = re.compile(r'"agent_id": ?"([\w-]{1,80})"')
-
-
-def typed(prompt: str) -> str:
-    """The prompt, if it is the user's own words."""
-    return "" if _INJECTED.match(prompt) else prompt
 
 
 class _Payload(Struct, gc=False):
@@ -161,7 +152,7 @@ class Rollout(Reader):
             self._ask(said, from_event=False)
 
     def _ask(self, said: str, *, from_event: bool) -> None:
-        if not typed(said) or (self._typed and not from_event and self.task):
+        if not from_codex(said) or (self._typed and not from_event and self.task):
             return
         if not self.task and (self.reply or (self.calls.receipts and not from_event)):
             self.close()

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from onrecord.agents.logs import claude
 from onrecord.agents.logs.calls import text_of, word
 from onrecord.agents.logs.claude_calls import NOTICE, ClaudeCalls, detail_from
+from onrecord.agents.logs.injected import from_claude
 from onrecord.agents.logs.reader import Reader, Subagents
 from onrecord.turn import Kind, Source, State
 
@@ -84,7 +85,7 @@ class Events(Reader):
         self.session, self.cwd = word(event.get("session_id")) or self.session, word(event.get("cwd")) or self.cwd
         if name == "Stop":
             self.say(word(event.get("last_assistant_message")) or "")
-        self.request = claude.typed(prompt) or self.request
+        self.request = from_claude(prompt) or self.request
         replay(self.calls, event)
         self.calls.ended_agents.clear()  # their calls are events too
         if self.agent == "codex" and name in ("PreToolUse", "PostToolUse"):

@@ -35,6 +35,7 @@ class Reader:
         self.cwd: str | None = None
         self.line = self.reply_line = self.count = 0
         self.done: list[Logged] = []
+        self.last: Turn | None = None  # the latest turn that ended
 
     def take(self, line: bytes) -> None:
         """Take one row. Raises msgspec.ValidationError for a row of another shape."""
@@ -58,6 +59,11 @@ class Reader:
     def say(self, reply: str) -> None:
         self.reply, self.reply_line = reply, self.line
 
+    def has_said(self, reply: str) -> bool:
+        """Whether the log so far ends with this reply."""
+        latest = self.reply or (self.last.reply if self.last and not self.request else "")
+        return latest.rstrip().endswith(reply.strip()[-200:])
+
     def turn(self) -> Turn:
         name = f"{self.session}:{self.count + 1}" if self.session else str(self.count + 1)
         return self.calls.turn(
@@ -68,7 +74,8 @@ class Reader:
         if self.whole:
             return
         if self.reply.strip():
-            self.done.append(Logged(self.turn(), self.reply_line, self.when, self.cwd))
+            self.last = self.turn()
+            self.done.append(Logged(self.last, self.reply_line, self.when, self.cwd))
             self.count += 1
         self.calls.next_turn()
         self.request = self.reply = ""

@@ -1,0 +1,47 @@
+"""Claude Code without mods: its MessageDisplay hook decides what the screen shows.
+
+A message arrives in pieces, each in a process of its own, and these overlap. Every piece but the last is put aside and
+shown as nothing; the last waits for the others and shows the whole, or its replacement.
+"""
+
+import re
+import time
+from typing import TYPE_CHECKING
+
+from onrecord import text
+from onrecord.hooks import store
+from onrecord.hooks.store import Json, Session
+
+if TYPE_CHECKING:
+    from onrecord.turn import Turn
+
+_PATIENCE = 10.0  # seconds for earlier pieces; the hook's own limit is longer
+
+
+def on_display(session: Session, event: Json) -> Json:
+    message = re.sub(r"[^A-Za-z0-9-]", "_", str(event.get("message_id")))[:80]
+    index, delta = int(event["index"]), str(event.get("delta") or "")
+    if not event.get("final"):
+        session.save(f"piece-{message}-{index}", delta)
+        return _showing("")
+    deadline = time.monotonic() + _PATIENCE
+    draft = "".join(_piece(session, f"piece-{message}-{number}", deadline) for number in range(index)) + delta
+    if event.get("agent_id") or not draft.strip():
+        return _showing(draft)
+    from onrecord.hooks import receipts, reply
+
+    def turn() -> "Turn":
+        return receipts.from_events(session, draft, session.journalled())
+
+    return _showing(reply.shown_for(session, draft, turn, maybe_more=True))
+
+
+def _piece(session: Session, name: str, deadline: float) -> str:
+    while (piece := store.load(session.path(name), str)) is None and time.monotonic() < deadline:
+        time.sleep(0.01)
+    session.path(name).unlink(missing_ok=True)
+    return f"{text.CUT}\n" if piece is None else piece
+
+
+def _showing(content: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": "MessageDisplay", "displayContent": content}}

@@ -1,0 +1,2 @@
+// `onrecord hooks install` writes the absolute command here.
+export const command = ["onrecord", "hook", "claude"];

@@ -1,0 +1,80 @@
+"""A live reply meets the gate: before it is shown where the program allows that, and otherwise just after.
+
+If anything of ours fails, the reader gets the reply as it was, marked as unchecked.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from onrecord import config, text
+from onrecord.hooks import store
+from onrecord.hooks.store import Json, Session, Shown
+
+if TYPE_CHECKING:
+    from onrecord.gate.result import Judgement
+    from onrecord.turn import Turn
+
+_NOTED = 8  # claims in one note
+
+
+def shown_for(session: Session, draft: str, turn: "Callable[[], Turn]", *, maybe_more: bool = False) -> str:
+    """What the reader gets. With `maybe_more`, a call may follow this text, so a promise in it is no fault yet."""
+    try:
+        judgement = _judge(session, turn(), maybe_more=maybe_more)
+        reply = judgement.reply if judgement else draft
+    except Exception as error:
+        reply = f"{draft}\n\n{store.unchecked(error)}"
+    with suppress(OSError):
+        session.save("gated", Shown(draft, reply))
+    return reply
+
+
+def on_reply(session: Session, event: Json) -> Json:
+    """From the Claude Code mod."""
+    draft = str(event.get("draft"))
+
+    def turn() -> "Turn":
+        from onrecord.hooks import receipts
+
+        return receipts.from_events(session, draft, event["events"], bool(event.get("complete")))
+
+    reply = shown_for(session, draft, turn)
+    return {"reply": None if reply == draft else reply}
+
+
+def on_stop(session: Session, event: Json, *, quiet: bool) -> Json | None:
+    """The reply is on the screen. Note what is unbacked in it, unless the gate has seen it. Never block."""
+    said = reply if isinstance(reply := event.get("last_assistant_message"), str) else ""
+    gated = None
+    with suppress(OSError):  # the note needs no files
+        gated = store.load(session.path("gated"), Shown)
+        gated = gated if gated and said.strip() in (gated.draft.strip(), gated.reply.strip()) else None
+        session.path("gated").unlink(missing_ok=True)
+        session.save("last", gated.reply if gated else said)
+        session.path("ended").touch()
+    if quiet or gated or not said.strip():
+        return None
+    from onrecord.hooks import receipts
+
+    turn = receipts.from_log(session, said, lambda log: log.has_said(said))
+    judgement = _judge(session, turn)
+    unbacked = [claim for claim in judgement.claims if claim.status.unbacked] if judgement else []
+    listed = [f"- “{text.one_line(c.text, 160)}” ({c.status}): {text.one_line(c.reason, 200)}" for c in unbacked]
+    more = [f"- and {len(listed) - _NOTED} more"] if len(listed) > _NOTED else []
+    note = "\n".join(["onrecord: not verified in the reply above:", *listed[:_NOTED], *more])
+    return {"systemMessage": note} if unbacked else None
+
+
+def _judge(session: Session, turn: "Turn", *, maybe_more: bool = False) -> "Judgement | None":
+    """The judgement, if it changes anything for the reader."""
+    from onrecord import gate
+    from onrecord.hooks import drafts
+
+    judgement = gate.judge(turn, config.load(session.cwd).gate, draft_command=drafts.COMMAND)
+    faults = {claim.kind for claim in judgement.claims if claim.status.unbacked}
+    if maybe_more and faults == {"promise"}:
+        return None
+    if faults:
+        drafts.keep(session, turn.reply, judgement.claims)  # if this fails, the reader gets the draft itself
+    return judgement if faults or judgement.reply != turn.reply else None

@@ -1,0 +1,123 @@
+"""What the hooks keep between events, under ONRECORD_HOME/hooks: each session's files, drafts and overrides.
+
+Hooks of one session can run at once, so a file is either replaced whole or appended to in one write.
+"""
+
+import os
+import re
+import time
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from onrecord import config, text
+from onrecord.errors import OnrecordError
+
+Json = dict[str, Any]
+T = TypeVar("T")
+_SESSION_DAYS = 30
+
+
+class Shown(Struct, frozen=True):
+    """A reply that has been through the gate."""
+
+    draft: str
+    reply: str
+
+
+def folder(*names: str) -> Path:
+    """A folder of ours, made if need be. Only its owner can enter it."""
+    top = config.home() / "hooks"
+    path = top.joinpath(*names)
+    if not path.is_dir():
+        top.parent.mkdir(0o700, parents=True, exist_ok=True)
+        top.mkdir(0o700, exist_ok=True)
+        path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def write(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """All or nothing, so that a full disk leaves the old content."""
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+        partial.chmod(mode)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def append(path: Path, value: object) -> None:
+    with path.open("ab", buffering=0) as file:
+        file.write(msgspec.json.encode(value) + b"\n")
+
+
+def load(path: Path, kind: type[T]) -> T | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (OSError, ValueError):
+        return None
+
+
+def parse(data: bytes) -> Json | None:
+    try:
+        value = msgspec.json.decode(data)
+    except (ValueError, RecursionError):
+        from onrecord.agents.logs.lines import mended
+
+        value = msgspec.json.decode(mended(data) or b"null")
+    return value if isinstance(value, dict) else None
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def unchecked(error: Exception) -> str:
+    """The mark for something that a failure of ours kept from being checked."""
+    cause = str(error) if isinstance(error, OnrecordError) else f"{type(error).__name__}: {error}"
+    return f"[onrecord: unchecked. {text.one_line(cause, 300)}]"
+
+
+class Session:
+    """One conversation in one agent program, as an event names it."""
+
+    def __init__(self, agent: str, event: Json) -> None:
+        self.agent = agent
+        self.id = re.sub(r"[^A-Za-z0-9-]", "_", str(event.get("session_id") or "unnamed"))[:100]
+        self.cwd = Path(cwd) if isinstance(cwd := event.get("cwd"), str) and cwd else Path.cwd()
+        self.log = Path(log) if isinstance(log := event.get("transcript_path"), str) and log else None
+        self._folder: Path | None = None
+
+    def path(self, name: str) -> Path:
+        self._folder = self._folder or folder("sessions", self.id)
+        return self._folder / name
+
+    def save(self, name: str, value: object) -> None:
+        write(self.path(name), msgspec.json.encode(value))
+
+    def journal(self, event: Json) -> None:
+        """Keep an event of this turn. The first prompt after a reply starts the journal afresh."""
+        ended = self.path("ended")
+        if event.get("hook_event_name") == "UserPromptSubmit" and ended.exists():
+            self.path("journal").unlink(missing_ok=True)
+            ended.unlink()
+        if isinstance(response := event.get("tool_response"), dict):
+            response.pop("originalFile", None)
+        append(self.path("journal"), event)
+
+    def journalled(self) -> list[Json]:
+        path = self.path("journal")
+        return [event for line in path.read_bytes().splitlines() if (event := parse(line))] if path.exists() else []
+
+
+def forget_old_sessions() -> None:
+    import shutil
+
+    with os.scandir(folder("sessions")) as entries:
+        old = [entry.path for entry in entries if entry.stat().st_mtime < time.time() - _SESSION_DAYS * 86400]
+    for path in old:
+        shutil.rmtree(path, ignore_errors=True)

@@ -1,0 +1,106 @@
+"""Starting Codex with its model's address pointed at our proxy. Nothing is written to its settings."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from onrecord import config, limits
+from onrecord.agents.logs import places
+from onrecord.agents.logs.codex import Rollout
+from onrecord.agents.logs.reader import Reader
+from onrecord.errors import BadInput, Unavailable
+from onrecord.hooks import receipts, reply
+from onrecord.hooks.proxy import Proxy, Upstream
+from onrecord.hooks.store import Json, Session
+from onrecord.turn import Turn
+
+_API, _CHATGPT = "https://api.openai.com/v1", "https://chatgpt.com/backend-api/codex"
+_PAST_THE_PROXY = ("--oss", "--local-provider", "--cloud", "--remote")
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Codex's exit status."""
+    program = shutil.which("codex")
+    if program is None:
+        raise Unavailable("codex is not on PATH.", "Install it: npm install -g @openai/codex")
+    cut = arguments.index("--") if "--" in arguments else len(arguments)
+    options = list(arguments[:cut])
+    if flag := next((option for option in options if option.partition("=")[0] in _PAST_THE_PROXY), None):
+        raise BadInput(f"With {flag}, Codex's replies would not pass the gate.", "Name a provider in its config.toml.")
+    key, upstream = _provider(options)
+    with Proxy(upstream, _gate) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
+        # Last, so that it wins. Codex leaves its shared daemon aside when a setting is overridden.
+        command = [program, *options, "-c", f"{key}={json.dumps(proxy.url)}", *arguments[cut:]]
+        direct = ",".join(filter(None, [os.environ.get("NO_PROXY") or os.environ.get("no_proxy"), "127.0.0.1"]))
+        try:
+            return _wait(subprocess.Popen(command, env={**os.environ, "NO_PROXY": direct, "no_proxy": direct}))
+        finally:
+            proxy.shutdown()
+
+
+def _wait(codex: "subprocess.Popen[bytes]") -> int:
+    signal.signal(signal.SIGINT, lambda *_: None)  # the terminal sends it to Codex too
+    signal.signal(signal.SIGTERM, lambda *_: codex.terminate())
+    status = codex.wait()
+    return status if status >= 0 else 128 - status
+
+
+def _provider(options: Sequence[str]) -> tuple[str, Upstream]:
+    """The setting that holds the model's address, and where that leads now."""
+    settings = dict(_settings(options))
+    name = settings.get("model_provider", "openai")
+    key = "openai_base_url" if name == "openai" else f"model_providers.{name}.base_url"
+    address = settings.get(key) or (os.environ.get("OPENAI_BASE_URL") if name == "openai" else None)
+    if not address and name != "openai" and not settings.get(f"model_providers.{name}.requires_openai_auth"):
+        raise BadInput(f"Codex's provider {name!r} has no base_url.", f"Set {key} in its config.toml.")
+    return key, lambda signed_in: str(address or (_CHATGPT if signed_in else _API))
+
+
+def _settings(options: Sequence[str]) -> Iterator[tuple[str, Any]]:
+    """Codex's settings by their dotted names, in the order in which they override each other."""
+    names = [] if "--ignore-user-config" in options else ["config.toml"]
+    names += [f"{profile}.config.toml" for profile in _values(options, "-p", "--profile")]
+    for path in (places.codex_home() / name for name in names):
+        if path.is_file():
+            yield from _flat(config.parse_toml(config.read_file(path, limits.SETTINGS), str(path)))
+    for key, _, value in (given.partition("=") for given in _values(options, "-c", "--config")):
+        try:
+            yield from _flat(config.parse_toml(f"{key}={value}".encode(), key))
+        except BadInput:
+            yield key.strip(), value.strip()
+
+
+def _values(options: Sequence[str], short: str, long: str) -> Iterator[str]:
+    for before, option in pairwise(["", *options]):
+        if before in (short, long):
+            yield option
+        elif found := re.fullmatch(f"(?:{long}=|{short}=?)(.+)", option):
+            yield found[1]
+
+
+def _flat(table: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        yield from _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+
+
+def _gate(about: Json, last_call: str, draft: str) -> str:
+    session = Session("codex", {"session_id": about.get("thread_id")})
+
+    def caught_up(log: Reader) -> bool:
+        assert isinstance(log, Rollout)
+        return about.get("turn_id") in (None, log.task) and last_call in ("", log.answered)
+
+    def turn() -> Turn:
+        found = (places.codex_home() / "sessions").glob(f"*/*/*/rollout-*{session.id}*.jsonl")
+        session.log = max(found, key=lambda path: path.stat().st_mtime, default=None)
+        return receipts.from_log(session, draft, caught_up)
+
+    return reply.shown_for(session, draft, turn)
