@@ -28,3 +28,6 @@ GENERATED_FILES = 2000  # in one ignored folder of generated code: the folder is
 COLLECTING = 300  # seconds to read an agent's work into a commit: refused
 LOG_END = 1 * MB  # of a live session's log that a hook reads for earlier turns
 LOG_TURN = 64 * MB  # of a live log that a hook reads to find the start of the turn; a longer turn is incomplete
+GUARD_TESTS = 1800  # seconds for the tests that `onrecord guard` runs: the commit is blocked
+CONSULT = 600  # seconds for an agent that punch, inspect or devil asks, unless --wall is given: an error
+CONSULT_DIFF = 200 * KB  # of a diff in that agent's prompt: cut and marked
