@@ -125,7 +125,9 @@ def _isolated(repo: Repo, tree: Path, trusted: Path) -> dict[str, str]:
         "GIT_WORK_TREE": str(tree),
         "GIT_INDEX_FILE": str(trusted / "index"),
         "GIT_OBJECT_DIRECTORY": str(repo.common / "objects"),
-        **{"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"},
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CONFIG_COUNT": "0",
     }
 
 

@@ -26,7 +26,7 @@ _DEPENDENCIES = {
     *("vendor", "deps", "_build", ".build", ".dart_tool", ".stack-work", "dist-newstyle"),
 }
 _OUTPUT = re.compile(r"dist|build|lib|out|gen|_*generated_*|.*\.egg-info", re.IGNORECASE)
-_CODE = {*".py .pyi .so .js .mjs .cjs .jsx .ts .mts .tsx .css .wasm .node .go .rs .c .h .cc .cpp .hpp .java".split()}
+_CODE = re.compile(r"\.(pyi?|so|[cm]?[jt]sx?|css|wasm|node|go|rs|[ch](pp)?|cc|java)")
 _LOCKS = {"Cargo.lock", "package-lock.json", "yarn.lock", "pnpm-lock.yaml", "uv.lock", "poetry.lock", "Gemfile.lock"}
 _PINS = {".python-version", ".node-version", ".nvmrc", ".tool-versions"}
 _PRIVATE_NAME = re.compile(r"secret|credential|password|token|private|local|config|settings|env|key", re.IGNORECASE)
@@ -95,12 +95,12 @@ def _generated(path: Path) -> Iterator[Path]:
     if path.is_symlink():
         return
     if path.is_file():
-        if path.name in _LOCKS | _PINS or (path.suffix in _CODE and not _PRIVATE_NAME.search(path.name)):
+        if path.name in _LOCKS | _PINS or (_CODE.fullmatch(path.suffix) and not _PRIVATE_NAME.search(path.name)):
             yield path
     elif _OUTPUT.fullmatch(path.name):
         for name, _ in walk(path):
             file = Path(name)
-            wanted = file.suffix in _CODE or path.suffix == ".egg-info"
+            wanted = _CODE.fullmatch(file.suffix) or path.suffix == ".egg-info"
             if wanted and not file.is_symlink() and file.is_file():
                 yield file
 

@@ -18,6 +18,16 @@ LAYERS = Path("/run/onrecord/layers")  # the overlays' upper layers, until the c
 HOST_NAME = "box"
 SHELL = "/bin/bash" if os.access("/bin/bash", os.X_OK) else "/bin/sh"
 
+_ENV = {
+    "PATH": os.pathsep.join(toolchains.SYSTEM_PATH),
+    "HOME": str(HOME),
+    "SHELL": SHELL,
+    "USER": "onrecord",
+    "LOGNAME": "onrecord",
+    "LANG": "C.UTF-8",
+    "TERM": "dumb",
+}
+_SYSTEM_SECRETS = (Path("/usr/etc/npmrc"), Path("/usr/local/etc/npmrc"), Path("/usr/local/etc/ssh"))
 _ETC = (
     *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "timezone", "os-release"),
     *("debian_version", "protocols", "services", "mime.types", "terminfo", "fonts", "ssl/certs", "ssl/cert.pem"),
@@ -29,6 +39,7 @@ _ETC = (
 class Overlay(Struct, frozen=True):
     target: Path
     layer: str  # the name of its folder in LAYERS
+    covered: list[Path]  # mounts below it, which must be put back on top
 
 
 class Layout:
@@ -36,53 +47,38 @@ class Layout:
         self._scratch = scratch
         self.uid, self.gid = os.getuid() or 1000, os.getgid() or 1000  # Claude Code refuses to work unasked as root
         tools = toolchains.find(plan) if plan.toolchains else toolchains.Toolchains()
-        home = plan.home or scratch / "home"
-        home.mkdir(0o700, parents=True, exist_ok=True)
-        for name in ("tmp", "layers"):
-            (scratch / name).mkdir()
-        self.env = {
-            "PATH": os.pathsep.join(toolchains.SYSTEM_PATH),
-            **{"HOME": str(HOME), "USER": "onrecord", "LOGNAME": "onrecord", "LANG": "C.UTF-8", "TERM": "dumb"},
-            "SHELL": SHELL,
-            **tools.env,
-        }
-        private = [path.resolve() for path in (*plan.hidden, config.home())]
+        self.env = _ENV | tools.env
         self._links = {path: path.readlink() for path in toolchains.SYSTEM if path.is_symlink()}
-        shared = [Mount(path, path) for path in (*toolchains.SYSTEM, *_etc()) if path not in self._links]
-        shared = [_real(mount) for mount in (*shared, *tools.mounts) if os.access(mount.source, os.F_OK)]
+        private = [path.resolve() for path in (*plan.hidden, config.home())]
+        system = [Mount(path, path) for path in (*toolchains.SYSTEM, *_etc()) if path not in self._links]
+        shared = [_real(mount) for mount in (*system, *tools.mounts) if os.access(mount.source, os.F_OK)]
         shared = [mount for mount in shared if not any(below(mount.source, path) for path in private)]
-        own = [Mount(self._write_etc(), Path("/etc"), "rw"), Mount(scratch / "tmp", Path("/tmp"), "rw")]
-        own += [Mount(home, HOME, "rw"), *map(_checked, plan.mounts)]
-        self._mounts = sorted(_outermost(shared) + [_real(mount) for mount in own], key=lambda m: len(m.target.parts))
-        hidden = [path.resolve() for path in (*private, *tools.hidden) if os.access(path, os.F_OK)]
+        own = [_real(mount) for mount in (*self._own_folders(plan), *map(_checked, plan.mounts))]
+        self._mounts = sorted(_outermost(shared) + own, key=lambda mount: len(mount.target.parts))
+        hidden = [path.resolve() for path in (*private, *tools.hidden, *_SYSTEM_SECRETS) if os.access(path, os.F_OK)]
         self._masks = {
             mount.target / path.relative_to(mount.source): path
             for mount in self._mounts
-            for path in hidden
-            if below(path, mount.source)
-            and not any(path != other and below(path, other) for other in hidden if below(other, mount.source))
+            for path in _tops([path for path in hidden if below(path, mount.source)])
         }
-        covered = [*self._masks, *(mount.target for mount in self._mounts)]
-        # An overlay goes on last, and would cover whatever is mounted below it.
-        self.copy([o for o in self.overlays if any(path != o.target and below(path, o.target) for path in covered)])
 
     @property
     def writable(self) -> list[Path]:
         """The folders outside that the box can fill."""
-        sources = {mount.source for mount in self._mounts if mount.mode == "rw"} | {self._scratch}
-        return [path for path in sources if not any(path != other and below(path, other) for other in sources)]
+        return _tops([self._scratch, *(mount.source for mount in self._mounts if mount.mode == "rw")])
 
     @property
     def overlays(self) -> list[Overlay]:
+        points = [*self._masks, *(mount.target for mount in self._mounts)]
         return [
-            Overlay(mount.target, str(number))
+            Overlay(mount.target, str(number), _tops([p for p in points if below(p.parent, mount.target)]))
             for number, mount in enumerate(self._mounts)
-            if mount.mode in ("overlay", toolchains.CACHE) and not self._diverted(mount.target)
+            if mount.mode in ("overlay", toolchains.CACHE) and self._is_intact(mount)
         ]
 
-    def copy(self, overlays: list[Overlay]) -> None:
-        """Use copies in place of these overlays."""
-        for overlay in overlays:
+    def copy_overlays(self) -> None:
+        """For a kernel that refuses them."""
+        for overlay in self.overlays:
             mount = self._mounts[int(overlay.layer)]
             if mount.mode == toolchains.CACHE:
                 self._mounts[int(overlay.layer)] = Mount(mount.source, mount.target)
@@ -95,11 +91,12 @@ class Layout:
             self._mounts[int(overlay.layer)] = Mount(copy, mount.target, "rw")
 
     def arguments(self) -> list[str]:
-        words = ["--proc", "/proc", "--dev", "/dev", "--dir", "/var/tmp"]
+        # With /proc read-only, no process can write another's memory, or tell the kernel to spare it.
+        words = ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--dir", "/var/tmp"]
         for path, target in self._links.items():
             words += ["--symlink", str(target), str(path)]
         for mount in self._mounts:
-            if not self._diverted(mount.target) and not self._replaced(mount.source):
+            if self._is_intact(mount):
                 words += ["--bind" if mount.mode == "rw" else "--ro-bind", str(mount.source), str(mount.target)]
         for target, path in self._masks.items():
             if self._diverted(target) or self._replaced(path):
@@ -131,6 +128,9 @@ class Layout:
             return False
         return any(os.path.samestat(wanted, found) for top in self.writable for _, found in walk(top))
 
+    def _is_intact(self, mount: Mount) -> bool:
+        return not self._diverted(mount.target) and not self._replaced(mount.source)
+
     def _diverted(self, target: Path) -> bool:
         """Whether an earlier command left a link on the way to a mount point. bubblewrap would follow it."""
         return any(
@@ -147,7 +147,7 @@ class Layout:
             if mount.mode == "rw" and below(source, mount.source)
         )
 
-    def _write_etc(self) -> Path:
+    def _own_folders(self, plan: Plan) -> list[Mount]:
         files = {
             "passwd": f"root:x:0:0::/root:/bin/sh\nonrecord:x:{self.uid}:{self.gid}::{HOME}:{SHELL}\n",
             "group": f"root:x:0:\nonrecord:x:{self.gid}:\n",
@@ -155,11 +155,13 @@ class Layout:
             "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
             "gitconfig": "[user]\nname = onrecord\nemail = onrecord@localhost\n[safe]\ndirectory = *\n",
         }
-        (etc := self._scratch / "etc").mkdir()
+        etc, tmp, home = self._scratch / "etc", self._scratch / "tmp", plan.home or self._scratch / "home"
+        for folder in (etc, tmp, home, self._scratch / "layers"):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
         for name, content in files.items():
             (etc / name).write_text(content)
         (self._scratch / "empty").touch()
-        return etc
+        return [Mount(etc, Path("/etc"), "rw"), Mount(tmp, Path("/tmp"), "rw"), Mount(home, HOME, "rw")]
 
 
 def _etc() -> list[Path]:
@@ -177,6 +179,10 @@ def _checked(mount: Mount) -> Mount:
 
 def _real(mount: Mount) -> Mount:
     return Mount(mount.source.resolve(), mount.target, mount.mode)
+
+
+def _tops(paths: list[Path]) -> list[Path]:
+    return [path for path in dict.fromkeys(paths) if not any(path != top and below(path, top) for top in paths)]
 
 
 def _outermost(mounts: list[Mount]) -> list[Mount]:

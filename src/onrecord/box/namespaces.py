@@ -12,10 +12,12 @@ import struct
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from onrecord.box.layout import LAYERS, Overlay
 
 _NS_GET_USERNS, _NOSUID_NODEV, _MNT_DETACH = 0xB701, 6, 2
+_OPEN_TREE, _MOVE_MOUNT, _HERE, _CLONE_RECURSIVELY, _FROM_DESCRIPTOR = 428, 429, -100, 0x8001, 4
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -65,16 +67,24 @@ def _mount(overlays: Sequence[Overlay]) -> bool:
         with suppress(FileExistsError):
             upper.mkdir()
         work.mkdir()
+        covered = {path: _clone_mount(path) for path in overlay.covered if path.exists()}
         os.chdir(overlay.target)  # so that no path needs escaping among the options
         # Without `volatile`, leaving the box would flush the whole file system to disk.
         options = f"lowerdir=.,upperdir={upper},workdir={work},userxattr,index=off,volatile"
         if _libc.mount(b"overlay", bytes(overlay.target), b"overlay", _NOSUID_NODEV, options.encode()):
             return False
+        for path, mount in covered.items():
+            _must(_libc.syscall(_MOVE_MOUNT, mount, b"", _HERE, bytes(path), _FROM_DESCRIPTOR))
     if overlays:
         _must(_libc.umount2(bytes(LAYERS), _MNT_DETACH))
     return True
 
 
-def _must(result: int) -> None:
-    if result:
+def _clone_mount(path: Path) -> int:
+    return _must(_libc.syscall(_OPEN_TREE, _HERE, bytes(path), _CLONE_RECURSIVELY))
+
+
+def _must(result: int) -> int:
+    if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result

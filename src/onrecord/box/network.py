@@ -1,4 +1,4 @@
-"""A box's only ways out: listeners on its own loopback, served by threads of the node. Every host asked for is noted."""
+"""A box's only ways out: listeners on its own loopback, served by the node, which notes every host asked for."""
 
 import socket
 import threading
@@ -24,7 +24,8 @@ class Network:
         self.handlers: dict[int, Handler] = {
             rule.port: partial(self._forward, rule) for rule in self.rules if rule.port and rule.host in LOOPBACK
         }
-        self.handlers |= {PROXY_PORT: self._proxy, **({MODEL_PORT: self._model} if plan.model else {}), **plan.services}
+        self.services: dict[int, Handler] = {**({MODEL_PORT: self._model} if plan.model else {}), **plan.services}
+        self.handlers |= {PROXY_PORT: self._proxy, **self.services}
         self._asked: dict[tuple[str, int, bool], int] = {}
         self._open: set[socket.socket] = set()
         self._lock, self._room = threading.Lock(), threading.Semaphore(limits.BOX_CONNECTIONS)

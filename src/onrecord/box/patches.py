@@ -121,7 +121,8 @@ def _present(repo: Repo, names: list[str]) -> dict[str, _Entry]:
         if through_link(repo.root, Path(name).parent):
             continue
         if path.is_symlink():
-            found[name] = _Entry(_LINK, repo.line("hash-object", "--stdin", stdin=bytes(path.readlink())))
+            target = os.readlink(bytes(path))  # Path.readlink would tidy it
+            found[name] = _Entry(_LINK, repo.line("hash-object", "--stdin", stdin=target))
         elif path.is_file():
             files.append(name)
     for start in range(0, len(files), 200):

@@ -19,7 +19,10 @@ from onrecord import text
 from onrecord.box import seccomp, support
 from onrecord.errors import BadInput
 
-_INIT = 'echo && read -r _ && cd "$1" && shift && unset OLDPWD && (exec "$@"); exit'
+_INIT = """echo && read -r _ || exit
+[ -d "$1" ] || mkdir -p "$1"
+cd "$1" && shift && unset OLDPWD && (exec "$@")
+exit"""
 _ISOLATION = (
     *("--unshare-user", "--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"),
     *("--cap-drop", "ALL", "--die-with-parent", "--new-session", "--as-pid-1"),

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from onrecord.box import dial, hosts, wire
 from onrecord.box.network import Network, hang_up
-from onrecord.box.plan import PROXY_PORT, Upstream
+from onrecord.box.plan import Upstream
 
 # The credential opens more than these: files, batches, stored conversations, the account.
 _MODEL_API = re.compile(
@@ -130,9 +130,9 @@ def _open_host(
 ) -> tuple[socket.socket, bytes]:
     name = dial.authority(host, number).removesuffix(":80")
     added = [("Host", name)]
-    if host == "127.0.0.1" and number in network.handlers and number != PROXY_PORT:
+    if host == "127.0.0.1" and number in network.services:
         server, far_end = socket.socketpair()  # the box's own service, asked for through the proxy
-        network.serve(far_end, network.handlers[number])
+        network.serve(far_end, network.services[number])
         return server, head.passed_on(f"{head.start[0]} {path} HTTP/1.1", ["host"], added)
     if not any(rule.allows(host, number) for rule in network.rules):
         wanted = dial.authority(host, number) if dial.is_inward(host) or ":" in host else host

@@ -52,7 +52,7 @@ class Box:
         self._scratch = Scratch()
         try:
             self._layout = layout.Layout(plan, self._scratch.path)
-            self._watchdog = Watchdog(plan, self._layout.writable, lambda: [one.pid for one in self._running])
+            self._watchdog = Watchdog(plan, self._layout.writable)
         except BaseException as error:
             self._scratch.close()
             if isinstance(error, OSError):
@@ -87,7 +87,7 @@ class Box:
             try:
                 return self._start(argv, env, merged)
             except NoOverlay:
-                self._layout.copy(self._layout.overlays)
+                self._layout.copy_overlays()
                 return self._start(argv, env, merged)
 
     def run(
@@ -128,6 +128,7 @@ class Box:
         for name, value in {**self._layout.env, **self._network.env, **self.plan.env, **env}.items():
             options += ["--setenv", name, value]
         process = Process([*options, *self._layout.arguments()], self.plan.cwd, list(map(str, argv)), merged=merged)
+        process.on_exit.append(lambda: self._watchdog.forget(process.pid))
         try:
             self._watchdog.restrain(process.pid)
             listeners = furnish(process.pid, list(self._network.handlers), self._layout.overlays)

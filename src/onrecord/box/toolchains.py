@@ -46,6 +46,7 @@ _MANAGERS = (
 )
 _CHOICES = ("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "RUSTUP_TOOLCHAIN", "JAVA_HOME", "GOROOT")
 _CREDENTIALS = (".env", ".npmrc", ".netrc", ".pypirc", ".git-credentials", ".git/config", "pip.conf", "etc/npmrc")
+_WIDE = ("/tmp", "/etc", "/run", "/var/lib")
 # What lies beside a `bin` folder and belongs to its programs.
 _BESIDE_BIN = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
 # A file that marks a folder as one toolchain -> its further parts.
@@ -64,21 +65,14 @@ class Toolchains(Struct):
 
 
 def find(plan: Plan) -> Toolchains:
-    found, home = Toolchains(), Path.home()
-    for manager in _MANAGERS:
-        root = Path(os.environ.get(manager.variable, "").split(os.pathsep)[0] or home / manager.folder)
-        if root.is_absolute() and root.is_dir():
-            found.env[manager.variable] = str(root)
-            for names, mode in ((manager.parts, "ro"), (manager.caches, CACHE)):
-                found.mounts += [Mount(root / name, root / name, mode) for name in names.split()]
-    found.env |= {name: os.environ[name] for name in _CHOICES if name in os.environ}
-    if (home / ".local/lib").is_dir():
-        found.env["PYTHONUSERBASE"] = str(home / ".local")
-    search = [Path(os.path.normpath(entry)) for entry in os.get_exec_path() if entry.startswith("/")]
-    covered = [*SYSTEM, *(mount.target for mount in (*found.mounts, *plan.mounts))]
+    home = Path.home()
+    found = _managed(home)
+    search = list(dict.fromkeys(Path(os.path.normpath(entry)) for entry in os.get_exec_path() if entry[:1] == "/"))
+    planned = [mount.target for mount in plan.mounts]
+    covered = [*SYSTEM, *planned, *(mount.target for mount in found.mounts)]
     wanted = [home / ".tool-versions"]
-    for folder in dict.fromkeys(search):
-        if not any(below(folder, top) for top in covered):
+    for folder in search:
+        if not _within(folder, covered):
             wanted += [*_installation(folder), *_linked_from(folder)]
             found.hidden += [place / name for place in (folder, folder.parent) for name in _CREDENTIALS]
     for mount in plan.mounts:
@@ -87,11 +81,28 @@ def find(plan: Plan) -> Toolchains:
             if below(plan.cwd, mount.target.parent) and _is_the_projects(mount.target, found.env):
                 search.insert(0, mount.target / "bin")
                 found.env["VIRTUAL_ENV"] = str(mount.target)
-    found.mounts += [Mount(path, path) for path in dict.fromkeys(wanted) if not any(below(path, t) for t in covered)]
-    found.mounts = [mount for mount in found.mounts if _is_narrow(mount.source, home)]
-    found.hidden += [Path("/usr/etc/npmrc"), Path("/usr/local/etc/npmrc")]
+    found.mounts += [Mount(path, path) for path in dict.fromkeys(wanted) if not _within(path, covered)]
+    wide = [home.resolve() / ".config", home.resolve() / ".local/share", *map(Path, _WIDE)]
+    found.mounts = [mount for mount in found.mounts if _is_fit(mount.source, wide, planned)]
     found.env["PATH"] = os.pathsep.join(dict.fromkeys([*map(str, search), *SYSTEM_PATH]))
     return found
+
+
+def _managed(home: Path) -> Toolchains:
+    found = Toolchains(env={name: os.environ[name] for name in _CHOICES if name in os.environ})
+    for manager in _MANAGERS:
+        root = Path(os.environ.get(manager.variable, "").split(os.pathsep)[0] or home / manager.folder)
+        if root.is_absolute() and os.access(root, os.X_OK):
+            found.env[manager.variable] = str(root)
+            for names, mode in ((manager.parts, "ro"), (manager.caches, CACHE)):
+                found.mounts += [Mount(root / name, root / name, mode) for name in names.split()]
+    if os.access(home / ".local/lib", os.X_OK):
+        found.env["PYTHONUSERBASE"] = str(home / ".local")
+    return found
+
+
+def _within(path: Path, tops: list[Path]) -> bool:
+    return any(below(path, top) for top in tops)
 
 
 def _is_the_projects(venv: Path, env: dict[str, str]) -> bool:
@@ -100,13 +111,14 @@ def _is_the_projects(venv: Path, env: dict[str, str]) -> bool:
     return str(venv) == active or (venv.name in (".venv", "venv") and env.get("VIRTUAL_ENV", "") != active)
 
 
-def _is_narrow(path: Path, home: Path) -> bool:
+def _is_fit(path: Path, wide: list[Path], planned: list[Path]) -> bool:
     """Whether a path exists, and is not HOME or another place that holds everything."""
     if not os.access(path, os.R_OK):
         return False
+    if _within(path, planned) and not path.is_dir():
+        return False  # its mount point would be a new file in the project
     real = path.resolve()
-    wide = (home.resolve() / ".config", home.resolve() / ".local/share", Path("/tmp"), Path("/etc"), Path("/var/run"))
-    return not any(below(place, real) for place in wide) and real != Path("/run")
+    return not any(below(place, real) for place in wide)
 
 
 def _installation(folder: Path) -> Iterator[Path]:

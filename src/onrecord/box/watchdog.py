@@ -1,7 +1,7 @@
 """Keeps a box from taking the machine down, and holds it to its budgets.
 
 An ordinary user has no cgroups to rely on, so this polls: a box can overshoot by what it takes between two looks.
-Kernel limits back it up where they exist. The cheap measures are taken often; a slow one rests in proportion to its cost.
+Kernel limits back it up where they exist. Each measure rests in proportion to its cost.
 """
 
 import os
@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from onrecord import limits
 from onrecord.box.folders import walk
@@ -21,16 +22,28 @@ _INTERVAL = 0.1
 _PAGE = resource.getpagesize()
 
 
+class _View(NamedTuple):
+    """Descriptors of a box's folders, opened before it could take away the permission to look."""
+
+    root: int
+    dev: int
+    proc: int
+
+
 class Watchdog:
-    def __init__(self, plan: Plan, writable: Sequence[Path], boxes: Callable[[], list[int]]) -> None:
-        self._plan, self._writable, self._boxes = plan, writable, boxes
+    def __init__(self, plan: Plan, writable: Sequence[Path]) -> None:
+        self._plan, self._writable = plan, writable
+        self._boxes: dict[int, _View] = {}
         self._memory = plan.memory or int(_machine_memory() * limits.BOX_MEMORY_SHARE)
         self._reserves = {path: min(limits.DISK_RESERVE, _free(path) // 2) for path in writable}
+        self._disks = {path.stat().st_dev for path in writable}
         self._stored_before = self._stored() if plan.disk else 0
         self._closed = threading.Event()
+        self._looking = threading.Lock()  # a closed descriptor's number may come to mean another file system
 
     def restrain(self, pid: int) -> None:
-        """Set the kernel's limits on a box's first process, from which the rest inherit them."""
+        """Watch a box, and set the kernel's limits on its first process, from which the rest inherit them."""
+        self._boxes[pid] = _View(*(os.open(f"/proc/{pid}/root/{name}", os.O_PATH) for name in ("", "dev", "proc")))
         room = max(_free(path) - reserve // 2 for path, reserve in self._reserves.items())
         wanted = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: max(room, limits.MB)}
         if _counts_tasks_by_namespace():
@@ -42,12 +55,17 @@ class Watchdog:
         with suppress(OSError):
             Path(f"/proc/{pid}/oom_score_adj").write_text("1000")  # out of memory, the kernel picks the box
 
+    def forget(self, pid: int) -> None:
+        with self._looking:
+            for descriptor in self._boxes.pop(pid, ()):
+                os.close(descriptor)
+
     def start(self, on_breach: Callable[[str], None]) -> None:
         def watch(measure: Callable[[], str | None], rest_factor: int) -> None:
             rest = _INTERVAL
             while not self._closed.wait(rest):
                 started = time.thread_time()
-                if self._boxes() and (breach := measure()):
+                if self._boxes and (breach := measure()):
                     on_breach(breach)
                 rest = max(_INTERVAL, (time.thread_time() - started) * rest_factor)
 
@@ -75,7 +93,8 @@ class Watchdog:
                 tasks, resident = tasks + int(fields[17]) - 1, resident + int(fields[21]) * _PAGE
         if tasks > limits.BOX_TASKS:
             return f"processes: the box ran more than {limits.BOX_TASKS:,} processes and threads at once"
-        files = unmapped + sum(_used(f"/proc/{pid}/root{place}") for pid in self._boxes() for place in ("/", "/dev"))
+        with self._looking:
+            files = unmapped + sum(_used(view.root) + _used(view.dev) for view in list(self._boxes.values()))
         # Resident sizes count a shared page once for each process. The exact figure is slow, so it only confirms.
         if files + resident > self._memory and files + sum(map(_proportional, processes)) > self._memory:
             return f"memory: the box used more than {_size(self._memory)}"
@@ -83,9 +102,8 @@ class Watchdog:
 
     def _holdings(self) -> str | None:
         """Also counts what only open files hold: deleted ones on disk, and those that exist in memory alone."""
-        disks = {path.stat().st_dev for path in self._writable if path.exists()}
         held = {(found.st_dev, found.st_ino): found.st_blocks * 512 for found in self._unlinked()}
-        on_disk = sum(size for (device, _), size in held.items() if device in disks)
+        on_disk = sum(size for (device, _), size in held.items() if device in self._disks)
         in_memory = sum(held.values()) - on_disk
         return self.disk_breach(on_disk) or (self._pressure(in_memory) if in_memory else None)
 
@@ -96,8 +114,8 @@ class Watchdog:
 
     def _processes(self) -> list[str]:
         found: list[str] = []
-        for pid in self._boxes():
-            with suppress(OSError), os.scandir(f"/proc/{pid}/root/proc") as entries:
+        for view in list(self._boxes.values()):
+            with suppress(OSError), os.scandir(f"/proc/self/fd/{view.proc}") as entries:
                 found += [entry.path for entry in entries if entry.name.isdigit()]
         return found
 
@@ -132,12 +150,12 @@ def _free(path: Path) -> int:
     with suppress(OSError):
         found = os.statvfs(path)
         return found.f_bavail * found.f_frsize
-    return 0
+    return 2**62  # it is gone, so it cannot fill
 
 
-def _used(path: str) -> int:
+def _used(descriptor: int) -> int:
     with suppress(OSError):
-        found = os.statvfs(path)
+        found = os.statvfs(descriptor)
         return (found.f_blocks - found.f_bfree) * found.f_frsize + (found.f_files - found.f_ffree) * limits.KB
     return 0
 

@@ -72,7 +72,7 @@ def run_trial(
     hosts: Sequence[str] = (),
     on_box: "Callable[[Box], None] | None" = None,
 ) -> Trial:
-    """`cwd` is relative to the project's root. `on_box` gets the box before the command starts, to be able to kill it."""
+    """`cwd` is relative to the project's root. `on_box` gets the box before the command starts, to kill it by."""
     from onrecord.box.folders import Scratch
     from onrecord.box.plan import Plan
     from onrecord.box.sandbox import Box
