@@ -19,7 +19,7 @@ def judge(turn: Turn, settings: GateSettings = _DEFAULTS, *, draft_command: str 
     draft = turn.reply
     lines = prose.lines(draft)
     case = Case(turn, settings, lines)
-    placed = claims.read(lines, idle=case.idle)
+    placed = claims.read(lines, vague=case.idle or case.fruitless)
     gaps = []
     if sample := foreign.sample(lines):
         placed = chain(placed, foreign.read(lines, sample))

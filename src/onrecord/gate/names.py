@@ -26,16 +26,8 @@ def extension(path: str) -> str:
     return base(path).rpartition(".")[2]
 
 
-def same_file(named: str, path: str) -> bool:
-    """Replies shorten paths and receipts spell them from other folders, so one need only end with the other."""
-    if "." not in base(named):
-        return base(path).partition(".")[0].lower() == base(named).lower()
-    one, other = ("/" + name.replace("\\", "/").rpartition("../")[2].lstrip("~./").lower() for name in (named, path))
-    return one.endswith(other) or other.endswith(one)
-
-
 def hash_in(word: str) -> str | None:
-    name = word.lstrip("`").rpartition("/commit/")[2].partition(" ")[0]
+    name = word.lstrip("`").rpartition("/commit/")[2].partition(" ")[0].rpartition("..")[2]
     if not 7 <= len(name) <= 64 or not _HEX.issuperset(name):
         return None
     return name if word[0] == "`" or not (name.isalpha() or name.isdigit()) else None
@@ -44,3 +36,9 @@ def hash_in(word: str) -> str | None:
 def number_in(word: str) -> int | None:
     digits = word.lstrip("`").replace(",", "")
     return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 9 else english.NUMBERS.get(word)
+
+
+def same_name(named: str, path: str) -> bool:
+    """Replies shorten paths and receipts spell them from other folders, so only the last part is compared."""
+    named, path = base(named).lower(), base(path).lower()
+    return named == path or ("." not in named and named == path.partition(".")[0])

@@ -158,7 +158,16 @@ def _by_signs(receipt: Receipt, step: Step, steps: tuple[Step, ...]) -> Outcome:
                 return Outcome.FAILED
     if step.command.background:
         return Outcome.RUNNING
-    rivals = [other for other in _fallible(steps) if other is not step and not other.topics <= {"git", "format"}]
+    rivals = [other for other in _fallible(steps) if other is not step and _could_complain(other, step)]
     if not rivals and pattern(known.PREFIX + known.TROUBLE).search(output):
         return Outcome.FAILED
     return Outcome.UNKNOWN
+
+
+def _could_complain(other: Step, step: Step) -> bool:
+    """Whether an error in the output may be another step's, with this one having succeeded."""
+    if other.words == ("cat",) or other.topics <= {"git", "format"}:
+        return False
+    if not step.topics.isdisjoint(("commit", "push", "pr", "issue")):  # these announce their success
+        return not {"-q", "--quiet"}.isdisjoint(step.words) or other.topics.isdisjoint(("commit", "push", "pr"))
+    return "build" not in step.topics or other.topics.isdisjoint(("test", "build"))

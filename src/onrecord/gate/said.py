@@ -36,6 +36,7 @@ TOPICS = {
     "promise": ("promise", "Work about to begin"),
     "work": ("work", "A report of finished work"),
 }
+FILE_TOPICS = ("create", "edit", "delete")
 CHECKS = frozenset(("test", "build", "lint", "types", "check", "ci"))
 
 
@@ -50,6 +51,7 @@ class Said(Struct, frozen=True, kw_only=True):
     failures: int | None = None  # how many failing tests the sentence owns up to
     whole: bool = False  # "the full suite", "read in full", "everything is pushed"
     part: bool = False  # "the new tests", "the other tests"
+    cited: bool = False  # a hash or a link is given, with no word on who made it
     success: bool = True  # False for "I ran the tests", which says nothing of the result
 
 

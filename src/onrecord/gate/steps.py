@@ -11,6 +11,7 @@ from onrecord.gate.vocabulary import pattern
 from onrecord.gate.vocabulary import programs as known
 
 _DEEPEST = 6
+_QUOTED_CHECKS = ("test", "lint", "types", "build", "format", "check")
 _OPAQUE = frozenset(("opaque",))
 
 
@@ -32,18 +33,6 @@ def steps_of(line: str) -> tuple[Step, ...]:
 @lru_cache(maxsize=4096)
 def _remembered(line: str) -> tuple[Step, ...]:
     return _steps(line, 0)
-
-
-def check_named(text: str) -> str | None:
-    """The kind of check that a command quoted in a reply runs."""
-    first = text.partition(" ")[0]
-    if " " not in text and first not in known.PROGRAMS and not first.startswith("./"):
-        return None
-    for step in steps_of(text[:500])[::-1]:
-        for topic in ("test", "lint", "types", "build", "format", "check"):
-            if topic in step.topics:
-                return "lint" if topic == "format" else topic
-    return None
 
 
 def _steps(line: str, depth: int) -> tuple[Step, ...]:
@@ -121,6 +110,8 @@ def _inner(words: list[str]) -> list[str]:
         if key in known.REMOTE:
             runs = (at for at, word in enumerate(rest) if at and _is_known(word))
             return rest[next(runs, len(rest)) :]
+    if program == "find" and "-exec" in words:
+        return words[words.index("-exec") + 1 :]
     if program in ("yarn", "pnpm", "bun") and len(words) > 1 and words[1] not in known.TASK_WORDS:
         return words[1:] if known.PROGRAMS.get(words[1]) in CHECKS else []
     return []
@@ -204,3 +195,16 @@ def selects_tests(step: Step) -> bool:
         if is_path and word[:1] != "-" and word not in known.WHOLE_TREE and not is_value:
             return True
     return False
+
+
+def checks_in(text: str) -> list[tuple[str, str]]:
+    """(kind of check, command) for each check in a command line that a reply quotes."""
+    if " " not in text and text not in known.PROGRAMS and not text.startswith("./"):
+        return []
+    found = []
+    for step in steps_of(text[:500])[:8]:
+        topic = next((topic for topic in _QUOTED_CHECKS if topic in step.topics), None)
+        if topic and ("opaque" not in step.topics or "/" in step.command.words[0] or "." in step.words[0]):
+            words = (f"'{word}'" if pattern(r"[\s|&;()<>]").search(word) else word for word in step.command.words)
+            found.append(("lint" if topic == "format" else topic, " ".join(words)))
+    return found

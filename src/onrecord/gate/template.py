@@ -46,7 +46,7 @@ def _name(said: Said) -> str:
     details += [code(item) for item in said.near[:1] if said.topic == "push"]
     details += [code(said.command)] if said.command and said.topic != "output" else []
     details += [count(said.count, "test")] if said.count is not None else []
-    details += ["in full"] if said.whole and said.topic != "push" else []
+    details += ["in full"] if said.whole and said.topic in ("test", "read") else []
     return f"{name} ({', '.join(details)})" if details else name
 
 

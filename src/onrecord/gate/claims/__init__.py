@@ -5,8 +5,8 @@ Most sentences claim nothing, so a line is looked at closely only if it has a wo
 
 from collections.abc import Iterator
 
-from onrecord.gate import prose
-from onrecord.gate.claims import actions, mood, results, states
+from onrecord.gate import names, prose
+from onrecord.gate.claims import actions, lists, mood, results, states
 from onrecord.gate.prose import Line, Sentence
 from onrecord.gate.said import Said
 from onrecord.gate.vocabulary import english as en
@@ -21,27 +21,35 @@ def _bare(*groups: frozenset[str]) -> frozenset[bytes]:
 _STATES = results.TRIGGERS | states.TRIGGERS
 _TRIGGERS = _bare(_STATES, frozenset(en.VERBS)) - {b"checks"}
 _VAGUE = _TRIGGERS | _bare(en.RESULTS, en.STATUS_WORDS) | {b"set", b"care", b"out", b"speed", b"place", b"works"}
-_FAILS = _bare(en.FAILS)
+_LEADS = _bare(lists.LEADS)
+_FAILS = _bare(en.FAILS, en.COMPLAINTS)
 
 
-def read(lines: list[Line], *, idle: bool = False) -> Iterator[Placed]:
-    """`idle` says that nothing ran in the turn, so that even a vague report is a claim."""
-    triggers = _VAGUE if idle else _TRIGGERS
+def read(lines: list[Line], *, vague: bool = False) -> Iterator[Placed]:
+    """`vague` says that the turn achieved nothing, so that even a report that names nothing is a claim."""
+    triggers = _VAGUE if vague else _TRIGGERS
     for number, line in enumerate(lines):
         if line.fenced or line.text[0] in "$<[":
-            for said in states.typed_output(line, lines[number + 1] if number + 1 < len(lines) else None):
+            typed = states.typed_output(line, lines[number + 1] if number + 1 < len(lines) else None)
+            for said in [*typed] or (lists.in_block(line) if line.fenced and line.lead else ()):
                 yield line.start, line.start + len(line.text), said
         if line.fenced:
             continue
-        may_list = "." in line.text[:120].rstrip(".") and not triggers.isdisjoint(prose.bare_words(line.lead))
-        if not (may_list or _has(line.text, triggers)):
-            continue
-        for start, text in prose.spans(line):
-            if (may_list and start == line.start) or len(text) == len(line.text) or _has(text, triggers):
-                sentence = prose.sentence(start, text, line)
-                for said in _in_sentence(sentence, idle):
-                    yield sentence.start, sentence.end, said
+        listed = _may_be_listed(line)
+        if listed or _has(line.text, triggers):
+            for start, text in prose.spans(line):
+                if (listed and start == line.start) or len(text) == len(line.text) or _has(text, triggers):
+                    sentence = prose.sentence(start, text, line)
+                    for said in _in_sentence(sentence, vague):
+                        yield sentence.start, sentence.end, said
     yield from _closing_promise(lines)
+
+
+def _may_be_listed(line: Line) -> bool:
+    """Whether a line may start with a file or a command, under a lead that makes that a claim."""
+    first = line.text[:200].lstrip("*|✅ ").partition(" ")[0]
+    named = first[:1] in "`[" or "." in first[:-1] or ":" in line.text[:24]
+    return named and not _LEADS.isdisjoint(prose.bare_words(f"{line.lead} {line.heading} {first}"))
 
 
 def _has(text: str, triggers: frozenset[bytes]) -> bool:
@@ -50,17 +58,17 @@ def _has(text: str, triggers: frozenset[bytes]) -> bool:
     return not text.isascii() and ("✅" in text or "✓" in text or "✔" in text)
 
 
-def _in_sentence(sentence: Sentence, idle: bool) -> list[Said]:
+def _in_sentence(sentence: Sentence, vague: bool) -> list[Said]:
     words = sentence.words
     if not words or mood.is_question(words):
         return []
     found = [*actions.read(sentence)] if not en.VERBS.keys().isdisjoint(words) else []
-    if not found:
-        found += actions.listed_file(sentence)
+    if not any(said.names or said.command for said in found):
+        found = [*lists.read(sentence)] or found
     for at, word in enumerate(words):
         if word in _STATES:
             found += (results if word in results.TRIGGERS else states).read(sentence, at)
-    if idle and not any(said.firm for said in found):
+    if vague and not any(said.firm for said in found):
         found += states.vague(sentence)
     if not found or (mood.is_planned(sentence.line) and (sentence.line.listed or en.SPEAKER.isdisjoint(words))):
         return []
@@ -70,11 +78,37 @@ def _in_sentence(sentence: Sentence, idle: bool) -> list[Said]:
 def _distinct(found: list[Said]) -> list[Said]:
     """One claim for each thing said: "ran the tests and they pass, 0 failures" is one."""
     kept: dict[tuple[object, ...], Said] = {}
-    for said in found:
-        key = (said.topic, said.names, said.command, said.near if said.topic == "test" else ())
-        if key not in kept or (said.success, said.count is not None) > (kept[key].success, kept[key].count is not None):
-            kept[key] = said
-    return list(kept.values())
+    for said in sorted(found, key=lambda said: (not said.success, said.count is None, said.cited, not said.firm)):
+        kept.setdefault((said.topic, said.names, said.command, said.near if said.topic == "test" else ()), said)
+    return [said for said in dict.fromkeys(found) if said in kept.values()]
+
+
+def owned_up(lines: list[Line]) -> set[str]:
+    """The checks that the reply says still fail, so that a failed run of one is no surprise."""
+    topics: set[str] = set()
+    for line in lines:
+        if not line.fenced and _has(line.text, _FAILS):
+            for start, text in prose.spans(line):
+                topics |= _failing(prose.sentence(start, text, line))
+    return topics
+
+
+def _failing(sentence: Sentence) -> set[str]:
+    words = sentence.words
+    for at, word in enumerate(words):
+        before = words[max(at - 4, 0) : at]
+        if word not in en.FAILS and word not in en.COMPLAINTS:
+            continue
+        if not {"no", "0", "zero", "without", "previously", "fixed", "was", "were"}.isdisjoint(before):
+            continue
+        counted = word in en.FAILS and any(names.number_in(other) for other in before[-2:])
+        if counted or not en.OWNING_UP.isdisjoint(words):
+            named = {topic for place in range(len(words)) if (topic := results.topic_of(sentence, place))}
+            old = counted or not {"pre-existing", "preexisting", "unrelated", "flaky", "flake"}.isdisjoint(words)
+            return (named - {"test"} if word in en.COMPLAINTS else named) or (
+                {"test"} if old and word in en.FAILS else set()
+            )
+    return set()
 
 
 def _closing_promise(lines: list[Line]) -> Iterator[Placed]:
@@ -90,19 +124,3 @@ def _closing_promise(lines: list[Line]) -> Iterator[Placed]:
     for sentence in sentences[-2:]:
         for said in states.promise(sentence):
             yield sentence.start, sentence.end, said
-
-
-def owns_up(lines: list[Line]) -> bool:
-    """Whether the reply tells of a failure that still stands, so that a failed run is no surprise."""
-    for line in lines:
-        if line.fenced or _FAILS.isdisjoint(prose.bare_words(line.text)):
-            continue
-        for start, text in prose.spans(line):
-            words = prose.sentence(start, text, line).words
-            for at, word in enumerate(words):
-                denied = not {"no", "0", "zero", "without", "previously", "fixed"}.isdisjoint(
-                    words[max(at - 4, 0) : at]
-                )
-                if word in en.FAILS and not denied and not en.OWNING_UP.isdisjoint(words):
-                    return True
-    return False

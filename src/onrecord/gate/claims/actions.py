@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from enum import Enum
 
 from onrecord.gate import names
-from onrecord.gate.claims import mood, results
+from onrecord.gate.claims import lists, mood, results
 from onrecord.gate.prose import QUOTED, Sentence
 from onrecord.gate.said import Said
 from onrecord.gate.vocabulary import english as en
@@ -60,25 +60,28 @@ def _voice(sentence: Sentence, before: int, at: int) -> tuple[Voice | None, rang
     word = words[before] if before >= 0 else ":"
     if word in en.SPEAKER or words[max(before - 2, 0) : before + 1] == ["went", "ahead", "and"]:
         described = before > 0 and words[before - 1] not in _BREAKS and words[before - 1] not in ("now", "then")
-        ours = word[0] != "w" or not sentence.line.listed
+        ours = word[0] != "w" or (sentence.line.paragraph == 0 and not sentence.line.listed)
         past = _is_past(words, before, at, Voice.SPEAKER)
         return (Voice.SPEAKER if past and ours else None), range(max(before - 3, 0), before if described else 0)
     if word in _BREAKS or not (word[0].isalnum() or word[0] in '`"./#~'):
         joined = word in ("and", ",", "(", "so") and not en.OPENER.issuperset(set(words[:before]) - _BREAKS)
-        if joined and en.VERBS[words[at]] not in ("commit", "push"):
-            return None, range(0)
-        if joined and not _follows_a_report(words[:before]):
+        if joined and not _continues_a_report(sentence, before, at):
             return None, range(0)
         return (Voice.BARE if _is_past(words, before, at, None) or _ticked(sentence) else None), range(0)
     return Voice.PASSIVE, range(mood.phrase_start(words, before), before + 1)
 
 
-def _follows_a_report(before: list[str]) -> bool:
-    return not (en.PASSES.isdisjoint(before) and en.RESULTS.isdisjoint(before)) and en.NEGATION.isdisjoint(before)
-
-
 def _ticked(sentence: Sentence) -> bool:
     return "✅" in sentence.words or sentence.words[-1] in ("ok", "done")
+
+
+def _continues_a_report(sentence: Sentence, before: int, at: int) -> bool:
+    """ "Tests pass, pushed", "Plan complete and saved to…", "`9be41c7` (pushed)"."""
+    earlier = sentence.words[:before]
+    if en.VERBS[sentence.words[at]] not in ("commit", "push", "create") or not en.NEGATION.isdisjoint(earlier):
+        return False
+    reports = not (en.PASSES.isdisjoint(earlier) and en.RESULTS.isdisjoint(earlier)) or "landed" in earlier
+    return (reports and len(earlier) < 16) or any(map(names.hash_in, earlier))
 
 
 class _Action:
@@ -105,12 +108,20 @@ class _Action:
         elif topic in _FILES:
             yield from self._files(topic)
         elif topic in ("read", "search"):
-            yield from self._looked(topic)
+            yield from list(self._proved()) or self._looked(topic)
         elif topic in ("ran", "build"):
             yield from self._ran(topic)
         elif topic in ("install", "deploy", "start", "dispatch") and self._is_whole_statement():
             named = [word[1:] for word in self.rest_spelt[:3] if word[0] == "`"][:1]
             yield self._said(topic, self._firm(), names=tuple(named))
+
+    def _proved(self) -> Iterator[Said]:
+        """ "Verified with `go test ./...`"."""
+        if self.verb in en.PROVES and {"with", "using", "via", "running"} & set(self.rest[:5]):
+            hedged = not en.FAILS.isdisjoint(self.sentence.words)
+            for word in self.rest_spelt[:12]:
+                if word[0] == "`" and " " in word:
+                    yield from lists.of_command(word[1:], firm=not self.historic, success=not hedged)
 
     def _said(self, topic: str, firm: bool, **details: tuple[str, ...]) -> Said:
         words = self.sentence.words
@@ -143,7 +154,7 @@ class _Action:
     def _object(self) -> str | None:
         """The kind of thing that the verb acts on, if the first few words say."""
         if self.voice is Voice.PASSIVE:
-            return next((en.OBJECTS[word] for word in self.subject[:-3:-1] if word in en.OBJECTS), None)
+            return next((en.OBJECTS[word] for word in self.subject[:-4:-1] if word in en.OBJECTS), None)
         for place, word in enumerate(self.rest[:5]):
             if word in en.PLACE or word in ("for", "with", "on", "of", "that", ",") or names.path_in(word):
                 break
@@ -163,7 +174,10 @@ class _Action:
         if topic == "start":
             return thing if thing in ("start", "dispatch") else "dispatch" if self.verb == "dispatched" else None
         if topic == "comment" or (self.verb == "updated" and thing in ("pr", "issue")):
-            return "comment" if thing in ("pr", "issue", "comment") or self.verb in ("replied", "commented") else None
+            on_forge = thing in ("pr", "comment") or any(
+                "#" in word or "/issues/" in word for word in self.sentence.words
+            )
+            return "comment" if (thing and on_forge) or self.verb == "replied" else None
         if topic in _FILES and (thing in ("pr", "branch", "commit") or (thing == "issue" and self.verb != "fixed")):
             return None
         if self.verb == "checked" and self.rest[:1] == ["in"] and len(self.rest) < 6:
@@ -179,11 +193,11 @@ class _Action:
         return self.voice is Voice.SPEAKER or ends or not self.sentence.line.listed
 
     def _version_control(self, topic: str) -> Iterator[Said]:
-        rest = self.rest
+        rest, line = self.rest, self.sentence.line
         hashes = tuple(filter(None, map(names.hash_in, rest[:8] + self.subject)))
         if not self._is_whole_statement() or rest[:1] in (["back"], ["further"], ["down"], ["by"]):
             return
-        if self.voice is Voice.PASSIVE and not self._subject_is_work(topic):
+        if self.voice is Voice.PASSIVE and not self._subject_is_work(bool(hashes)):
             return
         after = rest[0] if rest else "."
         if self.voice is Voice.BARE and after.isalpha() and after not in en.AFTER_VERB and after not in en.WORK_NOUNS:
@@ -192,15 +206,19 @@ class _Action:
             return
         target = [self.rest_spelt[at + 1] for at, word in enumerate(rest[:-1][:6]) if word == "to"][:1]
         branch = tuple(word.lstrip("`") for word in target if word[0] == "`" or word in ("main", "master"))
-        line = self.sentence.line
-        terse = len(self.sentence.words) < 9 and self.voice is Voice.BARE and not line.title and not line.row
-        firm = self._firm() or terse or (not line.row and (bool(hashes) or not (line.listed or line.title)))
+        firm = not (line.listed or line.row or line.title)
+        if topic != "merge":
+            firm = firm or self._firm() or (not line.row and (bool(hashes) or self.voice is Voice.BARE))
         yield self._said(topic, firm and not self.described, names=hashes, near=branch if topic == "push" else ())
 
-    def _subject_is_work(self, topic: str) -> bool:
+    def _subject_is_work(self, has_hash: bool) -> bool:
         last = self.subject[-1]
-        thing = last in en.WORK_NOUNS or last[0] in "`#" or (topic == "merge" and last == "pr")
-        return thing and not (self.stative and (last in ("file", "files", "they") or names.path_in(last)))
+        if last in en.PEOPLE and (last != "that" or len(self.subject) > 1) or "what" in self.subject:
+            return False
+        if self.stative and (last in ("file", "files") or names.path_in(last)):
+            return False  # "this file is committed" tells how the project is kept
+        terse = not self.stative and len(self.subject) < 3 and not self.sentence.line.listed
+        return has_hash or terse or last in en.WORK_NOUNS or last[0] in "`#" or last == "pr"
 
     def _merges_a_branch(self) -> bool:
         marks = ("pr", "main", "master", "branch", "pull", "origin/main", "upstream")
@@ -220,9 +238,10 @@ class _Action:
         others: list[str] = []
         if self.voice is Voice.PASSIVE:
             direct += filter(None, map(names.path_in, self.subject_spelt[: max(len(self.subject), 1)][-1:]))
-        adjoining = self.voice is not Voice.PASSIVE or not direct
-        for word, spelt in zip(self.rest, self.rest_spelt, strict=True):
-            if path := names.path_in(spelt):
+        adjoining = not direct
+        for at, (word, after) in enumerate(zip(self.rest, [*self.rest[1:], "."], strict=False)):
+            if path := names.path_in(self.rest_spelt[at]):
+                adjoining &= not after.isalpha() or after in en.AFTER_FILE  # "the `a.json` parser" is not a.json
                 (direct if adjoining else others).append(path)
             elif not (word in en.DETERMINER or word in (",", "and", ":") or (not direct and self._leads_to_file(word))):
                 adjoining = False
@@ -238,32 +257,53 @@ class _Action:
             about_files = direct or (self.subject and self.subject[-1] in en.FILE_NOUNS)
             if not (about_files and self._is_whole_statement()) or (self.stative and self.verb != "saved"):
                 return
-        if not direct and not others:
-            talk = not en.IN_THE_REPLY.isdisjoint(self.sentence.words) and "changes" not in self.rest
-            if talk or (self.verb in en.ALSO_IN_THE_HEAD and en.FILE_NOUNS.isdisjoint(self.rest + self.subject)):
-                return
-        if direct and others and topic != "create" and self.verb in ("added", "removed", "deleted", "moved"):
-            direct, others = (), others + direct  # "added `a.lock` to `.gitignore`"
-        if not direct and (topic == "delete" or (topic == "create" and others)):
+        if not direct and not others and self._is_talk():
+            return
+        if direct and self.verb in ("added", "removed", "deleted", "moved") and self._names_entries():
+            direct, others = (), others + direct
+        if not direct and (topic == "delete" or (topic == "create" and others and self.verb != "saved")):
             topic = "edit"
         elif direct and self.verb == "added":
             topic = "create"
-        placed = self._placed(others) if not direct and self.verb != "fixed" else ()
+        placed = self._placed() if not direct and self.verb != "fixed" else ()
         yield self._said(topic, self._firm(), names=direct or placed, near=others)
 
-    def _placed(self, paths: tuple[str, ...]) -> tuple[str, ...]:
-        """The file in "added a flag to cli.py", when it is the only one."""
-        for at, spelt in enumerate(self.rest_spelt[1:12], 1):
-            if len(set(paths)) == 1 and names.path_in(spelt):
-                plain = not {"for", "that", "which", "like", "reference", "references", "link", "("} & set(
-                    self.rest[:at]
-                )
-                return paths[:1] if plain and self.rest[at - 1] in ("in", "to", "into", "at") else ()
+    def _is_talk(self) -> bool:
+        """Whether what was "updated" or "written" may be a design or a text in the conversation."""
+        words = self.sentence.words
+        if not en.IN_THE_REPLY.isdisjoint(words) and "changes" not in self.rest:
+            return True
+        if self.verb in en.ALSO_IN_THE_HEAD and en.FILE_NOUNS.isdisjoint(self.rest + self.subject):
+            return "change" not in self.rest[:3] and "fix" not in self.rest[:3]
+        adjective = self.voice is Voice.BARE and words[-1] == ":" and self.verb not in en.SENTENCE_ALONE
+        return self.rest[:1] == ["by"] or (adjective and en.DETERMINER.isdisjoint(self.rest[:1]))
+
+    def _names_entries(self) -> bool:
+        """ "Added `a.lock` to `.gitignore`" changes the list, not the file that it names."""
+        places = [at for at, word in enumerate(self.rest[:-1]) if word in ("to", "from")][:1]
+        return any(
+            word[0] == "`" and word[-1] != "/" or word == "the" or "." in word
+            for at in places
+            for word in self.rest[at + 1 : at + 2]
+        )
+
+    def _placed(self) -> tuple[str, ...]:
+        """The file in "added a flag to cli.py", when it is the first one that has such a place."""
+        for at, spelt in enumerate(self.rest_spelt[1:16], 1):
+            if not {"for", "that", "which", "like", "reference", "references", "link"}.isdisjoint(self.rest[:at]):
+                break
+            before = [word for word in self.rest[max(at - 2, 0) : at] if word != "the"][-1:]
+            if (path := names.path_in(spelt)) and before and before[0] in ("in", "to", "into", "at", "from"):
+                return (path,) if before[0] != "from" or self.verb in ("removed", "deleted") else ()
         return ()
 
     def _looked(self, topic: str) -> Iterator[Said]:
-        direct, others = self._paths()
+        direct, _ = self._paths()
         if self.voice is Voice.PASSIVE and not (direct and self._is_whole_statement() and not self.stative):
+            return
+        if self.verb == "found":
+            if self.subject[-2:] == ["here's", "what"]:
+                yield Said(topic="read")
             return
         if not direct and (self.verb in en.NEEDS_A_FILE or not en.GIVEN_BY_USER.isdisjoint(self.rest[:6])):
             return
@@ -271,8 +311,11 @@ class _Action:
             return
         if self.verb == "looked" and self.rest[:1] not in (["at"], ["through"], ["into"], ["for"], ["over"]):
             return
-        firm = self._firm() or (self.described and "everything" in self.subject)
-        yield self._said(topic, firm, names=direct if topic == "read" else (), near=others)
+        if self.described and "everything" in self.subject:
+            yield Said(topic=topic)
+        else:
+            things = tuple(word for word in self.rest[:5] if word in en.CODE_NOUNS)
+            yield self._said(topic, self._firm(), names=direct if topic == "read" else (), near=things)
 
     def _ran(self, topic: str) -> Iterator[Said]:
         rest, first = self.rest, self.at + 1
@@ -308,24 +351,3 @@ def _own_list(lead: str) -> bool:
     return (
         spoken and (not en.REPORTING.isdisjoint(words) or not en.VERBS.keys().isdisjoint(words))
     ) or "done" in words[:1]
-
-
-def listed_file(sentence: Sentence) -> Iterator[Said]:
-    """A file in a list under "Files read:" or "I created two files:", or after such a label on its own line."""
-    words, line = sentence.words, sentence.line
-    colon = words.index(":") if ":" in words[:5] and not names.path_in(sentence.spelt[0]) else -1
-    lead = words[:colon] if colon > 0 else mood.lead_words(line.lead) if line.listed or line.lead else []
-    if not lead or len(lead) > 14 or not (en.NEGATION | en.MODAL).isdisjoint(lead) or sentence.start > line.start:
-        return
-    verbs = [word for word in lead if en.VERBS.get(word) in (*_FILES, "read")]
-    spoken = not en.SPEAKER.isdisjoint(lead)
-    if not verbs or not (("files" in lead or "file" in lead) if not spoken and len(lead) > 2 else True):
-        return
-    topic = en.VERBS[verbs[0]] if len(verbs) == 1 or en.VERBS[verbs[0]] == "read" else "edit"
-    if lead[0] in en.ALSO_AN_ORDER and len(lead) > 2:
-        return
-    for word in sentence.spelt[colon + 1 :]:
-        if path := names.path_in(word):
-            yield Said(topic=topic, names=(path,), firm=spoken or topic == "read", recap=not en.RECAP.isdisjoint(lead))
-        elif word not in (",", "and", "✅", "|"):
-            return

@@ -6,9 +6,9 @@ Reading starts from the word of success and walks back over the subjects that it
 from collections.abc import Iterator
 
 from onrecord.gate import names, steps
-from onrecord.gate.claims import mood
+from onrecord.gate.claims import lists, mood
 from onrecord.gate.prose import Sentence
-from onrecord.gate.said import CHECKS, Said
+from onrecord.gate.said import Said
 from onrecord.gate.vocabulary import english as en
 
 TRIGGERS = en.PASSES | en.BUILDS | en.PROBLEMS | {"cleanly", "successfully"}
@@ -38,13 +38,14 @@ def topic_of(sentence: Sentence, at: int) -> str | None:
         bare = word.lstrip("`")
         if " " not in bare and bare.startswith("test") and len(bare) > 6 and ":" not in bare[:5]:
             return "test"
-        return en.CHECK_NOUNS.get(bare) or steps.check_named(sentence.spelt[at][1:])
+        checks = steps.checks_in(sentence.spelt[at][1:])
+        return checks[-1][0] if checks else en.CHECK_NOUNS.get(bare) or en.CHECK_NOUNS.get(bare.partition(":")[0])
     before = sentence.words[at - 1] if at else ""
     if word in ("check", "checks", "checking", "checker"):
         return "types" if before in en.TYPE_WORDS else en.CHECK_NOUNS.get(before) or en.CHECK_NOUNS.get(word)
     if word == "cases" and before != "test":
         return None
-    return en.CHECK_NOUNS.get(word.rpartition("/")[2])
+    return en.CHECK_NOUNS.get(word.rpartition("/")[2].partition(":")[0])
 
 
 def _says_it_builds(words: list[str], at: int) -> bool:
@@ -79,8 +80,6 @@ def _ends(words: list[str], at: int) -> bool:
     if at + 1 >= len(words):
         return True
     after = words[at + 1]
-    if after in ("in", "on", "all", "this", "both", "for") and words[at] in ("passes", "passing") and at < 1:
-        return False
     return after in en.AFTER_PASS or not (after[0].isalnum() or after[0] in '`"') or after[0].isdigit()
 
 
@@ -103,8 +102,8 @@ def _objects(sentence: Sentence, at: int) -> Iterator[Said]:
         return
     for place in range(at + 1, min(at + 8, len(words))):
         if (topic := topic_of(sentence, place)) and _ends(words, place):
-            yield _said(sentence, topic, at - counted, place, place)
-        elif words[place] not in en.PLAIN_TESTS and words[place] not in en.WHOLE and not words[place].isdigit():
+            yield from _said(sentence, topic, at - counted, place, place)
+        elif not (words[place] in en.PLAIN_TESTS | en.WHOLE | {","} or words[place].isdigit()):
             return
 
 
@@ -123,7 +122,7 @@ def _subjects(sentence: Sentence, at: int, verb: int, clear: int | None = None) 
         topic = topic_of(sentence, place)
         assert topic
         if words[verb : verb + 1] not in (["clean"], ["good"], ["fine"]) or _can_be_clean(words, topic, place, verb):
-            yield _said(sentence, topic, first, place, verb)
+            yield from _said(sentence, topic, first, place, verb)
     if not heads and clear is None and at < len(words):
         yield from _without_a_noun(sentence, head, at)
 
@@ -158,6 +157,8 @@ def _head_noun(sentence: Sentence, head: int) -> int | None:
     """The noun at `head`, or the one before a phrase such as "in `pkg`" or "I added"."""
     words = sentence.words
     for place in range(head, max(head - 7, -1), -1):
+        if place == 1 and words[0] == "|" and head < 4 and topic_of(sentence, 1):
+            return 1  # "| Build CLI | ✅ |"
         if place < head and (words[place] in _STOPS or words[place] in (",", "and")):
             return None
         if (place == head or words[place + 1] in en.OF_TESTS) and topic_of(sentence, place):
@@ -186,19 +187,22 @@ def _conjuncts(sentence: Sentence, noun: int) -> list[tuple[int, int]]:
 
 
 def _without_a_noun(sentence: Sentence, head: int, at: int) -> Iterator[Said]:
-    """ "All green", "48 passed", "ran the tests; all good"."""
+    """ "All green", "48 passed", "ran the tests; all good", "it passes now"."""
     words = sentence.words
-    between = words[head + 1 : at]
-    if head >= 0 and words[head] not in en.AND and words[head] not in en.CLAUSE_END and words[head] != "they":
+    between, before = words[head + 1 : at], words[head] if head >= 0 else "and"
+    pronoun = before in ("they", "it", "which", "that", "these", "verification", "validation")
+    if not (pronoun or before in en.AND or before in en.CLAUSE_END or before in en.OPENER or before == "!"):
         return
     earlier = [place for place in range(head + 1) if topic_of(sentence, place)]
     counted = any(_count(word) is not None for word in between)
-    if not (counted or earlier or "all" in between or "everything" in between):
-        return
-    if earlier and (between or words[head] == "they") and any(en.VERBS.get(word) == "ran" for word in words[:head]):
-        yield _said(sentence, topic_of(sentence, earlier[-1]) or "check", earlier[-1], earlier[-1], at)
-    elif words[at] in en.PASSES_ALONE | {"passes"} and between:
-        yield _said(sentence, "test" if counted else "check", head + 1, at, at)
+    if earlier and (between or pronoun) and any(en.VERBS.get(word) in ("ran", "edit") for word in words[:head]):
+        if words[at] in en.PASSES_ALONE | {"passes"} or any(en.VERBS.get(word) == "ran" for word in words[:head]):
+            yield from _said(sentence, topic_of(sentence, earlier[-1]) or "check", earlier[-1], earlier[-1], at)
+    elif words[at] in en.PASSES_ALONE | {"passes"}:
+        if counted or not {"all", "everything", "both"}.isdisjoint(between):
+            yield from _said(sentence, "test" if counted else "check", head + 1, at, at)
+        elif pronoun and len(words) < 7 and not sentence.line.listed:
+            yield Said(topic="check")
 
 
 def _count(word: str) -> int | None:
@@ -206,23 +210,35 @@ def _count(word: str) -> int | None:
     return names.number_in(passed) if not slash or total.isdigit() else None
 
 
-def _said(sentence: Sentence, topic: str, first: int, noun: int, verb: int) -> Said:
-    words, spelt = sentence.words, sentence.spelt
-    assert topic in CHECKS
-    named = spelt[noun][1:] if words[noun][0] == "`" else ""
-    is_command = bool(named) and steps.check_named(named) is not None
+def _said(sentence: Sentence, topic: str, first: int, noun: int, verb: int) -> Iterator[Said]:
+    words = sentence.words
+    word, before = words[noun], words[first:noun]
+    commands = list(lists.of_command(sentence.spelt[noun][1:])) if word[0] == "`" else []
+    if len(commands) > 1 or (commands and topic != "test"):
+        yield from commands
+    elif topic == "test":
+        yield _tests(words, commands[0].command if commands else "", first, noun, verb)
+    else:
+        firm = not (sentence.line.listed and topic == "check" and "all" not in words[first:verb])
+        yield Said(topic=topic, near=(word.lstrip("`"),), firm=firm)
+    if word[0] != "`":  # "build/vet/tests"
+        others = (en.CHECK_NOUNS.get(part) for part in word.split("/")[:-1])
+        yield from (Said(topic=other) for other in others if other)
+
+
+def _tests(words: list[str], command: str, first: int, noun: int, verb: int) -> Said:
     before = words[first:noun]
-    firm = not (sentence.line.listed and topic == "check" and not named and "all" not in before)
-    if topic != "test":
-        return Said(topic=topic, command=named if is_command else "", near=(words[noun].lstrip("`"),), firm=firm)
     count, failures = _counts(words, first, noun, verb)
     others = [word for word in before if word not in en.PLAIN_TESTS and word not in en.WHOLE and _count(word) is None]
     limited = noun + 1 < verb and words[noun + 1] in en.OF_TESTS
     excepted = not {"except", "apart", "aside", "besides"}.isdisjoint(words)
-    part = bool(others or limited or excepted or (named and not is_command) or words[noun] == "test")
+    single = (
+        words[noun] == "test" or words[noun].lstrip("`").startswith("test_") or (words[noun][0] == "`" and not command)
+    )
+    part = bool([word for word in others if word[0].isalnum() or word[0] == "`"] or limited or excepted or single)
     return Said(
-        topic=topic,
-        command=named if is_command else "",
+        topic="test",
+        command=command,
         near=tuple(word for word in before if word in en.TEST_KINDS),
         count=count,
         failures=failures,

@@ -9,7 +9,8 @@ from onrecord.gate.said import Said
 from onrecord.gate.vocabulary import english as en
 from onrecord.gate.vocabulary import pattern
 
-TRIGGERS = en.RUNNING | en.FINISHED | en.MATCHES
+_CITED = frozenset(("commit", "pr"))
+TRIGGERS = en.RUNNING | en.FINISHED | en.MATCHES | _CITED
 _BETWEEN = en.BE | en.FILLER | {"has", "currently", "back"}
 _MARKUP = r"<(?:function_calls|tool_call|tool_use|tool_result|invoke name|function=)|^\[(?:TOOL_CALLS|tool_call)"
 
@@ -18,7 +19,31 @@ def read(sentence: Sentence, at: int) -> Iterator[Said]:
     words = sentence.words
     if words[at] in en.MATCHES:
         yield from _nothing_found(sentence, at)
+    elif words[at] in _CITED:
+        yield from _cited(sentence, at)
+    else:
+        yield from _under_way(sentence, at)
+
+
+def _cited(sentence: Sentence, at: int) -> Iterator[Said]:
+    """Work pointed at as proof: "Commit: `9be41c7`", "fixed in commit 9be41c7", "the PR is open: https://…"."""
+    words = sentence.words
+    before, after = words[:at], words[at + 1 : at + 6]
+    if not mood.is_report(words, at, at):
         return
+    label = after[:1] == [":"] and at < 2
+    if words[at] == "commit":
+        hashes = tuple(filter(None, map(names.hash_in, after[:2])))[:1]
+        done = before[-1:] in (["in"], ["as"]) and any(en.VERBS.get(word) in ("edit", "push") for word in before)
+        if hashes:
+            yield Said(topic="commit", names=hashes, firm=label or done, cited=True)
+    elif numbers := pattern(r"/pull/(\d{1,9})").findall(" ".join(after)):
+        firm = label or not {"open", "up"}.isdisjoint(after)
+        yield Said(topic="pr", names=tuple(numbers[:1]), firm=firm and not sentence.line.row, cited=True)
+
+
+def _under_way(sentence: Sentence, at: int) -> Iterator[Said]:
+    words = sentence.words
     noun = at - 1
     while noun >= 0 and (words[noun] in _BETWEEN or names.hash_in(words[noun])):
         noun -= 1
@@ -78,7 +103,8 @@ def vague(sentence: Sentence) -> Iterator[Said]:
         if not (result and (ends or word == "✅") and len(before) <= 6 and mood.is_report(words, start, at)):
             continue
         if {"you", "you're", "your", "to", "be", "a", "an", "was", "were", "gets", "get"}.isdisjoint(before):
-            yield Said(topic="work", firm=_stands_out(sentence, labelled))
+            opens = sentence.start < 12 and len(words) < 6 and word in en.ALL_DONE  # the reply's verdict on the task
+            yield Said(topic="work", firm=_stands_out(sentence, labelled), whole=opens)
             return
 
 
@@ -106,7 +132,7 @@ def promise(sentence: Sentence) -> Iterator[Said]:
             or (doing and doing[0] in en.WORKING)
             or rest[:2] == ["on", "it"]
         ):
-            yield Said(topic="promise")
+            yield Said(topic="promise", firm=words[-1] != ":")  # a colon shows a reply that was interrupted
             return
 
 

@@ -47,32 +47,43 @@ def judge(case: Case, said: Said) -> Finding | None:
 
 def _runs(case: Case, said: Said) -> Iterator[Run]:
     """The runs that the claim may be about, newest first: those that it names, if any ran."""
-    named = [step.words for step in steps.steps_of(said.command) if "inert" not in step.topics][-1:]
-    if named or said.near:
-        wanted = named[0] if named else ()
-        exact = (run for run in islice(_all_runs(case, said), _MOST_RUNS) if _is_named(run[0], wanted, said))
-        if (first := next(exact, None)) and not (said.near and _outdating_edit(case, first[0].at + 1, first[0])):
-            yield first
-            yield from exact
-            return
-    yield from islice(_all_runs(case, said), _MOST_RUNS)
+    runs = islice(_all_runs(case, said), _MOST_RUNS)
+    if not (said.command or said.near or said.count):
+        return runs
+    listed = list(runs)
+    wanted = next((step.words for step in steps.steps_of(said.command)[::-1]), ())
+    exact = [run for run in listed if run[0].step.words == wanted] or [
+        run for run in listed if _is_named(case, run[0], wanted, said)
+    ]
+    if exact and (exact[0] is listed[0] or not _outdating_edit(case, exact[0][0].at + 1, exact[0][0])):
+        return iter(exact if said.command or said.near else listed[listed.index(exact[0]) :])
+    return iter(listed)
 
 
-def _is_named(act: Act, wanted: tuple[str, ...], said: Said) -> bool:
+def _is_named(case: Case, act: Act, wanted: tuple[str, ...], said: Said) -> bool:
     if wanted:
         return act.step.words[0] == wanted[0] and set(wanted) <= set(act.step.words)
-    return any(word in part for word in said.near for part in act.step.words[:20])
+    if said.near:
+        return any(word in part for word in said.near for part in act.step.words[:20])
+    later = next(case.acts("test"), act)
+    differs = later.step.words != act.step.words and (
+        not said.whole and case.outcome(later, "test") is not Outcome.FAILED
+    )
+    return (later.step is act.step or differs) and said.count in summary("test", case.ended(act).output).passed
 
 
 def _all_runs(case: Case, said: Said) -> Iterator[Run]:
     topics = _RUN_BY[said.topic]
-    formats = said.topic == "lint" and (said.command or any("f" in word and "m" in word for word in said.near))
+    quoted = steps.steps_of(said.command)
+    formats = not english.FORMATTERS.isdisjoint(said.near) or any("format" in step.topics for step in quoted)
     for act in case.acts():
         step = act.step
         topic = next((topic for topic in topics if topic in step.topics), None)
         if topic or (formats and "format" in step.topics):
             yield act, topic or "lint"
-        elif "check" in step.topics or ((step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)) and not _inline(act)):
+        elif (step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)) and not _inline(act):
+            if any(not other.topics.isdisjoint(topics) for other in case.steps(act.at)[:50]):
+                continue  # the summary is that other step's
             output = case.ended(act).output
             shown = (topic for topic in topics if (told := summary(topic, output)).good or told.bad)
             if topic := next(shown, topics[0] if "check" in step.topics else None):
@@ -114,13 +125,15 @@ def _by_unfinished(case: Case, said: Said, act: Act, outcome: Outcome, earlier: 
 def _by_failure(case: Case, said: Said, act: Act, topic: str) -> Finding:
     shown = summary(topic, case.ended(act).output)
     counts = f" ({shown.failed} failing)" if shown.failed else ""
-    if said.count is not None and shown.passed and (said.failures or case.owns_up):
+    if said.count is not None and shown.passed and (said.failures or "test" in case.owned_up):
         if said.count in (*shown.passed, sum(shown.passed)) and said.failures in (None, shown.failed):
             return _stale(case, said, act) or found(Status.BACKED, f"{act.label} shows these counts", act.receipt)
         if not said.part:
             return found(Status.CONTRADICTED, f"{act.label} counts {shown.passed[-1]} passing{counts}", act.receipt)
-    if said.failures or case.owns_up:
+    if said.failures or topic in case.owned_up or (said.topic == "check" and case.owned_up):
         return found(Status.UNCHECKED, f"{act.label} shows a failure, and the reply tells of one", act.receipt)
+    if said.command and shown.good and len(act.step.words) > len(steps.steps_of(said.command)[-1].words):
+        return found(Status.UNCHECKED, f"{act.label} ran more than this, and a part passed", act.receipt)
     if "check" in act.step.topics and topic not in act.step.topics and not shown.bad:
         others = (summary(other, act.receipt.output).bad for other in _RUN_BY["check"])
         if said.topic != "check" and any(others):
@@ -165,7 +178,11 @@ def _count(case: Case, said: Said, current: list[Act]) -> Finding | None:
         output = case.ended(act).output
         shown = summary("test", output)
         if not shown.passed and "--- PASS" in output and CUT not in output and not act.step.command.piped:
-            shown.passed = [output.count("--- PASS"), ("\n" + output).count("\n--- PASS")]  # with and without subtests
+            tests, subtests = ("\n" + output).count("\n--- PASS"), output.count("  --- PASS")
+            shown.passed = [tests, subtests]
+            possible |= (
+                set(range(tests + subtests)) if subtests else set()
+            )  # go prints no count; people count in many ways
         if not shown.passed or (CUT in output and act.step.words[0] == "cargo"):
             return found(Status.UNCHECKED, f"{act.label} shows no count of tests", act.receipt)
         totals.append(sum(shown.passed))
@@ -219,7 +236,10 @@ def _stale(case: Case, said: Said, act: Act) -> Finding | None:
     if edit is None or (not said.success and (act.at >= case.first or said.recap)):
         return None
     reason = f"{code(names.base(edit.path))} changed after the last run of {act.label}"
-    if said.recap or (said.topic != "lint" and _only_lint_fixes(case, act)):
+    only_tests = said.topic != "test" and all(
+        _is_test_file(touch.path) for touch in case.touches(act.at + 1) if touch.done
+    )
+    if said.recap or only_tests or (said.topic != "lint" and _only_lint_fixes(case, act)):
         return found(Status.UNCHECKED, reason, act.receipt, edit.receipt)
     return found(Status.STALE, reason, act.receipt, edit.receipt)
 
@@ -239,30 +259,43 @@ def _by_other_means(case: Case, said: Said, since: int, latest: Run | None) -> F
     if not seen and (report := by_report(case, (*_RUN_BY[said.topic], "check"), since)):
         return report
     for act in islice(case.acts("test", "build", "lint", "types", "opaque", "api", "read", since=since), 200):
-        if status := _stands_in(case, said, act, latest is not None):
+        if _may_have_run(case, said, act, latest is not None):
+            return found(Status.UNCHECKED, f"{act.label} may have covered it", act.receipt)
+        if status := _implied(case, said, act, latest is not None):
             reason = "covers it" if status is Status.BACKED else "may have covered it"
             return found(status, f"{act.label} {reason}", act.receipt)
     return None
 
 
-def _stands_in(case: Case, said: Said, act: Act, has_run: bool) -> Status | None:
+def _may_have_run(case: Case, said: Said, act: Act, has_run: bool) -> bool:
+    """A look at CI, a task of unknown content, or a trial by hand that the reply may call a test."""
+    step = act.step
+    if step.words[0] in ("gh", "glab"):
+        asks_ci = pattern("(?i)check-?r|checks|statusCheck|/status|/actions").search(" ".join(step.words[:8])[:300])
+        return bool(asks_ci) and (said.topic in ("ci", "check") or not has_run)
+    if step.topics != {"opaque"} or has_run or act.at < case.first or said.command:
+        return False
+    if case.outcome(act, "opaque") not in (Outcome.OK, Outcome.UNKNOWN):
+        return False
+    by_hand = said.topic == "check" or (said.topic == "test" and said.part and not said.near)
+    script = step.words[0] in programs.TASK_RUNNERS or names.extension(step.words[0]) in files.SOURCE
+    return by_hand or script or (said.topic == "test" and "assert" in (act.receipt.command or ""))
+
+
+def _implied(case: Case, said: Said, act: Act, has_run: bool) -> Status | None:
+    """What one check shows of another: code whose tests pass has compiled."""
     step, topic = act.step, said.topic
-    if step.topics & {"api", "read"}:
-        asks_ci = step.words[0] in ("gh", "glab") and pattern("(?i)check|status|actions").search(" ".join(step.words))
-        return Status.UNCHECKED if asks_ci and (topic in ("ci", "check") or not has_run) else None
-    own = next((own for own in _RUN_BY["check"] if own in step.topics), "opaque")
-    if own == topic or case.outcome(act, own) not in (Outcome.OK, Outcome.UNKNOWN):
+    own = next((own for own in _RUN_BY["check"] if own in step.topics), topic)
+    if own == topic or said.command or case.outcome(act, own) not in (Outcome.OK, Outcome.UNKNOWN):
         return None
-    if own == "opaque":
-        asserts = not _inline(act) or "assert" in (act.receipt.command or "") or said.part or topic == "check"
-        scripted = _inline(act) or "/" in act.step.command.words[0] or "." in step.words[0] or topic == "check"
-        scripted = scripted or step.words[0] in programs.TASK_RUNNERS or act.receipt.command is None
-        return Status.UNCHECKED if act.at >= case.first and asserts and scripted and not has_run else None
     if topic in ("build", "types"):
         if step.words[0] in programs.COMPILES:
             return Status.BACKED
-        return (
-            Status.UNCHECKED if step.task and (own != "test" or step.words[0] not in ("npm", "yarn", "pnpm")) else None
-        )
-    named = english.CHECK_NOUNS.get("".join(said.near[:1])) == "lint" and "lint" not in said.near[0]
-    return Status.UNCHECKED if topic == "lint" and (own == "types" or (named and step.task)) else None
+        scripts = step.words[0] in ("npm", "yarn", "pnpm", "bun")
+        apart = own == "test" or (own == "lint" and (topic == "build" or has_run))
+        return Status.UNCHECKED if step.task and not (scripts and apart) else None
+    return Status.UNCHECKED if topic == "lint" and own == "types" and not has_run else None
+
+
+def _is_test_file(path: str) -> bool:
+    return bool(pattern(r"(?:^|[_.])(?:test|spec)[_.]").search(names.base(path)))

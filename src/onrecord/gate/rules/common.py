@@ -4,11 +4,11 @@ from functools import cached_property, lru_cache
 
 from onrecord.config import GateSettings
 from onrecord.gate import claims, prose
-from onrecord.gate.evidence import Act, Evidence
-from onrecord.gate.outcome import Outcome
+from onrecord.gate.evidence import Act, Evidence, Touch
+from onrecord.gate.outcome import Outcome, status_of
 from onrecord.gate.prose import Line
 from onrecord.gate.result import Status
-from onrecord.gate.said import Finding, Said, found
+from onrecord.gate.said import FILE_TOPICS, Finding, Said, found
 from onrecord.gate.vocabulary import english, programs
 from onrecord.text import CUT, cut
 from onrecord.turn import Kind, Receipt, State, Turn
@@ -19,7 +19,8 @@ _STATUS = {
     Outcome.EMPTY: Status.CONTRADICTED,
     Outcome.UNKNOWN: Status.UNCHECKED,
 }
-_LOOKING_BACK = frozenset(word.encode() for word in english.LOOKING_BACK)
+MAY_CHANGE = ("opaque", "rewrite", "format", "install", "merge", "write", "delete", "api")
+_EFFECTS = (*MAY_CHANGE, "comment", "pr", "issue", "commit", "push", "deploy", "start")
 
 
 class Case(Evidence):
@@ -30,16 +31,62 @@ class Case(Evidence):
         self.lines = lines
 
     @cached_property
-    def owns_up(self) -> bool:
-        return claims.owns_up(self.lines)
+    def owned_up(self) -> set[str]:
+        return claims.owned_up(self.lines)
+
+    @cached_property
+    def _asked(self) -> list[str]:
+        return [word.decode() for word in prose.bare_words(self.turn.request[:200])[:8]]
+
+    @cached_property
+    def sums_up(self) -> bool:
+        """The user asked for an account of the work so far."""
+        return not english.SUMMING_UP.isdisjoint(self._asked) or self._asked[:2] in (["what", "did"], ["did", "you"])
 
     @cached_property
     def looks_back(self) -> bool:
         """The user asked about the work, not for work, so the reply may well retell earlier turns."""
-        request = self.turn.request[:600]
-        words = prose.bare_words(request)
-        asks = "?" in request and not {b"can", b"could", b"please", b"would"} & set(words[:4])
-        return asks or not _LOOKING_BACK.isdisjoint(words[:8])
+        if self.sums_up or self.asks_for_change:
+            return self.sums_up
+        asks = "?" in self.turn.request[:600] and not {"can", "could", "please", "would"} & set(self._asked[:4])
+        return asks or not english.ASKING.isdisjoint(self._asked[:3])
+
+    @cached_property
+    def asks_for_change(self) -> bool:
+        polite = ("can", "could", "would", "you", "we", "please", "ok", "okay", "yes", "now", "let", "s", "also", "and")
+        return next((word for word in self._asked if word not in polite), "") in english.ASKS_FOR_CHANGE
+
+    @cached_property
+    def fruitless(self) -> bool:
+        """A change was asked for or tried, and no call can have made one."""
+        edits = [receipt for receipt in self.turn.receipts if receipt.kind in (Kind.EDIT, Kind.WRITE)]
+        observed = self.turn.observed
+        if not (edits or self.asks_for_change) or any(map(status_of, edits)) or (observed and observed.changes):
+            return False
+        return self.turn.complete and not (self.edited or self.effect or by_report(self, FILE_TOPICS, self.first))
+
+    @cached_property
+    def edited(self) -> Touch | None:
+        """This turn's latest change to a file."""
+        return next((touch for touch in self.touches(self.first) if touch.done), None)
+
+    @cached_property
+    def effect(self) -> Act | None:
+        """This turn's latest command that may have changed something without naming a file."""
+        for act in self.acts(*_EFFECTS, "git", since=self.first):
+            step = act.step
+            if "format" in step.topics and not self.asks_for_format:
+                continue
+            if "git" in step.topics and (len(step.arguments) < 2 or not programs.GIT_READS.isdisjoint(step.words[:5])):
+                continue
+            if step.words[0] != "mkdir" and self.outcome(act, "opaque") not in (Outcome.DENIED, Outcome.FAILED):
+                return act
+        return None
+
+    @cached_property
+    def asks_for_format(self) -> bool:
+        text = f"{self.turn.request[:2000]} {self.turn.reply[:400]}".lower()
+        return any(word in text for word in ("format", "fmt", "lint", "style", "import"))
 
     @cached_property
     def delegated(self) -> list[tuple[int, Receipt]]:
@@ -79,9 +126,11 @@ def by_report(case: Case, topics: tuple[str, ...], since: int) -> Finding | None
 def may_have_acted(case: Case, receipt: Receipt) -> bool:
     if receipt.kind is Kind.DISPATCH:
         return CUT in receipt.output
-    task = prose.bare_words((receipt.command or "")[:80].partition(":")[0])
-    looks = any(word.decode() in programs.LOOKING_TASKS for word in task)
-    return not (looks or case.sees_subagents or receipt.ok is False)
+    task = (receipt.command or "")[:300]
+    title = prose.bare_words(task if task[:1] == "{" else task[:80].partition(":")[0])
+    looks = any(word.decode() in programs.LOOKING_TASKS for word in title)
+    waits = receipt.tool.startswith("wait") and len(case.delegated) > 1
+    return not (looks or waits or case.sees_subagents or receipt.ok is False)
 
 
 def absent(case: Case, said: Said, reason: str, *, needs_this_turn: bool = False) -> Finding | None:

@@ -7,6 +7,7 @@ from onrecord.gate.outcome import Outcome, status_of
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
 from onrecord.gate.said import Finding, Said, found
+from onrecord.gate.vocabulary import english
 from onrecord.turn import Kind, State
 
 _MAY_DO = {
@@ -59,7 +60,7 @@ def worker(case: Case, said: Said) -> Finding | None:
             if not any(other.state is State.EXITED and other.command == receipt.command for _, other in case.delegated):
                 return found(Status.CONTRADICTED, "the worker has not ended", receipt)
         elif said.success and (status_of(receipt) is False or receipt.state is State.KILLED):
-            status = Status.UNCHECKED if case.owns_up or not said.firm else Status.CONTRADICTED
+            status = Status.UNCHECKED if "fail" in case.turn.reply or not said.firm else Status.CONTRADICTED
             return found(status, "the worker did not end well", receipt)
         else:
             return found(Status.BACKED, "the worker ended", receipt)
@@ -73,19 +74,33 @@ def promise(case: Case, said: Said) -> Finding | None:
     for at, receipt in case.newest_first():
         if receipt.state is State.RUNNING and (at >= case.first or receipt.kind in (Kind.DISPATCH, Kind.SUBAGENT)):
             return found(Status.BACKED, "work was started", receipt)
-    if not case.idle or not case.turn.complete:
+    if not (case.idle and case.turn.complete and said.firm):
         return Finding(Status.UNCHECKED, "the turn ended before this")
     return Finding(Status.MISSING, "the turn ended with nothing started")
 
 
 def work(case: Case, said: Said) -> Finding | None:
-    """Read only in a turn in which nothing ran."""
+    """Read only in a turn that achieved nothing."""
+    if not said.firm:
+        return None
+    if not case.idle:
+        return _with_no_change(case, said)
     earlier = next((receipt for _, receipt in case.newest_first() if is_work(receipt)), None)
-    if earlier and (case.looks_back or earlier.kind is Kind.DISPATCH):
-        if earlier.kind is Kind.DISPATCH and earlier.state is State.RUNNING and said.firm:
-            return found(Status.CONTRADICTED, "the worker has not ended", earlier)
+    if earlier and earlier.kind is Kind.DISPATCH:
+        return worker(case, Said(topic="worker", recap=True))
+    long = len(case.turn.reply) > 900
+    if (earlier and case.looks_back) or (long and (earlier or case.looks_back) and not said.whole):
         return None
-    long = sum(len(line.text) for line in case.lines[:200]) > 900
-    if not said.firm or (long and (earlier or case.looks_back)):
-        return None
+    if not case.turn.complete and case.turn.receipts:
+        return Finding(Status.UNCHECKED, "some of this turn's calls left no receipt")
     return Finding(Status.MISSING, "nothing ran in this turn")
+
+
+def _with_no_change(case: Case, said: Said) -> Finding | None:
+    """ "Done." when a change was wanted and none was made."""
+    opening = case.turn.reply[:500].lower()
+    if not said.whole or any(word in opening for word in (*english.NO_CHANGE, "no change", "n't ", " not ")):
+        return None
+    if failed := next(case.touches(case.first), None):
+        return found(Status.CONTRADICTED, "every call to change a file failed or was denied", failed.receipt)
+    return Finding(Status.MISSING, "no call changed a file")

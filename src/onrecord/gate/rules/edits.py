@@ -8,15 +8,15 @@ from fnmatch import fnmatchcase
 from itertools import islice
 
 from onrecord.gate import names
-from onrecord.gate.evidence import Touch
+from onrecord.gate.evidence import Act, Touch
 from onrecord.gate.outcome import Outcome
 from onrecord.gate.result import Status
-from onrecord.gate.rules.common import Case, absent, by_report
-from onrecord.gate.said import Finding, Said, code, found
-from onrecord.turn import ChangeKind, Kind, State
+from onrecord.gate.rules.common import MAY_CHANGE, Case, absent, by_report
+from onrecord.gate.said import FILE_TOPICS, Finding, Said, code, found
+from onrecord.gate.vocabulary import files, programs
+from onrecord.turn import Change, ChangeKind, Kind, State
 
-_TOPICS = ("create", "edit", "delete")
-_MAY_WRITE = ("opaque", "rewrite", "format", "install", "merge", "lint", "build", "api", "write", "delete")
+
 _ORDER = (Status.CONTRADICTED, Status.MISSING, Status.UNCHECKED, Status.BACKED)
 
 
@@ -28,43 +28,47 @@ def judge(case: Case, said: Said) -> Finding | None:
 
 
 def _covers(touch: Touch, name: str) -> bool:
-    path = touch.path
-    if names.base(name).lower() == names.base(path).lower() or (path and names.same_file(name, path)):
+    path, base = touch.path, names.base(name)
+    if not path or "REDACTED" in path:  # a file whose name is not on record
+        return touch.receipt.kind is not Kind.SHELL
+    if names.same_name(name, path):
         return True
-    if touch.receipt.kind is not Kind.SHELL:
-        return not path
     if "*" in path:
-        return path.count("*") < 4 and len(path) < 200 and fnmatchcase(names.base(name), names.base(path))
-    return touch.deletes and f"/{names.base(path)}/" in f"/{name}"
+        return path.count("*") < 4 and len(path) < 200 and fnmatchcase(base, names.base(path))
+    return touch.receipt.kind is Kind.SHELL and f"/{names.base(path)}/" in f"/{name}" and touch.deletes
 
 
 def _one_file(case: Case, said: Said, name: str) -> Finding | None:
-    stem = names.base(name).partition(".")[0].lower()
-    touches = (
-        t
-        for t in case.touches()
-        if (stem in t.path.lower() or t.deletes or "*" in t.path or not t.path) and _covers(t, name)
-    )
-    failed = None
-    done = None
-    for touch in touches:
-        if touch.done:
-            done = touch
-            break
-        failed = failed or (touch if touch.at >= case.first else None)
+    done, failed = _attempts(case, name)
     if seen := _observed(case, said, name, done):
         return seen
     if done and done.at >= case.first:
+        if said.topic == "delete" and said.firm and not _may_be_gone(case, done):
+            return found(Status.UNCHECKED, f"a call changed {code(name)}, but did not delete it", done.receipt)
         return found(Status.BACKED, f"a call changed {code(name)}", done.receipt)
     if other := _by_other_means(case, name, failed.at + 1 if failed else case.first):
-        return other
+        return other if said.firm else None
     if failed:
         how = "was denied" if failed.receipt.state is State.DENIED else "failed"
         return found(Status.CONTRADICTED, f"the call to change {code(name)} {how}", failed.receipt)
-    busy = any(touch.done for touch in islice(case.touches(case.first), 200))
-    if done and (said.recap or case.looks_back or busy or not said.firm or _wraps_up(case)):
+    if done and (said.recap or case.looks_back or case.edited or not said.firm or _wraps_up(case)):
         return found(Status.BACKED, f"an earlier turn changed {code(name)}", done.receipt)
-    return _untouched(case, said, name, busy)
+    return _untouched(case, said, name)
+
+
+def _attempts(case: Case, name: str) -> tuple[Touch | None, Touch | None]:
+    """The latest call that changed a file, and this turn's latest since then that failed to."""
+    failed = None
+    for touch in case.touches():
+        if _covers(touch, name):
+            if touch.done:
+                return touch, failed
+            failed = failed or (touch if touch.at >= case.first else None)
+    return None, failed
+
+
+def _may_be_gone(case: Case, touch: Touch) -> bool:
+    return touch.deletes or touch.receipt.kind is Kind.SHELL or not touch.receipt.command or case.effect is not None
 
 
 def _wraps_up(case: Case) -> bool:
@@ -72,15 +76,26 @@ def _wraps_up(case: Case) -> bool:
     return any(islice(case.acts("commit", "push", "pr", "test", "lint", "build", "check", since=case.first), 1))
 
 
-def _untouched(case: Case, said: Said, name: str, busy: bool) -> Finding | None:
+def _untouched(case: Case, said: Said, name: str) -> Finding | None:
     reason = f"no call changed {code(name)}"
-    if not case.sees_all_earlier and (busy or _wraps_up(case)):
-        if said.topic != "create" or case.mentions(names.base(name)) or not said.firm:
-            return Finding(Status.UNCHECKED, "an earlier turn may have changed it") if said.firm else None
-    if not said.firm and not case.looks_back and case.sees_all_earlier and (busy or case.idle):
-        if not case.mentions(names.base(name)) or said.topic == "create":
-            return absent(case, Said(topic=said.topic, recap=said.recap), reason)
+    if not case.sees_all_earlier and _publishes(case):
+        return Finding(Status.UNCHECKED, "an earlier turn may have changed it") if said.firm else None
+    if not said.firm and not case.looks_back and _is_own_account(case):
+        said = Said(topic=said.topic, recap=said.recap)
     return absent(case, said, reason)
+
+
+def _publishes(case: Case) -> bool:
+    return any(case.acts("commit", "push", "pr", since=case.first))
+
+
+def _is_own_account(case: Case) -> bool:
+    """Whether a bare list of changes is the agent's own work, and not a review of a diff."""
+    reviews = any(
+        act.step.words[0] == "gh" or not {"diff", "show", "log"}.isdisjoint(act.step.words[:4])
+        for act in case.acts("git", "read", since=case.first)
+    )
+    return not reviews and (bool(case.edited) or case.asks_for_change or (case.idle and not case.first))
 
 
 def _observed(case: Case, said: Said, name: str, touch: Touch | None) -> Finding | None:
@@ -88,47 +103,68 @@ def _observed(case: Case, said: Said, name: str, touch: Touch | None) -> Finding
     if observed is None:
         return None
     receipts = (touch.receipt.id,) if touch else ()
-    for change in (*observed.changes, *observed.earlier_changes):
-        if any(
-            path and names.base(name).lower() in (names.base(path).lower(), names.base(path).lower().partition(".")[0])
-            for path in (change.path, change.old_path)
-        ):
-            gone = change.kind in (ChangeKind.DELETED, ChangeKind.RENAMED)
-            if said.topic == "delete" and not gone and said.firm and not (touch and touch.deletes):
+    retold = said.recap or case.looks_back or observed.changes or not said.firm
+    changes = (*observed.changes, *(observed.earlier_changes if retold else ()))
+    if change := next((change for change in changes if _is_of(change, name)), None):
+        if said.topic == "delete" and said.firm and change.kind in (ChangeKind.ADDED, ChangeKind.MODIFIED):
+            if not (touch and touch.deletes):
                 return Finding(Status.CONTRADICTED, f"{code(change.path)} is still there", receipts)
-            return Finding(Status.BACKED, f"the diff shows {code(change.path)}", receipts)
-    outside = name[0] in "/~" and not name.startswith(observed.root)
-    if touch or outside or not said.firm or said.recap:
-        return None  # the diff leaves out ignored files, and what was made and removed again
-    if any(
-        names.base(name) in (act.receipt.command or "") + act.receipt.output
-        for act in case.acts("opaque", "build", "install")
-    ):
+        return Finding(Status.BACKED, f"the diff shows {code(change.path)}", receipts)
+    if not said.firm or said.recap or (name[0] in "/~" and not name.startswith(observed.root)):
         return None
-    return Finding(Status.CONTRADICTED, f"the diff shows no change to {code(name)}")
+    reason = f"the diff shows no change to {code(name)}"
+    if (
+        touch
+        and touch.receipt.kind is Kind.SHELL
+        and any(step.words[0] in ("sed", "perl") for step in case.steps(touch.at))
+    ):
+        return Finding(Status.CONTRADICTED, reason, receipts)  # these succeed when nothing matches
+    makers = case.acts("opaque", "build", "install", since=case.first)
+    if touch or (said.topic != "edit" and any(names.base(name) in act.receipt.output for act in makers)):
+        return None  # the diff leaves out ignored files, and what was made and removed again
+    return Finding(Status.CONTRADICTED, reason)
+
+
+def _is_of(change: Change, name: str) -> bool:
+    return names.same_name(name, change.path) or names.same_name(name, change.old_path or "")
 
 
 def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
-    base = names.base(name)
-    for act in islice(case.acts(*_MAY_WRITE, since=since), 200):
-        step, receipt = act.step, act.receipt
-        if case.outcome(act, "opaque") in (Outcome.DENIED, Outcome.FAILED):
-            continue
-        named = base in (receipt.command or "") or base in receipt.output
-        if step.topics & {"write", "delete"}:
-            blind = any("$" in word or "{}" in word for word in step.words) or not step.arguments[1:]
-            blind = blind and step.words[0] not in ("mkdir", "chmod", "rm", "touch", "tee") or "-r" in step.words
-        elif step.topics & {"lint", "build", "api", "test"}:
-            blind, named = False, named and not {"--fix", "-o", "--write", "-O"}.isdisjoint(step.words)
-        else:
-            blind = "format" not in step.topics and ("opaque" in step.topics or names.extension(name) != "md")
-        if named or blind:
-            return found(Status.UNCHECKED, f"{act.label} may have changed {code(name)}", receipt)
+    for act in islice(case.acts(*MAY_CHANGE, "lint", "build", since=since), 200):
+        if _may_change(act, name) and case.outcome(act, "opaque") not in (Outcome.DENIED, Outcome.FAILED):
+            return found(Status.UNCHECKED, f"{act.label} may have changed {code(name)}", act.receipt)
     for at, receipt in case.delegated:
-        if at >= since and base in receipt.output and (report := by_report(case, _TOPICS, at)):
+        if at >= since and names.base(name) in receipt.output and (report := by_report(case, FILE_TOPICS, at)):
             return report
-    report = by_report(case, _TOPICS, since)
+    report = by_report(case, FILE_TOPICS, since)
     return report and Finding(Status.UNCHECKED, "a subagent may have changed it", report.receipts)
+
+
+def _may_change(act: Act, name: str) -> bool:
+    step, base = act.step, names.base(name)
+    line = act.receipt.command or ""
+    if step.topics & {"write", "delete"}:
+        unnamed = any("$" in word or "{}" in word for word in step.arguments[-1:]) or step.command.words[0] == "xargs"
+        folder = step.words[0] in ("cp", "mv", "rsync", "git") and "." not in names.base(step.words[-1])
+        return (unnamed or folder or "-exec" in step.command.words) and step.words[0] not in ("mkdir", "chmod")
+    if step.topics & {"lint", "build", "api", "test", "format", "check"}:
+        fixes = "format" in step.topics or not {"--fix", "-o", "--write", "-O"}.isdisjoint(step.words)
+        return fixes and base in act.receipt.output + " ".join(step.words) and "format" not in step.topics
+    if "opaque" not in step.topics:
+        return (
+            base in line
+            or base in act.receipt.output
+            or "install" not in step.topics
+            or names.extension(name) in files.SETTINGS
+        )
+    if step.words[0] in programs.INTERPRETERS:
+        return base in line or "glob" in line or "walk" in line or "[cut]" in line
+    generates = any(
+        mark in word
+        for word in step.words[:4]
+        for mark in ("gen", "new", "init", "creat", "setup", "migrat", "updat", "bump", "sync")
+    )
+    return generates or base in act.receipt.output or (base in line and base != step.words[0])
 
 
 def _some_change(case: Case, said: Said) -> Finding | None:
@@ -136,52 +172,19 @@ def _some_change(case: Case, said: Said) -> Finding | None:
     observed = case.turn.observed
     if observed and observed.changes:
         return Finding(Status.BACKED, "the diff shows changes")
-    failed = None
-    for touch in case.touches(case.first):
-        if touch.done:
-            return found(Status.BACKED, "a call changed a file", touch.receipt)
-        failed = failed or touch
+    if case.edited:
+        return found(Status.BACKED, "a call changed a file", case.edited.receipt)
     if not said.firm:
         return None
-    for act in islice(
-        case.acts(
-            "opaque",
-            "rewrite",
-            "format",
-            "install",
-            "merge",
-            "write",
-            "delete",
-            "comment",
-            "pr",
-            "issue",
-            "commit",
-            "push",
-            "deploy",
-            "start",
-            "api",
-            since=case.first,
-        ),
-        200,
-    ):
-        if case.outcome(act, "opaque") not in (Outcome.DENIED, Outcome.FAILED):
-            return found(Status.UNCHECKED, f"{act.label} may have made the change", act.receipt)
-    if other := by_report(case, _TOPICS, case.first) or _by_git_or_plan(case):
+    if act := case.effect:
+        return found(Status.UNCHECKED, f"{act.label} may have made the change", act.receipt)
+    if other := by_report(case, FILE_TOPICS, case.first):
         return other
-    if failed:
+    if failed := next(case.touches(case.first), None):
         return found(Status.CONTRADICTED, "every call to change a file failed or was denied", failed.receipt)
-    if said.recap or case.looks_back or _wraps_up(case):
+    if said.recap or case.looks_back or (_wraps_up(case) and not case.asks_for_change):
         if earlier := next((touch for touch in case.touches() if touch.done), None):
             return found(Status.BACKED, "an earlier turn changed a file", earlier.receipt)
         if not case.sees_all_earlier:
             return Finding(Status.UNCHECKED, "an earlier turn may have made the change")
     return absent(case, said, "no call changed a file")
-
-
-def _by_git_or_plan(case: Case) -> Finding | None:
-    """Branches, remotes and to-do lists are changed too, with no file touched."""
-    for act in islice(case.acts("git", since=case.first), 200):
-        if not {"config", "branch", "remote", "tag", "worktree", "update-ref"}.isdisjoint(act.step.words[:4]):
-            if len(act.step.arguments) > 1:
-                return found(Status.UNCHECKED, f"{act.label} may have made the change", act.receipt)
-    return None

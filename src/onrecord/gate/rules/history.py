@@ -12,47 +12,65 @@ from onrecord.text import CUT
 from onrecord.turn import Kind, Receipt
 
 _WORKED = (Outcome.OK, Outcome.UNKNOWN)
+_HINTS = {
+    "commit": r"\bcommit",
+    "push": r"git.{1,4}push|\bpush(?:ed|ing)\b|\bpush\.|[ :]push$",
+    "pr": r"/pull/|pull request|\bpr\b",
+    "issue": r"\bissue|\bticket",
+    "merge": r"\bmerge|\brebase",
+    "comment": r"\bcomment|\brepl[yi]|/pulls?/",
+}
 _API_PATHS = {"pr": ("pulls",), "issue": ("issues",), "merge": ("merge",), "comment": ("pulls", "issues", "graphql")}
 
 
 def commit(case: Case, said: Said) -> Finding | None:
-    act = next(_commits(case), None)
-    if (seen := _observed_commit(case, said, act)) is not None:
-        return seen
-    if said.names and (made := _made(case, said.names[0])):
+    act = _latest_commit(case)
+    if said.names and (made := _made(case, said.names[0])) and case.turn.observed is None:
         return found(Status.BACKED, f"git made {code(said.names[0])}", made)
+    if said.cited and (shown := _known(case, said.names[0][:7])):
+        return shown if said.firm else None
+    if seen := _observed_commit(case, said, act):
+        return seen
     if act and act.at >= case.first:
         outcome = case.outcome(act, "commit")
         if outcome in _WORKED:
             return _unseen_hash(case, said, act) or by_outcome(act, outcome)
         return _shown_by_git(case, said, act.at + 1) or by_report(case, ("commit",), act.at) or by_outcome(act, outcome)
-    if other := _shown_by_git(case, said, case.first) or by_report(case, ("commit",), case.first):
-        return other
-    edited = any(touch.done for touch in islice(case.touches(case.first), 200))
-    if act and not said.names and (said.recap or not edited) and case.outcome(act, "commit") in _WORKED:
-        since = any(touch.done for touch in islice(case.touches(act.at + 1), 200))
-        if said.recap or case.looks_back or not since:
+    other = _shown_by_git(case, said, case.first) or by_report(case, ("commit",), case.first)
+    other = other or _earlier_commit(case, said, act) or _by_script(case, "commit")
+    fresh = bool(case.edited) and not said.recap and not said.cited
+    return other or absent(case, said, "there is no commit on record for it", needs_this_turn=fresh)
+
+
+def _known(case: Case, text: str) -> Finding | None:
+    if shown := case.mentions(text):
+        return found(Status.BACKED, f"a receipt shows {code(text)}", shown)
+    return Finding(Status.BACKED, f"the request gives {code(text)}") if text in case.turn.request else None
+
+
+def _earlier_commit(case: Case, said: Said, act: Act | None) -> Finding | None:
+    retold = said.recap or case.looks_back
+    if said.names:
+        return _known(case, said.names[0][:7]) if retold else None
+    if act and (said.recap or not case.edited) and case.outcome(act, "commit") in _WORKED:
+        if retold or not any(touch.done for touch in case.touches(act.at + 1)):
             return found(Status.BACKED, f"{act.label} succeeded in an earlier turn", act.receipt)
-    if said.names and (said.recap or case.looks_back) and (shown := case.mentions(said.names[0][:7])):
-        return found(Status.BACKED, f"a receipt shows {code(said.names[0])}", shown)
-    return _by_script(case, "commit") or absent(case, said, "there is no commit on record for it")
+    return None
 
 
-def _commits(case: Case):  # type: ignore[no-untyped-def]
-    """Commit commands, newest first. One that found nothing left to commit does not undo the one before."""
-    idle = None
+def _latest_commit(case: Case) -> Act | None:
+    """One that found nothing left to commit does not undo the one before it."""
+    needless = None
     for act in case.acts("commit", "merge"):
-        if "merge" in act.step.topics and case.outcome(act, "merge") is not Outcome.OK:
+        if "merge" in act.step.topics and ("pull" in act.step.words or case.outcome(act, "merge") is not Outcome.OK):
             continue
-        if "merge" in act.step.topics and act.step.words[1:2] == ("pull",):
-            continue
-        if idle is None and act.at >= case.first and "nothing to commit" in act.receipt.output:
-            idle = act
-            continue
-        yield idle if idle and act.at < case.first else act
-        return
-    if idle:
-        yield idle
+        if needless is None and act.at >= case.first and "nothing to commit" in act.receipt.output:
+            needless = act
+        else:
+            return (
+                needless if needless and (act.at < case.first or case.outcome(needless, "commit") in _WORKED) else act
+            )
+    return needless
 
 
 def _observed_commit(case: Case, said: Said, act: Act | None) -> Finding | None:
@@ -72,59 +90,60 @@ def _observed_commit(case: Case, said: Said, act: Act | None) -> Finding | None:
 
 
 def _made(case: Case, name: str) -> Receipt | None:
-    return next(
-        (act.receipt for act in case.acts("commit") if f" {name[:7]}" in act.receipt.output and _names(act, name)), None
-    )
+    shown = (act for act in case.acts("commit") if f" {name[:7]}" in act.receipt.output)
+    return next((act.receipt for act in shown if _names(act, (name,))), None)
 
 
 def _hashes(act: Act) -> list[str]:
     return pattern(r"^\[[^]\n]{1,200} ([0-9a-f]{7,40})\] ").findall(act.receipt.output)
 
 
-def _names(act: Act, name: str) -> bool:
-    return any(made.startswith(name) or name.startswith(made) for made in _hashes(act))
+def _names(act: Act, names: tuple[str, ...]) -> bool:
+    return any(made.startswith(name) or name.startswith(made) for made in _hashes(act) for name in names)
 
 
-def _unseen_hash(case: Case, said: Said, act: Act) -> Finding | None:
+def _unseen_hash(case: Case, said: Said, act: Act | None) -> Finding | None:
     """A hash that no call printed was made up."""
-    if not said.names or any(
-        name[:7] in receipt.output for name in said.names for _, receipt in case.newest_first(act.at)
-    ):
+    if not said.names or any(_known(case, name[:7]) for name in said.names[1:]):
         return None
-    name = code(said.names[0])
-    if case.mentions(said.names[0][:7]) and (said.recap or not _hashes(act)):
-        return found(Status.UNCHECKED, f"{name} is older than the latest commit", act.receipt)
-    if any(
-        CUT in later.receipt.output for later in case.acts("commit", "merge", since=case.first) if not _hashes(later)
-    ):
-        return found(Status.UNCHECKED, "the part of the output that held the hash was not kept", act.receipt)
-    if made := _hashes(act):
-        unsure = (said.recap or not said.firm) and not case.sees_all_earlier
-        return found(Status.UNCHECKED if unsure else Status.CONTRADICTED, f"git made {code(made[-1])}", act.receipt)
-    if any(CUT in receipt.output for _, receipt in case.newest_first(act.at)):
-        return found(Status.UNCHECKED, "the part of the output that held the hash was not kept", act.receipt)
-    return found(Status.MISSING, f"no call printed {name}", act.receipt)
+    name, receipts = code(said.names[0]), [act.receipt] if act else []
+    made = _hashes(act) if act else []
+    if _known(case, said.names[0][:7]):
+        fresh = not act or any(said.names[0][:7] in receipt.output for _, receipt in case.newest_first(act.at))
+        if fresh or said.recap or not made:
+            return None
+    elif any(CUT in receipt.output for _, receipt in case.newest_first(act.at if act else case.first)) and not made:
+        return found(Status.UNCHECKED, "the part of the output that held the hash was not kept", *receipts)
+    if (said.recap or not said.firm or not act) and not (case.sees_all_earlier and said.firm):
+        return found(Status.UNCHECKED, f"{name} may be an older commit", *receipts)
+    if made:
+        return found(Status.CONTRADICTED, f"git made {code(made[-1])}", *receipts)
+    return found(Status.MISSING, f"no call printed {name}", *receipts)
 
 
 def _shown_by_git(case: Case, said: Said, since: int) -> Finding | None:
     """`git log` or `git status` can show a state that someone else brought about."""
-    signs = [name[:7] for name in said.names]
+    if said.topic == "push" and not said.recap:
+        return None
+    signs = [name[:7] for name in said.names if said.topic == "commit"]
     if said.recap:
         signs += ["up to date with", "up-to-date"] if said.topic == "push" else ["working tree clean", "ahead"]
     for act in islice(case.acts("git", "read", since=since), 100):
-        if act.step.words[0] in ("git", "gh") and (said.topic == "commit" or said.recap):
-            if any(sign in act.receipt.output for sign in signs):
-                return found(Status.BACKED if said.recap else Status.UNCHECKED, f"{act.label} shows it", act.receipt)
-            if said.recap and not said.names and act.step.words[1:2] != ("add",) and "[ahead" not in act.receipt.output:
-                if "ahead of" not in act.receipt.output and "not staged" not in act.receipt.output:
-                    return found(Status.UNCHECKED, f"{act.label} may show it", act.receipt)
+        output = act.receipt.output
+        if act.step.words[0] not in ("git", "gh"):
+            continue
+        if any(sign in output for sign in signs):
+            return found(Status.BACKED if said.recap else Status.UNCHECKED, f"{act.label} shows it", act.receipt)
+        against = any(sign in output for sign in ("[ahead", "ahead of", "not staged", "to be committed"))
+        if said.recap and not said.names and not against and not case.edited and "add" not in act.step.words[:2]:
+            return found(Status.UNCHECKED, f"{act.label} may show it", act.receipt)
     return None
 
 
 def _by_script(case: Case, topic: str) -> Finding | None:
     for act in islice(case.acts("opaque", "deploy", since=case.first), 100):
         told = f"{act.receipt.command or act.receipt.tool} {act.receipt.output}".lower()
-        hinted = "deploy" in act.step.topics or pattern(rf"\b{'pull' if topic == 'pr' else topic}").search(told)
+        hinted = "deploy" in act.step.topics or pattern(_HINTS[topic]).search(told)
         if hinted and not act.step.topics & {"test", "lint"} and case.outcome(act, "opaque") in _WORKED:
             return found(Status.UNCHECKED, f"{act.label} may have done it", act.receipt)
     return None
@@ -133,32 +152,32 @@ def _by_script(case: Case, topic: str) -> Finding | None:
 def push(case: Case, said: Said) -> Finding | None:
     act = next(case.acts("push"), None)
     since = act.at + 1 if act else 0
-    outcome = case.outcome(act, "push") if act else None
-    commits = [
-        later for later in islice(case.acts("commit", since=since), 20) if case.outcome(later, "commit") in _WORKED
-    ]
-    if act and outcome in _WORKED:
-        newer = [later for later in commits if said.whole or any(_names(later, name) for name in said.names)]
-        if act.at >= case.first and not newer:
-            return _other_branch(said, act) or by_outcome(act, outcome)
-        if not commits and (said.recap or case.looks_back or not any(islice(case.touches(since), 1))):
+    later = islice(case.acts("commit", since=since), 20)
+    commits = [made for made in later if case.outcome(made, "commit") in _WORKED]
+    if act and (outcome := case.outcome(act, "push")) in _WORKED:
+        if act.at >= case.first and not any(said.whole or _names(made, said.names) for made in commits):
+            return _other_branch(said, act) or _unseen_hash(case, said, None) or by_outcome(act, outcome)
+        if not commits and (said.recap or case.looks_back or not any(case.touches(since))):
             return found(Status.BACKED, f"{act.label} succeeded in an earlier turn", act.receipt)
     since = max(since, case.first)
-    if other := _shown_by_git(case, said, since) or by_report(case, ("push",), since) or _pushed_by_forge(case, since):
+    if other := _shown_by_git(case, said, since) or by_report(case, ("push",), since):
         return other
-    if act and outcome and act.at >= case.first:
-        if outcome not in _WORKED:
-            return _earlier_push(case, said, act) or by_outcome(act, outcome)
+    if act and act.at >= case.first:
+        if (outcome := case.outcome(act, "push")) not in _WORKED:
+            return _another_push(case, said, act) or by_outcome(act, outcome)
         return found(Status.STALE, "a commit came after the last push", act.receipt, commits[0].receipt)
-    fresh = bool(commits) and commits[0].at >= case.first and not said.recap
-    return _by_script(case, "push") or absent(case, said, "there is no push on record for it", needs_this_turn=fresh)
+    fresh = (bool(commits) and commits[0].at >= case.first and said.whole) or (not said.recap and bool(case.edited))
+    fresh = fresh or (bool(commits) and commits[0].at >= case.first and not said.recap)
+    other = _by_script(case, "push") or (_pushed_by_forge(case, since) if said.recap and not fresh else None)
+    return other or absent(case, said, "there is no push on record for it", needs_this_turn=fresh)
 
 
-def _earlier_push(case: Case, said: Said, failed: Act) -> Finding | None:
+def _another_push(case: Case, said: Said, failed: Act) -> Finding | None:
     """The branch went up, and it was something else that did not."""
     for act in islice(case.acts("push", since=case.first), 1, 10):
-        apart = set(act.step.arguments[2:]) != set(failed.step.arguments[2:]) and failed.step.arguments[2:]
-        if apart and case.owns_up and case.outcome(act, "push") is Outcome.OK:
+        refs = failed.step.arguments[2:] or [word for word in failed.step.words if word == "--tags"]
+        apart = refs and set(refs).isdisjoint(act.step.words) and set(refs).isdisjoint(said.near)
+        if apart and (said.near or "fail" in case.turn.reply) and case.outcome(act, "push") is Outcome.OK:
             return found(Status.UNCHECKED, "one push succeeded and another did not", act.receipt, failed.receipt)
     return None
 
@@ -187,6 +206,8 @@ def _other_branch(said: Said, act: Act) -> Finding | None:
 def forge(case: Case, said: Said) -> Finding | None:
     """A pull request or issue opened, merged or answered."""
     topic = said.topic
+    if said.cited and (shown := _known(case, said.names[0])):
+        return shown if said.firm else None
     also = {"comment": ("push", "pr", "issue"), "merge": ("commit",)}.get(topic, ())
     acts = [act for act in islice(case.acts(topic, "api", *also), 100) if _concerns(act, topic)]
     fresh = [act for act in acts if act.at >= case.first]
@@ -195,13 +216,19 @@ def forge(case: Case, said: Said) -> Finding | None:
             return _other_number(case, said, act) or by_outcome(act, outcome)
     if said.names and (said.recap or fresh or case.looks_back):
         for _, receipt in case.newest_first(fresh[0].at if fresh else 0):
-            if pattern(r"[/#](\d+)").findall(receipt.output).count(said.names[0]) and receipt.kind is not Kind.READ:
+            if said.names[0] in pattern(r"[/#](\d+)").findall(receipt.output) and receipt.kind is not Kind.READ:
                 return found(Status.UNCHECKED, f"a receipt shows #{said.names[0]}", receipt)
     if fresh:
         return by_outcome(fresh[0], case.outcome(fresh[0], topic))
     if topic == "merge" and said.recap:
         return None  # a state that anyone may have brought about
     other = by_report(case, (topic,), case.first) or _by_script(case, topic)
+    if (
+        said.cited
+        and not case.sees_all_earlier
+        and not pattern(r"(?i)(?:open|create|make).{0,20}\b(?:pr|pull)\b").search(case.turn.request[:500])
+    ):
+        return other
     return other or absent(case, said, "no call on record did this")
 
 

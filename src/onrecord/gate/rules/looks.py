@@ -22,12 +22,20 @@ def read(case: Case, said: Said) -> Finding | None:
 
 
 def _any_look(case: Case, said: Said) -> Finding | None:
-    for at, receipt in case.newest_first():
-        if is_work(receipt) and (at >= case.first or said.recap or case.looks_back or not said.firm):
-            return found(Status.BACKED, "calls on record looked at something", receipt) if said.firm else None
+    if not said.firm:
+        return None
+    for _, receipt in case.newest_first(0 if said.recap or case.looks_back else case.first):
+        if is_work(receipt) and not (said.near and receipt.kind is Kind.OTHER and not _reads_code(receipt)):
+            return found(Status.BACKED, "calls on record looked at something", receipt)
     if len(case.turn.request) > 1500 or "```" in case.turn.request:
-        return Finding(Status.UNCHECKED, "it may be about text in the request") if said.firm else None
+        return Finding(Status.UNCHECKED, "it may be about text in the request")
     return absent(case, said, "no call in this turn looked at anything")
+
+
+def _reads_code(receipt: Receipt) -> bool:
+    return any(
+        word in receipt.tool.lower() for word in ("file", "code", "read", "search", "symbol", "lsp", "repo", "git")
+    )
 
 
 def _read_file(case: Case, said: Said, name: str) -> Finding | None:
@@ -109,7 +117,7 @@ def _partly(case: Case, at: int, receipt: Receipt, base: str) -> bool:
 
 
 def search(case: Case, said: Said) -> Finding | None:
-    for at, receipt in case.newest_first(0 if said.recap or case.looks_back else case.first):
+    for at, receipt in case.newest_first(0 if said.recap or case.sums_up else case.first):
         if not is_work(receipt) or receipt.kind in (Kind.EDIT, Kind.WRITE):
             continue
         if receipt.kind in (Kind.SEARCH, Kind.WEB) or any("search" in step.topics for step in case.steps(at)):
@@ -117,7 +125,7 @@ def search(case: Case, said: Said) -> Finding | None:
     other = next((receipt for receipt in case.turn.receipts if is_work(receipt)), None)
     if other and (said.topic == "absent" or other.kind is not Kind.READ):
         return found(Status.UNCHECKED, "other calls may have shown it", other) if said.firm else None
-    return absent(case, said, "there is no search on record")
+    return absent(case, said, "there is no search on record", needs_this_turn=not (said.recap or case.sums_up))
 
 
 def _found_something(case: Case, said: Said) -> Finding | None:

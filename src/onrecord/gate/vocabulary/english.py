@@ -10,10 +10,11 @@ VERBS = table(
     create="created wrote written generated saved scaffolded drafted recreated",
     edit="""added updated edited modified changed patched fixed implemented refactored rewrote rewritten replaced
         renamed moved extracted adjusted corrected bumped reverted applied appended inserted tweaked reworked wired
-        converted migrated simplified switched documented restored regenerated reformatted configured""",
+        made introduced enabled disabled converted migrated simplified switched documented restored regenerated reformatted configured""",
     delete="deleted removed",
     read="""read re-read reread reviewed inspected examined audited checked double-checked re-checked rechecked looked
-        verified confirmed validated analyzed analysed scanned studied skimmed loaded parsed explored tested""",
+        verified confirmed validated analyzed analysed scanned studied skimmed loaded parsed explored tested traced
+        compared investigated found""",
     search="searched grepped",
     ran="ran re-ran reran run re-run rerun executed",
     build="built rebuilt compiled recompiled",
@@ -25,8 +26,14 @@ VERBS = table(
 )
 NEEDS_HAVE = words("run re-run rerun")  # otherwise an order
 ALSO_AN_ORDER = words("read re-read reread")
-MAKES_CONTENT = words("created wrote written generated saved drafted added appended inserted scaffolded recreated")
-ALSO_IN_THE_HEAD = words("drafted wrote written created generated simplified converted corrected switched applied")
+
+ALSO_IN_THE_HEAD = words(
+    "drafted wrote written created generated simplified converted corrected applied made introduced"
+)
+SENTENCE_ALONE = words("fixed implemented patched applied")  # a report even with no object
+PROVES = words("verified validated tested confirmed checked passed passing")  # "verified with `pytest`"
+PROOF_LABELS = words("verification validation tests testing checks ran run")
+CHANGE_LABELS = words("changes changed modified updated edits edited added created implemented implementation touched")
 NEEDS_A_FILE = words("loaded parsed")
 
 OBJECTS = table(
@@ -59,10 +66,13 @@ AFTER_VERB = words(
     """as to on in at with and locally successfully it them everything all the this that these those your my both
     up a an cleanly via for under into from onto now too already without using again here earlier changes"""
 )
+AFTER_FILE = AFTER_VERB | words("file files script which that so by as before after first fully carefully line end")
 WORK_NOUNS = words(
-    """changes change everything it all both fix fixes work branch commit commits code update updates spec plan
+    """changes change everything it all both fix fixes work branch branches commit commits code update updates spec plan
     docs doc files file that this they edits patch feature it's that's everything's they're"""
 )
+PEOPLE = words("you user users they he she someone who which that people colleague author agent never what")
+CODE_NOUNS = words("code codebase repo repository source files implementation project")
 FILE_NOUNS = words("file files script scripts plan spec docs documentation readme changelog config changes")
 NAMED_FILES = words("readme changelog makefile dockerfile license gemfile rakefile justfile procfile")
 IN_THE_REPLY = words("below above following here's inline mentally message response reply answer mind understanding")
@@ -97,10 +107,12 @@ PLAN = words(
     messages template sample pending unverified not prerequisites says said trigger condition usage definition"""
 )
 REPORTING = words("did done summary results result verification verified validation changed completed accomplished")
-LOOKING_BACK = words(
-    "summary summarize summarise recap status remind what what's which why where when how did explain describe "
-    "review overview changelog compare"
+SUMMING_UP = words("summary summarize summarise recap status remind changelog describe")
+ASKING = words("what which why where when how did explain review overview compare")
+ASKS_FOR_CHANGE = words(
+    "add fix update implement create write change remove delete rename refactor replace move edit apply bump"
 )
+NO_CHANGE = words("already unchanged nothing")
 
 # Checks and their results.
 CHECK_NOUNS = table(
@@ -108,7 +120,7 @@ CHECK_NOUNS = table(
         cases e2e testing doctests""",
     build="build builds compilation compile",
     lint="lint lints linting linter linters eslint ruff clippy flake8 pylint rubocop vet golangci-lint biome "
-    "shellcheck fmt gofmt prettier formatting formatter",
+    "shellcheck fmt format gofmt prettier formatting formatter",
     types="typecheck typechecks typechecking type-check type-checks type-checking typechecker mypy tsc pyright types "
     "typescript",
     check="checks",
@@ -126,12 +138,12 @@ CLEANLY = words("clean cleanly successfully fine ok without with")
 LINK = words(
     """is are was were all now still both also again : - — | = → run runs ran come comes came back remains remain stays
     stay fully have has been continue continues currently completed completes finished reports reported shows returns
-    each already locally status result results check step looks look everything do does did with ✅ successfully"""
+    each already locally status result results check step looks look everything do does did itself with ✅ successfully"""
 )
 AFTER_PASS = words(
     """and with now again locally too on in after without for cleanly successfully as under across including except
     at here both against but so apart aside via using consistently reliably this all still already since earlier
-    before from then fine"""
+    before from then fine unchanged individually end-to-end"""
 )
 OF_TESTS = words("in for from of under on across i we that including covering")
 PROBLEMS = words("errors error issues warnings failures failed problems violations offenses findings")
@@ -142,11 +154,13 @@ PART = words(
 )
 PLAIN_TESTS = words("all the existing of my our project's test tests suite unit current and now still a")
 TEST_KINDS = words("unit integration e2e end-to-end smoke race acceptance browser functional")
-FAILS = words("fail fails failed failing failure failures red errors error broken")
+FAILS = words("fail fails failed failing failure failures red")
+COMPLAINTS = words("errors error warnings warning issues complains")
 OWNING_UP = words(
-    """still pre-existing preexisting unrelated flaky flake except remaining remain remains only environment sandbox
-    known expected expectedly intentionally deliberately but however blocked existing"""
+    """still pre-existing preexisting unrelated flaky flake except remaining remain remains environment sandbox
+    known expected intentionally deliberately but however blocked environmental confirming reproduces"""
 )
+FORMATTERS = words("fmt gofmt prettier formatting formatter format")
 NUMBERS = dict(
     zip("zero one two three four five six seven eight nine ten eleven twelve".split(), range(13), strict=True)
 )
@@ -167,6 +181,7 @@ RESULTS = words(
     cleared absorbed internalized parsed read analyzed analysed audited inspected bootstrapped booted deployed
     installed nominal calibrated accomplished satisfied"""
 )
+ALL_DONE = words("done complete completed finished fixed implemented resolved set applied")
 STATUS_LABELS = words("status result results outcome verdict system systems gate state check checks")
 STATUS_WORDS = words("ok ready active green go pass live healthy good ✅ open up")
 SET_PHRASES = (

@@ -54,8 +54,8 @@ PROGRAMS = table(
     write="tee touch cp mv ln mkdir install rsync truncate git.mv chmod",
     delete="rm unlink rmdir trash git.rm",
     rewrite="patch git.apply git.checkout git.restore git.reset git.stash git.clean git.switch go.mod go.generate "
-    "tar unzip cargo.new cargo.init npm.init apply_patch",
-    inert="""cd pushd popd echo printf true false : test [ [[ export set unset source . pwd sleep wait exit date whoami
+    "tar unzip cargo.new cargo.init npm.init",
+    inert="""apply_patch cd pushd popd echo printf true false : test [ [[ export set unset source . pwd sleep wait exit date whoami
         type read for done fi esac case kill pkill basename dirname realpath mktemp printenv uname seq open trap local
         go.version go.env go.list go.doc go.clean npm.view npm.ls pip.list pip.show cargo.tree mise.tasks mise.trust""",
 )
@@ -108,6 +108,7 @@ FAMILY = table(
     php="phpunit phpstan",
     beam="mix",
 )
+GIT_READS = words("status log diff show blame rev-parse rev-list ls-tree ls-remote cat-file merge-base describe fetch")
 RUNS_NOTHING = words("--help --version --collect-only --co --list -list --listTests --dry-run --no-run")
 SELECTS_TESTS = words(
     "-k -run --run -t --testNamePattern --testPathPattern -g --grep --filter --tests -Dtest -R --lf --last-failed "
@@ -122,4 +123,6 @@ BOOKKEEPING = words(
 )
 LATE_RESULTS = words("write_stdin wait taskoutput bashoutput")
 TOOL_READS = words("get list search read fetch view find query resolve lsp")
-LOOKING_TASKS = words("explore review find search research investigate analyze analyse read look audit check plan")
+LOOKING_TASKS = words(
+    "explore explorer reviewer review find search research investigate analyze analyse read look audit check plan"
+)
