@@ -70,6 +70,8 @@ def run_trial(
     at: Path | None = None,
     cwd: str = "",
     hosts: Sequence[str] = (),
+    memory: int | None = None,
+    disk: int | None = None,
     on_box: "Callable[[Box], None] | None" = None,
 ) -> Trial:
     """`cwd` is relative to the project's root. `on_box` gets the box before the command starts, to kill it by."""
@@ -81,7 +83,8 @@ def run_trial(
 
     bubblewrap()
     with Scratch() as scratch, Workspace(repo, commit, scratch.path / "copy", at=at) as copy:
-        plan = Plan(cwd=copy.at / cwd, mounts=copy.mounts, env=copy.env | {"CI": "1"}, hosts=tuple(hosts))
+        env = copy.env | {"CI": "1"}
+        plan = Plan(cwd=copy.at / cwd, mounts=copy.mounts, env=env, hosts=tuple(hosts), memory=memory, disk=disk)
         with Box(plan) as box:
             if on_box:
                 on_box(box)
