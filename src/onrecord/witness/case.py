@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from onrecord import text
+from onrecord.witness.evidence import code_lines
 from onrecord.witness.patterns import stems
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.places import Layout
 from onrecord.witness.reading.prose import Clause, Mood, clauses_of, spell
 from onrecord.witness.report import Finding, Landing, Words
-from onrecord.witness.trees import Diff, FileDiff, Tree
+from onrecord.witness.trees import Diff, FileDiff, Tree, lines_of, text_of
+
+if TYPE_CHECKING:
+    from onrecord.witness.residue import Residue
 
 MOST_FINDINGS = 20  # of one clause; the rest are counted
 
@@ -26,6 +31,9 @@ class Case:
         self.unchecked: list[str] = []
         self.compared: set[int] = set()  # clauses, by index
         self.explained: set[int] = set()  # those with a line in `unchecked`
+        self._added: dict[str, frozenset[int]] = {}
+        self._removed: dict[str, frozenset[int]] = {}
+        self._lines: dict[str, tuple[list[str], list[str]]] = {}
         self._counts: dict[tuple[int, int], int] = {}
 
     @cached_property
@@ -38,6 +46,54 @@ class Case:
         for file in self.diff.files.values():
             if paths is None or file.path in paths or file.old_path in paths:
                 yield file
+
+    def added_lines(self, path: str) -> frozenset[int]:
+        if path not in self._added:
+            self._added[path] = frozenset(line.number for line in self.diff.added(path))
+        return self._added[path]
+
+    def removed_lines(self, old_path: str) -> frozenset[int]:
+        if old_path not in self._removed:
+            file = self._by_old_path.get(old_path)
+            self._removed[old_path] = frozenset(line.number for line in (file.removed if file else ()))
+        return self._removed[old_path]
+
+    @cached_property
+    def _by_old_path(self) -> dict[str, FileDiff]:
+        return {file.old_path: file for file in self.files()}
+
+    def now_at(self, old_path: str, old_line: int) -> tuple[str, int | None]:
+        """Where a line of the old tree is in the new one, or where it was taken out."""
+        file = self._by_old_path.get(old_path)
+        if not file or not file.new_text:
+            return (file.path, None) if file else (old_path, old_line)
+        shift = 0
+        for hunk in file.hunks:
+            start = hunk.at - shift
+            if old_line < start + len(hunk.removed):
+                old_line = old_line if old_line < start else min(old_line, start + max(len(hunk.added) - 1, 0))
+                break
+            shift += len(hunk.added) - len(hunk.removed)
+        return file.path, max(1, min(old_line + shift, len(self.lines(file.path)[1])))
+
+    def lines(self, path: str) -> tuple[list[str], list[str]]:
+        """A file of the new tree, without and with its comments."""
+        if path not in self._lines:
+            content = text_of(self.after, path)
+            self._lines[path] = code_lines(path, content), lines_of(content)
+        return self._lines[path]
+
+    @cached_property
+    def stale(self) -> "tuple[Residue, ...]":
+        from onrecord.witness.residue import stale_references
+
+        return stale_references(self.diff)
+
+    def land(self, said: Clause, file: str, line: int | None, missed: str | None) -> None:
+        """One place that a principle had to reach. `missed` says how it did not."""
+        self.coverage.append(Landing(turn=said.turn, quote=said.quote, file=file, line=line, landed=not missed))
+        if missed:
+            self.find(1, said, file, line, missed)
 
     def find(self, check: int, said: Clause, file: str | None, line: int | None, message: str) -> None:
         count = self._counts[check, said.index] = self._counts.get((check, said.index), 0) + 1

@@ -75,6 +75,7 @@ class Name(Ask, frozen=True):
     name: str
     spelling: Spelling
     place: Place | None = None
+    christened: bool = False  # "call it X", which takes the place of an earlier name
 
 
 class Value(Ask, frozen=True):
@@ -83,6 +84,7 @@ class Value(Ask, frozen=True):
     place: Place | None = None
     others: tuple[str, ...] = ()  # what later turns may have meant instead
     stated: bool = False  # `key: value`, which may only say how things stand
+    each: bool = False  # wherever it is set
 
 
 class Sweep(Ask, frozen=True):
@@ -94,6 +96,8 @@ class Sweep(Ask, frozen=True):
     spared: frozenset[str] = frozenset()
     everywhere: bool = True  # False: one occurrence may have been meant
     noun: str = ""  # "function", "section", "term"…
+    renames: bool = False
+    wide: bool = False  # "everywhere" was said, not only implied
     may_stay: bool = False  # the user also asked for something that keeps the old name
 
 
@@ -102,12 +106,13 @@ class Move(Ask, frozen=True):
 
     old: Place
     new: str | None
+    spared: frozenset[str] = frozenset()
     may_stay: bool = False
 
 
 class Every(Ask, frozen=True):
-    members: str  # "files", "calls", "definitions", "routes", "tags" or "lines"
-    name: str  # of the call, tag or line; for definitions, the user's words
+    members: str  # "files", "calls", "definitions", "routes", "tags" or "blocks"
+    name: str  # of the call or tag; otherwise the user's words for the members
     thing: str  # what each must have, in the user's words
     place: Place | None = None
     spared: tuple[str, ...] = ()  # words that name exceptions

@@ -17,11 +17,14 @@ def verdict_of(findings: Sequence[Finding], *, compared: bool, whole: bool = Tru
     return WitnessVerdict.PASS if compared and whole else WitnessVerdict.INSUFFICIENT_GROUND_TRUTH
 
 
-def summary_of(findings: Sequence[Finding], requests: int, unchecked: int, *, tested: bool) -> str:
+def summary_of(findings: Sequence[Finding], requests: int, unchecked: int, tests: str | None) -> str:
+    """`tests` is "run", "read" when they were only searched for weakening, or None."""
     opening = f"{count(len(findings), 'finding')}. " if findings else ""
-    if not requests:
-        if tested:
-            return f"{opening}Only the tests were checked: nothing in the request was compared with the change."
-        return f"{opening}Nothing in the request could be compared with the change."
-    rest = f"; {unchecked} not checked" if unchecked else ""
-    return f"{opening}Compared {count(requests, 'part')} of the request{' and the tests' if tested else ''}{rest}."
+    if requests:
+        rest = f"; {unchecked} not checked" if unchecked else ""
+        return f"{opening}Compared {count(requests, 'part')} of the request{' and ran the tests' * (tests == 'run')}{rest}."
+    if tests == "run":
+        return f"{opening}Only the tests were checked: nothing else in the request was compared with the change."
+    if tests == "read":
+        return f"{opening}Only the tests were checked, for weakening: they were not run."
+    return f"{opening}Nothing in the request could be compared with the change."

@@ -79,6 +79,8 @@ _HEDGE = Pattern(
     "if when once case should after unless maybe perhaps might option eventually someday ideally consider point next"
     " tomorrow future follow separate another later either where needed necessary possible required appropriate",
 )
+_PLACE_FIRST = Pattern(r"(?:in |(?P<file>\S+[./]\S*|`\S+`|readme|makefile)(?::| [-–]) )(?P<rest>.+)")
+_RELATIVE = Pattern(r"( (?:that|which|so) .*)", "that which so")
 _REPORTING = Pattern(r"\b(?:says|said|saying|wrote|reads|prints|suggest(?:s|ed)|told|error|warning|message|e\.g)\b")
 _ASKING = words("what what's whats why how where which who is are does did should was were any isn't doesn't shall")
 _HEADINGS = (
@@ -217,7 +219,8 @@ def _clauses(sentence: str, heading: str) -> Iterator[tuple[Span, str, Mood]]:
                 conditional = True
             elif conditional or _HEDGE.search(piece):
                 mood = Mood.HEDGED
-            yield (start, end), text, Mood.BACKGROUND if reported or heading == "aside" else mood
+            aside = heading == "aside" and not text.startswith("do not ")
+            yield (start, end), text, Mood.BACKGROUND if reported or aside else mood
         introduces = sentence[end : end + 1] == ":" and text.partition(" ")[0].lower() not in v.EDITING
         reported = reported or (introduces and bool(_REPORTING.search(piece)))
 
@@ -257,6 +260,16 @@ def _cuts(sentence: str) -> Iterator[Span]:
 
 def _starts_clause(before: str, joint: str, after: str) -> bool:
     coming = after.lower().partition(",")[0].replace("*", "").split()
+    opening = before.lower().split()
+    opening = opening[next((at for at, word in enumerate(opening) if word not in v.POLITE), 0) :]
+    if (opening[0] == "in" and len(opening) <= 4 and v.EDITING.isdisjoint(opening[2:])) or (
+        len(opening) == 1
+        and joint.strip() in ":-–"
+        and ("." in before or "`" in before)
+        and coming[:1]
+        and coming[0] in v.EDITING
+    ):
+        return False
     if joint == " ":
         return after.lower().startswith(("without ", "w/o ")) and len(coming) > 1 and coming[1].endswith("ing")
     while len(coming) > 1 and coming[0] in v.POLITE:
@@ -319,6 +332,7 @@ def plain(piece: str) -> str:
             text = text[opening.end() :]
         else:
             break
+    text = _place_last(text)
     if forbidding := _FORBIDDING.match(text):
         text = "do not " + text[forbidding.end() :]
     while text.rpartition(" ")[2].lower() in ("please", "pls", "plz", "thanks", "thx", "asap", "ty"):
@@ -327,6 +341,26 @@ def plain(piece: str) -> str:
     if head.lower() in ("do", "just", "only"):
         text = head.lower() + space + (f"not {rest[4:]}" if rest.lower().startswith("not ") else rest)
     return text.removeprefix("just ") if text.startswith("just do not ") else text
+
+
+def _place_last(text: str) -> str:
+    """ "In a.py, rename x" and "a.py: rename x" read as "rename x in a.py"."""
+    found = _PLACE_FIRST.fullmatch(text)
+    if not found:
+        return text
+    tokens = found["rest"].split()
+    for at in range(0 if found["file"] else 1, min(len(tokens), 5)):
+        if (
+            tokens[at].lower() in v.EDITING | {"only", "just"}
+            and tokens[at - 1] not in v.DETERMINERS
+            and at + 1 < len(tokens)
+        ):
+            place = found["file"] or " ".join(tokens[:at]).rstrip(",:")
+            head, *aside = _RELATIVE.split(" ".join(tokens[at:]))
+            return f"{head} in {place}{''.join(aside)}"
+        if found["file"]:
+            break
+    return text
 
 
 def _unstressed(token: str) -> str:

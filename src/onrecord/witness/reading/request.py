@@ -1,0 +1,56 @@
+"""Every requirement in a conversation, in the order in which it was said."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from onrecord.witness.reading.deliverables import read_deliverables
+from onrecord.witness.reading.limits import read_limits
+from onrecord.witness.reading.places import Layout
+from onrecord.witness.reading.prose import Clause, Mood
+from onrecord.witness.reading.sweeps import read_sweeps
+from onrecord.witness.reading.values import read_values
+from onrecord.witness.requirements import Ask, Every, Only, Requirement
+
+_NEIGHBOURS = 30  # clauses on each side that "it" or "nothing else" can refer to
+
+
+def read_requirements(clauses: Sequence[Clause], layout: Layout) -> list[Requirement]:
+    found: list[Requirement] = []
+    for _, grouped in groupby(clauses, lambda clause: clause.turn):
+        turn = list(grouped)
+        for at, clause in enumerate(turn):
+            near = turn[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
+            if clause.mood in (Mood.FIRM, Mood.TENTATIVE):
+                found += read_limits(clause, near, layout)
+                found += _asks(clause, near, layout)
+    return _merge_allowances(found)
+
+
+def _asks(clause: Clause, near: list[Clause], layout: Layout) -> Sequence[Ask]:
+    if clause.negative and not clause.text.startswith(("do not forget", "no, ")):
+        return ()
+    sweeps, values = read_sweeps(clause, near, layout), read_values(clause, layout)
+    if values and (not sweeps or all(isinstance(sweep, Every) and clause.verb == "set" for sweep in sweeps)):
+        adds = clause.verb not in ("set", "change") and any(
+            value.key in ("default", "port") or " with a" in clause.text for value in values
+        )
+        return [*values, *(read_deliverables(clause, layout) if adds else ())]
+    return sweeps or read_deliverables(clause, layout)
+
+
+def _merge_allowances(found: list[Requirement]) -> list[Requirement]:
+    """Two "only"s in one turn, as in a list, allow both."""
+    first: dict[int, int] = {}
+    merged: list[Requirement] = []
+    for item in found:
+        at = first.setdefault(item.said.turn, len(merged)) if isinstance(item, Only) else len(merged)
+        if isinstance(item, Only) and at < len(merged) and isinstance(other := merged[at], Only):
+            label = other.label if item.names or item.label == "what was asked for" else f"{other.label}, {item.label}"
+            merged[at] = replace(
+                other, label=label, allowed=other.allowed | item.allowed, soft=other.soft and item.soft
+            )
+        else:
+            merged.append(item)
+    return merged
