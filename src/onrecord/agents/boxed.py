@@ -101,7 +101,7 @@ class Boxed:
             draft=text.cut(draft, limits.REPLY),
             receipts=self.calls.receipts,
             complete=self.calls.complete,
-            error=self._without_secrets(str(ended)) if ended else None,
+            error=str(ended) if ended else None,
             over_budget=isinstance(ended, OverBudget),
             tokens=self.tokens - tokens_before,
             session=self.session,
@@ -155,9 +155,3 @@ class Boxed:
                 killed = self.calls.put(replace(receipt, state=State.KILLED))
                 if self.on_receipt:
                     self.on_receipt(killed)
-
-    def _without_secrets(self, message: str) -> str:
-        """An endpoint may quote the key that it refuses."""
-        for secret in self.secrets:
-            message = message.replace(secret, "[key]") if len(secret) >= 8 else message
-        return message

@@ -41,6 +41,7 @@ _ENV = {
 _NOT_HERE = "EnterWorktree,ExitWorktree,EnterPlanMode,AskUserQuestion,ScheduleWakeup"
 _BACKGROUND = "Background commands may be ended soon after you reply. Wait for any result that you need first."
 _HOOKS = {name: [{"hookCallbackIds": [name]}] for name in ("PreToolUse", "PostToolUse", "PostToolUseFailure")}
+_MID_REPLY = {"rate_limit": 429, "overloaded": 529}  # failures in a stream, which have no status
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _TOTALS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
 
@@ -137,7 +138,8 @@ class Runner(Program):
             case "init":
                 self.session = event["session_id"]
             case "api_retry":
-                self.retrying(event["attempt"], event.get("error_status"))
+                status = event.get("error_status") or _MID_REPLY.get(event.get("error", ""))
+                self.retrying(event["attempt"], status, wait=event.get("retry_delay_ms", 0) / 1000)
             case "background_tasks_changed":
                 if {task["task_id"] for task in event["tasks"]} - self._tasks.keys():
                     self._grace_ends = None

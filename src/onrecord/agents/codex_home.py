@@ -79,7 +79,8 @@ def furnish(home: Home, launch: Launch, sign_in: dict[str, str] | None) -> None:
     if not launch.own_tools:
         settings |= {"web_search": "disabled", "agents.enabled": False}
     if launch.tools:
-        server = {"url": TOOLS_URL, "required": True, "tool_timeout_sec": 3600}
+        # Tools that are deferred stay unknown to the model until it searches for them.
+        server = {"url": TOOLS_URL, "required": True, "tool_timeout_sec": 3600, "omit_tools_from": ["deferred"]}
         settings |= {f"mcp_servers.{TOOLS_NAME}.{key}": value for key, value in server.items()}
     if launch.personal:
         settings |= _choices()

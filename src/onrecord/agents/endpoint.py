@@ -14,6 +14,7 @@ OPENAI = "https://api.openai.com/v1"
 
 BUSY = (429, 503, 529)
 _REFUSED = (401, 403)
+_LONGEST_WAIT = 300  # seconds; a server that asks for more has refused
 _TIMEOUT = "ONRECORD_MODEL_TIMEOUT"
 
 
@@ -33,6 +34,8 @@ class Endpoint(Struct, frozen=True):
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
     def failure(self, status: int | None, detail: str = "") -> str:
+        for secret in self.secrets:  # an endpoint may quote the key that it refuses
+            detail = detail.replace(secret, "[key]") if len(secret) >= 8 else detail
         said = f" ({text.one_line(detail, 300).rstrip('.')})" if detail.strip() else ""
         model = f"The model at {self.place}"
         if status is None:
@@ -44,6 +47,13 @@ class Endpoint(Struct, frozen=True):
         if status >= 500:
             return f"{model} failed with HTTP {status}{said}. Try again later, or check {self.url_variable}."
         return f"{model} answered HTTP {status}{said}. Check the model's name and {self.url_variable}."
+
+    def gives_up(self, failures: int, status: int | None, detail: str, wait: float, has_answered: bool) -> str | None:
+        """Why a request that has failed this often is not to be tried again after `wait` seconds, if it is not."""
+        if wait > _LONGEST_WAIT:
+            return self.failure(status, f"it asks for a wait of {wait:,.0f} seconds. {detail}")
+        spent = "insufficient_quota" in detail
+        return self.failure(status, detail) if spent or failures > retries(status, has_answered) else None
 
     def silence(self, seconds: float) -> str:
         return (
@@ -103,4 +113,5 @@ def base_url(variable: str, default: str) -> str:
 def openai_url(default: str = OPENAI) -> str:
     """OPENAI_BASE_URL. A bare host gets /v1; any other path is the server's own choice."""
     url = base_url("OPENAI_BASE_URL", default)
-    return url if urlsplit(url).path else url + "/v1"
+    parts = urlsplit(url)
+    return parts._replace(path=parts.path.rstrip("/") or "/v1").geturl()

@@ -21,7 +21,6 @@ from onrecord.box import dial
 
 T = TypeVar("T")
 
-_LONGEST_WAIT = 300  # seconds; a server that asks for more has refused
 _BUSY_MODEL = 600  # seconds of silence allowed to a model that has answered before
 _BODY = 8 * limits.MB
 
@@ -65,10 +64,10 @@ class Client:
                     continue
                 failures += 1
                 wait = max(failure.wait or 0, endpoint.backoff(failures))
-                spent = "insufficient_quota" in failure.detail
-                if spent or wait > _LONGEST_WAIT or failures > endpoint.retries(failure.status, self._has_answered):
-                    asked = f"it asks for a wait of {wait:,.0f} seconds: " if wait > _LONGEST_WAIT else ""
-                    raise Ended(self.endpoint.failure(failure.status, asked + failure.detail)) from None
+                if refusal := self.endpoint.gives_up(
+                    failures, failure.status, failure.detail, wait, self._has_answered
+                ):
+                    raise Ended(refusal) from None
             if self._killed.wait(wait):
                 raise Ended(STOPPED)
 

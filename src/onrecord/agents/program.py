@@ -21,6 +21,7 @@ from onrecord.agents.boxed import Boxed, Ended
 from onrecord.agents.home import PROGRAMS, Home
 from onrecord.agents.lines import Lines
 from onrecord.agents.session import Launch
+from onrecord.agents.shims import real_program
 from onrecord.box.plan import Mount, Plan
 from onrecord.errors import Unavailable
 
@@ -78,7 +79,7 @@ class Program(Boxed):
             self.furnish(home := Home(root))
         except OSError as error:
             raise Unavailable(f"{self.title}'s HOME cannot be set up: {error}.", "Start a new run.") from None
-        real, needed = self.locate(self.program.resolve())
+        real, needed = self.locate(real_program(self.program, self.name))
         self._inside = PROGRAMS / real.relative_to(needed.parent)
         mounts = (*plan.mounts, Mount(needed, PROGRAMS / needed.name), *home.mounts)
         return replace(plan, home=home.root, mounts=mounts, model=self.endpoint.upstream)
@@ -113,11 +114,10 @@ class Program(Boxed):
             raise
         return self.draft
 
-    def retrying(self, attempt: int, status: int | None, detail: str = "") -> None:
+    def retrying(self, attempt: int, status: int | None, detail: str = "", wait: float = 0) -> None:
         """The program is about to try its model again. Left alone, it would go on for minutes."""
-        status, detail = self._cause(status, detail)
-        if attempt > endpoint.retries(status, self.has_answered):
-            raise Ended(self.endpoint.failure(status, detail))
+        if refusal := self.endpoint.gives_up(attempt, *self._cause(status, detail), wait, self.has_answered):
+            raise Ended(refusal)
 
     def failed(self, status: int | None, said: str) -> Ended:
         """The program has given up, because of its model or for a reason of its own."""
