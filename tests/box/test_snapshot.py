@@ -6,7 +6,9 @@ from onrecord.git import Repo
 from tests.support import FIXED, Project
 
 
-def test_a_clean_tree_is_its_head(project):
+def test_a_clean_tree_is_its_head(project, monkeypatch):
+    monkeypatch.setenv("ONRECORD_HOME", str(project.root / "state"))
+    project.write({"state/key": "the hub's"})
     project.write({"__pycache__/a.pyc": "ignored", "node_modules/a.js": "junk", ".env": "KEY=1"})
     Project(project.root / "another")
     assert snapshot(Repo.find(project.root)) == project.git("rev-parse", "HEAD")

@@ -80,3 +80,4 @@ def test_work_within_the_limits_is_left_alone(box, monkeypatch, tmp_path):
     sh(opened, f"head -c 1M /dev/zero >/tmp/f; python3 -c '{shared}'")
     assert opened.breach is None
     assert sh(opened, "cat /proc/self/oom_score_adj; ulimit -c") == "1000\n0"
+    assert int(sh(opened, "ulimit -u")) < 100

@@ -1,4 +1,6 @@
+import os
 import shutil
+import time
 from itertools import count
 from pathlib import Path
 
@@ -61,6 +63,15 @@ def test_nothing_changed_needs_no_git(work, monkeypatch):
     sh(box, "cat calc.py")
     monkeypatch.delattr(collector, "collect")
     assert copy.collect() == Result(copy.base)
+
+
+def test_a_clock_that_was_set_hides_no_change(project, work, monkeypatch, tmp_path):
+    copy, box = work()
+    sh(box, FIX)
+    os.utime(tmp_path / "copy0/mark", (time.time() + 3600,) * 2)  # as if the clock had since gone back an hour
+    now = time.time
+    monkeypatch.setattr(time, "time", lambda: now() - 3600)
+    assert changed(project, copy) == ["calc.py"]
 
 
 def test_junk_is_no_change(project, work):
@@ -176,7 +187,7 @@ def test_a_commit_with_a_path_through_dot_git_is_left_out(project, work):
     bad = sh(
         box,
         f"""{FIX}; tree=$(printf '040000 tree %s\\t.git\\n' $(git rev-parse HEAD:) | git mktree)
-        git commit-tree -p HEAD -m bad $tree | tee .git/HEAD""",
+        bad=$(git commit-tree -p HEAD -m bad $tree); echo $bad | tee .git/HEAD""",
     )
     result = copy.collect()
     assert changed(project, copy) == ["calc.py"] and "hasDotgit" in result.left_out[0]

@@ -29,8 +29,8 @@ _ENV = {
 }
 _SYSTEM_SECRETS = (Path("/usr/etc/npmrc"), Path("/usr/local/etc/npmrc"), Path("/usr/local/etc/ssh"))
 _ETC = (
-    *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "timezone", "os-release"),
-    *("debian_version", "protocols", "services", "mime.types", "terminfo", "fonts", "ssl/certs", "ssl/cert.pem"),
+    *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "os-release"),
+    *("protocols", "services", "mime.types", "fonts", "ssl/certs", "ssl/cert.pem"),
     *("ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates", "crypto-policies", "php", "R"),
     *("maven/m2.conf", "maven/logging"),
 )
@@ -92,7 +92,7 @@ class Layout:
 
     def arguments(self) -> list[str]:
         # With /proc read-only, no process can write another's memory, or tell the kernel to spare it.
-        words = ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--dir", "/var/tmp"]
+        words = ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--dir", "/var/tmp", "--dir", "/etc"]
         for path, target in self._links.items():
             words += ["--symlink", str(target), str(path)]
         for mount in self._mounts:
@@ -147,21 +147,23 @@ class Layout:
             if mount.mode == "rw" and below(source, mount.source)
         )
 
-    def _own_folders(self, plan: Plan) -> list[Mount]:
-        files = {
-            "passwd": f"root:x:0:0::/root:/bin/sh\nonrecord:x:{self.uid}:{self.gid}::{HOME}:{SHELL}\n",
-            "group": f"root:x:0:\nonrecord:x:{self.gid}:\n",
-            "hosts": f"127.0.0.1 localhost {HOST_NAME}\n::1 ip6-localhost\n",
-            "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
-            "gitconfig": "[user]\nname = onrecord\nemail = onrecord@localhost\n[safe]\ndirectory = *\n",
+    @property
+    def files(self) -> dict[str, str]:
+        """Written for the box, since the machine's own would name its users and its network."""
+        return {
+            "/etc/passwd": f"root:x:0:0::/root:/bin/sh\nonrecord:x:{self.uid}:{self.gid}::{HOME}:{SHELL}\n",
+            "/etc/group": f"root:x:0:\nonrecord:x:{self.gid}:\n",
+            "/etc/hosts": f"127.0.0.1 localhost {HOST_NAME}\n::1 ip6-localhost\n",
+            "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+            "/etc/gitconfig": "[user]\nname = onrecord\nemail = onrecord@localhost\n[safe]\ndirectory = *\n",
         }
-        etc, tmp, home = self._scratch / "etc", self._scratch / "tmp", plan.home or self._scratch / "home"
-        for folder in (etc, tmp, home, self._scratch / "layers"):
+
+    def _own_folders(self, plan: Plan) -> list[Mount]:
+        tmp, home = self._scratch / "tmp", plan.home or self._scratch / "home"
+        for folder in (tmp, home, self._scratch / "layers"):
             folder.mkdir(0o700, parents=True, exist_ok=True)
-        for name, content in files.items():
-            (etc / name).write_text(content)
         (self._scratch / "empty").touch()
-        return [Mount(etc, Path("/etc"), "rw"), Mount(tmp, Path("/tmp"), "rw"), Mount(home, HOME, "rw")]
+        return [Mount(tmp, Path("/tmp"), "rw"), Mount(home, HOME, "rw")]
 
 
 def _etc() -> list[Path]:

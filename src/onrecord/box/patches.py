@@ -82,7 +82,7 @@ def _prepare(plan: _Plan, repo: Repo, base: str, result: str) -> None:
             _prepare_submodule(plan, repo.root / name, old, new)
         elif ours == new:
             continue
-        elif new is None and ours == old:
+        elif new is None and ours and old and ours.blob == old.blob:
             plan.removed.append(repo.root / name)
         elif new and (merged := new if ours == old else _merge(repo, plan.staging, old, ours, new)):
             wanted[name] = merged
@@ -121,7 +121,7 @@ def _present(repo: Repo, names: list[str]) -> dict[str, _Entry]:
         if through_link(repo.root, Path(name).parent):
             continue
         if path.is_symlink():
-            target = os.readlink(bytes(path))  # Path.readlink would tidy it
+            target = os.readlink(bytes(path))  # noqa: PTH115 - Path.readlink would tidy it
             found[name] = _Entry(_LINK, repo.line("hash-object", "--stdin", stdin=target))
         elif path.is_file():
             files.append(name)

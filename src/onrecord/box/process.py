@@ -10,7 +10,7 @@ import signal
 import socket
 import subprocess
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from io import BufferedReader, BufferedWriter
 from pathlib import Path
@@ -39,7 +39,9 @@ class Process:
     stdout: BufferedReader
     stderr: BufferedReader
 
-    def __init__(self, options: Sequence[str], cwd: Path, argv: Sequence[str], *, merged: bool) -> None:
+    def __init__(
+        self, options: Sequence[str], files: Mapping[str, str], cwd: Path, argv: Sequence[str], *, merged: bool
+    ) -> None:
         program = support.bubblewrap()
         if any("\0" in word for word in (*options, *argv)):
             raise BadInput("A command or its environment holds a NUL character.", "Remove it.")
@@ -54,9 +56,11 @@ class Process:
             theirs.callback(os.close, info)
             rules = _in_memory(theirs, seccomp.program(os.uname().machine))
             words = [*_ISOLATION, "--seccomp", str(rules), "--info-fd", str(info), *options]
+            contents = {path: _in_memory(theirs, content.encode()) for path, content in files.items()}
+            words += [word for path, number in contents.items() for word in ("--file", str(number), path)]
             listed = _in_memory(theirs, b"".join(os.fsencode(word) + b"\0" for word in words))
             command = [program, "--args", str(listed), "/bin/sh", "-c", _INIT, "onrecord", str(cwd), *argv]
-            failure = self._launch(command, streams, (rules, info, listed))
+            failure = self._launch(command, streams, (rules, info, listed, *contents.values()))
         with os.fdopen(report, "rb") as file:
             self._await_box(file, failure, self.stdout if merged else self.stderr)
 

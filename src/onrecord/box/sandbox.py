@@ -127,7 +127,8 @@ class Box:
         options = ["--uid", str(self._layout.uid), "--gid", str(self._layout.gid), "--hostname", layout.HOST_NAME]
         for name, value in {**self._layout.env, **self._network.env, **self.plan.env, **env}.items():
             options += ["--setenv", name, value]
-        process = Process([*options, *self._layout.arguments()], self.plan.cwd, list(map(str, argv)), merged=merged)
+        options += self._layout.arguments()
+        process = Process(options, self._layout.files, self.plan.cwd, list(map(str, argv)), merged=merged)
         process.on_exit.append(lambda: self._watchdog.forget(process.pid))
         try:
             self._watchdog.restrain(process.pid)

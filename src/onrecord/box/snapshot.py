@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from onrecord.box.ignored import JUNK, SECRETS, excluding
+from onrecord import config
+from onrecord.box.ignored import JUNK, SECRETS, excluding, pattern_for
 from onrecord.git import IDENTITY, Repo
 
 _MESSAGE = "Snapshot of uncommitted work"
@@ -41,6 +42,12 @@ def keep(repo: Repo, commit: str) -> None:
     repo.run("update-ref", f"refs/onrecord/{commit}", commit)
 
 
+def _private(repo: Repo) -> list[str]:
+    """Never taken, even if not ignored: secrets, and the ledger with its keys when that is kept inside the project."""
+    state = config.home().resolve()
+    return [*SECRETS, *([pattern_for(str(state.relative_to(repo.root)))] if state.is_relative_to(repo.root) else [])]
+
+
 def _working_tree(repo: Repo, dirty_submodules: list[str]) -> str:
     real = Path(repo.line("rev-parse", "--path-format=absolute", "--git-path", "index"))
     index = Path(os.environ.get("TMPDIR") or "/tmp").absolute() / f"onrecord-index-{os.urandom(8).hex()}"
@@ -51,7 +58,7 @@ def _working_tree(repo: Repo, dirty_submodules: list[str]) -> str:
             index.write_bytes(real.read_bytes())
             os.utime(index, ns=(written.st_atime_ns, written.st_mtime_ns))  # git rereads files as new as its index
         repo.run("-c", "core.safecrlf=false", "add", "--update", env=env)
-        new = repo.run("ls-files", "-z", "--others", *excluding(*JUNK, *SECRETS), env=env).split(b"\0")[:-1]
+        new = repo.run("ls-files", "-z", "--others", *excluding(*JUNK, *_private(repo)), env=env).split(b"\0")[:-1]
         files = b"".join(name + b"\0" for name in new if not name.endswith(b"/"))  # those are other repositories
         if files:
             repo.run(

@@ -96,7 +96,9 @@ class Watchdog:
         with self._looking:
             files = unmapped + sum(_used(view.root) + _used(view.dev) for view in list(self._boxes.values()))
         # Resident sizes count a shared page once for each process. The exact figure is slow, so it only confirms.
-        if files + resident > self._memory and files + sum(map(_proportional, processes)) > self._memory:
+        # It is taken twice, since processes that end while it is being taken inflate the others' shares.
+        exact = (sum(map(_proportional, processes)) for _ in range(2))
+        if files + resident > self._memory and files + min(exact) > self._memory:
             return f"memory: the box used more than {_size(self._memory)}"
         return self.disk_breach() if any(_free(path) < least for path, least in self._reserves.items()) else None
 

@@ -1,5 +1,6 @@
 """A private copy of a commit for a box to work in, and the way back from it."""
 
+import subprocess
 import threading
 import time
 from collections.abc import Iterator
@@ -13,8 +14,6 @@ from onrecord.errors import BadInput, Unavailable
 from onrecord.git import Repo
 
 __all__ = ["Result", "Workspace"]
-
-_Stamps = dict[str, tuple[int, int]]  # path -> when its inode last changed, which no box can set; and the inode
 
 
 class Workspace:
@@ -31,7 +30,7 @@ class Workspace:
             self._folder.chmod(0o700)
             self.base = base if len(base) in (40, 64) and base.isalnum() else repo.commit(base)
             self._copy = check_out(repo, self.base, self._folder / "tree", self._folder / "git")
-            self._last = Result(self.base), self._stamps()
+            self._result, self._clock = Result(self.base), self._mark()
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
@@ -50,32 +49,45 @@ class Workspace:
     def collect(self) -> Result:
         """Everything in the copy, as a commit in the user's repository. Later results descend from earlier ones."""
         with self._lock:
-            result, before = self._last
-            if before is None or before != self._read_stamps():
+            if not self._is_unchanged():
                 from onrecord.box import collector
 
-                stamps = self._stamps()
-                result = collector.collect(self._copy)
-                self._last = result, stamps
-            return result
+                self._clock, clock = None, self._mark()
+                self._result, self._clock = collector.collect(self._copy), clock
+            return self._result
 
     def close(self) -> None:
         folders.remove(self._folder)
 
-    def _read_stamps(self) -> _Stamps:
-        return {path: (found.st_ctime_ns, found.st_ino) for path, found in folders.walk(self._copy.tree)}
+    def _mark(self) -> float | None:
+        """Date a file so that any later change is newer, though a file system's clock moves in steps.
 
-    def _stamps(self) -> _Stamps | None:
-        """Stamps that any later change must alter, or None: a file system's clock moves in steps."""
-        stamps = self._read_stamps()
-        newest = max(stamps.values(), default=(0, 0))[0]
-        clock = self._folder / "clock"
+        Returns the wall clock's setting, or None if the steps are too long to wait for.
+        """
+        mark, probe = self._folder / "mark", self._folder / "probe"
+        mark.touch()
         for _ in range(12):
-            clock.touch()
-            if clock.stat().st_ctime_ns > newest:
-                return stamps
+            probe.touch()
+            if probe.stat().st_ctime_ns > mark.stat().st_mtime_ns:
+                return _clock_setting()
             time.sleep(0.001)
         return None
+
+    def _is_unchanged(self) -> bool:
+        """Goes by when each inode last changed, which no box can set. Any doubt counts as a change."""
+        if self._clock is None or abs(_clock_setting() - self._clock) > 0.001:
+            return False
+        newer = ["find", "tree", "-cnewer", "mark", "-print", "-quit"]
+        try:
+            found = subprocess.run(newer, cwd=self._folder, stdin=subprocess.DEVNULL, capture_output=True)
+        except OSError:
+            return False
+        return not (found.returncode or found.stdout)
+
+
+def _clock_setting() -> float:
+    """Constant until someone sets the clock, which could make a later change look older."""
+    return max(time.time() - time.monotonic() for _ in range(3))  # a pause between the two readings lowers it
 
 
 def _mounts(copy: Checkout, at: Path) -> Iterator[Mount]:
