@@ -31,3 +31,4 @@ LOG_TURN = 64 * MB  # of a live log that a hook reads to find the start of the t
 GUARD_TESTS = 1800  # seconds for the tests that `onrecord guard` runs: the commit is blocked
 CONSULT = 600  # seconds for an agent that punch, inspect or devil asks, unless --wall is given: an error
 CONSULT_DIFF = 200 * KB  # of a diff in that agent's prompt: cut and marked
+WITNESS_CALL = 300.0  # seconds for one call to the witness's model: its part is listed as unchecked
