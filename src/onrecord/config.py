@@ -92,6 +92,27 @@ def parse_toml(data: bytes, where: str) -> dict[str, Any]:
         raise BadInput(f"{where} is not valid TOML: {error}.", "Correct it; text values need quotes.") from None
 
 
+def parse_json(data: bytes, where: str) -> object:
+    import json
+
+    def once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        seen: dict[str, object] = {}
+        for key, value in pairs:
+            if key in seen:
+                raise BadInput(f"{where}: {text.one_line(key, 80)!r} is given twice.", "Keep one.")
+            seen[key] = value
+        return seen
+
+    try:
+        value = json.loads(text.decode(data), object_pairs_hook=once_each)
+        msgspec.json.encode(value)  # refuses half a surrogate pair, which nothing later could store
+    except (ValueError, RecursionError, OverflowError) as error:
+        raise BadInput(
+            f"{where} is not valid JSON: {error}.", "Correct it; keys and text need double quotes."
+        ) from None
+    return value
+
+
 def convert(value: object, kind: type[T], where: str) -> T:
     """Check loose data against a type. Letter case in keys and choices is forgiven; an unknown key is not."""
     from msgspec import inspect

@@ -50,7 +50,7 @@ def check(state: State, record: Record, sender: str, role: Role) -> None:
 
 def family(state: State, sender: str, role: Role) -> str | None:
     own = state.live_run_of(sender) if role is Role.AGENT else None
-    return own and (own.family or own.conversation)
+    return (own.family or own.conversation) if own else None
 
 
 def _own_run(state: State, sender: str) -> Run:

@@ -6,7 +6,6 @@ the ledger agrees on which `started` won and on each run's one outcome.
 
 import re
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import text
@@ -40,6 +39,7 @@ from onrecord.control.state import (
     State,
     Summary,
     TurnRow,
+    Unanswered,
     short,
 )
 from onrecord.errors import BadInput, Denied, OnrecordError
@@ -48,14 +48,6 @@ from onrecord.ledger.arrivals import Arrival, CheckIn, Post, Role, Tags, TicketC
 BUNDLE = re.compile(r"onrecord-commits/([0-9a-f]{40,64})\.bundle")
 PATCH = re.compile(r"onrecord-commits/([0-9a-f]{40,64})\.\.([0-9a-f]{40,64})\.patch")
 _TICKET_TEXT = ("icomment", "+icomment", "comment", "+comment")
-
-
-class Unanswered(Struct, frozen=True):
-    """A message that had no effect, and whose sender has not been told why."""
-
-    place: Place
-    time: float
-    reason: str
 
 
 def apply(state: State, arrival: Arrival) -> None:
@@ -73,7 +65,7 @@ def apply(state: State, arrival: Arrival) -> None:
         case Tags(tags=tags):
             said = ", ".join(f"{tag.name}={tag.value} on {short(tag.target)}" for tag in tags[:5])
             target = state.checkin(tags[0].target) if tags else None
-            _log(state, arrival, "tag", text.cut(said, 400), target and state.run(target.run or ""))
+            _log(state, arrival, "tag", text.cut(said, 400), state.run(target.run or "") if target else None)
         case _:
             _log(state, arrival, "ignored", "An edit or a page, which changes no message.")
 
@@ -89,7 +81,7 @@ def _log(
         sender=arrival.sender,
         kind=kind,
         text=said,
-        run=run and run.conversation,
+        run=run.conversation if run else None,
         place=place,
     )
     state.put("events", event.position, event.hash, event.sender, kind, place and place.thread, body=event)
@@ -107,7 +99,7 @@ def _check_in(state: State, arrival: Arrival, checkin: CheckIn) -> None:
         branch=checkin.branch or (parent.branch if parent else "trunk"),
         comment=text.cut(checkin.comment, 2000),
         parent=checkin.parents[0] if checkin.parents else None,
-        run=run and run.conversation,
+        run=run.conversation if run else None,
         waiting=bool(checkin.files),
     )
     names = list(checkin.files) if len(checkin.files) <= 2 else []
@@ -296,8 +288,9 @@ class _Message:
         if not decision.accepted:
             self.directed(decision.run, "discard")
         self.close(decision.checkin)
-        applied = {"accepted": decision.checkin} if decision.accepted else {}
-        self.summarise(run.conversation, decision=decision, **applied)
+        summary = self.state.summary(run.conversation)
+        applied = {self.arrival.sender: decision.checkin} if decision.accepted else {}
+        self.summarise(run.conversation, decision=decision, accepted=(summary.accepted if summary else {}) | applied)
         despite = f" Overridden: {' '.join(decision.overridden)} {decision.reason}" if decision.overridden else ""
         kind = "discard" if not decision.accepted else "override" if decision.overridden else "accept"
         self.log(kind, run.record.title + despite.rstrip(), run)

@@ -1,5 +1,9 @@
 """What a run's restrictions forbid its tools, and whether a node can hold a record to its boundary."""
 
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
 from onrecord.control.messages import NodeStatement
 from onrecord.control.record import Record, Restrict
 from onrecord.errors import Denied
@@ -19,6 +23,16 @@ def check_thread(restrict: Restrict, own: str, wanted: str | None) -> None:
     """`wanted` is None for a new thread."""
     if restrict.own_thread and wanted != own:
         raise Denied("This run reads and posts in its own thread only.", "Leave `thread` out.")
+
+
+def exposure(record: Record, private: Iterable[Path]) -> str | None:
+    """Why a path in `read_write` may not be mounted on this machine, as its links stand now."""
+    for path in record.read_write:
+        real = Path(os.path.realpath(path))
+        for hidden in (Path(os.path.realpath(each)) for each in private):
+            if real.is_relative_to(hidden) or hidden.is_relative_to(real):
+                return f"`read_write` path {path} would expose the ledger or a key ({hidden})."
+    return None
 
 
 def shortfall(node: NodeStatement, record: Record) -> str | None:

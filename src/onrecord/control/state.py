@@ -4,6 +4,7 @@ It is only a cache: `fold` derives all of it from sealed arrivals, and the same 
 """
 
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import Any, TypeVar
@@ -115,7 +116,7 @@ class Summary(Struct, kw_only=True):
     checkin: str | None = None
     commit: str | None = None
     decision: Decision | None = None
-    accepted: str | None = None  # the latest check-in that was applied
+    accepted: dict[str, str | None] = {}  # user -> the latest check-in that they applied
 
 
 class TurnRow(Struct, frozen=True, kw_only=True):
@@ -174,6 +175,14 @@ class Person(Struct, frozen=True):
     owner: str | None = None  # of an agent's name: who first ran under it
 
 
+class Unanswered(Struct, frozen=True):
+    """A message that had no effect, and whose sender has not been told why."""
+
+    place: Place
+    time: float
+    reason: str
+
+
 def short(name: str) -> str:
     return name[:10]
 
@@ -229,10 +238,19 @@ class State:
         urgent = self.select(Run, f"{where} urgent = 1 LIMIT 100")
         return urgent + self.select(Run, f"{where} urgent = 0 AND lapses < ? LIMIT 100", now)
 
-    def unclaimed(self, node: str) -> Iterator[Run]:
-        return self.each(
-            Run, "runs WHERE open AND claimed = 0 AND NOT urgent AND ifnull(node, ?1) = ?1 ORDER BY position", node
-        )
+    def unclaimed(self, node: str, judging: Sequence[bool]) -> Iterator[Run]:
+        """The records open to a node, oldest first: those that write a verdict, those that do not, or both."""
+        kinds = ",".join(str(int(kind)) for kind in judging)
+        where = f"open AND claimed = 0 AND NOT urgent AND ifnull(node, ?1) = ?1 AND (judges IS NOT NULL) IN ({kinds})"
+        after = 0
+        while page := self.select(Run, f"runs WHERE {where} AND position > ?2 ORDER BY position LIMIT 16", node, after):
+            yield from page
+            after = page[-1].position
+
+    def needs_a_node(self, node: str) -> bool:
+        """Whether something awaits an answer, or this node has a run that may have crashed."""
+        running = self.db.execute("SELECT 1 FROM runs WHERE open AND claimed = 1 AND node = ?", (node,)).fetchone()
+        return bool(running or self.runs_to_answer(time.time()) or self.all_named(Unanswered))
 
     def judging(self, checkin: str) -> list[Run]:
         return self.select(Run, "runs WHERE judges = ? ORDER BY position", checkin)

@@ -1,7 +1,7 @@
 """What a node does on each message, as one table.
 
 A node works out which facts hold for a run and takes the first row whose facts all do. Facts come from the ledger's
-present state, not from having seen a message go by, so a node that was away or killed does the same as one that was not.
+present state, not from having seen a message go by, so a node that was away or killed misses nothing.
 """
 
 from enum import Flag, StrEnum, auto

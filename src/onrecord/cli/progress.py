@@ -1,0 +1,95 @@
+"""Live progress on stderr: a few lines that update on a terminal, and plain lines elsewhere."""
+
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from onrecord import text
+from onrecord.cli import summary
+from onrecord.cli.output import line, styled
+from onrecord.control.state import short
+from onrecord.tools.create import Created
+from onrecord.turn import Receipt, State
+from onrecord.workflows.run import Phase, Update, Watcher
+
+_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@contextmanager
+def interruption() -> Iterator[threading.Event]:
+    """An event that Ctrl-C sets. A second Ctrl-C leaves at once; boxes die with this process."""
+    event = threading.Event()
+
+    def handle(number: int, _: object) -> None:
+        if event.is_set() and number == signal.SIGINT:
+            os._exit(3)
+        event.set()
+
+    before = [signal.signal(number, handle) for number in _ENDING_SIGNALS]
+    try:
+        yield event
+    finally:
+        for number, handler in zip(_ENDING_SIGNALS, before, strict=True):
+            signal.signal(number, handler)
+
+
+@contextmanager
+def watching(*, quiet: bool = False) -> Iterator[Watcher]:
+    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        with _live() as watcher:
+            yield watcher
+    else:
+        yield warn if quiet else plainly
+
+
+def warn(update: Update) -> None:
+    for warning in update.warnings if isinstance(update, Created) else ():
+        line(styled("Note:", "yellow"), warning, err=True)
+
+
+def plainly(update: Update) -> None:
+    warn(update)
+    if isinstance(update, Created):
+        line(f"Run {short(update.id or '')} sent.", err=True)
+    elif isinstance(update, Phase) and update.words:
+        line(styled(update.words, dim=True), err=True)
+    elif isinstance(update, Receipt) and update.state is not State.RUNNING:
+        summary.print_receipt(update, err=True)
+
+
+@contextmanager
+def _live() -> Iterator[Watcher]:
+    from rich.console import Console, Group
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    receipts: dict[str, Receipt] = {}
+    spinner, name = Spinner("dots"), [""]
+
+    def row(receipt: Receipt) -> Text:
+        label, state, what = summary.receipt_parts(receipt)
+        return Text.assemble(
+            (f"  {label:<4} ", "dim"), (f"{state:<8} ", summary.state_colour(state)), what, no_wrap=True
+        )
+
+    def watch(update: Update) -> None:
+        if isinstance(update, Created):
+            name[0] = f"Run {short(update.id or '')}: "
+            for warning in update.warnings:
+                live.console.print(Text(f"Note: {warning}"))
+        elif isinstance(update, Phase):
+            spinner.update(text=Text.assemble(name[0] + text.one_line(update.words), ("  Ctrl-C stops it", "dim")))
+        elif isinstance(update, Receipt):
+            receipts[update.id] = update
+        recent = deque(receipts.values(), maxlen=10)
+        running = recent[-1].output.splitlines()[-5:] if recent and recent[-1].state is State.RUNNING else []
+        output = (Text(" " * 7 + text.one_line(each), "dim", no_wrap=True) for each in running)
+        live.update(Group(*map(row, recent), *output, spinner))
+
+    with Live(spinner, console=Console(stderr=True), transient=True, redirect_stdout=False) as live:
+        yield watch

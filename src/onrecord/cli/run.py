@@ -1,0 +1,139 @@
+"""`run`, `say`, `stop` and `attach`."""
+
+import shlex
+import sys
+from typing import NoReturn
+
+import click
+
+from onrecord import limits, text
+from onrecord.cli import progress, summary
+from onrecord.cli.output import emit_json, json_option, line
+from onrecord.control.state import short
+from onrecord.tools.caller import connect
+from onrecord.tools.show import RunView
+from onrecord.workflows import run as runs
+
+strict_option = click.option("--strict", is_flag=True, help="Also fail on WARN and INSUFFICIENT_GROUND_TRUTH.")
+detach_option = click.option("--detach", is_flag=True, help="Print the run's id and return at once.")
+
+
+@click.command()
+@click.argument("request", nargs=-1, required=True)
+@click.option("--runner", metavar="claude|codex|openai|command", help="By default, the agent that is installed.")
+@click.option("--model", help="By default, the agent program's own choice.")
+@click.option("--test", metavar="CMD", help="The test command. By default from onrecord.toml, or detected.")
+@click.option("--wall", metavar="30m", help="End the run after this long.")
+@click.option("--allow", metavar="HOST", multiple=True, help="Let the box reach a host. Repeat for more.")
+@click.option("--tokens", type=click.IntRange(1), help="End the run after this many tokens.")
+@click.option("--sign-in", is_flag=True, help="Copy the agent program's stored sign-in into the box.")
+@click.option("--template", metavar="NAME", help="An admin's named defaults.")
+@click.option("--node", metavar="NAME|any", help="Where it runs. By default here, or on any node of a joined hub.")
+@detach_option
+@strict_option
+@json_option
+def run(
+    request: tuple[str, ...],
+    runner: str | None,
+    wall: str | None,
+    tokens: int | None,
+    allow: tuple[str, ...],
+    sign_in: bool,
+    detach: bool,
+    strict: bool,
+    as_json: bool,
+    **chosen: str | None,
+) -> None:
+    """Give an agent a job, in a box, on the record. Your tree does not change until `onrecord accept`.
+
+    \b
+      onrecord run "fix the failing test, and don't touch settings.ini"
+      onrecord run --runner command -- make test
+
+    A REQUEST of - is read from standard input.
+    """
+    caller = connect()
+    is_command = (runner or "").strip().lower() == "command"
+    objective = shlex.join(request) if is_command and len(request) > 1 else _words(request)
+    budget = {name: value for name, value in (("wall", wall), ("tokens", tokens)) if value is not None}
+    fields = runs.fields_for(
+        caller,
+        text.well_formed(objective),
+        runner="command" if is_command else runner,
+        network=allow,
+        budget=budget,
+        sign_in=sign_in or None,
+        **chosen,
+    )
+    if detach:
+        progress.warn(created := runs.submit(caller, fields))
+        emit_json(created) if as_json else line(short(created.id or ""))
+        return
+    with progress.interruption() as interrupt, progress.watching(quiet=as_json) as watcher:
+        view = runs.run(caller, fields, watcher, interrupt)
+    _conclude(view, as_json, strict)
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True, metavar="[RUN] TEXT")
+@detach_option
+@strict_option
+@json_option
+def say(words: tuple[str, ...], detach: bool, strict: bool, as_json: bool) -> None:
+    """Give a run a follow-up turn, in the same conversation. RUN defaults to your latest."""
+    if len(words) > 2:
+        raise click.UsageError('Put the text in quotes: onrecord say [RUN] "TEXT"')
+    caller, name, said = connect(), words[0] if len(words) == 2 else None, text.well_formed(_words(words[-1:]))
+    runs.settle(caller)
+    if detach:
+        conversation = runs.say_detached(caller, name, said)
+        emit_json({"id": conversation}) if as_json else line(short(conversation))
+        return
+    with progress.interruption() as interrupt, progress.watching(quiet=as_json) as watcher:
+        view = runs.say(caller, name, said, watcher, interrupt)
+    _conclude(view, as_json, strict)
+
+
+@click.command()
+@click.argument("name", metavar="[RUN]", required=False)
+@json_option
+def stop(name: str | None, as_json: bool) -> None:
+    """End a run and every process that it started. What it has changed so far is kept for review."""
+    caller = connect()
+    runs.settle(caller)
+    conversation = runs.stop(caller, name)
+    ended = runs.await_end(caller, conversation, seconds=10)
+    if as_json:
+        emit_json({"id": conversation, "outcome": ended})
+    else:
+        line(
+            f"Run {short(conversation)}:", ended if ended not in (None, "started") else "its node has not answered yet."
+        )
+
+
+@click.command()
+@click.argument("name", metavar="[RUN]", required=False)
+def attach(name: str | None) -> None:
+    """Watch a live run; each line that you type is its next turn. Ctrl-C or Ctrl-D leaves it running.
+
+    The ledger gets a post that says who attached, when, and for how long.
+    """
+    from onrecord.control.state import TurnRow
+    from onrecord.workflows.attach import attach as attend
+
+    def watch(update: runs.Update) -> None:
+        progress.plainly(update)
+        if isinstance(update, TurnRow) and update.end.reply:
+            line(update.end.reply)
+
+    with progress.interruption() as interrupt:
+        attend(connect(), name, sys.stdin.fileno(), watch, interrupt)
+
+
+def _words(given: tuple[str, ...]) -> str:
+    return text.decode(sys.stdin.buffer.read(4 * limits.REQUEST + 4)) if given == ("-",) else " ".join(given)
+
+
+def _conclude(view: RunView, as_json: bool, strict: bool) -> NoReturn:
+    emit_json(view) if as_json else summary.print_run(view)
+    sys.exit(view.exit_status(strict=strict))

@@ -1,0 +1,139 @@
+"""Whether restrictions hold: a self-check before a node lists one, and a watch on each run that relies on one."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from onrecord import agents, config
+from onrecord.agents.session import Launch
+from onrecord.box.plan import Mount, Plan
+from onrecord.control import restrictions
+from onrecord.control.messages import NodeStatement
+from onrecord.control.record import Record, Restrict
+from onrecord.control.state import Event, short
+from onrecord.errors import Denied, OnrecordError
+from onrecord.node.job import Job
+from onrecord.tools.caller import Caller
+
+_BROKEN_BY = {"check-in": "branch", "stored": "branch", "tag": "branch", "post": "own_thread"}
+
+
+def hidden(caller: Caller) -> tuple[Path, ...]:
+    return (caller.ledger.folder, config.home() / "projects") if caller.hub else (caller.ledger.folder,)
+
+
+def statement(caller: Caller, slots: int, known: NodeStatement | None) -> NodeStatement:
+    """What this node enforces. The self-check is repeated after a reboot, an upgrade or a failure."""
+    runners, checked = (*agents.installed(), "witness"), _fingerprint()
+    if known and known.checked == checked and not known.problem:
+        return replace(known, runners=runners, slots=slots)
+    from onrecord.box import sandbox
+
+    try:
+        holding, problem = self_check(caller), ""
+    except OnrecordError as error:
+        holding, problem = (), str(error)
+    budgets = ("wall", "turns", "tokens", *sandbox.enforceable())
+    return NodeStatement(
+        restrictions=holding, budgets=budgets, runners=runners, slots=slots, problem=problem, checked=checked
+    )
+
+
+def self_check(caller: Caller) -> tuple[str, ...]:
+    """Try each restriction, and an allowed twin of the attempt, so that a check that refuses everything fails too."""
+    from onrecord.box.sandbox import Box
+
+    # The ledger's parent is mounted on purpose: even then its folder must show nothing.
+    plan = Plan(cwd=Path("/"), mounts=(Mount(caller.folder, caller.folder),), hidden=hidden(caller), toolchains=False)
+    script = 'test -e "$1" && test -z "$(ls -A "$2" 2>/dev/null)" && env'
+    with Box(plan) as box:
+        done = box.run(["sh", "-c", script, "sh", str(caller.index.path), str(caller.ledger.folder)], timeout=60)
+    if done.exit_code != 0 or caller.login.secret in done.output:
+        return ()
+    held = Restrict(no_password=True, branch="own", own_thread=True)
+    branch = _refuses(lambda name: restrictions.check_push(held, name))
+    thread = _refuses(lambda name: restrictions.check_thread(held, "own", name))
+    return ("no_password", *["branch"] * branch, *["own_thread"] * thread)
+
+
+def obstacle(caller: Caller, node: NodeStatement, record: Record) -> str | None:
+    """The first reason that this node cannot run a record."""
+    if lack := restrictions.shortfall(node, record):
+        return f"The node {caller.user} {lack.rstrip('.')}."
+    if exposed := restrictions.exposure(record, caller.private):
+        return f"The {exposed}"
+    if absent := [path for path in record.read_write if not Path(path).exists()]:
+        return f"The `read_write` path {absent[0]} does not exist on the node {caller.user}."
+    try:
+        if record.runner != "witness":
+            agents.preflight(launch(record))
+    except OnrecordError as error:
+        return str(error)
+    return _opening(caller, record) if record.restrict.names else None
+
+
+def launch(record: Record) -> Launch:
+    return Launch(
+        runner=record.runner,
+        program=Path(record.program) if record.program else None,
+        model=record.model,
+        remote=record.remote,
+        sign_in=record.sign_in,
+        tokens=record.budget.tokens,
+    )
+
+
+def breach(job: Job) -> str | None:
+    """Why a live run's restrictions no longer hold."""
+    record, caller = job.record, job.caller
+    if not record.restrict.names:
+        return None
+    query = "events WHERE sender = ? AND position > ? ORDER BY position"
+    for event in caller.state.each(Event, query, job.run.account, job.watched):
+        if event.hash not in job.sent and event.time >= (job.run.started or 0):
+            name = _BROKEN_BY.get(event.kind, "")
+            name = name if name in record.restrict.names else "no_password"
+            return f"`{name}` no longer holds: {short(event.hash)} came from {event.sender}, and not through this node."
+        job.watched = event.position
+    if (box := job.box) and box.exposes(caller.ledger.folder):
+        return "`no_password` no longer holds: the ledger can be reached from the box."
+    if exposed := restrictions.exposure(record, caller.private):
+        return f"`no_password` no longer holds: the {exposed}"
+    return _opening(caller, record)
+
+
+def _opening(caller: Caller, record: Record) -> str | None:
+    if record.read_write and any(path.is_file() and _links(path) > 1 for path in caller.ledger.folder.iterdir()):
+        return "`no_password` cannot hold: a file of the ledger has a second hard link, which `read_write` may reach."
+    if record.network and caller.hub and caller.hub.public_capabilities():
+        return "`no_password` cannot hold: the hub gives capabilities to anyone, and the box has a network."
+    return None
+
+
+def _links(path: Path) -> int:
+    try:
+        return path.stat().st_nlink
+    except FileNotFoundError:  # SQLite's side files come and go
+        return 0
+
+
+def _refuses(attempt: Callable[[str], None]) -> bool:
+    refused = []
+    for name in ("own", "other"):
+        try:
+            attempt(name)
+        except Denied:
+            refused.append(name)
+    return refused == ["other"]
+
+
+def _fingerprint() -> str:
+    import hashlib
+
+    boot = Path("/proc/sys/kernel/random/boot_id")
+    programs = [(path, Path(path).stat().st_mtime_ns) for path in (shutil.which("bwrap"), __file__) if path]
+    seen = (boot.read_text() if boot.exists() else "", programs, os.getuid())
+    return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]

@@ -1,0 +1,233 @@
+"""One record on one node, from the claim to the response.
+
+A job runs its record only if the first sealed `started` carries its own random claim. It sends one ending response,
+after every process is gone. If the hub is away, that is saved and sent later, so finished work is not called `lost`.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from onrecord import text
+from onrecord.control.messages import Outcome, Response, TurnEnd
+from onrecord.control.state import Event, Run, short
+from onrecord.errors import Denied, OnrecordError, Unavailable
+from onrecord.ledger import artifacts
+from onrecord.ledger.base import Login
+from onrecord.node import keeper
+from onrecord.node.desk import Desk, Parcel
+from onrecord.tools import details
+from onrecord.tools.caller import Caller
+from onrecord.tools.create import SHORTEST_SECRET
+from onrecord.tools.details import Details
+
+T = TypeVar("T")
+
+_GRANT_SECONDS = 10  # for a served hub to give a new run's user its capabilities
+_RETRY_SECONDS = 0.3
+
+
+class Site(Struct, frozen=True, kw_only=True):
+    """What a node's jobs share."""
+
+    caller: Caller  # the node's own user
+    folder: Path
+    instance: str
+    mount: Path  # where the project appears in a box
+    standing: bool  # it outwaits an absent hub; a node inside one command reports the error instead
+    closing: threading.Event
+    wake: threading.Event
+
+
+class Ending(Struct, frozen=True):
+    outcome: Outcome
+    reason: str = ""
+
+
+class Killable(Protocol):
+    def kill(self) -> None: ...
+
+    def exposes(self, path: Path) -> bool: ...
+
+
+class Job:
+    def __init__(self, site: Site, run: Run, desk: Desk) -> None:
+        self.site, self.run, self.desk, self.caller = site, run, desk, site.caller
+        self.record = run.record
+        self.claim = os.urandom(12).hex()
+        self.deadline: float | None = None  # on the monotonic clock, once the claim has won
+        self.ending: Ending | None = None
+        self.error: OnrecordError | None = None  # why the response could not be sent
+        self.box: Killable | None = None
+        self.secrets: set[str] = set()
+        self.sent: set[str] = set()  # what the node has sent as the run's user
+        self.heard = self.watched = run.position
+        self.taken: set[str] = set()
+        self.unsent: list[Parcel] = []
+        self.reply = ""
+        self.checkin: str | None = None
+        self._news = threading.Event()
+
+    @property
+    def password(self) -> str:
+        return keeper.password(self.caller.login, self.run.id)
+
+    @property
+    def login(self) -> Login | None:
+        account = self.run.account
+        return Login.from_password(self.caller.ledger.project_code, account, self.password) if account else None
+
+    def as_agent(self) -> Caller:
+        login = self.login or self.caller.login
+        return replace(self.caller, login=login, run=self.run, sender=lambda *built: self.send(self.own(built, False)))
+
+    def own(self, built: tuple[bytes, ...] | list[bytes], node_may_send: bool = True) -> Parcel:
+        """A parcel from the run's user."""
+        self.sent.update(map(artifacts.name, built))
+        lacking = node_may_send and "i" not in self.record.capabilities
+        return Parcel(tuple(built), None if lacking else self.login, node_may_send)
+
+    def start(self) -> bool:
+        """Claim the record. True if this job is the one to run it."""
+        claim = self.response(Outcome.STARTED, instance=self.site.instance)
+        self.send(Parcel((claim,)))
+        if (event := self.caller.state.event(artifacts.name(claim))) and event.kind == "ignored":
+            raise Denied(event.text, "Make its account with `onrecord user add NAME --role node`.")
+        sealed = self.caller.state.run(self.run.id)
+        if sealed and sealed.outcome is None:  # void, as when the hub's clock says that it has lapsed
+            self.site.closing.wait(1)
+        if sealed is None or sealed.claim != self.claim or not sealed.open:
+            return False
+        self.run, self.deadline = sealed, time.monotonic() + self.record.budget.seconds
+        if self.caller.hub and sealed.account:
+            keeper.reconcile(self.caller)
+        return True
+
+    def end(self, outcome: Outcome, reason: str) -> None:
+        """From any thread. The first cause stands."""
+        self.ending = self.ending or Ending(outcome, reason)
+        if box := self.box:
+            box.kill()
+        self._news.set()
+
+    def hold(self, box: Killable) -> None:
+        self.box = box
+        if self.ending:
+            box.kill()
+
+    def nudge(self) -> None:
+        self._news.set()
+
+    def upcoming(self) -> Event | None:
+        """The next thing to deliver: the earliest say, post or check-in that this run has not had."""
+        state, run = self.caller.state, self.run
+        found = [state.event(said.id) for said in state.runs_of(run.conversation) if self._is_next_say(said)]
+        kinds = ("check-in",) if run.gives_verdicts else () if self.record.runner == "command" else ("post", "check-in")
+        if kinds and not self.record.judges:
+            found.append(
+                state.next_from([name for name in self.record.hears if name != run.account], kinds, self.heard)
+            )
+        return min(filter(None, found), key=lambda event: event.position, default=None)
+
+    def receive(self) -> Event | None:
+        """Take the next delivery. A run that listens waits for one; None means that the run is to end."""
+        while not self.ending:
+            self._news.clear()
+            if event := self.upcoming():
+                self.taken.add(event.hash)
+                self.heard = self.heard if event.kind == "say" else event.position
+                return event
+            if not self.run.listens or self.record.judges:
+                break
+            if not self.ending:
+                self._news.wait()
+        return None
+
+    def note_turn(self, found: Details, **fields: object) -> None:
+        """Add a turn to what the next request will carry."""
+        packed = details.pack(found)
+        reply = text.cut(found.reply, 200_000)  # the whole of it is in the details
+        end = replace(TurnEnd(run=self.run.id, claim=self.claim, reply=reply, details=artifacts.name(packed)), **fields)
+        headline = "Reply replaced" if end.unbacked else "Turn"
+        self.unsent.append(
+            Parcel((packed, self.caller.compose(f"{headline}: {short(self.run.id)}", end, self.run.place)))
+        )
+
+    def flush(self) -> None:
+        self.send(*self.unsent)
+        self.unsent.clear()
+
+    def finish(self, ending: Ending) -> None:
+        reason = self.redact(text.cut(ending.reason, 4000))
+        response = self.response(
+            ending.outcome, reason=reason, reply=text.cut(self.reply, 200_000), checkin=self.checkin
+        )
+        self.deliver([*self.unsent, Parcel((response,))])
+
+    def deliver(self, last: list[Parcel]) -> None:
+        self.send(*last, on_absence=lambda: self.desk.keep(last))
+        if self.caller.hub and self.run.account:
+            keeper.reconcile(self.caller)
+
+    def send(self, *parcels: Parcel, on_absence: Callable[[], None] | None = None) -> None:
+        for parcel in _merged(parcels):
+            while True:
+                try:
+                    self._send_as(parcel)
+                    break
+                except Unavailable:
+                    if on_absence:
+                        with suppress(OSError):
+                            on_absence()
+                            on_absence = None
+                    if not self.site.standing or self.site.closing.wait(_RETRY_SECONDS):
+                        raise
+        self.caller.index.catch_up()
+        self.site.wake.set()
+
+    def response(self, outcome: Outcome, **fields: object) -> bytes:
+        message = replace(Response(run=self.run.id, outcome=outcome, claim=self.claim), **fields)
+        return self.caller.compose(f"{outcome.capitalize()}: {short(self.run.id)}", message, self.run.place)
+
+    def guard_secrets(self, *secrets: str) -> None:
+        self.secrets.update(secret for secret in secrets if len(secret) >= SHORTEST_SECRET)
+
+    def redact(self, value: T) -> T:
+        data = clean = msgspec.json.encode(value)
+        for secret in self.secrets:
+            clean = clean.replace(msgspec.json.encode(secret)[1:-1], b"[credential]")
+        return value if data == clean else msgspec.json.decode(clean, type=type(value))
+
+    def _send_as(self, parcel: Parcel) -> None:
+        patience = time.monotonic() + (0 if self.caller.hub or not parcel.login else _GRANT_SECONDS)
+        while True:
+            try:
+                return self.caller.ledger.send(*parcel.artifacts, login=parcel.login or self.caller.login)
+            except Denied:
+                if time.monotonic() < patience:
+                    time.sleep(_RETRY_SECONDS)
+                elif parcel.login and parcel.node_may_send:
+                    return self.caller.ledger.send(*parcel.artifacts, login=self.caller.login)
+                else:
+                    raise
+
+    def _is_next_say(self, said: Run) -> bool:
+        waiting = said.outcome is None and not (said.fault or said.stopped_by)
+        return waiting and said.position > self.run.position and said.id not in self.taken
+
+
+def _merged(parcels: tuple[Parcel, ...]) -> list[Parcel]:
+    merged: list[Parcel] = []
+    for parcel in parcels:
+        if merged and replace(merged[-1], artifacts=()) == replace(parcel, artifacts=()):
+            parcel = replace(parcel, artifacts=merged.pop().artifacts + parcel.artifacts)
+        merged.append(parcel)
+    return merged

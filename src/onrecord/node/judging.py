@@ -1,0 +1,123 @@
+"""Records that write verdicts: a command as `ci`, and the witness as `audited`.
+
+One with `judges` does so once. One that hears others does so for each check-in that it hears, until it is ended.
+"""
+
+from msgspec.structs import replace
+
+from onrecord import config, text, verdicts
+from onrecord.control.messages import Outcome
+from onrecord.control.state import CheckInRow, short
+from onrecord.errors import BadInput, OnrecordError
+from onrecord.node import deliveries
+from onrecord.node.desk import Parcel
+from onrecord.node.job import Ending, Job
+from onrecord.tools import code, show
+from onrecord.tools.details import Details
+from onrecord.turn import Kind, Receipt, Source, State
+from onrecord.witness.report import Report, Trial, WitnessVerdict, Words
+
+
+def judge(job: Job) -> Ending:
+    if job.record.judges:
+        return _judge(job, job.record.judges, job.record.base, number=1)
+    number = 0
+    while event := job.receive():
+        number += 1
+        _judge(job, event.hash, None, number)
+        job.flush()
+    return Ending(Outcome.DONE)
+
+
+def _judge(job: Job, name: str, base: str | None, number: int) -> Ending:
+    checkin = job.caller.state.checkin(name)
+    if checkin is None:
+        raise BadInput(f"There is no check-in {short(name)}.")
+    found = (_audit if job.record.runner == "witness" else _test)(job, checkin, base)
+    if job.ending and job.ending.outcome is not Outcome.TIMEOUT:
+        return job.ending  # an interrupted check says nothing of the work
+    if found.report:
+        tag, reply = verdicts.tag(name, verdicts.AUDITED, found.report.verdict), found.report.summary
+    else:
+        assert found.trial
+        tag, reply = verdicts.tag(name, verdicts.CI, found.trial.result), f"ci {found.trial.result} on {short(name)}"
+        found = replace(found, receipts=(_receipt(found.trial, number),))
+    job.reply = reply
+    job.note_turn(replace(found, request=f"Check-in {name}", reply=reply), judged=name, heard=name)
+    signed = (job.as_agent().build(tag),)
+    job.unsent.append(job.own(signed, node_may_send=False) if job.run.account else Parcel(signed))
+    return Ending(Outcome.FAILED if found.trial and found.trial.result != "pass" else Outcome.DONE, reply)
+
+
+def _ends(job: Job, checkin: CheckInRow, base: str | None) -> tuple[str, str]:
+    before = code.commit_of(job.caller, base) if base else code.before(job.caller, checkin)
+    return before, code.commit_of(job.caller, checkin.hash)
+
+
+def _test(job: Job, checkin: CheckInRow, base: str | None) -> Details:
+    from onrecord.node.trial import run_trial
+
+    record = job.record
+
+    def attempt(commit: str, command: str) -> Trial:
+        return run_trial(
+            job.caller.project,
+            commit,
+            command,
+            wall=record.budget.seconds,
+            at=job.site.mount,
+            cwd=record.folder,
+            hosts=record.network,
+            on_box=job.hold,
+            memory=record.budget.size("memory"),
+            disk=record.budget.size("disk"),
+        )
+
+    try:
+        before, after = _ends(job, checkin, base)
+        command = deliveries.objective(job.caller, record, after)
+        trial = attempt(after, command)
+        base_trial = None if trial.result != "fail" else trial if before == after else attempt(before, command)
+    except OnrecordError as error:
+        return Details(trial=Trial(command=record.title, result="error", output=str(error)))
+    finally:
+        job.box = None
+    return Details(trial=trial, base_trial=base_trial)
+
+
+def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:
+    from onrecord.node.audit import audit
+
+    repo, record = job.caller.project, job.record
+    try:
+        before, after = _ends(job, checkin, base)
+        asked = deliveries.objective(job.caller, record, after)
+        words = record.words or ((Words(asked),) if asked.strip() else ())
+        _, tests = show.evidence(job.caller, checkin.hash)
+        settings = config.parse(repo.file(before, config.FILE_NAME)).witness
+        report = audit(
+            repo,
+            before,
+            after,
+            words,
+            trial=tests.result if tests else None,
+            base_trial=tests.base if tests else None,
+            settings=replace(settings, model=record.model or settings.model),
+        )
+    except OnrecordError as error:
+        reason = text.one_line(str(error), 400)
+        verdict = WitnessVerdict.INSUFFICIENT_GROUND_TRUTH
+        report = Report(verdict=verdict, summary=f"Nothing was compared. {reason}", unchecked=(reason,))
+    return Details(report=report)
+
+
+def _receipt(trial: Trial, number: int) -> Receipt:
+    return Receipt(
+        id=f"r{number}",
+        kind=Kind.SHELL,
+        state=State.UNKNOWN if trial.exit_code is None else State.EXITED,
+        source=Source.OBSERVED,
+        command=trial.command,
+        exit_code=trial.exit_code,
+        output=trial.output,
+    )

@@ -1,0 +1,294 @@
+"""The node: it keeps up with the ledger, works out the facts of each open run, and does what control/table.py says.
+
+Nodes pull work and there is no scheduler. A standing node takes any record; one inside a command takes only that
+command's. Several may share a folder, and a copy of the folder is a different instance.
+"""
+
+import hashlib
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from onrecord.control.messages import Message, NodeStatement, Notice, Outcome, Response
+from onrecord.control.state import Place, Run, Unanswered, short
+from onrecord.control.table import Action, Fact, action_for
+from onrecord.errors import OnrecordError, Unavailable
+from onrecord.ledger import artifacts
+from onrecord.node import desk, enforcement, keeper, work
+from onrecord.node.desk import Desk
+from onrecord.node.job import Job, Site
+from onrecord.tools.caller import Caller, placed
+
+SLOTS = 4
+_LOOK_SECONDS = 0.5  # between looks at what no message announces: expiry, crashes, broken restrictions
+_WINDOW = 8  # nodes choose among this many of the oldest records, so that they seldom claim the same one
+
+
+class Node:
+    def __init__(
+        self,
+        caller: Caller,
+        *,
+        slots: int = SLOTS,
+        mount: Path | None = None,
+        only: Iterable[str] | None = None,
+        log: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """`only` names the conversations to work on; None makes a standing node."""
+        folder = caller.folder / "node"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        self.caller, self.slots, self.log = caller, slots, log
+        self.only = None if only is None else set(only)
+        self.site = Site(
+            caller=caller,
+            folder=folder,
+            instance=_instance(folder),
+            mount=mount or (caller.repo.root if caller.repo else Path("/project")),
+            standing=only is None,
+            closing=threading.Event(),
+            wake=threading.Event(),
+        )
+        self.jobs: dict[str, Job] = {}
+        self.errors: list[OnrecordError] = []
+        self._desks: dict[str, Desk] = {}
+        self._obstacles: dict[str, str | None] = {}
+        self.statement: NodeStatement | None = None
+        self._announced = False
+        self._position, self._looked, self._trouble = -1, 0.0, ""
+
+    def examine(self) -> NodeStatement:
+        """What this node enforces and can run."""
+        if self.statement is None:
+            known = self.caller.state.nodes().get(self.caller.user)
+            slots = known.slots if known and not self.site.standing else self.slots
+            self.statement = enforcement.statement(self.caller, slots, None if self.site.standing else known)
+        return self.statement
+
+    def announce(self) -> NodeStatement:
+        """Publish that, once, if the ledger does not say so already."""
+        statement = self.examine()
+        if not self._announced and statement != self.caller.state.nodes().get(self.caller.user):
+            self.caller.tell(f"Node {self.caller.user}", statement)
+        self._announced = True
+        return statement
+
+    def reserve(self, run: str) -> None:
+        """Keep a record that is about to be sent from the other processes of this node."""
+        if taken := Desk.take(self.site.folder, run):
+            self._desks[run] = taken
+        if self.only is not None:
+            self.only.add(run)
+
+    def serve(self, stop: threading.Event) -> None:
+        """Work until told to stop, outlasting the hub's absences."""
+        while not stop.is_set():
+            try:
+                self.tick()
+                trouble = ""
+            except (OnrecordError, OSError) as error:
+                trouble = str(error)
+                stop.wait(_LOOK_SECONDS)
+            if trouble != self._trouble:
+                self.log(trouble or "In touch with the hub again.")
+            self._trouble = trouble
+            self.wait()
+        self.close("The node was shut down.")
+
+    def wait(self) -> None:
+        self.site.wake.wait(self.caller.ledger.poll_seconds)
+
+    def tick(self) -> None:
+        woken = self.site.wake.is_set()
+        self.site.wake.clear()
+        position = self.caller.sync()
+        if woken or position != self._position or time.monotonic() > self._looked + _LOOK_SECONDS:
+            self._look()
+            self._position, self._looked = position, time.monotonic()
+
+    def close(self, reason: str) -> None:
+        self.site.closing.set()
+        for job in list(self.jobs.values()):
+            job.end(Outcome.STOPPED, reason)
+        while self.jobs:
+            self.site.wake.wait(0.05)
+            self.site.wake.clear()
+        while self._desks:
+            self._desks.popitem()[1].release(clear=True)
+
+    def _look(self) -> None:
+        state = self.caller.state
+        for job in list(self.jobs.values()):
+            self._review(job)
+        if self.site.standing:
+            self.announce()
+        self._recover()
+        answers = [self._answer(run, self._unclaimed_facts(run)) for run in state.runs_to_answer(time.time())]
+        answers += self._claim()
+        for about, fault in islice(state.all_named(Unanswered).items(), 100):
+            answers.append(_unsigned("Not acted on", Notice(about=about, reason=fault.reason), fault.place, fault.time))
+        if built := [answer for answer in answers if answer]:
+            self.caller.send(*built)
+            self.site.wake.set()
+
+    def _review(self, job: Job) -> None:
+        if job.deadline is None or job.ending:
+            return
+        run = self.caller.state.run(job.run.id) or job.run
+        breach = enforcement.breach(job)
+        facts = _facts(
+            RUNNING_HERE=True,
+            ENDED=not run.open,
+            BREACHED=breach,
+            STOP_ASKED=run.stopped_by,
+            OVERDUE=time.monotonic() >= job.deadline,
+            HEARD=run.listens and job.upcoming(),
+        )
+        match action_for(facts):
+            case Action.DROP:
+                job.end(Outcome.LOST, "The run had already been answered.")
+            case Action.UNENFORCE:
+                job.end(Outcome.UNENFORCED, breach or "")
+            case Action.STOP:
+                job.end(Outcome.STOPPED, f"Stopped by {run.stopped_by}.")
+            case Action.TIME_OUT:
+                job.end(Outcome.TIMEOUT, f"It reached its wall of {run.record.budget.wall}.")
+            case Action.DELIVER:
+                job.nudge()
+
+    def _unclaimed_facts(self, run: Run, **more: object) -> Fact:
+        return _facts(
+            UNCLAIMED=True, FAULTY=run.fault, STOP_ASKED=run.stopped_by, LAPSED=time.time() > run.lapses, **more
+        )
+
+    def _answer(self, run: Run, facts: Fact) -> bytes | None:
+        match action_for(facts):
+            case Action.CANCEL:
+                response = Response(run=run.id, outcome=Outcome.STOPPED, reason=f"Stopped by {run.stopped_by}.")
+            case Action.REFUSE:
+                reason = run.fault or self._obstacles.pop(run.id, None) or "No node claimed it before `expires`."
+                response = Response(run=run.id, outcome=Outcome.REFUSED, reason=reason)
+            case _:
+                return None
+        headline = f"{response.outcome.capitalize()}: {short(run.id)}"
+        if run.fault:
+            return _unsigned(headline, response, run.place, run.time)
+        return self.caller.compose(headline, response, run.place)
+
+    def _claim(self) -> list[bytes | None]:
+        state, refusals = self.caller.state, []
+        busy = [bool(job.record.judges) for job in list(self.jobs.values())]
+        # Verdicts have slots of their own, or runs that listen for them could starve them.
+        free = {judges: self.slots - busy.count(judges) for judges in (False, True)}
+        ready: list[Run] = []
+        kinds = [judges for judges, slots in free.items() if slots > 0]
+        for run in state.unclaimed(self.caller.user, kinds) if self.only != set() else ():
+            if run.id in self.jobs or not self.wants(run) or state.must_wait(run):
+                continue
+            obstacle = self._obstacle(run)
+            named = run.record.node == self.caller.user
+            facts = self._unclaimed_facts(
+                run, NAMES_THIS_NODE=named, OPEN_TO_THIS_NODE=True, UNENFORCEABLE=obstacle, READY=not obstacle
+            )
+            if action_for(facts) is Action.CLAIM:
+                ready.append(run)
+            elif named:
+                refusals.append(self._answer(run, facts))
+            if len(ready) >= _WINDOW + self.slots:
+                break
+        if len(state.nodes()) > 1:
+            ready.sort(key=lambda run: hashlib.sha256((self.site.instance + run.id).encode()).digest())
+        for run in ready:
+            judges = bool(run.record.judges)
+            if free[judges] > 0 and not self.site.closing.is_set() and self._launch(run, work.perform):
+                free[judges] -= 1
+        return refusals
+
+    def wants(self, run: Run) -> bool:
+        if self.only is None or run.conversation in self.only or run.family in self.only:
+            return True
+        checkin = self.caller.state.checkin(run.record.judges) if run.record.judges else None
+        judged = checkin and checkin.run and self.caller.state.run(checkin.run)
+        return bool(judged and self.wants(judged))
+
+    def will_run(self, run: Run) -> bool:
+        return self.wants(run) and not self.caller.state.must_wait(run) and not self._obstacle(run)
+
+    def _obstacle(self, run: Run) -> str | None:
+        if run.id not in self._obstacles:
+            if len(self._obstacles) > 10_000:
+                self._obstacles.clear()
+            self._obstacles[run.id] = enforcement.obstacle(self.caller, self.announce(), run.record)
+        return self._obstacles[run.id]
+
+    def _recover(self) -> None:
+        live = self.caller.state.live_runs()
+        for run in live:
+            mine = (run.node, run.instance) == (self.caller.user, self.site.instance)
+            if action_for(_facts(ABANDONED_HERE=mine and run.id not in self.jobs)) is Action.RECOVER:
+                self._launch(run, work.recover)
+        if self._position < 0:  # on starting: what a crash left behind
+            keeper.reconcile(self.caller)
+            for name in set(desk.desks(self.site.folder)) - {run.id for run in live}:
+                if left := Desk.take(self.site.folder, name):
+                    self.caller.index.catch_up()
+                    found = self.caller.state.run(name)
+                    left.release(clear=not (found and found.outcome is Outcome.STARTED))
+
+    def _launch(self, run: Run, task: Callable[[Job], None]) -> bool:
+        taken = self._desks.pop(run.id, None) or Desk.take(self.site.folder, run.id)
+        if taken is None:
+            return False
+        job = self.jobs[run.id] = Job(self.site, run, taken)
+        threading.Thread(target=self._work, args=(job, task), name=f"run-{short(run.id)}", daemon=True).start()
+        return True
+
+    def _work(self, job: Job, task: Callable[[Job], None]) -> None:
+        # The wall must hold even while the node's own loop waits on a silent hub.
+        over = threading.Event()
+        threading.Thread(target=self._keep_wall, args=(job, over), daemon=True).start()
+        settled = False
+        try:
+            task(job)
+            settled = True
+        except (OnrecordError, OSError) as error:
+            self.log(f"{short(job.run.id)}: {error}")
+            if self.site.standing:
+                self.site.closing.wait(5)  # before the same record is tried again
+            else:
+                self.errors.append(error if isinstance(error, OnrecordError) else Unavailable(str(error)))
+        finally:
+            over.set()
+            with suppress(OSError):
+                job.desk.release(clear=settled)
+            del self.jobs[job.run.id]
+            self.site.wake.set()
+        if settled and (ended := self.caller.state.run(job.run.id)) and ended.claim == job.claim:
+            self.log(f"{short(ended.id)} {ended.outcome} {ended.reason or ended.record.title}")
+
+    def _keep_wall(self, job: Job, over: threading.Event) -> None:
+        while not over.wait(max((job.deadline or 0) - time.monotonic(), 0.05)):
+            if job.deadline and time.monotonic() >= job.deadline:
+                return self._review(job)
+        return None
+
+
+def _facts(**holding: object) -> Fact:
+    facts = Fact.NOTHING
+    for name, holds in holding.items():
+        facts |= Fact[name] if holds else Fact.NOTHING
+    return facts
+
+
+def _unsigned(headline: str, message: Message, place: Place, when: float) -> bytes:
+    """The same bytes from every node, so that Fossil keeps one answer however many nodes give it."""
+    return artifacts.build(placed(headline, message, place), "onrecord", when + 0.001)
+
+
+def _instance(folder: Path) -> str:
+    machine = Path("/etc/machine-id")
+    seen = (machine.read_text() if machine.exists() else os.uname().nodename, folder.resolve(), folder.stat().st_ino)
+    return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]

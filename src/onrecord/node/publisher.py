@@ -1,0 +1,115 @@
+"""A run's work as check-ins, and the records that then test and audit them."""
+
+import threading
+
+import msgspec
+
+from onrecord import config
+from onrecord.box.workspace import Result, Workspace
+from onrecord.control import record as records
+from onrecord.control.messages import Order
+from onrecord.control.record import Budget, Record
+from onrecord.control.state import CheckInKind, short
+from onrecord.errors import Denied
+from onrecord.ledger import artifacts
+from onrecord.ledger.arrivals import CheckIn
+from onrecord.node.desk import Parcel
+from onrecord.node.job import Job
+from onrecord.tools import code
+from onrecord.tools.caller import LOCAL_NODE
+from onrecord.tools.show import git_branch
+from onrecord.witness.report import Words
+
+_SHORTEST_TEST_WALL = 30.0
+
+
+class Publisher:
+    def __init__(self, job: Job, base: str, origin: str, workspace: Workspace, checkin: str | None) -> None:
+        """`base` names where the conversation began, `origin` is that commit, and `checkin` is its latest one."""
+        self.job, self.base, self.origin, self.workspace = job, base, origin, workspace
+        self.branch = job.record.restrict.branch or f"run-{short(job.run.conversation)}"
+        self.checkin = checkin
+        self.collected = workspace.base  # what the latest check-in was made from
+        self.commit = workspace.base  # what it stands for; the two differ for a plain check-in
+        self.lock = threading.RLock()  # the `push` tool runs on another thread than the turn
+
+    def collect(self) -> Result:
+        with self.lock:
+            return self.workspace.collect()
+
+    def check_in(self, commit: str, comment: str, branch: str | None = None) -> Parcel:
+        from onrecord.tools import plain
+
+        job, agent, repo = self.job, self.job.as_agent(), self.job.caller.project
+        self._scan(commit)
+        started = job.caller.state.checkin(self.base)
+        branch, parent, stands_for = branch or self.branch, self.checkin or (started.hash if started else None), commit
+        if started and started.kind is CheckInKind.PLAIN:
+            from onrecord.control.messages import plain_title
+
+            files, contents = plain.from_commit(repo, self.origin, code.files_of(agent, started), commit)
+            item = CheckIn(comment=plain_title(comment), files=files, parents=(parent or started.hash,), branch=branch)
+            built, fresh = [*contents, agent.build(item)], {artifacts.name(data): data for data in contents}
+            stands_for = plain.to_commit(
+                repo, artifacts.name(built[-1]), files, lambda name: fresh.get(name, agent.ledger.content(name))
+            )
+        else:
+            built = code.check_in(agent, self.origin, commit, branch=branch, comment=comment, parent=parent)
+        unchanged = commit == self.collected
+        self.checkin, self.collected, self.commit = artifacts.name(built[-1]), commit, stands_for
+        if commit != self.origin:
+            repo.attempt("branch", "-f", git_branch(job.run.conversation), stands_for)
+        # One that only carries verdicts comes from the node, so that nobody hears it as new work.
+        return Parcel(tuple(built)) if unchanged else job.own(built)
+
+    def verdict_records(self, words: tuple[Words, ...], changed: bool) -> Parcel:
+        job, record = self.job, self.job.record
+        first = job.caller.state.run(job.run.conversation) or job.run
+        # Another node can judge it only if the base was stored, which `create` does for a record open to any node.
+        node = (
+            None
+            if first.record.node is None and first.record.base and job.caller.user != LOCAL_NODE
+            else job.caller.user
+        )
+        common = Record(judges=self.checkin, base=self.base, node=node, expires="365d", restrict=record.restrict)
+        ordered = [msgspec.structs.replace(common, runner="witness", words=words)]
+        if command := self._test_command(words, changed):
+            wall = config.duration(max(record.budget.seconds, _SHORTEST_TEST_WALL))
+            budget = Budget(wall=wall, disk=record.budget.disk, memory=record.budget.memory)
+            folder = record.folder if record.test else ""
+            fields = {"objective": command, "folder": folder, "network": record.network, "budget": budget}
+            ordered.insert(0, msgspec.structs.replace(common, runner="command", **fields))
+        titles = {"command": "Test", "witness": "Audit"}
+        return Parcel(
+            tuple(
+                job.caller.compose(
+                    f"{titles[each.runner]} {short(self.checkin or '')}",
+                    Order(msgspec.to_builtins(each)),
+                    job.run.place,
+                )
+                for each in ordered
+            )
+        )
+
+    def _test_command(self, words: tuple[Words, ...], changed: bool) -> str | None:
+        record = self.job.record
+        if record.test is not None or record.runner not in records.AGENTS:
+            return record.test
+        from onrecord import witness
+        from onrecord.node.trial import test_command
+
+        command = test_command(self.job.caller.project, self.origin)
+        return command if command and (changed or witness.asks_for_passing_tests(words)) else None
+
+    def _scan(self, commit: str) -> None:
+        if commit == self.origin or not self.job.secrets:
+            return
+        repo = self.job.caller.project
+        listed = repo.run("rev-list", "--objects", commit, "--not", self.origin)
+        names = b"".join(line.split(b" ")[0] + b"\n" for line in listed.splitlines())
+        stored = repo.run("cat-file", "--batch", stdin=names)
+        if any(secret.encode() in stored for secret in self.job.secrets):
+            raise Denied(
+                "The changes hold a credential, so they were not stored.",
+                f"They are in commit {short(commit)} on the node. Change the credential if it is a real one.",
+            )

@@ -1,0 +1,104 @@
+"""What a node serves to a box: the tools, run outside it as the run's user, and the hub if the run may hold a login."""
+
+import socket
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlsplit
+
+from onrecord.box.plan import HUB_PORT
+from onrecord.control import record as records
+from onrecord.control import restrictions
+from onrecord.errors import BadInput
+from onrecord.ledger import artifacts
+from onrecord.node.job import Job
+from onrecord.tools.details import Details
+
+if TYPE_CHECKING:
+    from onrecord.node.conversation import Conversation
+    from onrecord.tools import catalog
+
+CALLS = 2000  # of one run, so that an agent cannot fill the ledger
+_POSTS_PER_TURN = 20
+
+
+def hub_access(job: Job) -> tuple[dict[str, str], dict[int, Callable[[socket.socket], None]]]:
+    """The environment and port that give a box a real Fossil login. Nothing under `no_password`."""
+    if job.record.restrict.no_password or not job.login:
+        return {}, {}
+    job.guard_secrets(job.password, job.login.secret)
+    env = {"ONRECORD_HUB_URL": f"http://{quote(job.login.user, safe='')}:{job.password}@127.0.0.1:{HUB_PORT}/"}
+    hub, url = job.caller.hub, getattr(job.caller.ledger, "url", "")
+    return env, {HUB_PORT: hub.answer_http if hub else lambda connection: _relay(connection, url)}
+
+
+def _relay(connection: socket.socket, url: str) -> None:
+    from onrecord.box import wire
+
+    hub = urlsplit(url)
+    with socket.create_connection((hub.hostname, hub.port or (443 if hub.scheme == "https" else 80)), 30) as plain:
+        upstream = plain
+        if hub.scheme == "https":
+            import ssl
+
+            upstream = ssl.create_default_context().wrap_socket(plain, server_hostname=hub.hostname)
+        with upstream, connection.makefile("rb") as reader:
+            wire.tunnel(connection, reader, upstream)
+
+
+class Toolbox:
+    def __init__(self, conversation: "Conversation") -> None:
+        self.conversation, self.job = conversation, conversation.job
+        self.calls = 0
+        self.posts: dict[int, int] = {}
+
+    def answer(self, message: bytes) -> bytes | None:
+        from onrecord.tools import catalog, rpc
+
+        own: dict[str, Callable[..., object]] = {"push": self._push, "post": self._post}
+        tools = [tool.served_by(own.get(tool.name)) for tool in catalog.TOOLS if not tool.needs_tree]
+        return rpc.answer(message, tools, self._call)
+
+    def _call(self, tool: "catalog.Tool", arguments: dict[str, Any]) -> object:
+        self.calls += 1
+        if self.calls > CALLS:
+            raise BadInput(f"This run has made its {CALLS:,} tool calls.", "Finish your turn.")
+        if self.job.ending:
+            raise BadInput("This run is ending.")
+        self.job.caller.index.catch_up()
+        return tool.call(self.job.as_agent(), self.job.redact(arguments))
+
+    def _push(self, _: object, wanted: "catalog.Push") -> dict[str, str]:
+        job, publisher = self.job, self.conversation.publisher
+        branch = wanted.branch or publisher.branch
+        records.check_branch(branch)
+        restrictions.check_push(job.record.restrict, branch)
+        with publisher.lock:
+            commit = publisher.collect().commit
+            if commit == publisher.collected:
+                raise BadInput("Nothing has changed since the last check-in.", "Change the project's files, then push.")
+            comment = self._gated(wanted.comment) if wanted.comment else job.record.title
+            parcel = publisher.check_in(commit, comment, branch)
+            job.send(parcel)
+        return {"checkin": artifacts.name(parcel.artifacts[-1]), "branch": branch, "commit": publisher.commit}
+
+    def _post(self, caller: Any, wanted: "catalog.Post") -> dict[str, str]:
+        from onrecord.tools import sending
+
+        turn = len(self.conversation.past)
+        self.posts[turn] = self.posts.get(turn, 0) + 1
+        if self.posts[turn] > _POSTS_PER_TURN:
+            raise BadInput(f"This turn has made its {_POSTS_PER_TURN} posts.", "Finish your turn.")
+        records.check_request(wanted.text)
+        shown = self._gated(wanted.text)
+        return {"post": sending.post(caller, shown, wanted.thread), "text": shown}
+
+    def _gated(self, draft: str) -> str:
+        """Whoever hears an agent is a reader too."""
+        conversation = self.conversation
+        if not conversation.is_agent:
+            return draft
+        judgement = conversation.gate(draft, "", tuple(conversation.live.values()))
+        if unbacked := tuple(claim.kind for claim in judgement.claims if claim.status.unbacked):
+            found = Details(request="A post", reply=judgement.reply, draft=draft, claims=judgement.claims)
+            self.job.note_turn(found, gate=judgement.verdict, unbacked=unbacked, base=conversation.base)
+        return judgement.reply

@@ -1,0 +1,62 @@
+"""What a job's thread does: claim, work, respond. Whatever goes wrong in between becomes the response."""
+
+from onrecord.control.messages import Outcome
+from onrecord.errors import OnrecordError
+from onrecord.node import enforcement
+from onrecord.node.desk import Progress
+from onrecord.node.job import Ending, Job
+from onrecord.tools.details import Details
+from onrecord.turn import State
+
+
+def perform(job: Job) -> None:
+    if not job.start():
+        return
+    try:
+        if job.run.gives_verdicts:
+            from onrecord.node import judging
+
+            ending = judging.judge(job)
+        else:
+            from onrecord.node.conversation import Conversation
+
+            ending = Conversation(job).hold()
+    except (OnrecordError, OSError) as error:
+        ending = Ending(Outcome.FAILED, str(error))
+    except Exception as error:  # a fault of ours must still end in a response
+        import traceback
+
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        ending = Ending(Outcome.FAILED, f"A fault in onrecord, in {place.name}, line {place.lineno}: {error!r}")
+    job.box = None
+    if not job.ending and (breach := enforcement.breach(job)):  # it may have happened since the node last looked
+        ending = Ending(Outcome.UNENFORCED, breach)
+    job.finish(job.ending or ending)
+
+
+def recover(job: Job) -> None:
+    """Answer for a run whose process died. It is never started again."""
+    from msgspec.structs import replace
+
+    job.caller.sync()
+    run = job.caller.state.run(job.run.id)
+    if run is None or not run.open:
+        return
+    job.claim = run.claim
+    if kept := job.desk.kept():
+        job.deliver(kept)
+        return
+    from onrecord.tools import details
+
+    turns = job.caller.state.turns(run.conversation)
+    known = {receipt.id for row in turns for receipt in details.load(job.caller.ledger, row.end.details).receipts}
+    seen = {receipt.id: receipt for receipt in Progress(job.site.folder, run.id).news() if receipt.id not in known}
+    if seen:
+        receipts = (
+            replace(each, state=State.UNKNOWN) if each.state is State.RUNNING else each for each in seen.values()
+        )
+        base = turns[0].end.base if turns else run.record.base
+        job.note_turn(Details(request=run.record.title, receipts=tuple(receipts)), gate="unchecked", base=base)
+    job.finish(
+        Ending(Outcome.LOST, "Its node crashed or was killed. It is not run again; send it anew if you want it.")
+    )

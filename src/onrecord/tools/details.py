@@ -1,0 +1,43 @@
+"""The bulk of a turn: receipts, claims and the draft. It is stored wrapped, beside the message that names it."""
+
+import msgspec
+from msgspec import Struct
+
+from onrecord.box.plan import HostRequest
+from onrecord.errors import Unavailable
+from onrecord.gate.result import Claim
+from onrecord.ledger import artifacts
+from onrecord.ledger.base import Ledger
+from onrecord.turn import Change, Receipt
+from onrecord.witness.report import Report, Trial, Words
+
+
+class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    request: str = ""
+    words: tuple[Words, ...] = ()  # the owner's own turns in it; none for a delivery
+    reply: str = ""
+    draft: str | None = None  # kept when the reader got something else
+    claims: tuple[Claim, ...] = ()
+    receipts: tuple[Receipt, ...] = ()
+    changes: tuple[Change, ...] = ()  # since the conversation began
+    commits: tuple[str, ...] = ()  # that the agent made itself, in any turn
+    hosts: tuple[HostRequest, ...] = ()
+    tokens: int = 0
+    trial: Trial | None = None
+    base_trial: Trial | None = None
+    report: Report | None = None
+
+
+def pack(details: Details) -> bytes:
+    return artifacts.wrap(msgspec.json.encode(details))
+
+
+def load(ledger: Ledger, name: str) -> Details:
+    return msgspec.json.decode(stored(ledger, name), type=Details)
+
+
+def stored(ledger: Ledger, name: str) -> bytes:
+    content = ledger.content(name)
+    if content is None:
+        raise Unavailable(f"The artifact {name[:10]} is missing from the ledger.", "Run `onrecord verify`.")
+    return artifacts.unwrap(content)

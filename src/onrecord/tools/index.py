@@ -1,0 +1,98 @@
+"""The cache of the ledger's meaning: control state and verdicts, caught up from a cursor. Deleting it loses nothing."""
+
+import sqlite3
+import threading
+from pathlib import Path
+
+from onrecord import verdicts
+from onrecord.control import state
+from onrecord.control.state import State
+from onrecord.errors import Unavailable
+from onrecord.ledger.base import Ledger
+
+VERSION = 1  # of the tables; a new one means a new file, built afresh
+_BATCH = 2000
+
+
+class Index:
+    def __init__(self, ledger: Ledger, folder: Path) -> None:
+        self.ledger = ledger
+        self.path = folder / f"index-{VERSION}-{ledger.project_code[:10]}.sqlite"
+        self._writing = threading.Lock()
+        self._local = threading.local()
+        self._seen = -1
+
+    @property
+    def state(self) -> State:
+        """This thread's own view, so that it never sees another's half-applied arrival."""
+        if not hasattr(self._local, "state"):
+            try:
+                self._local.state = State(self._connect())
+            except sqlite3.Error as error:
+                raise self._explain(error) from None
+        found: State = self._local.state
+        return found
+
+    def catch_up(self) -> int:
+        """Apply what has been sealed since the last call. Returns the position reached."""
+        head = self.ledger.head()
+        if head != self._seen:
+            with self._writing:
+                try:
+                    while self._cursor() != (head := self.ledger.head()):
+                        self._advance()
+                except sqlite3.Error as error:
+                    raise self._explain(error) from None
+                self._seen = head
+        return head
+
+    def _cursor(self) -> int:
+        position: int = self.state.db.execute("SELECT position FROM cursor").fetchone()[0]
+        return position
+
+    def _advance(self) -> None:
+        from onrecord.control import fold
+
+        db = self.state.db
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            cursor, reached = self._cursor(), self.ledger.head()
+            if cursor > reached:  # the ledger was restored from a backup
+                for (table,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall():
+                    db.execute("UPDATE cursor SET position = 0" if table == "cursor" else f"DELETE FROM {table}")
+                return
+            for number, arrival in enumerate(self.ledger.read(cursor), 1):
+                fold.apply(self.state, arrival)
+                verdicts.apply(db, arrival)
+                reached = arrival.position if number == _BATCH else max(reached, arrival.position)
+                if number == _BATCH:  # let other processes in
+                    break
+            db.execute("UPDATE cursor SET position = ?", (reached,))
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self.path.exists():
+            self._create()
+        db = sqlite3.connect(self.path, timeout=120, isolation_level=None)
+        db.execute("PRAGMA synchronous = NORMAL")
+        return db
+
+    def _create(self) -> None:
+        import os
+
+        draft = self.path.with_suffix(f".{os.urandom(4).hex()}.new")
+        try:
+            db = sqlite3.connect(draft, isolation_level=None)
+            cursor = "CREATE TABLE cursor(position INT); INSERT INTO cursor VALUES(0);"
+            tables = f"BEGIN; {state.SCHEMA} {verdicts.SCHEMA} {cursor} COMMIT;"
+            db.executescript(f"PRAGMA synchronous = OFF; {tables} PRAGMA journal_mode = WAL;")
+            db.close()
+            os.link(draft, self.path)
+        except FileExistsError:
+            pass  # another process made it first
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _explain(self, error: sqlite3.Error) -> Unavailable:
+        if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            return Unavailable(f"The disk that holds {self.path.parent} is full or failing.", "Free some space.")
+        return Unavailable(f"The index cannot be used: {error}.", f"Delete {self.path}; it is rebuilt from the ledger.")

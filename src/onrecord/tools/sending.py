@@ -1,0 +1,88 @@
+"""The tools that write, besides `create`."""
+
+import time
+
+from onrecord import text, verdicts
+from onrecord.control import admission, authority, restrictions
+from onrecord.control import record as records
+from onrecord.control.messages import Note, Outcome, Response, Say, Speech, Stop
+from onrecord.control.state import Place, Run, short
+from onrecord.errors import BadInput, Denied
+from onrecord.ledger.arrivals import Role
+from onrecord.tools import code, reading
+from onrecord.tools.caller import Caller
+from onrecord.tools.create import refuse_keys
+
+_GRACE = 5.0  # seconds past `wall` in which a node's own `timeout` is still expected
+
+
+def stop(caller: Caller, name: str | None = None) -> str:
+    """Ask for a run to end. An admin's stop also answers `lost` for a run whose node is gone and whose wall is past."""
+    first = _directed(caller, name, "stop")
+    open_runs = [run for run in caller.state.runs_of(first.conversation) if run.open]
+    if not open_runs:
+        raise BadInput(f"Run {short(first.id)} has already ended.", f"See it with `onrecord show {short(first.id)}`.")
+    caller.tell(f"Stop {short(first.id)}", Stop(run=first.id), first.place)
+    if caller.role is Role.ADMIN:
+        for run in open_runs:
+            give_up(caller, run, _GRACE)
+    return first.id
+
+
+def give_up(caller: Caller, run: Run, grace: float) -> None:
+    if run.started and time.time() > run.started + run.record.budget.seconds + grace:
+        reason = f"The node {run.node} gave no answer within the run's wall."
+        caller.tell(f"Lost: {short(run.id)}", Response(run=run.id, outcome=Outcome.LOST, reason=reason), run.place)
+
+
+def say(caller: Caller, name: str | None, words: str) -> str:
+    """Give a run its next turn. Returns the message's hash."""
+    first = _directed(caller, name, "give a turn to")
+    records.check_request(words)
+    refuse_keys(words)
+    if first.fault or first.gives_verdicts:
+        raise BadInput(f"Run {short(first.id)} takes no further turns.", "Start a new run.")
+    admission.check(caller.state, first.record, caller.user, caller.role)
+    return caller.tell(f"To {short(first.id)}: {words}", Say(run=first.id, text=words), first.place)
+
+
+def post(caller: Caller, words: str, thread: str | None = None) -> str:
+    """Post to whoever hears the caller. An agent's post goes in its own thread unless it names another."""
+    records.check_request(words)
+    refuse_keys(words)
+    place = reading.find_place(caller, thread) if thread else caller.run.place if caller.run else None
+    return caller.tell(words, Speech(text=words), place)
+
+
+def verdict(caller: Caller, checkin: str, name: str, value: str) -> str:
+    restrictions.check_tag(caller.restrict)
+    return caller.send(caller.build(verdicts.tag(reading.find_checkin(caller, checkin).hash, name, value)))
+
+
+def push(caller: Caller, branch: str | None = None, comment: str | None = None, base: str | None = None) -> str:
+    """Publish a person's tree, uncommitted work included, as a check-in of its changes since `base`."""
+    from onrecord.box.snapshot import snapshot
+
+    repo = caller.project
+    branch = branch or repo.line("branch", "--show-current") or "trunk"
+    records.check_branch(branch)
+    commit, head, tip = snapshot(repo), repo.commit(), caller.state.tip(branch)
+    if tip and tip.commit == commit:
+        raise BadInput(f"Nothing has changed since check-in {short(tip.hash)}.", "Change something, then push.")
+    start = repo.commit(base) if base else head if commit != head else repo.resolve("HEAD^") or code.empty_commit(repo)
+    stored = code.store_base(caller, start)
+    comment = comment or (repo.line("log", "-1", "--format=%s") if commit == head else "Uncommitted work")
+    made = code.check_in(caller, start, commit, branch=branch, comment=comment, parent=tip.hash if tip else None)
+    return caller.send(*stored, *made)
+
+
+def note(caller: Caller, topic: str, key: str, body: object, place: Place | None = None) -> str:
+    """Keep a workflow's fact, for `State.notes` to read back. A `summary` in the body shows in `activity`."""
+    return caller.tell(f"Note: {topic} {text.one_line(key, 40)}", Note(topic=topic, key=key, body=body), place)
+
+
+def _directed(caller: Caller, name: str | None, verb: str) -> Run:
+    first = reading.find_run(caller, name)
+    if not authority.may_direct(caller.user, caller.role, first.sender):
+        raise Denied(f"Only {first.sender} or an admin may {verb} run {short(first.id)}.")
+    return first

@@ -1,0 +1,173 @@
+"""`show`: one conversation, whole, from the ledger alone."""
+
+from msgspec import Struct
+
+from onrecord import verdicts
+from onrecord.box.plan import HostRequest
+from onrecord.control.messages import Decision, Outcome
+from onrecord.control.record import Record
+from onrecord.control.state import TurnRow, short
+from onrecord.gate.result import Claim, GateVerdict
+from onrecord.ledger.arrivals import Role
+from onrecord.tools import code, details, reading
+from onrecord.tools.caller import Caller
+from onrecord.tools.details import Details
+from onrecord.turn import Change, Receipt
+from onrecord.verdicts import Verdict
+from onrecord.witness.report import Report, Trial, WitnessVerdict
+
+
+class GateView(Struct, frozen=True):
+    verdict: GateVerdict
+    claims: tuple[Claim, ...] = ()
+
+
+class TurnView(Struct, frozen=True, kw_only=True):
+    request: str
+    delivery: bool  # the request was another user's post or check-in, not the owner's turn
+    reply: str
+    draft: str | None  # only when asked for
+    gate: GateView
+    receipts: tuple[str, ...]
+    checkin: str | None
+    time: float
+
+
+class Tests(Struct, frozen=True):
+    result: Trial
+    base: Trial | None  # tried only when the result failed
+
+
+class RunView(Struct, frozen=True, kw_only=True):
+    id: str
+    outcome: Outcome | None
+    reason: str
+    reply: str
+    draft: str | None
+    gate: GateView
+    turns: tuple[TurnView, ...]
+    commit: str | None
+    branch: str | None
+    witness: Report | None
+    receipts: tuple[Receipt, ...]
+    verdicts: tuple[Verdict, ...]
+    awaits: tuple[str, ...]  # verdicts that were ordered and have not been written
+    tests: Tests | None
+    base: str | None
+    checkin: str | None
+    changes: tuple[Change, ...]
+    hosts: tuple[HostRequest, ...]
+    tokens: int
+    decision: Decision | None
+    record: Record
+    sender: str
+    node: str | None
+    time: float
+    started: float | None
+    ended: float | None
+
+    def exit_status(self, *, strict: bool = False) -> int:
+        if self.outcome not in (Outcome.DONE, Outcome.STARTED):
+            return 3
+        doubts = (WitnessVerdict.WARN, WitnessVerdict.INSUFFICIENT_GROUND_TRUTH, "error") if strict else ()
+        failed = any(verdict.objects or verdict.value in doubts for verdict in verdicts.heeded(self.verdicts))
+        return int(failed or self.gate.verdict is GateVerdict.REPLACED)
+
+
+def git_branch(conversation: str) -> str:
+    return f"onrecord/{short(conversation)}"
+
+
+def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> RunView:
+    first = reading.find_run(caller, name)
+    state = caller.state
+    runs, rows, summary = state.runs_of(first.id), state.turns(first.id), state.summary(first.id)
+    latest = next((run for run in runs if run.open), runs[-1])
+    loaded = [details.load(caller.ledger, row.end.details) for row in rows]
+    turns = tuple(_turn(row, each, drafts) for row, each in zip(rows, loaded, strict=True))
+    checkin = summary.checkin if summary else None
+    judged = checkin or first.record.judges
+    report, tests = evidence(caller, judged)
+    commit = summary.commit if summary else None
+    discarded = summary and summary.decision and not summary.decision.accepted
+    return RunView(
+        id=first.id,
+        outcome=latest.outcome,
+        reason=latest.reason or latest.fault or "",
+        reply=turns[-1].reply if turns else "",
+        draft=turns[-1].draft if turns else None,
+        gate=turns[-1].gate if turns else GateView(GateVerdict.UNCHECKED),
+        turns=turns,
+        commit=commit,
+        branch=git_branch(first.id) if commit and not discarded else None,
+        witness=report,
+        receipts=tuple(receipt for each in loaded for receipt in each.receipts),
+        verdicts=verdicts.on(state.db, judged),
+        awaits=awaited(caller, checkin),
+        tests=tests,
+        base=rows[0].end.base if rows else first.record.base,
+        checkin=checkin,
+        changes=next((each.changes for row, each in zip(rows[::-1], loaded[::-1], strict=True) if row.end.checkin), ()),
+        hosts=_hosts(loaded),
+        tokens=sum(each.tokens for each in loaded),
+        decision=summary.decision if summary else None,
+        record=first.record,
+        sender=first.sender,
+        node=latest.node,
+        time=first.time,
+        started=first.started,
+        ended=latest.ended,
+    )
+
+
+def evidence(caller: Caller, checkin: str | None) -> tuple[Report | None, Tests | None]:
+    """The latest report and test results behind a check-in's heeded verdicts."""
+    report, tests = None, None
+    for row in caller.state.turns_judging(checkin or ""):
+        if row.trusted:
+            found = details.load(caller.ledger, row.end.details)
+            report = found.report or report
+            if found.trial and (found.base_trial or not tests or not tests.base):
+                tests = Tests(found.trial, found.base_trial)
+    return report, tests
+
+
+def awaited(caller: Caller, checkin: str | None) -> tuple[str, ...]:
+    ordered = [run.record.runner for run in caller.state.judging(checkin or "") if run.role is Role.NODE]
+    written = {verdict.name for verdict in verdicts.heeded(verdicts.on(caller.state.db, checkin))}
+    names = ((verdicts.CI, "command"), (verdicts.AUDITED, "witness"))
+    return tuple(name for name, runner in names if runner in ordered and name not in written)
+
+
+def diff(caller: Caller, name: str | None = None, *, whole: bool = False) -> bytes:
+    """A run's changes since its base, as a patch: the ledger's, cut at `limits.DIFF`, unless `whole` is asked for."""
+    first = reading.find_run(caller, name)
+    summary = caller.state.summary(first.id)
+    row = caller.state.checkin(summary.checkin or "") if summary and summary.commit else None
+    if row is None:
+        return b""
+    if row.base and not whole:
+        return code.patch_of(caller, row)
+    base = caller.state.turns(first.id)[0].end.base or ""
+    return caller.project.patch(code.commit_of(caller, base), code.commit_of(caller, row.hash))
+
+
+def _turn(row: TurnRow, found: Details, drafts: bool) -> TurnView:
+    return TurnView(
+        request=found.request,
+        delivery=bool(row.end.heard) and not found.words,
+        reply=found.reply,
+        draft=(found.reply if found.draft is None else found.draft) if drafts else None,
+        gate=GateView(GateVerdict(row.end.gate), found.claims),
+        receipts=tuple(receipt.id for receipt in found.receipts),
+        checkin=row.end.judged or row.end.checkin,
+        time=row.time,
+    )
+
+
+def _hosts(turns: list[Details]) -> tuple[HostRequest, ...]:
+    counts: dict[tuple[str, int, bool], int] = {}
+    for asked in (host for turn in turns for host in turn.hosts):
+        key = (asked.host, asked.port, asked.allowed)
+        counts[key] = counts.get(key, 0) + asked.count
+    return tuple(HostRequest(*key, count) for key, count in counts.items())
