@@ -1,4 +1,4 @@
-"""One scripted turn through a runner, box included, beside the bare program. Both start from an empty HOME."""
+"""One scripted turn through a runner, box and tools included, beside the bare program. Both start from an empty HOME."""
 
 import itertools
 import json
@@ -12,9 +12,10 @@ from bench.measure import Row, medians
 from onrecord import agents, scripted
 from onrecord.agents.session import Launch
 from onrecord.box.plan import Mount, Plan
+from tests.agents.helpers import Tools
 from tests.support import Person, Project
 
-ALLOWED = 100  # ms
+ALLOWED = 60  # ms
 REPLY = "Hello."
 
 
@@ -37,7 +38,7 @@ def rows(scratch: Path):
 
 def boxed(runner, person, homes):
     plan = Plan(cwd=person.cwd, home=next(homes), mounts=(Mount(person.cwd, person.cwd, "rw"),))
-    with agents.converse(Launch(runner=runner), plan) as session:
+    with agents.converse(Launch(runner=runner, tools=Tools()), plan) as session:
         assert session.ask("hello").draft == REPLY
 
 

@@ -165,8 +165,8 @@ class Program(Boxed):
         deadline = time.monotonic() + 1
         while (status := self._process.poll()) is None and time.monotonic() < deadline:
             time.sleep(0.01)
-        said = text.one_line(self._lines.errors.decode(errors="replace").strip()[-400:], 400)
-        return Ended(
-            f"{self.title} ended{'' if status is None else f' with status {status}'} before it had answered"
-            f"{': ' + said.rstrip('.') if said else ''}. Check that `{self.name} --version` works, and update it."
-        )
+        ended = f"{self.title} ended{'' if status is None else f' with status {status}'} before it had answered"
+        if self.has_answered:  # its stderr may now quote the model, and an error does not pass the gate
+            return Ended(f"{ended}. A command may have killed it, or memory ran out.")
+        said = text.one_line(self._lines.errors.decode(errors="replace").strip()[-400:], 400).rstrip(".")
+        return Ended(f"{ended}{said and ': '}{said}. Check that `{self.name} --version` works, and update it.")
