@@ -203,3 +203,49 @@ def test_references_say_where_each_stands():
     tree = MemoryTree({"a.py": LOAD + "load_user(1)  # load_user\nreload_user()\n", "CHANGES.md": "load_user\n"})
     places = [(item.line, item.place, item.defines) for item in references(tree, "load_user")]
     assert places == [(1, "code", True), (3, "code", False), (3, "comment", False)]
+
+
+def test_a_task_of_make_or_npm():
+    before = {
+        "Makefile": "lint:\n\ttrue\nsure:\n\ttrue\nall:\n\ttrue\n",
+        "package.json": '{"scripts": {"a": "echo }", "docs": "x", "docs:serve": "y"}}',
+        "README.md": "Run `make lint`.\nAnd make sure of `make all`.\n`npm run docs`\n`npm run docs:serve`\n",
+    }
+    change = {"Makefile": "all:\n\ttrue\n", "package.json": before["package.json"].replace('"docs": "x", ', "")}
+    assert found(before, change) == ["example README.md:1", "example README.md:3"]
+
+
+MIXIN = "class Request({}):\n    pass\n"
+RIGHTLY_LEFT = {
+    "an example's own names": (
+        {"examples/a.py": LOAD + 'option("--shout")\n', "a.md": "Write load_user and pass --shout.\n"},
+        {"examples/a.py": None},
+    ),
+    "a member that a new base offers": (
+        {"a.py": MIXIN.format("object") + "    def get_json(self): ...\n", "b.py": "request.get_json()\n"},
+        {"a.py": MIXIN.format("lib.Request")},
+    ),
+    "another library's name": ({"db.py": LOAD + KEEP, "a.md": "Uses `other.auth.load_user`.\n"}, {"db.py": KEEP}),
+    "a note on a version": (
+        {"db.py": LOAD + KEEP, "a.rst": ".. versionchanged:: 2\n\n    Added ``load_user``.\n"},
+        {"db.py": KEEP},
+    ),
+    "a new title's old word": (
+        {"a.md": "[Installation](#installation)\n## Installation\n", "b.md": "Installation takes a minute.\n"},
+        {"a.md": "[Setup](#setup)\n## Setup\n"},
+    ),
+    "one argument for another": (
+        {"setup.py": "setup(\n    zip_safe=False,\n)\n", "a.md": "Set `zip_safe`.\n"},
+        {"setup.py": 'setup(\n    python_requires=">=3",\n)\n'},
+    ),
+    "a reader's file in an example": (
+        {"test/keys/site.cert": "x", "a.md": "```\nread('./site.cert')\n```\n", "test/a.py": 'get("/keys/")\n'},
+        {"test/keys/site.cert": None},
+    ),
+    "a definition that was commented out": ({"db.py": LOAD}, {"db.py": "# def load_user(key):\n#     load_user\n"}),
+}
+
+
+@pytest.mark.parametrize(("before", "change"), RIGHTLY_LEFT.values(), ids=RIGHTLY_LEFT)
+def test_rightly_left(before, change):
+    assert found(before, change) == []

@@ -7,7 +7,7 @@ left out.
 
 from msgspec import Struct
 
-from onrecord.witness import residue_names, residue_paths, residue_terms
+from onrecord.witness import residue_lists, residue_names, residue_paths, residue_terms
 from onrecord.witness.residue_corpus import Corpus, Kind, Residue, Role, is_history
 from onrecord.witness.syntax import Place
 from onrecord.witness.trees import Diff, Tree
@@ -46,11 +46,13 @@ def stale_references(diff: Diff) -> tuple[Residue, ...]:
     paths = residue_paths.gone_paths(diff, before, after)
     sections = list(residue_paths.gone_sections(diff, before, after))
     names = list(residue_names.gone_definitions(diff, before, after))
-    members = residue_terms.gone_members(diff, before, after, paths)
+    members = residue_lists.gone_members(diff, before, after, paths)
+    tasks = residue_lists.gone_tasks(diff)
     defined = {item.definition.name for item in names}
     terms = [term for term in residue_terms.gone_terms(diff, before) if term.old not in defined]
     after.expect(
         defined
+        | tasks.keys()
         | residue_paths.path_words(paths)
         | residue_terms.term_words(terms)
         | {member.value for member in members}
@@ -60,11 +62,12 @@ def stale_references(diff: Diff) -> tuple[Residue, ...]:
         *residue_paths.stale_paths(paths, before, after),
         *residue_paths.stale_sections(sections, after),
         *residue_names.stale_names(names, after),
+        *residue_lists.stale_tasks(tasks, after),
     ]
-    inferred = [*residue_terms.stale_members(members, after), *residue_terms.stale_terms(terms, diff, after)]
+    inferred = [*residue_lists.stale_members(members, after), *residue_terms.stale_terms(terms, diff, after)]
     reported = {(item.file, item.line) for item in exact}
     found: dict[tuple[str, int, str], Residue] = {}
     for item in (*exact, *(item for item in inferred if (item.file, item.line) not in reported)):
         if not is_history(item.file):
-            found.setdefault((item.file, item.line, item.name.lower()), item)
+            found.setdefault((item.file, item.line, item.name.lower().strip(".()")), item)
     return tuple(found[key] for key in sorted(found))

@@ -14,11 +14,13 @@ from msgspec import Struct
 
 from onrecord.witness import residue_words as words
 from onrecord.witness.syntax import Definition, Outline, Place, language_of, outline
-from onrecord.witness.syntax_imports import Import, Resolver
+from onrecord.witness.syntax_imports import Import, Resolver, module_name
 from onrecord.witness.trees import Tree, text_of
 
 _WORD = re.compile(r"\w+")
 _NEAR = 200  # characters of its line that are looked at on each side of a mention
+_OPENS_CODE = re.compile(r"\.\. [\w:]{0,20}(code|example|doctest|run)|(?!\.\.).*::$")
+_OPENS_HISTORY = re.compile(r"\.\. (version\w+|deprecated)::")
 _ITEM = re.compile(r"[ \t]*(\||[-*+] |\d+[.)] )")
 
 
@@ -65,6 +67,11 @@ def is_test(path: str) -> bool:
     return bool(words.TEST_PATH.search(path))
 
 
+def is_aside(path: str) -> bool:
+    """A test or an example: what it defines is not the project's interface."""
+    return is_test(path) or bool(words.EXAMPLE_PATH.search(path))
+
+
 def distinctive(name: str) -> bool:
     """Made of several words, so that it can be nothing but a name."""
     core = name.strip("_")
@@ -95,7 +102,8 @@ class Source:
         """The lines of a document's code blocks."""
         if self.role not in (Role.DOC, Role.TEMPLATE):
             return frozenset()
-        return frozenset(_indented(self.lines) if self.path.endswith((".rst", ".txt")) else ()) | _fenced(self.lines)
+        indented = _indented(self.lines, _OPENS_CODE) if self.path.endswith((".rst", ".txt")) else ()
+        return frozenset(indented) | _fenced(self.lines)
 
     @cached_property
     def headings(self) -> tuple[Heading, ...]:
@@ -114,8 +122,8 @@ class Source:
 
     @cached_property
     def past(self) -> frozenset[int]:
-        """The lines under a heading such as "Changelog" or "Upgrading"."""
-        found: set[int] = set()
+        """The lines under a heading such as "Changelog" or "Upgrading", or under a note on a version."""
+        found = set(_indented(self.lines, _OPENS_HISTORY) if ".. " in self.content else ())
         opened: Heading | None = None
         for heading in (*self.headings, Heading("", len(self.lines) + 1, 0)):
             if opened and heading.level <= opened.level:
@@ -164,16 +172,14 @@ def _fenced(lines: list[str]) -> set[int]:
     return found
 
 
-def _indented(lines: list[str]) -> Iterator[int]:
+def _indented(lines: list[str], opening: re.Pattern[str]) -> Iterator[int]:
     depth = None
     for number, line in enumerate(lines, 1):
         indent = len(line) - len(line.lstrip())
         if depth is not None and (indent > depth or not line.strip()):
             yield number
         else:
-            directive = line.lstrip().startswith("..")
-            opens = re.match(r"\s*\.\. (source|test)?code", line) if directive else line.rstrip().endswith("::")
-            depth = indent if opens else None
+            depth = indent if opening.match(line.strip()) else None
 
 
 class Mention:
@@ -203,6 +209,11 @@ class Mention:
         if self.place is Place.STRING:
             return self.before.endswith(" ") or self.after.startswith(" ")
         return self.place is not Place.CODE
+
+    @property
+    def glued(self) -> bool:
+        """A part of a path, an address or a hyphenated name."""
+        return bool(re.search(r"[/.#@-]$", self.before[-1:]) or re.match(r"[/(-]|\.\w", self.after))
 
     @property
     def ticked(self) -> bool:
@@ -275,6 +286,11 @@ class Corpus:
     @cached_property
     def resolver(self) -> Resolver:
         return Resolver(self.tree.entries)
+
+    @cached_property
+    def modules(self) -> frozenset[str]:
+        """The names by which the project's files are imported."""
+        return frozenset(module_name(path) for path in self.tree.entries if language_of(path))
 
     def source(self, path: str) -> Source | None:
         if path not in self._sources:

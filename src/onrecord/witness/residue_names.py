@@ -21,6 +21,7 @@ from onrecord.witness.residue_corpus import (
     Role,
     Source,
     distinctive,
+    is_aside,
     is_history,
     is_test,
 )
@@ -53,11 +54,24 @@ def gone_definitions(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Gone
         for key, item in had.items():
             if key in has or item.line not in hunks or item.name.endswith("__") or len(item.name) < 2:
                 continue
+            if "require(" in old.lines[item.line - 1] or (item.owner and not _owner_stays(item.owner, old, new)):
+                continue
             hunk, index = hunks[item.line]
             twin = hunk.added[index] if index < len(hunk.added) else None
             heir = come.get(twin.number) if twin else None
             renamed = twin and heir and hunk.removed[index].text.replace(item.name, heir.name) == twin.text
             yield Gone(item, old, file.path if new else None, heir.name if heir and renamed else None)
+
+
+def _owner_stays(owner: str, old: Source, new: Source | None) -> bool:
+    """If a type went or changed its bases, something else may offer its members now. Its own name is still traced."""
+    if not new:
+        return False
+    was, now = (
+        [file.lines[item.line - 1].partition("{")[0].strip() for item in file.defined.get(owner, ())[:1]]
+        for file in (old, new)
+    )
+    return was == now
 
 
 def _shared(source: Source) -> dict[tuple[str | None, str], Definition]:
@@ -111,13 +125,29 @@ class _Trace:
         return posixpath.dirname(mention.path) == posixpath.dirname(self.gone.old.path)
 
     def _stale(self, mention: Mention) -> bool:
+        if is_aside(self.gone.old.path) and not self._within_reach(mention):
+            return False
         if mention.in_code:
             return mention.source.outline.family == self.family and self._stale_code(mention)
         if mention.tells_of_the_past or mention.beside(self.gone.successor) or self._in_a_path(mention):
             return False
         if mention.qualifier == (self.owner or self.module) and not mention.after.startswith("."):
-            return not self._still_at_home and not self._has_a_twin
+            return not self._still_at_home and not self._has_a_twin and (bool(self.gone.home) or not self._alive)
+        if self._commented_out(mention.path):
+            return False
         return self._reads_as_the_name(mention) and not self._alive and not self._binds(mention.source)
+
+    def _commented_out(self, path: str) -> bool:
+        line = self.gone.old.lines[self.gone.definition.line - 1].strip()
+        return path == self.gone.home and any(line in m.before + m.text + m.after for m in self._by_file[path][:50])
+
+    def _within_reach(self, mention: Mention) -> bool:
+        """Of a test's or an example's own names."""
+        if mention.path == self.gone.home or self.name.lower().startswith("test"):
+            return True
+        if mention.in_code and self.family in _MODULAR:
+            return (self.owner or mention.qualifier or self.name) in mention.source.imported
+        return (self._neighbour(mention) and mention.source.role is not Role.CODE) or mention.in_code
 
     def _stale_code(self, mention: Mention) -> bool:
         if self._declares(mention):
@@ -136,6 +166,8 @@ class _Trace:
     def _stale_export(self, mention: Mention) -> bool:
         source = mention.source
         item = source.imported.get(mention.qualifier or self.name)
+        if mention.before.lstrip().startswith("from ") and " import " in mention.after:
+            return False  # a module of the same name
         if item and (mention.qualifier or self.name in item.names):
             return self._leads_home(source, item, mention.qualifier)
         if mention.qualifier is not None or item or self._binds(source):
@@ -198,8 +230,10 @@ class _Trace:
                 return self._names_by_string(mention)
             if is_test(mention.path) and not mention.qualifier:
                 return False
-        if is_test(self.gone.old.path) and not self.name.lower().startswith("test"):
-            return mention.path == self.gone.home and self.distinctive
+        if mention.qualifier and not self.owner and mention.qualifier not in self.after.modules:
+            return False
+        if _DECLARES.search(mention.before[-20:]) and not mention.before.endswith(("for ", "as ")):
+            return mention.in_prose and mention.place is not Place.STRING and self.distinctive
         if definition.kind == "variable" and (self.owner or not self.name.isupper()):
             return self.distinctive and (mention.path == self.gone.home or source.role in (Role.DOC, Role.TEMPLATE))
         if self.distinctive:
@@ -207,7 +241,9 @@ class _Trace:
         called = mention.after.startswith("(") and (mention.qualifier is None or bool(self.owner))
         imported = re.search(rf"\b{re.escape(self.module)} import ", mention.before)
         marked = mention.ticked and (definition.kind != "function" or not self.owner)
-        return not self.stock and self.name not in _builtins() and bool(called or imported or marked)
+        labelled = re.match(r"`? (function|helper|method|class|tool)\b", mention.after)
+        named = called or imported or marked or (labelled and self.name.lower() not in words.COMMON_WORDS)
+        return not self.stock and self.name not in _builtins() and bool(named)
 
     def _names_by_string(self, mention: Mention) -> bool:
         if mention.path == self.gone.home and not self.owner:
@@ -256,9 +292,13 @@ class _Trace:
             if source.role is Role.CODE:
                 found = any(m.in_code and self._declares(m) and self._same_scope(m) for m in own)
             else:
-                found = any(m.line in source.fenced and _DECLARES.search(m.before[-20:]) for m in own)
+                found = any(m.line in source.fenced and self._shown_defined(m) for m in own)
             self._bound[source.path] = found
         return self._bound[source.path]
+
+    def _shown_defined(self, mention: Mention) -> bool:
+        assigned = not mention.before.strip() and mention.after.startswith(" = ")
+        return bool(_DECLARES.search(mention.before[-20:]) or (assigned and self.gone.definition.kind != "variable"))
 
     def _same_scope(self, mention: Mention) -> bool:
         """A method or an attribute does not stand in for a bare function."""

@@ -82,31 +82,41 @@ def _old_path(mention: Mention, gone: dict[str, str | None], before: Corpus, aft
     old = next((path for path in (beside, rooted) if path in gone), None)
     if linked and old:
         return old if beside not in after.resolver.paths and beside not in after.resolver.folders else None
-    exact = "/" in written and old is not None
-    if beside in after.resolver.paths or (rooted in after.resolver.paths if exact else after.resolver.ending(rooted)):
+    exact = old is not None
+    if beside in after.resolver.paths or (
+        rooted in after.resolver.paths if exact and "/" in written else after.resolver.ending(rooted)
+    ):
         return None
+    if not old and (written.startswith("/") or (is_test(mention.path) and mention.place is Place.STRING)):
+        return None  # an address on a site, or a name that a test made up
     old = old or next((path for path in before.resolver.ending(rooted) if path in gone), None)
-    if not old or mention.beside(gone[old]) or not _reads_as_a_path(mention, written, old in before.resolver.paths):
+    if (
+        not old
+        or mention.beside(gone[old])
+        or not _reads_as_a_path(mention, written, exact, old in before.resolver.paths)
+    ):
         return None
     return old
 
 
-def _reads_as_a_path(mention: Mention, written: str, is_file: bool) -> bool:
+def _reads_as_a_path(mention: Mention, written: str, exact: bool, is_file: bool) -> bool:
     if mention.in_code and mention.source.outline.family != "bash":
         return False
     if not is_file:  # a folder; a file in it is reported by its own name
         closed = re.match(r"/(?![\w.])", mention.after)
-        return bool(closed or ("/" in written.strip("./") and not mention.after.startswith("/")))
-    if "/" in written:
+        return bool((closed and exact) or ("/" in written.strip("./") and not mention.after.startswith("/")))
+    if "/" in written.removeprefix("./"):
         return True
+    if mention.line in mention.source.fenced and not exact:
+        return False  # an example may name a file of the reader's
     made_up = is_test(mention.path) and mention.place is Place.STRING
-    return "." in written and not made_up and not words.STOCK_FILES.match(written)
+    return "." in written and not made_up and (written.startswith("./") or not words.STOCK_FILES.match(written))
 
 
 def _old_module(mention: Mention, gone: dict[str, str | None], before: Corpus, after: Corpus) -> str | None:
     """A Python module by its dotted name, outside an import statement: in settings, docs or a string."""
     lead = (re.match(r"[\w.]*", mention.before[::-1]) or [""])[0][::-1]
-    imported = re.search(r"\b(from|import|-m) $", mention.before[-8:]) and not mention.in_prose
+    imported = re.search(r"(\bfrom|^[\s>]*import| -m) $", mention.before) and not mention.in_prose
     if not (lead.endswith(".") or imported) or mention.in_code or mention.tells_of_the_past:
         return None
     dotted = lead + mention.text

@@ -31,7 +31,8 @@ HISTORY_HEADING = re.compile(
 )
 HISTORY_LINE = re.compile(
     r"\b(formerly|previously|used to be|no longer|deprecated|renamed|superseded|obsolete|versionchanged|old name"
-    r"|(was|were|been|now) (called|named|known|removed|deleted|dropped|replaced|moved)|(removed|dropped) in"
+    r"|is removed|(was|were|been|now) (called|named|known|removed|deleted|dropped|replaced|moved)"
+    r"|(removed|dropped) in"
     r"|(older|earlier|previous) (versions?|releases?)|(before|until|prior to) (v|version )?\d+\.\d)",
     re.I,
 )
