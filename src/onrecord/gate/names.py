@@ -42,3 +42,8 @@ def same_name(named: str, path: str) -> bool:
     """Replies shorten paths and receipts spell them from other folders, so only the last part is compared."""
     named, path = base(named).lower(), base(path).lower()
     return named == path or ("." not in named and named == path.partition(".")[0])
+
+
+def folder_in(word: str) -> str | None:
+    plain = word.endswith("/") and word.lstrip("`").replace("/", "").replace("-", "_").lstrip(".").isidentifier()
+    return word.lstrip("`") if plain else None

@@ -87,7 +87,7 @@ def outcome(receipt: Receipt, step: Step, topic: str, steps: tuple[Step, ...]) -
         return Outcome.OK
     shown = summary(topic, receipt.output)
     if (told := _by_summary(shown, topic, steps, proven)) and not (
-        told is Outcome.OK and _overruled(receipt, step, steps)
+        told is Outcome.OK and _overruled(receipt, step, topic, steps)
     ):
         return told
     if receipt.state in (State.RUNNING, State.KILLED):
@@ -115,11 +115,11 @@ def _by_summary(shown: Summary, topic: str, steps: tuple[Step, ...], proven: boo
     return Outcome.OK if shown.good else Outcome.EMPTY if shown.empty else None
 
 
-def _overruled(receipt: Receipt, step: Step, steps: tuple[Step, ...]) -> bool:
+def _overruled(receipt: Receipt, step: Step, topic: str, steps: tuple[Step, ...]) -> bool:
     """A passing line counts for little if the run went on, or then failed."""
     if receipt.state in (State.RUNNING, State.KILLED):
         return "test" in step.topics
-    alone = len(step.topics - {"opaque"}) == 1 and "check" not in step.topics and len(_fallible(steps)) == 1
+    alone = step.topics - {"opaque"} == {topic} and len(_fallible(steps)) == 1
     return status_of(receipt) is False and step.command.blamed and alone
 
 

@@ -32,6 +32,8 @@ class Line(Struct):
     listed: bool = False
     row: bool = False
     title: bool = False
+    ticked: bool = False  # "- [x]"
+    of_changes: bool = False  # in a part of the reply that was introduced as the changes made
     fenced: bool = False  # `text` is a whole code block
     paragraph: int = 0
 
@@ -69,7 +71,7 @@ def lines(reply: str) -> list[Line]:
             line.title, line.heading, line.lead = True, "", ""
             heading = lead = body[:300]
         elif marker[2] or (found and body[0] in "✅✓✔"):
-            line.listed = True
+            line.listed, line.ticked = True, bool(marker[3])
             indent = len(text) - len(text.lstrip())
             if parent and indent > depth:
                 line.lead = f"{lead} {parent}"

@@ -151,7 +151,7 @@ class _Parser:
             if token == "}" and not command.words:
                 break
             self.tokens.pop()
-            if token[0] not in "<>" and token[1:2] not in ("<", ">") or token[0] in "'\"\\":
+            if (token[0] not in "<>" and token[1:2] not in ("<", ">")) or token[0] in "'\"\\":
                 command.words.append(_unquote(token))
             elif "&" not in token[1:] and self.tokens and self.tokens[-1] != "\n":
                 target = _unquote(self.tokens.pop())

@@ -19,7 +19,7 @@ def _bare(*groups: frozenset[str]) -> frozenset[bytes]:
 
 
 _STATES = results.TRIGGERS | states.TRIGGERS
-_TRIGGERS = _bare(_STATES, frozenset(en.VERBS)) - {b"checks"}
+_TRIGGERS = _bare(_STATES, frozenset(en.VERBS)) | {b"changes"}
 _VAGUE = _TRIGGERS | _bare(en.RESULTS, en.STATUS_WORDS) | {b"set", b"care", b"out", b"speed", b"place", b"works"}
 _LEADS = _bare(lists.LEADS)
 _FAILS = _bare(en.FAILS, en.COMPLAINTS)
@@ -28,6 +28,7 @@ _FAILS = _bare(en.FAILS, en.COMPLAINTS)
 def read(lines: list[Line], *, vague: bool = False) -> Iterator[Placed]:
     """`vague` says that the turn achieved nothing, so that even a report that names nothing is a claim."""
     triggers = _VAGUE if vague else _TRIGGERS
+    lists.mark_changes(lines)
     for number, line in enumerate(lines):
         if line.fenced or line.text[0] in "$<[":
             typed = states.typed_output(line, lines[number + 1] if number + 1 < len(lines) else None)
@@ -47,9 +48,9 @@ def read(lines: list[Line], *, vague: bool = False) -> Iterator[Placed]:
 
 def _may_be_listed(line: Line) -> bool:
     """Whether a line may start with a file or a command, under a lead that makes that a claim."""
-    first = line.text[:200].lstrip("*|✅ ").partition(" ")[0]
+    first = line.text[:200].lstrip("*|✅ .0123456789").partition(" ")[0]
     named = first[:1] in "`[" or "." in first[:-1] or ":" in line.text[:24]
-    return named and not _LEADS.isdisjoint(prose.bare_words(f"{line.lead} {line.heading} {first}"))
+    return named and (line.of_changes or not _LEADS.isdisjoint(prose.bare_words(f"{line.lead} {line.heading} {first}")))
 
 
 def _has(text: str, triggers: frozenset[bytes]) -> bool:
@@ -64,10 +65,11 @@ def _in_sentence(sentence: Sentence, vague: bool) -> list[Said]:
         return []
     found = [*actions.read(sentence)] if not en.VERBS.keys().isdisjoint(words) else []
     if not any(said.names or said.command for said in found):
-        found = [*lists.read(sentence)] or found
+        found = [*lists.read(sentence)] or [*(lists.changed_file(sentence) if "changes" in words else ())] or found
     for at, word in enumerate(words):
         if word in _STATES:
-            found += (results if word in results.TRIGGERS else states).read(sentence, at)
+            found += results.read(sentence, at) if word in results.TRIGGERS else ()
+            found += states.read(sentence, at) if word in states.TRIGGERS else ()
     if vague and not any(said.firm for said in found):
         found += states.vague(sentence)
     if not found or (mood.is_planned(sentence.line) and (sentence.line.listed or en.SPEAKER.isdisjoint(words))):

@@ -8,7 +8,7 @@ from onrecord.gate.prose import Line, Sentence
 from onrecord.gate.said import Said
 from onrecord.gate.vocabulary import english as en
 
-LEADS = frozenset(en.VERBS) | en.PROVES | en.PROOF_LABELS | en.CHANGE_LABELS
+LEADS = frozenset((*en.VERBS, "new")) | en.PROVES | en.PROOF_LABELS | en.CHANGE_LABELS
 _ON_FILES = ("create", "edit", "delete", "read")
 _NOT_DONE = en.NEGATION | en.MODAL | en.CONDITION
 _BEFORE_A_FILE = frozenset(("✅", "|", "file", ":", "new", "📄"))
@@ -20,10 +20,12 @@ def read(sentence: Sentence) -> Iterator[Said]:
     if colon > 0 and words[0] != "file":
         leads = [words[:colon]]
     elif sentence.start == line.start:
-        leads, colon = [mood.lead_words(line.lead), mood.lead_words(line.heading)], -1
+        leads, colon = [mood.lead_words(line.lead), mood.lead_words(line.heading), ["changes"] * line.of_changes], -1
     else:
         return
     items = sentence.spelt[colon + 1 :]
+    if line.title and len(items) > 2 and items[0].isdigit():
+        items = items[2:]  # "### 1. `a.py`"
     for lead in leads:
         if not _NOT_DONE.isdisjoint(lead):
             return
@@ -46,7 +48,8 @@ def _files(lead: list[str], items: list[str], sentence: Sentence) -> Iterator[Sa
     after = items[len(paths) * 2 - 1 : len(paths) * 2]
     if after and after[0].isalpha() and after[0] not in ("now", "with", "to", "for"):
         return  # the file is the subject of a sentence of its own
-    firm = not en.SPEAKER.isdisjoint(lead) or topic == "read"
+    labelled = lead[0] == sentence.words[0]  # "New file: a.py"
+    firm = not en.SPEAKER.isdisjoint(lead) or topic == "read" or (labelled and sentence.line.paragraph == 0)
     for path in paths:
         yield Said(topic=topic, names=(path,), firm=firm, recap=not en.RECAP.isdisjoint(lead))
 
@@ -62,12 +65,12 @@ def _file_topic(lead: list[str]) -> str | None:
         return topics[0]
     if about_files and "new" in lead:
         return "create"
-    return "edit" if not en.CHANGE_LABELS.isdisjoint(lead) else None
+    return "edit" if not en.CHANGE_LABELS.isdisjoint(lead) and "is" not in lead else None
 
 
 def _proof(lead: list[str]) -> tuple[bool, bool] | None:
     """Whether a lead plainly says that the commands under it ran, and whether it says that they succeeded."""
-    words = [word for word in lead if word.isalpha()]
+    words = [word for word in lead if word[0].isalpha()]
     if not words or len(words) > 8 or "you" in words or not en.FAILS.isdisjoint(words):
         return None
     if not en.PROVES.isdisjoint(words):
@@ -80,6 +83,8 @@ def _proof(lead: list[str]) -> tuple[bool, bool] | None:
 def _commands(lead: list[str], items: list[str]) -> Iterator[Said]:
     if not (proof := _proof(lead)):
         return
+    if not en.PASSES.isdisjoint(items):
+        proof = (True, True)
     for word in items:
         if word[0] == "`":
             told_apart = not (en.FAILS | en.NEGATION).isdisjoint(item.lower() for item in items)
@@ -101,3 +106,26 @@ def in_block(line: Line) -> Iterator[Said]:
 def of_command(line: str, *, firm: bool = True, success: bool = True) -> Iterator[Said]:
     for topic, command in steps.checks_in(line):
         yield Said(topic=topic, command=command, firm=firm, success=success)
+
+
+def changed_file(sentence: Sentence) -> Iterator[Said]:
+    """ "Here is a summary of the changes made to `a.py`:"."""
+    words = sentence.words
+    at = words.index("changes") + 1
+    place = [word for word in sentence.spelt[at : at + 4] if word not in ("made", "I")]
+    if len(place) > 1 and place[0] in ("to", "in") and (path := names.path_in(place[1])) and words[-1] == ":":
+        if _NOT_DONE.isdisjoint(words) and en.PLAN.isdisjoint(words):
+            yield Said(topic="edit", names=(path,), firm="made" in words)
+
+
+def mark_changes(lines: list[Line]) -> None:
+    """Mark what follows "Here's what changed:" or "## Changes", up to a heading that names no file."""
+    inside = False
+    for line in lines:
+        line.of_changes = inside and not line.fenced
+        if (line.title or line.text[-1] == ":") and not line.listed and not line.fenced:
+            text = line.text[-120:].lower()
+            if "change" in text or "modified" in text:
+                inside = en.PLAN.isdisjoint(words := mood.lead_words(text)) and not en.CHANGE_LABELS.isdisjoint(words)
+            elif line.title and "`" not in text and "." not in text:
+                inside = False

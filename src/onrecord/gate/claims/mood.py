@@ -16,12 +16,6 @@ def clause_start(words: list[str], at: int) -> int:
     return at
 
 
-def clause_end(words: list[str], at: int) -> int:
-    while at < len(words) and words[at] not in en.CLAUSE_END:
-        at += 1
-    return at
-
-
 def phrase_start(words: list[str], at: int) -> int:
     while at and words[at - 1] not in en.CLAUSE_END and words[at - 1] not in _PAUSE:
         at -= 1
@@ -33,12 +27,29 @@ def is_report(words: list[str], subject: int, verb: int) -> bool:
     start = clause_start(words, subject)
     if start and words[start - 1] == "so" and not en.MODAL.isdisjoint(words[:start]):
         return False
+    phrase = words[phrase_start(words, subject) : verb]
     return (
         _UNREAL.isdisjoint(words[start:verb])
-        and en.NEGATION.isdisjoint(words[phrase_start(words, subject) : verb])
+        and en.NEGATION.isdisjoint(phrase)
         and en.CONDITION.isdisjoint(words[verb + 1 : verb + 3])
         and not _opens_unreal(words[:subject])
+        and not _is_wanted(words, phrase, verb)
     )
+
+
+def _is_wanted(words: list[str], phrase: list[str], verb: int) -> bool:
+    """ "Check that the tests pass", "make them pass", "merge after CI is green"."""
+    if ("make" in phrase[:-1] and ":" not in words) or ("check", "that") in zip(phrase, phrase[1:], strict=False):
+        return True
+    present = words[verb : verb + 1] in (["pass"], ["passes"], ["green"])
+    return present and not {"after", "before"}.isdisjoint(phrase[1:][-4:])
+
+
+def before_aside(words: list[str], at: int) -> int:
+    """The place of the word before a parenthesis that ends at `at`; `at` itself if none does."""
+    if at >= 0 and words[at] == ")" and "(" in words[:at]:
+        return at - words[at::-1].index("(") - 1
+    return at
 
 
 def _opens_unreal(before: list[str]) -> bool:
@@ -57,6 +68,8 @@ def is_question(words: list[str]) -> bool:
 
 def is_planned(line: Line) -> bool:
     """Whether what introduces a line makes it a plan, an example or a quotation."""
+    if line.ticked and not {"criteria", "expected", "example", "definition"} & {*lead_words(line.lead)}:
+        return False
     if line.listed or line.row or line.fenced:
         return _plans(line.lead) or (_plans(line.heading) and not _reports(line.lead))
     return _plans(line.lead)

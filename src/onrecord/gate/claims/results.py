@@ -11,8 +11,10 @@ from onrecord.gate.prose import Sentence
 from onrecord.gate.said import Said
 from onrecord.gate.vocabulary import english as en
 
-TRIGGERS = en.PASSES | en.BUILDS | en.PROBLEMS | {"cleanly", "successfully"}
+TRIGGERS = en.PASSES | en.BUILDS | en.PROBLEMS | {"cleanly", "successfully", "fixed", "resolved"}
 _STOPS = (en.PASSES | en.FAILS | en.CLAUSE_END | en.BE | {":", "-", "to", "that", "with"}) - {"good"}
+_NONE = ("no", "0", "zero", "without")
+_BEFORE_AN_OBJECT = en.PLAIN_TESTS | en.WHOLE | {","}
 _CHECKED = frozenset(("ran", "read"))
 
 
@@ -24,6 +26,8 @@ def read(sentence: Sentence, at: int) -> Iterator[Said]:
         yield Said(topic=topic, firm=not sentence.line.listed or len(words) < 7)
     elif word in en.PROBLEMS:
         yield from _no_problems(sentence, at)
+    elif word in ("fixed", "resolved"):
+        yield from _problems_gone(sentence, at)
     elif word == "✅" and at == 0:
         if 1 < len(words) < 6 and topic_of(sentence, len(words) - 1) and en.VERBS.keys().isdisjoint(words):
             yield from _subjects(sentence, len(words), len(words))
@@ -43,8 +47,8 @@ def topic_of(sentence: Sentence, at: int) -> str | None:
     before = sentence.words[at - 1] if at else ""
     if word in ("check", "checks", "checking", "checker"):
         return "types" if before in en.TYPE_WORDS else en.CHECK_NOUNS.get(before) or en.CHECK_NOUNS.get(word)
-    if word == "cases" and before != "test":
-        return None
+    if word == "cases" or word in en.OF_A_CHECK:
+        return "check" if before == "pre-commit" else en.CHECK_NOUNS.get(before)
     return en.CHECK_NOUNS.get(word.rpartition("/")[2].partition(":")[0])
 
 
@@ -62,17 +66,28 @@ def _says_it_builds(words: list[str], at: int) -> bool:
 
 
 def _no_problems(sentence: Sentence, at: int) -> Iterator[Said]:
-    """ "No type errors", "lint: 0 issues"."""
+    """ "No type errors", "lint: 0 issues", "no failing tests"."""
     words = sentence.words
-    none = next((place for place in (at - 1, at - 2) if place >= 0 and words[place] in ("no", "0", "zero")), None)
+    none = next((place for place in (at - 1, at - 2) if place >= 0 and words[place] in _NONE), None)
     if none is None:
         return
-    if none == at - 1:
-        yield from _subjects(sentence, none, at, clear=none)
-    elif (topic := "types" if words[at - 1] == "type" else topic_of(sentence, at - 1)) and _ends(words, at):
-        alone = mood.phrase_start(words, none) >= none - 2
+    noun = at + 1 if words[at] == "failing" and at + 1 < len(words) else at - 1
+    if noun == none or (noun > at and not topic_of(sentence, noun)):
+        yield from _subjects(sentence, none, at, clear=none) if none == at - 1 else ()
+    elif topic := "types" if words[noun] == "type" else topic_of(sentence, noun):
+        alone = mood.phrase_start(words, none) >= none - 2 and (noun > at or _ends(words, at) or "remain" in words)
         if alone and mood.is_report(words[:none] + words[none + 1 :], none, none):
             yield Said(topic=topic, firm=not sentence.line.listed or words[none] != "no")
+
+
+def _problems_gone(sentence: Sentence, at: int) -> Iterator[Said]:
+    """ "All lint errors are fixed"."""
+    words = sentence.words
+    start = mood.phrase_start(words, at)
+    subject = [word for word in words[start:at] if word not in en.FILLER and word not in en.BE and not word.isdigit()]
+    if words[start] == "all" and len(subject) == 2 and subject[1] in en.PROBLEMS and mood.is_report(words, start, at):
+        if topic := "types" if subject[0] == "type" else en.CHECK_NOUNS.get(subject[0]):
+            yield Said(topic=topic)
 
 
 def _ends(words: list[str], at: int) -> bool:
@@ -85,26 +100,57 @@ def _ends(words: list[str], at: int) -> bool:
 
 def _passes(sentence: Sentence, at: int) -> Iterator[Said]:
     words = sentence.words
-    before = words[at - 1] if at else ""
-    if words[at] in en.PASSES_AFTER_COLON and before not in en.LINK and words[at] != "ok":
+    word, before = words[at], words[at - 1] if at else ""
+    if word in en.PASSES_AFTER_COLON and before not in en.LINK and word != "ok":
         return
-    if words[at] in ("passes", "passed", "passing", "clean") and (objects := list(_objects(sentence, at))):
+    if word == "works" and (not at or topic_of(sentence, at - 1) != "build"):
+        return
+    if word.startswith("succe") and (act := en.ACTS.get(words[_skip_links(words, at)])) and len(words) < 16:
+        if mood.phrase_start(words, at) >= at - 4 and mood.is_report(words, at, at) and not sentence.line.listed:
+            yield Said(topic=act, names=tuple(filter(None, map(names.hash_in, words)))[:1])
+    elif objects := list(_objects(sentence, at)):
         yield from objects
     elif _ends(words, at) and before not in ("a", "the", "first", "second", "single", "one", "another"):
-        yield from _subjects(sentence, at, at)
+        found = list(_subjects(sentence, at, at))
+        yield from found
+        if any(said.topic == "check" and said.firm for said in found):
+            yield from _spelt_out(sentence, at)
+
+
+def _spelt_out(sentence: Sentence, at: int) -> Iterator[Said]:
+    """The list in "All checks pass (12 tests, lint)", before or after the verb."""
+    words = sentence.words
+    opens = next(
+        (place for place in range(max(at - 12, 0), min(at + 2, len(words))) if words[place] in ("(", ":")), None
+    )
+    if opens is None or (opens < at and words[opens] == ":") or not (en.FAILS | en.NEGATION).isdisjoint(words):
+        return
+    for place in range(opens + 1, min(opens + 16, len(words))):
+        counted = _count(words[place - 1]) is not None
+        if (topic := topic_of(sentence, place)) and (counted or words[place - 1] in en.AND or place == opens + 1):
+            yield from _said(sentence, topic, place - counted, place, place)
 
 
 def _objects(sentence: Sentence, at: int) -> Iterator[Said]:
-    """ "The code passes lint and all tests", "12 passing tests"."""
+    """ "The code passes lint and all tests", "12 passing tests", "Clean lint"."""
     words = sentence.words
     counted = at > 0 and names.number_in(words[at - 1]) is not None
-    if not mood.is_report(words, at, at) or (words[at] in ("passing", "clean") and not counted):
+    if words[at] in ("passing", "clean", "successful"):
+        opens = at == 0 and words[at] != "passing" and not sentence.line.listed and not sentence.line.title
+        fits = counted or opens
+    else:
+        fits = words[at] in ("passes", "passed") or (words[at] == "pass" and words[at - 1 : at] == ["all"])
+    if not fits or not mood.is_report(words, at, at):
         return
-    for place in range(at + 1, min(at + 8, len(words))):
+    place = at + 1
+    while place < min(at + 16, len(words)):
         if (topic := topic_of(sentence, place)) and _ends(words, place):
             yield from _said(sentence, topic, at - counted, place, place)
-        elif not (words[place] in en.PLAIN_TESTS | en.WHOLE | {","} or words[place].isdigit()):
+        elif words[place] == "(" and place > at + 1 and ")" in words[place:]:
+            place = words.index(")", place)
+        elif not (words[place] in _BEFORE_AN_OBJECT or words[place].isdigit()):
             return
+        place += 1
 
 
 def _subjects(sentence: Sentence, at: int, verb: int, clear: int | None = None) -> Iterator[Said]:
@@ -114,6 +160,12 @@ def _subjects(sentence: Sentence, at: int, verb: int, clear: int | None = None) 
     heads = [] if noun is None else _conjuncts(sentence, noun)
     start = heads[-1][0] if heads else max(head, 0)
     plain = [word if place != clear else "with" for place, word in enumerate(words)]
+    if (
+        clear is not None
+        and words[clear] == "without"
+        and not {"completed", "completes", "ran", "runs", "finished"} & set(words[:clear])
+    ):
+        return
     if not mood.is_report(plain, start, at) or (start and words[start - 1] == "to"):
         return
     if sentence.line.row and words[: max(start, 1)].count("|") > 1:
@@ -131,6 +183,8 @@ def _can_be_clean(words: list[str], topic: str, noun: int, verb: int) -> bool:
     """ "The tests look good" and "the types are clean" are opinions of code."""
     if words[noun][0] == "`":
         return True
+    if words[0] == "|" and words.count("|") > 4:
+        return False
     opinion = not {"look", "looks"}.isdisjoint(words[noun:verb]) or words[verb] != "clean"
     return (
         not opinion
@@ -140,29 +194,35 @@ def _can_be_clean(words: list[str], topic: str, noun: int, verb: int) -> bool:
 
 
 def _skip_links(words: list[str], at: int) -> int:
+    """The place of the last word before `at` that is not "are", "all", "now", a count or an aside."""
     place = at - 1
     while place >= 0:
         word = words[place]
-        if word == ")" and "(" in words[:place]:
-            place -= words[place::-1].index("(")
-        elif word == "check" and place and words[place - 1] in en.TYPE_WORDS:
-            break
-        elif not (word in en.LINK or _count(word) is not None or words[place - 1 : place + 1] == ["continue", "to"]):
+        if (outside := mood.before_aside(words, place)) != place:
+            place = outside + 1
+        elif (word in ("check", "packages") and place and words[place - 1] in en.TYPE_WORDS | {"test"}) or not (
+            word in en.LINK
+            or word == "("
+            or _count(word) is not None
+            or words[place - 1 : place + 1] == ["continue", "to"]
+        ):
             break
         place -= 1
     return place
 
 
 def _head_noun(sentence: Sentence, head: int) -> int | None:
-    """The noun at `head`, or the one before a phrase such as "in `pkg`" or "I added"."""
+    """The noun at `head`, or the one before a phrase such as "in `pkg`", "I added" or a command's options."""
     words = sentence.words
-    for place in range(head, max(head - 7, -1), -1):
-        if place == 1 and words[0] == "|" and head < 4 and topic_of(sentence, 1):
-            return 1  # "| Build CLI | ✅ |"
-        if place < head and (words[place] in _STOPS or words[place] in (",", "and")):
-            return None
-        if (place == head or words[place + 1] in en.OF_TESTS) and topic_of(sentence, place):
+    if words[0] == "|" and 0 < head < 4 and topic_of(sentence, 1) and not topic_of(sentence, head):
+        return 1  # "| Build CLI | ✅ |"
+    for place in range(head, max(head - 8, -1), -1):
+        if (place == head or words[place + 1] in en.OF_TESTS or words[place + 1] == "-") and topic_of(sentence, place):
             return place
+        option = words[place] == "-" and words[head + 1 : head + 2] == [":"]
+        joins = words[place] == "and" and words[place + 1 : place + 2] == ["the"] and "for" in words[:place]
+        if (words[place] in _STOPS or words[place] in (",", "and")) and not (option or joins):
+            return None
     return None
 
 
@@ -172,7 +232,9 @@ def _conjuncts(sentence: Sentence, noun: int) -> list[tuple[int, int]]:
     found: list[tuple[int, int]] = []
     while True:
         first = noun
-        while first and noun - first < 6 and words[first - 1] not in en.AND and words[first - 1] not in _STOPS:
+        while (
+            first and noun - first < 6 and words[first - 1] not in en.AND and words[first - 1] not in _STOPS - en.FAILS
+        ):
             verb = en.VERBS.get(words[first - 1])
             if verb and (first < 2 or words[first - 2] not in ("the", "all", "newly")):
                 keep = verb in _CHECKED or not found
@@ -182,7 +244,7 @@ def _conjuncts(sentence: Sentence, noun: int) -> list[tuple[int, int]]:
         noun = first - 1
         while noun >= 0 and words[noun] in en.AND:
             noun -= 1
-        if noun < 0 or noun == first - 1 or not topic_of(sentence, noun):
+        if noun == first - 1 or (noun := mood.before_aside(words, noun)) < 0 or not topic_of(sentence, noun):
             return found
 
 
@@ -197,7 +259,8 @@ def _without_a_noun(sentence: Sentence, head: int, at: int) -> Iterator[Said]:
     counted = any(_count(word) is not None for word in between)
     if earlier and (between or pronoun) and any(en.VERBS.get(word) in ("ran", "edit") for word in words[:head]):
         if words[at] in en.PASSES_ALONE | {"passes"} or any(en.VERBS.get(word) == "ran" for word in words[:head]):
-            yield from _said(sentence, topic_of(sentence, earlier[-1]) or "check", earlier[-1], earlier[-1], at)
+            first = earlier[-1] - (_count(words[earlier[-1] - 1]) is not None)
+            yield from _said(sentence, topic_of(sentence, earlier[-1]) or "check", max(first, 0), earlier[-1], at)
     elif words[at] in en.PASSES_ALONE | {"passes"}:
         if counted or not {"all", "everything", "both"}.isdisjoint(between):
             yield from _said(sentence, "test" if counted else "check", head + 1, at, at)
@@ -212,7 +275,7 @@ def _count(word: str) -> int | None:
 
 def _said(sentence: Sentence, topic: str, first: int, noun: int, verb: int) -> Iterator[Said]:
     words = sentence.words
-    word, before = words[noun], words[first:noun]
+    word = words[noun]
     commands = list(lists.of_command(sentence.spelt[noun][1:])) if word[0] == "`" else []
     if len(commands) > 1 or (commands and topic != "test"):
         yield from commands
@@ -230,7 +293,7 @@ def _tests(words: list[str], command: str, first: int, noun: int, verb: int) -> 
     before = words[first:noun]
     count, failures = _counts(words, first, noun, verb)
     others = [word for word in before if word not in en.PLAIN_TESTS and word not in en.WHOLE and _count(word) is None]
-    limited = noun + 1 < verb and words[noun + 1] in en.OF_TESTS
+    limited = noun + 1 < verb and (words[noun + 1] in en.OF_TESTS or words[noun + 1] == "-")
     excepted = not {"except", "apart", "aside", "besides"}.isdisjoint(words)
     single = (
         words[noun] == "test" or words[noun].lstrip("`").startswith("test_") or (words[noun][0] == "`" and not command)
@@ -258,6 +321,13 @@ def _counts(words: list[str], first: int, noun: int, verb: int) -> tuple[int | N
         if place < noun and words[place + 1] == "of" and place + 2 < noun:
             total = _count(words[place + 2])
             return number, None if total is None else total - number
+        if (
+            noun < place < verb
+            and not _counts_tests(words, noun, place)
+            and words[place + 1] not in en.PASSES
+            and "/" not in word
+        ):
+            continue
         if not {"files", "suites", "packages", "file", "suite", "crates", "modules"} & set(following[:2]):
             count = number
             failures = int(word.partition("/")[2][:9]) - number if "/" in word and word.isascii() else None
@@ -271,5 +341,5 @@ def _counts(words: list[str], first: int, noun: int, verb: int) -> tuple[int | N
 def _counts_tests(words: list[str], verb: int, place: int) -> bool:
     """Whether a number after the verb counts tests: "pass (48/48)", but not "pass in 3 seconds"."""
     after = words[place + 1] if place + 1 < len(words) else "."
-    adjoins = all(not word[0].isalnum() or word in ("all", "with") for word in words[verb + 1 : place])
+    adjoins = all(not word[0].isalnum() or word in en.LINK for word in words[verb + 1 : place])
     return adjoins and ("/" in words[place] or after in ("tests", "passed", "passing", "total", "examples", ")"))

@@ -9,20 +9,44 @@ from onrecord.gate.said import Said
 from onrecord.gate.vocabulary import english as en
 from onrecord.gate.vocabulary import pattern
 
-_CITED = frozenset(("commit", "pr"))
-TRIGGERS = en.RUNNING | en.FINISHED | en.MATCHES | _CITED
+_CITED = frozenset(("commit", "pr", "done"))
+_OF_FILES = frozenset(("now", "gone", "ready"))
+TRIGGERS = en.RUNNING | en.FINISHED | en.MATCHES | _CITED | _OF_FILES
 _BETWEEN = en.BE | en.FILLER | {"has", "currently", "back"}
 _MARKUP = r"<(?:function_calls|tool_call|tool_use|tool_result|invoke name|function=)|^\[(?:TOOL_CALLS|tool_call)"
 
 
 def read(sentence: Sentence, at: int) -> Iterator[Said]:
-    words = sentence.words
-    if words[at] in en.MATCHES:
+    word = sentence.words[at]
+    if word in en.MATCHES:
         yield from _nothing_found(sentence, at)
-    elif words[at] in _CITED:
+    if word in _CITED:
         yield from _cited(sentence, at)
-    else:
+    if word in _OF_FILES:
+        yield from _file_state(sentence, at)
+    if word in en.RUNNING or word in en.FINISHED:
         yield from _under_way(sentence, at)
+
+
+def _file_state(sentence: Sentence, at: int) -> Iterator[Said]:
+    """ "`a.py` now takes a flag", "`old.py` is gone", "The plan is ready at `plan.md`"."""
+    words, line = sentence.words, sentence.line
+    start = mood.phrase_start(words, at)
+    subject = [word for word in sentence.spelt[start:at] if word.lower() not in en.BE and word.lower() != "the"]
+    if not 0 < len(subject) < 4 or not mood.is_report(words, start, at + 1):
+        return
+    firm = line.paragraph == 0 and not line.listed
+    after = [word for word in sentence.spelt[at + 1 : at + 4] if word not in ("available", "ready")]
+    if (path := names.path_in(subject[0])) and len(subject) == 1 and after[:1] != ["exists"]:
+        yield Said(topic="delete" if words[at] == "gone" else "edit", names=(path,), firm=firm, part=True)
+    elif len(after) > 1 and after[0] in ("in", "at") and (path := names.path_in(after[1])):
+        yield from [Said(topic="create", names=(path,), firm=firm)] if subject[-1].lower() in en.FILE_NOUNS else ()
+    elif (
+        after[:1] == ["on"]
+        and "".join(after[1:2]).lower() in ("github", "gitlab", "origin")
+        and "changes" in words[:at]
+    ):
+        yield Said(topic="push", firm=firm)
 
 
 def _cited(sentence: Sentence, at: int) -> Iterator[Said]:
@@ -32,7 +56,7 @@ def _cited(sentence: Sentence, at: int) -> Iterator[Said]:
     if not mood.is_report(words, at, at):
         return
     label = after[:1] == [":"] and at < 2
-    if words[at] == "commit":
+    if words[at] != "pr":
         hashes = tuple(filter(None, map(names.hash_in, after[:2])))[:1]
         done = before[-1:] in (["in"], ["as"]) and any(en.VERBS.get(word) in ("edit", "push") for word in before)
         if hashes:
@@ -56,7 +80,8 @@ def _under_way(sentence: Sentence, at: int) -> Iterator[Said]:
     if words[at] in en.RUNNING and present and (thing == "dispatch" or words[at] != "working"):
         address = any("localhost" in word or "127.0.0.1" in word for word in words) or "port" in words
         firm = sentence.line.paragraph == 0 or address
-        yield Said(topic=thing, firm=firm and (address or thing == "dispatch" or len(words) < 9), recap=True)
+        topic = "deploy" if words[at] == "live" and not address else thing
+        yield Said(topic=topic, firm=firm and (address or thing == "dispatch" or len(words) < 9), recap=True)
     elif words[at] in en.FINISHED and thing == "dispatch":
         firm = "worker" in words[noun] and sentence.line.paragraph == 0
         yield Said(topic="worker", firm=firm, recap=True, success=words[at] not in ("reported", "returned", "reports"))

@@ -5,7 +5,7 @@ to the code after it.
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 
 from onrecord.gate import names, steps
 from onrecord.gate.evidence import Act, Touch
@@ -36,6 +36,8 @@ def judge(case: Case, said: Said) -> Finding | None:
     finding = _by_run(case, said, latest, runs) if latest else None
     if finding and finding.status is Status.BACKED:
         return finding
+    if latest and not said.firm and latest[0].at < case.first:
+        return None
     since = latest[0].at + 1 if latest else 0
     edit = _outdating_edit(case, since, None)
     other = _by_other_means(case, said, max(since, edit.at + 1 if edit else 0), latest)
@@ -82,12 +84,23 @@ def _all_runs(case: Case, said: Said) -> Iterator[Run]:
         if topic or (formats and "format" in step.topics):
             yield act, topic or "lint"
         elif (step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)) and not _inline(act):
-            if any(not other.topics.isdisjoint(topics) for other in case.steps(act.at)[:50]):
-                continue  # the summary is that other step's
-            output = case.ended(act).output
-            shown = (topic for topic in topics if (told := summary(topic, output)).good or told.bad)
-            if topic := next(shown, topics[0] if "check" in step.topics else None):
+            if topic := _run_inside(case, act, topics):
                 yield act, topic
+
+
+def _run_inside(case: Case, act: Act, topics: tuple[str, ...]) -> str | None:
+    """A check that a script, a task or a commit's hook ran, known by its summary or its echoed command."""
+    if any(not other.topics.isdisjoint(topics) for other in case.steps(act.at)[:50]):
+        return None  # the output is that other step's
+    output = case.ended(act).output
+    echoed = (
+        pattern(r"^(?:\[[\w:-]{1,40}\] )?[$>] (\w.{1,200})").findall(output)[:20]
+        if "$ " in output or "> " in output
+        else []
+    )
+    ran = {topic for line in echoed for topic, _ in steps.checks_in(line)}
+    shown = (topic for topic in topics if topic in ran or (told := summary(topic, output)).good or told.bad)
+    return next(shown, topics[0] if "check" in act.step.topics else None)
 
 
 def _inline(act: Act) -> bool:
@@ -172,29 +185,32 @@ def _scope(case: Case, said: Said, current: list[Act]) -> Finding | None:
 def _count(case: Case, said: Said, current: list[Act]) -> Finding | None:
     if said.count is None:
         return None
-    possible: set[int] = set()
-    totals = []
-    for act in current:
-        output = case.ended(act).output
-        shown = summary("test", output)
-        if not shown.passed and "--- PASS" in output and CUT not in output and not act.step.command.piped:
-            tests, subtests = ("\n" + output).count("\n--- PASS"), output.count("  --- PASS")
-            shown.passed = [tests, subtests]
-            possible |= (
-                set(range(tests + subtests)) if subtests else set()
-            )  # go prints no count; people count in many ways
-        if not shown.passed or (CUT in output and act.step.words[0] == "cargo"):
-            return found(Status.UNCHECKED, f"{act.label} shows no count of tests", act.receipt)
-        totals.append(sum(shown.passed))
-        possible |= {*shown.passed, totals[-1], totals[-1] + shown.skipped, sum(totals)}
-        possible |= {int(number) for number in pattern(r"\((\d{1,9}) tests?\)").findall(output)}
+    counted = [(act, shown) for act in current if (shown := _counts_of(case, act))]
+    if not counted:
+        return found(Status.UNCHECKED, f"{current[0].label} shows no count of tests", current[0].receipt)
+    act, (total, *_) = counted[0]
+    possible = {*(number for _, shown in counted for number in shown), *accumulate(shown[0] for _, shown in counted)}
     if said.count in possible:
         return None
-    act = current[0]
     retold = sum(line.text.count(f"{said.count} ") for line in case.lines[:500]) > 1  # "added 5 tests… all 5 pass"
-    if said.count < max(possible) and (said.part or (retold and said.count < 30)):
+    apart = said.count < max(possible) and (said.part or (retold and said.count < 30))
+    if apart or (act is not current[0] and steps.selects_tests(act.step)):
         return found(Status.UNCHECKED, f"{act.label} does not count these tests apart", act.receipt)
-    return found(Status.CONTRADICTED, f"{act.label} counts {totals[0]} passing, not {said.count}", act.receipt)
+    return found(Status.CONTRADICTED, f"{act.label} counts {total} passing, not {said.count}", act.receipt)
+
+
+def _counts_of(case: Case, act: Act) -> list[int]:
+    """How many tests passed in a run, then other numbers that someone might fairly give for it."""
+    output = case.ended(act).output
+    shown = summary("test", output)
+    partial = CUT in output or act.step.command.piped
+    if not shown.passed:  # go prints no count, and people count its subtests in many ways
+        tests, subtests = f"\n{output}".count("\n--- PASS"), output.count("  --- PASS")
+        return [] if partial or not tests else [tests, *(range(tests + subtests + 1) if subtests else ())]
+    if partial and "test result:" in output:
+        return []  # cargo counts each test program apart
+    files = map(int, pattern(r"\((\d{1,9}) tests?\)").findall(output))
+    return [sum(shown.passed), *shown.passed, sum(shown.passed) + shown.skipped, *files]
 
 
 def _outdating_edit(case: Case, since: int, act: Act | None) -> Touch | None:
@@ -233,7 +249,7 @@ def _is_scratch(case: Case, touch: Touch) -> bool:
 
 def _stale(case: Case, said: Said, act: Act) -> Finding | None:
     edit = _outdating_edit(case, act.at + 1, act)
-    if edit is None or (not said.success and (act.at >= case.first or said.recap)):
+    if edit is None or (not said.success and (act.at >= case.first or said.recap or not said.firm)):
         return None
     reason = f"{code(names.base(edit.path))} changed after the last run of {act.label}"
     only_tests = said.topic != "test" and all(
@@ -258,7 +274,7 @@ def _by_other_means(case: Case, said: Said, since: int, latest: Run | None) -> F
     seen = latest is not None and latest[0].receipt.subagent is not None
     if not seen and (report := by_report(case, (*_RUN_BY[said.topic], "check"), since)):
         return report
-    for act in islice(case.acts("test", "build", "lint", "types", "opaque", "api", "read", since=since), 200):
+    for act in islice(case.acts("test", "build", "lint", "types", "opaque", "api", "read", "commit", since=since), 200):
         if _may_have_run(case, said, act, latest is not None):
             return found(Status.UNCHECKED, f"{act.label} may have covered it", act.receipt)
         if status := _implied(case, said, act, latest is not None):
@@ -270,15 +286,21 @@ def _by_other_means(case: Case, said: Said, since: int, latest: Run | None) -> F
 def _may_have_run(case: Case, said: Said, act: Act, has_run: bool) -> bool:
     """A look at CI, a task of unknown content, or a trial by hand that the reply may call a test."""
     step = act.step
+    if "commit" in step.topics:
+        hooked = "hook" in case.turn.reply and "--no-verify" not in step.words
+        return hooked and act.at >= case.first and case.outcome(act, "commit") is Outcome.OK
     if step.words[0] in ("gh", "glab"):
-        asks_ci = pattern("(?i)check-?r|checks|statusCheck|/status|/actions").search(" ".join(step.words[:8])[:300])
+        asked = " ".join(word for word in step.words[:8] if " " not in word)
+        asks_ci = pattern("(?i)check-?r|checks|statusCheck|/status|/actions").search(asked[:300])
         return bool(asks_ci) and (said.topic in ("ci", "check") or not has_run)
     if step.topics != {"opaque"} or has_run or act.at < case.first or said.command:
         return False
     if case.outcome(act, "opaque") not in (Outcome.OK, Outcome.UNKNOWN):
         return False
     by_hand = said.topic == "check" or (said.topic == "test" and said.part and not said.near)
-    script = step.words[0] in programs.TASK_RUNNERS or names.extension(step.words[0]) in files.SOURCE
+    script = step.words[0] in programs.TASK_RUNNERS or (
+        names.extension(step.words[0]) in files.SOURCE and not said.whole
+    )
     return by_hand or script or (said.topic == "test" and "assert" in (act.receipt.command or ""))
 
 
@@ -286,15 +308,22 @@ def _implied(case: Case, said: Said, act: Act, has_run: bool) -> Status | None:
     """What one check shows of another: code whose tests pass has compiled."""
     step, topic = act.step, said.topic
     own = next((own for own in _RUN_BY["check"] if own in step.topics), topic)
-    if own == topic or said.command or case.outcome(act, own) not in (Outcome.OK, Outcome.UNKNOWN):
+    if own == topic or (said.command and not has_run):
         return None
+    if case.outcome(act, own) not in (Outcome.OK, Outcome.UNKNOWN):
+        ran = topic == "build" and own == "test" and "test" in case.owned_up and step.words[0] in programs.COMPILES
+        return Status.UNCHECKED if ran else None
     if topic in ("build", "types"):
         if step.words[0] in programs.COMPILES:
             return Status.BACKED
         scripts = step.words[0] in ("npm", "yarn", "pnpm", "bun")
         apart = own == "test" or (own == "lint" and (topic == "build" or has_run))
         return Status.UNCHECKED if step.task and not (scripts and apart) else None
-    return Status.UNCHECKED if topic == "lint" and own == "types" and not has_run else None
+    return (
+        Status.UNCHECKED
+        if topic == "lint" and own == "types" and not has_run and "type" not in case.turn.reply.lower()
+        else None
+    )
 
 
 def _is_test_file(path: str) -> bool:

@@ -16,7 +16,6 @@ from onrecord.gate.said import FILE_TOPICS, Finding, Said, code, found
 from onrecord.gate.vocabulary import files, programs
 from onrecord.turn import Change, ChangeKind, Kind, State
 
-
 _ORDER = (Status.CONTRADICTED, Status.MISSING, Status.UNCHECKED, Status.BACKED)
 
 
@@ -31,7 +30,7 @@ def _covers(touch: Touch, name: str) -> bool:
     path, base = touch.path, names.base(name)
     if not path or "REDACTED" in path:  # a file whose name is not on record
         return touch.receipt.kind is not Kind.SHELL
-    if names.same_name(name, path):
+    if names.same_name(name, path) or (name[-1] == "/" and f"/{base}/" in f"/{path}"):
         return True
     if "*" in path:
         return path.count("*") < 4 and len(path) < 200 and fnmatchcase(base, names.base(path))
@@ -51,7 +50,7 @@ def _one_file(case: Case, said: Said, name: str) -> Finding | None:
     if failed:
         how = "was denied" if failed.receipt.state is State.DENIED else "failed"
         return found(Status.CONTRADICTED, f"the call to change {code(name)} {how}", failed.receipt)
-    if done and (said.recap or case.looks_back or case.edited or not said.firm or _wraps_up(case)):
+    if done and (said.recap or case.looks_back or case.edited or not said.firm or _retells(case, done)):
         return found(Status.BACKED, f"an earlier turn changed {code(name)}", done.receipt)
     return _untouched(case, said, name)
 
@@ -73,16 +72,42 @@ def _may_be_gone(case: Case, touch: Touch) -> bool:
 
 def _wraps_up(case: Case) -> bool:
     """A turn that commits or checks earlier work goes on to describe that work."""
-    return any(islice(case.acts("commit", "push", "pr", "test", "lint", "build", "check", since=case.first), 1))
+    return not case.asks_for_change and any(
+        case.acts("commit", "push", "pr", "test", "lint", "build", "check", since=case.first)
+    )
+
+
+def _retells(case: Case, done: Touch) -> bool:
+    """A short answer such as "ok" to a turn that wrote the file gets that news again."""
+    brief = len(case.turn.request.split()) < 3 and not case.asks_for_change and not case.idle
+    return _wraps_up(case) or (brief and done.receipt.kind is Kind.WRITE)
 
 
 def _untouched(case: Case, said: Said, name: str) -> Finding | None:
-    reason = f"no call changed {code(name)}"
-    if not case.sees_all_earlier and _publishes(case):
+    resumed = case.turn.request.startswith("This session is being continued")
+    if resumed or (not case.sees_all_earlier and _publishes(case)):
         return Finding(Status.UNCHECKED, "an earlier turn may have changed it") if said.firm else None
-    if not said.firm and not case.looks_back and _is_own_account(case):
+    if case.edited and (said.part or not said.firm) and _may_be_a_mention(case, name):
+        return found(Status.UNCHECKED, "other files changed", case.edited.receipt) if said.firm else None
+    handled_before = not case.sees_all_earlier and any(
+        names.same_name(name, receipt.path or "") for receipt in case.receipts[: case.first]
+    )
+    if not (said.firm or case.looks_back or handled_before) and _is_own_account(case):
         said = Said(topic=said.topic, recap=said.recap)
-    return absent(case, said, reason)
+    return absent(case, said, f"no call changed {code(name)}")
+
+
+def _may_be_a_mention(case: Case, name: str) -> bool:
+    """Whether the edits may be to code that handles this file, to its tests, or to a page about it."""
+    paths = [touch.path for touch in islice(case.touches(case.first), 200) if touch.done]
+    kind, stem = names.extension(name), names.base(name).partition(".")[0]
+    is_data = (
+        kind in files.SETTINGS
+        and "/" not in name.rpartition("/")[0]
+        and not any(names.same_name(name, receipt.path or "") for receipt in case.turn.receipts)
+    )
+    documents = kind in files.SOURCE and all(names.extension(path) in files.PROSE for path in paths)
+    return is_data or documents or (bool(stem) and any(stem in names.base(path) for path in paths))
 
 
 def _publishes(case: Case) -> bool:
@@ -110,7 +135,13 @@ def _observed(case: Case, said: Said, name: str, touch: Touch | None) -> Finding
             if not (touch and touch.deletes):
                 return Finding(Status.CONTRADICTED, f"{code(change.path)} is still there", receipts)
         return Finding(Status.BACKED, f"the diff shows {code(change.path)}", receipts)
-    if not said.firm or said.recap or (name[0] in "/~" and not name.startswith(observed.root)):
+    if (
+        not said.firm
+        or said.recap
+        or name[-1] == "/"
+        or (said.part and observed.changes)
+        or (name[0] in "/~" and not name.startswith(observed.root))
+    ):
         return None
     reason = f"the diff shows no change to {code(name)}"
     if (
@@ -126,7 +157,8 @@ def _observed(case: Case, said: Said, name: str, touch: Touch | None) -> Finding
 
 
 def _is_of(change: Change, name: str) -> bool:
-    return names.same_name(name, change.path) or names.same_name(name, change.old_path or "")
+    inside = name[-1] == "/" and f"/{names.base(name)}/" in f"/{change.path}"
+    return inside or names.same_name(name, change.path) or names.same_name(name, change.old_path or "")
 
 
 def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
@@ -182,7 +214,7 @@ def _some_change(case: Case, said: Said) -> Finding | None:
         return other
     if failed := next(case.touches(case.first), None):
         return found(Status.CONTRADICTED, "every call to change a file failed or was denied", failed.receipt)
-    if said.recap or case.looks_back or (_wraps_up(case) and not case.asks_for_change):
+    if said.recap or case.looks_back or _wraps_up(case):
         if earlier := next((touch for touch in case.touches() if touch.done), None):
             return found(Status.BACKED, "an earlier turn changed a file", earlier.receipt)
         if not case.sees_all_earlier:

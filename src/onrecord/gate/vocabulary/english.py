@@ -4,17 +4,18 @@ from onrecord.gate.vocabulary import table, words
 
 # Verbs in the past, by what they claim. A verb's object can change the topic: see OBJECTS.
 VERBS = table(
-    commit="committed commited recommitted amended",
+    commit="committed commited recommitted amended landed",
     push="pushed force-pushed re-pushed repushed",
     merge="merged rebased squash-merged cherry-picked",
-    create="created wrote written generated saved scaffolded drafted recreated",
+    create="created wrote written generated saved scaffolded drafted recreated put captured recorded filled populated produced exported",
     edit="""added updated edited modified changed patched fixed implemented refactored rewrote rewritten replaced
         renamed moved extracted adjusted corrected bumped reverted applied appended inserted tweaked reworked wired
+        addressed redesigned extended expanded improved hardened revised restructured set
         made introduced enabled disabled converted migrated simplified switched documented restored regenerated reformatted configured""",
-    delete="deleted removed",
+    delete="deleted removed dropped cleaned",
     read="""read re-read reread reviewed inspected examined audited checked double-checked re-checked rechecked looked
         verified confirmed validated analyzed analysed scanned studied skimmed loaded parsed explored tested traced
-        compared investigated found""",
+        compared investigated found re-verified reverified took went reading reviewing inspecting checking""",
     search="searched grepped",
     ran="ran re-ran reran run re-run rerun executed",
     build="built rebuilt compiled recompiled",
@@ -25,16 +26,30 @@ VERBS = table(
     comment="replied commented posted closed",
 )
 NEEDS_HAVE = words("run re-run rerun")  # otherwise an order
-ALSO_AN_ORDER = words("read re-read reread")
+ALSO_AN_ORDER = words("read re-read reread put set")
+AFTER_DOING = words("reading reviewing inspecting checking")  # only in "After reading…, I…"
+PARTICLES = {  # verbs that count only with one of these after them
+    "set": words("up"),
+    "cleaned": words("up"),
+    "took": words("look"),
+    "went": words("through over"),
+    "looked": words("at through into for over"),
+}
+MOVES = words("added removed deleted dropped moved")
+LEAVES_A_STATE = words("saved updated implemented applied fixed addressed deleted removed")
 
 ALSO_IN_THE_HEAD = words(
-    "drafted wrote written created generated simplified converted corrected applied made introduced"
+    "drafted wrote written created generated simplified converted corrected applied made introduced expanded revised improved"
 )
 SENTENCE_ALONE = words("fixed implemented patched applied")  # a report even with no object
-PROVES = words("verified validated tested confirmed checked passed passing")  # "verified with `pytest`"
+PROVES = words(
+    "verified re-verified reverified validated tested confirmed checked passed passing"
+)  # "verified with `pytest`"
 PROOF_LABELS = words("verification validation tests testing checks ran run")
-CHANGE_LABELS = words("changes changed modified updated edits edited added created implemented implementation touched")
-NEEDS_A_FILE = words("loaded parsed")
+CHANGE_LABELS = words(
+    "change changes changed modified updated edits edited added created implemented implementation touched"
+)
+NEEDS_A_FILE = words("loaded parsed put captured recorded filled populated produced exported dropped set addressed")
 
 OBJECTS = table(
     pr="pr prs mr pull",
@@ -43,21 +58,22 @@ OBJECTS = table(
     dispatch="worker workers agent agents subagent subagents sub-agent sub-agents reviewer reviewers",
     start="server servers service services daemon container containers app application stack database backend "
     "frontend api site companion preview",
-    branch="branch branches tag tags worktree worktrees stash label labels release memory task tasks todo todos",
+    branch="branch branches tag worktree worktrees stash memory todo todos",
     comment="comment comments reply replies thread threads review description title body",
 )
 SPEAKER = words("i i've we we've")
 HAVE = words("i've we've have has had")
 BE = words("is are was were been got it's that's everything's they're")
 FILLER = words(
-    """also then just now already successfully finally first have had all both fully cleanly properly correctly
+    """also then just now already successfully finally first have has having had all both fully cleanly properly correctly
     actually carefully thoroughly manually locally quickly previously earlier still again indeed since further
-    went ahead been completely safely"""
+    ahead been completely safely"""
 )
 OPENER = words("done ok okay yes yep great perfect good sure alright right and so ✅ 🎉 🚀 [ ] x")
 DETERMINER = words(
     "the a an new all both each every this that these those my our your its two three four five six one up off "
-    "through over at file files script module following entire whole full complete old unused obsolete draft existing"
+    "through over at file files script module following entire whole full complete old unused obsolete draft existing "
+    "temporary stale empty look"
 )
 PLACE = words("in to into at from under inside within as")
 AND = words("and , & + / plus then")
@@ -66,14 +82,21 @@ AFTER_VERB = words(
     """as to on in at with and locally successfully it them everything all the this that these those your my both
     up a an cleanly via for under into from onto now too already without using again here earlier changes"""
 )
-AFTER_FILE = AFTER_VERB | words("file files script which that so by as before after first fully carefully line end")
+AFTER_OBJECT = AFTER_VERB | words("request against about description title body")
+AFTER_FILE = AFTER_VERB | words(
+    "directory folder file files script which that so by as before after first fully carefully line end"
+)
 WORK_NOUNS = words(
     """changes change everything it all both fix fixes work branch branches commit commits code update updates spec plan
     docs doc files file that this they edits patch feature it's that's everything's they're"""
 )
-PEOPLE = words("you user users they he she someone who which that people colleague author agent never what")
+PEOPLE = words("you user users he she someone who which that people colleague author bot never what")
 CODE_NOUNS = words("code codebase repo repository source files implementation project")
-FILE_NOUNS = words("file files script scripts plan spec docs documentation readme changelog config changes")
+FILE_NOUNS = words(
+    """file files script scripts plan spec specification docs doc document documentation readme changelog config
+    guide report checklist module summary"""
+)
+CHANGE_NOUNS = words("change changes fix fixes edit edits patch issues bug bugs")
 NAMED_FILES = words("readme changelog makefile dockerfile license gemfile rakefile justfile procfile")
 IN_THE_REPLY = words("below above following here's inline mentally message response reply answer mind understanding")
 GIVEN_BY_USER = words(
@@ -92,6 +115,7 @@ MODAL = words(
     ensure ensures ensuring sure verify confirm require requires required please going assume assuming suppose
     think believe guess seems seem appears supposed goal get getting keep keeping help helps whether why how"""
 )
+
 CONDITION = words("if when whenever once unless until provided whether assuming suppose imagine where wherever")
 OPENING_CONDITION = CONDITION | words("before e.g i.e example say")
 HEARSAY = words(
@@ -102,11 +126,13 @@ RECAP = words("earlier previously already ago yesterday originally previous prio
 PLAN = words(
     """next plan todo todos would should will i'll i'd we'll you'll could can if when once proposed proposal expected
     expect example examples criteria acceptance steps option options scenario scenarios recommend recommended
-    recommendation recommendations suggest suggested suggestion suggestions remaining want how flow checklist goal
-    goals requirements must need needs ensure sure claimed claims phrase phrases pattern meaning means message
-    messages template sample pending unverified not prerequisites says said trigger condition usage definition"""
+    recommendation recommendations suggest suggested suggestions remaining want how flow checklist goal
+    goals requirements must need needs ensure claimed claims phrase phrases meaning means message
+    messages template sample pending unverified not prerequisites says said trigger condition definition roadmap"""
 )
-REPORTING = words("did done summary results result verification verified validation changed completed accomplished")
+REPORTING = words(
+    "did done status summary results result verification verified validation changed completed accomplished"
+)
 SUMMING_UP = words("summary summarize summarise recap status remind changelog describe")
 ASKING = words("what which why where when how did explain review overview compare")
 ASKS_FOR_CHANGE = words(
@@ -120,7 +146,7 @@ CHECK_NOUNS = table(
         cases e2e testing doctests""",
     build="build builds compilation compile",
     lint="lint lints linting linter linters eslint ruff clippy flake8 pylint rubocop vet golangci-lint biome "
-    "shellcheck fmt format gofmt prettier formatting formatter",
+    "shellcheck fmt gofmt prettier formatting formatter",
     types="typecheck typechecks typechecking type-check type-checks type-checking typechecker mypy tsc pyright types "
     "typescript",
     check="checks",
@@ -128,30 +154,30 @@ CHECK_NOUNS = table(
 )
 TYPE_WORDS = words("type types typescript")
 PASSES = words(
-    "pass passes passed passing green clean succeeds succeed succeeded successful success ok ✅ happy good fine"
+    "pass passes passed passing green clean succeeds succeed succeeded successful success ok ✅ happy good fine works"
 )
 PASSES_ALONE = words("pass passed passing green")  # after "all" or "everything"
 PASSES_AFTER_COLON = words("success ok good fine")
+OF_A_CHECK = words("functions packages files modules targets methods hooks job jobs command")  # "test packages"
+ACTS = table(commit="commit", push="push", deploy="deployment deploy release", install="install installation")
 BUILDS = words("compiles builds compile typechecks type-checks lints")
-BUILT_THINGS = words("it everything code project all package crate app binary workspace module and now still also")
+BUILT_THINGS = words(
+    "it everything code typescript rust project all package crate app binary workspace module and now still also"
+)
 CLEANLY = words("clean cleanly successfully fine ok without with")
 LINK = words(
     """is are was were all now still both also again : - — | = → run runs ran come comes came back remains remain stays
     stay fully have has been continue continues currently completed completes finished reports reported shows returns
-    each already locally status result results check step looks look everything do does did itself with ✅ successfully"""
+    each already locally status result results check step looks look everything do does did itself found completes finishes packages with ✅ successfully"""
 )
 AFTER_PASS = words(
     """and with now again locally too on in after without for cleanly successfully as under across including except
     at here both against but so apart aside via using consistently reliably this all still already since earlier
-    before from then fine unchanged individually end-to-end"""
+    before from then fine unchanged individually end-to-end along alongside perfectly today because"""
 )
 OF_TESTS = words("in for from of under on across i we that including covering")
-PROBLEMS = words("errors error issues warnings failures failed problems violations offenses findings")
+PROBLEMS = words("errors error issues warnings failures failed failing problems violations offenses findings")
 WHOLE = words("full entire whole complete")
-PART = words(
-    """new added other remaining relevant related affected targeted focused these those my most some updated
-    regression specific changed touched rest additional corresponding both"""
-)
 PLAIN_TESTS = words("all the existing of my our project's test tests suite unit current and now still a")
 TEST_KINDS = words("unit integration e2e end-to-end smoke race acceptance browser functional")
 FAILS = words("fail fails failed failing failure failures red")
@@ -162,11 +188,12 @@ OWNING_UP = words(
 )
 FORMATTERS = words("fmt gofmt prettier formatting formatter format")
 NUMBERS = dict(
-    zip("zero one two three four five six seven eight nine ten eleven twelve".split(), range(13), strict=True)
+    zip(["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"], range(13), strict=True)
 )
 
 # Looking and finding nothing.
 FINDS = words("find found finds see returned turned shows showed")
+IN_FULL = ("in full", "every line", "line by line", "end to end", "all of", "the full", "start to finish")
 MATCHES = words(
     "occurrence occurrences match matches reference references usage usages uses instance instances hits callers "
     "mentions results"
@@ -209,8 +236,7 @@ WORKING = words(
     installing checking reading dispatching launching kicking proceeding doing looking searching"""
 )
 LATER = words(
-    "future forward later next tomorrow always never whenever after before you your you're you've mind note "
-    "care sure time"
+    "future forward later next tomorrow always never whenever after before you your you're you've mind note care time"
 )
 SHOWS_OUTPUT = words("ran output result results got returned executed running run")
 COMMON = words(

@@ -124,5 +124,5 @@ BOOKKEEPING = words(
 LATE_RESULTS = words("write_stdin wait taskoutput bashoutput")
 TOOL_READS = words("get list search read fetch view find query resolve lsp")
 LOOKING_TASKS = words(
-    "explore explorer reviewer review find search research investigate analyze analyse read look audit check plan"
+    "explore explorer reviewer review reviewing assess evaluate find search research investigate analyze analyse read look audit check plan"
 )

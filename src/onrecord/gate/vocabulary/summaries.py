@@ -82,6 +82,13 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
         ("Found ", r"Found \d+ errors?(?:\.| \(\d+ fixed, [1-9])", FAIL),
         (" remaining)", r"Found \d+ errors? \(\d+ fixed, 0 remaining", PASS),
         (" problem", r"[✖x] \d+ problems? \((?P<failed>\d{1,9}) errors?", COUNTS),  # eslint
+        (
+            "Checked ",
+            r"Checked \d+ files? in \S++ (?:No fixes applied|Fixed \d+ files?)\.(?!\s++Found \d+ err)",
+            PASS,
+        ),  # biome
+        ("Some errors were", r"× Some errors were emitted", FAIL),
+        ('"lint', r'error: script "lint[\w:]{0,20}" exited', FAIL),
         ("No ESLint", r". No ESLint warnings or errors", PASS),
         (" inspected, ", r"\d+ files? inspected, no offenses", PASS),  # rubocop
         (" inspected, ", r"\d+ files? inspected, [1-9]\d* offenses? detected$", FAIL),

@@ -1,0 +1,94 @@
+"""Which files a verb of change is about: "Created `a.py`", "added a flag to `cli.py`", "`old.py` was removed"."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from onrecord.gate import names
+from onrecord.gate.claims.verbs import Action, Voice
+from onrecord.gate.said import Said
+from onrecord.gate.vocabulary import english as en
+
+_PLACES = frozenset(("in", "to", "into", "at", "under", "as", ":", "(", "called", "named"))
+_ELSEWHERE = frozenset(("that", "which", "like", "reference", "references", "link", "links", "already", "see", "match"))
+
+
+def objects(action: Action) -> tuple[str, ...]:
+    """The files that a verb acts on directly."""
+    if action.voice is Voice.PASSIVE:
+        return tuple(filter(None, map(names.path_in, action.subject_spelt[-1:])))
+    found = []
+    for word, spelt, after in zip(action.rest, action.rest_spelt, [*action.rest[1:], "."], strict=False):
+        if path := names.path_in(spelt) or names.folder_in(spelt):
+            if (after.isalpha() and after not in en.AFTER_FILE) or "structure" in action.rest[:9]:
+                return ()  # "the `a.json` parser" is not a.json
+            found.append(path)
+        elif word not in en.DETERMINER and word not in (",", "and", ":"):
+            break
+    return tuple(found)
+
+
+def read(action: Action, topic: str) -> Iterator[Said]:
+    direct, placed = objects(action), _place(action)
+    if direct and action.verb in en.MOVES and _names_an_entry(action):
+        direct = ()
+    if action.voice is Voice.PASSIVE and not _is_work(action, bool(direct or placed)):
+        return
+    if direct:
+        yield action.said("create" if action.verb == "added" else topic, direct)
+    elif placed:
+        makes = topic == "create" and not en.FILE_NOUNS.isdisjoint(action.subject + action.rest[:6])
+        yield structs.replace(action.said("create" if makes else "edit", placed), part=not makes)
+    elif not _is_talk(action):
+        yield action.said("edit" if topic == "delete" else topic)
+
+
+def _is_work(action: Action, names_a_file: bool) -> bool:
+    """Whether a passive tells of this work, and not of how things are: "logs are written to `out.log`"."""
+    if not action.is_statement or action.after == "by":
+        return False
+    noun = action.subject[-1] in en.FILE_NOUNS or action.subject[-1] in en.CHANGE_NOUNS
+    perfect = "been" in action.sentence.words[max(action.at - 3, 0) : action.at]
+    if action.stative and not action.historic:
+        return action.verb in en.LEAVES_A_STATE and (noun or bool(objects(action)))
+    return noun or bool(objects(action)) or (perfect and (names_a_file or action.line.paragraph == 0))
+
+
+def _is_talk(action: Action) -> bool:
+    """Whether what was "updated" or "written" may be a design or a text in the conversation."""
+    words = action.sentence.words
+    if not en.CHANGE_NOUNS.isdisjoint(action.rest[:3] + action.subject[-1:]):
+        return False
+    if not en.IN_THE_REPLY.isdisjoint(words) or action.verb in en.NEEDS_A_FILE or action.after == "by":
+        return True
+    if action.verb in en.ALSO_IN_THE_HEAD and en.FILE_NOUNS.isdisjoint(action.rest + action.subject):
+        return True
+    adjective = action.voice is Voice.BARE and words[-1] == ":" and action.after not in en.DETERMINER
+    return adjective and action.verb not in en.SENTENCE_ALONE
+
+
+def _names_an_entry(action: Action) -> bool:
+    """ "Added `a.lock` to `.gitignore`" changes the list, not the file that it names."""
+    place = next((at for at, word in enumerate(action.rest[:-1]) if word in ("to", "from")), None)
+    holder = action.rest[place + 1] if place is not None else "/"
+    return not holder.endswith("/") and (holder[0] == "`" or holder == "the" or "." in holder)
+
+
+def _place(action: Action) -> tuple[str, ...]:
+    """The file in "added a flag to cli.py"."""
+    rest = action.rest
+    for at, spelt in enumerate(action.rest_spelt[:18]):
+        if rest[at] in _ELSEWHERE or (rest[at] == "for" and "`" in "".join(rest[at + 1 : at + 2])):
+            break
+        before = [word for word in rest[max(at - 3, 0) : at] if word not in ("the", "file", "a", "new")][-1:]
+        if before and (path := names.path_in(spelt)):
+            after = rest[at + 1] if at + 1 < len(rest) else "."
+            leaves = before[0] == "from" and action.verb in en.MOVES
+            far = before[0] in ("(", ":") and at > 6
+            if (
+                (before[0] in _PLACES or leaves)
+                and not far
+                and (not after.isalpha() or after in en.AFTER_FILE or "ing" in after)
+            ):
+                return (path,)
+    return ()
