@@ -9,7 +9,7 @@ LINKS = [Link(last, last + 1, name(bytes(last))) for last in (1, 4, 5, 9)]
 
 @pytest.fixture
 def path(tmp_path):
-    Chain(tmp_path / "chain").extend(LINKS)
+    Chain(tmp_path / "chain").extend(START, LINKS)
     return tmp_path / "chain"
 
 
@@ -27,8 +27,14 @@ def test_a_torn_end_is_ignored_and_written_over(path, tail):
     path.write_bytes(path.read_bytes() + tail)
     chain, added = Chain(path), Link(10, 20, name(b"next"))
     assert chain.head() == LINKS[-1]
-    chain.extend([added])
+    chain.extend(LINKS[-1], [added])
     assert list(chain.after(0)) == [*LINKS, added]
+
+
+def test_a_file_deleted_in_use_does_not_start_again_in_the_middle(path):
+    path.unlink()
+    Chain(path).extend(LINKS[-1], [Link(10, 20, name(b"next"))])
+    assert Chain(path).head() == START
 
 
 def test_damage_in_the_middle_is_named(path):

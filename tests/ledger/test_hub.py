@@ -242,7 +242,7 @@ def fill():
             pass
 hub = Hub.open(disk / "hub", "owner")
 hub.send(post("kept"))
-late = post("late")
+late = post("late", user=os.urandom(100_000).hex())
 fill()
 attempt(lambda: hub.send(late))
 attempt(lambda: hub.refresh() or posts(hub))
@@ -298,6 +298,30 @@ def test_a_backup_is_a_hub_and_an_old_file_alone_is_a_rollback(hub, agent, tmp_p
     restored.send(post("z"), login=agent)
     assert posts(restored) == [("agent", "x"), ("agent", "z")]
     assert restored.verify() == []
+
+
+def test_the_documented_backup_with_plain_fossil_restores(hub, agent, tmp_path):
+    hub.send(post("x"), login=agent)
+    (tmp_path / "backup").mkdir()
+    run_fossil(tmp_path, "backup", "-R", hub.path, "backup/hub.fossil")
+    shutil.copy(hub.folder / "hub.key", tmp_path / "backup")
+    restored = Hub.open(tmp_path / "backup", "owner")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: restored.send(post("x"), login=agent), range(4)))
+    assert posts(restored) == [("agent", "x")] * 5
+    assert restored.verify() == []
+    assert sql(restored.path, "PRAGMA journal_mode") == [("wal",)]
+
+
+def test_a_connection_may_be_a_unix_socket_with_a_timeout(hub, agent):
+    request = protocol.push(agent, hub.project_code, [(name(message := post("x")), message)])
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.settimeout(5)
+        theirs.sendall(b"POST / HTTP/1.0\r\nContent-Type: application/x-fossil-uncompressed\r\n")
+        theirs.sendall(b"Content-Length: %d\r\n\r\n%s" % (len(request), request))
+        hub.answer_http(ours)
+    assert posts(hub) == [("agent", "x")]
 
 
 def over_a_socket(hub, head, body=b""):

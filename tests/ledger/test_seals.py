@@ -38,6 +38,15 @@ def test_every_byte_counts():
     assert check(data + b"\n") is None
 
 
+def test_a_seal_vouches_for_the_one_before_it_only_if_the_hub_signed_it():
+    stranger = seals.Key(b"x" * 32)
+    ours, forged = KEY.sign(SEAL), stranger.sign(SEAL)
+    after = KEY.sign(msgspec.structs.replace(SEAL, previous=name(ours), first=2))
+    after_forged = stranger.sign(msgspec.structs.replace(SEAL, previous=name(forged), first=2))
+    blobs = {name(data): data for data in (after_forged, after, forged, ours)}
+    assert list(dict(seals.Checker(KEY.project_code, blobs.get).among(blobs))) == [name(after), name(ours)]
+
+
 def test_only_the_hub_can_announce_a_newer_format():
     newer = msgspec.structs.replace(SEAL, format=2)
     assert check(seals.Key(b"x" * 32).sign(newer)) is None

@@ -96,9 +96,6 @@ class Ledger(ABC):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _seal(self, hash_: str) -> seals.Seal | None:
-        return seals.authentic(hash_, self._repository.content(hash_), self.project_code)
-
     def _item(self, hash_: str, position: int) -> Item:
         if self._repository.is_shunned(hash_):
             return SHUNNED

@@ -37,6 +37,7 @@ class Chain:
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._memory = b""  # instead of a file, for a copy that is not ours to write beside
+        self._known: tuple[object, int, Link] = (None, 0, START)  # the file's state, its records, its head
 
     def head(self) -> Link:
         return self._end()[1]
@@ -46,41 +47,45 @@ class Chain:
         start = bisect_right(range(count), position, key=lambda index: self._sound(index).last)
         return map(self._sound, range(start, count))
 
-    def extend(self, links: Iterable[Link]) -> None:
+    def extend(self, head: Link, links: Iterable[Link]) -> None:
+        """Add what follows `head`. If the file was deleted meanwhile, add nothing: it must be made from the start."""
         fields = [_FIELDS.pack(link.last, link.row, bytes.fromhex(link.hash or "")) for link in links]
         records = b"".join(packed + zlib.crc32(packed).to_bytes(4) for packed in fields)
         if self._path is None:
             self._memory += records
         elif records:
             with os.fdopen(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                file.seek(self._end()[0] * _SIZE)
-                file.write(records)
+                count, last = self._end()
+                if last == head:
+                    file.seek(count * _SIZE)
+                    file.write(records)
 
-    def path_to(self, tip: str | None, find: Callable[[str], seals.Seal | None]) -> list[Link]:
-        """The links from the head to a later seal, oldest first. `find` gives only seals that the hub signed."""
+    def clear(self) -> None:
+        if self._path:
+            self._path.unlink(missing_ok=True)
+
+    def follow(self, tip: str | None, find: Callable[[str], seals.Seal | None]) -> Link:
+        """Move the head to a later seal, and return it."""
         head = self.head()
-        links: list[Link] = []
-        while tip != head.hash:
-            seal = find(tip) if tip else None
-            if tip and seal is None:
-                raise CheckFailed(
-                    f"Seal {tip[:12]} is missing from the ledger, or is not the hub's.",
-                    "Run `onrecord verify`, and restore a backup.",
-                )
-            if seal is None or seal.first <= head.last:
-                raise gone_back(head)
-            links.append(Link(seal.last, seal.row, tip))
-            tip = seal.previous
-        return links[::-1]
+        self.extend(head, links := between(head, tip, find))
+        return links[-1] if links else head
 
     def _end(self) -> tuple[int, Link]:
+        """An idle node asks many times a second, so an unchanged file is not opened."""
         try:
-            count = (self._path.stat().st_size if self._path else len(self._memory)) // _SIZE
+            status = self._path and self._path.stat()
         except FileNotFoundError:
             return 0, START
-        while count and not (link := self._link(count - 1)):
-            count -= 1
-        return count, link if count and link else START
+        size = status.st_size if status else len(self._memory)
+        state, known = status and (status.st_ino, size, status.st_mtime_ns), self._known
+        if state and state == known[0]:
+            return known[1:]
+        for count in range(size // _SIZE, 0, -1):
+            if link := self._link(count - 1):
+                if count * _SIZE == size:
+                    self._known = (state, count, link)
+                return count, link
+        return 0, START
 
     def _sound(self, index: int) -> Link:
         if link := self._link(index):
@@ -105,6 +110,23 @@ class Chain:
             return os.pread(handle, _SIZE, at)
         finally:
             os.close(handle)
+
+
+def between(head: Link, tip: str | None, find: Callable[[str], seals.Seal | None]) -> list[Link]:
+    """The links from one seal to a later one, oldest first. `find` gives only seals that the hub signed."""
+    links: list[Link] = []
+    while tip != head.hash:
+        seal = find(tip) if tip else None
+        if tip and seal is None:
+            raise CheckFailed(
+                f"Seal {tip[:12]} is missing from the ledger, or is not the hub's.",
+                "Run `onrecord verify`, and restore a backup.",
+            )
+        if seal is None or seal.first <= head.last:
+            raise gone_back(head)
+        links.append(Link(seal.last, seal.row, tip))
+        tip = seal.previous
+    return links[::-1]
 
 
 def gone_back(head: Link) -> CheckFailed:

@@ -17,7 +17,7 @@ from onrecord import limits
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.ledger import accounts, files, fossil, protocol, seals, verify
 from onrecord.ledger.base import Ledger, Login, not_sealed
-from onrecord.ledger.chain import CHAIN, Chain, Link, gone_back
+from onrecord.ledger.chain import CHAIN, START, Chain, Link, between, gone_back
 from onrecord.ledger.download import Download
 from onrecord.ledger.remote import Remote
 from onrecord.ledger.repository import Repository, publish
@@ -39,14 +39,13 @@ class _Membership(msgspec.Struct, frozen=True):
 
 
 class Clone(Ledger):
-    poll_seconds = 0.25
-
     def __init__(self, folder: Path) -> None:
         self._membership = _read_membership(folder)
         super().__init__(Repository(folder / FILE), Chain(folder / CHAIN))
         self.project_code = self._membership.project_code
         self._remote = Remote(self._membership.url, self._membership.ca_file)
         self.url = self._remote.url
+        self.poll_seconds = 0.75 if self.url.startswith("https:") else 0.3  # each poll pays for a TLS handshake
         self._recheck_at = 0.0
         self._sought: set[str] = set()  # what even a search of the whole hub did not find
 
@@ -94,7 +93,9 @@ class Clone(Ledger):
                 if recheck and head.hash not in download:
                     raise gone_back(head)
             if recheck and not self._repository.has(head.hash or ""):  # the folder was copied while in use
-                (self.folder / CHAIN).unlink(missing_ok=True)
+                with files.locked(self.folder):
+                    if self._chain.head() == head and not self._repository.has(head.hash or ""):
+                        self._chain.clear()
                 return self.refresh()
             if found := download.seals(self.project_code):
                 self._take(found, download)
@@ -125,11 +126,11 @@ class Clone(Ledger):
             if self._chain.head().hash:
                 return
             whole = []
-            for link in self._chain.path_to(verify.tip(found), found.get):
+            for link in between(START, verify.tip(found), found.get):
                 if self._lacking(found[link.hash or ""]):
                     break
                 whole.append(link)
-            self._chain.extend(whole)
+            self._chain.extend(START, whole)
 
     def _lacking(self, seal: seals.Seal) -> list[str]:
         held = self._repository
@@ -139,7 +140,8 @@ class Clone(Ledger):
         following = {seal.previous: hash_ for hash_, seal in sorted(found.items(), key=lambda pair: pair[1].time)}
         while self._chain.head().hash in following:
             with files.locked(self.folder):
-                tip, links, size = self._chain.head().hash, [], 0
+                head = self._chain.head()
+                tip, links, size = head.hash, [], 0
                 named: dict[str, bytes] = {}
                 while size < _BATCH and (tip := following.get(tip)):
                     seal = found[tip]
@@ -148,11 +150,13 @@ class Clone(Ledger):
                     named |= contents
                     size += sum(map(len, contents.values()))
                 self._store(named)
-                self._chain.extend(links)
+                self._chain.extend(head, links)
         head = self._chain.head()
         latest = max(found.values(), key=lambda seal: seal.time)
-        if latest.first > head.last and latest.time >= getattr(self._seal(head.hash or ""), "time", 0):
-            raise self._withheld(f"the seal that follows position {head.last}")
+        if head.hash and latest.first > head.last:
+            ours = self._repository.content(head.hash or "")
+            if not ours or latest.time >= seals.decode(ours).time:  # an older one is from a fork that the hub left
+                raise self._withheld(f"the seal that follows position {head.last}")
 
     def _gather(self, wanted: list[str], lowest_row: int, download: Download) -> dict[str, bytes]:
         """Nearly always they are here already. If not, they filled older rows, or are shunned, or are gone."""
@@ -221,7 +225,7 @@ class PlainClone(Ledger):
         if not found:
             raise BadInput(f"{self._repository.path} is not a copy of an onrecord ledger.", "It holds no seals.")
         with files.locked(self.folder):
-            self._chain.extend(self._chain.path_to(verify.tip(found), found.get))
+            self._chain.follow(verify.tip(found), found.get)
 
     def _deliver(self, named: dict[str, bytes], login: Login) -> None:
         raise Denied(f"{self._repository.path} is open for reading only.", "Join the hub to write to it.")

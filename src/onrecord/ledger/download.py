@@ -37,8 +37,7 @@ class Download:
             yield
 
     def seals(self, project_code: str) -> dict[str, seals.Seal]:
-        found = ((hash_, seals.authentic(hash_, self.content(hash_), project_code)) for hash_ in self._maybe_seals)
-        return {hash_: seal for hash_, seal in found if seal}
+        return dict(seals.Checker(project_code, self.content).among(reversed(self._maybe_seals)))
 
     def content(self, hash_: str) -> bytes | None:
         layers: dict[str, bytes] = {}

@@ -45,9 +45,9 @@ def explained(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def locked(folder: Path, seconds: float | None = None) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Excludes other threads and processes. The folder itself is locked, so there is no lock file to lose."""
-    deadline = time.monotonic() + (seconds or LOCK_SECONDS)
+    deadline = time.monotonic() + LOCK_SECONDS
     with explained(folder):
         handle = os.open(folder, os.O_RDONLY)
         try:

@@ -26,17 +26,22 @@ def program() -> str:
     )
 
 
-def environment(folder: Path) -> dict[str, str]:
-    """Fossil reads CGI and SSH variables as part of a request, so it gets none of ours."""
+def environment(home: Path | None = None) -> dict[str, str]:
+    """Fossil reads CGI and SSH variables as part of a request, so it gets none of ours.
+
+    Only `init` and `clone` need a home for global settings. Requests that had one would race to create that file.
+    """
     kept = {name: os.environ[name] for name in ("PATH", "TMPDIR", "LD_LIBRARY_PATH") if name in os.environ}
-    return kept | {"FOSSIL_HOME": str(folder), "USER": "onrecord"}
+    return kept | {"USER": "onrecord"} | ({"FOSSIL_HOME": str(home)} if home else {})
 
 
 def start(
     folder: Path, *arguments: str | Path, ca_file: str | None = None, **streams: Any
 ) -> "subprocess.Popen[bytes]":
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
-    env = environment(folder) | ({"SSL_CERT_FILE": str(Path(ca_file).absolute())} if ca_file else {})
+    env = environment(None if arguments[0] == "http" else folder)
+    if ca_file:
+        env["SSL_CERT_FILE"] = str(Path(ca_file).absolute())
     with files.explained(folder):
         return subprocess.Popen([program(), *arguments], cwd="/", env=env, umask=0o077, **streams)
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.ledger import accounts, files, fossil, protocol, sealer, seals
 from onrecord.ledger.arrivals import Role
 from onrecord.ledger.base import Ledger, Login, not_sealed
-from onrecord.ledger.chain import CHAIN, START, Chain
+from onrecord.ledger.chain import CHAIN, START, Chain, Link
 from onrecord.ledger.repository import Repository, publish
 
 if TYPE_CHECKING:
@@ -22,10 +23,12 @@ if TYPE_CHECKING:
 FILE = "hub.fossil"
 KEY = "hub.key"
 REQUEST_SECONDS = 600  # for one connection given to answer_http
+_BUSY_POLL, _IDLE_POLL = 0.015, 0.06  # waking up costs more than looking, so a quiet hub is looked at less often
+_BUSY_SECONDS = 1.0
 
 
 class Hub(Ledger):
-    poll_seconds = 0.025
+    poll_seconds = _IDLE_POLL
 
     def __init__(self, folder: Path) -> None:
         repository = Repository(folder / FILE)
@@ -40,6 +43,7 @@ class Hub(Ledger):
         self._writer: Repository | None = None  # its own connection, so that waiting for a lock blocks no reader
         self._signer: seals.Key | None = None
         self._version: int | None = None  # of the file, when there was last nothing to seal
+        self._changed = 0.0
 
     @staticmethod
     def exists(folder: Path) -> bool:
@@ -62,6 +66,9 @@ class Hub(Ledger):
 
     def refresh(self, *, must_seal: bool = False) -> None:
         version = self._repository.value("PRAGMA data_version")
+        if version != self._version:
+            self._changed = time.monotonic()
+        self.poll_seconds = _BUSY_POLL if time.monotonic() < self._changed + _BUSY_SECONDS else _IDLE_POLL
         if version == self._version:
             return
         if sealer.last_seal(self._repository) != self._chain.head().hash:
@@ -166,26 +173,29 @@ class Hub(Ledger):
         with files.locked(self.folder):
             self._follow(self._repository)
 
-    def _follow(self, repository: Repository) -> None:
-        self._chain.extend(self._chain.path_to(sealer.last_seal(repository), self._seal))
+    def _follow(self, repository: Repository) -> Link:
+        return self._chain.follow(sealer.last_seal(repository), seals.Checker(self.project_code, repository.content))
 
     @contextmanager
     def _writing(self) -> Iterator[Repository]:
         """A transaction that starts by sealing, so that earlier arrivals keep the roles that they came with."""
         key = self._key()
         with files.locked(self.folder):
-            if self._writer is None:
-                self._writer = Repository(self.path)
-                # Fossil's commits do not wait for the disk. Ours do, which flushes the log that both are in.
-                self._writer.query("PRAGMA synchronous = FULL")
-                self._writer.query(f"PRAGMA journal_size_limit = {16 * limits.MB}")
-            writer = self._writer
+            writer = self._writer = self._writer or _open_writer(self.path)
             with writer.transaction():
                 _check_format(writer)
-                self._follow(writer)
-                links = sealer.seal(writer, key, self._chain.head()) if sealer.has_work(writer) else []
+                head = self._follow(writer)
+                links = sealer.seal(writer, key, head) if sealer.has_work(writer) else []
                 yield writer
-            self._chain.extend(links)
+            self._chain.extend(head, links)
+
+
+def _open_writer(path: Path) -> Repository:
+    writer = Repository(path)
+    writer.query("PRAGMA journal_mode = WAL")  # `fossil backup` does not keep it
+    writer.query("PRAGMA synchronous = FULL")  # Fossil's commits need not wait for the disk; ours flush both
+    writer.query(f"PRAGMA journal_size_limit = {16 * limits.MB}")
+    return writer
 
 
 def _check_format(repository: Repository) -> None:
@@ -224,7 +234,7 @@ def _create(folder: Path, owner: str) -> None:
         publish(draft, folder / FILE)
     finally:
         files.remove_database(draft)
-    Chain(folder / CHAIN).extend(links)
+    Chain(folder / CHAIN).extend(START, links)
 
 
 def _set_up(repository: Repository, key: seals.Key, owner: str) -> None:

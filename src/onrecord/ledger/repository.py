@@ -12,7 +12,7 @@ from onrecord.ledger import artifacts, deltas, files
 _STORED = "SELECT rid, size, content, srcid FROM blob LEFT JOIN delta USING (rid) WHERE "
 _BEGINNINGS = """
     SELECT rid, uuid, substr(CAST(content AS BLOB), 1, 600), rid IN (SELECT rid FROM delta) FROM blob
-    WHERE rid > ? AND size > 0 AND content IS NOT NULL ORDER BY rid LIMIT 1000"""
+    WHERE rid < ? AND size > 0 AND content IS NOT NULL ORDER BY rid DESC LIMIT 1000"""
 
 
 class Absent(Exception):
@@ -89,8 +89,8 @@ class Repository:
         return bool(self.query("SELECT 1 FROM shun WHERE uuid = ?", hash_))
 
     def starting_with(self, mark: bytes) -> Iterator[str]:
-        """The names of all blobs that may start with these bytes, found without expanding any."""
-        last = 0
+        """The names of all blobs that may start with these bytes, newest first, found without expanding any."""
+        last = 1 << 62
         while rows := self.query(_BEGINNINGS, last):
             last = rows[-1][0]
             yield from (

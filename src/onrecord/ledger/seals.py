@@ -6,7 +6,7 @@ push can change it, so any copy can tell the hub's seals from blobs that only lo
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -108,6 +108,25 @@ def authentic(hash_: str, data: bytes | None, project_code: str) -> Seal | None:
         return None
     check_format(msgspec.json.decode(data[_BODY_AT:], type=_Versioned).format)
     return decode(data)
+
+
+class Checker:
+    """Checks seals, quickest when given the newest first: a seal vouches for the one before it by naming its hash."""
+
+    def __init__(self, project_code: str, content: Callable[[str], bytes | None]) -> None:
+        self._project_code = project_code
+        self._content = content  # gives only bytes that match the hash
+        self._vouched: set[str | None] = set()
+
+    def __call__(self, hash_: str) -> Seal | None:
+        data = self._content(hash_)
+        seal = decode(data) if data and hash_ in self._vouched else authentic(hash_, data, self._project_code)
+        if seal:
+            self._vouched.add(seal.previous)
+        return seal
+
+    def among(self, hashes: Iterable[str]) -> Iterator[tuple[str, Seal]]:
+        return ((hash_, seal) for hash_ in hashes if (seal := self(hash_)))
 
 
 def _project_code(public: bytes) -> str:

@@ -83,7 +83,7 @@ def _server(hub: Hub, host: str, port: int, options: list[str]) -> Iterator[tupl
         address, bound = _claim(host, port)
         listen = str(bound) if address in ("0.0.0.0", "::") else _authority(address, bound)
         command = [fossil.program(), "server", str(hub.path), "--nojail", "--port", listen, *options]
-        with tempfile.TemporaryFile() as output, _tethered(command, hub.folder, output.fileno()) as process:
+        with tempfile.TemporaryFile() as output, _tethered(command, output.fileno()) as process:
             if _started(process, output.fileno(), address, bound, tls=bool(options)):
                 shown = socket.gethostname() if listen == str(bound) else host
                 yield process, f"{'https' if options else 'http'}://{_authority(shown, bound)}"
@@ -94,14 +94,14 @@ def _server(hub: Hub, host: str, port: int, options: list[str]) -> Iterator[tupl
 
 
 @contextmanager
-def _tethered(command: list[str], folder: Path, output: int) -> Iterator["subprocess.Popen[bytes]"]:
+def _tethered(command: list[str], output: int) -> Iterator["subprocess.Popen[bytes]"]:
     with subprocess.Popen(
         ["/bin/sh", "-c", _TETHER, "sh", *command],
         stdin=subprocess.PIPE,
         stdout=output,
         stderr=output,
         cwd="/",
-        env=fossil.environment(folder),
+        env=fossil.environment(),
         umask=0o077,
         start_new_session=True,
     ) as process:

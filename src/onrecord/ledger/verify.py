@@ -28,9 +28,7 @@ def has_seal(repository: Repository, project_code: str) -> bool:
 
 
 def _signed(repository: Repository, project_code: str) -> Iterator[tuple[str, Seal]]:
-    for hash_ in repository.starting_with(seals.MARK):
-        if seal := seals.authentic(hash_, repository.content(hash_), project_code):
-            yield hash_, seal
+    return seals.Checker(project_code, repository.content).among(repository.starting_with(seals.MARK))
 
 
 def tip(found: dict[str, Seal]) -> str | None:
