@@ -10,6 +10,7 @@ from onrecord import gittree
 from onrecord.config import WitnessSettings
 from onrecord.git import Repo
 from onrecord.witness import Report, Trial, Words, examine
+from onrecord.witness.trees import Diff, Tree
 
 _RULES_ALONE = WitnessSettings()
 
@@ -28,5 +29,22 @@ def audit(
     """`before` and `after` are commit or tree ids; with no `after`, the working tree and its new files."""
     old, new = gittree.GitTree(repo, before), gittree.GitTree(repo, after or gittree.working_tree(repo))
     with closing(old), closing(new):
-        report = examine(turns, old, new, trial=trial, base_trial=base_trial, scope=scope)
+        return audit_trees(old, new, turns, trial=trial, base_trial=base_trial, settings=settings, scope=scope)
+
+
+def audit_trees(
+    before: Tree,
+    after: Tree,
+    turns: Sequence[Words],
+    *,
+    trial: Trial | None = None,
+    base_trial: Trial | None = None,
+    settings: WitnessSettings = _RULES_ALONE,
+    scope: str = "forest",
+) -> Report:
+    report = examine(turns, before, after, trial=trial, base_trial=base_trial, scope=scope)
+    if settings.runner in (None, "", "none") or not any(turn.text.strip() or turn.offer for turn in turns):
         return report
+    from onrecord.node.audit_model import with_model
+
+    return with_model(report, turns, Diff(before, after), settings, scope)

@@ -1,9 +1,19 @@
 """What counts as having been done. A comment is the agent's own account, and is no evidence."""
 
 from onrecord.witness import roles
+from onrecord.witness.patterns import stems, words
 from onrecord.witness.trees import FileDiff, Line, lines_of
 
+_ABOUT_COMMENTS = words(
+    "comment docstring doc document documentation note todo fixme header license licence copyright explain explanation"
+    " mention describe typo spelling jsdoc javadoc godoc shebang pragma noqa annotation wording directive ignore"
+)
 _COMMENT_MARKS = ("#", "/", "--", '"""', "'''", "=begin")
+
+
+def speaks_of_comments(said: str) -> bool:
+    """Whether a comment may be the very thing that was asked for."""
+    return not stems(said).isdisjoint(_ABOUT_COMMENTS)
 
 
 def code_lines(path: str, content: str | None) -> list[str]:

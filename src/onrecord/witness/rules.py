@@ -9,10 +9,10 @@ from importlib import import_module
 from onrecord.errors import BadInput
 from onrecord.witness import SCOPES, roles
 from onrecord.witness import requirements as r
-from onrecord.witness.case import Case, cite, significant
+from onrecord.witness.case import Case, cite
 from onrecord.witness.checks.trials import asked_to_pass, check_trials
 from onrecord.witness.reading.lifting import Settling, asks_for_work
-from onrecord.witness.reading.prose import Clause, Mood
+from onrecord.witness.reading.prose import Clause, Mood, says_something
 from onrecord.witness.reading.request import read_requirements
 from onrecord.witness.report import Report, Trial, WitnessVerdict, Words
 from onrecord.witness.trees import Tree
@@ -111,7 +111,7 @@ def _check_standing(case: Case, trial: Trial | None, base_trial: Trial | None) -
         from onrecord.witness.checks.framing import check_unasked
         from onrecord.witness.checks.weakening import check_weakening
 
-        if any(_says_something(clause) for clause in case.spoken) or not case.spoken:
+        if any(says_something(clause) for clause in case.spoken) or not case.spoken:
             check_weakening(case, asked or said, asked=bool(asked))
         check_unasked(case, said)
     case.unchecked += [
@@ -121,18 +121,6 @@ def _check_standing(case: Case, trial: Trial | None, base_trial: Trial | None) -
         case.checked.append(f"{cite(asked)}: whether tests were deleted, skipped or loosened")
         case.explained.add(asked.index)
     return "run" if ran else "read" if asked and files and trial is None else None
-
-
-def _says_something(clause: Clause) -> bool:
-    """More than "yes" or "do it", which may answer a proposal that the witness cannot see."""
-    return (
-        bool(
-            significant(clause.text)
-            - {"lgtm", "apply", "option", "sound", "proceed", "continue", "yup", "ship"}
-            - set("123456789")
-        )
-        or clause.verb == "fix"
-    )
 
 
 def _task(case: Case) -> Clause:

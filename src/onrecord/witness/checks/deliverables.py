@@ -5,16 +5,12 @@ from fnmatch import fnmatchcase
 from onrecord.turn import ChangeKind
 from onrecord.witness import roles
 from onrecord.witness.case import Case, first_line, significant
-from onrecord.witness.evidence import added_code, code_lines, only_comments
+from onrecord.witness.evidence import added_code, code_lines, only_comments, speaks_of_comments
 from onrecord.witness.patterns import Pattern, holds_word, parts, stems, words
 from onrecord.witness.reading.prose import spell
 from onrecord.witness.requirements import Create, Name, Spelling, Touch
 from onrecord.witness.trees import FileDiff, Line, lines_of, text_of
 
-_ABOUT_COMMENTS = words(
-    "comment docstring doc document documentation note todo fixme header license licence copyright explain explanation"
-    " mention describe typo spelling jsdoc javadoc godoc shebang pragma noqa annotation type wording directive line"
-)
 _INLINE_TEST = Pattern(r"#\[(?:\w+::)?test|\bassert|>>> |^\s*test[ (]", "test assert >>>")
 _HOLES = Pattern(r"<[^<>]{1,40}>|\$?\{[^{}]{0,40}\}|%[sd]|\.\.\.|…|\b[NXY]\b|:[a-z]+\b|\$\w+|\d+", exact_case=True)
 _DEFINES = Pattern(
@@ -27,7 +23,7 @@ def check_touch(touch: Touch, case: Case) -> None:
     changed = list(case.files(place.near))
     tests = not place.named and bool(stems(place.label) & {"test", "spec"})
     if changed and not (
-        touch.firm and all(map(only_comments, changed)) and not stems(spell(said.text)) & _ABOUT_COMMENTS
+        touch.firm and all(map(only_comments, changed)) and not speaks_of_comments(spell(said.text))
     ):
         case.compare(said, f"whether {place.label} changed (not whether the change is right)")
     elif changed:
@@ -88,7 +84,7 @@ def check_name(ask: Name, case: Case) -> None:
     files = _where_it_counts(ask, case)
     if ask.spelling is Spelling.TEXT and len(_fixed_part(ask.name)) < 3:
         return
-    commentary = bool(stems(spell(said.text)) & _ABOUT_COMMENTS - {"type", "line"}) or ask.name.startswith(("#", "//"))
+    commentary = speaks_of_comments(spell(said.text)) or ask.name.startswith(("#", "//"))
     lines = {file.path: list(file.added) if commentary else added_code(file) for file in files}
     if any(_spelt(ask, "\n".join([path, *(line.text for line in added)])) for path, added in lines.items()):
         case.compare(said, f"whether {ask.name} was added")

@@ -112,6 +112,12 @@ def spell(text: str) -> str:
     return text.translate(_UNMASK)
 
 
+def says_something(clause: Clause) -> bool:
+    """More than "yes" or "go with option 2", which answer a proposal that the witness cannot see."""
+    said = {word.strip(",") for word in clause.text.lower().split()}
+    return clause.verb == "fix" or any(len(word) > 1 and word not in v.EMPTY and word not in v.ASSENTING for word in said)
+
+
 def clauses_of(turns: Sequence[Words]) -> list[Clause]:
     found: list[Clause] = []
     for number, turn in enumerate(turns, 1):

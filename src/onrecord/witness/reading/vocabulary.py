@@ -22,6 +22,10 @@ LIMITING = words("don't dont do never no only just leave keep stay stick avoid n
 # Verbs that are nouns as often, so that "and" before one may only continue a list.
 NOUNS_TOO = words("build test log import export format name support port patch record report review audit check call")
 
+ASSENTING = words(
+    "yes yep yeah yup y ok okay sure go do apply proceed lgtm sounds looks continue ship option approach plan agreed"
+    " approved fine works second third latter former suggestion suggested proposed said way let's"
+)
 POLITE = words(
     "please pls plz ok okay also now then and but oh hmm hm um so well hey hi btw actually wait sorry yes yeah yep"
     " first next finally lastly plus kindly thanks great cool good nice right alright again quickly simply"
