@@ -1,4 +1,4 @@
-"""One scripted turn through a runner, box and tools included, beside the bare program. Both start from an empty HOME."""
+"""One scripted turn through a runner, with its box and tools, beside the bare program. Each has an empty HOME."""
 
 import itertools
 import json

@@ -9,7 +9,7 @@ from onrecord import text
 from onrecord.agents import endpoint
 from onrecord.errors import Unavailable
 from onrecord.turn import State
-from tests.agents.helpers import Tools, bodies, kill_when, sent
+from tests.agents.helpers import Tools, bodies, kill_when
 from tests.support import Person
 
 FULL = {"status": 400, "message": "This model's maximum context length is 4096 tokens."}
@@ -89,11 +89,13 @@ def test_a_full_context_loses_the_oldest_turns(chat, model):
     assert [message["content"] for message in bodies(server)[-1]["messages"]] == ["second", "Recent.", "third"]
 
 
-def test_a_request_that_can_never_fit_is_an_error_and_is_forgotten(chat, model):
-    server = model([FULL, {"text": "Yes."}])
+def test_a_request_that_can_never_fit_is_an_error_and_costs_no_history(chat, model):
+    server = model([{"text": "Noted."}, FULL, FULL, {"text": "Yes."}])
     session = chat()
+    session.ask("first")
     assert "does not fit" in session.ask("long " * 500).error
-    assert session.ask("short").draft == "Yes." and "long" not in sent(server)
+    assert session.ask("short").draft == "Yes."
+    assert [message["content"] for message in bodies(server)[-1]["messages"]] == ["first", "Noted.", "short"]
 
 
 @pytest.mark.parametrize(

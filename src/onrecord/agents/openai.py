@@ -70,7 +70,7 @@ class Runner(Boxed):
 
     def turn(self, request: str) -> str:
         tools = self._tools or self._equip()
-        self._history.messages.append({"role": "user", "content": request})
+        self._history.begin(request)
         try:
             failures = 0
             while failures < _MALFORMED:
@@ -149,7 +149,7 @@ class Runner(Boxed):
             self._cap_name = "max_completion_tokens" if renamed else None
         elif status == 413 or _FULL.search(said):
             if not self._history.shrink():
-                self._history.messages.clear()  # all that is left is what does not fit
+                self._history.take_back()
                 raise Ended("The request does not fit the model's context. Shorten it, or give the model more context.")
         elif self._wants_usage and "stream_options" in said:
             self._wants_usage = False

@@ -15,12 +15,21 @@ _KEPT = 16 * limits.MB  # more than any model's context
 class History:
     def __init__(self, file: Path | None, resumed: bool) -> None:
         self.messages: list[Json] = []
+        self._before: list[Json] = []
         self._file = file
         try:
             if resumed:
                 self.messages = msgspec.json.decode(file.read_bytes() if file else b"", type=list[Json])
         except (OSError, ValueError):
             raise Unavailable("The conversation to resume is gone or damaged.", "Start a new run.") from None
+
+    def begin(self, request: str) -> None:
+        self._before = [dict(message) for message in self.messages]
+        self.messages.append({"role": "user", "content": request})
+
+    def take_back(self) -> None:
+        """Forget a turn that cannot fit, and restore what was dropped to make room for it."""
+        self.messages = self._before
 
     def save(self) -> None:
         self._answer_open_calls()
