@@ -23,7 +23,7 @@ class Styled(str):
 
 
 def styled(words: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> Styled:
-    return Styled(click.style(text.printable(words), fg=colour, bold=bold or None, dim=dim or None))
+    return Styled(words and click.style(text.printable(words), fg=colour, bold=bold or None, dim=dim or None))
 
 
 def toned(word: str, width: int = 0) -> Styled:
@@ -34,6 +34,7 @@ def toned(word: str, width: int = 0) -> Styled:
 def line(*parts: str, err: bool = False) -> None:
     """Print the parts with spaces between them. Colour reaches a terminal only."""
     safe = " ".join(part if isinstance(part, Styled) else text.printable(part) for part in parts)
+    safe = safe if parts and parts[-1] else safe.rstrip(" ")
     click.echo(safe, err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from onrecord import text, verdicts
 from onrecord.cli.output import line, styled, toned
@@ -45,7 +46,8 @@ def receipt_parts(receipt: Receipt, width: int = 78) -> tuple[str, str, str]:
         state = f"exit {receipt.exit_code}"
     else:
         state = "failed" if receipt.ok is False else "ok"
-    subject = receipt.command or receipt.path or ""
+    is_file = receipt.path and receipt.kind in (Kind.EDIT, Kind.WRITE, Kind.READ)
+    subject = _nearby(receipt.path or "") if is_file else receipt.command or receipt.path or ""
     label = "$" if receipt.kind is Kind.SHELL else receipt.tool if receipt.kind is Kind.OTHER else receipt.kind
     return receipt.id, state, text.one_line(f"{'↳ ' if receipt.subagent else ''}{label} {subject}", width)
 
@@ -72,6 +74,11 @@ def elapsed(seconds: float) -> str:
 
 def age(moment: float) -> str:
     return f"{elapsed(time.time() - moment)} ago"
+
+
+def _nearby(path: str) -> str:
+    """A box shows the project at its own path, so the reader's folder is a good start."""
+    return path.removeprefix(f"{Path.cwd()}/")
 
 
 def _heading(title: str, *more: str) -> None:
@@ -133,7 +140,8 @@ def _verdicts(view: RunView, most: int | None) -> None:
     _heading("Verdicts")
     heeded = verdicts.heeded(view.verdicts)
     if all(name != verdicts.CI for name in (*view.awaits, *(each.name for each in view.verdicts))):
-        why = "no test command; name one with --test or in onrecord.toml" if view.commit else "nothing changed"
+        where = "--test" if view.record.runner == "command" else "--test or in onrecord.toml"
+        why = f"no test command; name one with {where}" if view.commit else "nothing changed"
         line("  ci     ", styled(f"not run: {why}", dim=True))
     for verdict in view.verdicts:
         note = _evidence(view, verdict) if verdict.role == "node" else f"from {verdict.sender}"

@@ -51,8 +51,8 @@ def accept(caller: Caller, name: str | None, guard: Guard, *, override: bool = F
         standing.append("It was discarded.")
     if standing and not override:
         raise CheckFailed(
-            "\n  ".join([f"Run {label} was not accepted.", *standing]) + "\n",
-            f"Ask for a fix with `onrecord say {label} TEXT`, or accept with --override, which is recorded.",
+            "\n  ".join([f"Run {label} was not accepted.", *standing])
+            + f"\nAsk for a fix with `onrecord say {label} TEXT`, or accept with --override, which is recorded."
         )
     decision = Decision(run=view.id, accepted=True, checkin=view.checkin, overridden=tuple(standing), reason=reason)
     patches.apply(repo, before, after)
