@@ -242,6 +242,22 @@ RIGHTLY_LEFT = {
         {"test/keys/site.cert": "x", "a.md": "```\nread('./site.cert')\n```\n", "test/a.py": 'get("/keys/")\n'},
         {"test/keys/site.cert": None},
     ),
+    "a method that the change calls on another type": (
+        {"a.py": "class Job:\n    def set_result(self): ...\n", "b.py": "Job\nf.set_result(1)\n"},
+        {"a.py": "class Job:\n    def go(self): future.set_result(1)\n"},
+    ),
+    "a stand-in for a built-in": (
+        {"a.js": "let ReadableStream\nnew ReadableStream()\n"},
+        {"a.js": "new ReadableStream()\n"},
+    ),
+    "a link into another repository": (
+        {"lib/x.js": "x", "a.md": "https://example.org/some/one/blob/main/lib/x.js\n"},
+        {"lib/x.js": None},
+    ),
+    "a flag that is declared in another way": (
+        {"a.js": "cli.option('--delay')\n", "a.md": "Pass --delay.\n"},
+        {"a.js": "const options = {\n  delay: {},\n}\n"},
+    ),
     "a definition that was commented out": ({"db.py": LOAD}, {"db.py": "# def load_user(key):\n#     load_user\n"}),
 }
 

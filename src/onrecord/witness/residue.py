@@ -7,7 +7,14 @@ left out.
 
 from msgspec import Struct
 
-from onrecord.witness import residue_lists, residue_names, residue_paths, residue_terms
+from onrecord.witness import (
+    residue_definitions,
+    residue_lists,
+    residue_names,
+    residue_paths,
+    residue_sections,
+    residue_terms,
+)
 from onrecord.witness.residue_corpus import Corpus, Kind, Residue, Role, is_history
 from onrecord.witness.syntax import Place
 from onrecord.witness.trees import Diff, Tree
@@ -44,8 +51,8 @@ def stale_references(diff: Diff) -> tuple[Residue, ...]:
     """By file and line. One line is reported once for each name."""
     before, after = Corpus(diff.before), Corpus(diff.after)
     paths = residue_paths.gone_paths(diff, before, after)
-    sections = list(residue_paths.gone_sections(diff, before, after))
-    names = list(residue_names.gone_definitions(diff, before, after))
+    sections = list(residue_sections.gone_sections(diff, before, after))
+    names = list(residue_definitions.gone_definitions(diff, before, after))
     members = residue_lists.gone_members(diff, before, after, paths)
     tasks = residue_lists.gone_tasks(diff)
     defined = {item.definition.name for item in names}
@@ -60,7 +67,7 @@ def stale_references(diff: Diff) -> tuple[Residue, ...]:
     )
     exact = [
         *residue_paths.stale_paths(paths, before, after),
-        *residue_paths.stale_sections(sections, after),
+        *residue_sections.stale_sections(sections, after),
         *residue_names.stale_names(names, after),
         *residue_lists.stale_tasks(tasks, after),
     ]

@@ -10,7 +10,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from onrecord.witness import residue_words as words
 from onrecord.witness.residue_corpus import (
@@ -22,60 +21,16 @@ from onrecord.witness.residue_corpus import (
     Source,
     distinctive,
     is_aside,
-    is_history,
     is_test,
 )
-from onrecord.witness.syntax import Definition, Place, language_of
+from onrecord.witness.residue_definitions import MODULAR, Gone
+from onrecord.witness.syntax import Place, language_of
 from onrecord.witness.syntax_imports import Import, module_name
-from onrecord.witness.trees import Diff
 
-_MODULAR = ("python", "javascript")  # a name from another file must be imported
 _SELF = ("self", "this", "cls", "Self", "static")
-_DECLARES = re.compile(r"\b(def|class|function|fn|func|fun|const|let|var|val|type|interface|struct|enum|as|for) \**$")
-
-
-class Gone(NamedTuple):
-    definition: Definition
-    old: Source
-    home: str | None  # the file's path now; None if it was deleted
-    successor: str | None
-
-
-def gone_definitions(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Gone]:
-    for file in diff.files.values():
-        if is_history(file.old_path) or not language_of(file.old_path, file.old_text or "") or not file.removed:
-            continue
-        old, new = before.source(file.old_path), after.source(file.path)
-        if not old or (new and old.outline.parsed != new.outline.parsed):
-            continue
-        had, has = _shared(old), _shared(new) if new else {}
-        come = {item.line: item for key, item in has.items() if key not in had}
-        hunks = {line.number: (hunk, index) for hunk in file.hunks for index, line in enumerate(hunk.removed)}
-        for key, item in had.items():
-            if key in has or item.line not in hunks or item.name.endswith("__") or len(item.name) < 2:
-                continue
-            if "require(" in old.lines[item.line - 1] or (item.owner and not _owner_stays(item.owner, old, new)):
-                continue
-            hunk, index = hunks[item.line]
-            twin = hunk.added[index] if index < len(hunk.added) else None
-            heir = come.get(twin.number) if twin else None
-            renamed = twin and heir and hunk.removed[index].text.replace(item.name, heir.name) == twin.text
-            yield Gone(item, old, file.path if new else None, heir.name if heir and renamed else None)
-
-
-def _owner_stays(owner: str, old: Source, new: Source | None) -> bool:
-    """If a type went or changed its bases, something else may offer its members now. Its own name is still traced."""
-    if not new:
-        return False
-    was, now = (
-        [file.lines[item.line - 1].partition("{")[0].strip() for item in file.defined.get(owner, ())[:1]]
-        for file in (old, new)
-    )
-    return was == now
-
-
-def _shared(source: Source) -> dict[tuple[str | None, str], Definition]:
-    return {(item.owner, item.name): item for item in source.outline.definitions if not item.local}
+_DECLARES = re.compile(
+    r"\b(def|class|function|fn|func|fun|const|let|var|val|type|interface|struct|enum|namespace|as|for) \**$"
+)
 
 
 def stale_names(gone: list[Gone], after: Corpus) -> Iterator[Residue]:
@@ -119,7 +74,7 @@ class _Trace:
         source = mention.source
         if self.distinctive or source.role is not Role.CODE or mention.path == self.gone.home:
             return True
-        return (self.owner or self.module) in source.words or (self.family not in _MODULAR and self._neighbour(mention))
+        return (self.owner or self.module) in source.words or (self.family not in MODULAR and self._neighbour(mention))
 
     def _neighbour(self, mention: Mention) -> bool:
         return posixpath.dirname(mention.path) == posixpath.dirname(self.gone.old.path)
@@ -145,7 +100,7 @@ class _Trace:
         """Of a test's or an example's own names."""
         if mention.path == self.gone.home or self.name.lower().startswith("test"):
             return True
-        if mention.in_code and self.family in _MODULAR:
+        if mention.in_code and self.family in MODULAR:
             return (self.owner or mention.qualifier or self.name) in mention.source.imported
         return (self._neighbour(mention) and mention.source.role is not Role.CODE) or mention.in_code
 
@@ -154,7 +109,7 @@ class _Trace:
             return False
         if self.owner:
             return self._stale_member(mention)
-        if self.family in _MODULAR:
+        if self.family in MODULAR:
             return self._stale_export(mention)
         if self._defined_anywhere or self._binds(mention.source) or self._foreign(mention):
             return False
@@ -177,6 +132,8 @@ class _Trace:
         starred = "*" in source.imported
         if mention.path == self.gone.home and not starred:
             return not self.stock or self.family == "python"
+        if self.family == "javascript" and source.imported:
+            return False  # in a module, a name that was never imported is a global
         return (self.distinctive or (starred and not self.stock)) and not self._defined_anywhere
 
     def _leads_home(self, source: Source, item: Import, qualifier: str | None) -> bool:
@@ -205,16 +162,23 @@ class _Trace:
         if at_home and mention.qualifier in _SELF:
             inside = any(item.name == self.owner for item in mention.source.outline.enclosing(mention.line))
             return inside and not self._still_at_home and not self._defined_anywhere
-        if mention.qualifier is None and (self.family in _MODULAR or self._binds(mention.source)):
+        if mention.qualifier is None and (self.family in MODULAR or self._binds(mention.source)):
             return False
         if self._foreign(mention) or self.stock:
             return False
-        if self.gone.definition.kind == "function":
-            related = at_home or self.owner in mention.source.words
-            likely = self.distinctive or (related and mention.after.startswith("("))
-        else:
-            likely = self.distinctive and (at_home or self.owner in mention.source.words or self.family == "c")
-        return likely and not self._defined_anywhere
+        return not self.gone.called_anew and self._likely_the_owners(mention) and not self._defined_anywhere
+
+    def _likely_the_owners(self, mention: Mention) -> bool:
+        """Types are not inferred, so the object before the dot is judged by its name and its file."""
+        owner, receiver = self.owner or "", (mention.qualifier or "").replace("_", "").lower()
+        related = mention.path == self.gone.home or owner in mention.source.words
+        related |= len(receiver) > 2 and (receiver in owner.lower() or owner.lower() in receiver)
+        called = mention.after.startswith("(")
+        if self.gone.definition.kind != "function":
+            return self.distinctive and (related or self.family == "c") and not called
+        if self.distinctive:
+            return related or bool(self.gone.successor) or self.module in mention.source.words
+        return related and called
 
     def _foreign(self, mention: Mention) -> bool:
         """It comes from an import that leads outside the project."""
@@ -228,20 +192,24 @@ class _Trace:
         if source.role is Role.CODE and mention.place is Place.STRING:
             if mention.quoted:  # mostly a key, which only looks like the name
                 return self._names_by_string(mention)
-            if is_test(mention.path) and not mention.qualifier:
+            made_up = not mention.qualifier if is_test(mention.path) else mention.qualifier and not mention.in_prose
+            if made_up and "`" not in mention.before:
                 return False
         if mention.qualifier and not self.owner and mention.qualifier not in self.after.modules:
             return False
         if _DECLARES.search(mention.before[-20:]) and not mention.before.endswith(("for ", "as ")):
             return mention.in_prose and mention.place is not Place.STRING and self.distinctive
         if definition.kind == "variable" and (self.owner or not self.name.isupper()):
-            return self.distinctive and (mention.path == self.gone.home or source.role in (Role.DOC, Role.TEMPLATE))
+            documented = source.role in (Role.DOC, Role.TEMPLATE) and (bool(self.owner) or self.family != "python")
+            return self.distinctive and (mention.path == self.gone.home or documented)
         if self.distinctive:
             return True
         called = mention.after.startswith("(") and (mention.qualifier is None or bool(self.owner))
         imported = re.search(rf"\b{re.escape(self.module)} import ", mention.before)
         marked = mention.ticked and (definition.kind != "function" or not self.owner)
-        labelled = re.match(r"`? (function|helper|method|class|tool)\b", mention.after)
+        labelled = mention.before.lower().endswith(("the ", "`")) and re.match(
+            r"`? (function|helper|method|class|tool)\b", mention.after
+        )
         named = called or imported or marked or (labelled and self.name.lower() not in words.COMMON_WORDS)
         return not self.stock and self.name not in _builtins() and bool(named)
 
@@ -271,7 +239,7 @@ class _Trace:
             return not re.match(r"\s*(case|if|elif|while|except)\b", before) or after.lstrip().startswith("=")
         if mention.qualifier is not None:
             return False
-        if self.family in _MODULAR:
+        if self.family in MODULAR:
             unpacked = re.match(r"\s*(for |(const|let|var) [\[{])?[\w\s,(*]*$", before) and re.match(
                 r"[\w\s,)*\]}]*(=(?!=)|\bin\b)", after
             )
@@ -302,7 +270,7 @@ class _Trace:
 
     def _same_scope(self, mention: Mention) -> bool:
         """A method or an attribute does not stand in for a bare function."""
-        if self.owner or self.family not in _MODULAR:
+        if self.owner or self.family not in MODULAR:
             return True
         defined = mention.source.defined.get(self.name, ())
         return mention.qualifier is None and not any(
@@ -344,7 +312,7 @@ class _Trace:
                 if (source := self.after.source(path)) and source.role is Role.CODE and self.owner in source.words
                 for item in source.defined.get(self.name, ())
             ) or any(m.qualifier in _SELF and self._declares(m) for m in self._by_file.get(self.gone.home or "", ()))
-        if self.family not in _MODULAR or not home:
+        if self.family not in MODULAR or not home:
             return self._defined_anywhere
         tricks = "__getattr__" in home.defined or ("*" in home.imported and self._defined_anywhere)
         offered = self.name in home.imported or any(

@@ -1,4 +1,4 @@
-"""References to files, folders and sections that a change removed or moved.
+"""References to files and folders that a change removed or moved.
 
 A reference is stale if it led somewhere before the change and leads nowhere after it.
 """
@@ -6,19 +6,29 @@ A reference is stale if it led somewhere before the change and leads nowhere aft
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from onrecord.turn import ChangeKind
 from onrecord.witness import residue_words as words
-from onrecord.witness.residue_corpus import Corpus, Kind, Mention, Residue, Role, Source, is_history, is_test, role_of
+from onrecord.witness.residue_corpus import (
+    Corpus,
+    Kind,
+    Mention,
+    Residue,
+    Role,
+    Source,
+    is_aside,
+    is_history,
+    is_test,
+)
 from onrecord.witness.syntax import Place, language_of
 from onrecord.witness.syntax_imports import Import, module_name
 from onrecord.witness.trees import Diff
 
-_PATH_PART = re.compile(r"[\w./@%+:~-]*")
-_LINK_LEAD = re.compile(r"""(\]\(<?|\]: *|(href|src)=["']|(include|image|figure):: *)$""")
-_OWN_URL = re.compile(r"/(?:blob|tree|raw)/(?:main|master|HEAD)/(.+)")
+PATH_PART = re.compile(r"[\w./@%+:~-]*")
+LINK_LEAD = re.compile(r"""(\]\(<?|\]: *|(href|src)=["']|(include|image|figure):: *)$""")
+_OWN_URL = re.compile(r"/([\w.-]+/[\w.-]+)(?:/-)?/(?:blob|tree|raw)/(?:main|master|HEAD)/(.+)")
+_MANIFESTS = ("package.json", "pyproject.toml", "setup.cfg", "setup.py", "Cargo.toml", "go.mod", "mkdocs.yml")
 _LINK = re.compile(r"\]\(([^()\s#:]{1,300})[)#]")
 
 
@@ -68,28 +78,31 @@ def _fate(old: str, gone: dict[str, str | None]) -> str:
 
 
 def _old_path(mention: Mention, gone: dict[str, str | None], before: Corpus, after: Corpus) -> str | None:
-    lead = (_PATH_PART.match(mention.before[::-1]) or [""])[0][::-1]
+    lead = (PATH_PART.match(mention.before[::-1]) or [""])[0][::-1]
     if re.match(r"[-+]?\w|\.\w", mention.after) or (lead and lead[-1] not in "/:@") or mention.path.endswith("ignore"):
         return None
-    linked = bool(_LINK_LEAD.search(mention.before[: len(mention.before) - len(lead)][-20:]))
+    linked = bool(LINK_LEAD.search(mention.before[: len(mention.before) - len(lead)][-20:]))
     written = unquote(lead + mention.text)
     if "://" in written:
-        own = _OWN_URL.search(written)
-        return own[1] if own and own[1] in gone and "/" in own[1] else None
+        own = own_path(written, after)
+        return own if own in gone else None
     written = re.split("[:@]", written)[-1]
     beside = posixpath.normpath(posixpath.join(posixpath.dirname(mention.path), written))
     rooted = posixpath.normpath(written).lstrip("/")
     old = next((path for path in (beside, rooted) if path in gone), None)
+    if old in before.resolver.folders and re.match(r"/\w", mention.after):
+        return None  # a file in it is reported by its own name
     if linked and old:
         return old if beside not in after.resolver.paths and beside not in after.resolver.folders else None
     exact = old is not None
-    if beside in after.resolver.paths or (
-        rooted in after.resolver.paths if exact and "/" in written else after.resolver.ending(rooted)
+    literal = exact and "/" in written and not mention.in_prose and not mention.ticked  # a reader can find a near path
+    if (
+        rooted + ".js" in after.resolver.paths
+        or beside in after.resolver.paths
+        or (rooted in after.resolver.paths if literal else after.resolver.ending(rooted))
     ):
         return None
-    if not old and (written.startswith("/") or (is_test(mention.path) and mention.place is Place.STRING)):
-        return None  # an address on a site, or a name that a test made up
-    old = old or next((path for path in before.resolver.ending(rooted) if path in gone), None)
+    old = old or next((p for p in before.resolver.ending(rooted) if p in gone and _may_mean(mention, written, p)), None)
     if (
         not old
         or mention.beside(gone[old])
@@ -99,10 +112,28 @@ def _old_path(mention: Mention, gone: dict[str, str | None], before: Corpus, aft
     return old
 
 
+def own_path(url: str, after: Corpus) -> str | None:
+    """The path in a link to this project's own repository, as its manifest names that."""
+    found = _OWN_URL.search(url)
+    own = found and any(found[1] in source.content for name in _MANIFESTS if (source := after.source(name)))
+    return found[2] if found and own else None
+
+
+def _may_mean(mention: Mention, written: str, path: str) -> bool:
+    """Whether the end of a path may stand for it. In a string it may be an address on a site, or made up."""
+    if written.startswith("/"):
+        return False
+    if mention.source.role is not Role.CODE:
+        return True
+    beside_it = path.startswith(posixpath.dirname(mention.path) + "/")
+    apart = is_aside(mention.path) or is_aside(path) or path.startswith("docs/")
+    return (beside_it or not apart) and not (is_test(mention.path) and mention.place is Place.STRING)
+
+
 def _reads_as_a_path(mention: Mention, written: str, exact: bool, is_file: bool) -> bool:
     if mention.in_code and mention.source.outline.family != "bash":
         return False
-    if not is_file:  # a folder; a file in it is reported by its own name
+    if not is_file:
         closed = re.match(r"/(?![\w.])", mention.after)
         return bool((closed and exact) or ("/" in written.strip("./") and not mention.after.startswith("/")))
     if "/" in written.removeprefix("./"):
@@ -123,7 +154,7 @@ def _old_module(mention: Mention, gone: dict[str, str | None], before: Corpus, a
     if dotted.startswith(".") or after.resolver.module(mention.path, "python", dotted):
         return None
     old = next((path for path in before.resolver.module(mention.path, "python", dotted) if path in gone), None)
-    return None if not old or _offered(old, after) else old
+    return None if not old or old.endswith(".pyi") or _offered(old, after) else old
 
 
 def _offered(old: str, after: Corpus) -> bool:
@@ -147,7 +178,12 @@ def _broken_imports(
         for item in (whole._replace(names=()), *parts):
             led, leads = before.resolver.resolve(was, family, item), after.resolver.resolve(source.path, family, item)
             lost = len(leads) < len(led) if family == "python" else led and not leads
-            if lost and not (item.names and _offered(led[-1], after)) and _has_no_other_home(item, family):
+            if (
+                lost
+                and not led[-1].endswith(".pyi")
+                and not (item.names and _offered(led[-1], after))
+                and _has_no_other_home(item, family)
+            ):
                 old = led[-1]
                 message = _fate(old, gone) if old in gone else f"This import led to {old} before the file was moved."
                 yield Residue(Kind.FILE, source.path, source.outline.line_at(item.offset), message, old)
@@ -163,106 +199,11 @@ def _has_no_other_home(item: Import, family: str | None) -> bool:
 
 def _broken_by_moving(source: Source, was: str, before: Corpus, after: Corpus) -> Iterator[Residue]:
     for link in _LINK.finditer(source.content):
-        led, leads = (_beside(path, unquote(link[1])) for path in (was, source.path))
+        led, leads = (from_file(path, unquote(link[1])) for path in (was, source.path))
         if led in before.resolver.paths and led in after.resolver.paths and leads not in after.resolver.paths:
             message = f"This link led to {led} before the file was moved."
             yield Residue(Kind.FILE, source.path, source.outline.line_at(link.start()), message, led)
 
 
-def _beside(path: str, relative: str) -> str:
+def from_file(path: str, relative: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative)).lstrip("/")
-
-
-class Section(NamedTuple):
-    path: str  # of its document now, or before if that was deleted
-    title: str  # empty for a bare anchor
-    anchor: str
-    successor: str | None = None
-
-
-def gone_sections(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Section]:
-    for file in diff.files.values():
-        if role_of(file.old_path) not in (Role.DOC, Role.TEMPLATE) or is_history(file.old_path) or not file.removed:
-            continue
-        if not (old := before.source(file.old_path)):
-            continue
-        new = after.source(file.path)
-        had, has = _anchors(old), _anchors(new) if new else {}
-        fresh = {line: title for anchor, (title, line) in has.items() if anchor not in had}
-        swapped = {
-            a.number: b.number
-            for hunk in file.hunks
-            if len(hunk.removed) == len(hunk.added)
-            for a, b in zip(hunk.removed, hunk.added, strict=True)
-        }
-        for anchor, (title, line) in had.items():
-            if anchor and anchor not in has:
-                yield Section(file.path, title, anchor, fresh.get(swapped.get(line, 0)))
-
-
-def _anchors(source: Source) -> dict[str, tuple[str, int]]:
-    """Anchor -> title and line. Anchors are made as GitHub makes them."""
-    found = {}
-    for mark in re.finditer(r"""(?:\b(?:id|name)=["']|\{ ?#|^\.\. _)([\w.-]+)(?:["'}]| \}|:$)""", source.content, re.M):
-        found[mark[1].lower()] = ("", source.outline.line_at(mark.start()))
-    copies: dict[str, int] = {}
-    for heading in source.headings:
-        title = re.sub(r"\]\([^)]*\)|\{ ?#.*|<[^>]*>|[`*\[]", "", heading.title).strip()
-        anchor = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
-        copies[anchor] = copies.get(anchor, -1) + 1
-        found[f"{anchor}-{copies[anchor]}" if copies[anchor] else anchor] = (title, heading.line)
-    return found
-
-
-def stale_sections(gone: list[Section], after: Corpus) -> Iterator[Residue]:
-    for section in gone:
-        name = section.title or section.anchor
-        fate = f'was renamed to "{section.successor}" in' if section.successor else "was removed from"
-        links = [m for m in after.find(section.anchor, ignore_case=True) if _links_to(m, section, after)]
-        titles = after.find(section.title, ignore_case=True)
-        if any(_is_a_heading(mention) for mention in titles):  # it moved, or has a namesake
-            titles = []
-        for mention in (*links, *(mention for mention in titles if _cites(mention, section))):
-            if not mention.tells_of_the_past:
-                yield mention.residue(Kind.SECTION, name, f'The section "{name}" {fate} {section.path}.')
-
-
-def _links_to(mention: Mention, section: Section, after: Corpus) -> bool:
-    if re.match(r"[\w-]", mention.after):
-        return False
-    if re.search(r":ref:`([^`<]*<)?$", mention.before[-100:]) and not section.title:
-        return not any(m.before == ".. " for m in after.find("_" + section.anchor, ignore_case=True))
-    if not mention.before.endswith("#") or section.path not in after.resolver.paths:
-        return False
-    target = (_PATH_PART.match(mention.before[-2::-1]) or [""])[0][::-1]
-    if not target:
-        return mention.path == section.path and bool(_LINK_LEAD.search(mention.before[-20:-1]))
-    if own := _OWN_URL.search(target):
-        return own[1] == section.path
-    beside = _beside(mention.path, target)
-    meant = beside if beside in after.resolver.paths else target.lstrip("/")
-    return section.path in (meant, beside + ".md", meant + ".md")
-
-
-def _is_a_heading(mention: Mention) -> bool:
-    whole = not mention.before.strip("#=*`0123456789. ") and not mention.after.strip("#*` ")
-    return whole and any(heading.line == mention.line for heading in mention.source.headings)
-
-
-def _cites(mention: Mention, section: Section) -> bool:
-    """The words are used as a title, not as words."""
-    if mention.in_code or mention.beside(section.successor):
-        return False
-    if mention.before.endswith("[") and mention.after.startswith("]("):
-        return False  # a link is judged by where it leads
-    marks = "\"'“”‘’*_`"
-    lead, rest = mention.before.rstrip(marks), mention.after.lstrip(marks)
-    marked = lead != mention.before and rest != mention.after
-    as_written = mention.text == section.title and (mention.text[0].isupper() or marked)
-    if mention.path == section.path and mention.before.endswith("`") and mention.after.startswith("`_"):
-        return True
-    if re.match(r" (section|chapter)\b", rest, re.I) or re.search(r"(\b(section|chapter) |§ ?)$", lead[-12:], re.I):
-        return as_written or " " in section.title or mention.path == section.path
-    pointed = re.search(r"\b(see|under|refer to|described in)( the| also)? $", lead[-24:], re.I)
-    ends = marked or re.match(r"[.,;)]|$| (above|below|for|in)\b", rest)
-    return bool(as_written and pointed and ends and not mention.ticked)

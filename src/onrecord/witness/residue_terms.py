@@ -23,13 +23,14 @@ from onrecord.witness.residue_corpus import (
     is_history,
     is_test,
 )
-from onrecord.witness.syntax import Place
+from onrecord.witness.syntax import Place, language_of
 from onrecord.witness.trees import Diff, Hunk, Line
 
 _TOKEN = re.compile(r"--\w[\w-]*|\w+|\S")
 _LINE = 600  # characters; longer lines are data
 _FLAG = re.compile(r"""["'/](--[a-z][\w-]+)(?=["'/ =])""")
 _DECLARES_FLAG = re.compile(r"(?i)(argument|option|flag)\w*\(\s*(['\"]-[\w-]+['\"],\s*)*.$")
+_KEY = re.compile(r"""^[\s"']*+([\w-]++)["']?:""")
 _VARIABLE = re.compile(r"""(?i:env)\w*(?:\.get|::var)?[(\[.]["']?([A-Z][A-Z0-9]*_[A-Z0-9_]+)""")
 
 
@@ -53,6 +54,9 @@ def gone_terms(diff: Diff, before: Corpus) -> list[Term]:
                     swaps[was, now].append(Mention(old, old.outline.line_starts[line.number - 1] + start, was))
         if old.role is Role.CODE and not is_aside(old.path):
             settings |= {name: Term(name, None, old.path) for name in _settings(old, file.removed)}
+    added = (line.text for file in diff.files.values() if language_of(file.path) for line in file.added)
+    keys = {key.replace("_", "-") for line in added for key in _KEY.findall(line)} if settings else set()
+    settings = {name: term for name, term in settings.items() if name[2:] not in keys}  # declared in another way now
     return list((settings | {term.old: term for term in _renames(swaps)}).values())
 
 
@@ -180,7 +184,9 @@ def _plain_leftovers(term: Term, mentions: list[Mention], written: dict[str, set
     prose = [m for m in prose if not m.glued]
     prose = [m for m in prose if not re.search(r"\b(to|can|may|must|will|should) $", m.before[-8:], re.I)]  # a verb
     still_written = any(m.line in written.get(m.path, ()) for m in prose)
-    still_defined = any(m.in_code and m.text in m.source.defined and m.text[0].isupper() for m in mentions)
+    still_defined = any(
+        m.in_code and (distinctive(m.text) or (m.text[0].isupper() and m.text in m.source.defined)) for m in mentions
+    )
     # A word that mostly stayed was not renamed: some sentences were reworded.
     return [] if still_written or still_defined or len(prose) > term.times + 1 else prose
 
@@ -199,4 +205,5 @@ def _name_leftovers(term: Term, mentions: list[Mention], written: dict[str, set[
         return [] if keyed else [m for m in mentions if not m.in_code or m.before.endswith(("env.", "$", "${"))]
     if used:
         return []
+    mentions = [m for m in mentions if m.source.role is not Role.CODE or not _DECLARES_FLAG.search(m.before)]
     return [m for m in mentions if m.source.role is not Role.CODE or not is_test(m.path) or not term.new]

@@ -16,11 +16,11 @@ TEST_PATH = re.compile(
 
 # What tells of the past, or is not the project's own writing.
 HISTORY_PATH = re.compile(
-    r"(^|/)((change_?logs?|changes|history|news|releases?|release[-_]?notes|whats[-_]?new|migrating|migration|upgrading"
-    r"|upgrade|deprecations|journal)([-_.][\w.-]{0,30})?\.(md|mdx|rst|txt|adoc)|changelog|changes|history|news)$"
+    r"(^|/)((\d{4}-)?(change_?logs?|changes|history|news|releases?|release[-_]?notes|whats[-_]?new|migrating|migration|upgrading"
+    r"|upgrade|deprecations|journal|authors|contributors|thanks)([-_.][\w.-]{0,30})?\.(md|mdx|rst|txt|adoc)|changelog|changes|history|news)$"
     r"|(^|/)(archived?|archives|attic|adrs?|decisions|migrations|migrate|changelogs?(\.d)?|\.changeset|newsfragments"
     r"|release[-_]?notes|whats[-_]?new|versioned_docs|_posts|blog|_?vendor(ed)?|third[-_]party|node_modules|dist"
-    r"|testdata|__snapshots__|cassettes|alembic/versions|docs?/(releases|changes|news))/"
+    r"|_static|_build|htmlcov|lcov-report|testdata|__snapshots__|cassettes|alembic/versions|docs?/(releases|changes|news))/"
     r"|\.(lock|sum|patch|diff|map|snap|log|svg|po|pot|jsonl|min\.js|min\.css)$|-lock\.(json|yaml)$",
     re.I,
 )
