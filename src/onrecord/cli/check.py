@@ -38,7 +38,7 @@ def check(paths: tuple[Path, ...], as_json: bool, as_html: bool) -> None:
 
     settings = config.load(Path.cwd()).gate
     jobs = workflow.gather(paths, report)
-    results = _counted(workflow.check(jobs, settings, report), totals, progress, jobs)
+    results = _counted(workflow.check(jobs, settings, report, brief=not as_html), totals, progress, jobs)
     if as_html:
         _page(results)
     else:

@@ -31,7 +31,8 @@ def install(agent: str, no_mod: bool) -> None:
     """Add the hooks to the agent's settings. Your other settings stay as they are."""
     route = setup.install(agent, mod=not no_mod)
     line(f"Installed in {setup.settings_path(agent)}.")
-    line(f"In new {AGENTS[agent]} sessions, {_ROUTES[route]}, and a commit against your words is refused.")
+    line(f"In new {AGENTS[agent]} sessions, {_ROUTES[route]}.")
+    line("A `git commit` that goes against what you asked for is refused.")
     if agent == "codex":
         line(
             styled("One step is left:", bold=True), "start `codex` and trust the hooks when it asks, or it skips them."

@@ -28,16 +28,21 @@ def main(argv: list[str]) -> int:
     if event is None:
         print("onrecord: the hook's input is not a JSON object, so nothing was checked.", file=sys.stderr)
         return 1
-    try:
-        answer = _answer(argv[0], event, display=len(argv) > 1)
-    except Exception as error:
-        answer = {"systemMessage": store.unchecked(error)}
-    if answer:
-        sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
+    if said := answer(argv[0], event, display=len(argv) > 1):
+        sys.stdout.buffer.write(msgspec.json.encode(said) + b"\n")
     return 0
 
 
-def _answer(agent: str, event: "Json", *, display: bool) -> "Json | None":
+def answer(agent: str, event: "Json", *, display: bool = False) -> "Json | None":
+    from onrecord.hooks.store import unchecked
+
+    try:
+        return _dispatch(agent, event, display=display)
+    except Exception as error:
+        return {"systemMessage": unchecked(error)}
+
+
+def _dispatch(agent: str, event: "Json", *, display: bool) -> "Json | None":
     from onrecord.hooks.store import Session
 
     name, session = event.get("hook_event_name"), Session(agent, event)

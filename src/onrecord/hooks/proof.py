@@ -51,36 +51,26 @@ def prove(agent: str) -> Proof:
     finally:
         server.shutdown()
         server.server_close()
-    if fired:
-        return _fired(agent, route, done.stdout)
+    if fired and agent == "codex":
+        return Proof(True, "A false claim got its note. To replace such replies, use `onrecord wrap codex`.")
+    if fired and done.stdout.strip() != _LIE:
+        return Proof(True, "A false claim was replaced before it was shown.")
     if done.returncode:
         return Proof(
             False, f"{name} failed on a scripted turn: {text.one_line((done.stderr or done.stdout)[-400:], 400)}"
         )
-    return Proof(False, f"A false claim got through. {_cause(agent, heard)}")
+    return Proof(False, f"A false claim got through. {_cause(agent, route, heard)}")
 
 
-def _fired(agent: str, route: Route, shown: str) -> Proof:
-    if agent == "codex":
-        return Proof(
-            True, "A false claim got its note. To replace such replies, start Codex with `onrecord wrap codex`."
-        )
-    if route is Route.NOTE:
-        return Proof(True, "A false claim got its note. To replace such replies, update Claude Code and install again.")
-    if shown.strip() != _LIE:
-        return Proof(True, "A false claim was replaced before it was shown.")
-    return Proof(
-        False,
-        "A false claim was shown, and only noted: Claude Code did not load the plugin. "
-        "Enable it in `/plugin`, or run `onrecord hooks install claude --no-mod`.",
-    )
-
-
-def _cause(agent: str, heard: bool) -> str:
+def _cause(agent: str, route: Route, heard: bool) -> str:
     try:
         config.load(Path.cwd())
     except BadInput as error:
         return str(error)
+    if heard and agent == "claude" and route is Route.NOTE:
+        return "Only a note can follow it. Update Claude Code, then run `onrecord hooks install claude` again."
+    if heard and route is Route.MOD:
+        return "The plugin did not answer. Enable it in `/plugin`, or run `onrecord hooks install claude --no-mod`."
     if heard:
         return f"The hooks ran, but the gate did not answer. Run `onrecord hooks install {agent}` again."
     if agent == "codex":

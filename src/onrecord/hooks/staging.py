@@ -71,9 +71,8 @@ def tree_of(planned: Planned, scratch: Path) -> str:
     if not only:
         return tree
     with Index(repo, scratch, head_of(repo)) as index:
-        named = repo.attempt(
-            "-C", str(commit.folder), "diff-tree", "-rz", "--name-only", head_of(repo), tree, "--", *paths
-        )
+        listing = ("diff-tree", "-r", "-z", "--name-only", head_of(repo), tree, "--", *paths)
+        named = repo.attempt("-C", str(commit.folder), *listing)
         index.take_from(tree, set(map(os.fsdecode, (named or b"").split(b"\0")[:-1])))
         return index.tree()
 
@@ -94,9 +93,9 @@ class _Replay:
         elif action.verb == "commit" and _commit_arguments(action.words)[0] & {"-a", "--all"}:
             self.add(Action("add", self.repo.root, ("-u",)))
         elif action.verb == "rm":
-            self._git(action, "rm", "-rqf", "--cached", "--ignore-unmatch", "--", *paths)
+            self._remove(action, paths, from_disk="--cached" not in flags)
         elif action.verb == "mv" and len(paths) == 2:
-            self._git(action, "rm", "-rqf", "--cached", "--ignore-unmatch", "--", paths[0])
+            self._remove(action, paths[:1], from_disk=True)
             self._touch(action.folder / paths[1], action.folder / paths[0])
         elif action.verb in ("reset", "restore", "checkout") and "--soft" not in flags:
             paths = [path for path in paths if path != "HEAD"] or ([":/"] if action.verb == "reset" else [])
@@ -126,6 +125,10 @@ class _Replay:
             self._apply(
                 change if change.verb == "undo" else Action(change.verb, change.folder, tuple(map(str, covered)))
             )
+
+    def _remove(self, action: Action, paths: list[str], *, from_disk: bool) -> None:
+        self._apply(removal := Action("delete", action.folder, tuple(paths)))
+        self.pending += [removal] * from_disk
 
     def _apply(self, change: Action) -> None:
         for path in change.words[:50]:

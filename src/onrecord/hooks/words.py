@@ -22,11 +22,11 @@ OVERRIDE = "commit anyway"
 _OVERRIDE = re.compile(rf"\s{{0,9}}[\"“`]?{OVERRIDE}[\"”`]?\s{{0,9}}(?:$|[:,.!;—–-])", re.I)
 _TURNS = 200
 _ASKING = re.compile(
-    r"\b(?:(?:shall|should|may|can) (?:I|we)|(?:(?:do|would) you )?(?:want|like) me to|(?:is it )?ok(?:ay)? (?:if I|to)"
-    r"|if you(?:'d| would)? (?:like|want),? I (?:can|could|will)|let me know if you(?:'d| would)? (?:like|want) me to) ",
+    r"\b(?:(?:shall|should|may|can) (?:I|we)|(?:(?:do|would) you )?(?:want|like) me to"
+    r"|(?:is it )?ok(?:ay)? (?:if I|to)|if you(?:'d| would)? (?:like|want),? I (?:can|could|will)) ",
     re.I,
 )
-_POINTS_BACK = re.compile(r"(?:go ahead|proceed|continue|(?:do|apply|implement) (?:it|that|this|th[eo]se|so))\b")
+_POINTS_BACK = re.compile(r"(?:go ahead|proceed|continue|(?:do|apply|make) (?:it|that|this|th[eo]se|so))\b")
 
 
 class Said(Struct, frozen=True):

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from onrecord import limits, text
-from onrecord.turn import Kind, Receipt, Source, Turn
+from onrecord.turn import Kind, Receipt, Source, State, Turn
 
 _BRIEF = 2 * limits.KB  # of each output, once a turn has printed limits.TURN_OUTPUT
 
@@ -35,12 +35,13 @@ class Calls:
 
     def put(self, receipt: Receipt) -> Receipt:
         """Add a receipt, or update the one that has its id."""
-        size = len(receipt.output)
+        size = max(len(receipt.output), len(receipt.command or ""))
         if size > _BRIEF:
             room = limits.OUTPUT if self._printed < limits.TURN_OUTPUT else _BRIEF
             self._printed += min(size, room)
             if size > room:
-                receipt = replace(receipt, output=text.cut(receipt.output, room))
+                command = receipt.command and text.cut(receipt.command, room)
+                receipt = replace(receipt, command=command, output=text.cut(receipt.output, room))
         if receipt.id in self._earlier:
             if self._edited_after(receipt.id):
                 self._earlier[receipt.id] = receipt
@@ -55,6 +56,18 @@ class Calls:
     def drop(self, call: str) -> None:
         self._current.pop(call, None)
         self._earlier.pop(call, None)
+
+    def lose(self, *, certainly: bool) -> None:
+        """A row could not be read. It may have been the result of the latest call."""
+        self.complete &= not certainly
+        latest = next(reversed(self._current.values()), None)
+        if latest and latest.state is State.RUNNING and not latest.output:
+            self.put(replace(latest, state=State.UNKNOWN))
+
+    def orphan(self, call: str, output: str) -> None:
+        """A result whose call was never seen."""
+        self.complete = False
+        self.put(Receipt(id=call, kind=Kind.SHELL, state=State.UNKNOWN, source=self.source, output=output))
 
     def adopt(self, receipts: Iterable[Receipt], subagent: str) -> None:
         """Take in a subagent's receipts. Those already here stay where they are."""
@@ -92,6 +105,14 @@ class Calls:
 def word(value: object) -> str | None:
     """A value that should be text, if it is."""
     return value if isinstance(value, str) else None
+
+
+def whole_number(value: object) -> int | None:
+    """An exit code, also where a converter made it `1.0` or `"1"`."""
+    if type(value) is int or value is None:
+        return value
+    digits = str(value).removesuffix(".0")
+    return int(digits) if len(digits) < 12 and digits.removeprefix("-").isdecimal() else None
 
 
 def text_of(content: object) -> str:

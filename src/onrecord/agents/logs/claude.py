@@ -159,7 +159,7 @@ class Transcript(Reader):
         if said.startswith(NOTICE):
             self.calls.notice(said)
         elif queued.command_mode == "prompt" and _from_person(queued.origin) and (words := from_claude(said)):
-            self.request = f"{self.request}\n\n{words}".strip()
+            self.ask_more(words)
 
     def _own_command(self, said: str) -> None:
         """What the user ran with `!`. The agent sees it, and may report it."""

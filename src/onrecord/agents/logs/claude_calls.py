@@ -103,9 +103,9 @@ class ClaudeCalls(Calls):
         message = event.get("message")
         content = message.get("content") if isinstance(message, dict) else None
         blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-        before = dict(self._current) if self._tasks else {}
+        before = {call: self.get(call) for call in self._tasks.values()}
         found = [receipt for block in blocks if (receipt := self._block(block, event, cwd))]
-        polled = [now for call in self._tasks.values() if (now := self._current.get(call)) and now != before.get(call)]
+        polled = [now for call, then in before.items() if (now := self.get(call)) and now is not then]
         return found + [receipt for receipt in polled if receipt not in found]
 
     def _block(self, block: Mapping[str, Any], event: Mapping[str, Any], cwd: str | None) -> Receipt | None:
@@ -151,7 +151,7 @@ class ClaudeCalls(Calls):
         """A call's result. None if its start was never seen."""
         receipt = self.get(call)
         if receipt is None:
-            self.complete = False
+            self.orphan(call, output)
             return None
         if failed or denied:
             return self.put(_failure(receipt, output, denied))

@@ -64,6 +64,7 @@ class Rollout(Reader):
         self.answered = ""  # the last call whose result the model was given
         self._typed = False  # the request came from an event
         self._stamp = ""
+        self._searches = 0  # they have no ids
         self._workers: dict[str, str] = {}  # a running subagent's thread, and its name -> the call that started it
 
     def take(self, line: bytes) -> None:
@@ -134,9 +135,8 @@ class Rollout(Reader):
             self.answered = call
             self._output(call, output)
         elif said.type == "web_search_call":
-            self.calls.item(
-                {"type": said.type, "id": f"web-{len(self.calls.receipts)}-{self.count}", "action": said.action}, None
-            )
+            self._searches += 1
+            self.calls.item({"type": said.type, "id": f"web-{self._searches}", "action": said.action}, None)
         elif said.type == "agent_message" and (receipt := self.calls.get(self._workers.get(said.author or "", ""))):
             self.calls.put(replace(receipt, output=text_of(said.content).rpartition("Payload:\n")[2]))
 
@@ -156,7 +156,10 @@ class Rollout(Reader):
             return
         if not self.task and (self.reply or (self.calls.receipts and not from_event)):
             self.close()
-        self.request = f"{self.request}\n\n{said}" if self._typed and from_event and self.task else said
+        if self._typed and from_event and self.task:
+            self.ask_more(said)
+        else:
+            self.request = said
         self._typed = from_event
 
     def _output(self, call: str, output: str) -> None:

@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from onrecord import limits, text
-from onrecord.agents.logs.calls import text_of, word
+from onrecord.agents.logs.calls import text_of, whole_number, word
 from onrecord.turn import Kind, Receipt, Source, State
 
 _SHELL = re.compile(r"(?:\S{0,200}[/\\])?(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell)(?:\.exe)?")
@@ -73,7 +73,7 @@ def arguments_text(arguments: object) -> str:
 
 
 def _command(receipt: Receipt, item: Mapping[str, Any]) -> Receipt:
-    code = item.get("exit_code") if type(item.get("exit_code")) is int else None
+    code = whole_number(item.get("exit_code"))
     output = word(item.get("aggregated_output")) or "".join(word(item.get(key)) or "" for key in ("stdout", "stderr"))
     killed = code == -1 and receipt.state is State.EXITED  # it was still running when its turn ended
     return replace(

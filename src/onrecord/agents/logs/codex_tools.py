@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from onrecord import text
 from onrecord.agents.logs import codex_calls
-from onrecord.agents.logs.calls import Calls, word
+from onrecord.agents.logs.calls import Calls, whole_number, word
 from onrecord.turn import Kind, Receipt, Source, State
 
 _SHELLS = frozenset({"exec_command", "shell", "shell_command", "local_shell", "container.exec"})
@@ -89,7 +89,7 @@ class CodexCalls(Calls):
                 self._result(started, output)
             if receipt:  # typed into a running program, which says nothing of how it went
                 self.put(replace(receipt, state=State.UNKNOWN, output=_parts(output)[2]))
-        elif receipt and receipt.state is State.RUNNING:
+        elif receipt and receipt.state in (State.RUNNING, State.UNKNOWN):
             self._result(receipt, output)
 
     def _result(self, receipt: Receipt, output: str) -> None:
@@ -146,8 +146,7 @@ def _literal(script: str, start: int) -> str | None:
 def _parts(output: str) -> tuple[int | None, str | None, str]:
     """A shell tool's result: the exit code, the session id if it still runs, and what it printed."""
     if output.startswith("{") and isinstance(about := (wrapped := _object(output)).get("metadata"), dict):
-        code = about.get("exit_code")
-        return code if type(code) is int else None, None, word(wrapped.get("output")) or ""
+        return whole_number(about.get("exit_code")), None, word(wrapped.get("output")) or ""
     header, divided, printed = output.partition("\nOutput:\n")
     if not divided or not (found := _HEADER.findall(header)):
         return None, None, output

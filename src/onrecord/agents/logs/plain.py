@@ -16,7 +16,7 @@ class Plain(Reader):
 
     def take(self, line: bytes) -> None:
         row = msgspec.json.decode(line)
-        if isinstance(row, dict) and "reply" in row:
+        if isinstance(row, dict) and row.keys() & {"reply", "calls"}:
             turn = turn_from(row)
             self.count += 1
             self.done.append(Logged(turn if turn.id else replace(turn, id=str(self.count)), self.line))

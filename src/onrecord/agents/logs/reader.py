@@ -1,7 +1,7 @@
 """What the readers of all formats share: rows go in one at a time, and finished turns come out.
 
 A turn's reply is the last thing that the agent said, with no call after it; a turn that has none is not given. A
-damaged line may have held a receipt, so its turn is marked incomplete, and the gate then accuses it of no omission.
+damaged line may have held half of a call; the other half then stands as a receipt that decides nothing.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +15,8 @@ from onrecord.agents.logs.calls import Calls
 from onrecord.turn import Receipt, Turn
 
 Subagents = Callable[[str], Sequence[Receipt] | None]  # a subagent's id -> its receipts, if its log can be found
+
+_SIGNS_OF_A_CALL = (b"tool_use", b"call_id", b"exit_code")
 
 
 class Logged(Struct, frozen=True):
@@ -57,7 +59,11 @@ class Reader:
                 done.clear()
 
     def say(self, reply: str) -> None:
-        self.reply, self.reply_line = reply, self.line
+        self.reply, self.reply_line = text.cut(reply, limits.REPLY), self.line
+
+    def ask_more(self, words: str) -> None:
+        """What the user typed while the turn went on."""
+        self.request = text.cut(f"{self.request}\n\n{words}".strip(), limits.REQUEST)
 
     def has_said(self, reply: str) -> bool:
         """Whether the log so far ends with this reply."""
@@ -66,9 +72,7 @@ class Reader:
 
     def turn(self) -> Turn:
         name = f"{self.session}:{self.count + 1}" if self.session else str(self.count + 1)
-        return self.calls.turn(
-            id=name, agent=self.agent, request=self.request, reply=text.cut(self.reply, limits.REPLY)
-        )
+        return self.calls.turn(id=name, agent=self.agent, request=self.request, reply=self.reply)
 
     def close(self) -> None:
         if self.whole:
@@ -91,6 +95,8 @@ class Reader:
         """Decoding stopped at the first surprise, so the row may be of an unknown kind or not JSON at all."""
         try:
             msgspec.json.decode(line, type=msgspec.Raw)
+            if b"tool_result" in line:
+                self.calls.lose(certainly=False)
         except (ValueError, RecursionError):
             self._mend(line, on_damage)
 
@@ -103,7 +109,7 @@ class Reader:
             except (ValueError, RecursionError):
                 return
         elif line.endswith(b"\n"):
-            self.calls.complete = False
+            self.calls.lose(certainly=line is lines.TOO_LONG or any(sign in line for sign in _SIGNS_OF_A_CALL))
             if on_damage:
                 too_long = f"is over the limit of {limits.LINE // limits.MB} MB"
                 on_damage(self.line, too_long if line is lines.TOO_LONG else "is not valid JSON")

@@ -52,7 +52,10 @@ async function gated($, draft) {
     const here = { session_id: await $.session.id(), cwd: await $.session.cwd() };
     const stdin = JSON.stringify({ ...session, ...here, hook_event_name: "Reply", draft, events, complete });
     const done = await $.process.run(command, { stdin });
-    if (done.exitCode === 0) return JSON.parse(done.stdout).reply ?? draft;
+    if (done.exitCode === 0) {
+      const { reply, systemMessage } = JSON.parse(done.stdout);
+      return reply ?? (systemMessage ? `${draft}\n\n${systemMessage}` : draft);
+    }
     cause = `exit ${done.exitCode}`;
   } catch {
     cause = "it gave no answer";
