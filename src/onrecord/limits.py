@@ -32,3 +32,6 @@ GUARD_TESTS = 1800  # seconds for the tests that `onrecord guard` runs: the comm
 CONSULT = 600  # seconds for an agent that punch, inspect or devil asks, unless --wall is given: an error
 CONSULT_DIFF = 200 * KB  # of a diff in that agent's prompt: cut and marked
 WITNESS_CALL = 300.0  # seconds for one call to the witness's model: its part is listed as unchecked
+PAGE_OUTPUT = 1 * MB  # of receipts' output in one page, shared between them: cut and marked
+PAGE_LINES = 5000  # of a diff in one page: the rest is counted, except around findings
+MARKDOWN = 60_000  # characters of `show --markdown`, to fit a pull request: lists and blocks are cut and marked

@@ -144,11 +144,12 @@ def status(caller: Caller, limit: int = 100) -> Status:
     return Status(nodes(caller), tuple(shown.values()))
 
 
-def queue(caller: Caller, limit: int = 100, offset: int = 0) -> list[Waiting]:
+def queue(caller: Caller, limit: int = 100, offset: int = 0, search: str = "") -> list[Waiting]:
     """Check-ins that await a verdict or acceptance, newest first. A later check-in takes its parent's place."""
     judged = "(SELECT count(DISTINCT name) FROM verdicts WHERE checkin = hash) = 2"
     run = "json_extract(CAST(body AS TEXT), '$.run')"
-    where, values = f"waiting AND NOT ({run} IS NULL AND {judged})", []
+    where, values = matching(caller, search, "hash", "run", "sender", "branch", "comment")
+    where += f" AND waiting AND NOT ({run} IS NULL AND {judged})"
     if caller.own_thread:
         where += f" AND {run} IN (SELECT id FROM runs WHERE place = ?)"
         values.append(caller.own_thread)
@@ -171,14 +172,32 @@ def waiting(caller: Caller, row: CheckInRow) -> Waiting:
     )
 
 
-def activity(caller: Caller, limit: int = 50, before: int | None = None, thread: str | None = None) -> list[Event]:
+def activity(
+    caller: Caller, limit: int = 50, before: int | None = None, thread: str | None = None, search: str = ""
+) -> list[Event]:
     """What happened, newest first. `before` is a position, for paging."""
     where, values = _within(caller)
+    found, words = matching(caller, search, "run", "sender", "kind", "text")
+    where, values = f"{where} AND {found}", values + words
     if thread:
         where += " AND thread = ?"
         values.append(find_place(caller, thread).thread)
     query = f"events WHERE {where} AND position < ? ORDER BY position DESC LIMIT ?"
     return caller.state.select(Event, query, *values, before or 2**62, _bounded(limit))
+
+
+def matching(caller: Caller, search: str, *keys: str) -> tuple[str, list[object]]:
+    """A condition that each word is, in any case, in one of these keys of a row's body. It reads rows one by one."""
+    words = search.casefold().split()[:20]
+    if not words:
+        return "1", []
+
+    def holds(*fields: object) -> bool:
+        joined = " ".join(str(field) for field in fields if field is not None).casefold()
+        return all(word in joined for word in words)
+
+    caller.state.db.create_function("holds", -1, holds)
+    return f"holds({', '.join(['json_extract(CAST(body AS TEXT), ?)'] * len(keys))})", [f"$.{key}" for key in keys]
 
 
 def _within(caller: Caller) -> tuple[str, list[object]]:
