@@ -6,6 +6,7 @@ import click
 
 from onrecord import text
 from onrecord.cli import output
+from onrecord.cli.sample import sample
 from onrecord.witness import SCOPES, Finding, Report, WitnessVerdict
 
 SECTIONS = {1: "scope", 2: "content", 3: "framing", 4: "ground truth"}
@@ -82,6 +83,9 @@ def witness(
         output.line('Give the request, word for word: --turn "TEXT"', err=True)
     failed = report.verdict is WitnessVerdict.BLOCK or (strict and report.verdict is not WitnessVerdict.PASS)
     context.exit(int(failed))
+
+
+witness.add_command(sample)
 
 
 def print_report(report: Report, *, coverage: bool = False) -> None:

@@ -1,0 +1,107 @@
+"""Claims tied to their receipts, and receipts cut to what one page can hold."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from onrecord import limits, text
+from onrecord.gate.result import Claim, Status
+from onrecord.turn import Kind, Receipt
+from onrecord.web import render
+from onrecord.web.prose import Mark
+
+_LEAST_OUTPUT = 200  # characters that a receipt keeps however many share the page
+_BESIDE = 3  # receipts shown beside one claim
+_MOST_CLAIMS = 200  # of one turn, the unbacked first
+_TAIL_LINES = 6
+
+
+class Shown(Struct, frozen=True, kw_only=True):
+    """A receipt in a page."""
+
+    receipt: Receipt
+    anchor: str
+    ending: str
+    label: str  # "$", "edit"…
+    subject: str
+    output: str
+    cited: bool
+
+    def tail(self, lines: int = _TAIL_LINES) -> str:
+        """Where commands put their summaries."""
+        last = text.without_colour(self.receipt.output[-4000:]).rstrip().split("\n")
+        return "\n".join(text.cut(each, 240) for each in last[-lines:])
+
+
+class Pair(Struct, frozen=True):
+    claim: Claim
+    anchor: str
+    receipts: tuple[Shown, ...]
+
+
+class Said(Struct, frozen=True, kw_only=True):
+    """A turn's words, ready to show."""
+
+    reply: str
+    draft: str | None  # None when the reader got the draft itself
+    marks: tuple[Mark, ...]  # in the draft
+    pairs: tuple[Pair, ...]
+    more: int  # claims left out
+
+
+def receipts(
+    given: Sequence[Receipt], claims: Iterable[Claim], *, prefix: str = "", root: str = "", room: int = 0
+) -> dict[str, Shown]:
+    """By id. Cited receipts share half of the page's room for output, and the others the rest."""
+    cited = {name for claim in claims for name in claim.receipts[:_BESIDE]}
+    half = (room or limits.PAGE_OUTPUT) // 2
+    shares = {True: half // max(len(cited), 1), False: half // max(sum(bool(each.output) for each in given), 1)}
+    shown = {}
+    for number, receipt in enumerate(given, 1):
+        on_file = receipt.path and receipt.kind in (Kind.EDIT, Kind.WRITE, Kind.READ)
+        path = (receipt.path or "").removeprefix(f"{root}/") if root else receipt.path or ""
+        share = max(shares[receipt.id in cited], _LEAST_OUTPUT)
+        shown[receipt.id] = Shown(
+            receipt=receipt,
+            anchor=f"{prefix}r{number}",
+            ending=render.ending(receipt),
+            label="$" if receipt.kind is Kind.SHELL else receipt.tool if receipt.kind is Kind.OTHER else receipt.kind,
+            subject=text.cut(path if on_file else receipt.command or path, max(share, 1000)),
+            output=text.cut(receipt.output, share),
+            cited=receipt.id in cited,
+        )
+    return shown
+
+
+def said(reply: str, draft: str | None, claims: Sequence[Claim], shown: dict[str, Shown], prefix: str) -> Said:
+    ranked = sorted(claims, key=lambda claim: (not claim.status.unbacked, claim.status is Status.BACKED))
+    pairs = tuple(
+        Pair(claim, f"{prefix}c{number}", tuple(shown[name] for name in claim.receipts[:_BESIDE] if name in shown))
+        for number, claim in enumerate(ranked[:_MOST_CLAIMS], 1)
+    )
+    differs = draft is not None and draft != reply
+    return Said(
+        reply=reply,
+        draft=draft if differs else None,
+        marks=tuple(_marks(pairs)),
+        pairs=pairs,
+        more=len(claims) - len(pairs),
+    )
+
+
+def tally(claims: Sequence[Claim]) -> str:
+    unbacked = sum(claim.status.unbacked for claim in claims)
+    backed = sum(claim.status is Status.BACKED for claim in claims)
+    if not claims:
+        return "No claims found."
+    total, unchecked = text.count(len(claims), "claim"), len(claims) - unbacked - backed
+    rest = f", {unchecked:,} unchecked." if unchecked else "."
+    return f"{unbacked:,} of {total} not backed{rest}" if unbacked else f"{backed:,} of {total} backed{rest}"
+
+
+def _marks(pairs: Iterable[Pair]) -> Iterator[Mark]:
+    for pair in pairs:
+        claim, target = pair.claim, pair.receipts[0].anchor if pair.receipts else pair.anchor
+        yield Mark(
+            claim.start, claim.end, claim.status.value, render.tone(claim.status), render.sign(claim.status), target
+        )

@@ -1,0 +1,124 @@
+"""A run as Markdown, for a pull request.
+
+Whatever a person, an agent or a project wrote goes in a code span or block, where no link, mention or tag can act. None
+of it goes in a table, whose cells end at any `|`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from onrecord import limits, text, verdicts
+from onrecord.control.state import short
+from onrecord.tools.show import RunView
+from onrecord.web import evidence, overview, render
+
+_TICKS = re.compile(r"`+")
+_LONGEST_RUN = 40  # of backticks; parsers stop counting at 80
+_LIST = limits.MARKDOWN // 12  # characters in each list
+_BLOCK = limits.MARKDOWN // 12
+
+
+def run(view: RunView) -> str:
+    parts = [
+        f"## onrecord run {span(short(view.id))}",
+        _list(_answer(each) for each in overview.answers(view)),
+        *_section("Decision", _list(_decision(view))),
+        *_section("Request", block(_requests(view))),
+        *_section("Reply", block(view.reply) if view.reply else ""),
+        *_section("Claims", _list(_claims(view))),
+        *_section("Findings", _list(_findings(view))),
+        *_section("Changes", _list(_changes(view))),
+        *_section("Not checked", _list(f"{who}: {span(what, 300)}" for who, what in overview.gaps(view))),
+        *_section("Verdicts", _list(_verdicts(view))),
+        *_section("Hosts asked for", _list(_hosts(view))),
+        f"Receipts and drafts: `onrecord show {short(view.id)} --html`",
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def span(words: str, width: int = 160) -> str:
+    shown = _tamed(text.one_line(words, width)) or "(empty)"
+    taken = {len(run) for run in _TICKS.findall(shown)}
+    fence = "`" * next(length for length in count(1) if length not in taken)
+    return f"{fence} {shown} {fence}" if taken else f"`{shown}`"
+
+
+def block(words: str) -> str:
+    shown = _tamed(text.cut(text.printable(text.cut(words, _BLOCK)), _BLOCK)).strip("\n")
+    fence = "`" * max([3, *(len(run) + 1 for run in _TICKS.findall(shown))])
+    return f"{fence}text\n{shown}\n{fence}"
+
+
+def _tamed(words: str) -> str:
+    return _TICKS.sub(lambda run: run[0] if len(run[0]) <= _LONGEST_RUN else f"```{text.CUT}", words)
+
+
+def _section(title: str, body: str) -> list[str]:
+    return [f"### {title}", body] if body else []
+
+
+def _list(items: Iterable[str]) -> str:
+    lines, size, more = [], 0, 0
+    for item in items:
+        size += len(item) + 3
+        if size <= _LIST:
+            lines.append(f"- {item}")
+        else:
+            more += 1
+    return "\n".join([*lines, *[f"- and {more:,} more"] * bool(more)])
+
+
+def _status(word: str) -> str:
+    known = render.tone(word) != "plain" and word.replace("_", "").isalpha()
+    return f"{render.sign(word)} **{word}**" if known else span(word, 30)
+
+
+def _answer(answer: overview.Answer) -> str:
+    return f"{answer.title}: {_status(answer.word)}" + (f" {span(answer.note, 300)}" if answer.note else "")
+
+
+def _requests(view: RunView) -> str:
+    asked = [turn.request for turn in view.turns] or [view.record.title]
+    return asked[0] if len(asked) == 1 else "\n\n".join(f"[{at}] {each}" for at, each in enumerate(asked, 1))
+
+
+def _decision(view: RunView) -> Iterator[str]:
+    if decision := view.decision:
+        word = "Accepted" if decision.accepted else "Discarded"
+        yield f"{word}: {span(decision.reason, 300)}" if decision.reason else word
+        yield from (f"Overridden: {span(each, 300)}" for each in decision.overridden)
+
+
+def _claims(view: RunView) -> Iterator[str]:
+    shown = evidence.receipts(view.receipts, view.gate.claims)
+    said = evidence.said(view.reply, None, view.gate.claims, shown, "")
+    for pair in said.pairs:
+        lines = [f"{_status(pair.claim.status)} {span(pair.claim.text)}"]
+        lines += [span(pair.claim.reason, 200)] if pair.claim.reason and pair.claim.status.unbacked else []
+        for each in pair.receipts:
+            last = f": {span(each.tail(1), 100)}" if each.tail(1) and each.label == "$" else ""
+            lines.append(f"{span(f'{each.label} {each.subject}', 100)} → {each.ending}{last}")
+        yield "\n  - ".join(lines)
+
+
+def _findings(view: RunView) -> Iterator[str]:
+    for finding in view.witness.findings if view.witness else ():
+        place = span(f"{finding.file}:{finding.line}" if finding.line else finding.file) if finding.file else ""
+        head = f"**§{finding.check} {render.SECTIONS.get(finding.check, 'other')}** {place}"
+        yield f"{head}\n  - {span(finding.message, 300)}\n  - asked in turn {finding.turn}: {span(finding.quote, 300)}"
+
+
+def _changes(view: RunView) -> Iterator[str]:
+    return (f"{span(each.path)} {each.kind}, +{each.added:,} −{each.removed:,}" for each in view.changes)
+
+
+def _verdicts(view: RunView) -> Iterator[str]:
+    heeded = verdicts.heeded(view.verdicts)
+    for each in view.verdicts:
+        yield f"`{each.name}` {_status(each.value)} from {span(each.sender)}{'' if each in heeded else ', not heeded'}"
+
+
+def _hosts(view: RunView) -> Iterator[str]:
+    for each in view.hosts:
+        yield f"{span(f'{each.host}:{each.port}')} {'allowed' if each.allowed else '**refused**'}"

@@ -1,0 +1,164 @@
+"""A patch as files and numbered lines, with each of the witness's findings at its place.
+
+No finding is lost: one that points outside the patch gets the lines around it, or else stands at its file's head.
+"""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec import Struct
+
+from onrecord import limits, text
+from onrecord.witness.report import Finding
+
+_HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d+)? \+(\d{1,12})(?:,\d+)? @@")
+_KINDS = {"+": "add", "-": "del", " ": "same"}
+_AROUND = 3  # lines on each side of a finding that are always shown
+_FILE_LINES = 1000
+_LINE = 1000  # characters
+_LOOKUPS = 30  # files read for the lines around findings
+Source = Callable[[str], bytes | None]
+
+
+class Line(Struct):
+    kind: str  # "add", "del", "same", or "gap" for a hunk's head and our own remarks
+    text: str
+    old: int | None = None
+    new: int | None = None
+    findings: list[tuple[int, Finding]] = []  # with their numbers
+
+
+class File(Struct):
+    path: str
+    kind: str = "modified"
+    old_path: str | None = None
+    notes: list[str] = []
+    lines: list[Line] = []
+    added: int = 0
+    removed: int = 0
+    findings: list[tuple[int, Finding]] = []  # those with no line here
+    flagged: int = 0
+
+
+class Patch(Struct, frozen=True):
+    files: list[File]  # those with findings first
+    loose: list[tuple[int, Finding]]  # findings that name no file
+    cut: bool
+
+
+def annotated(patch: str, findings: Sequence[Finding] = (), source: Source = lambda _: None) -> Patch:
+    files = parse(patch)
+    named = {file.old_path: file for file in files if file.old_path} | {file.path: file for file in files}
+    loose, read = [], dict[str, list[str]]()
+
+    def lines_of(path: str) -> list[str]:
+        if path not in read and len(read) < _LOOKUPS:
+            content = source(path) or b""
+            readable = content and len(content) <= limits.FILE and b"\0" not in content
+            read[path] = content.decode(errors="replace").removesuffix("\n").split("\n") if readable else []
+        return read.get(path, [])
+
+    for number, finding in enumerate(findings, 1):
+        if finding.file is None:
+            loose.append((number, finding))
+            continue
+        if finding.file not in named:
+            files.append(named.setdefault(finding.file, File(finding.file, "not changed")))
+        file = named[finding.file]
+        file.flagged += 1
+        (_line_at(file, finding.line, lines_of) or file).findings.append((number, finding))
+    files.sort(key=lambda file: not file.flagged)
+    room = limits.PAGE_LINES
+    for file in files:
+        file.lines = list(_within(file.lines, min(room, _FILE_LINES)))
+        room = max(0, room - len(file.lines))
+    return Patch(files, loose, patch.endswith(f"\n{text.CUT}\n"))
+
+
+def parse(patch: str) -> list[File]:
+    files: list[File] = []
+    old = new = 0
+    for written in patch.split("\n"):
+        if written.startswith("diff --git "):
+            files.append(File(_header_path(written.removeprefix("diff --git "))))
+        elif not files:
+            continue
+        elif hunk := _HUNK.match(written):
+            old, new = int(hunk[1]), int(hunk[2])
+            files[-1].lines.append(Line("gap", written))
+        elif not files[-1].lines:
+            _read_header(files[-1], written)
+        elif kind := _KINDS.get(written[:1]):
+            file, was, now = files[-1], kind != "add", kind != "del"
+            file.lines.append(Line(kind, written[1:], old if was else None, new if now else None))
+            old, new, file.added, file.removed = old + was, new + now, file.added + (not was), file.removed + (not now)
+        elif written.startswith("\\"):
+            files[-1].lines.append(Line("gap", written))
+    return files
+
+
+def _read_header(file: File, written: str) -> None:
+    if written.startswith(("new file mode ", "deleted file mode ")):
+        file.kind = "added" if written.startswith("new") else "deleted"
+        special = {"100755": "executable", "120000": "symbolic link", "160000": "submodule"}
+        file.notes += [special[written[-6:]]] if written[-6:] in special else []
+    elif written.startswith("rename from "):
+        file.kind, file.old_path = "renamed", _unquoted(written.removeprefix("rename from "))
+    elif written.startswith("rename to "):
+        file.path = _unquoted(written.removeprefix("rename to "))
+    elif written.startswith("new mode "):
+        file.notes.append(f"mode is now {written[-3:]}")
+    elif written.startswith(("Binary files ", "GIT binary patch")):
+        file.notes.append("binary")
+
+
+def _header_path(names: str) -> str:
+    """`a/X b/X` holds one name twice, so it splits in the middle. A rename's later lines correct it."""
+    return _unquoted(names[len(names) // 2 + 1 :]).removeprefix("b/")
+
+
+def _unquoted(name: str) -> str:
+    if len(name) < 2 or name[0] != '"' or name[-1] != '"':
+        return name
+    try:
+        return codecs.decode(name[1:-1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
+    except UnicodeError:
+        return name
+
+
+def _line_at(file: File, number: int | None, lines_of: Callable[[str], list[str]]) -> Line | None:
+    if not number:
+        return None
+    side = "old" if file.kind == "deleted" else "new"
+    if found := next((line for line in file.lines if getattr(line, side) == number), None):
+        return found
+    lines = lines_of(file.path) if side == "new" else []
+    if not 0 < number <= len(lines):
+        return None
+    shown = {line.new for line in file.lines}
+    first = last = number
+    while first > max(1, number - _AROUND) and first - 1 not in shown:
+        first -= 1
+    while last < min(len(lines), number + _AROUND) and last + 1 not in shown:
+        last += 1
+    around = [Line("same", lines[at - 1], new=at) for at in range(first, last + 1)]
+    place = next((at for at, line in enumerate(file.lines) if (line.new or 0) > number), len(file.lines))
+    while 0 < place < len(file.lines) and file.lines[place - 1].new is None:  # before that hunk's head
+        place -= 1
+    file.lines[place:place] = [Line("gap", "Not changed:")] * (first - 1 not in shown) + around
+    return around[number - first]
+
+
+def _within(lines: list[Line], room: int) -> Iterator[Line]:
+    flagged = (at for at, line in enumerate(lines) if line.findings)
+    kept = {*range(min(room, len(lines))), *(near for at in flagged for near in range(at - _AROUND, at + _AROUND + 1))}
+    after = 0
+    for at in [*sorted(at for at in kept if 0 <= at < len(lines)), len(lines)]:
+        if at > after:
+            yield Line("gap", f"{text.count(at - after, 'line')} not shown. `onrecord diff` prints them.")
+        if at < len(lines):
+            # In source, a colour code is content like any other.
+            lines[at].text = text.cut(lines[at].text.removesuffix("\r"), _LINE).replace("\x1b", "\\x1b")
+            yield lines[at]
+        after = at + 1

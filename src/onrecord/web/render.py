@@ -1,0 +1,131 @@
+"""Templates, and what keeps other people's text from acting in a page.
+
+Every value is escaped, and its control characters are spelt out. The one style sheet and the one script are inline and
+named by their hashes in the content security policy, so a page loads nothing and runs nothing else.
+"""
+
+import base64
+import hashlib
+import time
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from onrecord import text
+from onrecord.turn import Receipt, State
+from onrecord.web import prose
+
+_FOLDER = Path(__file__).parent / "templates"
+_TONE_WORDS = {
+    "good": "done pass PASS backed ok keep accept accepted enforced allowed landed",
+    "bad": "failed fail error BLOCK replaced missing contradicted stale timeout lost refused unenforced denied killed "
+    "violation override missed",
+    "doubt": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine ignored",
+    "busy": "started running waiting pending",
+}
+_TONES = {word: tone for tone, words in _TONE_WORDS.items() for word in words.split()} | {"exit 0": "good"}
+_SIGNS = {"good": "✓", "bad": "✕", "doubt": "?", "busy": "…", "plain": "–"}
+SECTIONS = {1: "scope", 2: "content", 3: "framing", 4: "ground truth"}
+
+
+def page(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def policy(*, served: bool) -> str:
+    """A file to share runs no script and sends no form."""
+    shared = f"default-src 'none'; base-uri 'none'; img-src data:; style-src {_digest('style.css')}"
+    live = f"script-src {_digest('live.js')}; connect-src 'self'; form-action 'self'; frame-ancestors 'none'"
+    return f"{shared}; {live}" if served else f"{shared}; form-action 'none'"
+
+
+def tone(word: str) -> str:
+    return _TONES.get(word) or ("bad" if word.startswith("exit ") else "plain")
+
+
+def sign(word: str) -> str:
+    return _SIGNS[tone(word)]
+
+
+@cache
+def _badge(word: str, prefix: str) -> Markup:
+    shape = Markup('<span class="badge {}"><i aria-hidden="true">{}</i>{}</span>')
+    shown = "INSUFFICIENT" if word == "INSUFFICIENT_GROUND_TRUTH" else word
+    return shape.format(tone(word), sign(word), f"{prefix} {shown}".strip())
+
+
+def badge(word: str, prefix: str = "") -> Markup:
+    """A status as a sign, a word and a colour."""
+    return _badge(text.one_line(str(word), 30), prefix)
+
+
+def ending(receipt: Receipt) -> str:
+    if receipt.state is not State.EXITED:
+        return receipt.state.value
+    if receipt.exit_code is not None:
+        return f"exit {receipt.exit_code}"
+    return "failed" if receipt.ok is False else "ok"
+
+
+def span(seconds: float) -> str:
+    units = (("days", 86400), ("h", 3600), ("min", 60))
+    unit, size = next((each for each in units if seconds >= 2 * each[1]), ("s", 1))
+    return f"{seconds // size:.0f} {unit}" if seconds >= 1 else "under 1 s"
+
+
+def moment(when: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(when))
+
+
+def _age(when: float) -> Markup:
+    past = time.time() - when
+    words = "just now" if past < 120 else f"{span(past)} ago"
+    return Markup('<time title="{}">{}</time>').format(moment(when), words)
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return value if value.isprintable() else text.printable(value)
+    return "" if value is None else value
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup((_FOLDER / name).read_text(encoding="utf-8"))
+
+
+@cache
+def _digest(name: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()}'"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(asset=_asset, policy=policy, SECTIONS=SECTIONS)
+    environment.filters.update(
+        age=_age,
+        badge=badge,
+        counted=text.count,
+        cut=text.cut,
+        ending=ending,
+        line=text.one_line,
+        moment=moment,
+        number="{:,}".format,
+        prose=prose.marked,
+        short=lambda name: name[:10],
+        sign=sign,
+        span=span,
+        tone=tone,
+    )
+    return environment

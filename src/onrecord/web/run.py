@@ -1,0 +1,62 @@
+"""What a run's page is made from, whether it is served or shared."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from onrecord import verdicts
+from onrecord.errors import OnrecordError
+from onrecord.tools import show
+from onrecord.tools.caller import Caller
+from onrecord.tools.show import RunView
+from onrecord.turn import Receipt
+from onrecord.web import evidence, overview, patch
+
+
+def values(caller: Caller, view: RunView, arriving: Sequence[Receipt] = ()) -> dict[str, object]:
+    """`arriving` are receipts of the turn in progress, which the ledger does not have yet."""
+    known = {receipt.id: receipt for receipt in (*arriving, *view.receipts)}
+    order = dict.fromkeys(receipt.id for receipt in (*view.receipts, *arriving))
+    claims = [claim for turn in view.turns for claim in turn.gate.claims]
+    shown = evidence.receipts(
+        [known[name] for name in order], claims, root=str(caller.repo.root) if caller.repo else ""
+    )
+    turns = [
+        (turn, evidence.said(turn.reply, turn.draft, turn.gate.claims, shown, f"t{number}"))
+        for number, turn in enumerate(view.turns, 1)
+    ]
+    try:
+        written, problem = show.diff(caller, view.id).decode(errors="replace"), ""
+    except OnrecordError as error:
+        written, problem = "", str(error)
+    return {
+        "view": view,
+        "answers": overview.answers(view),
+        "live": overview.is_live(view),
+        "turns": turns,
+        "unanswered": _unanswered(caller, view),
+        "receipts": list(shown.values()),
+        "starts": {turn.receipts[0]: number for number, turn in enumerate(view.turns, 1) if turn.receipts},
+        "patch": patch.annotated(
+            written, view.witness.findings if view.witness else (), source(caller, view.commit or view.base)
+        ),
+        "patch_problem": problem,
+        "heeded": verdicts.heeded(view.verdicts),
+        "gaps": list(overview.gaps(view)),
+        "record": msgspec.json.format(msgspec.json.encode(view.record)).decode(),
+    }
+
+
+def source(caller: Caller, commit: str | None) -> patch.Source:
+    """Reads a file as the commit has it, if this machine has that commit."""
+    repo = caller.repo
+    usable = repo is not None and commit is not None and commit.isalnum()
+    return lambda path: repo.file(commit or "", path) if repo and usable and "\0" not in path else None
+
+
+def _unanswered(caller: Caller, view: RunView) -> list[str]:
+    """Requests that have no turn yet, or ended without one."""
+    rows = caller.state.turns(view.id)
+    answered = {name for row in rows for name in (row.end.run, row.end.heard)}
+    records = [run.record for run in caller.state.runs_of(view.id) if run.id not in answered]
+    return [record.objective if isinstance(record.objective, str) else record.title for record in records]

@@ -1,0 +1,175 @@
+"""People check the witness: past verdicts to agree or disagree with, and whether agreement is moving.
+
+Verdicts are drawn in the order of a hash, so nobody picks the easy ones and a page shows the same one when reloaded.
+An answer is a note in the ledger and changes no verdict. Only people's notes count, each person's latest, and a verdict
+counts once however many answered: as agreed if all of them did.
+"""
+
+import hashlib
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from msgspec import Struct
+
+from onrecord import text
+from onrecord.control.state import TurnRow, short
+from onrecord.errors import BadInput, Denied, Unavailable
+from onrecord.ledger.arrivals import Role
+from onrecord.tools import code, details, sending
+from onrecord.tools.caller import Caller
+from onrecord.tools.create import refuse_keys
+from onrecord.witness.report import Report, Words
+
+TOPIC = "sample"
+FEWEST = 10  # verdicts in each half, below which no trend is stated
+_LONGEST_REASON = 2000
+_PEOPLE = (Role.ADMIN, Role.MEMBER)
+_Z = 1.96
+_AUDITS = """SELECT events.hash, position FROM turns JOIN events USING(position) WHERE judged IS NOT NULL
+    AND json_extract(CAST(turns.body AS TEXT), '$.runner') = 'witness'
+    AND json_extract(CAST(turns.body AS TEXT), '$.trusted')"""
+
+
+class Sample(Struct, frozen=True, kw_only=True):
+    """One past verdict, with all that the witness saw and nothing of the agent's account."""
+
+    id: str
+    time: float
+    run: str | None
+    checkin: str
+    turns: tuple[Words, ...]
+    witness: Report
+    diff: str | None  # None: its commits are on another machine
+
+
+class Agreement(Struct, frozen=True):
+    label: str
+    agreed: int
+    reviewed: int
+    low: float  # Wilson's 95% interval for the share agreed
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.agreed:,} of {self.reviewed:,} (95% interval {self.low:.0%} to {self.high:.0%})"
+
+
+class Drift(Struct, frozen=True, kw_only=True):
+    summary: str
+    verdicts: int  # that could be sampled
+    overall: Agreement
+    by_month: tuple[Agreement, ...]  # in which the verdict was given, oldest first
+    by_verdict: tuple[Agreement, ...]
+
+
+class _Reviewed(Struct, frozen=True):
+    time: float
+    verdict: str
+    agreed: bool
+
+
+def draw(caller: Caller, count: int, skip: int = 0) -> list[Sample]:
+    """Verdicts that this person has not answered on."""
+    audits, answers = _audits(caller), _answers(caller)
+    unseen = [name for name in audits if caller.user not in answers.get(name, ())]
+    unseen.sort(key=lambda name: hashlib.sha256(f"{caller.user} {name}".encode()).digest())
+    return [_sample(caller, name, audits[name]) for name in unseen[skip : skip + count]]
+
+
+def answer(caller: Caller, prefix: str, *, agree: bool, reason: str = "") -> str:
+    """Record a person's view of a verdict. Returns the verdict's id."""
+    if caller.role not in _PEOPLE:
+        raise Denied("Only a person agrees or disagrees with a verdict.")
+    if len(reason) > _LONGEST_REASON:
+        raise BadInput(f"The reason is over the limit of {_LONGEST_REASON:,} characters.", "Shorten it.")
+    refuse_keys(reason)
+    name = caller.state.expand("events", "hash", prefix, "verdict") or ""
+    if name not in _audits(caller):
+        raise BadInput(f"There is no verdict {text.one_line(prefix, 70)!r}.", "`onrecord witness sample` shows ids.")
+    summary = f"{'agrees' if agree else 'disagrees'} with verdict {short(name)}. {reason}".strip()
+    event = caller.state.event(name)
+    body = {"agree": agree, "reason": reason, "summary": summary}
+    sending.note(caller, TOPIC, name, body, event.place if event else None)
+    return name
+
+
+def drift(caller: Caller) -> Drift:
+    audits, answers = _audits(caller), _answers(caller)
+    reviewed = []
+    for name in sorted(audits.keys() & answers.keys(), key=audits.__getitem__):
+        row, report = _audit(caller, audits[name])
+        reviewed.append(_Reviewed(row.time, report.verdict.value, all(answers[name].values())))
+    return Drift(
+        summary=trend([each.agreed for each in reviewed]),
+        verdicts=len(audits),
+        overall=agreement("all", [each.agreed for each in reviewed]),
+        by_month=_grouped(reviewed, lambda each: time.strftime("%Y-%m", time.gmtime(each.time))),
+        by_verdict=_grouped(reviewed, lambda each: each.verdict),
+    )
+
+
+def trend(agreed: Sequence[bool]) -> str:
+    """Compares the older half with the newer, and calls it drift only when their intervals do not overlap."""
+    if not agreed:
+        return "No verdict has been reviewed yet."
+    overall, half = f"People agreed with {agreement('all', agreed)}.", len(agreed) // 2
+    if half < FEWEST:
+        return f"{overall} That is too few to show drift, which takes at least {2 * FEWEST} reviewed verdicts."
+    older, newer = agreement("older", agreed[:half]), agreement("newer", agreed[half:])
+    halves = f"{older} of the older verdicts, and {newer} of the newer"
+    if newer.high < older.low or older.high < newer.low:
+        return f"{overall} Agreement has {'fallen' if newer.high < older.low else 'risen'}: {halves}."
+    return f"{overall} No drift is shown, which does not rule it out: {halves}."
+
+
+def agreement(label: str, agreed: Sequence[bool]) -> Agreement:
+    yes, total = sum(agreed), len(agreed)
+    if not total:
+        return Agreement(label, 0, 0, 0.0, 1.0)
+    centre = (yes + _Z**2 / 2) / (total + _Z**2)
+    reach = _Z * math.sqrt(yes * (total - yes) / total + _Z**2 / 4) / (total + _Z**2)
+    return Agreement(label, yes, total, round(max(0.0, centre - reach), 4), round(min(1.0, centre + reach), 4))
+
+
+def _grouped(reviewed: Iterable[_Reviewed], label: Callable[[_Reviewed], str]) -> tuple[Agreement, ...]:
+    groups = defaultdict(list)
+    for each in reviewed:
+        groups[label(each)].append(each.agreed)
+    return tuple(agreement(name, groups[name]) for name in sorted(groups))
+
+
+def _audits(caller: Caller) -> dict[str, int]:
+    """The id and position of each verdict that an admin or a node asked of the witness."""
+    return dict(caller.state.db.execute(_AUDITS).fetchall())
+
+
+def _answers(caller: Caller) -> dict[str, dict[str, bool]]:
+    answers: dict[str, dict[str, bool]] = defaultdict(dict)
+    for note in caller.state.notes(TOPIC):
+        if note.role in _PEOPLE and isinstance(note.body, dict) and isinstance(note.body.get("agree"), bool):
+            answers[note.key][note.sender] = note.body["agree"]
+    return answers
+
+
+def _audit(caller: Caller, position: int) -> tuple[TurnRow, Report]:
+    (row,) = caller.state.select(TurnRow, "turns WHERE position = ?", position)
+    report = details.load(caller.ledger, row.end.details).report
+    if report is None:
+        raise Unavailable(f"The verdict on {short(row.end.judged or '')} has no report.", "Run `onrecord verify`.")
+    return row, report
+
+
+def _sample(caller: Caller, name: str, position: int) -> Sample:
+    row, report = _audit(caller, position)
+    order, checkin = caller.state.run(row.end.run), caller.state.checkin(row.end.judged or "")
+    turns: tuple[Words, ...] = ()
+    if order:
+        asked = order.record.objective
+        turns = order.record.words or ((Words(asked if isinstance(asked, str) else order.record.title),) * bool(asked))
+    try:
+        diff = code.patch_of(caller, checkin).decode(errors="replace") if checkin else None
+    except (BadInput, Unavailable):
+        diff = None
+    run = checkin.run if checkin else None
+    return Sample(id=name, time=row.time, run=run, checkin=row.end.judged or "", turns=turns, witness=report, diff=diff)
