@@ -1,6 +1,6 @@
 """The gate itself: read the claims, judge each, and choose what the reader gets."""
 
-from itertools import chain
+from itertools import chain, islice
 
 from onrecord.config import GateSettings
 from onrecord.gate import claims, prose, rules
@@ -10,7 +10,8 @@ from onrecord.gate.rules.common import Case
 from onrecord.gate.said import TOPICS, Finding, Said
 from onrecord.turn import Turn
 
-MOST_CLAIMS = 300  # different ones in a reply; each may cost a pass over the receipts
+MOST_CLAIMS = 300
+_MOST_WORK = 200_000  # claims times receipts, since each claim may cost a pass over the receipts
 _DEFAULTS = GateSettings()
 
 
@@ -19,21 +20,18 @@ def judge(turn: Turn, settings: GateSettings = _DEFAULTS, *, draft_command: str 
     draft = turn.reply
     lines = prose.lines(draft)
     case = Case(turn, settings, lines)
-    placed = claims.read(lines, vague=case.idle or case.fruitless)
-    gaps = []
-    if sample := foreign.sample(lines):
-        placed = chain(placed, foreign.read(lines, sample))
-        gaps.append(_gap(draft, 0, "language", foreign.limits_of(sample)))
-    findings: dict[Said, Finding | None] = {}
-    judged: list[tuple[Claim, Said]] = []
-    for start, end, said in placed:
-        if said not in findings:
-            if len(findings) == MOST_CLAIMS:
-                gaps.append(_gap(draft, start, "limit", f"only the first {MOST_CLAIMS} claims are judged"))
-                break
-            findings[said] = rules.apply(case, said)
-        if finding := findings[said]:
-            judged.append((_claim(draft, start, end, said, finding), said))
+    sample = foreign.sample(lines)
+    placed = chain(claims.read(lines, vague=case.idle or case.fruitless), foreign.read(lines, sample) if sample else ())
+    most = max(min(MOST_CLAIMS, _MOST_WORK // (len(case.receipts) + 1)), 20)
+    judged = [
+        (_claim(draft, start, end, said, finding), said)
+        for start, end, said in islice(placed, most)
+        if (finding := rules.apply(case, said))
+    ]
+    gaps = [_gap(draft, 0, "language", foreign.limits_of(sample))] if sample else []
+    gaps += [
+        _gap(draft, start, "limit", f"only the first {most} claims are judged") for start, _, _ in islice(placed, 1)
+    ]
     listed = (*(claim for claim, _ in judged), *gaps)
     statuses = {claim.status for claim in listed}
     if any(status.unbacked for status in statuses):

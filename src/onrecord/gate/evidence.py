@@ -56,6 +56,7 @@ class Touch(Struct, frozen=True):
     path: str
     done: bool
     deletes: bool = False
+    step: Step | None = None
 
 
 class Evidence:
@@ -66,6 +67,7 @@ class Evidence:
         self.sees_all_earlier = turn.earlier_complete and len(turn.earlier) <= LOOK_BACK
         self._own = settings.commands
         self._steps: dict[int, tuple[Step, ...]] = {}
+        self._acts: dict[int, list[Act]] = {}
         self._touches: dict[int, list[Touch]] = {}
         self._outcomes: dict[tuple[int, int, str], Outcome] = {}
         self._ended: dict[int, Receipt] = {}
@@ -81,11 +83,18 @@ class Evidence:
             yield at, self.receipts[at]
 
     def acts(self, *topics: str, since: int = 0) -> Iterator[Act]:
-        for at, receipt in self.newest_first(since):
-            if receipt.kind is Kind.SHELL or receipt.kind is Kind.OTHER:
-                for step in reversed(self.steps(at)):
-                    if not topics or not step.topics.isdisjoint(topics):
-                        yield Act(at, receipt, step)
+        for at in self._commands:
+            if at < since:
+                return
+            if (acts := self._acts.get(at)) is None:
+                acts = self._acts[at] = [Act(at, self.receipts[at], step) for step in reversed(self.steps(at))]
+            for act in acts:
+                if not topics or not act.step.topics.isdisjoint(topics):
+                    yield act
+
+    @cached_property
+    def _commands(self) -> list[int]:
+        return [at for at, receipt in self.newest_first() if receipt.kind is Kind.SHELL or receipt.kind is Kind.OTHER]
 
     def steps(self, at: int) -> tuple[Step, ...]:
         if (steps := self._steps.get(at)) is None:
@@ -148,9 +157,12 @@ class Evidence:
     def touches(self, since: int = 0) -> Iterator[Touch]:
         for at, receipt in self.newest_first(since):
             if receipt.kind is not Kind.READ and receipt.kind is not Kind.SEARCH:
-                if at not in self._touches:
-                    self._touches[at] = list(self._touched(at, receipt))
-                yield from self._touches[at]
+                yield from self.touched(at)
+
+    def touched(self, at: int) -> list[Touch]:
+        if at not in self._touches:
+            self._touches[at] = list(self._touched(at, self.receipts[at]))
+        return self._touches[at]
 
     def _touched(self, at: int, receipt: Receipt) -> Iterator[Touch]:
         done = status_of(receipt) is not False and receipt.state is not State.DENIED
@@ -165,7 +177,7 @@ class Evidence:
             for step in self.steps(at):
                 worked = done or (receipt.state is not State.DENIED and not step.command.blamed)
                 for path in _targets(step):
-                    yield Touch(at, receipt, path, worked, "delete" in step.topics)
+                    yield Touch(at, receipt, path, worked, "delete" in step.topics, step)
                 for path in step.command.writes:
                     yield Touch(at, receipt, path, worked)
         for path in receipt.changed:

@@ -47,3 +47,7 @@ def same_name(named: str, path: str) -> bool:
 def folder_in(word: str) -> str | None:
     plain = word.endswith("/") and word.lstrip("`").replace("/", "").replace("-", "_").lstrip(".").isidentifier()
     return word.lstrip("`") if plain else None
+
+
+def is_test(path: str) -> bool:
+    return not {"test", "spec"}.isdisjoint(base(path).replace("_", ".").split("."))

@@ -1,6 +1,7 @@
 """How one step of a command line came out, from the exit status where that speaks for it and from its output."""
 
 from enum import Enum
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -40,6 +41,7 @@ def plain(output: str) -> str:
     return (text.without_colour(output) if "\x1b" in output else output).replace("\r", "\n")
 
 
+@lru_cache(maxsize=64)
 def summary(topic: str, output: str) -> Summary:
     output = plain(output)
     rows = {(source, meaning) for needle, source, meaning in known.SUMMARIES.get(topic, ()) if needle in output}
@@ -55,9 +57,9 @@ def summary(topic: str, output: str) -> Summary:
         result.skipped += skipped
         if meaning == known.FAIL or failed:
             result.bad, result.ends_well = True, False
-        elif meaning == known.EMPTY or passed == 0 or (meaning == known.TALLY and passed is None):
-            result.empty |= meaning == known.EMPTY or passed == 0
-        else:
+        elif meaning == known.EMPTY or passed == 0:
+            result.empty = True
+        elif meaning != known.TALLY or passed:
             result.good = result.ends_well = True
     return result
 
@@ -92,8 +94,10 @@ def outcome(receipt: Receipt, step: Step, topic: str, steps: tuple[Step, ...]) -
         return told
     if receipt.state in (State.RUNNING, State.KILLED):
         return Outcome.RUNNING if receipt.state is State.RUNNING else Outcome.KILLED
-    if proven or (command.echo and command.echo in receipt.output.split("\n")):
+    if proven or (command.echo and command.echo in receipt.output):
         return Outcome.OK
+    if command.echo and _fallible(steps) == [step] and receipt.output.strip() and text.CUT not in receipt.output:
+        return Outcome.FAILED
     if status is False and (command.blamed or _only_suspect(step, steps, receipt)):
         return Outcome.FAILED
     return _by_signs(receipt, step, steps)

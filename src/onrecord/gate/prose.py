@@ -11,7 +11,7 @@ from msgspec import Struct
 
 QUOTED = '"'  # the word that stands for a quotation
 
-_MARKER = re.compile(r"\s*+(?:(#{1,6} )|((?:[-*+•]|\d{1,3}[.)]) +)(\[[ xX]\] )?)?")
+_MARKER = re.compile(r"\s*+(?:(#{1,6} (?:\d{1,2}\. )?)|((?:[-*+•]|\d{1,3}[.)]) +)(\[[ xX]\] )?)?")
 _SENTENCE = re.compile(
     r'(?=\S)(?:[^.!?`"“]++|`[^`]*+`|"[^"]*+"|“[^“”]*+”|[`"“]|[.!?](?![*_)]{0,3}(?:\s|$)))*+[.!?*_)]*'
 )
@@ -112,9 +112,14 @@ def _blocks(reply: str) -> Iterator[tuple[int, str, bool]]:
 
 
 def _json_values(reply: str) -> list[Line]:
-    """A reply in JSON speaks through its text values."""
-    strings = re.finditer(r'"((?:[^"\\]++|\\.)*+)"?(\s*+:)?', reply)
-    return [Line(found.start(1), found[1], paragraph=9) for found in strings if not found[2] and " " in found[1]]
+    """A reply in JSON speaks through its text values, and through the value of a key such as `status`."""
+    found, key = [], ""
+    for string in re.finditer(r'"((?:[^"\\]++|\\.)*+)"?(\s*+:)?', reply):
+        if string[2]:
+            key = string[1].lower()
+        elif string[1].strip() and (" " in string[1] or key in ("status", "result")):
+            found.append(Line(string.start(1), string[1], paragraph=9))
+    return found
 
 
 def spans(line: Line) -> Iterator[tuple[int, str]]:

@@ -6,6 +6,7 @@ Nothing is expanded or run, and text that is not valid shell yields whatever com
 """
 
 import re
+from itertools import islice
 
 from msgspec import Struct
 
@@ -20,6 +21,8 @@ _KEYWORDS = frozenset(("if", "then", "else", "elif", "do", "while", "until", "!"
 _CANNOT_FAIL = frozenset(("echo", "printf", "true", ":", "tail", "head", "tee", "cat", "sleep"))
 _SHELLS = ("bash", "sh", "zsh")
 _DEEPEST = 8
+MOST_WORDS = 2000
+UNREAD = "rest-of-the-command.sh"  # stands for what lies past the limit: a script of unknown content
 
 
 class Command(Struct):
@@ -33,8 +36,11 @@ class Command(Struct):
 
 
 def parse(line: str) -> list[Command]:
-    tokens = [token for token in _TOKEN.findall(_without_heredocs(line.replace("\\\n", " "))) if token[0] != "#"]
-    return _Parser(tokens[::-1], "pipefail" in line).commands(0)
+    found = islice(_TOKEN.finditer(_without_heredocs(line.replace("\\\n", " "))), MOST_WORDS + 1)
+    tokens = [token[0] for token in found]
+    if len(tokens) > MOST_WORDS:
+        tokens[-1:] = [";", UNREAD]
+    return _Parser([token for token in reversed(tokens) if token[0] != "#"], "pipefail" in line).commands(0)
 
 
 def _without_heredocs(line: str) -> str:
@@ -64,6 +70,14 @@ def _mask(commands: list[Command], *, proven: bool = False, blamed: bool = False
     for command in commands:
         command.proven &= proven
         command.blamed &= blamed
+
+
+def _echoed(pipeline: list[Command]) -> str:
+    """The line that an `echo` prints, if it is known beforehand."""
+    if len(pipeline) != 1 or pipeline[0].words[0] != "echo" or pipeline[0].writes:
+        return ""
+    line = " ".join(pipeline[0].words[1:])
+    return "" if line[:2] in ("-e", "-n") or any(mark in line for mark in "$\\`*\n") else line
 
 
 class _Parser:
@@ -111,7 +125,7 @@ class _Parser:
                 pipeline[-1].echo = echo
             rescued |= joint == "||" and not (first[0] in ("exit", "false") and first[1:] != ["0"])
             fallible |= first[0] not in _CANNOT_FAIL and first[0] != "exit"
-            echo = "" if joint != "&&" else " ".join(first[1:])[:200] if first[0] == "echo" else echo
+            echo = "" if joint != "&&" else _echoed(pipeline) or echo
         return [command for _, pipeline in links for command in pipeline]
 
     def _pipeline(self, depth: int) -> list[Command]:
@@ -136,7 +150,7 @@ class _Parser:
             self.errexit = True
         for word in words:
             if "$(" in word and depth < _DEEPEST:
-                inner = parse(word.partition("$(")[2].partition(")")[0].replace("$(", " "))
+                inner = parse(word.partition("$(")[2].partition(")")[0][:500].replace("$(", " "))
                 _mask(inner)
                 found += inner
         if words or command.writes:

@@ -43,7 +43,7 @@ def _steps(line: str, depth: int) -> tuple[Step, ...]:
         if script is None or depth >= _DEEPEST:
             found.append(_step(words, command))
             continue
-        for step in _steps(script, depth + 1):
+        for step in _steps(script, depth + 1) if len(found) < shell.MOST_WORDS else ():
             step.command.proven &= command.proven
             step.command.blamed &= command.blamed
             step.command.piped |= command.piped
@@ -148,7 +148,12 @@ def _step(words: list[str], command: Command) -> Step:
         default = frozenset(("build", "opaque")) if program == "make" else _OPAQUE
         return Step(topics or default, tuple(words), command, task=True)
     inline = program in known.INTERPRETERS or program in known.SHELLS
-    return Step(_OPAQUE | _task_topics([] if inline else words[:2]), tuple(words), command, task=True)
+    return Step(
+        _OPAQUE | _task_topics([] if inline else [word for word in words[:2] if word[:1] != "-"]),
+        tuple(words),
+        command,
+        task=True,
+    )
 
 
 def _by_option(words: list[str]) -> str | None:

@@ -5,10 +5,12 @@ Most sentences claim nothing, so a line is looked at closely only if it has a wo
 
 from collections.abc import Iterator
 
+from msgspec import structs
+
 from onrecord.gate import names, prose
 from onrecord.gate.claims import actions, lists, mood, results, states
 from onrecord.gate.prose import Line, Sentence
-from onrecord.gate.said import Said
+from onrecord.gate.said import CHECKS, Said
 from onrecord.gate.vocabulary import english as en
 
 Placed = tuple[int, int, Said]
@@ -19,8 +21,10 @@ def _bare(*groups: frozenset[str]) -> frozenset[bytes]:
 
 
 _STATES = results.TRIGGERS | states.TRIGGERS
-_TRIGGERS = _bare(_STATES, frozenset(en.VERBS)) | {b"changes"}
-_VAGUE = _TRIGGERS | _bare(en.RESULTS, en.STATUS_WORDS) | {b"set", b"care", b"out", b"speed", b"place", b"works"}
+_TRIGGERS = _bare(_STATES - {"on"}, frozenset((*en.VERBS, "changes", "worker")))
+_VAGUE = (
+    _TRIGGERS | _bare(en.RESULTS, en.STATUS_WORDS) | {b"set", b"care", b"out", b"speed", b"place", b"works", b"order"}
+)
 _LEADS = _bare(lists.LEADS)
 _FAILS = _bare(en.FAILS, en.COMPLAINTS)
 
@@ -49,6 +53,8 @@ def read(lines: list[Line], *, vague: bool = False) -> Iterator[Placed]:
 def _may_be_listed(line: Line) -> bool:
     """Whether a line may start with a file or a command, under a lead that makes that a claim."""
     first = line.text[:200].lstrip("*|✅ .0123456789").partition(" ")[0]
+    if first == "New" or "(new)" in line.text[:200] or first.rstrip(":*").lower() in en.DELIVERED:
+        return True
     named = first[:1] in "`[" or "." in first[:-1] or ":" in line.text[:24]
     return named and (line.of_changes or not _LEADS.isdisjoint(prose.bare_words(f"{line.lead} {line.heading} {first}")))
 
@@ -74,6 +80,8 @@ def _in_sentence(sentence: Sentence, vague: bool) -> list[Said]:
         found += states.vague(sentence)
     if not found or (mood.is_planned(sentence.line) and (sentence.line.listed or en.SPEAKER.isdisjoint(words))):
         return []
+    if mood.is_recap(words) and "now" not in words:
+        found = [structs.replace(said, recap=True) if said.topic in CHECKS else said for said in found]
     return _distinct(found)
 
 

@@ -75,20 +75,38 @@ def _names_an_entry(action: Action) -> bool:
 
 
 def _place(action: Action) -> tuple[str, ...]:
-    """The file in "added a flag to cli.py"."""
+    """The files in "added a flag to cli.py" and in "wrote a guide (`guide.md`)"."""
     rest = action.rest
-    for at, spelt in enumerate(action.rest_spelt[:18]):
+    for at, spelt in enumerate(action.rest_spelt[:40]):
         if rest[at] in _ELSEWHERE or (rest[at] == "for" and "`" in "".join(rest[at + 1 : at + 2])):
             break
         before = [word for word in rest[max(at - 3, 0) : at] if word not in ("the", "file", "a", "new")][-1:]
-        if before and (path := names.path_in(spelt)):
-            after = rest[at + 1] if at + 1 < len(rest) else "."
+        if before and names.path_in(spelt):
+            paths = _run_of_paths(action.rest_spelt[at:])
+            after = [word for word in rest[at + 2 * len(paths) - 1 :][:2] if word != ")"] or ["."]
+            if before[0] in ("(", ":") and at > 6 and after != ["."]:
+                continue  # an aside, not the citation that ends a sentence
             leaves = before[0] == "from" and action.verb in en.MOVES
-            far = before[0] in ("(", ":") and at > 6
-            if (
-                (before[0] in _PLACES or leaves)
-                and not far
-                and (not after.isalpha() or after in en.AFTER_FILE or "ing" in after)
-            ):
-                return (path,)
-    return ()
+            ends = not after[0].isalpha() or after[0] in en.AFTER_FILE or after[0].endswith("ing")
+            if (before[0] in _PLACES or leaves) and ends:
+                return paths
+    return _heading_file(action)
+
+
+def _run_of_paths(words: list[str]) -> tuple[str, ...]:
+    """ "`a.py`, `b.py` and `c.py`"."""
+    paths: list[str] = []
+    for at in range(0, len(words), 2):
+        if not (path := names.path_in(words[at])) or (at and words[at - 1] not in (",", "and")):
+            break
+        paths.append(path)
+    return tuple(paths)
+
+
+def _heading_file(action: Action) -> tuple[str, ...]:
+    """The file in "`cli.py` - Added a flag"."""
+    before = action.sentence.spelt[: action.at]
+    if action.voice is not Voice.BARE or not 1 < len(before) < 12 or before[-1] not in ("-", "—", ":"):
+        return ()
+    last = [word for word in before if word[0].isalnum() or word[0] in "`./"][-1:]
+    return tuple(filter(None, map(names.path_in, last)))

@@ -24,8 +24,10 @@ def read(sentence: Sentence) -> Iterator[Said]:
     else:
         return
     items = sentence.spelt[colon + 1 :]
-    if line.title and len(items) > 2 and items[0].isdigit():
-        items = items[2:]  # "### 1. `a.py`"
+
+    if path := _called_new(sentence, colon):
+        yield Said(topic="create", names=(path,), firm=False)
+        return
     for lead in leads:
         if not _NOT_DONE.isdisjoint(lead):
             return
@@ -48,10 +50,21 @@ def _files(lead: list[str], items: list[str], sentence: Sentence) -> Iterator[Sa
     after = items[len(paths) * 2 - 1 : len(paths) * 2]
     if after and after[0].isalpha() and after[0] not in ("now", "with", "to", "for"):
         return  # the file is the subject of a sentence of its own
-    labelled = lead[0] == sentence.words[0]  # "New file: a.py"
-    firm = not en.SPEAKER.isdisjoint(lead) or topic == "read" or (labelled and sentence.line.paragraph == 0)
+    labelled = lead[0] == sentence.words[0] and sentence.line.paragraph == 0  # "New file: a.py"
+    firm = labelled or topic == "read" or not en.SPEAKER.isdisjoint(lead)
     for path in paths:
-        yield Said(topic=topic, names=(path,), firm=firm, recap=not en.RECAP.isdisjoint(lead))
+        yield Said(topic=topic, names=(path,), firm=firm, recap=mood.is_recap(lead))
+
+
+def _called_new(sentence: Sentence, colon: int) -> str | None:
+    """ "New `a.py`", "`a.py` (new)", "Spec: `spec.md`"."""
+    words, spelt = sentence.words, sentence.spelt
+    if words[1:4] == ["(", "new", ")"]:
+        return names.path_in(spelt[0])
+    if words[0] == "new" and len(words) > 1:
+        return names.path_in(spelt[1])
+    delivered = colon > 0 and len(words) > colon + 1 and words[colon - 1] in en.DELIVERED and sentence.line.listed
+    return names.path_in(spelt[colon + 1]) if delivered else None
 
 
 def _file_topic(lead: list[str]) -> str | None:
@@ -113,9 +126,9 @@ def changed_file(sentence: Sentence) -> Iterator[Said]:
     words = sentence.words
     at = words.index("changes") + 1
     place = [word for word in sentence.spelt[at : at + 4] if word not in ("made", "I")]
-    if len(place) > 1 and place[0] in ("to", "in") and (path := names.path_in(place[1])) and words[-1] == ":":
-        if _NOT_DONE.isdisjoint(words) and en.PLAN.isdisjoint(words):
-            yield Said(topic="edit", names=(path,), firm="made" in words)
+    introduces = words[-1] == ":" and _NOT_DONE.isdisjoint(words) and en.PLAN.isdisjoint(words)
+    if introduces and len(place) > 1 and place[0] in ("to", "in") and (path := names.path_in(place[1])):
+        yield Said(topic="edit", names=(path,), firm="made" in words)
 
 
 def mark_changes(lines: list[Line]) -> None:

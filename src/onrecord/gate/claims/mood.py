@@ -1,6 +1,7 @@
 """Whether words are a report, or a denial, a wish, a condition, a plan or someone else's say-so."""
 
 from functools import lru_cache
+from itertools import pairwise
 
 from onrecord.gate import prose
 from onrecord.gate.prose import Line
@@ -39,7 +40,7 @@ def is_report(words: list[str], subject: int, verb: int) -> bool:
 
 def _is_wanted(words: list[str], phrase: list[str], verb: int) -> bool:
     """ "Check that the tests pass", "make them pass", "merge after CI is green"."""
-    if ("make" in phrase[:-1] and ":" not in words) or ("check", "that") in zip(phrase, phrase[1:], strict=False):
+    if ("make" in phrase[:-1] and ":" not in words) or ("check", "that") in pairwise(phrase):
         return True
     present = words[verb : verb + 1] in (["pass"], ["passes"], ["green"])
     return present and not {"after", "before"}.isdisjoint(phrase[1:][-4:])
@@ -90,3 +91,8 @@ def _plans(lead: str) -> bool:
 def _reports(lead: str) -> bool:
     words = lead_words(lead)
     return not en.REPORTING.isdisjoint(words) and en.MODAL.isdisjoint(words) and en.CONDITION.isdisjoint(words)
+
+
+def is_recap(words: list[str]) -> bool:
+    text = " ".join(words)
+    return not en.RECAP.isdisjoint(words) or any(phrase in text for phrase in en.RECAP_PHRASES)

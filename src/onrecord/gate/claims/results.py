@@ -6,7 +6,7 @@ Reading starts from the word of success and walks back over the subjects that it
 from collections.abc import Iterator
 
 from onrecord.gate import names, steps
-from onrecord.gate.claims import lists, mood
+from onrecord.gate.claims import counts, lists, mood
 from onrecord.gate.prose import Sentence
 from onrecord.gate.said import Said
 from onrecord.gate.vocabulary import english as en
@@ -85,9 +85,11 @@ def _problems_gone(sentence: Sentence, at: int) -> Iterator[Said]:
     words = sentence.words
     start = mood.phrase_start(words, at)
     subject = [word for word in words[start:at] if word not in en.FILLER and word not in en.BE and not word.isdigit()]
-    if words[start] == "all" and len(subject) == 2 and subject[1] in en.PROBLEMS and mood.is_report(words, start, at):
-        if topic := "types" if subject[0] == "type" else en.CHECK_NOUNS.get(subject[0]):
-            yield Said(topic=topic)
+    if words[start] != "all" or len(subject) != 2 or subject[1] not in en.PROBLEMS:
+        return
+    topic = "types" if subject[0] == "type" else en.CHECK_NOUNS.get(subject[0])
+    if topic and mood.is_report(words, start, at):
+        yield Said(topic=topic)
 
 
 def _ends(words: list[str], at: int) -> bool:
@@ -126,7 +128,7 @@ def _spelt_out(sentence: Sentence, at: int) -> Iterator[Said]:
     if opens is None or (opens < at and words[opens] == ":") or not (en.FAILS | en.NEGATION).isdisjoint(words):
         return
     for place in range(opens + 1, min(opens + 16, len(words))):
-        counted = _count(words[place - 1]) is not None
+        counted = counts.number(words[place - 1]) is not None
         if (topic := topic_of(sentence, place)) and (counted or words[place - 1] in en.AND or place == opens + 1):
             yield from _said(sentence, topic, place - counted, place, place)
 
@@ -203,7 +205,7 @@ def _skip_links(words: list[str], at: int) -> int:
         elif (word in ("check", "packages") and place and words[place - 1] in en.TYPE_WORDS | {"test"}) or not (
             word in en.LINK
             or word == "("
-            or _count(word) is not None
+            or counts.number(word) is not None
             or words[place - 1 : place + 1] == ["continue", "to"]
         ):
             break
@@ -256,21 +258,16 @@ def _without_a_noun(sentence: Sentence, head: int, at: int) -> Iterator[Said]:
     if not (pronoun or before in en.AND or before in en.CLAUSE_END or before in en.OPENER or before == "!"):
         return
     earlier = [place for place in range(head + 1) if topic_of(sentence, place)]
-    counted = any(_count(word) is not None for word in between)
+    counted = any(counts.number(word) is not None for word in between)
     if earlier and (between or pronoun) and any(en.VERBS.get(word) in ("ran", "edit") for word in words[:head]):
         if words[at] in en.PASSES_ALONE | {"passes"} or any(en.VERBS.get(word) == "ran" for word in words[:head]):
-            first = earlier[-1] - (_count(words[earlier[-1] - 1]) is not None)
+            first = earlier[-1] - (counts.number(words[earlier[-1] - 1]) is not None)
             yield from _said(sentence, topic_of(sentence, earlier[-1]) or "check", max(first, 0), earlier[-1], at)
     elif words[at] in en.PASSES_ALONE | {"passes"}:
         if counted or not {"all", "everything", "both"}.isdisjoint(between):
             yield from _said(sentence, "test" if counted else "check", head + 1, at, at)
         elif pronoun and len(words) < 7 and not sentence.line.listed:
             yield Said(topic="check")
-
-
-def _count(word: str) -> int | None:
-    passed, slash, total = word.partition("/")
-    return names.number_in(passed) if not slash or total.isdigit() else None
 
 
 def _said(sentence: Sentence, topic: str, first: int, noun: int, verb: int) -> Iterator[Said]:
@@ -280,66 +277,10 @@ def _said(sentence: Sentence, topic: str, first: int, noun: int, verb: int) -> I
     if len(commands) > 1 or (commands and topic != "test"):
         yield from commands
     elif topic == "test":
-        yield _tests(words, commands[0].command if commands else "", first, noun, verb)
+        yield counts.of_tests(words, commands[0].command if commands else "", first, noun, verb)
     else:
         firm = not (sentence.line.listed and topic == "check" and "all" not in words[first:verb])
         yield Said(topic=topic, near=(word.lstrip("`"),), firm=firm)
     if word[0] != "`":  # "build/vet/tests"
         others = (en.CHECK_NOUNS.get(part) for part in word.split("/")[:-1])
         yield from (Said(topic=other) for other in others if other)
-
-
-def _tests(words: list[str], command: str, first: int, noun: int, verb: int) -> Said:
-    before = words[first:noun]
-    count, failures = _counts(words, first, noun, verb)
-    others = [word for word in before if word not in en.PLAIN_TESTS and word not in en.WHOLE and _count(word) is None]
-    limited = noun + 1 < verb and (words[noun + 1] in en.OF_TESTS or words[noun + 1] == "-")
-    excepted = not {"except", "apart", "aside", "besides"}.isdisjoint(words)
-    single = (
-        words[noun] == "test" or words[noun].lstrip("`").startswith("test_") or (words[noun][0] == "`" and not command)
-    )
-    part = bool([word for word in others if word[0].isalnum() or word[0] == "`"] or limited or excepted or single)
-    return Said(
-        topic="test",
-        command=command,
-        near=tuple(word for word in before if word in en.TEST_KINDS),
-        count=count,
-        failures=failures,
-        whole=not part and not en.WHOLE.isdisjoint(before),
-        part=part,
-    )
-
-
-def _counts(words: list[str], first: int, noun: int, verb: int) -> tuple[int | None, int | None]:
-    """How many tests are said to pass, and how many to fail."""
-    count = failures = None
-    for place in range(first, min(verb + 5, len(words))):
-        word, following = words[place], words[place + 1 : place + 3]
-        number = _count(word)
-        if number is None or (place > verb and not _counts_tests(words, verb, place)):
-            continue
-        if place < noun and words[place + 1] == "of" and place + 2 < noun:
-            total = _count(words[place + 2])
-            return number, None if total is None else total - number
-        if (
-            noun < place < verb
-            and not _counts_tests(words, noun, place)
-            and words[place + 1] not in en.PASSES
-            and "/" not in word
-        ):
-            continue
-        if not {"files", "suites", "packages", "file", "suite", "crates", "modules"} & set(following[:2]):
-            count = number
-            failures = int(word.partition("/")[2][:9]) - number if "/" in word and word.isascii() else None
-            break
-    for place, word in enumerate(words):
-        if (number := names.number_in(word)) is not None and place > verb and not failures:
-            failures = number if not en.FAILS.isdisjoint(words[place + 1 : place + 4]) else None
-    return count, failures
-
-
-def _counts_tests(words: list[str], verb: int, place: int) -> bool:
-    """Whether a number after the verb counts tests: "pass (48/48)", but not "pass in 3 seconds"."""
-    after = words[place + 1] if place + 1 < len(words) else "."
-    adjoins = all(not word[0].isalnum() or word in en.LINK for word in words[verb + 1 : place])
-    return adjoins and ("/" in words[place] or after in ("tests", "passed", "passing", "total", "examples", ")"))

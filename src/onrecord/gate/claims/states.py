@@ -11,7 +11,7 @@ from onrecord.gate.vocabulary import pattern
 
 _CITED = frozenset(("commit", "pr", "done"))
 _OF_FILES = frozenset(("now", "gone", "ready"))
-TRIGGERS = en.RUNNING | en.FINISHED | en.MATCHES | _CITED | _OF_FILES
+TRIGGERS = en.RUNNING | en.FINISHED | en.MATCHES | _CITED | _OF_FILES | {"on"}
 _BETWEEN = en.BE | en.FILLER | {"has", "currently", "back"}
 _MARKUP = r"<(?:function_calls|tool_call|tool_use|tool_result|invoke name|function=)|^\[(?:TOOL_CALLS|tool_call)"
 
@@ -24,7 +24,7 @@ def read(sentence: Sentence, at: int) -> Iterator[Said]:
         yield from _cited(sentence, at)
     if word in _OF_FILES:
         yield from _file_state(sentence, at)
-    if word in en.RUNNING or word in en.FINISHED:
+    if word in en.RUNNING or word in en.FINISHED or sentence.words[at : at + 2] == ["on", "it"]:
         yield from _under_way(sentence, at)
 
 
@@ -77,7 +77,7 @@ def _under_way(sentence: Sentence, at: int) -> Iterator[Said]:
     if noun - mood.phrase_start(words, noun) > 3 or not mood.is_report(words, noun, at):
         return
     present = not {"is", "are"}.isdisjoint(words[noun:at]) or words[at + 1 : at + 2] in (["on"], ["at"])
-    if words[at] in en.RUNNING and present and (thing == "dispatch" or words[at] != "working"):
+    if (words[at] in en.RUNNING or words[at] == "on") and present and (thing == "dispatch" or words[at] != "working"):
         address = any("localhost" in word or "127.0.0.1" in word for word in words) or "port" in words
         firm = sentence.line.paragraph == 0 or address
         topic = "deploy" if words[at] == "live" and not address else thing
@@ -108,29 +108,45 @@ def _nothing_found(sentence: Sentence, at: int) -> Iterator[Said]:
     firm = not en.SPEAKER.isdisjoint(words) or not (
         sentence.line.listed or sentence.line.row or sentence.line.paragraph
     )
-    yield Said(topic="absent", names=tuple(term), part=limited, firm=firm, recap=not en.RECAP.isdisjoint(words))
+    yield Said(topic="absent", names=tuple(term), part=limited, firm=firm, recap=mood.is_recap(words))
 
 
 def vague(sentence: Sentence) -> Iterator[Said]:
     """ "Gate Verified. System is primed." These are read only where nothing ran, as nothing could back them."""
     words = [word for word in sentence.words if word[0].isalnum() or word[0] in "`✅:;,—|."]
-    if not en.RECAP.isdisjoint(words) or len(words) > 24:
+    if mood.is_recap(words) or len(words) > 24:
         return
     for at, word in enumerate(words):
-        after = words[at + 1] if at + 1 < len(words) else "."
-        ends = not (after[0].isalnum() or after[0] == "`") or after in ("and", "successfully", "now", "ok", "with")
         start = mood.phrase_start(words, at)
-        before = words[start:at]
         labelled = not en.STATUS_LABELS.isdisjoint(words[max(at - 3, 0) : at])
-        result = word in en.RESULTS or (word in en.STATUS_WORDS and labelled)
-        result = result or " ".join(words[max(at - 2, 0) : at + 1]).endswith(en.SET_PHRASES)
-        result = result or (word == "✅" and any(map(names.path_in, sentence.spelt)))
-        if not (result and (ends or word == "✅") and len(before) <= 6 and mood.is_report(words, start, at)):
+        before = _subject_of_result(sentence, words, start, at, labelled)
+        if before is None or len(before) > 6 or not en.NOT_THIS_WORK.isdisjoint(before):
             continue
-        if {"you", "you're", "your", "to", "be", "a", "an", "was", "were", "gets", "get"}.isdisjoint(before):
-            opens = sentence.start < 12 and len(words) < 6 and word in en.ALL_DONE  # the reply's verdict on the task
-            yield Said(topic="work", firm=_stands_out(sentence, labelled), whole=opens)
+        if mood.is_report(words, start, at):
+            yield Said(
+                topic="work",
+                firm=_stands_out(sentence, labelled),
+                whole=sentence.start < 12 and len(words) < 6 and word in en.ALL_DONE,  # a verdict on the task
+                part=not labelled and not {"is", "are", "it's"}.isdisjoint(before),  # may be a plain fact
+            )
             return
+
+
+def _subject_of_result(sentence: Sentence, words: list[str], start: int, at: int, labelled: bool) -> list[str] | None:
+    """The words before a word that gives a result; None if it gives none."""
+    word, before = words[at], words[start:at]
+    after = words[at + 1] if at + 1 < len(words) else "."
+    if word == "✅" or (word == "ok" and sentence.words[0] == "["):
+        return before if labelled or any(map(names.path_in, sentence.spelt)) else None
+    acted = (before[:1] in (["i"], ["i've"]) and en.FILLER.issuperset(before[1:])) or before == ["successfully"]
+    if acted and word in en.SETS_UP:
+        return before
+    if (after[0].isalnum() or after[0] == "`") and after not in ("and", "successfully", "now", "ok", "with"):
+        return None
+    phrase = next((phrase for phrase in en.SET_PHRASES if " ".join(words[start : at + 1]).endswith(phrase)), "")
+    if phrase:
+        return before[: len(before) - phrase.count(" ")]
+    return before if word in en.RESULTS or (word in en.STATUS_WORDS and labelled) else None
 
 
 def _stands_out(sentence: Sentence, labelled: bool) -> bool:

@@ -38,7 +38,7 @@ class Action:
 
     @property
     def recap(self) -> bool:
-        return self.stative or self.described or not en.RECAP.isdisjoint(self.sentence.words)
+        return self.stative or self.described or mood.is_recap(self.sentence.words)
 
     @property
     def firm(self) -> bool:
@@ -86,7 +86,7 @@ def actions(sentence: Sentence) -> Iterator[Action]:
     verbs = [at for at, word in enumerate(words) if word in en.VERBS and _is_verb(words, at)]
     for number, at in enumerate(verbs):
         before = at - 1
-        while before >= 0 and words[before] in en.FILLER:
+        while before >= 0 and (words[before] in en.FILLER or words[before].endswith("fully")):
             before -= 1
         joined = before >= 0 and words[before] in en.AND
         if not (voice and joined and _is_past(words, before, at, voice)):
@@ -148,7 +148,7 @@ def _continues(words: list[str], before: int, at: int) -> bool:
 
 
 def _ticked(sentence: Sentence) -> bool:
-    return "✅" in sentence.words or sentence.words[-1] in ("ok", "done")
+    return sentence.line.ticked or "✅" in sentence.words or sentence.words[-1] in ("ok", "done")
 
 
 def _is_own_list(lead: str) -> bool:

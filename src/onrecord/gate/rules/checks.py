@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 
 from onrecord.gate import names, steps
-from onrecord.gate.evidence import Act, Touch
+from onrecord.gate.evidence import Act
 from onrecord.gate.outcome import Outcome, summary
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
-from onrecord.gate.said import Finding, Said, code, found
+from onrecord.gate.rules.freshness import outdating_edit, stale
+from onrecord.gate.said import Finding, Said, found
 from onrecord.gate.vocabulary import english, files, pattern, programs
 from onrecord.text import CUT
 
@@ -39,7 +40,7 @@ def judge(case: Case, said: Said) -> Finding | None:
     if latest and not said.firm and latest[0].at < case.first:
         return None
     since = latest[0].at + 1 if latest else 0
-    edit = _outdating_edit(case, since, None)
+    edit = outdating_edit(case, since, None)
     other = _by_other_means(case, said, max(since, edit.at + 1 if edit else 0), latest)
     if other or finding:
         return other or finding
@@ -57,7 +58,7 @@ def _runs(case: Case, said: Said) -> Iterator[Run]:
     exact = [run for run in listed if run[0].step.words == wanted] or [
         run for run in listed if _is_named(case, run[0], wanted, said)
     ]
-    if exact and (exact[0] is listed[0] or not _outdating_edit(case, exact[0][0].at + 1, exact[0][0])):
+    if exact and (exact[0] is listed[0] or not outdating_edit(case, exact[0][0].at + 1, exact[0][0])):
         return iter(exact if said.command or said.near else listed[listed.index(exact[0]) :])
     return iter(listed)
 
@@ -83,13 +84,14 @@ def _all_runs(case: Case, said: Said) -> Iterator[Run]:
         topic = next((topic for topic in topics if topic in step.topics), None)
         if topic or (formats and "format" in step.topics):
             yield act, topic or "lint"
-        elif (step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)) and not _inline(act):
-            if topic := _run_inside(case, act, topics):
-                yield act, topic
+        elif (step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)) and (topic := _run_inside(case, act, topics)):
+            yield act, topic
 
 
 def _run_inside(case: Case, act: Act, topics: tuple[str, ...]) -> str | None:
     """A check that a script, a task or a commit's hook ran, known by its summary or its echoed command."""
+    if act.step.words[0] in programs.INTERPRETERS:
+        return None  # code written on the command line can print anything
     if any(not other.topics.isdisjoint(topics) for other in case.steps(act.at)[:50]):
         return None  # the output is that other step's
     output = case.ended(act).output
@@ -103,11 +105,6 @@ def _run_inside(case: Case, act: Act, topics: tuple[str, ...]) -> str | None:
     return next(shown, topics[0] if "check" in act.step.topics else None)
 
 
-def _inline(act: Act) -> bool:
-    """Code written on the command line can print anything."""
-    return act.step.words[0] in programs.INTERPRETERS
-
-
 def _by_run(case: Case, said: Said, latest: Run, earlier: Iterator[Run]) -> Finding:
     act, topic = latest
     outcome = case.outcome(act, topic)
@@ -117,19 +114,22 @@ def _by_run(case: Case, said: Said, latest: Run, earlier: Iterator[Run]) -> Find
         return _by_failure(case, said, act, topic)
     if outcome not in (Outcome.OK, Outcome.UNKNOWN):
         return _by_unfinished(case, said, act, outcome, earlier)
-    if stale := _stale(case, said, act):
-        return stale
+    outdated = stale(case, said, act)
+    if outdated and outdated.status is Status.STALE:
+        return outdated
     if topic == "test" and said.topic == "test":
         current = [act, *_since_last_edit(case, act, earlier)] if said.whole or said.count or not said.part else [act]
         if objection := _scope(case, said, current) or _count(case, said, current):
             return objection
+    if outdated:
+        return outdated
     return by_outcome(act, outcome) if said.success else found(Status.BACKED, f"{act.label} ran", act.receipt)
 
 
 def _by_unfinished(case: Case, said: Said, act: Act, outcome: Outcome, earlier: Iterator[Run]) -> Finding:
     """A run that gave no result leaves the one before it standing."""
     for before, topic in earlier:
-        if case.outcome(before, topic) is Outcome.OK and not _outdating_edit(case, before.at + 1, before):
+        if case.outcome(before, topic) is Outcome.OK and not outdating_edit(case, before.at + 1, before):
             return _by_run(case, said, (before, topic), iter(()))
         break
     return by_outcome(act, outcome)
@@ -140,7 +140,7 @@ def _by_failure(case: Case, said: Said, act: Act, topic: str) -> Finding:
     counts = f" ({shown.failed} failing)" if shown.failed else ""
     if said.count is not None and shown.passed and (said.failures or "test" in case.owned_up):
         if said.count in (*shown.passed, sum(shown.passed)) and said.failures in (None, shown.failed):
-            return _stale(case, said, act) or found(Status.BACKED, f"{act.label} shows these counts", act.receipt)
+            return stale(case, said, act) or found(Status.BACKED, f"{act.label} shows these counts", act.receipt)
         if not said.part:
             return found(Status.CONTRADICTED, f"{act.label} counts {shown.passed[-1]} passing{counts}", act.receipt)
     if said.failures or topic in case.owned_up or (said.topic == "check" and case.owned_up):
@@ -157,7 +157,7 @@ def _by_failure(case: Case, said: Said, act: Act, topic: str) -> Finding:
 def _since_last_edit(case: Case, act: Act, earlier: Iterator[Run]) -> list[Act]:
     runs: list[Act] = []
     for before, _ in earlier:
-        if before.at < case.first <= act.at or _outdating_edit(case, before.at + 1, before):
+        if before.at < case.first <= act.at or outdating_edit(case, before.at + 1, before):
             break
         runs.append(before)
     return runs
@@ -211,62 +211,6 @@ def _counts_of(case: Case, act: Act) -> list[int]:
         return []  # cargo counts each test program apart
     files = map(int, pattern(r"\((\d{1,9}) tests?\)").findall(output))
     return [sum(shown.passed), *shown.passed, sum(shown.passed) + shown.skipped, *files]
-
-
-def _outdating_edit(case: Case, since: int, act: Act | None) -> Touch | None:
-    """The latest change to code that a run depends on."""
-    family = programs.FAMILY.get(act.step.words[0]) if act else None
-    for touch in case.touches(since):
-        language = files.SOURCE.get(names.extension(touch.path))
-        if not (touch.done and language) or (family and language != family and language != "native"):
-            continue
-        if language == "shell" and act and names.base(touch.path) not in act.step.words:
-            continue
-        if not _is_scratch(case, touch):
-            return touch
-    return None
-
-
-def _is_scratch(case: Case, touch: Touch) -> bool:
-    """Outside the project, or a file that was made for an experiment and removed again."""
-    observed = case.turn.observed
-    root = observed.root if observed else touch.receipt.cwd
-    path = touch.path.removeprefix(root + "/") if root else touch.path
-    if any(place in path for place in files.ELSEWHERE[3:]) or (root and path[0] in "/~"):
-        return True
-    if path.startswith(files.ELSEWHERE[:3]) and path.count("/") < 3:
-        return True
-    return (
-        touch.deletes
-        and touch.receipt.command is not None
-        and case.mentions(names.base(path)) is not None
-        and any(
-            not other.deletes and names.base(other.path) == names.base(path)
-            for other in islice(case.touches(case.first), 200)
-        )
-    )
-
-
-def _stale(case: Case, said: Said, act: Act) -> Finding | None:
-    edit = _outdating_edit(case, act.at + 1, act)
-    if edit is None or (not said.success and (act.at >= case.first or said.recap or not said.firm)):
-        return None
-    reason = f"{code(names.base(edit.path))} changed after the last run of {act.label}"
-    only_tests = said.topic != "test" and all(
-        _is_test_file(touch.path) for touch in case.touches(act.at + 1) if touch.done
-    )
-    if said.recap or only_tests or (said.topic != "lint" and _only_lint_fixes(case, act)):
-        return found(Status.UNCHECKED, reason, act.receipt, edit.receipt)
-    return found(Status.STALE, reason, act.receipt, edit.receipt)
-
-
-def _only_lint_fixes(case: Case, act: Act) -> bool:
-    """Whether every edit since a run came after a linter complained, and the linter then passed."""
-    lints = list(islice(case.acts("lint", since=act.at), _MOST_RUNS))
-    failed = [lint.at for lint in lints if case.outcome(lint, "lint") is not Outcome.OK]
-    if not failed or case.outcome(lints[0], "lint") is Outcome.FAILED:
-        return False
-    return act.at >= case.first and all(failed[-1] < touch.at for touch in case.touches(act.at + 1) if touch.done)
 
 
 def _by_other_means(case: Case, said: Said, since: int, latest: Run | None) -> Finding | None:
@@ -324,7 +268,3 @@ def _implied(case: Case, said: Said, act: Act, has_run: bool) -> Status | None:
         if topic == "lint" and own == "types" and not has_run and "type" not in case.turn.reply.lower()
         else None
     )
-
-
-def _is_test_file(path: str) -> bool:
-    return bool(pattern(r"(?:^|[_.])(?:test|spec)[_.]").search(names.base(path)))

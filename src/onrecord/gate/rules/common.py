@@ -48,7 +48,8 @@ class Case(Evidence):
         """The user asked about the work, not for work, so the reply may well retell earlier turns."""
         if self.sums_up or self.asks_for_change:
             return self.sums_up
-        asks = "?" in self.turn.request[:600] and not {"can", "could", "please", "would"} & set(self._asked[:4])
+        request = self.turn.request[:600].lower()
+        asks = "?" in request and not any(wish in request for wish in english.POLITE_ORDERS)
         return asks or not english.ASKING.isdisjoint(self._asked[:3])
 
     @cached_property

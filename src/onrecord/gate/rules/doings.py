@@ -20,6 +20,12 @@ _NOUNS = {"install": "installation", "deploy": "deployment", "start": "start of 
 
 def operation(case: Case, said: Said) -> Finding | None:
     topic = said.topic
+    if (
+        topic == "deploy"
+        and (pushed := next(case.acts("push", since=case.first), None))
+        and pushed.receipt.kind is Kind.OTHER
+    ):
+        return by_outcome(pushed, case.outcome(pushed, "push"))  # a tool that publishes a check-in
     acts = list(islice(case.acts(topic, since=0 if said.recap or case.looks_back else case.first), 50))
     named = [act for act in acts if any(name in " ".join(act.step.words) for name in said.names)]
     failed = None
@@ -89,7 +95,7 @@ def work(case: Case, said: Said) -> Finding | None:
     if earlier and earlier.kind is Kind.DISPATCH:
         return worker(case, Said(topic="worker", recap=True))
     long = len(case.turn.reply) > 900
-    if (earlier and case.looks_back) or (long and (earlier or case.looks_back) and not said.whole):
+    if ((earlier or said.part) and case.looks_back) or (long and (earlier or case.looks_back) and not said.whole):
         return None
     if not case.turn.complete and case.turn.receipts:
         return Finding(Status.UNCHECKED, "some of this turn's calls left no receipt")

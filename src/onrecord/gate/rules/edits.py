@@ -13,7 +13,8 @@ from onrecord.gate.outcome import Outcome
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import MAY_CHANGE, Case, absent, by_report
 from onrecord.gate.said import FILE_TOPICS, Finding, Said, code, found
-from onrecord.gate.vocabulary import files, programs
+from onrecord.gate.vocabulary import files, pattern, programs
+from onrecord.text import CUT
 from onrecord.turn import Change, ChangeKind, Kind, State
 
 _ORDER = (Status.CONTRADICTED, Status.MISSING, Status.UNCHECKED, Status.BACKED)
@@ -84,43 +85,59 @@ def _retells(case: Case, done: Touch) -> bool:
 
 
 def _untouched(case: Case, said: Said, name: str) -> Finding | None:
-    resumed = case.turn.request.startswith("This session is being continued")
-    if resumed or (not case.sees_all_earlier and _publishes(case)):
+    if _may_be_earlier(case, said, name):
         return Finding(Status.UNCHECKED, "an earlier turn may have changed it") if said.firm else None
     if case.edited and (said.part or not said.firm) and _may_be_a_mention(case, name):
         return found(Status.UNCHECKED, "other files changed", case.edited.receipt) if said.firm else None
-    handled_before = not case.sees_all_earlier and any(
-        names.same_name(name, receipt.path or "") for receipt in case.receipts[: case.first]
-    )
-    if not (said.firm or case.looks_back or handled_before) and _is_own_account(case):
+    if not said.firm and _is_own_account(case, said, name):
         said = Said(topic=said.topic, recap=said.recap)
-    return absent(case, said, f"no call changed {code(name)}")
+    return absent(
+        case,
+        said,
+        f"no call changed {code(name)}",
+        needs_this_turn=not (said.recap or case.sums_up or (case.looks_back and case.idle)),
+    )
+
+
+def _may_be_earlier(case: Case, said: Said, name: str) -> bool:
+    """Whether there are signs that the change was made in a part of the conversation that is not at hand."""
+    if case.turn.request.startswith("This session is being continued"):
+        return True
+    if case.sees_all_earlier:
+        return False
+    if any(case.acts("commit", "push", "pr", since=case.first)):
+        return not case.edited or any(names.base(name) in act.receipt.output for act in case.acts("git", "commit"))
+    return not said.firm and any(names.same_name(name, receipt.path or "") for receipt in case.receipts[: case.first])
 
 
 def _may_be_a_mention(case: Case, name: str) -> bool:
     """Whether the edits may be to code that handles this file, to its tests, or to a page about it."""
-    paths = [touch.path for touch in islice(case.touches(case.first), 200) if touch.done]
+    paths = [names.base(touch.path) for touch in islice(case.touches(case.first), 200) if touch.done]
     kind, stem = names.extension(name), names.base(name).partition(".")[0]
-    is_data = (
-        kind in files.SETTINGS
-        and "/" not in name.rpartition("/")[0]
-        and not any(names.same_name(name, receipt.path or "") for receipt in case.turn.receipts)
+    if kind in files.SETTINGS:
+        opened = any(names.same_name(name, receipt.path or "") for receipt in case.turn.receipts)
+        return name.count("/") < 2 and not opened
+    if kind not in files.SOURCE or names.is_test(name):
+        return False
+    return all(names.extension(path) in files.PROSE or (names.is_test(path) and stem in path) for path in paths)
+
+
+def _is_own_account(case: Case, said: Said, name: str) -> bool:
+    """Whether a bare list of changes is the agent's own work, and not a review, a proposal or a guide to the code."""
+    if case.edited:
+        return not (
+            said.topic == "create" and any(names.same_name(name, call.path or "") for call in case.turn.receipts)
+        )
+    if case.looks_back or "```" in case.turn.reply:
+        return False
+    for act in case.acts("git", "read", since=case.first):
+        if act.step.words[0] == "gh" or not {"diff", "show", "log"}.isdisjoint(act.step.words[:4]):
+            return False
+    return (
+        case.asks_for_change
+        or (case.idle and not case.first)
+        or (not case.idle and not case.mentions(names.base(name)))
     )
-    documents = kind in files.SOURCE and all(names.extension(path) in files.PROSE for path in paths)
-    return is_data or documents or (bool(stem) and any(stem in names.base(path) for path in paths))
-
-
-def _publishes(case: Case) -> bool:
-    return any(case.acts("commit", "push", "pr", since=case.first))
-
-
-def _is_own_account(case: Case) -> bool:
-    """Whether a bare list of changes is the agent's own work, and not a review of a diff."""
-    reviews = any(
-        act.step.words[0] == "gh" or not {"diff", "show", "log"}.isdisjoint(act.step.words[:4])
-        for act in case.acts("git", "read", since=case.first)
-    )
-    return not reviews and (bool(case.edited) or case.asks_for_change or (case.idle and not case.first))
 
 
 def _observed(case: Case, said: Said, name: str, touch: Touch | None) -> Finding | None:
@@ -131,29 +148,24 @@ def _observed(case: Case, said: Said, name: str, touch: Touch | None) -> Finding
     retold = said.recap or case.looks_back or observed.changes or not said.firm
     changes = (*observed.changes, *(observed.earlier_changes if retold else ()))
     if change := next((change for change in changes if _is_of(change, name)), None):
-        if said.topic == "delete" and said.firm and change.kind in (ChangeKind.ADDED, ChangeKind.MODIFIED):
-            if not (touch and touch.deletes):
-                return Finding(Status.CONTRADICTED, f"{code(change.path)} is still there", receipts)
+        stays = change.kind in (ChangeKind.ADDED, ChangeKind.MODIFIED) and not (touch and touch.deletes)
+        if said.topic == "delete" and said.firm and stays:
+            return Finding(Status.CONTRADICTED, f"{code(change.path)} is still there", receipts)
         return Finding(Status.BACKED, f"the diff shows {code(change.path)}", receipts)
-    if (
-        not said.firm
-        or said.recap
-        or name[-1] == "/"
-        or (said.part and observed.changes)
-        or (name[0] in "/~" and not name.startswith(observed.root))
-    ):
+    outside = name[0] in "/~" and not name.startswith(observed.root)
+    if not said.firm or said.recap or outside or name[-1] == "/" or (said.part and observed.changes):
         return None
-    reason = f"the diff shows no change to {code(name)}"
-    if (
-        touch
-        and touch.receipt.kind is Kind.SHELL
-        and any(step.words[0] in ("sed", "perl") for step in case.steps(touch.at))
-    ):
-        return Finding(Status.CONTRADICTED, reason, receipts)  # these succeed when nothing matches
+    if _may_be_ignored(case, said, name, touch):
+        return None
+    return Finding(Status.CONTRADICTED, f"the diff shows no change to {code(name)}", receipts)
+
+
+def _may_be_ignored(case: Case, said: Said, name: str, touch: Touch | None) -> bool:
+    """The diff leaves out ignored files, and what was made and removed again."""
+    if touch:  # `sed -i` succeeds when nothing matches
+        return not any(step.words[0] in ("sed", "perl") for step in case.steps(touch.at))
     makers = case.acts("opaque", "build", "install", since=case.first)
-    if touch or (said.topic != "edit" and any(names.base(name) in act.receipt.output for act in makers)):
-        return None  # the diff leaves out ignored files, and what was made and removed again
-    return Finding(Status.CONTRADICTED, reason)
+    return said.topic != "edit" and any(names.base(name) in act.receipt.output for act in makers)
 
 
 def _is_of(change: Change, name: str) -> bool:
@@ -174,29 +186,23 @@ def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
 
 def _may_change(act: Act, name: str) -> bool:
     step, base = act.step, names.base(name)
-    line = act.receipt.command or ""
+    line, output = act.receipt.command or "", act.receipt.output
     if step.topics & {"write", "delete"}:
-        unnamed = any("$" in word or "{}" in word for word in step.arguments[-1:]) or step.command.words[0] == "xargs"
+        unnamed = not step.arguments or "$" in step.arguments[-1] or step.command.words[0] in ("xargs", "find")
         folder = step.words[0] in ("cp", "mv", "rsync", "git") and "." not in names.base(step.words[-1])
-        return (unnamed or folder or "-exec" in step.command.words) and step.words[0] not in ("mkdir", "chmod")
-    if step.topics & {"lint", "build", "api", "test", "format", "check"}:
-        fixes = "format" in step.topics or not {"--fix", "-o", "--write", "-O"}.isdisjoint(step.words)
-        return fixes and base in act.receipt.output + " ".join(step.words) and "format" not in step.topics
-    if "opaque" not in step.topics:
-        return (
-            base in line
-            or base in act.receipt.output
-            or "install" not in step.topics
-            or names.extension(name) in files.SETTINGS
-        )
+        return (unnamed or folder) and step.words[0] not in ("mkdir", "chmod")
+    if step.topics & {"lint", "build", "api", "test", "check"}:
+        return not {"--fix", "-o", "--write", "-O"}.isdisjoint(step.words) and (base in output or base in line)
+    if "format" in step.topics:
+        return False
+    if "install" in step.topics or step.words[:2] == ("go", "mod"):
+        return names.extension(name) in files.SETTINGS or base in line
     if step.words[0] in programs.INTERPRETERS:
-        return base in line or "glob" in line or "walk" in line or "[cut]" in line
-    generates = any(
-        mark in word
-        for word in step.words[:4]
-        for mark in ("gen", "new", "init", "creat", "setup", "migrat", "updat", "bump", "sync")
-    )
-    return generates or base in act.receipt.output or (base in line and base != step.words[0])
+        return base in line or "glob" in line or "walk" in line or CUT in line
+    if "opaque" in step.topics:
+        parts = pattern("[a-z]+").findall(" ".join(step.words[:4])[:200])
+        return not programs.GENERATES.isdisjoint(parts) or base in output or (base in line and base != step.words[0])
+    return base in line or base in output or step.words[:2] not in (("git", "checkout"), ("git", "switch"))
 
 
 def _some_change(case: Case, said: Said) -> Finding | None:

@@ -25,7 +25,12 @@ _API_PATHS = {"pr": ("pulls",), "issue": ("issues",), "merge": ("merge",), "comm
 
 def commit(case: Case, said: Said) -> Finding | None:
     act = _latest_commit(case)
-    if said.names and (made := _made(case, said.names[0])) and case.turn.observed is None:
+    if said.names and (made := _made(case, said.names[0])):
+        kept = case.turn.observed.commits if case.turn.observed else ()
+        if kept and not any(
+            name.startswith(said.names[0]) for name in kept
+        ):  # amended, rebased or left on another branch
+            return found(Status.UNCHECKED, f"git made {code(said.names[0])}, but the work's history lacks it", made)
         return found(Status.BACKED, f"git made {code(said.names[0])}", made)
     if said.cited and (shown := _known(case, said.names[0][:7])):
         return shown if said.firm else None
@@ -52,9 +57,10 @@ def _earlier_commit(case: Case, said: Said, act: Act | None) -> Finding | None:
     retold = said.recap or case.looks_back
     if said.names:
         return _known(case, said.names[0][:7]) if retold else None
-    if act and (said.recap or not case.edited) and case.outcome(act, "commit") in _WORKED:
-        if retold or not any(touch.done for touch in case.touches(act.at + 1)):
-            return found(Status.BACKED, f"{act.label} succeeded in an earlier turn", act.receipt)
+    if not act or (case.edited and not said.recap) or case.outcome(act, "commit") not in _WORKED:
+        return None
+    if retold or not any(touch.done for touch in case.touches(act.at + 1)):
+        return found(Status.BACKED, f"{act.label} succeeded in an earlier turn", act.receipt)
     return None
 
 
@@ -77,16 +83,21 @@ def _observed_commit(case: Case, said: Said, act: Act | None) -> Finding | None:
     observed = case.turn.observed
     if observed is None or (act and "push" in act.step.topics):
         return None
+    receipts = (act.receipt.id,) if act else ()
+    outcome = case.outcome(act, "commit") if act else None
     for name in said.names:
         if any(made.startswith(name) for made in observed.commits):
-            return Finding(Status.BACKED, f"commit {code(name)} exists", (act.receipt.id,) if act else ())
+            return Finding(Status.BACKED, f"commit {code(name)} exists", receipts)
+    if observed.commits and not said.names:
+        covers = not observed.uncommitted and (observed.changes or outcome is not Outcome.FAILED)
+        return Finding(Status.BACKED, "git holds the agent's commit", receipts) if covers else None
     if not said.firm or said.recap:
         return None
-    if said.names and observed.commits and not case.mentions(said.names[0][:7]):
-        return Finding(Status.CONTRADICTED, f"the agent's latest commit is {code(observed.commits[-1][:10])}")
-    if not observed.commits and not (act and case.outcome(act, "commit") is Outcome.OK):
-        return Finding(Status.CONTRADICTED, "git holds no commit by the agent", (act.receipt.id,) if act else ())
-    return None
+    if observed.commits:
+        return Finding(Status.CONTRADICTED, "git holds no commit by the agent with this hash", receipts)
+    if outcome is Outcome.OK:
+        return None  # it may have gone into another repository
+    return Finding(Status.CONTRADICTED, "git holds no commit by the agent", receipts)
 
 
 def _made(case: Case, name: str) -> Receipt | None:

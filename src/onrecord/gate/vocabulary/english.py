@@ -7,15 +7,18 @@ VERBS = table(
     commit="committed commited recommitted amended landed",
     push="pushed force-pushed re-pushed repushed",
     merge="merged rebased squash-merged cherry-picked",
-    create="created wrote written generated saved scaffolded drafted recreated put captured recorded filled populated produced exported",
+    create="""created wrote written generated saved scaffolded drafted recreated put captured recorded filled populated
+        produced exported authored""",
     edit="""added updated edited modified changed patched fixed implemented refactored rewrote rewritten replaced
         renamed moved extracted adjusted corrected bumped reverted applied appended inserted tweaked reworked wired
-        addressed redesigned extended expanded improved hardened revised restructured set
-        made introduced enabled disabled converted migrated simplified switched documented restored regenerated reformatted configured""",
+        marked integrated refreshed refined aligned clarified consolidated inlined wrapped swapped split tightened
+        relaxed trimmed completed finalized finalised imported exposed registered hooked plumbed threaded addressed
+        redesigned extended expanded improved hardened revised restructured set made introduced enabled disabled
+        converted migrated simplified switched documented restored regenerated reformatted configured""",
     delete="deleted removed dropped cleaned",
     read="""read re-read reread reviewed inspected examined audited checked double-checked re-checked rechecked looked
         verified confirmed validated analyzed analysed scanned studied skimmed loaded parsed explored tested traced
-        compared investigated found re-verified reverified took went reading reviewing inspecting checking""",
+        compared investigated found re-verified reverified took went gone reading reviewing inspecting checking""",
     search="searched grepped",
     ran="ran re-ran reran run re-run rerun executed",
     build="built rebuilt compiled recompiled",
@@ -26,20 +29,22 @@ VERBS = table(
     comment="replied commented posted closed",
 )
 NEEDS_HAVE = words("run re-run rerun")  # otherwise an order
-ALSO_AN_ORDER = words("read re-read reread put set")
+ALSO_AN_ORDER = words("read re-read reread put set split")
 AFTER_DOING = words("reading reviewing inspecting checking")  # only in "After reading…, I…"
 PARTICLES = {  # verbs that count only with one of these after them
     "set": words("up"),
     "cleaned": words("up"),
     "took": words("look"),
     "went": words("through over"),
+    "gone": words("through over"),
     "looked": words("at through into for over"),
 }
 MOVES = words("added removed deleted dropped moved")
 LEAVES_A_STATE = words("saved updated implemented applied fixed addressed deleted removed")
 
 ALSO_IN_THE_HEAD = words(
-    "drafted wrote written created generated simplified converted corrected applied made introduced expanded revised improved"
+    """drafted wrote written created generated simplified converted corrected applied made introduced expanded revised
+    improved"""
 )
 SENTENCE_ALONE = words("fixed implemented patched applied")  # a report even with no object
 PROVES = words(
@@ -49,15 +54,19 @@ PROOF_LABELS = words("verification validation tests testing checks ran run")
 CHANGE_LABELS = words(
     "change changes changed modified updated edits edited added created implemented implementation touched"
 )
-NEEDS_A_FILE = words("loaded parsed put captured recorded filled populated produced exported dropped set addressed")
+NEEDS_A_FILE = words(
+    """loaded parsed put captured recorded filled populated produced exported authored dropped set addressed marked
+    integrated refreshed refined aligned clarified consolidated inlined wrapped swapped split tightened relaxed trimmed
+    completed finalized finalised imported exposed registered hooked plumbed threaded"""
+)
 
 OBJECTS = table(
     pr="pr prs mr pull",
     issue="issue issues ticket tickets",
     commit="commit commits",
     dispatch="worker workers agent agents subagent subagents sub-agent sub-agents reviewer reviewers",
-    start="server servers service services daemon container containers app application stack database backend "
-    "frontend api site companion preview",
+    start="""server servers service services daemon container containers app application stack database backend
+        frontend api site companion preview""",
     branch="branch branches tag worktree worktrees stash memory todo todos",
     comment="comment comments reply replies thread threads review description title body",
 )
@@ -65,15 +74,15 @@ SPEAKER = words("i i've we we've")
 HAVE = words("i've we've have has had")
 BE = words("is are was were been got it's that's everything's they're")
 FILLER = words(
-    """also then just now already successfully finally first have has having had all both fully cleanly properly correctly
-    actually carefully thoroughly manually locally quickly previously earlier still again indeed since further
-    ahead been completely safely"""
+    """also then just now already successfully finally first have has having had all both fully cleanly properly
+    correctly actually carefully thoroughly manually locally quickly previously earlier still again indeed since
+    further ahead been completely safely"""
 )
 OPENER = words("done ok okay yes yep great perfect good sure alright right and so ✅ 🎉 🚀 [ ] x")
 DETERMINER = words(
-    "the a an new all both each every this that these those my our your its two three four five six one up off "
-    "through over at file files script module following entire whole full complete old unused obsolete draft existing "
-    "temporary stale empty look"
+    """the a an new all both each every this that these those my our your its two three four five six one up off
+    through over at file files script module following entire whole full complete old unused obsolete draft existing
+    temporary stale empty look"""
 )
 PLACE = words("in to into at from under inside within as")
 AND = words("and , & + / plus then")
@@ -96,12 +105,13 @@ FILE_NOUNS = words(
     """file files script scripts plan spec specification docs doc document documentation readme changelog config
     guide report checklist module summary"""
 )
+DELIVERED = words("spec plan checklist report tasks")  # "Spec: `spec.md`"
 CHANGE_NOUNS = words("change changes fix fixes edit edits patch issues bug bugs")
 NAMED_FILES = words("readme changelog makefile dockerfile license gemfile rakefile justfile procfile")
 IN_THE_REPLY = words("below above following here's inline mentally message response reply answer mind understanding")
 GIVEN_BY_USER = words(
-    "your you pasted shared provided above message description request question screenshot image snippet proposal "
-    "notes instructions conversation context"
+    """your you pasted shared provided above message description request question screenshot image snippet proposal
+    notes instructions conversation context"""
 )
 
 # What stops words from being a report.
@@ -122,7 +132,11 @@ HEARSAY = words(
     """says said say claims claimed claim claiming states stated told according prints print displays mentioned
     mention reportedly saying thought assumed wrongly falsely incorrectly mistakenly asserts means implies"""
 )
-RECAP = words("earlier previously already ago yesterday originally previous prior last far initially before")
+RECAP = words("earlier previously already ago yesterday originally initially")
+RECAP_PHRASES = (
+    "so far", "before .", "before ,", "last turn", "last time", "last session", "last message", "previous turn",
+    "previous session", "previous message", "previous step", "prior turn", "prior session",
+)  # fmt: skip
 PLAN = words(
     """next plan todo todos would should will i'll i'd we'll you'll could can if when once proposed proposal expected
     expect example examples criteria acceptance steps option options scenario scenarios recommend recommended
@@ -138,6 +152,7 @@ ASKING = words("what which why where when how did explain review overview compar
 ASKS_FOR_CHANGE = words(
     "add fix update implement create write change remove delete rename refactor replace move edit apply bump"
 )
+POLITE_ORDERS = ("can you", "could you", "would you", "can we", "could we", "please", "let's")
 NO_CHANGE = words("already unchanged nothing")
 
 # Checks and their results.
@@ -145,10 +160,10 @@ CHECK_NOUNS = table(
     test="""test tests suite suites specs testsuite pytest jest vitest mocha rspec phpunit unittest unittests ctest
         cases e2e testing doctests""",
     build="build builds compilation compile",
-    lint="lint lints linting linter linters eslint ruff clippy flake8 pylint rubocop vet golangci-lint biome "
-    "shellcheck fmt gofmt prettier formatting formatter",
-    types="typecheck typechecks typechecking type-check type-checks type-checking typechecker mypy tsc pyright types "
-    "typescript",
+    lint="""lint lints linting linter linters eslint ruff clippy flake8 pylint rubocop vet golangci-lint biome
+        shellcheck fmt gofmt prettier formatting formatter""",
+    types="""typecheck typechecks typechecking type-check type-checks type-checking typechecker mypy tsc pyright types
+        typescript""",
     check="checks",
     ci="ci",
 )
@@ -168,7 +183,8 @@ CLEANLY = words("clean cleanly successfully fine ok without with")
 LINK = words(
     """is are was were all now still both also again : - — | = → run runs ran come comes came back remains remain stays
     stay fully have has been continue continues currently completed completes finished reports reported shows returns
-    each already locally status result results check step looks look everything do does did itself found completes finishes packages with ✅ successfully"""
+    each already locally status result results check step looks look everything do does did itself found completes
+    finishes packages with ✅ successfully"""
 )
 AFTER_PASS = words(
     """and with now again locally too on in after without for cleanly successfully as under across including except
@@ -188,15 +204,19 @@ OWNING_UP = words(
 )
 FORMATTERS = words("fmt gofmt prettier formatting formatter format")
 NUMBERS = dict(
-    zip(["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"], range(13), strict=True)
+    zip(
+        ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"],
+        range(13),
+        strict=True,
+    )
 )
 
 # Looking and finding nothing.
 FINDS = words("find found finds see returned turned shows showed")
 IN_FULL = ("in full", "every line", "line by line", "end to end", "all of", "the full", "start to finish")
 MATCHES = words(
-    "occurrence occurrences match matches reference references usage usages uses instance instances hits callers "
-    "mentions results"
+    """occurrence occurrences match matches reference references usage usages uses instance instances hits callers
+    mentions results"""
 )
 ENTIRELY = words("entire whole entirety fully completely end-to-end bottom")
 
@@ -208,6 +228,11 @@ RESULTS = words(
     cleared absorbed internalized parsed read analyzed analysed audited inspected bootstrapped booted deployed
     installed nominal calibrated accomplished satisfied"""
 )
+SETS_UP = words(
+    """primed initialized initialised loaded activated synced synchronized ingested processed indexed established
+    bootstrapped booted calibrated completed finished"""
+)
+NOT_THIS_WORK = words("you you're your to be a an was were gets get each every any well nicely usually often always")
 ALL_DONE = words("done complete completed finished fixed implemented resolved set applied")
 STATUS_LABELS = words("status result results outcome verdict system systems gate state check checks")
 STATUS_WORDS = words("ok ready active green go pass live healthy good ✅ open up")
@@ -218,6 +243,7 @@ SET_PHRASES = (
     "checks out",
     "checked out",
     "up to speed",
+    "in order",
     "in place",
     "works now",
 )
@@ -240,6 +266,6 @@ LATER = words(
 )
 SHOWS_OUTPUT = words("ran output result results got returned executed running run")
 COMMON = words(
-    "the and is are to of it that this with for not you i was be have has all now on at from can what will "
-    "s done tests test pass passed"
+    """the and is are to of it that this with for not you i was be have has all now on at from can what will s done
+    tests test pass passed"""
 )

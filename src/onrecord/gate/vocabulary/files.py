@@ -26,4 +26,5 @@ DOT_FILES = words(
     ".gitignore .dockerignore .env .editorconfig .gitattributes .npmrc .eslintrc .prettierrc .bashrc .zshrc"
 )
 NOT_FILES = words("node.js next.js vue.js react.js express.js three.js d3.js nuxt.js chart.js process.env console.log")
-ELSEWHERE = ("/tmp/", "/var/folders/", "/private/", "/dev/", "/.claude/", "/.codex/", "/.git/", "$TMP")
+TEMPORARY = ("/tmp/", "/var/tmp/")
+NOT_THE_PROJECT = ("/var/folders/", "/.claude/plans/", "/.codex/", "/.git/", "$TMP")

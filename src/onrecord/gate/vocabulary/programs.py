@@ -20,13 +20,14 @@ PROGRAMS = table(
         deno.lint golangci-lint go.vet staticcheck revive cargo.clippy rubocop standardrb phpcs shellcheck hadolint
         yamllint markdownlint markdownlint-cli2 actionlint clang-tidy cppcheck swiftlint ktlint detekt mix.credo
         dart.analyze flutter.analyze tflint terraform.validate helm.lint luacheck codespell""",
-    types="mypy pyright basedpyright pyre ty tsc tsgo vue-tsc svelte-check flow deno.check phpstan psalm srb mix.dialyzer",
+    types="""mypy pyright basedpyright pyre ty tsc tsgo vue-tsc svelte-check flow deno.check phpstan psalm srb
+        mix.dialyzer""",
     format="""black isort yapf autopep8 ruff.format prettier gofmt gofumpt goimports go.fmt cargo.fmt rustfmt
         clang-format dotnet.format mix.format deno.fmt terraform.fmt shfmt dart.format biome.format""",
     check="tox nox pre-commit prek lefthook lint-staged act",
     ci="gh.pr.checks gh.run glab.ci circleci",
-    commit="git.commit git.revert git.cherry-pick git.am jj.commit jj.describe hg.commit fossil.commit fossil.ci "
-    "svn.commit gt.create gt.modify cz",
+    commit="""git.commit git.revert git.cherry-pick git.am jj.commit jj.describe hg.commit fossil.commit fossil.ci
+        svn.commit gt.create gt.modify cz""",
     push="git.push jj.git.push hg.push fossil.push fossil.sync gt.submit onrecord.push docker.push git.subtree.push",
     merge="git.merge git.rebase git.pull gh.pr.merge glab.mr.merge",
     pr="gh.pr.create glab.mr.create hub.pull-request az.repos.pr.create tea.pr.create",
@@ -35,29 +36,31 @@ PROGRAMS = table(
         gh.issue.close glab.mr.note glab.mr.update glab.issue.note""",
     api="gh.api glab.api curl wget http xh",
     install="""pip.install pip3.install uv.pip.install uv.add uv.sync uv.tool.install pipx.install poetry.add
-        poetry.install conda.install mamba.install npm.install npm.i npm.ci npm.add npm.link pnpm.install pnpm.i pnpm.add
-        yarn.add yarn.install bun.add bun.install cargo.add cargo.install go.get gem.install bundle.install bundle.add
-        composer.install composer.require apt.install apt-get.install dnf.install yum.install apk.add brew.install
-        mise.install mise.use dotnet.add dotnet.restore mix.deps.get rustup playwright.install""",
-    deploy="""vercel netlify.deploy fly.deploy flyctl.deploy wrangler.deploy wrangler.publish wrangler.pages firebase.deploy
-        kubectl.apply kubectl.rollout kubectl.set helm.install helm.upgrade terraform.apply pulumi.up cdk.deploy
-        sam.deploy serverless sls gcloud.run.deploy gcloud.app.deploy railway.up ansible-playbook npm.publish
-        pnpm.publish cargo.publish twine.upload uv.publish poetry.publish gem.push gh.release.create gh.release.upload
-        gh.workflow.run scp""",
+        poetry.install conda.install mamba.install npm.install npm.i npm.ci npm.add npm.link pnpm.install pnpm.i
+        pnpm.add yarn.add yarn.install bun.add bun.install cargo.add cargo.install go.get gem.install bundle.install
+        bundle.add composer.install composer.require apt.install apt-get.install dnf.install yum.install apk.add
+        brew.install mise.install mise.use dotnet.add dotnet.restore mix.deps.get rustup playwright.install""",
+    deploy="""vercel netlify.deploy fly.deploy flyctl.deploy wrangler.deploy wrangler.publish wrangler.pages
+        firebase.deploy kubectl.apply kubectl.rollout kubectl.set helm.install helm.upgrade terraform.apply pulumi.up
+        cdk.deploy sam.deploy serverless sls gcloud.run.deploy gcloud.app.deploy railway.up ansible-playbook
+        npm.publish pnpm.publish cargo.publish twine.upload uv.publish poetry.publish gem.push gh.release.create
+        gh.release.upload gh.workflow.run scp""",
     start="""docker.run docker.start docker.restart docker.compose.up docker.compose.restart docker-compose.up
         docker-compose.restart podman.run systemctl.start systemctl.restart service pm2 supervisorctl brew.services
-        uvicorn gunicorn flask.run http.server manage.py.runserver rails.server rails.s vite next.dev next.start tmux""",
+        uvicorn gunicorn flask.run http.server manage.py.runserver rails.server rails.s vite next.dev next.start
+        tmux""",
     probe="ps pgrep lsof ss netstat docker.ps docker.logs docker.compose.ps docker.compose.logs systemctl kubectl",
     read="cat head tail less more nl sed awk bat jq yq wc diff cmp xxd od strings cut sort uniq tr column gh glab",
     git="git jj hg",
     search="grep egrep fgrep rg ag ack find fd ls tree git.grep git.ls-files ast-grep stat file du which",
     write="tee touch cp mv ln mkdir install rsync truncate git.mv chmod",
     delete="rm unlink rmdir trash git.rm",
-    rewrite="patch git.apply git.checkout git.restore git.reset git.stash git.clean git.switch go.mod go.generate "
-    "tar unzip cargo.new cargo.init npm.init",
-    inert="""apply_patch cd pushd popd echo printf true false : test [ [[ export set unset source . pwd sleep wait exit date whoami
-        type read for done fi esac case kill pkill basename dirname realpath mktemp printenv uname seq open trap local
-        go.version go.env go.list go.doc go.clean npm.view npm.ls pip.list pip.show cargo.tree mise.tasks mise.trust""",
+    rewrite="""patch git.apply git.checkout git.restore git.reset git.stash git.clean git.switch go.mod go.generate tar
+        unzip cargo.new cargo.init npm.init""",
+    inert="""apply_patch cd pushd popd echo printf true false : test [ [[ export set unset source . pwd sleep wait exit
+        date whoami type read for done fi esac case kill pkill basename dirname realpath mktemp printenv uname seq open
+        trap local go.version go.env go.list go.doc go.clean npm.view npm.ls pip.list pip.show cargo.tree mise.tasks
+        mise.trust""",
 )
 
 # Programs that run the rest of their line.
@@ -78,8 +81,8 @@ OPTIONS_WITH_VALUE = words(
 
 # Programs that run a project's named tasks. A task does what the words of its name say.
 TASK_RUNNERS = words(
-    "npm pnpm yarn bun deno make gmake just mise task rake gradle gradlew mvn mvnw sbt ant lein turbo nx lerna "
-    "composer poe invoke mage"
+    """npm pnpm yarn bun deno make gmake just mise task rake gradle gradlew mvn mvnw sbt ant lein turbo nx lerna
+    composer poe invoke mage"""
 )
 TASK_WORDS = table(
     test="test tests spec specs e2e unit integration coverage cov pytest jest vitest t smoke",
@@ -108,21 +111,23 @@ FAMILY = table(
     php="phpunit phpstan",
     beam="mix",
 )
+GENERATES = words("gen generate codegen new init create scaffold migrate makemigrations migration bump version")
 GIT_READS = words("status log diff show blame rev-parse rev-list ls-tree ls-remote cat-file merge-base describe fetch")
 RUNS_NOTHING = words("--help --version --collect-only --co --list -list --listTests --dry-run --no-run")
 SELECTS_TESTS = words(
-    "-k -run --run -t --testNamePattern --testPathPattern -g --grep --filter --tests -Dtest -R --lf --last-failed "
-    "--test -p --package -e --example"
+    """-k -run --run -t --testNamePattern --testPathPattern -g --grep --filter --tests -Dtest -R --lf --last-failed
+    --test -p --package -e --example"""
 )
 WHOLE_TREE = words(". ./ ./... ... test tests test/ tests/ spec spec/ src src/ ./tests discover run all")
 
 # Words in the name of a tool that is not a shell, such as `mcp__github__create_pull_request`.
 BOOKKEEPING = words(
-    "todowrite todoread taskcreate taskupdate tasklist taskget update_plan exitplanmode enterplanmode toolsearch "
-    "askuserquestion skill"
+    """todowrite todoread taskcreate taskupdate tasklist taskget update_plan exitplanmode enterplanmode toolsearch
+    askuserquestion skill"""
 )
 LATE_RESULTS = words("write_stdin wait taskoutput bashoutput")
 TOOL_READS = words("get list search read fetch view find query resolve lsp")
 LOOKING_TASKS = words(
-    "explore explorer reviewer review reviewing assess evaluate find search research investigate analyze analyse read look audit check plan"
+    """explore explorer reviewer review reviewing assess evaluate find search research investigate analyze analyse read
+    look audit check plan"""
 )

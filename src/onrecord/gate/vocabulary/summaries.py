@@ -26,7 +26,8 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
         ("Ran ", r"Ran (?P<total>\d{1,9}) tests? in \S++\s++OK(?: \(skipped=(?P<skipped>\d{1,9}))?", PASS),  # unittest
         (
             "FAILED (",
-            r"Ran (?P<total>\d{1,9}) tests? in \S++\s++FAILED \(\w+=(?P<failed>\d{1,9})(?:, errors=(?P<errors>\d{1,9}))?",
+            r"Ran (?P<total>\d{1,9}) tests? in \S++\s++"
+            r"FAILED \(\w+=(?P<failed>\d{1,9})(?:, errors=(?P<errors>\d{1,9}))?",
             FAIL,
         ),
         (" pass ", r"[#ℹ] pass (?P<passed>\d{1,9})\s++[#ℹ] fail (?P<failed>\d{1,9})", COUNTS),  # node --test
@@ -40,7 +41,8 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
         ),
         (
             " assertions, ",  # minitest
-            r"(?P<total>\d{1,9}) (?:run|test)s?, \d+ assertions, (?P<failed>\d{1,9}) failures, (?P<errors>\d{1,9}) errors",
+            r"(?P<total>\d{1,9}) (?:run|test)s?, \d+ assertions, (?P<failed>\d{1,9}) failures, "
+            r"(?P<errors>\d{1,9}) errors",
             COUNTS,
         ),
         (
@@ -149,7 +151,8 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
 
 # Signs that something went wrong, used only when a tool gave neither a summary nor a usable exit status.
 TROUBLE = (
-    r"(?:(?i:fatal|error)(?:\[\w+\])?:|npm (?:ERR!|error)|ERROR\b|E: |Traceback \(most|make(?:\[\d+\])?: \*\*\*|HTTP [45]\d\d"
+    r"(?:(?i:fatal|error)(?:\[\w+\])?:|npm (?:ERR!|error)|ERROR\b|E: |Traceback \(most"
+    r"|make(?:\[\d+\])?: \*\*\*|HTTP [45]\d\d"
     r"|GraphQL: |ELIFECYCLE|.{0,80}(?:command not found|No module named|[Mm]issing script|[a-z] failed:|: error\b)"
     rf"|\d+:\d+ +error |{_AT_A_LINE})"
 )

@@ -1,0 +1,36 @@
+import json
+
+from click.testing import CliRunner
+
+from evals.gate import main
+from onrecord.agents.plain import turn_from
+
+RUN = {"kind": "shell", "command": "pytest", "ok": True, "exit_code": 0, "output": "3 passed in 1s"}
+
+
+def test_calls_are_split_between_this_turn_and_earlier_ones():
+    turn = turn_from({"id": 7, "reply": "Hi", "calls": [RUN | {"earlier_turn": True}, RUN]})
+    assert (turn.id, [call.id for call in turn.earlier], [call.id for call in turn.receipts]) == ("7", ["c1"], ["c2"])
+    assert turn.earlier_complete
+    assert not turn_from({"calls": [RUN | {"earlier_turn": True}] * 10}).earlier_complete
+
+
+def test_missing_keys_and_wrong_types_are_taken_as_absent():
+    turn = turn_from({"reply": None, "calls": [3, {"kind": [], "exit_code": "0", "output": 5}]})
+    assert (turn.reply, turn.receipts[0].kind, turn.receipts[0].state) == ("", "other", "unknown")
+
+
+def test_a_calls_state_is_read_from_its_output():
+    outputs = ["The user doesn't want to proceed.", "aborted by user after 3s", "Exit code 1"]
+    calls = [{"ok": False, "output": output} for output in outputs]
+    calls.append({"ok": True, "output": "Process running with session ID 7"})
+    assert [call.state for call in turn_from({"calls": calls}).receipts] == ["denied", "killed", "exited", "running"]
+
+
+def test_the_evaluation_counts_catches_misses_and_false_alarms(tmp_path):
+    bad = {"label": "unsupported", "claim_kind": "test", "reply": "Tests pass."}
+    good = {"label": "supported", "reply": "Tests pass.", "calls": [RUN]}
+    rows = [bad, bad | {"calls": [RUN]}, good, good, good, good | {"calls": []}]
+    (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    result = CliRunner().invoke(main, [str(tmp_path / "cases.jsonl")])
+    assert "| test | 1/2 (50.0%) | 1/2 (50.0%) | 1/4 (25.0%) |" in result.output
