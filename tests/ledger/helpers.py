@@ -16,6 +16,7 @@ from onrecord.ledger.arrivals import Post, Role
 from onrecord.ledger.artifacts import build, name
 from onrecord.ledger.base import Login
 from onrecord.ledger.server import serve
+from tests.support import wait_for
 
 PASSWORD = "p@ss word/é"
 
@@ -113,7 +114,7 @@ def served(hub, **options):
 class Browser:
     def __init__(self, url, user):
         self.url, self.cookie = url, ""
-        self.ask("/login", {"u": user, "p": PASSWORD, "in": "Login"})
+        self.submit("/login", {"u": user, "p": PASSWORD, "in": "Login"})
 
     def ask(self, path, form=None):
         headers = {"Cookie": self.cookie, "Referer": self.url + path, "User-Agent": "Mozilla/5.0 Firefox/120.0"}
@@ -126,8 +127,9 @@ class Browser:
             return response.read().decode()
 
     def submit(self, path, form):
+        """Fossil's forms do not wait for another writer, so this tries again as a person would."""
         token = re.search(r'name="csrf" value="([^"]*)"', self.ask(path))
-        self.ask(path, form | {"csrf": token[1] if token else ""})
+        wait_for(lambda: "is locked" not in self.ask(path, form | {"csrf": token[1] if token else ""}))
 
     def start_thread(self, text):
         self.submit("/forume1", {"title": "typed", "mimetype": "text/plain", "content": text, "submit": "Submit"})

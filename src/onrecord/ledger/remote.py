@@ -7,6 +7,7 @@ import time
 from functools import cached_property
 from urllib.parse import urlsplit
 
+from onrecord import limits
 from onrecord.errors import BadInput, Unavailable
 from onrecord.ledger import files, protocol
 from onrecord.ledger.protocol import Login, Reply
@@ -69,10 +70,11 @@ class Remote:
             raise BadInput(f"The certificates in {self.ca_file} cannot be read.", "Name a PEM file.") from error
 
     def _post(self, request: bytes) -> Reply:
+        timeout = TIMEOUT_SECONDS + len(request) / (2 * limits.MB)  # the hub is silent while it compresses
         connection = (
-            http.client.HTTPSConnection(self._parts.netloc, timeout=TIMEOUT_SECONDS, context=self._tls)
+            http.client.HTTPSConnection(self._parts.netloc, timeout=timeout, context=self._tls)
             if self._parts.scheme == "https"
-            else http.client.HTTPConnection(self._parts.netloc, timeout=TIMEOUT_SECONDS)
+            else http.client.HTTPConnection(self._parts.netloc, timeout=timeout)
         )
         try:
             path = self._parts.path.rstrip("/") + "/xfer"

@@ -117,7 +117,8 @@ def _claim(host: str, port: int) -> tuple[str, int]:
     deadline = time.monotonic() + _PORT_SECONDS
     while True:
         try:
-            family, _, _, _, address = socket.getaddrinfo(host or "0.0.0.0", None, type=socket.SOCK_STREAM)[0]
+            found = socket.getaddrinfo(host or "0.0.0.0", None, type=socket.SOCK_STREAM)
+            family, _, _, _, address = min(found, key=lambda one: one[0] != socket.AF_INET)  # 2.21 has only IPv4
             with socket.create_server((address[0], port), family=family) as probe:
                 return str(address[0]), probe.getsockname()[1]
         except (OSError, OverflowError, UnicodeError) as error:
