@@ -119,7 +119,7 @@ def _destination(head: wire.Head) -> tuple[str, int, str | None]:
     method, target, _ = head.start
     if method == "CONNECT" and (found := hosts.split(target)):
         return found[0], found[1] or 443, None
-    url = re.fullmatch(r"http://([^/?#]*)/?(.*)", target, re.IGNORECASE)
+    url = re.fullmatch(r"http://(?:[^/?#@]*@)?([^/?#@]*)(?![^/?#])/?(.*)", target, re.IGNORECASE)
     if url and (found := hosts.split(url[1])):
         return found[0], found[1] or 80, "/" + url[2]
     raise wire.Malformed("a proxy takes CONNECT HOST:PORT or an http:// URL")
