@@ -62,6 +62,7 @@ def test_a_moved_function_leaves_only_imports_from_its_old_home():
         LOAD + "load_user(1)\n",
         "from flask_login import load_user\nload_user(1)\n",
         "def f(load_user):\n    return load_user(1)\n",
+        "def f(\n    a, load_user, b,\n):\n    return load_user(1)\n",
         "import vendor\nvendor.load_user(1)\n",
     ],
 )

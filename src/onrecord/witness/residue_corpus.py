@@ -121,6 +121,10 @@ class Source:
         return tuple(found)
 
     @cached_property
+    def heading_lines(self) -> frozenset[int]:
+        return frozenset(heading.line for heading in self.headings)
+
+    @cached_property
     def past(self) -> frozenset[int]:
         """The lines under a heading such as "Changelog" or "Upgrading", or under a note on a version."""
         found = set(_indented(self.lines, _OPENS_HISTORY) if ".. " in self.content else ())
@@ -282,6 +286,7 @@ class Corpus:
         self.tree = tree
         self._sources: dict[str, Source | None] = {}
         self._places: dict[str, list[tuple[Source, int]]] = {}
+        self._by_shape: dict[tuple[str, int, int], dict[str, list[tuple[Source, int, str]]]] = {}
 
     @cached_property
     def resolver(self) -> Resolver:
@@ -300,30 +305,35 @@ class Corpus:
 
     def expect(self, phrases: Iterable[str]) -> None:
         """Search once for what `find` will be asked."""
-        keys = {key[0].lower() for phrase in phrases if (key := _key(phrase))} - self._places.keys()
+        keys = {key[0].lower() for phrase in phrases if (key := _key(phrase)) and key[0].lower() not in self._places}
         self._places |= {key: [] for key in keys}
         for path in self.tree.search(keys, ignore_case=True) if keys else ():
-            if (source := self.source(path)) and not keys.isdisjoint(map(str.lower, source.words)):
+            if (
+                not is_history(path)
+                and (source := self.source(path))
+                and not keys.isdisjoint(map(str.lower, source.words))
+            ):
                 for word in _WORD.finditer(source.content):
                     if (folded := word[0].lower()) in keys:
                         self._places[folded].append((source, word.start()))
 
-    def find(self, phrase: str, *, ignore_case: bool = False, history: bool = False) -> list[Mention]:
-        """Where a phrase stands whole, not as a part of a longer word."""
+    def find(self, phrase: str, *, ignore_case: bool = False) -> list[Mention]:
+        """Where a phrase stands whole, not as a part of a longer word. Files of history are left out."""
         if not (key := _key(phrase)):
             return []
         self.expect([phrase])
-        fold = str.lower if ignore_case else str
-        found = []
-        for source, offset in self._places[key[0].lower()]:
-            start = offset - key.start()
-            text = source.content[start : start + len(phrase)] if start >= 0 else ""
-            if fold(text) != fold(phrase) or (not history and is_history(source.path)):
-                continue
-            mention = Mention(source, start, text)
-            if not _WORD.match(mention.before[-1:]) and not _WORD.match(mention.after[:1]):
-                found.append(mention)
-        return found
+        windows = self._windows(key[0].lower(), key.start(), len(phrase))
+        found = (Mention(*place) for place in windows.get(phrase.lower(), ()) if ignore_case or place[2] == phrase)
+        return [mention for mention in found if not _WORD.search(mention.before[-1:] + mention.after[:1])]
+
+    def _windows(self, key: str, lead: int, length: int) -> dict[str, list[tuple[Source, int, str]]]:
+        """The text around each use of a word, so that many phrases with that word in common cost one pass."""
+        if (shape := (key, lead, length)) not in self._by_shape:
+            found = self._by_shape[shape] = {}
+            for source, offset in self._places[key]:
+                text = source.content[offset - lead : offset - lead + length] if offset >= lead else ""
+                found.setdefault(text.lower(), []).append((source, offset - lead, text))
+        return self._by_shape[shape]
 
 
 def _key(phrase: str) -> re.Match[str] | None:

@@ -243,10 +243,8 @@ class _Trace:
             unpacked = re.match(r"\s*(for |(const|let|var) [\[{])?[\w\s,(*]*$", before) and re.match(
                 r"[\w\s,)*\]}]*(=(?!=)|\bin\b)", after
             )
-            header = re.search(r"\b(def \w+|function ?\w*) ?\([^)]*$|\blambda [^:]*$", before)
-            own_line = self.family == "python" and not before.strip() and after.strip() == "," and self.name.islower()
-            parameter = header and not re.search(r"[=:] ?$", before)
-            return bool((unpacked and "require(" not in after) or parameter or own_line) and not self._imported(mention)
+            parameter = mention.offset in mention.source.outline.parameters or after.lstrip().startswith("=>")
+            return bool((unpacked and "require(" not in after) or parameter) and not self._imported(mention)
         return bool(re.search(r"\b(attr_\w+|alias\w*) ", before))
 
     def _imported(self, mention: Mention) -> bool:
@@ -286,7 +284,8 @@ class _Trace:
         )
 
     def _passes_a_keyword(self, mention: Mention) -> bool:
-        return self.family == "python" and mention.after.startswith("=") and "def " not in mention.before
+        keyword = self.family == "python" and mention.after.startswith("=")
+        return keyword and mention.offset not in mention.source.outline.parameters
 
     @cached_property
     def _alive(self) -> bool:

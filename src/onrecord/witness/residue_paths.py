@@ -123,11 +123,12 @@ def _may_mean(mention: Mention, written: str, path: str) -> bool:
     """Whether the end of a path may stand for it. In a string it may be an address on a site, or made up."""
     if written.startswith("/"):
         return False
-    if mention.source.role is not Role.CODE:
+    if mention.source.role is not Role.CODE and not is_test(path):
         return True
     beside_it = path.startswith(posixpath.dirname(mention.path) + "/")
     apart = is_aside(mention.path) or is_aside(path) or path.startswith("docs/")
-    return (beside_it or not apart) and not (is_test(mention.path) and mention.place is Place.STRING)
+    cited = mention.source.role is Role.DOC and not is_test(mention.path) and "test" in written
+    return (beside_it or cited or not apart) and not (is_test(mention.path) and mention.place is Place.STRING)
 
 
 def _reads_as_a_path(mention: Mention, written: str, exact: bool, is_file: bool) -> bool:
@@ -151,10 +152,10 @@ def _old_module(mention: Mention, gone: dict[str, str | None], before: Corpus, a
     if not (lead.endswith(".") or imported) or mention.in_code or mention.tells_of_the_past:
         return None
     dotted = lead + mention.text
-    if dotted.startswith(".") or after.resolver.module(mention.path, "python", dotted):
+    if dotted.startswith(".") or "ogger(" in mention.before or after.resolver.module(mention.path, "python", dotted):
         return None
     old = next((path for path in before.resolver.module(mention.path, "python", dotted) if path in gone), None)
-    return None if not old or old.endswith(".pyi") or _offered(old, after) else old
+    return None if not old or old.endswith(".pyi") or is_aside(old) or _offered(old, after) else old
 
 
 def _offered(old: str, after: Corpus) -> bool:

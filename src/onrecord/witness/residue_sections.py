@@ -91,7 +91,7 @@ def _links_to(mention: Mention, section: Section, after: Corpus) -> bool:
 
 def _is_a_heading(mention: Mention) -> bool:
     whole = not mention.before.strip("#=*`0123456789. ") and not mention.after.strip("#*` ")
-    return whole and any(heading.line == mention.line for heading in mention.source.headings)
+    return whole and mention.line in mention.source.heading_lines
 
 
 def _cites(mention: Mention, section: Section) -> bool:

@@ -107,7 +107,13 @@ def _renames(swaps: dict[tuple[str, str], list[Mention]]) -> Iterator[Term]:
             plain[_singular(was), _singular(now)] += places
     fates = Counter(was for was, _ in plain)
     for (was, now), places in plain.items():
-        if len(was) < 4 or set(was.split()) <= words.COMMON_WORDS or fates[was] > 2 or _same_words(was, now):
+        if (
+            len(was) < 4
+            or was.endswith(("ed", "ly"))
+            or set(was.split()) <= words.COMMON_WORDS
+            or fates[was] > 2
+            or _same_words(was, now)
+        ):
             continue
         prose = [place for place in places if place.in_prose and not place.glued]
         weight = len({(place.path, place.before, place.after) for place in prose}) + any(map(_defines_a_term, places))
@@ -143,7 +149,7 @@ def _defines_a_term(place: Mention) -> bool:
 
 def _is_a_title(place: Mention) -> bool:
     """A new title, with the links to it, renames a section and not a word."""
-    heading = any(heading.line == place.line for heading in place.source.headings)
+    heading = place.line in place.source.heading_lines
     return heading or (place.before.endswith("[") and place.after.startswith("]"))
 
 

@@ -20,7 +20,7 @@ HISTORY_PATH = re.compile(
     r"|upgrade|deprecations|journal|authors|contributors|thanks)([-_.][\w.-]{0,30})?\.(md|mdx|rst|txt|adoc)|changelog|changes|history|news)$"
     r"|(^|/)(archived?|archives|attic|adrs?|decisions|migrations|migrate|changelogs?(\.d)?|\.changeset|newsfragments"
     r"|release[-_]?notes|whats[-_]?new|versioned_docs|_posts|blog|_?vendor(ed)?|third[-_]party|node_modules|dist"
-    r"|_static|_build|htmlcov|lcov-report|testdata|__snapshots__|cassettes|alembic/versions|docs?/(releases|changes|news))/"
+    r"|_static|_build|htmlcov|lcov-report|testdata|gold|golden|__snapshots__|cassettes|alembic/versions|docs?/(releases|changes|news))/"
     r"|\.(lock|sum|patch|diff|map|snap|log|svg|po|pot|jsonl|min\.js|min\.css)$|-lock\.(json|yaml)$",
     re.I,
 )

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _PARSED = 512 * limits.KB
 _LONG_LINE = 5_000  # ast-grep counts each node's column from the start of its line
+_NESTING = 32
 _NAME = re.compile(r"[^\W\d][\w$]*[?!]?|\$[\w$]*")
 _PLAIN_DEFINITION = re.compile(
     r"^[ \t]*(?:(?:export|default|public|private|static|async|pub)[ \t]+){0,4}"
@@ -100,6 +101,13 @@ class Outline:
         return tuple(found)
 
     @cached_property
+    def parameters(self) -> frozenset[int]:
+        """The offsets of parameters' names, in Python and JavaScript."""
+        kinds = GRAMMARS[self.language].parameters if self.language and self.parsed else ""
+        listed = (child for node in (_find(self._root, kinds) if kinds else ()) for child in node.children())
+        return frozenset(_extent(name)[0] for child in listed if (name := child.find(kind="identifier")))
+
+    @cached_property
     def imports(self) -> tuple[Import, ...]:
         found = imports_in(self.family, self.code)
         return tuple(item for item in found if self.place_at(item.offset) is Place.CODE)
@@ -126,7 +134,16 @@ class Outline:
 
     def enclosing(self, line: int) -> tuple[Definition, ...]:
         """The definitions that a line lies in, outermost first."""
-        return tuple(item for item in self.definitions if item.line <= line <= item.end_line)
+        return tuple(self._around.get(line, ()))
+
+    @cached_property
+    def _around(self) -> dict[int, list[Definition]]:
+        found: dict[int, list[Definition]] = {}
+        for item in self.definitions:
+            for line in range(item.line, item.end_line + 1):
+                if len(around := found.setdefault(line, [])) < _NESTING:
+                    around.append(item)
+        return found
 
     @cached_property
     def line_starts(self) -> list[int]:

@@ -14,6 +14,7 @@ class Grammar(NamedTuple):
     member: str = ""  # of an enum
     closures: str = ""  # functions without a name: what they define is local
     holes: str = ""  # code inside a string
+    parameters: str = ""
 
 
 _SCRIPT = Grammar(
@@ -26,6 +27,7 @@ _SCRIPT = Grammar(
     "variable_declarator field_definition",
     closures="arrow_function function_expression generator_function",
     holes="template_substitution",
+    parameters="formal_parameters",
 )
 _TYPED = _SCRIPT._replace(
     suffixes="ts mts cts",
@@ -56,6 +58,7 @@ GRAMMARS = {
         "class_definition type_alias_statement",
         "assignment",
         holes="interpolation",
+        parameters="parameters lambda_parameters",
     ),
     "javascript": _SCRIPT,
     "typescript": _TYPED,
