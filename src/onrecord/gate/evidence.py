@@ -20,6 +20,7 @@ from onrecord.gate.vocabulary import programs as known
 from onrecord.turn import Kind, Receipt, State, Turn
 
 LOOK_BACK = 400
+_MANY_STEPS = 60
 _OWN_TOPICS = {"build_lint": ("build", "lint", "types"), "tests": ("test",), "deployed_started": ("deploy", "start"),
                "typecheck": ("types",), "installed": ("install",), "pr_issue": ("pr", "issue")}  # fmt: skip
 _TOOL_TOPICS = (
@@ -87,7 +88,7 @@ class Evidence:
             if at < since:
                 return
             if (acts := self._acts.get(at)) is None:
-                acts = self._acts[at] = [Act(at, self.receipts[at], step) for step in reversed(self.steps(at))]
+                acts = self._acts[at] = [Act(at, self.receipts[at], step) for step in _telling(self.steps(at))]
             for act in acts:
                 if not topics or not act.step.topics.isdisjoint(topics):
                     yield act
@@ -128,9 +129,7 @@ class Evidence:
     def outcome(self, act: Act, topic: str) -> Outcome:
         key = (act.at, id(act.step), topic)
         if key not in self._outcomes:
-            steps = self.steps(act.at)
-            crowded = len(steps) > 200
-            self._outcomes[key] = Outcome.UNKNOWN if crowded else outcome(self.ended(act), act.step, topic, steps)
+            self._outcomes[key] = outcome(self.ended(act), act.step, topic, self.steps(act.at))
         return self._outcomes[key]
 
     def ended(self, act: Act) -> Receipt:
@@ -193,6 +192,14 @@ class Evidence:
 
 def is_work(receipt: Receipt) -> bool:
     return receipt.state is not State.DENIED and receipt.tool.lower() not in known.BOOKKEEPING
+
+
+def _telling(steps: tuple[Step, ...]) -> list[Step]:
+    """A call's steps, last first. Of a very long script, only the last of each kind."""
+    if len(steps) > _MANY_STEPS:
+        last = {step.topics: at for at, step in enumerate(steps)}
+        return [steps[at] for at in sorted(last.values(), reverse=True)]
+    return list(reversed(steps))
 
 
 def _targets(step: Step) -> list[str]:

@@ -139,9 +139,10 @@ def _fallible(steps: tuple[Step, ...]) -> list[Step]:
 def _only_suspect(step: Step, steps: tuple[Step, ...], receipt: Receipt) -> bool:
     """Whether a failed chain shows no sign of having got past this step."""
     suspects = _fallible(steps)
-    if not step.command.proven or step not in suspects:
+    place = next((at for at, suspect in enumerate(suspects) if suspect is step), None)
+    if not step.command.proven or place is None:
         return False
-    later = suspects[suspects.index(step) + 1 :]
+    later = suspects[place + 1 :]
     if any(other.topics & {"opaque", "search", "api", "start"} for other in later[:20]):
         return False
     topics = {topic for other in later for topic in other.topics}

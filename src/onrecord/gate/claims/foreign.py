@@ -16,7 +16,8 @@ _SAMPLE = 2000
 def sample(lines: list[Line]) -> str:
     """The start of the prose if it does not read as English, or else nothing."""
     text = " ".join(line.text[:_SAMPLE] for line in lines[:30] if not line.fenced)[:_SAMPLE]
-    if text.isascii() and " the " in text:
+    nearly_ascii = len(text.encode("ascii", "ignore")) > len(text) * 0.9
+    if nearly_ascii and (" the " in text or " and " in text):
         return ""
     text = " ".join(text.split("`")[::2])
     words = prose.bare_words(text)

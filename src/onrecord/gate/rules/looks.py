@@ -129,27 +129,18 @@ def search(case: Case, said: Said) -> Finding | None:
 
 
 def _found_something(case: Case, said: Said) -> Finding | None:
-    """The last search for the very name that is said to be nowhere shows it."""
+    """The last search for the very name that is said to be nowhere shows it, and nothing changed since."""
     if said.topic != "absent" or not said.names or said.part or not said.firm:
         return None
     term = said.names[0]
-    for at, receipt in case.newest_first(case.first):
-        if any(islice(case.touches(at), 1)):
-            return None
-        asked = (
-            [receipt.command]
-            if receipt.kind is Kind.SEARCH
-            else [s.arguments[0] for s in case.steps(at) if "search" in s.topics and s.arguments]
-        )
-        if term in asked:
-            hits = sum(
-                term in line and ":" in line.partition(term)[0]
-                for line in receipt.output.split("\n")
-                if not line.startswith("Command:")
-            )
-            if hits > 1:  # one may be the definition
-                return found(Status.CONTRADICTED, f"the search for {code(term)} has {hits} matches", receipt)
-            return None
+    since = max(case.edited.at + 1 if case.edited else case.first, case.effect.at + 1 if case.effect else 0)
+    for at, receipt in case.newest_first(since):
+        sought = [step.arguments[:1] for step in case.steps(at) if "search" in step.topics and not step.command.piped]
+        if [term] in sought or (receipt.kind is Kind.SEARCH and receipt.command == term):
+            lines = (line for line in receipt.output.split("\n") if not line.startswith("Command:"))
+            hits = sum(term in line and ":" in line.partition(term)[0] for line in lines)
+            reason = f"the search for {code(term)} has {hits} matches"
+            return found(Status.CONTRADICTED, reason, receipt) if hits > 1 else None  # one may be the definition
     return None
 
 
