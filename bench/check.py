@@ -11,6 +11,10 @@ from tests.support import ONRECORD, Person
 
 GB = int(os.environ.get("BENCH_LOG_MB", "1024")) * 1024**2
 FLOOR = "import json, sys\nfor path in sys.argv[1:]:\n    for line in open(path, 'rb'):\n        json.loads(line)"
+READ = (
+    "import pathlib, sys\nfrom onrecord.agents.logs import files\nfor path in sys.argv[1:]:\n"
+    "    for turn in files.turns_in(files.identify(pathlib.Path(path))):\n        pass"
+)
 
 
 def measured(person, command):
@@ -37,14 +41,19 @@ def rows(scratch):
         (folder := scratch / f"logs-{count}").mkdir()
         paths = [folder / f"{number}.jsonl" for number in range(count)]
         turns = sum(logs.write(path, GB // count, seed) for seed, path in enumerate(paths))
-        floor, _, _ = measured(person, [sys.executable, "-c", FLOOR, *paths])
+        floor, floor_cpu, _ = measured(person, [sys.executable, "-c", FLOOR, *paths])
         seconds, cpu, peak = measured(person, [*ONRECORD, "check", "--json", folder])
         yield Row(
             f"`check` of {GB // 1024**2:,} MB in {count} file{'s' * (count > 1)}, {turns:,} turns",
             f"{seconds:.1f} s ({cpu:.1f} s of CPU), {peak:.0f} MB",
-            f"`json.loads` {floor:.1f} s",
+            f"`json.loads` {floor:.1f} s ({floor_cpu:.1f} s of CPU)",
             "no slower, under 200 MB",
             seconds <= floor and peak < 200,
+        )
+        _, cpu, _ = measured(person, [sys.executable, "-c", READ, *paths])
+        beside = f"`json.loads` {floor_cpu:.1f} s"
+        yield Row(
+            "The same logs into turns, without the gate", f"{cpu:.1f} s of CPU", beside, "no slower", cpu <= floor_cpu
         )
         for path in paths:
             path.unlink()

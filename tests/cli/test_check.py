@@ -65,3 +65,9 @@ def test_with_no_argument_this_projects_logs_are_read(person, project):
     (project.root / "src").mkdir()
     found = lines(person.run("check", "--json", cwd=project.root / "src", status=1))
     assert sorted(turn["verdict"] for turn in found) == ["pass", "replaced"]
+
+
+def test_the_page_shows_the_claim_and_its_evidence_as_text(person, tmp_path):
+    rows = [user("<script>alert(1)</script>"), *FALSE[1:]]
+    page = person.run("check", "--html", save(tmp_path / "a.jsonl", rows), status=1).stdout
+    assert "all tests pass" in page and "pytest" in page and "<script>alert" not in page
