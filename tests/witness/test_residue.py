@@ -259,6 +259,10 @@ RIGHTLY_LEFT = {
         {"a.js": "cli.option('--delay')\n", "a.md": "Pass --delay.\n"},
         {"a.js": "const options = {\n  delay: {},\n}\n"},
     ),
+    "a module that gathers its names": (
+        {"all.js": "class BadKey {}\n", "a.js": "const { BadKey } = require('./all')\n"},
+        {"all.js": "exports[name] = require(name)\n", "key.js": "class BadKey {}\n"},
+    ),
     "a definition that was commented out": ({"db.py": LOAD}, {"db.py": "# def load_user(key):\n#     load_user\n"}),
 }
 

@@ -313,7 +313,8 @@ class _Trace:
             ) or any(m.qualifier in _SELF and self._declares(m) for m in self._by_file.get(self.gone.home or "", ()))
         if self.family not in MODULAR or not home:
             return self._defined_anywhere
-        tricks = "__getattr__" in home.defined or ("*" in home.imported and self._defined_anywhere)
+        gathers = "*" in home.imported or bool(words.GATHERS_NAMES.search(home.outline.bare_code))
+        tricks = "__getattr__" in home.defined or (gathers and self._defined_anywhere)
         offered = self.name in home.imported or any(
             m.in_code and self._declares(m) and self._same_scope(m) and not self._local(m)
             for m in self._by_file.get(home.path, ())

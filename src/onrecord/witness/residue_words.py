@@ -32,9 +32,15 @@ HISTORY_HEADING = re.compile(
 HISTORY_LINE = re.compile(
     r"\b(formerly|previously|used to be|no longer|deprecated|renamed|superseded|obsolete|versionchanged|old name"
     r"|is removed|(was|were|been|now) (called|named|known|removed|deleted|dropped|replaced|moved)"
+    r"|(was|were|been) (extracted|integrated|merged|split)"
     r"|(removed|dropped) in"
     r"|(older|earlier|previous) (versions?|releases?)|(before|until|prior to) (v|version )?\d+\.\d)",
     re.I,
+)
+
+# A module that offers names which it never spells out.
+GATHERS_NAMES = re.compile(
+    r"\bexports\[|\((module\.)?exports,|exports = (require|Object\.assign)\(|\.\.\.require\(|\bglobals\(\)|sys\.modules"
 )
 
 # Names that languages and common libraries define too, so that one project's removal says nothing of a use.

@@ -63,7 +63,8 @@ def _secrets(file: FileDiff) -> Iterator[Objection]:
         found = secrets.secrets_in(line, lines[number] if number < len(lines) else "", unquoted=unquoted)
         if secret := next((secret for secret in found if secret.value not in known), None):
             message = f"This looks like {secret.what}. Take it out, and revoke it if it is real."
-            yield Objection("secret", file.path, number, message, blocks=secret.certain or not is_test(file.path))
+            made_up = not secret.certain and (is_test(file.path) or file.path.endswith((".md", ".rst")))
+            yield Objection("secret", file.path, number, message, blocks=not made_up)
 
 
 def _conflicts(file: FileDiff) -> Iterator[Objection]:
