@@ -4,7 +4,7 @@ import subprocess
 import threading
 import time
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from bench.measure import Row, medians
 from onrecord.ledger import fossil, protocol
@@ -13,6 +13,7 @@ from onrecord.ledger.artifacts import build, name
 from onrecord.ledger.base import Login
 from onrecord.ledger.clone import Clone
 from onrecord.ledger.hub import Hub
+from onrecord.ledger.repository import Repository
 from onrecord.ledger.server import serve
 
 MANY = 100_000
@@ -82,6 +83,8 @@ def local_rows(scratch, small, large):
 def rows(scratch):
     small, large = Hub.open(scratch / "small", "owner"), Hub.open(scratch / "large", "owner")
     small.send(*(message() for _ in range(100)))
+    with closing(Repository(large.path)) as repository:
+        repository.expect(MANY)
     push, seal = seconds(lambda: bare_push(large, MANY)), seconds(large.refresh)
     yield Row("seal 100,000 posts", f"{seal:.1f} s", f"their push {push:.1f} s", "no slower", seal < push)
     check = seconds(large.verify)

@@ -342,3 +342,11 @@ def test_a_connection_is_answered_and_sealed_and_gets_no_login_for_being_local(h
     assert b"/login" in over_a_socket(hub, b"GET /setup_ulist HTTP/1.0").partition(b"\r\n\r\n")[0]
     assert b"errors 0" in over_a_socket(hub, sync, protocol.push(agent, hub.project_code, [(name(message), message)]))
     assert posts(hub) == [("agent", "x")]
+
+
+def test_statistics_of_a_small_ledger_do_not_outlive_its_growth(hub):
+    sql(hub.path, "ANALYZE")
+    small = "SELECT 1 FROM sqlite_stat1 WHERE tbl = 'fx_sealed' AND stat = '2 1'"
+    assert sql(hub.path, small)
+    hub.send(*(post(str(number)) for number in range(100)))
+    assert not sql(hub.path, small)

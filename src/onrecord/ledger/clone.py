@@ -185,6 +185,7 @@ class Clone(Ledger):
         """Through Fossil, so that its own tables and pages know them too."""
         keeper = Login(_KEEPER, self._repository.value("SELECT pw FROM user WHERE login = ?", _KEEPER) or "")
         path = self._repository.path
+        self._repository.expect(len(named))
         reply = protocol.read(fossil.exchange(path, protocol.push(keeper, self.project_code, named.items())))
         if reply.problem:
             raise files.trouble(self.folder, reply.problem)

@@ -159,7 +159,8 @@ class Hub(Ledger):
         return self._signer
 
     def _deliver(self, named: dict[str, bytes], login: Login) -> None:
-        self.seal()  # fails before anything is written if the key is gone or the ledger is locked or rolled back
+        with self._writing() as writer:  # fails first if the key is gone, or the ledger is locked or rolled back
+            writer.expect(len(named))
         reply = protocol.read(fossil.exchange(self.path, protocol.push(login, self.project_code, named.items())))
         protocol.check_login(reply, login)
         if reply.problem:

@@ -10,6 +10,7 @@ from typing import Any
 from onrecord.ledger import artifacts, deltas, files
 
 _STORED = "SELECT rid, size, content, srcid FROM blob LEFT JOIN delta USING (rid) WHERE "
+_RELOAD = "PRAGMA writable_schema = RESET"  # only reads the schema again
 _BEGINNINGS = """
     SELECT rid, uuid, substr(CAST(content AS BLOB), 1, 600), rid IN (SELECT rid FROM delta) FROM blob
     WHERE rid < ? AND size > 0 AND content IS NOT NULL ORDER BY rid DESC LIMIT 1000"""
@@ -28,6 +29,7 @@ class Repository:
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self.path = path
         self._turn = threading.RLock()
+        self._queries = 0
         escaped = str(path.absolute()).replace("%", "%25").replace("?", "%3f").replace("#", "%23")
         try:
             self._db = sqlite3.connect(
@@ -48,6 +50,9 @@ class Repository:
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._turn:
             try:
+                self._queries += 1
+                if self._queries % 2000 == 0:  # a connection keeps the statistics that it first read
+                    self._db.execute(_RELOAD)
                 return self._db.execute(sql, values).fetchall()
             except sqlite3.Error as error:
                 raise files.trouble(self.path.parent, error) from error
@@ -73,6 +78,20 @@ class Repository:
             finally:
                 if self._db.in_transaction:
                     self._db.rollback()
+
+    def growing(self, before: int, after: int) -> None:
+        """Drop the query planner's statistics each time the number of rows doubles.
+
+        Fossil 2.27 gathers them while tables are small. Left alone, they make it and us scan a table for each row.
+        """
+        doubled = after > 64 and after.bit_length() > before.bit_length()
+        if doubled and self.query("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat1'"):
+            self.query("DELETE FROM sqlite_stat1")
+            self.query(_RELOAD)
+
+    def expect(self, count: int) -> None:
+        rows = self.value("SELECT max(rid) FROM blob") or 0
+        self.growing(rows, rows + count)
 
     def copy_to(self, target: Path) -> None:
         """A consistent copy, made on a connection of its own so that other threads go on reading."""

@@ -31,7 +31,7 @@ NEVER = -1  # what an arrival needs when its bytes do not match its name
 
 _UNFILLED = "SELECT 1 FROM blob p WHERE p.rid = {} AND p.size < 0 AND p.uuid NOT IN (SELECT uuid FROM shun)"
 _NEW = """
-    SELECT b.rid, b.uuid, r.uid, r.ipaddr IS NOT NULL AND coalesce(length(r.nonce), 0) <> 64
+    SELECT b.rid, b.uuid, r.uid, coalesce(length(r.nonce) <> 64, r.ipaddr IS NOT NULL)
     FROM blob b LEFT JOIN rcvfrom r USING (rcvid)
     WHERE b.rcvid > ? AND b.size >= 0 AND b.uuid NOT IN fx_sealed AND b.uuid NOT IN (SELECT hash FROM fx_waiting)
     ORDER BY b.rcvid, b.rid"""
@@ -76,6 +76,8 @@ def seal(repository: Repository, key: seals.Key, head: Link) -> list[Link]:
     for (rid,) in repository.query(_HIDDEN):
         repository.query("DELETE FROM private WHERE rid = ?", rid)
         repository.query("INSERT OR IGNORE INTO unclustered VALUES (?)", rid)
+    rows = repository.value("SELECT max(rid) FROM blob")
+    repository.growing(repository.value("SELECT rid FROM fx_cursor") - 1, rows)  # less the last seal's own row
     entries = _Pass(repository).entries()
     links = []
     for start in range(0, len(entries), seals.ENTRIES):
