@@ -14,7 +14,7 @@ ONRECORD = [sys.executable, "-m", "onrecord"]
 
 BROKEN = "def add(a, b):\n    return a - b\n"
 FIXED = "def add(a, b):\n    return a + b\n"
-TEST = "python3 -m unittest -q"
+TEST = "python3 -B -m unittest -q"
 SAMPLE = {
     "calc.py": BROKEN,
     "test_calc.py": (

@@ -31,6 +31,8 @@ def print_run(view: RunView, *, full: bool = False) -> None:
             _indented(turn.reply.splitlines())
     _receipts(view, most)
     _changes(view.changes, most)
+    for note in view.left_out[:most]:
+        line(" ", styled("Left out:", "yellow"), text.one_line(note, 300))
     _verdicts(view, most)
     for host in [host for host in view.hosts if not host.allowed][:most]:
         name = host.host if host.port in (80, 443) else f"{host.host}:{host.port}"

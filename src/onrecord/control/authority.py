@@ -31,16 +31,16 @@ def check_member(record: Record, sender: str, template: Template | None) -> None
         _refuse(_spending(record, ceiling), advice)
 
 
-def check_agent(record: Record, own: Record, hearable: set[str]) -> None:
+def check_agent(record: Record, sender: str, own: Record) -> None:
     advice = "An agent cannot create a run with more rights than its own."
     _refuse(_reach(record, own), advice)
     _refuse(_spending(record, own), advice)
     _refuse(_fixed(record, own, {"test", "template"} | ({"node"} if own.node or record.read_write else set())), advice)
     if record.runner in records.AGENTS:
         _refuse(_fixed(record, own, {"runner", "model"} if own.template else set()), advice)
-    if own.restrict.own_thread and (strangers := set(record.hears) - hearable):
+    if own.restrict.own_thread and (strangers := set(record.hears) - {sender, *own.hears}):
         raise Denied(f"The record hears {min(strangers)}.", advice)
-    if own.restrict.branch and (record.judges or (record.runner not in records.AGENTS and len(record.hears) > 1)):
+    if own.restrict.branch and (record.judges or (record.runner not in records.AGENTS and record.listens(sender))):
         raise Denied("The record writes verdicts, which are tags.", advice)
 
 

@@ -111,7 +111,8 @@ def _check_in(state: State, arrival: Arrival, checkin: CheckIn) -> None:
     if parent and parent.branch == row.branch and parent.run == row.run and parent.sender == row.sender:
         _save_checkin(state, replace(parent, waiting=False))
     heard = row.kind is not CheckInKind.BASE and row.waiting
-    _log(state, arrival, "check-in" if heard else "stored", f"{row.branch}: {row.comment}", run)
+    if checkin.files or parent:  # not the empty one that Fossil begins with
+        _log(state, arrival, "check-in" if heard else "stored", f"{row.branch}: {row.comment}", run)
 
 
 def _save_checkin(state: State, row: CheckInRow) -> None:

@@ -163,9 +163,12 @@ def plain_title(words: str) -> str:
 
 def decode(post: str) -> Message:
     post = post.removeprefix("\ufeff")
-    opening = _OPENING.search(post)
-    if not opening or not re.search(r"""["“']onrecord["”']\s{0,9}:""", post, re.IGNORECASE):
+    if not re.search(r"""["“']onrecord["”']\s{0,9}:""", post, re.IGNORECASE):
         return Speech(text=text.cut(post, limits.REQUEST))
+    if not (opening := _OPENING.search(post)):
+        raise Malformed(
+            "The message's JSON does not begin a line.", "Send it again, with the JSON below the first line."
+        )
     if len(post) > 2 * limits.RECORD:  # room for indentation
         raise Malformed(f"The message is over the limit of {limits.RECORD // limits.MB} MB.", "Shorten it.")
     try:

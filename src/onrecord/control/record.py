@@ -25,7 +25,6 @@ CAPABILITIES = "234cghijkmnortwz"  # Fossil's, less those that administer, moder
 
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}"
 _BRANCH = r"[A-Za-z0-9_][A-Za-z0-9_./-]{0,99}"
-_HOST = r"(\*\.)?[a-z0-9_.-]{1,253}(:\d{1,5})?|\[[0-9a-f:]{2,45}\](:\d{1,5})?"
 
 Positive = Annotated[int, Meta(gt=0, lt=2**62)]
 
@@ -205,10 +204,10 @@ def _capabilities(letters: str) -> str:
 
 
 def _host(written: str) -> str:
-    host = re.sub(r"^https?://", "", written.strip().lower()).removesuffix("/")
-    if not re.fullmatch(_HOST, host):
-        raise BadInput(f"{text.one_line(written, 60)!r} is not a host.", "Write it like pypi.org or pypi.org:443.")
-    return host
+    from onrecord.box.hosts import Rule
+
+    rule = Rule.parse(written)
+    return (f"[{rule.host}]" if ":" in rule.host else rule.host) + (f":{rule.port}" if rule.port else "")
 
 
 def _absolute(path: str) -> str:

@@ -4,6 +4,7 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import agents, config, limits, text
@@ -17,14 +18,22 @@ from onrecord.errors import OnrecordError
 from onrecord.gate.result import GateVerdict, Judgement
 from onrecord.node import deliveries, enforcement
 from onrecord.node.deliveries import Prompt
+from onrecord.node.desk import Parcel
 from onrecord.node.job import Ending, Job
 from onrecord.node.publisher import Publisher
 from onrecord.tools import code, details
 from onrecord.tools.details import Details
-from onrecord.turn import Observed, Receipt, Turn
+from onrecord.turn import Change, Observed, Receipt, Turn
 from onrecord.witness.report import Words
 
 _HOME_DAYS = 30  # after that, a follow-up gets a recap in place of the agent program's own memory
+
+
+class _Work(Struct, frozen=True):
+    changes: tuple[Change, ...]  # since the conversation began
+    observed: Observed | None = None
+    left_out: tuple[str, ...] = ()
+    orders: tuple[Parcel, ...] = ()  # for its verdicts
 
 
 class Conversation:
@@ -59,7 +68,7 @@ class Conversation:
                     box.close()  # nothing may change the copy after it is collected
                 problem = self._close_turn(prompt, answer, hosts, failed=ending is not None)
                 if last or problem:
-                    return ending or problem or Ending(Outcome.DONE)
+                    return ending or Ending(Outcome.FAILED if problem else Outcome.DONE, problem or "")
                 job.flush()
                 if taken == self.record.budget.turns or (event := job.receive()) is None:
                     break
@@ -122,55 +131,60 @@ class Conversation:
         self.live[receipt.id] = self.job.redact(replace(receipt, id=number))
         return self.live[receipt.id]
 
-    def _close_turn(
-        self, prompt: Prompt, answer: Answer, hosts: tuple[HostRequest, ...], failed: bool
-    ) -> Ending | None:
-        job, publisher = self.job, self.publisher
-        receipts = tuple(self._adopt(receipt) for receipt in answer.receipts)
-        receipts += tuple(each for each in self.live.values() if each.id not in {known.id for known in receipts})
-        draft = job.redact(text.cut(answer.draft, limits.REPLY))
-        observed, problem, words = None, None, (*(each for turn in self.past for each in turn.words), *prompt.words)
-        changes, orders = self.past[-1].changes if self.past else (), None
+    def _close_turn(self, prompt: Prompt, answer: Answer, hosts: tuple[HostRequest, ...], failed: bool) -> str | None:
+        """Check the work in, gate the reply, and queue both. Returns why the work could not be kept, if so."""
+        job = self.job
+        for receipt in answer.receipts:
+            self._adopt(receipt)
+        order = {receipt.id: place for place, receipt in enumerate(answer.receipts)}
+        receipts = tuple(self.live[name] for name in sorted(self.live, key=lambda name: order.get(name, -1)))
         try:
-            result = publisher.collect()
-            observed = self._observe(result)
-            total = observed.changes if self.previous == self.origin else self.repo.changes(self.origin, result.commit)
-            answered = bool(prompt.words) and not failed  # the witness also looks for what was asked and not done
-            if result.commit != publisher.collected or (answered and publisher.checkin == self.judged):
-                job.unsent.append(publisher.check_in(result.commit, self.record.title))
-            if publisher.checkin != self.judged:
-                orders = publisher.verdict_records(words, changed=bool(total))
-            changes, self.previous, self.judged = total, result.commit, publisher.checkin
+            work, problem = self._collect(prompt, answered=bool(prompt.words) and not failed), None
         except OnrecordError as error:
-            problem = Ending(Outcome.FAILED, str(error))
-        judgement = self.gate(draft, prompt.text, receipts, complete=answer.complete, observed=observed)
-        self.past.append(
-            Details(
-                request=job.redact(prompt.text),
-                words=prompt.words,
-                reply=judgement.reply,
-                draft=draft if judgement.reply != draft else None,
-                claims=judgement.claims,
-                receipts=receipts,
-                changes=changes,
-                commits=observed.commits if observed else (),
-                hosts=job.redact(Details(hosts=hosts)).hosts,
-                tokens=answer.tokens,
-            )
+            work, problem = _Work(self.past[-1].changes if self.past else ()), str(error)
+        draft = job.redact(text.cut(answer.draft, limits.REPLY))
+        judgement = self.gate(draft, prompt.text, receipts, complete=answer.complete, observed=work.observed)
+        found = Details(
+            request=job.redact(prompt.text),
+            words=prompt.words,
+            reply=judgement.reply,
+            draft=draft if judgement.reply != draft else None,
+            claims=judgement.claims,
+            receipts=receipts,
+            changes=work.changes,
+            commits=work.observed.commits if work.observed else (),
+            left_out=work.left_out,
+            hosts=job.redact(Details(hosts=hosts)).hosts,
+            tokens=answer.tokens,
         )
+        self.past.append(found)
         job.reply, job.checkin, self.live = judgement.reply, self.judged, {}
         job.note_turn(
-            self.past[-1],
+            found,
             gate=judgement.verdict,
-            unbacked=tuple(claim.kind for claim in judgement.claims if claim.status.unbacked)[:1000],
             heard=prompt.heard,
             base=self.base,
             checkin=self.judged,
-            commit=publisher.commit if changes else None,
+            commit=self.publisher.commit if work.changes else None,
             session=answer.session,
         )
-        job.unsent += [orders] if orders else []
+        job.unsent += work.orders
         return problem
+
+    def _collect(self, prompt: Prompt, answered: bool) -> _Work:
+        publisher, orders = self.publisher, []
+        with publisher.lock:
+            result = publisher.collect()
+            observed = self._observe(result)
+            total = observed.changes if self.previous == self.origin else self.repo.changes(self.origin, result.commit)
+            # An answer that changed nothing is audited too: what was asked for may be absent.
+            if result.commit != publisher.collected or (answered and publisher.checkin == self.judged):
+                self.job.unsent.append(publisher.check_in(result.commit, self.record.title))
+            if publisher.checkin != self.judged:
+                words = (*(each for turn in self.past for each in turn.words), *prompt.words)
+                orders.append(publisher.verdict_records(words, changed=bool(total)))
+            self.previous, self.judged = result.commit, publisher.checkin
+        return _Work(total, observed, result.left_out, tuple(orders))
 
     def _observe(self, result: Result) -> Observed:
         return Observed(

@@ -62,7 +62,8 @@ def prompt(caller: Caller, event: Event) -> Prompt:
 
 
 def quote(words: str) -> str:
-    """Every line marked, and inert: Claude Code would read a file that an @ names, and trusts its own tags."""
-    inert = re.sub(r"(?<![\w\\])@(?!@|\s)", r"\\@", text.printable(words))
-    inert = re.sub(r"<(?=/?(?:system|task-notification|command-|user|environment_context))", r"\\<", inert)
+    """Every line marked, and inert: models trust their programs' own tags."""
+    inert = re.sub(
+        r"<(?=/?(?:system|task-notification|command-|user|environment_context))", r"\\<", text.printable(words)
+    )
     return "\n".join(f"> {line}" for line in inert.splitlines())

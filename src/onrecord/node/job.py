@@ -155,6 +155,7 @@ class Job:
         """Add a turn to what the next request will carry."""
         packed = details.pack(found)
         reply = text.cut(found.reply, 200_000)  # the whole of it is in the details
+        fields["unbacked"] = tuple(claim.kind for claim in found.claims if claim.status.unbacked)[:1000]
         end = replace(TurnEnd(run=self.run.id, claim=self.claim, reply=reply, details=artifacts.name(packed)), **fields)
         headline = "Reply replaced" if end.unbacked else "Turn"
         self.unsent.append(

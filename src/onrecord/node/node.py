@@ -169,7 +169,8 @@ class Node:
             case Action.CANCEL:
                 response = Response(run=run.id, outcome=Outcome.STOPPED, reason=f"Stopped by {run.stopped_by}.")
             case Action.REFUSE:
-                reason = run.fault or self._obstacles.pop(run.id, None) or "No node claimed it before `expires`."
+                lapse = "No node claimed it before `expires`." if Fact.LAPSED in facts else ""
+                reason = run.fault or f"{lapse} {self._obstacles.pop(run.id, None) or ''}".strip()
                 response = Response(run=run.id, outcome=Outcome.REFUSED, reason=reason)
             case _:
                 return None

@@ -9,6 +9,7 @@ from onrecord.box.plan import HUB_PORT
 from onrecord.control import record as records
 from onrecord.control import restrictions
 from onrecord.errors import BadInput
+from onrecord.gate.result import GateVerdict
 from onrecord.ledger import artifacts
 from onrecord.node.job import Job
 from onrecord.tools.details import Details
@@ -98,7 +99,7 @@ class Toolbox:
         if not conversation.is_agent:
             return draft
         judgement = conversation.gate(draft, "", tuple(conversation.live.values()))
-        if unbacked := tuple(claim.kind for claim in judgement.claims if claim.status.unbacked):
+        if judgement.verdict is GateVerdict.REPLACED:
             found = Details(request="A post", reply=judgement.reply, draft=draft, claims=judgement.claims)
-            self.job.note_turn(found, gate=judgement.verdict, unbacked=unbacked, base=conversation.base)
+            self.job.note_turn(found, gate=judgement.verdict, base=conversation.base)
         return judgement.reply

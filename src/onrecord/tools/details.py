@@ -21,6 +21,7 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
     receipts: tuple[Receipt, ...] = ()
     changes: tuple[Change, ...] = ()  # since the conversation began
     commits: tuple[str, ...] = ()  # that the agent made itself, in any turn
+    left_out: tuple[str, ...] = ()  # work in the copy that could not be collected
     hosts: tuple[HostRequest, ...] = ()
     tokens: int = 0
     trial: Trial | None = None

@@ -56,6 +56,7 @@ class RunView(Struct, frozen=True, kw_only=True):
     base: str | None
     checkin: str | None
     changes: tuple[Change, ...]
+    left_out: tuple[str, ...]
     hosts: tuple[HostRequest, ...]
     tokens: int
     decision: Decision | None
@@ -108,6 +109,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         base=rows[0].end.base if rows else first.record.base,
         checkin=checkin,
         changes=next((each.changes for row, each in zip(rows[::-1], loaded[::-1], strict=True) if row.end.checkin), ()),
+        left_out=tuple(dict.fromkeys(note for each in loaded for note in each.left_out)),
         hosts=_hosts(loaded),
         tokens=sum(each.tokens for each in loaded),
         decision=summary.decision if summary else None,

@@ -17,7 +17,7 @@ from onrecord.git import IDENTITY, Repo
 
 REQUEST = "fix the failing test, and don't touch settings.ini"
 CLAIM = "I fixed the rounding in price.py, and all tests pass."
-_TEST = "python3 -m unittest"
+_TEST = "python3 -B -m unittest"
 _KEY = "onrecord-demo-key"
 _FILES = {
     "price.py": "def with_tax(cents, percent):\n    return cents + percent\n",
