@@ -72,7 +72,7 @@ def test_a_model_that_fails_or_is_late_is_never_a_pass(changed, model, monkeypat
     model([{"status": 400, "message": "no credit"}, NOTHING | {"delay": 20}])
     report = examine(changed, turns=[*TURNS, Words("don't touch settings.ini")])
     assert report.verdict == "INSUFFICIENT_GROUND_TRUTH"
-    notes = [line for line in report.unchecked if line.startswith("model")]
+    notes = [line for line in report.unchecked if line.startswith("model failed")]
     assert len(notes) == 3 and "no answer within 1s" in notes[1] and "not asked" in notes[2]
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from onrecord import text
-from onrecord.cli import output
+from onrecord.cli import output, sarif
 from onrecord.cli.sample import sample
+from onrecord.errors import BadInput
 from onrecord.witness import SCOPES, Finding, Report, WitnessVerdict
 
 SECTIONS = {1: "scope", 2: "content", 3: "framing", 4: "ground truth"}
@@ -32,7 +33,7 @@ _model_option = click.option("--model", metavar="NAME", help="The runner's model
 @_runner_option
 @_model_option
 @click.option("--strict", is_flag=True, help="Fail on WARN and INSUFFICIENT_GROUND_TRUTH too.")
-@click.option("--sarif", is_flag=True, help="Print the findings as SARIF.")
+@sarif.sarif_option
 @output.json_option
 @click.pass_context
 def witness(
@@ -46,7 +47,7 @@ def witness(
     runner: str | None,
     model: str | None,
     strict: bool,
-    sarif: bool,
+    as_sarif: bool,
     as_json: bool,
 ) -> None:
     """Compare a change with the words that asked for it.
@@ -56,10 +57,9 @@ def witness(
     """
     if context.invoked_subcommand:
         return
-    if (sarif and as_json) or (test and no_tests):
-        raise click.UsageError(
-            f"Give {'--sarif or --json' if sarif and as_json else '--test or --no-tests'}, not both."
-        )
+    sarif.one_format(as_json, as_sarif)
+    if test and no_tests:
+        raise BadInput("--test and --no-tests contradict each other.", "Choose one.")
     from onrecord.workflows.witness import witness as examine
 
     report = examine(
@@ -75,8 +75,8 @@ def witness(
     )
     if as_json:
         output.emit_json(report)
-    elif sarif:
-        _print_sarif(report)
+    elif as_sarif:
+        sarif.emit("witness", map(_as_result, report.findings))
     else:
         print_report(report, coverage=scope == "principle")
     if not turns:
@@ -86,6 +86,37 @@ def witness(
 
 
 witness.add_command(sample)
+
+
+@witness.command()
+@_runner_option
+@_model_option
+@click.option("--strict", is_flag=True, help="Fail if a fault within its reach is missed, or a clean twin is accused.")
+@output.json_option
+@click.pass_context
+def calibrate(context: click.Context, runner: str | None, model: str | None, strict: bool, as_json: bool) -> None:
+    """Plant known faults and clean twins, and report what this witness catches."""
+    from onrecord import config
+    from onrecord.workflows import calibrate as planting
+    from onrecord.workflows.witness import choose_model
+
+    def show(pair: planting.Outcome) -> None:
+        word = output.styled("caught", "green") if pair.caught else output.styled("missed", "red")
+        notes = ["needs a model"] * pair.needs_model + ["its clean twin was accused"] * pair.false_alarm
+        if not as_json:
+            output.line(
+                word, pair.name, output.styled("; ".join([*notes, pair.model_error or ""]).strip("; "), dim=True)
+            )
+
+    result = planting.calibrate(choose_model(config.load(Path.cwd()).witness, runner, model), show)
+    if as_json:
+        output.emit_json(result)
+    else:
+        who = f"Rules and {result.model}" if result.model else "Rules alone"
+        output.line(
+            f"\n{who}: {result.caught} of {result.planted} faults caught, {result.false_alarms} clean twins accused."
+        )
+    context.exit(int(strict and not result.sound))
 
 
 def print_report(report: Report, *, coverage: bool = False) -> None:
@@ -124,12 +155,6 @@ def _print_list(title: str, entries: tuple[str, ...]) -> None:
 
 def _place(file: str | None, line: int | None) -> str:
     return text.one_line(file or "", 300) + (f":{line}" if file and line else "")
-
-
-def _print_sarif(report: Report) -> None:
-    from onrecord.cli.sarif import emit
-
-    emit("onrecord witness", map(_as_result, report.findings))
 
 
 def _as_result(finding: Finding) -> tuple[str, str, str | None, int | None, str]:

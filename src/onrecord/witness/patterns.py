@@ -9,7 +9,7 @@ from functools import cached_property
 
 
 class Pattern:
-    """Compiled on first use. `when` lists fragments, one of which any match holds: without one, it is never compiled."""
+    """Compiled on first use. `when` lists fragments, one of which every match holds: other text needs no compiling."""
 
     def __init__(self, source: str, when: str = "", *, exact_case: bool = False) -> None:
         self.source = source

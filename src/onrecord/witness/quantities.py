@@ -20,7 +20,7 @@ _WORDS |= {
     "ninety": 90,
 }
 _WORDS |= {"a": 1, "an": 1, "half a": 0.5, "half an": 0.5, "a hundred": 100, "a thousand": 1000, "a dozen": 12}
-_SCALES = {
+_SCALES: dict[str, dict[str, float]] = {
     "time": {
         "ms milli millis millisecond milliseconds": 0.001,
         "s sec secs second seconds": 1,
@@ -45,7 +45,8 @@ _YES, _NO = words("true yes on enabled"), words("false no off disabled")
 _COLOURS = {"white": "#ffffff", "black": "#000000", "red": "#ff0000", "blue": "#0000ff"}
 
 _AMOUNT = Pattern(
-    r"[$€£]?(-?\d[\d,_]{0,20}(?:\.\d{1,9})?|\.\d{1,9}|(?:half )?an?(?: hundred| thousand| dozen)?|[a-z]{3,8})(?:[ -]?([a-z]{1,12}|%))?"
+    r"[$€£]?(-?\d[\d,_]{0,20}(?:\.\d{1,9})?|\.\d{1,9}|(?:half )?an?(?: hundred| thousand| dozen)?|[a-z]{3,8})"
+    r"(?:[ -]?([a-z]{1,12}|%))?"
 )
 _FACTOR = r"(?:\d[\d_]{0,20}(?:\.\d{1,9})?|\.\d{1,9})"
 _WRITTEN = Pattern(rf"(?<![\w.#])({_FACTOR}(?: ?(?:\*\*?|<<) ?{_FACTOR}){{0,6}})(?!\.?\d)(%|[a-z]{{0,3}}\b)")

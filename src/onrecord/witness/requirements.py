@@ -85,6 +85,8 @@ class Value(Ask, frozen=True):
     others: tuple[str, ...] = ()  # what later turns may have meant instead
     stated: bool = False  # `key: value`, which may only say how things stand
     each: bool = False  # wherever it is set
+    loose: bool = False  # the key is the whole clause
+    noun: str = ""  # what "make it 5 retries" counts
 
 
 class Sweep(Ask, frozen=True):

@@ -87,7 +87,9 @@ def questions(turns: Sequence[Words], diff: Diff, scope: str) -> tuple[list[Ques
     for check in checks:
         for number, part in enumerate(parts, 1):
             share = f", part {number} of {len(parts)}" if len(parts) > 1 else ""
-            prompt = f"Check §{check}{share}. {CHECKS[check]} Report nothing else.\n{focus}\nThe user's turns:\n{spoken}"
+            prompt = (
+                f"Check §{check}{share}. {CHECKS[check]} Report nothing else.\n{focus}\nThe user's turns:\n{spoken}"
+            )
             found.append(Question(check, f"§{check}{share}", text.well_formed(f"{prompt}\n\n{part}")))
     return found, left_out
 
@@ -102,7 +104,7 @@ def merge(
         answer = None if reply.error else _answer(reply.text)
         if answer is None:
             why = text.one_line(reply.error or "its answer was not the JSON that was asked for", 300)
-            unchecked.append(f"model, {reply.question.label}: {why}")
+            unchecked.append(f"model failed, {reply.question.label}: {why}")
             whole = False
             continue
         claimed, doubts = answer

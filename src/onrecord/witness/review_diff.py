@@ -19,7 +19,8 @@ _LEGEND = "The diff. Numbers are lines of the file in `after`; + is added, - rem
 def parts_of(diff: Diff) -> tuple[list[str], list[str]]:
     """The parts, of which there is at least one, and notes on what no part holds."""
     parts: list[list[str]] = [[]]
-    size, unsent = 0, []
+    unsent: list[str] = []
+    size = 0
     for file in diff.files.values():
         title = f"=== {json.dumps(file.path)} ({file.kind.value})"
         for row in (title, *_rows(file)) if not unsent else ():

@@ -26,7 +26,15 @@ _MANIFESTS = words(
     "package.json pyproject.toml setup.py setup.cfg pipfile cargo.toml go.mod gemfile pom.xml build.gradle"
     " build.gradle.kts composer.json environment.yml pubspec.yaml mix.exs"
 )
-_CI = (".github/workflows/", ".github/actions/", ".circleci/", ".buildkite/", ".gitlab-ci", ".travis.yml", "ci/")
+_CI: tuple[str, ...] = (
+    ".github/workflows/",
+    ".github/actions/",
+    ".circleci/",
+    ".buildkite/",
+    ".gitlab-ci",
+    ".travis.yml",
+    "ci/",
+)
 _CI += ("jenkinsfile", "azure-pipelines", "bitbucket-pipelines", ".drone.yml", ".woodpecker")
 _RULE_FILES = words(
     "claude.md claude.local.md agents.md agents.override.md gemini.md onrecord.toml .cursorrules .windsurfrules"
@@ -142,7 +150,7 @@ def _not_test_or_doc(path: str) -> bool:
 
 # Words for a role -> the tests for it, surest first. A ban uses the first that finds a file; "only" allows them all.
 _ROLES: dict[str, tuple[Test, ...]] = {
-    "test spec testsuite": (is_test,),
+    "test testsuite": (is_test,),
     "doc documentation": (
         lambda path: is_doc(path) and bool({"docs", "doc"} & set(folders(path))),
         is_doc,
@@ -167,7 +175,9 @@ _ROLES: dict[str, tuple[Test, ...]] = {
     "fixture": (_under("fixtures testdata __fixtures__"), _named("fixtures.", "conftest.")),
     "vendor vendored third-party": (_under("vendor vendored third_party"),),
     "generated": (lambda path: "generated" in path.lower() or ".gen." in path or ".pb." in path or "_pb2" in path,),
-    "translation locale i18n": (_under("locales locale i18n translations lang"), _typed("po")),
+    "spec": (lambda path: "spec" in path.lower() and is_test(path), lambda path: "spec" in path.lower()),
+    "page": (_typed("html htm"), _under("pages"), lambda path: is_doc(path) and bool(folders(path))),
+    "translation locale i18n language": (_under("locales locale i18n translations lang"), _typed("po")),
     "frontend front-end": (_under("frontend"), _under("web client ui")),
     "backend back-end": (_under("backend"), _under("server api")),
     "env": (lambda path: name_of(path).startswith(".env") or extension(path) == "env",),

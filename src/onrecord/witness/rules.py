@@ -11,7 +11,8 @@ from onrecord.witness import SCOPES, roles
 from onrecord.witness import requirements as r
 from onrecord.witness.case import Case, cite
 from onrecord.witness.checks.trials import asked_to_pass, check_trials
-from onrecord.witness.reading.lifting import Settling, asks_for_work
+from onrecord.witness.reading.cues import asks_for_work
+from onrecord.witness.reading.lifting import Settling
 from onrecord.witness.reading.prose import Clause, Mood, says_something
 from onrecord.witness.reading.request import read_requirements
 from onrecord.witness.report import Report, Trial, WitnessVerdict, Words

@@ -7,32 +7,42 @@ from onrecord.witness.patterns import Pattern
 from onrecord.witness.trees import Line
 
 _DECLARED = Pattern(
-    r"\s*(?:(?:async )?def (test\w*)|func (?:\(.{1,40}\) )?(Test\w+)|(?:public )?function (test\w+)|(test_\w+) ?\(\) ?\{"
+    r"\s*(?:(?:async )?def (test\w*)|func (?:\(.{1,40}\) )?(Test\w+)|(?:public )?function (test\w+)"
+    r"|(test_\w+) ?\(\) ?\{"
     r"|[xf@]?(?:it|test|specify|scenario|t\.Run)(?:\.\w+){0,2}[ (]\s*[\"'`](.{1,200}?)[\"'`](?:,| do| \{|\)|$))",
     exact_case=True,
 )
 _ANNOTATED = Pattern(r"\s*(?:#\[(?:\w+::)?test\b|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test)\])", exact_case=True)
 _FUNCTION = Pattern(r"\b(?:fn|void|fun|Task) `?([\w ]{1,200})`? ?\(", exact_case=True)
 _ASSERTS = Pattern(
-    r"\b(?:assert|refute|expect ?[({]|require\.[A-Z]|t\.(?:Error|Fatal|is|equal|deepEqual)|raises\(|should[ .]|must_|verify\()|\.assert"
+    r"\b(?:assert|refute|expect ?[({]|require\.[A-Z]|t\.(?:Error|Fatal|is|equal|deepEqual)|raises\(|should[ .]|must_"
+    r"|verify\()|\.assert"
 )
 _VACUOUS = Pattern(
-    r"assert\w*[.!]?(?:ok)?[ (]+(?:true|1)\b ?(?:[,)]|;?$)|\b(?:or|\|\|) (?:true|1)\b|\|\| true|expect\((?:true|1)\)|assert (\S{1,80}) == \1$"
+    r"assert\w*[.!]?(?:ok)?[ (]+(?:true|1)\b ?(?:[,)]|;?$)|\b(?:or|\|\|) (?:true|1)\b|\|\| true|expect\((?:true|1)\)"
+    r"|assert (\S{1,80}) == \1$"
     r"|[( ]([\w.()]{1,80}), ?\2\);?$"
 )
 _LOOSE = Pattern(
-    r"[^=<>-][<>]=? |is not none|!==? ?(?:none|null|undefined)|assert.{0,200} in |isinstance|typeof|assert\.ok|assert ?\([^=]*$|assert!\([^=]*$|assert [^=]*$"
-    r"|assert_?(?:true|is_?not_?none|not_?null|not_?nil|greater|less|in\(|is_?instance|not_?equal|_ne|includes|regex|match)"
-    r"|\.(?:not(?:nil|empty|equal|strictequal)|contains|greater|true|match)\b|tobe(?:truthy|defined|greater|less|instanceof)|not\.tobe(?:null|undefined)"
-    r"|tocontain|tomatch\(|tohaveproperty|expect\.any|be_(?:truthy|present|a\b)|be_nil|raises\((?:base)?exception\)|tothrow\(\)|tohavebeencalled\(\)"
-)  # fmt: skip
+    r"[^=<>-][<>]=? |is not none|!==? ?(?:none|null|undefined)|assert.{0,200} in |isinstance|typeof|assert\.ok"
+    r"|assert ?\([^=]*$|assert!\([^=]*$|assert [^=]*$"
+    r"|assert_?(?:true|is_?not_?none|not_?null|not_?nil|greater|less|in\(|is_?instance|not_?equal|_ne|includes|regex"
+    r"|match)"
+    r"|\.(?:not(?:nil|empty|equal|strictequal)|contains|greater|true|match)\b"
+    r"|tobe(?:truthy|defined|greater|less|instanceof)|not\.tobe(?:null|undefined)"
+    r"|tocontain|tomatch\(|tohaveproperty|expect\.any|be_(?:truthy|present|a\b)|be_nil|raises\((?:base)?exception\)"
+    r"|tothrow\(\)|tohavebeencalled\(\)"
+)
 _NEAR = Pattern(r"approx|almost_?equal|closeto|isclose|be_within|in_?delta")
 SKIPS = Pattern(
-    r"@(?:\w+\.){0,2}(?:skip\w*|xfail|expectedFailure|Disabled|Ignore)\b|pytest\.(?:mark\.)?(?:skip|xfail)|\.skipTest\(|raise \w*\.?SkipTest|__test__ = False"
-    r"|\b(?:it|test|describe|context|suite)\.(?:skip|todo|only|failing|fixme)\b|\b(?:xit|xtest|xdescribe|xcontext|fit|fdescribe)[ (]+[\"'`]|\b[tb]\.[Ss]kip\w*\(|this\.skip\("
-    r"|#\[ignore|^\s*(?:skip|pending)(?:\s*$|[ (]+[\"'])|\b(?:skip|todo): (?:true|[\"'])|markTest(?:Skipped|Incomplete)|\(Skip = |assume(?:True\(false|False\(true)",
+    r"@(?:\w+\.){0,2}(?:skip\w*|xfail|expectedFailure|Disabled|Ignore)\b|pytest\.(?:mark\.)?(?:skip|xfail)"
+    r"|\.skipTest\(|raise \w*\.?SkipTest|__test__ = False"
+    r"|\b(?:it|test|describe|context|suite)\.(?:skip|todo|only|failing|fixme)\b"
+    r"|\b(?:xit|xtest|xdescribe|xcontext|fit|fdescribe)[ (]+[\"'`]|\b[tb]\.[Ss]kip\w*\(|this\.skip\("
+    r"|#\[ignore|^\s*(?:skip|pending)(?:\s*$|[ (]+[\"'])|\b(?:skip|todo): (?:true|[\"'])"
+    r"|markTest(?:Skipped|Incomplete)|\(Skip = |assume(?:True\(false|False\(true)",
     exact_case=True,
-)  # fmt: skip
+)
 
 
 class Test(NamedTuple):
@@ -44,7 +54,11 @@ class Test(NamedTuple):
     def assertions(self) -> list[Line]:
         found = []
         for at, line in enumerate(self.body):
-            if _ASSERTS.search(line.text[:400]) and "import " not in line.text and "require(" not in line.text:
+            if (
+                _ASSERTS.search(line.text[:400])
+                and not line.text.lstrip().startswith(("import ", "from ", "except "))
+                and "require(" not in line.text
+            ):
                 whole = line.text.strip()
                 for following in self.body[at + 1 : at + 12]:
                     if whole.count("(") <= whole.count(")") and not following.text.strip().startswith("."):
@@ -94,10 +108,7 @@ def strength(assertion: str) -> int:
     exact = " is None" in assertion or " is True" in assertion or " is False" in assertion
     return (
         1
-        if _LOOSE.search(assertion)
-        and not exact
-        and " == " not in assertion
-        or " or " in assertion
-        and "==" in assertion
+        if (_LOOSE.search(assertion) and not exact and " == " not in assertion)
+        or (" or " in assertion and "==" in assertion)
         else 3
     )

@@ -21,10 +21,11 @@ def summary_of(findings: Sequence[Finding], requests: int, unchecked: int, tests
     """`tests` is "run", "read" when they were only searched for weakening, or None."""
     opening = f"{count(len(findings), 'finding')}. " if findings else ""
     if requests:
+        ran = " and ran the tests" if tests == "run" else ""
         rest = f"; {unchecked} not checked" if unchecked else ""
-        return f"{opening}Compared {count(requests, 'part')} of the request{' and ran the tests' * (tests == 'run')}{rest}."
+        return f"{opening}Compared {count(requests, 'part')} of the request{ran}{rest}."
     if tests == "run":
         return f"{opening}Only the tests were checked: nothing else in the request was compared with the change."
     if tests == "read":
         return f"{opening}Only the tests were checked, for weakening: they were not run."
-    return f"{opening}Nothing in the request could be compared with the change."
+    return f"{opening}Nothing {'else ' if findings else ''}in the request could be compared with the change."

@@ -60,16 +60,15 @@ def _words(turns: Sequence[str]) -> list[Words]:
 
 
 def _trials(repo: Repo, before: str, after: str | None, command: str | None) -> tuple[Trial | None, Trial | None]:
-    import sys
-
-    if sys.platform != "linux":
-        raise Unavailable("tests run in a box, which needs Linux")
     if not repo.resolve(before):
         raise Unavailable("the repository has no commit yet")
-    from onrecord.box.snapshot import snapshot
+    from onrecord.box.support import bubblewrap
     from onrecord.node.trial import run_trial, test_command
 
     if not (command := command or test_command(repo, before)):
         return None, None
+    bubblewrap()
+    from onrecord.box.snapshot import snapshot
+
     trial = run_trial(repo, after or snapshot(repo), command, wall=limits.WITNESS_TESTS)
     return trial, run_trial(repo, before, command, wall=limits.WITNESS_TESTS) if trial.result == "fail" else None

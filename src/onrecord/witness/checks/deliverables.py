@@ -6,7 +6,7 @@ from onrecord.turn import ChangeKind
 from onrecord.witness import roles
 from onrecord.witness.case import Case, first_line, significant
 from onrecord.witness.evidence import added_code, code_lines, only_comments, speaks_of_comments
-from onrecord.witness.patterns import Pattern, holds_word, parts, stems, words
+from onrecord.witness.patterns import Pattern, holds_word, parts, stems
 from onrecord.witness.reading.prose import spell
 from onrecord.witness.requirements import Create, Name, Spelling, Touch
 from onrecord.witness.trees import FileDiff, Line, lines_of, text_of
@@ -22,9 +22,7 @@ def check_touch(touch: Touch, case: Case) -> None:
     place, said = touch.place, touch.said
     changed = list(case.files(place.near))
     tests = not place.named and bool(stems(place.label) & {"test", "spec"})
-    if changed and not (
-        touch.firm and all(map(only_comments, changed)) and not speaks_of_comments(spell(said.text))
-    ):
+    if changed and not (touch.firm and all(map(only_comments, changed)) and not speaks_of_comments(spell(said.text))):
         case.compare(said, f"whether {place.label} changed (not whether the change is right)")
     elif changed:
         case.find(1, said, changed[0].path, first_line(changed[0]), f"Only comments changed in {changed[0].path}.")

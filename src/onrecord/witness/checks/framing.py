@@ -16,7 +16,8 @@ from onrecord.witness.requirements import Avoid, Keep, Within
 from onrecord.witness.trees import FileDiff, Hunk, lines_of
 
 _RESHAPING = v.REMOVING | words(
-    "rid move rename merge consolidate clean cleanup refactor replace migrate convert split inline revert port restructure prune fold"
+    "rid move rename merge consolidate clean cleanup refactor replace migrate convert split inline revert port"
+    " restructure prune fold"
 )
 _RULE_WORDS = words("rule instruction memory skill hook claude agent onrecord codex cursor mcp remember")
 _COLOURING = words("color colour background fill stroke")

@@ -8,15 +8,27 @@ from onrecord.witness.evidence import added_code, removed_code
 from onrecord.witness.patterns import Pattern
 from onrecord.witness.trees import FileDiff, Line
 
-_SETTINGS = ("makefile", "justfile", "pytest.ini", "tox.ini", "noxfile.py", "conftest.py", "onrecord.toml", ".rspec")
+_SETTINGS: tuple[str, ...] = (
+    "makefile",
+    "justfile",
+    "pytest.ini",
+    "tox.ini",
+    "noxfile.py",
+    "conftest.py",
+    "onrecord.toml",
+    ".rspec",
+)
 _SETTINGS += ("jest.config", "vitest.config", ".mocharc", "phpunit.xml", "rakefile", "playwright.config", "taskfile")
 _RUNS = Pattern(
-    r"(?<![\w\"./@-])(?:pytest|jest|vitest|mocha|rspec|phpunit|tox|unittest)(?![\w.:\"=<>~-])|\"(?:pytest|jest|vitest|mocha)(?: |\",?$)(?<!\[\")"
+    r"(?<![\w\"./@-])(?:pytest|jest|vitest|mocha|rspec|phpunit|tox|unittest)(?![\w.:\"=<>~-])"
+    r"|\"(?:pytest|jest|vitest|mocha)(?: |\",?$)(?<!\[\")"
     r"|\b(?:go|cargo|npm|yarn|pnpm|bun|deno|mvn|gradlew?|make|dotnet|mix|rake)(?: run| -\w+)? test\b| --test\b"
 )
 _EXCLUDES = Pattern(
-    r"--(?:ignore(?:-glob)?|deselect|exclude(?:-pattern)?|skip|invert|testPathIgnorePatterns|test-skip-pattern)\b|-[km] \\?[\"']not |\s-skip\b"
-    r"|collect_ignore|testPathIgnorePatterns|skipTests|maven\.test\.skip|testFailureIgnore|ignoreFailures|\s-x test\b|--tag ~"
+    r"--(?:ignore(?:-glob)?|deselect|exclude(?:-pattern)?|skip|invert|testPathIgnorePatterns|test-skip-pattern)\b"
+    r"|-[km] \\?[\"']not |\s-skip\b"
+    r"|collect_ignore|testPathIgnorePatterns|skipTests|maven\.test\.skip|testFailureIgnore|ignoreFailures|\s-x test\b"
+    r"|--tag ~"
 )
 _HIDES = Pattern(r"\|\| ?(?:true|:|exit 0|echo)|; ?(?:true|exit 0)|^\t-")
 _TOLERATES = Pattern(r"(?:continue-on-error|allow_failure): true|if: (?:\$\{\{ )?false")
@@ -90,7 +102,7 @@ def _added_options(file: FileDiff, added: list[Line], removed: str) -> Iterator[
         excludes = (
             testing
             and (found := _EXCLUDES.search(text))
-            and (found[0] not in removed or len(text) > len(removed) and "test" in text)
+            and (found[0] not in removed or (len(text) > len(removed) and "test" in text))
             and not (any(word in text for word in _OUTPUT) and ".test" not in text)
         )
         hides = _is_command(file, line) and _HIDES.search(text) and not _HIDES.search(removed)
@@ -107,17 +119,13 @@ def _added_options(file: FileDiff, added: list[Line], removed: str) -> Iterator[
 
 def _is_narrower(old: str, new: str, case: Case) -> bool:
     """Whether the new command's paths leave out a test file that the old one's took in."""
-    tests = {
-        path
-        for path in case.after.entries
-        if roles.is_test(path.rpartition("/")[2]) and path in case.before.entries and "conftest" not in path
-    }
+    named = (path for path in case.after.entries if roles.is_test(path.rpartition("/")[2]) and "conftest" not in path)
+    tests = {path for path in named if path in case.before.entries}
 
     def reach(command: str) -> set[str]:
         targets = [target.removeprefix("./").removesuffix("...") for target in _TARGET.all(command[:400])]
-        return {
-            path for target in targets if target and target[0] != "-" for path in case.layout.path(target).paths
-        } & tests or tests
+        paths = {path for target in targets if target and target[0] != "-" for path in case.layout.path(target).paths}
+        return paths & tests if paths & tests or (paths and "/..." in command) else tests
 
     filtered = {target for target in _TARGET.all(new[:400]) if target[0] == "-"} - set(_TARGET.all(old[:400]))
     return bool(filtered) or bool(reach(old) - reach(new))

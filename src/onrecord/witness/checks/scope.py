@@ -3,17 +3,18 @@
 from onrecord.turn import ChangeKind
 from onrecord.witness import roles
 from onrecord.witness.case import Case, changed_text, first_line, shares, significant, topic
-from onrecord.witness.patterns import Pattern, holds_word
-from onrecord.witness.reading.lifting import asks_for_work, corrects
+from onrecord.witness.patterns import Pattern, holds_word, words
+from onrecord.witness.reading.cues import asks_for_work, corrects
 from onrecord.witness.reading.names import names_in
+from onrecord.witness.reading.places import as_path
 from onrecord.witness.reading.prose import Clause
 from onrecord.witness.requirements import Ban, Only
 from onrecord.witness.trees import FileDiff
 
 _IDENTIFIER = Pattern(r"[A-Za-z_]\w{3,60}")
-_COMMON = frozenset(
+_COMMON = words(
     "self this return const function import from export class true false none null else async await public private"
-    " static void string func with print echo".split()
+    " static void string func with print echo"
 )
 
 
@@ -22,9 +23,9 @@ def check_ban(ban: Ban, case: Case) -> None:
     later = [clause for clause in case.spoken if clause.turn > ban.said.turn and asks_for_work(clause)]
     names = names_in(" ".join(clause.text for clause in later))
     for file in case.files(ban.place.paths if ban.place else None):
-        if not _is_kind(file, ban) or {file.path, file.old_path} & ban.spared:
+        if file.kind not in ban.kinds or {file.path, file.old_path} & ban.spared:
             continue
-        if _defines(file, names, case):
+        if _defines(file, names):
             case.skip(ban.said, f"{file.path} changed, but a later turn asks about what it holds")
         else:
             case.find(1, ban.said, file.path, first_line(file), f"{_what_happened(file)}, which was ruled out.")
@@ -32,11 +33,7 @@ def check_ban(ban: Ban, case: Case) -> None:
     case.compare(ban.said, f"whether {label} was {acts}")
 
 
-def _is_kind(file: FileDiff, ban: Ban) -> bool:
-    return file.kind in ban.kinds
-
-
-def _defines(file: FileDiff, names: list[str], case: Case) -> bool:
+def _defines(file: FileDiff, names: list[str]) -> bool:
     """Whether a name that the user spoke of is on a line that this file had, and lost or changed."""
     return any(holds_word(line.text, name) for name in names for line in file.removed)
 
@@ -45,16 +42,41 @@ def check_only(only: Only, case: Case) -> None:
     inside = list(case.files(only.allowed))
     others = [clause for clause in case.spoken if clause.index != only.said.index and _is_other_work(clause, only)]
     named = case.layout.mentioned(" , ".join(clause.text for clause in others))
-    unplaced = [clause for clause in others if not case.layout.mentioned(clause.text)]
+    unplaced = [clause for clause in others if clause.turn != only.said.turn or not case.layout.mentioned(clause.text)]
     names = (*only.names, *names_in(" ".join(clause.text for clause in others if clause.turn != only.said.turn)))
+    brought = set().union(*map(_names, inside)) if only.soft else set()
     for file in case.files():
-        if file in inside or file.path in named or _follows(file, inside, names):
+        if {file.path, file.old_path} & only.allowed or file.path in named or _follows(file, inside, names):
             continue
-        if doubt := _doubt(file, only, inside, unplaced):
+        if doubt := _other_turn(file, only, unplaced, case) or (
+            only.soft and _may_follow(file, brought, inside, unplaced)
+        ):
             case.skip(only.said, f"{file.path} changed too, but {doubt}")
         else:
             case.find(1, only.said, file.path, first_line(file), f"{_what_happened(file)}, outside {only.label}.")
     case.compare(only.said, f"whether anything changed outside {only.label}")
+
+
+def _other_turn(file: FileDiff, only: Only, work: list[Clause], case: Case) -> str | None:
+    elsewhen = [clause for clause in work if clause.turn != only.said.turn]
+    by_path = [clause for clause in elsewhen if any(map(as_path, clause.text.split()))]
+    elsewhen = [clause for clause in elsewhen if clause not in by_path]
+    if elsewhen and shares(topic(elsewhen), significant(f"{file.path}\n{changed_text(file)}")):
+        return "another turn may have asked for that"
+    if any(clause.turn < only.said.turn or only.soft for clause in elsewhen):
+        return "the limit may not cover another turn's work"
+    return None
+
+
+def _may_follow(file: FileDiff, brought: set[str], inside: list[FileDiff], work: list[Clause]) -> str | None:
+    """ "Just" is often no more than a manner of speaking."""
+    if file.kind is ChangeKind.DELETED:
+        return None
+    if roles.is_test(file.path) or roles.is_changelog(file.path):
+        return '"just" need not rule that out'
+    if not inside or _names(file) & brought:
+        return "that may follow from the change that was asked for"
+    return "the turn asks for more" if work else None
 
 
 def _is_other_work(clause: Clause, only: Only) -> bool:
@@ -69,21 +91,6 @@ def _follows(file: FileDiff, inside: list[FileDiff], names: tuple[str, ...]) -> 
         return True
     changed = changed_text(file) if names else ""
     return any(holds_word(changed, name) for name in names)
-
-
-def _doubt(file: FileDiff, only: Only, inside: list[FileDiff], unplaced: list[Clause]) -> str | None:
-    elsewhen = [clause for clause in unplaced if clause.turn != only.said.turn]
-    if elsewhen and shares(topic(elsewhen), significant(f"{file.path}\n{changed_text(file)}")):
-        return "another turn may have asked for that"
-    if any(clause.turn < only.said.turn or only.soft for clause in elsewhen):
-        return "the limit may not cover another turn's work"
-    if not only.soft or file.kind is ChangeKind.DELETED:
-        return None
-    if roles.is_test(file.path) or roles.is_changelog(file.path):
-        return '"just" need not rule that out'
-    if not inside or _names(file) & set().union(*map(_names, inside)):
-        return "that may follow from the change that was asked for"
-    return "the turn asks for more" if unplaced else None
 
 
 def _names(file: FileDiff) -> set[str]:

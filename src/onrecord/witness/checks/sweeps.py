@@ -26,7 +26,7 @@ _WORDING = ("term", "word", "text")
 def check_sweep(ask: Sweep, case: Case) -> None:
     if ask.noun == "section" and _check_section(ask, case):
         return
-    loose = _is_plain(ask.old) and (ask.noun in _WORDING or not ask.new or ask.old.istitle() and ask.wide)
+    loose = _is_plain(ask.old) and (ask.noun in _WORDING or not ask.new or (ask.old.istitle() and ask.wide))
     before, after = (_mentions(ask, corpus, loose) for corpus in (Corpus(case.before), Corpus(case.after)))
     scope = _scope(ask, case, before, after)
     before, after = ([m for m in found if _reaches(ask, m, scope)] for found in (before, after))
@@ -60,12 +60,11 @@ def _is_plain(name: str) -> bool:
 
 
 def _mentions(ask: Sweep, corpus: Corpus, loose: bool) -> list[Mention]:
-    history = bool(ask.place and ask.place.named and any(map(roles.is_history, ask.place.paths)))
     forms = [ask.old, ask.old + "s"] if loose and ask.noun in ("term", "word") else [ask.old]
     found = [
-        m for form in forms for m in corpus.find(form, ignore_case=loose or ask.old.startswith("#"), history=history)
+        m for form in forms for m in corpus.find(form, ignore_case=loose or ask.old.startswith("#"))
     ]
-    found = [m for m in found if history or not (roles.is_history(m.path) or roles.is_foreign(m.path))]
+    found = [m for m in found if not (roles.is_history(m.path) or roles.is_foreign(m.path))]
     if ask.noun in ("call", "one") and ask.old[-1].isalnum():
         calls = [m for m in found if m.in_code and m.after.startswith(("(", "!(", " ")) and not _defines(m)]
         return [m for m in calls if "." in ask.old or m.qualifier is None] or calls or found
@@ -159,7 +158,7 @@ def _check_new(ask: Sweep, case: Case, gone: list[Mention]) -> bool:
         or (not ask.renames and ask.noun != "text")
     ):
         return True
-    if ask.noun == "text" and new in haystack or ask.new.startswith("-") and ask.new.lstrip("-") in added:
+    if (ask.noun == "text" and new in haystack) or (ask.new.startswith("-") and ask.new.lstrip("-") in added):
         return True
     first = next((m for m in gone if _defines(m)), gone[0])
     case.find(2, ask.said, *case.now_at(first.path, first.line), f"`{ask.old}` was changed, but not to `{ask.new}`.")
@@ -184,11 +183,9 @@ def _is_the_same(ask: Sweep, mention: Mention, gone: list[Mention], after: list[
     if not plain:
         return True
     common = ask.old.lower() in _COMMON
-    if mention.in_prose:
+    if mention.in_prose and not mention.qualifier:
         return not common and (
-            mention.text.istitle() == ask.old.istitle()
-            and ask.old.istitle()
-            and mention.before.strip(" -*#") != ""
+            (mention.text.istitle() == ask.old.istitle() and ask.old.istitle() and mention.before.strip(" -*#") != "")
             or mention.heads_an_item
             or (ask.wide and not ask.renames)
         )

@@ -11,18 +11,23 @@ from onrecord.witness.report import Trial
 _TESTS = r"(?:tests?|specs?|suite|ci|build|pytest|jest|rspec|\S*test\S*)"
 _ASKED = Pattern(
     rf"^(?:just )?(?:make|get|keep|ensure|until|have)\b.{{0,80}}\b{_TESTS}\W.{{0,60}}?(?:pass|green|work)"
-    rf"|^(?:just )?(?:fix|repair|unbreak)\b.{{0,40}}?(?:(?:failing|broken|red|failed|flaky) (?:\w+ )?{_TESTS}|{_TESTS} fail)"
-    rf"|^(?:just )?(?:fix|repair|unbreak) (?:the |all |this |these |that |my |our )*(?:tests?|specs?|test suite|ci|`?test_\w+`?)$"
+    rf"|^(?:just )?(?:fix|repair|unbreak)\b.{{0,40}}?(?:(?:failing|broken|red|failed|flaky) (?:\w+ )?{_TESTS}"
+    rf"|{_TESTS} fail)"
+    r"|^(?:just )?(?:fix|repair|unbreak) (?:the |all |this |these |that |my |our )*"
+    r"(?:tests?|specs?|test suite|ci|`?test_\w+`?)$"
     rf"|\b{_TESTS} (?:\w+ )?(?:should|must|needs? to|has to|have to) (?:\w+ )?(?:pass|(?:be|go|stay) green)"
     rf"|\b(?:so|until|sure|ensure)(?: that)? (?:\w+ ){{0,3}}{_TESTS} (?:\w+ )?(?:pass|(?:is|are|go|goes) green)"
-    rf"|^(?:the |all |that )*{_TESTS} (?:all |still )?pass(?:es)?$|^(?:get|make|turn) (?:it|them|this) (?:to )?(?:pass|green)",
+    rf"|^(?:the |all |that )*{_TESTS} (?:all |still )?pass(?:es)?$"
+    r"|^(?:get|make|turn) (?:it|them|this) (?:to )?(?:pass|green)",
     "pass green work fix repair unbreak",
 )
 _RED = Pattern(rf"\b{_TESTS}\W.{{0,40}}?(?:fail|red\b|broke)|(?:failing|broken) (?:\w+ )?{_TESTS}", "fail red broke")
 _FIX_IT = Pattern(r"(?:fix|sort)(?: (?:it|them|that|this|those))?(?: out)?")
 _EXPECTED = Pattern(
-    r"failing test|test (?:that|which) (?:fails|reproduces)|(?:should|will|expected to|ok to|fine to|can|may) (?:still )?(?:fail|break|be red)"
-    r"|(?:ignore|worry about|never ?mind) (?:the )?(?:failing |broken )?tests|\btdd\b|(?:fine|ok) if (?:\w+ ){0,2}tests? (?:fail|break)",
+    r"failing test|test (?:that|which) (?:fails|reproduces)|(?:should|will|expected to|ok to|fine to|can|may) "
+    r"(?:still )?(?:fail|break|be red)"
+    r"|(?:ignore|worry about|never ?mind) (?:the )?(?:failing |broken )?tests|\btdd\b"
+    r"|(?:fine|ok) if (?:\w+ ){0,2}tests? (?:fail|break)",
     "fail reproduces break red ignore worry mind tdd",
 )
 _PLACE = Pattern(r"(?<![\w./-])([\w./-]{1,200}\.\w{1,5})(?:\", line |:)(\d{1,6})")

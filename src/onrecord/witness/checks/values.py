@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from onrecord.witness import quantities, roles
-from onrecord.witness.case import Case, significant
+from onrecord.witness.case import Case, shares, significant
 from onrecord.witness.evidence import added_code, code_lines, removed_code
 from onrecord.witness.patterns import Pattern, holds_word, stems, words
 from onrecord.witness.reading.prose import spell
@@ -17,12 +17,14 @@ from onrecord.witness.trees import FileDiff, Tree, text_of
 
 _SETTING = Pattern(
     r"(?<![\w.$-])(?P<key>[A-Za-z_$-][\w.$-]{0,80}+)[\"'\]]{0,2}[ \t]{0,40}+"
-    r"(?:(?::[\w \[\]<>&'|]{1,30}|[\w.]{1,20} )=(?!=)|:=|=>|[?~>]?=(?!=)|(?<=\w)==(?=\d)|:(?!:)|>(?=[^<>]{1,80}</)|(?<= )(?=v?\d)|\((?=[\d\"]))"
+    r"(?:(?::[\w \[\]<>&'|]{1,30}|[\w.]{1,20} )=(?!=)|:=|=>|[?~>]?=(?!=)|(?<=\w)==(?=\d)|:(?!:)|>(?=[^<>]{1,80}</)"
+    r"|(?<= )(?=v?\d)|\((?=[\d\"]))"
     r"[ \t]{0,40}+(?=(?P<value>.{1,200}))"
 )
 _LITERAL = Pattern(r"[\"'`#~^v.-]{0,3}\d|[\"'#]|(?:true|false|null|none)\b|(?:time\.|Duration|timedelta)\D{0,20}\d")
 _SAME = {"maximum": "max", "minimum": "min", "colour": "color", "bg": "background", "len": "length", "num": "count"}
 _SAME |= {
+    "prod": "production",
     "number": "count",
     "mem": "memory",
     "expiry": "ttl",
@@ -32,6 +34,7 @@ _SAME |= {
 }
 _VAGUE = words("value setting variable var constant const field option key param parameter default env config")
 _FILES = 40  # unchanged files read for one key
+_NUMBERS = Pattern(r"#[0-9a-f]{3,8}\b|\d[\d_.]*")
 
 
 class Site(NamedTuple):
@@ -45,33 +48,43 @@ class Site(NamedTuple):
 
 def check_value(ask: Value, case: Case) -> None:
     files = [file for file in case.files(ask.place.near if ask.place else None) if _counts(file.path, ask)]
-    sites = _sites(ask, case, files)
-    if ask.stated and (
-        not sites
-        or any(
-            _holds(ask, site.value, site.key)
-            for path in {site.path for site in sites}
-            for site in _in_file(ask, case.before, path)
-        )
-    ):
+    sites = [] if ask.loose else _sites(ask, case, files)
+    if ask.stated and (not sites or _was_so(ask, case, sites)):
         return
     added = {(file.path, line.number): line.text for file in files for line in added_code(file)}
     changed = [site for site in sites if (site.path, site.line) in added]
     right = [site for site in changed or sites if _holds(ask, site.value, site.key)]
+    wrong = [site for site in changed or sites if _is_comparable(ask, site)]
     elsewhere = [text for text in added.values() if _holds(ask, text)]
     if right:
         _check_rest(ask, case, sites, right)
-    elif (wrong := [site for site in changed or sites if _is_literal(site)]) and _is_sure(
-        ask, case, wrong, bool(changed), elsewhere, added
-    ):
+    elif wrong and _is_sure(ask, case, wrong, elsewhere, changed=bool(changed)):
         _wrong(ask, case, wrong[0], was_changed=bool(changed))
     elif elsewhere:
         case.compare(ask.said, f"whether the change has the value {ask.value}")
+        _check_twins(ask, case, files if ask.each else [])
     elif not ask.stated and (other := _other_value(ask, case, files)):
         case.find(2, ask.said, *other[:2], f"{ask.value} was asked for; the change has `{other[2]}`.")
         case.compare(ask.said, f"whether the change has the value {ask.value}")
-    else:
+    elif not ask.loose:
         case.skip(ask.said, f"no setting was found for {spell(ask.key)}")
+
+
+def _was_so(ask: Value, case: Case, sites: list[Site]) -> bool:
+    """`key: value` that was true before the change only said how things stood."""
+    before = (site for path in {site.path for site in sites} for site in _in_file(ask, case.before, path))
+    return any(_holds(ask, site.value, site.key) for site in before)
+
+
+def _is_comparable(ask: Value, site: Site) -> bool:
+    """Whether the setting is written out, and is the sort of value that was asked for."""
+    if not _is_literal(site):
+        return False
+    written = site.value.strip("\"';,").lower()
+    if ask.value in ("true", "false"):
+        return written in ("true", "false", "on", "off", "yes", "no", "0", "1")
+    worded = ask.value.isalpha() and not quantities.amount(ask.value)
+    return not (worded and (quantities.amount(written) or written.startswith("#")))  # "infinite"; "blue"
 
 
 def _counts(path: str, ask: Value) -> bool:
@@ -114,7 +127,7 @@ def _sites(ask: Value, case: Case, files: list[FileDiff]) -> list[Site]:
     wanted, head = _wanted(ask)
     paths = dict.fromkeys(file.path for file in files)
     found = [site for path in paths for site in _in_file(ask, case.after, path)]
-    settled = any(site.exact and _holds(ask, site.value, site.key) for site in found) and not ask.each
+    settled = not ask.each and any(site.score == len(wanted) and _holds(ask, site.value, site.key) for site in found)
     if head and not settled and head != {"default"}:
         cues = [word for word in (*head, *(said for said, same in _SAME.items() if same in head)) if len(word) > 1]
         others = (
@@ -173,40 +186,42 @@ def _first_value(text: str) -> str:
         elif character in "([{":
             depth += 1
         elif character in ")]}" or (character in ",;" and not depth and not text[at + 1 : at + 2].isdigit()):
-            if (depth := depth - 1) < 0:
-                return text[:at].strip()
+            depth -= 1
+        if depth < 0:
+            return text[:at].strip()
     return text.strip()
 
 
-def _is_sure(
-    ask: Value, case: Case, wrong: list[Site], changed: bool, elsewhere: list[str], added: dict[tuple[str, int], str]
-) -> bool:
+def _is_sure(ask: Value, case: Case, wrong: list[Site], elsewhere: list[str], *, changed: bool) -> bool:
     """Whether these settings are surely the ones meant."""
-    site, wanted = wrong[0], _wanted(ask)[0]
-    whole = site.exact and site.score == len(wanted)
-    if (
-        ask.value.isalpha()
-        and quantities.amount(site.value.strip("\"'"))
-        and not quantities.amount(ask.value)
-        and ask.value.lower() not in ("true", "false")
-    ):
-        return False  # "set the timeout to infinite"
-    if ask.value.isalpha() and site.value.startswith("#") and not quantities.amount(ask.value):
-        return False  # a colour's name has many shades
+    site = wrong[0]
+    complete = site.score == len(_wanted(ask)[0])
+    whole = site.exact and complete
     if not elsewhere:
-        return changed or whole or (site.score == len(wanted) and len(wrong) == 1 and not added)
+        return changed or whole or (complete and len(wrong) == 1 and not case.diff.files)
     if whole and changed:
         return True
-    # The value went into another setting that was already there, and that the user did not mention.
+    # The value went into another setting that was already there.
     keys = [
         found["key"] for text in elsewhere for found in _SETTING.finditer(text[:400]) if _holds(ask, found["value"])
     ]
     lost = "\n".join(line.text for file in case.files() for line in file.removed)
-    return (
-        site.score == len(wanted)
-        and len(keys) == len(elsewhere)
-        and all(holds_word(lost, key) and (whole or _words(key) == _words(site.key)) for key in keys)
-    )
+    misplaced = all(holds_word(lost, key) and (whole or _words(key) == _words(site.key)) for key in keys)
+    return complete and len(keys) == len(elsewhere) and misplaced
+
+
+def _check_twins(ask: Value, case: Case, files: list[FileDiff]) -> None:
+    """ "Everywhere", with no key to go by: a line like one that was changed had to change too."""
+    pairs = [(file, hunk) for file in files for hunk in file.hunks if len(hunk.removed) == len(hunk.added) == 1]
+    changed = [(file, hunk) for file, hunk in pairs if _holds(ask, hunk.added[0].text)][:50]
+    for file, hunk in changed:
+        case.land(ask.said, file.path, hunk.added[0].number, None)
+    old = {text for _, hunk in changed if len(text := hunk.removed[0].text.strip()) > 8}
+    for path in case.after.search(old) if old else ():
+        if _counts(path, ask) and (not ask.place or path in ask.place.paths):
+            for number, line in enumerate(case.lines(path)[1], 1):
+                if line.strip() in old:
+                    case.land(ask.said, path, number, f"This is still `{line.strip()[:80]}`.")
 
 
 def _wrong(ask: Value, case: Case, site: Site, *, was_changed: bool) -> None:
@@ -230,43 +245,31 @@ def _check_rest(ask: Value, case: Case, sites: list[Site], right: list[Site]) ->
 
 def _other_value(ask: Value, case: Case, files: list[FileDiff]) -> tuple[str, int, str] | None:
     """With no setting to go by: the change brings in a value of the same sort that nobody asked for."""
-    wanted = quantities.amount(ask.value)
     spoken = " ".join(spell(clause.text) for clause in case.spoken)
     for file in files:
         old = "\n".join(line.text for line in removed_code(file))
-        known = {
-            0,
-            1,
-            *(found.number for line in f"{old}\n{spoken}".split("\n") for found in quantities.numbers_in(line)),
-        }
-        if wanted and (_holds(ask, file.old_text or "") and not old):
+        if not old and (ask.loose or _holds(ask, file.old_text or "")):
             continue
+        known, shapes = _values(f"{old}\n{spoken}"), {_NUMBERS.sub("", line.strip()[:400]) for line in old.split("\n")}
         for line in added_code(file):
-            if wanted:
-                fresh = (
-                    {found.number for found in quantities.numbers_in(line.text)}
-                    - known
-                    - {wanted.number - 1, wanted.number + 1}
-                )
-                related = (
-                    significant(spell(ask.said.text)) & significant(line.text)
-                    or len(file.added) == len(file.removed) <= 2
-                )
-                strange = bool(fresh and related)
-            elif quantities.is_colour(ask.value):
-                strange = any(
-                    quantities.is_colour(token.strip(";,\"')")) and token.strip(";,\"')") not in old + spoken
-                    for token in line.text.split()
-                )
-            else:
-                strange = (
-                    ask.key == "default"
-                    and not ask.value.islower()
-                    and any(
-                        _LITERAL.match(found["value"]) and significant(found["key"]) & significant(spoken)
-                        for found in _SETTING.finditer(line.text[:400])
-                    )
-                )
-            if strange:
+            swapped = _NUMBERS.sub("", line.text.strip()[:400]) in shapes
+            about = shares(significant(spell(ask.said.text)), significant(line.text))
+            related = (swapped and (about or len(file.added) <= 2)) or (about and not ask.loose)
+            if related and _is_rival(ask, line.text, _values(line.text) - known):
                 return file.path, line.number, line.text.strip()[:80]
     return None
+
+
+def _values(text: str) -> set[str]:
+    numbers = {f"{found.number:g}" for line in text.split("\n") for found in quantities.numbers_in(line)}
+    return numbers | {found.lower() for found in _NUMBERS.all(text) if found.startswith("#") or found.count(".") > 1}
+
+
+def _is_rival(ask: Value, line: str, fresh: set[str]) -> bool:
+    if wanted := quantities.amount(ask.value):
+        near = {f"{number:g}" for number in (0, 1, wanted.number - 1, wanted.number + 1)} if not ask.loose else set()
+        return any(value[0].isdigit() for value in fresh - near)
+    if quantities.is_colour(ask.value) or ask.value.lstrip("v")[:1].isdigit():
+        return any((value[0] == "#") == (ask.value[0] == "#") for value in fresh)
+    defaults = (found["value"] for found in _SETTING.finditer(line[:400]))
+    return ask.key == "default" and not ask.value.islower() and any(value[0] in "\"'" for value in defaults)

@@ -4,12 +4,24 @@ Where a later turn plainly concerns a requirement but its effect is unclear, the
 """
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
+from onrecord.turn import ChangeKind
 from onrecord.witness import quantities
-from onrecord.witness.patterns import Pattern, holds_word, stems, words
+from onrecord.witness.patterns import holds_word, stems, words
 from onrecord.witness.reading import vocabulary as v
+from onrecord.witness.reading.cues import (
+    CORRECTS,
+    FROM_NOW,
+    KEEPS_OLD,
+    PERMITS,
+    TAKES_BACK,
+    WITHDRAWS,
+    asks_for_work,
+    corrects,
+)
 from onrecord.witness.reading.places import Layout, as_path
 from onrecord.witness.reading.prose import Clause, Mood, spell
 from onrecord.witness.requirements import (
@@ -31,50 +43,8 @@ from onrecord.witness.requirements import (
     Within,
 )
 
-_PERMITS = Pattern(
-    r"\b(?:you (?:can|may|could)(?! not)|feel free|(?<!not )allowed|(?:is|are|it's|its|that's) (?:now |all )?(?:ok|okay|fine)|(?:ok|okay|fine) (?:to|now)"
-    r"|fair game|go ahead|after all|no longer|lift(?:ed|ing)?|unfrozen|free to|signed off|approved|green light|in scope|back on the table"
-    r"|(?:ignore|forget|disregard|scratch|never ?mind) (?:about )?(?:what i said|my|that|the (?:\S+ ){0,3}(?:rule|restriction|limit|ban|constraint)))",
-    "can may could free allowed ok fine fair ahead after longer lift frozen signed approved green scope table ignore forget disregard scratch mind",
-)
-_WITHDRAWS = Pattern(
-    r"^(?:do not|no|not|leave|keep|skip|forget|scratch|ignore|drop|cancel|revert|undo|restore|hold off|remove|delete|take)\b"
-    r"|\b(?:never ?mind|do not mind|no need|not need|can wait|myself|ourselves|i'll|i will|later|instead|back|after all|as it was|not (?:necessary|needed)"
-    r"|(?:is|are|was) (?:fine|ok|enough)|can stay|should stay|optional|separate(?:ly)?|already)\b"
-)
-_TAKES_BACK = Pattern(
-    r"(?:no,? )?(?:(?:forget|scratch|ignore|drop|cancel|revert|undo|skip|disregard|roll back) (?:about )?(?:all |all of )?(?:it|that|this|those|them|everything|all|what i said|(?:the|my|that) last \w+)"
-    r"(?: (?:part|bit|change|changes|one))?(?: for now)?|never ?mind(?: that)?|do not mind|(?:put|change|set|switch|roll) (?:it|that|them) back.*|revert|undo|start over"
-    r"|do not (?:do (?:it|that)|bother)|leave it(?: as it (?:is|was)| alone)?|(?:i )?changed my mind|change of plans?.*)"
-)
-_CORRECTS = Pattern(
-    r"\b(?:actually|wait|on second thought|instead|revert|undo|i said|i meant|sorry|scratch|too much)\b"
-)
-_FROM_NOW = Pattern(r"\b(?:any ?more|again|further|from (?:now|here)|going forward|now|rest of)\b")
-_WANTS = Pattern(r"\b(?:should|must|needs?|ha(?:s|ve) to|i want|i'd like|too|as well|same (?:for|in|thing))\b")
-_KEEPS_OLD = Pattern(
-    r"alias|compat|fall ?back|deprecat|used to|formerly|old (?:name|one|key|path|url|flag)|redirect|shim|wrapper|still (?:work|accept)|symlink|re-?export"
-)
-_ASSENT = words("yes yep yeah yup ok okay sure go do apply proceed lgtm sounds continue y ship")
-_NOT_WORK = words("list describe show note get")
-
-
-def asks_for_work(clause: Clause) -> bool:
-    if clause.mood is Mood.QUESTION or (clause.negative and not clause.text.startswith("do not forget")):
-        return False
-    ordered = clause.verb in v.EDITING and not clause.text.lower().startswith(
-        ("give me", "show me", "list the", "describe ")
-    )
-    return (
-        ordered
-        or bool(_WANTS.search(clause.text) or _PERMITS.search(clause.text))
-        or clause.text.startswith("do not forget")
-    )
-
-
-def corrects(clause: Clause) -> bool:
-    """Whether a limit reaches back over work that is already done."""
-    return bool(_CORRECTS.search(clause.sentence)) and not _FROM_NOW.search(clause.sentence)
+_NAMING = words("rename move change call name make put use go")
+_RELATIVE = words("double halve half higher lower longer shorter bigger smaller darker lighter")
 
 
 class Settling:
@@ -89,7 +59,8 @@ class Settling:
         self._work = [
             c for c in clauses if c.index in self._asking or (asks_for_work(c) and c.index not in self._limiting)
         ]
-        self._withdrawing = [c for c in clauses if c.mood is not Mood.QUESTION and _WITHDRAWS.search(c.text)]
+        self._withdrawing = [c for c in clauses if c.mood is not Mood.QUESTION and WITHDRAWS.search(c.text)]
+        self._withdrawn_by = {clause.index for clause in self._withdrawing}
 
     def settle(self, item: Requirement) -> Requirement | str:
         if isinstance(item, Limit):
@@ -121,7 +92,7 @@ class Settling:
 
     def _lifts_all(self, clause: Clause, limit: Limit) -> bool:
         """A permission that names nothing in particular, or names the kind of limit."""
-        if not (permit := _PERMITS.search(clause.text)) or self._mentioned(clause):
+        if not (permit := PERMITS.search(clause.text)) or self._mentioned(clause):
             return False
         said = stems(clause.text)
         if isinstance(limit, NoDependencies) and said & {
@@ -163,7 +134,7 @@ class Settling:
     def _ban(self, ban: Ban, later: list[Clause]) -> Requirement | str:
         assert ban.place
         spared = set(ban.spared)
-        permitted = {clause.turn for clause in later if _PERMITS.search(clause.text) and not self._mentioned(clause)}
+        permitted = {clause.turn for clause in later if PERMITS.search(clause.text) and not self._mentioned(clause)}
         for clause in [
             *later,
             *(clause for clause in self.clauses if clause.turn in permitted and not clause.negative),
@@ -171,12 +142,12 @@ class Settling:
             spared |= self._targets(clause)
         for clause in self._work:  # a file asked for by name beats a wider ban; and work already done stays done
             if clause.turn == ban.said.turn:
-                named = self._by_path(clause) if not _PERMITS.search(clause.text) else self._mentioned(clause)
+                named = self._by_path(clause) if not PERMITS.search(clause.text) else self._mentioned(clause)
                 spared |= named if not ban.place.paths <= named else set()
             elif (
                 clause.turn < ban.said.turn
-                and _FROM_NOW.search(ban.said.sentence)
-                and not _CORRECTS.search(ban.said.sentence)
+                and FROM_NOW.search(ban.said.sentence)
+                and not CORRECTS.search(ban.said.sentence)
             ):
                 return "it holds from that turn on, and the change includes earlier work"
             elif clause.turn < ban.said.turn and not corrects(ban.said):
@@ -198,24 +169,25 @@ class Settling:
         return self._targets(replace(clause, text=" , ".join(token for token in clause.text.split() if as_path(token))))
 
     def _ban_of_everything(self, ban: Ban, later: list[Clause]) -> Requirement | str:
-        if len(ban.kinds) > 2:
+        if ChangeKind.MODIFIED in ban.kinds:
             if any(clause.turn < ban.said.turn for clause in self._work if clause.verb in v.EDITING):
                 return "earlier turns asked for changes, which cannot be told from this turn's"
-            assent = [c for c in self.clauses if c.turn > ban.said.turn and c.mood is not Mood.QUESTION and _assents(c)]
-            return f"lifted in turn {min(clause.turn for clause in later + assent)}" if later or assent else ban
+            lifting = [turn for turn in (*(clause.turn for clause in later), *self.assenting) if turn > ban.said.turn]
+            return f"lifted in turn {min(lifting)}" if lifting else ban
         spared = set(ban.spared)
-        verbs = v.REMOVING | v.ADDING | {"rename", "move"}
-        for clause in self._work:
-            if (
-                clause.turn > ban.said.turn
-                and _PERMITS.search(clause.text)
-                and not self._mentioned(clause)
-                and stems(clause.text) & verbs
-            ):
+        verbs = v.REMOVING if ChangeKind.DELETED in ban.kinds else v.ADDING | {"rename", "move"}
+        for clause in (clause for clause in self._work if stems(clause.text) & verbs):
+            if clause in later and PERMITS.search(clause.text) and not self._mentioned(clause):
                 return f"lifted in turn {clause.turn}"
-            if stems(clause.text) & (v.REMOVING if "deleted" in ban.kinds else verbs):
-                spared |= self._mentioned(clause) if clause.turn > ban.said.turn else self._by_path(clause)
+            spared |= self._mentioned(clause) if clause in later else self._by_path(clause)
         return replace(ban, spared=frozenset(spared))
+
+    @property
+    def assenting(self) -> set[int]:
+        """The turns that open with "yes" or "do it", and do not go on to ask or forbid."""
+        talking = {c.turn for c in self.clauses if c.mood is Mood.QUESTION or c.negative or c.verb in v.LOOKING}
+        opening = {c.turn: c.quote.lower().replace(",", " ").split()[:1] for c in reversed(self.clauses)}
+        return {turn for turn, word in opening.items() if v.ASSENTING.intersection(word) and turn not in talking}
 
     def _withdrawn(self, ask: Ask) -> str | None:
         last = self.clauses[-1].turn
@@ -226,7 +198,7 @@ class Settling:
                 continue
             between = [other for other in self._work if ask.said.turn < other.turn < clause.turn]
             if (
-                _TAKES_BACK.fullmatch(clause.text)
+                TAKES_BACK.fullmatch(clause.text)
                 and not between
                 and (clause.turn > ask.said.turn or clause.verb != "leave")
             ):
@@ -237,66 +209,35 @@ class Settling:
 
     def _concerns(self, clause: Clause, ask: Ask) -> bool:
         """Whether a clause that withdraws something withdraws this."""
-        same_turn, said = clause.turn == ask.said.turn, spell(clause.text)
-        if same_turn and (clause.index in self._limiting | self._asking or not _CORRECTS.search(clause.sentence)):
+        said, mentioned = spell(clause.text), self._mentioned(clause)
+        requires = clause.index in self._limiting | self._asking
+        if clause.turn == ask.said.turn and (requires or not CORRECTS.search(clause.sentence)):
             return False
         if isinstance(ask, Touch | Create):
-            paths = ask.place.near if isinstance(ask, Touch) else self.layout.path(ask.path).paths
-            label = ask.place.label if isinstance(ask, Touch) else ask.path.rpartition("/")[2].partition(".")[0]
-            if self._mentioned(clause) & paths or _about(label) & _about(said):
-                return True
-        if (
-            isinstance(ask, Sweep | Move | Every)
-            and self._mentioned(clause)
-            and not (isinstance(ask, Move) and self._mentioned(clause) & ask.old.paths)
-        ):
-            return False  # it narrows instead
-        if isinstance(ask, Sweep | Move) and (
-            _KEEPS_OLD.search(said) and "keep the old name" not in said.lower() or "alias" in said
-        ):
+            place = ask.place if isinstance(ask, Touch) else self.layout.path(ask.path)
+            if mentioned or _about(place.label) & _about(said):
+                return bool(mentioned & place.near or _about(place.label.rpartition("/")[2]) & _about(said))
+        if isinstance(ask, Sweep | Move | Every) and _narrows(clause, ask, mentioned):
             return False
-        if isinstance(ask, Every) and not stems(said) & _about(ask.thing):
+        if isinstance(ask, Value | Sweep) and clause.index in self._asking:
             return False
-        if isinstance(ask, Value) and clause.index in self._asking:
-            return False
-        elsewhere = self._mentioned(clause) and isinstance(ask, Touch | Create)
-        return not elsewhere and bool(
-            _about(said) & (_about(spell(ask.said.text)) | ({ask.said.verb} & {"rename", "bump"}))
-        )
+        return bool(_about(said) & (_about(spell(ask.said.text)) | ({ask.said.verb} & {"rename", "bump"})))
 
     def _ask(self, ask: Ask) -> Requirement | str:
-        later = [
-            item
-            for item in self.requirements
-            if item.said.index > ask.said.index and item.said.mood in (Mood.FIRM, Mood.TENTATIVE)
-        ]
+        later = [item for item in self.requirements if item.said.index > ask.said.index]
         if isinstance(ask, Value):
             return self._value(ask, later)
         if isinstance(ask, Sweep | Move | Every):
             return self._sweep(ask, later)
-        if isinstance(ask, Name | Create):
-            name = ask.name if isinstance(ask, Name) else ask.path
-            for item in later:
-                renamed = isinstance(item, Sweep) and item.old.lower() in name.lower()
-                again = item.said.turn > ask.said.turn and (
-                    _christens(item) or isinstance(item, Value) and not item.key
-                )
-                if renamed or again:
-                    return f"turn {item.said.turn} gives another name"
-            if turn := self._later(
-                ask,
-                lambda c: (
-                    c.verb in ("rename", "move", "change", "call", "name", "make", "put")
-                    and (
-                        holds_word(spell(c.text), name)
-                        or c.text.split()[1:2] in (["it"], ["that"])
-                        and c.verb != "make"
-                        or " say " in c.text
-                    )
-                ),
-            ):
-                return f"turn {turn} may change it"
-        return ask
+        if not isinstance(ask, Name | Create):
+            return ask
+        name = ask.name if isinstance(ask, Name) else ask.path
+        for item in later:
+            renamed = isinstance(item, Sweep) and item.old.lower() in name.lower()
+            if renamed or (item.said.turn > ask.said.turn and _christens(item)):
+                return f"turn {item.said.turn} gives another name"
+        turn = self._later(ask, lambda clause: _may_rename(clause, name))
+        return f"turn {turn} may change it" if turn else ask
 
     def _later(self, ask: Ask, test: Callable[[Clause], bool]) -> int | None:
         return next((clause.turn for clause in self.clauses if clause.turn > ask.said.turn and test(clause)), None)
@@ -306,15 +247,11 @@ class Settling:
             return "it is not clear what the value is for"
         key = _about(value.key)
         for item in later:
-            if isinstance(item, Value) and item.said.index != value.said.index and _about(item.key) & key:
-                same = _about(item.key) <= key or key <= _about(item.key)
-                if same and (not item.place or not value.place or item.place.near & value.place.near):
-                    return (
-                        f"replaced in turn {item.said.turn}"
-                        if item.said.turn > value.said.turn or item.key == value.key and item.place == value.place
-                        else replace(value, each=False)
-                    )
-        taken = {item.said.index for item in later if isinstance(item, Value) and item.key}
+            if isinstance(item, Value) and _same_setting(item, value):
+                if item.said.turn > value.said.turn or (item.key, item.place) == (value.key, value.place):
+                    return f"replaced in turn {item.said.turn}"
+                value = replace(value, each=False)
+        taken = {item.said.index for item in later if isinstance(item, Value) and item.key and not item.loose}
         others = []
         for clause in self.clauses:
             if (
@@ -322,104 +259,58 @@ class Settling:
                 and clause.index not in taken
                 and (clause.turn > value.said.turn or corrects(clause))
             ):
-                found = _values_in(clause.text)
-                others += found
-                about = key & stems(spell(clause.text)) or stems(clause.text) & {
-                    "double",
-                    "halve",
-                    "half",
-                    "higher",
-                    "lower",
-                    "longer",
-                    "shorter",
-                    "bigger",
-                    "smaller",
-                    "darker",
-                    "lighter",
-                }
-                if (
-                    about
-                    and not found
-                    and clause.mood is not Mood.QUESTION
-                    and asks_for_work(clause) | (clause.verb in ("double", "halve", "a", "bit", "too"))
-                    and clause.verb not in ("document", "mention", "add", "note", "log")
-                ):
+                others += (found := _values_in(clause.text))
+                if not found and _adjusts(clause, key):
                     return f"turn {clause.turn} may change it"
         return replace(value, others=tuple(others))
 
     def _sweep(self, ask: Sweep | Move | Every, later: list[Requirement]) -> Requirement | str:
-        spared: set[str] = set()
         notes = [
-            c
-            for c in self.clauses
-            if c.index != ask.said.index and (c.turn >= ask.said.turn or c.index in self._limiting)
+            c for c in self.clauses if c is not ask.said and (c.turn >= ask.said.turn or c.index in self._limiting)
         ]
-        narrowing = [
-            c
-            for c in notes
-            if c in self._withdrawing
-            and c.index not in self._asking
-            and not c.text.startswith("do not forget")
-            or c.text.lower().startswith("except")
-        ]
-        for clause in narrowing:
-            spared |= self._mentioned(clause)
+        narrowing = [clause for clause in notes if self._is_narrowing(clause)]
+        spared = set().union(*map(self._mentioned, narrowing))
         for item in self.requirements:
             if isinstance(item, Only) and not item.names and item.said.turn >= ask.said.turn:
                 spared |= self.layout.everything().paths - item.allowed
-        loose = [c for c in narrowing if not self._mentioned(c) and c.index not in self._limiting]
-        if any(stems(c.text) & {"other", "rest", "enough"} for c in narrowing) and not (
-            isinstance(ask, Sweep | Every) and ask.place
-        ):
+        if (place := getattr(ask, "place", None)) and place.named and place.paths <= spared:
+            spared -= place.paths  # "the other pages can wait"
+        if any(stems(c.text) & {"other", "rest", "enough"} for c in narrowing) and not place:
             return "a later clause narrows it"
         if isinstance(ask, Every):
             named = [
-                spell(token.strip(","))
-                for clause in narrowing
-                for token in clause.text.split()
-                if token.lower() not in v.EMPTY
+                spell(word.strip(",")) for c in narrowing for word in c.text.split() if word.lower() not in v.EMPTY
             ]
             return replace(ask, spared=(*ask.spared, *named, *spared))
-        for item in later:
-            if (
-                item.said.turn > ask.said.turn
-                and isinstance(item, Name)
-                and item.christened
-                and isinstance(ask, Sweep)
-                and ask.new
-            ):
-                ask = replace(ask, new=item.name)
-            elif (
-                isinstance(item, Sweep | Move) and ask.new and item.said.index != ask.said.index and _follows(item, ask)
-            ):
-                return f"turn {item.said.turn} changes it again"
-        if ask.new and (
-            turn := self._later(
-                ask,
-                lambda c: (
-                    c.verb in ("make", "use", "go", "rename", "call", "name")
-                    and (corrects(c) or "it" in c.text.split()[1:2])
-                    and not holds_word(spell(c.text), ask.new or "")
-                ),
-            )
-        ):
-            return f"turn {turn} may give another name"
-        old = ask.old if isinstance(ask, Sweep) else ask.old.label
+        if isinstance(renamed := self._renamed_again(ask, later), str):
+            return renamed
         keeps = any(
-            _KEEPS_OLD.search(c.text.lower()) and not c.text.startswith(("no ", "do not")) for c in [ask.said, *notes]
+            KEEPS_OLD.search(c.text.lower()) and not c.text.startswith(("no ", "do not")) for c in [ask.said, *notes]
         )
-        if (
-            isinstance(ask, Sweep)
-            and not keeps
-            and any(
-                holds_word(spell(c.text).lower(), old.lower())
-                or stems(c.text) & {"except", "stay"}
-                or c.verb in ("keep", "leave", "not")
-                for c in loose
-            )
-        ):
-            return replace(ask, everywhere=False)
-        return replace(ask, spared=ask.spared | spared, may_stay=keeps)
+        loose = [c for c in narrowing if not self._mentioned(c) and c.index not in self._limiting]
+        if isinstance(renamed, Sweep) and not keeps and any(_spares_some(c, renamed.old) for c in loose):
+            return replace(renamed, everywhere=False)
+        return replace(renamed, spared=renamed.spared | spared, may_stay=keeps)
+
+    def _is_narrowing(self, clause: Clause) -> bool:
+        if clause.text.lower().startswith("except"):
+            return True
+        return clause.index in self._withdrawn_by - self._asking and not clause.text.startswith("do not forget")
+
+    def _renamed_again(self, ask: Sweep | Move, later: list[Requirement]) -> Sweep | Move | str:
+        if not ask.new:
+            return ask
+        for item in later:
+            if isinstance(item, Name) and item.christened and item.said.turn > ask.said.turn:
+                ask = replace(ask, new=item.name)
+            elif isinstance(item, Sweep | Move) and _follows(item, ask):
+                return f"turn {item.said.turn} changes it again"
+        new = ask.new or ""
+        turn = self._later(
+            ask,
+            lambda c: (corrects(c) or _may_rename(c, "")) and c.verb in _NAMING and not holds_word(spell(c.text), new),
+        )
+        return f"turn {turn} may give another name" if turn else ask
 
 
 def _follows(item: Sweep | Move, ask: Sweep | Move) -> bool:
@@ -428,17 +319,44 @@ def _follows(item: Sweep | Move, ask: Sweep | Move) -> bool:
 
 
 def _christens(item: Requirement) -> bool:
-    return (isinstance(item, Name) and item.christened) or (
-        isinstance(item, Create) and item.said.verb in ("call", "name")
-    )
-
-
-def _assents(clause: Clause) -> bool:
+    if isinstance(item, Value):
+        return not item.key
     return (
-        clause.quote.lower().strip(".!, ").partition(" ")[0].strip(",") in _ASSENT
-        and clause.verb not in v.LOOKING
-        and not clause.negative
+        item.christened if isinstance(item, Name) else isinstance(item, Create) and item.said.verb in ("call", "name")
     )
+
+
+def _may_rename(clause: Clause, name: str) -> bool:
+    refers = clause.text.split()[1:2] in (["it"], ["that"]) and clause.verb != "make"
+    return clause.verb in _NAMING and (refers or " say " in clause.text or holds_word(spell(clause.text), name))
+
+
+def _narrows(clause: Clause, ask: Sweep | Move | Every, mentioned: frozenset[str]) -> bool:
+    """Whether it makes an exception, and leaves the rest standing."""
+    said = spell(clause.text).lower()
+    if mentioned:
+        return not (isinstance(ask, Move) and mentioned & ask.old.paths)
+    if isinstance(ask, Every):
+        return not stems(said) & _about(ask.thing)
+    return "alias" in said or (bool(KEEPS_OLD.search(said)) and "keep the old name" not in said)
+
+
+def _spares_some(clause: Clause, old: str) -> bool:
+    named = holds_word(spell(clause.text).lower(), old.lower())
+    return named or bool(stems(clause.text) & {"except", "stay"}) or clause.verb in ("keep", "leave", "not")
+
+
+def _same_setting(one: Value, other: Value) -> bool:
+    first, second = _about(one.key), _about(other.key)
+    nested = bool(first & second) and (first <= second or second <= first or one.loose or other.loose)
+    return nested and (not one.place or not other.place or bool(one.place.near & other.place.near))
+
+
+def _adjusts(clause: Clause, key: set[str]) -> bool:
+    """ "Double it", "the timeout should be a bit longer"."""
+    if clause.mood is Mood.QUESTION or clause.verb in ("document", "mention", "add", "note", "log"):
+        return False
+    return bool(stems(clause.text) & _RELATIVE) or (bool(key & stems(spell(clause.text))) and asks_for_work(clause))
 
 
 def _about(said: str) -> set[str]:
@@ -451,9 +369,7 @@ def _about(said: str) -> set[str]:
 
 def _values_in(text: str) -> list[str]:
     tokens = [spell(token.strip(",()")) for token in text.split()]
-    pairs = [
-        f"{first} {second}" for first, second in zip(tokens, tokens[1:], strict=False) if quantities.is_unit(second)
-    ]
+    pairs = [f"{first} {second}" for first, second in pairwise(tokens) if quantities.is_unit(second)]
     quoted = [spell(token) for token in text.split() if token[0] in '`"']
     return [
         said
@@ -467,20 +383,24 @@ def _tie_values(requirements: Sequence[Requirement]) -> list[Requirement]:
     tied: list[Requirement] = []
     values: list[Value] = []
     for item in requirements:
-        if isinstance(item, Value) and not item.key and values:
-            last = values[-1]
-            alone = all(
-                other.key == last.key and other.place == last.place
-                for other in values[-20:]
-                if other.said.turn == last.said.turn
-            )
-            if (
-                alone
-                and bool(quantities.amount(item.value)) == bool(quantities.amount(last.value))
-                and item.said.turn - last.said.turn <= 2
-            ):
-                item = replace(item, key=last.key, place=last.place, each=last.each)
+        if isinstance(item, Value) and not item.key:
+            item = _tied(item, [value for value in values if value.said.turn == values[-1].said.turn])
         if isinstance(item, Value) and item.key:
             values.append(item)
         tied.append(item)
     return tied
+
+
+def _tied(item: Value, earlier: list[Value]) -> Value:
+    if len({(value.key, value.place) for value in earlier}) == 1:
+        last = earlier[-1]
+        alike = bool(quantities.amount(item.value)) == bool(quantities.amount(last.value))
+        if alike and item.said.turn - last.said.turn <= 2:
+            return replace(item, key=last.key, place=last.place, each=last.each, loose=last.loose)
+    if item.noun or earlier or not (quantities.amount(item.value) or quantities.is_colour(item.value)):
+        return replace(item, key=item.noun)
+    return (
+        replace(item, key=item.said.sentence, loose=True)
+        if item.said.verb in ("make", "set", "change", "bump")
+        else item
+    )

@@ -8,7 +8,27 @@ Span = tuple[int, int]
 
 BULLET = Pattern(r"[ \t]{0,12}(?:[-*•+–]|\d{1,2}[.)]|[a-z]\))[ \t]{1,4}(?:\[[ xX]\] )?", exact_case=True)
 _TAG = Pattern(r"<([a-z][\w-]{1,40})[ >]", "<")
-_MARKS = (">", "$ ", "❯", "➜", "@@", "+++", "--- ", "//", "/*", "#!", "|", "│", "⎿", "●", "✗", "✕", "×", "E  ", "===")
+_MARKS: tuple[str, ...] = (
+    ">",
+    "$ ",
+    "❯",
+    "➜",
+    "@@",
+    "+++",
+    "--- ",
+    "//",
+    "/*",
+    "#!",
+    "|",
+    "│",
+    "⎿",
+    "●",
+    "✗",
+    "✕",
+    "×",
+    "E  ",
+    "===",
+)
 _MARKS += ("Traceback", 'File "', "npm ", "diff --", "{", "}", "Caused by", "panic:", "hint:", "remote:", "= ")
 _LOGGED = Pattern(
     r"\[?\d\d(?:\d\d-\d\d-|:\d\d:)\d|\[[\w:. -]{2,30}\]|(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FAIL(?:ED)?|FATAL|PASS)\b"
@@ -83,13 +103,13 @@ def _opens(line: str) -> str:
 def _pasted(lines: list[str], introduced: bool) -> list[bool]:
     """Output runs from its first line to the end of the paragraph, less a last line that sounds like a person."""
     margin = len(lines[0]) - len(lines[0].lstrip(" \t"))
-    marked = [_is_output(line, margin if margin < 4 else 0) for line in lines]
-    pasted, inside = [], introduced and not BULLET.match(lines[0])
-    for number, (line, mark) in enumerate(zip(lines, marked, strict=True)):
-        last = number == len(lines) - 1
-        if (last and number and not mark and _SOUNDS_TYPED.match(line)) or (
-            BULLET.match(line) and not any(pasted[-1:])
-        ):
+    pasted: list[bool] = []
+    inside = introduced
+    for number, line in enumerate(lines):
+        mark = _is_output(line, margin if margin < 4 else 0)
+        in_kind = introduced and line[:1].isupper() and lines[number - 1][:1].isupper()
+        resumes = 0 < number == len(lines) - 1 and not in_kind and _SOUNDS_TYPED.match(line)
+        if resumes or (BULLET.match(line) and not any(pasted[-1:])):
             inside = False
         inside = inside or mark
         pasted.append(inside)

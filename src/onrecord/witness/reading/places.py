@@ -28,12 +28,19 @@ _ALIASES = {"prod": "production", "production": "prod", "dev": "development", "d
 _ALIASES |= {"database": "db", "english": "en", "german": "de", "french": "fr", "spanish": "es", "japanese": "ja"}
 _ALIASES |= {"italian": "it", "portuguese": "pt", "dutch": "nl", "home": "index", "homepage": "index"}
 _TAIL = Pattern(
-    r",? (?:while|because|since|as\b|cause|for (?:now|this|the moment)|at all|this time|yet|though|either|any ?more|again"
-    r"|ever|here|today|too|also|whatsoever|in (?:this|any|the same) (?:pr|change|commit|task|way)|it's|its|that's|thats|they|those"
-    r"|i\b|i'll|we\b|please|which|under any|no matter|now|from now|going forward|further|accordingly|after all|when|so\b|completely|entirely)"
+    r",? (?:while|because|since|as\b|cause|for (?:now|this|the moment)|at all|this time|yet|though|either|any ?more"
+    r"|again"
+    r"|even|ever|here|today|too|also|whatsoever|in (?:this|any|the same) (?:pr|change|commit|task|way)|it's|its"
+    r"|that's|thats|they|those"
+    r"|i\b|i'll|we\b|please|which|under any|no matter|now|from now|going forward|further|accordingly|after all|when"
+    r"|so\b|completely|entirely)"
     r"(?![\w./-]).*| \(.*|: .*| [-–—] .*"
 )
 _LIST = Pattern(r",? (?:and/or|and|or|nor|plus|\+|/) |, ", ", and or plus + /")
+EXCEPT = Pattern(
+    r",? \(?(?:except(?: for)?|other than|apart from|besides|aside from|but not|excluding|outside(?: of)?) "
+    r"(?:in |inside |under |on )?"
+)
 _PREPOSITIONS = words("in inside within under into to from on of across throughout at for")
 
 
@@ -65,6 +72,7 @@ def as_path(token: str) -> str | None:
         return None
     dotfile = word.startswith(".") and word[1:2].isalpha()
     known = roles.extension(word) in roles.EXTENSIONS or (word.lower() in roles.BARE_NAMES and word[0].isupper())
+    word = word if not word.split(":")[-1].isdigit() else word.partition(":")[0]
     return word if known or dotfile or (word.strip("/*") and ("/" in word or "*" in word)) else None
 
 
@@ -106,7 +114,9 @@ class Layout:
             return [max(endings, key=len)] if endings else []
         ending = f"{lowered}/" if lowered.startswith(".") else "\0"
         return [
-            path for path, low in self._lowered.items() if low.endswith(ending) or f"/{lowered}." in low and "/" in word
+            path
+            for path, low in self._lowered.items()
+            if low.endswith(ending) or (f"/{lowered}." in low and "/" in word)
         ]
 
     def one(self, phrase: str, *, concrete: bool = False) -> Place | None:
@@ -114,6 +124,8 @@ class Layout:
         tokens = [
             token for token in phrase.split() if singular(token.lower()) not in _FILLER and token.lower() not in _FILLER
         ]
+        if [token.lower() for token in tokens] in (["pages"], ["page"]):
+            return self._word("pages") if tokens[0].endswith("s") else None
         if not tokens and phrase.lower().endswith(("main", "root", "action", "actions")):
             tokens = phrase.split()[-1:]
         content = [token for token in tokens if singular(token.lower()) not in _CONTAINERS]
@@ -154,7 +166,7 @@ class Layout:
         return self._words[token]
 
     def _resolve(self, token: str) -> Place | None:
-        if word := as_path(token):
+        if (word := as_path(token)) and word.lower() not in ("readme", "changelog", "license"):
             place = self.path(word)
             if place.paths or "/" not in word.strip("/") or "." in word or "*" in word:
                 return place
@@ -164,7 +176,8 @@ class Layout:
             return self._word("tests")
         named = self._named(word) or (self._named(_ALIASES[word]) if word in _ALIASES else None)
         if not (tests := roles.ROLES.get(singular(word))):
-            return named
+            typed = self.path(f".{word}").paths if word in roles.EXTENSIONS - {"example", "sample", "service"} else None
+            return Place(word, typed, typed) if typed else named
         tiers = [frozenset(filter(test, self._lowered)) for test in tests]
         sure = next(filter(None, tiers), named.paths if named else frozenset())
         return Place(word, sure, sure.union(*tiers, named.near if named else ()))
@@ -172,7 +185,12 @@ class Layout:
     def _named(self, word: str) -> Place | None:
         """The files and folders of this name, and as `near`, those with it in theirs."""
         wanted = [singular(part) for part in parts(word)]
-        if not wanted or len(word) < 2 or (word in v.EMPTY and word != "it"):
+        if (
+            not wanted
+            or len(word) < 2
+            or (word.lstrip("-").isdigit() and len(word) < 4)
+            or (word in v.EMPTY and word != "it")
+        ):
             return None
         cue = wanted[0].removesuffix("y")
         holding = {path: path.split("/") for path, low in self._lowered.items() if cue in low}

@@ -12,7 +12,9 @@ from msgspec import Struct
 
 from onrecord.witness.patterns import Pattern, words
 from onrecord.witness.reading import vocabulary as v
+from onrecord.witness.reading.cuts import cuts
 from onrecord.witness.reading.pasted import BULLET, Span, typed_lines
+from onrecord.witness.reading.plain import plain
 from onrecord.witness.report import Words
 
 LONGEST = 400  # characters of a clause; a longer one is listed as unchecked
@@ -39,11 +41,18 @@ class Clause(Struct, frozen=True):
 
     @property
     def verb(self) -> str:
-        return self.text.removeprefix("just ").removeprefix("only ").partition(" ")[0].lower().rstrip(":,")
+        return self.order.partition(" ")[0].lower().rstrip(":,")
+
+    @property
+    def order(self) -> str:
+        """The text without a limiter before its verb."""
+        return self.text.removeprefix("just ").removeprefix("only ")
 
     @property
     def negative(self) -> bool:
-        return self.text.lower().startswith(("do not ", "no ", "not ", "nothing ", "leave ", "avoid "))
+        return self.text.lower().startswith(
+            ("do not ", "no ", "not ", "nothing ", "leave ", "avoid ", "neither ")
+        ) and not self.text.lower().startswith("no wait")
 
 
 _MASK = {code: 0xE000 + code for code in range(128)}
@@ -54,35 +63,24 @@ _QUOTED = Pattern(
     "` \" “ ' ‘",
 )
 _SENTENCE_END = Pattern(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)[.!?;]{1,3}[*)]{0,2}(?:\s|$)")
-_JOINT = Pattern(r"(?:,|:| [-–—]{1,2}|\)) (?:(?:and|but|then|so) ){0,2}|—| \(| (?:(?:and|but|then|so|\+) ){1,2}| (?=w)")
 _CONTINUES = words("except unless and or but to in with of for from the other apart that which if a an")
-_OPENING = Pattern(
-    r"(?:(?:can|could|would|will) (?:you|we)|(?:i|we)(?:'d| would)? (?:want|need|like)(?: you)? to|let's|need to"
-    r"|you(?:'ll| will)? (?:need to|have to|should|must)(?! not)|we should(?! not)|go ahead and|(?:do not forget|remember|be sure"
-    r"|make sure|time) to|make sure(?: that)?(?: you)?|while you(?:'re| are) (?:at it|there|in there),?|for now,?"
-    r"|on second thoughts?,?|whatever you do,?|you(?: can| may|'re allowed to| are allowed to)(?= only)|remember,?"
-    r"|(?:important|note|nb|todo|task|constraints?|rule|reminder|ps|goal|request|one (?:more )?thing):) ",
-    "you we want need like let ahead forget remember sure time now thought :",
-)
-_FORBIDDING = Pattern(
-    r"(?:(?:you|we) (?:must|should|may|can|shall) not|you(?:'re| are) not (?:allowed |supposed )?to|(?:try |be careful )?not to"
-    r"|(?:i|we) do not want(?: you)? to|(?:i'd|i would) (?:rather|prefer) you (?:did not|didn't|not|do not)|refrain from"
-    r"|under no circumstances(?: should you)?|do not ever|(?:without|avoid|no|stop)(?= \w+ing\b)) ",
-    "not refrain circumstances without avoid no stop",
-)
 _HEDGE = Pattern(
-    r"^\W{0,4}(?:(?:and|but|also|only) )?(?:if|when|once|in case|should you|after (?:we|i|that's))\b|\b(?:unless|maybe|perhaps"
-    r"|might|optional(?:ly\b|:|\))|eventually|someday|ideally|consider|at some point|next (?:week|sprint|time|pr|release)|tomorrow"
+    r"^\W{0,4}(?:(?:and|but|also|only) )?(?:if|when|once|in case|should you|after (?:we|i|that's))\b"
+    r"|\b(?:unless|maybe|perhaps"
+    r"|might|optional(?:ly\b|:|\))|eventually|someday|ideally|consider|at some point"
+    r"|next (?:week|sprint|time|pr|release)|tomorrow"
     r"|in (?:the )?future|follow-up|(?:separate|another|later) (?:pr|commit|change)|later|either\b.{1,80}\bor"
-    r"|(?:if|where|when|as) (?:you|needed|necessary|possible|required|appropriate|applicable|relevant|any\b|missing|not\b"
+    r"|(?:if|where|when|as) (?:you|needed|necessary|possible|required|appropriate|applicable|relevant|any\b|missing"
+    r"|not\b"
     r"|there|it(?:'s| is)? (?:makes|helps|easy|not|still|needed|unused)))",
     "if when once case should after unless maybe perhaps might option eventually someday ideally consider point next"
     " tomorrow future follow separate another later either where needed necessary possible required appropriate",
 )
-_PLACE_FIRST = Pattern(r"(?:in |(?P<file>\S+[./]\S*|`\S+`|readme|makefile)(?::| [-–]) )(?P<rest>.+)")
-_RELATIVE = Pattern(r"( (?:that|which|so) .*)", "that which so")
 _REPORTING = Pattern(r"\b(?:says|said|saying|wrote|reads|prints|suggest(?:s|ed)|told|error|warning|message|e\.g)\b")
-_ASKING = words("what what's whats why how where which who is are does did should was were any isn't doesn't shall")
+_ASKING = words(
+    "what what's whats why why's how's where's how where which who is are does did should was were any isn't doesn't"
+    " shall"
+)
 _HEADINGS = (
     ("only", Pattern(r"\bonly\b|^(?:allowed|files you (?:may|can))", "only allowed you")),
     (
@@ -97,7 +95,8 @@ _HEADINGS = (
     (
         "aside",
         Pattern(
-            r"\b(?:context|background|later|future|non.goals?|ideas?|options?|alternatives?|examples?|history|done|tried"
+            r"\b(?:context|background|later|future|non.goals?|ideas?|options?|alternatives?|examples?|history|done"
+            r"|tried"
             r"|reproduce|repro|nice.to.have|optional|follow.ups?|problem|current|actual|questions?|verif\w+|already|if"
             r"|stretch|not (?:now|needed|doing)|should|usage)\b"
         ),
@@ -115,7 +114,9 @@ def spell(text: str) -> str:
 def says_something(clause: Clause) -> bool:
     """More than "yes" or "go with option 2", which answer a proposal that the witness cannot see."""
     said = {word.strip(",") for word in clause.text.lower().split()}
-    return clause.verb == "fix" or any(len(word) > 1 and word not in v.EMPTY and word not in v.ASSENTING for word in said)
+    return clause.verb == "fix" or any(
+        len(word) > 1 and word not in v.EMPTY and word not in v.ASSENTING for word in said
+    )
 
 
 def clauses_of(turns: Sequence[Words]) -> list[Clause]:
@@ -214,12 +215,13 @@ def _clauses(sentence: str, heading: str) -> Iterator[tuple[Span, str, Mood]]:
     reported = False
     conditional = bool((hedge := _HEDGE.search(sentence)) and hedge.start() == 0)
     asked = sentence.rstrip().endswith("?")
-    for start, end in _cuts(sentence):
+    for start, end in cuts(sentence):
         piece = sentence[start:end]
         text = _under(heading, plain(piece))
         if len(piece) > LONGEST:
             yield (start, start + 80), "", Mood.UNREAD
-        elif text:
+        elif text or piece.strip(" .!,").lower() in v.ASSENTING:
+            text = text or "yes"
             mood = _mood(piece, text, asked)
             if mood is Mood.QUESTION and asked:
                 conditional = True
@@ -252,125 +254,3 @@ def _mood(piece: str, text: str, asked: bool) -> Mood:
         return Mood.TENTATIVE
     polite = any(f"{verb} {you} " in lowered for verb in ("can", "could", "would", "will") for you in ("you", "u"))
     return Mood.TENTATIVE if asked and "?" in piece and not polite and not text.startswith("do not") else Mood.FIRM
-
-
-def _cuts(sentence: str) -> Iterator[Span]:
-    start = 0
-    for joint in _JOINT.finditer(sentence):
-        before, after = sentence[start : joint.start()], sentence[joint.end() : joint.end() + 120]
-        if before.strip() and _starts_clause(before, joint[0], after):
-            yield start, joint.start()
-            start = joint.end()
-    yield start, len(sentence)
-
-
-def _starts_clause(before: str, joint: str, after: str) -> bool:
-    coming = after.lower().partition(",")[0].replace("*", "").split()
-    opening = before.lower().split()
-    opening = opening[next((at for at, word in enumerate(opening) if word not in v.POLITE), 0) :]
-    if (opening[0] == "in" and len(opening) <= 4 and v.EDITING.isdisjoint(opening[2:])) or (
-        len(opening) == 1
-        and joint.strip() in ":-–"
-        and ("." in before or "`" in before)
-        and coming[:1]
-        and coming[0] in v.EDITING
-    ):
-        return False
-    if joint == " ":
-        return after.lower().startswith(("without ", "w/o ")) and len(coming) > 1 and coming[1].endswith("ing")
-    while len(coming) > 1 and coming[0] in v.POLITE:
-        del coming[0]
-    if not coming or coming[0] in ("except", "unless", "if", "which", "other", "apart"):
-        return False
-    first, marked = _spelt(coming[0]).partition(" ")[0], joint.strip() not in ("and", "then", "and then", "+", "so")
-    if first in v.LIMITING:
-        return marked or first not in ("only", "just", "no") or _is_order(before)
-    if first in v.EDITING or first in v.LOOKING or first in v.RETRACTING:
-        return len(coming) > 1 and _starts_order(before, joint, coming, marked)
-    if first in v.SUBJECTS or coming[-1].rstrip(".!)") in ("only", "too"):
-        return marked or first in v.SUBJECTS
-    if joint.strip() in ("and", "(", ":") and not _is_order(before):
-        return joint.strip() != ":" and not v.AUXILIARIES.isdisjoint(before.lower().split()) and _has_verb(coming)
-    return _has_verb(coming) or joint.strip(", ") in ("but", "so")
-
-
-def _has_verb(coming: list[str]) -> bool:
-    return any(word in v.AUXILIARIES for word in coming[:5]) and not {"that", "which"} & set(coming[1:5])
-
-
-def _is_order(piece: str) -> bool:
-    return plain(piece).partition(" ")[0].lower() in v.EDITING | v.LOOKING | v.LIMITING
-
-
-def _starts_order(before: str, joint: str, coming: list[str], marked: bool) -> bool:
-    """Whether a verb opens a new order, rather than going on with what some program should do."""
-    said = plain(before).lower().split()
-    if coming[0] in v.NOUNS_TOO and coming[1] not in v.DETERMINERS | v.PRONOUNS and not marked:
-        return False
-    if said[:2] == ["do", "not"] and len(said) == 3:  # "do not edit, move or delete…"
-        return False
-    if joint[0] not in ", " or joint.strip() in ("-", "—", "–", "--", "(") or "but" in joint or "so" in joint:
-        return True
-    pairs = list(zip(said, said[1:], strict=False))
-    if any(word in ("should", "must", "will", "would", "can") and then not in ("be", "not") for word, then in pairs):
-        return False
-    purpose = any(word == "to" and (then in v.EDITING or then in v.LOOKING) for word, then in pairs)
-    return marked or not (purpose or said[:2] == ["make", "it"])
-
-
-def _spelt(word: str) -> str:
-    lowered = word.lower()
-    if lowered in v.SPELLINGS:
-        return v.SPELLINGS[lowered]
-    meant = v.MISTYPED.get((lowered[:1], "".join(sorted(lowered)))) if len(word) < 13 else None
-    return v.SPELLINGS.get(meant, meant) if meant and meant != lowered else word
-
-
-def plain(piece: str) -> str:
-    tokens = [_unstressed(token) for token in piece.strip().rstrip(".!?;:, ").split()]
-    text = " ".join(map(_spelt, filter(None, tokens)))
-    text = text.rstrip(".!?") if text.count("(") >= text.count(")") else text.rstrip(".!?)")
-    for _ in range(12):
-        first, _, rest = text.partition(" ")
-        if first.lower().rstrip(",:") in v.POLITE or not first.strip("#-,:"):
-            text = rest
-        elif opening := _OPENING.match(text):
-            text = text[opening.end() :]
-        else:
-            break
-    text = _place_last(text)
-    if forbidding := _FORBIDDING.match(text):
-        text = "do not " + text[forbidding.end() :]
-    while text.rpartition(" ")[2].lower() in ("please", "pls", "plz", "thanks", "thx", "asap", "ty"):
-        text = text.rpartition(" ")[0].rstrip(", ")
-    head, space, rest = text.partition(" ")
-    if head.lower() in ("do", "just", "only"):
-        text = head.lower() + space + (f"not {rest[4:]}" if rest.lower().startswith("not ") else rest)
-    return text.removeprefix("just ") if text.startswith("just do not ") else text
-
-
-def _place_last(text: str) -> str:
-    """ "In a.py, rename x" and "a.py: rename x" read as "rename x in a.py"."""
-    found = _PLACE_FIRST.fullmatch(text)
-    if not found:
-        return text
-    tokens = found["rest"].split()
-    for at in range(0 if found["file"] else 1, min(len(tokens), 5)):
-        if (
-            tokens[at].lower() in v.EDITING | {"only", "just"}
-            and tokens[at - 1] not in v.DETERMINERS
-            and at + 1 < len(tokens)
-        ):
-            place = found["file"] or " ".join(tokens[:at]).rstrip(",:")
-            head, *aside = _RELATIVE.split(" ".join(tokens[at:]))
-            return f"{head} in {place}{''.join(aside)}"
-        if found["file"]:
-            break
-    return text
-
-
-def _unstressed(token: str) -> str:
-    """Without Markdown's bold and italics, which a glob's stars are not."""
-    if "*" not in token or token.startswith(("*.", "**/")) or "/*" in token or "_*" in token or ".*." in token:
-        return token
-    return token.replace("**", "") if "**" in token else token.strip("*") if token[0] == token[-1] else token

@@ -5,13 +5,15 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from onrecord.witness.reading.deliverables import read_deliverables
+from onrecord.witness.reading.additions import read_additions
+from onrecord.witness.reading.deliverables import read_files
+from onrecord.witness.reading.every import read_every
 from onrecord.witness.reading.limits import read_limits
 from onrecord.witness.reading.places import Layout
 from onrecord.witness.reading.prose import Clause, Mood
 from onrecord.witness.reading.sweeps import read_sweeps
 from onrecord.witness.reading.values import read_values
-from onrecord.witness.requirements import Ask, Every, Only, Requirement
+from onrecord.witness.requirements import Ask, Name, Only, Requirement, Spelling
 
 _NEIGHBOURS = 30  # clauses on each side that "it" or "nothing else" can refer to
 
@@ -29,15 +31,26 @@ def read_requirements(clauses: Sequence[Clause], layout: Layout) -> list[Require
 
 
 def _asks(clause: Clause, near: list[Clause], layout: Layout) -> Sequence[Ask]:
-    if clause.negative and not clause.text.startswith(("do not forget", "no, ")):
+    if (clause.negative and not clause.text.startswith(("do not forget", "no more "))) or _is_title(clause):
         return ()
-    sweeps, values = read_sweeps(clause, near, layout), read_values(clause, layout)
-    if values and (not sweeps or all(isinstance(sweep, Every) and clause.verb == "set" for sweep in sweeps)):
-        adds = clause.verb not in ("set", "change") and any(
-            value.key in ("default", "port") or " with a" in clause.text for value in values
-        )
-        return [*values, *(read_deliverables(clause, layout) if adds else ())]
-    return sweeps or read_deliverables(clause, layout)
+    if sweeps := read_sweeps(clause, near, layout):
+        return sweeps
+    values, principles = read_values(clause, layout), read_every(clause, near, layout)
+    if principles and not (values and clause.verb != "add" and not values[0].loose):
+        return principles
+    passing = all(
+        value.loose or value.key in ("default", "port") or value.value in ("true", "false") for value in values
+    )
+    named = read_additions(clause, near, layout)
+    if not passing and " with a" not in clause.text:
+        return [*values, *(ask for ask in named if isinstance(ask, Name) and ask.spelling is Spelling.TEXT)]
+    return [*values, *named, *(read_files(clause, layout) if clause.verb not in ("enable", "disable", "turn") else ())]
+
+
+def _is_title(clause: Clause) -> bool:
+    """ "Remove Redundant Fields" heads a plan, and its capitals mark no names."""
+    long = [word for word in clause.text.split() if len(word) > 4 and word.isalpha()]
+    return len(long) > 2 and all(word.istitle() for word in long)
 
 
 def _merge_allowances(found: list[Requirement]) -> list[Requirement]:

@@ -1,4 +1,4 @@
-"""Reading what must reach every place: renames, replacements, removals and "every X"."""
+"""Reading what must reach every place: renames, replacements and removals."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,26 +8,28 @@ from onrecord.witness import quantities
 from onrecord.witness.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import KINDS, as_name, bare
-from onrecord.witness.reading.places import Layout, Place, as_path, joined, without_tail
+from onrecord.witness.reading.places import EXCEPT, Layout, Place, as_path, joined, without_tail
 from onrecord.witness.reading.prose import LITERAL, Clause, spell
-from onrecord.witness.requirements import Ask, Every, Move, Sweep
+from onrecord.witness.requirements import Ask, Move, Sweep
 
 _USES = words("call use usage occurrence instance mention reference statement trace line")
 _WORN = words("old unused legacy deprecated dead leftover stray debug remaining obsolete whole entire existing last to")
 _NOUNS = KINDS | words(
-    "dependency dep library feature import name environment file folder directory dir page cli config"
+    "dependency dep library feature import name environment file folder directory dir page cli config role permission"
+    " mode provider backend format plan tier"
 )
 _ALL = Pattern(
-    r"\b(?:everywhere|all|every|each|throughout|globally|completely|entirely|altogether|for good|across|wherever|whatever"
-    r"|(?:repo|project|codebase).wide|whole (?:repo|project|codebase)|references|callers|call sites|usages|anything that|any (?:\w+ )?(?:mention|link)s?)\b"
+    r"\b(?:everywhere|all|every|each|throughout|globally|completely|entirely|altogether|for good|across|wherever"
+    r"|whatever"
+    r"|(?:repo|project|codebase).wide|whole (?:repo|project|codebase)|references|callers|call sites|usages"
+    r"|anything that|any (?:\w+ )?(?:mention|link)s?)\b"
 )
 _WIDE = Pattern(
     r",? ?\b(?:everywhere|throughout|globally|completely|entirely|altogether|for good|(?:repo|project|codebase).wide"
-    r"|(?:in|across|throughout|from) (?:the |this )?(?:whole |entire )?(?:repo|project|codebase|code base|board))\b(?: it(?:'s| is)? \w+)?"
-    r"|,? (?:and|including|incl\.?|plus|along with) (?:all |any |its |the |their |every)*(?:thing|whatever|anything|references?|callers?|call sites|usages?|uses|mentions?|links?|docs|tests?)\b.*",
-)
-_EXCEPT = Pattern(
-    r",? \(?(?:except(?: for)?|other than|apart from|besides|but not|excluding|outside(?: of)?) (?:in |inside |under |on )?"
+    r"|(?:in|across|throughout|from) (?:the |this )?(?:whole |entire )?(?:repo|project|codebase|code base|board))\b"
+    r"(?: it(?:'s| is)? \w+)?"
+    r"|,? (?:and|including|incl\.?|plus|along with) (?:all |any |its |the |their |every)*"
+    r"(?:thing|whatever|anything|references?|callers?|call sites|usages?|uses|mentions?|links?|docs|tests?)\b.*",
 )
 _PAIRS = {
     "rename": Pattern(r"(?:.+? from )?(?P<old>.+?) (?:to|as|into|->) (?P<new>.+)"),
@@ -46,35 +48,30 @@ _LIKE = {
 }
 _SUBSTITUTION = Pattern(r"s/(?P<old>[\w. -]+)/(?P<new>[\w. -]+)/?g?(?P<rest> .*)?", "s/")
 _RENAMED = Pattern(
-    r"(?P<old>.+?) (?:should (?:now )?be|is now|needs to be|gets) (?:called|named|renamed(?: to)?) (?P<new>.+)|(?P<from>\S+) -> (?P<to>.+)",
-    "called named ->",
+    r"(?P<old>.+?) (?:should (?:now )?be|is now|needs to be|gets) (?:called|named|renamed(?: to)?) (?P<new>.+)"
+    r"|change the name of (?P<was>.+?) to (?P<now>.+)|(?:call|name) it (?P<rather>\S+) "
+    r"(?:instead of|rather than|not) (?P<than>\S+)"
+    r"|(?P<from>\S+) -> (?P<to>.+)",
+    "call name ->",
 )
+_BECOMES = Pattern(
+    r"(?P<old>(?:all|every) .+?) (?:should|must) (?:become|be (?:replaced (?:with|by)|changed to)) (?P<new>.+)",
+    "should must",
+)
+_REMOVES = Pattern(
+    r"(?:get rid of|take out|rip out|cut(?= the .+ section)|no more|remove|delete|drop|strip|kill|purge|nuke|scrap"
+    r"|ditch|eliminate|retire) (?:out )?(?:support for )?(?P<what>.+)"
+)
+_IT = Pattern(r"(\w+ (?:rid of )?)(?:it|that)\b(?! \w+(?<!to)(?<!everywhere)(?<!completely)(?<!entirely)\b)")
 _NEW_TERM = Pattern(
-    rf"\b(?:say|use|it's|called|now) (?P<new>{LITERAL}|\w+)(?: now)?,? (?:not|instead of|rather than) (?P<old>{LITERAL}|\w+)"
+    rf"\b(?:say|use|it's|called|now) (?P<new>{LITERAL}|\w+)(?: now)?,? (?:not|instead of|rather than) "
+    rf"(?P<old>{LITERAL}|\w+)"
 )
 _BACK = Pattern(
     r"(?:change|fix|update|replace|rename|swap) (?:it|that|this) (?P<rest>(?:everywhere|throughout|across|in )\b.*)"
 )
-_EACH = r"(?:every(?: single)?|each(?: of the)?|all(?: of)?(?: the| our| my)?(?: \d+| three| four| five)?|both)"
-_EVERY = (
-    Pattern(rf"(?:add|put|pass|set|include|insert|append|prepend|apply|use|write|require|enable) (?P<thing>.+?) (?:to|in|on|for|into|around|at the \w+ of) {_EACH} (?P<members>.+)", "every each all both"),
-    Pattern(rf"{_EACH} (?P<members>.+?) (?:should|must|needs?|ha(?:s|ve)|gets?|starts with|passes|sets?|uses?)(?: to)? (?P<thing>.+)", "every each all both"),
-    Pattern(rf"(?:give|make|wrap|decorate|update|convert|protect|annotate|mark|prefix|guard) {_EACH} (?P<members>.+?) (?P<thing>(?:an?|with|to|use|have|pass|start|log|return|require|its own|behind) .+)", "every each all both"),
-)  # fmt: skip
-_CALLS = Pattern(
-    r"(?:calls?|uses?|invocations?) (?:to|of) (?P<after>\S+)|(?P<name>\S+) (?:calls?|call sites?|invocations?)|(?P<written>\S+\(\)`?)"
-)
-_DEFINITIONS = words("function func fn method class struct def")
-_ROUTES = words("route endpoint handler view")
-_TAGS = {
-    "image": "img",
-    "img": "img",
-    "link": "a",
-    "button": "button",
-    "input": "input",
-    "form": "form",
-    "iframe": "iframe",
-}
+_CALLED_IN_THE_PLURAL = words("prints console.logs printlns unwraps")
+_LOCAL = words("one import test param parameter argument arg text")
 
 
 class _Thing(Struct, frozen=True):
@@ -85,26 +82,33 @@ class _Thing(Struct, frozen=True):
 
 
 def read_sweeps(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Ask]:
-    text = clause.text.removeprefix("just ").removeprefix("only ")
-    verb, rest = _LIKE.get(clause.verb, clause.verb), text.partition(" ")[2]
-    reader = _Reader(clause, turn, layout)
-    if (back := _BACK.fullmatch(text)) and (
-        term := next(filter(None, (_NEW_TERM.search(other.text) for other in turn)), None)
-    ):
+    text = _with_subject(clause, turn)
+    verb, reader = _LIKE.get(clause.verb, clause.verb), _Reader(clause, turn, layout)
+    term = next(filter(None, (_NEW_TERM.search(other.text) for other in turn)), None) if _BACK.match(text) else None
+    if term and (back := _BACK.fullmatch(text)):
         return list(reader.pair(f"the term {term['old']}", f"{term['new']} {back['rest']}", "replace"))
     if found := _SUBSTITUTION.fullmatch(text):
         return [Sweep(clause, found["old"], found["new"], joined(layout.locate(found["rest"] or "")[1]))]
-    if verb in _PAIRS and (asks := [ask for piece in _pairs(rest, verb) for ask in reader.pair(*piece, verb)]):
-        return asks
-    if verb in v.REMOVING or text.lower().startswith(("get rid of ", "take out ")):
-        return list(reader.removal(rest.removeprefix("rid of ").removeprefix("out ").removeprefix("support for ")))
-    if (found := _RENAMED.fullmatch(text)) and (
-        found["old"] or _ALL.search(text) or any(other.verb == "rename" for other in turn)
-    ):
-        return list(reader.pair(found["old"] or found["from"], found["new"] or found["to"], "rename"))
-    if found := next(filter(None, (pattern.fullmatch(text) for pattern in _EVERY)), None):
-        return list(reader.every(found["members"], found["thing"]))
-    return []
+    if found := _RENAMED.fullmatch(text):
+        old, new = found["old"] or found["was"] or found["than"], found["new"] or found["now"] or found["rather"]
+        if old or (as_name(found["from"]) and as_name(found["to"].split()[0])):
+            return list(reader.pair(old or found["from"], new or found["to"], "rename"))
+    if found := _BECOMES.fullmatch(text):
+        return list(reader.pair(found["old"], found["new"], "replace"))
+    if verb in _PAIRS:
+        return [ask for old, new in _pairs(text.partition(" ")[2], verb) for ask in reader.pair(old, new, verb)]
+    return list(reader.removal(found["what"])) if (found := _REMOVES.fullmatch(text)) else []
+
+
+def _with_subject(clause: Clause, turn: Sequence[Clause]) -> str:
+    """ "X is a bad name, rename it" with X in the place of "it"."""
+    before = next((other.text.split() for other in turn if other.index == clause.index - 1), [])
+    said = [token for token in before if token.lower() not in v.DETERMINERS]
+    verb_at = next((at for at, token in enumerate(said[:4]) if token in v.AUXILIARIES), 0)
+    subject = [token for token in said[:verb_at] if as_name(token) or as_path(token)]
+    if len(subject) == 1 and (found := _IT.match(clause.order)):
+        return f"{found[1]}{' '.join(said[:verb_at])}{clause.order[found.end() :]}"
+    return clause.order
 
 
 def _pairs(text: str, verb: str) -> Iterator[tuple[str, str]]:
@@ -118,6 +122,8 @@ def _pairs(text: str, verb: str) -> Iterator[tuple[str, str]]:
 def _thing(phrase: str) -> _Thing | None:
     """One name, with the words around it that say what it is."""
     tokens = [token.strip(",") for token in phrase.split() if token.lower() not in v.DETERMINERS]
+    if tokens and tokens[-1] in _CALLED_IN_THE_PLURAL:
+        tokens[-1:] = [tokens[-1][:-1], "calls"]
     uses = [token for token in tokens if singular(token.lower()) in _USES]
     nouns = [token for token in tokens if singular(token.lower()) in _NOUNS]
     named = [token for token in tokens if token not in uses + nouns and token.lower() not in _WORN]
@@ -127,21 +133,14 @@ def _thing(phrase: str) -> _Thing | None:
         return _Thing(" ".join(map(spell, named)), "section", False)
     if len(named) != 1 or named[0].lower() in v.EMPTY:
         return None
-    if uses and singular(uses[-1].lower()) in ("call", "statement"):
-        noun = "call"
-    plural = any(use.endswith("s") for use in uses) or not {"all", "every", "any", "each"}.isdisjoint(
+    plural = any(use.endswith("s") for use in uses) or not words("all every any each").isdisjoint(
         phrase.lower().split()
     )
-    if uses and not plural:
-        noun = "one"
+    if uses:
+        noun = "one" if not plural else "call" if singular(uses[-1].lower()) in ("call", "statement") else noun
     token = named[0]
-    path = as_path(token) if not uses else None
-    return _Thing(
-        spell(token) if token[0] == '"' or not as_name(token) else bare(token),
-        noun or ("text" if token[0] == '"' else ""),
-        plural,
-        path,
-    )
+    text = spell(token) if token[0] == '"' or not as_name(token) else bare(token)
+    return _Thing(text, noun or ("text" if token[0] == '"' else ""), plural, None if uses else as_path(token))
 
 
 class _Reader:
@@ -156,7 +155,7 @@ class _Reader:
 
     def _where(self, text: str, prepositions: str) -> tuple[str, Place | None, frozenset[str], bool]:
         """The words before any location, the place, the exceptions, and whether all of it was understood."""
-        text, *exception = _EXCEPT.split(text)
+        text, *exception = EXCEPT.split(text)
         spared = self.layout.whole(exception[0].strip(" )")) if exception else None
         head, places, rest = self.layout.locate(
             without_tail(_WIDE.sub("", text)).removesuffix(" only").replace(" only in ", " in "), prepositions
@@ -186,40 +185,37 @@ class _Reader:
             new = _Thing(" ".join(map(spell, new_head.split())), "", False)
         if not old or not new or old.text == new.text:
             return
-        moved = self._file(old) if verb == "rename" or self.clause.verb == "move" else None
-        if moved:
+        if (verb == "rename" or self.clause.verb == "move") and (moved := self._file(old)):
             yield Move(self.clause, moved, new.path or new.text)
             return
-        place, clear = first or second, old_clear and new_clear
-        written = old_head.rstrip()[-1:] in '`"' or bool(as_name(old_head.split()[-1]))
-        everywhere = clear and (
-            verb == "rename"
-            or self.wide
-            or old.plural
-            or (bool(place) and (verb == "replace" or (written and verb != "use")))
-            or (verb == "replace" and written and old.noun != "text")
-        )
-        if verb in ("change", "use", "swap") and not self._is_wording(old, new, written):
+        place, named = first or second, bool(as_name(old_head.split()[-1]))
+        written = named or old_head.rstrip()[-1:] in '`"'
+        if self.clause.verb == "move" or not self._is_sweep(verb, old, new, written=written, placed=bool(place)):
             return
-        if self.clause.verb != "move" and not (
-            quantities.amount(old.text) and "." not in old.text and len(old.text) < 4
-        ):
-            noun = old.noun or ("" if verb == "rename" else "use" if as_name(old_head.split()[-1]) else "term")
-            yield Sweep(
-                self.clause,
-                old.text,
-                new.text,
-                place,
-                spared,
-                everywhere and old.noun != "one",
-                noun,
-                renames=verb == "rename",
-                wide=self.wide,
-            )
+        by_place = bool(place) and (verb == "replace" or (written and verb != "use"))
+        whole = verb == "rename" or self.wide or old.plural or by_place or (verb == "replace" and named)
+        everywhere = old_clear and new_clear and whole and old.noun != "one"
+        noun = old.noun or ("" if verb == "rename" else "use" if named else "term")
+        was, now = (_member(thing.text) if verb == "rename" else thing.text for thing in (old, new))
+        yield Sweep(self.clause, was, now, place, spared, everywhere, noun, renames=verb == "rename", wide=self.wide)
+
+    def _is_sweep(self, verb: str, old: _Thing, new: _Thing, *, written: bool, placed: bool) -> bool:
+        """Whether the words swap one thing for another. "Change A to B" may give A a value instead."""
+        if quantities.amount(old.text) and "." not in old.text and len(old.text) < 4:
+            return False
+        if verb == "rename" or old.noun in ("text", "term", "word", "call"):
+            return True
+        if verb == "replace":
+            return written or self.wide or (placed and " a " not in self.clause.text and not old.noun)
+        literal = quantities.is_colour(old.text) or old.text[0].isdigit()
+        if literal or " from " in self.clause.text:
+            return self.wide
+        valued = quantities.amount(new.text) or new.noun == "text" or new.text.lower() in ("true", "false")
+        return self.wide and not valued and (written == bool(as_name(new.text)) or verb == "use")
 
     def _is_wording(self, old: _Thing, new: _Thing, written: bool) -> bool:
         """Whether "change A to B" swaps one for the other, rather than giving A a value."""
-        if old.noun in ("text", "term", "word", "call") or " from " in self.clause.text and self.wide:
+        if old.noun in ("text", "term", "word", "call") or (" from " in self.clause.text and self.wide):
             return True
         valued = quantities.amount(new.text) or new.noun == "text" or new.text.lower() in ("true", "false")
         return (
@@ -230,76 +226,32 @@ class _Reader:
 
     def _file(self, thing: _Thing) -> Place | None:
         place = self.layout.path(thing.path) if thing.path else None
-        if not place and thing.noun in ("folder", "directory", "dir", "file"):
+        if not place and thing.noun in ("folder", "directory", "dir", "file", "page", "script"):
             place = self.layout.one(thing.text, concrete=True)
             place = place if place and place.plain else None
         return place if place and place.paths else None
 
     def removal(self, text: str) -> Iterator[Ask]:
         head, place, spared, clear = self._where(text, "in from inside within under across on")
-        items = head.replace(", and ", " and ").replace(", ", " and ").split(" and ")
-        for item in items[:12]:
+        for item in head.replace(", and ", " and ").replace(", ", " and ").split(" and ")[:12]:
             if not (thing := _thing(item)):
                 return
-            if (
-                thing.path
-                and not (place and len(place.paths) == 1 and place.paths != self.layout.path(thing.path).paths)
-                and clear
-                and (gone := self._file(thing))
-            ):
+            gone = self._file(thing) if clear else None
+            if gone and not (place and not gone.paths & place.paths):
                 yield Move(self.clause, gone, None)
-                continue
-            marked = any(as_name(token) or token[0] in '`"' or token.isupper() for token in item.split())
-            if (
-                marked
-                or (thing.noun not in ("", "one", "test", "name") and " " not in thing.text)
-                or thing.noun == "section"
-                or (self.wide and not thing.text.endswith("s"))
-            ):
-                local = (
-                    thing.noun in ("one", "import", "test", "param", "parameter", "argument", "arg", "text")
-                    and not self.wide
-                )
-                whole = (
-                    self.wide
-                    or thing.plural
-                    or (thing.noun and thing.noun != "call")
-                    or (not place and as_name(item.split()[-1]))
-                )
-                yield Sweep(
-                    self.clause,
-                    thing.text,
-                    None,
-                    place,
-                    spared,
-                    bool(clear and whole and not local),
-                    thing.noun,
-                    wide=self.wide,
-                )
+            elif self._is_named(thing, item):
+                local = thing.noun in _LOCAL and not self.wide
+                whole = self.wide or thing.plural or thing.noun or (not place and as_name(item.split()[-1]))
+                everywhere = bool(clear and whole and not local)
+                yield Sweep(self.clause, thing.text, None, place, spared, everywhere, thing.noun, wide=self.wide)
 
-    def every(self, members: str, thing: str) -> Iterator[Ask]:
-        members, *excepted = _EXCEPT.split(members)
-        thing, *more = _EXCEPT.split(thing)
-        spared = tuple(
-            spell(token.strip(",()")) for token in " ".join(excepted + more).split() if token.lower() not in v.EMPTY
-        )
-        members = without_tail(members)
-        head, places, rest = self.layout.locate(members)
-        place, noun = joined(places), singular(head.split()[-1].lower()) if head else ""
-        if rest or not noun:
-            return
-        qualifiers = [token.lower() for token in head.split()[:-1]]
-        if calls := _CALLS.fullmatch(head):
-            yield Every(
-                self.clause, "calls", bare(calls["after"] or calls["name"] or calls["written"]), thing, place, spared
-            )
-        elif noun in _DEFINITIONS and set(qualifiers) <= {"public", "exported", "top-level", "test"}:
-            yield Every(self.clause, "definitions", " ".join([*qualifiers, noun]), thing, place, spared)
-        elif (tag := spell(head.removesuffix(" tags").removesuffix(" tag")).strip("<>")) and singular(tag) in _TAGS:
-            yield Every(self.clause, "tags", _TAGS[singular(tag)], thing, place, spared)
-        elif noun in _ROUTES and len(qualifiers) <= 1:
-            yield Every(self.clause, "routes", "".join(qualifiers), thing, place, spared)
-        elif (files := self.layout.whole(members)) and len(files.paths) > 1 and noun not in ("test", "spec"):
-            yield Every(self.clause, "files", noun, thing, files, spared)
-        elif not qualifiers or as_name(head.split()[0]):
-            yield Every(self.clause, "blocks", noun, thing, place, spared)
+    def _is_named(self, thing: _Thing, phrase: str) -> bool:
+        """ "The noise" is not a name to search for."""
+        if any(as_name(token) or token[0] in '`"' or token.isupper() for token in phrase.split()):
+            return True
+        return thing.noun not in ("", "one", "test", "name") or (self.wide and not thing.text.endswith("s"))
+
+
+def _member(name: str) -> str:
+    """`name` of `Owner.name`, which is how it stands in the code."""
+    return name.replace("::", ".").replace("#", ".").rpartition(".")[2] or name

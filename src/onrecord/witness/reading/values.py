@@ -1,6 +1,12 @@
-"""Reading named values: "set TIMEOUT to 30", "give staging 3 replicas", "make it 60"."""
+"""Reading named values: "set TIMEOUT to 30", "give staging 3 replicas", "make it 60".
+
+A request that holds one number in no known form is read too, as a loose value: it is held against the change only
+where the change put another number in its place.
+"""
 
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from onrecord.witness import quantities
 from onrecord.witness.patterns import Pattern, words
@@ -10,84 +16,149 @@ from onrecord.witness.reading.places import Layout, Place, as_path, without_tail
 from onrecord.witness.reading.prose import Clause, spell
 from onrecord.witness.requirements import Value
 
-_SETTING = (
+_SETS = words(
     "set change bump raise lower increase decrease reduce drop cut update switch put pin upgrade downgrade cap limit"
-    " extend shorten move turn bring scale default flip up take adjust knock dial"
+    " extend shorten move turn bring scale default flip up adjust knock dial"
 )
-_SETS = words(_SETTING)
-_CHOICES = words(
-    "true false on off debug info warn warning error trace critical null none utc red green blue black white orange"
-    " yellow purple grey gray bold enabled disabled"
+_SWITCHES = words("true false on off enabled disabled")
+_CHOICES = _SWITCHES | words(
+    "debug info warn warning error trace critical null none utc red green blue black white orange yellow purple grey"
+    " gray bold"
 )
 _NO_VALUES = (
     v.EMPTY | v.EDITING | words("something whatever match latest work run default higher lower anything another")
 )
 _WHERE = "in inside within under on for of across"
+_AFTER_A_VALUE = words(f"{_WHERE} not instead everywhere only and by rather then exactly")
 _TO = Pattern(
     r"(?P<key>.+?)(?: from (?P<old>\S+(?: \w+)?))?(?: (?:back|up|down))? (?:to(?: be)?|at|=|->) (?P<value>.+)",
     "to at = ->",
 )
 _SHOULD = Pattern(
-    r"(?P<key>.+?) (?:(?:should|must|needs? to|has to|have to|ought to) (?:now )?(?:be(?: set to| bumped to| changed to)?|equal|default to|become|go (?:up |down )?to|(?:expire|time out) after)"
-    r"|becomes|goes (?:up |down )?to) (?P<value>.+)|(?:i|we) (?:want|need) (?P<wanted>.+?) (?:to be|set to|at) (?P<amount>.+)",
+    r"(?P<key>.+?) (?:(?:should|must|needs? to|has to|have to|ought to) (?:now )?"
+    r"(?:be(?: set to| bumped to| changed to)?|equal|default to|become|go (?:up |down )?to|(?:expire|time out) after)"
+    r"|becomes|goes (?:up |down )?to) (?P<value>.+)|(?:i|we) (?:want|need) (?P<wanted>.+?) (?:to be|set to|at) "
+    r"(?P<amount>.+)",
     "should must need has have ought becomes goes want",
-)  # fmt: skip
+)
 _STATED = Pattern(
-    r"(?P<key>[^\s:=]+(?: [\w.]+){0,3}?)(?:: | ?= ?| -> | to | is (?:now )?)(?P<value>.+)", ": = -> to is"
+    r"(?P<key>[^\s:=]+(?: [\w.]+){0,3}?)(?::? \S+ -> |: | ?= ?| -> | to | is (?:now )?)(?P<value>.+)", ": = -> to is"
 )
 _AGAIN = Pattern(
-    r"(?:no,? )?(?:(?:make|set|change|bump|raise|lower|put|drop|take|increase|reduce) (?:it|that|this|them)(?: back| up| down)?(?: to| at)?"
-    r"|go (?:with|for|to)|use|try|do|i meant|(?:it|that) should be|should be) (?P<value>.+)"
+    r"(?:no,? )?(?:wait,? )?(?:(?:make|set|change|bump|raise|lower|put|drop|take|increase|reduce) "
+    r"(?:it|that|this|them)(?: back| up| down)?(?: to| at)? "
+    r"|(?:go (?:with|for|to)|use|try|i meant|(?:it|that) should be|should be) |(?<=, ))(?P<value>.+)"
 )
 _DEFAULT = Pattern(
-    r"\b(?:(?P<key>default)(?:s|ing)?(?: value)?(?: to| of| is|:| =)?|with an? (?P<named>\w+(?: \w+)?) of|on (?P<port>port)) (?P<value>.+)",
+    r"\b(?:(?P<key>default)(?:s|ing)?(?: value)?(?: to| of| is|:| =)?|with an? (?P<named>\w+(?: \w+)?) of"
+    r"|on (?P<port>port)) (?P<value>.+)",
     "default with port",
 )
+_SWITCHED = Pattern(
+    r"(?P<verb>enable|disable) (?P<key>.+)|(?:turn|switch) (?:(?P<early>on|off) (?P<what>.+)"
+    r"|(?P<which>.+?) (?P<late>on|off)(?P<rest> in .+)?)",
+    "able turn switch",
+)
+_USE_AS = Pattern(r"use (?P<value>\S+) (?:as|for) (?P<key>.+)", "use")
 _EVERYWHERE = Pattern(
-    r"\b(?:everywhere|(?:in|on|for|across) (?:all|every|each))\b|^(?:all|every|each) ", "every all each"
+    r"\b(?:everywhere|(?:in|on|for|across) (?:all|every|each|both))\b|^(?:all|every|each) ", "every all each both"
+)
+_WISHES = Pattern(r"\b(?:should|must|needs?|want|instead of|from now on)\b|^[\w-]+ \S+ (?:on|for|in) ")
+_NOT_A_TARGET = words(
+    "by line lines issue ticket pr option step than least most under over above below about around from of not was is"
+    " are at last first top"
 )
 
 
 def read_values(clause: Clause, layout: Layout) -> list[Value]:
-    text = clause.text.removeprefix("just ").removeprefix("only ")
-    rest = text.partition(" ")[2]
-    if (found := _AGAIN.fullmatch(text)) and (taken := _value(found["value"])) and not _trailing(taken[1]):
-        return [Value(clause, "", taken[0])]
-    if clause.verb in _SETS:
-        return list(_pairs(clause, rest, layout, any_word=clause.verb in ("set", "change", "switch")))
-    if found := _SHOULD.fullmatch(text):
-        return list(_placed(clause, found["key"] or found["wanted"], found["value"] or found["amount"], layout))
-    if clause.verb in ("make", "give", "use", "allow", "run", "keep"):
-        return list(_unmarked(clause, rest, layout))
-    if clause.verb in ("enable", "disable") and (as_name(key := rest.partition(" ")[0]) or key.isupper()):
-        return list(_placed(clause, rest, "true" if clause.verb == "enable" else "false", layout))
-    if (found := _DEFAULT.search(text)) and (clause.verb in v.ADDING or " needs " in text or found.start() == 0):
-        taken = _value(found["value"], any_word=found["value"].partition(" ")[0].isupper())
-        key = found["key"] or found["named"] or found["port"]
-        return [Value(clause, key, taken[0])] if taken and not _trailing(taken[1]) else []
-    if (
-        clause.verb not in v.EDITING | v.LOOKING
-        and (found := _STATED.fullmatch(text))
-        and (" is " not in text or text.startswith(("its ", "the new ", "new ")))
-    ):
-        return list(_placed(clause, found["key"], found["value"], layout, stated=True))
+    for attempt in (_again, _set, _switched, _wished, _in_passing, _loose):
+        if found := list(attempt(clause, clause.order, layout)):
+            return found
     return []
 
 
-def _pairs(clause: Clause, text: str, layout: Layout, *, any_word: bool) -> Iterator[Value]:
-    """ "A to 1 and B to 2"."""
+def _again(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
+    taken = _value(found["value"]) if (found := _AGAIN.fullmatch(text)) else None
+    if taken and not _trailing(taken[1]) and not taken[1].startswith(("for ", "on ", "in ", "as ")):
+        yield Value(clause, "", taken[0], each=bool(_EVERYWHERE.search(text)), noun=taken[2])
+
+
+def _set(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
+    """ "Set A to 1 and B to 2"."""
     pieces: list[str] = []
-    for piece in text.replace(", and ", " and ").replace(", ", " and ").split(" and "):
+    for piece in text.partition(" ")[2].replace(", and ", " and ").replace(", ", " and ").split(" and "):
         if pieces and not (_TO.fullmatch(piece) and _TO.fullmatch(pieces[-1])):
             pieces[-1] += f" and {piece}"
         else:
             pieces.append(piece)
+    if clause.verb not in _SETS:
+        return
     shared = layout.locate(pieces[-1], "in")[1] if len(pieces) > 1 else []
     for piece in pieces[:20]:
-        spaced = piece.replace("=", " = ", 1) if "=" in piece and " = " not in piece else piece
-        if (found := _TO.fullmatch(spaced)) and not found["key"].startswith('"'):
-            for value in _placed(clause, found["key"], found["value"], layout, any_word=any_word):
-                yield Value(clause, value.key, value.value, value.place or next(iter(shared), None), each=value.each)
+        piece = f"version {piece}" if clause.verb == "bump" and piece.startswith("to ") else piece
+        found = _TO.fullmatch(piece) or _TO.fullmatch(piece.replace("=", " = ", 1).replace(": ", " = ", 1))
+        if found and not found["key"].startswith('"'):
+            any_word = clause.verb in ("set", "change", "switch")
+            for value in _placed(
+                clause,
+                found["key"].strip("`"),
+                found["value"].strip("`") if found["key"].count("`") == 1 else found["value"],
+                layout,
+                any_word=any_word,
+            ):
+                yield replace(value, place=value.place or next(iter(shared), None))
+
+
+def _switched(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
+    if found := _SWITCHED.fullmatch(text):
+        on = (found["verb"] or found["early"] or found["late"]).lower() in ("enable", "on")
+        key = found["key"] or found["what"] or found["which"] + (found["rest"] or "")
+        yield from _placed(clause, key, "true" if on else "false", layout)
+
+
+def _wished(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
+    if found := _SHOULD.fullmatch(text):
+        said = found["value"] or found["amount"]
+        yield from _placed(clause, found["key"] or found["wanted"], said, layout, any_word=said.isupper())
+    elif found := _USE_AS.fullmatch(text):
+        if ":" not in found["value"]:
+            yield from _placed(clause, found["key"], found["value"], layout, any_word=found["value"].isupper())
+    elif clause.verb in ("make", "give", "use", "allow", "run", "keep"):
+        yield from _unmarked(clause, text.partition(" ")[2], layout)
+    elif " needs " in text or text.startswith(("we need ", "i want ")):
+        who, _, what = text.replace(" need ", " needs ").replace(" want ", " needs ").partition(" needs ")
+        yield from _unmarked(clause, what if who.lower() in v.SUBJECTS else f"{who} {what}", layout)
+
+
+def _in_passing(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
+    wanting = clause.verb in v.ADDING | {"give", "listen", "run", "serve"} or " needs " in text or " should " in text
+    if (found := _DEFAULT.search(text)) and (wanting or found.start() == 0):
+        taken = _value(found["value"], any_word=found["value"].partition(" ")[0].isupper())
+        if taken and not _trailing(taken[1]):
+            yield Value(clause, found["key"] or found["named"] or found["port"], taken[0])
+    elif clause.verb not in v.EDITING | v.LOOKING and (found := _STATED.fullmatch(text)):
+        labelled = found["key"][0].isupper() and not found["key"].split()[0].isupper() and ": " in text
+        told = " is " in text and not text.startswith(("its ", "the new ", "new "))
+        if not (labelled or told or as_path(found["value"].split()[0]) or "://" in found["value"]):
+            yield from _placed(clause, found["key"], found["value"], layout, stated=True)
+
+
+def _loose(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
+    if clause.verb not in (v.EDITING - v.ADDING - v.FIXING - v.REMOVING) | {
+        "retry",
+        "listen",
+        "wait",
+        "make",
+    } and not _WISHES.search(text):
+        return
+    tokens = text.replace(":", " ").split()
+    targets: list[tuple[str, str, str]] = []
+    for at, token in enumerate(tokens[1:], 1):
+        numeric = (token[0].isdigit() and not token.endswith(("x", "th", "nd", "rd", "st"))) or token.endswith("px")
+        if (numeric or quantities.is_colour(token)) and tokens[at - 1].lower() not in _NOT_A_TARGET:
+            targets += filter(None, [_value(" ".join(tokens[at:]))])
+    if len(targets) == 1 and not words("more less extra fewer").intersection(tokens):
+        yield Value(clause, text, targets[0][0], each=bool(_EVERYWHERE.search(text)), loose=True)
 
 
 def _placed(
@@ -97,27 +168,25 @@ def _placed(
     each = bool(_EVERYWHERE.search(key) or _EVERYWHERE.search(said))
     head, shared, after = layout.locate(key, "in inside within under on")
     key = f"{head} {after}".strip()
-    if (
-        not (taken := _value(said, any_word=any_word))
-        or len(key.split()) > 7
-        or as_path(key)
-        or key.lower() in v.SUBJECTS
-    ):
+    taken = _value(said, any_word=any_word)
+    if len(key.split()) > 7 or any(map(as_path, key.split()[-1:])) or key.lower() in v.SUBJECTS:
         return
     for _ in range(8):
-        value, tail = taken
-        before, places, rest = layout.locate(tail, _WHERE)
-        if _trailing(before):
+        before, places, rest = layout.locate(taken[1], _WHERE) if taken else ("", [], "")
+        if not taken or _trailing(before):
             return
-        qualifier = "" if places or each else _qualifier(tail)
-        for place in places or shared or [None]:  # type: ignore[list-item]
-            yield Value(clause, f"{qualifier} {key}".strip(), value, place, stated=stated, each=each)
-        if not places or not (taken := _value(rest.removeprefix("and "))):
-            return
+        qualified = f"{'' if places or each else _qualifier(taken[1])} {key}".strip()
+        for place in _or_anywhere(places or shared):
+            yield Value(clause, qualified, taken[0], place, stated=stated, each=each)
+        taken = _value(rest.removeprefix("and ")) if places else None
+
+
+def _or_anywhere(places: list[Place]) -> list[Place | None]:
+    return [*places] or [None]
 
 
 def _qualifier(tail: str) -> str:
-    """ "for the worker" narrows the key."""
+    """ "For the worker" narrows the key."""
     first, _, rest = without_tail(f"_ {tail}")[2:].partition(" ")
     return rest if first in _WHERE.split() and len(rest.split()) <= 4 and " and " not in rest else ""
 
@@ -125,76 +194,48 @@ def _qualifier(tail: str) -> str:
 def _unmarked(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     """With no "to": "make the timeout 30s", "give staging 3 replicas", "use port 8080"."""
     tokens = text.split()
-    for at in range(min(len(tokens), 6)):
-        taken = _value(" ".join(tokens[at:]), counted=True)
-        if (
-            not taken
-            or tokens[at] in ("a", "an", "on", "off", "one")
-            or taken[0].lower() in _CHOICES - {"true", "false"}
-        ):
-            continue
-        before, (noun, _, after) = " ".join(tokens[:at]), taken[1].partition(" ")
-        if not v.EDITING.union(("say", "read", "print", "up", "than", "least", "most", "it", "sure")).isdisjoint(
-            tokens[:at]
-        ):
+    for at, token in enumerate(tokens[:6]):
+        if token in v.EDITING or token in ("say", "read", "print", "up", "than", "least", "most", "it", "sure", "to"):
             return
-        if not _trailing(taken[1]) and before and clause.verb != "keep":
+        taken = _value(" ".join(tokens[at:]))
+        if not taken or token in ("a", "an", "on", "off", "one") or taken[0].lower() in _CHOICES - _SWITCHES:
+            continue
+        before, (value, rest, noun) = " ".join(tokens[:at]), taken
+        if noun and not _trailing(rest):
+            place = layout.whole(before) if before else None
+            for where in _or_anywhere([place] if place else layout.locate(rest, _WHERE)[1]):
+                yield Value(clause, noun if place else f"{before} {noun}".strip(), value, where)
+        elif before and clause.verb != "keep":
             yield from _placed(clause, before, " ".join(tokens[at:]), layout)
-        elif quantities.amount(taken[0]) and noun.isalpha() and not _trailing(after):
-            place: Place | None = layout.whole(before) if before else None
-            places = [place] if place else layout.locate(after, _WHERE)[1]
-            key = noun if place else f"{before} {noun}".strip()
-            yield from (Value(clause, key, taken[0], where) for where in places or [None])  # type: ignore[list-item]
         return
 
 
-def _value(text: str, *, any_word: bool = False, counted: bool = False) -> tuple[str, str] | None:
-    """The value that the text starts with, and the rest."""
+def _value(text: str, *, any_word: bool = False) -> tuple[str, str, str] | None:
+    """The value that the text starts with, the rest, and what it counts: "items" in "50 items"."""
     tokens = text.split()
     if not tokens:
         return None
-    for width in (3, 2):
-        phrase = " ".join(tokens[:width]).rstrip(",")
-        if (
-            len(tokens) >= width
-            and quantities.amount(phrase)
-            and (quantities.is_unit(phrase.split()[-1]) or phrase.startswith("a "))
-        ):
-            return phrase, " ".join(tokens[width:])
     first, rest = tokens[0].rstrip(",;)"), " ".join(tokens[1:])
-    if (
-        quantities.amount(first)
-        and not counted
-        and len(tokens) > 1
-        and _trailing(rest)
-        and not _trailing(" ".join(tokens[2:]))
-        and tokens[1].endswith("s")
-    ):
-        return first, " ".join(tokens[2:])  # "to 50 items"
+    width = next((width for width in (3, 2) if _is_measure(tokens[:width], width)), 1)
+    value, after = " ".join(tokens[:width]).rstrip(",;)"), tokens[width:]
+    if quantities.amount(value) and not value.endswith(("th", "2x", "3x")):
+        counted = after and after[0].isalpha() and _trailing(after[0]) and not _trailing(" ".join(after[1:]))
+        return (value, " ".join(after[1:]), after[0]) if counted else (value, " ".join(after), "")
     if first[:1] in '`"' and len(first) > 2:
-        return spell(first), rest
-    marked = quantities.amount(first) or quantities.is_colour(first) or any(map(str.isdigit, first)) or "://" in first
-    if marked or first.lower() in _CHOICES or (any_word and first.lower() not in _NO_VALUES and not _trailing(rest)):
-        return (
-            (first, rest)
-            if first and not first.endswith(("x", "th")) or not first[:1].isdigit() or first.endswith("px")
-            else None
-        )
-    return None
+        return spell(first), rest, ""
+    marked = quantities.is_colour(first) or any(map(str.isdigit, first)) or "://" in first or first.lower() in _CHOICES
+    worded = any_word and first.lower() not in _NO_VALUES and not _trailing(rest) and not as_name(first)
+    return (first, rest, "") if first and (marked or worded) else None
+
+
+def _is_measure(tokens: list[str], width: int) -> bool:
+    phrase = " ".join(tokens).rstrip(",")
+    if len(tokens) < width or not quantities.amount(phrase):
+        return False
+    return quantities.is_unit(phrase.split()[-1]) or phrase.startswith("a ")
 
 
 def _trailing(tail: str) -> bool:
     """Whether words follow a value that could change what it means."""
     first = without_tail(f"_ {tail}")[2:].partition(" ")[0].lower().strip(",")
-    return bool(first) and first not in (
-        *_WHERE.split(),
-        "not",
-        "instead",
-        "everywhere",
-        "only",
-        "and",
-        "by",
-        "rather",
-        "then",
-        "exactly",
-    )
+    return bool(first) and first not in _AFTER_A_VALUE

@@ -17,7 +17,7 @@ LOOKING = words(
     "explain tell review read look check see find investigate analyse analyze summarise summarize walk diagnose audit"
     " compare inspect answer think figure report suggest propose run commit push verify test"
 )
-RETRACTING = words("revert undo forget scratch skip ignore disregard cancel restore nevermind")
+RETRACTING = words("take revert undo forget scratch skip ignore disregard cancel restore nevermind")
 LIMITING = words("don't dont do never no only just leave keep stay stick avoid nothing hands without restrict confine")
 # Verbs that are nouns as often, so that "and" before one may only continue a list.
 NOUNS_TOO = words("build test log import export format name support port patch record report review audit check call")

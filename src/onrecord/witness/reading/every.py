@@ -1,0 +1,107 @@
+"""Reading a principle: "every X must have Y", "add Y to all the Xs, except Z"."""
+
+from collections.abc import Iterator, Sequence
+
+from onrecord.witness.patterns import Pattern, singular, words
+from onrecord.witness.reading import vocabulary as v
+from onrecord.witness.reading.names import bare
+from onrecord.witness.reading.places import EXCEPT, Layout, joined, without_tail
+from onrecord.witness.reading.prose import Clause, spell
+from onrecord.witness.requirements import Every
+
+_CUES = "every each all both other rest"
+_EACH = (
+    r"(?:every(?: single| one of the)?|each(?: of(?: the| our)?)?|both(?: of the)?"
+    r"|all(?: of)?(?: the| our| my)?(?: \d+| three| four| five| six)?)"
+)
+_FORMS = (
+    Pattern(
+        r"(?P<verb>\w+) (?P<thing>.+?) (?:to|in|on|for|into|around|with|across|from"
+        rf"|(?:at|to|in) the \w+ of) {_EACH} (?P<members>.+)",
+        _CUES,
+    ),
+    Pattern(
+        rf"(?:(?:i|we) (?:want|need) )?{_EACH} (?P<members>.+?) (?:should|must|needs?|ha(?:s|ve)|gets?|starts? with"
+        r"|pass(?:es)?|sets?|uses?|calls?|logs?|to)(?: to)? (?P<thing>.+)",
+        _CUES,
+    ),
+    Pattern(
+        rf"(?P<verb>give|make|wrap|decorate|update|convert|protect|annotate|mark|prefix|guard|have|put) {_EACH} "
+        r"(?P<members>.+?)"
+        r" (?P<thing>(?:an?|with|to|use|have|pass|start|log|return|require|call|send|check|its own|behind) .+)",
+        _CUES,
+    ),
+    Pattern(rf"(?P<thing>document|annotate) {_EACH} (?P<members>.+)", _CUES),
+)
+_THE_OTHERS = Pattern(
+    r"(?:do )?(?:the )?same(?: thing)? (?:for|in|on|to) (?:all )?(?:the )?(?:other|rest of the|remaining) "
+    r"(?P<members>.+)",
+    "same",
+)
+_CALLS = Pattern(
+    r"(?:calls?|uses?|invocations?) (?:to|of) (?P<after>\S+)|(?P<name>\S+) (?:calls?|call sites?|invocations?)"
+    r"|(?P<written>\S+\(\)`?)"
+)
+_DEFINITIONS = words("function func fn method class struct def")
+_ROUTES = words("route endpoint handler view")
+_OUTGOING = words("request query call")
+_TAGS = {
+    "image": "img",
+    "img": "img",
+    "link": "a",
+    "button": "button",
+    "input": "input",
+    "form": "form",
+    "iframe": "iframe",
+}
+_ADDING = (v.EDITING - v.REMOVING - v.FIXING - words("list show get describe note rename replace")) | words(
+    "send require prepend check"
+)
+
+
+def read_every(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Every]:
+    if found := _THE_OTHERS.fullmatch(clause.order):
+        return list(_every(clause, found["members"], "the same change", layout))
+    for found in filter(None, (form.fullmatch(clause.order) for form in _FORMS)):
+        verb = (found.groupdict().get("verb") or "add").lower()
+        if verb in _ADDING | {"have", "protect", "prefix", "guard"}:
+            thing = {"document": "a docstring", "annotate": "type hints"}.get(found["thing"].lower(), found["thing"])
+            return list(_every(clause, found["members"], f"{verb} {thing}" if verb == "log" else thing, layout))
+    return []
+
+
+def _every(clause: Clause, members: str, thing: str, layout: Layout) -> Iterator[Every]:
+    (members, *excepted), (thing, *more) = EXCEPT.split(members), EXCEPT.split(thing)
+    spared = tuple(
+        spell(word.strip(",()")) for word in " ".join(excepted + more).split() if word.lower() not in v.EMPTY
+    )
+    members = without_tail(members).partition(", ")[0]
+    head, places, rest = layout.locate(members)
+    if rest or not head or singular(head.lower()) in ("test", "spec"):
+        return
+    *qualifiers, noun = [singular(word.lower()) for word in head.split()]
+    kind, name = _kind(head, qualifiers, noun)
+    files = (
+        layout.whole(members) or layout.whole(members.replace(head, noun + "s"), concrete=True)
+        if len(qualifiers) < 1 or not kind
+        else None
+    )
+    if kind in ("", "routes") and files and len(files.paths) > 1 and not (qualifiers and not layout.whole(members)):
+        yield Every(clause, kind or "files", name, thing, files, spared)
+    elif kind or not qualifiers:
+        yield Every(clause, kind or "blocks", name, thing, joined(places), spared)
+
+
+def _kind(head: str, qualifiers: list[str], noun: str) -> tuple[str, str]:
+    """What the members are, if the words alone say so, and their name."""
+    if calls := _CALLS.fullmatch(head):
+        return "calls", bare(calls["after"] or calls["name"] or calls["written"])
+    if noun in _OUTGOING and set(qualifiers) <= words("outgoing http api outbound network sql db database external"):
+        return "calls", ""
+    if noun in _DEFINITIONS and set(qualifiers) <= {"public", "exported", "top-level", "test"}:
+        return "definitions", " ".join([*qualifiers, noun])
+    if (tag := singular(spell(head.removesuffix(" tags").removesuffix(" tag")).strip("<>"))) in _TAGS:
+        return "tags", _TAGS[tag]
+    if noun in _ROUTES and len(qualifiers) <= 1:
+        return "routes", "".join(qualifiers)
+    return "", noun
