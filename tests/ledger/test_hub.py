@@ -148,6 +148,7 @@ def test_sealing_goes_on_after_fossil_rebuilds_the_file(hub, agent):
     hub.send(post("x"), login=agent)
     run_fossil(hub.folder, "rebuild", "--compress", "--vacuum", hub.path)
     hub.send(post("y"), login=agent)
+    assert hub.active_agents() == ["agent"]
     assert [(a.item.text, a.role) for a in hub.read(1)] == [("x", Role.AGENT), ("y", Role.AGENT)]
     assert hub.verify() == []
 

@@ -80,13 +80,15 @@ class Repository:
                     self._db.rollback()
 
     def growing(self, before: int, after: int) -> None:
-        """Drop the query planner's statistics each time the number of rows doubles.
+        """Each time the number of rows doubles, tell the query planner that every table is large.
 
-        Fossil 2.27 gathers them while tables are small. Left alone, they make it and us scan a table for each row.
+        Fossil 2.27 gathers statistics while tables are small, and again at once if they are deleted. Left alone, they
+        make it and us scan a table for each row.
         """
-        doubled = after > 64 and after.bit_length() > before.bit_length()
-        if doubled and self.query("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat1'"):
-            self.query("DELETE FROM sqlite_stat1")
+        if after > 64 and after.bit_length() > before.bit_length():
+            self.query("PRAGMA analysis_limit = 100")
+            self.query("ANALYZE")
+            self.query("UPDATE sqlite_stat1 SET stat = ? || ltrim(stat, '0123456789')", max(after, 10_000))
             self.query(_RELOAD)
 
     def expect(self, count: int) -> None:
