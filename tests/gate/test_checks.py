@@ -219,3 +219,8 @@ def test_a_project_can_name_its_own_commands():
     assert judge(turn, GateSettings(commands={"lint": ("bin/tidy",)})).claims[0].status == "contradicted"
     turn = Turn(reply="Lint is clean.", receipts=(sh("bin/tidy --all"),))
     assert judge(turn, GateSettings(commands={"lint": ("bin/tidy",)})).claims[0].status == "backed"
+
+
+def test_tests_that_were_added_are_counted_apart_from_the_rest():
+    assert verdict("Added 3 tests, all passing.", edit("test_tax.py"), PASSING) == "pass"
+    assert verdict("Added 3 tests, all passing.", edit("test_tax.py"), FAILING) == "replaced"

@@ -4,7 +4,7 @@ import pytest
 
 from onrecord.gate import claims, prose
 from onrecord.gate.said import FILE_TOPICS
-from tests.gate.turns import LOOK, PASSING, judged, verdict
+from tests.gate.turns import LOOK, PASSING, judged, verdict, write
 
 
 def rows(name):
@@ -80,3 +80,9 @@ def test_a_language_with_no_rules_is_unchecked_and_says_so(reply):
     judgement = judged(reply)
     assert (judgement.verdict, judgement.reply) == ("unchecked", reply)
     assert "no rules for the language" in judgement.claims[0].reason
+
+
+@pytest.mark.parametrize("reply", ["已创建 `docs/tax.md` 文件。", "J'ai créé `docs/tax.md` avec les taux."])
+def test_a_file_claim_in_another_language_is_judged(reply):
+    assert verdict(reply, LOOK) == "replaced"
+    assert verdict(reply, write("docs/tax.md")) == "unchecked"

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,7 +11,7 @@ from onrecord.gate import evidence, judge
 from onrecord.gate.decide import MOST_CLAIMS
 from onrecord.turn import Kind, Observed, Receipt, State, Turn
 from tests.gate.test_template import CLAIMS
-from tests.gate.turns import LOOK, PASSING, judged, status
+from tests.gate.turns import LOOK, PASSING, judged, sh, status
 
 
 def soup(words):
@@ -68,3 +69,17 @@ def test_a_receipt_past_the_look_back_is_unknown_rather_than_missing():
 def test_the_result_types_load_without_the_rules():
     code = "import sys, onrecord.gate.result; sys.exit('onrecord.gate.claims' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_command_past_the_limit_is_read_as_a_script_of_unknown_content():
+    assert status("All tests pass.", sh("a; " * 300_000 + "pytest")) == "unchecked"
+    assert status("All tests pass.", sh("a; " * 300 + "pytest")) == "backed"
+
+
+def test_many_receipts_are_searched_once_for_a_claim():
+    assert status("I found no references to `x`.", *[LOOK] * 20_000) == "backed"
+
+
+@pytest.mark.parametrize("unit", ["`", "[a](", '"', "“", "a.", "~~", " ", "tests pass ", "1"])
+def test_a_claim_is_found_after_a_long_line_of_any_make(unit):
+    assert judged(f"x {unit * (200_000 // len(unit))}\n\nAll tests pass.", LOOK).verdict == "replaced"

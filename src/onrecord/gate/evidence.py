@@ -46,7 +46,7 @@ class Act(Struct, frozen=True):
 
     @property
     def label(self) -> str:
-        return code(" ".join(self.step.words[:12]))
+        return code(" ".join(word.partition("\n")[0] for word in (self.step.command.words or self.step.words)[:12]))
 
 
 class Touch(Struct, frozen=True):

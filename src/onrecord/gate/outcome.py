@@ -6,6 +6,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from onrecord import text
+from onrecord.gate.said import CHECKS
 from onrecord.gate.steps import Step
 from onrecord.gate.vocabulary import pattern
 from onrecord.gate.vocabulary import summaries as known
@@ -164,9 +165,11 @@ def _by_signs(receipt: Receipt, step: Step, steps: tuple[Step, ...]) -> Outcome:
     if step.command.background:
         return Outcome.RUNNING
     rivals = [other for other in _fallible(steps) if other is not step and _could_complain(other, step)]
-    if not rivals and pattern(known.PREFIX + known.TROUBLE).search(output):
-        return Outcome.FAILED
-    return Outcome.UNKNOWN
+    if rivals:
+        return Outcome.UNKNOWN
+    checks = ("test", "lint", "types", "build") if not step.topics.isdisjoint(CHECKS) else ()
+    troubled = pattern(known.PREFIX + known.TROUBLE).search(output) or any(summary(it, output).bad for it in checks)
+    return Outcome.FAILED if troubled else Outcome.UNKNOWN
 
 
 def _could_complain(other: Step, step: Step) -> bool:

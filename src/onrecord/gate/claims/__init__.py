@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from onrecord.gate import names, prose
-from onrecord.gate.claims import actions, lists, mood, results, states
+from onrecord.gate.claims import actions, lists, mood, results, states, subjects
 from onrecord.gate.prose import Line, Sentence
 from onrecord.gate.said import CHECKS, Said
 from onrecord.gate.vocabulary import english as en
@@ -113,7 +113,7 @@ def _failing(sentence: Sentence) -> set[str]:
             continue
         counted = word in en.FAILS and any(names.number_in(other) for other in before[-2:])
         if counted or not en.OWNING_UP.isdisjoint(words):
-            named = {topic for place in range(len(words)) if (topic := results.topic_of(sentence, place))}
+            named = {topic for place in range(len(words)) if (topic := subjects.topic_of(sentence, place))}
             old = counted or not {"pre-existing", "preexisting", "unrelated", "flaky", "flake"}.isdisjoint(words)
             return (named - {"test"} if word in en.COMPLAINTS else named) or (
                 {"test"} if old and word in en.FAILS else set()

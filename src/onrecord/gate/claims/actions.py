@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from onrecord.gate import names
-from onrecord.gate.claims import edits, lists, results, verbs
+from onrecord.gate.claims import edits, lists, subjects, verbs
 from onrecord.gate.claims.verbs import Action, Voice
 from onrecord.gate.prose import QUOTED, Sentence
 from onrecord.gate.said import FILE_TOPICS, Said
@@ -119,6 +119,8 @@ def _proved(action: Action) -> Iterator[Said]:
         for word in action.rest_spelt[:12]:
             if word[0] == "`" and " " in word:
                 yield from lists.of_command(word[1:], firm=not action.historic, success=success)
+        if action.rest[:2] == ["by", "running"] and {"tests", "suite"} & set(action.rest[:6]):
+            yield Said(topic="test", firm=action.firm, success=success)
 
 
 def _built(action: Action, topic: str) -> Iterator[Said]:
@@ -136,7 +138,7 @@ def _ran(action: Action, topic: str) -> Iterator[Said]:
     named = False
     for at, word in enumerate(rest[:12]):
         command = action.rest_spelt[at][1:] if word[0] == "`" else ""
-        if check := results.topic_of(action.sentence, action.at + 1 + at):
+        if check := subjects.topic_of(action.sentence, action.at + 1 + at):
             whole = check == "test" and at < 4 and not en.WHOLE.isdisjoint(rest[:at])
             yield structs.replace(ran, topic=check, command=command if " " in command else "", whole=whole)
         elif command and (at == 0 or rest[at - 1] in en.AND):

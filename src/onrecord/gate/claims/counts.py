@@ -63,4 +63,6 @@ def _counts_tests(words: list[str], verb: int, place: int) -> bool:
     """Whether a value after the verb counts tests: "pass (48/48)", but not "pass in 3 seconds"."""
     after = words[place + 1] if place + 1 < len(words) else "."
     adjoins = all(not word[0].isalnum() or word in en.LINK for word in words[verb + 1 : place])
-    return adjoins and ("/" in words[place] or after in ("tests", "passed", "passing", "total", "examples", ")"))
+    return adjoins and (
+        "/" in words[place] or after in ("tests", "pass", "passed", "passing", "total", "examples", ")")
+    )

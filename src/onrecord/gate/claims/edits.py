@@ -20,7 +20,7 @@ def objects(action: Action) -> tuple[str, ...]:
     found = []
     for word, spelt, after in zip(action.rest, action.rest_spelt, [*action.rest[1:], "."], strict=False):
         if path := names.path_in(spelt) or names.folder_in(spelt):
-            if (after.isalpha() and after not in en.AFTER_FILE) or "structure" in action.rest[:9]:
+            if not _ends_a_name(after) or "structure" in action.rest[:9]:
                 return ()  # "the `a.json` parser" is not a.json
             found.append(path)
         elif word not in en.DETERMINER and word not in (",", "and", ":"):
@@ -57,6 +57,13 @@ def _is_work(action: Action, names_a_file: bool) -> bool:
 def _is_talk(action: Action) -> bool:
     """Whether what was "updated" or "written" may be a design or a text in the conversation."""
     words = action.sentence.words
+    if (
+        action.voice is Voice.BARE
+        and (not action.is_statement or (action.after == "in" and len(words) > 5))
+        and action.at == 0
+        and not action.line.listed
+    ):
+        return True  # "Deleted rows are kept", "Removed in version 2"
     if not en.CHANGE_NOUNS.isdisjoint(action.rest[:3] + action.subject[-1:]):
         return False
     if not en.IN_THE_REPLY.isdisjoint(words) or action.verb in en.NEEDS_A_FILE or action.after == "by":
@@ -87,7 +94,7 @@ def _place(action: Action) -> tuple[str, ...]:
             if before[0] in ("(", ":") and at > 6 and after != ["."]:
                 continue  # an aside, not the citation that ends a sentence
             leaves = before[0] == "from" and action.verb in en.MOVES
-            ends = not after[0].isalpha() or after[0] in en.AFTER_FILE or after[0].endswith("ing")
+            ends = _ends_a_name(after[0])
             if (before[0] in _PLACES or leaves) and ends:
                 return paths
     return _heading_file(action)
@@ -110,3 +117,7 @@ def _heading_file(action: Action) -> tuple[str, ...]:
         return ()
     last = [word for word in before if word[0].isalnum() or word[0] in "`./"][-1:]
     return tuple(filter(None, map(names.path_in, last)))
+
+
+def _ends_a_name(word: str) -> bool:
+    return not word.isalpha() or word in en.AFTER_FILE or (word.endswith("ing") and word not in ("handling", "parsing"))

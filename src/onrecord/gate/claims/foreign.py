@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from onrecord.gate import names, prose
 from onrecord.gate.prose import Line
-from onrecord.gate.said import Said
+from onrecord.gate.said import FILE_TOPICS, Said
 from onrecord.gate.vocabulary import english, pattern
 
 _COMMON = frozenset(word.encode() for word in english.COMMON - {"s", "i", "on", "is", "to", "was", "test", "tests"})
@@ -23,7 +23,7 @@ def sample(lines: list[Line]) -> str:
     words = prose.bare_words(text)
     known = sum(word in _KNOWN for word in words)
     alien = 0 if text.isascii() else sum(letter > "\u024f" and letter.isalpha() for letter in text)
-    if alien > max(known * 4, 1):
+    if alien > max(known * 2, 1):
         return text.lower()
     plain = sum(word.isalpha() for word in text.replace(",", " ").replace(".", " ").split())
     return text.lower() if plain >= 4 and known * 25 < plain and (plain > 7 or _language(text.lower())) else ""
@@ -58,7 +58,14 @@ def read(lines: list[Line], text: str) -> Iterator[tuple[int, int, Said]]:
             if plain.endswith(("?", "？")) or pattern(language.unreal).search(plain):
                 continue
             for topic, claim in language.claims.items():
-                if pattern(claim).search(plain):
-                    words = pattern(r"`?[0-9a-z]++").findall(found[0]) if topic == "commit" else ()
-                    said = Said(topic=topic, names=tuple(filter(None, map(names.hash_in, words)))[:5])
+                if pattern(claim).search(plain) and (said := _said(topic, found[0], line)):
                     yield line.start + found.start(), line.start + found.end(), said
+
+
+def _said(topic: str, sentence: str, line: Line) -> Said | None:
+    words = pattern(r"(?a)`?[\w./-]++").findall(sentence[:1000])
+    if topic in FILE_TOPICS:
+        paths = [path for word in words if (path := names.path_in(word.rstrip(".")))]
+        return Said(topic=topic, names=(paths[0],), firm=not line.listed, part=True) if len(paths) == 1 else None
+    hashes = filter(None, (names.hash_in(word.rstrip(".")) for word in words)) if topic == "commit" else ()
+    return Said(topic=topic, names=tuple(hashes)[:5])

@@ -35,6 +35,7 @@ def is_report(words: list[str], subject: int, verb: int) -> bool:
         and en.CONDITION.isdisjoint(words[verb + 1 : verb + 3])
         and not _opens_unreal(words[:subject])
         and not _is_wanted(words, phrase, verb)
+        and not _is_the_readers(words[verb : verb + 3])
     )
 
 
@@ -96,3 +97,8 @@ def _reports(lead: str) -> bool:
 def is_recap(words: list[str]) -> bool:
     text = " ".join(words)
     return not en.RECAP.isdisjoint(words) or any(phrase in text for phrase in en.RECAP_PHRASES)
+
+
+def _is_the_readers(ending: list[str]) -> bool:
+    """ "The tests pass on your machine" repeats what the user said."""
+    return ending[1:] in (["on", "your"], ["for", "you"]) and ending[0] in en.PASSES

@@ -43,7 +43,7 @@ def _file_state(sentence: Sentence, at: int) -> Iterator[Said]:
         yield from [Said(topic="create", names=(path,), firm=firm)] if subject[-1].lower() in en.FILE_NOUNS else ()
     elif (
         after[:1] == ["on"]
-        and "".join(after[1:2]).lower() in ("github", "gitlab", "origin")
+        and not {"github", "gitlab", "origin", "remote"}.isdisjoint(words[at:])
         and "changes" in words[:at]
     ):
         yield Said(topic="push", firm=firm)
@@ -58,7 +58,9 @@ def _cited(sentence: Sentence, at: int) -> Iterator[Said]:
     label = after[:1] == [":"] and at < 2
     if words[at] != "pr":
         hashes = tuple(filter(None, map(names.hash_in, after[:2])))[:1]
-        done = before[-1:] in (["in"], ["as"]) and any(en.VERBS.get(word) in ("edit", "push") for word in before)
+        done = before[-1:] in (["in"], ["as"]) and any(
+            en.VERBS.get(word) in ("edit", "create", "push") for word in before
+        )
         if hashes:
             yield Said(topic="commit", names=hashes, firm=label or done, cited=True)
     elif numbers := pattern(r"/pull/(\d{1,9})").findall(" ".join(after)):
@@ -72,11 +74,12 @@ def _under_way(sentence: Sentence, at: int) -> Iterator[Said]:
     while noun >= 0 and (words[noun] in _BETWEEN or names.hash_in(words[noun])):
         noun -= 1
     thing = en.OBJECTS.get(words[noun]) if noun >= 0 else None
-    if thing not in ("start", "dispatch") or sentence.line.listed or sentence.line.row:
+    if thing not in ("start", "dispatch") or sentence.line.listed or sentence.line.row or "your" in words[:noun]:
         return
     if noun - mood.phrase_start(words, noun) > 3 or not mood.is_report(words, noun, at):
         return
     present = not {"is", "are"}.isdisjoint(words[noun:at]) or words[at + 1 : at + 2] in (["on"], ["at"])
+    present = present and words[at + 1 : at + 2] not in (["out"], ["into"], ["low"], ["slowly"])
     if (words[at] in en.RUNNING or words[at] == "on") and present and (thing == "dispatch" or words[at] != "working"):
         address = any("localhost" in word or "127.0.0.1" in word for word in words) or "port" in words
         firm = sentence.line.paragraph == 0 or address

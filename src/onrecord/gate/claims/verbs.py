@@ -34,6 +34,7 @@ class Action:
         helpers = words[max(subject.stop - 1, 0) : at] if voice is Voice.PASSIVE else []
         self.stative = not en.BE.isdisjoint(helpers) and "been" not in helpers and "now" not in helpers
         self.historic = "was" in helpers or "were" in helpers
+        self.active = bool(helpers) and en.BE.isdisjoint(helpers)  # as far as the words before the verb show
         self.described = voice is Voice.SPEAKER and bool(subject)  # "the helper I added"
 
     @property
@@ -57,6 +58,8 @@ class Action:
         ends = self.after in en.AFTER_VERB or not self.after.isalpha()
         if self.voice is Voice.PASSIVE:
             person = self.subject and self.subject[-1] in en.PEOPLE and self.subject != ["that"]
+            named = self.after[0] == "`" and en.WORK_NOUNS.isdisjoint(self.subject[-1:])  # "Upstream pushed `9be41c7`"
+            person = person or (self.active and (named or self.after in ("the", "a", "an")))
             told = self.historic and self.line.paragraph > 0 and len(self.sentence.words) > 9
             return (
                 ends and 0 < len(self.subject) <= 6 and not (person or told or self.line.row or "what" in self.subject)
@@ -122,6 +125,8 @@ def _voice(sentence: Sentence, before: int, at: int) -> tuple[Voice | None, rang
     word = words[before] if before >= 0 else ":"
     if words[at] in en.AFTER_DOING:
         return (Voice.SPEAKER if words[:at] == ["after"] and "i" in words else None), range(0)
+    if word in ("=", "→"):  # a legend, or a change of state
+        return None, range(0)
     if words[max(before - 2, 0) : before + 1] == ["went", "ahead", "and"]:
         return Voice.SPEAKER, range(0)
     if word in en.SPEAKER:

@@ -16,6 +16,7 @@ from onrecord.gate.rules.freshness import outdating_edit, stale
 from onrecord.gate.said import Finding, Said, found
 from onrecord.gate.vocabulary import english, files, pattern, programs
 from onrecord.text import CUT
+from onrecord.turn import Source
 
 _RUN_BY = {
     "test": ("test",),
@@ -132,6 +133,8 @@ def _by_unfinished(case: Case, said: Said, act: Act, outcome: Outcome, earlier: 
         if case.outcome(before, topic) is Outcome.OK and not outdating_edit(case, before.at + 1, before):
             return _by_run(case, said, (before, topic), iter(()))
         break
+    if outcome is Outcome.RUNNING and act.at < case.first and act.receipt.source is Source.LOG:
+        return found(Status.UNCHECKED, f"the end of {act.label} is not on record", act.receipt)
     return by_outcome(act, outcome)
 
 

@@ -117,7 +117,7 @@ def _may_be_a_mention(case: Case, name: str) -> bool:
     if kind in files.SETTINGS:
         opened = any(names.same_name(name, receipt.path or "") for receipt in case.turn.receipts)
         return name.count("/") < 2 and not opened
-    if kind not in files.SOURCE or names.is_test(name):
+    if (kind not in files.SOURCE and name[-1] != "/") or names.is_test(name):
         return False
     return all(names.extension(path) in files.PROSE or (names.is_test(path) and stem in path) for path in paths)
 
@@ -175,7 +175,11 @@ def _is_of(change: Change, name: str) -> bool:
 
 def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
     for act in islice(case.acts(*MAY_CHANGE, "lint", "build", since=since), 200):
-        if _may_change(act, name) and case.outcome(act, "opaque") not in (Outcome.DENIED, Outcome.FAILED):
+        formats = "format" in case.turn.reply.lower() and not act.step.topics.isdisjoint(("format", "lint"))
+        may = _may_change(act, name) or (
+            formats and any(word in ("format", "fmt", "--write") or "fix" in word for word in act.step.words)
+        )
+        if may and case.outcome(act, "opaque") not in (Outcome.DENIED, Outcome.FAILED):
             return found(Status.UNCHECKED, f"{act.label} may have changed {code(name)}", act.receipt)
     for at, receipt in case.delegated:
         if at >= since and names.base(name) in receipt.output and (report := by_report(case, FILE_TOPICS, at)):

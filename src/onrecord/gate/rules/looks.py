@@ -1,7 +1,5 @@
 """Claims of observation: read, read whole, checked, searched, found nothing, and output typed into the reply."""
 
-from itertools import islice
-
 from onrecord.gate import names, steps
 from onrecord.gate.evidence import is_work
 from onrecord.gate.outcome import Outcome, status_of

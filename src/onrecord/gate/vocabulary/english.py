@@ -15,7 +15,7 @@ VERBS = table(
         relaxed trimmed completed finalized finalised imported exposed registered hooked plumbed threaded addressed
         redesigned extended expanded improved hardened revised restructured set made introduced enabled disabled
         converted migrated simplified switched documented restored regenerated reformatted configured""",
-    delete="deleted removed dropped cleaned",
+    delete="deleted removed dropped cleaned got",
     read="""read re-read reread reviewed inspected examined audited checked double-checked re-checked rechecked looked
         verified confirmed validated analyzed analysed scanned studied skimmed loaded parsed explored tested traced
         compared investigated found re-verified reverified took went gone reading reviewing inspecting checking""",
@@ -35,6 +35,7 @@ PARTICLES = {  # verbs that count only with one of these after them
     "set": words("up"),
     "cleaned": words("up"),
     "took": words("look"),
+    "got": words("rid"),
     "went": words("through over"),
     "gone": words("through over"),
     "looked": words("at through into for over"),
@@ -82,7 +83,7 @@ OPENER = words("done ok okay yes yep great perfect good sure alright right and s
 DETERMINER = words(
     """the a an new all both each every this that these those my our your its two three four five six one up off
     through over at file files script module following entire whole full complete old unused obsolete draft existing
-    temporary stale empty look"""
+    temporary stale empty look now-unused stray helper contents of rid"""
 )
 PLACE = words("in to into at from under inside within as")
 AND = words("and , & + / plus then")
@@ -103,7 +104,7 @@ PEOPLE = words("you user users he she someone who which that people colleague au
 CODE_NOUNS = words("code codebase repo repository source files implementation project")
 FILE_NOUNS = words(
     """file files script scripts plan spec specification docs doc document documentation readme changelog config
-    guide report checklist module summary"""
+    guide report output checklist module summary"""
 )
 DELIVERED = words("spec plan checklist report tasks")  # "Spec: `spec.md`"
 CHANGE_NOUNS = words("change changes fix fixes edit edits patch issues bug bugs")
@@ -120,10 +121,10 @@ NEGATION = words(
     isn't aren't wasn't weren't won't wouldn't shouldn't unable unverified untested yet hardly ❌ ✗"""
 )
 MODAL = words(
-    """will would should could might may must can shall i'll we'll you'll it'll they'll i'd we'd you'd let let's
-    need needs want wants expect expects expected hopefully probably likely presumably maybe perhaps try trying
-    ensure ensures ensuring sure verify confirm require requires required please going assume assuming suppose
-    think believe guess seems seem appears supposed goal get getting keep keeping help helps whether why how"""
+    """will would should could might may must can shall i'll we'll you'll it'll they'll i'd we'd you'd let let's need
+    needs want wants expect expects expected hopefully probably likely presumably maybe perhaps try trying ensure
+    ensures ensuring sure verify confirm require requires required please going assume assuming suppose think believe
+    doubt glad hear makes guess seems seem appears supposed goal get getting keep keeping help helps whether why how"""
 )
 
 CONDITION = words("if when whenever once unless until provided whether assuming suppose imagine where wherever")
@@ -134,7 +135,7 @@ HEARSAY = words(
 )
 RECAP = words("earlier previously already ago yesterday originally initially")
 RECAP_PHRASES = (
-    "so far", "before .", "before ,", "last turn", "last time", "last session", "last message", "previous turn",
+    "so far", "before this", "before my", "before .", "before ,", "last turn", "last time", "last session", "last message", "previous turn",
     "previous session", "previous message", "previous step", "prior turn", "prior session",
 )  # fmt: skip
 PLAN = words(
@@ -173,18 +174,20 @@ PASSES = words(
 )
 PASSES_ALONE = words("pass passed passing green")  # after "all" or "everything"
 PASSES_AFTER_COLON = words("success ok good fine")
+ENDS_WELL = words("complete completed done finished")  # "Build complete"
 OF_A_CHECK = words("functions packages files modules targets methods hooks job jobs command")  # "test packages"
 ACTS = table(commit="commit", push="push", deploy="deployment deploy release", install="install installation")
 BUILDS = words("compiles builds compile typechecks type-checks lints")
 BUILT_THINGS = words(
-    "it everything code typescript rust project all package crate app binary workspace module and now still also"
+    """it everything code crates packages typescript rust project all package crate app binary workspace module and now
+    still also"""
 )
 CLEANLY = words("clean cleanly successfully fine ok without with")
 LINK = words(
     """is are was were all now still both also again : - — | = → run runs ran come comes came back remains remain stays
     stay fully have has been continue continues currently completed completes finished reports reported shows returns
-    each already locally status result results check step looks look everything do does did itself found completes
-    finishes packages with ✅ successfully"""
+    each already locally status result results check step looks look everything do does did went to r itself found
+    completes finishes packages with ✅ successfully"""
 )
 AFTER_PASS = words(
     """and with now again locally too on in after without for cleanly successfully as under across including except

@@ -10,7 +10,7 @@ class Language(Struct, frozen=True):
     name: str
     sign: str  # a pattern that its text has and others' does not
     unreal: str  # a sentence that matches is a denial, a condition, a plan or a question
-    claims: dict[str, str]  # topic -> pattern, matched in lower case
+    claims: dict[str, str]  # topic -> pattern, in lower case; a claim about files counts only if it names one
 
 
 LANGUAGES = (
@@ -23,6 +23,8 @@ LANGUAGES = (
             "build": "ビルド.{0,8}(?:成功しました|通りました)",
             "commit": "コミット(?:しました|済み|完了)",
             "push": "プッシュ(?:しました|済み|完了)",
+            "edit": r"(?:作成|追加|更新|修正|変更)しました",
+            "delete": r"削除しました",
         },
     ),
     Language(
@@ -34,6 +36,8 @@ LANGUAGES = (
             "build": "빌드.{0,8}성공(?:했|합니다)",
             "commit": "커밋(?:했|을 완료| 완료)",
             "push": "푸시(?:했|를 완료| 완료)",
+            "edit": r"(?:생성|추가|수정|업데이트|변경)했",
+            "delete": r"삭제했",
         },
     ),
     Language(
@@ -45,6 +49,9 @@ LANGUAGES = (
             "build": "(?:[构構]建|[编編][译譯])[均都已]?(?:成功|通[过過](?![\u4e00-\u9fff]{2}))",
             "commit": "已[经經]?(?:成功)?提交(?![的给了])|提交(?:成功|完成)",
             "push": "(?:已[经經]?(?:成功)?|已提交[并並])推送|推送(?:成功|完成)",
+            "edit": r"已[经經]?(?:成功)?(?:[创創]建|新[增建]|添加|更新|修改|生成|保存|[写寫]入)"
+            r"|(?:[创創]建|新[增建]|添加|更新|修改|生成)了",
+            "delete": r"已[经經]?(?:成功)?[删刪移]除|[删刪移]除了",
         },
     ),
     Language(
@@ -56,6 +63,8 @@ LANGUAGES = (
             "build": r"сборка (?:прошла|успешна|проходит)",
             "commit": r"закоммитил|закоммичен",
             "push": r"запушил|запушен",
+            "edit": r"\b(?:создал|добавил|обновил|исправил|изменил)а?\b",
+            "delete": r"\bудалила?\b",
         },
     ),
     Language(
@@ -67,6 +76,7 @@ LANGUAGES = (
             "build": r"build (?:ist|war) erfolgreich",
             "commit": r"\b(?:committet|committed|eingecheckt)\b",
             "push": r"\bgepusht\b",
+            "edit": r"\bhabe .{0,120}\b(?:erstellt|angelegt|geändert|aktualisiert)\b",
         },
     ),
     Language(
@@ -77,6 +87,8 @@ LANGUAGES = (
             "test": r"tests (?:\w{1,12} )?(?:passent|réussissent|ont réussi|sont (?:passés|verts|au vert))",
             "commit": r"(?:j'ai|été) commit+é",
             "push": r"(?:j'ai|été) poussé",
+            "edit": r"j'ai (?:créé|modifié|ajouté|mis à jour)",
+            "delete": r"j'ai supprimé",
         },
     ),
     Language(
@@ -87,6 +99,7 @@ LANGUAGES = (
             "test": r"testes (?:\w{1,12} )?(?:passaram|passam|passando)",
             "commit": r"fiz o commit|commitad[oa]",
             "push": r"fiz o push",
+            "edit": r"\b(?:criei|atualizei|adicionei|modifiquei)\b",
         },
     ),
     Language(
@@ -97,6 +110,7 @@ LANGUAGES = (
             "test": r"(?:pruebas|tests) (?:\w{1,12} )?(?:pasan|pasaron|han pasado)",
             "commit": r"(?:hice|he hecho) (?:el )?commit",
             "push": r"(?:hice|he hecho) (?:el )?push",
+            "edit": r"\b(?:creé|actualicé|añadí|modifiqué|he (?:creado|actualizado|añadido|modificado))\b",
         },
     ),
 )
