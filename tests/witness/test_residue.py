@@ -91,6 +91,7 @@ def test_a_method_but_not_an_override():
     [
         ("a.ts", "export const NAME = () => 1\n", "b.ts", "import { NAME } from './a'\n"),
         ("a.js", "function NAME() {}\n", "b.js", "const { NAME } = require('./a')\n"),
+        ("a.js", "exports.NAME = () => 1\n", "b.js", "const a = require('./a'); a.NAME()\n"),
         ("a.go", "package a\nfunc NAME() {}\n", "b.go", "package a; func b() { NAME() }\n"),
         ("a.rs", "pub fn NAME() {}\n", "b.rs", "fn b() { crate::a::NAME(); }\n"),
         ("A.java", "class A { void NAME() {} }\n", "B.java", "class B { void b(A a) { a.NAME(); } }\n"),
@@ -262,6 +263,10 @@ RIGHTLY_LEFT = {
     "a module that gathers its names": (
         {"all.js": "class BadKey {}\n", "a.js": "const { BadKey } = require('./all')\n"},
         {"all.js": "exports[name] = require(name)\n", "key.js": "class BadKey {}\n"},
+    ),
+    "a class that is passed on": (
+        {"all.js": "class BadKey {}\n", "a.js": "const { BadKey } = require('./all')\n"},
+        {"all.js": "exports.BadKey = require('./key')\n", "key.js": "class BadKey {}\n"},
     ),
     "a definition that was commented out": ({"db.py": LOAD}, {"db.py": "# def load_user(key):\n#     load_user\n"}),
 }

@@ -98,7 +98,7 @@ class _Trace:
 
     def _within_reach(self, mention: Mention) -> bool:
         """Of a test's or an example's own names."""
-        if mention.path == self.gone.home or self.name.lower().startswith("test"):
+        if mention.path == self.gone.home or (self.name.lower().startswith("test") and mention.after[:1] != "."):
             return True
         if mention.in_code and self.family in MODULAR:
             return (self.owner or mention.qualifier or self.name) in mention.source.imported
@@ -271,7 +271,7 @@ class _Trace:
         if self.owner or self.family not in MODULAR:
             return True
         defined = mention.source.defined.get(self.name, ())
-        return mention.qualifier is None and not any(
+        return mention.qualifier in (None, "exports") and not any(
             item.offset == mention.offset and item.owner and not item.local for item in defined
         )
 

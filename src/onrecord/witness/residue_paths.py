@@ -85,7 +85,7 @@ def _old_path(mention: Mention, gone: dict[str, str | None], before: Corpus, aft
     written = unquote(lead + mention.text)
     if "://" in written:
         own = own_path(written, after)
-        return own if own in gone else None
+        return own if own in gone and not re.match(r"/\w", mention.after) else None
     written = re.split("[:@]", written)[-1]
     beside = posixpath.normpath(posixpath.join(posixpath.dirname(mention.path), written))
     rooted = posixpath.normpath(written).lstrip("/")
@@ -121,11 +121,12 @@ def own_path(url: str, after: Corpus) -> str | None:
 
 def _may_mean(mention: Mention, written: str, path: str) -> bool:
     """Whether the end of a path may stand for it. In a string it may be an address on a site, or made up."""
-    if written.startswith("/"):
+    if written.startswith("/") or (mention.place is Place.DOCSTRING and mention.quoted):
         return False
     if mention.source.role is not Role.CODE and not is_test(path):
         return True
-    beside_it = path.startswith(posixpath.dirname(mention.path) + "/")
+    folder = posixpath.dirname(path)
+    beside_it = posixpath.dirname(mention.path) in (folder, posixpath.dirname(folder))
     apart = is_aside(mention.path) or is_aside(path) or path.startswith("docs/")
     cited = mention.source.role is Role.DOC and not is_test(mention.path) and "test" in written
     return (beside_it or cited or not apart) and not (is_test(mention.path) and mention.place is Place.STRING)

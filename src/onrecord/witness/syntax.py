@@ -232,7 +232,7 @@ def _definitions(root: "SgNode", grammar: Grammar, file: Outline) -> Iterator[De
 
 
 def _refined(node: "SgNode", role: str) -> str:
-    inner = node.field("value") or node.field("declarator") if role == "variable" else None
+    inner = node.field("value") or node.field("right") or node.field("declarator") if role == "variable" else None
     callable_kinds = ("arrow_function", "function_expression", "function_declarator")
     return "function" if inner and inner.kind() in callable_kinds else role
 
@@ -249,6 +249,10 @@ def _names(node: "SgNode") -> list["SgNode"]:
         return [child.field("name") or child for child in node.children() if child.is_named()]
     if kind.endswith("_specifier") and not node.field("body"):
         return []  # `struct point p` uses the name
+    if kind == "assignment_expression":  # only `exports.name = …` defines
+        target = node.field("left")
+        exported = target and re.fullmatch(r"(module\.)?exports\.[\w$]+", target.text())
+        return target.field_children("property") if target and exported else []
     if kind == "impl_item":
         return [name] if (target := node.field("type")) and (name := target.field("type") or target) else []
     fields = ("name", "declarator", "left", "pattern", "property")

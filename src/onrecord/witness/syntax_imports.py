@@ -38,6 +38,7 @@ _OTHERS = {
     "swift": r"^import (\w++)",
     "lua": r"""\brequire[ (]{1,2}['"]([\w./-]++)""",
 }
+_SOURCE_ROOT = re.compile(r"(?!tests?/|examples?/)(.*/)?(src|lib)/")
 _SUFFIXES = {
     "python": (".py", "/__init__.py", ".pyi", ".pyx"),
     "javascript": ("", *(f"{at}.{end}" for at in ("", "/index") for end in "ts tsx js jsx mjs cjs json d.ts".split())),  # noqa: SIM905
@@ -138,9 +139,7 @@ class Resolver:
         # An absolute import starts at a folder that is not itself a package.
         roots = {path: path[: -len(tail)] for tail in tails for path in self.ending(tail)}
         outside = [path for path, root in roots.items() if not root or root + "__init__.py" not in self.paths]
-        near = [
-            path for path in outside if f"{folder}/".startswith(roots[path]) or roots[path].endswith(("src/", "lib/"))
-        ]
+        near = [path for path in outside if f"{folder}/".startswith(roots[path]) or _SOURCE_ROOT.fullmatch(roots[path])]
         return sorted(near or outside * ("." in name), key=lambda path: -len(posixpath.commonprefix([path, folder])))[
             :1
         ]

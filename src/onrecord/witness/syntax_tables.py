@@ -24,7 +24,7 @@ _SCRIPT = Grammar(
     "string template_string regex jsx_text",
     "function_declaration generator_function_declaration method_definition",
     "class_declaration",
-    "variable_declarator field_definition",
+    "variable_declarator field_definition assignment_expression",
     closures="arrow_function function_expression generator_function",
     holes="template_substitution",
     parameters="formal_parameters",
