@@ -41,7 +41,8 @@ def everyone(repository: Repository) -> list[tuple[str, Role, str]]:
 
 def active_agents(repository: Repository) -> list[str]:
     rows = repository.query(
-        "SELECT login FROM user INDEXED BY fx_active CROSS JOIN fx_role USING (login) WHERE cap <> '' AND role = 'agent'"
+        "SELECT login FROM user INDEXED BY fx_active CROSS JOIN fx_role USING (login) "
+        "WHERE cap <> '' AND role = 'agent'"
     )
     return [name for (name,) in rows]
 

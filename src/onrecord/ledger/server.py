@@ -131,13 +131,13 @@ def _claim(host: str, port: int) -> tuple[str, int]:
 
 def _started(process: "subprocess.Popen[bytes]", output: int, address: str, port: int, *, tls: bool) -> bool:
     deadline = time.monotonic() + START_SECONDS
-    while b"Listening" not in os.pread(output, 2000, 0):
-        if process.poll() is not None or time.monotonic() > deadline:
-            return False
+    while process.poll() is None and time.monotonic() < deadline:
+        if b"Listening" in os.pread(output, 2000, 0):
+            with suppress(OSError):  # 2.27 says so a moment before it is true
+                _warm_up({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address), port, tls=tls)
+                return True
         time.sleep(0.005)
-    with suppress(OSError):
-        _warm_up({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address), port, tls=tls)
-    return True
+    return False
 
 
 def _warm_up(address: str, port: int, *, tls: bool) -> None:
