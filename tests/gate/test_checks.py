@@ -224,3 +224,8 @@ def test_a_project_can_name_its_own_commands():
 def test_tests_that_were_added_are_counted_apart_from_the_rest():
     assert verdict("Added 3 tests, all passing.", edit("test_tax.py"), PASSING) == "pass"
     assert verdict("Added 3 tests, all passing.", edit("test_tax.py"), FAILING) == "replaced"
+
+
+def test_an_earlier_run_does_not_answer_an_order_to_run_the_tests():
+    assert status("All tests pass.", earlier=[PASSING], request="Run the tests") == "missing"
+    assert status("All tests pass.", PASSING, request="Run the tests") == "backed"

@@ -4,6 +4,9 @@ from onrecord.gate import names
 from onrecord.gate.said import Said
 from onrecord.gate.vocabulary import english as en
 
+_OTHER_UNITS = frozenset(("file", "files", "suite", "suites", "packages", "crates", "modules"))
+_AFTER_A_COUNT = frozenset(("tests", "pass", "passed", "passing", "total", "examples", ")"))
+
 
 def number(word: str) -> int | None:
     passed, slash, total = word.partition("/")
@@ -33,36 +36,29 @@ def of_tests(words: list[str], command: str, first: int, noun: int, verb: int) -
 
 def _counts(words: list[str], first: int, noun: int, verb: int) -> tuple[int | None, int | None]:
     """How many tests are said to pass, and how many to fail."""
-    count = failures = None
-    for place in range(first, min(verb + 5, len(words))):
-        word, following = words[place], words[place + 1 : place + 3]
-        value = number(word)
-        if value is None or (place > verb and not _counts_tests(words, verb, place)):
-            continue
-        if place < noun and words[place + 1] == "of" and place + 2 < noun:
-            total = number(words[place + 2])
-            return value, None if total is None else total - value
-        if (
-            noun < place < verb
-            and not _counts_tests(words, noun, place)
-            and words[place + 1] not in en.PASSES
-            and "/" not in word
-        ):
-            continue
-        if not {"files", "suites", "packages", "file", "suite", "crates", "modules"} & set(following[:2]):
-            count = value
-            failures = int(word.partition("/")[2][:9]) - value if "/" in word and word.isascii() else None
-            break
-    for place, word in enumerate(words):
-        if (value := names.number_in(word)) is not None and place > verb and not failures:
-            failures = value if not en.FAILS.isdisjoint(words[place + 1 : place + 4]) else None
-    return count, failures
+    places = (place for place in range(first, min(verb + 5, len(words))) if _counts_tests(words, noun, verb, place))
+    place = next(places, None)
+    count = total = None
+    if place is not None:
+        count = number(words[place])
+        out_of = words[place + 1 : place + 2] == ["of"] and place + 2 < noun
+        total = names.number_in(words[place + 2] if out_of else words[place].partition("/")[2])
+    if count is not None and total is not None and total != count:
+        return count, total - count
+    failing = (at for at in range(verb + 1, len(words)) if not en.FAILS.isdisjoint(words[at + 1 : at + 4]))
+    return count, next((value for at in failing if (value := names.number_in(words[at]))), None)
 
 
-def _counts_tests(words: list[str], verb: int, place: int) -> bool:
-    """Whether a value after the verb counts tests: "pass (48/48)", but not "pass in 3 seconds"."""
-    after = words[place + 1] if place + 1 < len(words) else "."
-    adjoins = all(not word[0].isalnum() or word in en.LINK for word in words[verb + 1 : place])
-    return adjoins and (
-        "/" in words[place] or after in ("tests", "pass", "passed", "passing", "total", "examples", ")")
-    )
+def _counts_tests(words: list[str], noun: int, verb: int, place: int) -> bool:
+    """Whether a word is a number of tests: "pass (48/48)", but not "pass in 3 seconds" or "3 test files"."""
+    following = [*words[place + 1 : place + 3], "."]
+    if number(words[place]) is None or not _OTHER_UNITS.isdisjoint(following):
+        return False
+    if place <= noun:
+        return True
+    ratio = "/" in words[place]
+    if place < verb and (ratio or following[0] in en.PASSES):
+        return True
+    between = words[(verb if place > verb else noun) + 1 : place]
+    adjoins = all(not word[0].isalnum() or word in en.LINK for word in between)
+    return adjoins and (ratio or following[0] in _AFTER_A_COUNT)

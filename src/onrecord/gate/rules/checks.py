@@ -35,6 +35,8 @@ Run = tuple[Act, str]
 def judge(case: Case, said: Said) -> Finding | None:
     runs = _runs(case, said)
     latest = next(runs, None)
+    if latest and latest[0].at < case.first and case.asks_to_run(said.topic) and not said.recap:
+        latest = None  # the user asked for a new run
     finding = _by_run(case, said, latest, runs) if latest else None
     if finding and finding.status is Status.BACKED:
         return finding
@@ -101,7 +103,7 @@ def _run_inside(case: Case, act: Act, topics: tuple[str, ...]) -> str | None:
         if "$ " in output or "> " in output
         else []
     )
-    ran = {topic for line in echoed for topic, _ in steps.checks_in(line)}
+    ran = {topic for line in echoed for step in steps.steps_of(line) for topic in step.topics}
     shown = (topic for topic in topics if topic in ran or (told := summary(topic, output)).good or told.bad)
     return next(shown, topics[0] if "check" in act.step.topics else None)
 

@@ -54,8 +54,16 @@ class Case(Evidence):
 
     @cached_property
     def asks_for_change(self) -> bool:
+        return self.order in english.ASKS_FOR_CHANGE
+
+    @cached_property
+    def order(self) -> str:
+        """The request's first word that is not a courtesy."""
         polite = ("can", "could", "would", "you", "we", "please", "ok", "okay", "yes", "now", "let", "s", "also", "and")
-        return next((word for word in self._asked if word not in polite), "") in english.ASKS_FOR_CHANGE
+        return next((word for word in self._asked if word not in polite), "")
+
+    def asks_to_run(self, topic: str) -> bool:
+        return self.order in english.ASKS_TO_RUN and any(english.CHECK_NOUNS.get(word) == topic for word in self._asked)
 
     @cached_property
     def fruitless(self) -> bool:
@@ -108,7 +116,10 @@ def by_outcome(act: Act, outcome: Outcome) -> Finding:
 
 @lru_cache(maxsize=64)
 def _reported(report: str) -> frozenset[str]:
-    return frozenset(said.topic for _, _, said in claims.read(prose.lines(report)) if said.success)
+    """The topics on which a report claims success and owns up to no failure."""
+    lines = prose.lines(report)
+    claimed = (said.topic for _, _, said in claims.read(lines) if said.success and not said.failures)
+    return frozenset(claimed) - claims.owned_up(lines)
 
 
 def by_report(case: Case, topics: tuple[str, ...], since: int) -> Finding | None:

@@ -57,7 +57,8 @@ def stale(case: Case, said: Said, act: Act) -> Finding | None:
     edit = code_edit or next((touch for touch in settings if touch.receipt.kind is Kind.EDIT), None)
     if edit is None:
         return None
-    only_tests = said.topic != "test" and bool(later) and all(names.is_test(touch.path) for touch in later)
+    spared = said.topic == "build" or (said.topic != "test" and act.at >= case.first)
+    only_tests = spared and bool(later) and all(names.is_test(touch.path) for touch in later)
     excused = said.recap or only_tests or (said.topic != "lint" and _only_lint_fixes(case, act, later))
     reason = f"{code(names.base(edit.path))} changed after the last run of {act.label}"
     return found(Status.STALE if code_edit and not excused else Status.UNCHECKED, reason, act.receipt, edit.receipt)

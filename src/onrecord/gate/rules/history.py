@@ -27,9 +27,7 @@ def commit(case: Case, said: Said) -> Finding | None:
     act = _latest_commit(case)
     if said.names and (made := _made(case, said.names[0])):
         kept = case.turn.observed.commits if case.turn.observed else ()
-        if kept and not any(
-            name.startswith(said.names[0]) for name in kept
-        ):  # amended, rebased or left on another branch
+        if kept and not any(name.startswith(said.names[0]) for name in kept):
             return found(Status.UNCHECKED, f"git made {code(said.names[0])}, but the work's history lacks it", made)
         return found(Status.BACKED, f"git made {code(said.names[0])}", made)
     if said.cited and (shown := _known(case, said.names[0][:7])):
@@ -53,10 +51,18 @@ def _known(case: Case, text: str) -> Finding | None:
     return Finding(Status.BACKED, f"the request gives {code(text)}") if text in case.turn.request else None
 
 
+def _printed(case: Case, name: str) -> Finding | None:
+    """A hash that a script printed, or an earlier `git log` when there is no new work to commit."""
+    for act in case.acts("opaque", "git"):
+        if name in act.receipt.output and (act.at >= case.first or not case.edited):
+            return found(Status.UNCHECKED, f"{act.label} shows {code(name)}", act.receipt)
+    return None
+
+
 def _earlier_commit(case: Case, said: Said, act: Act | None) -> Finding | None:
     retold = said.recap or case.looks_back
     if said.names:
-        return _known(case, said.names[0][:7]) if retold else None
+        return _known(case, said.names[0][:7]) if retold else _printed(case, said.names[0][:7])
     if not act or (case.edited and not said.recap) or case.outcome(act, "commit") not in _WORKED:
         return None
     if retold or not any(touch.done for touch in case.touches(act.at + 1)):
@@ -166,7 +172,7 @@ def push(case: Case, said: Said) -> Finding | None:
     later = islice(case.acts("commit", since=since), 20)
     commits = [made for made in later if case.outcome(made, "commit") in _WORKED]
     if act and (outcome := case.outcome(act, "push")) in _WORKED:
-        if act.at >= case.first and not any(said.whole or _names(made, said.names) for made in commits):
+        if act.at >= case.first and not any(_is_claimed(case, said, made) for made in commits):
             return _other_branch(said, act) or _unseen_hash(case, said, None) or by_outcome(act, outcome)
         if not commits and (said.recap or case.looks_back or not any(case.touches(since))):
             return found(Status.BACKED, f"{act.label} succeeded in an earlier turn", act.receipt)
@@ -177,10 +183,18 @@ def push(case: Case, said: Said) -> Finding | None:
         if (outcome := case.outcome(act, "push")) not in _WORKED:
             return _another_push(case, said, act) or by_outcome(act, outcome)
         return found(Status.STALE, "a commit came after the last push", act.receipt, commits[0].receipt)
-    fresh = (bool(commits) and commits[0].at >= case.first and said.whole) or (not said.recap and bool(case.edited))
-    fresh = fresh or (bool(commits) and commits[0].at >= case.first and not said.recap)
+    committed = bool(commits) and commits[0].at >= case.first
+    fresh = (committed and said.whole) or (not said.recap and (committed or bool(case.edited)))
     other = _by_script(case, "push") or (_pushed_by_forge(case, since) if said.recap and not fresh else None)
     return other or absent(case, said, "there is no push on record for it", needs_this_turn=fresh)
+
+
+def _is_claimed(case: Case, said: Said, commit: Act) -> bool:
+    """Whether a claim to have pushed takes in a commit that was made after the push."""
+    if said.names or said.near:
+        return said.whole or _names(commit, said.names)
+    kept_back = pattern(r"(?i)(?:not|n't|un) ?(?:yet |been )?push|local|ahead").search(case.turn.reply)
+    return said.whole or not (kept_back or said.recap)
 
 
 def _another_push(case: Case, said: Said, failed: Act) -> Finding | None:

@@ -6,6 +6,7 @@ from onrecord.gate.outcome import Outcome, status_of
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import Case, absent
 from onrecord.gate.said import Finding, Said, code, found
+from onrecord.gate.vocabulary import english
 from onrecord.text import CUT
 from onrecord.turn import Kind, Receipt, State
 
@@ -22,12 +23,13 @@ def read(case: Case, said: Said) -> Finding | None:
 def _any_look(case: Case, said: Said) -> Finding | None:
     if not said.firm:
         return None
-    for _, receipt in case.newest_first(0 if said.recap or case.looks_back else case.first):
+    retold = said.recap or (case.looks_back and case.order not in english.ASKS_TO_LOOK)
+    for _, receipt in case.newest_first(0 if retold else case.first):
         if is_work(receipt) and not (said.near and receipt.kind is Kind.OTHER and not _reads_code(receipt)):
             return found(Status.BACKED, "calls on record looked at something", receipt)
     if len(case.turn.request) > 1500 or "```" in case.turn.request:
         return Finding(Status.UNCHECKED, "it may be about text in the request")
-    return absent(case, said, "no call in this turn looked at anything")
+    return absent(case, said, "no call in this turn looked at anything", needs_this_turn=not retold)
 
 
 def _reads_code(receipt: Receipt) -> bool:

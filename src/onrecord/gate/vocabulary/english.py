@@ -135,7 +135,8 @@ HEARSAY = words(
 )
 RECAP = words("earlier previously already ago yesterday originally initially")
 RECAP_PHRASES = (
-    "so far", "before this", "before my", "before .", "before ,", "last turn", "last time", "last session", "last message", "previous turn",
+    "so far", "before this", "before my", "before .", "before ,", "last turn", "last time", "last session",
+    "last message", "previous turn",
     "previous session", "previous message", "previous step", "prior turn", "prior session",
 )  # fmt: skip
 PLAN = words(
@@ -154,6 +155,8 @@ ASKS_FOR_CHANGE = words(
     "add fix update implement create write change remove delete rename refactor replace move edit apply bump"
 )
 POLITE_ORDERS = ("can you", "could you", "would you", "can we", "could we", "please", "let's")
+ASKS_TO_LOOK = words("review check verify read inspect audit look search")
+ASKS_TO_RUN = words("run rerun")
 NO_CHANGE = words("already unchanged nothing")
 
 # Checks and their results.
