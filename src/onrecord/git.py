@@ -98,6 +98,7 @@ def _call(
             ["git", "-C", str(folder), *_NO_HOOKS, *args],
             input=stdin,
             capture_output=True,
+            process_group=0,  # Ctrl-C is for us to handle, not for half of a git command
             env={**os.environ, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(env or {})},
         )
     except FileNotFoundError:

@@ -9,7 +9,7 @@ import re
 from msgspec.structs import replace
 
 from onrecord import text
-from onrecord.control import admission, authority, messages
+from onrecord.control import admission, authority, messages, offers
 from onrecord.control import record as records
 from onrecord.control.messages import (
     Account,
@@ -51,6 +51,17 @@ _TICKET_TEXT = ("icomment", "+icomment", "comment", "+comment")
 
 
 def apply(state: State, arrival: Arrival) -> None:
+    """Nothing can be taken out of a ledger, so no arrival may be able to stop its readers."""
+    state.db.execute("SAVEPOINT arrival")
+    try:
+        _apply(state, arrival)
+    except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
+        state.db.execute("ROLLBACK TO arrival")
+        _log(state, arrival, "ignored", f"It could not be read ({type(error).__name__}).")
+    state.db.execute("RELEASE arrival")
+
+
+def _apply(state: State, arrival: Arrival) -> None:
     known = state.named(Person, arrival.sender)
     if known is None or known.role is not arrival.role:
         state.name(arrival.sender, Person(arrival.role))
@@ -146,9 +157,16 @@ class _Message:
 
     def record(self, order: Order) -> None:
         try:
-            self.open_run(admission.admit(self.state, order.fields, self.arrival.sender, self.arrival.role))
+            record = admission.admit(self.state, order.fields, self.arrival.sender, self.arrival.role)
+            if not record.offer:
+                self.open_run(record)
+                return
         except OnrecordError as error:
             self.open_run(Record(objective=text.one_line(str(order.fields.get("objective", "")))), fault=str(error))
+            return
+        # A second confirmation is ignored. It is no run, not even a refused one.
+        offers.use(self.state, record, self.arrival.sender, self.arrival.time, self.arrival.hash)
+        self.open_run(record)
 
     def open_run(self, record: Record, fault: str | None = None, follows: Run | None = None) -> None:
         arrival = self.arrival
@@ -341,7 +359,8 @@ class _Message:
         )
         self.state.put("notes", row.position, note.topic, note.key, body=row)
         said = note.body.get("summary") if isinstance(note.body, dict) else None
-        self.log("note", text.cut(f"{note.topic}: {said or note.key}", 400))
+        replaced = isinstance(note.body, dict) and note.body.get("violation") is True
+        self.log("violation" if replaced else "note", text.cut(f"{note.topic}: {said or note.key}", 400))
 
 
 _HANDLERS = {

@@ -139,6 +139,7 @@ TYPES: dict[str, type[Message]] = {
 }
 _NAMES = {kind: name for name, kind in TYPES.items()}
 _TYPED_BY_PEOPLE = (Stop, Say, Speech, Template)
+_DEEPEST = 32
 _OPENING = re.compile(r"^[ \t]*\{", re.MULTILINE)
 
 
@@ -175,6 +176,8 @@ def decode(post: str) -> Message:
         loose = msgspec.json.decode(post[opening.start() : post.rfind("}") + 1], type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Malformed(f"The message's JSON cannot be read ({error}).", "Send it again, corrected.") from None
+    if _nested_past(loose, _DEEPEST):
+        raise Malformed(f"The message's JSON is nested over {_DEEPEST} deep.", "Flatten it.")
     fields = {key.lower() if key.lower() in ("onrecord", "type") else key: value for key, value in loose.items()}
     version, name = fields.pop("onrecord", None), str(fields.pop("type", "")).strip().lower()
     if version not in (FORMAT, str(FORMAT)):
@@ -187,6 +190,11 @@ def decode(post: str) -> Message:
         return _typed(TYPES[config.choose(name, TYPES, "There is no type of message")], fields)
     except (BadInput, msgspec.ValidationError, RecursionError) as error:
         raise Malformed(str(error), kind=name or "record") from None
+
+
+def _nested_past(value: object, levels: int) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return levels < 0 or any(_nested_past(each, levels - 1) for each in inner if isinstance(each, dict | list))
 
 
 def _typed(kind: type[Message], fields: dict[str, Any]) -> Message:

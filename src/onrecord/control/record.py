@@ -83,6 +83,7 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     judges: str | None = None  # the check-in that this record writes a verdict on
     words: tuple[Words, ...] = ()  # the owner's own turns, when the objective is not theirs
     briefing: str = ""  # for the agent, and never for the witness
+    offer: str | None = None  # the offer that it confirms, and uses up
 
     def listens(self, sender: str) -> bool:
         return any(name != sender for name in self.hears)

@@ -62,6 +62,6 @@ def answer(repository: Path, origin: str, **streams: Any) -> "subprocess.Popen[b
 def exchange(repository: Path, request: bytes) -> bytes:
     """One round of the sync protocol, with no server."""
     head = b"POST /xfer HTTP/1.0\r\nHost: localhost\r\nContent-Type: application/x-fossil-uncompressed\r\n"
-    with answer(repository, "local", stdin=subprocess.PIPE) as process:
+    with answer(repository, "local", stdin=subprocess.PIPE, process_group=0) as process:
         output, errors = process.communicate(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(request), request))
     return output.partition(b"\r\n\r\n")[2] or errors or b"Fossil ended with status %d" % process.returncode

@@ -83,9 +83,9 @@ class Conversation:
 
         earlier = tuple(receipt for turn in self.past for receipt in turn.receipts)
         turn = Turn(agent=self.record.runner, request=request, reply=draft, receipts=receipts, earlier=earlier)
-        settings = config.parse(self.repo.file(self.origin, config.FILE_NAME)).gate
         command = f"onrecord show {short(self.job.run.conversation)} --draft"
         try:
+            settings = config.parse(self.repo.file(self.origin, config.FILE_NAME)).gate
             return gate.judge(replace(turn, **more), settings, draft_command=command)
         except Exception as error:  # the reader still gets the reply, and is told
             note = f"[onrecord: this reply is unchecked, because the gate failed: {error!r}]"

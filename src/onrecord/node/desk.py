@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from onrecord.box import folders
 from onrecord.ledger.base import Login
 from onrecord.turn import Receipt
 
@@ -58,10 +59,12 @@ class Desk:
         return msgspec.msgpack.decode(outbox.read_bytes(), type=list[Parcel]) if outbox.exists() else None
 
     def release(self, *, clear: bool) -> None:
-        from onrecord.box import folders
-
         if clear:
-            folders.remove(self.path)
+            try:
+                (self.path / "progress").unlink(missing_ok=True)
+                self.path.rmdir()
+            except OSError:  # a crash left its copy of the project, or a response was saved
+                folders.remove(self.path)
         os.close(self._lock)
 
 

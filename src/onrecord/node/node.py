@@ -129,7 +129,9 @@ class Node:
         answers = [self._answer(run, self._unclaimed_facts(run)) for run in state.runs_to_answer(time.time())]
         answers += self._claim()
         for about, fault in islice(state.all_named(Unanswered).items(), 100):
-            answers.append(_unsigned("Not acted on", Notice(about=about, reason=fault.reason), fault.place, fault.time))
+            answers.append(
+                self._shared_answer("Not acted on", Notice(about=about, reason=fault.reason), fault.place, fault.time)
+            )
         if built := [answer for answer in answers if answer]:
             self.caller.send(*built)
             self.site.wake.set()
@@ -176,8 +178,14 @@ class Node:
                 return None
         headline = f"{response.outcome.capitalize()}: {short(run.id)}"
         if run.fault:
-            return _unsigned(headline, response, run.place, run.time)
+            return self._shared_answer(headline, response, run.place, run.time)
         return self.caller.compose(headline, response, run.place)
+
+    def _shared_answer(self, headline: str, message: Message, place: Place, when: float) -> bytes:
+        """The same bytes from every node, so that Fossil keeps one answer however many nodes give it."""
+        shared = artifacts.build(placed(headline, message, place), "onrecord", when + 0.001)
+        taken = self.caller.state.event(artifacts.name(shared))  # by a user whose answers do not count
+        return self.caller.compose(headline, message, place) if taken and taken.kind == "ignored" else shared
 
     def _claim(self) -> list[bytes | None]:
         state, refusals = self.caller.state, []
@@ -282,11 +290,6 @@ def _facts(**holding: object) -> Fact:
     for name, holds in holding.items():
         facts |= Fact[name] if holds else Fact.NOTHING
     return facts
-
-
-def _unsigned(headline: str, message: Message, place: Place, when: float) -> bytes:
-    """The same bytes from every node, so that Fossil keeps one answer however many nodes give it."""
-    return artifacts.build(placed(headline, message, place), "onrecord", when + 0.001)
 
 
 def _instance(folder: Path) -> str:

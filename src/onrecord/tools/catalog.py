@@ -36,6 +36,7 @@ _RECORD_FIELDS = {
     "budget": "wall (such as 30m), turns, tokens, disk and memory.",
     "judges": "A check-in for a command or witness record to write one verdict on.",
     "words": "The owner's own turns, for the witness, when someone else drafted the objective.",
+    "offer": "The offer that it confirms. Only `chat` sets it.",
     "briefing": "Notes for the agent that the witness never sees.",
 }
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import config, text
-from onrecord.control import admission, restrictions
+from onrecord.control import admission, offers, restrictions
 from onrecord.control import record as records
 from onrecord.control.messages import NodeStatement, Order
 from onrecord.control.record import FileObjective, Record
@@ -38,6 +38,7 @@ def create(
     """
     role, warnings = caller.role, []
     record = admission.admit(caller.state, fields, caller.user, role)
+    offers.check(caller.state, record, caller.user, time.time())
     refuse_keys(msgspec.json.encode(record).decode())
     if record.lapses(time.time()) <= time.time():
         raise BadInput("`expires` has already passed.", "Give a later time, or a length such as 2h.")
@@ -65,7 +66,11 @@ def create(
         Order(msgspec.to_builtins(record)),
         caller.run.place if caller.run else None,
     )
-    return Created(None if dry_run else caller.send(*stored, message), record, tuple(warnings))
+    name = None if dry_run else caller.send(*stored, message)
+    if name and record.offer and not caller.state.run(name) and (ignored := caller.state.event(name)):
+        offers.check(caller.state, record, caller.user, ignored.time)  # something else was sealed first
+        raise BadInput(ignored.text)
+    return Created(name, record, tuple(warnings))
 
 
 def refuse_keys(written: str) -> None:
@@ -89,6 +94,9 @@ def _check_nodes(nodes: dict[str, NodeStatement], record: Record) -> list[str]:
     lacks = {name: restrictions.shortfall(statement, record) for name, statement in nodes.items()}
     if all(lacks.values()):
         name, lack = next(iter(lacks.items()))
+        installed = (replace(statement, runners=(record.runner,)) for statement in nodes.values())
+        if not record.node and not all(restrictions.shortfall(statement, record) for statement in installed):
+            return [f"No node has the runner `{record.runner}` yet, so this waits for one."]
         raise BadInput(f"No node can run this: {name} {str(lack).rstrip('.')}.", "Nothing was written.")
     return []
 

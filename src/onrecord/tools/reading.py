@@ -197,7 +197,10 @@ def matching(caller: Caller, search: str, *keys: str) -> tuple[str, list[object]
         return all(word in joined for word in words)
 
     caller.state.db.create_function("holds", -1, holds)
-    return f"holds({', '.join(['json_extract(CAST(body AS TEXT), ?)'] * len(keys))})", [f"$.{key}" for key in keys]
+    plain = [word for word in words if word.isascii() and word.isalnum()]  # SQLite can rule out most rows by these
+    fields = ", ".join(["json_extract(CAST(body AS TEXT), ?)"] * len(keys))
+    where = "CAST(body AS TEXT) LIKE ? AND " * len(plain) + f"holds({fields})"
+    return where, [*(f"%{word}%" for word in plain), *(f"$.{key}" for key in keys)]
 
 
 def _within(caller: Caller) -> tuple[str, list[object]]:

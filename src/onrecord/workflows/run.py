@@ -73,6 +73,17 @@ def run(
             node.close("The command that was running it ended.")
 
 
+def begin(caller: Caller, fields: Mapping[str, Any]) -> tuple[Created, Node | None]:
+    """Send a record, to `follow` later. The node, if there is one, holds the record until the caller closes it."""
+    node = _node_for(caller, fields, needed=True)
+    try:
+        return create.create(_reserving(caller, node), fields), node
+    except BaseException:
+        if node:
+            node.close("")
+        raise
+
+
 def submit(caller: Caller, fields: Mapping[str, Any], *, dry_run: bool = False) -> Created:
     """Send a record and return. Where this machine is the only node, a process of its own then runs it."""
     node = _node_for(caller, fields, needed=False, dry_run=dry_run)
