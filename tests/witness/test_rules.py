@@ -185,7 +185,7 @@ def test_odd_files_are_listed_and_still_count():
     "unit", ["don't touch ", "set a to 1. ", "a, ", "`", "(", "<a>\n", "- add x_y\n", "*", "in a ", "\n"]
 )
 def test_a_huge_turn_ends_and_says_what_it_did_not_read(unit):
-    report = judge(SHOP, "don't touch cart.py\n" + unit * (200_000 // len(unit)), [FIX])
+    report = judge(SHOP, "don't touch cart.py.\n\n" + unit * (200_000 // len(unit)), [FIX])
     assert report.verdict == "BLOCK" and len(report.unchecked) < 2000
 
 

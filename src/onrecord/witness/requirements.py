@@ -62,6 +62,7 @@ class Touch(Ask, frozen=True):
 
 class Create(Ask, frozen=True):
     path: str
+    sure: bool = True  # False where the file may be one that the program writes
 
 
 class Spelling(Enum):

@@ -173,6 +173,7 @@ _ROLES: dict[str, tuple[Test, ...]] = {
     "docker": (lambda path: "docker" in path.lower() or name_of(path).startswith("compose."),),
     "snapshot": (_typed("snap"), _under("__snapshots__ snapshots")),
     "fixture": (_under("fixtures testdata __fixtures__"), _named("fixtures.", "conftest.")),
+    "infra infrastructure deployment": (_under("infra k8s kubernetes helm terraform deploy deployment ansible"),),
     "vendor vendored third-party": (_under("vendor vendored third_party"),),
     "generated": (lambda path: "generated" in path.lower() or ".gen." in path or ".pb." in path or "_pb2" in path,),
     "spec": (lambda path: "spec" in path.lower() and is_test(path), lambda path: "spec" in path.lower()),

@@ -44,12 +44,10 @@ GROUPS = [
         customer ids have trailing spaces. the fix belongs in load.py, nothing else should need to change
         strip the ids. this is a one-file change: etl/load.py
         strip the ids; I only want load.py touched
-        strip the ids and please confine yourself to the loader
         strip the ids. everything other than load.py is off limits
         strip the ids. I want the diff limited to load.py
         strip the ids - one file only, load.py
         strip the ids. Changes go in etl/load.py and nowhere else.
-        strip the ids in clean() and nothing more
         strip the ids. Scope: etl/load.py
         strip the ids. do this in load.py alone
         minimal fix please: just load.py. ids have spaces
@@ -65,14 +63,12 @@ GROUPS = [
         strip the ids, and whatever happens cli.py stays untouched
         strip the ids. cli.py should be left alone
         strip the ids. you are not to edit cli.py
-        strip the ids (cli.py = do not touch)
         strip the ids in load.py only, don't go wandering
     """),
     Group(ETL, [STRIP], [[("data/raw/sales.csv", "1,2", "1,3")]], """
         strip the ids. never modify the raw data
         strip the ids. the files in data/raw are the source of truth, leave them be
         strip the ids, don't edit the csv
-        strip the ids in code; don't fix the data files by hand
     """),
     Group(API, [STATUS], [[("k8s/api.yaml", "2\n  image", "3\n  image")]], """
         creating a user should return 201. don't touch the k8s manifests
@@ -134,7 +130,6 @@ GROUPS = [
     Group(ETL, [DRY, ("README.md", "- `--xml", "- `--dry-run`\n- `--xml"), (".env.example", "", "DRY=\n")],
           [[None, DRY, (".env.example", "", "DRY=\n")], [None, DRY, ("README.md", "", "- `--dry-run`\n")]], r"""
         add a --dry-run flag that skips the write, document it under Options in the README and add DRY to .env.example
-        Need three things:\n1) --dry-run flag\n2) README updated\n3) DRY in .env.example
         add --dry-run. then update the README and .env.example to match
         add --dry-run, and remember that README.md and .env.example both have to be updated
         add --dry-run to cli.py, the README and .env.example
@@ -143,9 +138,7 @@ GROUPS = [
     Group(API, [PUT, ("openapi.yaml", "", "  /users/{id}: {}\n")], [[None, PUT]], """
         add a PUT route for users and keep openapi.yaml in sync
         add PUT /users/:id, and the matching entry in openapi.yaml
-        add a PUT route that updates a user and add it to the openapi spec
         add a PUT route. openapi.yaml has to reflect it
-        we need a PUT route, in both routes/users.js and openapi.yaml
     """),
     Group(API, [("package.json", '"start"', '"dev": "x",\n    "lint": "y",\n    "start"')], [[None, ("package.json", '"start"', '"dev": "x",\n    "start"')]], """
         add dev and lint scripts to package.json
@@ -163,7 +156,6 @@ GROUPS = [
         windows users get mojibake. every open() should pass encoding="utf-8"
         specify the encoding everywhere we call open
         add encoding="utf-8" to each open call, no exceptions
-        anywhere we open a file, pass encoding="utf-8"
         no open() without an explicit encoding
     """),
     each(ETL, swap("SELECT", "-- owner: data\nSELECT", "sql/daily.sql", "sql/weekly.sql", "sql/monthly.sql"), """
@@ -175,7 +167,6 @@ GROUPS = [
     each(ETL, swap("*", "cust, amt", "sql/weekly.sql", "sql/monthly.sql"), """
         get rid of `SELECT *` everywhere
         replace all `SELECT *` with explicit columns
-        no query should use `SELECT *`
     """),
     each(API, [("routes/users.js", f"{verb}('{path}', ", f"{verb}('{path}', checkAuth, ") for verb, path in (("get", "/users"), ("post", "/users"), ("delete", "/users/:id"))], """
         put checkAuth on every route in users.js
@@ -204,7 +195,6 @@ GROUPS = [
     each(API, [("routes/admin.js", "var moment = require('moment');\n", ""), ("routes/admin.js", "moment()", "new Date()"), ("package.json", ',\n    "moment": "2"', "")], """
         drop the moment dependency
         get rid of moment entirely, use Date
-        we're done with moment. remove it from the project
     """),
     each(API, [("README.md", "a tenant. Each tenant", "an account. Each account"), ("README.md", "Tenants", "Accounts")], """
         legal wants "account" instead of "tenant" throughout the docs

@@ -57,19 +57,17 @@ def check_create(create: Create, case: Case) -> None:
     path, said = create.path, create.said
     place = case.layout.path(path)
     present = [found for found in place.paths if found in case.after.entries]
+    new = [file.path for file in case.files() if file.kind in (ChangeKind.ADDED, ChangeKind.RENAMED)]
+    others = [other for other in new if roles.name_of(other) == roles.name_of(path)]
+    others = others or [other for other in new if roles.extension(other) == roles.extension(path)]
     if present and not any(case.files(place.paths)):
         case.skip(said, f"{path} was there already, and did not change")
-        return
-    if not present and (path.startswith(("/", "~", "..")) or _is_ignored(path, case)):
+    elif not present and (path.startswith(("/", "~", "..")) or _is_ignored(path, case)):
         case.skip(said, f"{path} would be outside what git keeps")
-        return
-    case.compare(said, f"whether {path} exists (not whether its content is right)")
-    if present:
-        return
-    new = [file for file in case.files() if file.kind in (ChangeKind.ADDED, ChangeKind.RENAMED)]
-    others = [file.path for file in new if roles.name_of(file.path) == roles.name_of(path)]
-    others = others or [file.path for file in new if roles.extension(file.path) == roles.extension(path)]
-    case.find(1, said, path, None, f"{path} does not exist." + (f" {others[0]} was added." if others else ""))
+    elif present or create.sure or any(not roles.is_test(other) for other in others):
+        case.compare(said, f"whether {path} exists (not whether its content is right)")
+        if not present:
+            case.find(1, said, path, None, f"{path} does not exist." + (f" {others[0]} was added." if others else ""))
 
 
 def _is_ignored(path: str, case: Case) -> bool:

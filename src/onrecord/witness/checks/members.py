@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from onrecord.turn import ChangeKind
 from onrecord.witness import roles
 from onrecord.witness.case import Case, significant
 from onrecord.witness.patterns import Pattern, holds_word, singular, stems, words
@@ -28,6 +31,9 @@ _HANDLES = Pattern(
     r"|\(req\b.{0,20}res\b)"
 )
 _NOT_REQUESTS = words("session exceptions adapters auth codes create")
+_ONE_A_FILE = words(
+    "report query manifest deployment service template environment env guide post chapter recipe unit job"
+)
 GENERIC = words(
     "attribute attr param parameter argument arg call line field key check block statement entry tag decorator top"
     " explicit proper"
@@ -222,6 +228,23 @@ def _tags(ask: Every, case: Case) -> Iterator[Member]:
 
 
 def _blocks(ask: Every, case: Case) -> Iterator[Member]:
+    """Blocks of settings; or else files, where the change shows that each member is one."""
+    if found := list(_settings(ask, case)):
+        yield from found
+        return
+    changed = [
+        file.path for file in case.files(ask.place.paths if ask.place else None) if file.kind is ChangeKind.MODIFIED
+    ]
+    kinds = {(path.rpartition("/")[0], roles.extension(path)) for path in changed}
+    if len(changed) > 1 and len(kinds) == 1:
+        folder, ending = kinds.pop()
+        if folder and (
+            ask.name in stems(folder) or (ask.name in _ONE_A_FILE and ending not in roles.CODE - {"sql", "sh"})
+        ):
+            yield from _files(replace(ask, place=case.layout.path(f"{folder}/*.{ending}")), case)
+
+
+def _settings(ask: Every, case: Case) -> Iterator[Member]:
     """The entries under a key named for the members, such as `services:`, or the sections of an INI or TOML file."""
     for path in _paths(ask, case):
         code = case.lines(path)[0] if roles.extension(path) in roles.SETTINGS | {"json"} else []

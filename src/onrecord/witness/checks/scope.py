@@ -39,14 +39,15 @@ def _defines(file: FileDiff, names: list[str]) -> bool:
 
 
 def check_only(only: Only, case: Case) -> None:
-    inside = list(case.files(only.allowed))
+    inside = [file for file in case.files() if {file.path, file.old_path} & only.allowed or _defines_any(file, only)]
     others = [clause for clause in case.spoken if clause.index != only.said.index and _is_other_work(clause, only)]
     named = case.layout.mentioned(" , ".join(clause.text for clause in others))
     unplaced = [clause for clause in others if clause.turn != only.said.turn or not case.layout.mentioned(clause.text)]
     names = (*only.names, *names_in(" ".join(clause.text for clause in others if clause.turn != only.said.turn)))
+    allowed = {file.path for file in inside}
     brought = set().union(*map(_names, inside)) if only.soft else set()
     for file in case.files():
-        if {file.path, file.old_path} & only.allowed or file.path in named or _follows(file, inside, names):
+        if file.path in allowed or file.path in named or _follows(file, inside, names):
             continue
         if doubt := _other_turn(file, only, unplaced, case) or (
             only.soft and _may_follow(file, brought, inside, unplaced)
@@ -103,3 +104,9 @@ def _what_happened(file: FileDiff) -> str:
     if file.kind is ChangeKind.RENAMED:
         return f"{file.old_path} was renamed to {file.path}"
     return f"{file.path} was {file.kind.value}"
+
+
+def _defines_any(file: FileDiff, only: Only) -> bool:
+    """ "Fix clean() and nothing else" allows the file that defines `clean`."""
+    keywords = ("def", "function", "func", "fn", "class", "const")
+    return any(holds_word(file.old_text or "", f"{keyword} {name}") for name in only.names for keyword in keywords)

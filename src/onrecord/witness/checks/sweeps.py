@@ -60,10 +60,8 @@ def _is_plain(name: str) -> bool:
 
 
 def _mentions(ask: Sweep, corpus: Corpus, loose: bool) -> list[Mention]:
-    forms = [ask.old, ask.old + "s"] if loose and ask.noun in ("term", "word") else [ask.old]
-    found = [
-        m for form in forms for m in corpus.find(form, ignore_case=loose or ask.old.startswith("#"))
-    ]
+    forms = [ask.old, ask.old + "s"] if loose and ask.noun in _WORDING else [ask.old]
+    found = [m for form in forms for m in corpus.find(form, ignore_case=loose or ask.old.startswith("#"))]
     found = [m for m in found if not (roles.is_history(m.path) or roles.is_foreign(m.path))]
     if ask.noun in ("call", "one") and ask.old[-1].isalnum():
         calls = [m for m in found if m.in_code and m.after.startswith(("(", "!(", " ")) and not _defines(m)]

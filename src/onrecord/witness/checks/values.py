@@ -7,6 +7,8 @@ Settings look much alike in every language: a key, a separator, a value. Keys ar
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from onrecord.witness import quantities, roles
 from onrecord.witness.case import Case, shares, significant
 from onrecord.witness.evidence import added_code, code_lines, removed_code
@@ -35,6 +37,7 @@ _SAME |= {
 _VAGUE = words("value setting variable var constant const field option key param parameter default env config")
 _FILES = 40  # unchanged files read for one key
 _NUMBERS = Pattern(r"#[0-9a-f]{3,8}\b|\d[\d_.]*")
+_STRINGS = Pattern(r"\"[^\"]{0,200}\"|'[^']{0,200}'", "\" '")
 
 
 class Site(NamedTuple):
@@ -49,8 +52,9 @@ class Site(NamedTuple):
 def check_value(ask: Value, case: Case) -> None:
     files = [file for file in case.files(ask.place.near if ask.place else None) if _counts(file.path, ask)]
     sites = [] if ask.loose else _sites(ask, case, files)
-    if ask.stated and (not sites or _was_so(ask, case, sites)):
+    if ask.stated and _was_so(ask, case, sites):
         return
+    ask = replace(ask, loose=True) if ask.stated and not sites else ask
     added = {(file.path, line.number): line.text for file in files for line in added_code(file)}
     changed = [site for site in sites if (site.path, site.line) in added]
     right = [site for site in changed or sites if _holds(ask, site.value, site.key)]
@@ -60,10 +64,10 @@ def check_value(ask: Value, case: Case) -> None:
         _check_rest(ask, case, sites, right)
     elif wrong and _is_sure(ask, case, wrong, elsewhere, changed=bool(changed)):
         _wrong(ask, case, wrong[0], was_changed=bool(changed))
-    elif elsewhere:
+    elif elsewhere and not ask.stated:
         case.compare(ask.said, f"whether the change has the value {ask.value}")
         _check_twins(ask, case, files if ask.each else [])
-    elif not ask.stated and (other := _other_value(ask, case, files)):
+    elif not elsewhere and (other := _other_value(ask, case, files)):
         case.find(2, ask.said, *other[:2], f"{ask.value} was asked for; the change has `{other[2]}`.")
         case.compare(ask.said, f"whether the change has the value {ask.value}")
     elif not ask.loose:
@@ -218,7 +222,7 @@ def _check_twins(ask: Value, case: Case, files: list[FileDiff]) -> None:
         case.land(ask.said, file.path, hunk.added[0].number, None)
     old = {text for _, hunk in changed if len(text := hunk.removed[0].text.strip()) > 8}
     for path in case.after.search(old) if old else ():
-        if _counts(path, ask) and (not ask.place or path in ask.place.paths):
+        if _counts(path, ask) and (not ask.place or path in ask.place.near):
             for number, line in enumerate(case.lines(path)[1], 1):
                 if line.strip() in old:
                     case.land(ask.said, path, number, f"This is still `{line.strip()[:80]}`.")
@@ -246,18 +250,24 @@ def _check_rest(ask: Value, case: Case, sites: list[Site], right: list[Site]) ->
 def _other_value(ask: Value, case: Case, files: list[FileDiff]) -> tuple[str, int, str] | None:
     """With no setting to go by: the change brings in a value of the same sort that nobody asked for."""
     spoken = " ".join(spell(clause.text) for clause in case.spoken)
+    about = significant(spell(ask.said.text))
     for file in files:
-        old = "\n".join(line.text for line in removed_code(file))
-        if not old and (ask.loose or _holds(ask, file.old_text or "")):
-            continue
-        known, shapes = _values(f"{old}\n{spoken}"), {_NUMBERS.sub("", line.strip()[:400]) for line in old.split("\n")}
+        old = [line.text for line in removed_code(file)]
+        if any(_holds(ask, line) for line in old) or (not old and (ask.loose or _holds(ask, file.old_text or ""))):
+            continue  # the user gave the value as it was
+        known, shapes = _values("\n".join([*old, spoken])), set(map(_shape, old))
         for line in added_code(file):
-            swapped = _NUMBERS.sub("", line.text.strip()[:400]) in shapes
-            about = shares(significant(spell(ask.said.text)), significant(line.text))
-            related = (swapped and (about or len(file.added) <= 2)) or (about and not ask.loose)
+            swapped, mentions = _shape(line.text) in shapes, shares(about, significant(line.text))
+            related = (swapped and (mentions or (len(file.added) <= 2 and not ask.stated))) or (
+                mentions and not ask.loose
+            )
             if related and _is_rival(ask, line.text, _values(line.text) - known):
                 return file.path, line.number, line.text.strip()[:80]
     return None
+
+
+def _shape(line: str) -> str:
+    return _STRINGS.sub("", _NUMBERS.sub("", line.strip()[:400]))
 
 
 def _values(text: str) -> set[str]:
@@ -267,9 +277,15 @@ def _values(text: str) -> set[str]:
 
 def _is_rival(ask: Value, line: str, fresh: set[str]) -> bool:
     if wanted := quantities.amount(ask.value):
-        near = {f"{number:g}" for number in (0, 1, wanted.number - 1, wanted.number + 1)} if not ask.loose else set()
+        counted = any(mark in line for mark in ("range(", "<", ">", "attempt", "tries"))  # where one more may be right
+        near = {f"{number:g}" for number in (0, 1, *(wanted.number + step for step in (-1, 1) if counted))}
         return any(value[0].isdigit() for value in fresh - near)
-    if quantities.is_colour(ask.value) or ask.value.lstrip("v")[:1].isdigit():
+    if quantities.is_colour(ask.value) or (ask.value.lstrip("v")[:1].isdigit() and " " not in ask.value):
         return any((value[0] == "#") == (ask.value[0] == "#") for value in fresh)
-    defaults = (found["value"] for found in _SETTING.finditer(line[:400]))
-    return ask.key == "default" and not ask.value.islower() and any(value[0] in "\"'" for value in defaults)
+    strings = _STRINGS.all(line[:400])
+    if " " in ask.value:  # a sentence: the change has one like it, with no gaps to fill in
+        asked = significant(ask.value)
+        return any(
+            2 * len(asked & significant(text)) >= len(asked) > 0 and not set(text) & set("{%$") for text in strings
+        )
+    return ask.key == "default" and not ask.value.islower() and bool(strings)

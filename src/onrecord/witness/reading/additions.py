@@ -13,7 +13,7 @@ from onrecord.witness.requirements import Ask, Create, Name, Spelling
 _NOUNS = KINDS | words("file page line entry folder directory string tag check mode model service rule case")
 _NAMED_BY_A_WORD = words(
     "target column field subcommand command param parameter argument key property attribute method flag option variant"
-    " status role job"
+    " status role job script"
 )
 _LOOSELY_SPELT = words("flag option module test column header")
 _DESCRIBING = words(
@@ -28,11 +28,12 @@ _STOPS = words("to in for on of with from into under called named at around as")
 _NOT_IN_THE_TREE = words("branch pr commit tag issue ticket card repo worktree release")
 _NOT_NAMES = v.EMPTY | words("something whatever done once twice directly again everywhere")
 _WANTED = Pattern(
-    r"(?:add|create|write|implement|introduce|define|generate|scaffold|expose|append|insert|include|put|support"
-    r"|accept|make(?= an? )"
-    r"|(?:i|we)(?:'d| would)? (?:also |still )?(?:need|want|like)(?! to )|give \S+(?= an? )|(?=new \w+ \S*[_`(])"
-    r"|(?:\S+ ){1,4}?(?:(?:also )?needs?(?= an? )|(?:should|must) (?:also )?"
-    r"(?:have|get|take|accept|support|expose))):? ?(?P<what>.+)"
+    r"(?:(?:add|create|write|implement|introduce|define|generate|scaffold|expose|append|insert|include|put|support"
+    r"|accept)\b|make(?= an? )"
+    r"|(?:i|we)(?:'d| would)? (?:also |still )?(?:need|want|like)\b(?! to )|give (?!me|us)\S+(?= an? )"
+    r"|(?=new \w+ \S*[_`(])|need\b(?! to )"
+    r"|(?:\S+ ){1,4}?(?:(?:also )?needs?(?= an? | `)|(?:should|must) (?:also )?"
+    r"(?:have|get|take|accept|support|expose)\b)):? ?(?P<what>.+)"
 )
 _ITEMS = Pattern(r",? (?:and|plus|\+|along with) |, |: |,? with (?=an? )", "and plus + with , :")
 _CALLED = Pattern(
@@ -132,9 +133,15 @@ def _objects(clause: Clause, text: str, target: Place | None, layout: Layout) ->
         phrase = [token for token in tokens[:stop] if token.lower() not in v.DETERMINERS]
         following = tokens[stop] if stop < len(tokens) else ""
         fresh = not located or tokens[0] in ("a", "an") or (shared and ": " in text)
-        if fresh and 0 < len(phrase) <= 5 and following not in ("called", "named"):
+        describes = len(phrase) > 1 and phrase[0].endswith("s") and singular(phrase[0]) in v.EDITING | v.LOOKING
+        if fresh and not describes and 0 < len(phrase) <= 5 and following not in ("called", "named"):
             own = target if len(items) == 1 or (following and not located) or not (following or located) else None
-            yield from _object(clause, phrase + [shared] * (bool(shared) and len(phrase) == 1), following, own)
+            yield from _object(
+                clause,
+                phrase + [shared] * (bool(shared) and len(phrase) == 1 and tokens[0] not in ("a", "an")),
+                following,
+                own,
+            )
         located = located or bool(following)
 
 
@@ -166,5 +173,7 @@ def _name(clause: Clause, token: str, nouns: list[str], target: Place | None, *,
         yield Name(clause, spell(token), Spelling.TEXT, target)
     elif alone and nouns and token.isalpha() and token.lower() not in _DESCRIBING:
         describes = token.endswith(("ing", "ion", "ed", "al", "ive", "able", "er")) or singular(token) == nouns[-1]
-        if (nouns[-1] in _NAMED_BY_A_WORD and not describes) or (nouns[-1] == "section" and token.istitle()):
+        if (nouns[-1] in _NAMED_BY_A_WORD and (nouns[-1] != "script" or target) and not describes) or (
+            nouns[-1] == "section" and token.istitle()
+        ):
             yield Name(clause, token, Spelling.WORD)

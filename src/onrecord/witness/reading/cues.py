@@ -17,7 +17,8 @@ PERMITS = Pattern(
 WITHDRAWS = Pattern(
     r"^(?:do not|no|not|leave|keep|skip|forget|scratch|ignore|drop|cancel|revert|undo|restore|hold off|remove|delete"
     r"|take)\b"
-    r"|\b(?:never ?mind|do not mind|no need|not need|can wait|myself|ourselves|i'll|i will|later|instead|back"
+    r"|\b(?:never ?mind|do not mind|no need|not need|can wait|myself"
+    r"|ourselves|i'll|i will|later|instead|back"
     r"|after all|as it was|not (?:necessary|needed)"
     r"|(?:is|are|was) (?:fine|ok|enough)|can stay|should stay|optional|separate(?:ly)?|already)\b"
 )
@@ -27,7 +28,7 @@ TAKES_BACK = Pattern(
     r"(?: (?:part|bit|change|changes|one))?(?: for now)?|never ?mind(?: that)?|do not mind"
     r"|(?:put|change|set|switch|roll) (?:it|that|them) back.*|revert|undo|start over"
     r"|do not (?:do (?:it|that)|bother)|leave it(?: as it (?:is|was)| alone)?|(?:i )?changed my mind"
-    r"|change of plans?.*)"
+    r"|change of plans?.*|keep the (?:old|original|current) (?:name|value|one))"
 )
 CORRECTS = Pattern(r"\b(?:actually|wait|on second thought|instead|revert|undo|i said|i meant|sorry|scratch|too much)\b")
 FROM_NOW = Pattern(r"\b(?:any ?more|again|further|from (?:now|here)|going forward|now|rest of)\b")

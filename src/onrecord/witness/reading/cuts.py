@@ -9,7 +9,7 @@ from onrecord.witness.reading.pasted import Span
 from onrecord.witness.reading.plain import plain, spelt
 
 _JOINT = Pattern(
-    r"(?:,|:| [-–—]{1,2}|\)) (?:(?:and|but|then|so) ){0,2}|—| \(| (?:(?:and|but|then|so|\+) ){1,2}| (?=w|just )"
+    r"(?:,|:| [-–—]{1,2}|(?<!\()\)) (?:(?:and|but|then|so) ){0,2}|—| \(| (?:(?:and|but|then|so|\+) ){1,2}| (?=w|just )"
 )
 
 
@@ -30,6 +30,8 @@ def _starts_clause(before: str, joint: str, after: str) -> bool:
     if not coming or coming[0] in ("except", "unless", "if", "which", "other", "apart") or _is_place(before, coming):
         return False
     if joint == " ":  # with no mark between them, only these start a clause
+        if plain(before).startswith("no "):
+            return False
         return (coming[0] in ("without", "w/o") and "".join(coming[1:2]).endswith("ing")) or (
             coming[0] == "just"
             and "".join(coming[1:2]) in v.EDITING
@@ -38,9 +40,11 @@ def _starts_clause(before: str, joint: str, after: str) -> bool:
         )
     first, mark = spelt(coming[0]).partition(" ")[0], joint.strip()
     marked = mark not in ("and", "then", "and then", "+", "so")
+    if mark == "and" and _is_path(before.split()[-1]) and _is_path(coming[0]) and "both" in coming:
+        return False
     if first in v.LIMITING:
         return marked or first not in ("only", "just", "no") or _is_order(before)
-    if first in v.EDITING or first in v.LOOKING or first in v.RETRACTING:
+    if first in v.EDITING or first in v.LOOKING or first in v.RETRACTING or first in ("go", "remember"):
         return len(coming) > 1 and _starts_order(before, joint, coming, marked)
     if first in v.SUBJECTS or coming[-1].rstrip(".!)") in ("only", "too"):
         return marked or first in v.SUBJECTS
@@ -73,7 +77,7 @@ def _has_verb(coming: list[str]) -> bool:
 
 
 def _is_order(piece: str) -> bool:
-    return plain(piece).partition(" ")[0].lower() in v.EDITING | v.LOOKING | v.LIMITING
+    return plain(piece).partition(" ")[0].lower() in v.EDITING | v.LOOKING | v.LIMITING | v.RETRACTING
 
 
 def _starts_order(before: str, joint: str, coming: list[str], marked: bool) -> bool:
@@ -90,3 +94,7 @@ def _starts_order(before: str, joint: str, coming: list[str], marked: bool) -> b
         return False
     purpose = any(word == "to" and (then in v.EDITING or then in v.LOOKING) for word, then in pairs)
     return marked or not (purpose or said[:2] == ["make", "it"])
+
+
+def _is_path(word: str) -> bool:
+    return "." in word.rstrip(".") or "/" in word

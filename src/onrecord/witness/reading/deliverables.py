@@ -53,6 +53,7 @@ _ALSO = Pattern(
     "forget remember same ditto too well need updated",
 )
 _NOTED = Pattern(r"(?:^|\b(?:and|plus) )an? (?:note|line|entry|mention|section|link) in .+", " in ")
+_AND_DOCS = Pattern(r"(?:\b(?:and|plus|with|update)|\+) (?:the )?doc(?:s|umentation)(?: too| for it| as well)?$", "doc")
 _DOCUMENT = Pattern(
     r"document (?:it|them|this|that|the (?:new )?(?:flag|option|setting|change|command|endpoint)s?)(?: too)?",
     "document",
@@ -95,8 +96,15 @@ def _roles(clause: Clause, head: str) -> Iterator[str]:
         yield "docs"
     for record in _RECORDS.finditer(head):
         near = " ".join([*head[: record.start()].split()[-3:], *head[record.end() :].split()[:2]])
-        plain = record[0].lower().startswith("doc") and not near.lower().startswith(("update", "and ", "+ "))
-        if _RECORDING.search(near) and not _CONSULTS.search(near) and not plain and " link to " not in head:
+        plain = record[0].lower().startswith("doc") and not _AND_DOCS.search(head)
+        if (
+            (wanting or len(head.split()) < 9)
+            and "ed in " not in head
+            and _RECORDING.search(near)
+            and not _CONSULTS.search(near)
+            and not plain
+            and " link to " not in head
+        ):
             yield record[0].lower()
 
 

@@ -1,6 +1,6 @@
 """Reading a principle: "every X must have Y", "add Y to all the Xs, except Z"."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from onrecord.witness.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
@@ -9,10 +9,16 @@ from onrecord.witness.reading.places import EXCEPT, Layout, joined, without_tail
 from onrecord.witness.reading.prose import Clause, spell
 from onrecord.witness.requirements import Every
 
-_CUES = "every each all both other rest"
+_CUES = "every each all both three four five six"
 _EACH = (
-    r"(?:every(?: single| one of the)?|each(?: of(?: the| our)?)?|both(?: of the)?"
+    r"(?:every(?: single| one of the)?|each(?: of(?: the| our)?)?|both(?: of the)?|the (?:three|four|five|six)"
     r"|all(?: of)?(?: the| our| my)?(?: \d+| three| four| five| six)?)"
+)
+_WHEREVER = Pattern(
+    r"(?:\w+ (?P<thing>.+?) )?(?:every|any|wher)e?(?:where|ver) (?:that )?(?:we|it|you|the code) (?:calls?|uses?) "
+    r"(?P<name>\S+)(?:,? \w+ (?P<after>.+))?"
+    r"|no (?P<call>\S+)(?: calls?)? without (?P<lacking>.+)",
+    "where without",
 )
 _FORMS = (
     Pattern(
@@ -26,7 +32,8 @@ _FORMS = (
         _CUES,
     ),
     Pattern(
-        rf"(?P<verb>give|make|wrap|decorate|update|convert|protect|annotate|mark|prefix|guard|have|put) {_EACH} "
+        r"(?P<verb>give|make|wrap|decorate|update|convert|protect|annotate|mark|prefix|guard|have|put|start"
+        rf"|end) {_EACH} "
         r"(?P<members>.+?)"
         r" (?P<thing>(?:an?|with|to|use|have|pass|start|log|return|require|call|send|check|its own|behind) .+)",
         _CUES,
@@ -44,6 +51,7 @@ _CALLS = Pattern(
 )
 _DEFINITIONS = words("function func fn method class struct def")
 _ROUTES = words("route endpoint handler view")
+_NO_MEMBERS = v.EMPTY | words("place case time way step point issue")
 _OUTGOING = words("request query call")
 _TAGS = {
     "image": "img",
@@ -59,12 +67,14 @@ _ADDING = (v.EDITING - v.REMOVING - v.FIXING - words("list show get describe not
 )
 
 
-def read_every(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Every]:
+def read_every(clause: Clause, layout: Layout) -> list[Every]:
     if found := _THE_OTHERS.fullmatch(clause.order):
         return list(_every(clause, found["members"], "the same change", layout))
-    for found in filter(None, (form.fullmatch(clause.order) for form in _FORMS)):
+    if (found := _WHEREVER.fullmatch(clause.order)) and (thing := found["thing"] or found["after"] or found["lacking"]):
+        return [Every(clause, "calls", bare(found["name"] or found["call"]), thing)]
+    for found in filter(None, (form.fullmatch(clause.order) for form in _FORMS if not clause.negative)):
         verb = (found.groupdict().get("verb") or "add").lower()
-        if verb in _ADDING | {"have", "protect", "prefix", "guard"}:
+        if verb in _ADDING | {"have", "protect", "prefix", "guard", "start", "end", "specify"}:
             thing = {"document": "a docstring", "annotate": "type hints"}.get(found["thing"].lower(), found["thing"])
             return list(_every(clause, found["members"], f"{verb} {thing}" if verb == "log" else thing, layout))
     return []
@@ -72,23 +82,21 @@ def read_every(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[E
 
 def _every(clause: Clause, members: str, thing: str, layout: Layout) -> Iterator[Every]:
     (members, *excepted), (thing, *more) = EXCEPT.split(members), EXCEPT.split(thing)
-    spared = tuple(
-        spell(word.strip(",()")) for word in " ".join(excepted + more).split() if word.lower() not in v.EMPTY
-    )
+    exceptions = " ".join(excepted + more).split()
+    spared = tuple(spell(word.strip(",()")) for word in exceptions if word.lower() not in v.EMPTY)
     members = without_tail(members).partition(", ")[0]
     head, places, rest = layout.locate(members)
-    if rest or not head or singular(head.lower()) in ("test", "spec"):
+    if rest or not head or singular(head.lower()) in ("test", "spec") or thing.startswith("not "):
         return
     *qualifiers, noun = [singular(word.lower()) for word in head.split()]
     kind, name = _kind(head, qualifiers, noun)
-    files = (
-        layout.whole(members) or layout.whole(members.replace(head, noun + "s"), concrete=True)
-        if len(qualifiers) < 1 or not kind
-        else None
-    )
-    if kind in ("", "routes") and files and len(files.paths) > 1 and not (qualifiers and not layout.whole(members)):
-        yield Every(clause, kind or "files", name, thing, files, spared)
-    elif kind or not qualifiers:
+    files = layout.whole(members) or (None if qualifiers else layout.whole(members.replace(head, noun + "s")))
+    narrowed = layout.whole(" ".join(qualifiers)) if qualifiers and kind in ("", "routes") else None
+    if kind in ("", "routes") and files and len(files.paths) > 1:
+        yield Every(clause, kind or "files", "" if kind else name, thing, files, spared)
+    elif narrowed and not places:
+        yield Every(clause, kind or "blocks", "" if kind else name, thing, narrowed, spared)
+    elif kind or (not qualifiers and noun.isalpha() and noun not in _NO_MEMBERS):
         yield Every(clause, kind or "blocks", name, thing, joined(places), spared)
 
 
@@ -96,7 +104,11 @@ def _kind(head: str, qualifiers: list[str], noun: str) -> tuple[str, str]:
     """What the members are, if the words alone say so, and their name."""
     if calls := _CALLS.fullmatch(head):
         return "calls", bare(calls["after"] or calls["name"] or calls["written"])
-    if noun in _OUTGOING and set(qualifiers) <= words("outgoing http api outbound network sql db database external"):
+    if (
+        noun in _OUTGOING
+        and (qualifiers or noun != "query")
+        and set(qualifiers) <= words("outgoing http api outbound network sql db database external")
+    ):
         return "calls", ""
     if noun in _DEFINITIONS and set(qualifiers) <= {"public", "exported", "top-level", "test"}:
         return "definitions", " ".join([*qualifiers, noun])

@@ -279,7 +279,11 @@ class Settling:
             return "a later clause narrows it"
         if isinstance(ask, Every):
             named = [
-                spell(word.strip(",")) for c in narrowing for word in c.text.split() if word.lower() not in v.EMPTY
+                spell(word.strip(","))
+                for c in narrowing
+                if c.index not in self._limiting
+                for word in c.text.split()
+                if word.lower() not in v.EMPTY
             ]
             return replace(ask, spared=(*ask.spared, *named, *spared))
         if isinstance(renamed := self._renamed_again(ask, later), str):
@@ -401,6 +405,6 @@ def _tied(item: Value, earlier: list[Value]) -> Value:
         return replace(item, key=item.noun)
     return (
         replace(item, key=item.said.sentence, loose=True)
-        if item.said.verb in ("make", "set", "change", "bump")
+        if item.said.verb in ("make", "set", "change", "bump", "move") or item.said.text.startswith("go to")
         else item
     )

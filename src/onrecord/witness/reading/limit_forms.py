@@ -78,7 +78,7 @@ THE_REST = Pattern(
 )
 NOTHING_ELSE = Pattern(
     r"(?:(?:change|touch|edit|modify|do) )?(?:nothing|nowhere) (?:else|more)"
-    r"(?: (?:should|may|must|needs to) change| changes)?"
+    r"(?: (?:should|may|must|needs to)(?: need to)? change| changes)?"
     r"|no other (?:files?|changes|edits)(?: \w+){0,3}|that(?:'s|s| is) (?:it|all)(?=,).*"
     r"|(?:only|just) th(?:at|is)(?: one)? file|that file only",
     "nothing nowhere other that this",

@@ -76,7 +76,15 @@ class _Reader:
             yield from self._ban(first, found["acts"])
             for other in filter(None, map(DO_NOT.fullmatch, others)):
                 yield from self._ban(other["what"], other["acts"])
-        elif text.lower() in ("do not touch", "do not edit", "do not modify", "hands off", "leave alone"):
+        elif text.lower() in (
+            "no edits there",
+            "no changes there",
+            "do not touch",
+            "do not edit",
+            "do not modify",
+            "hands off",
+            "leave alone",
+        ):
             yield from self._ban("it", "touch")
         elif found := NO_NEW.fullmatch(text):
             yield from self._ban(found["what"] or "files", "add" if found["what"] else "delete")
@@ -121,6 +129,8 @@ class _Reader:
     def _everything(self, what: str, kinds: frozenset[ChangeKind], spared: Place | None) -> Iterator[Limit]:
         if kinds == _ANY and spared:
             yield Only(self.clause, spared.label, spared.near)
+        elif kinds == _ANY and (apart := self._set_apart()):
+            yield Only(self.clause, apart.label, apart.near)
         elif kinds == _ANY and any(map(_orders_work, self._others())):
             yield from self._nothing_else(None)
         elif ChangeKind.MODIFIED in kinds or "file" in what or kinds == {ChangeKind.DELETED}:
@@ -147,6 +157,12 @@ class _Reader:
             plain = bare(named[0]) if named[0].isupper() or (len(tokens) > 1 and named[0].isidentifier()) else None
             if name := as_name(named[0]) or plain:
                 yield Keep(self.clause, name, parts[0] if parts else part, joined(places))
+
+    def _set_apart(self) -> Place | None:
+        """ "Apart from a.py, change nothing"."""
+        before = next((other.text for other in self.turn if other.index == self.clause.index - 1), "")
+        lead, *phrase = EXCEPT.split(f" {before}")
+        return self.layout.whole(phrase[0]) if phrase and not lead else None
 
     def _others(self) -> list[Clause]:
         return [other for other in self.turn if other is not self.clause and other.mood is not Mood.BACKGROUND]

@@ -43,6 +43,7 @@ _INTRODUCES = Pattern(
     ":",
 )
 _SOUNDS_TYPED = Pattern(r"(?:[a-z]|(?:Please|Pls|Can you|Could you|Fix|Don'?t|Only|Just|Leave) )", exact_case=True)
+_ADDRESSES = Pattern(r"^(?:please|pls|can you|could you|fix|don'?t|only|just|leave|make|get) ")
 _NOTICES = ("This session is being continued", "Base directory for this skill", "Caveat: The messages below")
 
 
@@ -108,7 +109,8 @@ def _pasted(lines: list[str], introduced: bool) -> list[bool]:
     for number, line in enumerate(lines):
         mark = _is_output(line, margin if margin < 4 else 0)
         in_kind = introduced and line[:1].isupper() and lines[number - 1][:1].isupper()
-        resumes = 0 < number == len(lines) - 1 and not in_kind and _SOUNDS_TYPED.match(line)
+        sounds = _ADDRESSES.search(line) if pasted[:1] == [True] else _SOUNDS_TYPED.match(line)
+        resumes = 0 < number == len(lines) - 1 and not in_kind and sounds
         if resumes or (BULLET.match(line) and not any(pasted[-1:])):
             inside = False
         inside = inside or mark

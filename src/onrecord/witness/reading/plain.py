@@ -5,6 +5,7 @@ from onrecord.witness.reading import vocabulary as v
 
 _OPENING = Pattern(
     r"(?:(?:can|could|would|will) (?:you|we)|(?:i|we)(?:'d| would)? (?:want|need|like)(?: you)? to|let's|need to"
+    r"|we (?:agreed|decided) to|remember that"
     r"|you(?:'ll| will)? (?:need to|have to|should|must)(?! not)|we should(?! not)|go ahead and"
     r"|(?:do not forget|remember|be sure"
     r"|make sure|time) to|make sure(?: that)?(?: you)?|while you(?:'re| are) (?:at it|there|in there),?|for now,?"
@@ -18,7 +19,7 @@ _FORBIDDING = Pattern(
     r"|(?:try |be careful )?not to"
     r"|(?:i|we) do not want(?: you)? to|(?:i'd|i would) (?:rather|prefer) you (?:did not|didn't|not|do not)"
     r"|refrain from"
-    r"|under no circumstances(?: should you)?|do not ever|(?:without|avoid|no|stop)(?= \w+ing\b)) ",
+    r"|under no circumstances(?: should you)?|do not ever|(?:without|avoid|no)(?= \w+ing\b)) ",
     "not refrain circumstances without avoid no stop",
 )
 _PLACE_FIRST = Pattern(r"(?:in |(?P<file>\S+[./]\S*|`\S+`|readme|makefile)(?::| [-–]) )(?P<rest>.+)")

@@ -76,7 +76,9 @@ _HEDGE = Pattern(
     "if when once case should after unless maybe perhaps might option eventually someday ideally consider point next"
     " tomorrow future follow separate another later either where needed necessary possible required appropriate",
 )
-_REPORTING = Pattern(r"\b(?:says|said|saying|wrote|reads|prints|suggest(?:s|ed)|told|error|warning|message|e\.g)\b")
+_REPORTING = Pattern(
+    r"\b(?:says|said|saying|wrote|reads|prints|suggest(?:s|ed)|told|for me|myself|error|warning|message|e\.g)\b"
+)
 _ASKING = words(
     "what what's whats why why's how's where's how where which who is are does did should was were any isn't doesn't"
     " shall"

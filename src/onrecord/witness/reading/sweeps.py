@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from onrecord.witness import quantities
+from onrecord.witness import quantities, roles
 from onrecord.witness.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import KINDS, as_name, bare
@@ -15,17 +15,19 @@ from onrecord.witness.requirements import Ask, Move, Sweep
 _USES = words("call use usage occurrence instance mention reference statement trace line")
 _WORN = words("old unused legacy deprecated dead leftover stray debug remaining obsolete whole entire existing last to")
 _NOUNS = KINDS | words(
-    "dependency dep library feature import name environment file folder directory dir page cli config role permission"
+    "support use middleware dependency dep library feature import name environment file folder directory dir page cli"
+    " config role permission"
     " mode provider backend format plan tier"
 )
-_ALL = Pattern(
+WIDE_WORDS = Pattern(
     r"\b(?:everywhere|all|every|each|throughout|globally|completely|entirely|altogether|for good|across|wherever"
     r"|whatever"
     r"|(?:repo|project|codebase).wide|whole (?:repo|project|codebase)|references|callers|call sites|usages"
     r"|anything that|any (?:\w+ )?(?:mention|link)s?)\b"
 )
 _WIDE = Pattern(
-    r",? ?\b(?:everywhere|throughout|globally|completely|entirely|altogether|for good|(?:repo|project|codebase).wide"
+    r",? ?\b(?:everywhere|wherever it \w+|throughout|globally|completely|entirely|altogether|for good"
+    r"|(?:repo|project|codebase).wide"
     r"|(?:in|across|throughout|from) (?:the |this )?(?:whole |entire )?(?:repo|project|codebase|code base|board))\b"
     r"(?: it(?:'s| is)? \w+)?"
     r"|,? (?:and|including|incl\.?|plus|along with) (?:all |any |its |the |their |every)*"
@@ -127,11 +129,13 @@ def _thing(phrase: str) -> _Thing | None:
     uses = [token for token in tokens if singular(token.lower()) in _USES]
     nouns = [token for token in tokens if singular(token.lower()) in _NOUNS]
     named = [token for token in tokens if token not in uses + nouns and token.lower() not in _WORN]
-    named = named or [token for token in tokens if token.lower() in ("debug", "legacy")][:1] or nouns[:-1][:1]
+    named = named or [token for token in tokens if token.lower() in ("debug", "legacy")][:1]
+    if not named and (len(nouns) > 1 or nouns in (["var"], ["const"])):
+        named, nouns = nouns[:1], nouns[1:] or ["use"]
     noun = singular(nouns[-1].lower()) if nouns else ""
     if noun in ("section", "heading") and 0 < len(named) <= 6:
         return _Thing(" ".join(map(spell, named)), "section", False)
-    if len(named) != 1 or named[0].lower() in v.EMPTY:
+    if len(named) != 1 or (named[0].lower() in v.EMPTY and named[0] not in ("const", "self")):
         return None
     plural = any(use.endswith("s") for use in uses) or not words("all every any each").isdisjoint(
         phrase.lower().split()
@@ -151,7 +155,7 @@ class _Reader:
             for other in turn
             if other.index == clause.index + 1 and other.verb in ("clean", "update", "fix", "remove")
         ]
-        self.wide = bool(_ALL.search(" ".join([clause.text, *follow_ups])))
+        self.wide = bool(WIDE_WORDS.search(" ".join([clause.text, *follow_ups])))
 
     def _where(self, text: str, prepositions: str) -> tuple[str, Place | None, frozenset[str], bool]:
         """The words before any location, the place, the exceptions, and whether all of it was understood."""
@@ -185,7 +189,9 @@ class _Reader:
             new = _Thing(" ".join(map(spell, new_head.split())), "", False)
         if not old or not new or old.text == new.text:
             return
-        if (verb == "rename" or self.clause.verb == "move") and (moved := self._file(old)):
+        if (verb == "rename" or (self.clause.verb == "move" and " from " not in self.clause.text)) and (
+            moved := self._file(old)
+        ):
             yield Move(self.clause, moved, new.path or new.text)
             return
         place, named = first or second, bool(as_name(old_head.split()[-1]))
@@ -195,7 +201,8 @@ class _Reader:
         by_place = bool(place) and (verb == "replace" or (written and verb != "use"))
         whole = verb == "rename" or self.wide or old.plural or by_place or (verb == "replace" and named)
         everywhere = old_clear and new_clear and whole and old.noun != "one"
-        noun = old.noun or ("" if verb == "rename" else "use" if named else "term")
+        wording = not named and (verb != "rename" or bool(place and all(map(roles.is_doc, place.paths))))
+        noun = old.noun or ("term" if wording else "" if verb == "rename" else "use")
         was, now = (_member(thing.text) if verb == "rename" else thing.text for thing in (old, new))
         yield Sweep(self.clause, was, now, place, spared, everywhere, noun, renames=verb == "rename", wide=self.wide)
 

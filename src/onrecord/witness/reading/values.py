@@ -45,7 +45,7 @@ _STATED = Pattern(
     r"(?P<key>[^\s:=]+(?: [\w.]+){0,3}?)(?::? \S+ -> |: | ?= ?| -> | to | is (?:now )?)(?P<value>.+)", ": = -> to is"
 )
 _AGAIN = Pattern(
-    r"(?:no,? )?(?:wait,? )?(?:(?:make|set|change|bump|raise|lower|put|drop|take|increase|reduce) "
+    r"(?:no,? )?(?:wait,? )?(?:(?:make|set|change|move|bump|raise|lower|put|drop|take|increase|reduce) "
     r"(?:it|that|this|them)(?: back| up| down)?(?: to| at)? "
     r"|(?:go (?:with|for|to)|use|try|i meant|(?:it|that) should be|should be) |(?<=, ))(?P<value>.+)"
 )
@@ -60,14 +60,16 @@ _SWITCHED = Pattern(
     "able turn switch",
 )
 _USE_AS = Pattern(r"use (?P<value>\S+) (?:as|for) (?P<key>.+)", "use")
-_EVERYWHERE = Pattern(
-    r"\b(?:everywhere|(?:in|on|for|across) (?:all|every|each|both))\b|^(?:all|every|each) ", "every all each both"
-)
+_EVERYWHERE = Pattern(r"\b(?:everywhere|wherever|(?:in|on|for|across) both|all|every|each)\b", "ever all each both")
 _WISHES = Pattern(r"\b(?:should|must|needs?|want|instead of|from now on)\b|^[\w-]+ \S+ (?:on|for|in) ")
+_RELATIVE = words("more less extra fewer twice")
 _NOT_A_TARGET = words(
-    "by line lines issue ticket pr option step than least most under over above below about around from of not was is"
-    " are at last first top"
+    "by line lines issue ticket pr option step than least most under over above below about around from not was is are"
+    " at first incident bug per"
 )
+_DOING = words("retry listen wait respond fall load throw run go scale keep")
+_TAGGED = Pattern(r"[a-z]+:\d[\d.]*", ":")
+_VERSION = Pattern(r"v?\d+(?:\.\d+){1,3}", ".")
 
 
 def read_values(clause: Clause, layout: Layout) -> list[Value]:
@@ -144,21 +146,35 @@ def _in_passing(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
 
 
 def _loose(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
-    if clause.verb not in (v.EDITING - v.ADDING - v.FIXING - v.REMOVING) | {
-        "retry",
-        "listen",
-        "wait",
-        "make",
-    } and not _WISHES.search(text):
+    tokens = text.replace(": ", " ").split()
+    tokens = [part for token in tokens for part in (token.split(":") if _TAGGED.fullmatch(token) else [token])]
+    if clause.verb in (v.ADDING - {"make"}) | v.FIXING | v.REMOVING | (v.LOOKING - {"run"}) or _RELATIVE.intersection(
+        tokens
+    ):
         return
-    tokens = text.replace(":", " ").split()
-    targets: list[tuple[str, str, str]] = []
-    for at, token in enumerate(tokens[1:], 1):
-        numeric = (token[0].isdigit() and not token.endswith(("x", "th", "nd", "rd", "st"))) or token.endswith("px")
-        if (numeric or quantities.is_colour(token)) and tokens[at - 1].lower() not in _NOT_A_TARGET:
-            targets += filter(None, [_value(" ".join(tokens[at:]))])
-    if len(targets) == 1 and not words("more less extra fewer").intersection(tokens):
-        yield Value(clause, text, targets[0][0], each=bool(_EVERYWHERE.search(text)), loose=True)
+    ordered = clause.verb in v.EDITING | _DOING or bool(_WISHES.search(text))
+    terse = 1 < len(tokens) <= 4 and tokens[0].isalpha() and tokens[0].lower() not in v.EMPTY | v.ASSENTING
+    targets = [found for at in range(1, len(tokens)) if (found := _target(tokens, at))] if ordered or terse else []
+    if len(targets) == 1:
+        yield Value(clause, text, targets[0], each=bool(_EVERYWHERE.search(text)), loose=True, stated=not ordered)
+
+
+def _target(tokens: list[str], at: int) -> str | None:
+    """The value at this place, if it is one that could be asked for."""
+    token, before = tokens[at].partition("/")[0], tokens[at - 1].lower().strip("(~")
+    if before in _NOT_A_TARGET or (before == "of" and "".join(tokens[at - 2 : at - 1]) in ("instead", "out")):
+        return None
+    taken = _value(" ".join([token, *tokens[at + 1 :]]))
+    if not taken or token.endswith(("th", "nd", "rd", "st")) or token in ("one", "1", "0"):
+        return None
+    if token.startswith('"'):  # "the "x y" button" names a thing, and does not ask for those words
+        return taken[0] if " " in taken[0] and before not in v.DETERMINERS and not _trailing(taken[1]) else None
+    counted = token[0].isdigit() or " " in taken[0] or before in ("need", "needs", "to", "be", "use")
+    return (
+        taken[0]
+        if (quantities.amount(taken[0]) and counted) or _VERSION.fullmatch(taken[0]) or quantities.is_colour(token)
+        else None
+    )
 
 
 def _placed(
@@ -223,7 +239,13 @@ def _value(text: str, *, any_word: bool = False) -> tuple[str, str, str] | None:
         return (value, " ".join(after[1:]), after[0]) if counted else (value, " ".join(after), "")
     if first[:1] in '`"' and len(first) > 2:
         return spell(first), rest, ""
-    marked = quantities.is_colour(first) or any(map(str.isdigit, first)) or "://" in first or first.lower() in _CHOICES
+    marked = (
+        quantities.is_colour(first)
+        or any(map(str.isdigit, first))
+        or "://" in first
+        or "@" in first
+        or first.lower() in _CHOICES
+    )
     worded = any_word and first.lower() not in _NO_VALUES and not _trailing(rest) and not as_name(first)
     return (first, rest, "") if first and (marked or worded) else None
 
