@@ -14,6 +14,7 @@ _LEAST_OUTPUT = 200  # characters that a receipt keeps however many share the pa
 _BESIDE = 3  # receipts shown beside one claim
 _MOST_CLAIMS = 200  # of one turn, the unbacked first
 _TAIL_LINES = 6
+_REPLACEMENT = "onrecord replaced this reply"
 
 
 class Shown(Struct, frozen=True, kw_only=True):
@@ -44,6 +45,7 @@ class Said(Struct, frozen=True, kw_only=True):
 
     reply: str
     draft: str | None  # None when the reader got the draft itself
+    wholly: bool  # the reply is the gate's own account, which the page gives better
     marks: tuple[Mark, ...]  # in the draft
     pairs: tuple[Pair, ...]
     more: int  # claims left out
@@ -83,6 +85,7 @@ def said(reply: str, draft: str | None, claims: Sequence[Claim], shown: dict[str
     return Said(
         reply=reply,
         draft=draft if differs else None,
+        wholly=differs and reply.startswith(_REPLACEMENT),
         marks=tuple(_marks(pairs)),
         pairs=pairs,
         more=len(claims) - len(pairs),

@@ -70,7 +70,7 @@ def _list(items: Iterable[str]) -> str:
 
 
 def _status(word: str) -> str:
-    known = render.tone(word) != "plain" and word.replace("_", "").isalpha()
+    known = word in ("done", "none", "not run") or (render.tone(word) != "plain" and " " not in word)
     return f"{render.sign(word)} **{word}**" if known else span(word, 30)
 
 

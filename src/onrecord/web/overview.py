@@ -1,11 +1,12 @@
 """A run in a few words: four answers side by side, never combined, and what nobody checked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from onrecord import text, verdicts
 from onrecord.control.messages import Outcome
+from onrecord.control.state import Run
 from onrecord.gate.result import GateVerdict, Status
 from onrecord.tools.show import RunView
 from onrecord.turn import Source
@@ -22,24 +23,27 @@ class Answer(Struct, frozen=True):
     section: str
 
 
-def answers(view: RunView) -> tuple[Answer, ...]:
-    return (_outcome(view), _reply(view), _tests(view), _witness(view))
+def answers(view: RunView, judging: Sequence[Run] = ()) -> tuple[Answer, ...]:
+    """`judging` are the records that were to write its verdicts. They tell one that is coming from one that is not."""
+    tests, witness = _unwritten(_tests(view), judging, "command"), _unwritten(_witness(view), judging, "witness")
+    return (_outcome(view), _reply(view), tests, witness)
 
 
 def is_live(view: RunView) -> bool:
     return view.outcome in (None, Outcome.STARTED)
 
 
-def gaps(view: RunView) -> Iterator[tuple[str, str]]:
+def gaps(view: RunView, judging: Sequence[Run] = ()) -> Iterator[tuple[str, str]]:
     """Who did not check what."""
+    *_, tests, witness = answers(view, judging)
     for turn in view.turns:
         for claim in turn.gate.claims:
             if claim.status is Status.UNCHECKED:
                 yield "Reply", f"“{text.one_line(claim.text, 200)}” {claim.reason}"
-    if (tests := _tests(view)).word not in ("pass", "fail"):
+    if tests.word not in ("pass", "fail"):
         yield "Tests", tests.note
     if view.witness is None:
-        yield "Witness", _witness(view).note
+        yield "Witness", witness.note
     else:
         yield from (("Witness", each) for each in view.witness.unchecked)
         if view.witness.model is None:
@@ -59,7 +63,7 @@ def _outcome(view: RunView) -> Answer:
     if view.outcome is not Outcome.DONE:
         return Answer("Run", view.outcome.value, text.one_line(view.reason, 400), "receipts")
     changed = f"{text.count(len(view.changes), 'file')} changed" if view.changes else "nothing changed"
-    return Answer("Run", "done", f"{text.count(len(view.receipts), 'call')}, {changed}.", "receipts")
+    return Answer("Run", "done", f"Ended normally: {text.count(len(view.receipts), 'call')}, {changed}.", "receipts")
 
 
 def _reply(view: RunView) -> Answer:
@@ -74,7 +78,11 @@ def _reply(view: RunView) -> Answer:
 def _tests(view: RunView) -> Answer:
     given = _worst(view, verdicts.CI)
     if given is None:
-        why = "No test command was run afresh. Name one with --test." if view.commit else "Nothing changed."
+        why = (
+            "No test command was run afresh. Name one with --test."
+            if view.commit
+            else "No tests were run afresh, since nothing changed."
+        )
         return _absent(view, "Tests", verdicts.CI, why)
     note = f"From {given.sender}."
     if view.tests and given.role == "node":
@@ -99,9 +107,18 @@ def _worst(view: RunView, name: str) -> Verdict | None:
     return min(given, key=lambda each: (not each.objects, _WORST_FIRST.index(render.tone(each.value))), default=None)
 
 
+def _unwritten(answer: Answer, judging: Sequence[Run], runner: str) -> Answer:
+    ordered = [run for run in judging if run.record.runner == runner and run.role == "node"]
+    if answer.word != "pending" or not ordered or any(run.open for run in ordered):
+        return answer
+    last = ordered[-1]
+    note = f"Its record ended as {last.outcome}, with no verdict. {text.one_line(last.reason, 200)}"
+    return Answer(answer.title, "error", note.strip(), answer.section)
+
+
 def _absent(view: RunView, title: str, name: str, why: str) -> Answer:
     if name in view.awaits:
-        return Answer(title, "pending", "Ordered, and not written yet.", "verdicts")
+        return Answer(title, "pending", "Ordered, and not written.", "verdicts")
     if is_live(view):
         return Answer(title, "pending", "After the agent's turn.", "verdicts")
     return Answer(title, "not run", why, "verdicts")

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from onrecord.control import authority
 from onrecord.control.messages import Outcome
+from onrecord.control.record import AGENTS
 from onrecord.errors import BadInput
 from onrecord.node.desk import Progress
 from onrecord.tools import reading, show
@@ -82,7 +83,7 @@ def one_run(visit: Visit) -> str:
     return visit.page(
         "run.html",
         directs=directs,
-        takes_turns=directs and not (first.fault or first.gives_verdicts),
+        takes_turns=directs and not first.fault and first.record.runner in AGENTS,
         applied=bool(summary and view.checkin and summary.accepted.get(caller.user) == view.checkin),
         **run.values(caller, view, arriving(caller, view.id)),
     )
@@ -96,7 +97,9 @@ def arriving(caller: Caller, conversation: str) -> list[Receipt]:
 
 def queue(visit: Visit) -> str:
     rows = reading.queue(visit.caller, ROWS + 1, visit.offset, visit.search)
-    return visit.page("queue.html", offers=_offers(visit.caller), **visit.paged(rows))
+    summaries = filter(None, (visit.caller.state.summary(row.run or "") for row in rows))
+    titles = {summary.id: summary.request for summary in summaries}
+    return visit.page("queue.html", titles=titles, offers=_offers(visit.caller), **visit.paged(rows))
 
 
 def nodes(visit: Visit) -> str:

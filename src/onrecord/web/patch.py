@@ -5,6 +5,7 @@ No finding is lost: one that points outside the patch gets the lines around it, 
 
 import codecs
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
@@ -19,6 +20,7 @@ _FILE_LINES = 1000
 _LINE = 1000  # characters
 _LOOKUPS = 30  # files read for the lines around findings
 Source = Callable[[str], bytes | None]
+Numbered = list[tuple[int, Finding]]
 
 
 class Line(Struct):
@@ -26,7 +28,7 @@ class Line(Struct):
     text: str
     old: int | None = None
     new: int | None = None
-    findings: list[tuple[int, Finding]] = []  # with their numbers
+    findings: Numbered = []
 
 
 class File(Struct):
@@ -37,43 +39,32 @@ class File(Struct):
     lines: list[Line] = []
     added: int = 0
     removed: int = 0
-    findings: list[tuple[int, Finding]] = []  # those with no line here
+    findings: Numbered = []  # those with no line here
     flagged: int = 0
 
 
 class Patch(Struct, frozen=True):
     files: list[File]  # those with findings first
-    loose: list[tuple[int, Finding]]  # findings that name no file
+    loose: Numbered  # findings that name no file
     cut: bool
 
 
 def annotated(patch: str, findings: Sequence[Finding] = (), source: Source = lambda _: None) -> Patch:
-    files = parse(patch)
+    files, grouped = parse(patch), defaultdict[str | None, Numbered](list)
     named = {file.old_path: file for file in files if file.old_path} | {file.path: file for file in files}
-    loose, read = [], dict[str, list[str]]()
-
-    def lines_of(path: str) -> list[str]:
-        if path not in read and len(read) < _LOOKUPS:
-            content = source(path) or b""
-            readable = content and len(content) <= limits.FILE and b"\0" not in content
-            read[path] = content.decode(errors="replace").removesuffix("\n").split("\n") if readable else []
-        return read.get(path, [])
-
     for number, finding in enumerate(findings, 1):
-        if finding.file is None:
-            loose.append((number, finding))
-            continue
-        if finding.file not in named:
-            files.append(named.setdefault(finding.file, File(finding.file, "not changed")))
-        file = named[finding.file]
-        file.flagged += 1
-        (_line_at(file, finding.line, lines_of) or file).findings.append((number, finding))
+        grouped[finding.file or None].append((number, finding))
+    for seen, (path, group) in enumerate(grouped.items()):
+        if path is not None:
+            if path not in named:
+                files.append(named.setdefault(path, File(path, "not changed")))
+            _place(named[path], group, source if seen < _LOOKUPS else lambda _: None)
     files.sort(key=lambda file: not file.flagged)
     room = limits.PAGE_LINES
     for file in files:
         file.lines = list(_within(file.lines, min(room, _FILE_LINES)))
         room = max(0, room - len(file.lines))
-    return Patch(files, loose, patch.endswith(f"\n{text.CUT}\n"))
+    return Patch(files, grouped[None], patch.endswith(f"\n{text.CUT}\n"))
 
 
 def parse(patch: str) -> list[File]:
@@ -127,27 +118,39 @@ def _unquoted(name: str) -> str:
         return name
 
 
-def _line_at(file: File, number: int | None, lines_of: Callable[[str], list[str]]) -> Line | None:
-    if not number:
-        return None
-    side = "old" if file.kind == "deleted" else "new"
-    if found := next((line for line in file.lines if getattr(line, side) == number), None):
-        return found
-    lines = lines_of(file.path) if side == "new" else []
-    if not 0 < number <= len(lines):
-        return None
-    shown = {line.new for line in file.lines}
-    first = last = number
-    while first > max(1, number - _AROUND) and first - 1 not in shown:
-        first -= 1
-    while last < min(len(lines), number + _AROUND) and last + 1 not in shown:
-        last += 1
-    around = [Line("same", lines[at - 1], new=at) for at in range(first, last + 1)]
-    place = next((at for at, line in enumerate(file.lines) if (line.new or 0) > number), len(file.lines))
-    while 0 < place < len(file.lines) and file.lines[place - 1].new is None:  # before that hunk's head
-        place -= 1
-    file.lines[place:place] = [Line("gap", "Not changed:")] * (first - 1 not in shown) + around
-    return around[number - first]
+def _place(file: File, findings: Numbered, source: Source) -> None:
+    gone = file.kind == "deleted"
+    outside = {finding.line for _, finding in findings if finding.line} - {line.new for line in file.lines}
+    if outside and not gone:
+        file.lines = list(_merged(file.lines, _around(outside, source(file.path) or b"")))
+    numbered = {number: line for line in file.lines if (number := line.old if gone else line.new)}
+    for each in findings:
+        numbered.get(each[1].line or 0, file).findings.append(each)
+    file.flagged += len(findings)
+
+
+def _around(numbers: set[int], content: bytes) -> list[Line]:
+    if not content or len(content) > limits.FILE or b"\0" in content:
+        return []
+    lines = content.decode(errors="replace").removesuffix("\n").split("\n")
+    wanted = {near for at in numbers if at <= len(lines) for near in range(at - _AROUND, at + _AROUND + 1)}
+    return [Line("same", lines[at - 1], new=at) for at in sorted(wanted) if 0 < at <= len(lines)]
+
+
+def _merged(lines: list[Line], around: list[Line]) -> Iterator[Line]:
+    """The hunks, with unchanged lines between them in order."""
+    shown, blocks = {line.new for line in lines}, list[list[Line]]()
+    for line in lines:
+        blocks += [[]] if line.text.startswith("@@") and line.kind == "gap" else []
+        blocks[-1].append(line)
+    last = -1
+    for line in around:
+        if line.new and line.new not in shown:
+            blocks += [[Line("gap", "Not changed:")]] if line.new != last + 1 else []
+            blocks[-1].append(line)
+            last = line.new
+    for block in sorted(blocks, key=lambda block: next((line.new for line in block if line.new), 0)):
+        yield from block
 
 
 def _within(lines: list[Line], room: int) -> Iterator[Line]:

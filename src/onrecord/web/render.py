@@ -18,15 +18,15 @@ from onrecord.turn import Receipt, State
 from onrecord.web import prose
 
 _FOLDER = Path(__file__).parent / "templates"
-_TONE_WORDS = {
-    "good": "done pass PASS backed ok keep accept accepted enforced allowed landed",
+_TONE_WORDS = {  # `done` has none: it says nothing of the work
+    "good": "pass PASS backed ok keep accept accepted enforced allowed landed",
     "bad": "failed fail error BLOCK replaced missing contradicted stale timeout lost refused unenforced denied killed "
     "violation override missed",
     "doubt": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine ignored",
     "busy": "started running waiting pending",
 }
 _TONES = {word: tone for tone, words in _TONE_WORDS.items() for word in words.split()} | {"exit 0": "good"}
-_SIGNS = {"good": "✓", "bad": "✕", "doubt": "?", "busy": "…", "plain": "–"}
+_SIGNS = {"good": "✓", "bad": "✕", "doubt": "?", "busy": "…", "plain": "•"}
 SECTIONS = {1: "scope", 2: "content", 3: "framing", 4: "ground truth"}
 
 

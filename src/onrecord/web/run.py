@@ -25,13 +25,14 @@ def values(caller: Caller, view: RunView, arriving: Sequence[Receipt] = ()) -> d
         (turn, evidence.said(turn.reply, turn.draft, turn.gate.claims, shown, f"t{number}"))
         for number, turn in enumerate(view.turns, 1)
     ]
+    judging = caller.state.judging(view.checkin or "")
     try:
         written, problem = show.diff(caller, view.id).decode(errors="replace"), ""
     except OnrecordError as error:
         written, problem = "", str(error)
     return {
         "view": view,
-        "answers": overview.answers(view),
+        "answers": overview.answers(view, judging),
         "live": overview.is_live(view),
         "turns": turns,
         "unanswered": _unanswered(caller, view),
@@ -42,7 +43,7 @@ def values(caller: Caller, view: RunView, arriving: Sequence[Receipt] = ()) -> d
         ),
         "patch_problem": problem,
         "heeded": verdicts.heeded(view.verdicts),
-        "gaps": list(overview.gaps(view)),
+        "gaps": list(overview.gaps(view, judging)),
         "record": msgspec.json.format(msgspec.json.encode(view.record)).decode(),
     }
 

@@ -38,7 +38,7 @@ ROUTES: dict[str, tuple[Page, Action | None]] = {
     "/activity": (pages.activity, None),
     "/nodes": (pages.nodes, None),
 }
-_STATUSES = {Denied: 403, CheckFailed: 409, Unavailable: 503}
+_STATUSES: dict[type[Exception], int] = {Denied: 403, CheckFailed: 409, Unavailable: 503}
 _HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",

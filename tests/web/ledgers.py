@@ -1,0 +1,65 @@
+"""Whole runs, written into a real ledger as the messages that a node would send. No agent or box is needed."""
+
+import msgspec
+
+from onrecord import verdicts
+from onrecord.control.messages import Order, Outcome, Response, TurnEnd
+from onrecord.control.state import Place
+from onrecord.ledger import artifacts
+from onrecord.ledger.arrivals import Role
+from onrecord.ledger.base import Login
+from onrecord.tools import code, details
+from onrecord.tools.admin import CAPABILITIES
+from onrecord.tools.details import Details
+from onrecord.witness.report import Words
+
+
+def user(owner, name, role):
+    """A caller on the owner's ledger, under another account."""
+    login = Login.from_password(owner.ledger.project_code, name, "password")
+    owner.hub.set_user(name, role, CAPABILITIES[role], login.secret)
+    return msgspec.structs.replace(owner, login=login)
+
+
+class Writer:
+    def __init__(self, owner):
+        self.owner, self.node = owner, user(owner, "builder", Role.NODE)
+
+    def runs(self, turns, runner="claude"):
+        """One ended run for each Details, in two requests. Returns their ids."""
+        orders = [self._order(self.owner, runner=runner, objective=each.request) for each in turns]
+        self.owner.send(*orders)
+        names = [artifacts.name(order) for order in orders]
+        self.node.send(*(item for name, each in zip(names, turns, strict=True) for item in self._answer(name, each)))
+        return names
+
+    def changed(self, turn, base, commit, report=None):
+        """A run that made a commit, with the witness's report on it."""
+        name = self.owner.send(self._order(self.owner, runner="claude", objective=turn.request, base=base))
+        stored = code.check_in(self.node, base, commit, branch=f"run-{name[:8]}", comment=turn.request)
+        checkin = artifacts.name(stored[-1])
+        turn = msgspec.structs.replace(turn, changes=self.owner.project.changes(base, commit))
+        self.node.send(*stored, *self._answer(name, turn, base=base, commit=commit, checkin=checkin))
+        if report:
+            self.audit(checkin, turn.request, [report])
+        return name
+
+    def audit(self, checkin, request, reports):
+        words = msgspec.to_builtins([Words(request)])
+        for report in reports:
+            name = self.node.send(self._order(self.node, runner="witness", judges=checkin, words=words))
+            tag = self.node.build(verdicts.tag(checkin, verdicts.AUDITED, report.verdict))
+            self.node.send(*self._answer(name, Details(report=report), judged=checkin), tag)
+
+    def _order(self, sender, **fields):
+        return sender.compose("Run", Order(fields))
+
+    def _answer(self, name, turn, **fields):
+        packed, unbacked = details.pack(turn), tuple(each.kind for each in turn.claims if each.status.unbacked)
+        fields |= {"reply": turn.reply, "gate": "replaced" if unbacked else "pass", "unbacked": unbacked}
+        messages = (
+            Response(run=name, outcome=Outcome.STARTED, claim="one"),
+            TurnEnd(run=name, claim="one", details=artifacts.name(packed), **fields),
+            Response(run=name, outcome=Outcome.DONE, claim="one"),
+        )
+        return [packed, *(self.node.compose("Answer", message, Place(name)) for message in messages)]
