@@ -91,8 +91,8 @@ def _place(action: Action) -> tuple[str, ...]:
         if before and names.path_in(spelt):
             paths = _run_of_paths(action.rest_spelt[at:])
             after = [word for word in rest[at + 2 * len(paths) - 1 :][:2] if word != ")"] or ["."]
-            if before[0] in ("(", ":") and at > 6 and after != ["."]:
-                continue  # an aside, not the citation that ends a sentence
+            if before[0] in ("(", ":") and at > 6 and after[0] not in (".", ","):
+                continue  # an aside, not the citation that ends a clause
             leaves = before[0] == "from" and action.verb in en.MOVES
             ends = _ends_a_name(after[0])
             if (before[0] in _PLACES or leaves) and ends:
