@@ -38,7 +38,13 @@ def gone_definitions(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Gone
         come = {item.line: item for key, item in has.items() if key not in had}
         hunks = {line.number: (hunk, index) for hunk in file.hunks for index, line in enumerate(hunk.removed)}
         for key, item in had.items():
-            if key in has or item.line not in hunks or item.name.endswith("__") or len(item.name) < 2:
+            if (
+                key in has
+                or item.line not in hunks
+                or item.name.endswith("__")
+                or len(item.name) < 2
+                or item.name == "default"
+            ):
                 continue
             if _is_an_alias(item, old) or (item.owner and not _owner_stays(item.owner, old, new)):
                 continue

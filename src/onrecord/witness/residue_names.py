@@ -315,8 +315,9 @@ class _Trace:
             return self._defined_anywhere
         gathers = "*" in home.imported or bool(words.GATHERS_NAMES.search(home.outline.bare_code))
         tricks = "__getattr__" in home.defined or (gathers and self._defined_anywhere)
+        script = self.family == "javascript"  # any object there may be what the module exports
         offered = self.name in home.imported or any(
-            m.in_code and self._declares(m) and self._same_scope(m) and not self._local(m)
+            m.in_code and self._declares(m) and (self._same_scope(m) or (script and m.qualifier)) and not self._local(m)
             for m in self._by_file.get(home.path, ())
         )
         return tricks or offered
