@@ -62,9 +62,9 @@ def held():
     """`held(step)` keeps the scripted model from answering until `held.go.set()`."""
 
     def hold(step):
-        return lambda _: hold.go.wait(150) and step
+        return lambda request: hold.requests.append(request) or (hold.go.wait(150) and step)
 
-    hold.go = threading.Event()
+    hold.go, hold.requests = threading.Event(), []
     yield hold
     hold.go.set()
 
@@ -107,13 +107,13 @@ def test_watch_a_run_finish_follow_a_claim_and_accept(page, person, project, mod
 
 
 def test_reply_to_a_run_and_stop_it(page, person, model, ui, held):
-    server = model([{"text": "Which file?"}, held({"text": "Too late."})])
+    model([{"text": "Which file?"}, held({"text": "Too late."})])
     run = person.json("run", "--runner", "openai", "Fix it.")["id"]
     page.goto(ui().replace("/?", f"/runs/{run[:10]}?"))
     page.get_by_label("Give the agent another turn").fill("The one named calc.")
     page.get_by_role("button", name="Send").click()
     try:
-        wait_for(lambda: "The one named calc." in str(server.requests))
+        wait_for(lambda: "The one named calc." in str(held.requests))
     finally:
         page.get_by_role("button", name="Stop").click()
     expect(tile(page, "Run")).to_contain_text("stopped")
