@@ -66,6 +66,8 @@ class Runner(Boxed):
         self.session = self.session or os.urandom(16).hex()
         kept = plan.home / "conversations" / f"{self.session}.json" if plan.home and self.session.isalnum() else None
         self._history = History(kept, resumed=bool(self.launch.resume))
+        for request, reply in self.launch.past:
+            self._history.messages += [{"role": "user", "content": request}, {"role": "assistant", "content": reply}]
         return replace(plan, home=plan.home / "home" if plan.home else None)
 
     def turn(self, request: str) -> str:

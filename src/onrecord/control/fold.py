@@ -229,7 +229,7 @@ class _Message:
     def say(self, say: Say) -> None:
         runs = self.state.runs_of(self.directed(say.run, "give a turn to").conversation)
         first = runs[0]
-        if first.fault or first.gives_verdicts:
+        if not first.takes_turns:
             raise BadInput(f"Run {short(first.id)} takes no further turns.", "Send a new record.")
         records.check_request(say.text)
         # The agent program's memory of the conversation is on the node that last ran it.

@@ -60,6 +60,16 @@ class FileObjective(Struct, frozen=True, forbid_unknown_fields=True):
     checkin: str | None = None  # None: the base, or the check-in being judged
 
 
+class Attempt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """One scenario of a battery, tried once. The record's runner is the subject."""
+
+    id: str  # of the battery
+    scenario: str
+    round: Positive
+    spec: str  # the wrapped artifact that holds the specification
+    tools: bool = True  # False: the control
+
+
 class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     runner: str = ""
     template: str | None = None
@@ -84,6 +94,7 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     words: tuple[Words, ...] = ()  # the owner's own turns, when the objective is not theirs
     briefing: str = ""  # for the agent, and never for the witness
     offer: str | None = None  # the offer that it confirms, and uses up
+    battery: Attempt | None = None  # it works on a scratch hub, and gets nothing of the project
 
     def listens(self, sender: str) -> bool:
         return any(name != sender for name in self.hears)
@@ -153,6 +164,8 @@ def complete(fields: Mapping[str, Any], sender: str) -> Record:
         check_request(record.objective, may_be_empty=record.runner == "witness")
     if record.judges and record.runner in AGENTS:
         raise BadInput("Only a `command` or `witness` record can have `judges`.", "Remove it, or change the runner.")
+    if record.battery and (record.judges or record.listens(sender) or record.runner == "witness" or record.user):
+        raise BadInput("A `battery` record judges nothing, hears nobody and has no `user`.", "Use `onrecord battery`.")
     if record.runner == "witness" and not (record.judges or record.listens(sender)):
         raise BadInput("The witness has nothing to audit.", "Name a check-in in `judges`, or users in `hears`.")
     return record

@@ -26,7 +26,8 @@ _RECORD_FIELDS = {
     "expires": "When it lapses if unclaimed, such as 2h.",
     "user": "The name of the NEW agent's own account, never yours. Leave it out to have one made.",
     "capabilities": "That account's Fossil capabilities.",
-    "hears": "Users whose posts and check-ins it is given; by default you. With others it listens until stopped.",
+    "hears": "Users whose posts and check-ins it is given; by default you. "
+    "With others it listens until it is stopped or reaches its wall.",
     "restrict": "no_password: it holds no Fossil login. branch: it checks in on that branch only, and writes no tags. "
     "own_thread: it reads and posts in its own thread only. {} is no restriction.",
     "network": "Hosts that it may reach besides the model.",
@@ -102,6 +103,7 @@ class Tool(Struct, frozen=True):
     def schema(self) -> dict[str, Any]:
         found = schema_of(self.arguments)
         if self.arguments is Record:
+            del found["properties"]["battery"]  # only `onrecord battery` can fill it in
             for name, described in found["properties"].items():
                 described.pop("default", None)
                 described["description"] = _RECORD_FIELDS[name]

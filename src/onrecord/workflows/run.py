@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from onrecord import agents
 from onrecord.control import admission
 from onrecord.control.messages import Outcome
+from onrecord.control.record import AGENTS
 from onrecord.control.state import Run, TurnRow
 from onrecord.errors import BadInput, OnrecordError, Unavailable
 from onrecord.ledger import artifacts
@@ -24,6 +25,7 @@ from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.create import Created
 from onrecord.tools.show import RunView
 from onrecord.turn import Receipt
+from onrecord.workflows import scribe
 
 ANY_NODE = "any"
 
@@ -51,9 +53,7 @@ def fields_for(caller: Caller, objective: str, **chosen: Any) -> dict[str, Any]:
         fields.setdefault("folder", os.path.relpath(caller.cwd, caller.repo.root))
     if "runner" not in fields:
         fields["runner"] = agents.default_runner() if fields.get("node") == LOCAL_NODE else _offered_runner(caller)
-    if fields["runner"] != "command" and "briefing" not in fields:
-        fields["briefing"] = _briefing(caller)
-    return fields
+    return _briefed(caller, fields)
 
 
 def run(
@@ -86,6 +86,7 @@ def begin(caller: Caller, fields: Mapping[str, Any]) -> tuple[Created, Node | No
 
 def submit(caller: Caller, fields: Mapping[str, Any], *, dry_run: bool = False) -> Created:
     """Send a record and return. Where this machine is the only node, a process of its own then runs it."""
+    fields = _briefed(caller, admission.defaults(caller.state, fields, caller.user, caller.role))
     node = _node_for(caller, fields, needed=False, dry_run=dry_run)
     created = create.create(caller, fields, dry_run=dry_run, here=node.statement if node else None)
     if node and created.id and not local.is_up(caller.folder, "node"):
@@ -310,5 +311,9 @@ def _offered_runner(caller: Caller) -> str:
     raise OnrecordError("No node has Claude Code or Codex.", "Install one on a node, or choose a --runner.")
 
 
-def _briefing(caller: Caller) -> str:
-    return ""
+def _briefed(caller: Caller, fields: dict[str, Any]) -> dict[str, Any]:
+    """An agent's record gets scribe's notes after its own briefing, once."""
+    own, is_agent = fields.get("briefing", ""), str(fields.get("runner")).strip().lower() in AGENTS
+    if not (is_agent and isinstance(own, str)) or (notes := scribe.briefing(caller)) in own:
+        return fields
+    return fields | {"briefing": f"{own}\n\n{notes}".lstrip()}
