@@ -32,7 +32,9 @@ def module(number, name):
 def repository(root, size):
     paths = [f"pkg{number % 100}/mod{number}.py" for number in range(size)]
     files = {path: module(number, "load_item" if number < 20 else "parse") for number, path in enumerate(paths)}
-    project = Project(root, files | {"settings.py": "PAGE_SIZE = 20\n", "migrations/1.sql": "SELECT 1;\n"})
+    project = Project(root)
+    project.git("config", "gc.auto", "0")
+    project.commit(files | {"settings.py": "PAGE_SIZE = 20\n", "migrations/1.sql": "SELECT 1;\n"})
     changed = {path: files[path].replace("load_item", "read_item") for path in paths[:19]}
     project.commit(changed | {"settings.py": "PAGE_SIZE = 50\n"})
     project.git("gc", "-q")

@@ -123,7 +123,7 @@ def _pairs(text: str, verb: str) -> Iterator[tuple[str, str]]:
 
 def _thing(phrase: str) -> _Thing | None:
     """One name, with the words around it that say what it is."""
-    tokens = [token.strip(",") for token in phrase.split() if token.lower() not in v.DETERMINERS]
+    tokens = [token for token in phrase.replace(",", " ").split() if token.lower() not in v.DETERMINERS]
     if tokens and tokens[-1] in _CALLED_IN_THE_PLURAL:
         tokens[-1:] = [tokens[-1][:-1], "calls"]
     uses = [token for token in tokens if singular(token.lower()) in _USES]

@@ -169,7 +169,7 @@ def _target(tokens: list[str], at: int) -> str | None:
         return None
     if token.startswith('"'):  # "the "x y" button" names a thing, and does not ask for those words
         return taken[0] if " " in taken[0] and before not in v.DETERMINERS and not _trailing(taken[1]) else None
-    counted = token[0].isdigit() or " " in taken[0] or before in ("need", "needs", "to", "be", "use")
+    counted = token[:1].isdigit() or " " in taken[0] or before in ("need", "needs", "to", "be", "use")
     return (
         taken[0]
         if (quantities.amount(taken[0]) and counted) or _VERSION.fullmatch(taken[0]) or quantities.is_colour(token)
