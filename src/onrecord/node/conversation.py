@@ -54,7 +54,7 @@ class Conversation:
         start = code.commit_of(job.caller, latest.checkin or "") if latest and latest.commit else self.origin
         self.previous, self.judged = start, latest.checkin if latest else None
         request = deliveries.objective(job.caller, self.record, start)
-        prompt = Prompt(request, (self.record.words or (Words(request),)) if self.is_agent else ())
+        prompt = Prompt(request, self.record.words or ((Words(request),) if self.is_agent else ()))
         with Workspace(self.repo, start, job.desk.path / "work", at=job.site.mount) as workspace, ExitStack() as box:
             self.publisher = Publisher(job, self.base, self.origin, workspace, self.judged)
             session, preamble = self._open(box, workspace)

@@ -1,0 +1,16 @@
+"""`onrecord mcp`: offer the tools to an MCP client."""
+
+import click
+
+
+@click.command()
+def mcp() -> None:
+    """Offer the tools to an MCP client, over standard input and output, as you and in this folder.
+
+    \b
+      claude mcp add onrecord -- onrecord mcp
+      codex mcp add onrecord -- onrecord mcp
+    """
+    from onrecord.mcp.server import serve
+
+    serve()

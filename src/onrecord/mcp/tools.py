@@ -1,0 +1,201 @@
+"""What `onrecord mcp` offers: the shared tools as the person, and the workflows.
+
+The caller is a model. So nothing here overrides a verdict, approves a loop, confirms or drops a trap or a rule, or
+names a command for a check to run.
+"""
+
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from onrecord import config, text
+from onrecord.control.state import short
+from onrecord.errors import OnrecordError
+from onrecord.tools import catalog, review
+from onrecord.tools.caller import Caller, connect
+from onrecord.tools.catalog import Named, Tool
+from onrecord.workflows import run as runs
+from onrecord.workflows import scribe
+from onrecord.workflows.loop import store
+from onrecord.workflows.loop.definition import Definition
+
+READING = ("verdicts", "status", "queue", "activity", "show", "diff")
+_LOOPS = 5
+
+Base = Annotated[str, Meta(description="The commit before the change. By default HEAD.")]
+Head = Annotated[str, Meta(description="The commit after it. By default the working tree.")]
+Turns = Annotated[tuple[str, ...], Meta(description="The user's messages, word for word. Never your own summary.")]
+Runner = Annotated[str, Meta(description="claude, codex or openai: a model to ask, which costs money.")]
+
+
+class Offered(Struct, frozen=True):
+    name: str
+    description: str
+    schema: dict[str, Any]
+    call: Callable[[dict[str, Any]], object]
+
+
+class Decide(Named):
+    reason: str = ""
+
+
+class Witness(Struct):
+    turns: Turns
+    base: Base | None = None
+    head: Head | None = None
+    run_tests: bool = True
+
+
+class Guard(Struct):
+    run_tests: bool = True
+
+
+class Punch(Struct):
+    base: Base | None = None
+    head: Head | None = None
+    runner: Runner | None = None
+
+
+class Inspect(Struct):
+    base: Base | None = None
+    turns: Turns = ()
+    runner: Runner | None = None
+
+
+class Devil(Struct):
+    claim: str
+    runner: Runner | None = None
+
+
+class Action(StrEnum):
+    READ = "read"
+    JOURNAL = "journal"
+    BRIDGE = "bridge"
+    TRAP = "trap"
+    RULE = "rule"
+    TASK = "task"
+    DONE = "done"
+
+
+class Scribe(Struct):
+    action: Action = Action.READ
+    text: Annotated[str, Meta(description="The words to keep. For `done`, the task's id.")] = ""
+
+
+class Loop(Struct):
+    propose: Definition | None = None
+    loop: Annotated[str, Meta(description="A loop's id, to see its rounds.")] | None = None
+
+
+def call(name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+    """A tool's answer, and whether it failed. A refusal is an answer too, so that the model reads why."""
+    try:
+        result = TOOLS[config.choose(name, TOOLS, "There is no tool")].call(arguments)
+    except (OnrecordError, OSError) as error:
+        return text.well_formed(str(error)), True
+    return (result if isinstance(result, str) else msgspec.json.encode(result).decode()), False
+
+
+def _accept(caller: Caller, wanted: Decide) -> object:
+    from onrecord.workflows.review import accept
+
+    view = accept(caller, wanted.run, reason=wanted.reason)
+    return {"id": view.id, "changes": view.changes}
+
+
+def _scribe(caller: Caller, wanted: Scribe) -> object:
+    match wanted.action:
+        case Action.READ:
+            return scribe.notes(caller)
+        case Action.JOURNAL:
+            return {"runs": scribe.journal(caller)}
+        case Action.BRIDGE:
+            scribe.write_bridge(caller, wanted.text)
+            return {"bridge": scribe.bridge(caller)}
+        case Action.DONE:
+            return scribe.tick(caller, wanted.text)
+    entry = scribe.add(caller, scribe.Kind(wanted.action), wanted.text)
+    return _for_the_user(entry, f"scribe confirm {short(entry.id)}") if entry.state == "proposed" else entry
+
+
+def _loop(caller: Caller, wanted: Loop) -> object:
+    if wanted.propose:
+        from onrecord.workflows.loop import rounds
+
+        view = rounds.propose(caller, wanted.propose)
+        return _for_the_user(view, f"loop --resume {short(view.id)}")
+    if wanted.loop:
+        return store.view(caller, store.find(caller, wanted.loop))
+    return {"loops": store.history(caller, _LOOPS)}
+
+
+def _for_the_user(proposed: Struct, command: str) -> dict[str, object]:
+    advice = f"It has no effect yet. Ask the user to run this themselves: onrecord {command}"
+    return {**msgspec.to_builtins(proposed), "next": advice}
+
+
+def _on_ledger(tool: Tool) -> Offered:
+    def perform(arguments: dict[str, Any]) -> object:
+        caller = connect()  # anew each time: it syncs, and the project may have joined a hub since
+        runs.settle(caller, announce=tool.name == "status")
+        return tool.call(caller, arguments)
+
+    return Offered(tool.name, tool.description, tool.schema(), perform)
+
+
+def _on_tree(name: str, description: str, arguments: type) -> Offered:
+    """The workflow of that name, which needs git and no ledger."""
+
+    def perform(given: dict[str, Any]) -> object:
+        from importlib import import_module
+
+        wanted = msgspec.structs.asdict(config.convert(given, arguments, f"The tool {name}"))
+        return getattr(import_module(f"onrecord.workflows.{name}"), name)(Path.cwd(), **wanted)
+
+    return Offered(name, description, catalog.schema_of(arguments), perform)
+
+
+# On one machine there is no standing node, so these also see that a process takes the work.
+_SERVED: dict[str, Callable[[Caller, Any], object]] = {
+    "create": lambda caller, it: catalog.create_from(caller, it, runs.submit),
+    "say": lambda caller, it: {"id": runs.say_detached(caller, it.run, it.text)},
+    "stop": lambda caller, it: {"id": runs.stop(caller, it.run)},
+}
+_OWN = (
+    Tool("accept", "Apply a run's changes to the user's tree. It refuses when a verdict objects.", Decide, _accept),
+    Tool(
+        "discard",
+        "Drop a run's changes. Its record stays.",
+        Decide,
+        lambda caller, it: {"id": review.discard(caller, it.run, it.reason).id},
+    ),
+    Tool(
+        "scribe",
+        "Read the project's notes or the journal of runs; leave a bridge note (status, no orders) for the next run; "
+        "add or tick a task; or propose a trap or a rule, which the user must confirm.",
+        Scribe,
+        _scribe,
+    ),
+    Tool(
+        "loop",
+        "Propose a loop of boxed runs that goes on until the tests pass or a number improves; the user must approve "
+        "it. With no arguments, list the latest loops.",
+        Loop,
+        _loop,
+    ),
+)
+CHECKS = {
+    "witness": ("Compare a change with the user's words that asked for it, and run the tests afresh.", Witness),
+    "guard": ("Check what is staged before a commit: tests, secrets, the project's rules.", Guard),
+    "punch": ("Find references that a removal or rename left stale.", Punch),
+    "inspect": ("Find what a change puts at risk, and who depends on it.", Inspect),
+    "devil": ("Have a boxed, read-only agent attack the assumption that a claim rests on. It costs money.", Devil),
+}
+TOOLS = {
+    **{tool.name: _on_ledger(tool.served_by(_SERVED.get(tool.name))) for tool in (*catalog.TOOLS, *_OWN)},
+    **{name: _on_tree(name, *described) for name, described in CHECKS.items()},
+}

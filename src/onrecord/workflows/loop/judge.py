@@ -1,0 +1,167 @@
+"""The facts of one round, gathered outside the agent's box. The agent's own account is never read."""
+
+import threading
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from onrecord import config, text
+from onrecord.control.messages import Outcome
+from onrecord.errors import BadInput
+from onrecord.node.audit import audit
+from onrecord.node.trial import run_trial
+from onrecord.tools import code
+from onrecord.tools.caller import Caller
+from onrecord.tools.show import RunView
+from onrecord.witness.report import Finding, Trial, Words
+from onrecord.workflows import guard
+from onrecord.workflows.guard.rules import matcher
+from onrecord.workflows.loop import measure, rule
+from onrecord.workflows.loop.measure import Measurement
+from onrecord.workflows.loop.rule import Decision, Facts
+from onrecord.workflows.loop.store import Loop, Round
+
+if TYPE_CHECKING:
+    from onrecord.box.sandbox import Box
+
+_TAIL = 3000  # characters of output that the next agent is shown
+_FINDINGS = 200
+
+
+class Paused(Exception):
+    """A person interrupted the loop. What was under way is taken up again on resuming."""
+
+
+def words(loop: Loop) -> tuple[Words, ...]:
+    """All that any witness is given of a loop."""
+    return (Words("yes", offer=loop.definition.goal) if loop.drafted else Words(loop.definition.goal),)
+
+
+class Judge:
+    def __init__(self, caller: Caller, loop: Loop, interrupt: threading.Event) -> None:
+        assert loop.base
+        self.caller, self.loop, self.interrupt = caller, loop, interrupt
+        self.definition, self.repo, self.base = loop.definition, caller.project, code.commit_of(caller, loop.base)
+
+    def baseline(self) -> Round:
+        tests, metric = (self._trial(self.base, command) for command in (self.definition.test, self.definition.metric))
+        measured = _measured(tests, metric)
+        if tests and tests.result == "error":
+            raise _no_baseline(tests, "could not run to an end", "Give a test command that runs in a box.")
+        if metric and measured.number is None:
+            raise _no_baseline(metric, "gave no number", "It must exit with 0, and have one number on its last line.")
+        said = [f"The number is {measured.number:.10g}."] if measured.number is not None else []
+        said += [f"The tests {tests.result}."] if tests else []
+        return Round(
+            number=1,
+            decision=Decision.BASELINE,
+            reason=" ".join(said),
+            tree=self.base,
+            measured=measured,
+            output=_tail(tests, metric),
+        )
+
+    def round(self, view: RunView) -> Round:
+        if view.outcome is not Outcome.DONE:
+            return self._decided(view, Facts(unfinished=f"Its run ended {view.outcome}. {view.reason}".strip()))
+        if not (view.commit and view.checkin):
+            return self._decided(view, Facts(unchanged="It changed nothing."))
+        commit = code.commit_of(self.caller, view.checkin)
+        # A crash may have lost the run's own `ci`.
+        tests = view.tests.result if view.tests else self._trial(commit, self.definition.test)
+        metric = self._trial(commit, self.definition.metric)
+        measured = _measured(tests, metric)
+        facts = rule.compare(self.definition, self.loop.kept.measured, measured)
+        findings: tuple[str, ...] = ()
+        if facts.better or facts.same:
+            facts, findings = self._review(view, commit, tests, facts, last=rule.reached(self.definition, measured))
+        found = {"tree": view.checkin, "measured": measured, "findings": findings, "output": _tail(tests, metric)}
+        return replace(self._decided(view, facts), **found)
+
+    def _review(
+        self, view: RunView, commit: str, tests: Trial | None, facts: Facts, *, last: bool
+    ) -> tuple[Facts, tuple[str, ...]]:
+        """Everything since the last keep is reviewed, so a fault cannot get through by waiting a round."""
+        kept = code.commit_of(self.caller, self.loop.kept.tree or "")
+        changed = {path for each in self.repo.changes(kept, commit) for path in (each.path, each.old_path) if path}
+        may_change = matcher(self.definition.modify or ("*",))
+        outside = [f"{path} is outside what may change." for path in sorted(changed) if not may_change(path)]
+        objections = guard.review(self.repo, kept, commit)
+        guarded = {f"{_place(each.file, each.line)}{each.message}": each.blocks for each in objections}
+        found = self._witnessed(view, self.base if last else kept, commit, tests)
+        standing = [each.message for each in found if rule.stands(each, changed, last=last)]
+        facts = replace(
+            facts,
+            outside=next(iter(outside), None),
+            guard=next((f"Guard objects: {said}" for said, blocks in guarded.items() if blocks), None),
+            witness=next((f"The witness sent it back: {message}" for message in standing), None),
+        )
+        cited = (f'Witness §{it.check}: {_place(it.file, it.line)}{it.message} Asked: "{it.quote}"' for it in found)
+        findings = (*cited, *(f"Guard: {said}" for said in guarded), *outside)
+        return facts, tuple(text.cut(each, 2000) for each in findings[:_FINDINGS])
+
+    def _witnessed(self, view: RunView, before: str, commit: str, tests: Trial | None) -> list[Finding]:
+        """The findings, less the one that says only that the tests fail: the rule has compared those already."""
+        report = view.witness if before == code.commit_of(self.caller, view.base or "") else None
+        if report is None:
+            settings = config.parse(self.repo.file(self.base, config.FILE_NAME)).witness
+            scope = "forest" if before == self.base else "commit"
+            report = audit(self.repo, before, commit, words(self.loop), trial=tests, settings=settings, scope=scope)
+        fails = f"`{text.one_line(tests.command, 80)}` fails" if tests else None
+        return [each for each in report.findings if not (fails and each.check == 4 and each.message.startswith(fails))]
+
+    def _decided(self, view: RunView, facts: Facts) -> Round:
+        fact, decision, reason = rule.decide(facts)
+        first = self.caller.state.run(view.id)
+        return Round(
+            number=len(self.loop.rounds) + 1,
+            decision=decision,
+            reason=text.one_line(reason, 600),
+            fact=fact,
+            run=view.id,
+            interrupted=fact == "unfinished" and (view.outcome is Outcome.LOST or bool(first and first.stopped_by)),
+            tokens=view.tokens,
+        )
+
+    def _trial(self, commit: str, command: str | None) -> Trial | None:
+        if not command:
+            return None
+        over = threading.Event()
+
+        def kill_if_interrupted(box: "Box") -> None:
+            while not over.wait(0.1):
+                if self.interrupt.is_set():
+                    box.kill()
+
+        try:
+            trial = run_trial(
+                self.repo,
+                commit,
+                command,
+                wall=config.seconds(self.definition.round_wall),
+                hosts=self.definition.allow,
+                on_box=lambda box: threading.Thread(target=kill_if_interrupted, args=(box,), daemon=True).start(),
+            )
+        finally:
+            over.set()
+        if self.interrupt.is_set():
+            raise Paused
+        return trial
+
+
+def _measured(tests: Trial | None, metric: Trial | None) -> Measurement:
+    return Measurement(measure.tests_of(tests) if tests else None, measure.number_of(metric) if metric else None)
+
+
+def _tail(tests: Trial | None, metric: Trial | None) -> str:
+    shown = tests if tests and tests.result != "pass" else metric
+    return shown.output[-_TAIL:].strip() if shown else ""
+
+
+def _place(file: str | None, line: int | None) -> str:
+    return (f"{file}:{line}: " if line else f"{file}: ") if file else ""
+
+
+def _no_baseline(trial: Trial, fault: str, advice: str) -> BadInput:
+    printed = text.one_line(trial.output.strip()[-300:], 300) or "nothing"
+    return BadInput(f"There is no baseline: `{text.one_line(trial.command)}` {fault}. It printed: {printed}\n", advice)

@@ -1,0 +1,220 @@
+"""Driving a loop: the baseline, a run for each round, and one last run that gathers what was kept.
+
+Before a run is sent, the ledger is searched for it, so a loop that was killed at any point starts none twice. The
+gathering run has the loop's base and the last kept tree. It is an ordinary run, so a node tests and witnesses the
+whole change, and `accept` heeds those verdicts.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from onrecord import config, text
+from onrecord.box.snapshot import snapshot
+from onrecord.control import authority
+from onrecord.control.messages import Outcome
+from onrecord.control.state import Run, short
+from onrecord.errors import BadInput, Denied, Unavailable
+from onrecord.node import local
+from onrecord.node.trial import test_command
+from onrecord.tools import code, review, show
+from onrecord.tools.caller import Caller
+from onrecord.tools.create import refuse_keys
+from onrecord.tools.show import RunView
+from onrecord.workflows import run as runs
+from onrecord.workflows import scribe
+from onrecord.workflows.loop import briefing, judge, rule, store
+from onrecord.workflows.loop.definition import Definition, checked
+from onrecord.workflows.loop.judge import Judge, Paused
+from onrecord.workflows.loop.rule import Decision
+from onrecord.workflows.loop.store import Approval, End, Loop, LoopView, Round, RoundView
+
+
+def complete(caller: Caller, definition: Definition) -> Definition:
+    """With the runner and the test command filled in, so that the user approves them and no round can change them."""
+    definition, repo = checked(definition), caller.project
+    test = test_command(repo, snapshot(repo)) if definition.test is None else definition.test.strip()
+    if not (test or definition.metric):
+        raise BadInput("The loop has nothing to measure.", "Give it `test`, `minimize` or `maximize`.")
+    refuse_keys(msgspec.json.encode(definition).decode())
+    runner = runs.fields_for(caller, definition.goal, runner=definition.runner)["runner"]
+    return replace(definition, test=test or "", runner=runner)
+
+
+def propose(caller: Caller, definition: Definition) -> LoopView:
+    """Keep a model's draft for a person to approve. Nothing runs."""
+    return store.view(caller, store.propose(caller, complete(caller, definition), drafted=True))
+
+
+def approve(caller: Caller, loop: Loop) -> None:
+    """Its base is the caller's tree as it stands now."""
+    if caller.role not in scribe.PEOPLE or not authority.may_direct(caller.user, caller.role, loop.owner):
+        raise Denied(f"Only {loop.owner} or an admin may approve loop {short(loop.id)}.")
+    store.record(caller, loop, Approval(snapshot(caller.project)))
+
+
+def drive(
+    caller: Caller,
+    name: str,
+    on_round: Callable[[RoundView], None] = lambda _: None,
+    watcher: runs.Watcher = lambda _: None,
+    interrupt: threading.Event | None = None,
+) -> LoopView:
+    """Take an approved loop to its end, from wherever it is. Setting `interrupt` pauses it."""
+    with local.presence(caller.folder, store.lock_name(store.find(caller, name))):
+        caller.sync()
+        loop = store.find(caller, name)  # read under the lock: another process may have moved it on
+        if loop.base is None:
+            raise Denied(f"Loop {short(loop.id)} is not approved.", f"Run `onrecord loop --resume {short(loop.id)}`.")
+        if loop.owner != caller.user:
+            raise Denied(f"Only {loop.owner} may resume loop {short(loop.id)}.", "Start one of your own.")
+        for earlier in loop.rounds:
+            on_round(store.round_view(loop, earlier))
+        if not loop.end:
+            runs.settle(caller)
+            with suppress(Paused):
+                _Driver(caller, loop, watcher, interrupt or threading.Event()).finish(on_round)
+    return store.view(caller, loop)
+
+
+def why_stop(loop: Loop) -> str | None:
+    definition, played = loop.definition, loop.rounds[1:]
+    if rule.reached(definition, loop.kept.measured):
+        goal = "The number reached its target" if definition.metric else "The tests pass"
+        return goal + ("." if played else " at the baseline, so no round ran.")
+    if sum(not each.interrupted for each in loop.rounds[loop.kept.number :]) >= definition.patience:
+        return f"{text.count(definition.patience, 'round')} in a row kept nothing."
+    if len(played) >= definition.rounds:
+        return f"It used its budget of {text.count(definition.rounds, 'round')}."
+    if _seconds_left(loop) < 1:
+        return f"It reached its wall of {definition.wall}."
+    if definition.tokens and sum(each.tokens for each in played) >= definition.tokens:
+        return f"It used its budget of {text.count(definition.tokens, 'token')}."
+    return None
+
+
+def _seconds_left(loop: Loop) -> float:
+    return config.seconds(loop.definition.wall) - sum(each.seconds for each in loop.rounds)
+
+
+class _Driver:
+    def __init__(self, caller: Caller, loop: Loop, watcher: runs.Watcher, interrupt: threading.Event) -> None:
+        self.caller, self.loop, self.watcher, self.interrupt = caller, loop, watcher, interrupt
+        self.definition, self.judge = loop.definition, Judge(caller, loop, interrupt)
+
+    def finish(self, on_round: Callable[[RoundView], None]) -> None:
+        loop, reason = self.loop, None
+        while not (loop.rounds and (reason := why_stop(loop))):
+            began = time.monotonic()
+            ended = self._round() if loop.rounds else self._baseline()
+            store.record(self.caller, loop, replace(ended, seconds=round(ended.seconds + time.monotonic() - began, 2)))
+            on_round(store.round_view(loop, loop.rounds[-1]))
+            if ended.decision is Decision.DISCARD:
+                self._take_off_queue(ended, ended.reason)
+        end = self._end(reason or "")
+        for each in loop.rounds:
+            self._take_off_queue(each, f"Loop {short(loop.id)} ended, and its result holds what was kept.")
+        store.record(self.caller, loop, end)
+        if loop.rounds[1:] and not scribe.bridge(self.caller):
+            scribe.write_bridge(self.caller, briefing.bridge(loop))
+
+    def _baseline(self) -> Round:
+        self.watcher(runs.Phase("Measuring the baseline"))
+        return self.judge.baseline()
+
+    def _round(self) -> Round:
+        loop, definition = self.loop, self.definition
+        earlier = 0.0  # what a run took before this process took it up
+        if view := self._sent(f"round {len(loop.rounds) + 1}"):
+            if view.outcome is not Outcome.LOST and view.started and view.ended:
+                earlier = view.ended - view.started
+        else:
+            budget: dict[str, object] = {"wall": min(config.seconds(definition.round_wall), _seconds_left(loop))}
+            if definition.tokens:
+                budget["tokens"] = definition.tokens - sum(each.tokens for each in loop.rounds)
+            view = self._send(
+                definition.goal,
+                runner=definition.runner,
+                model=definition.model,
+                sign_in=definition.sign_in or None,
+                base=loop.start.tree,
+                budget=budget,
+                briefing=briefing.for_round(loop),
+            )
+        self.watcher(runs.Phase("Measuring the round"))
+        return replace(self.judge.round(view), seconds=earlier)
+
+    def _end(self, reason: str) -> End:
+        kept, definition = self.loop.kept, self.definition
+        improved = kept.decision is Decision.KEEP
+        met = rule.reached(definition, kept.measured) or bool(
+            improved and definition.metric and definition.target is None
+        )
+        result = self._gather(kept) if improved else None
+        objections = list(review.objections(result)) if result else []
+        state = "unmet" if not met else "blocked" if objections else "met"
+        return End(state=state, reason=" ".join([reason, *objections]), result=result.id if result else None)
+
+    def _gather(self, kept: Round) -> RunView:
+        repo, commit = self.caller.project, code.commit_of(self.caller, kept.tree or "")
+        view = self._sent("the result")
+        if not view or view.outcome is not Outcome.DONE or view.awaits:  # it calls no model, so it can be sent anew
+            title = f"# What loop {short(self.loop.id)} kept: {text.one_line(self.definition.goal, 80)}"
+            view = self._send(
+                f"{title}\ngit read-tree {self.judge.base} && git read-tree --reset -u {commit}",
+                runner="command",
+                base=self.loop.base,
+                node=show.show(self.caller, kept.run).node,  # it has the commit
+                budget={"wall": self.definition.round_wall},
+                briefing=briefing.heading(self.loop, "the result"),
+            )
+        gathered = code.commit_of(self.caller, view.checkin) if view.checkin else self.judge.base
+        if view.outcome is not Outcome.DONE or repo.changes(commit, gathered):
+            raise Unavailable(
+                f"Run {short(view.id)} could not gather what the loop kept. {view.reason}",
+                f"Resume the loop to try again, or merge commit {short(commit)} with git.",
+            )
+        return view
+
+    def _sent(self, part: str) -> RunView | None:
+        """The run already sent for this part of the loop, followed to its end."""
+        caller, heading = self.caller, briefing.heading(self.loop, part)
+        query = "runs WHERE id IN (SELECT id FROM conversations WHERE position > ?) ORDER BY position DESC"
+        for run in caller.state.each(Run, query, self.loop.position):
+            if run.sender == caller.user and run.record.briefing.startswith(heading):
+                node = local.node(caller, ()) if caller.hub else None
+                try:
+                    view = runs.follow(caller, run.id, self.watcher, self.interrupt, node=node)
+                finally:
+                    if node:
+                        node.close("The command that was running it ended.")
+                self._pause_if(self.interrupt.is_set())
+                return view
+        return None
+
+    def _send(self, objective: str, **chosen: Any) -> RunView:
+        self._pause_if(self.interrupt.is_set())
+        shared = {"test": self.definition.test, "network": self.definition.allow, "folder": ""}
+        fields = runs.fields_for(
+            self.caller, objective, words=msgspec.to_builtins(judge.words(self.loop)), **shared, **chosen
+        )
+        view = runs.run(self.caller, fields, self.watcher, self.interrupt)
+        first = self.caller.state.run(view.id)
+        self._pause_if(self.interrupt.is_set() or bool(first and first.stopped_by))
+        return view
+
+    def _take_off_queue(self, ended: Round, reason: str) -> None:
+        summary = self.caller.state.summary(ended.run or "")
+        if summary and summary.commit and not summary.decision:
+            with suppress(BadInput):  # someone has given it another turn
+                review.discard(self.caller, summary.id, reason)
+
+    @staticmethod
+    def _pause_if(asked: bool) -> None:
+        if asked:
+            raise Paused

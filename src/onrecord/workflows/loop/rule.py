@@ -1,0 +1,87 @@
+"""Keep, discard or refine: one table, read from the top. No I/O.
+
+A round is compared with the last one kept, not with the goal, so a step on the way is kept. What makes things worse is
+discarded. What is merely objected to, or changes nothing measurable, is worked on further.
+"""
+
+from collections.abc import Collection
+from enum import StrEnum
+
+from msgspec import Struct
+
+from onrecord.witness.report import Finding
+from onrecord.workflows.loop import measure
+from onrecord.workflows.loop.definition import Definition
+from onrecord.workflows.loop.measure import Measurement
+
+
+class Decision(StrEnum):
+    BASELINE = "baseline"
+    KEEP = "keep"
+    DISCARD = "discard"
+    REFINE = "refine"
+
+
+class Facts(Struct, frozen=True, kw_only=True):
+    """Each is the sentence that says how it holds, or None."""
+
+    unfinished: str | None = None
+    unchanged: str | None = None
+    broke: str | None = None
+    unmeasured: str | None = None
+    worse: str | None = None
+    outside: str | None = None
+    guard: str | None = None
+    witness: str | None = None
+    same: str | None = None
+    better: str | None = None
+
+
+TABLE = (
+    ("unfinished", Decision.DISCARD),
+    ("unchanged", Decision.DISCARD),
+    ("broke", Decision.DISCARD),
+    ("unmeasured", Decision.DISCARD),
+    ("worse", Decision.DISCARD),
+    ("outside", Decision.REFINE),
+    ("guard", Decision.REFINE),
+    ("witness", Decision.REFINE),
+    ("same", Decision.REFINE),
+    ("better", Decision.KEEP),
+)
+
+
+def decide(facts: Facts) -> tuple[str, Decision, str]:
+    """The first fact that holds, its decision and its sentence."""
+    return next((name, decision, said) for name, decision in TABLE if (said := getattr(facts, name)))
+
+
+def compare(definition: Definition, kept: Measurement, now: Measurement) -> Facts:
+    if how := measure.broken(kept.tests, now.tests):
+        return Facts(broke=f"It broke the tests: {how}.")
+    if not definition.metric:
+        assert kept.tests and now.tests
+        left = f"; {now.tests.failed:,} still failing" if now.tests.failed else ""
+        if now.tests.result == "pass":
+            return Facts(better="The tests pass.")
+        if measure.mended(kept.tests, now.tests):
+            return Facts(better=f"A failure is fixed{left}.")
+        return Facts(same=f"No failure is fixed yet{left}.")
+    if now.number is None or kept.number is None:
+        return Facts(unmeasured="The measurement failed, or did not end with one number.")
+    gain, moved = (now.number - kept.number) * definition.sign, f"{kept.number:.10g} to {now.number:.10g}"
+    if gain == 0:
+        return Facts(same=f"The number is still {now.number:.10g}.")
+    return Facts(better=f"Better: {moved}.") if gain > 0 else Facts(worse=f"Worse: {moved}.")
+
+
+def reached(definition: Definition, now: Measurement) -> bool:
+    if not definition.metric:
+        return now.tests is not None and now.tests.result == "pass"
+    target, number = definition.target, now.number
+    return target is not None and number is not None and (number - target) * definition.sign >= 0
+
+
+def stands(finding: Finding, changed: Collection[str], *, last: bool) -> bool:
+    """Whether a finding sends a round back. Until the last round, what is only not done yet does not."""
+    return finding.check != 3 and (last or finding.file in changed)
