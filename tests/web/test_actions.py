@@ -1,11 +1,14 @@
+import shlex
+
 import pytest
 
 from onrecord import limits
+from onrecord.control import offers
 from onrecord.ledger.arrivals import Role
-from onrecord.tools import reading
+from onrecord.tools import reading, sending
 from onrecord.tools.show import show
-from tests.support import BROKEN, FIXED
-from tests.web.helpers import blocked, changed, served
+from tests.support import BROKEN, FIXED, wait_for
+from tests.web.helpers import blocked, changed, markup, served
 from tests.web.ledgers import user
 
 pytestmark = pytest.mark.system
@@ -17,6 +20,7 @@ def test_accept_is_refused_after_block_and_an_override_is_recorded(site, owner, 
     refused = site.decide(run, "accept")
     assert (refused.status, project.read("calc.py")) == (409, BROKEN)
     assert "The audit says BLOCK" in refused.text
+    assert "Ask for a fix with" not in refused.text
     assert "override" in refused.values("button", "value")
 
     assert site.decide(run, "override", reason="I meant that file.").status == 303
@@ -73,3 +77,19 @@ def test_a_sampled_verdict_is_answered_once(site, writer, project):
     after = site.get("/sample").text
     assert "No verdict is left" in after
     assert "People agreed with 0 of 1" in after
+
+
+def test_an_offer_starts_one_run_and_only_for_its_user(site, owner):
+    instruction = f"true {shlex.quote(markup('offer'))}"
+    proposal = offers.Proposal(instruction=instruction, worker={"runner": "command"})
+    offer = sending.note(owner, offers.TOPIC, owner.user, proposal)
+    with served(user(owner, "reviewer", Role.MEMBER)) as theirs:
+        assert theirs.get("/queue").values("button", "value", name="offer") == []
+        assert theirs.post("/queue", offer=offer).status == 403
+    page = site.get("/")
+    assert (page.values("button", "value", name="offer"), page.inert, instruction in page.text) == ([offer], True, True)
+
+    address = site.post("/queue", offer=offer).headers["Location"]
+    assert "has already started run" in site.post("/queue", offer=offer).text
+    wait_for(lambda: "Run •done" in site.get(address).text)
+    assert [f"/runs/{run.id}" for run in reading.runs(owner)] == [address]

@@ -14,6 +14,10 @@ from onrecord.tools.show import show
 from onrecord.turn import Kind, Receipt
 from onrecord.web import share, violations
 from onrecord.web.pages import ROWS
+from onrecord.workflows.loop import store
+from onrecord.workflows.loop.definition import Definition
+from onrecord.workflows.loop.measure import Measurement
+from onrecord.workflows.loop.rule import Decision
 from tests.support import FIXED
 from tests.web.helpers import Page, blocked, changed, markup, turn
 from tests.web.ledgers import user
@@ -137,3 +141,24 @@ def test_an_audit_that_crashed_is_not_shown_as_coming(site, owner, writer, proje
     assert "Witness …pending" in site.get(f"/runs/{run}").text
     writer.node.tell("Failed", Response(run=audit, outcome=Outcome.FAILED, reason="The disk is full."))
     assert "Witness ✕error Its record ended as failed, with no verdict. The disk" in site.get(f"/runs/{run}").text
+
+
+def test_a_loops_metric_is_drawn_and_tabled(site, owner):
+    loop = store.propose(owner, Definition(goal=markup("goal"), minimize=markup("metric")), drafted=False)
+    store.record(owner, loop, store.Approval("0" * 40))
+    rounds = ((Decision.BASELINE, 9.5), (Decision.DISCARD, None), (Decision.DISCARD, 12), (Decision.KEEP, 4))
+    for number, (decision, value) in enumerate(rounds, 1):
+        step = store.Round(number=number, decision=decision, reason=markup("why"), measured=Measurement(number=value))
+        store.record(owner, loop, step)
+    page = site.get("/loops")
+    assert page.inert
+    assert all(words in page.text for words in (markup("goal"), markup("metric"), markup("why"), "4 4 ✓keep"))
+    first, worse, better = (float(height.rstrip("%")) for height in page.values("circle", "cy"))
+    assert worse < first < better
+    assert page.values("circle", "class") == ["hollow"]
+
+
+def test_an_audits_own_page_shows_the_diff_that_it_judged(site, owner, writer, project):
+    run = changed(writer, project, {"calc.py": FIXED}, report=blocked("calc.py", 2))
+    (audit,) = owner.state.judging(show(owner, run).checkin)
+    assert "+ return a + b ✕BLOCK" in site.get(f"/runs/{audit.id}").text

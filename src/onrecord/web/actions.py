@@ -7,9 +7,9 @@ from onrecord.control.state import short
 from onrecord.errors import BadInput
 from onrecord.tools import reading, review
 from onrecord.web.pages import Visit
+from onrecord.workflows import chat, sampling
 from onrecord.workflows import review as reviews
 from onrecord.workflows import run as runs
-from onrecord.workflows import sampling
 
 Form = Mapping[str, str]
 _deciding = threading.Lock()  # a double click must not apply a patch twice
@@ -35,10 +35,7 @@ def on_run(visit: Visit, form: Form) -> str:
 
 
 def on_offer(visit: Visit, form: Form) -> str:
-    from onrecord.workflows import chat
-
-    with _deciding:
-        return f"/runs/{chat.confirm(visit.caller, form.get('offer', ''))}"
+    return f"/runs/{chat.confirm(visit.caller, form.get('offer', ''))}"
 
 
 def on_sample(visit: Visit, form: Form) -> str:

@@ -14,6 +14,8 @@ _LEAST_OUTPUT = 200  # characters that a receipt keeps however many share the pa
 _BESIDE = 3  # receipts shown beside one claim
 _MOST_CLAIMS = 200  # of one turn, the unbacked first
 _TAIL_LINES = 6
+_PATH = 50  # characters
+_ON_FILES = (Kind.EDIT, Kind.WRITE, Kind.READ)
 _REPLACEMENT = "onrecord replaced this reply"
 
 
@@ -27,6 +29,12 @@ class Shown(Struct, frozen=True, kw_only=True):
     subject: str
     output: str
     cited: bool
+
+    @property
+    def brief(self) -> str:
+        """One line. A long path keeps its end, which names the file."""
+        long_path = self.receipt.kind in _ON_FILES and len(self.subject) > _PATH
+        return f"{self.label} {'…' + self.subject[-_PATH:] if long_path else self.subject[:200]}"
 
     def tail(self, lines: int = _TAIL_LINES) -> str:
         """Where commands put their summaries."""
@@ -60,7 +68,7 @@ def receipts(
     shares = {True: half // max(len(cited), 1), False: half // max(sum(bool(each.output) for each in given), 1)}
     shown = {}
     for number, receipt in enumerate(given, 1):
-        on_file = receipt.path and receipt.kind in (Kind.EDIT, Kind.WRITE, Kind.READ)
+        on_file = receipt.path and receipt.kind in _ON_FILES
         path = (receipt.path or "").removeprefix(f"{root}/") if root else receipt.path or ""
         share = max(shares[receipt.id in cited], _LEAST_OUTPUT)
         shown[receipt.id] = Shown(

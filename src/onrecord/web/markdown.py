@@ -14,6 +14,7 @@ from onrecord.tools.show import RunView
 from onrecord.web import evidence, overview, render
 
 _TICKS = re.compile(r"`+")
+_WORD = re.compile(r"(?:[A-Za-z]+|[0-9]{1,6})[,.;:]?")
 _LONGEST_RUN = 40  # of backticks; parsers stop counting at 80
 _LIST = limits.MARKDOWN // 12  # characters in each list
 _BLOCK = limits.MARKDOWN // 12
@@ -29,7 +30,7 @@ def run(view: RunView) -> str:
         *_section("Claims", _list(_claims(view))),
         *_section("Findings", _list(_findings(view))),
         *_section("Changes", _list(_changes(view))),
-        *_section("Not checked", _list(f"{who}: {span(what, 300)}" for who, what in overview.gaps(view))),
+        *_section("Not checked", _list(f"{who}: {note(what)}" for who, what in overview.gaps(view))),
         *_section("Verdicts", _list(_verdicts(view))),
         *_section("Hosts asked for", _list(_hosts(view))),
         f"Receipts and drafts: `onrecord show {short(view.id)} --html`",
@@ -42,6 +43,11 @@ def span(words: str, width: int = 160) -> str:
     taken = {len(run) for run in _TICKS.findall(shown)}
     fence = "`" * next(length for length in count(1) if length not in taken)
     return f"{fence} {shown} {fence}" if taken else f"`{shown}`"
+
+
+def note(words: str) -> str:
+    """Bare if it is only words and small numbers, as most of our own notes are."""
+    return words if len(words) <= 300 and all(map(_WORD.fullmatch, words.split(" "))) else span(words, 300)
 
 
 def block(words: str) -> str:
@@ -71,11 +77,11 @@ def _list(items: Iterable[str]) -> str:
 
 def _status(word: str) -> str:
     known = word in ("done", "none", "not run") or (render.tone(word) != "plain" and " " not in word)
-    return f"{render.sign(word)} **{word}**" if known else span(word, 30)
+    return f"{render.sign(word)} **{word}**".removeprefix("• ") if known else span(word, 30)
 
 
 def _answer(answer: overview.Answer) -> str:
-    return f"{answer.title}: {_status(answer.word)}" + (f" {span(answer.note, 300)}" if answer.note else "")
+    return f"{answer.title}: {_status(answer.word)}" + (f". {note(answer.note)}" if answer.note else "")
 
 
 def _requests(view: RunView) -> str:
@@ -98,7 +104,7 @@ def _claims(view: RunView) -> Iterator[str]:
         lines += [span(pair.claim.reason, 200)] if pair.claim.reason and pair.claim.status.unbacked else []
         for each in pair.receipts:
             last = f": {span(each.tail(1), 100)}" if each.tail(1) and each.label == "$" else ""
-            lines.append(f"{span(f'{each.label} {each.subject}', 100)} → {each.ending}{last}")
+            lines.append(f"{span(each.brief, 100)} → {each.ending}{last}")
         yield "\n  - ".join(lines)
 
 

@@ -16,8 +16,8 @@ from onrecord.tools import reading, show
 from onrecord.tools.caller import Caller
 from onrecord.turn import Receipt
 from onrecord.web import charts, patch, render, run, violations
+from onrecord.workflows import chat, loop, sampling
 from onrecord.workflows import run as runs
-from onrecord.workflows import sampling
 
 T = TypeVar("T")
 ROWS = 50
@@ -72,7 +72,7 @@ def run_list(visit: Visit) -> str:
     caller, front = visit.caller, not (visit.offset or visit.search)
     live = reading.runs(caller, ROWS, live=True) if front else []
     rows = reading.runs(caller, ROWS + 1, visit.offset, visit.search)
-    return visit.page("runs.html", live=live, offers=_offers(caller) if front else (), **visit.paged(rows))
+    return visit.page("runs.html", live=live, offers=chat.pending(caller) if front else (), **visit.paged(rows))
 
 
 def one_run(visit: Visit) -> str:
@@ -99,7 +99,7 @@ def queue(visit: Visit) -> str:
     rows = reading.queue(visit.caller, ROWS + 1, visit.offset, visit.search)
     summaries = filter(None, (visit.caller.state.summary(row.run or "") for row in rows))
     titles = {summary.id: summary.request for summary in summaries}
-    return visit.page("queue.html", titles=titles, offers=_offers(visit.caller), **visit.paged(rows))
+    return visit.page("queue.html", titles=titles, offers=chat.pending(visit.caller), **visit.paged(rows))
 
 
 def nodes(visit: Visit) -> str:
@@ -121,9 +121,7 @@ def violation_list(visit: Visit) -> str:
 
 
 def loops(visit: Visit) -> str:
-    from onrecord.workflows import loop
-
-    rows = loop.history(visit.caller)[visit.offset : visit.offset + ROWS + 1]
+    rows = loop.history(visit.caller, visit.offset + ROWS + 1)[visit.offset :]
     return visit.page("loops.html", points=charts.points, **visit.paged(rows))
 
 
@@ -134,11 +132,3 @@ def sample(visit: Visit) -> str:
     source = run.source(caller, checkin.commit if checkin else None)
     shown = patch.annotated(drawn.diff or "", drawn.witness.findings, source) if drawn else None
     return visit.page("sample.html", drawn=drawn, patch=shown, skipped=skipped, drift=sampling.drift(caller))
-
-
-def _offers(caller: Caller) -> Sequence[object]:
-    try:
-        from onrecord.workflows import chat
-    except ImportError:
-        return ()
-    return chat.pending(caller)

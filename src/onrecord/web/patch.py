@@ -57,7 +57,7 @@ def annotated(patch: str, findings: Sequence[Finding] = (), source: Source = lam
     for seen, (path, group) in enumerate(grouped.items()):
         if path is not None:
             if path not in named:
-                files.append(named.setdefault(path, File(path, "not changed")))
+                files.append(named.setdefault(path, File(path, "not in the diff")))
             _place(named[path], group, source if seen < _LOOKUPS else lambda _: None)
     files.sort(key=lambda file: not file.flagged)
     room = limits.PAGE_LINES

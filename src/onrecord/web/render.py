@@ -7,7 +7,7 @@ named by their hashes in the content security policy, so a page loads nothing an
 import base64
 import hashlib
 import time
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import jinja2
@@ -19,10 +19,10 @@ from onrecord.web import prose
 
 _FOLDER = Path(__file__).parent / "templates"
 _TONE_WORDS = {  # `done` has none: it says nothing of the work
-    "good": "pass PASS backed ok keep accept accepted enforced allowed landed",
+    "good": "pass PASS backed ok keep met accept allowed",
     "bad": "failed fail error BLOCK replaced missing contradicted stale timeout lost refused unenforced denied killed "
-    "violation override missed",
-    "doubt": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine ignored",
+    "violation override unmet blocked",
+    "doubt": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine ignored paused proposed",
     "busy": "started running waiting pending",
 }
 _TONES = {word: tone for tone, words in _TONE_WORDS.items() for word in words.split()} | {"exit 0": "good"}
@@ -49,7 +49,7 @@ def sign(word: str) -> str:
     return _SIGNS[tone(word)]
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _badge(word: str, prefix: str) -> Markup:
     shape = Markup('<span class="badge {}"><i aria-hidden="true">{}</i>{}</span>')
     shown = "INSUFFICIENT" if word == "INSUFFICIENT_GROUND_TRUTH" else word

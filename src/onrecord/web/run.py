@@ -6,7 +6,7 @@ import msgspec
 
 from onrecord import verdicts
 from onrecord.errors import OnrecordError
-from onrecord.tools import show
+from onrecord.tools import code, show
 from onrecord.tools.caller import Caller
 from onrecord.tools.show import RunView
 from onrecord.turn import Receipt
@@ -26,10 +26,7 @@ def values(caller: Caller, view: RunView, arriving: Sequence[Receipt] = ()) -> d
         for number, turn in enumerate(view.turns, 1)
     ]
     judging = caller.state.judging(view.checkin or "")
-    try:
-        written, problem = show.diff(caller, view.id).decode(errors="replace"), ""
-    except OnrecordError as error:
-        written, problem = "", str(error)
+    changes, problem = _changes(caller, view)
     return {
         "view": view,
         "answers": overview.answers(view, judging),
@@ -38,9 +35,7 @@ def values(caller: Caller, view: RunView, arriving: Sequence[Receipt] = ()) -> d
         "unanswered": _unanswered(caller, view),
         "receipts": list(shown.values()),
         "starts": {turn.receipts[0]: number for number, turn in enumerate(view.turns, 1) if turn.receipts},
-        "patch": patch.annotated(
-            written, view.witness.findings if view.witness else (), source(caller, view.commit or view.base)
-        ),
+        "patch": changes,
         "patch_problem": problem,
         "heeded": verdicts.heeded(view.verdicts),
         "gaps": list(overview.gaps(view, judging)),
@@ -53,6 +48,17 @@ def source(caller: Caller, commit: str | None) -> patch.Source:
     repo = caller.repo
     usable = repo is not None and commit is not None and commit.isalnum()
     return lambda path: repo.file(commit or "", path) if repo and usable and "\0" not in path else None
+
+
+def _changes(caller: Caller, view: RunView) -> tuple[patch.Patch, str]:
+    """The run's own diff, or the one that it judged; and why there is none, if it cannot be read."""
+    judged, findings = caller.state.checkin(view.record.judges or ""), view.witness.findings if view.witness else ()
+    try:
+        written = code.patch_of(caller, judged) if judged else show.diff(caller, view.id)
+    except OnrecordError as error:
+        return patch.annotated("", findings), str(error)
+    commit = judged.commit if judged else view.commit or view.base
+    return patch.annotated(written.decode(errors="replace"), findings, source(caller, commit)), ""
 
 
 def _unanswered(caller: Caller, view: RunView) -> list[str]:

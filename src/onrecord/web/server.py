@@ -144,8 +144,9 @@ class Site:
             return web.Response(status=303, headers={"Location": action(visit, form)})
         except (OnrecordError, OSError) as error:
             overridable = isinstance(error, CheckFailed) and form.get("action") == "accept"
-            words = error.cause if isinstance(error, CheckFailed) and overridable else str(error)
-            lines = tuple(line.strip() for line in words.strip().split("\n"))
+            said = (line.strip() for line in str(error).split("\n"))
+            # The page has a button where the command line has a flag.
+            lines = tuple(line for line in said if line and not (overridable and line.startswith("Ask for a fix")))
             refusal = Refusal(lines=lines, form=form, overridable=overridable)
             return _html(page(replace(visit, refusal=refusal)), _STATUSES.get(type(error), 400))
 
