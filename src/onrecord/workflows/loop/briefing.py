@@ -21,7 +21,8 @@ def loop_of(run: Run) -> str | None:
     return found[1] if found else None
 
 
-def for_round(loop: Loop) -> str:
+def for_round(loop: Loop, kept: str) -> str:
+    """`kept` is the commit of the last round kept."""
     definition, latest = loop.definition, loop.tried[-1]
     parts = ["Make one step toward the goal. The result is measured afresh, whatever you report."]
     if definition.modify:
@@ -35,6 +36,8 @@ def for_round(loop: Loop) -> str:
         ]
     told = "\n".join(f"Round {each.number}, {each.decision}: {each.reason}" for each in loop.rounds[-_RECALLED:])
     parts += ["So far:", quote(told), f"Your copy holds the tree of round {loop.start.number}."]
+    if loop.start is not loop.kept:
+        parts.append(f"It is not kept yet, and all that differs from commit {kept} will be reviewed.")
     if latest.findings:
         findings = text.cut("\n".join(latest.findings), limits.BRIEFING)
         parts += [f"The findings on round {latest.number}, word for word:", quote(findings)]

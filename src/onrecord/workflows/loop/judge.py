@@ -63,7 +63,8 @@ class Judge:
 
     def round(self, view: RunView) -> Round:
         if view.outcome is not Outcome.DONE:
-            return self._decided(view, Facts(unfinished=f"Its run ended {view.outcome}. {view.reason}".strip()))
+            why = "It was under way in a crash." if view.outcome is Outcome.LOST else view.reason
+            return self._decided(view, Facts(unfinished=f"Its run's outcome is {view.outcome}. {why}".strip()))
         if not (view.commit and view.checkin):
             return self._decided(view, Facts(unchanged="It changed nothing."))
         commit = code.commit_of(self.caller, view.checkin)

@@ -115,10 +115,10 @@ class _Driver:
             store.record(self.caller, loop, replace(ended, seconds=round(ended.seconds + time.monotonic() - began, 2)))
             on_round(store.round_view(loop, loop.rounds[-1]))
             if ended.decision is Decision.DISCARD:
-                self._take_off_queue(ended, ended.reason)
+                self._take_off_queue(ended.run, ended.reason)
         end = self._end(reason or "")
         for each in loop.rounds:
-            self._take_off_queue(each, f"Loop {short(loop.id)} ended, and its result holds what was kept.")
+            self._take_off_queue(each.run, f"Loop {short(loop.id)} ended, and its result holds what was kept.")
         store.record(self.caller, loop, end)
         if loop.rounds[1:] and not scribe.bridge(self.caller):
             scribe.write_bridge(self.caller, briefing.bridge(loop))
@@ -144,7 +144,7 @@ class _Driver:
                 sign_in=definition.sign_in or None,
                 base=loop.start.tree,
                 budget=budget,
-                briefing=briefing.for_round(loop),
+                briefing=briefing.for_round(loop, code.commit_of(self.caller, loop.kept.tree or "")),
             )
         self.watcher(runs.Phase("Measuring the round"))
         return replace(self.judge.round(view), seconds=earlier)
@@ -164,6 +164,7 @@ class _Driver:
         repo, commit = self.caller.project, code.commit_of(self.caller, kept.tree or "")
         view = self._sent("the result")
         if not view or view.outcome is not Outcome.DONE or view.awaits:  # it calls no model, so it can be sent anew
+            self._take_off_queue(view.id if view else None, "It was cut short, and is sent anew.")
             title = f"# What loop {short(self.loop.id)} kept: {text.one_line(self.definition.goal, 80)}"
             view = self._send(
                 f"{title}\ngit read-tree {self.judge.base} && git read-tree --reset -u {commit}",
@@ -208,8 +209,8 @@ class _Driver:
         self._pause_if(self.interrupt.is_set() or bool(first and first.stopped_by))
         return view
 
-    def _take_off_queue(self, ended: Round, reason: str) -> None:
-        summary = self.caller.state.summary(ended.run or "")
+    def _take_off_queue(self, run: str | None, reason: str) -> None:
+        summary = self.caller.state.summary(run or "")
         if summary and summary.commit and not summary.decision:
             with suppress(BadInput):  # someone has given it another turn
                 review.discard(self.caller, summary.id, reason)
