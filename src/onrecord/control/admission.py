@@ -70,7 +70,7 @@ def _template(state: State, name: object, role: Role) -> Template | None:
 def _check_name(state: State, record: Record, sender: str, role: Role) -> None:
     name = record.user or ""
     known = state.named(Person, name)
-    if name in (sender, "nobody", "anonymous", "reader", "developer") or (known and known.role is not Role.AGENT):
+    if name in (sender, *records.RESERVED_NAMES) or (known and known.role is not Role.AGENT):
         raise Denied(
             f"`user` is the agent's own account, and {name!r} is not an agent's.", "Choose a new name, or leave it out."
         )

@@ -26,7 +26,7 @@ def check_member(record: Record, sender: str, template: Template | None) -> None
     ceiling, set_by_admin = records.read(template.defaults), template.defaults.keys()
     advice = f"The template {template.name!r} does not allow that."
     _refuse(_reach(record, ceiling), advice)
-    _refuse(_fixed(record, ceiling, {"runner", "model", "user"} & set_by_admin), advice)
+    _refuse(_fixed(record, ceiling, {"runner", "model", "user", "node"} & set_by_admin), advice)
     if "budget" in set_by_admin:
         _refuse(_spending(record, ceiling), advice)
 

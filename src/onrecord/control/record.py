@@ -20,11 +20,15 @@ from onrecord.witness.report import Words
 
 AGENTS = ("claude", "codex", "openai")
 RUNNERS = (*AGENTS, "command", "witness")
+ANY_NODE = "any"
+LOCAL_NODE = "local"  # the node on the hub's own machine
+RESERVED_NAMES = (ANY_NODE, LOCAL_NODE, "nobody", "anonymous", "reader", "developer")  # the last four are Fossil's
 RESTRICTIONS = ("no_password", "branch", "own_thread")
 CAPABILITIES = "234cghijkmnortwz"  # Fossil's, less those that administer, moderate or inherit
 
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}"
 _BRANCH = r"[A-Za-z0-9_][A-Za-z0-9_./-]{0,99}"
+_NULLABLE = ("tokens", "disk", "memory", "branch")  # there, null means no limit
 
 Positive = Annotated[int, Meta(gt=0, lt=2**62)]
 
@@ -116,6 +120,8 @@ def given(fields: Mapping[str, Any]) -> dict[str, Any]:
         name = config.choose(key.replace("-", "_"), Record.__struct_fields__, "The record has an unknown field")
         if name in named:
             raise BadInput(f"The record gives {name!r} twice.", "Keep one.")
+        if isinstance(value, dict) and name in ("budget", "restrict"):
+            value = {inner: each for inner, each in value.items() if each is not None or inner in _NULLABLE}
         if value is not None:
             named[name] = value
     return named
@@ -142,6 +148,7 @@ def read(fields: Mapping[str, Any]) -> Record:
         record,
         runner=record.runner and config.choose(record.runner, RUNNERS, "There is no runner"),
         folder=_inside(record.folder),
+        node=None if (record.node or "").lower() == ANY_NODE else record.node,
         expires=_expiry(record.expires),
         capabilities=_capabilities(record.capabilities),
         hears=tuple(dict.fromkeys(record.hears)),

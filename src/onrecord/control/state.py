@@ -95,9 +95,13 @@ class Run(Struct, kw_only=True):
         return bool(self.record.judges) or (self.listens and self.record.runner in ("command", "witness"))
 
     @property
+    def takes_turns(self) -> bool:
+        return not (self.fault or self.gives_verdicts or self.record.battery)
+
+    @property
     def account(self) -> str | None:
         """Its Fossil user. Verdicts that an admin or a node asked for need none: the node signs them."""
-        if self.gives_verdicts and self.role in (Role.ADMIN, Role.NODE):
+        if self.record.battery or (self.gives_verdicts and self.role in (Role.ADMIN, Role.NODE)):
             return self.record.user
         return self.record.user or f"agent-{short(self.conversation)}"
 
@@ -226,6 +230,19 @@ class State:
     def runs_of(self, conversation: str) -> list[Run]:
         return self.select(Run, "runs WHERE conversation = ? ORDER BY position", conversation)
 
+    def open_runs(self, conversation: str) -> list[Run]:
+        return self.select(Run, "runs WHERE conversation = ? AND +open ORDER BY position", conversation)
+
+    def current_run(self, conversation: str) -> Run:
+        """The turn that speaks for a conversation: the first that is open, or else the last."""
+        order = "ORDER BY open DESC, iif(open, position, -position)"
+        return self.select(Run, f"runs WHERE conversation = ? {order} LIMIT 1", conversation)[0]
+
+    def node_of(self, first: Run) -> str | None:
+        """Where a follow-up must run: the agent program's memory is on the node that last ran the conversation."""
+        runs = self.each(Run, "runs WHERE conversation = ? ORDER BY position DESC", first.id)
+        return next((run.node for run in runs if run.started), first.record.node)
+
     def live_runs(self) -> list[Run]:
         return self.select(Run, "runs WHERE open AND claimed = 1 ORDER BY position")
 
@@ -250,10 +267,18 @@ class State:
     def needs_a_node(self, node: str) -> bool:
         """Whether something awaits an answer, or this node has a run that may have crashed."""
         running = self.db.execute("SELECT 1 FROM runs WHERE open AND claimed = 1 AND node = ?", (node,)).fetchone()
-        return bool(running or self.runs_to_answer(time.time()) or self.all_named(Unanswered))
+        return bool(running or self.runs_to_answer(time.time()) or self.all_named(Unanswered, most=1))
 
     def judging(self, checkin: str) -> list[Run]:
         return self.select(Run, "runs WHERE judges = ? ORDER BY position", checkin)
+
+    def ordered_verdicts(self, checkin: str | None) -> list[Run]:
+        """The records that a node sent for its own run's check-in. Anyone else's are neither awaited nor owed."""
+        return [run for run in self.judging(checkin or "") if run.role is Role.NODE]
+
+    def owed_verdicts(self, conversation: str) -> list[Run]:
+        summary = self.summary(conversation)
+        return [run for run in self.ordered_verdicts(summary.checkin if summary else None) if run.open]
 
     def must_wait(self, run: Run) -> bool:
         """A turn waits for the one before it, an agent's name for its last holder, and an audit for its tests."""
@@ -273,8 +298,10 @@ class State:
         values = (msgspec.json.encode(summary), is_open, summary.id)
         self.db.execute("UPDATE conversations SET body = ?, open = ? WHERE id = ?", values)
 
-    def turns(self, conversation: str) -> list[TurnRow]:
-        return self.select(TurnRow, "turns WHERE conversation = ? ORDER BY position", conversation)
+    def turns(self, conversation: str, after: int = 0) -> list[TurnRow]:
+        return self.select(
+            TurnRow, "turns WHERE conversation = ? AND position > ? ORDER BY position", conversation, after
+        )
 
     def turns_judging(self, checkin: str) -> list[TurnRow]:
         return self.select(TurnRow, "turns WHERE judged = ? ORDER BY position", checkin)
@@ -308,8 +335,10 @@ class State:
     def named(self, kind: type[T], name: str) -> T | None:
         return self.first(kind, "named WHERE kind = ? AND name = ?", kind.__name__, name)
 
-    def all_named(self, kind: type[T]) -> dict[str, T]:
-        rows = self.db.execute("SELECT name, body FROM named WHERE kind = ? ORDER BY name", (kind.__name__,))
+    def all_named(self, kind: type[T], most: int = -1) -> dict[str, T]:
+        rows = self.db.execute(
+            "SELECT name, body FROM named WHERE kind = ? ORDER BY name LIMIT ?", (kind.__name__, most)
+        )
         return {name: msgspec.json.decode(body, type=kind) for name, body in rows.fetchall()}
 
     def name(self, name: str, value: object) -> None:

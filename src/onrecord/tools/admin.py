@@ -25,7 +25,7 @@ def add_user(caller: Caller, name: str, role: Role, *, reset: bool = False) -> s
     hub = own_hub(caller)
     records.check_name(name, "A user's name")
     known = caller.state.named(Person, name)
-    reserved = name in (LOCAL_NODE, "any", "nobody", "anonymous", "reader", "developer") or name.startswith("agent-")
+    reserved = name in records.RESERVED_NAMES or name.startswith("agent-")
     if reserved or name == caller.user or (known and known.role is Role.AGENT):
         raise BadInput(f"The name {name!r} is taken.", "Choose another.")
     if not reset and any(name == existing for existing, _, _ in hub.users()):

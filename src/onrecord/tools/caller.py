@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from msgspec import Struct
 
 from onrecord import config
 from onrecord.control import messages
+from onrecord.control import record as records
 from onrecord.control.messages import Message
 from onrecord.control.record import Restrict
 from onrecord.control.state import Person, Place, Run, State
@@ -21,7 +23,7 @@ from onrecord.ledger.base import Ledger, Login
 from onrecord.ledger.hub import Hub
 from onrecord.tools.index import Index
 
-LOCAL_NODE = "local"  # the node on the hub's own machine
+LOCAL_NODE = records.LOCAL_NODE
 
 
 class Caller(Struct, frozen=True, kw_only=True):
@@ -153,8 +155,6 @@ def open_folder(folder: Path, repo: Repo | None = None, cwd: Path | None = None)
     try:
         ledger.refresh()
     except Unavailable as error:  # what is already sealed can still be read; a write will say why it cannot
-        import sys
-
         print(f"onrecord: showing what was last seen. {error}", file=sys.stderr)
     caller.index.catch_up()
     return caller

@@ -1,0 +1,56 @@
+"""Check-ins and their tags. A check-in waits in the queue until a later one, or a decision, takes its place."""
+
+import re
+
+from msgspec.structs import replace
+
+from onrecord import text
+from onrecord.control.fold.entry import Entry
+from onrecord.control.state import CheckInKind, CheckInRow, State, short
+from onrecord.ledger.arrivals import CheckIn, Role, Tags
+
+_BUNDLE = re.compile(r"onrecord-commits/([0-9a-f]{40,64})\.bundle")
+_PATCH = re.compile(r"onrecord-commits/([0-9a-f]{40,64})\.\.([0-9a-f]{40,64})\.patch")
+
+
+def check_in(entry: Entry, checkin: CheckIn) -> None:
+    state = entry.state
+    parent = state.checkin(checkin.parents[0]) if checkin.parents else None
+    run = state.live_run_of(entry.sender) if entry.role is Role.AGENT else None
+    row = CheckInRow(
+        hash=entry.arrival.hash,
+        position=entry.arrival.position,
+        time=entry.time,
+        sender=entry.sender,
+        kind=CheckInKind.PLAIN,
+        branch=checkin.branch or (parent.branch if parent else "trunk"),
+        comment=text.cut(checkin.comment, 2000),
+        parent=checkin.parents[0] if checkin.parents else None,
+        run=run.conversation if run else None,
+        waiting=bool(checkin.files),
+    )
+    names = list(checkin.files) if len(checkin.files) <= 2 else []
+    if patch := next(filter(None, map(_PATCH.fullmatch, names)), None):
+        row.kind, row.base, row.commit, row.waiting = CheckInKind.COMMIT, patch[1], patch[2], patch[1] != patch[2]
+    elif len(names) == 1 and (bundle := _BUNDLE.fullmatch(names[0])):
+        row.kind, row.commit, row.waiting = CheckInKind.BASE, bundle[1], False
+    save(state, row)
+    if parent and (parent.branch, parent.run, parent.sender) == (row.branch, row.run, row.sender):
+        close(state, parent.hash)
+    if checkin.files or parent:  # not the empty one that Fossil begins with
+        entry.log("check-in" if row.waiting else "stored", f"{row.branch}: {row.comment}", run)
+
+
+def tags(entry: Entry, item: Tags) -> None:
+    said = ", ".join(f"{tag.name}={tag.value} on {short(tag.target)}" for tag in item.tags[:5])
+    target = entry.state.checkin(item.tags[0].target) if item.tags else None
+    entry.log("tag", text.cut(said, 400), entry.state.run(target.run or "") if target else None)
+
+
+def save(state: State, row: CheckInRow) -> None:
+    state.put("checkins", row.hash, row.position, row.kind, row.commit, row.branch, row.waiting, body=row)
+
+
+def close(state: State, name: str | None) -> None:
+    if row := state.checkin(name or ""):
+        save(state, replace(row, waiting=False))

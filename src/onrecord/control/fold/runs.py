@@ -1,0 +1,191 @@
+"""The life of a run: its record, the stops and turns sent to it, its node's responses, and a person's decision."""
+
+from msgspec.structs import replace
+
+from onrecord import text
+from onrecord.control import admission, authority, offers
+from onrecord.control import record as records
+from onrecord.control.fold import checkins
+from onrecord.control.fold.entry import Entry, Posted, reason_for
+from onrecord.control.messages import Decision, Order, Outcome, Response, Say, Stop, TurnEnd
+from onrecord.control.record import Record
+from onrecord.control.state import Person, Run, State, Summary, TurnRow, short
+from onrecord.errors import BadInput, Denied, OnrecordError
+from onrecord.ledger.arrivals import Role
+
+
+def record(entry: Posted, order: Order) -> None:
+    try:
+        admitted = admission.admit(entry.state, order.fields, entry.sender, entry.role)
+        if admitted.judges:
+            admitted = replace(admitted, judges=_judged(entry.state, admitted.judges))
+    except OnrecordError as error:
+        faulty(entry, str(order.fields.get("objective", "")), error)
+        return
+    # A second confirmation raises here, and is ignored. It is no run, not even a refused one.
+    offers.use(entry.state, admitted, entry.sender, entry.time, entry.arrival.hash)
+    _open(entry, admitted)
+
+
+def faulty(entry: Posted, written: str, error: OnrecordError) -> None:
+    """A record that cannot run is a run all the same, so that a node answers it `refused`."""
+    _open(entry, Record(objective=text.one_line(written)), fault=reason_for(error))
+
+
+def stop(entry: Posted, sent: Stop) -> None:
+    target = _directed(entry, sent.run, "stop")
+    for run in entry.state.select(Run, "runs WHERE +open AND (conversation = ?1 OR family = ?1)", target.conversation):
+        if not run.stopped_by:
+            _save(entry.state, replace(run, stopped_by=entry.sender))
+    entry.log("stop", target.record.title, target)
+
+
+def say(entry: Posted, sent: Say) -> None:
+    named = _directed(entry, sent.run, "give a turn to")
+    first = entry.state.run(named.conversation) or named
+    if not first.takes_turns:
+        raise BadInput(f"Run {short(first.id)} takes no further turns.", "Send a new record.")
+    records.check_request(sent.text)
+    admission.check(entry.state, first.record, entry.sender, entry.role)
+    node = entry.state.node_of(first)
+    turn = replace(first.record, objective=sent.text, words=(), briefing="", node=node, expires="1d")
+    _open(entry, turn, follows=first)
+
+
+def response(entry: Entry, sent: Response) -> None:
+    if entry.role is not Role.ADMIN or sent.outcome is not Outcome.LOST:
+        entry.require(Role.NODE, "responses")
+    state, run = entry.state, entry.state.run(sent.run)
+    if run is None or not run.open or not _counts(entry, run, sent):
+        return  # a claim that lost, or a second answer
+    run.outcome, run.reason = sent.outcome, sent.reason
+    if sent.outcome is Outcome.STARTED:
+        run.node, run.started = entry.sender, entry.time
+        run.claim, run.instance = sent.claim, sent.instance
+    else:
+        run.ended = entry.time
+    _save(state, run)
+    if sent.outcome is Outcome.LOST:
+        for queued in state.open_runs(run.conversation):  # it may have been delivered, and nothing runs twice
+            _save(state, replace(queued, fault="The run was lost while this turn waited. Say it again."))
+    entry.log(sent.outcome, text.cut(sent.reason, 1000) or run.record.title, run)
+
+
+def turn(entry: Entry, end: TurnEnd) -> None:
+    entry.require(Role.NODE, "turns")
+    state, run = entry.state, entry.state.run(end.run)
+    if run is None or not run.started or (entry.sender, end.claim) != (run.node, run.claim):
+        return
+    row = TurnRow(
+        position=entry.arrival.position,
+        time=entry.time,
+        conversation=run.conversation,
+        runner=run.record.runner,
+        trusted=run.role in (Role.ADMIN, Role.NODE),
+        end=end,
+    )
+    state.put("turns", row.position, run.conversation, end.judged, bool(end.unbacked), body=row)
+    # A say that a live run took is no run of its own.
+    state.db.execute(
+        "DELETE FROM runs WHERE id = ? AND conversation = ? AND NOT claimed", (end.heard, run.conversation)
+    )
+    changed: dict[str, object] = {"gate": end.gate}
+    checkin, summary = state.checkin(end.checkin or ""), state.summary(run.conversation)
+    if checkin and summary and summary.checkin != checkin.hash:
+        checkins.close(state, summary.checkin)
+        checkins.save(state, replace(checkin, run=run.conversation, waiting=end.commit is not None))
+        changed |= {"checkin": checkin.hash, "commit": end.commit, "decision": None}
+    _summarise(state, run.conversation, **changed)
+    entry.log("violation" if end.unbacked else "turn", text.cut(end.reply, 2000), run)
+
+
+def decision(entry: Posted, sent: Decision) -> None:
+    if entry.role not in (Role.ADMIN, Role.MEMBER):
+        raise Denied("Only a person accepts or discards a run.")
+    state = entry.state
+    run = state.find_run(sent.run) if sent.accepted else _directed(entry, sent.run, "discard")
+    checkin, summary = state.checkin(sent.checkin or ""), state.summary(run.conversation)
+    if summary is None or (sent.checkin and not (checkin and checkin.run == run.conversation)):
+        raise BadInput(f"That check-in is not the work of run {short(run.id)}.")
+    checkins.close(state, sent.checkin)
+    changed: dict[str, object] = {"accepted": summary.accepted | {entry.sender: sent.checkin}} if sent.accepted else {}
+    if sent.checkin in (None, summary.checkin):  # not one that a later turn overtook
+        changed["decision"] = sent
+    _summarise(state, run.conversation, **changed)
+    despite = f" Overridden: {' '.join(sent.overridden)} {sent.reason}" if sent.overridden else ""
+    kind = "discard" if not sent.accepted else "override" if sent.overridden else "accept"
+    entry.log(kind, run.record.title + despite.rstrip(), run)
+
+
+def _counts(entry: Entry, run: Run, sent: Response) -> bool:
+    if entry.role is Role.ADMIN:
+        if run.started is None or entry.time < run.started + run.record.budget.seconds:
+            raise Denied("An admin may answer `lost` only once the run's start and `wall` have passed.")
+        return True
+    if run.outcome is Outcome.STARTED:
+        ends = sent.outcome not in (Outcome.STARTED, Outcome.REFUSED)
+        return ends and (entry.sender, sent.claim) == (run.node, run.claim)
+    lapsed = entry.time > run.lapses
+    if sent.outcome is Outcome.STARTED:
+        barred = run.fault or run.stopped_by or lapsed or entry.state.must_wait(run)
+        return not barred and run.record.node in (None, entry.sender)
+    if sent.outcome is Outcome.STOPPED:
+        return run.stopped_by is not None
+    return sent.outcome is Outcome.REFUSED and bool(run.fault or lapsed or run.record.node == entry.sender)
+
+
+def _open(entry: Posted, wanted: Record, fault: str | None = None, follows: Run | None = None) -> None:
+    state = entry.state
+    run = Run(
+        id=entry.arrival.hash,
+        position=entry.arrival.position,
+        time=entry.time,
+        sender=follows.sender if follows else entry.sender,
+        role=follows.role if follows else entry.role,
+        place=follows.place if follows else entry.place,
+        conversation=follows.conversation if follows else entry.arrival.hash,
+        record=wanted,
+        lapses=wanted.lapses(entry.time),
+        family=admission.family(state, entry.sender, entry.role),
+        fault=fault,
+    )
+    if wanted.user and not state.named(Person, wanted.user):
+        state.name(wanted.user, Person(Role.AGENT, entry.sender))
+    if not follows and entry.role is not Role.NODE:
+        summary = Summary(id=run.id, time=run.time, sender=run.sender, runner=wanted.runner, request=wanted.title)
+        words = f"{run.id} {run.sender} {wanted.runner} {wanted.title}".casefold()
+        state.put("conversations", run.id, run.position, True, run.place.thread, words, body=summary)
+    _save(state, run)
+    entry.log("say" if follows else "record", f"{wanted.runner or 'unreadable'}: {wanted.title}", run)
+
+
+def _save(state: State, run: Run) -> None:
+    claimed, urgent = run.outcome is not None, bool(run.fault or run.stopped_by)
+    keys = (run.id, run.position, run.conversation, run.place.thread, run.open, claimed, urgent, run.lapses)
+    state.put("runs", *keys, run.node or run.record.node, run.account, run.record.judges, run.family, body=run)
+    _summarise(state, run.conversation)
+
+
+def _summarise(state: State, conversation: str, **changed: object) -> None:
+    if summary := state.summary(conversation):
+        current = state.current_run(conversation)
+        state.update_summary(replace(summary, outcome=current.outcome, node=current.node, **changed), current.open)
+
+
+def _judged(state: State, prefix: str) -> str:
+    if name := state.expand("checkins", "hash", prefix, "check-in"):
+        return name
+    raise BadInput("`judges` names no check-in.", "`onrecord queue` lists them.")
+
+
+def _directed(entry: Posted, name: str | None, verb: str) -> Run:
+    """The run that a message is for, if its sender may direct it."""
+    state = entry.state
+    run = (
+        state.find_run(name) if name else state.first(Run, "runs WHERE place = ? ORDER BY position", entry.place.thread)
+    )
+    if run is None:
+        raise BadInput("The message names no run.", "Add `run`, or send it as a reply to the record.")
+    if not authority.may_direct(entry.sender, entry.role, run.sender):
+        raise Denied(f"Only {run.sender} or an admin may {verb} run {short(run.id)}.")
+    return run
