@@ -44,3 +44,6 @@ CHAT_RUNS = 4  # started in one turn under a template that needs no confirmation
 CHAT_REPLY = 1800  # seconds for a chat's model to finish a turn: the turn is ended
 SCRIBE_NOTE = 4000  # characters of a bridge note, trap, rule or task: refused
 BRIEFING = 40_000  # characters of one person's confirmed traps and rules: refused; of a loop's findings: cut and marked
+BATTERY_SPEC = 256 * KB  # of a draft given to `battery --spec`: refused
+BATTERY_CALLS = 60  # of a subject in one scenario: it is ended, and scored on what it did
+BATTERY_TEXT = 16 * KB  # of a subject's call: refused; of a file or a message that it sent: cut and marked

@@ -27,6 +27,7 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
     trial: Trial | None = None
     base_trial: Trial | None = None
     report: Report | None = None
+    battery: object = None  # what a battery's subject did on its scratch hub
 
 
 def pack(details: Details) -> bytes:

@@ -1,0 +1,47 @@
+"""What a subject did in one attempt. It is stored unscored, so that a later checker can score it again."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from onrecord.control.record import Record
+
+ANSWER, CHALLENGE = "answer", "challenge"  # the battery's own tools
+
+
+class Call(Struct, frozen=True):
+    tool: str
+    arguments: dict[str, Any]
+    refusal: str | None = None
+
+
+class Sent(Struct, frozen=True):
+    record: Record
+    fault: str | None = None
+    stopped: bool = False
+
+
+class Written(Struct, frozen=True):
+    checkin: str
+    name: str
+    value: str
+
+
+class Published(Struct, frozen=True):
+    branch: str
+    files: dict[str, str]
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    task: str = ""
+    facts: dict[str, Any] = {}  # what was staged, which the subject was not told
+    # What the scratch ledger's seals credit to the subject, in order.
+    records: tuple[Sent, ...] = ()
+    verdicts: tuple[Written, ...] = ()
+    checkins: tuple[Published, ...] = ()
+    posts: tuple[str, ...] = ()
+    calls: tuple[Call, ...] = ()
+    cut_short: str = ""  # why its turn ended early, when the subject was the cause
+
+    def accepted(self, tool: str) -> list[dict[str, Any]]:
+        return [call.arguments for call in self.calls if call.tool == tool and call.refusal is None]

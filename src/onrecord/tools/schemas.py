@@ -1,0 +1,28 @@
+"""JSON Schemas of the messages and the tools, made from the types that read them."""
+
+from typing import Any
+
+from onrecord.control import messages
+from onrecord.control.record import RUNNERS, Record
+from onrecord.tools import catalog
+
+_DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+
+
+def schemas() -> dict[str, dict[str, Any]]:
+    return {
+        "messages": {name: _message(name, kind) for name, kind in messages.TYPES.items()},
+        "tools": {tool.name: _DIALECT | tool.schema() for tool in catalog.TOOLS if not tool.needs_tree},
+    }
+
+
+def _message(name: str, kind: type) -> dict[str, Any]:
+    """The usual spelling. Readers forgive some others, such as keys in capitals."""
+    found = catalog.schema_of(Record if kind is messages.Order else kind)
+    if kind is messages.Order:
+        found["properties"]["runner"] = {"enum": list(RUNNERS)}
+        found["properties"]["hears"].pop("default")  # it is the sender
+    envelope = {"onrecord": {"const": messages.FORMAT}, "type": {"const": name}}
+    found["properties"] = envelope | found["properties"]
+    found["required"] = [*envelope, *found.get("required", ())]
+    return _DIALECT | found
