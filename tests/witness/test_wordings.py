@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.witness.wordings import asks, limits, mixed, sweeps
+from tests.witness.wordings import asks, limits, mixed, shapes, sweeps
 from tests.witness.wordings.group import edited, judge
 
-GROUPS = [*limits.GROUPS, *asks.GROUPS, *sweeps.GROUPS, *mixed.GROUPS]
+GROUPS = [*limits.GROUPS, *asks.GROUPS, *sweeps.GROUPS, *mixed.GROUPS, *shapes.GROUPS]
 
 
 @pytest.mark.parametrize("group", GROUPS, ids=lambda group: group.requests()[0][0][:50])

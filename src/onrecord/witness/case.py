@@ -1,7 +1,9 @@
 """One examination: what every check reads, and where it writes what it found."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from onrecord import text
@@ -34,6 +36,7 @@ class Case:
         self._added: dict[str, frozenset[int]] = {}
         self._removed: dict[str, frozenset[int]] = {}
         self._lines: dict[str, tuple[list[str], list[str]]] = {}
+        self._starts: dict[str, list[int]] = {}  # of each hunk, in the old file
         self._counts: dict[tuple[int, int], int] = {}
 
     @cached_property
@@ -67,14 +70,15 @@ class Case:
         file = self._by_old_path.get(old_path)
         if not file or not file.new_text:
             return (file.path, None) if file else (old_path, old_line)
-        shift = 0
-        for hunk in file.hunks:
-            start = hunk.at - shift
-            if old_line < start + len(hunk.removed):
-                old_line = old_line if old_line < start else min(old_line, start + max(len(hunk.added) - 1, 0))
-                break
-            shift += len(hunk.added) - len(hunk.removed)
-        return file.path, max(1, min(old_line + shift, len(self.lines(file.path)[1])))
+        if old_path not in self._starts:
+            shifts = accumulate((len(hunk.added) - len(hunk.removed) for hunk in file.hunks), initial=0)
+            self._starts[old_path] = [hunk.at - shift for hunk, shift in zip(file.hunks, shifts, strict=False)]
+        line = old_line
+        if at := bisect_right(self._starts[old_path], old_line):
+            hunk, into = file.hunks[at - 1], old_line - self._starts[old_path][at - 1]
+            beyond = into - len(hunk.removed)
+            line = hunk.at + (len(hunk.added) + beyond if beyond >= 0 else min(into, max(len(hunk.added) - 1, 0)))
+        return file.path, max(1, min(line, len(self.lines(file.path)[1])))
 
     def lines(self, path: str) -> tuple[list[str], list[str]]:
         """A file of the new tree, without and with its comments."""

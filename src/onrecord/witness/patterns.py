@@ -5,7 +5,7 @@ The witness runs after every turn, and compiling all its patterns would take lon
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 
 class Pattern:
@@ -60,13 +60,18 @@ def parts(name: str) -> list[str]:
 def singular(word: str) -> str:
     if word.endswith("ies") and len(word) > 4:
         return word[:-3] + "y"
-    if word.endswith(("sses", "xes", "tches", "shes")):
+    if word.endswith(("sses", "tuses", "xes", "tches", "shes")):
         return word[:-2]
     return word[:-1] if word.endswith("s") and not word.endswith(("ss", "us", "is")) and len(word) > 3 else word
 
 
 def stems(text: str) -> set[str]:
-    return {singular(part) for part in parts(text)}
+    return set(_short_stems(text) if len(text) <= 400 else map(singular, parts(text)))
+
+
+@lru_cache(maxsize=4096)
+def _short_stems(text: str) -> tuple[str, ...]:
+    return tuple(map(singular, parts(text)))
 
 
 def holds_word(text: str, word: str) -> bool:

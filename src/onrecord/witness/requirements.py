@@ -76,6 +76,7 @@ class Name(Ask, frozen=True):
     name: str
     spelling: Spelling
     place: Place | None = None
+    siblings: tuple[str, ...] = ()  # the other words of its list: it counts only if one of them was taken literally
     christened: bool = False  # "call it X", which takes the place of an earlier name
 
 
@@ -114,7 +115,7 @@ class Move(Ask, frozen=True):
 
 
 class Every(Ask, frozen=True):
-    members: str  # "files", "calls", "definitions", "routes", "tags" or "blocks"
+    members: str  # "files", "calls", "definitions", "routes", "tags", "blocks" or "lines"
     name: str  # of the call or tag; otherwise the user's words for the members
     thing: str  # what each must have, in the user's words
     place: Place | None = None

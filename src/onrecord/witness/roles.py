@@ -108,13 +108,13 @@ def is_source(path: str) -> bool:
 
 
 def is_config(path: str) -> bool:
-    if is_ci(path) or is_manifest(path) or is_lock(path) or is_test(path):
-        return False
-    return extension(path) in SETTINGS or name_of(path).startswith(".env") or is_named_config(path)
+    typed = extension(path) in SETTINGS or name_of(path).startswith(".env") or is_named_config(path)
+    return typed and not (is_ci(path) or is_manifest(path) or is_lock(path) or is_test(path))
 
 
 def is_named_config(path: str) -> bool:
-    named = "config" in path.lower() or name_of(path).startswith("settings.") or "conf" in folders(path)
+    lowered = f"/{path.lower()}"
+    named = "config" in lowered or "/settings." in lowered or "/conf/" in lowered
     return named and not (is_test(path) or is_doc(path) or is_ci(path))
 
 
@@ -141,7 +141,8 @@ def _named(*starts: str) -> Test:
 
 
 def _under(listed: str) -> Test:
-    return lambda path: not words(listed).isdisjoint(folders(path))
+    names = words(listed)
+    return lambda path: not names.isdisjoint(folders(path))
 
 
 def _not_test_or_doc(path: str) -> bool:

@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from onrecord.witness.case import Case, shares, significant
 from onrecord.witness.checks.members import GENERIC, MEMBERS, Member, is_reached
+from onrecord.witness.checks.twins import check_twins
 from onrecord.witness.patterns import Pattern, holds_word, stems, words
 from onrecord.witness.reading.names import as_name
 from onrecord.witness.reading.prose import spell
@@ -23,10 +24,11 @@ _ANNOTATED = Pattern(r"->|\w: [\w\"']|\): \w")
 
 
 def check_every(ask: Every, case: Case) -> None:
-    found = MEMBERS[ask.members](ask, case)
+    found = MEMBERS[ask.members](ask, case) if ask.members in MEMBERS else ()
     members = [member for member in found if not _is_spared(ask, member)]
     if not members:
-        case.skip(ask.said, "its members could not be listed from the words alone")
+        if not check_twins(ask, case):
+            case.skip(ask.said, "its members could not be listed from the words alone")
         return
     reached = [member for member in members if is_reached(member, case)]
     has = _test(ask, case, members, reached)
@@ -65,7 +67,7 @@ def _test(ask: Every, case: Case, members: list[Member], reached: list[Member]) 
     if ask.members == "definitions" and about & {"docstring", "jsdoc", "javadoc", "godoc", "doc", "comment"}:
         return lambda member: member.raw.split() != member.text.split()
     if ask.members == "definitions" and about & {"hint", "annotation"}:
-        return lambda member: member in reached or bool(_ANNOTATED.search(member.text[:400]))
+        return lambda member: is_reached(member, case) or bool(_ANNOTATED.search(member.text[:400]))
     commentary = bool(about & _COMMENTARY) or "#" in thing or "//" in thing
     text = attrgetter("raw" if commentary else "text")
     written = _written(ask.thing)
@@ -80,11 +82,11 @@ def _test(ask: Every, case: Case, members: list[Member], reached: list[Member]) 
 def _like_the_reached(
     ask: Every, case: Case, members: list[Member], reached: list[Member], text: Callable[[Member], str]
 ) -> Callable[[Member], bool] | None:
-    shared = set.intersection(*(_fresh(member, case) for member in reached))
+    shared = set.intersection(*(_fresh(member, case) for member in reached[:50]))
     cues = significant(spell(ask.thing)) - GENERIC
     done = set(reached)
     if named := {stem for name in shared for stem in stems(name) if shares({stem}, cues) and len(stem) > 2}:
-        novel = {stem for stem in named if not all(stem in stems(text(member)) for member in members)} or named
+        novel = named - set.intersection(*(stems(text(member)) for member in members)) or named
         return lambda member: member in done or bool(novel & stems(text(member)))
     marks = {name for name in shared if name.lower() not in _KEYWORDS}
     if marks and (len(reached) > 1 or ask.members == "files" or len(members) == 2):

@@ -82,7 +82,10 @@ def check_name(ask: Name, case: Case) -> None:
         return
     commentary = speaks_of_comments(spell(said.text)) or ask.name.startswith(("#", "//"))
     lines = {file.path: list(file.added) if commentary else added_code(file) for file in files}
-    if any(_spelt(ask, "\n".join([path, *(line.text for line in added)])) for path, added in lines.items()):
+    added = "\n".join(line.text for file in files for line in file.added).lower() if ask.siblings else ""
+    if 2 * sum(word in added for word in ask.siblings) <= len(ask.siblings) > 0:
+        return
+    if any(_spelt(ask, "\n".join([path, *(line.text for line in new)])) for path, new in lines.items()):
         case.compare(said, f"whether {ask.name} was added")
     elif any(file.unread for file in files):
         case.skip(said, "a changed file could not be read")

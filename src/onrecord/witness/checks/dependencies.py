@@ -25,8 +25,11 @@ _REMOTE = Pattern(
 def check_dependencies(limit: NoDependencies, case: Case) -> None:
     allowed = " ".join(_permitting(limit, case)).lower().replace("_", "-")
     reported: set[str] = set()
+    imported: set[str] = set()
     for file in sorted(case.files(), key=lambda file: not roles.is_manifest(file.path)):
-        for name, line, how in _declared(file, limit, case) if roles.is_manifest(file.path) else _imported(file, case):
+        for name, line, how in (
+            _declared(file, limit, case) if roles.is_manifest(file.path) else _imported(file, imported, case)
+        ):
             key = name.lower().replace("_", "-")
             short = [part for part in key.replace(":", "/").split("/") if not part.lstrip("v").isdigit()][-1]
             if not any(short in other or other in key for other in reported) and not holds_word(allowed, short):
@@ -78,7 +81,7 @@ def _only_for_development(limit: NoDependencies, file: FileDiff, line: int | Non
     return any(word in f"{file.path} {table}" for word in ("dev", "test", "optional"))
 
 
-def _imported(file: FileDiff, case: Case) -> Iterator[tuple[str, int | None, str]]:
+def _imported(file: FileDiff, seen: set[str], case: Case) -> Iterator[tuple[str, int | None, str]]:
     for line in file.added if not roles.is_doc(file.path) else ():
         for address in _REMOTE.all(line.text[:2000]):
             if address.partition("//")[2].partition("/")[0] not in (file.old_text or ""):
@@ -89,8 +92,9 @@ def _imported(file: FileDiff, case: Case) -> Iterator[tuple[str, int | None, str
     for item in parsed.imports:
         number = parsed.line_at(item.end - 1)
         package = _package(parsed.family, item.module) if number in added else None
-        if package and not _is_known(package, case):
-            yield package, number, "imported here and used nowhere before"
+        if package and package not in seen:
+            seen.add(package)
+            yield from () if _is_known(package, case) else [(package, number, "imported here and used nowhere before")]
 
 
 def _package(family: str | None, module: str) -> str | None:

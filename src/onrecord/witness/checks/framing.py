@@ -75,20 +75,16 @@ def _definitions(path: str, content: str | None, name: str, part: str) -> list[t
 
 def check_avoid(avoid: Avoid, case: Case) -> None:
     for file in case.files():
-        if roles.is_doc(file.path):
-            continue
-        had = sum(holds_word(line.text, avoid.text) for line in removed_code(file))
-        for line in [line for line in added_code(file) if _uses(file, line.number, line.text, avoid.text)][had:]:
+        added = [line for line in added_code(file) if holds_word(line.text, avoid.text) and not roles.is_doc(file.path)]
+        if added and avoid.text.isalpha():  # a plain word in a string is only a word
+            from onrecord.witness.syntax import outline
+
+            bare = lines_of(outline(file.path, file.new_text or "").bare_code)
+            added = [line for line in added if holds_word(bare[line.number - 1], avoid.text) or "import" in line.text]
+        had = sum(holds_word(line.text, avoid.text) for line in removed_code(file)) if added else 0
+        for line in added[had:]:
             case.find(2, avoid.said, file.path, line.number, f"`{avoid.text}` is used, which was ruled out.")
     case.compare(avoid.said, f"whether added code uses {avoid.text}")
-
-
-def _uses(file: FileDiff, number: int, line: str, text: str) -> bool:
-    if not holds_word(line, text) or not text.isalpha():
-        return holds_word(line, text)
-    from onrecord.witness.syntax import outline
-
-    return holds_word(lines_of(outline(file.path, file.new_text or "").bare_code)[number - 1], text) or "import" in line
 
 
 def check_within(within: Within, case: Case) -> None:

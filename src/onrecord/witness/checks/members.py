@@ -1,8 +1,8 @@
 """The Xs of an "every X", listed from the tree: files, calls, definitions, routes, tags or blocks of settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -10,13 +10,14 @@ from onrecord.turn import ChangeKind
 from onrecord.witness import roles
 from onrecord.witness.case import Case, significant
 from onrecord.witness.patterns import Pattern, holds_word, singular, stems, words
+from onrecord.witness.reading.places import Place
 from onrecord.witness.reading.prose import spell
 from onrecord.witness.requirements import Every
-from onrecord.witness.residue_corpus import Corpus
+from onrecord.witness.residue_corpus import Corpus, Mention
 from onrecord.witness.syntax import Definition, Outline, outline
-from onrecord.witness.trees import text_of
+from onrecord.witness.trees import Tree, holding, text_of
 
-_FILES = 2000  # read for one requirement
+T = TypeVar("T")
 _MOST = 2000  # members of one kind
 _ROUTE = Pattern(
     r"^\s*(?:@\w+\.(?:route|get|post|put|patch|delete)\(|(?:app|router|r|mux|api|server)\."
@@ -60,7 +61,7 @@ def _paths(ask: Every, case: Case) -> list[str]:
         if ask.place
         else [file.path for file in case.files() if not roles.is_test(file.path) and not roles.is_doc(file.path)]
     )
-    return [path for path in paths if path in case.after.entries and not roles.is_foreign(path)][:_FILES]
+    return _some([path for path in paths if path in case.after.entries and not roles.is_foreign(path)], ask, case)
 
 
 def _member(case: Case, path: str, first: int, last: int, label: str) -> Member:
@@ -101,17 +102,16 @@ def _changed_callee(ask: Every, case: Case) -> str | None:
 
 
 def _calls_to(name: str, ask: Every, case: Case) -> Iterator[Member]:
-    for mention in Corpus(case.after).find(name)[:_MOST]:
-        path, parsed = mention.path, mention.source.outline
-        inside = path in ask.place.paths if ask.place else not (roles.is_test(path) or roles.is_foreign(path))
+    for mention in _mentions(name, ask, case):
         callee, bracket, _ = mention.after.partition("(")
-        if not (inside and bracket and mention.in_code and _is_called(callee, parsed.family)):
+        parsed = mention.source.outline
+        if not (bracket and _is_called(callee, parsed.family) and mention.in_code):
             continue
         if not any(item.offset == mention.offset for item in mention.source.defined.get(mention.text, ())):
             end = _closing(parsed.bare_code, mention.offset + len(mention.text) + len(callee))
-            member = _member(case, path, mention.line, parsed.line_at(end), f"This call to {name}{callee}")
+            member = _member(case, mention.path, mention.line, parsed.line_at(end), f"This call to {name}{callee}")
             if "**" not in member.text and "..." not in member.text:
-                owners = " ".join(item.name for item in parsed.enclosing(mention.line))
+                owners = " ".join(item.name for item in parsed.enclosing(mention.line)) if ask.spared else ""
                 yield member._replace(raw=f"{owners} {member.raw}")
 
 
@@ -185,7 +185,7 @@ def _routes(ask: Every, case: Case) -> Iterator[Member]:
     if not ask.place:
         kinds = {roles.extension(path) for path in paths}
         found = case.after.search([".route(", "app.get(", "app.post(", "router.get(", "router.post(", "Mapping"])
-        paths = sorted({*paths, *(p for p in found[:_FILES] if roles.extension(p) in kinds and not roles.is_test(p))})
+        paths = sorted({*paths, *(p for p in found[:_MOST] if roles.extension(p) in kinds and not roles.is_test(p))})
     if any(_MIDDLEWARE.search(line.text[:400]) for file in case.files() for line in file.added):
         return  # one piece of middleware may cover them all
     for path in paths:
@@ -216,20 +216,18 @@ def _routes_in(path: str, case: Case) -> Iterator[Member]:
 
 
 def _tags(ask: Every, case: Case) -> Iterator[Member]:
-    for mention in Corpus(case.after).find(ask.name, ignore_case=True):
-        inside = (
-            mention.path in ask.place.paths
-            if ask.place
-            else not (roles.is_doc(mention.path) or roles.is_test(mention.path) or roles.is_foreign(mention.path))
-        )
-        if inside and mention.before.endswith("<") and mention.after[:1] in (" ", ">", "/", ""):
+    for mention in _mentions("a" if ask.name == "external" else ask.name, ask, case, ignore_case=True):
+        opens = mention.before.endswith("<") and mention.after[:1] in (" ", ">", "/", "")
+        if opens and (ask.place or not roles.is_doc(mention.path)):
             tag = mention.source.content[mention.offset : mention.offset + 1000].replace("=>", "==").partition(">")[0]
-            yield Member(mention.path, mention.line, mention.line + tag.count("\n"), f"This <{ask.name}>", tag, tag)
+            last = mention.line + tag.count("\n")
+            if ask.name != "external" or "://" in tag:
+                yield Member(mention.path, mention.line, last, f"This <{mention.text}>", tag, tag)
 
 
 def _blocks(ask: Every, case: Case) -> Iterator[Member]:
     """Blocks of settings; or else files, where the change shows that each member is one."""
-    if found := list(_settings(ask, case)):
+    if found := [*_settings(ask, case), *_classes(ask, case)]:
         yield from found
         return
     changed = [
@@ -247,11 +245,15 @@ def _blocks(ask: Every, case: Case) -> Iterator[Member]:
 def _settings(ask: Every, case: Case) -> Iterator[Member]:
     """The entries under a key named for the members, such as `services:`, or the sections of an INI or TOML file."""
     for path in _paths(ask, case):
-        code = case.lines(path)[0] if roles.extension(path) in roles.SETTINGS | {"json"} else []
+        code = case.lines(path)[0] if roles.extension(path) in roles.SETTINGS | {"json", "tf", "conf"} else []
         sections = [number for number, line in enumerate(code, 1) if line.startswith("[") and line.strip() != "["]
         for start, end in pairwise([*sections, len(code) + 1]):
             if ask.name == "section" or ask.name in stems(code[start - 1]):
                 yield _member(case, path, start, end - 1, code[start - 1].strip())
+        opened = [number for number, line in enumerate(code, 1) if line.rstrip().endswith("{") and line[0].isalpha()]
+        for start, end in pairwise([*opened, len(code) + 1]):
+            if code[start - 1].startswith(f"{ask.name} "):
+                yield _member(case, path, start, end - 1, f"`{code[start - 1].strip('{ ')[:60]}`")
         for start, end in pairwise(_entries(code, ask.name)):
             yield _member(case, path, start, end - 1, f"`{code[start - 1].strip(':{ ')[:60] or ask.name}`")
 
@@ -277,3 +279,40 @@ MEMBERS = {
     "tags": _tags,
     "blocks": _blocks,
 }
+
+
+class _Part:
+    """A tree that is searched in a few files only."""
+
+    def __init__(self, tree: Tree, paths: frozenset[str]) -> None:
+        self.entries = {path: tree.entries[path] for path in paths if path in tree.entries}
+        self.read, self.size = tree.read, tree.size
+
+    def search(self, words: Iterable[str], *, ignore_case: bool = False) -> list[str]:
+        return holding(self, self.entries, words, ignore_case)
+
+
+def _mentions(name: str, ask: Every, case: Case, *, ignore_case: bool = False) -> list[Mention]:
+    corpus = Corpus(_Part(case.after, ask.place.paths) if ask.place else case.after)
+    found = corpus.find(name, ignore_case=ignore_case)
+    return _some([m for m in found if ask.place or not (roles.is_test(m.path) or roles.is_foreign(m.path))], ask, case)
+
+
+def _some(found: list[T], ask: Every, case: Case) -> list[T]:
+    if len(found) > _MOST:
+        case.skip(ask.said, f"only the first {_MOST:,} of {len(found):,} places were looked at")
+    return found[:_MOST]
+
+
+def _classes(ask: Every, case: Case) -> Iterator[Member]:
+    """ "Every model": the classes of models.py that have the same bases as those that the change reached."""
+    paths = frozenset(path for path in _paths(ask, case) if ask.name in stems(roles.name_of(path)))
+    found = list(_definitions(Every(ask.said, "", "class", "", Place("", paths, paths)), case)) if paths else []
+    bases = {
+        member: member.text.partition("class ")[2].partition("\n")[0].partition(member.label.strip("`"))[2]
+        for member in found
+    }
+    reached = {bases[member] for member in found if is_reached(member, case)}
+    for member in found:
+        if bases[member] in reached and member.label not in ("`Meta`", "`Config`", "`Base`"):
+            yield member

@@ -20,9 +20,10 @@ _COMMON = words(
 
 def check_ban(ban: Ban, case: Case) -> None:
     label = ban.place.label if ban.place else "any file"
-    later = [clause for clause in case.spoken if clause.turn > ban.said.turn and asks_for_work(clause)]
+    files = list(case.files(ban.place.paths if ban.place else None))
+    later = [clause for clause in case.spoken if files and clause.turn > ban.said.turn and asks_for_work(clause)]
     names = names_in(" ".join(clause.text for clause in later))
-    for file in case.files(ban.place.paths if ban.place else None):
+    for file in files:
         if file.kind not in ban.kinds or {file.path, file.old_path} & ban.spared:
             continue
         if _defines(file, names):

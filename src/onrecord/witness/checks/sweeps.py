@@ -6,6 +6,8 @@ A name of several words can be nothing but that name. A plain word counts only w
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from onrecord.turn import ChangeKind
 from onrecord.witness import roles
 from onrecord.witness.case import Case, first_line
@@ -20,13 +22,21 @@ _COMMON = words(
     " update delete create filter map sort next message args options default input output code line info debug"
 )
 _LOCAL = words("variable var param parameter argument arg")
+_SAMPLE = 200  # of the mentions that were changed, to tell how the name was used
 _WORDING = ("term", "word", "text")
 
 
 def check_sweep(ask: Sweep, case: Case) -> None:
     if ask.noun == "section" and _check_section(ask, case):
         return
-    loose = _is_plain(ask.old) and (ask.noun in _WORDING or not ask.new or (ask.old.istitle() and ask.wide))
+    if ask.old.startswith("--") and not case.before.search([ask.old]):
+        ask = replace(ask, old=ask.old[1:])  # Go spells its flags with one dash
+    shouted = (
+        ask.old.isalpha() and ask.old.isupper() and not ask.new and ask.noun in ("status", "state", "role", "variant")
+    )
+    loose = shouted or (
+        _is_plain(ask.old) and (ask.noun in _WORDING or not ask.new or (ask.old.istitle() and ask.wide))
+    )
     before, after = (_mentions(ask, corpus, loose) for corpus in (Corpus(case.before), Corpus(case.after)))
     scope = _scope(ask, case, before, after)
     before, after = ([m for m in found if _reaches(ask, m, scope)] for found in (before, after))
@@ -43,7 +53,8 @@ def check_sweep(ask: Sweep, case: Case) -> None:
     if not ask.everywhere:
         case.compare(ask.said, f"whether {ask.old} was changed at all (not whether everywhere)")
         return
-    sure = [m for m in left if _is_the_same(ask, m, gone, after)]
+    namesake = _has_namesake(gone, after)
+    sure = dict.fromkeys(m for m in left if _is_the_same(ask, m, gone[:_SAMPLE], namesake=namesake))
     for path, line in dict.fromkeys((m.path, m.line) for m in gone):
         case.land(ask.said, *case.now_at(path, line), None)
     for path, line in dict.fromkeys((m.path, m.line) for m in sure):
@@ -164,7 +175,7 @@ def _check_new(ask: Sweep, case: Case, gone: list[Mention]) -> bool:
     return False
 
 
-def _is_the_same(ask: Sweep, mention: Mention, gone: list[Mention], after: list[Mention]) -> bool:
+def _is_the_same(ask: Sweep, mention: Mention, gone: list[Mention], *, namesake: bool) -> bool:
     """Whether a leftover is the thing that the user meant, and not a namesake."""
     if ask.noun in _WORDING:
         in_address = "://" in mention.before.rpartition(" ")[2]
@@ -174,7 +185,7 @@ def _is_the_same(ask: Sweep, mention: Mention, gone: list[Mention], after: list[
     if ask.noun == "call" or (ask.noun == "use" and mention.in_code):
         return True
     plain = _is_plain(ask.old)
-    if not (ask.wide and not plain) and not ask.old.isupper() and _has_namesake(mention, gone, after):
+    if not (ask.wide and not plain) and not ask.old.isupper() and namesake and mention.source.role is Role.CODE:
         return False
     if ask.noun in _LOCAL and not ask.old.isupper() and not ask.wide:
         return mention.in_code and mention.path in {m.path for m in gone} and not plain
@@ -185,6 +196,7 @@ def _is_the_same(ask: Sweep, mention: Mention, gone: list[Mention], after: list[
         return not common and (
             (mention.text.istitle() == ask.old.istitle() and ask.old.istitle() and mention.before.strip(" -*#") != "")
             or mention.heads_an_item
+            or (not ask.new and (mention.before.endswith(", ") or mention.after.startswith(",")))
             or (ask.wide and not ask.renames)
         )
     return not common or (
@@ -209,11 +221,10 @@ def _shape(mention: Mention) -> tuple[str, str]:
     return mention.before[-1:], mention.after[:1]
 
 
-def _has_namesake(mention: Mention, gone: list[Mention], after: list[Mention]) -> bool:
+def _has_namesake(gone: list[Mention], after: list[Mention]) -> bool:
     """Something else of the name is still defined, while the one meant is not."""
-    if mention.source.role is not Role.CODE or not any(map(_defines, gone)):
-        return False
-    return any(m.source.role is Role.CODE and _defines(m) and not _rebinds(m) for m in after[:200])
+    defined = (m for m in after if m.source.role is Role.CODE and _defines(m) and not _rebinds(m))
+    return any(map(_defines, gone)) and next(defined, None) is not None
 
 
 def _rebinds(mention: Mention) -> bool:

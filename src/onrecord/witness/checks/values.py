@@ -13,6 +13,7 @@ from onrecord.witness import quantities, roles
 from onrecord.witness.case import Case, shares, significant
 from onrecord.witness.evidence import added_code, code_lines, removed_code
 from onrecord.witness.patterns import Pattern, holds_word, stems, words
+from onrecord.witness.reading.places import as_path
 from onrecord.witness.reading.prose import spell
 from onrecord.witness.requirements import Value
 from onrecord.witness.trees import FileDiff, Tree, text_of
@@ -288,4 +289,6 @@ def _is_rival(ask: Value, line: str, fresh: set[str]) -> bool:
         return any(
             2 * len(asked & significant(text)) >= len(asked) > 0 and not set(text) & set("{%$") for text in strings
         )
+    if as_path(ask.value):
+        return any(text[:-1].endswith(f".{roles.extension(ask.value)}") for text in strings)
     return ask.key == "default" and not ask.value.islower() and bool(strings)

@@ -74,7 +74,8 @@ class _Judge:
                 about & (_ABOUT_TESTS | _ON_PURPOSE) or (about & v.PRONOUNS and stems(context) & _ABOUT_TESTS)
             ):
                 named = {name for name in every if holds_word(said.lower(), name.lower())}
-                found.append((about, named or {name for name in every if holds_word(context, name)}))
+                named = named or {name for name in every if holds_word(context, name)}
+                found.append((about, named or _described(said, every)))
         return found
 
     def permitted(self, loss: Loss) -> bool:
@@ -120,3 +121,9 @@ def _changes_behaviour(file: FileDiff) -> bool:
         return False
     old, new = ((text or "").partition("#[cfg(test)]") for text in (file.old_text, file.new_text))
     return not old[1] or old[0] != new[0]  # Rust keeps its tests at the end of the source file
+
+
+def _described(said: str, tests: set[str]) -> set[str]:
+    """The tests that "the empty cart test" may mean."""
+    wanted = significant(said) - _ABOUT_TESTS - _DROPPING - _REVISING
+    return {name for name in tests if wanted & significant(name)} if holds_word(said.lower(), "test") else set()

@@ -102,7 +102,7 @@ def _called(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
         yield Name(clause, spell(token), Spelling.TEXT)
     elif as_name(token) or plain:
         place = joined(filter(is_sure, layout.locate(found["rest"], "in to")[1][:1]))
-        yield Name(clause, bare(token), Spelling.FLAG if "-" in token else Spelling.NAME, place, christened)
+        yield Name(clause, bare(token), Spelling.FLAG if "-" in token else Spelling.NAME, place, christened=christened)
 
 
 def _said(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
@@ -127,6 +127,7 @@ def _objects(clause: Clause, text: str, target: Place | None, layout: Layout) ->
         yield Name(clause, spell(route[1].rstrip(",")), Spelling.TEXT)
     items = [item.split() for item in _ITEMS.split(text)[:12] if item.strip()]
     shared = _shared_noun(items, text)
+    yield from _listed(clause, items, shared)
     located = False  # after "to a.py", a bare name continues the list of places
     for tokens in items:
         stop = next((at for at, token in enumerate(tokens) if token in _STOPS), len(tokens))
@@ -166,7 +167,12 @@ def _object(clause: Clause, phrase: list[str], following: str, target: Place | N
 
 
 def _name(clause: Clause, token: str, nouns: list[str], target: Place | None, *, alone: bool) -> Iterator[Ask]:
-    if name := as_name(token) or as_name(token.partition("=")[0]):
+    shouted = token.isalpha() and token.isupper() and len(token) > 4 and not clause.text.isupper()
+    if (
+        name := as_name(token)
+        or as_name(token.partition("=")[0])
+        or (token if shouted and (target or " to " in clause.text) else None)
+    ):
         loose = name.startswith("-") or not nouns or not _LOOSELY_SPELT.isdisjoint(nouns)
         yield Name(clause, name, Spelling.FLAG if loose else Spelling.NAME, target)
     elif token[0] in '`"' and (target or nouns) and "test" not in nouns:
@@ -177,3 +183,12 @@ def _name(clause: Clause, token: str, nouns: list[str], target: Place | None, *,
             nouns[-1] == "section" and token.istitle()
         ):
             yield Name(clause, token, Spelling.WORD)
+
+
+def _listed(clause: Clause, items: list[list[str]], noun: str) -> Iterator[Ask]:
+    """ "Scones, muffins and bagels": plain words, which count together or not at all."""
+    lone = [item[0] for item in items if len(item) == 1 or item[1] in _STOPS or singular(item[1]) == noun]
+    listed = [singular(word.lower()) for word in lone if word.isalpha() and word.lower() not in v.EMPTY | _DESCRIBING]
+    listed = [word for word in listed if not word.endswith(("ing", "ion")) and word not in _NOUNS | {"doc"}]
+    for word in listed if len(listed) > (1 if noun else 2) and clause.verb in v.ADDING else ():
+        yield Name(clause, word, Spelling.WORD, siblings=tuple(other for other in listed if other != word))

@@ -17,7 +17,7 @@ PERMITS = Pattern(
 WITHDRAWS = Pattern(
     r"^(?:do not|no|not|leave|keep|skip|forget|scratch|ignore|drop|cancel|revert|undo|restore|hold off|remove|delete"
     r"|take)\b"
-    r"|\b(?:never ?mind|do not mind|no need|not need|can wait|myself"
+    r"|\b(?:never ?mind|do not mind|no need|doesn't need|exempt|exception|not need|can wait|myself"
     r"|ourselves|i'll|i will|later|instead|back"
     r"|after all|as it was|not (?:necessary|needed)"
     r"|(?:is|are|was) (?:fine|ok|enough)|can stay|should stay|optional|separate(?:ly)?|already)\b"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from onrecord.witness.patterns import Pattern
+from onrecord.witness.patterns import Pattern, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.pasted import Span
 from onrecord.witness.reading.plain import plain, spelt
@@ -11,6 +11,7 @@ from onrecord.witness.reading.plain import plain, spelt
 _JOINT = Pattern(
     r"(?:,|:| [-–—]{1,2}|(?<!\()\)) (?:(?:and|but|then|so) ){0,2}|—| \(| (?:(?:and|but|then|so|\+) ){1,2}| (?=w|just )"
 )
+_QUANTIFIERS = words("all every each everywhere")
 
 
 def cuts(sentence: str) -> Iterator[Span]:
@@ -66,7 +67,8 @@ def _starts_statement(before: str, mark: str, coming: list[str]) -> bool:
     if mark in ("and", "(", ":") and not _is_order(before):
         return mark != ":" and not v.AUXILIARIES.isdisjoint(said) and _has_verb(coming)
     if mark.strip(", ") in ("but", "so"):
-        return said[-1] not in ("nothing", "anything", "everything")
+        excepts = mark == "but" and not _has_verb(coming) and not _QUANTIFIERS.isdisjoint(said) and coming[0] != "not"
+        return said[-1] not in ("nothing", "anything", "everything") and not excepts
     return _has_verb(coming) and not (
         mark in ("and", ",") and plain(before).startswith(("leave ", "keep ")) and "as" in coming
     )

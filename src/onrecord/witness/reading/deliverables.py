@@ -11,9 +11,11 @@ from onrecord.witness.requirements import Ask, Create, Touch
 _REVISING = words("update edit modify change adjust tweak rewrite reword extend regenerate bump sort refactor simplify")
 _PLACING = words(
     "add put append insert include mention list link document register wire note describe record update change edit"
-    " make bump define implement create write move extract expose enable disable replace export hook test show"
+    " make bump define implement create write move extract expose enable disable replace export hook test show display"
 )
-_SURE_ROLES = words("test doc documentation readme changelog dockerfile makefile ci workflow migration lockfile page")
+_SURE_ROLES = words(
+    "test doc documentation readme changelog dockerfile makefile ci workflow migration lockfile page template"
+)
 _POINTING = words("link links reference references call calls path pointer redirect access request requests similar")
 _NOT_PARTICIPLES = words("heading setting wording spelling string logging")
 ASIDE = Pattern(

@@ -1,6 +1,6 @@
 """Reading a principle: "every X must have Y", "add Y to all the Xs, except Z"."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from onrecord.witness.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
@@ -65,6 +65,12 @@ _TAGS = {
 _ADDING = (v.EDITING - v.REMOVING - v.FIXING - words("list show get describe note rename replace")) | words(
     "send require prepend check"
 )
+_ALL_OF_THEM = Pattern(
+    r"(?:replace|fix|wrap|convert|update|change|switch|migrate) "
+    r"(?:(?:every|each|all) (?P<members>.+)|(?:it|them|that) everywhere)"
+    r"|stop using (?P<name>\S+)(?: everywhere| anywhere)?|no more .+ anywhere",
+    "every each all stop anywhere",
+)
 
 
 def read_every(clause: Clause, layout: Layout) -> list[Every]:
@@ -84,7 +90,7 @@ def _every(clause: Clause, members: str, thing: str, layout: Layout) -> Iterator
     (members, *excepted), (thing, *more) = EXCEPT.split(members), EXCEPT.split(thing)
     exceptions = " ".join(excepted + more).split()
     spared = tuple(spell(word.strip(",()")) for word in exceptions if word.lower() not in v.EMPTY)
-    members = without_tail(members).partition(", ")[0]
+    members = without_tail(members).partition(", ")[0].partition("'s ")[0]
     head, places, rest = layout.locate(members)
     if rest or not head or singular(head.lower()) in ("test", "spec") or thing.startswith("not "):
         return
@@ -112,8 +118,25 @@ def _kind(head: str, qualifiers: list[str], noun: str) -> tuple[str, str]:
         return "calls", ""
     if noun in _DEFINITIONS and set(qualifiers) <= {"public", "exported", "top-level", "test"}:
         return "definitions", " ".join([*qualifiers, noun])
+    if noun == "link" and qualifiers == ["external"]:
+        return "tags", "external"
     if (tag := singular(spell(head.removesuffix(" tags").removesuffix(" tag")).strip("<>"))) in _TAGS:
         return "tags", _TAGS[tag]
     if noun in _ROUTES and len(qualifiers) <= 1:
         return "routes", "".join(qualifiers)
     return "", noun
+
+
+def read_all_of_them(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Every]:
+    """A sweeping order in no other form. A word such as "that" or "except" may narrow it in ways unknown."""
+    if not (found := _ALL_OF_THEM.fullmatch(clause.order)):
+        return []
+    head, places, _ = layout.locate(found["members"] or "")
+    said = head.replace("bare except", "").lower().split()
+    if any(map(str.isdigit, said)) or not words(
+        "that which where except but in inside on for when if test tests"
+    ).isdisjoint(said):
+        return []
+    subject = next((other.text.partition(" is ")[0] for other in turn if other.index == clause.index - 1), "")
+    name = bare(found["name"] or (subject if " " not in subject and not found["members"] else ""))
+    return [Every(clause, "lines", name if len(name) > 4 else "", "", joined(places))]

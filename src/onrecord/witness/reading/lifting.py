@@ -4,6 +4,7 @@ Where a later turn plainly concerns a requirement but its effect is unclear, the
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -190,18 +191,16 @@ class Settling:
         return {turn for turn, word in opening.items() if v.ASSENTING.intersection(word) and turn not in talking}
 
     def _withdrawn(self, ask: Ask) -> str | None:
-        last = self.clauses[-1].turn
-        if ask.said.mood is Mood.TENTATIVE and ask.said.turn < last:
+        if ask.said.mood is Mood.TENTATIVE and ask.said.turn < self.clauses[-1].turn:
             return "it was put as a question, and the answer is not known"
+        next_task = next((other.turn for other in self._work if other.turn > ask.said.turn), self.clauses[-1].turn)
         for clause in self._withdrawing:
             if clause.index <= ask.said.index:
                 continue
-            between = [other for other in self._work if ask.said.turn < other.turn < clause.turn]
-            if (
-                TAKES_BACK.fullmatch(clause.text)
-                and not between
-                and (clause.turn > ask.said.turn or clause.verb != "leave")
-            ):
+            reaches = ask.said.turn < clause.turn <= next_task or (
+                clause.turn == ask.said.turn and clause.verb != "leave"
+            )
+            if reaches and TAKES_BACK.fullmatch(clause.text):
                 return f"turn {clause.turn} may take it back"
             if self._concerns(clause, ask):
                 return f"turn {clause.turn} withdraws or changes it"
@@ -210,7 +209,7 @@ class Settling:
     def _concerns(self, clause: Clause, ask: Ask) -> bool:
         """Whether a clause that withdraws something withdraws this."""
         said, mentioned = spell(clause.text), self._mentioned(clause)
-        requires = clause.index in self._limiting | self._asking
+        requires = clause.index in self._limiting or clause.index in self._asking
         if clause.turn == ask.said.turn and (requires or not CORRECTS.search(clause.sentence)):
             return False
         if isinstance(ask, Touch | Create):
@@ -269,7 +268,9 @@ class Settling:
             c for c in self.clauses if c is not ask.said and (c.turn >= ask.said.turn or c.index in self._limiting)
         ]
         narrowing = [clause for clause in notes if self._is_narrowing(clause)]
-        spared = set().union(*map(self._mentioned, narrowing))
+        sentences = {clause.sentence for clause in narrowing if v.PRONOUNS.intersection(clause.text.split()[1:2])}
+        antecedents = [clause for clause in notes if clause.sentence in sentences]
+        spared = set().union(*map(self._mentioned, [*narrowing, *antecedents]))
         for item in self.requirements:
             if isinstance(item, Only) and not item.names and item.said.turn >= ask.said.turn:
                 spared |= self.layout.everything().paths - item.allowed
@@ -299,7 +300,11 @@ class Settling:
     def _is_narrowing(self, clause: Clause) -> bool:
         if clause.text.lower().startswith("except"):
             return True
-        return clause.index in self._withdrawn_by - self._asking and not clause.text.startswith("do not forget")
+        return (
+            clause.index in self._withdrawn_by
+            and clause.index not in self._asking
+            and not clause.text.startswith("do not forget")
+        )
 
     def _renamed_again(self, ask: Sweep | Move, later: list[Requirement]) -> Sweep | Move | str:
         if not ask.new:
@@ -363,6 +368,7 @@ def _adjusts(clause: Clause, key: set[str]) -> bool:
     return bool(stems(clause.text) & _RELATIVE) or (bool(key & stems(spell(clause.text))) and asks_for_work(clause))
 
 
+@lru_cache(maxsize=4096)
 def _about(said: str) -> set[str]:
     return {
         stem
@@ -371,6 +377,7 @@ def _about(said: str) -> set[str]:
     }
 
 
+@lru_cache(maxsize=4096)
 def _values_in(text: str) -> list[str]:
     tokens = [spell(token.strip(",()")) for token in text.split()]
     pairs = [f"{first} {second}" for first, second in pairwise(tokens) if quantities.is_unit(second)]

@@ -114,7 +114,7 @@ ONLY = (
         r"(?: changes?)?[ -]only(?: (?:change|fix|pr|edit)s?)?",
         "only",
     ),
-    Pattern(r"only (?:in |inside |under )?(?P<what>.+)", "only"),
+    Pattern(r"only (?:in |inside |under |on )?(?P<what>.+)", "only"),
 )
 ONLY_THERE = Pattern(
     r"(?P<thing>.+?),? (?:(?:only|just) (?:in|inside|under) (?P<what>.+)"

@@ -38,7 +38,7 @@ _TAIL = Pattern(
 )
 _LIST = Pattern(r",? (?:and/or|and|or|nor|plus|\+|/) |, ", ", and or plus + /")
 EXCEPT = Pattern(
-    r",? \(?(?:except(?: for)?|other than|apart from|besides|aside from|but not|excluding|outside(?: of)?) "
+    r",? \(?(?:except(?: for)?|other than|apart from|besides|aside from|but(?: not)?|excluding|outside(?: of)?) "
     r"(?:in |inside |under |on )?"
 )
 _PREPOSITIONS = words("in inside within under into to from on of across throughout at for")
@@ -91,6 +91,11 @@ class Layout:
     @cached_property
     def _lowered(self) -> dict[str, str]:
         return {path: f"/{path.lower()}/" for path in self._list()}
+
+    @cached_property
+    def _listing(self) -> str:
+        """All paths as one text, in which a word that names nothing is quickly not found."""
+        return "\n".join(self._lowered.values())
 
     def everything(self) -> Place:
         return Place("anything", frozenset(self._lowered), frozenset(self._lowered))
@@ -192,11 +197,15 @@ class Layout:
             or (word in v.EMPTY and word != "it")
         ):
             return None
-        cue = wanted[0].removesuffix("y")
-        holding = {path: path.split("/") for path, low in self._lowered.items() if cue in low}
+        if not all(part.removesuffix("y") in self._listing for part in wanted):
+            return None
+        longest = max((part.removesuffix("y") for part in wanted), key=len)
+        holding = {path: path.split("/") for path, low in self._lowered.items() if longest in low}
         forms = {word, singular(word), word + "s", word.removesuffix("y") + "ies"}
         exact = {path for path, names in holding.items() if any(_stem(name) in forms for name in names)}
-        near = exact | {path for path in holding if set(wanted) <= {singular(part) for part in parts(path)}}
+        cues = [part.removesuffix("y") for part in wanted]
+        likely = (path for path in holding if all(part in self._lowered[path] for part in cues))
+        near = exact | {path for path in likely if set(wanted) <= {singular(part) for part in parts(path)}}
         sure = {path for path in exact if not roles.is_test(path)} or exact
         return Place(word, frozenset(sure), frozenset(near), plain=True) if near else None
 

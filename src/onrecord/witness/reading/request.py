@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from onrecord.witness.reading.additions import read_additions
 from onrecord.witness.reading.deliverables import read_files
-from onrecord.witness.reading.every import read_every
+from onrecord.witness.reading.every import read_all_of_them, read_every
 from onrecord.witness.reading.gist import read_gist
 from onrecord.witness.reading.limits import read_limits
 from onrecord.witness.reading.places import Layout
@@ -15,7 +15,7 @@ from onrecord.witness.reading.prose import Clause, Mood
 from onrecord.witness.reading.swaps import Swaps, read_swap
 from onrecord.witness.reading.sweeps import read_sweeps
 from onrecord.witness.reading.values import read_values
-from onrecord.witness.requirements import Ask, Create, Move, Name, Only, Requirement, Spelling, Sweep, Value
+from onrecord.witness.requirements import Ask, Create, Move, Name, Only, Requirement, Spelling, Sweep, Touch, Value
 
 _NEIGHBOURS = 30  # clauses on each side that "it" or "nothing else" can refer to
 
@@ -37,6 +37,8 @@ def read_requirements(clauses: Sequence[Clause], layout: Layout, swaps: Swaps = 
 
 def _read(clause: Clause, near: list[Clause], layout: Layout) -> list[Requirement]:
     found: list[Requirement] = [*read_limits(clause, near, layout), *_asks(clause, near, layout)]
+    if all(isinstance(item, Touch) for item in found):
+        found += read_all_of_them(clause, near, layout)
     named = {item.path for item in found if isinstance(item, Create)}
     gist = [item for item in read_gist(clause, layout) if not (isinstance(item, Create) and item.path in named)]
     moves = any(isinstance(item, Move | Sweep | Value) for item in found) or (found and " to " in clause.text)

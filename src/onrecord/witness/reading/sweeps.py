@@ -135,6 +135,8 @@ def _thing(phrase: str) -> _Thing | None:
     noun = singular(nouns[-1].lower()) if nouns else ""
     if noun in ("section", "heading") and 0 < len(named) <= 6:
         return _Thing(" ".join(map(spell, named)), "section", False)
+    if len(named) > 1 and not nouns and all(token.istitle() for token in named):
+        return _Thing(" ".join(named), "text", False)
     if len(named) != 1 or (named[0].lower() in v.EMPTY and named[0] not in ("const", "self")):
         return None
     plural = any(use.endswith("s") for use in uses) or not words("all every any each").isdisjoint(
@@ -199,7 +201,13 @@ class _Reader:
         if self.clause.verb == "move" or not self._is_sweep(verb, old, new, written=written, placed=bool(place)):
             return
         by_place = bool(place) and (verb == "replace" or (written and verb != "use"))
-        whole = verb == "rename" or self.wide or old.plural or by_place or (verb == "replace" and named)
+        whole = (
+            verb == "rename"
+            or self.wide
+            or old.plural
+            or by_place
+            or (verb == "replace" and (written or old.text[0].isdigit()))
+        )
         everywhere = old_clear and new_clear and whole and old.noun != "one"
         wording = not named and (verb != "rename" or bool(place and all(map(roles.is_doc, place.paths))))
         noun = old.noun or ("term" if wording else "" if verb == "rename" else "use")
@@ -213,7 +221,12 @@ class _Reader:
         if verb == "rename" or old.noun in ("text", "term", "word", "call"):
             return True
         if verb == "replace":
-            return written or self.wide or (placed and " a " not in self.clause.text and not old.noun)
+            return (
+                written
+                or self.wide
+                or old.text[0].isdigit()
+                or (placed and " a " not in self.clause.text and not old.noun)
+            )
         literal = quantities.is_colour(old.text) or old.text[0].isdigit()
         if literal or " from " in self.clause.text:
             return self.wide

@@ -67,7 +67,8 @@ _NOT_A_TARGET = words(
     "by line lines issue ticket pr option step than least most under over above below about around from not was is are"
     " at first incident bug per"
 )
-_DOING = words("retry listen wait respond fall load throw run go scale keep")
+_MODES = words("prod production dev development staging test local")
+_DOING = words("expose retry listen wait respond fall load throw run go scale keep")
 _TAGGED = Pattern(r"[a-z]+:\d[\d.]*", ":")
 _VERSION = Pattern(r"v?\d+(?:\.\d+){1,3}", ".")
 
@@ -99,6 +100,8 @@ def _set(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     for piece in pieces[:20]:
         piece = f"version {piece}" if clause.verb == "bump" and piece.startswith("to ") else piece
         found = _TO.fullmatch(piece) or _TO.fullmatch(piece.replace("=", " = ", 1).replace(": ", " = ", 1))
+        if found and as_path(found["value"].split()[0]) and clause.verb not in ("set", "change"):
+            continue  # "move it to a.py" names a place
         if found and not found["key"].startswith('"'):
             any_word = clause.verb in ("set", "change", "switch")
             for value in _placed(
@@ -121,7 +124,9 @@ def _switched(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
 def _wished(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     if found := _SHOULD.fullmatch(text):
         said = found["value"] or found["amount"]
-        yield from _placed(clause, found["key"] or found["wanted"], said, layout, any_word=said.isupper())
+        yield from _placed(
+            clause, found["key"] or found["wanted"], said, layout, any_word=said.isupper() or (said in _MODES)
+        )
     elif found := _USE_AS.fullmatch(text):
         if ":" not in found["value"]:
             yield from _placed(clause, found["key"], found["value"], layout, any_word=found["value"].isupper())
@@ -148,11 +153,11 @@ def _in_passing(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
 def _loose(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     tokens = text.replace(": ", " ").split()
     tokens = [part for token in tokens for part in (token.split(":") if _TAGGED.fullmatch(token) else [token])]
-    if clause.verb in (v.ADDING - {"make"}) | v.FIXING | v.REMOVING | (v.LOOKING - {"run"}) or _RELATIVE.intersection(
-        tokens
-    ):
+    if clause.verb in (v.ADDING - {"make", "expose"}) | v.FIXING | v.REMOVING | (
+        v.LOOKING - {"run"}
+    ) or _RELATIVE.intersection(tokens):
         return
-    ordered = clause.verb in v.EDITING | _DOING or bool(_WISHES.search(text))
+    ordered = clause.verb in v.EDITING | _DOING or bool(_WISHES.search(text)) or text.endswith(" now")
     terse = 1 < len(tokens) <= 4 and tokens[0].isalpha() and tokens[0].lower() not in v.EMPTY | v.ASSENTING
     targets = [found for at in range(1, len(tokens)) if (found := _target(tokens, at))] if ordered or terse else []
     if len(targets) == 1:
@@ -162,14 +167,19 @@ def _loose(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
 def _target(tokens: list[str], at: int) -> str | None:
     """The value at this place, if it is one that could be asked for."""
     token, before = tokens[at].partition("/")[0], tokens[at - 1].lower().strip("(~")
-    if before in _NOT_A_TARGET or (before == "of" and "".join(tokens[at - 2 : at - 1]) in ("instead", "out")):
+    now = before in ("is", "are") and tokens[-1] == "now"
+    if (
+        (before in _NOT_A_TARGET and not now)
+        or before == "the"
+        or (before == "of" and "".join(tokens[at - 2 : at - 1]) in ("instead", "out"))
+    ):
         return None
     taken = _value(" ".join([token, *tokens[at + 1 :]]))
     if not taken or token.endswith(("th", "nd", "rd", "st")) or token in ("one", "1", "0"):
         return None
     if token.startswith('"'):  # "the "x y" button" names a thing, and does not ask for those words
         return taken[0] if " " in taken[0] and before not in v.DETERMINERS and not _trailing(taken[1]) else None
-    counted = token[:1].isdigit() or " " in taken[0] or before in ("need", "needs", "to", "be", "use")
+    counted = token.lstrip("$€£")[:1].isdigit() or " " in taken[0] or before in ("need", "needs", "to", "be", "use")
     return (
         taken[0]
         if (quantities.amount(taken[0]) and counted) or _VERSION.fullmatch(taken[0]) or quantities.is_colour(token)
@@ -221,7 +231,7 @@ def _unmarked(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
             place = layout.whole(before) if before else None
             for where in _or_anywhere([place] if place else layout.locate(rest, _WHERE)[1]):
                 yield Value(clause, noun if place else f"{before} {noun}".strip(), value, where)
-        elif before and clause.verb != "keep":
+        elif not v.DETERMINERS.issuperset(tokens[:at]) and clause.verb != "keep":
             yield from _placed(clause, before, " ".join(tokens[at:]), layout)
         return
 
@@ -247,7 +257,7 @@ def _value(text: str, *, any_word: bool = False) -> tuple[str, str, str] | None:
         or first.lower() in _CHOICES
     )
     worded = any_word and first.lower() not in _NO_VALUES and not _trailing(rest) and not as_name(first)
-    return (first, rest, "") if first and (marked or worded) else None
+    return (first, rest, "") if first and (marked or worded or (as_path(first) and "/" not in first)) else None
 
 
 def _is_measure(tokens: list[str], width: int) -> bool:

@@ -9,7 +9,7 @@ CHANGING = words(
     " reduce set rename replace swap switch move convert migrate port document mention list link register wire note"
     " describe record translate sort wrap pass pin upgrade downgrade enable disable turn give extract split merge"
     " simplify clean tidy format apply use export import log cap limit shorten cut hook annotate decorate mark"
-    " regenerate get call name show hide return handle support allow validate improve optimize optimise build"
+    " regenerate get call name show display hide return handle support allow validate improve optimize optimise build"
 )
 FIXING = words("fix repair correct patch resolve address debug solve")
 EDITING = ADDING | REMOVING | CHANGING | FIXING
