@@ -34,10 +34,15 @@ def test_a_member_reaches_further_only_through_a_template(world, reach):
 
 @pytest.mark.parametrize(
     ("change", "named"),
-    [({"restrict": {}}, "no_password"), ({"budget": {"wall": "2h"}}, "wall"), ({"runner": "command"}, "runner")],
+    [
+        ({"restrict": {}}, "no_password"),
+        ({"budget": {"wall": "2h"}}, "wall"),
+        ({"runner": "command"}, "runner"),
+        ({"node": "n2"}, "node"),
+    ],
 )
 def test_a_template_is_a_ceiling(world, change, named):
-    defaults = {"runner": "claude", "restrict": HELD, "budget": {"wall": "1h"}}
+    defaults = {"runner": "claude", "node": "n1", "restrict": HELD, "budget": {"wall": "1h"}}
     world.send("owner", Template(name="fixer", defaults=defaults, users=("*",)))
     assert named in world.fault(world.record("member", template="fixer", **change))
     assert world.fault(world.record("member", template="fixer", budget={"wall": "5m"})) is None
@@ -87,7 +92,7 @@ def test_an_agent_cannot_create_runs_without_end(world):
     assert not any(faults[:-1]) and "already led to" in faults[-1]
 
 
-@pytest.mark.parametrize("name", ["member", "owner", "n1", "nobody", "agent-0123456789", "fixer"])
+@pytest.mark.parametrize("name", ["member", "owner", "n1", "nobody", "local", "agent-0123456789", "fixer"])
 def test_a_record_cannot_take_anothers_name(world, name):
     world.started(user="fixer")
     assert world.fault(world.record("member", user=name))

@@ -1,10 +1,12 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from onrecord import verdicts
 from onrecord.control import messages
-from onrecord.control.messages import NodeStatement, Notice, Order, Say, Speech, Stop, Template, TurnEnd
+from onrecord.control.messages import Decision, NodeStatement, Notice, Order, Say, Speech, Stop, Template, TurnEnd
 from onrecord.ledger.arrivals import Post, Tag, Tags, TicketChange
 from tests.control.world import World
 
@@ -198,8 +200,6 @@ KEYS = sorted(
     st.sampled_from(["owner", "member", "n1", "fixer"]),
 )
 def test_no_message_can_stop_the_fold(kind, fields, sender):
-    import json
-
     world = World()
     name = world.arrive(sender, Post(text="x\n" + json.dumps({"onrecord": 1, "type": kind, **fields})))
     assert world.state.event(name).sender == sender
@@ -221,3 +221,32 @@ def test_extreme_messages_leave_the_state_readable(world, body):
     name = world.arrive("owner", Post(text='x\n{"onrecord": 1, ' + body + "}"))
     assert world.state.event(name).kind in ("note", "record", "post", "ignored")
     assert len(world.state.notes("t")) <= 1
+
+
+def test_the_reason_for_ignoring_a_message_fits_in_its_answer(world):
+    fields = {"type": "response", "run": "a", "outcome": "x" * 3_000_000}
+    name = world.arrive("member", Post(text="x\n" + json.dumps({"onrecord": 1, **fields})))
+    assert "Invalid enum value" in messages.encode("Not acted on", Notice(about=name, reason=world.why_ignored(name)))
+
+
+def test_a_decision_takes_only_its_own_runs_check_in_off_the_queue(world):
+    mine, theirs = world.started("member"), world.started()
+    checkins = {run: world.check_in("n1") for run in (mine, theirs)}
+    for run, checkin in checkins.items():
+        world.send("n1", TurnEnd(run=run, claim="c1", details="d", checkin=checkin, commit="c"))
+    stray = world.send("member", Decision(run=mine, accepted=False, checkin=checkins[theirs]))
+    world.send("member", Decision(run=mine, accepted=False, checkin=checkins[mine]))
+    assert "not the work of" in world.why_ignored(stray)
+    assert [world.state.checkin(checkins[run]).waiting for run in (mine, theirs)] == [False, True]
+
+
+def test_only_a_nodes_own_verdict_records_are_waited_for(world):
+    run, checkin = world.started(), world.check_in("n1")
+    world.send("n1", TurnEnd(run=run, claim="c1", details="d", checkin=checkin))
+    ordered = [world.record(sender, runner="command", judges=checkin) for sender in ("n1", "member")]
+    assert [each.id for each in world.state.owed_verdicts(run)] == ordered[:1]
+
+
+def test_any_node_and_null_parts_mean_the_default(world):
+    record = world.state.run(world.record(node="Any", budget={"wall": None}, restrict={"own_thread": None})).record
+    assert (record.runner, record.node, record.budget.wall, record.restrict.names) == ("claude", None, "30m", ())

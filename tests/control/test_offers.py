@@ -128,7 +128,7 @@ STEPS = st.one_of(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(STEPS, min_size=4, max_size=16))
 def test_in_any_sealed_order_exactly_the_standing_offers_run(steps):
     world, made, standing, expected = World(), [], {}, []

@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from onrecord import text
 from onrecord.cli import summary
@@ -30,6 +31,8 @@ def interruption() -> Iterator[threading.Event]:
         event.set()
 
     before = [signal.signal(number, handle) for number in _ENDING_SIGNALS]
+    if before[-1] is signal.SIG_IGN:  # under nohup
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
     try:
         yield event
     finally:
@@ -46,11 +49,27 @@ def watching(*, quiet: bool = False) -> Iterator[Watcher]:
         yield warn if quiet else plainly
 
 
+@contextmanager
+def reader_may_leave() -> Iterator[None]:
+    """A closed pipe, as after `| head`, ends neither the run nor its exit status."""
+    try:
+        yield
+    except BrokenPipeError:
+        for stream in (sys.stdout, sys.stderr):
+            try:
+                stream.flush()
+            except BrokenPipeError:
+                with Path(os.devnull).open("wb") as nowhere:
+                    os.dup2(nowhere.fileno(), stream.fileno())
+
+
+@reader_may_leave()
 def warn(update: Update) -> None:
     for warning in update.warnings if isinstance(update, Created) else ():
         line(styled("Note:", "yellow"), warning, err=True)
 
 
+@reader_may_leave()
 def plainly(update: Update) -> None:
     warn(update)
     if isinstance(update, Created):

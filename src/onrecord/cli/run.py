@@ -9,7 +9,7 @@ import click
 from onrecord import limits, text
 from onrecord.cli import progress, summary
 from onrecord.cli.output import emit_json, json_option, line
-from onrecord.control.state import short
+from onrecord.control.state import TurnRow, short
 from onrecord.tools.caller import connect
 from onrecord.tools.show import RunView
 from onrecord.workflows import run as runs
@@ -18,7 +18,16 @@ strict_option = click.option("--strict", is_flag=True, help="Also fail on WARN a
 detach_option = click.option("--detach", is_flag=True, help="Print the run's id and return at once.")
 
 
-@click.command()
+class _Run(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            hint = "If it belongs to the request, put `--` before that: onrecord run --runner command -- ls -l"
+            raise click.UsageError(f"{error.format_message()} {hint}", ctx) from None
+
+
+@click.command(cls=_Run)
 @click.argument("request", nargs=-1, required=True)
 @click.option("--runner", metavar="claude|codex|openai|command", help="By default, the agent that is installed.")
 @click.option("--model", help="By default, the agent program's own choice.")
@@ -63,7 +72,7 @@ def run(
         network=allow,
         budget=budget,
         sign_in=sign_in or None,
-        **chosen,
+        **{name: value and text.well_formed(value) for name, value in chosen.items()},
     )
     if detach:
         progress.warn(created := runs.submit(caller, fields))
@@ -102,7 +111,7 @@ def stop(name: str | None, as_json: bool) -> None:
     caller = connect()
     runs.settle(caller)
     conversation = runs.stop(caller, name)
-    ended = runs.await_end(caller, conversation, seconds=10)
+    ended = runs.await_end(caller, conversation)
     if as_json:
         emit_json({"id": conversation, "outcome": ended})
     else:
@@ -118,7 +127,6 @@ def attach(name: str | None) -> None:
 
     The ledger gets a post that says who attached, when, and for how long.
     """
-    from onrecord.control.state import TurnRow
     from onrecord.workflows.attach import attach as attend
 
     def watch(update: runs.Update) -> None:
@@ -135,5 +143,6 @@ def _words(given: tuple[str, ...]) -> str:
 
 
 def _conclude(view: RunView, as_json: bool, strict: bool) -> NoReturn:
-    emit_json(view) if as_json else summary.print_run(view)
+    with progress.reader_may_leave():
+        emit_json(view) if as_json else summary.print_run(view)
     sys.exit(view.exit_status(strict=strict))

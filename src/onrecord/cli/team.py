@@ -24,6 +24,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
+@progress.reader_may_leave()
 def _log(words: str) -> None:
     line(text.one_line(words, 600))
 

@@ -59,5 +59,10 @@ TABLE = (
 )
 
 
+def facts_that(**holding: object) -> Fact:
+    """The named facts whose value is true."""
+    return Fact(sum(Fact[name].value for name, holds in holding.items() if holds))
+
+
 def action_for(facts: Fact) -> Action | None:
     return next((row.action for row in TABLE if row.facts in facts), None)

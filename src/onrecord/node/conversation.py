@@ -13,10 +13,12 @@ from onrecord.box import folders
 from onrecord.box.plan import HostRequest, Mount, Plan
 from onrecord.box.workspace import Result, Workspace
 from onrecord.control.messages import Outcome
-from onrecord.control.state import CheckInKind, short
+from onrecord.control.record import Record
+from onrecord.control.state import CheckInKind, Person, short
 from onrecord.errors import OnrecordError
 from onrecord.gate.result import GateVerdict, Judgement
-from onrecord.node import deliveries, enforcement
+from onrecord.ledger.arrivals import Role
+from onrecord.node import deliveries, enforcement, services
 from onrecord.node.deliveries import Prompt
 from onrecord.node.desk import Parcel
 from onrecord.node.job import Ending, Job
@@ -26,6 +28,7 @@ from onrecord.tools.details import Details
 from onrecord.turn import Change, Observed, Receipt, Turn
 from onrecord.witness.report import Words
 
+_CUT_SHORT = "[onrecord: the owner asked this earlier. That turn was cut short, and none of its changes were kept.]"
 _HOME_DAYS = 30  # after that, a follow-up gets a recap in place of the agent program's own memory
 
 
@@ -53,8 +56,7 @@ class Conversation:
         latest = next((row.end for row in reversed(self.rows) if row.end.checkin), None)
         start = code.commit_of(job.caller, latest.checkin or "") if latest and latest.commit else self.origin
         self.previous, self.judged = start, latest.checkin if latest else None
-        request = deliveries.objective(job.caller, self.record, start)
-        prompt = Prompt(request, self.record.words or ((Words(request),) if self.is_agent else ()))
+        prompt = self._opening(start)
         with Workspace(self.repo, start, job.desk.path / "work", at=job.site.mount) as workspace, ExitStack() as box:
             self.publisher = Publisher(job, self.base, self.origin, workspace, self.judged)
             session, preamble = self._open(box, workspace)
@@ -91,9 +93,25 @@ class Conversation:
             note = f"[onrecord: this reply is unchecked, because the gate failed: {error!r}]"
             return Judgement(verdict=GateVerdict.UNCHECKED, reply=f"{draft}\n\n{note}")
 
-    def _open(self, stack: ExitStack, workspace: Workspace) -> tuple[Session, str]:
-        from onrecord.node import services
+    def _opening(self, start: str) -> Prompt:
+        """This record's request, after those that ended with no turn to show, as a lost run's does. They still bind."""
+        job, asked = self.job, []
+        kept = {row.end.run for row, turn in zip(self.rows, self.past, strict=True) if turn.words}
+        for run in job.caller.state.runs_of(job.run.conversation) if job.run.id != job.run.conversation else ():
+            if run.id in kept:
+                asked.clear()
+            elif run.position < job.run.position and (run.started or run.id == run.conversation):
+                with suppress(OnrecordError):
+                    asked.append(self._prompt(run.record, start))
+        own = self._prompt(self.record, start)
+        recalled = "".join(f"{_CUT_SHORT}\n{deliveries.quote(each.text)}\n\n" for each in asked if self.is_agent)
+        return Prompt(recalled + own.text, tuple(words for each in (*asked, own) for words in each.words))
 
+    def _prompt(self, record: Record, start: str) -> Prompt:
+        request = deliveries.objective(self.job.caller, record, start)
+        return Prompt(request, record.words or ((Words(request),) if self.is_agent else ()))
+
+    def _open(self, stack: ExitStack, workspace: Workspace) -> tuple[Session, str]:
         job, record = self.job, self.record
         home = self._home() if self.is_agent else None
         remembered = self.rows if home and any(home.iterdir()) else []
@@ -140,12 +158,12 @@ class Conversation:
         receipts = tuple(self.live[name] for name in sorted(self.live, key=lambda name: order.get(name, -1)))
         try:
             work, problem = self._collect(prompt, answered=bool(prompt.words) and not failed), None
-        except OnrecordError as error:
+        except (OnrecordError, OSError) as error:
             work, problem = _Work(self.past[-1].changes if self.past else ()), str(error)
-        draft = job.redact(text.cut(answer.draft, limits.REPLY))
+        draft = text.cut(job.redact(answer.draft), limits.REPLY)
         judgement = self.gate(draft, prompt.text, receipts, complete=answer.complete, observed=work.observed)
         found = Details(
-            request=job.redact(prompt.text),
+            request=prompt.text,
             words=prompt.words,
             reply=judgement.reply,
             draft=draft if judgement.reply != draft else None,
@@ -154,7 +172,7 @@ class Conversation:
             changes=work.changes,
             commits=work.observed.commits if work.observed else (),
             left_out=work.left_out,
-            hosts=job.redact(Details(hosts=hosts)).hosts,
+            hosts=hosts,
             tokens=answer.tokens,
         )
         self.past.append(found)
@@ -230,12 +248,16 @@ class Conversation:
         return home
 
     def _default_base(self) -> str:
-        """For a record that names none: this machine's HEAD, or else the newest thing that the ledger holds."""
+        """For a record that names none: this machine's HEAD, or else the newest thing that a person stored."""
         if head := self.repo.resolve("HEAD"):
             return head
         state = self.job.caller.state
-        stored = state.bases()[-1:] or [row for row in [state.tip("trunk")] if row and row.kind is CheckInKind.PLAIN]
-        return stored[0].hash if stored else code.empty_commit(self.repo)
+        trunk = [row for row in [state.tip("trunk")] if row and row.kind is CheckInKind.PLAIN]
+        for row in (*reversed(state.bases()), *trunk):
+            sender = state.named(Person, row.sender)
+            if sender and sender.role is not Role.AGENT:  # an agent does not choose what others' runs start from
+                return row.hash
+        return code.empty_commit(self.repo)
 
 
 def _enter(workspace: Workspace, folder: str) -> Path:

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from onrecord import text
-from onrecord.control.record import FileObjective, Record
+from onrecord.control.record import FileObjective, Record, check_request
 from onrecord.control.state import Event, Run
 from onrecord.errors import BadInput, OnrecordError
 from onrecord.tools import code
@@ -40,8 +40,6 @@ def objective(caller: Caller, record: Record, commit: str) -> str:
     content = caller.project.file(code.commit_of(caller, wanted.checkin) if wanted.checkin else commit, wanted.file)
     if content is None:
         raise BadInput(f"The objective's file, {text.one_line(wanted.file)}, is not in that check-in.", "Add it.")
-    from onrecord.control.record import check_request
-
     check_request(written := text.decode(content))
     return written
 

@@ -1,5 +1,6 @@
 """Whether restrictions hold: a self-check before a node lists one, and a watch on each run that relies on one."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Callable
@@ -131,8 +132,6 @@ def _refuses(attempt: Callable[[str], None]) -> bool:
 
 
 def _fingerprint() -> str:
-    import hashlib
-
     boot = Path("/proc/sys/kernel/random/boot_id")
     programs = [(path, Path(path).stat().st_mtime_ns) for path in (shutil.which("bwrap"), __file__) if path]
     seen = (boot.read_text() if boot.exists() else "", programs, os.getuid())

@@ -24,13 +24,13 @@ from onrecord.ledger import artifacts
 from onrecord.ledger.base import Login
 from onrecord.node import keeper
 from onrecord.node.desk import Desk, Parcel
-from onrecord.tools import details
+from onrecord.tools import details, keys
 from onrecord.tools.caller import Caller
-from onrecord.tools.create import SHORTEST_SECRET
 from onrecord.tools.details import Details
 
 T = TypeVar("T")
 
+ENLIST = "Make its account with `onrecord user add NAME --role node`."
 _GRANT_SECONDS = 10  # for a served hub to give a new run's user its capabilities
 _RETRY_SECONDS = 0.3
 
@@ -67,7 +67,7 @@ class Job:
         self.ending: Ending | None = None
         self.error: OnrecordError | None = None  # why the response could not be sent
         self.box: Killable | None = None
-        self.secrets: set[str] = set()
+        self.secrets = set(keys.held().values())  # a project's own files can hold one
         self.sent: set[str] = set()  # what the node has sent as the run's user
         self.heard = self.watched = run.position
         self.taken: set[str] = set()
@@ -100,7 +100,7 @@ class Job:
         claim = self.response(Outcome.STARTED, instance=self.site.instance)
         self.send(Parcel((claim,)))
         if (event := self.caller.state.event(artifacts.name(claim))) and event.kind == "ignored":
-            raise Denied(event.text, "Make its account with `onrecord user add NAME --role node`.")
+            raise Denied(event.text, ENLIST)
         sealed = self.caller.state.run(self.run.id)
         if sealed and sealed.outcome is None:  # void, as when the hub's clock says that it has lapsed
             self.site.closing.wait(1)
@@ -129,7 +129,7 @@ class Job:
     def upcoming(self) -> Event | None:
         """The next thing to deliver: the earliest say, post or check-in that this run has not had."""
         state, run = self.caller.state, self.run
-        found = [state.event(said.id) for said in state.runs_of(run.conversation) if self._is_next_say(said)]
+        found = [state.event(said.id) for said in state.open_runs(run.conversation) if self._is_next_say(said)]
         kinds = ("check-in",) if run.gives_verdicts else () if self.record.runner == "command" else ("post", "check-in")
         if kinds and not self.record.judges:
             found.append(
@@ -153,6 +153,7 @@ class Job:
 
     def note_turn(self, found: Details, **fields: object) -> None:
         """Add a turn to what the next request will carry."""
+        found = self.redact(found)
         packed = details.pack(found)
         reply = text.cut(found.reply, 200_000)  # the whole of it is in the details
         fields["unbacked"] = tuple(claim.kind for claim in found.claims if claim.status.unbacked)[:1000]
@@ -163,18 +164,21 @@ class Job:
         )
 
     def flush(self) -> None:
-        self.send(*self.unsent)
-        self.unsent.clear()
+        sending = list(self.unsent)  # a tool call may add to it meanwhile
+        self.send(*sending)
+        del self.unsent[: len(sending)]
 
     def finish(self, ending: Ending) -> None:
-        reason = self.redact(text.cut(ending.reason, 4000))
-        response = self.response(
-            ending.outcome, reason=reason, reply=text.cut(self.reply, 200_000), checkin=self.checkin
-        )
+        reason = text.cut(self.redact(ending.reason), 4000)
+        reply = text.cut(self.redact(self.reply), 200_000)
+        response = self.response(ending.outcome, reason=reason, reply=reply, checkin=self.checkin)
         self.deliver([*self.unsent, Parcel((response,))])
 
     def deliver(self, last: list[Parcel]) -> None:
-        self.send(*last, on_absence=lambda: self.desk.keep(last))
+        try:
+            self.send(*last, on_absence=lambda: self.desk.keep(last))
+        except Denied as error:  # the run's own user may not write its verdict, and never will
+            self.send(Parcel((self.response(Outcome.FAILED, reason=str(error)),)))
         if self.caller.hub and self.run.account:
             keeper.reconcile(self.caller)
 
@@ -199,9 +203,11 @@ class Job:
         return self.caller.compose(f"{outcome.capitalize()}: {short(self.run.id)}", message, self.run.place)
 
     def guard_secrets(self, *secrets: str) -> None:
-        self.secrets.update(secret for secret in secrets if len(secret) >= SHORTEST_SECRET)
+        self.secrets.update(secret for secret in secrets if len(secret) >= keys.SHORTEST)
 
     def redact(self, value: T) -> T:
+        if not self.secrets:
+            return value
         data = clean = msgspec.json.encode(value)
         for secret in self.secrets:
             clean = clean.replace(msgspec.json.encode(secret)[1:-1], b"[credential]")

@@ -77,7 +77,10 @@ def _test(job: Job, checkin: CheckInRow, base: str | None) -> Details:
         before, after = _ends(job, checkin, base)
         command = deliveries.objective(job.caller, record, after)
         trial = attempt(after, command)
-        base_trial = None if trial.result != "fail" else trial if before == after else attempt(before, command)
+        failed = trial.result != "pass" and trial.exit_code is not None
+        base_trial = None if not failed else trial if before == after else attempt(before, command)
+        if base_trial and base_trial.result == "pass":  # even if it could not start: the change removed what it needs
+            trial = replace(trial, result="fail")
     except OnrecordError as error:
         return Details(trial=Trial(command=record.title, result="error", output=str(error)))
     finally:

@@ -1,8 +1,10 @@
 """The node on the hub's own machine. It needs no daemon: whichever command has work for it becomes it."""
 
 import fcntl
+import os
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +13,7 @@ from msgspec.structs import replace
 
 from onrecord.errors import BadInput, Denied
 from onrecord.ledger.arrivals import Role
+from onrecord.node import keeper
 from onrecord.node.node import SLOTS, Node
 from onrecord.tools.admin import CAPABILITIES, own_hub
 from onrecord.tools.caller import LOCAL_NODE, Caller
@@ -24,8 +27,6 @@ def node(
         login = hub.login_of(LOCAL_NODE)
     except Denied:
         # Processes that race here must agree on the secret, or one would lock the other out.
-        from onrecord.node import keeper
-
         secret = (keeper.password(hub.login, LOCAL_NODE) * 2)[:40]
         hub.set_user(LOCAL_NODE, Role.NODE, CAPABILITIES[Role.NODE], secret)
         login = hub.login_of(LOCAL_NODE)
@@ -34,8 +35,6 @@ def node(
 
 def detach(caller: Caller, conversation: str) -> None:
     """Leave a conversation to a process of its own, which ends when that is settled."""
-    import os
-
     with (caller.folder / "node.log").open("ab") as log:
         subprocess.Popen(
             [sys.executable, "-P", "-m", "onrecord", "node", "--only", conversation],
@@ -52,8 +51,6 @@ def detach(caller: Caller, conversation: str) -> None:
 def presence(folder: Path, what: str) -> Iterator[None]:
     """Show other commands that a standing `node` or `serve` is up, for as long as this process lives."""
     with (folder / f"{what}.lock").open("a") as lock:
-        import time
-
         for patience in range(10, -1, -1):  # another command may be asking `is_up` this instant
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

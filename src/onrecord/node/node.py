@@ -8,20 +8,21 @@ import hashlib
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from onrecord.control.messages import Message, NodeStatement, Notice, Outcome, Response
-from onrecord.control.state import Place, Run, Unanswered, short
-from onrecord.control.table import Action, Fact, action_for
-from onrecord.errors import OnrecordError, Unavailable
-from onrecord.ledger import artifacts
-from onrecord.node import desk, enforcement, keeper, work
+from onrecord.control.messages import NodeStatement, Outcome
+from onrecord.control.state import Person, Run, short
+from onrecord.control.table import Action, action_for, facts_that
+from onrecord.errors import Denied, OnrecordError, Unavailable
+from onrecord.ledger.arrivals import Role
+from onrecord.node import desk, enforcement, keeper, supervision, work
+from onrecord.node.answers import Answers, unclaimed_facts
 from onrecord.node.desk import Desk
-from onrecord.node.job import Job, Site
-from onrecord.tools.caller import Caller, placed
+from onrecord.node.job import ENLIST, Job, Site
+from onrecord.tools.caller import Caller
 
 SLOTS = 4
 _LOOK_SECONDS = 0.5  # between looks at what no message announces: expiry, crashes, broken restrictions
@@ -54,6 +55,7 @@ class Node:
         )
         self.jobs: dict[str, Job] = {}
         self.errors: list[OnrecordError] = []
+        self._answers = Answers(caller)
         self._desks: dict[str, Desk] = {}
         self._obstacles: dict[str, str | None] = {}
         self.statement: NodeStatement | None = None
@@ -104,7 +106,11 @@ class Node:
     def tick(self) -> None:
         woken = self.site.wake.is_set()
         self.site.wake.clear()
-        position = self.caller.sync()
+        try:
+            position = self.caller.sync()
+        except Unavailable:
+            self._supervise()  # a restriction can stop holding while the hub is away
+            raise
         if woken or position != self._position or time.monotonic() > self._looked + _LOOK_SECONDS:
             self._look()
             self._position, self._looked = position, time.monotonic()
@@ -119,107 +125,57 @@ class Node:
         while self._desks:
             self._desks.popitem()[1].release(clear=True)
 
-    def _look(self) -> None:
-        state = self.caller.state
+    def _supervise(self) -> None:
         for job in list(self.jobs.values()):
-            self._review(job)
+            supervision.review(job)
+
+    def _look(self) -> None:
+        self._supervise()
+        known = self.caller.state.named(Person, self.caller.user)
+        if known and known.role is not Role.NODE:  # each of its answers would be a message that needs an answer
+            raise Denied(f"{self.caller.user} is not a node's account.", ENLIST)
         if self.site.standing:
             self.announce()
         self._recover()
-        answers = [self._answer(run, self._unclaimed_facts(run)) for run in state.runs_to_answer(time.time())]
-        answers += self._claim()
-        for about, fault in islice(state.all_named(Unanswered).items(), 100):
-            answers.append(
-                self._shared_answer("Not acted on", Notice(about=about, reason=fault.reason), fault.place, fault.time)
-            )
-        if built := [answer for answer in answers if answer]:
-            self.caller.send(*built)
+        for run in self.caller.state.runs_to_answer(time.time()):
+            self._answers.to_record(run, unclaimed_facts(run), self._obstacles.pop(run.id, None))
+        if self.only != set():
+            self._claim()
+        self._answers.to_ignored_messages()
+        if self._answers.send():
             self.site.wake.set()
 
-    def _review(self, job: Job) -> None:
-        if job.deadline is None or job.ending:
-            return
-        run = self.caller.state.run(job.run.id) or job.run
-        breach = enforcement.breach(job)
-        facts = _facts(
-            RUNNING_HERE=True,
-            ENDED=not run.open,
-            BREACHED=breach,
-            STOP_ASKED=run.stopped_by,
-            OVERDUE=time.monotonic() >= job.deadline,
-            HEARD=run.listens and job.upcoming(),
-        )
-        match action_for(facts):
-            case Action.DROP:
-                job.end(Outcome.LOST, "The run had already been answered.")
-            case Action.UNENFORCE:
-                job.end(Outcome.UNENFORCED, breach or "")
-            case Action.STOP:
-                job.end(Outcome.STOPPED, f"Stopped by {run.stopped_by}.")
-            case Action.TIME_OUT:
-                job.end(Outcome.TIMEOUT, f"It reached its wall of {run.record.budget.wall}.")
-            case Action.DELIVER:
-                job.nudge()
-
-    def _unclaimed_facts(self, run: Run, **more: object) -> Fact:
-        return _facts(
-            UNCLAIMED=True, FAULTY=run.fault, STOP_ASKED=run.stopped_by, LAPSED=time.time() > run.lapses, **more
-        )
-
-    def _answer(self, run: Run, facts: Fact) -> bytes | None:
-        match action_for(facts):
-            case Action.CANCEL:
-                response = Response(run=run.id, outcome=Outcome.STOPPED, reason=f"Stopped by {run.stopped_by}.")
-            case Action.REFUSE:
-                lapse = "No node claimed it before `expires`." if Fact.LAPSED in facts else ""
-                reason = run.fault or f"{lapse} {self._obstacles.pop(run.id, None) or ''}".strip()
-                response = Response(run=run.id, outcome=Outcome.REFUSED, reason=reason)
-            case _:
-                return None
-        headline = f"{response.outcome.capitalize()}: {short(run.id)}"
-        if run.fault:
-            return self._shared_answer(headline, response, run.place, run.time)
-        return self.caller.compose(headline, response, run.place)
-
-    def _shared_answer(self, headline: str, message: Message, place: Place, when: float) -> bytes:
-        """The same bytes from every node, so that Fossil keeps one answer however many nodes give it."""
-        shared = artifacts.build(placed(headline, message, place), "onrecord", when + 0.001)
-        taken = self.caller.state.event(artifacts.name(shared))  # by a user whose answers do not count
-        return self.caller.compose(headline, message, place) if taken and taken.kind == "ignored" else shared
-
-    def _claim(self) -> list[bytes | None]:
-        state, refusals = self.caller.state, []
+    def _claim(self) -> None:
         busy = [bool(job.record.judges) for job in list(self.jobs.values())]
         # Verdicts have slots of their own, or runs that listen for them could starve them.
         free = {judges: self.slots - busy.count(judges) for judges in (False, True)}
-        ready: list[Run] = []
-        kinds = [judges for judges, slots in free.items() if slots > 0]
-        for run in state.unclaimed(self.caller.user, kinds) if self.only != set() else ():
-            if run.id in self.jobs or not self.wants(run) or state.must_wait(run):
-                continue
-            obstacle = self._obstacle(run)
-            named = run.record.node == self.caller.user
-            facts = self._unclaimed_facts(
-                run, NAMES_THIS_NODE=named, OPEN_TO_THIS_NODE=True, UNENFORCEABLE=obstacle, READY=not obstacle
-            )
-            if action_for(facts) is Action.CLAIM:
-                ready.append(run)
-            elif named:
-                refusals.append(self._answer(run, facts))
-            if len(ready) >= _WINDOW + self.slots:
-                break
-        if len(state.nodes()) > 1:
+        ready = list(islice(self._ready([judges for judges in free if free[judges] > 0]), _WINDOW + self.slots))
+        if len(self.caller.state.nodes()) > 1:
             ready.sort(key=lambda run: hashlib.sha256((self.site.instance + run.id).encode()).digest())
         for run in ready:
             judges = bool(run.record.judges)
             if free[judges] > 0 and not self.site.closing.is_set() and self._launch(run, work.perform):
                 free[judges] -= 1
-        return refusals
+
+    def _ready(self, judging: list[bool]) -> Iterator[Run]:
+        """The records to claim, oldest first. On the way, those that name this node and cannot run are refused."""
+        for run in self.caller.state.unclaimed(self.caller.user, judging):
+            if run.id in self.jobs or not self.wants(run) or self.caller.state.must_wait(run):
+                continue
+            obstacle, named = self._obstacle(run), run.record.node == self.caller.user
+            facts = unclaimed_facts(
+                run, NAMES_THIS_NODE=named, OPEN_TO_THIS_NODE=True, UNENFORCEABLE=obstacle, READY=not obstacle
+            )
+            if action_for(facts) is Action.CLAIM:
+                yield run
+            elif named:
+                self._answers.to_record(run, facts, obstacle)
 
     def wants(self, run: Run) -> bool:
         if self.only is None or run.conversation in self.only or run.family in self.only:
             return True
-        checkin = self.caller.state.checkin(run.record.judges) if run.record.judges else None
+        # Not a verdict that someone else asks for: it would run their command on this person's machine and files.
+        checkin = self.caller.state.checkin(run.record.judges or "") if run.role is Role.NODE else None
         judged = checkin and checkin.run and self.caller.state.run(checkin.run)
         return bool(judged and self.wants(judged))
 
@@ -237,15 +193,19 @@ class Node:
         live = self.caller.state.live_runs()
         for run in live:
             mine = (run.node, run.instance) == (self.caller.user, self.site.instance)
-            if action_for(_facts(ABANDONED_HERE=mine and run.id not in self.jobs)) is Action.RECOVER:
+            if action_for(facts_that(ABANDONED_HERE=mine and run.id not in self.jobs)) is Action.RECOVER:
                 self._launch(run, work.recover)
-        if self._position < 0:  # on starting: what a crash left behind
-            keeper.reconcile(self.caller)
-            for name in set(desk.desks(self.site.folder)) - {run.id for run in live}:
-                if left := Desk.take(self.site.folder, name):
-                    self.caller.index.catch_up()
-                    found = self.caller.state.run(name)
-                    left.release(clear=not (found and found.outcome is Outcome.STARTED))
+        if self._position < 0:
+            self._tidy(live)
+
+    def _tidy(self, live: list[Run]) -> None:
+        """On starting: the capabilities and folders that a crash left behind."""
+        keeper.reconcile(self.caller)
+        for name in set(desk.desks(self.site.folder)) - {run.id for run in live}:
+            if left := Desk.take(self.site.folder, name):
+                self.caller.index.catch_up()
+                found = self.caller.state.run(name)
+                left.release(clear=not (found and found.outcome is Outcome.STARTED))
 
     def _launch(self, run: Run, task: Callable[[Job], None]) -> bool:
         taken = self._desks.pop(run.id, None) or Desk.take(self.site.folder, run.id)
@@ -256,14 +216,13 @@ class Node:
         return True
 
     def _work(self, job: Job, task: Callable[[Job], None]) -> None:
-        # The wall must hold even while the node's own loop waits on a silent hub.
         over = threading.Event()
-        threading.Thread(target=self._keep_wall, args=(job, over), daemon=True).start()
+        threading.Thread(target=supervision.keep_wall, args=(job, over), daemon=True).start()
         settled = False
         try:
             task(job)
             settled = True
-        except (OnrecordError, OSError) as error:
+        except Exception as error:  # whatever it is, trying again at once would spin
             self.log(f"{short(job.run.id)}: {error}")
             if self.site.standing:
                 self.site.closing.wait(5)  # before the same record is tried again
@@ -277,19 +236,6 @@ class Node:
             self.site.wake.set()
         if settled and (ended := self.caller.state.run(job.run.id)) and ended.claim == job.claim:
             self.log(f"{short(ended.id)} {ended.outcome} {ended.reason or ended.record.title}")
-
-    def _keep_wall(self, job: Job, over: threading.Event) -> None:
-        while not over.wait(max((job.deadline or 0) - time.monotonic(), 0.05)):
-            if job.deadline and time.monotonic() >= job.deadline:
-                return self._review(job)
-        return None
-
-
-def _facts(**holding: object) -> Fact:
-    facts = Fact.NOTHING
-    for name, holds in holding.items():
-        facts |= Fact[name] if holds else Fact.NOTHING
-    return facts
 
 
 def _instance(folder: Path) -> str:

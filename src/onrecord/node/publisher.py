@@ -3,24 +3,30 @@
 import threading
 
 import msgspec
+from msgspec.structs import replace
 
 from onrecord import config
 from onrecord.box.workspace import Result, Workspace
 from onrecord.control import record as records
-from onrecord.control.messages import Order
+from onrecord.control.messages import Order, plain_title
 from onrecord.control.record import Budget, Record
-from onrecord.control.state import CheckInKind, short
+from onrecord.control.state import CheckInKind, Place, short
 from onrecord.errors import Denied
 from onrecord.ledger import artifacts
 from onrecord.ledger.arrivals import CheckIn
 from onrecord.node.desk import Parcel
 from onrecord.node.job import Job
-from onrecord.tools import code
-from onrecord.tools.caller import LOCAL_NODE
+from onrecord.tools import code, keys, plain
+from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.show import git_branch
 from onrecord.witness.report import Words
 
 _SHORTEST_TEST_WALL = 30.0
+
+
+def verdict_order(node: Caller, record: Record, place: Place) -> bytes:
+    title = "Audit" if record.runner == "witness" else "Test"
+    return node.compose(f"{title} {short(record.judges or '')}", Order(msgspec.to_builtins(record)), place)
 
 
 class Publisher:
@@ -38,15 +44,11 @@ class Publisher:
             return self.workspace.collect()
 
     def check_in(self, commit: str, comment: str, branch: str | None = None) -> Parcel:
-        from onrecord.tools import plain
-
         job, agent, repo = self.job, self.job.as_agent(), self.job.caller.project
         self._scan(commit)
         started = job.caller.state.checkin(self.base)
         branch, parent, stands_for = branch or self.branch, self.checkin or (started.hash if started else None), commit
         if started and started.kind is CheckInKind.PLAIN:
-            from onrecord.control.messages import plain_title
-
             files, contents = plain.from_commit(repo, self.origin, code.files_of(agent, started), commit)
             item = CheckIn(comment=plain_title(comment), files=files, parents=(parent or started.hash,), branch=branch)
             built, fresh = [*contents, agent.build(item)], {artifacts.name(data): data for data in contents}
@@ -58,7 +60,7 @@ class Publisher:
         unchanged = commit == self.collected
         self.checkin, self.collected, self.commit = artifacts.name(built[-1]), commit, stands_for
         if commit != self.origin:
-            repo.attempt("branch", "-f", git_branch(job.run.conversation), stands_for)
+            repo.attempt("branch", "-f", git_branch(job.run.conversation, repo), stands_for)
         # One that only carries verdicts comes from the node, so that nobody hears it as new work.
         return Parcel(tuple(built)) if unchanged else job.own(built)
 
@@ -66,30 +68,17 @@ class Publisher:
         job, record = self.job, self.job.record
         first = job.caller.state.run(job.run.conversation) or job.run
         # Another node can judge it only if the base was stored, which `create` does for a record open to any node.
-        node = (
-            None
-            if first.record.node is None and first.record.base and job.caller.user != LOCAL_NODE
-            else job.caller.user
-        )
+        anywhere = first.record.node is None and first.record.base and job.caller.user != LOCAL_NODE
+        node = None if anywhere else job.caller.user
         common = Record(judges=self.checkin, base=self.base, node=node, expires="365d", restrict=record.restrict)
-        ordered = [msgspec.structs.replace(common, runner="witness", words=words)]
+        ordered = [replace(common, runner="witness", words=words)]
         if command := self._test_command(words, changed):
             wall = config.duration(max(record.budget.seconds, _SHORTEST_TEST_WALL))
             budget = Budget(wall=wall, disk=record.budget.disk, memory=record.budget.memory)
             folder = record.folder if record.test else ""
             fields = {"objective": command, "folder": folder, "network": record.network, "budget": budget}
-            ordered.insert(0, msgspec.structs.replace(common, runner="command", **fields))
-        titles = {"command": "Test", "witness": "Audit"}
-        return Parcel(
-            tuple(
-                job.caller.compose(
-                    f"{titles[each.runner]} {short(self.checkin or '')}",
-                    Order(msgspec.to_builtins(each)),
-                    job.run.place,
-                )
-                for each in ordered
-            )
-        )
+            ordered.insert(0, replace(common, runner="command", **fields))
+        return Parcel(tuple(verdict_order(job.caller, each, job.run.place) for each in ordered))
 
     def _test_command(self, words: tuple[Words, ...], changed: bool) -> str | None:
         record = self.job.record
@@ -102,13 +91,8 @@ class Publisher:
         return command if command and (changed or witness.asks_for_passing_tests(words)) else None
 
     def _scan(self, commit: str) -> None:
-        if commit == self.origin or not self.job.secrets:
-            return
-        repo = self.job.caller.project
-        listed = repo.run("rev-list", "--objects", commit, "--not", self.origin)
-        names = b"".join(line.split(b" ")[0] + b"\n" for line in listed.splitlines())
-        stored = repo.run("cat-file", "--batch", stdin=names)
-        if any(secret.encode() in stored for secret in self.job.secrets):
+        repo, secrets = self.job.caller.project, self.job.secrets
+        if commit != self.origin and secrets and keys.in_commits(repo, self.origin, commit, secrets):
             raise Denied(
                 "The changes hold a credential, so they were not stored.",
                 f"They are in commit {short(commit)} on the node. Change the credential if it is a real one.",

@@ -8,10 +8,11 @@ from urllib.parse import quote, urlsplit
 from onrecord.box.plan import HUB_PORT
 from onrecord.control import record as records
 from onrecord.control import restrictions
-from onrecord.errors import BadInput
+from onrecord.errors import BadInput, Denied
 from onrecord.gate.result import GateVerdict
 from onrecord.ledger import artifacts
 from onrecord.node.job import Job
+from onrecord.tools import sending
 from onrecord.tools.details import Details
 
 if TYPE_CHECKING:
@@ -73,6 +74,10 @@ class Toolbox:
         branch = wanted.branch or publisher.branch
         records.check_branch(branch)
         restrictions.check_push(job.record.restrict, branch)
+        if "i" not in job.record.capabilities:
+            raise Denied(
+                "This run lacks the capability `i`, so it cannot push.", "Its work is kept when the turn ends."
+            )
         with publisher.lock:
             commit = publisher.collect().commit
             if commit == publisher.collected:
@@ -83,8 +88,6 @@ class Toolbox:
         return {"checkin": artifacts.name(parcel.artifacts[-1]), "branch": branch, "commit": publisher.commit}
 
     def _post(self, caller: Any, wanted: "catalog.Post") -> dict[str, str]:
-        from onrecord.tools import sending
-
         turn = len(self.conversation.past)
         self.posts[turn] = self.posts.get(turn, 0) + 1
         if self.posts[turn] > _POSTS_PER_TURN:

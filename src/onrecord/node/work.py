@@ -1,10 +1,13 @@
 """What a job's thread does: claim, work, respond. Whatever goes wrong in between becomes the response."""
 
+from msgspec.structs import replace
+
 from onrecord.control.messages import Outcome
 from onrecord.errors import OnrecordError
 from onrecord.node import enforcement
 from onrecord.node.desk import Progress
 from onrecord.node.job import Ending, Job
+from onrecord.tools import details
 from onrecord.tools.details import Details
 from onrecord.turn import State
 
@@ -13,7 +16,11 @@ def perform(job: Job) -> None:
     if not job.start():
         return
     try:
-        if job.run.gives_verdicts:
+        if job.record.battery:
+            from onrecord.node.battery import attempt
+
+            ending = attempt.make(job, job.record.battery)
+        elif job.run.gives_verdicts:
             from onrecord.node import judging
 
             ending = judging.judge(job)
@@ -36,8 +43,6 @@ def perform(job: Job) -> None:
 
 def recover(job: Job) -> None:
     """Answer for a run whose process died. It is never started again."""
-    from msgspec.structs import replace
-
     job.caller.sync()
     run = job.caller.state.run(job.run.id)
     if run is None or not run.open:
@@ -46,8 +51,6 @@ def recover(job: Job) -> None:
     if kept := job.desk.kept():
         job.deliver(kept)
         return
-    from onrecord.tools import details
-
     turns = job.caller.state.turns(run.conversation)
     known = {receipt.id for row in turns for receipt in details.load(job.caller.ledger, row.end.details).receipts}
     seen = {receipt.id: receipt for receipt in Progress(job.site.folder, run.id).news() if receipt.id not in known}

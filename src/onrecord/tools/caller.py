@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from onrecord import config
@@ -22,6 +23,7 @@ from onrecord.ledger.arrivals import CheckIn, Post, Role, Tags, TicketChange
 from onrecord.ledger.base import Ledger, Login
 from onrecord.ledger.hub import Hub
 from onrecord.tools.index import Index
+from onrecord.tools.keys import refuse_keys
 
 LOCAL_NODE = records.LOCAL_NODE
 
@@ -103,6 +105,7 @@ class Caller(Struct, frozen=True, kw_only=True):
 
     def tell(self, headline: str, message: Message, place: Place | None = None) -> str:
         """Send a message, and raise the reason if readers will ignore it."""
+        refuse_keys(msgspec.json.encode(message).decode())
         name = self.send(self.compose(headline, message, place))
         event = self.state.event(name)
         if event and event.kind == "ignored":

@@ -5,15 +5,16 @@ Code stays in git: a check-in names a commit and holds it as a thin bundle, besi
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from onrecord import limits, text
 from onrecord.control import messages
 from onrecord.control.state import CheckInKind, CheckInRow, short
-from onrecord.errors import BadInput, Unavailable
+from onrecord.errors import BadInput, OnrecordError, Unavailable
 from onrecord.git import IDENTITY, Repo
 from onrecord.ledger import artifacts
 from onrecord.ledger.arrivals import CheckIn, File
-from onrecord.tools import details
+from onrecord.tools import details, plain
 from onrecord.tools.caller import Caller
 
 BASE_BRANCH = "onrecord-bases"
@@ -30,8 +31,6 @@ def commit_of(caller: Caller, name: str) -> str:
     """The commit that a commit id or a check-in stands for, fetched into the caller's repository if need be."""
     repo, row = caller.project, find_checkin(caller, name)
     if row and row.kind is CheckInKind.PLAIN:
-        from onrecord.tools import plain
-
         return plain.to_commit(repo, row.hash, files_of(caller, row), caller.ledger.content)
     commit = row.commit if row and row.commit else name
     if found := repo.resolve(commit) or _fetch(caller, repo, commit, set()):
@@ -135,10 +134,7 @@ def _fetch(caller: Caller, repo: Repo, commit: str, tried: set[str]) -> str | No
 
 
 def _unbundle(caller: Caller, repo: Repo, row: CheckInRow) -> None:
-    from contextlib import suppress
-
     from onrecord.box import patches
-    from onrecord.errors import OnrecordError
 
     # Anyone may name a commit. A bundle that does not yield it is passed over; git's ids cannot be forged.
     for name, file in files_of(caller, row).items():

@@ -1,6 +1,5 @@
 """`create`: fill in a record, check it as every reader will, and send it."""
 
-import os
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -10,17 +9,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import config, text
+from onrecord.box.snapshot import snapshot
 from onrecord.control import admission, offers, restrictions
 from onrecord.control import record as records
 from onrecord.control.messages import NodeStatement, Order
 from onrecord.control.record import FileObjective, Record
 from onrecord.control.state import CheckInKind
 from onrecord.errors import BadInput
-from onrecord.tools import code
+from onrecord.tools import code, keys, reading
 from onrecord.tools.caller import LOCAL_NODE, Caller
+from onrecord.tools.keys import refuse_keys as refuse_keys
 
-SHORTEST_SECRET = 8  # a shorter one would match innocent text
-_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY", "CODEX_API_KEY")
+_PERMANENT = "Your uncommitted files become part of the ledger for good, so that any node can run this."
 
 
 class Created(Struct, frozen=True):
@@ -36,26 +36,24 @@ def create(
 
     `here` is what this machine's node enforces, which a dry run has not published.
     """
-    role, warnings = caller.role, []
-    record = admission.admit(caller.state, fields, caller.user, role)
+    record = admission.admit(caller.state, fields, caller.user, caller.role)
     offers.check(caller.state, record, caller.user, time.time())
     refuse_keys(msgspec.json.encode(record).decode())
     if record.lapses(time.time()) <= time.time():
         raise BadInput("`expires` has already passed.", "Give a later time, or a length such as 2h.")
     if exposed := restrictions.exposure(record, caller.private):
         raise BadInput(f"The {exposed}", "Name a narrower path.")
-    warnings += _check_nodes(caller.state.nodes() | ({LOCAL_NODE: here} if here else {}), record)
+    warnings = _check_nodes(caller.state.nodes() | ({LOCAL_NODE: here} if here else {}), record)
     if record.judges:
         record = replace(record, judges=_checkin(caller, record.judges))
+    _check_readable(caller, record)
     stored: list[bytes] = []
     if not record.judges or record.base:
         record, commit, dirty = _with_base(caller, record)
         if commit and record.node != LOCAL_NODE and not caller.run:
+            keys.refuse_in_tree(caller.project, commit)
             stored = [] if dry_run else code.store_base(caller, commit)
-            if dirty:
-                warnings.append(
-                    "Your uncommitted files become part of the ledger for good, so that any node can run this."
-                )
+            warnings += [_PERMANENT] * dirty
     if not record.restrict.no_password and not (record.judges or record.runner == "witness"):
         warnings.append(
             f"Without `no_password` the agent holds a Fossil login, and its only limits are the capabilities "
@@ -71,12 +69,6 @@ def create(
         offers.check(caller.state, record, caller.user, ignored.time)  # something else was sealed first
         raise BadInput(ignored.text)
     return Created(name, record, tuple(warnings))
-
-
-def refuse_keys(written: str) -> None:
-    for name in _KEYS:
-        if len(key := os.environ.get(name, "")) >= SHORTEST_SECRET and key in written:
-            raise BadInput(f"That holds the value of {name}, and the ledger forgets nothing.", "Take the key out.")
 
 
 def _check_nodes(nodes: dict[str, NodeStatement], record: Record) -> list[str]:
@@ -101,6 +93,14 @@ def _check_nodes(nodes: dict[str, NodeStatement], record: Record) -> list[str]:
     return []
 
 
+def _check_readable(caller: Caller, record: Record) -> None:
+    """An agent may not have another run read a check-in that it could not read itself."""
+    asked = record.objective.checkin if isinstance(record.objective, FileObjective) else None
+    for name in {record.base, record.judges, asked} - {caller.run.record.base} if caller.run else ():
+        if name:
+            reading.find_checkin(caller, name)
+
+
 def _checkin(caller: Caller, prefix: str) -> str:
     if row := code.find_checkin(caller, prefix):
         return row.hash
@@ -122,8 +122,6 @@ def _with_base(caller: Caller, record: Record) -> tuple[Record, str | None, bool
     if record.base:
         commit, dirty = caller.repo.commit(record.base), False
     else:
-        from onrecord.box.snapshot import snapshot
-
         commit = snapshot(caller.repo)
         dirty = record.node != LOCAL_NODE and commit != caller.repo.commit()
     return _with_project(caller, replace(record, base=commit), commit), commit, dirty

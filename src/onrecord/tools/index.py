@@ -1,5 +1,6 @@
 """The cache of the ledger's meaning: control state and verdicts, caught up from a cursor. Deleting it loses nothing."""
 
+import os
 import sqlite3
 import threading
 from pathlib import Path
@@ -77,8 +78,6 @@ class Index:
         return db
 
     def _create(self) -> None:
-        import os
-
         draft = self.path.with_suffix(f".{os.urandom(4).hex()}.new")
         try:
             db = sqlite3.connect(draft, isolation_level=None)

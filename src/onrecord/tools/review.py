@@ -1,9 +1,12 @@
 """`accept` and `discard`: a person's decision on a run, kept in the ledger."""
 
+import fcntl
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from onrecord import verdicts
+from onrecord.box.snapshot import snapshot
 from onrecord.control import authority
 from onrecord.control.messages import Decision
 from onrecord.control.state import short
@@ -11,6 +14,7 @@ from onrecord.errors import BadInput, CheckFailed, Denied, Unavailable
 from onrecord.git import Repo
 from onrecord.tools import code, reading
 from onrecord.tools.caller import Caller
+from onrecord.tools.keys import refuse_keys
 from onrecord.tools.show import RunView, git_branch, show
 
 Guard = Callable[[Repo, str, str], Iterable[str]]
@@ -23,7 +27,7 @@ def objections(view: RunView) -> Iterator[str]:
         yield f"Its `{name}` verdict has not been written."
     if not view.awaits and all(verdict.name != verdicts.AUDITED for verdict in heeded):
         yield "No node or admin has audited it."
-    inherited = view.tests and view.tests.base and view.tests.base.result == "fail"
+    inherited = view.tests and view.tests.result.result == "fail" and not view.tests.regressed
     for verdict in heeded:
         if verdict.objects and verdict.name == verdicts.AUDITED:
             findings = view.witness.findings if view.witness else ()
@@ -35,16 +39,22 @@ def objections(view: RunView) -> Iterator[str]:
 
 def accept(caller: Caller, name: str | None, guard: Guard, *, override: bool = False, reason: str = "") -> RunView:
     """Apply a run's own changes to the caller's tree, dirty or not."""
+    with (caller.folder / "accept.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        caller.index.catch_up()
+        return _accept(caller, name, guard, override, reason)
+
+
+def _accept(caller: Caller, name: str | None, guard: Guard, override: bool, reason: str) -> RunView:
     from onrecord.box import patches
 
     view, repo = show(caller, name), caller.project
-    label = short(view.id)
-    if not (view.commit and view.checkin and view.base):
+    label, applied = short(view.id), _applied(caller, view)
+    if not ((view.commit or applied) and view.checkin and view.base):  # a follow-up may have undone what was applied
         ended = "changed nothing" if view.ended else "has no changes yet"
         raise BadInput(f"Run {label} {ended}, so there is nothing to accept.", f"See it with `onrecord show {label}`.")
-    applied = _applied(caller, view)
     if applied == view.checkin:
-        raise BadInput(f"You have already accepted run {label}.", f"`onrecord diff {label} | git apply` repeats it.")
+        raise BadInput(f"You have already accepted run {label}.", "Its changes are in your tree.")
     before, after = code.commit_of(caller, applied or view.base), code.commit_of(caller, view.checkin)
     standing = [*objections(view), *guard(repo, before, after)]
     if view.decision and not view.decision.accepted:
@@ -54,6 +64,7 @@ def accept(caller: Caller, name: str | None, guard: Guard, *, override: bool = F
             "\n  ".join([f"Run {label} was not accepted.", *standing])
             + f"\nAsk for a fix with `onrecord say {label} TEXT`, or accept with --override, which is recorded."
         )
+    refuse_keys(reason)
     decision = Decision(run=view.id, accepted=True, checkin=view.checkin, overridden=tuple(standing), reason=reason)
     patches.apply(repo, before, after)
     try:
@@ -77,7 +88,7 @@ def discard(caller: Caller, name: str | None, reason: str = "") -> RunView:
     decision = Decision(run=view.id, accepted=False, checkin=view.checkin, reason=reason)
     caller.tell(f"Discarded {short(view.id)}", decision, first.place)
     if caller.repo:
-        caller.repo.attempt("branch", "-D", git_branch(view.id))
+        caller.repo.attempt("branch", "-D", git_branch(view.id, caller.repo))
     return show(caller, view.id)
 
 
@@ -92,5 +103,14 @@ def keep_branch(caller: Caller, view: RunView) -> None:
 
 
 def _applied(caller: Caller, view: RunView) -> str | None:
-    summary = caller.state.summary(view.id)
-    return summary.accepted.get(caller.user) if summary else None
+    """The check-in that the caller last accepted, unless this tree has none of it: it was undone, or is another one."""
+    summary, repo = caller.state.summary(view.id), caller.project
+    if not (summary and view.base and (applied := summary.accepted.get(caller.user))):
+        return None
+    base = code.commit_of(caller, view.base)
+    accepted = {change.path for change in repo.changes(base, code.commit_of(caller, applied))}
+    # A file that git ignores is in no snapshot.
+    new = (path for path in accepted if os.path.lexists(repo.root / path) and repo.file(base, path) is None)
+    return (
+        applied if any(change.path in accepted for change in repo.changes(base, snapshot(repo))) or any(new) else None
+    )

@@ -3,15 +3,15 @@
 import time
 
 from onrecord import text, verdicts
+from onrecord.box.snapshot import snapshot
 from onrecord.control import admission, authority, restrictions
 from onrecord.control import record as records
 from onrecord.control.messages import Note, Outcome, Response, Say, Speech, Stop
 from onrecord.control.state import Place, Run, short
 from onrecord.errors import BadInput, Denied
 from onrecord.ledger.arrivals import Role
-from onrecord.tools import code, reading
+from onrecord.tools import code, keys, reading
 from onrecord.tools.caller import Caller
-from onrecord.tools.create import refuse_keys
 
 _GRACE = 5.0  # seconds past `wall` in which a node's own `timeout` is still expected
 
@@ -19,10 +19,14 @@ _GRACE = 5.0  # seconds past `wall` in which a node's own `timeout` is still exp
 def stop(caller: Caller, name: str | None = None) -> str:
     """Ask for a run to end. An admin's stop also answers `lost` for a run whose node is gone and whose wall is past."""
     first = _directed(caller, name, "stop")
-    open_runs = [run for run in caller.state.runs_of(first.conversation) if run.open]
-    if not open_runs:
+    open_runs = caller.state.open_runs(first.conversation)
+    targets = [first] if open_runs else []
+    if not open_runs and caller.role is Role.ADMIN:  # what is left of it: its tests and its audit
+        targets = open_runs = caller.state.owed_verdicts(first.conversation)
+    if not targets:
         raise BadInput(f"Run {short(first.id)} has already ended.", f"See it with `onrecord show {short(first.id)}`.")
-    caller.tell(f"Stop {short(first.id)}", Stop(run=first.id), first.place)
+    for run in reversed(targets):
+        caller.tell(f"Stop {short(run.id)}", Stop(run=run.id), run.place)
     if caller.role is Role.ADMIN:
         for run in open_runs:
             give_up(caller, run, _GRACE)
@@ -39,8 +43,7 @@ def say(caller: Caller, name: str | None, words: str) -> str:
     """Give a run its next turn. Returns the message's hash."""
     first = _directed(caller, name, "give a turn to")
     records.check_request(words)
-    refuse_keys(words)
-    if first.fault or first.gives_verdicts:
+    if not first.takes_turns:
         raise BadInput(f"Run {short(first.id)} takes no further turns.", "Start a new run.")
     admission.check(caller.state, first.record, caller.user, caller.role)
     return caller.tell(f"To {short(first.id)}: {words}", Say(run=first.id, text=words), first.place)
@@ -49,7 +52,6 @@ def say(caller: Caller, name: str | None, words: str) -> str:
 def post(caller: Caller, words: str, thread: str | None = None) -> str:
     """Post to whoever hears the caller. An agent's post goes in its own thread unless it names another."""
     records.check_request(words)
-    refuse_keys(words)
     place = reading.find_place(caller, thread) if thread else caller.run.place if caller.run else None
     return caller.tell(words, Speech(text=words), place)
 
@@ -61,8 +63,6 @@ def verdict(caller: Caller, checkin: str, name: str, value: str) -> str:
 
 def push(caller: Caller, branch: str | None = None, comment: str | None = None, base: str | None = None) -> str:
     """Publish a person's tree, uncommitted work included, as a check-in of its changes since `base`."""
-    from onrecord.box.snapshot import snapshot
-
     repo = caller.project
     branch = branch or repo.line("branch", "--show-current") or "trunk"
     records.check_branch(branch)
@@ -70,6 +70,9 @@ def push(caller: Caller, branch: str | None = None, comment: str | None = None, 
     if tip and tip.commit == commit:
         raise BadInput(f"Nothing has changed since check-in {short(tip.hash)}.", "Change something, then push.")
     start = repo.commit(base) if base else head if commit != head else repo.resolve("HEAD^") or code.empty_commit(repo)
+    keys.refuse_keys(comment or "")
+    for stored_commit in {start, commit}:
+        keys.refuse_in_tree(repo, stored_commit)
     stored = code.store_base(caller, start)
     comment = comment or (repo.line("log", "-1", "--format=%s") if commit == head else "Uncommitted work")
     made = code.check_in(caller, start, commit, branch=branch, comment=comment, parent=tip.hash if tip else None)

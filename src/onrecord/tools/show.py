@@ -8,6 +8,7 @@ from onrecord.control.messages import Decision, Outcome
 from onrecord.control.record import Record
 from onrecord.control.state import TurnRow, short
 from onrecord.gate.result import Claim, GateVerdict
+from onrecord.git import Repo
 from onrecord.ledger.arrivals import Role
 from onrecord.tools import code, details, reading
 from onrecord.tools.caller import Caller
@@ -15,6 +16,8 @@ from onrecord.tools.details import Details
 from onrecord.turn import Change, Receipt
 from onrecord.verdicts import Verdict
 from onrecord.witness.report import Report, Trial, WitnessVerdict
+
+VERDICT_OF = {"command": verdicts.CI, "witness": verdicts.AUDITED}  # by the runner that writes it
 
 
 class GateView(Struct, frozen=True):
@@ -36,6 +39,10 @@ class TurnView(Struct, frozen=True, kw_only=True):
 class Tests(Struct, frozen=True):
     result: Trial
     base: Trial | None  # tried only when the result failed
+
+    @property
+    def regressed(self) -> bool:
+        return self.result.result == "fail" and not (self.base and self.base.result == "fail")
 
 
 class RunView(Struct, frozen=True, kw_only=True):
@@ -72,18 +79,20 @@ class RunView(Struct, frozen=True, kw_only=True):
             return 3
         doubts = (WitnessVerdict.WARN, WitnessVerdict.INSUFFICIENT_GROUND_TRUTH, "error") if strict else ()
         failed = any(verdict.objects or verdict.value in doubts for verdict in verdicts.heeded(self.verdicts))
-        return int(failed or self.gate.verdict is GateVerdict.REPLACED)
+        return int(failed or bool(self.awaits) or self.gate.verdict is GateVerdict.REPLACED)
 
 
-def git_branch(conversation: str) -> str:
-    return f"onrecord/{short(conversation)}"
+def git_branch(conversation: str, repo: Repo | None) -> str:
+    """Git cannot have onrecord/RUN beside a branch that is itself named onrecord."""
+    name = "refs/heads/onrecord"
+    blocked = repo and not (repo.common / name).is_dir() and repo.resolve(name)
+    return f"onrecord{'-' if blocked else '/'}{short(conversation)}"
 
 
 def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> RunView:
     first = reading.find_run(caller, name)
     state = caller.state
-    runs, rows, summary = state.runs_of(first.id), state.turns(first.id), state.summary(first.id)
-    latest = next((run for run in runs if run.open), runs[-1])
+    latest, rows, summary = state.current_run(first.id), state.turns(first.id), state.summary(first.id)
     loaded = [details.load(caller.ledger, row.end.details) for row in rows]
     turns = tuple(_turn(row, each, drafts) for row, each in zip(rows, loaded, strict=True))
     checkin = summary.checkin if summary else None
@@ -100,7 +109,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         gate=turns[-1].gate if turns else GateView(GateVerdict.UNCHECKED),
         turns=turns,
         commit=commit,
-        branch=git_branch(first.id) if commit and not discarded else None,
+        branch=git_branch(first.id, caller.repo) if commit and not discarded else None,
         witness=report,
         receipts=tuple(receipt for each in loaded for receipt in each.receipts),
         verdicts=verdicts.on(state.db, judged),
@@ -123,22 +132,26 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
 
 
 def evidence(caller: Caller, checkin: str | None) -> tuple[Report | None, Tests | None]:
-    """The latest report and test results behind a check-in's heeded verdicts."""
-    report, tests = None, None
-    for row in caller.state.turns_judging(checkin or ""):
-        if row.trusted:
-            found = details.load(caller.ledger, row.end.details)
-            report = found.report or report
-            if found.trial and (found.base_trial or not tests or not tests.base):
-                tests = Tests(found.trial, found.base_trial)
-    return report, tests
+    """The latest report behind a check-in's heeded verdicts, and the worst result of the commands that tested it."""
+    rows = [row for row in reversed(caller.state.turns_judging(checkin or "")) if row.trusted]
+    found = [details.load(caller.ledger, row.end.details) for row in rows]
+    tests = [Tests(each.trial, each.base_trial) for each in found if each.trial]
+    worst = max(tests, key=lambda each: (each.regressed, each.result.result == "fail"), default=None)
+    return next((each.report for each in found if each.report), None), worst
 
 
 def awaited(caller: Caller, checkin: str | None) -> tuple[str, ...]:
-    ordered = [run.record.runner for run in caller.state.judging(checkin or "") if run.role is Role.NODE]
-    written = {verdict.name for verdict in verdicts.heeded(verdicts.on(caller.state.db, checkin))}
-    names = ((verdicts.CI, "command"), (verdicts.AUDITED, "witness"))
-    return tuple(name for name, runner in names if runner in ordered and name not in written)
+    """What a check-in's own records have yet to write. An admin's word stands in for one; another record's not."""
+    state = caller.state
+    ordered = {run.id: run.record.runner for run in state.ordered_verdicts(checkin)}
+    answered = {row.runner for row in state.turns_judging(checkin or "") if row.conversation in ordered}
+    written = {(verdict.name, verdict.role) for verdict in verdicts.on(state.db, checkin)}
+    return tuple(
+        name
+        for runner, name in VERDICT_OF.items()
+        if runner in ordered.values()
+        and not ((name, Role.ADMIN) in written or (runner in answered and (name, Role.NODE) in written))
+    )
 
 
 def diff(caller: Caller, name: str | None = None, *, whole: bool = False) -> bytes:

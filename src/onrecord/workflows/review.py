@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from onrecord.control.state import Run, short
 from onrecord.errors import CheckFailed
 from onrecord.git import Repo
+from onrecord.node import local
+from onrecord.node.publisher import verdict_order
 from onrecord.tools import reading, review
 from onrecord.tools.caller import LOCAL_NODE, Caller
-from onrecord.tools.show import RunView
+from onrecord.tools.show import VERDICT_OF, RunView, awaited
 from onrecord.workflows import guard, run
 
 
@@ -17,11 +19,10 @@ def accept(caller: Caller, name: str | None, *, override: bool = False, reason: 
     first = reading.find_run(caller, name)
     if first.record.briefing and not override:
         _refuse_a_round(first)
-    summary = caller.state.summary(first.id)
-    owed = [each for each in caller.state.judging((summary and summary.checkin) or "") if each.open]
-    ended = not any(each.open for each in caller.state.runs_of(first.id))
-    if caller.hub and ended and not override and any(each.record.node == LOCAL_NODE for each in owed):
-        run.work_off(caller, first.id, threading.Event())
+    if caller.hub and not override and not caller.state.open_runs(first.id):
+        _order_again(caller, first)
+        if any(owed.record.node == LOCAL_NODE for owed in caller.state.owed_verdicts(first.id)):
+            run.work_off(caller, first.id, threading.Event())
     return review.accept(caller, first.id, _guard, override=override, reason=reason)
 
 
@@ -33,6 +34,17 @@ def _refuse_a_round(first: Run) -> None:
             f"Run {short(first.id)} is one round of a loop, and holds only that round's changes.",
             f"Accept the loop's result, which `onrecord loop --show {short(loop)}` names.",
         )
+
+
+def _order_again(caller: Caller, first: Run) -> None:
+    """Tests that were interrupted wrote no verdict. A record never runs twice, so each gets a new one."""
+    summary = caller.state.summary(first.id)
+    checkin = summary.checkin if summary else None
+    latest = {VERDICT_OF[each.record.runner]: each for each in caller.state.ordered_verdicts(checkin)}
+    again = [latest[name] for name in awaited(caller, checkin) if not latest[name].open]
+    if own := [each for each in again if each.record.node == LOCAL_NODE]:
+        node = local.node(caller, ()).caller
+        node.send(*(verdict_order(node, each.record, each.place) for each in own))
 
 
 def _guard(repo: Repo, before: str, after: str) -> Iterator[str]:

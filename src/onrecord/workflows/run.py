@@ -14,7 +14,8 @@ from onrecord import agents
 from onrecord.control import admission
 from onrecord.control.messages import Outcome
 from onrecord.control.record import AGENTS
-from onrecord.control.state import Run, TurnRow
+from onrecord.control.record import ANY_NODE as ANY_NODE
+from onrecord.control.state import Run, TurnRow, short
 from onrecord.errors import BadInput, OnrecordError, Unavailable
 from onrecord.ledger import artifacts
 from onrecord.node import enforcement, local
@@ -27,7 +28,7 @@ from onrecord.tools.show import RunView
 from onrecord.turn import Receipt
 from onrecord.workflows import scribe
 
-ANY_NODE = "any"
+_STOP_SECONDS = 10  # for another node to answer a stop
 
 
 class Phase(Struct, frozen=True):
@@ -63,9 +64,8 @@ def run(
     interrupt: threading.Event | None = None,
 ) -> RunView:
     """Send a record and follow it. Setting `interrupt` stops the run."""
-    node = _node_for(caller, fields, needed=True)
+    created, node = begin(caller, fields)
     try:
-        created = create.create(_reserving(caller, node), fields)
         watcher(created)
         return follow(caller, created.id or "", watcher, interrupt, node=node)
     finally:
@@ -75,7 +75,7 @@ def run(
 
 def begin(caller: Caller, fields: Mapping[str, Any]) -> tuple[Created, Node | None]:
     """Send a record, to `follow` later. The node, if there is one, holds the record until the caller closes it."""
-    node = _node_for(caller, fields, needed=True)
+    node = node_for(caller, fields, needed=True)
     try:
         return create.create(_reserving(caller, node), fields), node
     except BaseException:
@@ -87,10 +87,11 @@ def begin(caller: Caller, fields: Mapping[str, Any]) -> tuple[Created, Node | No
 def submit(caller: Caller, fields: Mapping[str, Any], *, dry_run: bool = False) -> Created:
     """Send a record and return. Where this machine is the only node, a process of its own then runs it."""
     fields = _briefed(caller, admission.defaults(caller.state, fields, caller.user, caller.role))
-    node = _node_for(caller, fields, needed=False, dry_run=dry_run)
+    node = node_for(caller, fields, needed=False, dry_run=dry_run)
     created = create.create(caller, fields, dry_run=dry_run, here=node.statement if node else None)
     if node and created.id and not local.is_up(caller.folder, "node"):
-        if obstacle := enforcement.obstacle(node.caller, node.examine(), created.record):
+        # A record that names this node is left to it even so: it answers `refused`.
+        if not created.record.node and (obstacle := enforcement.obstacle(node.caller, node.examine(), created.record)):
             return replace(created, warnings=(*created.warnings, f"It waits for a node that can run it. {obstacle}"))
         local.detach(caller, created.id)
     return created
@@ -129,12 +130,14 @@ def stop(caller: Caller, name: str | None) -> str:
     return stopped
 
 
-def await_end(caller: Caller, conversation: str, seconds: float) -> Outcome | None:
-    deadline = time.monotonic() + seconds
-    while not is_settled(caller, conversation, verdicts=False) and time.monotonic() < deadline:
+def await_end(caller: Caller, conversation: str, seconds: float = _STOP_SECONDS) -> Outcome | None:
+    deadline, state = time.monotonic() + seconds, caller.state
+    while time.monotonic() < deadline and any(
+        run.stopped_by for run in (*state.open_runs(conversation), *state.owed_verdicts(conversation))
+    ):
         time.sleep(caller.ledger.poll_seconds)
         caller.sync()
-    return caller.state.runs_of(conversation)[-1].outcome
+    return state.current_run(conversation).outcome
 
 
 def work_off(caller: Caller, conversation: str, interrupt: threading.Event) -> RunView:
@@ -156,19 +159,21 @@ def follow(
     turn: str | None = None,
 ) -> RunView:
     """Wait until a conversation, or one `say` in it, has its response and verdicts. With `node`, do that work here."""
-    interrupt, feed, stopping = interrupt or threading.Event(), Feed(caller, conversation, past=turn is None), False
+    interrupt, feed, stopping = interrupt or threading.Event(), Feed(caller, conversation, past=turn is None), 0.0
     worker = node or (local.node(caller, ()) if caller.hub else None)  # at the least it answers for crashed runs
     if node and node.only is not None:
         node.only.add(conversation)
     while True:
         if interrupt.is_set() and not stopping:
-            stopping = True
+            stopping = time.monotonic()
             _interrupt(caller, conversation, node)
         _keep_up(caller, worker, watcher)
         for update in feed.news():
             watcher(update)
         if not (worker and worker.jobs) and is_settled(caller, conversation, turn, verdicts=not stopping, node=node):
             break
+        if stopping and not (worker and worker.jobs) and time.monotonic() > stopping + _STOP_SECONDS:
+            raise Unavailable(f"Run {short(conversation)} was told to stop, and its node has not answered yet.")
         worker.wait() if worker else time.sleep(caller.ledger.poll_seconds)
     view = show.show(caller, conversation)
     if view.node != LOCAL_NODE:
@@ -180,13 +185,12 @@ def is_settled(
     caller: Caller, conversation: str, turn: str | None = None, *, verdicts: bool = True, node: Node | None = None
 ) -> bool:
     state = caller.state
-    waiting = [run for run in state.runs_of(conversation) if run.open and turn in (None, run.id)]
-    summary = state.summary(conversation)
-    if verdicts and summary and summary.checkin:
-        waiting += [run for run in state.judging(summary.checkin) if run.open]
-    if verdicts and node:  # what its agent created, and verdicts on its earlier turns
-        waiting += [run for run in state.unclaimed(LOCAL_NODE, (False, True)) if node.will_run(run)]
-    return not waiting
+    if any(turn in (None, run.id) for run in state.open_runs(conversation)):
+        return False
+    if verdicts and state.owed_verdicts(conversation):
+        return False
+    # What its agent created, and verdicts on its earlier turns.
+    return not (verdicts and node and any(map(node.will_run, state.unclaimed(LOCAL_NODE, (False, True)))))
 
 
 def settle(caller: Caller, *, announce: bool = False) -> None:
@@ -206,7 +210,7 @@ class Feed:
     def __init__(self, caller: Caller, conversation: str, *, past: bool = True) -> None:
         self.caller, self.conversation = caller, conversation
         self._progress: dict[str, Progress] = {}
-        self._turns = 0 if past else len(caller.state.turns(conversation))
+        self._last_turn = 0 if past else max((row.position for row in caller.state.turns(conversation)), default=0)
         self._position, self._phase = -1, ""
         self._shown: dict[str, object] = {}
 
@@ -218,12 +222,12 @@ class Feed:
         if (position := self.caller.ledger.head()) == self._position:
             return
         self._position, state = self.caller.index.catch_up() or position, self.caller.state
-        rows, runs = state.turns(self.conversation), state.runs_of(self.conversation)
-        for row in rows[self._turns :]:
+        runs = state.open_runs(self.conversation)
+        for row in state.turns(self.conversation, after=self._last_turn):
+            self._last_turn = row.position
             receipts = details.load(self.caller.ledger, row.end.details).receipts
             yield from (receipt for receipt in receipts if self._shown.get(receipt.id) != receipt.state)
             yield row
-        self._turns = len(rows)
         for live in (run for run in runs if run.outcome is Outcome.STARTED and run.id not in self._progress):
             self._progress[live.id] = Progress(self.caller.folder / "node", live.id)
         if (phase := self._describe(runs)) != self._phase:
@@ -231,11 +235,9 @@ class Feed:
             yield Phase(phase)
 
     def _describe(self, runs: list[Run]) -> str:
-        state = self.caller.state
-        if current := next((run for run in runs if run.open), None):
+        if current := next(iter(runs), None):
             return f"{current.record.runner} is working on {current.node}" if current.node else "Waiting for a node"
-        summary = state.summary(self.conversation)
-        judging = next((run for run in state.judging((summary and summary.checkin) or "") if run.open), None)
+        judging = next(iter(self.caller.state.owed_verdicts(self.conversation)), None)
         if judging is None:
             return ""
         return "The witness is comparing" if judging.record.runner == "witness" else f"Afresh: {judging.record.title}"
@@ -256,13 +258,14 @@ def _keep_up(caller: Caller, worker: Node | None, watcher: Watcher) -> None:
 def _interrupt(caller: Caller, conversation: str, node: Node | None) -> None:
     if node:
         node.site.closing.set()  # verdicts not yet begun wait for `accept`
-    with suppress(BadInput):  # it has just ended
-        sending.stop(caller, conversation)
+    if caller.state.open_runs(conversation):
+        with suppress(BadInput):  # it has just ended
+            sending.stop(caller, conversation)
     for job in list(node.jobs.values()) if node else ():
         job.end(Outcome.STOPPED, f"Stopped by {caller.user}.")
 
 
-def _node_for(caller: Caller, fields: Mapping[str, Any], *, needed: bool, dry_run: bool = False) -> Node | None:
+def node_for(caller: Caller, fields: Mapping[str, Any], *, needed: bool, dry_run: bool = False) -> Node | None:
     """This machine's node, if the record is for it. A box, a program or a key that it lacks is an error now."""
     record = admission.admit(caller.state, fields, caller.user, caller.role)
     if not caller.hub or not (record.node == LOCAL_NODE or (record.node is None and _offers_itself(caller))):
@@ -279,11 +282,10 @@ def _node_for(caller: Caller, fields: Mapping[str, Any], *, needed: bool, dry_ru
 
 
 def _next_node(caller: Caller, first: Run) -> Node | None:
-    runs = caller.state.runs_of(first.id)
-    last = next((run.node for run in reversed(runs) if run.started), first.record.node)
+    last = caller.state.node_of(first)
     if not caller.hub or last not in (LOCAL_NODE, None) or (last is None and not _offers_itself(caller)):
         return None
-    if not any(run.open for run in runs) and not first.fault and first.record.runner != "witness":
+    if not caller.state.open_runs(first.id) and not first.fault and first.record.runner != "witness":
         agents.preflight(enforcement.launch(first.record))
     return local.node(caller, ())
 

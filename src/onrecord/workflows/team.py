@@ -17,6 +17,7 @@ from onrecord.ledger.base import Login
 from onrecord.ledger.clone import Clone, PlainClone
 from onrecord.ledger.hub import Hub
 from onrecord.node import keeper, local
+from onrecord.node.job import ENLIST
 from onrecord.node.node import Node
 from onrecord.tools import admin, sending
 from onrecord.tools.caller import Caller, locate, open_folder, open_ledger, project_folder
@@ -137,7 +138,7 @@ def stand(node: Node, stop: threading.Event) -> None:
         try:
             statement = node.announce()
         except BadInput as error:
-            raise Denied(error.cause, "Make its account with `onrecord user add NAME --role node`.") from None
+            raise Denied(error.cause, ENLIST) from None
         except OnrecordError as error:  # the hub is away; the node announces itself when it is back
             node.log(str(error))
         else:

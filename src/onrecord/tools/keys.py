@@ -1,0 +1,53 @@
+"""The credentials in this process's environment, which must stay out of a ledger that forgets nothing."""
+
+import os
+from collections.abc import Iterable
+
+from onrecord import text
+from onrecord.errors import BadInput
+from onrecord.git import Repo
+
+SHORTEST = 8  # a shorter one would match innocent text
+_SHORTEST_ISSUED = 20  # a shorter one that a project holds is a placeholder, as local model servers take
+_VARIABLES = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "OPENAI_API_KEY",
+    "CODEX_API_KEY",
+    "ONRECORD_PASSWORD",
+)
+
+
+def held() -> dict[str, str]:
+    return {name: key for name in _VARIABLES if len(key := os.environ.get(name, "").strip()) >= SHORTEST}
+
+
+def refuse_keys(written: str) -> None:
+    for name, key in held().items():
+        if key in written:
+            raise BadInput(f"That holds the value of {name}, and the ledger forgets nothing.", "Take the key out.")
+
+
+def refuse_in_tree(repo: Repo, commit: str) -> None:
+    for name, key in held().items():
+        if len(key) >= _SHORTEST_ISSUED and (file := _file_with(repo, commit, key)):
+            raise BadInput(
+                f"{text.one_line(file)} holds the value of {name}, and the ledger forgets nothing.",
+                "Take the key out, or have git ignore that file.",
+            )
+
+
+def in_commits(repo: Repo, base: str, commit: str, secrets: Iterable[str]) -> bool:
+    """Whether any file, name or message in base..commit holds one of the secrets."""
+    listed = repo.run("rev-list", "--objects", commit, "--not", base)
+    stored = repo.run(
+        "cat-file", "--batch", stdin=b"".join(line.split(b" ")[0] + b"\n" for line in listed.splitlines())
+    )
+    found = (secret for secret in secrets if secret.encode() in stored)
+    return any(len(secret) >= _SHORTEST_ISSUED or not _file_with(repo, base, secret) for secret in found)
+
+
+def _file_with(repo: Repo, commit: str, key: str) -> str | None:
+    names = repo.attempt("grep", "-lzF", "-f", "-", commit, "--", stdin=os.fsencode(key))  # not where `ps` shows it
+    return names.split(b"\0")[0].partition(b":")[2].decode(errors="replace") if names else None

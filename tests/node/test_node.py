@@ -1,0 +1,71 @@
+"""A node on a real hub, driven one look at a time."""
+
+import time
+
+import pytest
+from msgspec.structs import replace
+
+from onrecord.control.messages import Order
+from onrecord.errors import Denied
+from onrecord.ledger.arrivals import Role
+from onrecord.node import answers, local
+from onrecord.node.node import Node
+from onrecord.tools import admin
+from onrecord.tools.caller import connect
+
+pytestmark = pytest.mark.system
+RECORD = {"runner": "command", "objective": "true"}
+
+
+@pytest.fixture
+def owner(inside):
+    return connect()
+
+
+def look(node, times):
+    for _ in range(times):
+        node.site.wake.set()
+        node.tick()
+
+
+def member(owner):
+    admin.add_user(owner, "member", Role.MEMBER)
+    return replace(owner, login=owner.hub.login_of("member"))
+
+
+def test_a_node_whose_clock_is_ahead_does_not_flood_the_ledger(owner, monkeypatch):
+    run = owner.tell("Run", Order(RECORD | {"expires": "1h"}))
+    ahead = replace(owner.state.run(run), lapses=0)
+    monkeypatch.setattr(type(owner.state), "runs_to_answer", lambda *_: [ahead])
+    monkeypatch.setattr(answers, "_FIRST_PAUSE", 3600)
+    node, before = local.node(owner, ()), owner.sync()
+    look(node, 5)
+    assert (owner.sync() - before, owner.state.run(run).outcome) == (1, None)
+
+
+def test_a_lapsed_record_is_refused(owner):
+    run = owner.tell("Run", Order(RECORD | {"expires": "1ms"}))
+    time.sleep(0.01)
+    look(local.node(owner, ()), 1)
+    assert owner.state.run(run).outcome == "refused"
+
+
+def test_a_node_that_is_no_longer_one_answers_nothing(owner):
+    sender = member(owner)
+    sender.tell("Run", Order({"runner": "nobody knows"}))
+    before = owner.sync()
+    with pytest.raises(Denied, match="not a node's account"):
+        look(Node(sender, only=()), 1)
+    assert owner.sync() == before
+
+
+def test_a_command_runs_its_own_verdict_records_and_not_a_members(owner, person):
+    run = person.json("run", "--runner", "command", "--", "touch new", status=0)
+    owner.sync()
+    theirs = member(owner).tell("Run", Order(RECORD | {"judges": run["checkin"]}))
+    node = local.node(owner, [run["id"]])
+    (audit,) = owner.state.ordered_verdicts(run["checkin"])
+    assert (node.wants(audit), node.wants(owner.state.run(theirs))) == (True, False)
+    person.run("accept", status=0)
+    owner.sync()
+    assert owner.state.run(theirs).outcome is None
