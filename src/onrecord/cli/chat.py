@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from typing import Any
 
 import click
@@ -96,10 +96,15 @@ def _at_terminal(talk: Chat) -> None:
     def at_work() -> str:
         return f"{text.count(talk.workers.busy, 'run')} at work" if talk.workers.busy else ""
 
+    ahead = bytearray()
     while True:
+        # It waits for a fresh Enter, so that a "yes" typed early cannot confirm an offer that was not yet shown.
+        keys = text.without_colour(ahead.decode(errors="ignore"))
+        begun = "".join(key if key.isprintable() else " " for key in keys)
+        ahead.clear()
         try:
             with patch_stdout(raw=True):
-                typed = session.prompt([("bold", "you> ")], rprompt=at_work, refresh_interval=0.5)
+                typed = session.prompt([("bold", "you> ")], default=begun, rprompt=at_work, refresh_interval=0.5)
         except KeyboardInterrupt:
             continue
         except EOFError:
@@ -107,7 +112,7 @@ def _at_terminal(talk: Chat) -> None:
         if typed.strip().lower() in _LEAVING:
             break
         if typed.strip():
-            with progress.interruption() as cancel, _thinking():
+            with _thinking(cancel := threading.Event(), ahead):
                 exchange = talk.say(typed, cancel)
             with _printing:
                 _print_exchange(talk, exchange)
@@ -117,16 +122,36 @@ def _at_terminal(talk: Chat) -> None:
         talk.workers.wait(interrupt)
 
 
-def _thinking() -> AbstractContextManager[object]:
-    """A reply is not streamed: nobody may read it before the gate has."""
+@contextmanager
+def _thinking(cancel: threading.Event, ahead: bytearray) -> Iterator[None]:
+    """A spinner, since nobody may read a reply before the gate has. What is typed meanwhile goes to `ahead`.
+
+    Ctrl-C is read as a key, because as a signal it would reach the workers' helper processes too.
+    """
+    from prompt_toolkit.input import create_input
     from rich.console import Console
     from rich.live import Live
     from rich.spinner import Spinner
 
-    if os.environ.get("TERM") == "dumb":
-        return nullcontext()
+    over, source = threading.Event(), sys.stdin.fileno()
+
+    def listen() -> None:
+        while not over.is_set():
+            if select.select([source], [], [], 0.03)[0]:
+                ahead.extend(read := os.read(source, 4096))
+                if b"\x03" in read or not read:
+                    ahead.clear()
+                    return cancel.set()
+        return None
+
     spinner = Spinner("dots", "Ctrl-C gives up on this reply", style="dim")
-    return Live(spinner, console=Console(), transient=True)
+    with create_input().raw_mode(), Live(spinner, console=Console(), transient=True):
+        (listener := threading.Thread(target=listen, daemon=True)).start()
+        try:
+            yield
+        finally:
+            over.set()
+            listener.join()
 
 
 def _greet(talk: Chat, past: list[Entry]) -> None:
@@ -169,7 +194,7 @@ def _print_exchange(talk: Chat, exchange: Exchange) -> None:
 def _print_offer(talk: Chat, offer: Offer) -> None:
     worker = talk.worker_for(offer)
     who = ", ".join(f"{name} {worker[name]}" for name in ("runner", "model", "template") if name in worker)
-    line(styled("Offer", "cyan", bold=True), styled(f"not started; {text.one_line(who, 200)}", dim=True))
+    line(styled("Offer", "cyan", bold=True), styled(f"(nothing has started; {text.one_line(who, 200)})", dim=True))
     for each in offer.instruction.splitlines():
         line(styled("│", "cyan"), each)
     left = summary.elapsed(offer.expires - time.time())
@@ -196,7 +221,6 @@ def _print_drafts(entries: list[Entry], as_json: bool) -> None:
         line(styled(f"Turn {short(name)}", bold=True), toned(entry.facts.gate), styled(about, dim=True))
         for each in draft.splitlines():
             line(" ", each)
-        for claim in turn.claims:
-            if claim.status.unbacked:
-                line(toned(claim.status), f'"{text.one_line(claim.text, 60)}": {claim.reason}')
+        for claim in {(claim.start, claim.reason): claim for claim in turn.claims if claim.status.unbacked}.values():
+            line(toned(claim.status), f'"{text.one_line(claim.text, 60)}": {claim.reason}')
         line()

@@ -137,34 +137,39 @@ class Chat:
         earlier = [] if is_confirmation(line) else earlier
         turn = Turn(request=meaning.instruction, reply=answer.draft, receipts=dispatcher.receipts, earlier=(*earlier,))
         judgement = self._judge(turn, answer.error)
-        closes = bool(dispatcher.runs or meaning.refuses)
         kept = Details(
             request=request,
             words=(said,),
             reply=judgement.reply,
-            draft=answer.draft if judgement.verdict is GateVerdict.REPLACED else None,
+            draft=answer.draft if judgement.reply != answer.draft else None,
             claims=judgement.claims,
             receipts=turn.receipts,
             tokens=answer.tokens,
         )
-        started = tuple(dispatcher.runs)
+        faults = dispatcher.denials
         try:
-            facts = {"authorised": dispatcher.authorised, "runs": started, "gate": judgement.verdict, "closes": closes}
-            name = self.transcript.add(kept, told=() if answer.error else told, **facts)
-            self.front.knows = name if judgement.reply == answer.draft else None
-            if dispatcher.proposed:
-                self._note(dispatcher.proposed, () if closes else tuple(each for each in words if not each.offer))
+            self._keep(kept, judgement.verdict, dispatcher, words, told)
         except OnrecordError as error:  # the user must still learn of what started
-            dispatcher.denials.append(OnrecordError(f"This turn is not on record. {error}"))
-        self._statuses |= {error.exit_status for error in dispatcher.denials if not isinstance(error, AlreadyUsed)}
+            faults = [*faults, OnrecordError(f"This turn is not on record. {error}")]
+        self._statuses |= {error.exit_status for error in faults if not isinstance(error, AlreadyUsed)}
         return Exchange(
             instruction=meaning.instruction,
             reply=judgement.reply,
             gate=GateView(judgement.verdict, judgement.claims),
             offer=self.show_offer(),
-            runs=started,
-            notices=(*notices, *map(str, dispatcher.denials)),
+            runs=tuple(dispatcher.runs),
+            notices=(*notices, *map(str, faults)),
         )
+
+    def _keep(
+        self, turn: Details, gate: GateVerdict, dispatcher: Dispatcher, words: tuple[Words, ...], told: tuple[str, ...]
+    ) -> None:
+        closes = bool(dispatcher.runs or dispatcher.meaning.refuses)
+        facts = {"authorised": dispatcher.authorised, "runs": tuple(dispatcher.runs), "closes": closes}
+        name = self.transcript.add(turn, gate=gate, told=told, **facts)
+        self.front.knows = name if turn.draft is None else None
+        if dispatcher.proposed:
+            self._note(dispatcher.proposed, () if closes else tuple(each for each in words if not each.offer))
 
     def _dispatcher(self, meaning: Meaning, words: tuple[Words, ...], notices: list[str]) -> Dispatcher:
         worker = self.worker_for(meaning.confirms)

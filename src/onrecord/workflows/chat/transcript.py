@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from onrecord import limits, text
 from onrecord.control import offers
+from onrecord.control.confirmation import is_confirmation
 from onrecord.control.messages import Note
 from onrecord.control.offers import Offer
 from onrecord.control.state import NoteRow, Place, short
@@ -92,7 +93,7 @@ class Transcript:
         for entry in reversed(self._recent(limits.CHAT_TURNS) if offer else self.entries()):
             if entry.note.position < since or entry.facts.closes or moment - entry.note.time > limits.OFFER:
                 break
-            words[:0] = [each for each in entry.turn.words if not each.offer]
+            words[:0] = [each for each in entry.turn.words if each.text and not is_confirmation(each.text)]
             moment = entry.note.time
         return tuple(_fitting([*(offer.words if offer else ()), *words]))[::-1]
 
