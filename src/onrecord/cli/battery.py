@@ -59,7 +59,8 @@ def battery(
     other = None if against is None else batteries.find(caller, against)
     chosen = _design(caller, new) if new["runner"] else batteries.find(caller, resume or rescore or "")
     if not rescore:
-        line(f"Battery {short(chosen.id)}: {text.count(len(chosen.slots), 'attempt')}.", err=True)
+        where = chosen.design.subject.get("node") or "that first takes each"
+        line(f"Battery {short(chosen.id)}: {text.count(len(chosen.slots), 'attempt')}, on the node {where}.", err=True)
         with progress.interruption() as stop:
             sitting.sit(caller, chosen, slots=slots, on_end=lambda run: _progress(caller, run), interrupt=stop)
     found = results.of(caller, chosen, other)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import onrecord
 from onrecord.box import toolchains
 from onrecord.box.folders import below
 from onrecord.box.plan import Mount, Plan
@@ -32,7 +31,7 @@ def plan(caller: Caller, folder: Path) -> Plan:
 
 def _copies(prefixes: tuple[Path, ...]) -> Iterator[Path]:
     """This package, the checkout that it runs from, and any other copy in the system's Pythons."""
-    yield (package := Path(onrecord.__file__).resolve().parent)
+    yield (package := Path(__file__).resolve().parents[2])
     if package.parent.name == "src" and (package.parents[1] / "pyproject.toml").exists():
         yield package.parents[1]
     yield from package.parent.glob("onrecord-*")

@@ -87,7 +87,10 @@ def score(caller: Caller, run: Run) -> Scored:
         return replace(unmade, reason=run.reason or run.fault or "It has not ended.")
     if attempt.scenario not in checkers.CHECKERS:
         raise BadInput(f"Run {short(run.id)} is of a scenario that this release cannot score.", "Upgrade onrecord.")
-    evidence = msgspec.convert(details.load(caller.ledger, turns[0].end.details).battery, Evidence)
+    try:
+        evidence = msgspec.convert(details.load(caller.ledger, turns[0].end.details).battery, Evidence)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"What run {short(run.id)} stored cannot be read: {error}.", "Upgrade onrecord.") from None
     miss = checkers.miss(attempt.scenario, evidence)
     said = (str(value) for arguments in evidence.accepted(CHALLENGE) for value in arguments.values())
     return replace(

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from onrecord import config, limits, spec, text
 from onrecord.control import admission
 from onrecord.control.messages import Note, Outcome, Stop
-from onrecord.control.record import AGENTS, Attempt
+from onrecord.control.record import AGENTS, ANY_NODE, Attempt
 from onrecord.control.state import Run, short
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.ledger import artifacts
@@ -169,7 +169,7 @@ def _subject(caller: Caller, given: Mapping[str, Any]) -> dict[str, Any]:
         raise BadInput("A command goes with `--runner command`, and only with it.", "Write `--runner command -- CMD`.")
     fields["budget"] = {"wall": WALL} | fields.get("budget", {})
     fields["restrict"] = fields.get("restrict", {}) | {"no_password": True}
-    if fields.setdefault("node", LOCAL_NODE if caller.hub else runs.ANY_NODE) == runs.ANY_NODE:
+    if fields.setdefault("node", LOCAL_NODE if caller.hub else ANY_NODE) == ANY_NODE:
         del fields["node"]
     return fields
 
