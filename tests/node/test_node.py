@@ -5,13 +5,15 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from onrecord.control.messages import Order
+from onrecord import verdicts
+from onrecord.control.messages import Order, Outcome, Response
 from onrecord.errors import Denied
 from onrecord.ledger.arrivals import Role
 from onrecord.node import answers, local
 from onrecord.node.node import Node
-from onrecord.tools import admin
+from onrecord.tools import admin, sending
 from onrecord.tools.caller import connect
+from tests.support import wait_for
 
 pytestmark = pytest.mark.system
 RECORD = {"runner": "command", "objective": "true"}
@@ -69,3 +71,12 @@ def test_a_command_runs_its_own_verdict_records_and_not_a_members(owner, person)
     person.run("accept", status=0)
     owner.sync()
     assert owner.state.run(theirs).outcome is None
+
+
+def test_a_standing_node_orders_anew_the_verdict_that_its_crash_cut_off(owner):
+    checkin, node = sending.push(owner), local.node(owner, None)
+    cut_off = node.caller.tell("Test", Order(RECORD | {"judges": checkin}))
+    node.caller.tell("Started", Response(run=cut_off, outcome=Outcome.STARTED, claim="c", instance=node.site.instance))
+    wait_for(lambda: node.tick() or verdicts.on(owner.state.db, checkin))
+    node.close("")
+    assert [run.outcome for run in owner.state.ordered_verdicts(checkin)] == ["lost", "done"]

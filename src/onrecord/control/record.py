@@ -114,7 +114,7 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def given(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields that are set, under their proper names. Null means the default."""
+    """The fields that are set, under their proper names. Null means the default, as does `any` for `node`."""
     named: dict[str, Any] = {}
     for key, value in fields.items():
         name = config.choose(key.replace("-", "_"), Record.__struct_fields__, "The record has an unknown field")
@@ -122,7 +122,7 @@ def given(fields: Mapping[str, Any]) -> dict[str, Any]:
             raise BadInput(f"The record gives {name!r} twice.", "Keep one.")
         if isinstance(value, dict) and name in ("budget", "restrict"):
             value = {inner: each for inner, each in value.items() if each is not None or inner in _NULLABLE}
-        if value is not None:
+        if value is not None and not (name == "node" and str(value).lower() == ANY_NODE):
             named[name] = value
     return named
 
@@ -148,7 +148,6 @@ def read(fields: Mapping[str, Any]) -> Record:
         record,
         runner=record.runner and config.choose(record.runner, RUNNERS, "There is no runner"),
         folder=_inside(record.folder),
-        node=None if (record.node or "").lower() == ANY_NODE else record.node,
         expires=_expiry(record.expires),
         capabilities=_capabilities(record.capabilities),
         hears=tuple(dict.fromkeys(record.hears)),

@@ -287,7 +287,7 @@ class State:
             return True
         if run.record.runner == "witness" and run.record.judges:
             tests = [other for other in self.judging(run.record.judges) if other.record.runner == "command"]
-            if any(other.open and other.sender == run.sender for other in tests):
+            if any(other.open and (other.sender == run.sender or other.role is Role.NODE) for other in tests):
                 return True
         return bool(run.account and self.live_run_of(run.account))
 

@@ -5,12 +5,12 @@ links. Files that an agent program would take as its own instructions or setting
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from onrecord import agents, config, limits
-from onrecord.agents.session import Launch
+from onrecord.agents.session import Launch, Session
 from onrecord.box.folders import Scratch
 from onrecord.box.plan import Mount, Plan
 from onrecord.config import WitnessSettings
@@ -24,8 +24,12 @@ INSIDE = Path("/witness")
 DEFUSED = ".quoted"
 _FAILURES = 2  # calls in a row that fail, after which no more are paid for
 
+OnBox = Callable[[Session], None] | None  # gets each call's session before it is asked, to kill it by
 
-def with_model(report: Report, turns: Sequence[Words], diff: Diff, settings: WitnessSettings, scope: str) -> Report:
+
+def with_model(
+    report: Report, turns: Sequence[Words], diff: Diff, settings: WitnessSettings, scope: str, on_box: OnBox = None
+) -> Report:
     runner = config.choose(settings.runner or "", RUNNERS, "The witness has no runner named")
     note = f" Rule files and folders, such as AGENTS.md, have {DEFUSED} added to their names."
     launch = Launch(runner=runner, model=settings.model, instructions=review.INSTRUCTIONS + note, personal=False)
@@ -33,7 +37,7 @@ def with_model(report: Report, turns: Sequence[Words], diff: Diff, settings: Wit
     try:
         agents.preflight(launch)
         with Scratch() as scratch:
-            replies = list(_ask_all(launch, questions, _furnish(scratch.path / "witness", turns, diff)))
+            replies = list(_ask_all(launch, questions, _furnish(scratch.path / "witness", turns, diff), on_box))
     except BadInput:
         raise
     except OnrecordError as error:
@@ -64,18 +68,21 @@ def _defused(name: str) -> str:
     return fitting + DEFUSED if roles.is_agent_rules(name) or roles.is_agent_rules(f"{name}/_") else fitting
 
 
-def _ask_all(launch: Launch, questions: Sequence[Question], plan: Plan) -> Iterator[Reply]:
+def _ask_all(launch: Launch, questions: Sequence[Question], plan: Plan, on_box: OnBox) -> Iterator[Reply]:
     failures = 0
     for question in questions:
-        reply = _ask(launch, question, plan) if failures < _FAILURES else Reply(question, error="not asked: calls fail")
+        asks = failures < _FAILURES
+        reply = _ask(launch, question, plan, on_box) if asks else Reply(question, error="not asked: calls fail")
         failures = failures + 1 if reply.error else 0
         yield reply
 
 
-def _ask(launch: Launch, question: Question, plan: Plan) -> Reply:
+def _ask(launch: Launch, question: Question, plan: Plan, on_box: OnBox) -> Reply:
     late = threading.Event()
     try:
         with agents.converse(launch, plan) as session:
+            if on_box:
+                on_box(session)
 
             def give_up() -> None:
                 late.set()

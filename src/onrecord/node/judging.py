@@ -106,6 +106,7 @@ def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:
             trial=tests.result if tests else None,
             base_trial=tests.base if tests else None,
             settings=replace(settings, model=record.model or settings.model),
+            on_box=job.hold,
         )
     except OnrecordError as error:
         reason = text.one_line(str(error), 400)

@@ -2,31 +2,26 @@
 
 import threading
 
-import msgspec
 from msgspec.structs import replace
 
 from onrecord import config
 from onrecord.box.workspace import Result, Workspace
 from onrecord.control import record as records
-from onrecord.control.messages import Order, plain_title
+from onrecord.control.messages import plain_title
 from onrecord.control.record import Budget, Record
-from onrecord.control.state import CheckInKind, Place, short
+from onrecord.control.state import CheckInKind, short
 from onrecord.errors import Denied
 from onrecord.ledger import artifacts
 from onrecord.ledger.arrivals import CheckIn
 from onrecord.node.desk import Parcel
 from onrecord.node.job import Job
 from onrecord.tools import code, keys, plain
-from onrecord.tools.caller import LOCAL_NODE, Caller
+from onrecord.tools.caller import LOCAL_NODE
+from onrecord.tools.sending import verdict_order
 from onrecord.tools.show import git_branch
 from onrecord.witness.report import Words
 
 _SHORTEST_TEST_WALL = 30.0
-
-
-def verdict_order(node: Caller, record: Record, place: Place) -> bytes:
-    title = "Audit" if record.runner == "witness" else "Test"
-    return node.compose(f"{title} {short(record.judges or '')}", Order(msgspec.to_builtins(record)), place)
 
 
 class Publisher:

@@ -4,12 +4,16 @@ from msgspec.structs import replace
 
 from onrecord.control.messages import Outcome
 from onrecord.errors import OnrecordError
+from onrecord.ledger.arrivals import Role
 from onrecord.node import enforcement
-from onrecord.node.desk import Progress
+from onrecord.node.desk import Parcel, Progress
 from onrecord.node.job import Ending, Job
 from onrecord.tools import details
 from onrecord.tools.details import Details
+from onrecord.tools.sending import verdict_order
 from onrecord.turn import State
+
+_ATTEMPTS = 3  # at one verdict, in case the tests are what brings the node down
 
 
 def perform(job: Job) -> None:
@@ -38,7 +42,7 @@ def perform(job: Job) -> None:
     job.box = None
     if not job.ending and (breach := enforcement.breach(job)):  # it may have happened since the node last looked
         ending = Ending(Outcome.UNENFORCED, breach)
-    job.finish(job.ending or ending)
+    _finish(job, job.ending or ending)
 
 
 def recover(job: Job) -> None:
@@ -60,6 +64,16 @@ def recover(job: Job) -> None:
         )
         base = turns[0].end.base if turns else run.record.base
         job.note_turn(Details(request=run.record.title, receipts=tuple(receipts)), gate="unchecked", base=base)
-    job.finish(
-        Ending(Outcome.LOST, "Its node crashed or was killed. It is not run again; send it anew if you want it.")
-    )
+    reason = "Its node crashed or was killed. It is not run again; send it anew if you want it."
+    _finish(job, Ending(Outcome.LOST, reason))
+
+
+def _finish(job: Job, ending: Ending) -> None:
+    """A standing node that went down while testing or auditing orders that verdict anew: nobody else could."""
+    run, state = job.run, job.caller.state
+    went_down = ending.outcome is Outcome.LOST or (ending.outcome is Outcome.STOPPED and job.site.closing.is_set())
+    if went_down and job.site.standing and run.role is Role.NODE and not job.unsent:
+        alike = [each for each in state.ordered_verdicts(run.record.judges) if each.record.runner == run.record.runner]
+        if len(alike) < _ATTEMPTS and not any(each.stopped_by for each in alike):
+            job.unsent.append(Parcel((verdict_order(job.caller, run.record, run.place),)))
+    job.finish(ending)

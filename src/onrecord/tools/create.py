@@ -134,5 +134,7 @@ def _with_project(caller: Caller, record: Record, commit: str | None) -> Record:
     file = objective.file if isinstance(objective, FileObjective) and not objective.checkin else None
     if file and caller.project.file(commit, file) is None:
         raise BadInput(f"The base has no file {text.one_line(file)!r}.", "Check `objective`.")
-    config.parse(caller.project.file(commit, config.FILE_NAME))  # a fault in it is better found now
+    # A fault in the settings is better found now: afterwards it would leave the work unaudited.
+    witness = config.parse(caller.project.file(commit, config.FILE_NAME)).witness
+    config.choose(witness.runner or "none", (*records.AGENTS, "none"), f"{config.FILE_NAME}: the witness has no runner")
     return record

@@ -27,6 +27,9 @@ def objections(view: RunView) -> Iterator[str]:
         yield f"Its `{name}` verdict has not been written."
     if not view.awaits and all(verdict.name != verdicts.AUDITED for verdict in heeded):
         yield "No node or admin has audited it."
+    tested = any(verdict.name == verdicts.CI and verdict.value != "error" for verdict in heeded)
+    if view.tests and view.tests.result.exit_code is None and not tested:  # or a hang would get round `ci`
+        yield "Its tests did not run to an end."
     inherited = view.tests and view.tests.result.result == "fail" and not view.tests.regressed
     for verdict in heeded:
         if verdict.objects and verdict.name == verdicts.AUDITED:

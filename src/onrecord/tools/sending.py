@@ -2,11 +2,14 @@
 
 import time
 
+import msgspec
+
 from onrecord import text, verdicts
 from onrecord.box.snapshot import snapshot
 from onrecord.control import admission, authority, restrictions
 from onrecord.control import record as records
-from onrecord.control.messages import Note, Outcome, Response, Say, Speech, Stop
+from onrecord.control.messages import Note, Order, Outcome, Response, Say, Speech, Stop
+from onrecord.control.record import Record
 from onrecord.control.state import Place, Run, short
 from onrecord.errors import BadInput, Denied
 from onrecord.ledger.arrivals import Role
@@ -59,6 +62,12 @@ def post(caller: Caller, words: str, thread: str | None = None) -> str:
 def verdict(caller: Caller, checkin: str, name: str, value: str) -> str:
     restrictions.check_tag(caller.restrict)
     return caller.send(caller.build(verdicts.tag(reading.find_checkin(caller, checkin).hash, name, value)))
+
+
+def verdict_order(node: Caller, record: Record, place: Place) -> bytes:
+    """The message in which a node asks for a check-in to be tested or audited."""
+    title = "Audit" if record.runner == "witness" else "Test"
+    return node.compose(f"{title} {short(record.judges or '')}", Order(msgspec.to_builtins(record)), place)
 
 
 def push(caller: Caller, branch: str | None = None, comment: str | None = None, base: str | None = None) -> str:

@@ -7,9 +7,9 @@ from onrecord.control.state import Run, short
 from onrecord.errors import CheckFailed
 from onrecord.git import Repo
 from onrecord.node import local
-from onrecord.node.publisher import verdict_order
 from onrecord.tools import reading, review
 from onrecord.tools.caller import LOCAL_NODE, Caller
+from onrecord.tools.sending import verdict_order
 from onrecord.tools.show import VERDICT_OF, RunView, awaited
 from onrecord.workflows import guard, run
 

@@ -13,8 +13,7 @@ from msgspec.structs import replace
 from onrecord import agents
 from onrecord.control import admission
 from onrecord.control.messages import Outcome
-from onrecord.control.record import AGENTS
-from onrecord.control.record import ANY_NODE as ANY_NODE
+from onrecord.control.record import AGENTS, ANY_NODE
 from onrecord.control.state import Run, TurnRow, short
 from onrecord.errors import BadInput, OnrecordError, Unavailable
 from onrecord.ledger import artifacts

@@ -1,0 +1,24 @@
+from types import SimpleNamespace
+
+import pytest
+
+from onrecord.ledger.arrivals import Role
+from onrecord.tools import review, show
+from onrecord.verdicts import Verdict
+from onrecord.witness.report import Trial
+
+
+@pytest.mark.parametrize(
+    ("result", "exit_code", "base", "said"),
+    [
+        ("pass", 0, None, ""),
+        ("fail", 1, "fail", ""),
+        ("error", 127, "error", ""),
+        ("fail", 1, "pass", "`ci` fails (n1), and the base did not."),
+        ("error", None, None, "Its tests did not run to an end."),
+    ],
+)
+def test_which_test_results_stand_in_the_way(result, exit_code, base, said):
+    tests = show.Tests(Trial(command="t", result=result, exit_code=exit_code), base and Trial(command="t", result=base))
+    given = (Verdict("ci", result, "n1", Role.NODE), Verdict("audited", "PASS", "n1", Role.NODE))
+    assert "".join(review.objections(SimpleNamespace(verdicts=given, awaits=(), tests=tests))) == said
