@@ -95,6 +95,18 @@ def test_every_message_is_listed_with_keys_that_it_has():
         assert set(keys) <= schemas()["messages"][name]["properties"].keys()
 
 
+def test_a_member_can_send_only_what_the_table_does_not_keep_for_others():
+    for name, senders, _ in rows("Messages"):
+        world, kind = World(), messages.TYPES[name.strip("`")]
+        run = world.started("member")
+        given = {"run": run, "outcome": "done", "slots": 1, "accepted": True, "restrictions": [], "budgets": []}
+        given |= {"runners": [], "fields": {"runner": "claude", "objective": "x"}}
+        wanted = [field.name for field in msgspec.structs.fields(kind) if field.required or field.name == "run"]
+        sent = world.send("member", msgspec.convert({key: given.get(key, "x") for key in wanted}, kind))
+        is_kept = senders in ("a node", "the run's node", "an admin")
+        assert (world.why_ignored(sent) or "").startswith("Only") == is_kept, name
+
+
 def test_the_printed_schemas_take_what_the_code_writes_and_refuse_what_it_refuses(person):
     printed = json.loads(person.run("spec", "--schemas", status=0).stdout)
     for schema in (*printed["messages"].values(), *printed["tools"].values()):

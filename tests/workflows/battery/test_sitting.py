@@ -3,8 +3,9 @@
 import json
 import shutil
 import signal
-import threading
+from contextlib import closing
 
+import msgspec
 import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
@@ -12,12 +13,12 @@ from msgspec.structs import replace
 from onrecord import spec
 from onrecord.cli.battery import battery as command
 from onrecord.control.messages import Order
+from onrecord.control.state import Run
 from onrecord.errors import BadInput, Denied, Unavailable
-from onrecord.ledger.arrivals import Role
-from onrecord.node.node import Node
-from onrecord.tools import admin, sending
+from onrecord.tools import sending
 from onrecord.workflows.battery import batteries, checkers, results, sitting
 from tests.support import Project, wait_for
+from tests.system.machine import Team
 from tests.workflows.battery.subjects import DONE, RIGHT, SCENARIOS, WRONG, call, script
 
 pytestmark = pytest.mark.system
@@ -142,28 +143,23 @@ def test_an_interrupted_battery_resumes(inside, model, how, expected):
     assert outcomes == expected
 
 
-def test_another_node_makes_the_runs_and_only_the_senders_records_count(inside, model):
+def test_a_members_battery_runs_on_a_teams_node_and_only_its_own_records_count(person, model, tmp_path):
     model(script({"test": RIGHT["test"]}))
-    caller, stop = batteries.connect(), threading.Event()
-    admin.add_user(caller, "far", Role.NODE)
-    admin.add_user(caller, "member", Role.MEMBER)
-    far = Node(replace(caller, login=caller.hub.login_of("far"), repo=None))
-    far.announce()
-    battery = sitting.design(caller, OPENAI | {"node": "any"}, rounds=1, scenarios=["test"])
-    member = replace(caller, login=caller.hub.login_of("member"))
-    member.tell("Run", Order(sitting._fields(battery, (1, "test")) | {"runner": "command", "objective": "true"}))
-    (thread := threading.Thread(target=far.serve, args=(stop,))).start()
-    try:
-        sitting.sit(caller, battery)
-    finally:
-        stop.set()
-        thread.join()
-    (attempt,) = results.of(caller, battery).attempts
-    assert attempt.passed and caller.state.run(attempt.run).node == "far" and not caller.state.bases()
+    with closing(Team(person, tmp_path)) as team:
+        team.node("far")
+        member = team.add("member", cwd=Project.sample(tmp_path / "theirs").root)
+        member.run("join", member.address, status=0)
+        found = member.json("battery", "--runner", "openai", "--runs", 1, "--scenario", "test", status=0)
+        (hub := team.hub).sync()
+    run = hub.state.run(found["attempts"][0]["run"])
+    assert (found["score"], run.node) == (1, "far") and not hub.state.bases()
+    hub.tell("Run", Order(msgspec.to_builtins(replace(run.record, hears=()))))
+    battery = batteries.find(hub, found["id"])
+    assert batteries.attempts(hub, battery) == {(1, "test"): [run]} and len(hub.state.select(Run, "runs")) == 2
     with pytest.raises(BadInput, match="no further turns"):
-        sending.say(caller, attempt.run, "Try again")
+        sending.say(hub, run.id, "Try again")
     with pytest.raises(Denied):
-        sitting.sit(member, battery)
+        sitting.sit(hub, battery)
 
 
 def test_bad_input_is_refused_before_anything_is_sent(inside, tmp_path):
