@@ -7,6 +7,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import urllib.error
 import urllib.parse
 import urllib.request
 
@@ -110,7 +111,15 @@ def test_messages_typed_into_fossils_pages_are_run_or_answered(team):
         url = team.url.rstrip("/") + page
         csrf = re.search(r'name="csrf" value="([^"]+)"', browser.open(url).read().decode())
         data = urllib.parse.urlencode(form | ({"csrf": csrf[1]} if csrf else {})).encode()
-        browser.open(urllib.request.Request(url, data, {"Referer": url})).read()
+
+        def sent():
+            try:
+                return browser.open(urllib.request.Request(url, data, {"Referer": url})).status == 200
+            except urllib.error.HTTPError as error:  # Fossil's forms fail if another write overtakes them
+                assert error.code == 400, error.read()
+                return False
+
+        wait_for(sent)
 
     def post(content):
         submit("/forume1", title="Typed", content=content, mimetype="text/plain", submit="Submit")
@@ -122,7 +131,7 @@ def test_messages_typed_into_fossils_pages_are_run_or_answered(team):
     post('Please\r\n{"onrecord": 1, "type": "stop", "run": "ffff"}')
     record = '{"onrecord": 1, "type": "record", "runner": "command", "objective": "echo ticket"}'
     until(hub, lambda: len(events(hub, "done") + events(hub, "refused") + events(hub, "notice")) == 4)
-    wait_for(lambda: hub.hub.active_agents() == [])  # Fossil's ticket form fails if another write overtakes it
+    wait_for(lambda: hub.hub.active_agents() == [])
     submit("/tktnew", title="Typed", icomment=record, mutype="Plain Text", submit="Submit")
     until(hub, lambda: len(events(hub, "record")) == 4)
     runs = [ended(hub, event.hash) for event in events(hub, "record")]
