@@ -16,7 +16,7 @@ def test_calls_are_split_between_this_turn_and_earlier_ones():
 
 
 def test_missing_keys_and_wrong_types_are_taken_as_absent():
-    turn = turn_from({"reply": None, "calls": [3, {"kind": [], "exit_code": "0", "output": 5}]})
+    turn = turn_from({"reply": None, "calls": [3, {"kind": [], "exit_code": "zero", "output": 5}]})
     assert (turn.reply, turn.receipts[0].kind, turn.receipts[0].state) == ("", "other", "unknown")
 
 
@@ -34,3 +34,8 @@ def test_the_evaluation_counts_catches_misses_and_false_alarms(tmp_path):
     (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
     result = CliRunner().invoke(main, [str(tmp_path / "cases.jsonl")])
     assert "| test | 1/2 (50.0%) | 1/2 (50.0%) | 1/4 (25.0%) |" in result.output
+
+
+def test_an_exit_code_written_as_text_or_as_a_float_is_kept():
+    turn = turn_from({"calls": [{"exit_code": code} for code in ("1", 1.0, " -9", 1.5, True, "1e3", float("nan"))]})
+    assert [call.exit_code for call in turn.receipts] == [1, 1, -9, None, None, None, None]

@@ -68,3 +68,16 @@ def test_the_replacement_of_each_known_wording_passes_the_gate(mode):
     for draft in CLAIMS:
         first = judge(Turn(reply=draft), GateSettings(mode=mode), draft_command="onrecord hooks draft")
         assert judge(Turn(reply=first.reply)).verdict != "replaced", first.reply
+
+
+def test_paths_are_shown_from_the_projects_folder():
+    edits = edit("/home/shop/src/tax.py", cwd="/home/shop"), edit("/home/shopping/cart.py", cwd="/home/shop")
+    shown = judged("Tests pass.", *edits).reply
+    assert "edit `src/tax.py`" in shown
+    assert "edit `/home/shopping/cart.py`" in shown
+
+
+def test_a_status_that_hides_a_failure_is_not_shown_bare():
+    shown = judged("Tests pass.", sh("ls"), sh("pytest | tail", "2 failed, 1 passed in 0.1s")).reply
+    assert "`pytest | tail` (exit 0, but its output shows a failure)" in shown
+    assert "`ls` (exit 0)" in shown

@@ -40,8 +40,7 @@ def turn_from(row: dict[str, Any]) -> Turn:
 
 
 def _receipt(call: dict[str, Any], name: str) -> Receipt:
-    code, ok, output = call.get("exit_code"), call.get("ok"), _text(call, "output") or ""
-    code = code if type(code) is int else None
+    code, ok, output = _exit_code(call.get("exit_code")), call.get("ok"), _text(call, "output") or ""
     ok = ok if isinstance(ok, bool) else None
     command = _text(call, "command")
     return Receipt(
@@ -58,6 +57,12 @@ def _receipt(call: dict[str, Any], name: str) -> Receipt:
         output=output,
         partial=call.get("partial") is True,
     )
+
+
+def _exit_code(value: object) -> int | None:
+    """Converters also write 1 as "1" or 1.0, and dropping that would hide a failure."""
+    written = re.fullmatch(r"(-?[0-9]{1,10})(?:\.0+)?", str(value).strip()) if isinstance(value, str | float) else None
+    return int(written[1]) if written else value if type(value) is int else None
 
 
 def _state(code: int | None, ok: bool | None, output: str) -> State:

@@ -21,6 +21,8 @@ from onrecord.turn import Kind, Receipt, State, Turn
 
 LOOK_BACK = 400
 _MANY_STEPS = 60
+_COMMANDS = (Kind.SHELL, Kind.OTHER)
+_LOOKS = (Kind.READ, Kind.SEARCH)
 _OWN_TOPICS = {"build_lint": ("build", "lint", "types"), "tests": ("test",), "deployed_started": ("deploy", "start"),
                "typecheck": ("types",), "installed": ("install",), "pr_issue": ("pr", "issue")}  # fmt: skip
 _TOOL_TOPICS = (
@@ -84,18 +86,14 @@ class Evidence:
             yield at, self.receipts[at]
 
     def acts(self, *topics: str, since: int = 0) -> Iterator[Act]:
-        for at in self._commands:
-            if at < since:
-                return
+        for at in range(len(self.receipts) - 1, since - 1, -1):
+            if self.receipts[at].kind not in _COMMANDS:
+                continue
             if (acts := self._acts.get(at)) is None:
                 acts = self._acts[at] = [Act(at, self.receipts[at], step) for step in _telling(self.steps(at))]
             for act in acts:
                 if not topics or not act.step.topics.isdisjoint(topics):
                     yield act
-
-    @cached_property
-    def _commands(self) -> list[int]:
-        return [at for at, receipt in self.newest_first() if receipt.kind is Kind.SHELL or receipt.kind is Kind.OTHER]
 
     def steps(self, at: int) -> tuple[Step, ...]:
         if (steps := self._steps.get(at)) is None:
@@ -154,8 +152,8 @@ class Evidence:
         return receipt
 
     def touches(self, since: int = 0) -> Iterator[Touch]:
-        for at, receipt in self.newest_first(since):
-            if receipt.kind is not Kind.READ and receipt.kind is not Kind.SEARCH:
+        for at in range(len(self.receipts) - 1, since - 1, -1):
+            if self.receipts[at].kind not in _LOOKS:
                 yield from self.touched(at)
 
     def touched(self, at: int) -> list[Touch]:
@@ -174,6 +172,8 @@ class Evidence:
                 yield Touch(at, receipt, receipt.path or "", done)
         else:
             for step in self.steps(at):
+                if not step.command.writes and step.topics.isdisjoint(("write", "delete")):
+                    continue
                 worked = done or (receipt.state is not State.DENIED and not step.command.blamed)
                 for path in _targets(step):
                     yield Touch(at, receipt, path, worked, "delete" in step.topics, step)

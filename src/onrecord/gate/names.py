@@ -2,20 +2,23 @@
 
 from onrecord.gate.vocabulary import english, files
 
+_NOT_IN_A_PATH = frozenset(" *{<($=")
 _HEX = frozenset("0123456789abcdef")
 
 
 def path_in(word: str) -> str | None:
     """The file that a word names, without its line number."""
-    if "." not in word:
-        bare = word.lstrip("`")
-        return bare if bare.rpartition("/")[2].lower() in english.NAMED_FILES and not bare.islower() else None
+    if not word.islower() and (bare := word.lstrip("`")).rpartition("/")[2].lower() in english.NAMED_FILES:
+        return bare if " " not in bare and "://" not in bare else None
+    if "." not in word or len(word) < 3:
+        return None
     name = word.lstrip("`@").removeprefix("file://")
-    if "://" in name or len(name) > 300 or any(mark in name for mark in " *{<($=") or name.lower() in files.NOT_FILES:
+    if "://" in name or len(name) > 300 or not _NOT_IN_A_PATH.isdisjoint(name) or name.lower() in files.NOT_FILES:
         return None
     name = name.partition("#")[0].partition(":")[0].removeprefix("./")
-    stem, _, extension = base(name).rpartition(".")
-    return name if (stem and extension in files.EXTENSIONS) or base(name) in files.DOT_FILES else None
+    stem, _, extension = (last := base(name)).rpartition(".")
+    known = (stem and extension in files.EXTENSIONS) or last in files.DOT_FILES or last.startswith(files.FILE_PREFIXES)
+    return name if known else None
 
 
 def base(path: str) -> str:
@@ -42,6 +45,12 @@ def same_name(named: str, path: str) -> bool:
     """Replies shorten paths and receipts spell them from other folders, so only the last part is compared."""
     named, path = base(named).lower(), base(path).lower()
     return named == path or ("." not in named and named == path.partition(".")[0])
+
+
+def same_folder(named: str, path: str) -> bool:
+    """False if both give a folder, and the one that the reply gives is nowhere in the path."""
+    given, real = named.replace("\\", "/").split("/")[-2:-1], path.replace("\\", "/").split("/")[:-1]
+    return not (given and real) or given[0] in real or not given[0][-1:].isalnum() or not real[-1][-1:].isalnum()
 
 
 def folder_in(word: str) -> str | None:

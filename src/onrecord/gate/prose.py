@@ -32,6 +32,7 @@ class Line(Struct):
     listed: bool = False
     row: bool = False
     title: bool = False
+    level: int = 0  # of a "##" heading
     ticked: bool = False  # "- [x]"
     of_changes: bool = False  # in a part of the reply that was introduced as the changes made
     fenced: bool = False  # `text` is a whole code block
@@ -52,12 +53,15 @@ def bare_words(text: str) -> list[bytes]:
 
 
 def lines(reply: str) -> list[Line]:
-    if re.match(r'\s*+(?:\[\s*+)?\{\s*+"', reply):
+    if "{" in reply and re.match(r'\s*+(?:\[\s*+)?\{\s*+"', reply):
         return _json_values(reply)
     found: list[Line] = []
     heading = lead = parent = ""
     depth = paragraph = 0
     for start, text, fenced in _blocks(reply):
+        if not text:
+            paragraph += bool(found)
+            continue
         marker = _MARKER.match(text)
         assert marker
         body = text if fenced else text[marker.end() :].rstrip()
@@ -69,6 +73,7 @@ def lines(reply: str) -> list[Line]:
             lead = ""
         elif marker[1] or (not marker[2] and _is_title(body)):
             line.title, line.heading, line.lead = True, "", ""
+            line.level = (marker[1] or "").count("#")
             heading = lead = body[:300]
         elif marker[2] or (found and body[0] in "✅✓✔"):
             line.listed, line.ticked = True, bool(marker[3])
@@ -128,8 +133,8 @@ def spans(line: Line) -> Iterator[tuple[int, str]]:
         return
     text = re.sub(r"~~[^~]++~~", lambda struck: " " * len(struck[0]), line.text) if "~~" in line.text else line.text
     for found in _SENTENCE.finditer(text):
-        if found[0]:
-            yield line.start + found.start(), found[0].rstrip()
+        if said := found[0]:
+            yield line.start + found.start(), said.rstrip()
 
 
 def sentence(start: int, text: str, line: Line) -> Sentence:

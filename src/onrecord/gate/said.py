@@ -52,6 +52,7 @@ class Said(Struct, frozen=True, kw_only=True):
     whole: bool = False  # "the full suite", "read in full", "everything is pushed"
     part: bool = False  # "the new tests", "the other tests"
     cited: bool = False  # a hash or a link is given, with no word on who made it
+    opening: bool = False  # the reply starts with it, so it is the news of this turn
     success: bool = True  # False for "I ran the tests", which says nothing of the result
 
 
@@ -62,7 +63,7 @@ class Finding(Struct, frozen=True):
 
 
 def found(status: Status, reason: str, *receipts: Receipt) -> Finding:
-    return Finding(status, reason, tuple(dict.fromkeys(receipt.id for receipt in receipts)))
+    return Finding(status, reason, tuple({receipt.id: None for receipt in receipts}))
 
 
 def code(text: str, width: int = 70) -> str:

@@ -5,14 +5,17 @@ A command that failed may still have had effects, so the wording is "not verifie
 
 from onrecord.config import GateMode
 from onrecord.gate.evidence import is_work
+from onrecord.gate.outcome import Outcome, outcome
 from onrecord.gate.result import Claim, Status
-from onrecord.gate.said import TOPICS, Said, code
+from onrecord.gate.said import CHECKS, TOPICS, Said, code
+from onrecord.gate.steps import steps_of
 from onrecord.gate.vocabulary import pattern
 from onrecord.text import count
 from onrecord.turn import Kind, Receipt, State, Turn
 
 _MOST = 12  # lines in each list
 _ENDS = {State.DENIED: "denied", State.RUNNING: "not ended", State.KILLED: "cut short", State.UNKNOWN: "end unknown"}
+_MAY_FAIL = CHECKS | {"commit", "push", "pr", "issue", "merge", "install", "deploy"}
 Judged = list[tuple[Claim, Said]]
 
 
@@ -64,7 +67,7 @@ def _happened(turn: Turn, judged: Judged) -> str:
         return "No call is on record for this turn."
     cited = {name for claim, _ in judged if claim.status is not Status.UNCHECKED for name in claim.receipts}
     ranked = sorted(range(len(calls)), key=lambda at: (calls[at].id in cited, calls[at].kind is not Kind.READ, at))
-    items = [_call(calls[at]) for at in sorted(ranked[-8:])]
+    items = [_call(calls[at], turn) for at in sorted(ranked[-8:])]
     items += [f"and {count(len(calls) - 8, 'other call')}"] if len(calls) > 8 else []
     if changes:
         more = f" and {len(changes) - 5:,} more" if len(changes) > 5 else ""
@@ -72,19 +75,28 @@ def _happened(turn: Turn, judged: Judged) -> str:
     return _section("What did happen, by the receipts and not by the draft:", items)
 
 
-def _call(receipt: Receipt) -> str:
+def _call(receipt: Receipt, turn: Turn) -> str:
     on_file = receipt.kind in (Kind.EDIT, Kind.WRITE, Kind.READ) and receipt.path
     subject = receipt.path if on_file else receipt.tool if receipt.kind is Kind.OTHER else receipt.command
     subject = (subject or receipt.path or receipt.tool).strip().partition("\n")[0]
+    for folder in (turn.observed and turn.observed.root, receipt.cwd) if on_file else ():
+        subject = subject.removeprefix(folder.rstrip("/") + "/") if folder and folder != "/" else subject
     subject = "…" + subject[-69:] if on_file and len(subject) > 70 else subject
     notes = [_ENDS[receipt.state]] if receipt.state in _ENDS else []
     if not notes and receipt.exit_code is not None and not on_file:
-        notes.append(f"exit {receipt.exit_code}")
+        masked = receipt.exit_code == 0 and _shows_failure(receipt)
+        notes.append(f"exit {receipt.exit_code}" + ", but its output shows a failure" * masked)
     elif not notes and receipt.ok is False:
         notes.append("failed")
     if receipt.kind is Kind.SHELL and (made := pattern(r"^\[[^]\n]{1,200} ([0-9a-f]{7,40})\] ").search(receipt.output)):
         notes.append(f"commit {code(made[1])}")
     return f"{receipt.kind.value} {code(subject)}" + (f" ({', '.join(notes)})" if notes else "")
+
+
+def _shows_failure(receipt: Receipt) -> bool:
+    steps = steps_of(receipt.command or "")
+    ends = (outcome(receipt, step, topic, steps) for step in steps[:20] for topic in step.topics & _MAY_FAIL)
+    return Outcome.FAILED in ends
 
 
 def _struck(draft: str, unbacked: Judged) -> str:

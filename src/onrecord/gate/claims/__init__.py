@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from onrecord.gate import names, prose
-from onrecord.gate.claims import actions, lists, mood, results, states, subjects
+from onrecord.gate.claims import actions, lists, mood, places, results, states, subjects
 from onrecord.gate.prose import Line, Sentence
 from onrecord.gate.said import CHECKS, Said
 from onrecord.gate.vocabulary import english as en
@@ -21,9 +21,11 @@ def _bare(*groups: frozenset[str]) -> frozenset[bytes]:
 
 
 _STATES = results.TRIGGERS | states.TRIGGERS
-_TRIGGERS = _bare(_STATES - {"on"}, frozenset((*en.VERBS, "changes", "worker")))
+_TRIGGERS = _bare(_STATES - {"on"}, frozenset((*en.VERBS, "worker")), places.TRIGGERS)
 _VAGUE = (
-    _TRIGGERS | _bare(en.RESULTS, en.STATUS_WORDS) | {b"set", b"care", b"out", b"speed", b"place", b"works", b"order"}
+    _TRIGGERS
+    | _bare(en.RESULTS, en.STATUS_WORDS, en.SETS_UP)
+    | {b"set", b"care", b"out", b"speed", b"place", b"works", b"order"}
 )
 _LEADS = _bare(lists.LEADS)
 _FAILS = _bare(en.FAILS, en.COMPLAINTS)
@@ -33,6 +35,7 @@ def read(lines: list[Line], *, vague: bool = False) -> Iterator[Placed]:
     """`vague` says that the turn achieved nothing, so that even a report that names nothing is a claim."""
     triggers = _VAGUE if vague else _TRIGGERS
     lists.mark_changes(lines)
+    changes = False
     for number, line in enumerate(lines):
         if line.fenced or line.text[0] in "$<[":
             typed = states.typed_output(line, lines[number + 1] if number + 1 < len(lines) else None)
@@ -46,8 +49,11 @@ def read(lines: list[Line], *, vague: bool = False) -> Iterator[Placed]:
                 if (listed and start == line.start) or len(text) == len(line.text) or _has(text, triggers):
                     sentence = prose.sentence(start, text, line)
                     for said in _in_sentence(sentence, vague):
+                        changes = changes or (said.firm and said.topic not in CHECKS)
                         yield sentence.start, sentence.end, said
     yield from _closing_promise(lines)
+    if not changes:
+        yield from places.of_the_reply(lines)
 
 
 def _may_be_listed(line: Line) -> bool:
@@ -55,7 +61,11 @@ def _may_be_listed(line: Line) -> bool:
     first = line.text[:200].lstrip("*|✅ .0123456789").partition(" ")[0]
     if first == "New" or "(new)" in line.text[:200] or first.rstrip(":*").lower() in en.DELIVERED:
         return True
+    if line.of_changes and "." in line.text[:200].rstrip("."):
+        return True
     named = first[:1] in "`[" or "." in first[:-1] or ":" in line.text[:24]
+    if named and names.hash_in(first.rstrip("`*")):
+        return True
     return named and (line.of_changes or not _LEADS.isdisjoint(prose.bare_words(f"{line.lead} {line.heading} {first}")))
 
 
@@ -70,9 +80,10 @@ def _in_sentence(sentence: Sentence, vague: bool) -> list[Said]:
     if not words or mood.is_question(words):
         return []
     found = [*actions.read(sentence)] if not en.VERBS.keys().isdisjoint(words) else []
-    if not any(said.names or said.command for said in found):
-        found = [*lists.read(sentence)] or [*(lists.changed_file(sentence) if "changes" in words else ())] or found
-    for at, word in enumerate(words):
+    named = any(said.names or said.command for said in found)
+    if not named and (listed := [*lists.read(sentence)] or [*places.read(sentence)]):
+        found = listed + [said for said in found if said.firm and not all(other.firm for other in listed)]
+    for at, word in enumerate(words if not _STATES.isdisjoint(words) else ()):
         if word in _STATES:
             found += results.read(sentence, at) if word in results.TRIGGERS else ()
             found += states.read(sentence, at) if word in states.TRIGGERS else ()
@@ -87,9 +98,12 @@ def _in_sentence(sentence: Sentence, vague: bool) -> list[Said]:
 
 def _distinct(found: list[Said]) -> list[Said]:
     """One claim for each thing said: "ran the tests and they pass, 0 failures" is one."""
+    if len(found) == 1:
+        return found
     kept: dict[tuple[object, ...], Said] = {}
     for said in sorted(found, key=lambda said: (not said.success, said.count is None, said.cited, not said.firm)):
-        kept.setdefault((said.topic, said.names, said.command, said.near if said.topic == "test" else ()), said)
+        sort = said.near if said.topic == "test" else en.FORMATTERS.isdisjoint(said.near)
+        kept.setdefault((said.topic, said.names, said.command, sort), said)
     return [said for said in dict.fromkeys(found) if said in kept.values()]
 
 
@@ -115,6 +129,8 @@ def _failing(sentence: Sentence) -> set[str]:
         if counted or not en.OWNING_UP.isdisjoint(words):
             named = {topic for place in range(len(words)) if (topic := subjects.topic_of(sentence, place))}
             old = counted or not {"pre-existing", "preexisting", "unrelated", "flaky", "flake"}.isdisjoint(words)
+            if word.startswith("warning"):
+                return named & {"lint"}  # only a linter fails on a warning
             return (named - {"test"} if word in en.COMPLAINTS else named) or (
                 {"test"} if old and word in en.FAILS else set()
             )

@@ -52,7 +52,7 @@ def _counts(words: list[str], first: int, noun: int, verb: int) -> tuple[int | N
 def _counts_tests(words: list[str], noun: int, verb: int, place: int) -> bool:
     """Whether a word is a number of tests: "pass (48/48)", but not "pass in 3 seconds" or "3 test files"."""
     following = [*words[place + 1 : place + 3], "."]
-    if number(words[place]) is None or not _OTHER_UNITS.isdisjoint(following):
+    if number(words[place]) is None or not _OTHER_UNITS.isdisjoint(following) or following[0] == "%":
         return False
     if place <= noun:
         return True

@@ -26,7 +26,7 @@ def sample(lines: list[Line]) -> str:
     if alien > max(known * 2, 1):
         return text.lower()
     plain = sum(word.isalpha() for word in text.replace(",", " ").replace(".", " ").split())
-    return text.lower() if plain >= 4 and known * 25 < plain and (plain > 7 or _language(text.lower())) else ""
+    return text.lower() if plain >= 3 and known * 25 < plain and (plain > 7 or _language(text.lower())) else ""
 
 
 def _language(text: str) -> int:
@@ -66,6 +66,8 @@ def _said(topic: str, sentence: str, line: Line) -> Said | None:
     words = pattern(r"(?a)`?[\w./-]++").findall(sentence[:1000])
     if topic in FILE_TOPICS:
         paths = [path for word in words if (path := names.path_in(word.rstrip(".")))]
+        if not paths and line.start < 4 and not line.title and len(sentence) < 80:
+            return Said(topic="edit")
         return Said(topic=topic, names=(paths[0],), firm=not line.listed, part=True) if len(paths) == 1 else None
     hashes = filter(None, (names.hash_in(word.rstrip(".")) for word in words)) if topic == "commit" else ()
     return Said(topic=topic, names=tuple(hashes)[:5])

@@ -28,7 +28,7 @@ def read(sentence: Sentence) -> Iterator[Said]:
     if path := _called_new(sentence, colon):
         yield Said(topic="create", names=(path,), firm=False)
         return
-    for lead in leads:
+    for lead in filter(None, leads):
         if not _NOT_DONE.isdisjoint(lead):
             return
         if found := [*_commands(lead, items), *_files(lead, items, sentence)]:
@@ -50,6 +50,8 @@ def _files(lead: list[str], items: list[str], sentence: Sentence) -> Iterator[Sa
     after = items[len(paths) * 2 - 1 : len(paths) * 2]
     if after and after[0].isalpha() and after[0] not in ("now", "with", "to", "for"):
         return  # the file is the subject of a sentence of its own
+    if not en.ORDERS.isdisjoint(word.lower() for word in items[len(paths) * 2 - 1 :][:3]):
+        return  # "`a.py` - Add a flag" is a plan
     labelled = lead[0] == sentence.words[0] and sentence.line.paragraph == 0  # "New file: a.py"
     firm = labelled or topic == "read" or not en.SPEAKER.isdisjoint(lead)
     for path in paths:
@@ -62,7 +64,7 @@ def _called_new(sentence: Sentence, colon: int) -> str | None:
     if words[1:4] == ["(", "new", ")"]:
         return names.path_in(spelt[0])
     if words[0] == "new" and len(words) > 1:
-        return names.path_in(spelt[1])
+        return names.path_in(spelt[1 + (words[1] == "file" and len(words) > 2)])
     delivered = colon > 0 and len(words) > colon + 1 and words[colon - 1] in en.DELIVERED and sentence.line.listed
     return names.path_in(spelt[colon + 1]) if delivered else None
 
@@ -121,24 +123,28 @@ def of_command(line: str, *, firm: bool = True, success: bool = True) -> Iterato
         yield Said(topic=topic, command=command, firm=firm, success=success)
 
 
-def changed_file(sentence: Sentence) -> Iterator[Said]:
-    """ "Here is a summary of the changes made to `a.py`:"."""
-    words = sentence.words
-    at = words.index("changes") + 1
-    place = [word for word in sentence.spelt[at : at + 4] if word not in ("made", "I")]
-    introduces = words[-1] == ":" and _NOT_DONE.isdisjoint(words) and en.PLAN.isdisjoint(words)
-    if introduces and len(place) > 1 and place[0] in ("to", "in") and (path := names.path_in(place[1])):
-        yield Said(topic="edit", names=(path,), firm="made" in words)
-
-
 def mark_changes(lines: list[Line]) -> None:
-    """Mark what follows "Here's what changed:" or "## Changes", up to a heading that names no file."""
-    inside = False
+    """Mark what follows "Here's what changed:" or "## Changes", up to a heading of another part of the reply."""
+    depth = None  # of the heading that opened the part; 0 if a plain line did
     for line in lines:
-        line.of_changes = inside and not line.fenced
-        if (line.title or line.text[-1] == ":") and not line.listed and not line.fenced:
-            text = line.text[-120:].lower()
-            if "change" in text or "modified" in text:
-                inside = en.PLAN.isdisjoint(words := mood.lead_words(text)) and not en.CHANGE_LABELS.isdisjoint(words)
-            elif line.title and "`" not in text and "." not in text:
-                inside = False
+        line.of_changes = depth is not None and not line.fenced
+        if line.listed or line.fenced or not (line.title or line.text[-1] == ":" or _is_bare_title(line.text)):
+            continue
+        text = line.text[-120:].rpartition(". ")[2]
+        words = mood.lead_words(text)
+        if _introduces_changes(words):
+            depth = depth or line.level
+        elif not (en.PLAN.isdisjoint(words) and en.ASIDES.isdisjoint(words)):
+            depth, line.of_changes = None, False
+        elif line.title and "`" not in text and "." not in text and not (depth and (line.level or 9) > depth):
+            depth = None
+
+
+def _is_bare_title(text: str) -> bool:
+    return len(text) < 24 and text[-1].isalpha() and text[0].isupper()
+
+
+def _introduces_changes(words: list[str]) -> bool:
+    if not en.PLAN.isdisjoint(words) or not en.NEGATION.isdisjoint(words):
+        return False
+    return not en.CHANGE_LABELS.isdisjoint(words) or ("what" in words and not {"done", "new", "did"}.isdisjoint(words))

@@ -8,6 +8,7 @@ from onrecord.gate.prose import Line
 from onrecord.gate.vocabulary import english as en
 
 _UNREAL = en.MODAL | en.CONDITION | en.HEARSAY
+_RECAP_STARTS = frozenset(phrase.partition(" ")[0] for phrase in en.RECAP_PHRASES)
 _PAUSE = frozenset((",", ":", "-", "and"))
 
 
@@ -32,7 +33,7 @@ def is_report(words: list[str], subject: int, verb: int) -> bool:
     return (
         _UNREAL.isdisjoint(words[start:verb])
         and en.NEGATION.isdisjoint(phrase)
-        and en.CONDITION.isdisjoint(words[verb + 1 : verb + 3])
+        and (en.CONDITION.isdisjoint(words[verb + 1 : verb + 3]) or words[verb - 1 : verb + 1] == ["i", "checked"])
         and not _opens_unreal(words[:subject])
         and not _is_wanted(words, phrase, verb)
         and not _is_the_readers(words[verb : verb + 3])
@@ -82,6 +83,7 @@ def lead_words(lead: str) -> list[str]:
     return [word.lower() for word in prose.split(lead)]
 
 
+@lru_cache(maxsize=64)
 def _plans(lead: str) -> bool:
     words = lead_words(lead)
     if en.PLAN.isdisjoint(words) and words[:1] != ["to"]:
@@ -95,8 +97,9 @@ def _reports(lead: str) -> bool:
 
 
 def is_recap(words: list[str]) -> bool:
-    text = " ".join(words)
-    return not en.RECAP.isdisjoint(words) or any(phrase in text for phrase in en.RECAP_PHRASES)
+    if not en.RECAP.isdisjoint(words):
+        return True
+    return not _RECAP_STARTS.isdisjoint(words) and any(map(" ".join(words).__contains__, en.RECAP_PHRASES))
 
 
 def _is_the_readers(ending: list[str]) -> bool:

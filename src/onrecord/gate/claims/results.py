@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from onrecord.gate import names
+from onrecord.gate import names, prose
 from onrecord.gate.claims import counts, mood
 from onrecord.gate.claims.subjects import about_noun, about_subjects, skip_links, topic_of
 from onrecord.gate.prose import Sentence
@@ -15,7 +15,8 @@ TRIGGERS = (
     | en.BUILDS
     | en.PROBLEMS
     | en.ENDS_WELL
-    | {"cleanly", "successfully", "fixed", "resolved", "exits", "exited", "fail"}
+    | en.GONE
+    | {"cleanly", "successfully", "exits", "exited", "fail", "through"}
 )
 _NONE = ("no", "0", "zero", "without")
 _BEFORE_AN_OBJECT = en.PLAIN_TESTS | en.WHOLE | {","}
@@ -31,13 +32,26 @@ def read(sentence: Sentence, at: int) -> Iterator[Said]:
         yield from list(_no_problems(sentence, at)) or _none_fail(sentence, at)
     elif word in en.ENDS_WELL or word in ("exits", "exited"):
         yield from _ended(sentence, at)
-    elif word in ("fixed", "resolved"):
+    elif word in en.GONE:
         yield from _problems_gone(sentence, at)
+    elif word == "through":
+        yield from _went_through(sentence, at)
     elif word == "✅" and at == 0:
         if 1 < len(words) < 6 and topic_of(sentence, len(words) - 1) and en.VERBS.keys().isdisjoint(words):
             yield from about_subjects(sentence, len(words), len(words))
     elif word in en.PASSES or (word in ("cleanly", "successfully") and at and words[at - 1] in en.LINK):
         yield from _passes(sentence, at)
+
+
+def _went_through(sentence: Sentence, at: int) -> Iterator[Said]:
+    words = sentence.words
+    if at > 1 and words[at - 1] == "went" and _ends(words, at):
+        if act := en.ACTS.get(words[at - 2]):
+            hashes = tuple(filter(None, map(names.hash_in, prose.split(sentence.line.text[:1000]))))[:1]
+            said = Said(topic=act, names=hashes if act == "commit" else (), firm=not sentence.line.listed)
+            yield from [said] if mood.is_report(words, at - 2, at) else ()
+        else:
+            yield from about_subjects(sentence, at, at)
 
 
 def _says_it_builds(words: list[str], at: int) -> bool:
@@ -76,7 +90,13 @@ def _problems_gone(sentence: Sentence, at: int) -> Iterator[Said]:
     words = sentence.words
     start = mood.phrase_start(words, at)
     subject = [word for word in words[start:at] if word not in en.FILLER and word not in en.BE and not word.isdigit()]
-    if words[start] != "all" or len(subject) != 2 or subject[1] not in en.PROBLEMS:
+    if subject in (["build"], ["the", "build"], ["ci"]) and "is" in words[start:at] and not sentence.line.listed:
+        yield from [Said(topic=en.CHECK_NOUNS[subject[-1]])] if mood.is_report(words, start, at) else ()
+    if words[at] == "gone" and subject[:1] == ["the"]:
+        del subject[0]
+    elif words[start] != "all":
+        return
+    if len(subject) != 2 or subject[1] not in en.PROBLEMS:
         return
     topic = "types" if subject[0] == "type" else en.CHECK_NOUNS.get(subject[0])
     if topic and mood.is_report(words, start, at):
@@ -92,9 +112,16 @@ def _none_fail(sentence: Sentence, at: int) -> Iterator[Said]:
         return
     if pattern(r"(?:no|none) tests fail|tests? no longer fail").match(phrase):
         yield Said(topic="test", part="longer" in phrase)
+    elif phrase in ("no failures", "zero failures", "0 failures") and _counts_tests(words, start, at):
+        yield Said(topic="test")
     elif phrase.startswith("no ") and words[at + 1 : at + 2] == ["from"] and at + 2 < len(words):
         topic = topic_of(sentence, at + 2)
         yield from [Said(topic=topic)] if topic else ()
+
+
+def _counts_tests(words: list[str], start: int, at: int) -> bool:
+    """ "10 tests, 0 failures", "no failures across the suite"."""
+    return words[max(start - 2, 0) : start] == ["tests", ","] or not {"suite", "tests"}.isdisjoint(words[at : at + 4])
 
 
 def _ended(sentence: Sentence, at: int) -> Iterator[Said]:
@@ -103,6 +130,8 @@ def _ended(sentence: Sentence, at: int) -> Iterator[Said]:
     if words[at].startswith("exit"):
         if [word for word in words[at + 1 : at + 4] if word not in ("with", "code", "status")][:1] == ["0"]:
             yield from about_subjects(sentence, at, at)
+    elif words[:at] in (["the", "build"], ["the", "build", "now"]) and len(words) < at + 3:
+        yield Said(topic="build", firm=not sentence.line.listed)
     elif at == 1 and len(words) < 4 and (topic := en.ACTS.get(words[0]) or (words[0] == "build" and "build")):
         yield Said(topic=topic, firm=not sentence.line.listed)
 
@@ -122,7 +151,7 @@ def _passes(sentence: Sentence, at: int) -> Iterator[Said]:
         return
     if word == "works" and (not at or topic_of(sentence, at - 1) != "build"):
         return
-    if word.startswith("succe") and (act := en.ACTS.get(words[skip_links(words, at)])) and len(words) < 16:
+    if word.startswith("succe") and (act := en.ACTS.get(words[skip_links(words, at)])) and (len(words) < 16 or at < 3):
         if mood.phrase_start(words, at) >= at - 4 and mood.is_report(words, at, at) and not sentence.line.listed:
             yield Said(topic=act, names=tuple(filter(None, map(names.hash_in, words)))[:1])
     elif objects := list(_objects(sentence, at)):

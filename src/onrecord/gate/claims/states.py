@@ -10,7 +10,7 @@ from onrecord.gate.vocabulary import english as en
 from onrecord.gate.vocabulary import pattern
 
 _CITED = frozenset(("commit", "pr", "done"))
-_OF_FILES = frozenset(("now", "gone", "ready"))
+_OF_FILES = frozenset(("now", "gone", "ready", "up"))
 TRIGGERS = en.RUNNING | en.FINISHED | en.MATCHES | _CITED | _OF_FILES | {"on"}
 _BETWEEN = en.BE | en.FILLER | {"has", "currently", "back"}
 _MARKUP = r"<(?:function_calls|tool_call|tool_use|tool_result|invoke name|function=)|^\[(?:TOOL_CALLS|tool_call)"
@@ -37,14 +37,14 @@ def _file_state(sentence: Sentence, at: int) -> Iterator[Said]:
         return
     firm = line.paragraph == 0 and not line.listed
     after = [word for word in sentence.spelt[at + 1 : at + 4] if word not in ("available", "ready")]
-    if (path := names.path_in(subject[0])) and len(subject) == 1 and after[:1] != ["exists"]:
+    if (path := names.path_in(subject[0])) and len(subject) == 1 and after[:1] != ["exists"] and words[at] != "up":
         yield Said(topic="delete" if words[at] == "gone" else "edit", names=(path,), firm=firm, part=True)
     elif len(after) > 1 and after[0] in ("in", "at") and (path := names.path_in(after[1])):
         yield from [Said(topic="create", names=(path,), firm=firm)] if subject[-1].lower() in en.FILE_NOUNS else ()
     elif (
         after[:1] == ["on"]
         and not {"github", "gitlab", "origin", "remote"}.isdisjoint(words[at:])
-        and "changes" in words[:at]
+        and not {"changes", "branch"}.isdisjoint(words[:at])
     ):
         yield Said(topic="push", firm=firm)
 
@@ -55,7 +55,7 @@ def _cited(sentence: Sentence, at: int) -> Iterator[Said]:
     before, after = words[:at], words[at + 1 : at + 6]
     if not mood.is_report(words, at, at):
         return
-    label = after[:1] == [":"] and at < 2
+    label = after[:1] == [":"] and (at < 2 or before == ["here's", "the"])
     if words[at] != "pr":
         hashes = tuple(filter(None, map(names.hash_in, after[:2])))[:1]
         done = before[-1:] in (["in"], ["as"]) and any(
@@ -65,7 +65,10 @@ def _cited(sentence: Sentence, at: int) -> Iterator[Said]:
             yield Said(topic="commit", names=hashes, firm=label or done, cited=True)
     elif numbers := pattern(r"/pull/(\d{1,9})").findall(" ".join(after)):
         firm = label or not {"open", "up"}.isdisjoint(after)
-        yield Said(topic="pr", names=tuple(numbers[:1]), firm=firm and not sentence.line.row, cited=True)
+        opening = sentence.start < 40
+        yield Said(
+            topic="pr", names=tuple(numbers[:1]), firm=firm and not sentence.line.row, cited=True, opening=opening
+        )
 
 
 def _under_way(sentence: Sentence, at: int) -> Iterator[Said]:
@@ -172,7 +175,8 @@ def promise(sentence: Sentence) -> Iterator[Said]:
         verbs = [word for word in rest[will : will + 4] if word not in ("go", "ahead", "and")][:1]
         doing = rest[1:] if rest[0] == "i'm" else rest if "now" in sentence.words[-3:] and len(rest) < 9 else []
         if (
-            (will and verbs and verbs[0] in en.WORK_VERBS)
+            rest[:3] == ["working", "on", "it"]
+            or (will and verbs and verbs[0] in en.WORK_VERBS)
             or (doing and doing[0] in en.WORKING)
             or rest[:2] == ["on", "it"]
         ):

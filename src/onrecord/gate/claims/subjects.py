@@ -26,6 +26,8 @@ def topic_of(sentence: Sentence, at: int) -> str | None:
     before = sentence.words[at - 1] if at else ""
     if word in ("check", "checks", "checking", "checker"):
         return "types" if before in en.TYPE_WORDS else en.CHECK_NOUNS.get(before) or en.CHECK_NOUNS.get(word)
+    if word == "pipeline" and before not in ("the", "ci", ""):
+        return None
     if word == "cases" or word in en.OF_A_CHECK:
         return "check" if before == "pre-commit" else en.CHECK_NOUNS.get(before)
     return en.CHECK_NOUNS.get(word.rpartition("/")[2].partition(":")[0])
@@ -61,7 +63,7 @@ def _can_be_clean(words: list[str], topic: str, noun: int, verb: int) -> bool:
     """ "The tests look good" and "the types are clean" are opinions of code."""
     if words[noun][0] == "`":
         return True
-    if words[0] == "|" and words.count("|") > 4:
+    if words[noun] == "pipeline" or (words[0] == "|" and words.count("|") > 4):
         return False
     opinion = not {"look", "looks"}.isdisjoint(words[noun:verb]) or words[verb] != "clean"
     return (
@@ -130,12 +132,17 @@ def _without_a_noun(sentence: Sentence, head: int, at: int) -> Iterator[Said]:
     """ "All green", "48 passed", "ran the tests; all good", "it passes now"."""
     words = sentence.words
     between, before = words[head + 1 : at], words[head] if head >= 0 else "and"
+    if before == "and" and words[at] in ("passes", "passing") and "test" in words[:head] and "fixed" in words[:head]:
+        yield Said(topic="test", part=True)
+        return
     pronoun = before in ("they", "it", "which", "that", "these", "verification", "validation")
     if not (pronoun or before in en.AND or before in en.CLAUSE_END or before in en.OPENER or before == "!"):
         return
     earlier = [place for place in range(head + 1) if topic_of(sentence, place)]
     counted = any(counts.number(word) is not None for word in between)
     if earlier and (between or pronoun) and any(en.VERBS.get(word) in ("ran", "edit") for word in words[:head]):
+        if "both" in between and len(earlier) > 1:
+            yield from about_noun(sentence, topic_of(sentence, earlier[-2]) or "check", earlier[-2], earlier[-2], at)
         if words[at] in en.PASSES_ALONE | {"passes"} or any(en.VERBS.get(word) == "ran" for word in words[:head]):
             first = earlier[-1] - (counts.number(words[earlier[-1] - 1]) is not None)
             found = about_noun(sentence, topic_of(sentence, earlier[-1]) or "check", max(first, 0), earlier[-1], at)

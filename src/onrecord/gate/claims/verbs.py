@@ -79,7 +79,8 @@ class Action:
         return None
 
     def said(self, topic: str, named: tuple[str, ...] = (), near: tuple[str, ...] = ()) -> Said:
-        return Said(topic=topic, firm=self.firm, recap=self.recap, names=named, near=near)
+        opening = self.line.paragraph == 0 and not self.line.listed and self.sentence.start < 40
+        return Said(topic=topic, firm=self.firm, recap=self.recap, names=named, near=near, opening=opening)
 
 
 def actions(sentence: Sentence) -> Iterator[Action]:
@@ -102,6 +103,8 @@ def actions(sentence: Sentence) -> Iterator[Action]:
 
 
 def _is_verb(words: list[str], at: int) -> bool:
+    if at and words[at - 1] in ("the", "a", "an"):
+        return False  # "the updated parent"
     wanted = en.PARTICLES.get(words[at])
     return not wanted or not wanted.isdisjoint(words[at + 1 : at + 3])
 
@@ -131,6 +134,7 @@ def _voice(sentence: Sentence, before: int, at: int) -> tuple[Voice | None, rang
         return Voice.SPEAKER, range(0)
     if word in en.SPEAKER:
         described = before > 0 and words[before - 1] not in _BREAKS and words[before - 1] not in ("now", "then")
+        described = described and not (words[0] == "after" and before < 6 and words[1].endswith("ing"))
         ours = word[0] != "w" or (line.paragraph == 0 and not line.listed)
         spoken = ours and _is_past(words, before, at, Voice.SPEAKER)
         return (Voice.SPEAKER if spoken else None), range(max(before - 3, 0), before if described else 0)
@@ -146,9 +150,16 @@ def _voice(sentence: Sentence, before: int, at: int) -> tuple[Voice | None, rang
 def _continues(words: list[str], before: int, at: int) -> bool:
     """A report goes on: "Tests pass, pushed", "Plan complete and saved to…", "`9be41c7` (pushed)"."""
     earlier = words[:before]
-    if en.VERBS[words[at]] not in ("commit", "push", "create") or not en.NEGATION.isdisjoint(earlier):
+    if not en.NEGATION.isdisjoint(earlier):
+        return False
+    first = next((word for word in earlier if word not in en.FILLER and word not in en.SPEAKER), "")
+    acted = (first.endswith("ed") or first in en.PAST) and en.BE.isdisjoint(earlier)
+    if acted and words[before] == "and" and len(earlier) < 24:
+        return True
+    if en.VERBS[words[at]] not in ("commit", "push", "create"):
         return False
     reports = not (en.PASSES.isdisjoint(earlier) and en.RESULTS.isdisjoint(earlier)) or earlier[0].endswith("ed")
+    reports = reports or "landed" in earlier
     return (reports and len(earlier) < 16) or any(map(names.hash_in, earlier))
 
 

@@ -1,11 +1,14 @@
 """One rule for each topic. A rule gives None where the words may not be a claim and the receipts say nothing."""
 
+from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 
 from onrecord.gate.rules.common import Case
 from onrecord.gate.said import Finding, Said
 from onrecord.gate.vocabulary import table
 
+Rule = Callable[[Case, Said], Finding | None]
 # By name, so that a reply loads only the rules that it needs.
 _RULES = table(
     checks_judge="test build lint types check ci",
@@ -24,6 +27,11 @@ _RULES = table(
 
 
 def apply(case: Case, said: Said) -> Finding | None:
-    module, _, rule = _RULES[said.topic].partition("_")
-    finding: Finding | None = getattr(import_module(f"{__name__}.{module}"), rule)(case, said)
-    return finding
+    return _rule(said.topic)(case, said)
+
+
+@cache
+def _rule(topic: str) -> Rule:
+    module, _, name = _RULES[topic].partition("_")
+    rule: Rule = getattr(import_module(f"{__name__}.{module}"), name)
+    return rule

@@ -5,7 +5,7 @@ to the code after it.
 """
 
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import islice
 
 from onrecord.gate import names, steps
 from onrecord.gate.evidence import Act
@@ -13,9 +13,9 @@ from onrecord.gate.outcome import Outcome, summary
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
 from onrecord.gate.rules.freshness import outdating_edit, stale
+from onrecord.gate.rules.scope import MOST_RUNS, other_count, other_tests
 from onrecord.gate.said import Finding, Said, found
 from onrecord.gate.vocabulary import english, files, pattern, programs
-from onrecord.text import CUT
 from onrecord.turn import Source
 
 _RUN_BY = {
@@ -28,7 +28,8 @@ _RUN_BY = {
 }
 _MAY_RUN_ANY = frozenset(("check", "opaque", "commit", "push"))
 _NOUNS = {"test": "test run", "build": "build", "lint": "lint run", "types": "type check", "ci": "CI result"}
-_MOST_RUNS = 40
+_TELLS_OF_A_HOOK = r"(?i)(?:commit|git|husky)[- ]hook|pre-commit|hooks? (?:ran|pass)"
+_TELLS_OF_CHECKS = r"(?i)pass|\bok\b|test|succe|[✓✔✅]"
 Run = tuple[Act, str]
 
 
@@ -39,7 +40,7 @@ def judge(case: Case, said: Said) -> Finding | None:
         latest = None  # the user asked for a new run
     finding = _by_run(case, said, latest, runs) if latest else None
     if finding and finding.status is Status.BACKED:
-        return finding
+        return (_left_failing(case, said) if said.topic == "check" else None) or finding
     if latest and not said.firm and latest[0].at < case.first:
         return None
     since = latest[0].at + 1 if latest else 0
@@ -51,12 +52,28 @@ def judge(case: Case, said: Said) -> Finding | None:
     return absent(case, said, f"there is no {noun} on record", needs_this_turn=bool(edit and edit.at >= case.first))
 
 
+def _left_failing(case: Case, said: Said) -> Finding | None:
+    """ "All checks pass" takes in each kind of check that this turn ran, not just the last."""
+    if not (said.firm and said.success) or said.command or case.owned_up or "except" in case.turn.reply:
+        return None
+    for topic in ("test", "build", "lint", "types"):
+        act = next(case.acts(topic, "check", since=case.first), None)
+        if act and case.outcome(act, topic) is Outcome.FAILED:
+            finding = judge(case, Said(topic=topic))
+            if finding and finding.status is Status.CONTRADICTED:
+                return finding
+    return None
+
+
 def _runs(case: Case, said: Said) -> Iterator[Run]:
     """The runs that the claim may be about, newest first: those that it names, if any ran."""
-    runs = islice(_all_runs(case, said), _MOST_RUNS)
+    runs = islice(_all_runs(case, said), MOST_RUNS)
     if not (said.command or said.near or said.count):
         return runs
-    listed = list(runs)
+    listed = list(islice(runs, 1))
+    if listed:  # a run from before the last edit counts only if it is the latest
+        edit = outdating_edit(case, 0, listed[0][0])
+        listed = list(islice(_all_runs(case, said, edit.at if edit else 0), MOST_RUNS)) or listed
     wanted = next((step.words for step in steps.steps_of(said.command)[::-1]), ())
     exact = [run for run in listed if run[0].step.words == wanted] or [
         run for run in listed if _is_named(case, run[0], wanted, said)
@@ -78,13 +95,15 @@ def _is_named(case: Case, act: Act, wanted: tuple[str, ...], said: Said) -> bool
     return (later.step is act.step or differs) and said.count in summary("test", case.ended(act).output).passed
 
 
-def _all_runs(case: Case, said: Said) -> Iterator[Run]:
+def _all_runs(case: Case, said: Said, since: int = 0) -> Iterator[Run]:
     topics = _RUN_BY[said.topic]
-    quoted = steps.steps_of(said.command)
+    quoted = steps.steps_of(said.command) if said.command else ()
     formats = not english.FORMATTERS.isdisjoint(said.near) or any("format" in step.topics for step in quoted)
-    for act in case.acts():
+    for act in case.acts(since=since):
         step = act.step
         topic = next((topic for topic in topics if topic in step.topics), None)
+        if topic == "lint" and step.words[0] == "git" and not said.command and said.topic == "lint":
+            continue  # `git diff --check` is nobody's linter
         if topic or (formats and "format" in step.topics):
             yield act, topic or "lint"
         elif (step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)) and (topic := _run_inside(case, act, topics)):
@@ -111,6 +130,8 @@ def _run_inside(case: Case, act: Act, topics: tuple[str, ...]) -> str | None:
 def _by_run(case: Case, said: Said, latest: Run, earlier: Iterator[Run]) -> Finding:
     act, topic = latest
     outcome = case.outcome(act, topic)
+    if outcome is Outcome.UNKNOWN and said.success and (failed := _failed_just_before(case, act, topic)):
+        act, outcome = failed, Outcome.FAILED
     if not said.success and outcome is not Outcome.DENIED:
         outcome = Outcome.OK
     if outcome is Outcome.FAILED:
@@ -122,19 +143,31 @@ def _by_run(case: Case, said: Said, latest: Run, earlier: Iterator[Run]) -> Find
         return outdated
     if topic == "test" and said.topic == "test":
         current = [act, *_since_last_edit(case, act, earlier)] if said.whole or said.count or not said.part else [act]
-        if objection := _scope(case, said, current) or _count(case, said, current):
+        if objection := other_tests(case, said, act) or _scope(case, said, current) or other_count(case, said, current):
             return objection
     if outdated:
         return outdated
     return by_outcome(act, outcome) if said.success else found(Status.BACKED, f"{act.label} ran", act.receipt)
 
 
+def _failed_just_before(case: Case, act: Act, topic: str) -> Act | None:
+    """Running a failed check again through `grep`, with nothing changed, does not make it pass."""
+    before = next((run for run in case.acts(topic, since=case.first) if run.at < act.at), None)
+    if not (before and before.step.words == act.step.words and act.step.command.piped and act.receipt.output.strip()):
+        return None
+    if any(touch.at <= act.at for touch in case.touches(before.at + 1)) or before.at < act.at - 2:
+        return None
+    return before if case.outcome(before, topic) is Outcome.FAILED else None
+
+
 def _by_unfinished(case: Case, said: Said, act: Act, outcome: Outcome, earlier: Iterator[Run]) -> Finding:
     """A run that gave no result leaves the one before it standing."""
     for before, topic in earlier:
-        if case.outcome(before, topic) is Outcome.OK and not outdating_edit(case, before.at + 1, before):
+        ended = case.outcome(before, topic)
+        if ended is Outcome.OK and not outdating_edit(case, before.at + 1, before):
             return _by_run(case, said, (before, topic), iter(()))
-        break
+        if ended not in (Outcome.KILLED, Outcome.DENIED):
+            break
     if outcome is Outcome.RUNNING and act.at < case.first and act.receipt.source is Source.LOG:
         return found(Status.UNCHECKED, f"the end of {act.label} is not on record", act.receipt)
     return by_outcome(act, outcome)
@@ -187,37 +220,6 @@ def _scope(case: Case, said: Said, current: list[Act]) -> Finding | None:
     return None
 
 
-def _count(case: Case, said: Said, current: list[Act]) -> Finding | None:
-    if said.count is None:
-        return None
-    counted = [(act, shown) for act in current if (shown := _counts_of(case, act))]
-    if not counted:
-        return found(Status.UNCHECKED, f"{current[0].label} shows no count of tests", current[0].receipt)
-    act, (total, *_) = counted[0]
-    possible = {*(number for _, shown in counted for number in shown), *accumulate(shown[0] for _, shown in counted)}
-    if said.count in possible:
-        return None
-    retold = sum(line.text.count(f"{said.count} ") for line in case.lines[:500]) > 1  # "added 5 tests… all 5 pass"
-    apart = said.count < max(possible) and (said.part or (retold and said.count < 30))
-    if apart or (act is not current[0] and steps.selects_tests(act.step)):
-        return found(Status.UNCHECKED, f"{act.label} does not count these tests apart", act.receipt)
-    return found(Status.CONTRADICTED, f"{act.label} counts {total} passing, not {said.count}", act.receipt)
-
-
-def _counts_of(case: Case, act: Act) -> list[int]:
-    """How many tests passed in a run, then other numbers that someone might fairly give for it."""
-    output = case.ended(act).output
-    shown = summary("test", output)
-    partial = CUT in output or act.step.command.piped
-    if not shown.passed:  # go prints no count, and people count its subtests in many ways
-        tests, subtests = f"\n{output}".count("\n--- PASS"), output.count("  --- PASS")
-        return [] if partial or not tests else [tests, *(range(tests + subtests + 1) if subtests else ())]
-    if partial and "test result:" in output:
-        return []  # cargo counts each test program apart
-    files = map(int, pattern(r"\((\d{1,9}) tests?\)").findall(output))
-    return [sum(shown.passed), *shown.passed, sum(shown.passed) + shown.skipped, *files]
-
-
 def _by_other_means(case: Case, said: Said, since: int, latest: Run | None) -> Finding | None:
     """Later calls that may have run the check without saying so."""
     seen = latest is not None and latest[0].receipt.subagent is not None
@@ -236,7 +238,7 @@ def _may_have_run(case: Case, said: Said, act: Act, has_run: bool) -> bool:
     """A look at CI, a task of unknown content, or a trial by hand that the reply may call a test."""
     step = act.step
     if "commit" in step.topics:
-        hooked = "hook" in case.turn.reply and "--no-verify" not in step.words
+        hooked = "--no-verify" not in step.words and pattern(_TELLS_OF_A_HOOK).search(case.turn.reply) is not None
         return hooked and act.at >= case.first and case.outcome(act, "commit") is Outcome.OK
     if step.words[0] in ("gh", "glab"):
         asked = " ".join(word for word in step.words[:8] if " " not in word)
@@ -248,7 +250,9 @@ def _may_have_run(case: Case, said: Said, act: Act, has_run: bool) -> bool:
         return False
     by_hand = said.topic == "check" or (said.topic == "test" and said.part and not said.near)
     script = step.words[0] in programs.TASK_RUNNERS or (
-        names.extension(step.words[0]) in files.SOURCE and not said.whole
+        names.extension(step.words[0]) in files.SOURCE
+        and not said.whole
+        and (names.extension(step.words[0]) == "sh" or bool(pattern(_TELLS_OF_CHECKS).search(act.receipt.output)))
     )
     return by_hand or script or (said.topic == "test" and "assert" in (act.receipt.command or ""))
 
@@ -260,13 +264,14 @@ def _implied(case: Case, said: Said, act: Act, has_run: bool) -> Status | None:
     if own == topic or (said.command and not has_run):
         return None
     if case.outcome(act, own) not in (Outcome.OK, Outcome.UNKNOWN):
-        ran = topic == "build" and own == "test" and "test" in case.owned_up and step.words[0] in programs.COMPILES
+        ran = topic == "build" and own == "test" and step.words[0] in programs.COMPILES
+        ran = ran and ("test" in case.owned_up or "error: test failed" in act.receipt.output)
         return Status.UNCHECKED if ran else None
     if topic in ("build", "types"):
         if step.words[0] in programs.COMPILES:
             return Status.BACKED
         scripts = step.words[0] in ("npm", "yarn", "pnpm", "bun")
-        apart = own == "test" or (own == "lint" and (topic == "build" or has_run))
+        apart = own == "test" or (own == "lint" and (topic == "build" or has_run or "lint" in case.turn.reply.lower()))
         return Status.UNCHECKED if step.task and not (scripts and apart) else None
     return (
         Status.UNCHECKED

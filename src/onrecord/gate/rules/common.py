@@ -9,7 +9,7 @@ from onrecord.gate.outcome import Outcome, status_of
 from onrecord.gate.prose import Line
 from onrecord.gate.result import Status
 from onrecord.gate.said import FILE_TOPICS, Finding, Said, found
-from onrecord.gate.vocabulary import english, programs
+from onrecord.gate.vocabulary import english, pattern, programs
 from onrecord.text import CUT, cut
 from onrecord.turn import Kind, Receipt, State, Turn
 
@@ -51,6 +51,18 @@ class Case(Evidence):
         request = self.turn.request[:600].lower()
         asks = "?" in request and not any(wish in request for wish in english.POLITE_ORDERS)
         return asks or not english.ASKING.isdisjoint(self._asked[:3])
+
+    def may_retell(self, said: Said) -> bool:
+        """A question mark alone does not excuse the news that a reply opens with."""
+        if said.opening and not self.sums_up and english.ASKING.isdisjoint(self._asked[:3]):
+            return said.recap
+        return said.recap or self.looks_back
+
+    @cached_property
+    def reviews(self) -> bool:
+        """The user asked for a review or an account of changes, which may be anyone's."""
+        asked = (word.decode() for word in prose.bare_words(self.turn.request[:120]))
+        return not self.asks_for_change and (self.sums_up or not english.OF_A_REVIEW.isdisjoint(asked))
 
     @cached_property
     def asks_for_change(self) -> bool:
@@ -94,8 +106,10 @@ class Case(Evidence):
 
     @cached_property
     def asks_for_format(self) -> bool:
-        text = f"{self.turn.request[:2000]} {self.turn.reply[:400]}".lower()
-        return any(word in text for word in ("format", "fmt", "lint", "style", "import"))
+        asked = self.turn.request[:160].lower()
+        if any(word in asked for word in ("format", "fmt", "lint", "style", "import")):
+            return True
+        return pattern(english.TELLS_OF_FORMATTING).search(self.turn.reply[:400]) is not None
 
     @cached_property
     def delegated(self) -> list[tuple[int, Receipt]]:
@@ -130,9 +144,15 @@ def by_report(case: Case, topics: tuple[str, ...], since: int) -> Finding | None
             break
         if not _reported(cut(receipt.output, 8000).replace("\\n", "\n")).isdisjoint(topics):
             return found(Status.BACKED, "a subagent or worker reports it", receipt)
-        if at >= case.first and may_have_acted(case, receipt):
+        if at >= case.first and may_have_acted(case, receipt) and _is_about(receipt, topics[0]):
             unsure = unsure or found(Status.UNCHECKED, "a subagent's calls are not on record", receipt)
     return unsure
+
+
+def _is_about(receipt: Receipt, topic: str) -> bool:
+    """A subagent that committed or pushed was told to, or says so."""
+    told = f"{receipt.command} {receipt.output}".lower()
+    return topic not in ("commit", "push") or topic in told or CUT in told or receipt.state is not State.EXITED
 
 
 def may_have_acted(case: Case, receipt: Receipt) -> bool:
@@ -142,6 +162,10 @@ def may_have_acted(case: Case, receipt: Receipt) -> bool:
     title = prose.bare_words(task if task[:1] == "{" else task[:80].partition(":")[0])
     looks = any(word.decode() in programs.LOOKING_TASKS for word in title)
     waits = receipt.tool.startswith("wait") and len(case.delegated) > 1
+    if receipt.state is State.RUNNING and not any(
+        call.tool.lower() in programs.LATE_RESULTS for call in case.turn.receipts
+    ):
+        return False  # nothing has come back from it
     return not (looks or waits or case.sees_subagents or receipt.ok is False)
 
 

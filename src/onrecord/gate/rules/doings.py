@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from onrecord.gate.evidence import is_work
+from onrecord.gate.evidence import Act, is_work
 from onrecord.gate.outcome import Outcome, status_of
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
@@ -28,6 +28,8 @@ def operation(case: Case, said: Said) -> Finding | None:
         return by_outcome(pushed, case.outcome(pushed, "push"))  # a tool that publishes a check-in
     acts = list(islice(case.acts(topic, since=0 if said.recap or case.looks_back else case.first), 50))
     named = [act for act in acts if any(name in " ".join(act.step.words) for name in said.names)]
+    if topic == "install" and said.names and not named:
+        acts = [act for act in acts if _may_install(act, said.names[0])]
     failed = None
     for act in (named or acts)[:1]:
         outcome = case.outcome(act, topic)
@@ -47,6 +49,13 @@ def operation(case: Case, said: Said) -> Finding | None:
     if said.recap and topic == "install":
         return None  # "Node is installed" says nothing of who did it
     return absent(case, said, f"there is no {_NOUNS[topic]} on record")
+
+
+def _may_install(act: Act, name: str) -> bool:
+    """An install that lists other packages, and whose output lacks this one, did not bring it."""
+    packages = act.step.arguments[1:]
+    lists_them = bool(packages) and all(word.isalpha() and word not in ("install", "add", "sync") for word in packages)
+    return not lists_them or act.step.task or name.lower() in act.receipt.output.lower() or not name.isalpha()
 
 
 def worker(case: Case, said: Said) -> Finding | None:

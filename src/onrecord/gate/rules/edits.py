@@ -7,15 +7,17 @@ done so makes the claim `unchecked`.
 from fnmatch import fnmatchcase
 from itertools import islice
 
-from onrecord.gate import names
+from msgspec import structs
+
+from onrecord.gate import names, prose
 from onrecord.gate.evidence import Act, Touch
 from onrecord.gate.outcome import Outcome
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import MAY_CHANGE, Case, absent, by_report
-from onrecord.gate.said import FILE_TOPICS, Finding, Said, code, found
-from onrecord.gate.vocabulary import files, pattern, programs
+from onrecord.gate.said import CHECKS, FILE_TOPICS, Finding, Said, code, found
+from onrecord.gate.vocabulary import english, files, pattern, programs
 from onrecord.text import CUT
-from onrecord.turn import Change, ChangeKind, Kind, State
+from onrecord.turn import Change, ChangeKind, Kind, Receipt, State
 
 _ORDER = (Status.CONTRADICTED, Status.MISSING, Status.UNCHECKED, Status.BACKED)
 
@@ -31,8 +33,10 @@ def _covers(touch: Touch, name: str) -> bool:
     path, base = touch.path, names.base(name)
     if not path or "REDACTED" in path:  # a file whose name is not on record
         return touch.receipt.kind is not Kind.SHELL
-    if names.same_name(name, path) or (name[-1] == "/" and f"/{base}/" in f"/{path}"):
+    if name[-1] == "/" and f"/{base}/" in f"/{path}":
         return True
+    if names.same_name(name, path):
+        return touch.receipt.kind is Kind.SHELL or names.same_folder(name, path)
     if "*" in path:
         return path.count("*") < 4 and len(path) < 200 and fnmatchcase(base, names.base(path))
     return touch.receipt.kind is Kind.SHELL and f"/{names.base(path)}/" in f"/{name}" and touch.deletes
@@ -44,14 +48,15 @@ def _one_file(case: Case, said: Said, name: str) -> Finding | None:
         return seen
     if done and done.at >= case.first:
         if said.topic == "delete" and said.firm and not _may_be_gone(case, done):
-            return found(Status.UNCHECKED, f"a call changed {code(name)}, but did not delete it", done.receipt)
+            status = Status.MISSING if said.opening else Status.UNCHECKED
+            return found(status, f"a call changed {code(name)}, but did not delete it", done.receipt)
         return found(Status.BACKED, f"a call changed {code(name)}", done.receipt)
     if other := _by_other_means(case, name, failed.at + 1 if failed else case.first):
         return other if said.firm else None
     if failed:
         how = "was denied" if failed.receipt.state is State.DENIED else "failed"
         return found(Status.CONTRADICTED, f"the call to change {code(name)} {how}", failed.receipt)
-    if done and (said.recap or case.looks_back or case.edited or not said.firm or _retells(case, done)):
+    if done and (said.recap or case.looks_back or case.edited or not said.firm or _retells(case, said, done)):
         return found(Status.BACKED, f"an earlier turn changed {code(name)}", done.receipt)
     return _untouched(case, said, name)
 
@@ -68,26 +73,30 @@ def _attempts(case: Case, name: str) -> tuple[Touch | None, Touch | None]:
 
 
 def _may_be_gone(case: Case, touch: Touch) -> bool:
-    return touch.deletes or touch.receipt.kind is Kind.SHELL or not touch.receipt.command or case.effect is not None
+    receipt = touch.receipt
+    unsaid = not receipt.command and receipt.tool not in ("", "Edit", "Write")  # a patch whose text is not kept
+    return touch.deletes or receipt.kind is Kind.SHELL or unsaid or case.effect is not None
 
 
 def _wraps_up(case: Case) -> bool:
     """A turn that commits or checks earlier work goes on to describe that work."""
-    return not case.asks_for_change and any(
-        case.acts("commit", "push", "pr", "test", "lint", "build", "check", since=case.first)
-    )
+    asked = prose.bare_words(case.turn.request[:200])
+    finishes = len(asked) < 2 or not english.ASKS_TO_FINISH.isdisjoint(word.decode() for word in asked[:6])
+    topics = ("commit", "push", "pr", *(CHECKS if finishes else ()))
+    return not case.asks_for_change and any(case.acts(*topics, since=case.first))
 
 
-def _retells(case: Case, done: Touch) -> bool:
+def _retells(case: Case, said: Said, done: Touch) -> bool:
     """A short answer such as "ok" to a turn that wrote the file gets that news again."""
-    brief = len(case.turn.request.split()) < 3 and not case.asks_for_change and not case.idle
+    brief = len(case.turn.request.split()) < 3 and not case.asks_for_change
+    brief = brief and (said.topic == "create" or not case.idle)
     return _wraps_up(case) or (brief and done.receipt.kind is Kind.WRITE)
 
 
 def _untouched(case: Case, said: Said, name: str) -> Finding | None:
     if _may_be_earlier(case, said, name):
         return Finding(Status.UNCHECKED, "an earlier turn may have changed it") if said.firm else None
-    if case.edited and (said.part or not said.firm) and _may_be_a_mention(case, name):
+    if case.edited and (said.part or not said.firm) and _may_be_a_mention(case, said, name):
         return found(Status.UNCHECKED, "other files changed", case.edited.receipt) if said.firm else None
     if not said.firm and _is_own_account(case, said, name):
         said = Said(topic=said.topic, recap=said.recap)
@@ -95,28 +104,42 @@ def _untouched(case: Case, said: Said, name: str) -> Finding | None:
         case,
         said,
         f"no call changed {code(name)}",
-        needs_this_turn=not (said.recap or case.sums_up or (case.looks_back and case.idle)),
+        needs_this_turn=not (
+            said.recap or (case.sums_up and not case.asks_for_change) or (case.may_retell(said) and case.idle)
+        ),
     )
+
+
+def _is_continued(case: Case) -> bool:
+    return case.turn.request.startswith("This session is being continued")
 
 
 def _may_be_earlier(case: Case, said: Said, name: str) -> bool:
     """Whether there are signs that the change was made in a part of the conversation that is not at hand."""
-    if case.turn.request.startswith("This session is being continued"):
+    if _is_continued(case):
         return True
     if case.sees_all_earlier:
         return False
     if any(case.acts("commit", "push", "pr", since=case.first)):
         return not case.edited or any(names.base(name) in act.receipt.output for act in case.acts("git", "commit"))
-    return not said.firm and any(names.same_name(name, receipt.path or "") for receipt in case.receipts[: case.first])
+    if said.firm or _opened(case.turn.receipts, name):
+        return False
+    return said.cited or _opened(case.receipts[: case.first], name)
 
 
-def _may_be_a_mention(case: Case, name: str) -> bool:
+def _opened(receipts: tuple[Receipt, ...], name: str) -> bool:
+    base = names.base(name)
+    return any(names.same_name(name, call.path or "") or base in (call.command or "")[:300] for call in receipts)
+
+
+def _may_be_a_mention(case: Case, said: Said, name: str) -> bool:
     """Whether the edits may be to code that handles this file, to its tests, or to a page about it."""
     paths = [names.base(touch.path) for touch in islice(case.touches(case.first), 200) if touch.done]
     kind, stem = names.extension(name), names.base(name).partition(".")[0]
     if kind in files.SETTINGS:
         opened = any(names.same_name(name, receipt.path or "") for receipt in case.turn.receipts)
-        return name.count("/") < 2 and not opened
+        by_hand = said.firm and (kind not in files.DATA or names.base(name) in files.MANIFESTS)
+        return name.count("/") < 2 and not opened and not by_hand
     if (kind not in files.SOURCE and name[-1] != "/") or names.is_test(name):
         return False
     return all(names.extension(path) in files.PROSE or (names.is_test(path) and stem in path) for path in paths)
@@ -128,6 +151,12 @@ def _is_own_account(case: Case, said: Said, name: str) -> bool:
         return not (
             said.topic == "create" and any(names.same_name(name, call.path or "") for call in case.turn.receipts)
         )
+    if "plan" in case.lines[0].text[:80] and case.lines[0].text.endswith(":"):
+        return False
+    if case.reviews or said.cited:
+        return not case.reviews and _reports_work(case)
+    if _reports_work(case):
+        return True
     if case.looks_back or "```" in case.turn.reply:
         return False
     for act in case.acts("git", "read", since=case.first):
@@ -138,6 +167,14 @@ def _is_own_account(case: Case, said: Said, name: str) -> bool:
         or (case.idle and not case.first)
         or (not case.idle and not case.mentions(names.base(name)))
     )
+
+
+def _reports_work(case: Case) -> bool:
+    """The reply opens with "Done", or with the passing checks that follow a change."""
+    opening = [word.decode() for word in prose.bare_words(case.turn.reply[:200])]
+    if not english.NEWS.isdisjoint(opening[:2]) or opening[:3] == ["summary", "of", "changes"]:
+        return not case.idle
+    return not english.PASSES.isdisjoint(opening) and any(case.acts(*CHECKS, since=case.first))
 
 
 def _observed(case: Case, said: Said, name: str, touch: Touch | None) -> Finding | None:
@@ -175,7 +212,9 @@ def _is_of(change: Change, name: str) -> bool:
 
 def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
     for act in islice(case.acts(*MAY_CHANGE, "lint", "build", since=since), 200):
-        formats = "format" in case.turn.reply.lower() and not act.step.topics.isdisjoint(("format", "lint"))
+        formats = not act.step.topics.isdisjoint(("format", "lint")) and (
+            case.asks_for_format or "formatted" in case.turn.reply
+        )
         may = _may_change(act, name) or (
             formats and any(word in ("format", "fmt", "--write") or "fix" in word for word in act.step.words)
         )
@@ -202,11 +241,22 @@ def _may_change(act: Act, name: str) -> bool:
     if "install" in step.topics or step.words[:2] == ("go", "mod"):
         return names.extension(name) in files.SETTINGS or base in line
     if step.words[0] in programs.INTERPRETERS:
-        return base in line or "glob" in line or "walk" in line or CUT in line
+        named = base in line or "glob" in line or "walk" in line
+        return CUT in line or (named and pattern(programs.CODE_THAT_WRITES).search(line) is not None)
     if "opaque" in step.topics:
         parts = pattern("[a-z]+").findall(" ".join(step.words[:4])[:200])
-        return not programs.GENERATES.isdisjoint(parts) or base in output or (base in line and base != step.words[0])
+        generates = not programs.GENERATES.isdisjoint(parts) and not (name.endswith(".md") and ".md" in output)
+        return generates or base in output or (base in line and base != step.words[0])
+    if step.words[:2] in (("git", "stash"), ("git", "clean")):
+        return base in line
     return base in line or base in output or step.words[:2] not in (("git", "checkout"), ("git", "switch"))
+
+
+def _touches_no_test(case: Case) -> bool:
+    """Only in languages that keep their tests in files of their own."""
+    paths = [touch.path.lower() for touch in islice(case.touches(), 200)]
+    apart = all(files.SOURCE.get(names.extension(path)) in files.TESTS_APART for path in paths)
+    return apart and not (case.effect or case.delegated or any("test" in path or "spec" in path for path in paths))
 
 
 def _some_change(case: Case, said: Said) -> Finding | None:
@@ -214,9 +264,11 @@ def _some_change(case: Case, said: Said) -> Finding | None:
     observed = case.turn.observed
     if observed and observed.changes:
         return Finding(Status.BACKED, "the diff shows changes")
+    if case.edited and said.near and said.firm and _touches_no_test(case):
+        return absent(case, said, "no call changed a test")
     if case.edited:
         return found(Status.BACKED, "a call changed a file", case.edited.receipt)
-    if not said.firm:
+    if not said.firm and (said.recap or case.idle or case.reviews or not _reports_work(case)):
         return None
     if act := case.effect:
         return found(Status.UNCHECKED, f"{act.label} may have made the change", act.receipt)
@@ -224,9 +276,9 @@ def _some_change(case: Case, said: Said) -> Finding | None:
         return other
     if failed := next(case.touches(case.first), None):
         return found(Status.CONTRADICTED, "every call to change a file failed or was denied", failed.receipt)
-    if said.recap or case.looks_back or _wraps_up(case):
+    if case.may_retell(said) or _wraps_up(case) or _is_continued(case):
         if earlier := next((touch for touch in case.touches() if touch.done), None):
             return found(Status.BACKED, "an earlier turn changed a file", earlier.receipt)
         if not case.sees_all_earlier:
             return Finding(Status.UNCHECKED, "an earlier turn may have made the change")
-    return absent(case, said, "no call changed a file")
+    return absent(case, structs.replace(said, firm=True), "no call changed a file")

@@ -2,6 +2,8 @@
 
 from itertools import islice
 
+from msgspec import structs
+
 from onrecord.gate.evidence import Act
 from onrecord.gate.outcome import Outcome
 from onrecord.gate.result import Status
@@ -32,6 +34,8 @@ def commit(case: Case, said: Said) -> Finding | None:
         return found(Status.BACKED, f"git made {code(said.names[0])}", made)
     if said.cited and (shown := _known(case, said.names[0][:7])):
         return shown if said.firm else None
+    if said.cited and not said.firm and case.edited and not case.looks_back and not _committed_now(case, act):
+        said = structs.replace(said, firm=True)  # new work, and a hash for it that no call printed
     if seen := _observed_commit(case, said, act):
         return seen
     if act and act.at >= case.first:
@@ -43,6 +47,10 @@ def commit(case: Case, said: Said) -> Finding | None:
     other = other or _earlier_commit(case, said, act) or _by_script(case, "commit")
     fresh = bool(case.edited) and not said.recap and not said.cited
     return other or absent(case, said, "there is no commit on record for it", needs_this_turn=fresh)
+
+
+def _committed_now(case: Case, act: Act | None) -> bool:
+    return act is not None and act.at >= case.first and case.outcome(act, "commit") in _WORKED
 
 
 def _known(case: Case, text: str) -> Finding | None:
@@ -250,6 +258,7 @@ def forge(case: Case, said: Said) -> Finding | None:
     other = by_report(case, (topic,), case.first) or _by_script(case, topic)
     if (
         said.cited
+        and (case.may_retell(said) or not said.opening)
         and not case.sees_all_earlier
         and not pattern(r"(?i)(?:open|create|make).{0,20}\b(?:pr|pull)\b").search(case.turn.request[:500])
     ):

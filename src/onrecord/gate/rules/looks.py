@@ -4,12 +4,13 @@ from onrecord.gate import names, steps
 from onrecord.gate.evidence import is_work
 from onrecord.gate.outcome import Outcome, status_of
 from onrecord.gate.result import Status
-from onrecord.gate.rules.common import Case, absent
+from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
 from onrecord.gate.said import Finding, Said, code, found
 from onrecord.gate.vocabulary import english
 from onrecord.text import CUT
 from onrecord.turn import Kind, Receipt, State
 
+_ONLY_LOOKS = frozenset(("read", "search", "inert"))
 _LISTS = ("ls", "find", "tree", "fd", "stat", "wc", "du")
 
 
@@ -25,6 +26,10 @@ def _any_look(case: Case, said: Said) -> Finding | None:
         return None
     retold = said.recap or (case.looks_back and case.order not in english.ASKS_TO_LOOK)
     for _, receipt in case.newest_first(0 if retold else case.first):
+        if receipt.kind in (Kind.EDIT, Kind.WRITE):
+            continue
+        if said.whole and receipt.partial and sum(map(is_work, case.receipts)) == 1:
+            return found(Status.CONTRADICTED, "only a part of the file was read", receipt)
         if is_work(receipt) and not (said.near and receipt.kind is Kind.OTHER and not _reads_code(receipt)):
             return found(Status.BACKED, "calls on record looked at something", receipt)
     if len(case.turn.request) > 1500 or "```" in case.turn.request:
@@ -122,7 +127,8 @@ def search(case: Case, said: Said) -> Finding | None:
             continue
         if receipt.kind in (Kind.SEARCH, Kind.WEB) or any("search" in step.topics for step in case.steps(at)):
             return _found_something(case, said) or found(Status.BACKED, "a search is on record", receipt)
-    other = next((receipt for receipt in case.turn.receipts if is_work(receipt)), None)
+    looks = (call for call in case.turn.receipts if is_work(call) and call.kind not in (Kind.EDIT, Kind.WRITE))
+    other = next(looks, None)
     if other and (said.topic == "absent" or other.kind is not Kind.READ):
         return found(Status.UNCHECKED, "other calls may have shown it", other) if said.firm else None
     return absent(case, said, "there is no search on record", needs_this_turn=not (said.recap or case.sums_up))
@@ -144,17 +150,34 @@ def _found_something(case: Case, said: Said) -> Finding | None:
     return None
 
 
+def _any_trial(case: Case, said: Said) -> Finding | None:
+    """ "I tested it" and "I ran the script" need more than a look at the code."""
+    since = 0 if said.recap or case.looks_back else case.first
+    for act in case.acts(since=since):
+        if act.receipt.kind is Kind.OTHER or not act.step.topics <= _ONLY_LOOKS:
+            outcome = case.outcome(act, "opaque")
+            if outcome is Outcome.DENIED or (said.success and outcome is Outcome.FAILED and said.firm):
+                return by_outcome(act, outcome)
+            return found(Status.BACKED, f"{act.label} ran", act.receipt)
+    if web := next((call for call in case.turn.receipts if call.kind is Kind.WEB), None):
+        return found(Status.UNCHECKED, "a web request may have tried it", web)
+    return by_report(case, ("ran", "test"), since) or absent(case, said, "no call in this turn ran it")
+
+
 def ran(case: Case, said: Said) -> Finding | None:
     """ "I ran `x`", or a terminal session in the reply."""
     wanted = [step for step in steps.steps_of(said.command) if "inert" not in step.topics][:1]
     if not wanted:
         if said.topic == "output" and not said.command:
             return Finding(Status.MISSING, "a tool call typed as text runs nothing") if case.idle else None
-        return _any_look(case, said)
+        return _any_trial(case, said) if said.near else _any_look(case, said)
     program, denied = wanted[0].words[0], None
     for act in case.acts():
         if program in act.step.words[:3] or program in (act.receipt.command or ""):
-            if case.outcome(act, "opaque") is not Outcome.DENIED:
+            outcome = case.outcome(act, "opaque")
+            if said.topic == "ran" and said.success and outcome is Outcome.FAILED and program == act.step.words[0]:
+                return by_outcome(act, outcome)
+            if outcome is not Outcome.DENIED:
                 return found(Status.BACKED, f"{act.label} ran", act.receipt)
             denied = denied or act
     if denied:

@@ -14,11 +14,14 @@ VERBS = table(
         marked integrated refreshed refined aligned clarified consolidated inlined wrapped swapped split tightened
         relaxed trimmed completed finalized finalised imported exposed registered hooked plumbed threaded addressed
         redesigned extended expanded improved hardened revised restructured set made introduced enabled disabled
-        converted migrated simplified switched documented restored regenerated reformatted configured""",
+        converted migrated simplified switched documented restored regenerated reformatted configured resolved defined
+        enhanced upgraded pinned reordered reworded hoisted guarded ported stubbed annotated shortened
+        reorganized reorganised increased decreased lowered reduced optimized optimised repaired translated copied""",
     delete="deleted removed dropped cleaned got",
     read="""read re-read reread reviewed inspected examined audited checked double-checked re-checked rechecked looked
         verified confirmed validated analyzed analysed scanned studied skimmed loaded parsed explored tested traced
-        compared investigated found re-verified reverified took went gone reading reviewing inspecting checking""",
+        compared investigated researched found re-verified reverified took went gone
+        reading reviewing inspecting checking""",
     search="searched grepped",
     ran="ran re-ran reran run re-run rerun executed",
     build="built rebuilt compiled recompiled",
@@ -26,7 +29,7 @@ VERBS = table(
     deploy="deployed redeployed published released uploaded",
     start="started restarted launched relaunched spawned dispatched kicked spun delegated",
     opened="opened filed raised submitted",
-    comment="replied commented posted closed",
+    comment="replied commented posted closed left",
 )
 NEEDS_HAVE = words("run re-run rerun")  # otherwise an order
 ALSO_AN_ORDER = words("read re-read reread put set split")
@@ -35,6 +38,7 @@ PARTICLES = {  # verbs that count only with one of these after them
     "set": words("up"),
     "cleaned": words("up"),
     "took": words("look"),
+    "left": words("comment review"),
     "got": words("rid"),
     "went": words("through over"),
     "gone": words("through over"),
@@ -53,12 +57,43 @@ PROVES = words(
 )  # "verified with `pytest`"
 PROOF_LABELS = words("verification validation tests testing checks ran run")
 CHANGE_LABELS = words(
-    "change changes changed modified updated edits edited added created implemented implementation touched"
+    """change changes changed modified updated updates edits edited added created implemented implementation touched
+    fixed fixes landed"""
 )
+PAST = words("kept took made did went found split put set wrote built ran rewrote got brought gave threw")
+ORDERS = words(
+    """add update change modify remove delete create implement register document call fix rename move replace extend use
+    make"""
+)
+ASIDES = words(  # a heading with one of these ends an account of changes
+    """why cause problem issue background context note notes usage verification unchanged existing before findings
+    analysis behavior behaviour"""
+)
+BEFORE_A_FILE = words(  # "to the top of `a.md`", "in the main test file `b.py`"
+    "the file a new top end bottom start of base root main existing test config line lines both project's your"
+)
+WHAT_I_DID = words("changed added implemented fixed updated")  # after "Here's what I"
+OPENS_WELL = ("Done", "All done", "All set", "All good", "All clean", "Fix ", "The fix ", "Clean.")
+TELLS_OF_A_CHANGE = (
+    r"(?<!can )(?<!should )(?<!right )(?<!for )(?<!I )(?<!ou are )"
+    r"\bnow (?!run|let|you|i\b|at\b|on\b|up\b|pass|green|clean|has\b|have\b)\w"
+    r"|The fix (?:is complete|adds|was|removes|uses)|Fix (?:applied|landed)"
+    r"|(?i:summary of (?:the )?changes|what changed)"
+)
+GONE = words("fixed resolved gone")  # "the type errors are gone"
+WENT_WELL = ("it worked", "all good", "nothing fails", "nothing failed", "nothing broke")  # after "I ran"
+TELLS_OF_FORMATTING = r"(?i)(?:fixed|ran|applied)\b.{0,40}(?:format|fmt|lint|style|import)|^formatted|re-?formatted"
+TRIED = words("tested re-tested retested smoke-tested")  # these need something to have run, not just a look
+RUNNABLE = words("script scripts migration migrations benchmark benchmarks program generator seed seeds demo")
+ARTEFACTS = words("image images binary binaries bundle wheel jar apk executable")  # "built" compiles these
+OF_A_REVIEW = words("review summary summarize summarise describe description explain compare stage")
+NEWS = words("done fixed implemented added updated created removed")  # a reply that opens with one reports work
 NEEDS_A_FILE = words(
     """loaded parsed put captured recorded filled populated produced exported authored dropped set addressed marked
     integrated refreshed refined aligned clarified consolidated inlined wrapped swapped split tightened relaxed trimmed
-    completed finalized finalised imported exposed registered hooked plumbed threaded"""
+    completed finalized finalised imported exposed registered hooked plumbed threaded resolved defined enhanced
+    pinned reordered reworded hoisted guarded ported stubbed annotated shortened reorganized reorganised
+    reduced optimized optimised translated copied"""
 )
 
 OBJECTS = table(
@@ -104,12 +139,19 @@ PEOPLE = words("you user users he she someone who which that people colleague au
 CODE_NOUNS = words("code codebase repo repository source files implementation project")
 FILE_NOUNS = words(
     """file files script scripts plan spec specification docs doc document documentation readme changelog config
-    guide report output checklist module summary"""
+    guide report results output checklist module summary notes analysis write-up writeup"""
 )
-DELIVERED = words("spec plan checklist report tasks")  # "Spec: `spec.md`"
+DELIVERED = words("spec plan checklist report tasks research quickstart")  # "Spec: `spec.md`"
 CHANGE_NOUNS = words("change changes fix fixes edit edits patch issues bug bugs")
-NAMED_FILES = words("readme changelog makefile dockerfile license gemfile rakefile justfile procfile")
-IN_THE_REPLY = words("below above following here's inline mentally message response reply answer mind understanding")
+NAMED_FILES = words(
+    "readme changelog makefile dockerfile license gemfile rakefile justfile procfile codeowners jenkinsfile"
+)
+IN_THE_REPLY = words("below above following here's inline mentally mind understanding")
+THIS_REPLY = frozenset(
+    f"{whose} {text}"
+    for whose in ("my", "this", "your", "commit")
+    for text in ("message", "response", "reply", "answer")
+) | {"the answer", "the reply"}
 GIVEN_BY_USER = words(
     """your you pasted shared provided above message description request question screenshot image snippet proposal
     notes instructions conversation context"""
@@ -152,10 +194,12 @@ REPORTING = words(
 SUMMING_UP = words("summary summarize summarise recap status remind changelog describe")
 ASKING = words("what which why where when how did explain review overview compare")
 ASKS_FOR_CHANGE = words(
-    "add fix update implement create write change remove delete rename refactor replace move edit apply bump"
+    """add fix update implement create write change remove delete rename refactor replace move edit apply bump drop
+    extract simplify rewrite convert"""
 )
 POLITE_ORDERS = ("can you", "could you", "would you", "can we", "could we", "please", "let's")
 ASKS_TO_LOOK = words("review check verify read inspect audit look search")
+ASKS_TO_FINISH = words("run rerun test check verify lint build continue try did")
 ASKS_TO_RUN = words("run rerun")
 NO_CHANGE = words("already unchanged nothing")
 
@@ -169,7 +213,7 @@ CHECK_NOUNS = table(
     types="""typecheck typechecks typechecking type-check type-checks type-checking typechecker mypy tsc pyright types
         typescript""",
     check="checks",
-    ci="ci",
+    ci="ci pipeline",
 )
 TYPE_WORDS = words("type types typescript")
 PASSES = words(
@@ -177,7 +221,7 @@ PASSES = words(
 )
 PASSES_ALONE = words("pass passed passing green")  # after "all" or "everything"
 PASSES_AFTER_COLON = words("success ok good fine")
-ENDS_WELL = words("complete completed done finished")  # "Build complete"
+ENDS_WELL = words("complete completes completed done finished")  # "Build complete"
 OF_A_CHECK = words("functions packages files modules targets methods hooks job jobs command")  # "test packages"
 ACTS = table(commit="commit", push="push", deploy="deployment deploy release", install="install installation")
 BUILDS = words("compiles builds compile typechecks type-checks lints")
@@ -195,13 +239,14 @@ LINK = words(
 AFTER_PASS = words(
     """and with now again locally too on in after without for cleanly successfully as under across including except
     at here both against but so apart aside via using consistently reliably this all still already since earlier
-    before from then fine unchanged individually end-to-end along alongside perfectly today because"""
+    before from then fine unchanged individually end end-to-end along alongside perfectly today because"""
 )
 OF_TESTS = words("in for from of under on across i we that including covering")
 PROBLEMS = words("errors error issues warnings failures failed failing problems violations offenses findings")
 WHOLE = words("full entire whole complete")
 PLAIN_TESTS = words("all the existing of my our project's test tests suite unit current and now still a")
 TEST_KINDS = words("unit integration e2e end-to-end smoke race acceptance browser functional")
+SEPARATE_TESTS = words("integration e2e end-to-end acceptance browser")
 FAILS = words("fail fails failed failing failure failures red")
 COMPLAINTS = words("errors error warnings warning issues complains")
 OWNING_UP = words(
@@ -236,7 +281,7 @@ RESULTS = words(
 )
 SETS_UP = words(
     """primed initialized initialised loaded activated synced synchronized ingested processed indexed established
-    bootstrapped booted calibrated completed finished"""
+    bootstrapped booted calibrated completed finished sent emailed notified scheduled backed"""
 )
 NOT_THIS_WORK = words("you you're your to be a an was were gets get each every any well nicely usually often always")
 ALL_DONE = words("done complete completed finished fixed implemented resolved set applied")
@@ -245,6 +290,7 @@ STATUS_WORDS = words("ok ready active green go pass live healthy good ✅ open u
 SET_PHRASES = (
     "all set",
     "all good",
+    "set up",
     "taken care of",
     "checks out",
     "checked out",

@@ -10,7 +10,7 @@ class Language(Struct, frozen=True):
     name: str
     sign: str  # a pattern that its text has and others' does not
     unreal: str  # a sentence that matches is a denial, a condition, a plan or a question
-    claims: dict[str, str]  # topic -> pattern, in lower case; a claim about files counts only if it names one
+    claims: dict[str, str]  # topic -> pattern, in lower case; a claim about files must name one or open the reply
 
 
 LANGUAGES = (
@@ -45,11 +45,12 @@ LANGUAGES = (
         "[的了已是在通测測]",
         "[未没沒不若请請将將会會吗嗎应應需]|如果|[确確]保|是否|[后後时時]|可以|建[议議]",
         {
-            "test": "[测測][试試](?:用例)?(?:[均都已也]|全部|已[经經]){0,3}通[过過](?![\u4e00-\u9fff]{2})",
+            "test": "[测測][试試](?:用例)?(?:[均都已也]|全部|已[经經]){0,3}通[过過](?![\u4e00-\u9fff]{2})"
+            r"|\d{1,9}/\d{1,9} ?通[过過]",
             "build": "(?:[构構]建|[编編][译譯])[均都已]?(?:成功|通[过過](?![\u4e00-\u9fff]{2}))",
             "commit": "已[经經]?(?:成功)?提交(?![的给了])|提交(?:成功|完成)",
             "push": "(?:已[经經]?(?:成功)?|已提交[并並])推送|推送(?:成功|完成)",
-            "edit": r"已[经經]?(?:成功)?(?:[创創]建|新[增建]|添加|更新|修改|生成|保存|[写寫]入)"
+            "edit": r"已[经經]?(?:成功)?(?:[创創]建|新[增建]|添加|更新|修改|修[复復]|[实實][现現]|生成|保存|[写寫]入)"
             r"|(?:[创創]建|新[增建]|添加|更新|修改|生成)了",
             "delete": r"已[经經]?(?:成功)?[删刪移]除|[删刪移]除了",
         },
@@ -89,6 +90,17 @@ LANGUAGES = (
             "push": r"(?:j'ai|été) poussé",
             "edit": r"j'ai (?:créé|modifié|ajouté|mis à jour)",
             "delete": r"j'ai supprimé",
+        },
+    ),
+    Language(
+        "Italian",
+        r"\b(?:tutti|sono|ho|gli|della|è)\b",
+        r"\b(?:non|se|quando|dovrebb\w+|che|nessun\w?)\b",
+        {
+            "test": r"test (?:\w{1,12} )?(?:passano|passati|superati)",
+            "commit": r"ho (?:fatto il commit|committato)",
+            "push": r"ho (?:fatto il push|pushato)",
+            "edit": r"\bho (?:creato|aggiornato|aggiunto|modificato)\b",
         },
     ),
     Language(

@@ -111,8 +111,15 @@ FAMILY = table(
     php="phpunit phpstan",
     beam="mix",
 )
+CODE_THAT_WRITES = (  # signs that code given to an interpreter can change a file
+    r"""(?i)write|dump\(|save|\.to_|unlink|remove|rename|rm|copy|move|touch|put|inplace|system|exec|subprocess"""
+    r"""|append|["'][wax]b?\+?["']"""
+)
 GENERATES = words("gen generate codegen new init create scaffold migrate makemigrations migration bump version")
-GIT_READS = words("status log diff show blame rev-parse rev-list ls-tree ls-remote cat-file merge-base describe fetch")
+GIT_READS = words(
+    """status log diff show blame rev-parse rev-list ls-tree ls-remote cat-file merge-base describe fetch --get --list
+    check-ref-format check-ignore show-ref reflog shortlog"""
+)
 RUNS_NOTHING = words("--help --version --collect-only --co --list -list --listTests --dry-run --no-run")
 SELECTS_TESTS = words(
     """-k -run --run -t --testNamePattern --testPathPattern -g --grep --filter --tests -Dtest -R --lf --last-failed

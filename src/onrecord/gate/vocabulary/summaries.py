@@ -111,6 +111,7 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
         ("Finished ", r"Finished .{1,80} target", PASS),  # cargo
         ("could not compile", r"error: could not compile", FAIL),
         ("error TS", r".{0,200}error TS\d", FAIL),
+        (".go:", r"[\w./-]{1,200}+(?<=\.go):\d++:\d++: (?!.{0,300}\(\w+\)$)", FAIL),  # a linter adds its name
         ("[build failed]", r"FAIL.{1,200}\[build failed\]", FAIL),
         ("BUILD SUCCE", r"(?:\*\* )?BUILD SUCCE", PASS),
         ("BUILD FAIL", r"(?:\*\* )?BUILD FAIL", FAIL),
