@@ -72,6 +72,7 @@ UP, DOWN = "def upgrade():\n    op.{}()\n", "def downgrade():\n    op.{}()\n"
         ("migrations/2.py", (UP + DOWN).format("drop_column", "f"), (UP + DOWN).format("f", "drop_column"), "destroys"),
         ("migrations/2.py", UP.format("f"), (UP + DOWN).format("f", "g"), "no way down"),
         ("a.sql", "ALTER TABLE t ADD COLUMN c int NOT NULL;", "ALTER TABLE t ADD COLUMN c int;", "no default"),
+        ("a.sql", "ALTER TABLE t DROP c;", "ALTER TABLE t DROP CONSTRAINT c;", "destroys"),
         ("leaf.py", 'os.environ["REGION"]', 'os.environ.get("REGION")', "must be set"),
     ],
 )

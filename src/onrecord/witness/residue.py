@@ -2,7 +2,7 @@
 
 First find what the change took away: definitions, paths, sections, terms, members of lists. Then search the new tree
 once for all of them, and judge each mention. A false finding costs more than a missed one, so what is doubtful is
-left out.
+left out, or cut short (`residue_doubt`).
 """
 
 from msgspec import Struct
@@ -11,11 +11,14 @@ from onrecord.witness import (
     residue_definitions,
     residue_lists,
     residue_names,
+    residue_options,
     residue_paths,
     residue_sections,
+    residue_templates,
     residue_terms,
 )
 from onrecord.witness.residue_corpus import Corpus, Kind, Residue, Role, is_history
+from onrecord.witness.residue_doubt import Evidence, bounded_by_name
 from onrecord.witness.syntax import Place
 from onrecord.witness.trees import Diff, Tree
 
@@ -56,10 +59,14 @@ def stale_references(diff: Diff) -> tuple[Residue, ...]:
     members = residue_lists.gone_members(diff, before, after, paths)
     tasks = residue_lists.gone_tasks(diff)
     defined = {item.definition.name for item in names}
-    terms = [term for term in residue_terms.gone_terms(diff, before) if term.old not in defined]
+    terms = [term for term in residue_terms.gone_terms(diff, before) if term.plain or term.old not in defined]
+    keywords = list(residue_options.gone_keywords(diff, before, after))
+    supplies = residue_templates.gone_supplies(diff, before, after)
     after.expect(
         defined
         | tasks.keys()
+        | {keyword.function for keyword in keywords}
+        | {supply.name for supply in supplies}
         | residue_paths.path_words(paths)
         | residue_terms.term_words(terms)
         | {member.value for member in members}
@@ -68,10 +75,15 @@ def stale_references(diff: Diff) -> tuple[Residue, ...]:
     exact = [
         *residue_paths.stale_paths(paths, before, after),
         *residue_sections.stale_sections(sections, after),
-        *residue_names.stale_names(names, after),
+        *residue_names.stale_names(names, after, Evidence(diff, after)),
+        *bounded_by_name(residue_options.stale_keywords(keywords, after)),
         *residue_lists.stale_tasks(tasks, after),
     ]
-    inferred = [*residue_lists.stale_members(members, after), *residue_terms.stale_terms(terms, diff, after)]
+    inferred = [
+        *bounded_by_name(residue_lists.stale_members(members, after)),
+        *bounded_by_name(residue_terms.stale_terms(terms, diff, after)),
+        *bounded_by_name(residue_templates.stale_placeholders(supplies, diff, after)),
+    ]
     reported = {(item.file, item.line) for item in exact}
     found: dict[tuple[str, int, str], Residue] = {}
     for item in (*exact, *(item for item in inferred if (item.file, item.line) not in reported)):

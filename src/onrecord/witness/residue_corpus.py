@@ -21,7 +21,8 @@ _WORD = re.compile(r"\w+")
 _NEAR = 200  # characters of its line that are looked at on each side of a mention
 _OPENS_CODE = re.compile(r"\.\. [\w:]{0,20}(code|example|doctest|run)|(?!\.\.).*::$")
 _OPENS_HISTORY = re.compile(r"\.\. (version\w+|deprecated)::")
-_ITEM = re.compile(r"[ \t]*(\||[-*+] |\d+[.)] )")
+_SENTENCE = re.compile(r": [A-Z][a-z]++( [a-z]++){3}")
+_ITEM = re.compile(r"[ \t]*(\||[-*+] |\d+[.)] |<(tr|td|li|dt|option)\b)")
 
 
 class Kind(StrEnum):
@@ -212,6 +213,8 @@ class Mention:
             return self.line not in self.source.fenced and self.before.count("`") % 2 == 0 and not self.ticked
         if self.place is Place.STRING:
             return self.before.endswith(" ") or self.after.startswith(" ")
+        if self.path.endswith((".yml", ".yaml")) and _SENTENCE.search(self.before + self.text + self.after):
+            return bool(re.search(r": .*$", self.before))
         return self.place is not Place.CODE
 
     @property
@@ -250,10 +253,11 @@ class Mention:
     def kind(self, otherwise: Kind) -> Kind:
         """Examples, lists and templates are known by where they stand."""
         source = self.source
-        if source.role is Role.TEMPLATE or self._in_template_string():
+        if source.role is Role.TEMPLATE or self._in_template_string() or self._in_a_prompt_setting():
             return Kind.TEMPLATE
         doctest = not self.in_code and self.before.lstrip().startswith((">>> ", "... ", "$ "))
-        if self.line in source.fenced or doctest or words.EXAMPLE_PATH.search(self.path):
+        indented = self.path.endswith(".md") and re.match(r"( {4}|\t)[\w$.]", self.before + self.text)
+        if self.line in source.fenced or indented or doctest or words.EXAMPLE_PATH.search(self.path):
             return Kind.EXAMPLE
         if otherwise is not Kind.FILE and source.role is Role.DOC and self.heads_an_item:
             return Kind.ENUM
@@ -263,9 +267,20 @@ class Mention:
     def heads_an_item(self) -> bool:
         """It is a table's cell, or opens an item of a list."""
         lead = self.before.rstrip("`*_[\"'/ ")
+        if re.search(r"<(td|li|dt|option)\b[^<>]*>(<\w+>)?$", self.before):
+            return True
         return lead.endswith("|") or bool(re.fullmatch(r"[ \t]*([-*+]|\d+[.)]) +[`*_\[\"'/]*", self.before))
 
+    def _in_a_prompt_setting(self) -> bool:
+        if self.source.role is not Role.DATA:
+            return False
+        above = self.source.content[max(0, self.offset - 2000) : self.offset]
+        keys = re.findall(r"""(?m)^[ "-]{0,40}(\w{1,60})"? ?[:=]""", above)
+        return bool(keys and re.search("prompt|templ|instruct", keys[-1], re.I))
+
     def _in_template_string(self) -> bool:
+        if self.in_code and self.before.endswith("{") and self.after.startswith("}"):  # a hole in a string
+            return self.source.outline.place_at(self.offset + len(self.text) + 1) is Place.STRING
         span = self.source.outline.span_at(self.offset) if self.source.role is Role.CODE else None
         if not span or span.place is not Place.STRING or self.quoted:
             return False

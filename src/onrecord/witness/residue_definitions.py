@@ -35,12 +35,14 @@ def gone_definitions(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Gone
         if not old or not old.outline.parsed or (new and not new.outline.parsed):
             continue
         had, has = _shared(old), _shared(new) if new else {}
-        come = {item.line: item for key, item in has.items() if key not in had}
-        hunks = {line.number: (hunk, index) for hunk in file.hunks for index, line in enumerate(hunk.removed)}
+        # A definition may start above its name: at an annotation, or at its enum's first line.
+        come = {new.outline.line_at(item.offset): item for key, item in has.items() if new and key not in had}
+        hunks = {gone.number: (hunk, index) for hunk in file.hunks for index, gone in enumerate(hunk.removed)}
         for key, item in had.items():
+            line = old.outline.line_at(item.offset)
             if (
                 key in has
-                or item.line not in hunks
+                or line not in hunks
                 or item.name.endswith("__")
                 or len(item.name) < 2
                 or item.name == "default"
@@ -48,7 +50,7 @@ def gone_definitions(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Gone
                 continue
             if _is_an_alias(item, old) or (item.owner and not _owner_stays(item.owner, old, new)):
                 continue
-            hunk, index = hunks[item.line]
+            hunk, index = hunks[line]
             twin = hunk.added[index] if index < len(hunk.added) else None
             heir = come.get(twin.number) if twin else None
             renamed = twin and heir and hunk.removed[index].text.replace(item.name, heir.name) == twin.text

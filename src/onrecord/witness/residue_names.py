@@ -20,34 +20,45 @@ from onrecord.witness.residue_corpus import (
     Role,
     Source,
     distinctive,
+    holds,
     is_aside,
     is_test,
 )
 from onrecord.witness.residue_definitions import MODULAR, Gone
+from onrecord.witness.residue_doubt import Evidence, bounded
 from onrecord.witness.syntax import Place, language_of
 from onrecord.witness.syntax_imports import Import, module_name
 
+_FEW = 5
 _SELF = ("self", "this", "cls", "Self", "static")
 _DECLARES = re.compile(
     r"\b(def|class|function|fn|func|fun|const|let|var|val|type|interface|struct|enum|namespace|as|for) \**$"
 )
 
 
-def stale_names(gone: list[Gone], after: Corpus) -> Iterator[Residue]:
+def stale_names(gone: list[Gone], after: Corpus, evidence: Evidence) -> Iterator[Residue]:
+    """A clear rename is reported in full. Whatever else one file lost has one cause, which may be a misreading."""
+    by_file: dict[str, list[Residue]] = defaultdict(list)
     by_name = defaultdict(list)
     for item in gone:
         by_name[item.definition.name].append(item)
     for name, items in by_name.items():
         mentions = after.find(name)
         for item in items[:20] if mentions else ():
-            yield from _Trace(item, mentions, after).residues()
+            found = list(_Trace(item, mentions, after, evidence).residues())
+            if item.successor:
+                yield from found
+            else:
+                by_file[item.old.path] += bounded(found)
+    for found in by_file.values():
+        yield from bounded(found)
 
 
 class _Trace:
     """One name that is gone, and the judging of each mention of it."""
 
-    def __init__(self, gone: Gone, mentions: list[Mention], after: Corpus) -> None:
-        self.gone, self.mentions, self.after = gone, mentions, after
+    def __init__(self, gone: Gone, mentions: list[Mention], after: Corpus, evidence: Evidence) -> None:
+        self.gone, self.mentions, self.after, self.evidence = gone, mentions, after, evidence
         self.name, self.owner = gone.definition.name, gone.definition.owner
         self.family = gone.old.outline.family
         self.module = module_name(gone.home or gone.old.path)
@@ -65,8 +76,10 @@ class _Trace:
         label = f"{self.owner}.{self.name}" if self.owner else self.name
         fate = f"was renamed to `{gone.successor}` in" if gone.successor else "was removed from"
         kind = Kind.ENUM if gone.definition.kind == "member" else Kind.FUNCTION
-        for mention in self.mentions:
-            if self._worth_parsing(mention) and self._stale(mention):
+        related = [mention for mention in self.mentions if self._worth_parsing(mention)]
+        stale = [mention for mention in related if self._stale(mention)]
+        if stale and not self.evidence.lives_on(gone, related, stale):
+            for mention in stale:
                 yield mention.residue(mention.kind(kind), self.name, f"`{label}` {fate} {gone.old.path}.")
 
     def _worth_parsing(self, mention: Mention) -> bool:
@@ -90,10 +103,12 @@ class _Trace:
             return not self._still_at_home and not self._has_a_twin and (bool(self.gone.home) or not self._alive)
         if self._commented_out(mention.path):
             return False
+        if self.family == "go" and mention.path == self.gone.home and mention.before == "// " and self.gone.successor:
+            return not self._defined_anywhere  # its own doc comment
         return self._reads_as_the_name(mention) and not self._alive and not self._binds(mention.source)
 
     def _commented_out(self, path: str) -> bool:
-        line = self.gone.old.lines[self.gone.definition.line - 1].strip()
+        line = self.gone.old.lines[self.gone.old.outline.line_at(self.gone.definition.offset) - 1].strip()
         return path == self.gone.home and any(line in m.before + m.text + m.after for m in self._by_file[path][:50])
 
     def _within_reach(self, mention: Mention) -> bool:
@@ -114,7 +129,9 @@ class _Trace:
         if self._defined_anywhere or self._binds(mention.source) or self._foreign(mention):
             return False
         if mention.qualifier is not None:
-            return mention.qualifier == self.module or (self.distinctive and mention.before.endswith("::"))
+            return mention.qualifier in (self.module, *self._crate) or (
+                self.distinctive and mention.before.endswith("::")
+            )
         plain_use = mention.after.startswith("(") or self.name[0].isupper() or self.family == "bash"
         return self.distinctive or (plain_use and not self.stock and self._neighbour(mention))
 
@@ -130,6 +147,8 @@ class _Trace:
         if self.family == "python" and self.name in _builtins():
             return False
         starred = "*" in source.imported
+        if not starred and self.evidence.unimported(mention, self.module):
+            return True
         if mention.path == self.gone.home and not starred:
             return not self.stock or self.family == "python"
         if self.family == "javascript" and source.imported:
@@ -143,7 +162,7 @@ class _Trace:
             item = item._replace(names=(item.names[item.bound.index(qualifier)],))
         else:
             item = item._replace(names=())
-        targets = self.after.resolver.resolve(source.path, self.family, item)[len(item.names) :]
+        targets = self.after.resolver.resolve(source.path, self.family, item)[-1 if item.names else 0 :]
         if self.gone.home in targets:
             return not self._still_at_home
         passed_on = any(self._imports_from_the_project(self.after.source(path)) for path in targets)
@@ -177,15 +196,31 @@ class _Trace:
         if self.gone.definition.kind != "function":
             return self.distinctive and (related or self.family == "c") and not called
         if self.distinctive:
-            return related or bool(self.gone.successor) or self.module in mention.source.words
+            return related or bool(self.gone.successor) or self.module in mention.source.words or self._its_own
         return related and called
+
+    @cached_property
+    def _its_own(self) -> bool:
+        """The method overrode nothing and wrapped no namesake, so its few callers can mean no library's."""
+        item = self.gone.definition
+        wraps = holds(self.gone.old.content[item.offset + len(self.name) : item.end], self.name)
+        return not wraps and not self._has_bases and len(self.mentions) <= _FEW
 
     def _foreign(self, mention: Mention) -> bool:
         """It comes from an import that leads outside the project."""
         item = mention.source.imported.get(mention.qualifier or self.name)
-        return bool(item and not self.after.resolver.resolve(mention.path, self.family, item)) and (
-            mention.qualifier != self.module
-        )
+        if not item or mention.qualifier == self.module or item.module.partition("::")[0] in self._crate:
+            return False
+        return not self.after.resolver.resolve(mention.path, self.family, item)
+
+    @cached_property
+    def _crate(self) -> set[str]:
+        """What Rust code calls its own crate."""
+        if self.family != "rust":
+            return set()
+        manifest = self.after.source("Cargo.toml")
+        names = re.findall(r'(?m)^name = "([\w-]+)"', manifest.content) if manifest else []
+        return {"crate", "self", "super", *(name.replace("-", "_") for name in names)}
 
     def _reads_as_the_name(self, mention: Mention) -> bool:
         source, definition = mention.source, self.gone.definition
@@ -206,6 +241,7 @@ class _Trace:
             return True
         called = mention.after.startswith("(") and (mention.qualifier is None or bool(self.owner))
         imported = re.search(rf"\b{re.escape(self.module)} import ", mention.before)
+        imported = imported or re.fullmatch(r"import \{[\w ,]*", mention.before)
         marked = mention.ticked and (definition.kind != "function" or not self.owner)
         labelled = mention.before.lower().endswith(("the ", "`")) and re.match(
             r"`? (function|helper|method|class|tool)\b", mention.after
@@ -235,7 +271,7 @@ class _Trace:
         if any(item.offset == mention.offset for item in mention.source.defined.get(self.name, ())):
             return True
         before, after = mention.before, mention.after
-        if _DECLARES.search(before[-20:]) or re.match(r"\s*(:?=(?![=~])|\??: )", after):
+        if _DECLARES.search(before[-20:]) or self._given_a_value(mention):
             return not re.match(r"\s*(case|if|elif|while|except)\b", before) or after.lstrip().startswith("=")
         if mention.qualifier is not None:
             return False
@@ -246,6 +282,15 @@ class _Trace:
             parameter = mention.offset in mention.source.outline.parameters or after.lstrip().startswith("=>")
             return bool((unpacked and "require(" not in after) or parameter) and not self._imported(mention)
         return bool(re.search(r"\b(attr_\w+|alias\w*) ", before))
+
+    def _given_a_value(self, mention: Mention) -> bool:
+        """It is assigned to, or is a key. A type in `x: Name = 1` is not, nor is a member in `Owner.NAME: 1`."""
+        if re.search(r"(\w: |-> )$", mention.before[-4:]) and not re.match(r"\s*(else|try):", mention.before):
+            return False
+        if re.match(r"\s*=>", mention.after):
+            return mention.qualifier is None and self.family != "rust"
+        keyed = mention.qualifier in (None, *_SELF) and re.match(r"\s*\??: ", mention.after)
+        return bool(keyed or re.match(r"\s*:?=(?![=~])", mention.after))
 
     def _imported(self, mention: Mention) -> bool:
         item = mention.source.imported.get(self.name)

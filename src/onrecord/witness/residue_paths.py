@@ -29,6 +29,8 @@ PATH_PART = re.compile(r"[\w./@%+:~-]*")
 LINK_LEAD = re.compile(r"""(\]\(<?|\]: *|(href|src)=["']|(include|image|figure):: *)$""")
 _OWN_URL = re.compile(r"/([\w.-]+/[\w.-]+)(?:/-)?/(?:blob|tree|raw)/(?:main|master|HEAD)/(.+)")
 _MANIFESTS = ("package.json", "pyproject.toml", "setup.cfg", "setup.py", "Cargo.toml", "go.mod", "mkdocs.yml")
+_PAGES = (".md", ".mdx", ".rst")
+_RUNS = re.compile(r"""(\b(python3?|node|COPY|ADD|run)| -r)[ ",]+$""")
 _LINK = re.compile(r"\]\(([^()\s#:]{1,300})[)#]")
 
 
@@ -49,7 +51,8 @@ def gone_paths(diff: Diff, before: Corpus, after: Corpus) -> dict[str, str | Non
 
 def path_words(gone: dict[str, str | None]) -> set[str]:
     names = {posixpath.basename(path) for path in gone}
-    return names | {quote(name) for name in names} | {module_name(path) for path in gone if language_of(path)}
+    pages = {posixpath.basename(page) for page in _pages(gone)}
+    return names | pages | {quote(name) for name in names} | {module_name(path) for path in gone if language_of(path)}
 
 
 def stale_paths(gone: dict[str, str | None], before: Corpus, after: Corpus) -> Iterator[Residue]:
@@ -60,6 +63,7 @@ def stale_paths(gone: dict[str, str | None], before: Corpus, after: Corpus) -> I
         for mention in after.find(name):
             if (old := _old_path(mention, gone, before, after)) and not mention.tells_of_the_past:
                 yield mention.residue(mention.kind(Kind.FILE), old, _fate(old, gone))
+    yield from _stale_pages(gone, after)
     moved_from = {new: old for old, new in gone.items() if new}
     importers = {path: source for path in moved_from if (source := after.source(path)) and not is_history(path)}
     for name in sorted({module_name(path) for path in gone if language_of(path)}):
@@ -71,6 +75,26 @@ def stale_paths(gone: dict[str, str | None], before: Corpus, after: Corpus) -> I
         yield from _broken_imports(source, moved_from.get(path, path), gone, before, after)
         if path in moved_from and source.role is Role.DOC:
             yield from _broken_by_moving(source, moved_from[path], before, after)
+
+
+def _pages(gone: dict[str, str | None]) -> dict[str, str]:
+    return {path.rpartition(".")[0]: path for path in gone if path.endswith(_PAGES)}
+
+
+def _stale_pages(gone: dict[str, str | None], after: Corpus) -> Iterator[Residue]:
+    """Site generators name a page without its suffix: in a link, a `:doc:` role or a table of contents."""
+    for page, old in _pages(gone).items():
+        if page in after.resolver.folders or any(page + end in after.resolver.paths for end in (*_PAGES, ".html", "")):
+            continue
+        for mention in after.find(posixpath.basename(page)):
+            lead = (PATH_PART.match(mention.before[::-1]) or [""])[0][::-1]
+            opening = mention.before[: len(mention.before) - len(lead)]
+            linked = opening.endswith("](") and re.match(r"(/|\.html)?[)#]", mention.after)
+            cited = re.search(r":doc:`([^`<]*<)?$", opening) and mention.after.startswith(("`", ">"))
+            listed = opening.isspace() and not mention.after and ".. toctree::" in mention.source.content
+            leads_there = (linked or cited or listed) and from_file(mention.path, lead + mention.text) == page
+            if leads_there and not mention.tells_of_the_past:
+                yield mention.residue(Kind.FILE, old, _fate(old, gone))
 
 
 def _fate(old: str, gone: dict[str, str | None]) -> str:
@@ -143,7 +167,8 @@ def _reads_as_a_path(mention: Mention, written: str, exact: bool, is_file: bool)
     if mention.line in mention.source.fenced and not exact:
         return False  # an example may name a file of the reader's
     made_up = is_test(mention.path) and mention.place is Place.STRING
-    return "." in written and not made_up and (written.startswith("./") or not words.STOCK_FILES.match(written))
+    run = exact and bool(_RUNS.search(mention.before[-40:])) and mention.source.role is Role.DATA
+    return "." in written and not made_up and (run or written.startswith("./") or not words.STOCK_FILES.match(written))
 
 
 def _old_module(mention: Mention, gone: dict[str, str | None], before: Corpus, after: Corpus) -> str | None:

@@ -22,7 +22,8 @@ class Section(NamedTuple):
     path: str  # of its document now, or before if that was deleted
     title: str  # empty for a bare anchor
     anchor: str
-    successor: str | None = None
+    successor: str | None
+    level: int  # 0 for a bare anchor
 
 
 def gone_sections(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Section]:
@@ -34,6 +35,7 @@ def gone_sections(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Section
         new = after.source(file.path)
         had, has = _anchors(old), _anchors(new) if new else {}
         fresh = {line: title for anchor, (title, line) in has.items() if anchor not in had}
+        levels = {heading.line: heading.level for heading in old.headings} if new else {}
         swapped = {
             a.number: b.number
             for hunk in file.hunks
@@ -42,7 +44,7 @@ def gone_sections(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Section
         }
         for anchor, (title, line) in had.items():
             if anchor and anchor not in has:
-                yield Section(file.path, title, anchor, fresh.get(swapped.get(line, 0)))
+                yield Section(file.path, title, anchor, fresh.get(swapped.get(line, 0)), levels.get(line, 0))
 
 
 def _anchors(source: Source) -> dict[str, tuple[str, int]]:
@@ -64,6 +66,7 @@ def stale_sections(gone: list[Section], after: Corpus) -> Iterator[Residue]:
         name = section.title or section.anchor
         fate = f'was renamed to "{section.successor}" in' if section.successor else "was removed from"
         links = [m for m in after.find(section.anchor, ignore_case=True) if _links_to(m, section, after)]
+        section = section._replace(title=re.sub(r"^[\W\d]{1,12} ", "", section.title))  # a number or an emoji
         titles = after.find(section.title, ignore_case=True)
         if any(_is_a_heading(mention) for mention in titles):  # it moved, or has a namesake
             titles = []
@@ -86,11 +89,11 @@ def _links_to(mention: Mention, section: Section, after: Corpus) -> bool:
         return own_path(target, after) == section.path
     beside = from_file(mention.path, target)
     meant = beside if beside in after.resolver.paths else target.lstrip("/")
-    return section.path in (meant, beside + ".md", meant + ".md")
+    return section.path in (meant, *(path.removesuffix(".html") + ".md" for path in (beside, meant)))
 
 
 def _is_a_heading(mention: Mention) -> bool:
-    whole = not mention.before.strip("#=*`0123456789. ") and not mention.after.strip("#*` ")
+    whole = not re.search(r"[^\W\d]", mention.before) and not mention.after.strip("#*` ")
     return whole and mention.line in mention.source.heading_lines
 
 
@@ -99,7 +102,9 @@ def _cites(mention: Mention, section: Section) -> bool:
     if mention.in_code or mention.beside(section.successor):
         return False
     if mention.before.endswith("[") and mention.after.startswith("]("):
-        return False  # a link is judged by where it leads
+        target = mention.after[2:].partition(")")[0]  # one with an anchor is judged by that
+        titled = mention.text == section.title and section.level > 1
+        return titled and from_file(mention.path, target) == section.path
     marks = "\"'“”‘’*_`"
     lead, rest = mention.before.rstrip(marks), mention.after.lstrip(marks)
     marked = lead != mention.before and rest != mention.after
@@ -108,6 +113,10 @@ def _cites(mention: Mention, section: Section) -> bool:
         return True
     if re.match(r" (section|chapter)\b", rest, re.I) or re.search(r"(\b(section|chapter) |§ ?)$", lead[-12:], re.I):
         return as_written or " " in section.title or mention.path == section.path
+    if as_written and " " in section.title and mention.text[0].isupper():
+        capitals = section.title.istitle() and re.search(r"\b(in|under|see|read) $", lead[-8:])
+        if (capitals and not re.match(r" [A-Z]", rest)) or (marked and re.match(r" (part|heading|step)\b", rest)):
+            return not mention.ticked
     pointed = re.search(r"\b(see|under|refer to|described in)( the| also)? $", lead[-24:], re.I)
     ends = marked or re.match(r"[.,;)]|$| (above|below|for|in)\b", rest)
     return bool(as_written and pointed and ends and not mention.ticked)

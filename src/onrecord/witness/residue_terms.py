@@ -23,14 +23,16 @@ from onrecord.witness.residue_corpus import (
     is_history,
     is_test,
 )
+from onrecord.witness.residue_options import declared_flags, flag_uses
 from onrecord.witness.syntax import Place, language_of
 from onrecord.witness.trees import Diff, Hunk, Line
 
 _TOKEN = re.compile(r"--\w[\w-]*|\w+|\S")
 _LINE = 600  # characters; longer lines are data
-_FLAG = re.compile(r"""["'/](--[a-z][\w-]+)(?=["'/ =])""")
 _DECLARES_FLAG = re.compile(r"(?i)(argument|option|flag)\w*\(\s*(['\"]-[\w-]+['\"],\s*)*.$")
 _KEY = re.compile(r"""^[\s"']*+([\w-]++)["']?:""")
+_OWN_SETTINGS = re.compile(r"(^|/)(action|config|settings|defaults?|values)\.(ya?ml|json)$")
+_OPTIONS = re.compile(r"(?:\bfunction \w{1,80}|\bconstructor|= (?:async )?)\(\{([^{}]{1,400})\}")
 _VARIABLE = re.compile(r"""(?i:env)\w*(?:\.get|::var)?[(\[.]["']?([A-Z][A-Z0-9]*_[A-Z0-9_]+)""")
 
 
@@ -54,6 +56,10 @@ def gone_terms(diff: Diff, before: Corpus) -> list[Term]:
                     swaps[was, now].append(Mention(old, old.outline.line_starts[line.number - 1] + start, was))
         if old.role is Role.CODE and not is_aside(old.path):
             settings |= {name: Term(name, None, old.path) for name in _settings(old, file.removed)}
+        elif old.role is Role.DATA and _OWN_SETTINGS.search(old.path) and file.new_text and not is_aside(old.path):
+            keys = {key for line in file.removed for key in _KEY.findall(line.text[:_LINE])}
+            named = sorted(key for key in keys if distinctive(key.replace("-", "_")))
+            settings |= {key: Term(key, None, old.path) for key in named}
     added = (line.text for file in diff.files.values() if language_of(file.path) for line in file.added)
     keys = {key.replace("_", "-") for line in added for key in _KEY.findall(line)} if settings else set()
     settings = {name: term for name, term in settings.items() if name[2:] not in keys}  # declared in another way now
@@ -108,7 +114,7 @@ def _renames(swaps: dict[tuple[str, str], list[Mention]]) -> Iterator[Term]:
     fates = Counter(was for was, _ in plain)
     for (was, now), places in plain.items():
         if (
-            len(was) < 4
+            (len(was) < 4 and not (len(was) > 1 and len(places) > 2 and all(place.text.isupper() for place in places)))
             or was.endswith(("ed", "ly"))
             or set(was.split()) <= words.COMMON_WORDS
             or fates[was] > 2
@@ -139,10 +145,11 @@ def _gives_a_name(place: Mention) -> bool:
 
 
 def _defines_a_term(place: Mention) -> bool:
-    """It is a glossary's entry, or a type's name."""
+    """It is a glossary's entry, or the name of a definition."""
     if place.source.role is Role.CODE:
         return any(
-            item.kind == "type" and item.offset == place.offset for item in place.source.outline.definitions[:500]
+            not item.local and not item.owner and item.offset == place.offset
+            for item in place.source.outline.definitions[:500]
         )
     return place.before.endswith("**") and place.after.startswith(("**", ":**"))
 
@@ -154,20 +161,21 @@ def _is_a_title(place: Mention) -> bool:
 
 
 def _settings(old: Source, removed: tuple[Line, ...]) -> Iterator[str]:
-    """The flags and environment variables that removed lines declared."""
+    """The flags, options and environment variables that removed lines declared."""
+    taken = "\n".join(line.text[:_LINE] for line in removed).replace("_", "-")
+    named = set(re.findall(r"\w[\w-]*", taken))
+    yield from sorted(flag for flag in declared_flags(old) if flag[2:].replace("_", "-") in named)
     for line in removed:
-        start = old.outline.line_starts[line.number - 1]
-        for flag in _FLAG.finditer(line.text[:_LINE]):
-            at = start + flag.start(1)
-            if _DECLARES_FLAG.search(old.content[max(0, at - 120) : at]):
-                yield flag[1]
+        for options in _OPTIONS.findall(line.text[:_LINE]):
+            yield from filter(distinctive, re.findall(r"(?:^|,) *(\w+)", options))
         for variable in _VARIABLE.finditer(line.text[:_LINE]):
             if not words.STOCK_VARIABLES.match(variable[1]):
                 yield variable[1]
 
 
 def term_words(terms: list[Term]) -> set[str]:
-    return {form for term in terms for form in (term.old, term.old + "s" * term.plain)}
+    fields = {term.old[2:].replace("-", "_") for term in terms if term.old.startswith("--")}
+    return fields | {form for term in terms for form in (term.old, term.old + "s" * term.plain)}
 
 
 def stale_terms(terms: list[Term], diff: Diff, after: Corpus) -> Iterator[Residue]:
@@ -175,7 +183,7 @@ def stale_terms(terms: list[Term], diff: Diff, after: Corpus) -> Iterator[Residu
     for term in terms:
         forms = dict.fromkeys((term.old, term.old + "s" * term.plain))
         mentions = [mention for form in forms for mention in after.find(form, ignore_case=term.plain)]
-        mentions = [m for m in mentions if not m.after.startswith("-") or not term.old.startswith("--")]
+        mentions = flag_uses(term.old, term.path, after) if term.old.startswith("--") else mentions
         left = _plain_leftovers(term, mentions, written) if term.plain else _name_leftovers(term, mentions, written)
         fate = f"was replaced by `{term.new}` in" if term.new else "was removed from"
         for mention in left:
@@ -206,6 +214,8 @@ def _name_leftovers(term: Term, mentions: list[Mention], written: dict[str, set[
     from_settings = (
         not any(term.path.endswith(end) for end in (".json", ".xml")) and Source(term.path, "").role is Role.DATA
     )
+    if from_settings and not term.new:  # code may know the key still, and have a default for it
+        return [] if own or any(m.source.role is Role.DATA for m in mentions) else mentions
     if from_settings:  # a key was renamed in a settings file: code that still reads the old one is stale
         keyed = any(m.source.role is Role.DATA and _gives_a_name(m) and m.path == term.path for m in mentions)
         return [] if keyed else [m for m in mentions if not m.in_code or m.before.endswith(("env.", "$", "${"))]

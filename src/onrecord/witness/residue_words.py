@@ -70,6 +70,12 @@ STOCK_FILES = re.compile(
     r"|__init__|__main__|conftest|index|main|mod|lib|app|conf|config|settings|test|tests|agents|claude)(\.\w+)?$|\.",
     re.I,
 )
+# A command of another program, whose flags are its own.
+OTHER_COMMAND = re.compile(
+    r"(?<![\w./-])(git|gh|pip3?|pipx|curl|wget|rm|cp|mv|ls|tar|grep|rsync|ssh|kubectl|helm|brew|apt|apt-get|pytest|ruff"
+    r"|(docker|podman) (?!run|exec|compose run)\w+"
+    r"|(npm|pnpm|yarn|uv|cargo|go) (i|install|add|ci|sync|build|test|publish)) "
+)
 STOCK_VARIABLES = re.compile(
     r"(LC|XDG|GIT|GITHUB|AWS|NODE|NPM|PIP|SSL|SSH|LD|HTTPS?|NO|ALL|FORCE|VIRTUAL|PYTEST|TERM|JAVA|CARGO|RUST)_|PYTHON"
 )

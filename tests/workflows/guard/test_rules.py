@@ -91,3 +91,28 @@ def test_conflict_markers_but_not_an_underline():
 
 def test_a_file_too_large_to_scan_is_said_to_be():
     assert found({"dump.sql": "x" * 3_000_000}) == [("unscanned", "dump.sql", None, False)]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        'send("whsec_{}")',
+        'send("lin_api_{}a1b2")',
+        'headers = {{"Authorization": "Bearer {}"}}',
+        'key = os.getenv("API_KEY", "{}")',
+        'link = "Server=db;Password={};"',
+        'SECRET_KEY = "{}(#k!"',
+        'API_TOKEN_PROD = "{}"',
+        'db_pwd = "{}"',
+    ],
+)
+def test_a_secret_is_told_from_a_placeholder_in_the_same_place(shape):
+    assert found({"a.py": shape.format(NOISE)}) == [("secret", "a.py", 1, True)]
+    assert found({"a.py": shape.format("A" * 36)}) == []
+
+
+def test_a_rename_that_takes_a_secret_out_of_a_place_meant_for_it():
+    secret = f"KEY=ghp_{NOISE}\n"
+    assert found({".env.example": secret}, {".env": secret}) == [("secret", ".env.example", 1, True)]
+    assert found({"a.ini": secret}, {"samples/a.ini": secret}, allow=("samples/",)) == [("secret", "a.ini", 1, True)]
+    assert found({"b.ini": secret}, {"a.ini": secret}) == []

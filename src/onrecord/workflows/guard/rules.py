@@ -41,7 +41,7 @@ def objections(diff: Diff, settings: GuardSettings) -> Iterator[Objection]:
         if file.kind is ChangeKind.DELETED or diff.after.entries[file.path].mode == SYMLINK:
             continue
         if not allowed(file.path):
-            yield from _secrets(file)
+            yield from _secrets(file, exposed=_was_shielded(file, allowed))
         yield from _conflicts(file)
         if file.path != config.FILE_NAME:
             yield from _forbidden(file, settings.forbidden)
@@ -49,7 +49,12 @@ def objections(diff: Diff, settings: GuardSettings) -> Iterator[Objection]:
         yield from _changed_settings(diff, settings)
 
 
-def _secrets(file: FileDiff) -> Iterator[Objection]:
+def _was_shielded(file: FileDiff, allowed: Callable[[str], bool]) -> bool:
+    """It was renamed from a place where secrets are expected, so all its lines are new to this one."""
+    return file.kind is ChangeKind.RENAMED and (allowed(file.old_path) or secrets.sensitive_name(file.old_path))
+
+
+def _secrets(file: FileDiff, *, exposed: bool) -> Iterator[Objection]:
     if secrets.sensitive_name(file.path) and not secrets.only_public(file.new_text):
         message = "A file of this name usually holds secrets. Unstage it and add it to .gitignore."
         yield Objection("sensitive-file", file.path, None, message)
@@ -58,8 +63,9 @@ def _secrets(file: FileDiff) -> Iterator[Objection]:
         yield Objection("unscanned", file.path, None, "Too large to be searched for secrets.", blocks=False)
     lines, role = lines_of(file.new_text), role_of(file.path)
     unquoted = role is not Role.CODE or file.path.endswith(".sh")
-    known = {secret.value for line in file.removed for secret in secrets.secrets_in(line.text, unquoted=unquoted)}
-    for number, line in file.added:
+    removed = () if exposed else file.removed
+    known = {secret.value for line in removed for secret in secrets.secrets_in(line.text, unquoted=unquoted)}
+    for number, line in enumerate(lines, 1) if exposed else file.added:
         found = secrets.secrets_in(line, lines[number] if number < len(lines) else "", unquoted=unquoted)
         if secret := next((secret for secret in found if secret.value not in known), None):
             message = f"This looks like {secret.what}. Take it out, and revoke it if it is real."

@@ -13,6 +13,8 @@ from onrecord.workflows.inspect.triggers import Check, Edit, Trigger
 
 _DESTROYS = re.compile(
     r"(?i:\b(drop (table|column|database|schema)|truncate table)\b|\bdelete from [\w.\"]{1,80} ?;)"
+    r"|(?i:^ {0,40}truncate [\w.\"]{1,80} ?;)"
+    r"|(?i:\balter table [\w.\"]{1,80} drop (?!constraint|index|key)[\w\"]{1,80}(?= ?[;,]))"
     r"|\b(drop_?(table|column|Table|Column)|remove_column|RemoveField|DeleteModel)\b"
 )
 _NEEDS_A_DEFAULT = re.compile(r"(?i)\badd[ _]column\b.{0,200}(\bnot null\b|nullable=False|null: false)")

@@ -59,7 +59,8 @@ _SIGNS = {
     "environment": (
         "an environment variable",
         r"(^|/)\.env(\.|$)",
-        r"\bos\.environ\b|\b[gG]etenv\(|\bprocess\.env\b|\benv::var\(|\bENV(\[|\.fetch)|\bGetEnvironmentVariable\(",
+        r"\bos\.environ\b|\b([gG]etenv|LookupEnv)\(|\b(process|import\.meta|Deno)\.env\b"
+        r"|\benv::var\(|\bENV(\[|\.fetch)|\bGetEnvironmentVariable\(",
     ),
     "schedule": (
         "a scheduled job",
