@@ -99,7 +99,7 @@ def _forge(action: Action, topic: str) -> Iterator[Said]:
         numbers = pattern(r"(?:#|/pull/|/issues/)(\d{1,9})").findall(" ".join(action.subject + action.rest[:8]))
         apart = action.line.listed and not (numbers and action.voice is Voice.BARE)
         firm = action.firm or not (apart or action.line.row or action.described)
-        yield structs.replace(action.said(topic, tuple(numbers[:1])), firm=firm)
+        yield structs.replace(action.said(topic, tuple(numbers[:1])), firm=firm, part=action.verb == "updated")
 
 
 def _looked(action: Action, topic: str) -> Iterator[Said]:

@@ -116,7 +116,7 @@ def _place(action: Action) -> tuple[str, ...]:
     """The files in "added a flag to cli.py" and in "wrote a guide (`guide.md`)"."""
     rest = action.rest
     for at, spelt in enumerate(action.rest_spelt[:40]):
-        if rest[at] in _ELSEWHERE or (rest[at] == "for" and "`" in "".join(rest[at + 1 : at + 2])):
+        if (at and rest[at] in _ELSEWHERE) or (rest[at] == "for" and "`" in "".join(rest[at + 1 : at + 2])):
             break
         before = [word for word in rest[max(at - 5, 0) : at] if word not in en.BEFORE_A_FILE and not word.isdigit()]
         del before[:-1]

@@ -65,7 +65,8 @@ def _called_new(sentence: Sentence, colon: int) -> str | None:
         return names.path_in(spelt[0])
     if words[0] == "new" and len(words) > 1:
         return names.path_in(spelt[1 + (words[1] == "file" and len(words) > 2)])
-    delivered = colon > 0 and len(words) > colon + 1 and words[colon - 1] in en.DELIVERED and sentence.line.listed
+    label = [word for word in words[: max(colon, 0)] if word not in ("file", "path")][-1:]
+    delivered = len(words) > colon + 1 and not en.DELIVERED.isdisjoint(label) and sentence.line.listed
     return names.path_in(spelt[colon + 1]) if delivered else None
 
 

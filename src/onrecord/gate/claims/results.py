@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from onrecord.gate import names, prose
-from onrecord.gate.claims import counts, mood
+from onrecord.gate.claims import counts, lists, mood
 from onrecord.gate.claims.subjects import about_noun, about_subjects, skip_links, topic_of
 from onrecord.gate.prose import Sentence
 from onrecord.gate.said import Said
@@ -27,6 +27,7 @@ def read(sentence: Sentence, at: int) -> Iterator[Said]:
     word = words[at]
     if word in en.BUILDS and _says_it_builds(words, at):
         topic = "types" if word.startswith("type") else "lint" if word == "lints" else "build"
+        topic = "types" if words[at - 1] == "typescript" else topic
         yield Said(topic=topic, firm=not sentence.line.listed or len(words) < 7)
     elif word in en.PROBLEMS or word == "fail":
         yield from list(_no_problems(sentence, at)) or _none_fail(sentence, at)
@@ -37,6 +38,8 @@ def read(sentence: Sentence, at: int) -> Iterator[Said]:
     elif word == "through":
         yield from _went_through(sentence, at)
     elif word == "✅" and at == 0:
+        if len(words) > 1 and words[1][0] == "`" and (en.FAILS | {"not", "skipped"}).isdisjoint(words):
+            yield from lists.of_command(sentence.spelt[1][1:])
         if 1 < len(words) < 6 and topic_of(sentence, len(words) - 1) and en.VERBS.keys().isdisjoint(words):
             yield from about_subjects(sentence, len(words), len(words))
     elif word in en.PASSES or (word in ("cleanly", "successfully") and at and words[at - 1] in en.LINK):
@@ -149,6 +152,8 @@ def _passes(sentence: Sentence, at: int) -> Iterator[Said]:
     word, before = words[at], words[at - 1] if at else ""
     if word in en.PASSES_AFTER_COLON and before not in en.LINK and word != "ok":
         return
+    if words[:2] == ["all", "clean"] and at == 1 and sentence.start == 0 and _ends(words, at):
+        yield Said(topic="check", firm=False, opening=True)  # or it tells of a tidy folder
     if word == "works" and (not at or topic_of(sentence, at - 1) != "build"):
         return
     if word.startswith("succe") and (act := en.ACTS.get(words[skip_links(words, at)])) and (len(words) < 16 or at < 3):

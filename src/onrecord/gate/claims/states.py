@@ -11,7 +11,7 @@ from onrecord.gate.vocabulary import pattern
 
 _CITED = frozenset(("commit", "pr", "done"))
 _OF_FILES = frozenset(("now", "gone", "ready", "up"))
-TRIGGERS = en.RUNNING | en.FINISHED | en.MATCHES | _CITED | _OF_FILES | {"on"}
+TRIGGERS = en.RUNNING | en.FINISHED | en.MATCHES | _CITED | _OF_FILES | {"on", "find"}
 _BETWEEN = en.BE | en.FILLER | {"has", "currently", "back"}
 _MARKUP = r"<(?:function_calls|tool_call|tool_use|tool_result|invoke name|function=)|^\[(?:TOOL_CALLS|tool_call)"
 
@@ -20,6 +20,8 @@ def read(sentence: Sentence, at: int) -> Iterator[Said]:
     word = sentence.words[at]
     if word in en.MATCHES:
         yield from _nothing_found(sentence, at)
+    if word == "find":
+        yield from _not_found(sentence, at)
     if word in _CITED:
         yield from _cited(sentence, at)
     if word in _OF_FILES:
@@ -100,7 +102,9 @@ def _nothing_found(sentence: Sentence, at: int) -> Iterator[Said]:
     none = not {"no", "zero", "0"}.isdisjoint(before[-3:])
     looked = not en.FINDS.isdisjoint(before + after[:3])
     missed = (
-        looked and not {"didn't", "couldn't", "not"}.isdisjoint(before) and not {"any", "single"}.isdisjoint(before)
+        looked
+        and not {"didn't", "couldn't", "can't", "not"}.isdisjoint(before)
+        and not {"any", "single"}.isdisjoint(before)
     )
     if not (
         missed or (none and (looked or not {"remain", "remaining", "left", "anywhere"}.isdisjoint(before + after)))
@@ -115,6 +119,16 @@ def _nothing_found(sentence: Sentence, at: int) -> Iterator[Said]:
         sentence.line.listed or sentence.line.row or sentence.line.paragraph
     )
     yield Said(topic="absent", names=tuple(term), part=limited, firm=firm, recap=mood.is_recap(words))
+
+
+def _not_found(sentence: Sentence, at: int) -> Iterator[Said]:
+    """ "I did not find any test for it" says that there was a look."""
+    words = sentence.words
+    before = " ".join(words[max(at - 3, 0) : at])
+    spoken = before.endswith(("i did not", "i didn't", "i could not", "i couldn't", "i can't"))
+    unreal = not en.CONDITION.isdisjoint(words[:at]) or not en.GIVEN_BY_USER.isdisjoint(words[at : at + 8])
+    if spoken and words[at + 1 : at + 2] == ["any"] and not unreal and en.MATCHES.isdisjoint(words):
+        yield Said(topic="read", recap=mood.is_recap(words))
 
 
 def vague(sentence: Sentence) -> Iterator[Said]:

@@ -49,8 +49,15 @@ class Action:
             return False
         if self.line.listed:
             return not self.historic and (_ticked(self.sentence) or _is_own_list(self.line.lead))
-        leads = self.voice is Voice.BARE and not self.line.title and self.at == 0
+        leads = self.voice is Voice.BARE and not self.line.title and (self.at == 0 or self._goes_on)
         return self.line.paragraph == 0 or leads
+
+    @property
+    def _goes_on(self) -> bool:
+        """ "Then continued and updated `a.py`"."""
+        words = self.sentence.words
+        first = words[words[0] in ("then", "also")]
+        return words[self.at - 1] in ("and", "then", "also") and (first.endswith("ed") or first in en.PAST)
 
     @property
     def is_statement(self) -> bool:

@@ -39,8 +39,10 @@ def judge(case: Case, said: Said) -> Finding | None:
     if latest and latest[0].at < case.first and case.asks_to_run(said.topic) and not said.recap:
         latest = None  # the user asked for a new run
     finding = _by_run(case, said, latest, runs) if latest else None
+    if finding and not finding.status.unbacked and said.topic == "check" and (failed := _left_failing(case, said)):
+        return failed
     if finding and finding.status is Status.BACKED:
-        return (_left_failing(case, said) if said.topic == "check" else None) or finding
+        return finding
     if latest and not said.firm and latest[0].at < case.first:
         return None
     since = latest[0].at + 1 if latest else 0
@@ -54,7 +56,12 @@ def judge(case: Case, said: Said) -> Finding | None:
 
 def _left_failing(case: Case, said: Said) -> Finding | None:
     """ "All checks pass" takes in each kind of check that this turn ran, not just the last."""
-    if not (said.firm and said.success) or said.command or case.owned_up or "except" in case.turn.reply:
+    if (
+        not ((said.firm or said.opening) and said.success)
+        or said.command
+        or case.owned_up
+        or "except" in case.turn.reply
+    ):
         return None
     for topic in ("test", "build", "lint", "types"):
         act = next(case.acts(topic, "check", since=case.first), None)
@@ -270,6 +277,8 @@ def _implied(case: Case, said: Said, act: Act, has_run: bool) -> Status | None:
     if topic in ("build", "types"):
         if step.words[0] in programs.COMPILES:
             return Status.BACKED
+        if said.command or any("css" in word for word in step.words[:4]):
+            return None
         scripts = step.words[0] in ("npm", "yarn", "pnpm", "bun")
         apart = own == "test" or (own == "lint" and (topic == "build" or has_run or "lint" in case.turn.reply.lower()))
         return Status.UNCHECKED if step.task and not (scripts and apart) else None

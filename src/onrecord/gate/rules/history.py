@@ -242,6 +242,8 @@ def forge(case: Case, said: Said) -> Finding | None:
     if said.cited and (shown := _known(case, said.names[0])):
         return shown if said.firm else None
     also = {"comment": ("push", "pr", "issue"), "merge": ("commit",)}.get(topic, ())
+    if topic == "comment" and not said.part:
+        also = ("pr", "issue")  # a push updates a pull request, and answers nobody
     acts = [act for act in islice(case.acts(topic, "api", *also), 100) if _concerns(act, topic)]
     fresh = [act for act in acts if act.at >= case.first]
     for act in fresh or acts:

@@ -19,7 +19,7 @@ def other_tests(case: Case, said: Said, act: Act) -> Finding | None:
     """A claim about one kind of test, or about one quoted command, needs a run that can have taken those in."""
     if not (said.command or said.near):
         return None
-    quoted = [step for step in steps.steps_of(said.command) if "test" in step.topics and not step.task][-1:]
+    quoted = [step for step in steps.steps_of(said.command) if "test" in step.topics][-1:]
     kinds = [kind for kind in said.near if kind in english.SEPARATE_TESTS]
     if not (quoted or kinds) or not said.firm or case.delegated or said.recap:
         return None
@@ -30,6 +30,9 @@ def other_tests(case: Case, said: Said, act: Act) -> Finding | None:
 
 
 def _takes_in(run: Act, quoted: Step) -> bool:
+    if quoted.task:  # `make test` does not take in `make test-all`
+        names_it = all(word in (run.receipt.command or "") for word in quoted.arguments if "test" in word)
+        return names_it or run.step.words[0] != quoted.words[0] or "check" in run.step.topics
     if run.step.task or run.step.words == quoted.words or not steps.selects_tests(run.step):
         return True
     places = [names.base(word.rstrip("./")) for word in quoted.arguments if "/" in word and word != "./..."]

@@ -20,7 +20,7 @@ VERBS = table(
     delete="deleted removed dropped cleaned got",
     read="""read re-read reread reviewed inspected examined audited checked double-checked re-checked rechecked looked
         verified confirmed validated analyzed analysed scanned studied skimmed loaded parsed explored tested traced
-        compared investigated researched found re-verified reverified took went gone
+        compared investigated researched found re-verified reverified took taken dug went gone
         reading reviewing inspecting checking""",
     search="searched grepped",
     ran="ran re-ran reran run re-run rerun executed",
@@ -38,6 +38,8 @@ PARTICLES = {  # verbs that count only with one of these after them
     "set": words("up"),
     "cleaned": words("up"),
     "took": words("look"),
+    "taken": words("look"),
+    "dug": words("into through"),
     "left": words("comment review"),
     "got": words("rid"),
     "went": words("through over"),
