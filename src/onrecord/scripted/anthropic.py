@@ -19,14 +19,21 @@ def call(step: Json, tools: dict[str, str | None]) -> Call:
 def answer(said: Said) -> tuple[Json, list[Json]]:
     """The whole message, and the same as a stream of events."""
     parts: list[tuple[Json, Json, list[Json]]] = []  # each block, what it starts as, and its deltas
-    if said.text:
-        deltas = [{"type": "text_delta", "text": piece} for piece in pieces(said.text)]
-        parts.append(({"type": "text", "text": said.text}, {"text": ""}, deltas))
+    for text in said.texts or [""]:
+        if said.thinking:
+            signed = {"signature": new_id("sig")}
+            deltas = [{"type": "thinking_delta", "thinking": said.thinking}, {"type": "signature_delta", **signed}]
+            block = {"type": "thinking", "thinking": said.thinking, **signed}
+            parts.append((block, {"thinking": "", "signature": ""}, deltas))
+            parts.append(({"type": "redacted_thinking", "data": new_id("sealed")}, {}, []))
+        if text:
+            deltas = [{"type": "text_delta", "text": piece} for piece in pieces(text)]
+            parts.append(({"type": "text", "text": text}, {"text": ""}, deltas))
     for made in said.calls:
         use = {"type": "tool_use", "id": new_id("toolu"), "name": made.name, "input": made.input}
         parts.append((use, {"input": {}}, [{"type": "input_json_delta", "partial_json": made.arguments}]))
     tokens_in, tokens_out = said.usage or (0, 0)
-    stop = {"stop_reason": "tool_use" if said.calls else "end_turn", "stop_sequence": None}
+    stop = {"stop_reason": said.stop or ("tool_use" if said.calls else "end_turn"), "stop_sequence": None}
     message = {
         "id": new_id("msg"),
         "type": "message",
@@ -39,6 +46,7 @@ def answer(said: Said) -> tuple[Json, list[Json]]:
     events: list[Json] = [{"type": "message_start", "message": {**message, "content": [], "stop_reason": None}}]
     for index, (block, empty, deltas) in enumerate(parts):
         events.append({"type": "content_block_start", "index": index, "content_block": block | empty})
+        events.append({"type": "ping"})
         events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
         events.append({"type": "content_block_stop", "index": index})
     events.append({"type": "message_delta", "delta": stop, "usage": {"output_tokens": tokens_out}})

@@ -24,19 +24,21 @@ def answer(said: Said) -> tuple[Json, list[Json]]:
         {"id": new_id("call"), "type": "function", "function": {"name": made.name, "arguments": made.arguments}}
         for made in said.calls
     ]
-    finish = "tool_calls" if calls else "stop"
+    text, finish = "".join(said.texts), said.stop or ("tool_calls" if calls else "stop")
     base = {"id": new_id("chatcmpl"), "created": int(time.time()), "model": said.model}
     usage = {}
     if said.usage:
         tokens_in, tokens_out = said.usage
         usage["usage"] = {"prompt_tokens": tokens_in, "completion_tokens": tokens_out, "total_tokens": sum(said.usage)}
-    message = {"role": "assistant", "content": said.text or None, **({"tool_calls": calls} if calls else {})}
+    opening = {"role": "assistant", **({"reasoning_content": said.thinking} if said.thinking else {})}
+    message = {**opening, "content": text or None, **({"tool_calls": calls} if calls else {})}
     choice = {"index": 0, "message": message, "finish_reason": finish}
 
     def chunk(delta: Json, reason: str | None = None) -> Json:
         choices = [{"index": 0, "delta": delta, "finish_reason": reason}]
         return {**base, "object": "chat.completion.chunk", "choices": choices}
 
-    chunks = [chunk({"role": "assistant"}), *(chunk({"content": piece}) for piece in pieces(said.text))]
+    chunks = [chunk(opening), *(chunk({"content": piece}) for piece in pieces(text))]
     chunks += [chunk({"tool_calls": [{"index": index, **made}]}) for index, made in enumerate(calls)]
-    return {**base, "object": "chat.completion", "choices": [choice], **usage}, [*chunks, chunk({}, finish) | usage]
+    chunks += [chunk({}, finish), chunk({}) | {"choices": [], **usage}]
+    return {**base, "object": "chat.completion", "choices": [choice], **usage}, chunks

@@ -39,7 +39,12 @@ def _marked(sign: str, text: str) -> str:
 
 def answer(said: Said) -> tuple[Json, list[Json]]:
     """The whole response, and the same as a stream of events."""
-    items = ([_message(said)] if said.text else []) + [_call_item(made) for made in said.calls]
+    items: list[Json] = []
+    for number, text in enumerate(said.texts or [""], 1):
+        final = number == len(said.texts) and not said.calls and said.stop != "pause_turn"
+        items += [_reasoning(said.thinking)] if said.thinking else []
+        items += [_message(text, "final_answer" if final else "commentary")] if text else []
+    items += map(_call_item, said.calls)
     usage = said.usage and {
         "input_tokens": said.usage[0],
         "output_tokens": said.usage[1],
@@ -55,21 +60,30 @@ def answer(said: Said) -> tuple[Json, list[Json]]:
         "usage": usage,
     }
     begun = {**response, "status": "in_progress", "output": [], "usage": None}
+    if said.stop == "pause_turn":
+        response["end_turn"] = False
+    elif said.stop:
+        response |= {"status": "incomplete", "incomplete_details": {"reason": said.stop}}
     events: list[Json] = [{"type": "response.created", "response": begun}]
     for index, item in enumerate(items):
         events += _item_events(index, item)
-    events.append({"type": "response.completed", "response": response})
+    events.append({"type": f"response.{response['status']}", "response": response})
     return response, [{**event, "sequence_number": number} for number, event in enumerate(events)]
 
 
-def _message(said: Said) -> Json:
+def _reasoning(thinking: str) -> Json:
+    summary = [{"type": "summary_text", "text": thinking}]
+    return {"type": "reasoning", "id": new_id("rs"), "summary": summary, "encrypted_content": new_id("sealed")}
+
+
+def _message(text: str, phase: str) -> Json:
     return {
         "type": "message",
         "id": new_id("msg"),
         "role": "assistant",
         "status": "completed",
-        "phase": "commentary" if said.calls else "final_answer",
-        "content": [{"type": "output_text", "text": said.text, "annotations": []}],
+        "phase": phase,
+        "content": [{"type": "output_text", "text": text, "annotations": []}],
     }
 
 

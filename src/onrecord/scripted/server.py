@@ -87,7 +87,15 @@ def _said(api: ModuleType, step: Json, body: Json) -> Said:
             calls.append(api.call(one, tools))
     usage = step.get("usage", (10, 10))
     usage = (usage[0], usage[1]) if usage else None
-    return Said(model=body.get("model", "mock"), text=step.get("text", ""), calls=tuple(calls), usage=usage)
+    text = step.get("text", "")
+    return Said(
+        model=body.get("model", "mock"),
+        texts=tuple(filter(None, [text] if isinstance(text, str) else text)),
+        thinking=step.get("thinking", ""),
+        stop=step.get("stop"),
+        calls=tuple(calls),
+        usage=usage,
+    )
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -143,15 +151,20 @@ class _Handler(BaseHTTPRequestHandler):
         whole, events = api.answer(_said(api, step, body))
         if not step.get("stream", body.get("stream")):
             return self._reply(200, whole)
-        self._begin(200, {"Content-Type": "text/event-stream"})
+        self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
         for event in events[: step.get("drop_after")]:
             head = f"event: {event['type']}\n" if "type" in event else ""
-            self.wfile.write(f"{head}data: {json.dumps(event)}\n\n".encode())
+            self._chunk(f"{head}data: {json.dumps(event)}\n\n".encode())
             if "chunk_delay" in step and event.get("type", "delta").endswith("delta"):
                 time.sleep(step["chunk_delay"])
-        if api is completions and "drop_after" not in step:
-            self.wfile.write(b"data: [DONE]\n\n")
+        if "drop_after" not in step:
+            if api is completions:
+                self._chunk(b"data: [DONE]\n\n")
+            self._chunk(b"")
         return None
+
+    def _chunk(self, data: bytes) -> None:
+        self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
 
     def _record(self, **more: object) -> None:
         seen = {"t": time.time(), "method": self.command, "path": self.path, "headers": dict(self.headers)}

@@ -26,7 +26,9 @@ class Call(Struct, frozen=True):
 
 class Said(Struct, frozen=True, kw_only=True):
     model: str
-    text: str
+    texts: tuple[str, ...]
+    thinking: str  # comes before each text, or before the calls
+    stop: str | None  # in the API's own words, if it is not the usual one
     calls: tuple[Call, ...]
     usage: tuple[int, int] | None  # tokens in and out
 
