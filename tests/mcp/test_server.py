@@ -5,7 +5,7 @@ import shutil
 
 import anyio
 import pytest
-from mcp import ClientSession, StdioServerParameters, stdio_client
+from mcp import Client, StdioServerParameters, stdio_client
 
 from onrecord.tools import catalog
 from tests.hooks.programs import CLAUDE, run, set_up_claude
@@ -23,8 +23,7 @@ def test_it_starts_with_no_repository_and_no_fossil_and_each_tool_says_what_it_l
 
     async def converse():
         with (tmp_path / "stderr").open("w") as log:
-            async with stdio_client(server, log) as streams, ClientSession(*streams) as client:
-                await client.initialize()
+            async with Client(stdio_client(server, log)) as client:  # it tries the newest revision first
                 names = {tool.name for tool in (await client.list_tools()).tools}
                 answers = [await client.call_tool("status")]
                 shutil.copytree(project.root, folder, dirs_exist_ok=True)
@@ -37,10 +36,16 @@ def test_it_starts_with_no_repository_and_no_fossil_and_each_tool_says_what_it_l
     assert not punched.is_error and json.loads(punched.content[0].text)["findings"] == []
 
 
+def test_an_old_client_and_a_bad_line_are_answered(person):
+    hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2024-11-05"}}
+    lines = person.run("mcp", stdin=f"not json\n\n{json.dumps(hello)}\n", status=0).stdout.splitlines()
+    answers = {answer["id"]: answer for answer in map(json.loads, lines)}
+    assert answers[None]["error"]["code"] == -32700 and answers[1]["result"]["protocolVersion"] == "2024-11-05"
+
+
 @pytest.mark.system
 def test_claude_code_loads_the_plugin_and_creates_a_record_through_it(person, model):
     set_up_claude(person)
-    person.env["MCP_TIMEOUT"] = "120000"  # a loaded machine is slow to start the server
     person.run("hooks", "install", "claude", status=0)
     record = {"runner": "command", "objective": "echo walrus"}
     skill = {"tool": "Skill", "input": {"skill": "onrecord:punch"}}

@@ -4,28 +4,35 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from onrecord.mcp import tools
+from onrecord.tools import rpc
 from onrecord.tools.caller import connect
 from onrecord.workflows import run as runs
 from onrecord.workflows import scribe
 from tests.support import FIXED, wait_for
 
 
+def call(name, arguments):
+    result = rpc.outcome(tools.TOOLS, name, arguments, tools.call)
+    return result["content"][0]["text"], result["isError"]
+
+
 def ask(name, **arguments):
-    said, failed = tools.call(name, arguments)
+    said, failed = call(name, arguments)
     assert not failed, said
     return json.loads(said)
 
 
 def refusal(name, **arguments):
-    said, failed = tools.call(name, arguments)
+    said, failed = call(name, arguments)
     assert failed, said
     return said
 
 
 def test_each_schema_is_valid_and_stands_alone():
-    for tool in tools.TOOLS.values():
-        Draft202012Validator.check_schema(tool.schema)
-        assert tool.schema["type"] == "object" and "$ref" not in json.dumps(tool.schema)
+    for tool in tools.TOOLS:
+        Draft202012Validator.check_schema(schema := tool.schema())
+        assert schema["type"] == "object" and "$ref" not in json.dumps(schema)
+        assert not schema.keys() & {"anyOf", "oneOf", "allOf"}  # both model APIs refuse these at the top
 
 
 def test_the_checks_work_on_the_tree_and_open_no_ledger(inside, project):

@@ -6,15 +6,15 @@ names a command for a check to run.
 
 from collections.abc import Callable
 from enum import StrEnum
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
-from onrecord import config, text
+from onrecord import config
 from onrecord.control.state import short
-from onrecord.errors import OnrecordError
 from onrecord.tools import catalog, review
 from onrecord.tools.caller import Caller, connect
 from onrecord.tools.catalog import Named, Tool
@@ -23,20 +23,12 @@ from onrecord.workflows import scribe
 from onrecord.workflows.loop import store
 from onrecord.workflows.loop.definition import Definition
 
-READING = ("verdicts", "status", "queue", "activity", "show", "diff")
 _LOOPS = 5
 
 Base = Annotated[str, Meta(description="The commit before the change. By default HEAD.")]
 Head = Annotated[str, Meta(description="The commit after it. By default the working tree.")]
 Turns = Annotated[tuple[str, ...], Meta(description="The user's messages, word for word. Never your own summary.")]
 Runner = Annotated[str, Meta(description="claude, codex or openai: a model to ask, which costs money.")]
-
-
-class Offered(Struct, frozen=True):
-    name: str
-    description: str
-    schema: dict[str, Any]
-    call: Callable[[dict[str, Any]], object]
 
 
 class Decide(Named):
@@ -91,13 +83,13 @@ class Loop(Struct):
     loop: Annotated[str, Meta(description="A loop's id, to see its rounds.")] | None = None
 
 
-def call(name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
-    """A tool's answer, and whether it failed. A refusal is an answer too, so that the model reads why."""
-    try:
-        result = TOOLS[config.choose(name, TOOLS, "There is no tool")].call(arguments)
-    except (OnrecordError, OSError) as error:
-        return text.well_formed(str(error)), True
-    return (result if isinstance(result, str) else msgspec.json.encode(result).decode()), False
+def call(tool: Tool, arguments: dict[str, Any]) -> object:
+    if tool.name in CHECKS:  # the workflow of that name, which needs git and no ledger
+        wanted = msgspec.structs.asdict(config.convert(arguments, tool.arguments, f"The tool {tool.name}"))
+        return getattr(import_module(f"onrecord.workflows.{tool.name}"), tool.name)(Path.cwd(), **wanted)
+    caller = connect()  # anew each time: it syncs, and the project may have joined a hub since
+    runs.settle(caller, announce=tool.name == "status")
+    return tool.call(caller, arguments)
 
 
 def _accept(caller: Caller, wanted: Decide) -> object:
@@ -138,27 +130,6 @@ def _for_the_user(proposed: Struct, command: str) -> dict[str, object]:
     return {**msgspec.to_builtins(proposed), "next": advice}
 
 
-def _on_ledger(tool: Tool) -> Offered:
-    def perform(arguments: dict[str, Any]) -> object:
-        caller = connect()  # anew each time: it syncs, and the project may have joined a hub since
-        runs.settle(caller, announce=tool.name == "status")
-        return tool.call(caller, arguments)
-
-    return Offered(tool.name, tool.description, tool.schema(), perform)
-
-
-def _on_tree(name: str, description: str, arguments: type) -> Offered:
-    """The workflow of that name, which needs git and no ledger."""
-
-    def perform(given: dict[str, Any]) -> object:
-        from importlib import import_module
-
-        wanted = msgspec.structs.asdict(config.convert(given, arguments, f"The tool {name}"))
-        return getattr(import_module(f"onrecord.workflows.{name}"), name)(Path.cwd(), **wanted)
-
-    return Offered(name, description, catalog.schema_of(arguments), perform)
-
-
 # On one machine there is no standing node, so these also see that a process takes the work.
 _SERVED: dict[str, Callable[[Caller, Any], object]] = {
     "create": lambda caller, it: catalog.create_from(caller, it, runs.submit),
@@ -195,7 +166,7 @@ CHECKS = {
     "inspect": ("Find what a change puts at risk, and who depends on it.", Inspect),
     "devil": ("Have a boxed, read-only agent attack the assumption that a claim rests on. It costs money.", Devil),
 }
-TOOLS = {
-    **{tool.name: _on_ledger(tool.served_by(_SERVED.get(tool.name))) for tool in (*catalog.TOOLS, *_OWN)},
-    **{name: _on_tree(name, *described) for name, described in CHECKS.items()},
-}
+TOOLS = (  # `call` performs the checks itself, since they have no caller
+    *(tool.served_by(_SERVED.get(tool.name)) for tool in (*catalog.TOOLS, *_OWN)),
+    *(Tool(name, description, arguments, lambda *_: None) for name, (description, arguments) in CHECKS.items()),
+)

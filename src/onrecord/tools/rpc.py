@@ -1,15 +1,19 @@
-"""The few MCP methods that a box needs. The SDK serves `onrecord mcp`; importing it would slow every run."""
+"""The few MCP methods that a server of tools needs. Importing the SDK would cost each run and session over a second.
+
+A client of a revision with no handshake is told that `server/discover` is unknown, and falls back to `initialize`.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
 
-from onrecord import config
+from onrecord import config, text
 from onrecord.errors import OnrecordError
 from onrecord.tools.catalog import Tool
 
-_VERSIONS = ("2025-03-26", "2025-06-18", "2025-11-25")
+READING = ("verdicts", "status", "queue", "activity", "show", "diff")
+_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 
 
 class _Request(msgspec.Struct):
@@ -18,7 +22,9 @@ class _Request(msgspec.Struct):
     params: dict[str, Any] | None = None
 
 
-def answer(message: bytes, tools: Sequence[Tool], call: Callable[[Tool, dict[str, Any]], object]) -> bytes | None:
+def answer(
+    message: bytes, tools: Sequence[Tool], call: Callable[[Tool, dict[str, Any]], object], instructions: str = ""
+) -> bytes | None:
     """The reply to one JSON-RPC message; None to a notification."""
     try:
         request = msgspec.json.decode(message, type=_Request)
@@ -30,12 +36,10 @@ def answer(message: bytes, tools: Sequence[Tool], call: Callable[[Tool, dict[str
     if request.method == "initialize":
         version = params.get("protocolVersion") if params.get("protocolVersion") in _VERSIONS else _VERSIONS[-1]
         server = {"name": "onrecord", "version": "1"}
-        return _reply(
-            request.id, result={"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server}
-        )
+        hello = {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server}
+        return _reply(request.id, result=hello | ({"instructions": instructions} if instructions else {}))
     if request.method == "tools/list":
-        listed = [{"name": tool.name, "description": tool.description, "inputSchema": tool.schema()} for tool in tools]
-        return _reply(request.id, result={"tools": listed})
+        return _reply(request.id, result={"tools": [_listed(tool) for tool in tools]})
     if request.method == "tools/call":
         return _reply(request.id, result=outcome(tools, str(params.get("name")), params.get("arguments"), call))
     if request.method == "ping":
@@ -54,8 +58,13 @@ def outcome(
         )
         said, failed = result if isinstance(result, str) else msgspec.json.encode(result).decode(), False
     except (OnrecordError, OSError) as error:
-        said, failed = str(error), True
+        said, failed = text.well_formed(str(error)), True
     return {"content": [{"type": "text", "text": said}], "isError": failed}
+
+
+def _listed(tool: Tool) -> dict[str, Any]:
+    hints = {"annotations": {"readOnlyHint": True}} if tool.name in READING else {}
+    return {"name": tool.name, "description": tool.description, "inputSchema": tool.schema(), **hints}
 
 
 def _reply(request: int | str | None, **body: object) -> bytes:
