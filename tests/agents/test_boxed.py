@@ -16,13 +16,13 @@ def test_work_leaves_receipts_and_the_key_stays_outside(runner, talk, model, pro
     calc, shown, tools = f"{project.root}/calc.py", [], Tools()
     server = model(
         [
-            {"text": "Let me look.", "shell": TEST},
+            {"thinking": "Where is it?", "text": "Let me look.", "shell": TEST},
             {"read": calc},
             {"edit": calc, "old": "    return a - b", "new": "    return a + b"},
             {"shell": TEST},
             {"mcp": "ping", "input": {"word": "hello"}},
             {"shell": "env; grep -rh dummy-key ~"},
-            {"text": "Fixed.", "usage": [700, 30]},
+            {"thinking": "That will do.", "text": "Fixed.", "usage": [700, 30]},
         ]
     )
     session = talk(runner, instructions="Be terse.", model="some-model", tools=tools)
@@ -38,6 +38,7 @@ def test_work_leaves_receipts_and_the_key_stays_outside(runner, talk, model, pro
     assert (shown[0].id, shown[0].state) == (failed.id, State.RUNNING) and failed in shown
     assert "HOME=" in env.output and Person.KEY not in env.output and session.secrets == (Person.KEY,)
     assert "Be terse." in sent(server) and "Answers pong." in sent(server, 0)
+    assert "Where is it?" in sent(server, 1)  # services refuse a call's result without the thinking behind it
     assert bodies(server)[0]["model"] == "some-model"
     assert session.exposes(project.root / "calc.py") and not session.exposes(project.root.parent / "home")
     assert all(host.allowed for host in session.hosts)

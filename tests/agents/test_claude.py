@@ -102,9 +102,12 @@ def test_a_token_is_added_outside(talk, model, monkeypatch, variable):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.setenv(variable, Person.KEY)
     monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url + "/v1/")
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Team: red\nX-Gateway-Key: a:b")
     assert talk("claude").ask("go").draft == "Hello."
     assert server.requests[-1]["headers"]["Authorization"] == f"Bearer {Person.KEY}"
     assert server.requests[-1]["path"].startswith("/v1/messages")
+    assert server.requests[-1]["headers"]["X-Gateway-Key"] == "a:b"
+    assert ("oauth-" in server.requests[-1]["headers"]["anthropic-beta"]) == ("OAUTH" in variable)
 
 
 def test_an_expired_sign_in_is_refused(inside):

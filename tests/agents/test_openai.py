@@ -137,6 +137,27 @@ def test_a_parameter_that_the_server_rejects_is_left_out(chat, model):
     assert changes == [{"max_tokens", "max_completion_tokens"}, {"stream_options"}]
 
 
+def test_thinking_that_the_server_will_not_take_back_is_left_out(chat, model):
+    refusal = {"status": 400, "message": "property 'reasoning_content' is unsupported"}
+    server = model([{"thinking": "Hmm.", "mcp": "ping"}, refusal, {"thinking": "Hmm.", "mcp": "ping"}, {"text": "Ok."}])
+    assert chat().ask("go").draft == "Ok."
+    assert ["Hmm." in json.dumps(body) for body in bodies(server)] == [False, True, False, False]
+
+
+def test_a_model_that_may_not_stream_is_asked_whole(chat, model):
+    server = model([{"status": 400, "message": "You must be verified to stream this model."}, {"text": "Whole."}])
+    assert chat().ask("go").draft == "Whole."
+    assert not bodies(server)[1]["stream"] and "stream_options" not in bodies(server)[1]
+
+
+@pytest.mark.parametrize(
+    ("stop", "words"), [("length", "ONRECORD_REPLY_TOKENS"), ("content_filter", "filter"), ("error", "HTTP 500")]
+)
+def test_a_response_with_no_reply_in_it_is_an_error(chat, model, stop, words):
+    model([{"thinking": "Hmm.", "stop": stop}] * 3)
+    assert words in chat().ask("go").error
+
+
 @pytest.mark.parametrize(("listed", "name"), [(["only"], "only"), (["a", "b"], "default"), (None, "default")])
 def test_with_no_model_named(chat, model, listed, name):
     server = model({"models": listed, "steps": [{"text": "Hello."}]})

@@ -37,3 +37,13 @@ def test_a_call_that_is_only_quoted_is_not_made():
     reply, said = Reply(100), 'Write <tool_call>{"name": "shell"}</tool_call> to call it.'
     reply.add({"choices": [{"message": {"content": said}}]})
     assert reply.result(True) == (said, [])
+
+
+def test_signatures_are_kept_with_what_they_sign():
+    reply, text = Reply(100), {"type": "reasoning.text", "index": 0}
+    sealed, signed = {"type": "reasoning.encrypted", "data": "x"}, {"google": {"thought_signature": "s"}}
+    for detail in (text | {"text": "Let "}, text | {"text": "me"}, text | {"signature": "s"}, sealed):
+        reply.add({"choices": [{"delta": {"reasoning": detail.get("text"), "reasoning_details": [detail]}}]})
+    reply.add({"choices": [{"delta": {"tool_calls": [piece("a", "{", extra_content=signed), piece(None, "}")]}}]})
+    assert reply.thinking == {"reasoning_details": [text | {"text": "Let me", "signature": "s"}, sealed]}
+    assert [call.extra_content for call in reply.result(True)[1]] == [signed]

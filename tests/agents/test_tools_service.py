@@ -14,8 +14,8 @@ from onrecord.agents.tools_service import service
         (b"POST /other HTTP/1.1\r\nContent-Length: 4\r\n\r\nping", 404, 0),
         (b"POST /mcp HTTP/1.1\r\nContent-Length: -4\r\n\r\nping", 411, 0),
         (b"POST /mcp HTTP/1.1\r\nContent-Length: 999999999\r\n\r\nping", 413, 0),
-        (b"POST /mcp HTTP/1.1\r\n" + b"A: b\r\n" * 11_000, 431, 0),
-        (b"", 404, 0),
+        (b"POST /mcp HTTP/1.1\r\n" + b"A: b\r\n" * 11_000, 400, 0),
+        (b"", 400, 0),
     ],
     ids=lambda value: repr(value)[:50],
 )

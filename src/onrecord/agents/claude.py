@@ -8,7 +8,6 @@ success. A shell wrapper would give the same, but through a channel that every c
 import os
 import time
 import uuid
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -16,7 +15,8 @@ from msgspec.structs import replace
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, Ended
 from onrecord.agents.claude_live import LiveCalls
-from onrecord.agents.home import Home, read_json, users_folder
+from onrecord.agents.home import Home, read_json
+from onrecord.agents.logs.places import claude_home
 from onrecord.agents.program import Json, Program
 from onrecord.agents.session import Launch
 from onrecord.box.plan import MODEL_URL, PLACEHOLDER, Upstream
@@ -29,6 +29,10 @@ _KEYS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
 _SIGN_IN = ".credentials.json"
 _CHOICES = ("model", "effortLevel", "alwaysThinkingEnabled", "language")
 _MODELS = ("ANTHROPIC_MODEL", *(f"ANTHROPIC_DEFAULT_{size}_MODEL" for size in ("OPUS", "SONNET", "HAIKU")))
+_GATEWAY = (
+    "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS",
+    "CLAUDE_CODE_MAX_OUTPUT_TOKENS",
+)  # an endpoint may depend on these
 _ENV = {
     "ANTHROPIC_BASE_URL": MODEL_URL,
     "IS_SANDBOX": "1",  # lets root skip permission prompts
@@ -56,7 +60,7 @@ class Runner(Program):
         self._sign_in = _stored_sign_in() if launch.sign_in else None
         self._variable, key = ("", self._sign_in["accessToken"]) if self._sign_in else _key()
         url = endpoint.base_url("ANTHROPIC_BASE_URL", endpoint.ANTHROPIC).removesuffix("/v1")
-        upstream = Upstream(url, secret=key)
+        upstream = Upstream(url, secret=key, fields=endpoint.fields("ANTHROPIC_CUSTOM_HEADERS"))
         if self._variable == "ANTHROPIC_API_KEY":
             upstream = replace(upstream, header="x-api-key", prefix="")
         self.endpoint = endpoint.Endpoint(upstream, "ANTHROPIC_BASE_URL", self._variable or "your sign-in to `claude`")
@@ -69,27 +73,28 @@ class Runner(Program):
 
     @classmethod
     def credentials(cls) -> tuple[bool, bool]:
-        return any(map(os.environ.get, _KEYS)), os.path.exists(_folder() / _SIGN_IN)  # noqa: PTH110
+        return any(map(os.environ.get, _KEYS)), os.path.exists(claude_home() / _SIGN_IN)  # noqa: PTH110
 
     def furnish(self, home: Home) -> None:
         if self._sign_in:
             home.write(f".claude/{_SIGN_IN}", msgspec.json.encode({"claudeAiOauth": self._sign_in}))
             self.cleanup.callback(home.remove, f".claude/{_SIGN_IN}")
         if self.launch.personal:
-            home.copy(_folder() / "CLAUDE.md", ".claude/CLAUDE.md")
-            home.copy_notes(_folder() / "rules", ".claude/rules")
-            home.lend_skills(_folder() / "skills", ".claude/skills")
-            settings = read_json(_folder() / "settings.json")
+            home.copy(claude_home() / "CLAUDE.md", ".claude/CLAUDE.md")
+            home.copy_notes(claude_home() / "rules", ".claude/rules")
+            home.lend_skills(claude_home() / "skills", ".claude/skills")
+            settings = read_json(claude_home() / "settings.json")
             choices = {key: settings[key] for key in _CHOICES if key in settings}
             home.write(".claude/settings.json", msgspec.json.encode(choices))
 
     def command(self) -> tuple[list[str], dict[str, str]]:
         launch = self.launch
         env = _ENV | ({self._variable: PLACEHOLDER} if self._variable else {})
-        if launch.personal:
-            env |= {name: os.environ[name] for name in _MODELS if os.environ.get(name)}
+        passed = _GATEWAY + (_MODELS if launch.personal else ())
+        env |= {name: os.environ[name] for name in passed if os.environ.get(name)}
         # A project's settings can set variables too; these outrank them.
         settings = {"disableAllHooks": True, "disableRemoteControl": not launch.remote, "env": env}
+        settings["skipWebFetchPreflight"] = True  # it asks api.anthropic.com, and so would fail for an allowed host too
         server = {"type": "http", "url": TOOLS_URL, "alwaysLoad": True}
         options = {
             "input-format": "stream-json",
@@ -188,10 +193,6 @@ class Runner(Program):
             self._idle()  # an older version, which never says that it is idle
 
 
-def _folder() -> Path:
-    return users_folder("CLAUDE_CONFIG_DIR", ".claude")
-
-
 def _key() -> tuple[str, str]:
     if found := endpoint.first_key(*_KEYS):
         return found
@@ -204,9 +205,9 @@ def _key() -> tuple[str, str]:
 
 def _stored_sign_in() -> Json:
     """Without its refresh token: using that in the box would sign the user out."""
-    stored = read_json(_folder() / _SIGN_IN).get("claudeAiOauth")
+    stored = read_json(claude_home() / _SIGN_IN).get("claudeAiOauth")
     if not isinstance(stored, dict) or not isinstance(stored.get("accessToken"), str) or not stored["accessToken"]:
-        raise Unavailable(f"Claude Code has no stored sign-in in {_folder()}.", "Run `claude auth login`.")
+        raise Unavailable(f"Claude Code has no stored sign-in in {claude_home()}.", "Run `claude auth login`.")
     if isinstance(expiry := stored.get("expiresAt"), int | float) and expiry / 1000 < time.time():
         raise Unavailable("Claude Code's stored sign-in has expired.", "Run `claude` once to renew it.")
     return {key: value for key, value in stored.items() if key != "refreshToken"}

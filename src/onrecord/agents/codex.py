@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from onrecord import limits, text
 from onrecord.agents import codex_home, endpoint
 from onrecord.agents.home import Home
+from onrecord.agents.logs import places
 from onrecord.agents.logs.calls import Calls
 from onrecord.agents.logs.codex_calls import receipt_from
 from onrecord.agents.program import Json, Program
@@ -51,7 +52,7 @@ class Runner(Program):
 
     @classmethod
     def credentials(cls) -> tuple[bool, bool]:
-        return any(map(os.environ.get, codex_home.KEYS)), os.path.exists(codex_home.folder() / "auth.json")  # noqa: PTH110
+        return any(map(os.environ.get, codex_home.KEYS)), os.path.exists(places.codex_home() / "auth.json")  # noqa: PTH110
 
     def locate(self, real: Path) -> tuple[Path, Path]:
         return codex_home.native(real) or super().locate(real)

@@ -9,7 +9,8 @@ import msgspec
 
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL
-from onrecord.agents.home import Home, read, read_json, users_folder
+from onrecord.agents.home import Home, read, read_json
+from onrecord.agents.logs.places import codex_home
 from onrecord.agents.session import Launch
 from onrecord.box.plan import MODEL_URL, Upstream
 from onrecord.errors import Unavailable
@@ -17,15 +18,10 @@ from onrecord.errors import Unavailable
 KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")
 ALWAYS_OFF = ("hooks", "plugins")  # on the command line, which outranks a project's config
 
-_CHATGPT = "https://chatgpt.com/backend-api/codex"
 _CHOICES = ("model", "model_reasoning_effort", "model_verbosity")
 # Apps reach other hosts, goals start turns that nobody asked for, and a command could edit the shell snapshot.
 _OFF = ("apps", "goals", "shell_snapshot", "unbounded_connection_retries")
 _OWN_TOOLS = ("shell_tool", "multi_agent", "view_image", "image_generation", "sleep_tool")
-
-
-def folder() -> Path:
-    return users_folder("CODEX_HOME", ".codex")
 
 
 def native(real: Path) -> tuple[Path, Path] | None:
@@ -51,15 +47,15 @@ def credential(launch: Launch) -> tuple[endpoint.Endpoint, dict[str, str] | None
             "Set OPENAI_API_KEY, which stays outside the box. "
             "Or pass --sign-in to copy your stored sign-in into the box, where the agent can read it.",
         )
-    stored = read_json(folder() / "auth.json")
+    stored = read_json(codex_home() / "auth.json")
     tokens = stored["tokens"] if isinstance(stored.get("tokens"), dict) else {}
     # Not the refresh token: using that in the box would sign the user out.
     kept = {name: tokens.get(name) or "" for name in ("id_token", "access_token", "account_id")}
     chatgpt = bool(kept["id_token"] and kept["access_token"]) and stored.get("auth_mode") != "apikey"
     key = kept["access_token"] if chatgpt else stored.get("OPENAI_API_KEY")
     if not key or not isinstance(key, str):
-        raise Unavailable(f"Codex has no stored sign-in in {folder()}.", "Run `codex login`.")
-    upstream = Upstream(endpoint.openai_url(_CHATGPT if chatgpt else endpoint.OPENAI), secret=key)
+        raise Unavailable(f"Codex has no stored sign-in in {codex_home()}.", "Run `codex login`.")
+    upstream = Upstream(endpoint.openai_url(endpoint.CHATGPT if chatgpt else endpoint.OPENAI), secret=key)
     return endpoint.Endpoint(upstream, "OPENAI_BASE_URL", "your sign-in to `codex`"), kept if chatgpt else None
 
 
@@ -85,8 +81,8 @@ def furnish(home: Home, launch: Launch, sign_in: dict[str, str] | None) -> None:
     if launch.personal:
         settings |= _choices()
         for name in ("AGENTS.md", "AGENTS.override.md"):
-            home.copy(folder() / name, f".codex/{name}")
-        home.lend_skills(folder() / "skills", ".codex/skills")
+            home.copy(codex_home() / name, f".codex/{name}")
+        home.lend_skills(codex_home() / "skills", ".codex/skills")
         home.lend_skills(Path.home() / ".agents" / "skills", ".agents/skills")
     lines = (key.encode() + b" = " + msgspec.json.encode(value) + b"\n" for key, value in settings.items())
     home.write(".codex/config.toml", b"".join(lines))
@@ -98,7 +94,7 @@ def furnish(home: Home, launch: Launch, sign_in: dict[str, str] | None) -> None:
 
 def _choices() -> dict[str, str]:
     """The user's choice of model, unless it is for a provider that this run does not use."""
-    if not (content := read(folder() / "config.toml")):
+    if not (content := read(codex_home() / "config.toml")):
         return {}
     import tomllib
 

@@ -1,6 +1,7 @@
 """Where the model is, how long to put up with its failures, and how to explain them."""
 
 import os
+import re
 from urllib.parse import urlsplit
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from onrecord.errors import BadInput
 
 ANTHROPIC = "https://api.anthropic.com"
 OPENAI = "https://api.openai.com/v1"
+CHATGPT = "https://chatgpt.com/backend-api/codex"
 
 BUSY = (429, 503, 529)
 _REFUSED = (401, 403)
@@ -96,6 +98,14 @@ def first_key(*variables: str) -> tuple[str, str] | None:
                 raise BadInput(f"{name} holds a character that no key has.", "Set it again.")
             return name, key
     return None
+
+
+def fields(variable: str) -> tuple[tuple[str, str], ...]:
+    """Headers, one `Name: value` a line."""
+    lines = [line.strip() for line in os.environ.get(variable, "").splitlines() if line.strip()]
+    if not all(re.fullmatch(r"[A-Za-z0-9_-]+ *:[\t -~]*", line) for line in lines):
+        raise BadInput(f"{variable} holds a line that is no header.", "Write one `Name: value` a line.")
+    return tuple((name.strip(), value.strip()) for name, _, value in (line.partition(":") for line in lines))
 
 
 def base_url(variable: str, default: str) -> str:

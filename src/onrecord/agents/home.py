@@ -74,11 +74,6 @@ class Home:
             os.close(folder)
 
 
-def users_folder(variable: str, name: str) -> Path:
-    """Where the user keeps an agent program's settings."""
-    return Path(os.environ.get(variable) or Path.home() / name)
-
-
 def read(path: Path) -> bytes:
     """One of the user's settings files. Empty if it is missing, unreadable or too large to be one."""
     try:

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec.structs import replace
 
+from onrecord import text
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import Boxed, Ended
 from onrecord.agents.openai_history import History
@@ -27,8 +28,16 @@ _ROLE = (
     "You are a coding agent, working in {cwd}. Do the work with your tools, and check it. "
     "Then reply briefly. Report only what your tools did and showed."
 )
+_NO_REPLY: dict[str | None, str] = {
+    "length": "The model spent its {cap:,} tokens before it began to reply. Raise ONRECORD_REPLY_TOKENS.",
+    "content_filter": "The endpoint's content filter withheld the reply. Reword the request.",
+}
 _BY_TEXT = "To call a tool, end your reply with {example} and wait for the result. The tools:\n{tools}"
-_FULL = re.compile(r"context.{0,12}(length|size|window)|maximum context|too many tokens|(prompt|input).{0,12} too long")
+_FULL = re.compile(
+    r"context.{0,12}(length|size|window)|maximum (context|prompt length)|too many tokens|(prompt|input).{0,12} too long"
+    r"|token count.{0,20} exceeds|exceeded model token limit|reduce the length of the messages"
+)
+_UNKNOWN_FIELD = re.compile(r"unsupported|not (supported|permitted|allowed)|extra_forbidden|unknown|unrecognized")
 
 
 class Runner(Boxed):
@@ -53,7 +62,7 @@ class Runner(Boxed):
         self._model = launch.model
         self._listed: list[str] = []
         self._cap_name: str | None = "max_tokens"
-        self._native_tools = self._wants_usage = True
+        self._native_tools = self._wants_usage = self._streams = self._returns_thinking = True
         self._tools: Toolbox | None = None
         self._system = ""
         self._sent = 0  # bytes of the last request
@@ -103,9 +112,12 @@ class Runner(Boxed):
         cap = min(self._cap, left)
         reply = self._client.complete(lambda: self._body(tools, cap), cap, self._adapt)
         said, calls = reply.result(has_tools=bool(tools.offered))
+        if not calls and not said.removesuffix(text.CUT).strip() and (reply.cut or reply.finish in _NO_REPLY):
+            self.spend(reply.usage or self._sent // CHARACTERS + reply.tokens)
+            raise Ended(_NO_REPLY["length" if reply.cut else reply.finish].format(cap=cap))
         for call in calls:  # a server's own ids may be missing, or repeat; nine characters suit the strictest
             call.id = call.id if call.id and not self._is_taken(call, calls) else os.urandom(5).hex()[:9]
-        message: Json = {"role": "assistant", "content": said}
+        message: Json = {"role": "assistant", "content": said} | (reply.thinking if self._returns_thinking else {})
         self._history.messages.append(message | ({"tool_calls": list(map(_as_sent, calls))} if calls else {}))
         self.spend(reply.usage or self._sent // CHARACTERS + reply.tokens)
         return said, calls, reply.cut
@@ -124,9 +136,9 @@ class Runner(Boxed):
         return ran
 
     def _body(self, tools: Toolbox, cap: int) -> bytes:
-        system, body = self._system, {"model": self._model, "stream": True}
+        system, body = self._system, {"model": self._model, "stream": self._streams}
         optional: Json = {self._cap_name: cap} if self._cap_name else {}
-        if self._wants_usage:
+        if self._wants_usage and self._streams:
             optional["stream_options"] = {"include_usage": True}
         if tools.offered and self._native_tools:
             optional["tools"] = tools.offered
@@ -155,6 +167,10 @@ class Runner(Boxed):
                 raise Ended("The request does not fit the model's context. Shorten it, or give the model more context.")
         elif self._wants_usage and "stream_options" in said:
             self._wants_usage = False
+        elif self._streams and "verified to stream" in said:
+            self._streams = False
+        elif "reasoning" in said and _UNKNOWN_FIELD.search(said) and self._history.forget_thinking():
+            self._returns_thinking = False
         elif self._native_tools and re.search(r"\btools\b|tool.(choice|use|calling)|function.calling", said):
             self._native_tools = False
         elif not self.launch.model and self._model == DEFAULT_MODEL and "model" in said and status < 500:
@@ -172,4 +188,5 @@ def _as_sent(call: Call) -> Json:
     except (ValueError, RecursionError):
         arguments = "{}"
     name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name[:64]) or "unnamed"
-    return {"id": call.id, "type": "function", "function": {"name": name, "arguments": arguments}}
+    signed = {"extra_content": call.extra_content} if call.extra_content else {}
+    return {"id": call.id, "type": "function", "function": {"name": name, "arguments": arguments}, **signed}

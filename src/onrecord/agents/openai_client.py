@@ -22,6 +22,7 @@ from onrecord.box import dial
 T = TypeVar("T")
 
 _BUSY_MODEL = 600  # seconds of silence allowed to a model that has answered before
+_BROKEN_OFF = ("error", "insufficient_system_resource")  # finish reasons that are failures
 _BODY = 8 * limits.MB
 
 
@@ -113,6 +114,8 @@ class Client:
                     code = chunk["error"].get("code") if isinstance(chunk["error"], dict) else None
                     raise Failure(code if isinstance(code, int) and code >= 400 else 500, _message(data))
                 reply.add(chunk)
+                if reply.finish in _BROKEN_OFF:
+                    raise Failure(500, f"the reply ended with {reply.finish}")
                 if reply.tokens > cap or _is_whole(chunk):
                     return reply
         if reply.finish is None:
@@ -122,21 +125,12 @@ class Client:
     @contextmanager
     def _request(self, method: str, path: str, body: bytes | None) -> Iterator[http.client.HTTPResponse]:
         upstream = self.endpoint.upstream
-        url = urlsplit(upstream.url)
-        host, port = url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
-        name, target = url.netloc.rpartition("@")[2], url.path + path + (f"?{url.query}" if url.query else "")
-        headers = {"Host": name, "Content-Type": "application/json", "User-Agent": "onrecord"}
+        server, target, fields = dial.to_model(urlsplit(upstream.url), path)
+        headers = {**dict(fields), "Content-Type": "application/json", "User-Agent": "onrecord"}
         if upstream.secret:
             headers[upstream.header] = upstream.prefix + upstream.secret
-        if url.scheme == "https":
-            server = dial.secure(dial.stream(host, port, trusted=True), host)
-        elif proxy := dial.outer_proxy("http", host, port):
-            server, target = dial.to_proxy(proxy), f"http://{name}{target}"
-            headers |= dial.proxy_fields(proxy)
-        else:
-            server = dial.direct(host, port, trusted=True)
         patience = max(self._timeout, _BUSY_MODEL if self._has_answered else 0)
-        with closing(http.client.HTTPConnection(host, port)) as connection:
+        with closing(http.client.HTTPConnection(headers["Host"])) as connection:
             connection.sock = self._socket = server
             server.settimeout(patience)
             if self._killed.is_set():
@@ -168,10 +162,14 @@ def _is_whole(chunk: Json) -> bool:
 
 
 def _message(body: bytes) -> str:
-    with suppress(ValueError, TypeError, LookupError, RecursionError):
-        error = msgspec.json.decode(body)["error"]
+    with suppress(ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        whole = msgspec.json.decode(body)
+        error = (whole[0] if isinstance(whole, list) else whole)["error"]
         code = f" [{error['code']}]" if isinstance(error, dict) and isinstance(error.get("code"), str) else ""
-        return error if isinstance(error, str) else f"{error['message']}{code}"
+        if isinstance(error, str):
+            return error
+        # A router's own message is only "Provider returned error".
+        return f"{error['message']}{code} {(error.get('metadata') or {}).get('raw', '')}".rstrip()
     return body.decode(errors="replace")
 
 

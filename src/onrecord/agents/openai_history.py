@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from onrecord import limits, text
-from onrecord.agents.openai_reply import Json, as_text
+from onrecord.agents.openai_reply import THINKING, Json, as_text
 from onrecord.errors import Unavailable
 
 _STUB = 300  # characters left of an old output
@@ -30,6 +30,12 @@ class History:
     def take_back(self) -> None:
         """Forget a turn that cannot fit, and restore what was dropped to make room for it."""
         self.messages = self._before
+
+    def forget_thinking(self) -> bool:
+        """Whether there was any."""
+        before = self.messages
+        self.messages = [{key: message[key] for key in message if key not in THINKING} for message in before]
+        return self.messages != before
 
     def save(self) -> None:
         self._answer_open_calls()

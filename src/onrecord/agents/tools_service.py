@@ -4,13 +4,13 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
-from typing import BinaryIO
+from io import BufferedReader
 
 from onrecord import limits
+from onrecord.box import wire
 
 Tools = Callable[[bytes], bytes | None]
 
-_HEAD = 64 * limits.KB
 _PATIENCE = 30  # seconds for a client to send its request, or to take the answer
 
 
@@ -26,25 +26,21 @@ def service(tools: Tools) -> Callable[[socket.socket], None]:
     return handle
 
 
-def _answer(incoming: BinaryIO, connection: socket.socket, tools: Tools) -> tuple[HTTPStatus, bytes]:
-    method, _, target = incoming.readline(_HEAD).partition(b" ")
-    headers, room = {}, _HEAD
-    while (line := incoming.readline(room)).strip():
-        name, _, value = line.partition(b":")
-        headers[name.lower()] = value.strip()
-        room -= len(line)
-    length = headers.get(b"content-length", b"")
-    if not room:
-        return HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, b""
-    if target.partition(b" ")[0].partition(b"?")[0].rstrip(b"/") != b"/mcp":
+def _answer(incoming: BufferedReader, connection: socket.socket, tools: Tools) -> tuple[HTTPStatus, bytes]:
+    try:
+        head = wire.read_head(incoming)
+    except wire.Malformed:
+        return HTTPStatus.BAD_REQUEST, b""
+    (method, target, _), length = head.start, ",".join(head.values("content-length"))
+    if target.partition("?")[0].rstrip("/") != "/mcp":
         return HTTPStatus.NOT_FOUND, b""
-    if method != b"POST":
+    if method != "POST":
         return HTTPStatus.METHOD_NOT_ALLOWED, b""
-    if not length.isdigit():
+    if not length.isdecimal():
         return HTTPStatus.LENGTH_REQUIRED, b""
     if len(length) > 9 or int(length) > 2 * limits.RECORD:  # room for the escapes of the largest message
         return HTTPStatus.REQUEST_ENTITY_TOO_LARGE, b""
-    if headers.get(b"expect", b"").lower() == b"100-continue":
+    if head.values("expect"):
         connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
     answer = tools(incoming.read(int(length)))
     return (HTTPStatus.ACCEPTED, b"") if answer is None else (HTTPStatus.OK, answer)

@@ -4,6 +4,7 @@ import functools
 import ipaddress
 import os
 import socket
+from contextlib import suppress
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -93,7 +94,19 @@ def stream(host: str, port: int, *, trusted: bool) -> socket.socket:
     return server
 
 
-def secure(server: socket.socket, host: str) -> socket.socket:
+def to_model(url: SplitResult, target: str) -> tuple[socket.socket, str, list[tuple[str, str]]]:
+    """A connection for one request, with its target as that connection needs it, and its first headers."""
+    host, port = url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
+    name = url.netloc.rpartition("@")[2]
+    target = url.path.rstrip("/") + target + (("&" if "?" in target else "?") + url.query if url.query else "")
+    if url.scheme == "https":
+        return _secure(stream(host, port, trusted=True), host), target, [("Host", name)]
+    if proxy := outer_proxy("http", host, port):
+        return to_proxy(proxy), f"http://{name}{target}", [("Host", name), *proxy_fields(proxy)]
+    return direct(host, port, trusted=True), target, [("Host", name)]
+
+
+def _secure(server: socket.socket, host: str) -> socket.socket:
     server.settimeout(_PATIENCE)
     secured = _context().wrap_socket(server, server_hostname=host)
     secured.settimeout(None)
@@ -105,6 +118,8 @@ def _context() -> "ssl.SSLContext":
     import ssl
 
     context = ssl.create_default_context()
-    if extra := os.environ.get("NODE_EXTRA_CA_CERTS"):  # how Claude Code's users name their company's authority
-        context.load_verify_locations(extra)
+    # How each program's users name their company's authority. Node only warns of a file that it cannot load.
+    for extra in filter(None, map(os.environ.get, ("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"))):
+        with suppress(OSError):
+            context.load_verify_locations(extra)
     return context

@@ -28,6 +28,7 @@ class Upstream(Struct, frozen=True):
     header: str = "Authorization"
     prefix: str = "Bearer "
     secret: str | None = None
+    fields: tuple[tuple[str, str], ...] = ()  # further headers, which a gateway may want
 
     def __repr__(self) -> str:
         return f"Upstream({self.url!r})"

@@ -65,22 +65,13 @@ def _open_model(network: Network, upstream: Upstream, head: wire.Head, secret: s
         raise ValueError("its URL must start with http:// or https://")
     if not (secret.isascii() and secret.isprintable()):
         raise ValueError("the key holds characters that a header cannot")
-    host, port = url.hostname, url.port or (443 if url.scheme == "https" else 80)
-    network.note(host, port, True)
-    name = url.netloc.rpartition("@")[2]
-    target = url.path.rstrip("/") + head.start[1]
-    if url.query:
-        target += ("&" if "?" in target else "?") + url.query
-    added = [("Host", name), ("Accept-Encoding", "identity")]
-    if secret:
+    network.note(url.hostname, url.port or (443 if url.scheme == "https" else 80), True)
+    server, target, added = dial.to_model(url, head.start[1])
+    added += [("Accept-Encoding", "identity"), *upstream.fields]
+    if secret and upstream.header.lower() not in (name.lower() for name, _ in upstream.fields):
         added.append((upstream.header, upstream.prefix + secret))
-    if url.scheme == "https":
-        server = dial.secure(dial.stream(host, port, trusted=True), host)
-    elif proxy := dial.outer_proxy("http", host, port):
-        server, target, added = dial.to_proxy(proxy), f"http://{name}{target}", added + dial.proxy_fields(proxy)
-    else:
-        server = dial.direct(host, port, trusted=True)
-    return server, head.passed_on(f"{head.start[0]} {target} HTTP/1.1", (*_REPLACED, upstream.header.lower()), added)
+    replaced = (*_REPLACED, upstream.header.lower(), *(field.lower() for field, _ in added))
+    return server, head.passed_on(f"{head.start[0]} {target} HTTP/1.1", replaced, added)
 
 
 def web(network: Network, client: socket.socket) -> None:
