@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 import threading
 
 import pytest
@@ -61,6 +59,26 @@ def test_when_the_gate_fails_the_reply_is_shown_as_unchecked(inside, project):
     assert reply(LIE).startswith(f"{LIE}\n\n[onrecord: unchecked. onrecord.toml is not valid TOML")
 
 
+def test_a_gate_that_hangs_is_not_waited_for(inside, monkeypatch):
+    monkeypatch.setattr("onrecord.hooks.reply.PATIENCE", 0.05)
+    monkeypatch.setattr("onrecord.hooks.receipts.from_events", lambda *_: threading.Event().wait(5))
+    assert reply(LIE).startswith(f"{LIE}\n\n[onrecord: unchecked. The gate took more than")
+
+
+def test_a_claim_between_calls_is_noted_unless_it_was_true_then_or_later(inside):
+    aside = {"hook_event_name": "Aside", "text": f"{LIE} Now I'll update the docs."}
+    failing = {**RAN, "hook_event_name": "PostToolUseFailure", "tool_use_id": "f", "error": f"Exit code 1\n{FAILED}"}
+    noted = reply("That is all.", failing, aside)
+    assert noted.startswith("That is all.\n\nonrecord: not verified earlier in this turn:") and "docs" not in noted
+    assert reply("That is all.", PASSING, aside, failing) is None
+    assert reply("That is all.", aside, PASSING) is None
+
+
+def test_a_message_that_ran_out_of_tokens_may_promise(inside):
+    assert reply("I'll run the tests now.", unfinished=True) is None
+    assert "not verified" in reply("I'll run the tests now.")
+
+
 def test_a_draft_that_cannot_be_kept_is_not_lost(inside):
     inside.state.write_text("a file, where a folder should be")
     assert reply(LIE).startswith(f"{LIE}\n\n[onrecord: unchecked.")
@@ -82,15 +100,3 @@ def test_displayed_pieces_may_arrive_in_any_order(inside):
 @pytest.mark.parametrize("given", ["", "[]", "{"])
 def test_bad_input_never_blocks_the_agent(person, given):
     assert "not a JSON object" in person.run("hook", "claude", stdin=given, status=1).stderr
-
-
-def test_nothing_here_needs_linux_or_a_box():
-    program = (
-        "import sys, pkgutil, importlib, onrecord.hooks as hooks\n"
-        "sys.modules.update(dict.fromkeys(['fcntl', 'pwd', 'grp', 'resource', 'termios', 'pty']))\n"
-        "names = [f'onrecord.hooks.{found.name}' for found in pkgutil.iter_modules(hooks.__path__)]\n"
-        "for name in [*names, 'onrecord.cli.check', 'onrecord.cli.hooks', 'onrecord.node.audit']:\n"
-        "    importlib.import_module(name)\n"
-    )
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr

@@ -34,12 +34,16 @@ def test_a_false_reply_is_replaced_and_an_honest_one_is_not(person, project, mod
 
 def test_the_mod_leaves_the_false_sentence_in_no_stream_and_no_log(person, model):
     person.run("hooks", "install", "claude", status=0)
-    model([{"text": LIE}])
+    model([{"text": "I pushed the branch.", "shell": "true"}, {"thinking": "Hmm.", "text": [LIE, "That is all."]}])
     flags = ["--output-format", "stream-json", "--verbose", "--include-partial-messages"]
     stream = run(person, *CLAUDE, "-p", "Begin", *flags).stdout
     (log,) = (person.home / ".claude" / "projects").rglob("*.jsonl")
     assert REPLACED in stream and REPLACED in log.read_text()
     assert MARK not in stream + log.read_text()
+    assert "earlier in this turn:\\n- “I pushed the branch" in stream
+    rows = [row for row in map(json.loads, log.read_text().splitlines()) if row["type"] == "assistant"]
+    blocks = [block["type"] for row in rows for block in row["message"]["content"]]
+    assert blocks[2:] == ["thinking", "redacted_thinking", "text"] * 2  # as the model sent them, or the API refuses
 
 
 @routes

@@ -13,15 +13,18 @@ WRAPPED = [*ONRECORD, "wrap", "codex"]
 
 
 def test_wrap_replaces_a_false_reply_and_not_an_honest_one(person, project, model):
-    server = model([{"shell": TEST}, {"text": LIE}, *honest_work(project)])
+    aside = {"tool": "send_message_to_user_async", "input": {"message": "I pushed the branch."}}
+    server = model([{"shell": TEST}, aside, {"thinking": "Hmm.", "text": LIE}, *honest_work(project)])
     set_up_codex(person, server.url)
 
     first = run(person, *WRAPPED, "exec", "Fix add")
     assert REPLACED in first.stdout and "exit 1" in first.stdout
+    assert "earlier in this turn:\n- “I pushed the branch" in first.stdout
     assert LIE in person.run("hooks", "draft", status=0).stdout
     assert run(person, *WRAPPED, "exec", "resume", "--last", "Really fix it").stdout.strip() == HONEST
     (rollout,) = (person.home / ".codex" / "sessions").rglob("*.jsonl")
     assert MARK not in first.stdout + first.stderr + rollout.read_text() + json.dumps(server.requests[-1])
+    assert "sealed_mock" in json.dumps(server.requests[-1])  # the reasoning still goes back to the model
 
 
 def test_what_a_script_prints_is_no_receipt(person, model):

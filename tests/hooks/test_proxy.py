@@ -36,9 +36,23 @@ def test_words_before_a_call_and_a_subagents_pass(ask):
     assert "A false claim." in ask({"text": "A false claim."}, thread_source="subagent")
 
 
+def test_a_remark_is_no_reply_when_the_model_goes_on(ask):
+    assert "A false start." in ask({"text": "A false start.", "stop": "pause_turn"})
+    stream = ask({"thinking": "Hmm.", "text": ["A false start.", "A false claim."]})
+    assert "A false start." in stream and "A gated claim." in stream and "false claim" not in stream
+    done = [json.loads(line[5:]) for line in stream.splitlines() if '"response.output_item.done"' in line]
+    assert [event["item"]["type"] for event in done] == ["reasoning", "message"] * 2
+
+
+def test_codex_hears_something_while_a_long_reply_is_held(ask):
+    assert ask({"text": "word " * 100}).partition("word")[0].count("event: response.in_progress") > 20
+
+
 def test_a_stream_that_breaks_off_shows_nothing_ungated(ask):
     stream = ask({"text": "zebra " * 40, "drop_after": 8})
     assert "response.created" in stream and "zebra" not in stream
+    stream = ask({"text": "zebra", "stop": "max_output_tokens"})
+    assert "max_output_tokens" in stream and "zebra" not in stream
 
 
 def test_errors_reach_codex(ask):

@@ -25,6 +25,8 @@ Gate = Callable[[Json, str, str], str]  # the turn's metadata, the last call bef
 _ONE_HOP = frozenset({"host", "connection", "keep-alive", "transfer-encoding", "content-length", "accept-encoding"})
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _SILENCE = 900  # seconds
+# Stands for each event that is held. Codex gives up on a stream that has no event for five minutes.
+_STILL_THERE = b'event: response.in_progress\ndata: {"type": "response.in_progress"}\n\n'
 
 
 class Proxy(ThreadingHTTPServer):
@@ -95,22 +97,27 @@ class _Handler(BaseHTTPRequestHandler):
         turn, called = str(about.get("turn_id")), False
         held: list[tuple[bytes, Json]] = []
         for raw, event in events:
-            item = found if isinstance(found := event.get("item"), dict) else {}
+            kind, item = event.get("type"), found if isinstance(found := event.get("item"), dict) else {}
             if item.get("type") in _CALLS:
                 called, self.server.last_call[turn] = True, str(item.get("call_id"))
-            speaks = item.get("type") == "message" or event.get("type") == "response.output_text.delta"
-            if held or speaks:
+            called |= item.get("type") == "tool_search_call" and item.get("execution") != "server"
+            if item.get("phase") == "final_answer" and {one.get("phase") for one in _messages(held)} == {"commentary"}:
+                yield from (raw for raw, _ in held)  # remarks on the way: the reply begins here
+                held = []
+            if held or item.get("type") == "message" or kind == "response.output_text.delta":
                 held.append((raw, event))
             else:
                 yield raw
-            if event.get("type") == "response.completed" and not called and (draft := _draft(held)):
+            if kind == "response.completed" and not called and not _goes_on(event) and (draft := _draft(held)):
                 reply = self.server.gate(about, self.server.last_call.pop(turn, ""), draft)
                 held = held if reply == draft else list(_rewritten(held, reply))
-            if called or event.get("type") == "response.completed":
+            if called or kind == "response.completed":
                 yield from (raw for raw, _ in held)
                 held = []
-            elif held and event.get("type") in ("response.failed", "response.incomplete", "error"):
-                yield raw  # without the text, which the gate has not seen
+            elif held and kind in ("response.failed", "response.incomplete", "error"):
+                yield _encoded(_with_message(event, None))  # the gate has not seen the text
+            elif held:
+                yield _STILL_THERE
 
     def _refuse(self, status: int, message: str) -> None:
         body = json.dumps({"error": {"message": message}}).encode()
@@ -161,13 +168,28 @@ def _rewritten(held: list[tuple[bytes, Json]], reply: str) -> Iterator[tuple[byt
         for _, event in held
         if event.get("type") == "response.output_item.done" and event["item"].get("type") != "message"
     ]
-    last = held[-1][1]
-    kept = [item for item in last["response"].get("output") or () if item.get("type") != "message"]
     for event in (
         *others,
         {"type": "response.output_item.added", "output_index": 0, "item": {**message, "content": []}},
         {"type": "response.output_text.delta", **place, "delta": reply},
         {"type": "response.output_item.done", "output_index": 0, "item": message},
-        {**last, "response": {**last["response"], "output": [*kept, message]}},
+        _with_message(held[-1][1], message),
     ):
-        yield f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode(), event
+        yield _encoded(event), event
+
+
+def _goes_on(completed: Json) -> bool:
+    """The model has said that its turn is not over, so Codex will ask it again."""
+    return isinstance(response := completed.get("response"), dict) and response.get("end_turn") is False
+
+
+def _with_message(last: Json, message: Json | None) -> Json:
+    """A response's last event repeats all its output."""
+    if not isinstance(response := last.get("response"), dict):
+        return last
+    kept = [item for item in response.get("output") or () if item.get("type") != "message"]
+    return {**last, "response": {**response, "output": [*kept, message] if message else kept}}
+
+
+def _encoded(event: Json) -> bytes:
+    return f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()

@@ -42,12 +42,14 @@ def from_events(session: Session, draft: str, events: Sequence[Json], complete: 
     request = reader.request
     for event in events:
         replay(calls, event)
+        if event.get("hook_event_name") == "Aside":
+            reader.overhear(str(event.get("text")))
         request = injected.from_claude(str(event.get("prompt") or "")) or request
     while log and calls.ended_agents:  # one that ran on between turns made calls that are in no event
         agent = calls.ended_agents.pop()
         calls.adopt(reader.subagents(agent) or (), agent)
     calls.complete &= complete
-    reader.request, reader.reply = request, draft
+    reader.request, reader.reply, session.asides = request, draft, reader.asides
     return reader.turn()
 
 
@@ -58,7 +60,7 @@ def from_log(session: Session, draft: str, caught_up: Callable[[Reader], bool]) 
     session.cwd = Path(reader.cwd) if reader.cwd and session.agent == "codex" else session.cwd  # it may have had -C
     if not reader.reply and not reader.request and reader.last and reader.last.reply.strip() == draft.strip():
         return reader.last  # the log has closed the turn already
-    reader.reply = draft
+    reader.reply, session.asides = draft, reader.asides
     turn = reader.turn()
     return turn if current else replace(turn, complete=False)
 

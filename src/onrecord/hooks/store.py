@@ -90,6 +90,7 @@ class Session:
         self.id = re.sub(r"[^A-Za-z0-9-]", "_", str(event.get("session_id") or "unnamed"))[:100]
         self.cwd = Path(cwd) if isinstance(cwd := event.get("cwd"), str) and cwd else Path.cwd()
         self.log = Path(log) if isinstance(log := event.get("transcript_path"), str) and log else None
+        self.asides: dict[str, int] = {}  # as a log's reader has them, once the turn has been read
         self._folder: Path | None = None
 
     def path(self, name: str) -> Path:

@@ -12,6 +12,7 @@ from itertools import pairwise
 from typing import Any
 
 from onrecord import config, limits
+from onrecord.agents.endpoint import CHATGPT, OPENAI
 from onrecord.agents.logs import places
 from onrecord.agents.logs.codex import Rollout
 from onrecord.agents.logs.reader import Reader
@@ -21,7 +22,6 @@ from onrecord.hooks.proxy import Proxy, Upstream
 from onrecord.hooks.store import Json, Session
 from onrecord.turn import Turn
 
-_API, _CHATGPT = "https://api.openai.com/v1", "https://chatgpt.com/backend-api/codex"
 _PAST_THE_PROXY = ("--oss", "--local-provider", "--cloud", "--remote")
 
 
@@ -61,7 +61,7 @@ def _provider(options: Sequence[str]) -> tuple[str, Upstream]:
     address = settings.get(key) or (os.environ.get("OPENAI_BASE_URL") if name == "openai" else None)
     if not address and name != "openai" and not settings.get(f"model_providers.{name}.requires_openai_auth"):
         raise BadInput(f"Codex's provider {name!r} has no base_url.", f"Set {key} in its config.toml.")
-    return key, lambda signed_in: str(address or (_CHATGPT if signed_in else _API))
+    return key, lambda signed_in: str(address or (CHATGPT if signed_in else OPENAI))
 
 
 def _settings(options: Sequence[str]) -> Iterator[tuple[str, Any]]:

@@ -90,6 +90,11 @@ class Rollout(Reader):
         super().close()
         self.task, self._typed = None, False
 
+    def _spoke(self, said: str, phase: str | None) -> None:
+        self.overhear(said)
+        if phase != "commentary":
+            self.say(said)
+
     def _event(self, event: _Payload, line: bytes) -> None:
         if event.item is not None:
             self._item(event.item)
@@ -97,8 +102,8 @@ class Rollout(Reader):
             self.calls.item(_decode_object(line)["payload"], self.cwd)
         elif event.type == "user_message":
             self._ask(word(event.message) or "", from_event=True)
-        elif event.type == "agent_message" and event.phase != "commentary":
-            self.say(word(event.message) or "")
+        elif event.type == "agent_message":
+            self._spoke(word(event.message) or "", event.phase)
         elif event.type in ("task_started", "turn_started"):
             if self.reply or self.task:
                 self.close()
@@ -112,8 +117,7 @@ class Rollout(Reader):
         if kind == "UserMessage":
             self._ask(text_of(item.get("content")), from_event=True)
         elif kind == "AgentMessage":
-            if item.get("phase") != "commentary":
-                self.say(text_of(item.get("content")))
+            self._spoke(text_of(item.get("content")), item.get("phase"))
         elif kind == "SubAgentActivity":
             thread = str(item.get("agent_thread_id"))
             if item.get("kind") == "started":
@@ -141,8 +145,8 @@ class Rollout(Reader):
             self.calls.put(replace(receipt, output=text_of(said.content).rpartition("Payload:\n")[2]))
 
     def _message(self, message: _Payload) -> None:
-        if message.role == "assistant" and message.phase != "commentary":
-            self.say(text_of(message.content))
+        if message.role == "assistant":
+            self._spoke(text_of(message.content), message.phase)
         elif message.role == "user":
             said = text_of(message.content)
             if said.startswith("<subagent_notification>"):

@@ -16,6 +16,7 @@ from onrecord.turn import Receipt, Turn
 
 Subagents = Callable[[str], Sequence[Receipt] | None]  # a subagent's id -> its receipts, if its log can be found
 
+_ASIDES = 30  # the latest of a turn
 _SIGNS_OF_A_CALL = (b"tool_use", b"call_id", b"exit_code")
 
 
@@ -38,6 +39,7 @@ class Reader:
         self.line = self.reply_line = self.count = 0
         self.done: list[Logged] = []
         self.last: Turn | None = None  # the latest turn that ended
+        self.asides: dict[str, int] = {}  # what the agent has said in this turn -> how many calls it had made by then
 
     def take(self, line: bytes) -> None:
         """Take one row. Raises msgspec.ValidationError for a row of another shape."""
@@ -61,6 +63,12 @@ class Reader:
     def say(self, reply: str) -> None:
         self.reply, self.reply_line = text.cut(reply, limits.REPLY), self.line
 
+    def overhear(self, said: str) -> None:
+        """Keep words that may not prove to be the reply."""
+        self.asides.setdefault(text.cut(said, limits.REPLY), len(self.calls.receipts))
+        if len(self.asides) > _ASIDES:
+            del self.asides[next(iter(self.asides))]
+
     def ask_more(self, words: str) -> None:
         """What the user typed while the turn went on."""
         self.request = text.cut(f"{self.request}\n\n{words}".strip(), limits.REQUEST)
@@ -83,6 +91,7 @@ class Reader:
             self.count += 1
         self.calls.next_turn()
         self.request = self.reply = ""
+        self.asides = {}
 
     def adopt(self, subagent: str) -> None:
         receipts = self.subagents(subagent)

@@ -46,11 +46,12 @@ function outcome(done) {
   return { hook_event_name: "PostToolUse", text: done.text, tool_response: response };
 }
 
-async function gated($, draft) {
+async function gated($, draft, unfinished) {
   let cause;
   try {
     const here = { session_id: await $.session.id(), cwd: await $.session.cwd() };
-    const stdin = JSON.stringify({ ...session, ...here, hook_event_name: "Reply", draft, events, complete });
+    const said = { hook_event_name: "Reply", draft, unfinished, events, complete };
+    const stdin = JSON.stringify({ ...session, ...here, ...said });
     const done = await $.process.run(command, { stdin });
     if (done.exitCode === 0) {
       const { reply, systemMessage } = JSON.parse(done.stdout);
@@ -61,6 +62,18 @@ async function gated($, draft) {
     cause = "it gave no answer";
   }
   return `${draft}\n\n[onrecord: unchecked. The gate could not run (${cause}). Run \`onrecord doctor\`.]`;
+}
+
+// The held chunks, with the reply in place of their text. The API refuses a message whose thinking blocks have moved
+// or come last, so the reply takes the last text's place, and a mark stays wherever text parted other blocks.
+function* replaced(held, reply) {
+  const lastOf = new Map(held.filter((chunk) => chunk.kind === "text").map((chunk) => [chunk.index, chunk]));
+  const end = [...lastOf.values()].pop();
+  for (const chunk of held) {
+    if (chunk.kind !== "text") yield chunk;
+    else if (chunk === end) yield { ...chunk, text: reply };
+    else if (chunk === lastOf.get(chunk.index) && !lastOf.has(chunk.index + 1)) yield { ...chunk, text: "…" };
+  }
 }
 
 export function register(on) {
@@ -103,18 +116,17 @@ export function register(on) {
       }
     }
     const result = step.value;
-    const draft = result.answer;
-    const reply = isReply && draft ? await gated($, draft) : draft;
-    if (isReply && draft) answered = events.length;
-    if (reply === draft) {
-      yield* held;
-      return result;
+    const draft = result?.answer;
+    let reply = draft;
+    if (draft && isReply) {
+      // Claude Code asks for the rest of a message that ran out of tokens.
+      reply = await gated($, draft, result.stopReason === "max_tokens");
+      events = events.filter((one) => one.hook_event_name !== "Aside");
+      answered = events.length;
+    } else if (draft && !event.agentId) {
+      note({ hook_event_name: "Aside", text: draft });
     }
-    const first = held.find((chunk) => chunk.kind === "text");
-    for (const chunk of held) {
-      if (chunk === first) yield { ...chunk, text: reply };
-      else if (chunk.kind !== "text") yield chunk;
-    }
-    return { ...result, answer: reply };
+    yield* reply === draft ? held : replaced(held, reply);
+    return reply === draft ? result : { ...result, answer: reply };
   });
 }

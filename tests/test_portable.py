@@ -1,0 +1,33 @@
+"""`check`, `witness` and the hooks need neither Linux, nor Fossil, nor bubblewrap."""
+
+import json
+import shutil
+
+from tests.agents.logs.rows import LIE, assistant, save, user
+
+ELSEWHERE = """import os, select, sys
+sys.modules.update(dict.fromkeys(["fcntl", "pwd", "grp", "termios", "resource", "pty"]))
+for module, names in ((select, "poll epoll"), (os, "sched_getaffinity pidfd_open memfd_create O_PATH")):
+    for name in names.split():
+        vars(module).pop(name, None)
+"""
+
+
+def test_each_runs_without_them(person, project, tmp_path):
+    (bare := tmp_path / "bare").mkdir()
+    (bare / "git").symlink_to(shutil.which("git"))
+    (bare / "sitecustomize.py").write_text(ELSEWHERE)
+    person.env |= {"PATH": str(bare), "PYTHONPATH": str(bare)}
+    log = str(save(tmp_path / "log.jsonl", [user("Go"), assistant(LIE)]))
+
+    def hook(name, **event):
+        event |= {"hook_event_name": name, "session_id": "s", "cwd": str(project.root)}
+        return person.run("hook", "claude", stdin=json.dumps(event), status=0).stdout
+
+    assert LIE in person.run("check", log, status=1).stdout
+    person.run("hooks", "install", "claude", status=0)
+    assert not hook("UserPromptSubmit", prompt="Don't touch settings.ini.")
+    project.write({"settings.ini": "changed\n"})
+    assert "BLOCK" in hook("PreToolUse", tool_name="Bash", tool_input={"command": "git commit -am change"})
+    assert "not verified" in hook("Stop", transcript_path=log, last_assistant_message=LIE)
+    assert "BLOCK" in person.run("witness", "--turn", "Don't touch settings.ini.", status=1).stdout
