@@ -315,3 +315,11 @@ def test_doctor_fails_when_no_box_can_be_made(person, tmp_path):
     assert "Cannot make a box" in person.run("doctor", status=1).stdout
     assert "Cannot make a box" in person.run("run", "--runner", "command", "--", "true", status=2).stderr
     assert person.json("status")["nodes"][0]["restrictions"] == []
+
+
+def test_a_large_copy_is_deleted_after_the_run(person, project):
+    project.commit({f"many/{number}.txt": "x" for number in range(700)})
+    command(person, "mkdir -p shut/in && chmod 0 shut", status=0)
+    node = folder_of(person) / "node"
+    assert list((node / "runs").iterdir()) == []
+    wait_for(lambda: not list((node / "trash").iterdir()))

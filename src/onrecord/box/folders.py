@@ -63,9 +63,25 @@ def _remove_if_abandoned(path: Path) -> None:
 
 
 def remove(path: Path) -> None:
+    _shell(_REMOVE, path)
+
+
+def throw_away(path: Path, trash: Path) -> None:
+    """Move a folder into `trash` and empty that without waiting, along with anything that a crash left there."""
+    try:
+        trash.mkdir(mode=0o700, exist_ok=True)
+        path.rename(trash / os.urandom(8).hex())
+    except OSError:
+        return remove(path)
+    return _shell(f'for each in "$1"/*; do set -- "$each"; {_REMOVE}; done &', trash)
+
+
+def _shell(script: str, path: Path) -> None:
     subprocess.run(
-        ["/bin/sh", "-c", _REMOVE, "sh", path],
+        ["/bin/sh", "-c", script, "sh", path.absolute()],
+        cwd="/",
         stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,  # a second Ctrl-C should not leave half a folder
     )

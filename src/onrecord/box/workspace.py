@@ -15,12 +15,20 @@ from onrecord.git import Repo
 
 __all__ = ["Result", "Workspace"]
 
+_LARGE_INDEX = 40_000  # bytes: some 500 files
+
 
 class Workspace:
-    """`folder` must be new or empty. It is the workspace's own, and goes when that closes."""
+    """`folder` must be new or empty. It is the workspace's own, and goes when that closes.
 
-    def __init__(self, repo: Repo, base: str, folder: Path, *, at: Path | None = None) -> None:
+    Deleting a large copy takes as long as making it, so with `trash` nobody waits for that.
+    """
+
+    def __init__(
+        self, repo: Repo, base: str, folder: Path, *, at: Path | None = None, trash: Path | None = None
+    ) -> None:
         self.at = at or repo.root
+        self._trash = trash
         self._folder = folder.absolute()
         self._lock = threading.Lock()
         if self._folder.exists() and any(self._folder.iterdir()):
@@ -57,7 +65,11 @@ class Workspace:
             return self._result
 
     def close(self) -> None:
-        folders.remove(self._folder)
+        index = self._folder / "git" / "index"
+        if self._trash and index.exists() and index.stat().st_size > _LARGE_INDEX:
+            folders.throw_away(self._folder, self._trash)
+        else:
+            folders.remove(self._folder)
 
     def _mark(self) -> float | None:
         """Date a file so that any later change is newer, though a file system's clock moves in steps.

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import ExitStack, suppress
+from importlib import import_module
 from pathlib import Path
 
 from msgspec import Struct
@@ -29,6 +30,9 @@ from onrecord.turn import Change, Observed, Receipt, Turn
 from onrecord.witness.report import Words
 
 _CUT_SHORT = "[onrecord: the owner asked this earlier. That turn was cut short, and none of its changes were kept.]"
+_NEEDED_LATER = tuple(
+    f"onrecord.{name}" for name in ("gate.decide", "witness.rules", "node.judging", "node.audit", "node.trial")
+)
 _HOME_DAYS = 30  # after that, a follow-up gets a recap in place of the agent program's own memory
 
 
@@ -57,9 +61,14 @@ class Conversation:
         start = code.commit_of(job.caller, latest.checkin or "") if latest and latest.commit else self.origin
         self.previous, self.judged = start, latest.checkin if latest else None
         prompt = self._opening(start)
-        with Workspace(self.repo, start, job.desk.path / "work", at=job.site.mount) as workspace, ExitStack() as box:
+        workspace = Workspace(
+            self.repo, start, job.desk.path / "work", at=job.site.mount, trash=job.site.folder / "trash"
+        )
+        with workspace, ExitStack() as box:
             self.publisher = Publisher(job, self.base, self.origin, workspace, self.judged)
             session, preamble = self._open(box, workspace)
+            for module in _NEEDED_LATER if self.is_agent else ():  # while the agent's program starts
+                import_module(module)
             for taken in range(1, self.record.budget.turns + 1):
                 answer = session.ask(preamble + prompt.text, self._on_receipt)
                 self.job.guard_secrets(*session.secrets)
