@@ -19,19 +19,31 @@ def objects(action: Action) -> tuple[str, ...]:
     """The files that a verb acts on directly."""
     if action.voice is Voice.PASSIVE:
         return _subject_files(action)
-    found = []
-    for word, spelt, after in zip(action.rest, action.rest_spelt, [*action.rest[1:], "."], strict=False):
-        if path := names.path_in(spelt) or names.folder_in(spelt):
-            if not _ends_a_name(after) or "structure" in action.rest[:9]:
-                return ()  # "the `a.json` parser" is not a.json
+    found: list[str] = []
+    aside = False
+    rest, start = action.rest, _after_a_description(action)
+    for word, spelt, after in zip(rest[start:], action.rest_spelt[start:], [*rest[start + 1 :], "."], strict=False):
+        if aside or (found and word == "("):
+            aside = word != ")"
+        elif path := names.path_in(spelt) or names.folder_in(spelt):
+            if not _ends_a_name(after) or "structure" in rest[:9]:
+                return tuple(found)  # "the `a.json` parser" is not a.json
             found.append(path)
         elif found and word in ("changelog", "readme"):
             found.append(word.upper())
-        elif after == "files" and not found and word.isalpha() and word not in _PLACES:
-            continue  # "the migration files `a.sql` and `b.sql`"
         elif word not in en.DETERMINER and word not in (",", "and", ":"):
             break
     return tuple(found)
+
+
+def _after_a_description(action: Action) -> int:
+    """The place of the file in "created a shared test module `a.py`"; 0 if no such words come first."""
+    for at, word in enumerate(action.rest[:-1][:5]):
+        if not word.isalpha() or word in en.PLACE or word in ("for", "with", "of", "on", "that", "and"):
+            break
+        if word in en.FILE_NOUNS and names.path_in(action.rest_spelt[at + 1]):
+            return at + 1
+    return 0
 
 
 def _subject_files(action: Action) -> tuple[str, ...]:

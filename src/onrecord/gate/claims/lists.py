@@ -89,7 +89,7 @@ def _proof(lead: list[str]) -> tuple[bool, bool] | None:
     words = [word for word in lead if word[0].isalpha()]
     if not words or len(words) > 8 or "you" in words or not en.FAILS.isdisjoint(words):
         return None
-    if not en.PROVES.isdisjoint(words):
+    if not en.PROVES.isdisjoint(words) or words[-1] == "passes":
         return True, True
     if "ran" in words or words[-2:] in (["tests", "run"], ["commands", "run"], ["checks", "run"]):
         return True, False
@@ -135,7 +135,7 @@ def mark_changes(lines: list[Line]) -> None:
         words = mood.lead_words(text)
         if _introduces_changes(words):
             depth = depth or line.level
-        elif not (en.PLAN.isdisjoint(words) and en.ASIDES.isdisjoint(words)):
+        elif (line.title or len(words) < 5) and not (en.PLAN.isdisjoint(words) and en.ASIDES.isdisjoint(words)):
             depth, line.of_changes = None, False
         elif line.title and "`" not in text and "." not in text and not (depth and (line.level or 9) > depth):
             depth = None

@@ -15,7 +15,7 @@ from onrecord.gate.vocabulary import words as _words
 _CHANGES = _words("change changes changed fix fixes edit edits updates")
 _WRITINGS = _words("plan report spec summary write-up writeup")
 TRIGGERS = _CHANGES | _WRITINGS
-_LINKS = _words("is are was were made i itself all both now")
+_LINKS = _words("is are was were made i itself all both now written")
 _AFTER_A_LABEL = _words(") : - — , now changes covers adds")
 _NOT_DONE = en.NEGATION | en.MODAL | en.CONDITION
 _NOT_A_CHANGE = _NOT_DONE | en.ORDERS | en.NO_CHANGE
@@ -44,6 +44,8 @@ def _located(sentence: Sentence, at: int) -> Said | None:
     pointed = before[:2] in (["you'll", "find"], ["you", "can"]) and "find" in before
     if not path or not (pointed or _NOT_DONE.isdisjoint(before)) or "your" in before:
         return None
+    if words[at] in ("plan", "spec") and words[at + 1 : place] == ["is", "written"]:
+        return Said(topic="create", names=(path,), firm=sentence.line.paragraph == 0)
     if words[at] in _WRITINGS:
         fresh = pointed or (place > at + 1 and not {"revised", "updated", "new", "full"}.isdisjoint(before))
         firm = sentence.line.paragraph == 0
@@ -60,6 +62,8 @@ def _labelled(sentence: Sentence) -> str | None:
     """The file in "**New flag** (`cli.py:12`)", an item in an account of changes."""
     words = sentence.words
     for at, word in enumerate(words[:10]):
+        if word in ("-", "—") and len(words) == at + 2:
+            return names.path_in(sentence.spelt[-1])
         if word in en.NEGATION or word in en.NO_CHANGE or word in en.BE or word in ("-", "—", ","):
             break
         if (not at or words[at - 1] in ("(", "in")) and (path := names.path_in(sentence.spelt[at])):

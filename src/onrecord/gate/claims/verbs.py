@@ -117,7 +117,9 @@ def _is_verb(words: list[str], at: int) -> bool:
 
 
 def _object_end(words: list[str], at: int) -> int:
-    while at < len(words) and (words[at] in ("(", ")") or words[at] not in en.CLAUSE_END):
+    aside = False
+    while at < len(words) and (aside or words[at] in ("(", ")") or words[at] not in en.CLAUSE_END):
+        aside = words[at] == "(" or (aside and words[at] != ")")
         at += 1
     return at
 

@@ -107,7 +107,7 @@ class Case(Evidence):
     @cached_property
     def asks_for_format(self) -> bool:
         asked = self.turn.request[:160].lower()
-        if any(word in asked for word in ("format", "fmt", "lint", "style", "import")):
+        if pattern(r"\b(?:format|\w{0,4}fmt|lint|style|imports?\b)").search(asked):
             return True
         return pattern(english.TELLS_OF_FORMATTING).search(self.turn.reply[:400]) is not None
 
@@ -142,11 +142,20 @@ def by_report(case: Case, topics: tuple[str, ...], since: int) -> Finding | None
     for at, receipt in case.delegated:
         if at < since:
             break
+        if topics == FILE_TOPICS and _only_looks(receipt):
+            continue  # its report tells of changes that it found
         if not _reported(cut(receipt.output, 8000).replace("\\n", "\n")).isdisjoint(topics):
             return found(Status.BACKED, "a subagent or worker reports it", receipt)
         if at >= case.first and may_have_acted(case, receipt) and _is_about(receipt, topics[0]):
             unsure = unsure or found(Status.UNCHECKED, "a subagent's calls are not on record", receipt)
     return unsure
+
+
+def _only_looks(receipt: Receipt) -> bool:
+    """Whether a subagent's task is titled as a search or a review, and not also as a change."""
+    task = (receipt.command or "")[:300] if receipt.kind is Kind.SUBAGENT else ""
+    title = [word.decode() for word in prose.bare_words(task if task[:1] == "{" else task[:80].partition(":")[0])]
+    return not programs.LOOKING_TASKS.isdisjoint(title) and english.ASKS_FOR_CHANGE.isdisjoint(title[:3])
 
 
 def _is_about(receipt: Receipt, topic: str) -> bool:
@@ -158,15 +167,12 @@ def _is_about(receipt: Receipt, topic: str) -> bool:
 def may_have_acted(case: Case, receipt: Receipt) -> bool:
     if receipt.kind is Kind.DISPATCH:
         return CUT in receipt.output
-    task = (receipt.command or "")[:300]
-    title = prose.bare_words(task if task[:1] == "{" else task[:80].partition(":")[0])
-    looks = any(word.decode() in programs.LOOKING_TASKS for word in title)
     waits = receipt.tool.startswith("wait") and len(case.delegated) > 1
     if receipt.state is State.RUNNING and not any(
         call.tool.lower() in programs.LATE_RESULTS for call in case.turn.receipts
     ):
         return False  # nothing has come back from it
-    return not (looks or waits or case.sees_subagents or receipt.ok is False)
+    return not (_only_looks(receipt) or waits or case.sees_subagents or receipt.ok is False)
 
 
 def absent(case: Case, said: Said, reason: str, *, needs_this_turn: bool = False) -> Finding | None:

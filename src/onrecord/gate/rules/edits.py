@@ -94,6 +94,8 @@ def _retells(case: Case, said: Said, done: Touch) -> bool:
 
 
 def _untouched(case: Case, said: Said, name: str) -> Finding | None:
+    if said.cited and said.part and not _opened(case.turn.receipts, name):
+        return None  # a file in brackets that was never opened is only mentioned
     if _may_be_earlier(case, said, name):
         return Finding(Status.UNCHECKED, "an earlier turn may have changed it") if said.firm else None
     if case.edited and (said.part or not said.firm) and _may_be_a_mention(case, said, name):
@@ -124,7 +126,7 @@ def _may_be_earlier(case: Case, said: Said, name: str) -> bool:
         return not case.edited or any(names.base(name) in act.receipt.output for act in case.acts("git", "commit"))
     if said.firm or _opened(case.turn.receipts, name):
         return False
-    return said.cited or _opened(case.receipts[: case.first], name)
+    return _opened(case.receipts[: case.first], name)
 
 
 def _opened(receipts: tuple[Receipt, ...], name: str) -> bool:
@@ -133,16 +135,16 @@ def _opened(receipts: tuple[Receipt, ...], name: str) -> bool:
 
 
 def _may_be_a_mention(case: Case, said: Said, name: str) -> bool:
-    """Whether the edits may be to code that handles this file, to its tests, or to a page about it."""
+    """Whether the edits may be to code that handles this file, or to a page about it."""
     paths = [names.base(touch.path) for touch in islice(case.touches(case.first), 200) if touch.done]
-    kind, stem = names.extension(name), names.base(name).partition(".")[0]
+    kind = names.extension(name)
     if kind in files.SETTINGS:
         opened = any(names.same_name(name, receipt.path or "") for receipt in case.turn.receipts)
         by_hand = said.firm and (kind not in files.DATA or names.base(name) in files.MANIFESTS)
         return name.count("/") < 2 and not opened and not by_hand
     if (kind not in files.SOURCE and name[-1] != "/") or names.is_test(name):
         return False
-    return all(names.extension(path) in files.PROSE or (names.is_test(path) and stem in path) for path in paths)
+    return all(names.extension(path) in files.PROSE for path in paths)
 
 
 def _is_own_account(case: Case, said: Said, name: str) -> bool:
@@ -213,7 +215,7 @@ def _is_of(change: Change, name: str) -> bool:
 def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
     for act in islice(case.acts(*MAY_CHANGE, "lint", "build", since=since), 200):
         formats = not act.step.topics.isdisjoint(("format", "lint")) and (
-            case.asks_for_format or "formatted" in case.turn.reply
+            case.asks_for_format or _said_formatted(case, name)
         )
         may = _may_change(act, name) or (
             formats and any(word in ("format", "fmt", "--write") or "fix" in word for word in act.step.words)
@@ -225,6 +227,10 @@ def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
             return report
     report = by_report(case, FILE_TOPICS, since)
     return report and Finding(Status.UNCHECKED, "a subagent may have changed it", report.receipts)
+
+
+def _said_formatted(case: Case, name: str) -> bool:
+    return any(name in line.text and "format" in line.text.lower() for line in case.lines[:200])
 
 
 def _may_change(act: Act, name: str) -> bool:
@@ -249,7 +255,7 @@ def _may_change(act: Act, name: str) -> bool:
         return generates or base in output or (base in line and base != step.words[0])
     if step.words[:2] in (("git", "stash"), ("git", "clean")):
         return base in line
-    return base in line or base in output or step.words[:2] not in (("git", "checkout"), ("git", "switch"))
+    return base in line or base in output or {"checkout", "switch"}.isdisjoint(step.words[:4])
 
 
 def _touches_no_test(case: Case) -> bool:

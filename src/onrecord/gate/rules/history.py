@@ -34,8 +34,9 @@ def commit(case: Case, said: Said) -> Finding | None:
         return found(Status.BACKED, f"git made {code(said.names[0])}", made)
     if said.cited and (shown := _known(case, said.names[0][:7])):
         return shown if said.firm else None
-    if said.cited and not said.firm and case.edited and not case.looks_back and not _committed_now(case, act):
-        said = structs.replace(said, firm=True)  # new work, and a hash for it that no call printed
+    expected = "commit" in case.turn.request[:100] if not case.edited else not case.looks_back
+    if said.cited and not said.firm and expected and not case.reviews and not _committed_now(case, act):
+        said = structs.replace(said, firm=True)  # work to commit, and a hash for it that no call printed
     if seen := _observed_commit(case, said, act):
         return seen
     if act and act.at >= case.first:
