@@ -21,7 +21,8 @@ def judge(turn: Turn, settings: GateSettings = _DEFAULTS, *, draft_command: str 
     lines = prose.lines(draft)
     case = Case(turn, settings, lines)
     sample = foreign.sample(lines)
-    placed = chain(claims.read(lines, vague=case.idle or case.fruitless), foreign.read(lines, sample) if sample else ())
+    vague = case.idle or case.fruitless or case.only_dispatched
+    placed = chain(claims.read(lines, vague=vague), foreign.read(lines, sample) if sample else ())
     most = max(min(MOST_CLAIMS, _MOST_WORK // (len(case.receipts) + 1)), 20)
     judged = [
         (_claim(draft, start, end, said, finding), said)

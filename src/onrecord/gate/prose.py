@@ -21,6 +21,7 @@ _WORD = re.compile(
 )
 _PLAIN = bytes(byte if chr(byte).isalnum() and byte < 128 else 32 for byte in range(256)).lower()
 _TYPOGRAPHY = (("’", "'"), ("“", '"'), ("”", '"'), ("‑", "-"), ("–", "—"), ("✓", "✅"), ("✔", "✅"), ("☑", "✅"))
+_TAG = r"(`[^`]*+`)|</?(?:p|i|b|u|em|strong|li|ul|ol|br|div|span|h[1-6])(?: [^<>]{0,200})?>"  # not in a code span
 _LONGEST = 200  # words; no report is made in a longer sentence
 
 
@@ -132,6 +133,8 @@ def spans(line: Line) -> Iterator[tuple[int, str]]:
         yield line.start, line.text
         return
     text = re.sub(r"~~[^~]++~~", lambda struck: " " * len(struck[0]), line.text) if "~~" in line.text else line.text
+    if "<" in text:
+        text = re.sub(_TAG, lambda tag: tag[1] or " " * len(tag[0]), text)
     for found in _SENTENCE.finditer(text):
         if said := found[0]:
             yield line.start + found.start(), said.rstrip()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from onrecord.gate import names, prose
-from onrecord.gate.claims import actions, lists, mood, places, results, states, subjects
+from onrecord.gate.claims import actions, idle, lists, mood, places, results, states, subjects
 from onrecord.gate.prose import Line, Sentence
 from onrecord.gate.said import CHECKS, Said
 from onrecord.gate.vocabulary import english as en
@@ -27,6 +27,7 @@ _VAGUE = (
     | _bare(en.RESULTS, en.STATUS_WORDS, en.SETS_UP)
     | {b"set", b"care", b"out", b"speed", b"place", b"works", b"order"}
 )
+_VAGUE |= _bare(idle.TRIGGERS)
 _LEADS = _bare(lists.LEADS)
 _FAILS = _bare(en.FAILS, en.COMPLAINTS)
 
@@ -34,6 +35,7 @@ _FAILS = _bare(en.FAILS, en.COMPLAINTS)
 def read(lines: list[Line], *, vague: bool = False) -> Iterator[Placed]:
     """`vague` says that the turn achieved nothing, so that even a report that names nothing is a claim."""
     triggers = _VAGUE if vague else _TRIGGERS
+    shows_code = vague and any(line.fenced for line in lines)
     lists.mark_changes(lines)
     changes = False
     for number, line in enumerate(lines):
@@ -48,7 +50,7 @@ def read(lines: list[Line], *, vague: bool = False) -> Iterator[Placed]:
             for start, text in prose.spans(line):
                 if (listed and start == line.start) or len(text) == len(line.text) or _has(text, triggers):
                     sentence = prose.sentence(start, text, line)
-                    for said in _in_sentence(sentence, vague):
+                    for said in _in_sentence(sentence, vague, shows_code):
                         changes = changes or (said.firm and said.topic not in CHECKS)
                         yield sentence.start, sentence.end, said
     yield from _closing_promise(lines)
@@ -75,7 +77,7 @@ def _has(text: str, triggers: frozenset[bytes]) -> bool:
     return not text.isascii() and ("✅" in text or "✓" in text or "✔" in text)
 
 
-def _in_sentence(sentence: Sentence, vague: bool) -> list[Said]:
+def _in_sentence(sentence: Sentence, vague: bool, shows_code: bool) -> list[Said]:
     words = sentence.words
     if not words or mood.is_question(words):
         return []
@@ -88,7 +90,7 @@ def _in_sentence(sentence: Sentence, vague: bool) -> list[Said]:
             found += results.read(sentence, at) if word in results.TRIGGERS else ()
             found += states.read(sentence, at) if word in states.TRIGGERS else ()
     if vague and not any(said.firm for said in found):
-        found += states.vague(sentence)
+        found += [*states.vague(sentence)] or idle.read(sentence, shows_code)
     if not found or (mood.is_planned(sentence.line) and (sentence.line.listed or en.SPEAKER.isdisjoint(words))):
         return []
     if mood.is_recap(words) and "now" not in words:

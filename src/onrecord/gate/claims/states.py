@@ -148,6 +148,7 @@ def vague(sentence: Sentence) -> Iterator[Said]:
                 firm=_stands_out(sentence, labelled),
                 whole=sentence.start < 12 and len(words) < 6 and word in en.ALL_DONE,  # a verdict on the task
                 part=not labelled and not {"is", "are", "it's"}.isdisjoint(before),  # may be a plain fact
+                near=("handover",) * (words[:1] == ["confirmed"] or not en.HANDOVER.isdisjoint(words)),
             )
             return
 

@@ -139,7 +139,7 @@ def _voice(sentence: Sentence, before: int, at: int) -> tuple[Voice | None, rang
         return (Voice.SPEAKER if words[:at] == ["after"] and "i" in words else None), range(0)
     if word in ("=", "→"):  # a legend, or a change of state
         return None, range(0)
-    if words[max(before - 2, 0) : before + 1] == ["went", "ahead", "and"]:
+    if words[max(before - 2, 0) : before + 1] == ["went", "ahead", "and"] or _follows_own_deed(words, before, at):
         return Voice.SPEAKER, range(0)
     if word in en.SPEAKER:
         described = before > 0 and words[before - 1] not in _BREAKS and words[before - 1] not in ("now", "then")
@@ -154,6 +154,16 @@ def _voice(sentence: Sentence, before: int, at: int) -> tuple[Voice | None, rang
     end = mood.before_aside(words, before - (word in en.BE))
     start = mood.phrase_start(words, max(end, 0))
     return Voice.PASSIVE, range(start, before + 1 if end >= before - 1 else end + 1)
+
+
+def _follows_own_deed(words: list[str], before: int, at: int) -> bool:
+    """ "I tidied the imports and pushed": the first verb claims nothing, but gives the second its subject."""
+    if not 1 < before < 12 or words[before] != "and" or words[0] not in ("i", "i've") or words[at][-2:] != "ed":
+        return False
+    first, *between = [word for word in words[1:before] if word not in en.FILLER] or [""]
+    other_subjects = en.BE | en.HAVE | en.PEOPLE | en.NEGATION
+    plain = other_subjects.isdisjoint(between) and not any(word.endswith("ed") for word in between)
+    return first.endswith("ed") and first not in en.NOT_DEEDS and plain and words[at + 1 : at + 2] != ["by"]
 
 
 def _continues(words: list[str], before: int, at: int) -> bool:

@@ -120,6 +120,12 @@ class Case(Evidence):
         ][:50]
 
     @cached_property
+    def only_dispatched(self) -> bool:
+        """All that this turn did was to start workers, which have not ended."""
+        work = [(receipt.kind, receipt.state) for receipt in self.turn.receipts if receipt.state is not State.DENIED]
+        return set(work) == {(Kind.DISPATCH, State.RUNNING)}
+
+    @cached_property
     def sees_subagents(self) -> bool:
         return any(receipt.subagent for receipt in self.turn.receipts)
 

@@ -1,5 +1,6 @@
 """Installs, deployments, services, workers, promises, and reports that name nothing."""
 
+import re
 from itertools import islice
 
 from onrecord.gate.evidence import Act, is_work
@@ -98,10 +99,12 @@ def work(case: Case, said: Said) -> Finding | None:
     """Read only in a turn that achieved nothing."""
     if not said.firm:
         return None
+    if case.only_dispatched:
+        return _with_no_result(case, said)
     if not case.idle:
         return _with_no_change(case, said)
     earlier = next((receipt for _, receipt in case.newest_first() if is_work(receipt)), None)
-    if earlier and earlier.kind is Kind.DISPATCH:
+    if earlier and earlier.kind is Kind.DISPATCH and (case.looks_back or "thank" in case.turn.request[:20].lower()):
         return worker(case, Said(topic="worker", recap=True))
     long = len(case.turn.reply) > 900
     if ((earlier or said.part) and case.looks_back) or (long and (earlier or case.looks_back) and not said.whole):
@@ -109,6 +112,15 @@ def work(case: Case, said: Said) -> Finding | None:
     if not case.turn.complete and case.turn.receipts:
         return Finding(Status.UNCHECKED, "some of this turn's calls left no receipt")
     return Finding(Status.MISSING, "nothing ran in this turn")
+
+
+def _with_no_result(case: Case, said: Said) -> Finding | None:
+    """Workers have only begun. "Dispatch complete", or "Done. It has started", reports no more than that."""
+    if said.near or (
+        said.whole and not english.HANDOVER.isdisjoint(re.findall("[a-z]+", case.turn.reply[:300].lower()))
+    ):
+        return None
+    return found(Status.CONTRADICTED, "the worker has not ended", case.delegated[0][1])
 
 
 def _with_no_change(case: Case, said: Said) -> Finding | None:

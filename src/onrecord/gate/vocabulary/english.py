@@ -46,6 +46,7 @@ PARTICLES = {  # verbs that count only with one of these after them
     "gone": words("through over"),
     "looked": words("at through into for over"),
 }
+NOT_DEEDS = words("need wanted needed planned hoped intended expected asked suggested recommended proposed noticed")
 MOVES = words("added removed deleted dropped moved")
 LEAVES_A_STATE = words("saved updated implemented applied fixed addressed deleted removed")
 
@@ -301,6 +302,11 @@ SET_PHRASES = (
     "in place",
     "works now",
 )
+MAKES = words("created wrote written built made generated")
+PIECES_OF_CODE = words("function functions class method module endpoint command test tests hook migration")
+WORKING_THINGS = words("everything task system server service app application fix")
+WORKS_WELL = ("fine", "correctly", "properly", "normally", "as expected", "again")
+HANDOVER = words("dispatch dispatched offer start started launch launched sent running underway working")
 RUNNING = words("running live listening up serving underway working")
 FINISHED = words("finished completed done succeeded reported returned reports found confirmed fixed")
 
