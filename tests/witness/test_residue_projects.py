@@ -1,6 +1,6 @@
 """Small projects, each with one change, in residue_projects.txt.
 
-`=== title` opens a project and `--- path` a file; `--- old => new` moves it, or deletes it if nothing follows the arrow.
+`=== title` opens a project and `--- path` a file; `--- old => new` moves it, and `--- old =>` deletes it.
 `«before|after»` is an edit, in which `\\n` is a line break and `¦` a bar. A line that ends in `@@kind` must be reported
 as that kind. Every other line is a near twin, and must be left alone.
 """

@@ -18,7 +18,7 @@ from onrecord.witness import (
     residue_terms,
 )
 from onrecord.witness.residue_corpus import Corpus, Kind, Residue, Role, is_history
-from onrecord.witness.residue_doubt import Evidence, bounded_by_name
+from onrecord.witness.residue_doubt import GUESSED_FLOOD, Evidence, bounded_by_name
 from onrecord.witness.syntax import Place
 from onrecord.witness.trees import Diff, Tree
 
@@ -80,7 +80,7 @@ def stale_references(diff: Diff) -> tuple[Residue, ...]:
         *residue_lists.stale_tasks(tasks, after),
     ]
     inferred = [
-        *bounded_by_name(residue_lists.stale_members(members, after)),
+        *bounded_by_name(residue_lists.stale_members(members, after), GUESSED_FLOOD),
         *bounded_by_name(residue_terms.stale_terms(terms, diff, after)),
         *bounded_by_name(residue_templates.stale_placeholders(supplies, diff, after)),
     ]

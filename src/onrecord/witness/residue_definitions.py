@@ -48,7 +48,11 @@ def gone_definitions(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Gone
                 or item.name == "default"
             ):
                 continue
-            if _is_an_alias(item, old) or (item.owner and not _owner_stays(item.owner, old, new)):
+            if (
+                _is_an_alias(item, old)
+                or _is_a_fallback(item, old)
+                or (item.owner and not _owner_stays(item.owner, old, new))
+            ):
                 continue
             hunk, index = hunks[line]
             twin = hunk.added[index] if index < len(hunk.added) else None
@@ -64,6 +68,15 @@ def _is_an_alias(item: Definition, old: Source) -> bool:
         return False
     rest = old.outline.bare_code[item.offset + len(item.name) : min(item.end, item.offset + 400)]
     return not rest.strip() or "require(" in rest or holds(rest, item.name)
+
+
+def _is_a_fallback(item: Definition, old: Source) -> bool:
+    """A macro under a condition stands in for one that a system's headers may give."""
+    if old.outline.family != "c" or not old.lines[item.line - 1].lstrip().startswith("#"):
+        return False
+    above = old.content[max(0, item.offset - 4000) : item.offset]
+    guards = len(re.findall(r"(?m)^#ifndef (\w+)\n#define \1$", above))
+    return len(re.findall(r"(?m)^# {0,9}if", above)) - guards > len(re.findall(r"(?m)^# {0,9}endif", above))
 
 
 def _owner_stays(owner: str, old: Source, new: Source | None) -> bool:

@@ -17,6 +17,7 @@ from onrecord.witness.syntax_imports import module_name
 from onrecord.witness.trees import Diff
 
 FLOOD = 20  # findings from one cause
+GUESSED_FLOOD = 10  # where the removal itself was inferred
 _SAMPLES = 2  # of a flood, each in another file
 _DEFINING = re.compile(r"\s*(export |pub |async |declare )*(def|class|function|fn|func|interface|struct|type|enum) $")
 
@@ -84,9 +85,9 @@ class Evidence:
         return any(holds(written, module) for module in modules - by_name)
 
 
-def bounded(found: Sequence[Residue]) -> Iterator[Residue]:
+def bounded(found: Sequence[Residue], most: int = FLOOD) -> Iterator[Residue]:
     """Findings with one doubtful cause. A flood of them is cut to samples, which say how many they stand for."""
-    if len(found) <= FLOOD:
+    if len(found) <= most:
         yield from found
         return
     firsts = {item.file: item for item in reversed(found)}
@@ -95,9 +96,9 @@ def bounded(found: Sequence[Residue]) -> Iterator[Residue]:
         yield replace(firsts[path], message=f"{firsts[path].message} {note}")
 
 
-def bounded_by_name(found: Iterator[Residue]) -> Iterator[Residue]:
+def bounded_by_name(found: Iterator[Residue], most: int = FLOOD) -> Iterator[Residue]:
     by_name = defaultdict(list)
     for item in found:
         by_name[item.name].append(item)
     for items in by_name.values():
-        yield from bounded(items)
+        yield from bounded(items, most)

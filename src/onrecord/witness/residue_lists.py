@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -98,11 +98,11 @@ def gone_members(diff: Diff, before: Corpus, after: Corpus, paths: dict[str, str
         if not old or not file.removed:
             continue
         has = _collections(new)
+        members = Counter(item.owner for item in new.outline.definitions if item.kind == "member")
         for name, values in _collections(old).items():
             if siblings := frozenset(values & has.get(name, set())):
-                staying = sum(item.kind == "member" and item.owner == name for item in new.outline.definitions)
                 found += [
-                    Member(value, siblings, f"`{name}` in {file.path}", staying or len(siblings))
+                    Member(value, siblings, f"`{name}` in {file.path}", members[name] or len(siblings))
                     for value in sorted(values - has[name])
                     if not _still_in(new, name, value)
                 ]
@@ -184,13 +184,22 @@ def stale_members(members: list[Member], after: Corpus) -> Iterator[Residue]:
         of_a_folder = member.of.endswith("/")
         if of_a_folder and any(m.source.role is Role.CODE and m.text in m.source.defined for m in mentions):
             continue
+        command = member.of.startswith(f"`{_COMMANDS}`")
+        if command and any(map(_is_decorated, after.find(member.value.replace("-", "_")))):
+            continue
         for mention in mentions:
             if _reads_the_key(mention, member):
                 yield mention.residue(Kind.ENUM, member.value, f"`{member.value}` was removed from {member.of}.")
-            run = member.of.startswith(f"`{_COMMANDS}`") and _is_run(mention, siblings, after)
+            run = command and _is_run(mention, siblings, after)
             if (run or _listed(mention, siblings, member)) and not mention.tells_of_the_past:
                 kind = Kind.TEMPLATE if mention.source.role is Role.TEMPLATE else Kind.EXAMPLE if run else Kind.ENUM
                 yield mention.residue(kind, member.value, f"`{member.value}` was removed from {member.of}.")
+
+
+def _is_decorated(mention: Mention) -> bool:
+    """A function of that name has a decorator, which may well make it a command."""
+    defines = mention.in_code and mention.before.endswith("def ") and not is_aside(mention.path)
+    return defines and mention.source.lines[max(0, mention.line - 2)].lstrip().startswith(("@", ")"))
 
 
 def _reads_the_key(mention: Mention, member: Member) -> bool:

@@ -237,6 +237,8 @@ class _Trace:
         if definition.kind == "variable" and (self.owner or not self.name.isupper()):
             documented = source.role in (Role.DOC, Role.TEMPLATE) and (bool(self.owner) or self.family != "python")
             return self.distinctive and (mention.path == self.gone.home or documented)
+        if self._names_a_feature and not mention.ticked and not mention.qualifier and mention.after[:1] != "(":
+            return False
         if self.distinctive:
             return True
         called = mention.after.startswith("(") and (mention.qualifier is None or bool(self.owner))
@@ -248,6 +250,11 @@ class _Trace:
         )
         named = called or imported or marked or (labelled and self.name.lower() not in words.COMMON_WORDS)
         return not self.stock and self.name not in _builtins() and bool(named)
+
+    @property
+    def _names_a_feature(self) -> bool:
+        """A type went, but a module of that name stays, and prose may mean the module."""
+        return self.name[0].isupper() and self.name.lower() in self.after.modules
 
     def _names_by_string(self, mention: Mention) -> bool:
         if mention.path == self.gone.home and not self.owner:

@@ -104,7 +104,8 @@ def _arguments(content: str, start: int) -> list[tuple[int, str]]:
 def stale_keywords(keywords: list[Keyword], after: Corpus) -> Iterator[Residue]:
     for keyword in keywords:
         mentions = after.find(keyword.function)
-        homes = {(m.path, item.owner) for m in mentions for item in m.source.defined.get(keyword.function, ())}
+        sources = {mention.source for mention in mentions}
+        homes = {(source, item.owner) for source in sources for item in source.defined.get(keyword.function, ())}
         for call in mentions if len(homes) == 1 else ():
             if not _calls(call, keyword, after):
                 continue

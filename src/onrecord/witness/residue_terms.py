@@ -107,7 +107,7 @@ def _renames(swaps: dict[tuple[str, str], list[Mention]]) -> Iterator[Term]:
             continue
         if " " not in was and distinctive(was):
             own = [place for place in places if not is_aside(place.path) and _gives_a_name(place)]
-            if " " not in now and (own or sum(place.in_prose for place in places) > 1):
+            if " " not in now and (own or sum(place.in_prose and not is_test(place.path) for place in places) > 1):
                 yield Term(was, now, (own or places)[0].path, not own, len(places))
         else:
             plain[_singular(was), _singular(now)] += places
@@ -121,7 +121,7 @@ def _renames(swaps: dict[tuple[str, str], list[Mention]]) -> Iterator[Term]:
             or _same_words(was, now)
         ):
             continue
-        prose = [place for place in places if place.in_prose and not place.glued]
+        prose = [place for place in places if place.in_prose and not place.glued and not is_test(place.path)]
         weight = len({(place.path, place.before, place.after) for place in prose}) + any(map(_defines_a_term, places))
         if weight > 1 and not all(map(_is_a_title, prose)):
             yield Term(was, now, prose[0].path, True, len(places))
