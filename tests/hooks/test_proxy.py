@@ -62,9 +62,12 @@ def test_errors_reach_codex(ask):
         ask({"drop_after": 0, "text": ""}, url="unknown://")
 
 
-def test_the_upstream_is_where_codex_would_have_gone(inside):
+def test_the_upstream_is_where_codex_would_have_gone(inside, monkeypatch):
     key, upstream = wrap._provider([])
     assert key == "openai_base_url" and "chatgpt.com" in upstream(True) and "api.openai.com" in upstream(False)
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://other.invalid")
+    _, upstream = wrap._provider([])
+    assert "chatgpt.com" in upstream(True) and upstream(False) == "http://other.invalid"
     (home := inside.home / ".codex").mkdir()
     (home / "config.toml").write_text('[model_providers.local]\nbase_url = "http://one.invalid"\n')
     (home / "work.config.toml").write_text('model_provider = "local"\n')

@@ -58,10 +58,12 @@ def _provider(options: Sequence[str]) -> tuple[str, Upstream]:
     settings = dict(_settings(options))
     name = settings.get("model_provider", "openai")
     key = "openai_base_url" if name == "openai" else f"model_providers.{name}.base_url"
-    address = settings.get(key) or (os.environ.get("OPENAI_BASE_URL") if name == "openai" else None)
+    address = settings.get(key)
     if not address and name != "openai" and not settings.get(f"model_providers.{name}.requires_openai_auth"):
         raise BadInput(f"Codex's provider {name!r} has no base_url.", f"Set {key} in its config.toml.")
-    return key, lambda signed_in: str(address or (CHATGPT if signed_in else OPENAI))
+    # The variable may be set for another program, and must not draw a ChatGPT sign-in to its host.
+    with_key = (os.environ.get("OPENAI_BASE_URL") if name == "openai" else None) or OPENAI
+    return key, lambda signed_in: str(address or (CHATGPT if signed_in else with_key))
 
 
 def _settings(options: Sequence[str]) -> Iterator[tuple[str, Any]]:
