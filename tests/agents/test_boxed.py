@@ -12,6 +12,11 @@ TEST = "python3 -B -m unittest -q"  # cached bytecode misses an edit of the same
 pytestmark = [pytest.mark.system, pytest.mark.parametrize("runner", ["claude", "codex", "openai"])]
 
 
+@pytest.fixture(autouse=True)
+def _no_waits(monkeypatch):
+    monkeypatch.setattr("onrecord.agents.endpoint.backoff", lambda _: 0)
+
+
 def test_work_leaves_receipts_and_the_key_stays_outside(runner, talk, model, project):
     calc, shown, tools = f"{project.root}/calc.py", [], Tools()
     server = model(

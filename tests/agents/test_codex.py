@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from onrecord.scripted import responses
 from onrecord.turn import Kind, State
 from tests.agents.helpers import Tools, bodies, ends, sent
 from tests.support import Person
@@ -68,3 +69,12 @@ def test_a_model_with_plain_tools_and_the_other_spelling_of_the_endpoint(talk, m
     written, ping = talk("codex", model="gpt-5.5", tools=Tools()).ask("go").receipts
     assert (written.kind, written.path, ping.output) == (Kind.WRITE, made, "pong")
     assert server.requests[-1]["path"] == "/v1/responses"
+
+
+def test_an_answer_in_parts_is_one_draft_and_a_filtered_one_is_named(talk, model, monkeypatch):
+    message = responses._message
+    monkeypatch.setattr(responses, "_message", lambda *said: message(*said) | {"phase": "partial_answer"})
+    model([{"text": "One.", "stop": "pause_turn"}, {"text": "Two."}, {"text": "Three", "stop": "content_filter"}])
+    session = talk("codex")
+    assert session.ask("go").draft == "One.\n\nTwo."
+    assert "content filter" in session.ask("more").error

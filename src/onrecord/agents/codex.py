@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from onrecord import limits, text
 from onrecord.agents import codex_home, endpoint
+from onrecord.agents.boxed import Ended
 from onrecord.agents.home import Home
 from onrecord.agents.logs import places
 from onrecord.agents.logs.calls import Calls
@@ -43,7 +44,7 @@ class Runner(Program):
         self.endpoint, self._sign_in = codex_home.credential(launch)
         self.secrets = (*self.endpoint.secrets, *([self._sign_in["id_token"]] if self._sign_in else ()))
         self._opened = False
-        self._request = self._aside = ""
+        self._request = self._aside = self._begun = ""
         self._replied = False
         self._working: set[str] = set()  # threads with a turn under way
         self._subagents: dict[str, str] = {}  # a thread -> the call that set it working
@@ -87,7 +88,7 @@ class Runner(Program):
             self.send(id=_OPEN, method="thread/start", params=thread)
 
     def begin(self, request: str) -> None:
-        self._request, self._aside, self._replied = request, "", False
+        self._request, self._aside, self._begun, self._replied = request, "", "", False
         if self._opened:
             self._start_turn([{"type": "text", "text": request}])
 
@@ -150,7 +151,8 @@ class Runner(Program):
         elif item.get("delivery") == "async":  # a way to speak past the reply: at most, it becomes the draft
             self._aside = item["text"]
         elif item.get("phase") != "commentary":
-            self.draft = item["text"]
+            self.draft = self._begun + item["text"]
+            self._begun = f"{self.draft}\n\n" if item.get("phase") == "partial_answer" else ""
 
     def _printed(self, call: str, more: str) -> None:
         receipt = self.calls.get(call)
@@ -180,6 +182,8 @@ class Runner(Program):
         return None
 
     def _retrying(self, thread: str, status: int | None, said: str) -> None:
+        if "reason: content_filter" in said:  # Codex takes it for a broken connection
+            raise Ended(endpoint.FILTERED)
         self._failures[thread] = self._failures.get(thread, 0) + 1
         self.retrying(self._failures[thread], status, said)
 

@@ -20,8 +20,9 @@ ALWAYS_OFF = ("hooks", "plugins")  # on the command line, which outranks a proje
 
 _CHOICES = ("model", "model_reasoning_effort", "model_verbosity")
 # Apps reach other hosts, goals start turns that nobody asked for, and a command could edit the shell snapshot.
-_OFF = ("apps", "goals", "shell_snapshot", "unbounded_connection_retries")
-_OWN_TOOLS = ("shell_tool", "multi_agent", "view_image", "image_generation", "sleep_tool")
+# The proxy does not pass the images API on.
+_OFF = ("apps", "goals", "shell_snapshot", "image_generation", "unbounded_connection_retries")
+_OWN_TOOLS = ("shell_tool", "multi_agent", "view_image", "sleep_tool")
 
 
 def native(real: Path) -> tuple[Path, Path] | None:

@@ -14,6 +14,7 @@ ANTHROPIC = "https://api.anthropic.com"
 OPENAI = "https://api.openai.com/v1"
 CHATGPT = "https://chatgpt.com/backend-api/codex"
 
+FILTERED = "The endpoint's content filter withheld the reply. Reword the request."
 BUSY = (429, 503, 529)
 _REFUSED = (401, 403)
 _LONGEST_WAIT = 300  # seconds; a server that asks for more has refused

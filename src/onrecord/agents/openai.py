@@ -30,7 +30,7 @@ _ROLE = (
 )
 _NO_REPLY: dict[str | None, str] = {
     "length": "The model spent its {cap:,} tokens before it began to reply. Raise ONRECORD_REPLY_TOKENS.",
-    "content_filter": "The endpoint's content filter withheld the reply. Reword the request.",
+    "content_filter": endpoint.FILTERED,
 }
 _BY_TEXT = "To call a tool, end your reply with {example} and wait for the result. The tools:\n{tools}"
 _FULL = re.compile(

@@ -130,7 +130,7 @@ WHOLE_TREE = words(". ./ ./... ... test tests test/ tests/ spec spec/ src src/ .
 # Words in the name of a tool that is not a shell, such as `mcp__github__create_pull_request`.
 BOOKKEEPING = words(
     """todowrite todoread taskcreate taskupdate tasklist taskget update_plan exitplanmode enterplanmode toolsearch
-    askuserquestion skill send_message_to_user_async request_user_input"""
+    askuserquestion skill send_message_to_user_async request_user_input request_user_input_async"""
 )
 LATE_RESULTS = words("write_stdin wait taskoutput bashoutput")
 TOOL_READS = words("get list search read fetch view find query resolve lsp")
