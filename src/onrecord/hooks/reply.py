@@ -83,7 +83,8 @@ def on_stop(session: Session, event: Json, *, quiet: bool) -> Json | None:
 
 
 def _note(where: str, unbacked: "list[Claim]") -> str:
-    listed = [f"- “{text.one_line(c.text, 160)}” ({c.status}): {text.one_line(c.reason, 200)}" for c in unbacked]
+    lines = (f"- “{text.one_line(c.text, 160)}” ({c.status}): {text.one_line(c.reason, 200)}" for c in unbacked)
+    listed = list(dict.fromkeys(lines))  # one sentence can make several claims
     more = [f"- and {len(listed) - _NOTED} more"] if len(listed) > _NOTED else []
     return "\n".join([f"onrecord: not verified {where}:", *listed[:_NOTED], *more]) if listed else ""
 
