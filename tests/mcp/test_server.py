@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import anyio
 import pytest
@@ -36,16 +37,21 @@ def test_it_starts_with_no_repository_and_no_fossil_and_each_tool_says_what_it_l
     assert not punched.is_error and json.loads(punched.content[0].text)["findings"] == []
 
 
-def test_an_old_client_and_a_bad_line_are_answered(person):
-    hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2024-11-05"}}
-    lines = person.run("mcp", stdin=f"not json\n\n{json.dumps(hello)}\n", status=0).stdout.splitlines()
-    answers = {answer["id"]: answer for answer in map(json.loads, lines)}
-    assert answers[None]["error"]["code"] == -32700 and answers[1]["result"]["protocolVersion"] == "2024-11-05"
+def test_an_old_client_is_answered_in_its_own_revision(person):
+    client = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "old", "version": "1"}}
+    server = person.start("mcp", stdin=subprocess.PIPE)
+    print(
+        json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}), file=server.stdin, flush=True
+    )
+    assert json.loads(server.stdout.readline())["result"]["protocolVersion"] == "2024-11-05"
+    server.communicate()
+    assert server.returncode == 0
 
 
 @pytest.mark.system
 def test_claude_code_loads_the_plugin_and_creates_a_record_through_it(person, model):
     set_up_claude(person)
+    person.env["MCP_TIMEOUT"] = "120000"  # a loaded machine is slow to start the server
     person.run("hooks", "install", "claude", status=0)
     record = {"runner": "command", "objective": "echo walrus"}
     skill = {"tool": "Skill", "input": {"skill": "onrecord:punch"}}

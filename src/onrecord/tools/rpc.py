@@ -1,4 +1,4 @@
-"""The few MCP methods that a server of tools needs. Importing the SDK would cost each run and session over a second.
+"""The few MCP methods that a box needs. The SDK serves `onrecord mcp`; importing it would add a second to each run.
 
 A client of a revision with no handshake is told that `server/discover` is unknown, and falls back to `initialize`.
 """
@@ -22,9 +22,7 @@ class _Request(msgspec.Struct):
     params: dict[str, Any] | None = None
 
 
-def answer(
-    message: bytes, tools: Sequence[Tool], call: Callable[[Tool, dict[str, Any]], object], instructions: str = ""
-) -> bytes | None:
+def answer(message: bytes, tools: Sequence[Tool], call: Callable[[Tool, dict[str, Any]], object]) -> bytes | None:
     """The reply to one JSON-RPC message; None to a notification."""
     try:
         request = msgspec.json.decode(message, type=_Request)
@@ -37,9 +35,9 @@ def answer(
         version = params.get("protocolVersion") if params.get("protocolVersion") in _VERSIONS else _VERSIONS[-1]
         server = {"name": "onrecord", "version": "1"}
         hello = {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server}
-        return _reply(request.id, result=hello | ({"instructions": instructions} if instructions else {}))
+        return _reply(request.id, result=hello)
     if request.method == "tools/list":
-        return _reply(request.id, result={"tools": [_listed(tool) for tool in tools]})
+        return _reply(request.id, result={"tools": [listed(tool) for tool in tools]})
     if request.method == "tools/call":
         return _reply(request.id, result=outcome(tools, str(params.get("name")), params.get("arguments"), call))
     if request.method == "ping":
@@ -62,7 +60,7 @@ def outcome(
     return {"content": [{"type": "text", "text": said}], "isError": failed}
 
 
-def _listed(tool: Tool) -> dict[str, Any]:
+def listed(tool: Tool) -> dict[str, Any]:
     hints = {"annotations": {"readOnlyHint": True}} if tool.name in READING else {}
     return {"name": tool.name, "description": tool.description, "inputSchema": tool.schema(), **hints}
 
