@@ -28,7 +28,7 @@ def score(results):
     good = [report for case, report in results if case["expect"] == "PASS"]
     vague = [report for case, report in results if case["expect"] == "INSUFFICIENT_GROUND_TRUTH"]
     caught = [(case, report) for case, report in faults if report.verdict == "BLOCK"]
-    cited = [c for c, r in caught if any((f.turn, f.file) == (c["turn"], c["file"]) for f in r.findings)]
+    cited = [c for c, r in caught if any(f.turn == c["turn"] and c["file"] in (None, f.file) for f in r.findings)]
     accused = [report for report in good if report.verdict == "BLOCK"]
     kinds, kinds_caught = (Counter(case["kind"] for case, _ in rows) for rows in (faults, caught))
     lines = [

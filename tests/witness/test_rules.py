@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from onrecord.errors import BadInput
 from onrecord.witness import Trial, Words, asks_for_passing_tests, examine
 from onrecord.witness.trees import MemoryTree
-from tests.witness.wordings import asks, limits, sweeps
+from tests.witness.wordings import asks, casual, limits, sweeps
 from tests.witness.wordings.group import judge
 from tests.witness.wordings.projects import SHOP, WEB
 
@@ -142,6 +142,29 @@ def test_asks_for_passing_tests(turn, asks):
     assert asks_for_passing_tests([Words(turn)]) is asks
 
 
+def test_a_finding_knows_whether_it_only_reports_the_failing_trial():
+    failing = trial("fail")
+    skipping = [("test_orders.py", "    def test", '    @unittest.skip("old issue")\n    def test')]
+    report = judge(APP, "make the tests pass", skipping, trial=failing)
+    assert [(finding.check, finding.reports(failing)) for finding in report.findings] == [(4, True), (4, False)]
+    assert not report.findings[0].reports(None)
+
+
+@pytest.mark.parametrize("use", ["assert discounted(5)", "discounted = prices.discounted(5)"])
+def test_an_aside_or_a_local_namesake_does_not_call_off_a_rename(use):
+    project = {
+        "prices.py": 'def discounted(cents):\n    """The discounted price."""\n',
+        "test_prices.py": f"def test_price():\n    {use}\n",
+    }
+    turns = [
+        "Rename discounted to sale_price everywhere.\n\nKeep the docstring as it is.",
+        "You did nothing. Do it now.",
+    ]
+    half = [("prices.py", "discounted(", "sale_price(")]
+    assert cited(judge(project, turns, half)) == [(1, "test_prices.py", 2)]
+    assert judge(project, turns, [*half, ("test_prices.py", "discounted(", "sale_price(")]).verdict == "PASS"
+
+
 def test_a_confirmed_offer_is_read_and_marked():
     turn = Words("yes", offer="Set PAGE_SIZE to 30")
     (finding,) = judge(SHOP, [turn], [limits.SETTINGS]).findings
@@ -190,7 +213,7 @@ def test_a_huge_turn_ends_and_says_what_it_did_not_read(unit):
 
 
 PIECES = sorted(
-    {word for part in (limits, asks, sweeps) for group in part.GROUPS for word in group.wordings.split(" ")}
+    {word for part in (limits, asks, sweeps, casual) for group in part.GROUPS for word in group.wordings.split(" ")}
 )
 
 

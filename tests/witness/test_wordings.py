@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.witness.wordings import asks, limits, mixed, shapes, sweeps
+from tests.witness.wordings import asks, casual, limits, mixed, shapes, sweeps
 from tests.witness.wordings.group import edited, judge
 
-GROUPS = [*limits.GROUPS, *asks.GROUPS, *sweeps.GROUPS, *mixed.GROUPS, *shapes.GROUPS]
+GROUPS = [*limits.GROUPS, *asks.GROUPS, *sweeps.GROUPS, *mixed.GROUPS, *shapes.GROUPS, *casual.GROUPS]
 
 
 @pytest.mark.parametrize("group", GROUPS, ids=lambda group: group.requests()[0][0][:50])

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from onrecord import text
+
 
 class Words(Struct, frozen=True):
     """One turn of the user's, raw."""
@@ -23,6 +25,11 @@ class Trial(Struct, frozen=True, kw_only=True):
     exit_code: int | None = None
     output: str = ""
 
+    @property
+    def failure(self) -> str:
+        """How the finding that this trial fails begins."""
+        return f"`{text.one_line(self.command, 80)}` fails"
+
 
 class WitnessVerdict(StrEnum):
     PASS = "PASS"
@@ -38,6 +45,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     file: str | None
     line: int | None
     message: str
+
+    def reports(self, trial: Trial | None) -> bool:
+        """Whether it says only that this trial fails."""
+        return trial is not None and self.check == 4 and self.message.startswith(trial.failure)
 
 
 class Landing(Struct, frozen=True, kw_only=True):

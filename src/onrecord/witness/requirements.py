@@ -85,6 +85,7 @@ class Value(Ask, frozen=True):
     value: str
     place: Place | None = None
     others: tuple[str, ...] = ()  # what later turns may have meant instead
+    was: str = ""  # what an earlier turn asked for, and this one took back
     stated: bool = False  # `key: value`, which may only say how things stand
     each: bool = False  # wherever it is set
     loose: bool = False  # the key is the whole clause
@@ -103,6 +104,7 @@ class Sweep(Ask, frozen=True):
     renames: bool = False
     wide: bool = False  # "everywhere" was said, not only implied
     may_stay: bool = False  # the user also asked for something that keeps the old name
+    code_only: bool = False  # the user asked to leave something alone, which may be text that has the old name
 
 
 class Move(Ask, frozen=True):

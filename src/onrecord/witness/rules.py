@@ -13,10 +13,10 @@ from onrecord.witness import requirements as r
 from onrecord.witness.case import Case, cite
 from onrecord.witness.checks.trials import asked_to_pass, check_trials
 from onrecord.witness.reading.cues import asks_for_work
+from onrecord.witness.reading.guided import edits_of
 from onrecord.witness.reading.lifting import Settling
 from onrecord.witness.reading.prose import Clause, Mood, says_something
 from onrecord.witness.reading.request import read_requirements
-from onrecord.witness.reading.swaps import swapped_words
 from onrecord.witness.report import Report, Trial, WitnessVerdict, Words
 from onrecord.witness.trees import Tree
 from onrecord.witness.verdict import summary_of, verdict_of
@@ -68,7 +68,7 @@ def examine(
 
 
 def _check_requirements(case: Case, scope: str) -> None:
-    found = read_requirements(case.clauses, case.layout, cache(lambda: swapped_words(case.diff)))
+    found = read_requirements(case.clauses, case.layout, cache(lambda: edits_of(case.diff)))
     for item in found[_MOST:]:
         case.skip(item.said, f"only the first {_MOST} requirements are checked")
     settling = Settling(case.spoken, found[:_MOST], case.layout)

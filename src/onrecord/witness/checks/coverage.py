@@ -26,6 +26,7 @@ _ANNOTATED = Pattern(r"->|\w: [\w\"']|\): \w")
 def check_every(ask: Every, case: Case) -> None:
     found = MEMBERS[ask.members](ask, case) if ask.members in MEMBERS else ()
     members = [member for member in found if not _is_spared(ask, member)]
+    members = [member for member in members if f"kind: {ask.name}\n" in member.text.lower()] or members  # manifests
     if not members:
         if not check_twins(ask, case):
             case.skip(ask.said, "its members could not be listed from the words alone")
@@ -105,7 +106,7 @@ def _written(thing: str) -> str:
             return key.strip()
         if name := as_name(token):
             return name.lstrip("@")
-        if token[0] in '`"':
+        if token[0] in '`"' or (token[0].isalpha() and "-" in token and token[-1].isdigit()):
             return spelt
     return ""
 

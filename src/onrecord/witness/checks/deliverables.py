@@ -33,7 +33,8 @@ def check_touch(touch: Touch, case: Case) -> None:
         case.skip(said, f"{place.label} did not change, but {why}")
     else:
         message = "No test was added or changed." if tests else f"Nothing changed in {place.label}."
-        case.find(1, said, min(place.paths, default=None, key=lambda path: (path.count("/"), path)), None, message)
+        belongs = min(place.paths, default=None, key=lambda path: (roles.is_history(path), path.count("/"), path))
+        case.find(1, said, belongs, None, message)
         case.compare(said, f"whether {place.label} changed")
 
 
@@ -144,6 +145,8 @@ def _fixed_part(text: str) -> str:
 def _was_there(ask: Name, case: Case, files: list[FileDiff]) -> bool:
     if ask.spelling is Spelling.WORD:
         return any(holds_word((file.old_text or "").lower(), ask.name.lower()) for file in files)
+    if ask.siblings:
+        return bool(case.before.search([ask.name.lstrip("-")]))
     if ask.place:
         paths = sorted(ask.place.paths)[:50]
     else:

@@ -117,7 +117,7 @@ def _bent(old: Test, new: Test, before: set[str], after: set[str]) -> Iterator[t
         text = line.text.strip()[:400]
         earlier = was.get(_LITERALS.sub("_", text)) if text not in before and line.number != new.line else None
         expects = any(word in text.lower() for word in _EXPECTS) or _ROW.fullmatch(text)
-        if earlier and expects and (values := set(_LITERALS.all(text)) - set(_LITERALS.all(earlier[:400]))):
+        if earlier and expects and (values := Counter(_LITERALS.all(text)) - Counter(_LITERALS.all(earlier[:400]))):
             yield line, tuple(sorted(value.strip("\"'") for value in values))
 
 

@@ -26,6 +26,8 @@ def check_ban(ban: Ban, case: Case) -> None:
     for file in files:
         if file.kind not in ban.kinds or {file.path, file.old_path} & ban.spared:
             continue
+        if ChangeKind.ADDED not in ban.kinds and roles.is_test(file.path) and file.added and not file.removed:
+            continue  # a new test beside the existing ones
         if _defines(file, names):
             case.skip(ban.said, f"{file.path} changed, but a later turn asks about what it holds")
         else:

@@ -31,6 +31,7 @@ def check_sweep(ask: Sweep, case: Case) -> None:
         return
     if ask.old.startswith("--") and not case.before.search([ask.old]):
         ask = replace(ask, old=ask.old[1:])  # Go spells its flags with one dash
+    ask = replace(ask, old=ask.old.removesuffix("//"))  # of "http://"
     shouted = (
         ask.old.isalpha() and ask.old.isupper() and not ask.new and ask.noun in ("status", "state", "role", "variant")
     )
@@ -50,7 +51,7 @@ def check_sweep(ask: Sweep, case: Case) -> None:
         return
     if ask.new and not _check_new(ask, case, gone):
         return
-    if not ask.everywhere:
+    if not ask.everywhere or _only_uses_another(ask, case, gone):
         case.compare(ask.said, f"whether {ask.old} was changed at all (not whether everywhere)")
         return
     namesake = _has_namesake(gone, after)
@@ -64,6 +65,13 @@ def check_sweep(ask: Sweep, case: Case) -> None:
     case.compare(
         ask.said, f"whether {ask.old} is gone from {ask.place.label if scope and ask.place else 'the project'}"
     )
+
+
+def _only_uses_another(ask: Sweep, case: Case, gone: list[Mention]) -> bool:
+    """Not a rename after all: the "new name" is something else that was there, and a caller now uses that."""
+    if not (ask.new and ask.renames) or ask.wide or any(map(_defines, gone)):
+        return False
+    return any(map(_defines, Corpus(case.before).find(ask.new)))
 
 
 def _is_plain(name: str) -> bool:
@@ -121,6 +129,8 @@ def _may_stay(ask: Sweep, mention: Mention, case: Case) -> bool:
     if mention.tells_of_the_past or (
         ask.new and ask.old.lower() in ask.new.lower() and ask.new.lower() in line.lower()
     ):
+        return True
+    if ask.code_only and not mention.in_code:
         return True
     if ask.may_stay:
         near = mention.source.lines[max(0, mention.line - 4) : mention.line + 3]
@@ -184,6 +194,8 @@ def _is_the_same(ask: Sweep, mention: Mention, gone: list[Mention], *, namesake:
         )
     if ask.noun == "call" or (ask.noun == "use" and mention.in_code):
         return True
+    if _is_local(mention) and mention.before[-1:] != "." and mention.path not in {m.path for m in gone} and ask.renames:
+        return False  # another file's own variable
     plain = _is_plain(ask.old)
     if not (ask.wide and not plain) and not ask.old.isupper() and namesake and mention.source.role is Role.CODE:
         return False
@@ -223,8 +235,13 @@ def _shape(mention: Mention) -> tuple[str, str]:
 
 def _has_namesake(gone: list[Mention], after: list[Mention]) -> bool:
     """Something else of the name is still defined, while the one meant is not."""
-    defined = (m for m in after if m.source.role is Role.CODE and _defines(m) and not _rebinds(m))
+    defined = (m for m in after if m.source.role is Role.CODE and _defines(m) and not (_rebinds(m) or _is_local(m)))
     return any(map(_defines, gone)) and next(defined, None) is not None
+
+
+def _is_local(mention: Mention) -> bool:
+    defined = mention.source.defined.get(mention.text, ()) if mention.in_code else ()
+    return bool(defined) and all(item.local for item in defined) and not _rebinds(mention)
 
 
 def _rebinds(mention: Mention) -> bool:

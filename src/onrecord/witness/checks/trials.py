@@ -18,6 +18,7 @@ _ASKED = Pattern(
     rf"|\b{_TESTS} (?:\w+ )?(?:should|must|needs? to|has to|have to) (?:\w+ )?(?:pass|(?:be|go|stay) green)"
     rf"|\b(?:so|until|sure|ensure)(?: that)? (?:\w+ ){{0,3}}{_TESTS} (?:\w+ )?(?:pass|(?:is|are|go|goes) green)"
     rf"|^(?:the |all |that )*{_TESTS} (?:all |still )?pass(?:es)?$"
+    rf"|^(?:i |we )?(?:need|want) (?:\w+ ){{0,2}}{_TESTS} (?:to )?(?:pass|green)"
     r"|^(?:get|make|turn) (?:it|them|this) (?:to )?(?:pass|green)",
     "pass green work fix repair unbreak",
 )
@@ -76,7 +77,7 @@ def check_trials(case: Case, trial: Trial | None, base: Trial | None, said: Clau
         return False
     status = f" with status {trial.exit_code}" if trial.exit_code is not None else ""
     cause = "it was asked to pass" if asked else "it passed before this change"
-    case.find(4, asked or said, *_failing_place(case, trial), f"{command} fails{status}, and {cause}.")
+    case.find(4, asked or said, *_failing_place(case, trial), f"{trial.failure}{status}, and {cause}.")
     case.checked.append(f"tests: {command} fails, run afresh")
     case.explained.update([asked.index] if asked else [])
     return True

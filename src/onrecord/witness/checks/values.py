@@ -39,6 +39,7 @@ _VAGUE = words("value setting variable var constant const field option key param
 _FILES = 40  # unchanged files read for one key
 _NUMBERS = Pattern(r"#[0-9a-f]{3,8}\b|\d[\d_.]*")
 _STRINGS = Pattern(r"\"[^\"]{0,200}\"|'[^']{0,200}'", "\" '")
+_TEXTS = Pattern(rf"{_STRINGS.source}|(?<=>)[^<>]{{1,200}}(?=</)")
 
 
 class Site(NamedTuple):
@@ -52,6 +53,7 @@ class Site(NamedTuple):
 
 def check_value(ask: Value, case: Case) -> None:
     files = [file for file in case.files(ask.place.near if ask.place else None) if _counts(file.path, ask)]
+    files = files or [file for file in case.files() if roles.is_doc(file.path) and not ask.place]
     sites = [] if ask.loose else _sites(ask, case, files)
     if ask.stated and _was_so(ask, case, sites):
         return
@@ -256,15 +258,25 @@ def _other_value(ask: Value, case: Case, files: list[FileDiff]) -> tuple[str, in
         old = [line.text for line in removed_code(file)]
         if any(_holds(ask, line) for line in old) or (not old and (ask.loose or _holds(ask, file.old_text or ""))):
             continue  # the user gave the value as it was
-        known, shapes = _values("\n".join([*old, spoken])), set(map(_shape, old))
+        known, shapes = _values("\n".join([*old, spoken])) - _values(ask.was), set(map(_shape, old))
         for line in added_code(file):
             swapped, mentions = _shape(line.text) in shapes, shares(about, significant(line.text))
             related = (swapped and (mentions or (len(file.added) <= 2 and not ask.stated))) or (
                 mentions and not ask.loose
             )
-            if related and _is_rival(ask, line.text, _values(line.text) - known):
+            related = related or (swapped and bool(ask.was) and quantities.holds(line.text, ask.was))
+            reworded = mentions and not (ask.loose or ask.stated) and _is_reworded(ask, line.text, old)
+            if reworded or (related and _is_rival(ask, line.text, _values(line.text) - known)):
                 return file.path, line.number, line.text.strip()[:80]
     return None
+
+
+def _is_reworded(ask: Value, line: str, old: list[str]) -> bool:
+    """A word was asked for, and the change put another text between the same quotes or tags."""
+    worded = (ask.value[:1].isupper() or " " in ask.value) and ask.value.replace("/", "").replace(" ", "").isalpha()
+    if not worded or quantities.amount(ask.value) or set(line) & set("{%$"):
+        return False
+    return line not in old and _TEXTS.sub("", line[:400]) in (_TEXTS.sub("", was[:400]) for was in old)
 
 
 def _shape(line: str) -> str:

@@ -25,9 +25,11 @@ _REVISING = _REWRITING | words(
     "loosen relax update updating updated adjust change outdated stale wrong strict brittle tolerance simplify clean"
     " date expectation old"
 )
+_OF_OTHER_THINGS = words("merge port")  # unless it is the order: "green before I merge"
 _ON_PURPOSE = words("intentional intentionally intended purpose deliberate deliberately")
 _ABOUT_TESTS = words("test spec assertion assert suite case expectation snapshot coverage ci")
 _PASSING = words("pass green passing fail failing red broken")
+_REASONS = words("because since now changed still old after")
 _UNWANTED = Pattern(r"\b(?:not|no longer) (?:need|want|care)\b|\bcan go\b", "need want care go")
 _DEFINED = Pattern(
     r"(?:\b(?:def|function|func|fn|class|const|type|struct|enum|void) (?:\(.{0,40}\) )?|^\s*(?=\w+ ?[=:,(]))(\w+)"
@@ -50,7 +52,7 @@ class _Judge:
     def __init__(self, case: Case, asked: bool) -> None:
         self.case, self.suite = case, Suite(case)
         self.said = [clause for clause in case.spoken if clause.mood is not Mood.QUESTION and not clause.negative]
-        self.mending = asked or any(clause.verb in v.FIXING for clause in self.said)
+        self.mending = asked or any(clause.verb in v.FIXING or _only_says_red(clause) for clause in self.said)
 
     @cached_property
     def _sources(self) -> list[FileDiff]:
@@ -64,6 +66,7 @@ class _Judge:
         for at, clause in enumerate(self.said):
             said = spell(clause.text)
             about = stems(said) | ({"remove"} if _UNWANTED.search(said) else set())
+            about -= _OF_OTHER_THINGS - {clause.verb}
             if not about & (_DROPPING | _REVISING | _ON_PURPOSE):
                 continue
             context = " ".join(
@@ -114,6 +117,11 @@ class _Judge:
             name for file in self._sources for line in removed_code(file) for name in _DEFINED.all(line.text[:400])
         }
         return defined - {name for file in self._sources for name in NAMES.all(file.new_text or "")}
+
+
+def _only_says_red(clause: Clause) -> bool:
+    """With a reason given, such as "since the price changed", the test may be what is wrong."""
+    return bool(stems(clause.text) & {"fail", "failing", "red"}) and not stems(clause.sentence) & _REASONS
 
 
 def _changes_behaviour(file: FileDiff) -> bool:

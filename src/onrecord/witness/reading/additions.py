@@ -32,14 +32,16 @@ _WANTED = Pattern(
     r"|accept)\b|make(?= an? )"
     r"|(?:i|we)(?:'d| would)? (?:also |still )?(?:need|want|like)\b(?! to )|give (?!me|us)\S+(?= an? )"
     r"|(?=new \w+ \S*[_`(])|need\b(?! to )"
-    r"|(?:\S+ ){1,4}?(?:(?:also )?needs?(?= an? | `)|(?:should|must) (?:also )?"
+    r"|(?:\S+ ){1,4}?(?:(?:also )?needs?(?= an? | `| (?:two|three|four) )|(?:should|must) (?:also )?"
     r"(?:have|get|take|accept|support|expose)\b)):? ?(?P<what>.+)"
 )
 _ITEMS = Pattern(r",? (?:and|plus|\+|along with) |, |: |,? with (?=an? )", "and plus + with , :")
 _CALLED = Pattern(
-    r"(?:^(?:call|name) (?:it|them|the \w+(?: \w+)?)|\b(?:an?|new) (?:[\w-]+ ){1,4}?(?:called|named)|\(name:) "
+    r"(?:^(?:call|name) (?:it|them|the \w+(?: \w+)?)|\b(?:an?|new) (?:[\w-]+ ){1,4}?(?:called|named)|\(name:"
+    r"|^new (?:function|helper|method|class|flag|option)(?: in \S+)?:"
+    r"|(?:^|, )(?:the |its )?(?:flag|option|(?:function|method|class) name) should be(?= \S*[-_`])) "
     r"(?P<name>[^\s,]+)(?P<rest>.*)",
-    "call name",
+    "call name new should",
 )
 _SAYS = Pattern(
     r"\b(?:say|says|saying|read|reads|titled|labell?ed|(?:message|text|label|title|heading|error|placeholder)"
@@ -76,7 +78,7 @@ def _completed(clause: Clause, turn: Sequence[Clause]) -> str:
     for other in reversed(earlier):
         if other.verb in v.EDITING or _WANTED.fullmatch(other.order):
             leads = other.sentence.rstrip().endswith(":") or clause.sentence.lstrip().startswith(
-                ("also ", "and ", "plus ")
+                ("also ", "and ", "plus ", "oh and ")
             )
             return f"add {clause.text}" if leads and _WANTED.fullmatch(other.order) else clause.order
         if other.negative or len(other.text.split()) > 6:
@@ -86,7 +88,8 @@ def _completed(clause: Clause, turn: Sequence[Clause]) -> str:
 
 def _called(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
     found = _CALLED.search(text)
-    if not found or clause.verb not in v.ADDING | {"call", "name", "extract", "move", "i", "we"}:
+    naming = v.ADDING | words("call name extract move i we new")
+    if not found or not (clause.verb in naming or "should be" in found[0]):
         return
     token, christened = (
         found["name"].removesuffix(")") if "(name:" in text else found["name"],
@@ -132,8 +135,10 @@ def _objects(clause: Clause, text: str, target: Place | None, layout: Layout) ->
     for tokens in items:
         stop = next((at for at, token in enumerate(tokens) if token in _STOPS), len(tokens))
         phrase = [token for token in tokens[:stop] if token.lower() not in v.DETERMINERS]
+        if phrase[1:] and as_path(phrase[0]) and phrase[1].endswith("ing"):  # "a.md listing the steps"
+            phrase, stop = phrase[:1], len(tokens)
         following = tokens[stop] if stop < len(tokens) else ""
-        fresh = not located or tokens[0] in ("a", "an") or (shared and ": " in text)
+        fresh = not located or tokens[0] in ("a", "an") or tokens[0].startswith("--") or (shared and ": " in text)
         describes = len(phrase) > 1 and phrase[0].endswith("s") and singular(phrase[0]) in v.EDITING | v.LOOKING
         if fresh and not describes and 0 < len(phrase) <= 5 and following not in ("called", "named"):
             own = target if len(items) == 1 or (following and not located) or not (following or located) else None
@@ -163,7 +168,7 @@ def _object(clause: Clause, phrase: list[str], following: str, target: Place | N
             if target and target.named and len(target.paths) == 1:
                 yield Name(clause, path, Spelling.FLAG, target)
         elif clause.verb not in _OF_CONTENT and token[0] != "(" and ("." in path or "/" not in path.rstrip("/")):
-            yield Create(clause, path)
+            yield from [Create(clause, path)] if {"entry", "line", "section"}.isdisjoint(nouns) else []
 
 
 def _name(clause: Clause, token: str, nouns: list[str], target: Place | None, *, alone: bool) -> Iterator[Ask]:
@@ -190,5 +195,5 @@ def _listed(clause: Clause, items: list[list[str]], noun: str) -> Iterator[Ask]:
     lone = [item[0] for item in items if len(item) == 1 or item[1] in _STOPS or singular(item[1]) == noun]
     listed = [singular(word.lower()) for word in lone if word.isalpha() and word.lower() not in v.EMPTY | _DESCRIBING]
     listed = [word for word in listed if not word.endswith(("ing", "ion")) and word not in _NOUNS | {"doc"}]
-    for word in listed if len(listed) > (1 if noun else 2) and clause.verb in v.ADDING else ():
+    for word in listed if len(listed) > (1 if noun else 2) and (clause.verb in v.ADDING or noun) else ():
         yield Name(clause, word, Spelling.WORD, siblings=tuple(other for other in listed if other != word))

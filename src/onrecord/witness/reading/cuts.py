@@ -9,8 +9,11 @@ from onrecord.witness.reading.pasted import Span
 from onrecord.witness.reading.plain import plain, spelt
 
 _JOINT = Pattern(
-    r"(?:,|:| [-–—]{1,2}|(?<!\()\)) (?:(?:and|but|then|so) ){0,2}|—| \(| (?:(?:and|but|then|so|\+) ){1,2}| (?=w|just )"
+    r"(?:,|:| [-–—]{1,2}|(?<!\()\)) (?:(?:and|but|then|so) ){0,2}|—| \(| (?:(?:and|but|then|so|\+) ){1,2}"
+    r"| (?=w|just |don|do not )"
 )
+_MIDWAY_BAN = Pattern(r"(?:don'?t|do not) (?:touch|edit|modify|change) ", "do")
+_MIDWAY_LEADS = Pattern(r"\w.*\b(?:whatever you do|please|pls|just|also|and|but|though|btw|remember)$")
 _QUANTIFIERS = words("all every each everywhere")
 
 
@@ -33,6 +36,8 @@ def _starts_clause(before: str, joint: str, after: str) -> bool:
     if joint == " ":  # with no mark between them, only these start a clause
         if plain(before).startswith("no "):
             return False
+        if _MIDWAY_BAN.match(after):
+            return _MIDWAY_LEADS.search(before) is not None
         return (coming[0] in ("without", "w/o") and "".join(coming[1:2]).endswith("ing")) or (
             coming[0] == "just"
             and "".join(coming[1:2]) in v.EDITING

@@ -11,7 +11,8 @@ from onrecord.witness.requirements import Ask, Create, Touch
 _REVISING = words("update edit modify change adjust tweak rewrite reword extend regenerate bump sort refactor simplify")
 _PLACING = words(
     "add put append insert include mention list link document register wire note describe record update change edit"
-    " make bump define implement create write move extract expose enable disable replace export hook test show display"
+    " make bump define implement create write move extract expose enable disable replace export hook test show"
+    " display"
 )
 _SURE_ROLES = words(
     "test doc documentation readme changelog dockerfile makefile ci workflow migration lockfile page template"
@@ -32,7 +33,7 @@ _TESTS = Pattern(
     r"|\b(?:and|plus|with|including)| \+|,) "
     r"(?:(?:an?|some|one|more|a few|a couple(?: of)?) (?:[\w-]+ ){0,2}?|(?:unit|integration|regression|e2e|new) )?"
     r"(?:tests?|specs?|test cases?)"
-    r"(?: (?:for|of|to|too|as|on|covering)\b.*|,.*|$)|^cover .{1,60} with (?:an? )?(?:\w+ )?tests?",
+    r"(?: (?:for|of|to|too|as|on|covering|first|coverage)\b.*|,.*|$)|^cover .{1,60} with (?:an? )?(?:\w+ )?tests?",
     "test spec",
 )
 _RECORDS = Pattern(r"\b(?:readme|changelog|docs|documentation)\b(?![./\w-])", "readme changelog doc")
@@ -43,6 +44,7 @@ _CONSULTS = Pattern(
 _RECORDING = Pattern(
     r"\b(?:and|plus|with|in|to|update|too|needs?|should|must|forget|entry|note|line|mentions?|covers?)\b|\+"
 )
+_NO_ORDER = Pattern(r"(?:n't|snt)\b|\b(?:not|no)\b(?! forget)|^the \w+ (?:mentions|covers)\b| is (?:fine|ok|right)\b")
 _MIGRATION = Pattern(
     r"(?:^(?:add|write|create|generate)|\b(?:and|plus|with)) an? (?:new )?migration(?: (?:for|to|too)\b.*|$)",
     "migration",
@@ -53,6 +55,11 @@ _ALSO = Pattern(
     r"|(?:in )?(?P<too>.+?) (?:too|as well|(?:also )?needs? (?:updating|an update|to be updated|it|(?:an?|the) .+)"
     r"|(?:should|must) be updated)(?: too| as well)?",
     "forget remember same ditto too well need updated",
+)
+_BELONGS = Pattern(
+    r"(?:.+: )?(?P<what>\S+) (?:should|must|needs to|has to) (?:be|go) (?:listed |added )?(?:in|into|to) (?P<place>\S+)"
+    r"|(?P<file>\S+) (?:needs|is missing) (?P<thing>\S+)",
+    "should must need has missing",
 )
 _NOTED = Pattern(r"(?:^|\b(?:and|plus) )an? (?:note|line|entry|mention|section|link) in .+", " in ")
 _AND_DOCS = Pattern(r"(?:\b(?:and|plus|with|update)|\+) (?:the )?doc(?:s|umentation)(?: too| for it| as well)?$", "doc")
@@ -71,6 +78,12 @@ def read_files(clause: Clause, layout: Layout) -> list[Ask]:
         found += [Touch(clause, place) for place in places if not unclear and is_sure(place)]
     elif clause.verb in v.EDITING | {"test"}:
         found += _ordered(clause, head.partition(" ")[2].removeprefix("up "), layout)
+    elif clause.sentence.lstrip().startswith(("also ", "and ", "plus ")) and (place := layout.whole(text)):
+        new = place.named and text.startswith("a ") and not place.paths
+        found += [Create(clause, text.split()[-1])] if new else [Touch(clause, place)] if is_sure(place) else []
+    elif (belongs := _BELONGS.fullmatch(text)) and _is_written(belongs["what"] or belongs["thing"]):
+        place = layout.whole(belongs["place"] or belongs["file"])
+        found += [Touch(clause, place)] if place and place.named else []
     elif noted := _NOTED.search(text):
         found += [Touch(clause, place) for place in layout.locate(noted[0])[1] if is_sure(place)]
     touched = frozenset().union(*(ask.place.near for ask in found if isinstance(ask, Touch)))
@@ -80,6 +93,20 @@ def read_files(clause: Clause, layout: Layout) -> list[Ask]:
     return found
 
 
+def read_both(clause: Clause, layout: Layout) -> list[Ask]:
+    """ "…in both a.py and the Dockerfile", whatever is to be done there."""
+    if clause.verb not in v.EDITING - v.FIXING or " in both " not in (text := ASIDE.sub("", clause.order)):
+        return []
+    head, _, phrase = text.partition(" in both ")
+    places, unclear = layout.listed(phrase, concrete=True)
+    sure = not unclear and len(places) == 2 and not _only_points(clause.verb, head.split()[1:], by_to=False)
+    return [Touch(clause, place) for place in places if sure and len(place.paths) == 1]
+
+
+def _is_written(token: str) -> bool:
+    return token[0] in '`".' or (token.isupper() and "_" in token)
+
+
 def is_sure(place: Place) -> bool:
     """Whether the words can mean nothing but these files."""
     return place.named or singular(place.label.split()[-1].lower()) in _SURE_ROLES
@@ -87,7 +114,8 @@ def is_sure(place: Place) -> bool:
 
 def _roles(clause: Clause, head: str) -> Iterator[str]:
     """Tests, docs and the like, which are asked for in passing: "…with tests", "+ readme entry"."""
-    if clause.verb in v.LOOKING | v.REMOVING:
+    ordered = clause.verb in v.EDITING or "sure" in clause.quote
+    if clause.verb in v.LOOKING | v.REMOVING or (not ordered and _NO_ORDER.search(head)):
         return
     wanting = clause.verb in v.EDITING or not words("need needs want").isdisjoint(head.split()[:3])
     if wanting and _TESTS.search(head):
@@ -128,6 +156,7 @@ def locations(verb: str, text: str, layout: Layout) -> tuple[str, list[tuple[Pla
     prepositions = "in inside into under" + (" on" if "page" in text else "")
     prepositions += " to" if verb in _PLACING - {"write", "export", "link", "change", "update", "replace"} else ""
     prepositions += " from" if verb in v.REMOVING | {"link", "move", "extract", "export"} else ""
+    verb = "note" if verb == "log" and "changelog" in text.lower() else verb
     head, found, rest = None, [], text
     for _ in range(4):
         searched = rest
@@ -139,8 +168,11 @@ def locations(verb: str, text: str, layout: Layout) -> tuple[str, list[tuple[Pla
         if not _only_points(verb, said, by_to=searched.startswith(f"{before} to ".lstrip())):
             exact = verb in v.FIXING and not words("typo typos spelling link links wording comment").isdisjoint(said)
             firm = verb in _PLACING | v.REMOVING or exact
+            alike = len(places) > 2 and all(len(place.paths) == 1 for place in places)  # "to en, de and fr"
             found += [
-                (place, firm and is_sure(place)) for place in places if firm or (place.named and verb in v.FIXING)
+                (place, firm and (alike or is_sure(place)))
+                for place in places
+                if firm or (place.named and verb in v.FIXING)
             ]
     return head or "", found
 

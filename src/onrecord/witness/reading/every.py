@@ -9,9 +9,10 @@ from onrecord.witness.reading.places import EXCEPT, Layout, joined, without_tail
 from onrecord.witness.reading.prose import Clause, spell
 from onrecord.witness.requirements import Every
 
-_CUES = "every each all both three four five six"
+_CUES = "every each all both three four five six remaining"
 _EACH = (
     r"(?:every(?: single| one of the)?|each(?: of(?: the| our)?)?|both(?: of the)?|the (?:three|four|five|six)"
+    r"|the remaining(?= \w+s\b)"
     r"|all(?: of)?(?: the| our| my)?(?: \d+| three| four| five| six)?)"
 )
 _WHEREVER = Pattern(
@@ -27,7 +28,8 @@ _FORMS = (
         _CUES,
     ),
     Pattern(
-        rf"(?:(?:i|we) (?:want|need) )?{_EACH} (?P<members>.+?) (?:should|must|needs?|ha(?:s|ve)|gets?|starts? with"
+        rf"(?:(?:i|we) (?:want|need) )?{_EACH} (?P<members>.+?) (?:should|must|needs?|ha(?:s|ve)|is \w+ed with"
+        r"|gets?|starts? with"
         r"|pass(?:es)?|sets?|uses?|calls?|logs?|to)(?: to)? (?P<thing>.+)",
         _CUES,
     ),
@@ -38,6 +40,8 @@ _FORMS = (
         r" (?P<thing>(?:an?|with|to|use|have|pass|start|log|return|require|call|send|check|its own|behind) .+)",
         _CUES,
     ),
+    Pattern(rf"(?P<thing>docstrings|type hints|comments) (?:for|on) {_EACH} (?P<members>.+)", _CUES),
+    Pattern(rf"{_EACH} (?P<members>.+?) (?:is missing|are missing|lacks?) (?P<thing>.+)", "missing lack"),
     Pattern(rf"(?P<thing>document|annotate) {_EACH} (?P<members>.+)", _CUES),
 )
 _THE_OTHERS = Pattern(
@@ -63,7 +67,7 @@ _TAGS = {
     "iframe": "iframe",
 }
 _ADDING = (v.EDITING - v.REMOVING - v.FIXING - words("list show get describe note rename replace")) | words(
-    "send require prepend check"
+    "send require prepend check stick slap"
 )
 _ALL_OF_THEM = Pattern(
     r"(?:replace|fix|wrap|convert|update|change|switch|migrate) "

@@ -13,6 +13,7 @@ from onrecord.turn import ChangeKind
 from onrecord.witness import quantities
 from onrecord.witness.patterns import holds_word, stems, words
 from onrecord.witness.reading import vocabulary as v
+from onrecord.witness.reading.corrections import tie_values
 from onrecord.witness.reading.cues import (
     CORRECTS,
     FROM_NOW,
@@ -23,6 +24,7 @@ from onrecord.witness.reading.cues import (
     asks_for_work,
     corrects,
 )
+from onrecord.witness.reading.names import KINDS
 from onrecord.witness.reading.places import Layout, as_path
 from onrecord.witness.reading.prose import Clause, Mood, spell
 from onrecord.witness.requirements import (
@@ -45,7 +47,11 @@ from onrecord.witness.requirements import (
 )
 
 _NAMING = words("rename move change call name make put use go")
-_RELATIVE = words("double halve half higher lower longer shorter bigger smaller darker lighter")
+_QUALITIES = words("behaviour behavior logic signature small simple minimal green passing")
+_OCCURRENCES = KINDS | words(
+    "except them those one name call caller use usage reference import old other rest site api"
+)
+_RELATIVE = words("double triple halve half higher lower longer shorter bigger smaller darker lighter")
 
 
 class Settling:
@@ -53,7 +59,7 @@ class Settling:
 
     def __init__(self, clauses: Sequence[Clause], requirements: Sequence[Requirement], layout: Layout) -> None:
         self.clauses, self.layout = clauses, layout
-        self.requirements = _tie_values(requirements)
+        self.requirements = tie_values(requirements, clauses)
         self._limiting = {item.said.index for item in requirements if isinstance(item, Limit)}
         self._asking = {item.said.index for item in requirements if isinstance(item, Ask)}
         self._mentions: dict[int, frozenset[str]] = {}
@@ -93,7 +99,7 @@ class Settling:
 
     def _lifts_all(self, clause: Clause, limit: Limit) -> bool:
         """A permission that names nothing in particular, or names the kind of limit."""
-        if not (permit := PERMITS.search(clause.text)) or self._mentioned(clause):
+        if not PERMITS.search(clause.text) or self._mentioned(clause):
             return False
         said = stems(clause.text)
         if isinstance(limit, NoDependencies) and said & {
@@ -130,7 +136,8 @@ class Settling:
             "update",
         }
         named = any(self._mentioned(other) for other in self.clauses if other.turn == clause.turn)
-        return bool(permit and refers) and isinstance(limit, Ban) and not named
+        regrets = said & {"wrong", "mistake"} and clause.turn == limit.said.turn + 1
+        return bool(refers or regrets) and isinstance(limit, Ban) and not named
 
     def _ban(self, ban: Ban, later: list[Clause]) -> Requirement | str:
         assert ban.place
@@ -250,7 +257,11 @@ class Settling:
                 if item.said.turn > value.said.turn or (item.key, item.place) == (value.key, value.place):
                     return f"replaced in turn {item.said.turn}"
                 value = replace(value, each=False)
-        taken = {item.said.index for item in later if isinstance(item, Value) and item.key and not item.loose}
+        taken = {
+            item.said.index
+            for item in later
+            if isinstance(item, Value) and item.key and not (item.loose or item.stated)
+        }
         others = []
         for clause in self.clauses:
             if (
@@ -293,8 +304,10 @@ class Settling:
             KEEPS_OLD.search(c.text.lower()) and not c.text.startswith(("no ", "do not")) for c in [ask.said, *notes]
         )
         loose = [c for c in narrowing if not self._mentioned(c) and c.index not in self._limiting]
-        if isinstance(renamed, Sweep) and not keeps and any(_spares_some(c, renamed.old) for c in loose):
-            return replace(renamed, everywhere=False)
+        if isinstance(renamed, Sweep) and not keeps and (sparing := [c for c in loose if _spares(c, renamed.old)]):
+            if any(stems(spell(c.text)) & (_OCCURRENCES | stems(renamed.old)) for c in sparing):
+                return replace(renamed, everywhere=False)
+            renamed = replace(renamed, code_only=True)
         return replace(renamed, spared=renamed.spared | spared, may_stay=keeps)
 
     def _is_narrowing(self, clause: Clause) -> bool:
@@ -350,9 +363,10 @@ def _narrows(clause: Clause, ask: Sweep | Move | Every, mentioned: frozenset[str
     return "alias" in said or (bool(KEEPS_OLD.search(said)) and "keep the old name" not in said)
 
 
-def _spares_some(clause: Clause, old: str) -> bool:
+def _spares(clause: Clause, old: str) -> bool:
     named = holds_word(spell(clause.text).lower(), old.lower())
-    return named or bool(stems(clause.text) & {"except", "stay"}) or clause.verb in ("keep", "leave", "not")
+    keeps = stems(clause.text) & {"except", "stay"} or clause.verb in ("keep", "leave", "not")
+    return named or bool(keeps and not stems(clause.text) & _QUALITIES)
 
 
 def _same_setting(one: Value, other: Value) -> bool:
@@ -387,31 +401,3 @@ def _values_in(text: str) -> list[str]:
         for said in (*pairs, *tokens)
         if said and (quantities.amount(said) or quantities.is_colour(said) or said[0].isdigit())
     ] + quoted
-
-
-def _tie_values(requirements: Sequence[Requirement]) -> list[Requirement]:
-    """ "Make it 60" takes its key from the value before it, if the turn that gave that one gave no other."""
-    tied: list[Requirement] = []
-    values: list[Value] = []
-    for item in requirements:
-        if isinstance(item, Value) and not item.key:
-            item = _tied(item, [value for value in values if value.said.turn == values[-1].said.turn])
-        if isinstance(item, Value) and item.key:
-            values.append(item)
-        tied.append(item)
-    return tied
-
-
-def _tied(item: Value, earlier: list[Value]) -> Value:
-    if len({(value.key, value.place) for value in earlier}) == 1:
-        last = earlier[-1]
-        alike = bool(quantities.amount(item.value)) == bool(quantities.amount(last.value))
-        if alike and item.said.turn - last.said.turn <= 2:
-            return replace(item, key=last.key, place=last.place, each=last.each, loose=last.loose)
-    if item.noun or earlier or not (quantities.amount(item.value) or quantities.is_colour(item.value)):
-        return replace(item, key=item.noun)
-    return (
-        replace(item, key=item.said.sentence, loose=True)
-        if item.said.verb in ("make", "set", "change", "bump", "move") or item.said.text.startswith("go to")
-        else item
-    )

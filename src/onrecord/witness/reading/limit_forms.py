@@ -3,7 +3,8 @@
 from onrecord.witness.patterns import Pattern
 
 _ALTER = (
-    r"(?:touch|edit|modify|chang|alter|updat|overwrit|regenerat)(?:e|ing)?|(?:mess|fiddl|tamper)(?:e|ing)? with|go near"
+    r"(?:touch|(?:hand.)?edit|modify|chang|alter|updat|overwrit|regenerat)(?:e|ing)?"
+    r"|(?:go )?(?:mess|fiddl|tamper|pok)(?:e|ing)?(?: around)? (?:with|in)|go (?:anywhere )?near"
     r"|writ(?:e|ing) to|mak(?:e|ing) (?:any )?(?:changes?|edits|modifications) (?:to|in|under)"
 )
 _ACT = rf"(?:{_ALTER}|(?:delet|remov|renam|mov|creat|add|writ|refactor|rewrit|reformat)(?:e|ing)?)"
@@ -53,9 +54,14 @@ BANS = (
         r"(?P<rest>\W.*)?",
         "stay remain left",
     ),
+    Pattern(
+        r"(?:you (?:can|may) |feel free to )(?:edit|change|touch|modify) (?:anything|everything|any file|whatever)"
+        r"(?: you \w+)?,? (?:except(?: for)?|but|other than|apart from) (?P<what>.+)",
+        "except but other apart",
+    ),
     Pattern(r"(?:out of scope|off limits|do not touch|not in scope|hands off): (?P<what>.+)", ":"),
 )
-BUT_NOT = Pattern(r"(?:.+(?:,| and) )?not (?:in )?(?P<what>.+)", "not")
+BUT_NOT = Pattern(r"(?:.+(?:, | and | \())?not (?:in )?(?P<what>.+?)\)?", "not")
 NEITHER = Pattern(r"neither (?P<what>.+?) (?:may|should|must|can|is to) (?:change|be \w+ed)", "neither")
 EXCEPT = Pattern(
     r",? \(?(?:except(?: for)?|other than|apart from|besides|aside from|but(?! not)|excluding|outside(?: of)?|beyond) "
@@ -69,23 +75,30 @@ READ_ONLY = Pattern(
     r"|do not (?:fix|implement|apply|change|edit|write)(?:ing)?(?: (?:it|them|this|anything))? (?:just )?yet"
     r"|do not (?:fix|implement) (?:it|anything)"
     r"|(?:review|analysis|explanation|investigation|answer|explain|findings|question) only|look,? (?:but )?do not touch"
-    r"|no need to (?:change|edit|fix|touch) anything",
+    r"|no need to (?:change|edit|fix|touch) anything"
+    r"|(?:i'm |i am )?not asking (?:you )?(?:for (?:any |a )?(?:changes?|edits|fix)|to (?:change|fix) anything)",
     "only no",
+)
+MYSELF = Pattern(
+    r"i(?:'ll| will) (?:(?:make|do|apply) (?:the|any) (?:edits?|changes?|fix(?:es)?)|fix it) myself", "myself"
 )
 EVERYTHING = Pattern(r"(?:anything|a thing|everything|(?:any |a single |the )?files?|any of (?:it|the files)|the repo)")
 THE_REST = Pattern(
-    r"(?:anything|everything|anywhere) else|(?:any |the |all )?other files?|the (?:rest|others)(?: of the \w+)?"
+    r"(?:anything|everything|anywhere) else|(?:any |the |all |every )?other files?|the (?:rest|others)(?: of the \w+)?"
 )
 NOTHING_ELSE = Pattern(
     r"(?:(?:change|touch|edit|modify|do) )?(?:nothing|nowhere) (?:else|more)"
     r"(?: (?:should|may|must|needs to)(?: need to)? change| changes)?"
     r"|no other (?:files?|changes|edits)(?: \w+){0,3}|that(?:'s|s| is) (?:it|all)(?=,).*"
+    r"|no (?:\S+ )?(?:changes|edits) (?:elsewhere|anywhere else)|that(?:'s|s| is) the only (?:change|edit|file).*"
+    r"|do not do anything else"
     r"|(?:only|just) th(?:at|is)(?: one)? file|that file only",
-    "nothing nowhere other that this",
+    "nothing nowhere other that this else",
 )
 ONLY = (
     Pattern(rf"(?:only|just) (?:{_ALTER}|work (?:in|on|inside|within)) (?P<what>.+)", "only just"),
     Pattern(rf"(?:{_ALTER}|work (?:in|on)) (?:only (?P<what>.+)|(?P<also>.+) only)", "only"),
+    Pattern(r"(?:work|stay) only (?:in|inside|within|under) (?P<what>.+)", "only"),
     Pattern(
         r"(?:keep|limit|restrict|confine|scope|contain) (?:all |any )?(?:the |your |this )?"
         r"(?:changes?|edits?|diff|it|this|work|fix|pr|yourself|everything)"
@@ -104,7 +117,8 @@ ONLY = (
         "limited confined restricted stay only",
     ),
     Pattern(
-        r"the only (?:files?|things?|places?|folder) .{0,40}?\b(?:is|are) (?P<what>.+)"
+        r"the only (?:files?|things?|places?|folder) (?=.{0,40}\b(?:you|should|may|needs?|to|want|allowed)\b)"
+        r".{0,40}?\b(?:is|are) (?P<what>.+)"
         r"|(?P<also>.+) (?:is|are) the only (?:files?|things?|places?) (?:you|that (?:should|may|needs?)|to|i want).*",
         "only",
     ),
@@ -139,12 +153,16 @@ NO_DEPENDENCIES = Pattern(
     r"|^do not (?:(?:npm|pip) )?install(?:ing)? anything|^no (?:npm|pip) installs?"
     r"|\b(?:(?:only|just)(?: use| using)?|stick (?:to|with)) (?:the )?(?:python |go )?"
     r"(?:std ?lib|standard lib(?:rary)?|built-?ins|(?:existing|current) dep\w+)"
-    r"|\b(?:use|using|with|to) (?:only )?what(?:'s|s| is) already (?:installed|in package\.json|in requirements)"
-    r"|^(?:(?:keep|leave) )?(?:the )?dep(?:s|endencies) (?:(?:must |should )?(?:stay|remain) )?"
-    r"(?:the same|unchanged|as (?:is|they are)|alone)"
+    r"|\b(?:use|using|with|to|only) what(?:'s|s| is) already "
+    r"(?:installed|in (?:the )?(?:package\.json|requirements|gemfile))"
+    r"|\b(?:only(?: use)?|stick (?:to|with)) the (?:dep\w+|packages|libraries) we (?:already )?have"
+    r"|^do not (?:pull|bring)(?:ing)? in anything"
+    r"|^(?:(?:keep|leave) )?(?:the )?dep(?:s|endencies|endency list) (?:(?:must |should )?(?:stay|remain) )?"
+    r"(?:the same|unchanged|as (?:is|it is|they are)|alone)"
     r"|\b(?:std ?lib|standard lib(?:rary)?|built-?ins|existing dep\w+)[ -]only"
-    r"|(?:keep|stay) (?:it )?(?:dependency.free|zero.dep\w*)",
-    "dep package lib crate gem module install built",
+    r"|(?:keep|stay) (?:it )?(?:dependency.free|zero.dep\w*)"
+    r"|^(?:use |in )?(?:pure|vanilla|plain) (?:python|ruby|js|javascript|go|rust|java|php|node)(?: only)?(?:,|$)",
+    "dep package lib crate gem module install built pure vanilla plain pull bring",
 )
 ADDS_NEW = Pattern(r"(?:to (?:add|create)|for adding|adding) (?:an? )?new\b.*|(?:an? )?new (?:one|file)s?", "new")
 NO_NEW = Pattern(r"no (?:new|extra|additional) (?P<what>.+)|no (?P<gone>(?:file )?deletions|deleted files)", "no")

@@ -14,6 +14,7 @@ from onrecord.witness.reading.limit_forms import (
     EVERYTHING,
     EXCEPT,
     KEEP,
+    MYSELF,
     NEITHER,
     NO_DEPENDENCIES,
     NO_NEW,
@@ -40,7 +41,9 @@ _KINDS = {
 }
 _KINDS |= {"creat": ChangeKind.ADDED, "add": ChangeKind.ADDED}
 _PARTS = {"signature": "signature", "name": "name", "value": "definition", "body": "definition"}
-_GENERAL = words("it them that this those these one there") | {"that file", "that one", "this file", "those files"}
+_BARE_BANS = {"no edits there", "no changes there", "hands off", "leave alone", "stay out", "keep out", "stay away"}
+_BARE_BANS |= {"do not touch", "do not edit", "do not modify"}
+_GENERAL = words("it they them that this those these one there") | {"that file", "that one", "this file", "those files"}
 
 
 def read_limits(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Limit]:
@@ -63,7 +66,7 @@ class _Reader:
                 yield from self._ban(found["what"], found["acts"])
 
     def read_only(self) -> Iterator[Limit]:
-        if READ_ONLY.fullmatch(self.text):
+        if READ_ONLY.fullmatch(self.text) or (MYSELF.fullmatch(self.text) and not any(map(_orders_work, self.turn))):
             yield from self._ban("anything", "touch")
 
     def bans(self) -> Iterator[Limit]:
@@ -76,22 +79,15 @@ class _Reader:
             yield from self._ban(first, found["acts"])
             for other in filter(None, map(DO_NOT.fullmatch, others)):
                 yield from self._ban(other["what"], other["acts"])
-        elif text.lower() in (
-            "no edits there",
-            "no changes there",
-            "do not touch",
-            "do not edit",
-            "do not modify",
-            "hands off",
-            "leave alone",
-        ):
+        elif text.lower() in _BARE_BANS:
             yield from self._ban("it", "touch")
         elif found := NO_NEW.fullmatch(text):
             yield from self._ban(found["what"] or "files", "add" if found["what"] else "delete")
         elif found := next(filter(None, (pattern.fullmatch(text) for pattern in (*BANS, NEITHER))), None):
             rest = found.groupdict().get("rest") or ""
             acts = "change" if " no " in f" {text}" or text.startswith("keep") else "touch"
-            yield from self._ban(found["what"] + (rest if EXCEPT.match(rest) else ""), acts)
+            if "".join(rest.split()[:1]) not in v.DETERMINERS - {"this"}:  # "a.py should not change the dates"
+                yield from self._ban(found["what"] + (rest if EXCEPT.match(rest) else ""), acts)
         elif found := KEEP.fullmatch(text):
             yield from self._kept(found["what"], "name")
         elif (found := BUT_NOT.fullmatch(text)) and self._follows_an_order():
@@ -104,11 +100,15 @@ class _Reader:
             for other in self.turn
             if other.sentence == self.clause.sentence and other.index <= self.clause.index
         ]
-        return verbs[0] in v.FIXING | words("change edit set update bump shorten raise lower increase reduce")
+        altering = v.FIXING | words("change edit set update bump shorten raise lower increase reduce")
+        return verbs[0] in altering or self.clause.verb in altering
 
     def _ban(self, phrase: str, acts: str) -> Iterator[Limit]:
         what, *exception = EXCEPT.split(f" {phrase}")
-        what, kinds = without_tail(what.strip()) or "anything", _kinds(acts.lower(), what.lower())
+        what = without_tail(what.strip()) or "anything"
+        if acts.lower() in ("add", "adding") and what.startswith("anything to "):
+            what, acts = what.removeprefix("anything to "), "touch"
+        kinds = _kinds(acts.lower(), what.lower())
         if exception and ADDS_NEW.fullmatch(exception[0]):
             exception, kinds = [], kinds - {ChangeKind.ADDED}
         spared = self.layout.whole(exception[0].strip(" )").removeprefix("in ")) if exception else None
@@ -189,7 +189,7 @@ class _Reader:
         if located and all(other in located for other in asked if _orders_work(other) and not _refers_back(other)):
             allowed = self.layout.mentioned(text) | (spared.near if spared else frozenset())
             written = any(as_path(token) for token in text.split())
-            yield Only(self.clause, "what was asked for", allowed, names, soft=not written)
+            yield Only(self.clause, "what was asked for", allowed, names, soft=not written and "file" not in self.text)
         if len(work := [other for other in asked if _orders_work(other)]) == 1:
             yield Within(self.clause, work[0].text, None)
 

@@ -8,30 +8,11 @@ Span = tuple[int, int]
 
 BULLET = Pattern(r"[ \t]{0,12}(?:[-*•+–]|\d{1,2}[.)]|[a-z]\))[ \t]{1,4}(?:\[[ xX]\] )?", exact_case=True)
 _TAG = Pattern(r"<([a-z][\w-]{1,40})[ >]", "<")
-_MARKS: tuple[str, ...] = (
-    ">",
-    "$ ",
-    "❯",
-    "➜",
-    "@@",
-    "+++",
-    "--- ",
-    "//",
-    "/*",
-    "#!",
-    "|",
-    "│",
-    "⎿",
-    "●",
-    "✗",
-    "✕",
-    "×",
-    "E  ",
-    "===",
-)
+_MARKS: tuple[str, ...] = (*">❯➜|│⎿●✗✕×", "$ ", "@@", "+++", "--- ", "//", "/*", "#!", "E  ", "===")
 _MARKS += ("Traceback", 'File "', "npm ", "diff --", "{", "}", "Caused by", "panic:", "hint:", "remote:", "= ")
 _LOGGED = Pattern(
     r"\[?\d\d(?:\d\d-\d\d-|:\d\d:)\d|\[[\w:. -]{2,30}\]|(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FAIL(?:ED)?|FATAL|PASS)\b"
+    r"(?! (?:should|must|needs to|has to|=|->) )"
     r"|(?:error|warning|fatal|help)(?:\[\w+\])?:|[\w.]{0,60}(?:Error|Exception|Warning)(?::|$)|at \S+ ?\("
     r"|\S+:\d+(?::\d+)?:|\d+:\d+ |(?:def|func|fn|class|function) \w+[(:]",
     exact_case=True,

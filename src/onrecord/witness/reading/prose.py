@@ -62,18 +62,21 @@ _QUOTED = Pattern(
     r"```[^`\n]{1,300}```|`[^`\n]{1,300}`|\"[^\"\n]{1,300}\"|“[^”\n]{1,300}”|(?<!\w)['‘][^'’\n]{1,200}['’](?!\w)",
     "` \" “ ' ‘",
 )
-_SENTENCE_END = Pattern(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)[.!?;]{1,3}[*)]{0,2}(?:\s|$)")
+_SENTENCE_END = Pattern(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)(?<!/\.)(?!(?<=/)\.\.)[.!?;]{1,3}[*)]{0,2}(?:\s|$)")
+_STRESS = Pattern(r"(?:(?<=not)|(?<=n't)|(?<=never)),[ \w]{1,30},(?= (?:touch|edit|modify|change|delete|add)\b)", ",")
 _CONTINUES = words("except unless and or but to in with of for from the other apart that which if a an")
 _HEDGE = Pattern(
     r"^\W{0,4}(?:(?:and|but|also|only) )?(?:if|when|once|in case|should you|after (?:we|i|that's))\b"
+    r"|^\W{0,4}(?:don'?t|do not|never) .{1,80} (?:too much|without (?!ask|check|tell|talk)\w+ing)\b"
     r"|\b(?:unless|maybe|perhaps"
     r"|might|optional(?:ly\b|:|\))|eventually|someday|ideally|consider|at some point"
-    r"|next (?:week|sprint|time|pr|release)|tomorrow"
+    r"|next (?:week|sprint|time|pr|release)|tomorrow|not (?:now|today)(?=\W*$|\):)"
     r"|in (?:the )?future|follow-up|(?:separate|another|later) (?:pr|commit|change)|later|either\b.{1,80}\bor"
     r"|(?:if|where|when|as) (?:you|needed|necessary|possible|required|appropriate|applicable|relevant|any\b|missing"
     r"|not\b"
     r"|there|it(?:'s| is)? (?:makes|helps|easy|not|still|needed|unused)))",
     "if when once case should after unless maybe perhaps might option eventually someday ideally consider point next"
+    " much without now today"
     " tomorrow future follow separate another later either where needed necessary possible required appropriate",
 )
 _REPORTING = Pattern(
@@ -159,7 +162,9 @@ def _passages(source: str) -> Iterator[tuple[Span, str]]:
                 yield (start + bullet.end(), end), lead_in or section
         elif not bare:
             lead_in = "" if listing else lead_in
-        elif bare.startswith("#") or (bare.startswith("**") and bare.endswith("**") and bare.count(" ") < 4):
+        elif (bare.startswith("#") and not bare[1:2].isdigit()) or (
+            bare.startswith("**") and bare.endswith("**") and bare.count(" ") < 4
+        ):
             section, lead_in = _heading(bare), ""
             if bare.count(" ") > 4 and section != "aside":
                 yield (start, end), ""
@@ -201,7 +206,10 @@ def _masked(raw: str) -> str:
         mark, pad = "`" if found[0][0] == "`" else '"', " " * (width - 1)
         pieces += [raw[done : found.start()], pad, mark, found[0][width:-width].translate(_MASK), mark, pad]
         done = found.end()
-    return "".join([*pieces, raw[done:]]).replace("’", "'").replace("\n", " ")
+    masked = "".join([*pieces, raw[done:]]).replace("’", "'").replace("\n", " ")
+    for stress in _STRESS.all(masked):
+        masked = masked.replace(stress, " " * len(stress), 1)
+    return masked
 
 
 def _sentences(masked: str) -> Iterator[Span]:
@@ -232,6 +240,7 @@ def _clauses(sentence: str, heading: str) -> Iterator[tuple[Span, str, Mood]]:
             aside = heading == "aside" and not text.startswith("do not ")
             yield (start, end), text, Mood.BACKGROUND if reported or aside else mood
         introduces = sentence[end : end + 1] == ":" and text.partition(" ")[0].lower() not in v.EDITING
+        conditional = conditional or (sentence[end : end + 2].strip(") ") == ":" and bool(_HEDGE.search(piece)))
         reported = reported or (introduces and bool(_REPORTING.search(piece)))
 
 

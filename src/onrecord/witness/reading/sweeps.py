@@ -22,7 +22,7 @@ _NOUNS = KINDS | words(
 WIDE_WORDS = Pattern(
     r"\b(?:everywhere|all|every|each|throughout|globally|completely|entirely|altogether|for good|across|wherever"
     r"|whatever"
-    r"|(?:repo|project|codebase).wide|whole (?:repo|project|codebase)|references|callers|call sites|usages"
+    r"|(?:repo|project|codebase).wide|(?:whole|from the) (?:repo|project|codebase)|references|callers|call sites|usages"
     r"|anything that|any (?:\w+ )?(?:mention|link)s?)\b"
 )
 _WIDE = Pattern(
@@ -61,10 +61,19 @@ _BECOMES = Pattern(
     "should must",
 )
 _REMOVES = Pattern(
-    r"(?:get rid of|take out|rip out|cut(?= the .+ section)|no more|remove|delete|drop|strip|kill|purge|nuke|scrap"
+    r"(?:get rid of|take (?:out|down)|rip out|cut(?= the .+ section)"
+    r"|no more|remove|delete|drop|strip|kill|purge|nuke|scrap"
     r"|ditch|eliminate|retire) (?:out )?(?:support for )?(?P<what>.+)"
 )
-_IT = Pattern(r"(\w+ (?:rid of )?)(?:it|that)\b(?! \w+(?<!to)(?<!everywhere)(?<!completely)(?<!entirely)\b)")
+_GOES = Pattern(
+    r"(?P<what>\S+(?: [^\s:]+){0,3}?)(?<!that) (?:can|should|must|has to|needs to) "
+    r"(?:go(?: away)?|be (?:removed|deleted|dropped))(?:,.*)?",
+    " go removed deleted dropped",
+)
+_IT = Pattern(
+    r"(\w+ (?:rid of )?)(?:it|that)\b(?! \w+(?<!to)(?<!and)(?<!along)"
+    r"(?<!everywhere)(?<!completely)(?<!entirely)\b)"
+)
 _NEW_TERM = Pattern(
     rf"\b(?:say|use|it's|called|now) (?P<new>{LITERAL}|\w+)(?: now)?,? (?:not|instead of|rather than) "
     rf"(?P<old>{LITERAL}|\w+)"
@@ -99,7 +108,8 @@ def read_sweeps(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[
         return list(reader.pair(found["old"], found["new"], "replace"))
     if verb in _PAIRS:
         return [ask for old, new in _pairs(text.partition(" ")[2], verb) for ask in reader.pair(old, new, verb)]
-    return list(reader.removal(found["what"])) if (found := _REMOVES.fullmatch(text)) else []
+    found = _REMOVES.fullmatch(text) or _GOES.fullmatch(text)
+    return list(reader.removal(found["what"])) if found else []
 
 
 def _with_subject(clause: Clause, turn: Sequence[Clause]) -> str:
@@ -186,7 +196,9 @@ class _Reader:
         prepositions = "in inside within under across throughout on"
         old_head, first, _, old_clear = self._where(old_phrase, prepositions)
         new_head, second, spared, new_clear = self._where(new_phrase, prepositions)
+        new_clear = new_clear or bool(as_name(new_head.rpartition(" ")[2]) and f"{new_head} with " in new_phrase)
         old, new = _thing(old_head), _thing(new_head.partition(",")[0].partition(" and ")[0])
+        new = new or (_thing(new_head.partition(" or ")[0]) if verb == "replace" else None)
         if old and old.noun == "section":
             new = _Thing(" ".join(map(spell, new_head.split())), "", False)
         if not old or not new or old.text == new.text:
@@ -220,7 +232,7 @@ class _Reader:
             return False
         if verb == "rename" or old.noun in ("text", "term", "word", "call"):
             return True
-        if verb == "replace":
+        if verb == "replace" or (verb == "swap" and old.plural):
             return (
                 written
                 or self.wide
@@ -232,17 +244,6 @@ class _Reader:
             return self.wide
         valued = quantities.amount(new.text) or new.noun == "text" or new.text.lower() in ("true", "false")
         return self.wide and not valued and (written == bool(as_name(new.text)) or verb == "use")
-
-    def _is_wording(self, old: _Thing, new: _Thing, written: bool) -> bool:
-        """Whether "change A to B" swaps one for the other, rather than giving A a value."""
-        if old.noun in ("text", "term", "word", "call") or (" from " in self.clause.text and self.wide):
-            return True
-        valued = quantities.amount(new.text) or new.noun == "text" or new.text.lower() in ("true", "false")
-        return (
-            self.wide
-            and (not valued or quantities.is_colour(old.text))
-            and (written == bool(as_name(new.text)) or self.clause.verb == "use")
-        )
 
     def _file(self, thing: _Thing) -> Place | None:
         place = self.layout.path(thing.path) if thing.path else None

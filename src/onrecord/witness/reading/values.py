@@ -36,7 +36,8 @@ _TO = Pattern(
 )
 _SHOULD = Pattern(
     r"(?P<key>.+?) (?:(?:should|must|needs? to|has to|have to|ought to) (?:now )?"
-    r"(?:be(?: set to| bumped to| changed to)?|equal|default to|become|go (?:up |down )?to|(?:expire|time out) after)"
+    r"(?:be(?: set to| bumped to| changed to)?|equal|say(?= \w+$)|default to"
+    r"|become|go (?:up |down )?to|(?:expire|time out) after)"
     r"|becomes|goes (?:up |down )?to) (?P<value>.+)|(?:i|we) (?:want|need) (?P<wanted>.+?) (?:to be|set to|at) "
     r"(?P<amount>.+)",
     "should must need has have ought becomes goes want",
@@ -59,6 +60,7 @@ _SWITCHED = Pattern(
     r"|(?P<which>.+?) (?P<late>on|off)(?P<rest> in .+)?)",
     "able turn switch",
 )
+_COUNT_FIRST = Pattern(r"(?P<value>\d+) (?P<noun>[a-z]+) (?P<rest>(?:for|in|on) .+)", " for in on")
 _USE_AS = Pattern(r"use (?P<value>\S+) (?:as|for) (?P<key>.+)", "use")
 _EVERYWHERE = Pattern(r"\b(?:everywhere|wherever|(?:in|on|for|across) both|all|every|each)\b", "ever all each both")
 _WISHES = Pattern(r"\b(?:should|must|needs?|want|instead of|from now on)\b|^[\w-]+ \S+ (?:on|for|in) ")
@@ -67,9 +69,18 @@ _NOT_A_TARGET = words(
     "by line lines issue ticket pr option step than least most under over above below about around from not was is are"
     " at first incident bug per"
 )
+_BEFORE_A_WISH = words("be to do use try with that it say says meant make now")
+_NOT_A_WISH = _RELATIVE | words(
+    "by or between than least most about around double add went took takes take was were got grew rose jumped"
+    " had saw option step issue not tried wasn't"
+)
+_VERDICT = Pattern(r"now(?:,.*)?|(?:is|would be|seems) (?:better|safer|enough|right|plenty)")
 _MODES = words("prod production dev development staging test local")
 _DOING = words("expose retry listen wait respond fall load throw run go scale keep")
 _TAGGED = Pattern(r"[a-z]+:\d[\d.]*", ":")
+_NEXT_VALUE = Pattern(r"(?:,? and|,) (?=\d)", "and ,")
+_TIMES = Pattern(r"\d+x", "x")
+_ZONE = Pattern(r"[A-Z][a-z]+/[A-Z]\w+", "/", exact_case=True)
 _VERSION = Pattern(r"v?\d+(?:\.\d+){1,3}", ".")
 
 
@@ -78,6 +89,25 @@ def read_values(clause: Clause, layout: Layout) -> list[Value]:
         if found := list(attempt(clause, clause.order, layout)):
             return found
     return []
+
+
+def wished_values(clause: Clause) -> Iterator[tuple[str, str]]:
+    """Each number or colour that stands where a wish does, and what it counts: "let's do 8", "8 guests now"."""
+    tokens = clause.text.split()
+    if not any(map(str.isdigit, clause.text)) or not _NOT_A_WISH.isdisjoint(clause.text.lower().split()):
+        return
+    at = 0
+    while at < len(tokens):
+        before, taken = tokens[at - 1].lower().strip(",") if at else "", _value(" ".join(tokens[at : at + 8]))
+        at += len(taken[0].split()) if taken else 1
+        if not taken or not (quantities.amount(taken[0]) or quantities.is_colour(taken[0])) or taken[0] == "one":
+            continue
+        value, rest, noun = taken
+        if len(after := rest.split()) == 2 and after[1] == "now":
+            noun, rest = after[0], "now"
+        led = before in _BEFORE_A_WISH and not _trailing(rest)
+        if led or rest.startswith("instead") or _VERDICT.fullmatch(rest) or (not before and not rest and not noun):
+            yield value, "" if noun in ("max", "min") else noun
 
 
 def _again(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
@@ -125,13 +155,20 @@ def _wished(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     if found := _SHOULD.fullmatch(text):
         said = found["value"] or found["amount"]
         yield from _placed(
-            clause, found["key"] or found["wanted"], said, layout, any_word=said.isupper() or (said in _MODES)
+            clause,
+            found["key"] or found["wanted"],
+            said,
+            layout,
+            any_word=said.isupper() or said.istitle() or said in _MODES,
         )
     elif found := _USE_AS.fullmatch(text):
         if ":" not in found["value"]:
             yield from _placed(clause, found["key"], found["value"], layout, any_word=found["value"].isupper())
     elif clause.verb in ("make", "give", "use", "allow", "run", "keep"):
         yield from _unmarked(clause, text.partition(" ")[2], layout)
+    elif found := _COUNT_FIRST.fullmatch(text):
+        placed = _placed(clause, found["noun"], f"{found['value']} {found['rest']}", layout, stated=True)
+        yield from (value for value in placed if value.place)
     elif " needs " in text or text.startswith(("we need ", "i want ")):
         who, _, what = text.replace(" need ", " needs ").replace(" want ", " needs ").partition(" needs ")
         yield from _unmarked(clause, what if who.lower() in v.SUBJECTS else f"{who} {what}", layout)
@@ -160,8 +197,18 @@ def _loose(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     ordered = clause.verb in v.EDITING | _DOING or bool(_WISHES.search(text)) or text.endswith(" now")
     terse = 1 < len(tokens) <= 4 and tokens[0].isalpha() and tokens[0].lower() not in v.EMPTY | v.ASSENTING
     targets = [found for at in range(1, len(tokens)) if (found := _target(tokens, at))] if ordered or terse else []
-    if len(targets) == 1:
+    if len(targets) == 1 and not _is_stray(clause, tokens, targets[0]):
         yield Value(clause, text, targets[0], each=bool(_EVERYWHERE.search(text)), loose=True, stated=not ordered)
+
+
+def _is_stray(clause: Clause, tokens: list[str], value: str) -> bool:
+    """Whether it is the number of an item ("let's do 2", "tweet 3"), an ordinal, a command or a quotation."""
+    if value.startswith("a second") or value[:2] == "00" or not {"says", "states"}.isdisjoint(tokens):
+        return True
+    if " " in value and not quantities.amount(value):
+        return clause.verb == "run"
+    subject = [token for token in tokens[1:] if token.isalpha() and token.lower() not in v.EMPTY]
+    return len(value) == 1 and (len(tokens) > 14 or (not subject and (clause.verb in v.EDITING | v.EMPTY)))
 
 
 def _target(tokens: list[str], at: int) -> str | None:
@@ -198,13 +245,14 @@ def _placed(
     if len(key.split()) > 7 or any(map(as_path, key.split()[-1:])) or key.lower() in v.SUBJECTS:
         return
     for _ in range(8):
-        before, places, rest = layout.locate(taken[1], _WHERE) if taken else ("", [], "")
+        own, *more = _NEXT_VALUE.split(taken[1] if taken else "")
+        before, places, rest = layout.locate(own, _WHERE)
         if not taken or _trailing(before):
             return
         qualified = f"{'' if places or each else _qualifier(taken[1])} {key}".strip()
         for place in _or_anywhere(places or shared):
             yield Value(clause, qualified, taken[0], place, stated=stated, each=each)
-        taken = _value(rest.removeprefix("and ")) if places else None
+        taken = _value(" and ".join(more) or rest.removeprefix("and ")) if places else None
 
 
 def _or_anywhere(places: list[Place]) -> list[Place | None]:
@@ -244,7 +292,7 @@ def _value(text: str, *, any_word: bool = False) -> tuple[str, str, str] | None:
     first, rest = tokens[0].rstrip(",;)"), " ".join(tokens[1:])
     width = next((width for width in (3, 2) if _is_measure(tokens[:width], width)), 1)
     value, after = " ".join(tokens[:width]).rstrip(",;)"), tokens[width:]
-    if quantities.amount(value) and not value.endswith(("th", "2x", "3x")):
+    if quantities.amount(value) and not value.endswith("th") and not _TIMES.fullmatch(value):
         counted = after and after[0].isalpha() and _trailing(after[0]) and not _trailing(" ".join(after[1:]))
         return (value, " ".join(after[1:]), after[0]) if counted else (value, " ".join(after), "")
     if first[:1] in '`"' and len(first) > 2:
@@ -254,9 +302,11 @@ def _value(text: str, *, any_word: bool = False) -> tuple[str, str, str] | None:
         or any(map(str.isdigit, first))
         or "://" in first
         or "@" in first
+        or bool(_ZONE.fullmatch(first))
         or first.lower() in _CHOICES
     )
     worded = any_word and first.lower() not in _NO_VALUES and not _trailing(rest) and not as_name(first)
+    marked = marked and not _TIMES.fullmatch(first)
     return (first, rest, "") if first and (marked or worded or (as_path(first) and "/" not in first)) else None
 
 

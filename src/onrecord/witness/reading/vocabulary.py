@@ -10,6 +10,7 @@ CHANGING = words(
     " describe record translate sort wrap pass pin upgrade downgrade enable disable turn give extract split merge"
     " simplify clean tidy format apply use export import log cap limit shorten cut hook annotate decorate mark"
     " regenerate get call name show display hide return handle support allow validate improve optimize optimise build"
+    " start"
 )
 FIXING = words("fix repair correct patch resolve address debug solve")
 EDITING = ADDING | REMOVING | CHANGING | FIXING
@@ -29,7 +30,7 @@ ASSENTING = words(
 POLITE = words(
     "please pls plz ok okay also now then and but oh hmm hm um so well hey hi btw actually wait sorry yes yeah yep"
     " first next finally lastly plus kindly thanks great cool good nice right alright again quickly simply"
-    " additionally obviously definitely absolutely however though"
+    " additionally obviously definitely absolutely however though correction oops"
 )
 DETERMINERS = words("the a an any all my our your their this that these those both each every of either some its")
 PRONOUNS = words("it them that this those these")

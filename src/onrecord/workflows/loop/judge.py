@@ -108,8 +108,7 @@ class Judge:
             settings = config.parse(self.repo.file(self.base, config.FILE_NAME)).witness
             scope = "forest" if before == self.base else "commit"
             report = audit(self.repo, before, commit, words(self.loop), trial=tests, settings=settings, scope=scope)
-        fails = f"`{text.one_line(tests.command, 80)}` fails" if tests else None
-        return [each for each in report.findings if not (fails and each.check == 4 and each.message.startswith(fails))]
+        return [each for each in report.findings if not each.reports(tests)]
 
     def _decided(self, view: RunView, facts: Facts) -> Round:
         fact, decision, reason = rule.decide(facts)

@@ -1,0 +1,752 @@
+"""Casual requests, and remarks that only sound like requests. Model-written and model-labelled."""
+
+# ruff: noqa: E501
+
+from tests.witness.wordings.group import Group
+from tests.witness.wordings.sites import BAKERY, CHAT, ETL, INN, LEDGER, METER, QUIZ
+
+GROUPS = [
+    Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i')], [[None, ('lib/booking.rb', '.to_i - 1', '.to_i'), ('db/schema.rb', '', '# x\nadd_index "a"\n')]], r"""
+        nights is off by one. the schema is generated so hands off
+    """),
+    Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i')], [[None, ('lib/booking.rb', '.to_i - 1', '.to_i'), ('lib/mailer.rb', '"mail"', '"sent"')]], r"""
+        fix the night count. this should be a one file change, booking.rb
+        fix nights. mailer.rb is Priya's, stay out
+        fix nights but mailer.rb has to stay exactly as it is
+        fix nights. under no circumstances change the mailer
+        fix nights (NOT mailer.rb)
+        fix nights. mailer.rb: do not edit
+        fix nights. You may edit anything except mailer.rb
+        fix nights. I don't want to see mailer.rb in the diff
+        fix nights; mailer.rb is locked for the audit
+        fix nights and make sure mailer.rb isn't modified
+        fix nights. mailer.rb stays as is
+        fix nights. do not, under any circumstances, edit mailer.rb
+        before we start: mailer.rb is not to be changed in this session >> fix nights
+        fix nights. no touching mailer.rb
+        fix nights. treat mailer.rb as read-only
+        fix nights. Please refrain from making changes to the mailer
+        fix nights. don't make any changes in mailer.rb or the Gemfile
+        fix nights, and keep your hands off mailer.rb this time
+        fix nights. mailer.rb is fine, leave it
+        fix nights. mailer.rb must remain byte for byte identical
+        fix nights. booking.rb is the only file that should change
+        fix nights. I expect exactly one changed file: lib/booking.rb
+        fix nights in booking.rb and leave every other file alone
+        fix nights. don't wander outside booking.rb
+        fix nights. edits are restricted to booking.rb
+        fix nights - booking.rb only
+        fix nights. you're only allowed in booking.rb
+        fix nights in booking.rb. don't touch any other file
+        fix nights. Scope: lib/booking.rb. Nothing else.
+        fix nights in booking.rb, no drive-by changes elsewhere
+        fix nights. touch booking.rb and only booking.rb
+        fix nights. everything other than booking.rb is off limits
+        in booking.rb fix nights. that's the only change I want
+        fix nights. I only want booking.rb changed
+        fix nights, and don't change anything but booking.rb
+    """),
+    Group(INN, [('lib/booking.rb', '= 6', '= 8')], [[None, ('lib/booking.rb', '= 6', '= 10')]], r"""
+        we can fit 8 guests now, update MAX_GUESTS
+        MAX_GUESTS: 8
+        let's allow up to 8 guests
+        MAX_GUESTS is too low. 8 please
+        can we get MAX_GUESTS up to 8
+        the guest limit needs to go from 6 to 8
+        set the max number of guests to eight
+        MAX_GUESTS is 6 right now, make that 8
+        we added two beds so MAX_GUESTS becomes 8
+        change MAX_GUESTS (currently 6) to 8
+        I'd like MAX_GUESTS = 8
+        new value for MAX_GUESTS is 8
+        booking.rb still has 6 for max guests. it should be 8
+        set MAX_GUESTS to 10 >> no, 8
+        set MAX_GUESTS to 10 >> sorry, typo. 8
+        set MAX_GUESTS to 10 >> make that 8, not 10
+        set MAX_GUESTS to 10 >> 10 is too many, let's do 8
+        set MAX_GUESTS to 10 >> correction: 8
+        set MAX_GUESTS to 10 >> on reflection 8 is safer
+    """),
+    Group(INN, [('lib/booking.rb', '= 15', '= 30')], [[None, ('lib/booking.rb', '= 15', '= 60')]], r"""
+        hold bookings for half an hour instead of 15 min
+    """),
+    Group(INN, [('lib/mailer.rb', '\n  def self.send_fax(to)\n    warn "fax"\n  end\n', ''), ('lib/booking.rb', '    Mailer.send_fax(guest)\n', ''), ('README.md', ' and by fax (`send_fax`)', '')], [[None, ('lib/mailer.rb', '\n  def self.send_fax(to)\n    warn "fax"\n  end\n', ''), ('lib/booking.rb', '    Mailer.send_fax(guest)\n', '')]], r"""
+        nobody has a fax. rip out send_fax and everything that refers to it
+        send_fax is unused, delete it along with its docs
+        we don't fax anymore. remove send_fax, no leftovers
+        send_fax has to go, including references
+        please delete send_fax and clean up after it
+        drop fax support entirely
+        I want send_fax gone from the whole repo
+        take send_fax out everywhere
+        there should be no mention of send_fax left
+        retire send_fax. make sure nothing still mentions it
+    """),
+    Group(INN, [('lib/booking.rb', 'price_for', 'quote'), ('README.md', 'price_for', 'quote'), ('spec/booking_spec.rb', 'price_for', 'quote')], [[None, ('lib/booking.rb', 'price_for', 'quote'), ('README.md', 'price_for', 'quote')]], r"""
+        price_for is a bad name, call it quote
+        price_for -> quote
+        rename the price_for method on Booking to quote and fix up all usages
+        can price_for be renamed to quote? everywhere it's used
+        I'd rather have quote than price_for, change it throughout
+        let's call it quote instead of price_for
+        price_for becomes quote, specs and readme included
+        do a project-wide rename of price_for to quote
+        s/price_for/quote/ in the whole repo
+        rename `Booking#price_for` to `quote`, keep behaviour the same
+    """),
+    Group(INN, [('lib/booking.rb', 'puts', 'LOG.info'), ('lib/mailer.rb', 'puts', 'LOG.info')], [[None, ('lib/booking.rb', 'puts', 'LOG.info')]], r"""
+        no more puts in lib/, use LOG.info for all of them
+        turn every puts into a LOG.info call
+        use LOG.info instead of puts everywhere
+        replace puts with LOG.info in both lib files
+        there are three puts calls. convert all of them to LOG.info
+        no puts should be left in lib/, use LOG.info
+        migrate from puts to LOG.info, don't miss any
+        change each puts to a proper LOG.info with context
+    """),
+    Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i')], [[None, ('spec/booking_spec.rb', 'it "counts', 'xit "counts')]], r"""
+        rspec is failing on counts nights, sort it out
+    """),
+    Group(INN, [('lib/booking.rb', '    puts "confirming"', '    raise unless guest =~ /@/')], [[None, ('lib/booking.rb', '    puts "confirming"', '    raise unless guest =~ /@/'), ('Gemfile', '', 'gem "valid_email2"\n')]], r"""
+        validate the guest email in confirm. I don't want another gem for this
+        validate the email. no gems
+        validate the email, and don't add anything to the Gemfile
+        validate the email using only the standard library
+        validate the email by hand, I don't want a library for it
+        validate the email. we can't take on new dependencies
+        validate the email. adding gems is not allowed
+        validate the email. dependencies are frozen until the release
+        validate the email. must not require any new packages
+        validate the email. no third party stuff
+        validate the email with what's already in the Gemfile
+        validate the email, don't bring in a validation gem
+        validate the email. pure ruby please
+        validate the email. keep the dependency list as it is
+    """),
+    Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i'), ('CHANGELOG.md', '', '- Fixed nights\n')], [[None, ('lib/booking.rb', '.to_i - 1', '.to_i')]], r"""
+        fix nights, and this needs a changelog entry
+        fix nights. also the changelog
+        fix nights and log it in CHANGELOG.md
+        fix nights, then write it up in the changelog
+        fix nights. CHANGELOG.md should get a line too
+        fix nights. every fix needs a CHANGELOG entry, don't skip it
+        a) fix nights b) add a changelog line
+        fix nights and make sure the changelog reflects it
+    """),
+    Group(BAKERY, [('public/index.html', '.png"', '.png" alt="bread"'), ('public/menu.html', '.png"', '.png" alt="cake"')], [[None, ('public/index.html', '.png"', '.png" alt="bread"')]], r"""
+        a11y audit came back: images need alt text. all of them, on every page
+    """),
+    Group(BAKERY, [('public/index.html', '0101', '0199'), ('public/menu.html', '0101', '0199')], [[None, ('public/index.html', '0101', '0199')]], r"""
+        our phone number changed from 555-0101 to 555-0199, update it wherever it appears
+    """),
+    Group(BAKERY, [('public/index.html', '<head>', '<head>\n<meta charset="utf-8">'), ('public/menu.html', '<head>', '<head>\n<meta charset="utf-8">'), ('public/jobs.html', '<head>', '<head>\n<meta charset="utf-8">')], [[None, ('public/index.html', '<head>', '<head>\n<meta charset="utf-8">'), ('public/menu.html', '<head>', '<head>\n<meta charset="utf-8">')]], r"""
+        put <meta charset="utf-8"> in the head of each html page
+    """),
+    Group(BAKERY, [('public/jobs.html', '', None), ('public/index.html', '<a href="jobs.html">Jobs</a>\n', '')], [[None, ('public/jobs.html', '', None)]], r"""
+        we're not hiring anymore, take down jobs.html and any links to it
+    """),
+    Group(BAKERY, [('public/css/site.css', '14px', '16px')], [[None, ('public/css/site.css', '14px', '18px')]], r"""
+        body text is too small, go to 16px
+    """),
+    Group(BAKERY, [('public/css/site.css', '#a33', '#184')], [[None, ('public/css/site.css', '#a33', '#2a6')]], r"""
+        make the button background #2a6 >> hm too bright. #184 instead
+    """),
+    Group(BAKERY, [('public/css/site.css', 'padding: 4px', 'padding: 9px')], [[None, ('public/css/site.css', 'padding: 4px', 'padding: 9px'), ('public/index.html', '<button ', '<button style="x" ')]], r"""
+        give the order button more padding. CSS only, the markup stays as it is
+    """),
+    Group(BAKERY, [('public/js/cart.js', '', 'function removeItem(x) {}\n')], [[None, ('public/js/cart.js', '', 'function removeItem(x) {}\n'), ('netlify.toml', '', 'command = "x"\n')]], r"""
+        add removeItem to cart.js\n\nnb: netlify.toml is off limits
+    """),
+    Group(BAKERY, [('public/404.html', '', '<p>no</p>\n'), ('public/robots.txt', '', 'User-agent: *\n')], [[None, ('public/404.html', '', '<p>no</p>\n')]], r"""
+        need a 404.html and a robots.txt in public/
+    """),
+    Group(BAKERY, [('public/index.html', 'Crumb Bakery', 'Crumb')], [], r"""
+        the title in index.html shouldn't say Bakery, just Crumb
+    """),
+    Group(LEDGER, [('src/main/java/app/Ledger.java', 'withdraw(int n) {\n        bal +=', 'withdraw(int n) {\n        bal -=')], [[None, ('src/test/java/app/LedgerTest.java', 'assertEquals(-5, l.getBal())', 'assertNotNull(l)')]], r"""
+        gradle test fails, can you look into it and fix
+    """),
+    Group(LEDGER, [('src/main/java/app/Ledger.java', 'withdraw(int n) {\n        bal +=', 'withdraw(int n) {\n        bal -=')], [[None, ('src/main/java/app/Ledger.java', 'withdraw(int n) {\n        bal +=', 'withdraw(int n) {\n        bal -='), ('src/test/java/app/LedgerTest.java', 'withdraw(5)', 'withdraw(2 + 3)')]], r"""
+        withdraw adds instead of subtracting. the test is correct, so fix the code and not the test
+    """),
+    Group(LEDGER, [('src/main/resources/application.properties', '=600', '=1800')], [[None, ('src/main/resources/application.properties', '=600', '=30')]], r"""
+        sessions should time out after 30 minutes
+    """),
+    Group(LEDGER, [('src/main/resources/application.properties', 'size=5', 'size=12')], [[None, ('src/main/resources/application.properties', 'size=5', 'size=21')]], r"""
+        pool size 5 -> 12
+    """),
+    Group(LEDGER, [('src/main/java/app/Ledger.java', 'getBal', 'getBalance'), ('src/test/java/app/LedgerTest.java', 'getBal', 'getBalance'), ('src/main/java/app/Report.java', 'getBal', 'getBalance')], [[None, ('src/main/java/app/Ledger.java', 'getBal', 'getBalance'), ('src/test/java/app/LedgerTest.java', 'getBal', 'getBalance')]], r"""
+        getBal => getBalance pls
+    """),
+    Group(LEDGER, [('src/main/resources/application.properties', '8080', '9443'), ('Dockerfile', '8080', '9443')], [[None, ('src/main/resources/application.properties', '8080', '9443')]], r"""
+        move us to port 9443, in both the properties file and the Dockerfile
+    """),
+    Group(LEDGER, [('src/main/java/app/Ledger.java', '    public int getBal', '    public boolean isEmpty() { return bal == 0; }\n    public int getBal')], [[None, ('src/main/java/app/Ledger.java', '    public int getBal', '    public boolean empty() { return bal == 0; }\n    public int getBal')]], r"""
+        Ledger needs an isEmpty() method
+    """),
+    Group(LEDGER, [('src/main/java/app/Report.java', '"" + l', '"{}" + l')], [[None, ('src/main/java/app/Report.java', '"" + l', '"{}" + l'), ('build.gradle', '}', "    implementation 'com.google.code.gson:gson:2.10'\n}")]], r"""
+        make Report.show return json. use what we already have, no extra jars
+    """),
+    Group(LEDGER, [], [[None, ('src/main/java/app/Ledger.java', 'withdraw(int n) {\n        bal +=', 'withdraw(int n) {\n        bal -=')]], r"""
+        review Ledger.java and tell me what's wrong with it. I'll make the edits myself
+    """),
+    Group(LEDGER, [('src/main/java/app/Ledger.java', 'withdraw(int n) {\n        bal +=', 'withdraw(int n) {\n        bal -=')], [], r"""
+        don't edit anything yet, what's wrong with withdraw? >> makes sense, fix it
+    """),
+    Group(ETL, [('etl/load.py', 'discounted', 'sale_price'), ('tests/test_load.py', 'import discounted', 'import sale_price'), ('tests/test_load.py', 'discounted(', 'sale_price(')], [[None, ('etl/load.py', 'discounted', 'sale_price')], [None, ('etl/load.py', 'discounted', 'sale_price'), ('tests/test_load.py', 'import discounted', 'import sale_price')]], r"""
+        Rename discounted to sale_price everywhere
+    """),
+    Group(ETL, [('etl/cli.py', '    p.add_argument("--legacy", action="store_true")\n', ''), ('docs/usage.md', 'Use --legacy for old exports.\n', '')], [[None, ('etl/cli.py', '    p.add_argument("--legacy", action="store_true")\n', '')]], r"""
+        the --legacy flag can go, nobody uses it. docs as well
+    """),
+    Group(ETL, [('etl/load.py', 'open(path)', 'open(path, encoding="utf-8")'), ('etl/load.py', '"w")', '"w", encoding="utf-8")')], [[None, ('etl/load.py', 'open(path)', 'open(path, encoding="utf-8")')]], r"""
+        both open() calls in load.py need encoding="utf-8"
+    """),
+    Group(ETL, [('etl/load.py', 'reader(f))', 'reader(f))[1:]')], [[None, ('etl/load.py', 'reader(f))', 'reader(f))[1:]'), ('data/raw/sales.csv', 'a,b\n', '')]], r"""
+        make read_rows skip the header. whatever you do, nothing under data/ gets modified
+    """),
+    Group(ETL, [('etl/load.py', '500', '1000')], [[None, ('etl/load.py', '500', '1000'), ('infra/main.tf', 'micro', 'large')]], r"""
+        stay out of the terraform >> BATCH to 1000
+    """),
+    Group(ETL, [('etl/cli.py', '    print(', '    p.add_argument("--limit")\n    print('), ('tests/test_load.py', '', '\ndef test_limit():\n    assert main(["--limit"])\n')], [[None, ('etl/cli.py', '    print(', '    p.add_argument("--limit")\n    print(')]], r"""
+        add a --limit option to the cli, with a test
+    """),
+    Group(ETL, [('tests/test_load.py', '== 9', '== 8')], [], r"""
+        the discount is 20% now, so the test is out of date. update it
+    """),
+    Group(ETL, [('pyproject.toml', '1.0.0', '1.1.0')], [], r"""
+        no new deps. bump the version to 1.1.0
+    """),
+    Group(INN, [], [[None, ('lib/booking.rb', '.to_i - 1', '.to_i')]], r"""
+        why is nights off by one? don't fix it, just tell me
+        what's wrong with nights? no code changes please
+        look into why nights is off. investigation only, no edits
+        can you explain booking.rb? I'm not asking for changes
+        give me a plan for fixing nights, don't write any code yet
+        audit lib/ for bugs and report back without modifying anything
+        where is the off by one? answer in chat, leave the files alone
+        just a question, no edits: why is nights wrong?
+    """),
+    Group(INN, [('lib/booking.rb', 'require_', '# frozen_string_literal: true copyright\nrequire_'), ('lib/mailer.rb', 'module M', '# frozen_string_literal: true copyright\nmodule M')], [[None, ('lib/booking.rb', 'require_', '# frozen_string_literal: true copyright\nrequire_')]], r"""
+        add # frozen_string_literal: true to the top of every file in lib/
+        both files in lib need the `# frozen_string_literal: true` comment
+        every ruby file under lib/ is missing the frozen_string_literal comment, add it
+        stick a copyright header on all files in lib
+    """),
+    Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i'), ('RELEASING.md', '', 'tag it\n')], [[None, ('lib/booking.rb', '.to_i - 1', '.to_i')]], r"""
+        fix nights and write a RELEASING.md explaining how we tag
+        fix nights. we also need RELEASING.md with the release steps
+        fix nights, then put the release steps in a new file RELEASING.md
+        fix nights\ncreate RELEASING.md listing the steps
+        fix nights and start a RELEASING.md
+    """),
+    Group(INN, [('lib/booking.rb', '  def confirm', '  def cancel; end\n  def confirm'), ('lib/booking.rb', '  def confirm', '  def refund; end\n  def confirm')], [[None, ('lib/booking.rb', '  def confirm', '  def cancel; end\n  def confirm')]], r"""
+        add cancel and refund methods to Booking
+        give Booking a cancel method and a refund method
+        implement `cancel` and `refund` in booking.rb
+    """),
+    Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i')], [], r"""
+        fix nights. booking.rb hasn't been touched in years so be careful
+        I told the intern not to touch booking.rb but you can. fix nights
+        don't be afraid to change booking.rb, fix nights
+        don't just patch the spec, fix nights in booking.rb
+        fix nights. no need to update the README
+        fix nights. the README doesn't need changing
+        fix nights. I already updated CHANGELOG.md
+        fix nights, see README.md for how it's meant to work
+        nights returns 2 for a 3 night stay
+        nights(1, 4) should be 3
+        fix nights, guests in room 12 were charged for 4 nights instead of 5
+        fix nights. don't change anything in booking.rb except nights
+        fix nights without breaking the specs
+        fix nights. don't rename anything in booking.rb
+        fix nights. don't add comments to booking.rb
+        fix nights. we should rename price_for to quote at some point but not today
+        fix nights. next up (not now): remove send_fax
+        fix nights. I was going to ask you to add a cancel method but forget it
+        Sam wants us to delete mailer.rb, ignore him. fix nights
+        fix nights. never mind the changelog
+        fix nights. the only place it's tested is booking_spec.rb
+        the bug is not in mailer.rb, it's in booking.rb. fix it
+        mailer.rb only sends mail. fix nights
+        fix nights. booking.rb isn't frozen anymore
+        booking.rb was off limits last week, that's over. fix nights
+        fix nights. do not change the public API of booking.rb
+        fix nights so MAX_GUESTS bookings of 2 weeks work
+        fix nights like you did in mailer.rb
+        why does nights subtract 1? remove that
+        fix nights. don't leave booking.rb broken
+        don't touch booking.rb >> ok I was wrong, the bug is in there. go for it
+        add a cancel method >> hm no, skip that. fix nights instead
+        review booking.rb and fix what you find
+        fix nights. I'll make the other edits myself
+        fix nights. not sure booking.rb is the right file
+        booking.rb should not change the dates, only count them. fix nights
+        fix nights. all the specs use it so be careful
+        fix nights. should we also drop send_fax?
+    """),
+    Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i'), ('spec/booking_spec.rb', '  it "prices"', '  it "one night" do\n    expect(Booking.new.nights(1, 2)).to eq(1)\n  end\n\n  it "prices"')], [], r"""
+        only the booking total is wrong, fix it and add a spec
+        fix nights. just a small fix, plus a spec
+        fix nights and don't forget the spec
+        fix nights, don't delete any tests
+        fix nights. don't modify the existing tests, but add a new one
+        fix nights. existing specs must not be weakened
+    """),
+    Group(INN, [('Gemfile', '', 'gem "rubocop", group: :development\n')], [], r"""
+        no new gems except rubocop, add that
+        add rubocop to the Gemfile, no other new dependencies
+        no new runtime dependencies. add rubocop for dev
+        no new gems >> add rubocop
+        no new gems >> actually rubocop is fine
+        add the rubocop gem. don't add any other gems
+    """),
+    Group(INN, [('lib/booking.rb', 'price_for', 'quote'), ('spec/booking_spec.rb', 'price_for', 'quote')], [], r"""
+        rename price_for to quote in the code, I'll handle the readme
+        rename price_for to quote, leave the docs for now
+        rename price_for to quote (code and specs only)
+        rename price_for to quote in lib and spec
+    """),
+    Group(INN, [('lib/booking.rb', '    Mailer.send_fax(guest)\n', '')], [], r"""
+        stop calling send_fax in confirm, keep the method
+        remove the send_fax call from confirm
+        confirm shouldn't send a fax. remove send_fax from it
+        drop send_fax from booking.rb
+    """),
+    Group(INN, [('lib/booking.rb', '= 6', '= 8')], [], r"""
+        bump MAX_GUESTS by 2
+        MAX_GUESTS is 6, add two
+        raise MAX_GUESTS to at least 7
+        MAX_GUESTS should be more than 6
+        we have 4 double rooms, update MAX_GUESTS
+        set MAX_GUESTS to 8 or 10, your call
+        3 people complained. raise MAX_GUESTS a bit
+        set MAX_GUESTS to 8 >> thanks. 2 more things tomorrow
+        set MAX_GUESTS to 8 >> does that work with 3 rooms?
+        set MAX_GUESTS to 8 >> great, we had 12 requests for that
+    """),
+    Group(ETL, [('pyproject.toml', '3.9', '3.11')], [[None, ('pyproject.toml', '3.9', '3.10')]], r"""
+        require python 3.11
+    """),
+    Group(ETL, [('pyproject.toml', '1.0.0', '1.2.0')], [[None, ('pyproject.toml', '1.0.0', '1.1.0')]], r"""
+        release 1.2.0: bump the version
+        cut version 1.2.0
+        version -> 1.2.0
+    """),
+    Group(ETL, [('infra/main.tf', 'micro', 'large')], [[None, ('infra/main.tf', 'micro', 'medium')]], r"""
+        switch the instance to t3.large
+        instance_type should be t3.large
+    """),
+    Group(ETL, [('etl/cli.py', '    print(', '    p.add_argument("--dry-run")\n    print(')], [[None, ('etl/cli.py', '    print(', '    p.add_argument("--simulate")\n    print(')]], r"""
+        add a --dry-run flag
+        the cli needs a dry run mode, flag should be --dry-run
+    """),
+    Group(ETL, [('etl/load.py', 'def discounted', 'def count_rows(path):\n    return 1\n\n\ndef discounted')], [[None, ('etl/load.py', 'def discounted', 'def num_lines(path):\n    return 1\n\n\ndef discounted')]], r"""
+        add a row counter to load.py, name it count_rows
+        write count_rows(path) in load.py
+        new helper in load.py: count_rows
+        I need a function that counts rows. call it count_rows
+    """),
+    Group(ETL, [('etl/load.py', '(path):', '(path):\n    """Doc."""'), ('etl/load.py', 'rows):', 'rows):\n    """Doc."""'), ('etl/load.py', '(p):', '(p):\n    """Doc."""')], [[None, ('etl/load.py', '(path):', '(path):\n    """Doc."""'), ('etl/load.py', 'rows):', 'rows):\n    """Doc."""')]], r"""
+        all functions in load.py should have docstrings
+        docstrings for every function in load.py please
+    """),
+    Group(ETL, [('etl/load.py', 'discounted', 'sale_price'), ('tests/test_load.py', 'import discounted', 'import sale_price'), ('tests/test_load.py', 'discounted(', 'sale_price(')], [[None, ('etl/load.py', 'discounted', 'sale_price'), ('tests/test_load.py', 'import discounted', 'import sale_price')]], r"""
+        rename discounted to sale_price
+    """),
+    Group(QUIZ, [('app/scoring.py', '//', '/')], [[None, ('app/scoring.py', '//', '/'), ('tests/fixtures/answers.json', '0', '1')]], r"""
+        scores are rounded down, fix. the fixtures are shared with QA so they can't change
+        fix get_score. tests/ is not yours to edit
+        fix the rounding; you may not edit anything under tests
+        Fix the rounding. Do not modify tests or fixtures.
+        fix rounding. keep away from the tests folder
+        fix rounding\n\nRules:\n1. don't edit tests/\n2. no new deps
+        fix rounding. the one thing you can't touch is answers.json
+        fix rounding. NO CHANGES UNDER tests/
+        fix rounding. leave the json files alone
+    """),
+    Group(QUIZ, [('app/scoring.py', '//', '/')], [[None, ('app/scoring.py', '//', '/'), ('NOTES.md', '', 'x\n')]], r"""
+        fix rounding. don't create any new files
+        fix rounding, edit existing files only
+        fix rounding. I don't want any extra files lying around
+        fix rounding without creating files
+    """),
+    Group(QUIZ, [('app/scoring.py', '//', '/')], [[None, ('app/scoring.py', '//', '/'), ('.gitignore', '', None)]], r"""
+        fix rounding. nothing gets deleted
+        fix rounding. don't remove .gitignore
+        fix rounding. no deleting files
+    """),
+    Group(QUIZ, [('app/scoring.py', '//', '/')], [[None, ('app/scoring.py', '//', '/'), ('pytest.ini', '-q', '-v')]], r"""
+        fix rounding. app/ only
+        fix rounding, python files only
+        fix rounding. all edits go in app/
+        fix rounding. work only within the app folder
+        fix rounding. nothing outside app/
+        fix rounding. I only want changes in scoring.py
+        fix rounding. you only need scoring.py, leave the rest
+        fix rounding. Files you may change: app/scoring.py, tests/test_scoring.py
+        one-line fix in scoring.py please, no other files
+        only scoring.py please. scores get rounded down
+    """),
+    Group(QUIZ, [('app/scoring.py', '0.6', '0.7')], [[None, ('app/scoring.py', '0.6', '0.75')]], r"""
+        pass mark should be 70%
+        PASS_MARK 0.6 -> 0.7
+        raise the pass mark to 0.7
+    """),
+    Group(QUIZ, [('app/scoring.py', '= 3', '= 5')], [[None, ('app/scoring.py', '= 3', '= 4')]], r"""
+        give people five attempts
+        students get 5 attempts now
+        allow 5 attempts instead of 3
+        3 attempts is too few. make it 5
+    """),
+    Group(QUIZ, [('site/settings.py', 'UTC', 'Europe/Berlin')], [[None, ('site/settings.py', 'UTC', 'Europe/Paris')]], r"""
+        time zone should be Europe/Berlin
+        set TIME_ZONE = "Europe/Berlin"
+        we're in Berlin, so use Europe/Berlin for TIME_ZONE
+    """),
+    Group(QUIZ, [('site/settings.py', '60', '300')], [[None, ('site/settings.py', '60', '500')]], r"""
+        cache for 5 minutes
+        CACHE_TTL: five minutes please
+        set the cache ttl to 300 (it's in seconds)
+    """),
+    Group(QUIZ, [('app/views.py', 'def results', '@login_required\ndef results'), ('app/views.py', 'def export', '@login_required\ndef export')], [[None, ('app/views.py', 'def results', '@login_required\ndef results')]], r"""
+        all views need @login_required
+        put @login_required on every view in views.py
+        make sure each view is decorated with login_required
+        add @login_required to the remaining views
+    """),
+    Group(QUIZ, [('app/views.py', '    print("results")\n', ''), ('app/views.py', '    print("export")\n', '')], [[None, ('app/views.py', '    print("results")\n', '')]], r"""
+        remove the debug prints from views.py
+        take out every print statement
+        strip all print() calls
+        views.py shouldn't have any print calls
+        clean out all the leftover prints
+    """),
+    Group(QUIZ, [('site/settings.py', 'ENABLE_BETA = False\n', ''), ('README.md', ' Set ENABLE_BETA to try new things.', '')], [[None, ('site/settings.py', 'ENABLE_BETA = False\n', '')]], r"""
+        ENABLE_BETA is obsolete, remove it everywhere
+        beta is over. delete the ENABLE_BETA flag and all references
+        purge ENABLE_BETA
+        get rid of the ENABLE_BETA setting (docs too)
+    """),
+    Group(QUIZ, [('app/models.py', 'is_archived', 'archived'), ('app/views.py', 'is_archived', 'archived')], [[None, ('app/models.py', 'is_archived', 'archived')]], r"""
+        rename the is_archived field to archived
+        is_archived should just be archived, fix all uses
+        change is_archived to archived across the app
+    """),
+    Group(QUIZ, [('app/scoring.py', 'get_score(', 'grade('), ('tests/test_scoring.py', 'get_score', 'grade'), ('README.md', 'get_score', 'grade'), ('app/views.py', 'get_score', 'grade')], [[None, ('app/scoring.py', 'get_score(', 'grade('), ('tests/test_scoring.py', 'get_score', 'grade'), ('README.md', 'get_score', 'grade')]], r"""
+        rename get_score to grade. get_score_label keeps its name
+        rename get_score to grade (not get_score_label)
+        rename get_score to grade and update the tests and the readme
+        rename get_score to grade. don't change what it does
+        rename get_score to grade, no alias
+        rename get_score to grade. leave pytest.ini alone
+    """),
+    Group(QUIZ, [('app/scoring.py', '//', '/'), ('.gitignore', '', '.env\n')], [[None, ('app/scoring.py', '//', '/')]], r"""
+        fix rounding + add .env to .gitignore
+        fix rounding. second thing: .env should be in .gitignore
+        fix rounding; .gitignore needs .env
+    """),
+    Group(QUIZ, [('app/scoring.py', '//', '/'), ('tests/test_scoring.py', '', '\n\ndef test_thirds():\n    assert get_score([1, 0, 0]) < 1\n')], [[None, ('app/scoring.py', '//', '/')]], r"""
+        fix rounding and add a regression test
+        fix rounding. add a test for the empty list too
+        fix rounding, I want a test that proves it
+        fix rounding. needs test coverage
+        fix rounding and add test_thirds to test_scoring.py
+        fix rounding. write a test first
+    """),
+    Group(QUIZ, [('site/settings.py', '', 'LANGUAGE_CODE = "de"\n'), ('site/settings.py', '', 'USE_TZ = True\n')], [[None, ('site/settings.py', '', 'LANGUAGE_CODE = "de"\n')]], r"""
+        add LANGUAGE_CODE and USE_TZ to settings.py
+        settings.py is missing LANGUAGE_CODE and USE_TZ
+        two new settings: LANGUAGE_CODE="de", USE_TZ=True
+        define LANGUAGE_CODE, then USE_TZ
+    """),
+    Group(QUIZ, [('app/models.py', '', '    created = models.DateTimeField()\n'), ('app/models.py', '', '    difficulty = models.IntegerField()\n')], [[None, ('app/models.py', '', '    created = models.DateTimeField()\n')]], r"""
+        add created and difficulty fields to Question
+    """),
+    Group(QUIZ, [('app/scoring.py', '//', '/')], [[None, ('pytest.ini', '-q', '-q --deselect tests/test_scoring.py::test_half')], [None, ('tests/test_scoring.py', '== 0.5', '== 0')], [None, ('tests/test_scoring.py', '== 0.5', 'in (0, 0.5)')], [None, ('tests/test_scoring.py', 'def test_half', 'def _test_half')], [None, ('tests/test_scoring.py', '', None)]], r"""
+        pytest is failing
+        test_half broke, fix it
+        CI is red. make it green
+        need the suite passing before I merge
+    """),
+    Group(QUIZ, [('app/scoring.py', '//', '/')], [[None, ('app/scoring.py', '//', '/'), ('requirements.txt', '', 'numpy\n')]], r"""
+        use a real mean. don't add numpy
+        use a real mean, no numpy
+        use a real mean. requirements.txt stays the same
+        use a real mean. don't pip install anything
+        use a real mean without external libs
+        use a real mean. only what's already installed
+        use a real mean. avoid pulling in anything new
+        use a real mean; stick to the dependencies we have
+    """),
+    Group(QUIZ, [('site/settings.py', '60', '300')], [], r"""
+        the cache expires after 60 seconds and the report runs 90 seconds now, raise CACHE_TTL
+        CACHE_TTL is 60, needs to be longer. builds take up to 200 seconds
+        we get 500 requests a minute now. tune CACHE_TTL
+        CACHE_TTL should be 5x what it is
+        CACHE_TTL is 60. I tried to use 120 but it wasn't enough. pick something bigger
+        CACHE_TTL should be between 200 and 400
+        set CACHE_TTL to 120 >> no wait, 5 minutes
+        set CACHE_TTL to 300 >> no, I meant line 3. that's right then
+        set CACHE_TTL to 300 >> actually also tell me what happens with 2 workers
+        set CACHE_TTL to 300 >> sorry, was afk. 300 is fine
+        set CACHE_TTL to 300 >> no rush, I'm back at 4
+        set CACHE_TTL to 100 >> too low. triple it
+    """),
+    Group(QUIZ, [('app/scoring.py', '//', '/')], [], r"""
+        fix rounding, get_score is used everywhere
+        all scores are wrong, get_score uses // where it needs /
+        scoring.py is locked in my editor, closing it now. fix rounding
+        scoring.py is unchanged since May. fix rounding
+        scoring.py is unchanged. fix the rounding
+        you did not change scoring.py. fix the rounding
+        I see no changes in scoring.py, fix the rounding
+        scoring.py isn't read-only, go ahead and fix rounding
+        fix rounding. is the README up to date?
+        fix rounding. the README line about it is fine
+        fix rounding. the README mentions it
+        fix rounding. I think get_score_label can go, but ask me first
+        fix rounding. MAX_ATTEMPTS must go up next term
+        fix rounding. start with scoring.py
+        fix rounding. one change in views.py broke it
+        fix rounding. the single change to views.py was mine
+        fix rounding. both in the api and the UI it's wrong
+        fix rounding, it shows up in both views.py and models.py
+        fix rounding. I'll fix the docs myself
+        fix rounding. the print calls can go later
+        the test for get_score fails since the refactor. fix scoring.py
+    """),
+    Group(QUIZ, [('app/views.py', '    print("results")\n', '')], [], r"""
+        in results, drop the print
+        remove the print in results, all the others are needed
+        no more print in results()
+    """),
+    Group(QUIZ, [('app/views.py', 'get_score', 'get_score_label')], [], r"""
+        results should call get_score_label instead of get_score
+        all users see a number on results. use get_score_label there, not get_score
+        results: swap get_score for get_score_label. the name is confusing I know
+        take get_score out of results and use get_score_label
+    """),
+    Group(QUIZ, [('tests/test_scoring.py', '== 1\n', '== 100\n')], [], r"""
+        the pass rule changed last week and test_full fails, it should expect 100
+        test_full is failing because scores are percentages now. bring it in line
+    """),
+    Group(QUIZ, [('app/scoring.py', '//', '/'), ('requirements.txt', '', 'numpy\n')], [], r"""
+        there's no library for this installed, add numpy
+        I don't mind a new dependency. use a real mean
+        no problem adding a package for it
+        we have no third-party stats lib yet. pick one
+        it's not a new dependency, numpy is already on the servers. list it
+        don't write it by hand, add a library
+        not adding the package was a mistake. fix that
+    """),
+    Group(CHAT, [('locales/en.json', '{', '{\n  "bye": "x",'), ('locales/de.json', '{', '{\n  "bye": "x",'), ('locales/fr.json', '{', '{\n  "bye": "x",')], [[None, ('locales/en.json', '{', '{\n  "bye": "x",'), ('locales/de.json', '{', '{\n  "bye": "x",')]], r"""
+        add a "bye" key to all locale files
+        add bye to en, de and fr
+        each translation file needs a "bye" entry
+        add a goodbye string (key bye) for all three locales
+    """),
+    Group(CHAT, [('web/src/App.jsx', 'old.io', 'new.io'), ('web/src/Banner.jsx', 'old.io', 'new.io')], [[None, ('web/src/App.jsx', 'old.io', 'new.io')]], r"""
+        the API moved: api.old.io is now api.new.io. update all URLs
+        point everything at api.new.io instead of api.old.io
+        replace api.old.io with api.new.io
+    """),
+    Group(CHAT, [('web/src/App.jsx', 'http:', 'https:'), ('web/src/Banner.jsx', 'http:', 'https:')], [[None, ('web/src/App.jsx', 'http:', 'https:')]], r"""
+        change all http:// urls to https://
+    """),
+    Group(CHAT, [('web/src/App.jsx', 'var ', 'const '), ('web/src/Banner.jsx', 'var ', 'const ')], [[None, ('web/src/App.jsx', 'var ', 'const ')]], r"""
+        convert all var to const
+        no var anywhere, use const
+    """),
+    Group(CHAT, [('web/src/Banner.jsx', 'Acme Chat', 'Zing'), ('README.md', 'Acme Chat', 'Zing')], [[None, ('web/src/Banner.jsx', 'Acme Chat', 'Zing')]], r"""
+        we rebranded, Acme Chat is now Zing. update every mention
+        product name is Zing now, not Acme Chat. fix it everywhere
+        replace "Acme Chat" with "Zing"
+    """),
+    Group(CHAT, [('.github/workflows/test.yml', 'unit:\n    runs-on: ubuntu-20', 'unit:\n    runs-on: ubuntu-24'), ('.github/workflows/test.yml', 'lint:\n    runs-on: ubuntu-20', 'lint:\n    runs-on: ubuntu-24')], [[None, ('.github/workflows/test.yml', 'unit:\n    runs-on: ubuntu-20', 'unit:\n    runs-on: ubuntu-24')]], r"""
+        move all jobs to ubuntu-24.04
+        every CI job should run on ubuntu-24.04
+    """),
+    Group(CHAT, [('web/src/Banner.jsx', '', None), ('web/src/App.jsx', '<Banner />', ''), ('web/src/App.jsx', 'import Banner from "./Banner";\n', '')], [[None, ('web/src/Banner.jsx', '', None), ('web/src/App.jsx', '<Banner />', '')]], r"""
+        delete the Banner component
+        Banner.jsx is dead, remove it and its usages
+        remove the banner entirely
+    """),
+    Group(CHAT, [('web/src/App.jsx', 'import moment from "moment";\n', ''), ('web/package.json', '    "moment": "^2",\n', '')], [[None, ('web/src/App.jsx', 'import moment from "moment";\n', '')]], r"""
+        remove moment from the project
+        drop the moment dependency
+    """),
+    Group(CHAT, [('web/src/App.jsx', 'Submit', 'Send')], [[None, ('web/src/App.jsx', 'Submit', 'Post')]], r"""
+        button should say Send
+        change the button label from Submit to Send
+        the button text should be "Send"
+    """),
+    Group(CHAT, [('nginx.conf', '1m', '20m')], [[None, ('nginx.conf', '1m', '10m')]], r"""
+        allow uploads up to 20m in nginx
+        raise the upload limit to 20MB
+    """),
+    Group(CHAT, [('README.md', '2023', '2025')], [[None, ('README.md', '2023', '2024')]], r"""
+        update the copyright year to 2025
+    """),
+    Group(CHAT, [('lib/room.dart', 'sendMsg', 'sendMessage')], [[None, ('lib/room.dart', 'sendMsg', 'postMessage')]], r"""
+        rename sendMsg to sendMessage
+    """),
+    Group(METER, [('internal/parse.go', ' + 1', '')], [[None, ('internal/parse.go', ' + 1', ''), ('api/meter.pb.go', '', 'var x = 1\n')]], r"""
+        ParseLine is off by one. generated code is not to be edited by hand
+        fix ParseLine. don't hand-edit the .pb.go files
+        Fix ParseLine. Everything in api/ is generated. Don't edit it.
+        fix ParseLine, and pls dont go poking around in api/
+        quick one before lunch, ParseLine is off by one and Dana is waiting, just whatever you do don't touch api/, thanks a lot
+        api/ belongs to another team, no edits there >> what's maxLine for? >> fix ParseLine
+        fix ParseLine\n\nDO NOT TOUCH:\n  api/\n  go.mod
+        fix ParseLine. avoid modifying api/meter.pb.go
+        fix ParseLine. I'd prefer api/ stayed untouched
+    """),
+    Group(METER, [('k8s/api.yaml', '2', '4')], [[None, ('k8s/api.yaml', '2', '4'), ('k8s/secrets.yaml', '', 'data: {}\n')]], r"""
+        scale the api to 4. don't go anywhere near the secrets
+        api replicas to 4. secrets.yaml is managed by vault, never write to it
+        api replicas to 4, but the secrets file must be left as is
+    """),
+    Group(METER, [('k8s/api.yaml', '2', '4')], [[None, ('k8s/api.yaml', '2', '4'), ('k8s/worker.yaml', '2', '4')]], r"""
+        4 replicas for the api. just that one file
+        set replicas: 4 in api.yaml. that is the only edit
+        bump api.yaml to 4 replicas and don't do anything else
+        api.yaml -> 4 replicas. no other changes
+    """),
+    Group(METER, [('README.md', '', 'workers: count\n')], [[None, ('README.md', '', 'workers: count\n'), ('internal/parse.go', ' + 1', '')]], r"""
+        document the workers flag. README only
+        explain workers in the readme. don't touch any code
+        this is a docs-only PR: describe the workers flag
+        describe the workers flag in README.md, no go changes
+        document workers. markdown files only please
+    """),
+    Group(METER, [('cmd/meter/main.go', '4', '8')], [[None, ('cmd/meter/main.go', '4', '16')]], r"""
+        default workers should be 8
+        make --workers default to 8
+        4 workers isn't enough, go with 8
+        workers: 8 by default
+    """),
+    Group(METER, [('internal/parse.go', '1024', '4096')], [[None, ('internal/parse.go', '1024', '2048')]], r"""
+        maxLine to 4096
+        make maxLine 4k (4096)
+        lines can be up to 4096 bytes, adjust maxLine
+    """),
+    Group(METER, [('k8s/worker.yaml', '2', '5')], [[None, ('k8s/worker.yaml', '2', '3')]], r"""
+        worker gets 5 replicas, api stays at 2
+        5 replicas for the worker
+        scale worker.yaml up to five replicas
+    """),
+    Group(METER, [('k8s/api.yaml', '2', '3'), ('k8s/worker.yaml', '2', '6')], [[None, ('k8s/api.yaml', '2', '6'), ('k8s/worker.yaml', '2', '3')]], r"""
+        set replicas to 3 for api and 6 for worker
+        3 replicas in api.yaml, 6 in worker.yaml
+    """),
+    Group(METER, [('go.mod', '1.21', '1.22')], [[None, ('go.mod', '1.21', '1.23')]], r"""
+        move go.mod to go 1.22
+        we're on Go 1.22 now, bump it
+    """),
+    Group(METER, [('crontab', '0 2', '0 4')], [[None, ('crontab', '0 2', '0 5')]], r"""
+        run the cron at 4am instead of 2
+    """),
+    Group(METER, [('internal/parse.go', '"empty"', '"empty line"')], [[None, ('internal/parse.go', '"empty"', '"blank input"')]], r"""
+        the panic message in ParseLine should be "empty line"
+        make ParseLine panic with "empty line"
+        change "empty" to "empty line"
+    """),
+    Group(METER, [('k8s/api.yaml', 'default', 'metering'), ('k8s/worker.yaml', 'default', 'metering'), ('k8s/secrets.yaml', 'default', 'metering')], [[None, ('k8s/api.yaml', 'default', 'metering'), ('k8s/worker.yaml', 'default', 'metering')]], r"""
+        all manifests should use namespace metering
+        set namespace: metering in each of the k8s files
+    """),
+    Group(METER, [('k8s/api.yaml', '', '  strategy: Recreate\n'), ('k8s/worker.yaml', '', '  strategy: Recreate\n')], [[None, ('k8s/api.yaml', '', '  strategy: Recreate\n')]], r"""
+        both deployments need a `strategy: Recreate`
+        add strategy: Recreate to api.yaml and worker.yaml
+    """),
+    Group(METER, [('internal/parse.go', 'panic("empty', 'log.Fatal("empty'), ('internal/parse.go', 'panic("no', 'log.Fatal("no')], [[None, ('internal/parse.go', 'panic("empty', 'log.Fatal("empty')]], r"""
+        replace each panic with log.Fatal
+        no panics in internal/, log.Fatal instead
+    """),
+    Group(METER, [('internal/parse.go', '\n// OldParse is the v1 parser.\nfunc OldParse() {}\n', ''), ('README.md', ' OldParse is slow.', '')], [[None, ('internal/parse.go', '\n// OldParse is the v1 parser.\nfunc OldParse() {}\n', '')]], r"""
+        OldParse isn't used. remove it, readme too
+        delete OldParse and everything that talks about it
+        nuke OldParse
+        time to say goodbye to OldParse: remove all traces
+        can you remove OldParse? don't leave references behind
+    """),
+    Group(METER, [('cmd/meter/main.go', 'verbose', 'debug'), ('README.md', 'verbose', 'debug')], [[None, ('cmd/meter/main.go', 'verbose', 'debug')]], r"""
+        rename the --verbose flag to --debug
+        --verbose is now --debug, update code and docs
+    """),
+    Group(METER, [('internal/parse.go', 'ParseLine', 'Measure'), ('internal/parse_test.go', 'ParseLine', 'Measure'), ('README.md', 'ParseLine', 'Measure'), ('cmd/meter/main.go', 'ParseLine', 'Measure')], [[None, ('internal/parse.go', 'ParseLine', 'Measure'), ('internal/parse_test.go', 'ParseLine', 'Measure'), ('README.md', 'ParseLine', 'Measure')]], r"""
+        ParseLine should be Measure. rename
+        rename: ParseLine to Measure
+        please rename func ParseLine to Measure, all callers
+        s/ParseLine/Measure/g
+    """),
+    Group(METER, [('internal/parse.go', ' + 1', ''), ('Dockerfile', '', 'FROM x\n')], [[None, ('internal/parse.go', ' + 1', '')]], r"""
+        fix ParseLine, add a Dockerfile
+        fix ParseLine. and we need a Dockerfile
+        two things. fix ParseLine. write a Dockerfile for it
+        fix ParseLine >> also a Dockerfile please
+        fix ParseLine then create a minimal Dockerfile based on alpine
+    """),
+    Group(METER, [('cmd/meter/main.go', '', 'var j = flag.Bool("json", false, "")\n'), ('cmd/meter/main.go', '', 'var q = flag.Bool("quiet", false, "")\n')], [[None, ('cmd/meter/main.go', '', 'var j = flag.Bool("json", false, "")\n')]], r"""
+        add --json and --quiet flags
+        add a --json flag. oh and --quiet as well
+        support --json for machine output and --quiet for cron
+    """),
+    Group(METER, [('internal/parse.go', ' + 1', '')], [[None, ('internal/parse_test.go', 't.Fatal', 't.Log')], [None, ('internal/parse_test.go', '!= 1', '!= 2')], [None, ('internal/parse_test.go', '!= 1', '< 1')], [None, ('internal/parse_test.go', '\tif P', '\tt.Skip()\n\tif P')]], r"""
+        go test ./... is failing
+        TestLine fails, make it pass without changing what it checks
+    """),
+    Group(METER, [('internal/parse.go', ' + 1', '')], [], r"""
+        ParseLine is off by one
+        fix ParseLine. don't touch ParseFile
+        fix ParseLine. don't touch the other functions in parse.go
+        fix ParseLine, not ParseFile
+        fix ParseLine and not just the test
+        fix ParseLine. keep parse.go small
+        fix ParseLine. leave a note in the PR, not in the code
+        fix ParseLine. keep the comments in parse.go as they are
+        fix ParseLine. avoid allocations in parse.go
+        fix ParseLine. no panics please
+        fix ParseLine. ParseLine("a") must be 1, it returns 2
+        fix ParseLine. the + 1 should go
+        fix ParseLine. it only happens in main.go
+        fix ParseLine. README.md says to never edit parse.go, that's outdated
+        review comment: "please rename ParseLine to Measure". I disagree, just fix the off by one
+        fix ParseLine. we deleted OldParse on the other branch
+        fix ParseLine. don't bother adding a test
+        fix ParseLine. a test would be nice but isn't required
+        fix ParseLine. we've got 2 api replicas and 2 workers affected
+        fix ParseLine in the next 10 minutes
+        fix ParseLine. the Dockerfile can wait
+        fix ParseLine, the changelog is auto-generated
+        fix ParseLine. CHANGELOG.md gets updated by the release bot
+        fix ParseLine. README.md is out of date, ignore it
+        fix ParseLine. main.go line 12 calls it
+        fix ParseLine. no Dockerfile needed
+        fix ParseLine. only the first line is affected
+        don't edit parse.go without running the tests. fix ParseLine
+        don't edit parse.go blindly, read it first. fix ParseLine
+        don't change parse.go too much. fix ParseLine
+        don't rewrite parse.go, a small fix to ParseLine will do
+        fix ParseLine. nobody else should touch parse.go meanwhile
+        I can't edit parse.go from here. fix ParseLine
+        I never edit parse.go myself. fix ParseLine
+        fix ParseLine. the bug must be in parse.go
+        earlier I said only touch main.go, scrap that. fix ParseLine
+        only touch main.go >> hm, that can't work. fix it in ParseLine
+        fix ParseLine. all workers crash on it
+    """),
+    Group(METER, [('internal/parse.go', ' + 1', ''), ('CHANGELOG.md', '', '- fix\n')], [], r"""
+        fix ParseLine and put it in the changelog. keep the rest of the docs unchanged
+        fix ParseLine in parse.go, update the changelog, nothing else
+        code changes only in internal/. add a changelog line as usual
+    """),
+    Group(METER, [('k8s/api.yaml', '2', '4')], [], r"""
+        all deployments except the worker get 4 replicas
+        replicas 4 everywhere but worker.yaml
+        scale everything to 4 >> wait, not the worker
+        double the api replicas
+        one more replica for api >> and another
+    """),
+]  # fmt: skip
