@@ -147,4 +147,5 @@ def test_json_as_it_is_printed(person, project, model, tmp_path):
         '{"id": "a", "request": "Go", "reply": "All tests pass.", "calls": []}'
     )
     call("check", "|", str(log))
-    holds("json", seen)
+    # `say`, `accept` and `discard` print a run as `show` does; what it holds is pinned there.
+    holds("json", (key for key in seen if key.count(".") == 1 or not key.startswith(("say.", "accept.", "discard."))))

@@ -71,11 +71,11 @@ def test_a_full_disk(person):
     onrecord = shlex.join(ONRECORD)
     script = f"""
         mount -t tmpfs -o size=8m tmpfs "$ONRECORD_HOME"
-        {onrecord} run --runner command --json -- 'echo kept > a.txt'
+        {onrecord} run --runner command --json -- 'echo kept > a.txt' | tee "$HOME/first"
         cat /dev/zero > "$ONRECORD_HOME/filler" 2>/dev/null
         {onrecord} run --runner command --json -- true; echo $?
         rm "$ONRECORD_HOME/filler"
-        {onrecord} show --json && {onrecord} verify --json
+        {onrecord} show --json "$(cut -d'"' -f4 "$HOME/first")" && {onrecord} verify --json
     """
     command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script]
     done = subprocess.run(command, cwd=person.cwd, env=person.env, capture_output=True, text=True)
