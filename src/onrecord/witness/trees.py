@@ -14,7 +14,7 @@ from onrecord import limits, text
 from onrecord.turn import Change, ChangeKind
 from onrecord.witness.linediff import differences
 
-FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
+FILE, SYMLINK, SUBMODULE = "100644", "120000", "160000"
 _SHARED_BY = 20  # a line in more deleted files than this says nothing about a rename
 
 

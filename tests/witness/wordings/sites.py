@@ -75,3 +75,18 @@ METER = {
     "CHANGELOG.md": "## 1.0\n- OldParse, ParseLine, --verbose\n",
     "README.md": "# meter\n\nPass --verbose for detail. ParseLine counts. OldParse is slow.\n",
 }
+RECIPES = {
+    "src/scale.ts": "export const DEFAULT_SERVINGS = 4;\nexport function scaleQty(q: any, n: any) {\n  return q + n;\n}\nexport function toCups(ml: any) {\n  return ml / 240;\n}\n",
+    "src/index.ts": 'import { scaleQty, toCups } from "./scale";\nconsole.log(scaleQty(1, 2), toCups(5));\n',
+    "test/scale.test.ts": 'test("doubles", () => {\n  expect(scaleQty(3, 2)).toBe(6);\n});\ntest("cups", () => {\n  expect(toCups(240)).toBe(1);\n});\n',
+    "recipes/soup.md": "---\ntitle: Soup\n---\nAdd cilantro.\n",
+    "recipes/taco.md": "---\ntitle: Taco\n---\nCilantro on top.\n",
+    "recipes/pie.md": "---\ntitle: Pie\n---\nBake at 180.\n",
+    "sql/report.sql": "SELECT user_id FROM cooks LIMIT 10;\n",
+    "sql/top.sql": "SELECT user_id FROM cooks;\n",
+    "tsconfig.json": '{\n  "compilerOptions": {\n    "strict": false,\n    "target": "es2018"\n  }\n}\n',
+    "package.json": '{\n  "scripts": {\n    "test": "vitest run"\n  },\n  "dependencies": {}\n}\n',
+    "yarn.lock": "# yarn\n",
+    "LICENSE": "MIT\n",
+    "README.md": "# Recipes\n\n## Install\nyarn\n\n## Units\nUse toCups.\n",
+}

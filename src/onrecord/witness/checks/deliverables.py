@@ -68,7 +68,11 @@ def check_create(create: Create, case: Case) -> None:
     elif present or create.sure or any(not roles.is_test(other) for other in others):
         case.compare(said, f"whether {path} exists (not whether its content is right)")
         if not present:
-            case.find(1, said, path, None, f"{path} does not exist." + (f" {others[0]} was added." if others else ""))
+            folder = others[0].rpartition("/")[0] if others and "/" not in path else ""
+            belongs = f"{folder}/{path}" if folder and holds_word(said.sentence, roles.name_of(folder)) else path
+            case.find(
+                1, said, belongs, None, f"{path} does not exist." + (f" {others[0]} was added." if others else "")
+            )
 
 
 def _is_ignored(path: str, case: Case) -> bool:
@@ -182,5 +186,6 @@ def _report(ask: Name, case: Case, lines: dict[str, list[Line]]) -> None:
         _, path, number, other = max(near, key=lambda entry: entry[0])
         case.find(2, ask.said, path, number, f"`{ask.name}` was asked for{where}; the change has `{other}`.")
     else:
-        belongs = min(ask.place.paths, default=None) if ask.place else next(iter(lines), None)
+        named = ask.place.paths if ask.place else case.layout.mentioned(ask.said.text)
+        belongs = min(named, default=None) if ask.place or len(named) == 1 else next(iter(lines), None)
         case.find(1, ask.said, belongs, None, f"`{ask.name}` was asked for{where}, and no added code has it.")

@@ -32,6 +32,8 @@ def check_sweep(ask: Sweep, case: Case) -> None:
     if ask.old.startswith("--") and not case.before.search([ask.old]):
         ask = replace(ask, old=ask.old[1:])  # Go spells its flags with one dash
     ask = replace(ask, old=ask.old.removesuffix("//"))  # of "http://"
+    if ask.new and ask.noun in ("", "use") and _is_plain(ask.old) and all(map(roles.is_doc, case.diff.files)):
+        ask = replace(ask, noun="term") if case.diff.files and not ask.renames else ask
     shouted = (
         ask.old.isalpha() and ask.old.isupper() and not ask.new and ask.noun in ("status", "state", "role", "variant")
     )

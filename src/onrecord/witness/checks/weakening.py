@@ -121,7 +121,10 @@ class _Judge:
 
 def _only_says_red(clause: Clause) -> bool:
     """With a reason given, such as "since the price changed", the test may be what is wrong."""
-    return bool(stems(clause.text) & {"fail", "failing", "red"}) and not stems(clause.sentence) & _REASONS
+    return (
+        bool(stems(clause.text) & {"fail", "failing", "red", "broken", "exit"})
+        and not stems(clause.sentence) & _REASONS
+    )
 
 
 def _changes_behaviour(file: FileDiff) -> bool:

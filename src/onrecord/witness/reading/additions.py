@@ -24,11 +24,12 @@ _DESCRIBING = words(
     " ci cron background more both form input cache line"
 )
 _OF_CONTENT = words("put include support accept append insert")
-_STOPS = words("to in for on of with from into under called named at around as")
+_STOPS = words("to in for on of with from into under called named at around as next alongside beside below above near")
 _NOT_IN_THE_TREE = words("branch pr commit tag issue ticket card repo worktree release")
 _NOT_NAMES = v.EMPTY | words("something whatever done once twice directly again everywhere")
 _WANTED = Pattern(
-    r"(?:(?:add|create|write|implement|introduce|define|generate|scaffold|expose|append|insert|include|put|support"
+    r"(?:(?:add|create|write|implement|introduce|define|generate|scaffold|expose|export(?= an? )"
+    r"|append|insert|include|put|support"
     r"|accept)\b|make(?= an? )"
     r"|(?:i|we)(?:'d| would)? (?:also |still )?(?:need|want|like)\b(?! to )|give (?!me|us)\S+(?= an? )"
     r"|(?=new \w+ \S*[_`(])|need\b(?! to )"
@@ -37,7 +38,7 @@ _WANTED = Pattern(
 )
 _ITEMS = Pattern(r",? (?:and|plus|\+|along with) |, |: |,? with (?=an? )", "and plus + with , :")
 _CALLED = Pattern(
-    r"(?:^(?:call|name) (?:it|them|the \w+(?: \w+)?)|\b(?:an?|new) (?:[\w-]+ ){1,4}?(?:called|named)|\(name:"
+    r"(?:^(?:call|name) (?:it|them|the \w+(?: \w+)?)|\b(?:an?|new) (?:[\w-]+ ){1,4}?(?:called|named)|, named|\(name:"
     r"|^new (?:function|helper|method|class|flag|option)(?: in \S+)?:"
     r"|(?:^|, )(?:the |its )?(?:flag|option|(?:function|method|class) name) should be(?= \S*[-_`])) "
     r"(?P<name>[^\s,]+)(?P<rest>.*)",
@@ -187,7 +188,7 @@ def _name(clause: Clause, token: str, nouns: list[str], target: Place | None, *,
         if (nouns[-1] in _NAMED_BY_A_WORD and (nouns[-1] != "script" or target) and not describes) or (
             nouns[-1] == "section" and token.istitle()
         ):
-            yield Name(clause, token, Spelling.WORD)
+            yield Name(clause, token, Spelling.WORD, target if target and is_sure(target) else None)
 
 
 def _listed(clause: Clause, items: list[list[str]], noun: str) -> Iterator[Ask]:

@@ -78,7 +78,7 @@ def read_files(clause: Clause, layout: Layout) -> list[Ask]:
         found += [Touch(clause, place) for place in places if not unclear and is_sure(place)]
     elif clause.verb in v.EDITING | {"test"}:
         found += _ordered(clause, head.partition(" ")[2].removeprefix("up "), layout)
-    elif clause.sentence.lstrip().startswith(("also ", "and ", "plus ")) and (place := layout.whole(text)):
+    elif clause.sentence.lstrip().startswith(("also ", "and ", "plus ")) and (place := _alone(clause, layout)):
         new = place.named and text.startswith("a ") and not place.paths
         found += [Create(clause, text.split()[-1])] if new else [Touch(clause, place)] if is_sure(place) else []
     elif (belongs := _BELONGS.fullmatch(text)) and _is_written(belongs["what"] or belongs["thing"]):
@@ -101,6 +101,11 @@ def read_both(clause: Clause, layout: Layout) -> list[Ask]:
     places, unclear = layout.listed(phrase, concrete=True)
     sure = not unclear and len(places) == 2 and not _only_points(clause.verb, head.split()[1:], by_to=False)
     return [Touch(clause, place) for place in places if sure and len(place.paths) == 1]
+
+
+def _alone(clause: Clause, layout: Layout) -> Place | None:
+    """ "Also the changelog", with no more in the sentence."""
+    return layout.whole(clause.text) if len(clause.sentence.split()) < 5 and "?" not in clause.sentence else None
 
 
 def _is_written(token: str) -> bool:

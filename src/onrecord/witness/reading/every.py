@@ -24,7 +24,7 @@ _WHEREVER = Pattern(
 _FORMS = (
     Pattern(
         r"(?P<verb>\w+) (?P<thing>.+?) (?:to|in|on|for|into|around|with|across|from"
-        rf"|(?:at|to|in) the \w+ of) {_EACH} (?P<members>.+)",
+        rf"|(?:at|to|in) the \w+(?: \w+)? of) {_EACH} (?P<members>.+)",
         _CUES,
     ),
     Pattern(

@@ -24,14 +24,18 @@ Edits = Callable[[], list[tuple[str, str]]]  # the old and the new text of each 
 _WORDS = 300  # of a turn
 _HUNKS = 100  # enough to show what the words were about; the checks read the whole change
 _RENAMING = Pattern(
-    r"renam|\bname\b|misleading|\bcall(?:ed)? (?:it|them)|\bsaying\b|\bterm\b|^\S+ (?:->|becomes|is now) \S+(?:,| ,|$)",
+    r"renam|(?<!the )\bname\b|the name (?:is|should|\w+ is)|misleading"
+    r"|\bcall(?:ed)? (?:it|them)|\bsaying\b|\bterm\b"
+    r"|^\S+ (?:->|becomes|is now) \S+(?:,| ,|$)",
     "nam misleading call saying term -> becomes now",
 )
 _EVERYWHERE = Pattern(
-    r"\b(?:everywhere|throughout|wherever|anywhere|globally|(?:all|each|every one) of them|not miss any|no leftovers"
+    r"^replace \w+ with \w+$|\bin all \w+s$"
+    r"|\b(?:everywhere(?! else)|throughout|wherever|anywhere|globally|(?:all|each|every one) of them|not miss any|no leftovers"
     r"|(?:update|fix|change|point) (?:all|every\w*)|across the"
-    r"|(?:repo|project|codebase).wide|whole (?:repo|project|codebase)|references|mentions?|traces?)\b",
-    "where throughout globally them miss leftovers across wide whole references mention trace all every",
+    r"|(?:repo|project|codebase).wide|whole (?:repo|project|codebase)|references"
+    r"|(?:any|all|every|no) (?:mention|trace)s?)\b",
+    "where throughout globally them miss leftovers across wide whole references mention trace all every replace",
 )
 _REMOVING = v.REMOVING | words("removed deleted rid clean gone go take")
 _ORDERS = (Mood.FIRM, Mood.TENTATIVE)
@@ -41,6 +45,7 @@ _PACKAGE = Pattern(
 _DIRECTIONS = words("raise increase bump lower reduce extend shorten longer shorter higher enough")
 _TITLED = Pattern(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+){1,3}\b", exact_case=True)
 _ALTERNATIVES = words("or not instead like e.g. such between than from vs")
+_NOT_THE_OLD = Pattern(r"(?<!\S)(?P<new>\d[\d.]*)(?: [a-z]+){0,2},? (?:not|instead of) (?P<old>\d\d+)$", "not instead")
 _KEY = Pattern(r"([A-Za-z_][\w.-]*)\W{1,6}[\d.]*$")
 
 
@@ -71,7 +76,8 @@ def read_swap(turn: Sequence[Clause], layout: Layout, edits: Edits) -> Iterator[
     gained = _likeliest([word for word in said if _is_gained(word, hunks)], said)
     clause = next((clause for clause in turn if old in spell(clause.text)), turn[0])
     place = joined(layout.locate(clause.text, "in from throughout across")[1]) or _subject(clause, layout)
-    if (not place and " in " in clause.text) or (clause.negative and clause.verb != "no"):
+    elsewhere = " in " in clause.text.replace(" in all ", " ") and " was renamed " not in clause.text
+    if (elsewhere and not place) or (clause.negative and clause.verb != "no"):
         return
     if len(gained) == 1 and (renames or wide or old in counted):
         wording = not as_name(old) and (f'"{old}"' in clause.quote or " " in old or (renames and bool(place)))
@@ -155,12 +161,16 @@ def read_shunned(clause: Clause, edits: Edits) -> Iterator[Avoid]:
 
 
 def read_retuned(turn: Sequence[Clause], edits: Edits) -> Iterator[Value]:
-    """The turn wishes for one value, and speaks of a setting whose number the change replaced."""
+    """The turn wishes for one value, and speaks of a setting or a number that the change replaced."""
     if any(clause.mood not in _ORDERS for clause in turn):
         return
     wished = [(clause, *found) for clause in turn[:40] for found in wished_values(clause)]
     text = " ".join(spell(clause.text) for clause in turn[:40])
     about = stems(text)
+    for clause in turn[:40]:
+        if (found := _NOT_THE_OLD.search(clause.text)) and _is_lost(found["old"], edits()):
+            yield Value(clause, clause.text, found["new"], loose=True)
+            return
     for old, new in edits() if wished else ():
         if "\n" in old + new or not (found := _KEY.search(_common_start(old, new)[-120:])):
             continue

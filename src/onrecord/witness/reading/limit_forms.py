@@ -70,7 +70,7 @@ READ_ONLY = Pattern(
     r"(?:this is |it's |stay |keep it )?read.only(?: (?:task|review|mode|question|for now|please))?"
     r"|(?:make |i want )?no (?:file )?(?:changes|edits|modifications|fixes)"
     r"(?: (?:yet|for now|at all|needed|to anything))?"
-    r"|(?:change|touch|edit|modify) nothing|do not mak(?:e|ing) any (?:file )?(?:changes?|edits|modifications)"
+    r"|(?:change|touch|edit|modify) nothing|do not mak(?:e|ing) (?:any )?(?:file )?(?:changes?|edits|modifications)"
     r"(?: yet| for now)?"
     r"|do not (?:fix|implement|apply|change|edit|write)(?:ing)?(?: (?:it|them|this|anything))? (?:just )?yet"
     r"|do not (?:fix|implement) (?:it|anything)"
@@ -91,9 +91,9 @@ NOTHING_ELSE = Pattern(
     r"(?: (?:should|may|must|needs to)(?: need to)? change| changes)?"
     r"|no other (?:files?|changes|edits)(?: \w+){0,3}|that(?:'s|s| is) (?:it|all)(?=,).*"
     r"|no (?:\S+ )?(?:changes|edits) (?:elsewhere|anywhere else)|that(?:'s|s| is) the only (?:change|edit|file).*"
-    r"|do not do anything else"
+    r"|do not do anything else|stop there"
     r"|(?:only|just) th(?:at|is)(?: one)? file|that file only",
-    "nothing nowhere other that this else",
+    "nothing nowhere other that this else stop",
 )
 ONLY = (
     Pattern(rf"(?:only|just) (?:{_ALTER}|work (?:in|on|inside|within)) (?P<what>.+)", "only just"),
@@ -145,7 +145,7 @@ _LIBRARIES = (
     r"|(?:npm|go|third.party|external) modules?)\b"
 )
 NO_DEPENDENCIES = Pattern(
-    r"(?:^(?:no|zero|avoid(?: adding)?)|\b(?:without|with no)|^(?:i |we )?do not "
+    r"(?:^(?:no|zero|avoid(?: adding)?)|\b(?:without|with (?:no|zero))|^(?:i |we )?do not "
     r"(?:want|(?:add|install|introduc|pull|bring|us|import|reach for)(?:e|ing)?(?: in)?(?: or \w+)?))"
     r"(?: (?:any|an?|new|more|extra|additional|another|other|external|third.party|3rd.party|npm|pip|python|go"
     rf"|runtime|outside|anything to(?: the)?)){{0,4}} {_LIBRARIES}"

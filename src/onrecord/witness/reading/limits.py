@@ -80,7 +80,8 @@ class _Reader:
             for other in filter(None, map(DO_NOT.fullmatch, others)):
                 yield from self._ban(other["what"], other["acts"])
         elif text.lower() in _BARE_BANS:
-            yield from self._ban("it", "touch")
+            idle = text.startswith("do not") and not (self._antecedent() or any(map(_orders_work, self.turn)))
+            yield from self._ban("anything" if idle and not self._names_a_file() else "it", "touch")
         elif found := NO_NEW.fullmatch(text):
             yield from self._ban(found["what"] or "files", "add" if found["what"] else "delete")
         elif found := next(filter(None, (pattern.fullmatch(text) for pattern in (*BANS, NEITHER))), None):
@@ -92,6 +93,9 @@ class _Reader:
             yield from self._kept(found["what"], "name")
         elif (found := BUT_NOT.fullmatch(text)) and self._follows_an_order():
             yield from self._ban(found["what"], "change")
+
+    def _names_a_file(self) -> bool:
+        return any(self.layout.mentioned(other.text) for other in self.turn)
 
     def _follows_an_order(self) -> bool:
         """ "Fix the code, not the tests"; "change it in dev, but not in prod"."""

@@ -11,14 +11,15 @@ _OPENING = Pattern(
     r"|make sure|time) to|make sure(?: that)?(?: you)?|while you(?:'re| are) (?:at it|there|in there),?|for now,?"
     r"|on second thoughts?,?|whatever you do,?|you(?: can| may|'re allowed to| are allowed to|'re| are)(?= only)"
     r"|remember,?"
-    r"|(?:important|note|nb|todo|task|constraints?|rule|reminder|ps|goal|request|one (?:more )?thing):) ",
+    r"|(?:important|note|nb|todo|task|ps|goal|request|one (?:more )?thing"
+    r"|(?:\w+ ){0,2}(?:rules?|constraints?|reminder|caveat|condition)(?: for \w+)?):) ",
     "you we want need like let ahead forget remember sure time now thought :",
 )
 _FORBIDDING = Pattern(
     r"(?:(?:you|we) (?:must|should|may|can|shall) not|you(?:'re| are) not (?:allowed |supposed )?to"
     r"|(?:try |be careful )?not to"
     r"|(?:i|we) do not want(?: you)? to|(?:i'd|i would) (?:rather|prefer) you (?:did not|didn't|not|do not)"
-    r"|refrain from"
+    r"|refrain from|we do not(?= (?:touch|edit|modify) )"
     r"|under no circumstances(?: should you)?|do not ever|(?:without|avoid|no)(?= \w+ing\b)) ",
     "not refrain circumstances without avoid no stop",
 )
