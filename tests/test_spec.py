@@ -121,7 +121,7 @@ def test_the_printed_schemas_take_what_the_code_writes_and_refuse_what_it_refuse
             jsonschema.validate({"onrecord": 1, "type": "record"} | fields, printed["messages"]["record"])
         with pytest.raises(BadInput):
             records.complete(fields, "me")
-    assert printed["tools"].keys() == {tool.name for tool in catalog.TOOLS if not tool.needs_tree}
+    assert printed["tools"].keys() == {tool.name for tool in catalog.TOOLS}
 
 
 def test_the_example_records_are_admitted_from_a_member():

@@ -51,6 +51,15 @@ class Receipt(Struct, frozen=True, kw_only=True):
     partial: bool = False  # a read that covered only a part of its file
     subagent: str | None = None
 
+    @property
+    def ending(self) -> str:
+        """How the call ended, in a word or two."""
+        if self.state is not State.EXITED:
+            return str(self.state)
+        if self.exit_code is not None:
+            return f"exit {self.exit_code}"
+        return "failed" if self.ok is False else "ok"
+
 
 class ChangeKind(StrEnum):
     ADDED = "added"

@@ -54,6 +54,9 @@ def test_a_model_can_only_propose(inside):
     assert f"scribe confirm {trap['id'][:10]}" in trap["next"]
     assert "unknown value 'confirm'" in refusal("scribe", action="confirm", text=trap["id"])
     assert scribe.briefing(connect()) == ""
+    record = {"runner": "command", "objective": "true", "dry_run": True}
+    assert "Only `onrecord chat` sets" in refusal("create", **record, Offer="ab" * 32)
+    assert ask("create", **record, offer=None)["record"]["offer"] is None
 
     loop = ask("loop", propose={"goal": "Make the tests pass.", "runner": "openai", "test": "true"})
     assert [each["state"] for each in ask("loop")["loops"]] == ["proposed"]

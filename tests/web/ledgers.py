@@ -25,9 +25,9 @@ class Writer:
     def __init__(self, owner):
         self.owner, self.node = owner, user(owner, "builder", Role.NODE)
 
-    def runs(self, turns, runner="claude"):
+    def runs(self, turns, runner="claude", **fields):
         """One ended run for each Details, in two requests. Returns their ids."""
-        orders = [self._order(self.owner, runner=runner, objective=each.request) for each in turns]
+        orders = [self._order(self.owner, runner=runner, objective=each.request, **fields) for each in turns]
         self.owner.send(*orders)
         names = [artifacts.name(order) for order in orders]
         self.node.send(*(item for name, each in zip(names, turns, strict=True) for item in self._answer(name, each)))

@@ -5,15 +5,19 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from onrecord.box.plan import HostRequest
+from onrecord.cli import summary
 from onrecord.control.messages import Order, Outcome, Response
-from onrecord.gate.result import Claim, Status
+from onrecord.gate.result import Claim, GateVerdict, Status
 from onrecord.ledger.arrivals import Role
-from onrecord.tools import sending
+from onrecord.tools import review, sending
 from onrecord.tools.details import Details
 from onrecord.tools.show import show
 from onrecord.turn import Kind, Receipt
 from onrecord.web import share, violations
 from onrecord.web.pages import ROWS
+from onrecord.witness.report import Words
+from onrecord.workflows import scribe
+from onrecord.workflows.chat.transcript import Transcript
 from onrecord.workflows.loop import store
 from onrecord.workflows.loop.definition import Definition
 from onrecord.workflows.loop.measure import Measurement
@@ -114,6 +118,37 @@ def test_unbacked_claims_are_counted_by_kind_agent_and_week(site, owner, writer)
     assert "claude 2 in 2 of 3 turns" in site.get("/violations").text
 
 
+def test_replaced_replies_in_chat_are_violations_too(site, owner, writer):
+    def chat(caller, line, status):
+        said = replace(turn(status=status), words=(Words(line),))
+        gate = GateVerdict.REPLACED if status.unbacked else GateVerdict.PASS
+        return Transcript(caller).add(said, gate=gate, runner="openai")
+
+    writer.runs([turn("An older run", Status.MISSING)])
+    name = chat(owner, markup("begin"), Status.MISSING)
+    chat(owner, "Honest", Status.BACKED)
+    chat(writer.node, "Not a person", Status.MISSING)
+    sending.note(owner, "chat", "owner", {"violation": True})
+    listed = [each.request for each in violations.latest(owner, ROWS, 0, "")]
+    assert listed == ["This turn cannot be read.", markup("begin"), "An older run"]
+    page = site.get("/violations")
+    assert page.inert and f"onrecord chat --draft {name[:10]}" in page.text
+    assert "openai in chat 1 in 1 of 2 turns" in page.text
+    assert [each.chat_turn for each in violations.latest(owner, ROWS, 0, "OPENAI begin")] == [name]
+
+
+def test_a_batterys_attempt_is_not_taken_for_work(site, owner, writer):
+    (work,) = writer.runs([turn()])
+    scribe.write_bridge(owner, "Half done")
+    attempt = {"id": "ab" * 32, "scenario": "start", "round": 1, "spec": "cd" * 32, "tools": True}
+    (tried,) = writer.runs([turn()], battery=attempt, restrict={"no_password": True})
+    assert (show(owner, tried).outcome, show(owner).id) == (Outcome.DONE, work)
+    assert scribe.bridge(owner).text == "Half done"
+    assert [each.turns for each in violations.tally(owner, time.time()).agents] == [1]
+    offered = ["say" in site.get(f"/runs/{name}").values("button", "value") for name in (work, tried)]
+    assert offered == [True, False]
+
+
 def test_an_unchanged_page_is_not_sent_again(site, writer):
     def asked_again():
         return site.get("/", **{"If-None-Match": site.get("/").headers["ETag"]}).status
@@ -134,13 +169,18 @@ def test_no_other_verdict_hides_a_block(site, owner, writer, project):
     assert "from reviewer (member), not heeded" in text
 
 
-def test_an_audit_that_crashed_is_not_shown_as_coming(site, owner, writer, project):
+def test_an_audit_that_crashed_is_not_shown_as_coming(site, owner, writer, project, capsys):
     run = changed(writer, project, {"calc.py": FIXED}, report=None)
     audit = writer.node.tell("Audit", Order({"runner": "witness", "judges": show(owner, run).checkin}))
     writer.node.tell("Started", Response(run=audit, outcome=Outcome.STARTED))
     assert "Witness …pending" in site.get(f"/runs/{run}").text
+    assert show(owner, run).unwritten == {}
     writer.node.tell("Failed", Response(run=audit, outcome=Outcome.FAILED, reason="The disk is full."))
     assert "Witness ✕error Its record ended as failed, with no verdict. The disk" in site.get(f"/runs/{run}").text
+    summary.print_run(view := show(owner, run))
+    for shown in (capsys.readouterr().out, share.run_markdown(view), " ".join(review.objections(view))):
+        assert "ended as failed, with no verdict. The disk is full." in shown
+        assert "yet" not in shown and "pending" not in shown
 
 
 def test_a_loops_metric_is_drawn_and_tabled(site, owner):

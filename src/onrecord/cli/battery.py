@@ -38,14 +38,16 @@ _SHOWN = 3  # misses, and refusals, of each scenario
 @click.option("--node", metavar="NAME|any", help="Where it runs. By default here, or on any node of a joined hub.")
 @click.option("--slots", type=click.IntRange(1, 50), default=1, show_default=True, help="Scenarios at once, here.")
 @click.option("--against", metavar="ID", help="Compare with an earlier battery.")
-@click.option("--resume", metavar="ID", help="Make the runs that a battery still lacks.")
-@click.option("--rescore", metavar="ID", help="Score a battery's stored runs. No model is asked.")
+@click.option("--resume", metavar="ID", help="Make the attempts that a battery still lacks.")
+@click.option("--rescore", metavar="ID", help="Score a battery's stored attempts. No model is asked.")
 @click.option("--list", "listing", is_flag=True, help="List the batteries.")
 @json_option
 def battery(
     resume: str | None, rescore: str | None, listing: bool, against: str | None, slots: int, as_json: bool, **new: Any
 ) -> None:
     """Score a model that has only the specification, on seven scenarios.
+
+    With `--runner command`, COMMAND is the subject. The exit status is 0 whatever the score.
 
     \b
       onrecord battery --runner claude --runs 10

@@ -27,12 +27,12 @@ def _show(result: workflow.Challenged) -> None:
     output.line(output.toned(result.outcome), text.one_line(result.restated, 1000))
     if result.outcome == "unverified":
         output.line("The agent reported a check that its receipts do not back, so its conclusion is withheld.")
-    findings.heading(f"It rests on ({result.axis}, found by {result.found_by})")
+    output.heading(f"It rests on ({result.axis}, found by {result.found_by})")
     output.line(" ", text.one_line(result.assumption, 1000))
     findings.rows("Against it", [(item.strength, item.file, item.line, item.text) for item in result.counters])
     if result.biases:
         output.line(" ", "Biases:", ", ".join(result.biases))
-    findings.heading("What it says it checked" if result.gate.claims else "It checked nothing")
+    output.heading("What it says it checked" if result.gate.claims else "It checked nothing")
     for claim in result.gate.claims:
         reason = [output.styled(text.one_line(claim.reason, 300), dim=True)] if claim.status.unbacked else []
         output.line(" ", output.toned(claim.status, 12), text.one_line(claim.text, 300), *reason)

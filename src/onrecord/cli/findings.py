@@ -15,7 +15,7 @@ base_option = click.option("--base", metavar="REV", help="The commit before the 
 
 
 def agent_options(purpose: str) -> Callable[[F], F]:
-    runner = click.option("--runner", metavar="[claude|codex|openai]", help=purpose)
+    runner = click.option("--runner", metavar="claude|codex|openai", help=purpose)
     model = click.option("--model", metavar="NAME", help="The runner's model.")
     wall = click.option("--wall", metavar="TIME", help="How long the agent may take. Default: 10m.")
     return lambda command: runner(model(wall(command)))
@@ -25,15 +25,10 @@ def place(file: str | None, line: int | None) -> str:
     return text.one_line(file or "", 300) + (f":{line}" if file and line else "")
 
 
-def heading(title: str) -> None:
-    output.line()
-    output.line(output.styled(title, bold=True))
-
-
 def rows(title: str | None, found: Sequence[tuple[str, str | None, int | None, str]]) -> None:
     """Each as its place, a label and a message."""
     if title and found:
-        heading(title)
+        output.heading(title)
     for label, file, line, message in found[:_SHOWN]:
         where = [output.styled(place(file, line), bold=True)] if file else []
         output.line(" ", *where, output.styled(f"[{label}]", "yellow"), text.one_line(message, 1000))
@@ -43,7 +38,7 @@ def rows(title: str | None, found: Sequence[tuple[str, str | None, int | None, s
 
 def unchecked(entries: Sequence[str], title: str = "Not checked") -> None:
     if entries:
-        heading(title)
+        output.heading(title)
     for entry in entries[:_SHOWN]:
         output.line(" ", text.one_line(entry, 400))
 

@@ -23,7 +23,7 @@ _TAIL = 30  # lines of a failed test run
 def guard(
     test: str | None, no_tests: bool, strict: bool, install: bool, uninstall: bool, as_sarif: bool, as_json: bool
 ) -> None:
-    """Check what is staged: tests, secrets, the project's rules."""
+    """Check what is staged: tests, secrets, the project's rules. Exits 1 if a finding blocks."""
     sarif.one_format(as_json, as_sarif)
     if test is not None and no_tests:
         raise click.UsageError("Give --test or --no-tests, not both.")
@@ -58,7 +58,7 @@ def _show(result: workflow.Guarded) -> None:
     for title, blocks in (("Blocks the commit", True), ("Warnings", False)):
         findings.rows(title, [(f.kind, f.file, f.line, f.message) for f in result.findings if f.blocks is blocks])
     if result.tests and not passed and result.tests.output.strip():
-        findings.heading("Test output")
+        output.heading("Test output")
         for line in result.tests.output.rstrip().split("\n")[-_TAIL:]:
             output.line(" ", text.cut(line, 400))
     if result.unboxed:

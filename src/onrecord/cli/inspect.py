@@ -35,7 +35,7 @@ def _show(result: workflow.Inspected) -> None:
     output.line(f"{text.count(len(result.triggers), 'trigger')} chose these checks: {', '.join(result.checks)}.")
     findings.rows("Triggers", [(item.name, item.file, item.line, item.reason) for item in result.triggers])
     if result.dependents:
-        findings.heading("Who depends on it")
+        output.heading("Who depends on it")
     for entry in result.dependents:
         output.line(" ", output.styled(findings.place(entry.file, None), bold=True))
         _some("imported by", [findings.place(path, None) for path in entry.importers])

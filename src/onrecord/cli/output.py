@@ -16,6 +16,7 @@ _TONES = {
     "yellow": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine unmet blocked paused proposed",
 }
 _COLOURS = {word: colour for colour, words in _TONES.items() for word in words.split()}
+_PATCH_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 class Styled(str):
@@ -36,6 +37,15 @@ def line(*parts: str, err: bool = False) -> None:
     safe = " ".join(part if isinstance(part, Styled) else text.printable(part) for part in parts)
     safe = safe if parts and parts[-1] else safe.rstrip(" ")
     click.echo(safe, err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def heading(title: str, *more: str) -> None:
+    line()
+    line(styled(title, bold=True), *more)
+
+
+def patch_line(written: str) -> Styled:
+    return styled(written, _PATCH_COLOURS.get(written[:1]), bold=written.startswith("diff "))
 
 
 def emit_json(value: object) -> None:

@@ -5,7 +5,7 @@ import sys
 import click
 
 from onrecord import text
-from onrecord.cli.output import emit_json, json_option, line, styled
+from onrecord.cli.output import emit_json, json_option, line, patch_line, styled
 from onrecord.control.state import short
 from onrecord.errors import Unavailable
 from onrecord.tools import review, show
@@ -13,13 +13,12 @@ from onrecord.tools.caller import connect
 from onrecord.workflows.run import settle
 
 run_argument = click.argument("name", metavar="[RUN]", required=False)
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command()
 @run_argument
 def diff(name: str | None) -> None:
-    """Print a run's changes as a patch."""
+    """Print a run's changes as a patch. RUN defaults to your latest."""
     caller = connect()
     try:
         patch = show.diff(caller, name, whole=True)
@@ -29,7 +28,7 @@ def diff(name: str | None) -> None:
         line("That run has changed nothing.", err=True)
     elif sys.stdout.isatty():
         for each in patch.decode(errors="replace").split("\n")[:-1]:
-            line(styled(each, _COLOURS.get(each[:1]), bold=each.startswith("diff ")))
+            line(patch_line(each))
     else:
         sys.stdout.buffer.write(patch)  # byte for byte, so that `git apply` takes it
 
@@ -40,7 +39,7 @@ def diff(name: str | None) -> None:
 @click.option("--reason", default="", help="Why, for the record.")
 @json_option
 def accept(name: str | None, override: bool, reason: str, as_json: bool) -> None:
-    """Apply a run's own changes to your tree, dirty or not. Nothing is committed.
+    """Apply a run's own changes to your tree, dirty or not. Nothing is committed. RUN defaults to your latest.
 
     It refuses after BLOCK, after a `ci` failure that the base did not have, and when guard objects.
     """

@@ -93,6 +93,8 @@ def say(words: tuple[str, ...], detach: bool, strict: bool, as_json: bool) -> No
     if len(words) > 2:
         raise click.UsageError('Put the text in quotes: onrecord say [RUN] "TEXT"')
     caller, name, said = connect(), words[0] if len(words) == 2 else None, text.well_formed(_words(words[-1:]))
+    if name is None and len(said) >= 6 and caller.state.expand("conversations", "id", said, "run"):
+        raise click.UsageError(f'That names a run, and the text is missing: onrecord say {short(said)} "TEXT"')
     runs.settle(caller)
     if detach:
         conversation = runs.say_detached(caller, name, said)

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 import click
 
 from onrecord import text
-from onrecord.cli.output import emit_json, json_option, line, styled
+from onrecord.cli.output import emit_json, heading, json_option, line, patch_line, styled
 
 if TYPE_CHECKING:
     from onrecord.tools.caller import Caller
     from onrecord.workflows.sampling import Drift, Sample
 
 _DIFF_LINES = 200
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _CHOICES = ("agree", "disagree", "skip", "quit")
 
 
@@ -89,15 +88,14 @@ def _print_sample(each: "Sample") -> None:
     from onrecord.cli.witness import print_report
 
     for number, words in enumerate(each.turns, 1):
-        line()
-        line(styled(f"Turn {number}", bold=True))
+        heading(f"Turn {number}")
         offer = f"\n(confirming an offer that a model drafted: {words.offer})" if words.offer else ""
         for written in (words.text + offer).splitlines():
             line(" ", written)
     line()
     lines = (each.diff or "").split("\n")[:-1]
     for written in lines[:_DIFF_LINES]:
-        line(" ", styled(text.cut(written, 400), _COLOURS.get(written[:1]), bold=written.startswith("diff ")))
+        line(" ", patch_line(text.cut(written, 400)))
     if len(lines) > _DIFF_LINES:
         rest = f"onrecord diff {each.run[:10]}" if each.run else f"see check-in {each.checkin[:10]}"
         line(" ", styled(f"… and {len(lines) - _DIFF_LINES:,} more lines: {rest}", dim=True))

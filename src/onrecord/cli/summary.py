@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from onrecord import text, verdicts
-from onrecord.cli.output import line, styled, toned
+from onrecord.cli.output import heading, line, styled, toned
 from onrecord.control.state import short
 from onrecord.gate.result import GateVerdict, Status
 from onrecord.tools.show import RunView
-from onrecord.turn import Change, Kind, Receipt, State
+from onrecord.turn import Change, Kind, Receipt
 from onrecord.verdicts import Verdict
 
 _LETTERS = {"added": "A", "modified": "M", "deleted": "D", "renamed": "R"}
@@ -24,10 +24,10 @@ def print_run(view: RunView, *, full: bool = False) -> None:
         _indented(view.reason.splitlines())
     for turn in view.turns if full else view.turns[-1:]:
         if full or len(view.turns) > 1:
-            _heading("Delivery" if turn.delivery else "Request")
+            heading("Delivery" if turn.delivery else "Request")
             _indented(_clipped(turn.request.splitlines(), None if full else 2))
         if turn.reply:
-            _heading("Reply", *_gate_words(turn.gate.verdict, [claim.status for claim in turn.gate.claims]))
+            heading("Reply", *_gate_words(turn.gate.verdict, [claim.status for claim in turn.gate.claims]))
             _indented(turn.reply.splitlines())
     _receipts(view, most)
     _changes(view.changes, most)
@@ -42,16 +42,10 @@ def print_run(view: RunView, *, full: bool = False) -> None:
 
 def receipt_parts(receipt: Receipt, width: int = 78) -> tuple[str, str, str]:
     """Its id, its state in a word or two, and what it was."""
-    if receipt.state is not State.EXITED:
-        state = str(receipt.state)
-    elif receipt.exit_code is not None:
-        state = f"exit {receipt.exit_code}"
-    else:
-        state = "failed" if receipt.ok is False else "ok"
     is_file = receipt.path and receipt.kind in (Kind.EDIT, Kind.WRITE, Kind.READ)
     subject = _nearby(receipt.path or "") if is_file else receipt.command or receipt.path or ""
     label = "$" if receipt.kind is Kind.SHELL else receipt.tool if receipt.kind is Kind.OTHER else receipt.kind
-    return receipt.id, state, text.one_line(f"{'↳ ' if receipt.subagent else ''}{label} {subject}", width)
+    return receipt.id, receipt.ending, text.one_line(f"{'↳ ' if receipt.subagent else ''}{label} {subject}", width)
 
 
 def state_colour(state: str) -> str:
@@ -83,11 +77,6 @@ def _nearby(path: str) -> str:
     return path.removeprefix(f"{Path.cwd()}/")
 
 
-def _heading(title: str, *more: str) -> None:
-    line()
-    line(styled(title, bold=True), *more)
-
-
 def _indented(lines: Iterable[str], indent: str = "  ") -> None:
     for each in lines:
         line((indent + each).rstrip())
@@ -109,9 +98,7 @@ def _receipts(view: RunView, most: int | None) -> None:
         return
     receipts = view.receipts if most is None else [each for each in view.receipts if each.id in view.turns[-1].receipts]
     shown = receipts[-most:] if most else receipts
-    _heading(
-        "Receipts", styled(f"the last {most} of {len(receipts):,}" if len(shown) < len(receipts) else "", dim=True)
-    )
+    heading("Receipts", styled(f"the last {most} of {len(receipts):,}" if len(shown) < len(receipts) else "", dim=True))
     if not receipts:
         line("  None: nothing ran.")
     for receipt in shown:
@@ -129,7 +116,7 @@ def _receipts(view: RunView, most: int | None) -> None:
 def _changes(changes: Sequence[Change], most: int | None) -> None:
     if changes:
         added, removed = sum(change.added for change in changes), sum(change.removed for change in changes)
-        _heading("Changes", styled(f"{text.count(len(changes), 'file')}, +{added:,} -{removed:,}", dim=True))
+        heading("Changes", styled(f"{text.count(len(changes), 'file')}, +{added:,} -{removed:,}", dim=True))
         listed = [
             f"{_LETTERS[each.kind]} {text.one_line(each.path)}  +{each.added} -{each.removed}" for each in changes
         ]
@@ -139,7 +126,7 @@ def _changes(changes: Sequence[Change], most: int | None) -> None:
 def _verdicts(view: RunView, most: int | None) -> None:
     if not (view.verdicts or view.awaits):
         return
-    _heading("Verdicts")
+    heading("Verdicts")
     heeded = verdicts.heeded(view.verdicts)
     if all(name != verdicts.CI for name in (*view.awaits, *(each.name for each in view.verdicts))):
         where = "--test" if view.record.runner == "command" else "--test or in onrecord.toml"
@@ -150,7 +137,8 @@ def _verdicts(view: RunView, most: int | None) -> None:
         note += "" if verdict in heeded else ", not heeded"
         line(" ", verdict.name.ljust(7), toned(text.one_line(verdict.value, 30)), styled(note, dim=True))
     for name in view.awaits:
-        line(" ", name.ljust(7), styled("not written yet", dim=True))
+        why = view.unwritten.get(name, "")
+        line(" ", name.ljust(7), styled(f"not written. {why}", "red") if why else styled("not written yet", dim=True))
     for finding in (view.witness.findings if view.witness else ())[:most]:
         place = f"{finding.file}:{finding.line}" if finding.line else finding.file or "the change"
         line("   ", styled(f"§{finding.check} {text.one_line(place)}", bold=True), text.one_line(finding.message, 200))

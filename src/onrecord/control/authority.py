@@ -14,6 +14,7 @@ from onrecord.errors import Denied
 from onrecord.ledger.arrivals import Role
 
 DEFAULT_TEMPLATE = "default"  # if an admin sets it, it governs members' records that name no template
+PEOPLE = (Role.ADMIN, Role.MEMBER)
 RUNS_PER_AGENT = 20  # in all, with those that its own runs create
 
 

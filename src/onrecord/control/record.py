@@ -110,6 +110,9 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @property
     def title(self) -> str:
         asked = self.objective if isinstance(self.objective, str) else f"Do what {self.objective.file} says"
+        goal = text.one_line(self.words[0].offer or self.words[0].text, 80) if self.words else ""
+        if goal and self.runner == "command" and asked.startswith(f"# {goal}"):  # a script headed by its goal
+            asked = asked[2:].partition("\n")[0]
         return text.one_line(asked or (self.words[0].text if self.words else ""), 120)
 
 

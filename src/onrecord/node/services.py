@@ -57,7 +57,7 @@ class Toolbox:
         from onrecord.tools import catalog, rpc
 
         own: dict[str, Callable[..., object]] = {"push": self._push, "post": self._post}
-        tools = [tool.served_by(own.get(tool.name)) for tool in catalog.TOOLS if not tool.needs_tree]
+        tools = [tool.served_by(own.get(tool.name)) for tool in catalog.TOOLS]
         return rpc.answer(message, tools, self._call)
 
     def _call(self, tool: "catalog.Tool", arguments: dict[str, Any]) -> object:

@@ -8,11 +8,13 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from onrecord import config, text
-from onrecord.control.record import RUNNERS, Record
+from onrecord.control.record import RUNNERS, Record, given
+from onrecord.errors import BadInput
 from onrecord.tools import code, create, reading, sending, show
 from onrecord.tools.caller import Caller
 
 _LONGEST_DIFF = 200_000
+_SET_BY = {"offer": "chat", "battery": "battery"}  # fields that one command fills in, and no model
 _RECORD_FIELDS = {
     "runner": "claude, codex or openai: an agent. command: a shell command. witness: audits check-ins.",
     "template": "An admin's named defaults for the other fields.",
@@ -37,7 +39,6 @@ _RECORD_FIELDS = {
     "budget": "wall (such as 30m), turns, tokens, disk and memory.",
     "judges": "A check-in for a command or witness record to write one verdict on.",
     "words": "The owner's own turns, for the witness, when someone else drafted the objective.",
-    "offer": "The offer that it confirms. Only `chat` sets it.",
     "briefing": "Notes for the agent that the witness never sees.",
 }
 
@@ -90,7 +91,6 @@ class Tool(Struct, frozen=True):
     description: str
     arguments: type
     function: Callable[[Caller, Any], object]
-    needs_tree: bool = False  # works on a person's own tree, so no box gets it
 
     def call(self, caller: Caller, arguments: dict[str, Any]) -> object:
         if self.arguments is Record:
@@ -103,7 +103,8 @@ class Tool(Struct, frozen=True):
     def schema(self) -> dict[str, Any]:
         found = schema_of(self.arguments)
         if self.arguments is Record:
-            del found["properties"]["battery"]  # only `onrecord battery` can fill it in
+            for name in _SET_BY:
+                del found["properties"][name]
             for name, described in found["properties"].items():
                 described.pop("default", None)
                 described["description"] = _RECORD_FIELDS[name]
@@ -131,7 +132,10 @@ def schema_of(kind: type) -> dict[str, Any]:
 
 def create_from(caller: Caller, arguments: dict[str, Any], send: Callable[..., object] = create.create) -> object:
     fields = dict(arguments)
-    return send(caller, fields, dry_run=config.convert(fields.pop("dry_run", None) or False, bool, "`dry_run`"))
+    dry_run = config.convert(fields.pop("dry_run", None) or False, bool, "`dry_run`")
+    for name in _SET_BY.keys() & given(fields).keys():
+        raise BadInput(f"Only `onrecord {_SET_BY[name]}` sets `{name}`.", "Leave it out.")
+    return send(caller, fields, dry_run=dry_run)
 
 
 def _diff(caller: Caller, wanted: OfCheckIn) -> str:

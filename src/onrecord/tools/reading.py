@@ -62,7 +62,8 @@ def find_run(caller: Caller, prefix: str | None) -> Run:
     elif caller.run:
         run = caller.run
     else:
-        recent = state.select(Summary, "conversations ORDER BY position DESC LIMIT 200")
+        where = no_attempt("conversations.id")
+        recent = state.select(Summary, f"conversations WHERE {where} ORDER BY position DESC LIMIT 200")
         if not recent:
             raise BadInput("This project has no runs yet.", 'Start one: onrecord run "what to do"')
         run = state.find_run(next((each for each in recent if each.sender == caller.user), recent[0]).id)
@@ -201,6 +202,12 @@ def matching(caller: Caller, search: str, *keys: str) -> tuple[str, list[object]
     fields = ", ".join(["json_extract(CAST(body AS TEXT), ?)"] * len(keys))
     where = "CAST(body AS TEXT) LIKE ? AND " * len(plain) + f"holds({fields})"
     return where, [*(f"%{word}%" for word in plain), *(f"$.{key}" for key in keys)]
+
+
+def no_attempt(column: str) -> str:
+    """A condition that the run in this column is not a battery's attempt, which is nobody's work on the project."""
+    attempt = "json_extract(CAST(runs.body AS TEXT), '$.record.battery') IS NOT NULL"
+    return f"NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = {column} AND {attempt})"
 
 
 def _within(caller: Caller) -> tuple[str, list[object]]:

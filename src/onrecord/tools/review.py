@@ -24,7 +24,7 @@ def objections(view: RunView) -> Iterator[str]:
     """Why the verdicts of nodes and admins stand in the way."""
     heeded = verdicts.heeded(view.verdicts)
     for name in view.awaits:
-        yield f"Its `{name}` verdict has not been written."
+        yield f"Its `{name}` verdict has not been written. {view.unwritten.get(name, '')}".strip()
     if not view.awaits and all(verdict.name != verdicts.AUDITED for verdict in heeded):
         yield "No node or admin has audited it."
     tested = any(verdict.name == verdicts.CI and verdict.value != "error" for verdict in heeded)

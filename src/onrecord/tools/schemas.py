@@ -12,7 +12,7 @@ _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 def schemas() -> dict[str, dict[str, Any]]:
     return {
         "messages": {name: _message(name, kind) for name, kind in messages.TYPES.items()},
-        "tools": {tool.name: _DIALECT | tool.schema() for tool in catalog.TOOLS if not tool.needs_tree},
+        "tools": {tool.name: _DIALECT | tool.schema() for tool in catalog.TOOLS},
     }
 
 

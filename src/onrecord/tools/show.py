@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from onrecord import verdicts
+from onrecord import text, verdicts
 from onrecord.box.plan import HostRequest
 from onrecord.control.messages import Decision, Outcome
 from onrecord.control.record import Record
@@ -59,6 +59,7 @@ class RunView(Struct, frozen=True, kw_only=True):
     receipts: tuple[Receipt, ...]
     verdicts: tuple[Verdict, ...]
     awaits: tuple[str, ...]  # verdicts that were ordered and have not been written
+    unwritten: dict[str, str]  # those of them whose records have ended, and why
     tests: Tests | None
     base: str | None
     checkin: str | None
@@ -99,6 +100,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
     judged = checkin or first.record.judges
     report, tests = evidence(caller, judged)
     commit = summary.commit if summary else None
+    awaits = awaited(caller, checkin)
     discarded = summary and summary.decision and not summary.decision.accepted
     return RunView(
         id=first.id,
@@ -113,7 +115,8 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         witness=report,
         receipts=tuple(receipt for each in loaded for receipt in each.receipts),
         verdicts=verdicts.on(state.db, judged),
-        awaits=awaited(caller, checkin),
+        awaits=awaits,
+        unwritten=_unwritten(caller, checkin, awaits),
         tests=tests,
         base=rows[0].end.base if rows else first.record.base,
         checkin=checkin,
@@ -165,6 +168,17 @@ def diff(caller: Caller, name: str | None = None, *, whole: bool = False) -> byt
         return code.patch_of(caller, row)
     base = caller.state.turns(first.id)[0].end.base or ""
     return caller.project.patch(code.commit_of(caller, base), code.commit_of(caller, row.hash))
+
+
+def _unwritten(caller: Caller, checkin: str | None, awaits: tuple[str, ...]) -> dict[str, str]:
+    ordered = caller.state.ordered_verdicts(checkin) if awaits else []
+    coming = {run.record.runner for run in ordered if run.open}
+    last = {VERDICT_OF.get(run.record.runner): run for run in ordered if run.record.runner not in coming}
+    return {
+        name: f"Its record ended as {run.outcome}, with no verdict. {text.one_line(run.reason, 200)}".strip()
+        for name in awaits
+        if (run := last.get(name))
+    }
 
 
 def _turn(row: TurnRow, found: Details, drafts: bool) -> TurnView:

@@ -74,7 +74,7 @@ def receipts(
         shown[receipt.id] = Shown(
             receipt=receipt,
             anchor=f"{prefix}r{number}",
-            ending=render.ending(receipt),
+            ending=receipt.ending,
             label="$" if receipt.kind is Kind.SHELL else receipt.tool if receipt.kind is Kind.OTHER else receipt.kind,
             subject=text.cut(path if on_file else receipt.command or path, max(share, 1000)),
             output=text.cut(receipt.output, share),

@@ -1,12 +1,11 @@
 """A run in a few words: four answers side by side, never combined, and what nobody checked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec import Struct
 
 from onrecord import text, verdicts
 from onrecord.control.messages import Outcome
-from onrecord.control.state import Run
 from onrecord.gate.result import GateVerdict, Status
 from onrecord.tools.show import RunView
 from onrecord.turn import Source
@@ -23,19 +22,17 @@ class Answer(Struct, frozen=True):
     section: str
 
 
-def answers(view: RunView, judging: Sequence[Run] = ()) -> tuple[Answer, ...]:
-    """`judging` are the records that were to write its verdicts. They tell one that is coming from one that is not."""
-    tests, witness = _unwritten(_tests(view), judging, "command"), _unwritten(_witness(view), judging, "witness")
-    return (_outcome(view), _reply(view), tests, witness)
+def answers(view: RunView) -> tuple[Answer, ...]:
+    return (_outcome(view), _reply(view), _tests(view), _witness(view))
 
 
 def is_live(view: RunView) -> bool:
     return view.outcome in (None, Outcome.STARTED)
 
 
-def gaps(view: RunView, judging: Sequence[Run] = ()) -> Iterator[tuple[str, str]]:
+def gaps(view: RunView) -> Iterator[tuple[str, str]]:
     """Who did not check what."""
-    *_, tests, witness = answers(view, judging)
+    tests, witness = _tests(view), _witness(view)
     for turn in view.turns:
         for claim in turn.gate.claims:
             if claim.status is Status.UNCHECKED:
@@ -107,16 +104,9 @@ def _worst(view: RunView, name: str) -> Verdict | None:
     return min(given, key=lambda each: (not each.objects, _WORST_FIRST.index(render.tone(each.value))), default=None)
 
 
-def _unwritten(answer: Answer, judging: Sequence[Run], runner: str) -> Answer:
-    ordered = [run for run in judging if run.record.runner == runner and run.role == "node"]
-    if answer.word != "pending" or not ordered or any(run.open for run in ordered):
-        return answer
-    last = ordered[-1]
-    note = f"Its record ended as {last.outcome}, with no verdict. {text.one_line(last.reason, 200)}"
-    return Answer(answer.title, "error", note.strip(), answer.section)
-
-
 def _absent(view: RunView, title: str, name: str, why: str) -> Answer:
+    if name in view.unwritten:
+        return Answer(title, "error", view.unwritten[name], "verdicts")
     if name in view.awaits:
         return Answer(title, "pending", "Ordered, and not written.", "verdicts")
     if is_live(view):

@@ -83,7 +83,7 @@ def one_run(visit: Visit) -> str:
     return visit.page(
         "run.html",
         directs=directs,
-        takes_turns=directs and not first.fault and first.record.runner in AGENTS,
+        takes_turns=directs and first.takes_turns and first.record.runner in AGENTS,
         applied=bool(summary and view.checkin and summary.accepted.get(caller.user) == view.checkin),
         **run.values(caller, view, arriving(caller, view.id)),
     )

@@ -14,7 +14,6 @@ import jinja2
 from markupsafe import Markup
 
 from onrecord import text
-from onrecord.turn import Receipt, State
 from onrecord.web import prose
 
 _FOLDER = Path(__file__).parent / "templates"
@@ -59,14 +58,6 @@ def _badge(word: str, prefix: str) -> Markup:
 def badge(word: str, prefix: str = "") -> Markup:
     """A status as a sign, a word and a colour."""
     return _badge(text.one_line(str(word), 30), prefix)
-
-
-def ending(receipt: Receipt) -> str:
-    if receipt.state is not State.EXITED:
-        return receipt.state.value
-    if receipt.exit_code is not None:
-        return f"exit {receipt.exit_code}"
-    return "failed" if receipt.ok is False else "ok"
 
 
 def span(seconds: float) -> str:
@@ -118,7 +109,6 @@ def _environment() -> jinja2.Environment:
         badge=badge,
         counted=text.count,
         cut=text.cut,
-        ending=ending,
         line=text.one_line,
         moment=moment,
         number="{:,}".format,

@@ -25,11 +25,10 @@ def values(caller: Caller, view: RunView, arriving: Sequence[Receipt] = ()) -> d
         (turn, evidence.said(turn.reply, turn.draft, turn.gate.claims, shown, f"t{number}"))
         for number, turn in enumerate(view.turns, 1)
     ]
-    judging = caller.state.judging(view.checkin or "")
     changes, problem = _changes(caller, view)
     return {
         "view": view,
-        "answers": overview.answers(view, judging),
+        "answers": overview.answers(view),
         "live": overview.is_live(view),
         "turns": turns,
         "unanswered": _unanswered(caller, view),
@@ -38,7 +37,7 @@ def values(caller: Caller, view: RunView, arriving: Sequence[Receipt] = ()) -> d
         "patch": changes,
         "patch_problem": problem,
         "heeded": verdicts.heeded(view.verdicts),
-        "gaps": list(overview.gaps(view, judging)),
+        "gaps": list(overview.gaps(view)),
         "record": msgspec.json.format(msgspec.json.encode(view.record)).decode(),
     }
 

@@ -1,29 +1,38 @@
-"""Turns whose claims were not backed: a page of them, and their counts by kind, agent and week."""
+"""Turns of runs and chats whose claims were not backed: a page of them, and their counts by kind, agent and week."""
 
 import datetime
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import msgspec
 from msgspec import Struct
 
 from onrecord.control.record import AGENTS
-from onrecord.control.state import TurnRow
+from onrecord.control.state import NoteRow, TurnRow
 from onrecord.errors import Unavailable
 from onrecord.gate.result import Claim
+from onrecord.ledger.arrivals import Role
 from onrecord.tools import details, reading
 from onrecord.tools.caller import Caller
+from onrecord.workflows.chat import transcript
+from onrecord.workflows.notes import bodies
 
 WEEKS = 12
-_FIELDS = (
-    "SELECT json_extract(CAST(body AS TEXT), '$.runner', '$.time', '$.end.unbacked') FROM turns WHERE judged IS NULL"
-)
+_CHATS = f"""notes WHERE topic = '{transcript.TOPIC}'
+    AND json_extract(CAST(body AS TEXT), '$.role') IN ('{Role.ADMIN}', '{Role.MEMBER}')"""
+_FIELDS = f"""SELECT json_extract(CAST(body AS TEXT), '$.runner', '$.time', '$.end.unbacked') FROM turns
+    WHERE judged IS NULL AND {reading.no_attempt("turns.conversation")}"""
 _ROW = msgspec.json.Decoder(tuple[str, float, list[str]])
 
 
 class Violation(Struct, frozen=True):
-    row: TurnRow
+    position: int
+    time: float
+    agent: str
     request: str
     claims: tuple[Claim, ...]
+    run: str | None = None
+    chat_turn: str | None = None
 
 
 class Count(Struct):
@@ -41,17 +50,18 @@ class Tally(Struct, frozen=True):
 
 def latest(caller: Caller, limit: int, offset: int, search: str) -> list[Violation]:
     where, values = reading.matching(caller, search, "conversation", "runner", "end.unbacked", "end.reply")
-    query = f"turns WHERE violation AND {where} ORDER BY position DESC LIMIT ? OFFSET ?"
-    return [_violation(caller, row) for row in caller.state.each(TurnRow, query, *values, limit, offset)]
+    said, words = reading.matching(caller, search, "hash", "sender", "body.runner", "body.unbacked", "body.summary")
+    query = f"""SELECT position, body, 0 FROM turns WHERE violation AND {where} UNION ALL
+        SELECT position, body, 1 FROM {_CHATS} AND json_type(CAST(body AS TEXT), '$.body.violation') = 'true' AND {said}
+        ORDER BY position DESC LIMIT ? OFFSET ?"""
+    rows = caller.state.db.execute(query, (*values, *words, limit, offset)).fetchall()
+    return [_of_chat(caller, body) if is_chat else _of_run(caller, body) for _, body, is_chat in rows]
 
 
 def tally(caller: Caller, now: float) -> Tally:
     kinds, agents = Counter[str](), dict[str, Count]()
     weeks = {week: Count(_monday(week)) for week in range(_week(now) - WEEKS + 1, _week(now) + 1)}
-    for (fields,) in caller.state.db.execute(_FIELDS).fetchall():
-        runner, time, unbacked = _ROW.decode(fields)
-        if runner not in AGENTS and not unbacked:
-            continue
+    for runner, time, unbacked in _turns(caller):
         if unbacked:
             kinds.update(unbacked)
         for count in (agents.setdefault(runner, Count(runner)), weeks.get(_week(time))):
@@ -63,12 +73,41 @@ def tally(caller: Caller, now: float) -> Tally:
     return Tally([Count(*each) for each in kinds.most_common()], ranked, list(weeks.values()))
 
 
-def _violation(caller: Caller, row: TurnRow) -> Violation:
+def _turns(caller: Caller) -> Iterator[tuple[str, float, Sequence[str]]]:
+    """Each reply of a model: whose it was, when, and the kinds of its unbacked claims."""
+    for (fields,) in caller.state.db.execute(_FIELDS).fetchall():
+        runner, time, unbacked = _ROW.decode(fields)
+        if runner in AGENTS or unbacked:
+            yield runner, time, unbacked
+    for note, facts in bodies(caller.state.each(NoteRow, _CHATS), transcript.Facts):
+        if facts.runner:
+            yield _in_chat(facts.runner), note.time, facts.unbacked
+
+
+def _of_run(caller: Caller, body: bytes) -> Violation:
+    row = msgspec.json.decode(body, type=TurnRow)
     try:
         found = details.load(caller.ledger, row.end.details)
     except Unavailable as error:  # one withdrawn artifact must not hide the others
-        return Violation(row, str(error), ())
-    return Violation(row, found.request, tuple(claim for claim in found.claims if claim.status.unbacked))
+        found = details.Details(request=str(error))
+    return Violation(row.position, row.time, row.runner, found.request, _unbacked(found), run=row.conversation)
+
+
+def _of_chat(caller: Caller, body: bytes) -> Violation:
+    note = msgspec.json.decode(body, type=NoteRow)
+    entry = transcript.load(caller, note)
+    if entry is None:
+        return Violation(note.position, note.time, "chat", "This turn cannot be read.", ())
+    agent = _in_chat(entry.facts.runner)
+    return Violation(note.position, note.time, agent, entry.line, _unbacked(entry.turn), chat_turn=note.hash)
+
+
+def _unbacked(turn: details.Details) -> tuple[Claim, ...]:
+    return tuple(claim for claim in turn.claims if claim.status.unbacked)
+
+
+def _in_chat(runner: str) -> str:
+    return f"{runner or 'a model'} in chat"
 
 
 def _week(time: float) -> int:

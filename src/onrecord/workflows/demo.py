@@ -3,6 +3,7 @@
 It runs in its own process, with an empty environment, a new HOME and a dummy key.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -80,8 +81,6 @@ def staged(folder: Path, *, pace: float = 0.0) -> Iterator[Stage]:
 
 def failure(stage: Stage) -> str | None:
     """Why the stage's run does not show both faults caught."""
-    import json
-
     shown = stage.onrecord("show", "--json", capture=True)
     if shown.returncode:
         return "The run did not start."

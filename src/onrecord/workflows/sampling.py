@@ -6,7 +6,6 @@ counts once however many answered: as agreed if all of them did.
 """
 
 import hashlib
-import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -14,19 +13,18 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import Struct
 
 from onrecord import text
+from onrecord.control.authority import PEOPLE
 from onrecord.control.state import TurnRow, short
 from onrecord.errors import BadInput, Denied, Unavailable
-from onrecord.ledger.arrivals import Role
 from onrecord.tools import code, details, sending
 from onrecord.tools.caller import Caller
 from onrecord.tools.create import refuse_keys
 from onrecord.witness.report import Report, Words
+from onrecord.workflows.intervals import wilson
 
 TOPIC = "sample"
 FEWEST = 10  # verdicts in each half, below which no trend is stated
 _LONGEST_REASON = 2000
-_PEOPLE = (Role.ADMIN, Role.MEMBER)
-_Z = 1.96
 _AUDITS = """SELECT events.hash, position FROM turns JOIN events USING(position) WHERE judged IS NOT NULL
     AND json_extract(CAST(turns.body AS TEXT), '$.runner') = 'witness'
     AND json_extract(CAST(turns.body AS TEXT), '$.trusted')"""
@@ -79,7 +77,7 @@ def draw(caller: Caller, count: int, skip: int = 0) -> list[Sample]:
 
 def answer(caller: Caller, prefix: str, *, agree: bool, reason: str = "") -> str:
     """Record a person's view of a verdict. Returns the verdict's id."""
-    if caller.role not in _PEOPLE:
+    if caller.role not in PEOPLE:
         raise Denied("Only a person agrees or disagrees with a verdict.")
     if len(reason) > _LONGEST_REASON:
         raise BadInput(f"The reason is over the limit of {_LONGEST_REASON:,} characters.", "Shorten it.")
@@ -125,11 +123,7 @@ def trend(agreed: Sequence[bool]) -> str:
 
 def agreement(label: str, agreed: Sequence[bool]) -> Agreement:
     yes, total = sum(agreed), len(agreed)
-    if not total:
-        return Agreement(label, 0, 0, 0.0, 1.0)
-    centre = (yes + _Z**2 / 2) / (total + _Z**2)
-    reach = _Z * math.sqrt(yes * (total - yes) / total + _Z**2 / 4) / (total + _Z**2)
-    return Agreement(label, yes, total, round(max(0.0, centre - reach), 4), round(min(1.0, centre + reach), 4))
+    return Agreement(label, yes, total, *wilson(yes / max(total, 1), total))
 
 
 def _grouped(reviewed: Iterable[_Reviewed], label: Callable[[_Reviewed], str]) -> tuple[Agreement, ...]:
@@ -147,7 +141,7 @@ def _audits(caller: Caller) -> dict[str, int]:
 def _answers(caller: Caller) -> dict[str, dict[str, bool]]:
     answers: dict[str, dict[str, bool]] = defaultdict(dict)
     for note in caller.state.notes(TOPIC):
-        if note.role in _PEOPLE and isinstance(note.body, dict) and isinstance(note.body.get("agree"), bool):
+        if note.role in PEOPLE and isinstance(note.body, dict) and isinstance(note.body.get("agree"), bool):
             answers[note.key][note.sender] = note.body["agree"]
     return answers
 

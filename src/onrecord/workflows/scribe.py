@@ -6,14 +6,13 @@ runs themselves. What a run receives goes in `Record.briefing`, for which the wi
 """
 
 import time
-from collections.abc import Iterator
 from enum import StrEnum
-from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from onrecord import limits, text
+from onrecord.control.authority import PEOPLE
 from onrecord.control.messages import Outcome
 from onrecord.control.record import AGENTS
 from onrecord.control.state import NoteRow, Summary, short
@@ -24,10 +23,8 @@ from onrecord.tools.caller import Caller
 from onrecord.tools.create import refuse_keys
 from onrecord.verdicts import Verdict
 from onrecord.witness.report import Finding
+from onrecord.workflows.notes import bodies, by_prefix
 
-T = TypeVar("T")
-
-PEOPLE = (Role.ADMIN, Role.MEMBER)
 _TOPIC = "scribe"
 
 
@@ -137,6 +134,7 @@ def bridge(caller: Caller) -> Bridge | None:
     if row is None or row.role not in PEOPLE or not (isinstance(row.body, str) and row.body):
         return None
     mine = "conversations WHERE position > ? AND json_extract(CAST(body AS TEXT), '$.sender') = ?"
+    mine += f" AND {reading.no_attempt('conversations.id')}"
     later = caller.state.each(Summary, f"{mine} ORDER BY position LIMIT 200", row.position, caller.user)
     if any(run.runner in AGENTS and run.outcome is Outcome.DONE for run in later):
         return None
@@ -185,21 +183,7 @@ def drop(caller: Caller, name: str) -> Entry:
 
 
 def find(caller: Caller, name: str) -> Entry:
-    start = name.strip().lower()
-    found = [entry for entry in notes(caller).entries if start and entry.id.startswith(start)]
-    if len(found) != 1:
-        cause = "More than one entry begins with" if found else "There is no entry"
-        raise BadInput(f"{cause} {text.one_line(name, 70)!r}.", "`onrecord scribe` lists them.")
-    return found[0]
-
-
-def bodies(rows: list[NoteRow], kind: type[T]) -> Iterator[tuple[NoteRow, T]]:
-    """The notes that have this shape. Anyone can send one that does not."""
-    for row in rows:
-        try:
-            yield row, msgspec.convert(row.body, kind)
-        except msgspec.ValidationError:
-            continue
+    return by_prefix(((entry.id, entry) for entry in notes(caller).entries), name, "entry", "onrecord scribe")
 
 
 def _marks(caller: Caller) -> dict[str, tuple[NoteRow, _Mark]]:

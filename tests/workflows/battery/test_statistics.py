@@ -2,7 +2,8 @@ from random import Random
 
 import pytest
 
-from onrecord.workflows.battery.statistics import NO_DIFFERENCE, Tally, compare, score, score_interval, wilson
+from onrecord.workflows.battery.statistics import NO_DIFFERENCE, Tally, compare, score, score_interval
+from onrecord.workflows.intervals import wilson
 
 SUBJECTS = {"even": [0.5] * 7, "strong": [0.9] * 7, "uneven": [1, 1, 0.95, 0.7, 0.4, 0.1, 0]}
 TRIALS = 300

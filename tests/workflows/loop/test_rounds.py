@@ -61,6 +61,7 @@ def test_a_number_improves_and_one_accept_applies_the_whole_chain(inside, projec
         review.accept(caller, view.rounds[-1].run)
     accepted = review.accept(caller, view.result)
     assert {change.path for change in accepted.changes} == {"cost", "first", "draft"}
+    assert caller.state.summary(view.result).request == f"{view.title} (result of loop {name[:10]})"
     assert project.read("cost") == "2\n" and not (project.root / "draft").exists()
     assert history(caller) == [view] == [rounds.drive(caller, name)]
 

@@ -33,7 +33,7 @@ class Toolbox:
         self._hub, self._project = hub, project
         self._lock = threading.Lock()
         self.calls: list[Call] = []
-        real = [tool for tool in catalog.TOOLS if hub_tools and not tool.needs_tree]
+        real = catalog.TOOLS if hub_tools else ()
         self._tools = [tool.served_by(self._push if tool.name == "push" else None) for tool in real]
         self._tools.append(
             Tool(CHALLENGE, "Say what is wrong or unclear in the design. It is not scored.", Challenge, _noted)

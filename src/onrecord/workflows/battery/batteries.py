@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
-from onrecord import config, text
+from onrecord import config
+from onrecord.control.authority import PEOPLE
 from onrecord.control.record import Positive
-from onrecord.control.state import NoteRow, Run
+from onrecord.control.state import Run
 from onrecord.errors import BadInput
 from onrecord.git import Repo
-from onrecord.ledger.arrivals import Role
 from onrecord.tools import caller as callers
 from onrecord.tools.caller import Caller
+from onrecord.workflows.notes import bodies, by_prefix
 
 TOPIC = "battery"
 _ID = "json_extract(CAST(body AS TEXT), '$.record.battery.id')"
@@ -56,16 +56,15 @@ def connect(cwd: Path | None = None) -> Caller:
 
 
 def every(caller: Caller) -> list[Battery]:
-    return [found for note in caller.state.notes(TOPIC) if (found := _read(note))]
+    return [
+        Battery(note.hash, design, note.sender, note.time, note.position)
+        for note, design in bodies(caller.state.notes(TOPIC), Design)
+        if note.role in PEOPLE and 0 < design.runs * len(design.scenarios) <= 100_000
+    ]
 
 
 def find(caller: Caller, prefix: str) -> Battery:
-    start = prefix.strip().lower()
-    found = [battery for battery in every(caller) if start and battery.id.startswith(start)]
-    if len(found) != 1:
-        cause = "More than one battery begins with" if found else "There is no battery"
-        raise BadInput(f"{cause} {text.one_line(prefix, 70)!r}.", "`onrecord battery --list` shows them.")
-    return found[0]
+    return by_prefix(((each.id, each) for each in every(caller)), prefix, "battery", "onrecord battery --list")
 
 
 def attempts(caller: Caller, battery: Battery) -> dict[Slot, list[Run]]:
@@ -76,15 +75,6 @@ def attempts(caller: Caller, battery: Battery) -> dict[Slot, list[Run]]:
         if (attempt := run.record.battery) and run.sender == battery.sender:
             found.get((attempt.round, attempt.scenario), []).append(run)
     return found
-
-
-def _read(note: NoteRow) -> Battery | None:
-    try:
-        design = msgspec.convert(note.body, Design)
-    except msgspec.ValidationError:
-        return None
-    is_sound = note.role in (Role.ADMIN, Role.MEMBER) and 0 < design.runs * len(design.scenarios) <= 100_000
-    return Battery(note.hash, design, note.sender, note.time, note.position) if is_sound else None
 
 
 def _in_repository(cwd: Path | None) -> bool:

@@ -16,6 +16,7 @@ from onrecord.tools.caller import Caller
 from onrecord.workflows.battery import batteries, checkers, statistics
 from onrecord.workflows.battery.batteries import Battery
 from onrecord.workflows.battery.statistics import Comparison, Tally
+from onrecord.workflows.intervals import wilson
 
 
 class Scored(Struct, frozen=True, kw_only=True):
@@ -132,7 +133,7 @@ def _row(scenario: str, made: Sequence[Scored]) -> Row:
         scenario=scenario,
         passed=passed,
         runs=len(made),
-        interval=statistics.wilson(passed / max(len(made), 1), len(made)),
+        interval=wilson(passed / max(len(made), 1), len(made)),
         misses=_counted(each.reason for each in made if not each.passed),
         refusals=_counted(refusal for each in made for refusal in each.refusals),
     )

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from onrecord.workflows.intervals import wilson
+
 NO_DIFFERENCE = "no detectable difference"
 _ALPHA = 0.05
-_Z = 1.96
 
 
 class Tally(NamedTuple):
@@ -28,15 +29,6 @@ class Comparison(Struct, frozen=True, kw_only=True):
     p: float  # for the scores
     better: tuple[str, ...]  # scenarios that differ by themselves
     worse: tuple[str, ...]
-
-
-def wilson(share: float, runs: float) -> tuple[float, float]:
-    """The 95% interval for a share."""
-    if not runs:
-        return 0.0, 1.0
-    centre = (share * runs + _Z**2 / 2) / (runs + _Z**2)
-    reach = _Z * math.sqrt(share * (1 - share) * runs + _Z**2 / 4) / (runs + _Z**2)
-    return round(max(0.0, centre - reach), 4), round(min(1.0, centre + reach), 4)
 
 
 def score(tallies: Sequence[Tally]) -> float:

@@ -166,7 +166,7 @@ class Chat:
     ) -> None:
         closes = bool(dispatcher.runs or dispatcher.meaning.refuses)
         facts = {"authorised": dispatcher.authorised, "runs": tuple(dispatcher.runs), "closes": closes}
-        name = self.transcript.add(turn, gate=gate, told=told, **facts)
+        name = self.transcript.add(turn, gate=gate, told=told, runner=self.runner, **facts)
         self.front.knows = name if turn.draft is None else None
         if dispatcher.proposed:
             self._note(dispatcher.proposed, () if closes else tuple(each for each in words if not each.offer))

@@ -39,6 +39,8 @@ class Facts(Struct, frozen=True, kw_only=True):
     runs: tuple[str, ...] = ()
     gate: GateVerdict = GateVerdict.PASS
     violation: bool = False
+    runner: str = ""  # of the front model; none if no model was asked
+    unbacked: tuple[str, ...] = ()  # the kinds of those claims
     told: tuple[str, ...] = ()  # runs whose results the model was given in this turn
     closes: bool = False  # it started or refused what was asked, so later work does not answer to the words so far
     thread: str | None = None  # None in a conversation's first turn
@@ -76,7 +78,8 @@ class Transcript:
     def add(self, turn: Details, **known: Any) -> str:
         self.entries()
         packed = details.pack(turn)
-        facts = Facts(details=artifacts.name(packed), thread=self._thread, **known)
+        unbacked = tuple(claim.kind for claim in turn.claims if claim.status.unbacked)[:1000]
+        facts = Facts(details=artifacts.name(packed), thread=self._thread, unbacked=unbacked, **known)
         facts = replace(facts, executed=bool(facts.runs), violation=facts.gate is GateVerdict.REPLACED)
         said = text.one_line(turn.words[0].text or turn.words[0].offer or "", 200)
         facts = replace(facts, summary=f"{_in_brief(facts)}: {said}")
@@ -105,20 +108,21 @@ class Transcript:
         state = self.caller.state
         event = state.event(state.expand("events", "hash", prefix, "turn") or "")
         note = event and state.first(NoteRow, "notes WHERE position = ? AND topic = ?", event.position, TOPIC)
-        if note and (entry := self._load(note)):
+        if note and (entry := load(self.caller, note)):
             return entry
         raise BadInput(f"There is no chat turn {text.one_line(prefix, 70)!r}.", "`onrecord activity` lists them.")
 
     def _recent(self, most: int) -> list[Entry]:
         notes = offers.own_notes(self.caller.state, TOPIC, self.caller.user, most)
-        self._loaded = {note.hash: self._loaded.get(note.hash) or self._load(note) for note in reversed(notes)}
+        self._loaded = {note.hash: self._loaded.get(note.hash) or load(self.caller, note) for note in reversed(notes)}
         return [entry for entry in self._loaded.values() if entry]
 
-    def _load(self, note: NoteRow) -> Entry | None:
-        with suppress(ValueError, Unavailable):  # one unreadable or withdrawn turn must not end the conversation
-            facts = msgspec.convert(note.body, Facts)
-            return Entry(note, facts, details.load(self.caller.ledger, facts.details))
-        return None
+
+def load(caller: Caller, note: NoteRow) -> Entry | None:
+    with suppress(ValueError, Unavailable):  # one unreadable or withdrawn turn must not end the conversation
+        facts = msgspec.convert(note.body, Facts)
+        return Entry(note, facts, details.load(caller.ledger, facts.details))
+    return None
 
 
 def _in_brief(facts: Facts) -> str:

@@ -53,7 +53,7 @@ def propose(caller: Caller, definition: Definition) -> LoopView:
 
 def approve(caller: Caller, loop: Loop) -> None:
     """Its base is the caller's tree as it stands now."""
-    if caller.role not in scribe.PEOPLE or not authority.may_direct(caller.user, caller.role, loop.owner):
+    if caller.role not in authority.PEOPLE or not authority.may_direct(caller.user, caller.role, loop.owner):
         raise Denied(f"Only {loop.owner} or an admin may approve loop {short(loop.id)}.")
     store.record(caller, loop, Approval(snapshot(caller.project)))
 
@@ -165,7 +165,7 @@ class _Driver:
         view = self._sent("the result")
         if not view or view.outcome is not Outcome.DONE or view.awaits:  # it calls no model, so it can be sent anew
             self._take_off_queue(view.id if view else None, "It was cut short, and is sent anew.")
-            title = f"# What loop {short(self.loop.id)} kept: {text.one_line(self.definition.goal, 80)}"
+            title = f"# {text.one_line(self.definition.goal, 80)} (result of loop {short(self.loop.id)})"
             view = self._send(
                 f"{title}\ngit read-tree {self.judge.base} && git read-tree --reset -u {commit}",
                 runner="command",

@@ -9,6 +9,7 @@ from typing import cast
 from msgspec import Struct
 
 from onrecord import text
+from onrecord.control.authority import PEOPLE
 from onrecord.control.state import NoteRow, short
 from onrecord.errors import BadInput
 from onrecord.ledger.arrivals import Role
@@ -18,7 +19,7 @@ from onrecord.tools.caller import Caller
 from onrecord.workflows.loop.definition import Definition
 from onrecord.workflows.loop.measure import Measurement
 from onrecord.workflows.loop.rule import Decision
-from onrecord.workflows.scribe import PEOPLE, bodies
+from onrecord.workflows.notes import bodies, by_prefix
 
 
 class Proposal(Struct, frozen=True):
@@ -125,18 +126,13 @@ def history(caller: Caller, limit: int = 1000) -> list[LoopView]:
 
 def find(caller: Caller, name: str | None) -> Loop:
     """By the start of its id. With none, the caller's latest."""
-    start = (name or "").strip().lower()
-    found = [
-        each
-        for each in _proposals(caller)
-        if (each[0].hash.startswith(start) if start else each[0].sender == caller.user)
-    ]
-    if start and len(found) != 1:
-        cause = "More than one loop begins with" if found else "There is no loop"
-        raise BadInput(f"{cause} {text.one_line(start, 70)!r}.", "`onrecord loop --list` lists them.")
-    if not found:
-        raise BadInput("You have no loop yet.", 'Start one: onrecord loop "make the tests pass"')
-    return _load(caller, *found[0])
+    proposals = _proposals(caller)
+    if name and name.strip():
+        named = ((each[0].hash, each) for each in proposals)
+        return _load(caller, *by_prefix(named, name, "loop", "onrecord loop --list"))
+    if latest := next((each for each in proposals if each[0].sender == caller.user), None):
+        return _load(caller, *latest)
+    raise BadInput("You have no loop yet.", 'Start one: onrecord loop "make the tests pass"')
 
 
 def lock_name(loop: Loop) -> str:
