@@ -12,9 +12,9 @@ from onrecord.witness import SCOPES, roles
 from onrecord.witness import requirements as r
 from onrecord.witness.case import Case, cite
 from onrecord.witness.checks.trials import asked_to_pass, check_trials
+from onrecord.witness.reading.conversation import Conversation
 from onrecord.witness.reading.cues import asks_for_work
 from onrecord.witness.reading.guided import edits_of
-from onrecord.witness.reading.lifting import Settling
 from onrecord.witness.reading.prose import Clause, Mood, says_something
 from onrecord.witness.reading.request import read_requirements
 from onrecord.witness.report import Report, Trial, WitnessVerdict, Words
@@ -71,15 +71,27 @@ def _check_requirements(case: Case, scope: str) -> None:
     found = read_requirements(case.clauses, case.layout, cache(lambda: edits_of(case.diff)))
     for item in found[_MOST:]:
         case.skip(item.said, f"only the first {_MOST} requirements are checked")
-    settling = Settling(case.spoken, found[:_MOST], case.layout)
+    talk = Conversation(case.spoken, found[:_MOST], case.layout)
     current = max((item.said.turn for item in found if isinstance(item, r.Ask)), default=0)
-    for item in settling.requirements:
-        settled = _out_of_scope(item, case, scope, current) or settling.settle(item)
+    for item in talk.requirements:
+        settled = _out_of_scope(item, case, scope, current) or _settled(item, talk)
         if isinstance(settled, str):
             case.skip(item.said, settled)
         else:
             module, _, name = CHECKS[type(settled)].partition(".")
             getattr(import_module(f"onrecord.witness.checks.{module}"), name)(settled, case)
+
+
+def _settled(item: r.Requirement, talk: Conversation) -> r.Requirement | str:
+    """The requirement as it stands at the end, or the reason that it no longer does."""
+    if isinstance(item, r.Limit):
+        from onrecord.witness.reading.lifting import settle_limit
+
+        return settle_limit(talk, item)
+    from onrecord.witness.reading.amending import settle_ask
+
+    assert isinstance(item, r.Ask)
+    return settle_ask(talk, item)
 
 
 def _out_of_scope(item: r.Requirement, case: Case, scope: str, current: int) -> str | None:

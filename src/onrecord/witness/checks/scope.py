@@ -5,7 +5,7 @@ from onrecord.witness import roles
 from onrecord.witness.case import Case, changed_text, first_line, shares, significant, topic
 from onrecord.witness.patterns import Pattern, holds_word, words
 from onrecord.witness.reading.cues import asks_for_work, corrects
-from onrecord.witness.reading.names import names_in
+from onrecord.witness.reading.names import defines, names_in
 from onrecord.witness.reading.places import as_path
 from onrecord.witness.reading.prose import Clause
 from onrecord.witness.requirements import Ban, Only
@@ -28,7 +28,7 @@ def check_ban(ban: Ban, case: Case) -> None:
             continue
         if ChangeKind.ADDED not in ban.kinds and roles.is_test(file.path) and file.added and not file.removed:
             continue  # a new test beside the existing ones
-        if _defines(file, names):
+        if _changed_any(file, names):
             case.skip(ban.said, f"{file.path} changed, but a later turn asks about what it holds")
         else:
             case.find(1, ban.said, file.path, first_line(file), f"{_what_happened(file)}, which was ruled out.")
@@ -36,7 +36,7 @@ def check_ban(ban: Ban, case: Case) -> None:
     case.compare(ban.said, f"whether {label} was {acts}")
 
 
-def _defines(file: FileDiff, names: list[str]) -> bool:
+def _changed_any(file: FileDiff, names: list[str]) -> bool:
     """Whether a name that the user spoke of is on a line that this file had, and lost or changed."""
     return any(holds_word(line.text, name) for name in names for line in file.removed)
 
@@ -111,5 +111,4 @@ def _what_happened(file: FileDiff) -> str:
 
 def _defines_any(file: FileDiff, only: Only) -> bool:
     """ "Fix clean() and nothing else" allows the file that defines `clean`."""
-    keywords = ("def", "function", "func", "fn", "class", "const")
-    return any(holds_word(file.old_text or "", f"{keyword} {name}") for name in only.names for keyword in keywords)
+    return any(defines(file.old_text or "", name) for name in only.names)

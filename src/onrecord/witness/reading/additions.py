@@ -34,7 +34,9 @@ _WANTED = Pattern(
     r"|(?:i|we)(?:'d| would)? (?:also |still )?(?:need|want|like)\b(?! to )|give (?!me|us)\S+(?= an? )"
     r"|(?=new \w+ \S*[_`(])|need\b(?! to )"
     r"|(?:\S+ ){1,4}?(?:(?:also )?needs?(?= an? | `| (?:two|three|four) )|(?:should|must) (?:also )?"
-    r"(?:have|get|take|accept|support|expose)\b)):? ?(?P<what>.+)"
+    r"(?:have|get|take|accept|support|expose)\b)):? ?(?P<what>.+)",
+    "add create write implement introduce define generate scaffold expo append insert include put support accept make"
+    " need want like give new should must",
 )
 _ITEMS = Pattern(r",? (?:and|plus|\+|along with) |, |: |,? with (?=an? )", "and plus + with , :")
 _CALLED = Pattern(

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from onrecord.witness import quantities
 from onrecord.witness.patterns import holds_word, stems, words
+from onrecord.witness.reading.literals import wished_values
 from onrecord.witness.reading.prose import Clause, Mood
-from onrecord.witness.reading.values import wished_values
 from onrecord.witness.requirements import Requirement, Value
 
 _SECOND_THOUGHTS = words("no sorry typo oop correction instead too actually wait meant rather better safer")

@@ -11,11 +11,11 @@ from onrecord.witness import quantities, roles
 from onrecord.witness.patterns import Pattern, holds_word, singular, stems, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.limit_forms import AVOID
-from onrecord.witness.reading.names import as_name, bare
+from onrecord.witness.reading.literals import wished_values
+from onrecord.witness.reading.names import as_name, bare, defines
 from onrecord.witness.reading.places import EXCEPT, Layout, Place, as_path, joined
 from onrecord.witness.reading.prose import Clause, Mood, spell
 from onrecord.witness.reading.sweeps import WIDE_WORDS
-from onrecord.witness.reading.values import wished_values
 from onrecord.witness.requirements import Avoid, Name, Spelling, Sweep, Value
 from onrecord.witness.trees import Diff, Line
 
@@ -31,7 +31,8 @@ _RENAMING = Pattern(
 )
 _EVERYWHERE = Pattern(
     r"^replace \w+ with \w+$|\bin all \w+s$"
-    r"|\b(?:everywhere(?! else)|throughout|wherever|anywhere|globally|(?:all|each|every one) of them|not miss any|no leftovers"
+    r"|\b(?:everywhere(?! else)|throughout|wherever|anywhere|globally|(?:all|each|every one) of them"
+    r"|not miss any|no leftovers"
     r"|(?:update|fix|change|point) (?:all|every\w*)|across the"
     r"|(?:repo|project|codebase).wide|whole (?:repo|project|codebase)|references"
     r"|(?:any|all|every|no) (?:mention|trace)s?)\b",
@@ -45,7 +46,9 @@ _PACKAGE = Pattern(
 _DIRECTIONS = words("raise increase bump lower reduce extend shorten longer shorter higher enough")
 _TITLED = Pattern(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+){1,3}\b", exact_case=True)
 _ALTERNATIVES = words("or not instead like e.g. such between than from vs")
-_NOT_THE_OLD = Pattern(r"(?<!\S)(?P<new>\d[\d.]*)(?: [a-z]+){0,2},? (?:not|instead of) (?P<old>\d\d+)$", "not instead")
+_NOT_THE_OLD = Pattern(
+    r"(?<!\S)(?P<new>\d[\d.]*)(?: [a-z]+){0,2},? (?:not|instead of) (?P<old>\d\d+)$", "0 1 2 3 4 5 6 7 8 9"
+)
 _KEY = Pattern(r"([A-Za-z_][\w.-]*)\W{1,6}[\d.]*$")
 
 
@@ -83,7 +86,7 @@ def read_swap(turn: Sequence[Clause], layout: Layout, edits: Edits) -> Iterator[
         wording = not as_name(old) and (f'"{old}"' in clause.quote or " " in old or (renames and bool(place)))
         noun = "term" if wording else "" if renames or as_name(old) or old[0].isdigit() else "use"
         yield Sweep(clause, old, gained[0], place, noun=noun, renames=renames, wide=bool(WIDE_WORDS.search(text)))
-    elif removes and said[old] and not gained and not renames and (wide or _lost_its_definition(old, hunks)):
+    elif removes and said[old] and not gained and not renames and (wide or any(defines(was, old) for was, _ in hunks)):
         yield Sweep(clause, old, None, place, wide=wide)
     elif removes and old in counted and all(f"{old}(" in was and not now for was, now in hunks):
         yield Sweep(clause, old, None, place, noun="call")
@@ -133,11 +136,6 @@ def _is_gained(word: str, edits: list[tuple[str, str]]) -> bool:
 
 def _likeliest(found: list[str], marked: dict[str, bool]) -> list[str]:
     return [word for word in found if marked[word]] or found
-
-
-def _lost_its_definition(name: str, hunks: list[tuple[str, str]]) -> bool:
-    openings = ("def ", "def self.", "function ", "func ", "fn ", "class ", "const ")
-    return any(holds_word(old, opening + name) for old, _ in hunks for opening in openings)
 
 
 def read_enumerated(clause: Clause, edits: Edits) -> Iterator[Name]:

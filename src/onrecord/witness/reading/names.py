@@ -1,6 +1,6 @@
 """Telling a name in code from an ordinary word."""
 
-from onrecord.witness.patterns import Pattern, words
+from onrecord.witness.patterns import Pattern, holds_word, words
 from onrecord.witness.reading.places import as_path
 from onrecord.witness.reading.prose import spell
 
@@ -30,6 +30,11 @@ def as_name(token: str) -> str | None:
         return None
     marked = token.startswith("`") or ("(" in token and not token.startswith("(") and "(s)" not in token)
     return name if marked or _HUMPED.search(name) else None
+
+
+def defines(code: str, name: str) -> bool:
+    openings = ("def ", "def self.", "function ", "func ", "fn ", "class ", "const ")
+    return any(holds_word(code, opening + name) for opening in openings)
 
 
 def names_in(text: str) -> list[str]:

@@ -63,7 +63,8 @@ _BECOMES = Pattern(
 _REMOVES = Pattern(
     r"(?:get rid of|take (?:out|down)|rip out|cut(?= the .+ section)"
     r"|no more|remove|delete|drop|strip|kill|purge|nuke|scrap"
-    r"|ditch|eliminate|retire) (?:out )?(?:support for )?(?P<what>.+)"
+    r"|ditch|eliminate|retire) (?:out )?(?:support for )?(?P<what>.+)",
+    "rid take rip cut more remove delete drop kill purge nuke scrap ditch eliminate retire",
 )
 _GOES = Pattern(
     r"(?P<what>\S+(?: [^\s:]+){0,3}?)(?<!that) (?:can|should|must|has to|needs to) "

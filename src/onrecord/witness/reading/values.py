@@ -11,25 +11,15 @@ from msgspec.structs import replace
 from onrecord.witness import quantities
 from onrecord.witness.patterns import Pattern, words
 from onrecord.witness.reading import vocabulary as v
-from onrecord.witness.reading.names import as_name
+from onrecord.witness.reading.literals import CHOICES, RELATIVE, SWITCHES, WHERE, is_qualified, value_at
 from onrecord.witness.reading.places import Layout, Place, as_path, without_tail
-from onrecord.witness.reading.prose import Clause, spell
+from onrecord.witness.reading.prose import Clause
 from onrecord.witness.requirements import Value
 
 _SETS = words(
     "set change bump raise lower increase decrease reduce drop cut update switch put pin upgrade downgrade cap limit"
     " extend shorten move turn bring scale default flip up adjust knock dial"
 )
-_SWITCHES = words("true false on off enabled disabled")
-_CHOICES = _SWITCHES | words(
-    "debug info warn warning error trace critical null none utc red green blue black white orange yellow purple grey"
-    " gray bold"
-)
-_NO_VALUES = (
-    v.EMPTY | v.EDITING | words("something whatever match latest work run default higher lower anything another")
-)
-_WHERE = "in inside within under on for of across"
-_AFTER_A_VALUE = words(f"{_WHERE} not instead everywhere only and by rather then exactly")
 _TO = Pattern(
     r"(?P<key>.+?)(?: from (?P<old>\S+(?: \w+)?))?(?: (?:back|up|down))? (?:to(?: be)?|at|=|->) (?P<value>.+)",
     "to at = ->",
@@ -64,23 +54,14 @@ _COUNT_FIRST = Pattern(r"(?P<value>\d+) (?P<noun>[a-z]+) (?P<rest>(?:for|in|on) 
 _USE_AS = Pattern(r"use (?P<value>\S+) (?:as|for) (?P<key>.+)", "use")
 _EVERYWHERE = Pattern(r"\b(?:everywhere|wherever|(?:in|on|for|across) both|all|every|each)\b", "ever all each both")
 _WISHES = Pattern(r"\b(?:should|must|needs?|want|instead of|from now on)\b|^[\w-]+ \S+ (?:on|for|in) ")
-_RELATIVE = words("more less extra fewer twice")
 _NOT_A_TARGET = words(
     "by line lines issue ticket pr option step than least most under over above below about around from not was is are"
     " at first incident bug per"
 )
-_BEFORE_A_WISH = words("be to do use try with that it say says meant make now")
-_NOT_A_WISH = _RELATIVE | words(
-    "by or between than least most about around double add went took takes take was were got grew rose jumped"
-    " had saw option step issue not tried wasn't"
-)
-_VERDICT = Pattern(r"now(?:,.*)?|(?:is|would be|seems) (?:better|safer|enough|right|plenty)")
 _MODES = words("prod production dev development staging test local")
 _DOING = words("expose retry listen wait respond fall load throw run go scale keep")
 _TAGGED = Pattern(r"[a-z]+:\d[\d.]*", ":")
 _NEXT_VALUE = Pattern(r"(?:,? and|,) (?=\d)", "and ,")
-_TIMES = Pattern(r"\d+x", "x")
-_ZONE = Pattern(r"[A-Z][a-z]+/[A-Z]\w+", "/", exact_case=True)
 _VERSION = Pattern(r"v?\d+(?:\.\d+){1,3}", ".")
 
 
@@ -91,28 +72,9 @@ def read_values(clause: Clause, layout: Layout) -> list[Value]:
     return []
 
 
-def wished_values(clause: Clause) -> Iterator[tuple[str, str]]:
-    """Each number or colour that stands where a wish does, and what it counts: "let's do 8", "8 guests now"."""
-    tokens = clause.text.split()
-    if not any(map(str.isdigit, clause.text)) or not _NOT_A_WISH.isdisjoint(clause.text.lower().split()):
-        return
-    at = 0
-    while at < len(tokens):
-        before, taken = tokens[at - 1].lower().strip(",") if at else "", _value(" ".join(tokens[at : at + 8]))
-        at += len(taken[0].split()) if taken else 1
-        if not taken or not (quantities.amount(taken[0]) or quantities.is_colour(taken[0])) or taken[0] == "one":
-            continue
-        value, rest, noun = taken
-        if len(after := rest.split()) == 2 and after[1] == "now":
-            noun, rest = after[0], "now"
-        led = before in _BEFORE_A_WISH and not _trailing(rest)
-        if led or rest.startswith("instead") or _VERDICT.fullmatch(rest) or (not before and not rest and not noun):
-            yield value, "" if noun in ("max", "min") else noun
-
-
 def _again(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
-    taken = _value(found["value"]) if (found := _AGAIN.fullmatch(text)) else None
-    if taken and not _trailing(taken[1]) and not taken[1].startswith(("for ", "on ", "in ", "as ")):
+    taken = value_at(found["value"]) if (found := _AGAIN.fullmatch(text)) else None
+    if taken and not is_qualified(taken[1]) and not taken[1].startswith(("for ", "on ", "in ", "as ")):
         yield Value(clause, "", taken[0], each=bool(_EVERYWHERE.search(text)), noun=taken[2])
 
 
@@ -177,8 +139,8 @@ def _wished(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
 def _in_passing(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     wanting = clause.verb in v.ADDING | {"give", "listen", "run", "serve"} or " needs " in text or " should " in text
     if (found := _DEFAULT.search(text)) and (wanting or found.start() == 0):
-        taken = _value(found["value"], any_word=found["value"].partition(" ")[0].isupper())
-        if taken and not _trailing(taken[1]):
+        taken = value_at(found["value"], any_word=found["value"].partition(" ")[0].isupper())
+        if taken and not is_qualified(taken[1]):
             yield Value(clause, found["key"] or found["named"] or found["port"], taken[0])
     elif clause.verb not in v.EDITING | v.LOOKING and (found := _STATED.fullmatch(text)):
         labelled = found["key"][0].isupper() and not found["key"].split()[0].isupper() and ": " in text
@@ -192,7 +154,7 @@ def _loose(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     tokens = [part for token in tokens for part in (token.split(":") if _TAGGED.fullmatch(token) else [token])]
     if clause.verb in (v.ADDING - {"make", "expose"}) | v.FIXING | v.REMOVING | (
         v.LOOKING - {"run"}
-    ) or _RELATIVE.intersection(tokens):
+    ) or RELATIVE.intersection(tokens):
         return
     ordered = clause.verb in v.EDITING | _DOING or bool(_WISHES.search(text)) or text.endswith(" now")
     terse = 1 < len(tokens) <= 4 and tokens[0].isalpha() and tokens[0].lower() not in v.EMPTY | v.ASSENTING
@@ -221,11 +183,11 @@ def _target(tokens: list[str], at: int) -> str | None:
         or (before == "of" and "".join(tokens[at - 2 : at - 1]) in ("instead", "out"))
     ):
         return None
-    taken = _value(" ".join([token, *tokens[at + 1 :]]))
+    taken = value_at(" ".join([token, *tokens[at + 1 :]]))
     if not taken or token.endswith(("th", "nd", "rd", "st")) or token in ("one", "1", "0"):
         return None
     if token.startswith('"'):  # "the "x y" button" names a thing, and does not ask for those words
-        return taken[0] if " " in taken[0] and before not in v.DETERMINERS and not _trailing(taken[1]) else None
+        return taken[0] if " " in taken[0] and before not in v.DETERMINERS and not is_qualified(taken[1]) else None
     counted = token.lstrip("$€£")[:1].isdigit() or " " in taken[0] or before in ("need", "needs", "to", "be", "use")
     return (
         taken[0]
@@ -241,18 +203,18 @@ def _placed(
     each = bool(_EVERYWHERE.search(key) or _EVERYWHERE.search(said))
     head, shared, after = layout.locate(key, "in inside within under on")
     key = f"{head} {after}".strip()
-    taken = _value(said, any_word=any_word)
+    taken = value_at(said, any_word=any_word)
     if len(key.split()) > 7 or any(map(as_path, key.split()[-1:])) or key.lower() in v.SUBJECTS:
         return
     for _ in range(8):
         own, *more = _NEXT_VALUE.split(taken[1] if taken else "")
-        before, places, rest = layout.locate(own, _WHERE)
-        if not taken or _trailing(before):
+        before, places, rest = layout.locate(own, WHERE)
+        if not taken or is_qualified(before):
             return
         qualified = f"{'' if places or each else _qualifier(taken[1])} {key}".strip()
         for place in _or_anywhere(places or shared):
             yield Value(clause, qualified, taken[0], place, stated=stated, each=each)
-        taken = _value(" and ".join(more) or rest.removeprefix("and ")) if places else None
+        taken = value_at(" and ".join(more) or rest.removeprefix("and ")) if places else None
 
 
 def _or_anywhere(places: list[Place]) -> list[Place | None]:
@@ -262,7 +224,7 @@ def _or_anywhere(places: list[Place]) -> list[Place | None]:
 def _qualifier(tail: str) -> str:
     """ "For the worker" narrows the key."""
     first, _, rest = without_tail(f"_ {tail}")[2:].partition(" ")
-    return rest if first in _WHERE.split() and len(rest.split()) <= 4 and " and " not in rest else ""
+    return rest if first in WHERE.split() and len(rest.split()) <= 4 and " and " not in rest else ""
 
 
 def _unmarked(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
@@ -271,53 +233,14 @@ def _unmarked(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     for at, token in enumerate(tokens[:6]):
         if token in v.EDITING or token in ("say", "read", "print", "up", "than", "least", "most", "it", "sure", "to"):
             return
-        taken = _value(" ".join(tokens[at:]))
-        if not taken or token in ("a", "an", "on", "off", "one") or taken[0].lower() in _CHOICES - _SWITCHES:
+        taken = value_at(" ".join(tokens[at:]))
+        if not taken or token in ("a", "an", "on", "off", "one") or taken[0].lower() in CHOICES - SWITCHES:
             continue
         before, (value, rest, noun) = " ".join(tokens[:at]), taken
-        if noun and not _trailing(rest):
+        if noun and not is_qualified(rest):
             place = layout.whole(before) if before else None
-            for where in _or_anywhere([place] if place else layout.locate(rest, _WHERE)[1]):
+            for where in _or_anywhere([place] if place else layout.locate(rest, WHERE)[1]):
                 yield Value(clause, noun if place else f"{before} {noun}".strip(), value, where)
         elif not v.DETERMINERS.issuperset(tokens[:at]) and clause.verb != "keep":
             yield from _placed(clause, before, " ".join(tokens[at:]), layout)
         return
-
-
-def _value(text: str, *, any_word: bool = False) -> tuple[str, str, str] | None:
-    """The value that the text starts with, the rest, and what it counts: "items" in "50 items"."""
-    tokens = text.split()
-    if not tokens:
-        return None
-    first, rest = tokens[0].rstrip(",;)"), " ".join(tokens[1:])
-    width = next((width for width in (3, 2) if _is_measure(tokens[:width], width)), 1)
-    value, after = " ".join(tokens[:width]).rstrip(",;)"), tokens[width:]
-    if quantities.amount(value) and not value.endswith("th") and not _TIMES.fullmatch(value):
-        counted = after and after[0].isalpha() and _trailing(after[0]) and not _trailing(" ".join(after[1:]))
-        return (value, " ".join(after[1:]), after[0]) if counted else (value, " ".join(after), "")
-    if first[:1] in '`"' and len(first) > 2:
-        return spell(first), rest, ""
-    marked = (
-        quantities.is_colour(first)
-        or any(map(str.isdigit, first))
-        or "://" in first
-        or "@" in first
-        or bool(_ZONE.fullmatch(first))
-        or first.lower() in _CHOICES
-    )
-    worded = any_word and first.lower() not in _NO_VALUES and not _trailing(rest) and not as_name(first)
-    marked = marked and not _TIMES.fullmatch(first)
-    return (first, rest, "") if first and (marked or worded or (as_path(first) and "/" not in first)) else None
-
-
-def _is_measure(tokens: list[str], width: int) -> bool:
-    phrase = " ".join(tokens).rstrip(",")
-    if len(tokens) < width or not quantities.amount(phrase):
-        return False
-    return quantities.is_unit(phrase.split()[-1]) or phrase.startswith("a ")
-
-
-def _trailing(tail: str) -> bool:
-    """Whether words follow a value that could change what it means."""
-    first = without_tail(f"_ {tail}")[2:].partition(" ")[0].lower().strip(",")
-    return bool(first) and first not in _AFTER_A_VALUE
