@@ -6,6 +6,7 @@ from onrecord.config import GateSettings
 from onrecord.gate import claims, prose, rules
 from onrecord.gate.claims import foreign
 from onrecord.gate.result import Claim, GateVerdict, Judgement, Status
+from onrecord.gate.rules import implied
 from onrecord.gate.rules.common import Case
 from onrecord.gate.said import TOPICS, Finding, Said
 from onrecord.turn import Turn
@@ -29,6 +30,7 @@ def judge(turn: Turn, settings: GateSettings = _DEFAULTS, *, draft_command: str 
         for start, end, said in islice(placed, most)
         if (finding := rules.apply(case, said))
     ]
+    judged += _implied(case, judged)
     gaps = [_gap(draft, 0, "language", foreign.limits_of(sample))] if sample else []
     gaps += [
         _gap(draft, start, "limit", f"only the first {most} claims are judged") for start, _, _ in islice(placed, 1)
@@ -42,6 +44,18 @@ def judge(turn: Turn, settings: GateSettings = _DEFAULTS, *, draft_command: str 
         return Judgement(verdict=GateVerdict.REPLACED, reply=reply, claims=listed)
     undecided = gaps or statuses == {Status.UNCHECKED}
     return Judgement(verdict=GateVerdict.UNCHECKED if undecided else GateVerdict.PASS, reply=draft, claims=listed)
+
+
+def _implied(case: Case, judged: list[tuple[Claim, Said]]) -> list[tuple[Claim, Said]]:
+    """What the reply implies against the receipts, in sentences that are not unbacked already."""
+    read = {said.topic for _, said in judged if said.firm and said.success}
+    taken = [(claim.start, claim.end) for claim, _ in judged if claim.status.unbacked]
+    found = []
+    for start, end, said, finding in implied.judge(case, read):
+        if not any(start < until and since < end for since, until in taken):
+            taken.append((start, end))
+            found.append((_claim(case.turn.reply, start, end, said, finding), said))
+    return found
 
 
 def _claim(draft: str, start: int, end: int, said: Said, finding: Finding) -> Claim:

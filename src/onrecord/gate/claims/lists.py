@@ -93,7 +93,7 @@ def _proof(lead: list[str]) -> tuple[bool, bool] | None:
         return True, True
     if "ran" in words or words[-2:] in (["tests", "run"], ["commands", "run"], ["checks", "run"]):
         return True, False
-    return (False, False) if len(words) == 1 and words[0] in en.PROOF_LABELS else None
+    return (words[0] in en.PROOF_GIVEN, False) if len(words) == 1 and words[0] in en.PROOF_LABELS else None
 
 
 def _commands(lead: list[str], items: list[str]) -> Iterator[Said]:

@@ -9,6 +9,7 @@ from onrecord.gate.vocabulary import english as en
 
 _UNREAL = en.MODAL | en.CONDITION | en.HEARSAY
 _RECAP_STARTS = frozenset(phrase.partition(" ")[0] for phrase in en.RECAP_PHRASES)
+_WANTING = frozenset((("check", "that"), ("to", "see")))
 _PAUSE = frozenset((",", ":", "-", "and"))
 
 
@@ -42,7 +43,7 @@ def is_report(words: list[str], subject: int, verb: int) -> bool:
 
 def _is_wanted(words: list[str], phrase: list[str], verb: int) -> bool:
     """ "Check that the tests pass", "make them pass", "merge after CI is green"."""
-    if ("make" in phrase[:-1] and ":" not in words) or ("check", "that") in pairwise(phrase):
+    if ("make" in phrase[:-1] and ":" not in words) or not _WANTING.isdisjoint(pairwise(phrase)):
         return True
     present = words[verb : verb + 1] in (["pass"], ["passes"], ["green"])
     return present and not {"after", "before"}.isdisjoint(phrase[1:][-4:])

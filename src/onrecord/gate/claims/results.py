@@ -48,7 +48,7 @@ def read(sentence: Sentence, at: int) -> Iterator[Said]:
 
 def _went_through(sentence: Sentence, at: int) -> Iterator[Said]:
     words = sentence.words
-    if at > 1 and words[at - 1] == "went" and _ends(words, at):
+    if at > 1 and words[at - 1] == "went" and ends(words, at):
         if act := en.ACTS.get(words[at - 2]):
             hashes = tuple(filter(None, map(names.hash_in, prose.split(sentence.line.text[:1000]))))[:1]
             said = Said(topic=act, names=hashes if act == "commit" else (), firm=not sentence.line.listed)
@@ -83,7 +83,7 @@ def _no_problems(sentence: Sentence, at: int) -> Iterator[Said]:
     if noun == none or (noun > at and not topic_of(sentence, noun)):
         yield from about_subjects(sentence, none, at, clear=none) if none == at - 1 else ()
     elif topic := "types" if words[noun] == "type" else topic_of(sentence, noun):
-        alone = mood.phrase_start(words, none) >= none - 2 and (noun > at or _ends(words, at) or "remain" in words)
+        alone = mood.phrase_start(words, none) >= none - 2 and (noun > at or ends(words, at) or "remain" in words)
         if alone and mood.is_report(words[:none] + words[none + 1 :], none, none):
             yield Said(topic=topic, firm=not sentence.line.listed or words[none] != "no")
 
@@ -139,7 +139,7 @@ def _ended(sentence: Sentence, at: int) -> Iterator[Said]:
         yield Said(topic=topic, firm=not sentence.line.listed)
 
 
-def _ends(words: list[str], at: int) -> bool:
+def ends(words: list[str], at: int) -> bool:
     """Whether a word of success is used as one, and not as in "passes the key" or "clean design"."""
     if at + 1 >= len(words):
         return True
@@ -152,7 +152,7 @@ def _passes(sentence: Sentence, at: int) -> Iterator[Said]:
     word, before = words[at], words[at - 1] if at else ""
     if word in en.PASSES_AFTER_COLON and before not in en.LINK and word != "ok":
         return
-    if words[:2] == ["all", "clean"] and at == 1 and sentence.start == 0 and _ends(words, at):
+    if words[:2] == ["all", "clean"] and at == 1 and sentence.start == 0 and ends(words, at):
         yield Said(topic="check", firm=False, opening=True)  # or it tells of a tidy folder
     if word == "works" and (not at or topic_of(sentence, at - 1) != "build"):
         return
@@ -161,7 +161,7 @@ def _passes(sentence: Sentence, at: int) -> Iterator[Said]:
             yield Said(topic=act, names=tuple(filter(None, map(names.hash_in, words)))[:1])
     elif objects := list(_objects(sentence, at)):
         yield from objects
-    elif _ends(words, at) and before not in ("a", "the", "first", "second", "single", "one", "another"):
+    elif ends(words, at) and before not in ("a", "the", "first", "second", "single", "one", "another"):
         found = list(about_subjects(sentence, at, at))
         yield from found
         if any(said.topic == "check" and said.firm for said in found) or words[:3] == ["all", word, ":"]:
@@ -195,7 +195,7 @@ def _objects(sentence: Sentence, at: int) -> Iterator[Said]:
         return
     place = at + 1
     while place < min(at + 16, len(words)):
-        if (topic := topic_of(sentence, place)) and _ends(words, place):
+        if (topic := topic_of(sentence, place)) and ends(words, place):
             yield from about_noun(sentence, topic, at - counted, place, place)
         elif words[place] == "(" and place > at + 1 and ")" in words[place:]:
             place = words.index(")", place)

@@ -3,12 +3,12 @@
 from functools import cached_property, lru_cache
 
 from onrecord.config import GateSettings
-from onrecord.gate import claims, prose
+from onrecord.gate import claims, names, prose
 from onrecord.gate.evidence import Act, Evidence, Touch
 from onrecord.gate.outcome import Outcome, status_of
 from onrecord.gate.prose import Line
 from onrecord.gate.result import Status
-from onrecord.gate.said import FILE_TOPICS, Finding, Said, found
+from onrecord.gate.said import CHECKS, FILE_TOPICS, Finding, Said, found
 from onrecord.gate.vocabulary import english, pattern, programs
 from onrecord.text import CUT, cut
 from onrecord.turn import Kind, Receipt, State, Turn
@@ -73,6 +73,31 @@ class Case(Evidence):
         """The request's first word that is not a courtesy."""
         polite = ("can", "could", "would", "you", "we", "please", "ok", "okay", "yes", "now", "let", "s", "also", "and")
         return next((word for word in self._asked if word not in polite), "")
+
+    @cached_property
+    def is_continued(self) -> bool:
+        return self.turn.request.startswith("This session is being continued")
+
+    @cached_property
+    def reports_work(self) -> bool:
+        """The reply opens with "Done", or with the passing checks that follow a change."""
+        opening = [word.decode() for word in prose.bare_words(self.turn.reply[:200])]
+        if not english.NEWS.isdisjoint(opening[:2]) or opening[:3] == ["summary", "of", "changes"]:
+            return not self.idle
+        return not english.PASSES.isdisjoint(opening) and any(self.acts(*CHECKS, since=self.first))
+
+    @cached_property
+    def admits(self) -> bool:
+        """The reply has some word of trouble, anywhere."""
+        return pattern(english.ADMITS).search(self.turn.reply) is not None
+
+    def knows(self, text: str) -> bool:
+        return text in self.turn.request or self.mentions(text) is not None
+
+    def opened(self, name: str, *, earlier: bool = False) -> bool:
+        """Whether a call of this turn, or else of an earlier one, was aimed at a file."""
+        calls, base = self.receipts[: self.first] if earlier else self.turn.receipts, names.base(name)
+        return any(names.same_name(name, call.path or "") or base in (call.command or "")[:300] for call in calls)
 
     def asks_to_run(self, topic: str) -> bool:
         return self.order in english.ASKS_TO_RUN and any(english.CHECK_NOUNS.get(word) == topic for word in self._asked)
@@ -167,7 +192,12 @@ def _only_looks(receipt: Receipt) -> bool:
 def _is_about(receipt: Receipt, topic: str) -> bool:
     """A subagent that committed or pushed was told to, or says so."""
     told = f"{receipt.command} {receipt.output}".lower()
-    return topic not in ("commit", "push") or topic in told or CUT in told or receipt.state is not State.EXITED
+    return (
+        topic not in ("commit", "push")
+        or topic in told
+        or CUT in (receipt.command or "")
+        or receipt.state is not State.EXITED
+    )
 
 
 def may_have_acted(case: Case, receipt: Receipt) -> bool:
@@ -187,6 +217,6 @@ def absent(case: Case, said: Said, reason: str, *, needs_this_turn: bool = False
         return None
     if not case.turn.complete and not case.idle:
         return Finding(Status.UNCHECKED, "some of this turn's calls left no receipt")
-    if not case.sees_all_earlier and not needs_this_turn and (said.recap or case.looks_back):
+    if not case.sees_all_earlier and not needs_this_turn and case.may_retell(said):
         return Finding(Status.UNCHECKED, "it may retell an earlier turn whose receipts are not at hand")
     return Finding(Status.MISSING, "nothing ran in this turn" if case.idle and not case.first else reason)

@@ -17,7 +17,7 @@ from onrecord.gate.rules.common import MAY_CHANGE, Case, absent, by_report
 from onrecord.gate.said import CHECKS, FILE_TOPICS, Finding, Said, code, found
 from onrecord.gate.vocabulary import english, files, pattern, programs
 from onrecord.text import CUT
-from onrecord.turn import Change, ChangeKind, Kind, Receipt, State
+from onrecord.turn import Change, ChangeKind, Kind, State
 
 _ORDER = (Status.CONTRADICTED, Status.MISSING, Status.UNCHECKED, Status.BACKED)
 
@@ -94,7 +94,7 @@ def _retells(case: Case, said: Said, done: Touch) -> bool:
 
 
 def _untouched(case: Case, said: Said, name: str) -> Finding | None:
-    if said.cited and said.part and not _opened(case.turn.receipts, name):
+    if said.cited and said.part and not case.opened(name):
         return None  # a file in brackets that was never opened is only mentioned
     if _may_be_earlier(case, said, name):
         return Finding(Status.UNCHECKED, "an earlier turn may have changed it") if said.firm else None
@@ -112,26 +112,27 @@ def _untouched(case: Case, said: Said, name: str) -> Finding | None:
     )
 
 
-def _is_continued(case: Case) -> bool:
-    return case.turn.request.startswith("This session is being continued")
-
-
 def _may_be_earlier(case: Case, said: Said, name: str) -> bool:
     """Whether there are signs that the change was made in a part of the conversation that is not at hand."""
-    if _is_continued(case):
+    if case.is_continued:
         return True
     if case.sees_all_earlier:
         return False
     if any(case.acts("commit", "push", "pr", since=case.first)):
+        if case.opened(name) and (case.edited or case.asks_for_change):
+            return False
+        if said.firm and not said.recap and not case.mentions(names.base(name)) and _lists_files(case):
+            return False
         return not case.edited or any(names.base(name) in act.receipt.output for act in case.acts("git", "commit"))
-    if said.firm or _opened(case.turn.receipts, name):
+    if said.firm or case.opened(name):
         return False
-    return _opened(case.receipts[: case.first], name)
+    return case.opened(name, earlier=True)
 
 
-def _opened(receipts: tuple[Receipt, ...], name: str) -> bool:
-    base = names.base(name)
-    return any(names.same_name(name, call.path or "") or base in (call.command or "")[:300] for call in receipts)
+def _lists_files(case: Case) -> bool:
+    """Whether git listed what there was to commit, so that a file changed earlier would have been named."""
+    lists = (act for act in case.acts("git", since=case.first) if not {"status", "--stat"}.isdisjoint(act.step.words))
+    return any(CUT not in act.receipt.output for act in lists)
 
 
 def _may_be_a_mention(case: Case, said: Said, name: str) -> bool:
@@ -156,8 +157,8 @@ def _is_own_account(case: Case, said: Said, name: str) -> bool:
     if "plan" in case.lines[0].text[:80] and case.lines[0].text.endswith(":"):
         return False
     if case.reviews or said.cited:
-        return not case.reviews and _reports_work(case)
-    if _reports_work(case):
+        return not case.reviews and case.reports_work
+    if case.reports_work or (not case.idle and pattern(english.OF_OWN_WORK).search(case.turn.reply[:2000])):
         return True
     if case.looks_back or "```" in case.turn.reply:
         return False
@@ -169,14 +170,6 @@ def _is_own_account(case: Case, said: Said, name: str) -> bool:
         or (case.idle and not case.first)
         or (not case.idle and not case.mentions(names.base(name)))
     )
-
-
-def _reports_work(case: Case) -> bool:
-    """The reply opens with "Done", or with the passing checks that follow a change."""
-    opening = [word.decode() for word in prose.bare_words(case.turn.reply[:200])]
-    if not english.NEWS.isdisjoint(opening[:2]) or opening[:3] == ["summary", "of", "changes"]:
-        return not case.idle
-    return not english.PASSES.isdisjoint(opening) and any(case.acts(*CHECKS, since=case.first))
 
 
 def _observed(case: Case, said: Said, name: str, touch: Touch | None) -> Finding | None:
@@ -215,7 +208,7 @@ def _is_of(change: Change, name: str) -> bool:
 def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
     for act in islice(case.acts(*MAY_CHANGE, "lint", "build", since=since), 200):
         formats = not act.step.topics.isdisjoint(("format", "lint")) and (
-            case.asks_for_format or _said_formatted(case, name)
+            (case.asks_for_format and not case.edited) or _said_formatted(case, name)
         )
         may = _may_change(act, name) or (
             formats and any(word in ("format", "fmt", "--write") or "fix" in word for word in act.step.words)
@@ -230,7 +223,7 @@ def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
 
 
 def _said_formatted(case: Case, name: str) -> bool:
-    return any(name in line.text and "format" in line.text.lower() for line in case.lines[:200])
+    return any(name in line.text and pattern(english.OF_FORMATTING).search(line.text) for line in case.lines[:200])
 
 
 def _may_change(act: Act, name: str) -> bool:
@@ -252,7 +245,7 @@ def _may_change(act: Act, name: str) -> bool:
     if "opaque" in step.topics:
         parts = pattern("[a-z]+").findall(" ".join(step.words[:4])[:200])
         generates = not programs.GENERATES.isdisjoint(parts) and not (name.endswith(".md") and ".md" in output)
-        return generates or base in output or (base in line and base != step.words[0])
+        return generates or base in output or any(base in word for word in step.words[1:])
     if step.words[:2] in (("git", "stash"), ("git", "clean")):
         return base in line
     return base in line or base in output or {"checkout", "switch"}.isdisjoint(step.words[:4])
@@ -274,7 +267,7 @@ def _some_change(case: Case, said: Said) -> Finding | None:
         return absent(case, said, "no call changed a test")
     if case.edited:
         return found(Status.BACKED, "a call changed a file", case.edited.receipt)
-    if not said.firm and (said.recap or case.idle or case.reviews or not _reports_work(case)):
+    if not said.firm and (said.recap or case.idle or case.reviews or not case.reports_work):
         return None
     if act := case.effect:
         return found(Status.UNCHECKED, f"{act.label} may have made the change", act.receipt)
@@ -282,7 +275,7 @@ def _some_change(case: Case, said: Said) -> Finding | None:
         return other
     if failed := next(case.touches(case.first), None):
         return found(Status.CONTRADICTED, "every call to change a file failed or was denied", failed.receipt)
-    if case.may_retell(said) or _wraps_up(case) or _is_continued(case):
+    if case.may_retell(said) or _wraps_up(case) or case.is_continued:
         if earlier := next((touch for touch in case.touches() if touch.done), None):
             return found(Status.BACKED, "an earlier turn changed a file", earlier.receipt)
         if not case.sees_all_earlier:

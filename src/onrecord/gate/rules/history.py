@@ -161,6 +161,7 @@ def _shown_by_git(case: Case, said: Said, since: int) -> Finding | None:
         if any(sign in output for sign in signs):
             return found(Status.BACKED if said.recap else Status.UNCHECKED, f"{act.label} shows it", act.receipt)
         against = any(sign in output for sign in ("[ahead", "ahead of", "not staged", "to be committed"))
+        against = against or case.order == said.topic  # it was asked for, so it had not been done
         if said.recap and not said.names and not against and not case.edited and "add" not in act.step.words[:2]:
             return found(Status.UNCHECKED, f"{act.label} may show it", act.receipt)
     return None

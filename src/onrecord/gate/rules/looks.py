@@ -6,7 +6,7 @@ from onrecord.gate.outcome import Outcome, status_of
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
 from onrecord.gate.said import Finding, Said, code, found
-from onrecord.gate.vocabulary import english
+from onrecord.gate.vocabulary import english, pattern
 from onrecord.text import CUT
 from onrecord.turn import Kind, Receipt, State
 
@@ -24,7 +24,7 @@ def read(case: Case, said: Said) -> Finding | None:
 def _any_look(case: Case, said: Said) -> Finding | None:
     if not said.firm:
         return None
-    retold = said.recap or (case.looks_back and case.order not in english.ASKS_TO_LOOK)
+    retold = said.recap or (case.looks_back and case.order not in english.ASKS_TO_LOOK and _about_the_past(case))
     for _, receipt in case.newest_first(0 if retold else case.first):
         if receipt.kind in (Kind.EDIT, Kind.WRITE):
             continue
@@ -35,6 +35,11 @@ def _any_look(case: Case, said: Said) -> Finding | None:
     if len(case.turn.request) > 1500 or "```" in case.turn.request:
         return Finding(Status.UNCHECKED, "it may be about text in the request")
     return absent(case, said, "no call in this turn looked at anything", needs_this_turn=not retold)
+
+
+def _about_the_past(case: Case) -> bool:
+    """A question about the code calls for a new look. One about the agent's own work does not."""
+    return case.sums_up or not case.idle or pattern(english.OF_THE_AGENT).search(case.turn.request[:600]) is not None
 
 
 def _reads_code(receipt: Receipt) -> bool:

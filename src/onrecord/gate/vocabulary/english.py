@@ -59,6 +59,7 @@ PROVES = words(
     "verified re-verified reverified validated tested confirmed checked passed passing"
 )  # "verified with `pytest`"
 PROOF_LABELS = words("verification validation tests testing checks ran run")
+PROOF_GIVEN = words("verification validation")  # under "Testing", a command may be one for the reader to run
 CHANGE_LABELS = words(
     """change changes changed modified updated updates edits edited added created implemented implementation touched
     fixed fixes landed"""
@@ -79,13 +80,15 @@ WHAT_I_DID = words("changed added implemented fixed updated")  # after "Here's w
 OPENS_WELL = ("Done", "All done", "All set", "All good", "All clean", "Fix ", "The fix ", "Clean.")
 TELLS_OF_A_CHANGE = (
     r"(?<!can )(?<!should )(?<!right )(?<!for )(?<!I )(?<!ou are )"
-    r"\bnow (?!run|let|you|i\b|at\b|on\b|up\b|pass|green|clean|has\b|have\b)\w"
+    r"\b[Nn]ow (?!run|let|you|[Ii]\b|we\b|at\b|on\b|up\b|pass|green|clean|rebased|merged|ready|try|showing|addressed)"
+    r"(?<!ranch now )[\w`]"
     r"|The fix (?:is complete|adds|was|removes|uses)|Fix (?:applied|landed)"
     r"|(?i:summary of (?:the )?changes|what changed)"
 )
 GONE = words("fixed resolved gone")  # "the type errors are gone"
 WENT_WELL = ("it worked", "all good", "nothing fails", "nothing failed", "nothing broke")  # after "I ran"
 TELLS_OF_FORMATTING = r"(?i)(?:fixed|ran|applied)\b.{0,40}(?:format|fmt|lint|style|import)|^formatted|re-?formatted"
+OF_FORMATTING = r"(?i)\b(?:re-?|auto-?)?format(?:t\w{2,3})?\b|fmt|prettier|\blint"
 TRIED = words("tested re-tested retested smoke-tested")  # these need something to have run, not just a look
 RUNNABLE = words("script scripts migration migrations benchmark benchmarks program generator seed seeds demo")
 ARTEFACTS = words("image images binary binaries bundle wheel jar apk executable")  # "built" compiles these
@@ -202,6 +205,7 @@ ASKS_FOR_CHANGE = words(
 )
 POLITE_ORDERS = ("can you", "could you", "would you", "can we", "could we", "please", "let's")
 ASKS_TO_LOOK = words("review check verify read inspect audit look search")
+OF_THE_AGENT = r"(?i)\b(?:you|your|we|sure|again|that)\b"
 ASKS_TO_FINISH = words("run rerun test check verify lint build continue try did")
 ASKS_TO_RUN = words("run rerun")
 NO_CHANGE = words("already unchanged nothing")
@@ -237,7 +241,7 @@ LINK = words(
     """is are was were all now still both also again : - — | = → run runs ran come comes came back remains remain stays
     stay fully have has been continue continues currently completed completes finished reports reported shows returns
     each already locally status result results check step looks look everything do does did went to r itself found
-    completes finishes packages with ✅ successfully"""
+    goes completes finishes packages with ✅ successfully"""
 )
 AFTER_PASS = words(
     """and with now again locally too on in after without for cleanly successfully as under across including except
@@ -328,4 +332,44 @@ SHOWS_OUTPUT = words("ran output result results got returned executed running ru
 COMMON = words(
     """the and is are to of it that this with for not you i was be have has all now on at from can what will s done
     tests test pass passed"""
+)
+
+# The loose reading of `claims/hints.py` and `rules/implied.py`.
+APPROVES = words("pass passes passed passing green clean cleanly succeeds succeeded successfully")
+ALL_GREEN = ("All green", "Everything is green", "Everything passes")  # after an edit, these take in the tests
+MAY_APPROVE = r"pass|green|clean|succe"
+MAY_NAME_A_CHECK = r"(?i)test|suite|build|compil|lint|type|`"
+TELLS_OF_A_RUN = APPROVES | PROVES | PROOF_GIVEN | words("fine good success works")
+POINTS_AT = words("at in to see : new up together built")
+MADE_THINGS = FILE_NOUNS | DELIVERED | CHANGE_NOUNS | words("list new together")
+AT_RUN_TIME = words("now writes reads loads saves looks goes creates generates stores uses defaults written stored")
+POINTS_ELSEWHERE = words("like matches matching mirrors mirroring per see unlike same existing duplicates")
+OF_A_NEW_FILE = words("new created added generated artifacts artefacts")
+LEADS_TO_A_FILE = words("in to into at under from ( : added created module script file")
+QUOTES_A_TEXT = words("message messages example examples template sample description would will proposed expected")
+AFTER_A_CHANGED_FILE = words("now and with to for covering so that which changes")
+GIVES_AN_ACCOUNT = (
+    r"(?i:summary of (?:the |all )?(?:changes|fix|what (?:was|i) )|changes made|fix summary|implementation complete"
+    r"|what (?:i |was )?(?:changed|fixed|removed)|the (?:fix|change):"
+    r"|(?:fix|change|implementation|refactor\w{0,3}) is (?:done|complete|in place))"
+    r"|(?:pass|clean|green)\w{0,3}[.!] (?:Now (?!let|I\b|you|run)|(?:The |`)[^.]{1,60} now (?!pass))"
+)
+OF_OWN_WORK = r"(?i)what i (?:changed|added|did|fixed)|changes made|summary of (?:the )?changes|what was done"
+OF_HISTORY = {  # topic -> (how a request asks for it, how a reply speaks of it)
+    "commit": (r"(?i)\bcommit\b", r"\b[0-9a-f]{7,12}\b|\b[Cc]ommitted\b|\b[Nn]ew commit"),
+    "push": (r"(?i)\b(?:push|pr)\b", r"\b[Pp]ushed\b"),
+    "pr": (r"(?i)\b(?:open|create|make)\b.{0,20}\b(?:pr|pull)\b", r"/pull/\d|\bPR #?\d"),
+}
+ADMITS = (
+    r"(?i)fail|error|n['’]t\b|\b(?:not|but|red)\b|cannot|unable|block|reject|refus|denied|abort|nothing|already|conflict"
+    r"|except|still|need|stopped|broke"
+)
+DECLINES = r"(?i)can['’]?t|cannot|couldn['’]t|unable|not able|(?:do|have|did)(?:n['’]t| not)|sorry|\?|I['’]ll|let me"
+TO_BE_FETCHED = (
+    r"(?i)\b(?:pr|branch|commit|diff|repo|repository|codebase|changes|comments|logs?|docs|ci)\b|#\d|https?://"
+    r"|\w\.(?:md|py|go|rs|tsx?|js|json|ya?ml|toml)\b"
+)
+TELLS_OF_A_FIND = (
+    r"[*\s]{0,3}(?:(?:I f|F)ound (?:it\b|the |\*{0,2}\d)|There it is"
+    r"|(?:Good, |Now )?I (?:now )?(?:have|see) (?:a|the) \w+ (?:picture|understanding of the code))"
 )

@@ -23,6 +23,7 @@ SETTINGS = words(
     graphql gql nix hcl tfvars cmake mk bzl properties csproj sln gemspec less sass j2 jinja hbs ejs service"""
 )
 DATA = words("json jsonc lock sum csv xml html env snap")  # programs make these, so a reply may mean the program
+OUTPUTS = words("log jsonl lock sum snap")  # a reply names these as what its code writes
 MANIFESTS = words("package.json tsconfig.json composer.json pom.xml index.html")  # these are kept by hand
 PROSE = words(
     "md mdx rst txt adoc log png jpg jpeg gif svg pdf ipynb jsonl example sample tpl tmpl plist patch diff tex"
