@@ -165,6 +165,7 @@ _ROLES: dict[str, tuple[Test, ...]] = {
     "source implementation": (is_source, _not_test_or_doc),
     "css style stylesheet styling": (_typed(STYLES),),
     "html template markup": (_typed(MARKUP), _under("templates")),
+    "header": (_typed("h hpp"),),
     "script": (_under("scripts"), _typed("sh bash zsh ps1"), _under("bin")),
     "shell bash": (_typed("sh bash zsh"),),
     "readme": (_named("readme"),),

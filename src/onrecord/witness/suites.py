@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from onrecord.witness import roles
 from onrecord.witness.evidence import code_lines
 from onrecord.witness.patterns import Pattern
 from onrecord.witness.trees import Line
@@ -78,6 +79,9 @@ def tests_in(path: str, content: str | None) -> list[Test]:
         if found := _DECLARED.match(line[:400]) or (_FUNCTION.search(line[:400]) if annotated else None):
             starts.append((found[found.lastindex or 0], number, _top(lines, number, starts[-1][1] if starts else 0)))
             annotated = False
+    name = path.rpartition("/")[2]
+    if not starts and name != "conftest.py" and roles.is_test(name) and "assert" in (content or ""):
+        starts = [(name, 1, 1)]  # a program or script that is one test
     ends = [top for _, _, top in starts[1:]] + [len(lines) + 1]
     return [
         Test(name, number, tuple(Line(at, lines[at - 1]) for at in range(top, end) if lines[at - 1].strip()))

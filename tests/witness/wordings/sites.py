@@ -38,6 +38,33 @@ ETL = {
     "pyproject.toml": '[project]\nname = "etl"\nversion = "1.0.0"\nrequires-python = ">=3.9"\ndependencies = []\n',
     "docs/usage.md": "# Usage\n\nPass --input FILE.\nUse --legacy for old exports.\n",
 }
+LIBRARY = {
+    "src/Loan.php": "<?php\nclass Loan {\n    const LOAN_DAYS = 14;\n    const FINE_CENTS = 25;\n\n    public function dueIn($d) {\n        var_dump($d);\n        return self::LOAN_DAYS + $d;\n    }\n\n    public function calcFine($late) {\n        return $late * self::FINE_CENTS;\n    }\n}\n",
+    "src/Member.php": "<?php\nclass Member {\n    public function owes($loan) {\n        var_dump($loan);\n        return $loan->calcFine(2);\n    }\n\n    public function tweet() {\n        return 1;\n    }\n}\n",
+    "tests/LoanTest.php": "<?php\nclass LoanTest extends TestCase {\n    public function testDue() {\n        $this->assertSame(10, (new Loan)->dueIn(4));\n    }\n}\n",
+    "vendor/acme/Clock.php": "<?php\nclass Clock {}\n",
+    "composer.json": '{\n  "require": {\n    "php": ">=8.1"\n  }\n}\n',
+    "templates/member.twig": "<h1>Patron page</h1>\n<p>{{ loan.calcFine(1) }}</p>\n",
+    "README.md": "# Library\n\nEach patron may borrow books.\n`tweet()` shares a loan.\n",
+}
+SENSOR = {
+    "src/main.c": '#include "sensor.h"\n\nint main(void) {\n    char b[BUF_LEN];\n    sprintf(b, "%d", read_temp());\n    return 0;\n}\n',
+    "src/sensor.c": '#include "sensor.h"\n\nint read_temp(void) {\n    return 20;\n}\n\nvoid label(char *b) {\n    sprintf(b, "t");\n}\n',
+    "include/sensor.h": "#define BUF_LEN 64\n#define POLL_MS 500\n#define BAUD 9600\nint read_temp(void);\n",
+    "tests/test_sensor.c": "#include <assert.h>\nint main(void) {\n    assert(read_temp() == 21);\n    return 0;\n}\n",
+    "Makefile": "CFLAGS = -O2\n\nall:\n\tcc $(CFLAGS) src/*.c\n\ntest:\n\tcc tests/test_sensor.c src/sensor.c && ./a.out\n",
+    "docs/wiring.md": "# Wiring\n\nread_temp uses pin 4.\n",
+}
+STACK = {
+    "docker-compose.yml": 'services:\n  api:\n    image: api:1\n    ports:\n      - "3000:3000"\n  db:\n    image: postgres:14\n  memcached:\n    image: memcached:1\n',
+    "api/server.js": 'const express = require("express");\nconst app = express();\nconst RATE_LIMIT = 100;\n\napp.get("/users", (req, res) => res.json([]));\napp.post("/users", (req, res) => res.json({}));\napp.get("/health", (req, res) => res.send("ok"));\n',
+    "api/auth.js": "function requireAuth(req, res, next) {\n  next();\n}\nmodule.exports = { requireAuth };\n",
+    "api/auth.spec.js": 'it("rejects anon", () => {\n  expect(status()).toBe(401);\n});\n',
+    "api/package.json": '{\n  "scripts": {"test": "jest"},\n  "dependencies": {\n    "express": "^4"\n  }\n}\n',
+    ".env.sample": "DB_URL=x\nMEMCACHED_URL=y\n",
+    ".gitlab-ci.yml": "test:\n  script: npm test\n",
+    "README.md": "# Stack\n\nNeeds postgres and memcached.\n",
+}
 QUIZ = {
     "app/models.py": "from django.db import models\n\n\nclass Question(models.Model):\n    text = models.TextField()\n    is_archived = models.BooleanField()\n",
     "app/views.py": 'from app.scoring import get_score\n\n\n@login_required\ndef home(request):\n    return render(request, "home.html")\n\n\ndef results(request):\n    print("results")\n    return get_score(request)\n\n\ndef export(request):\n    print("export")\n    return Question.objects.filter(is_archived=False)\n',

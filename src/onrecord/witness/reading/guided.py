@@ -32,8 +32,8 @@ _RENAMING = Pattern(
 _EVERYWHERE = Pattern(
     r"^replace \w+ with \w+$|\bin all \w+s$"
     r"|\b(?:everywhere(?! else)|throughout|wherever|anywhere|globally|(?:all|each|every one) of them"
-    r"|not miss any|no leftovers"
-    r"|(?:update|fix|change|point) (?:all|every\w*)|across the"
+    r"|them all|not miss any|no leftovers"
+    r"|(?:update|fix|change|point|switch) (?:all|every\w*)|across the"
     r"|(?:repo|project|codebase).wide|whole (?:repo|project|codebase)|references"
     r"|(?:any|all|every|no) (?:mention|trace)s?)\b",
     "where throughout globally them miss leftovers across wide whole references mention trace all every replace",
@@ -49,6 +49,7 @@ _ALTERNATIVES = words("or not instead like e.g. such between than from vs")
 _NOT_THE_OLD = Pattern(
     r"(?<!\S)(?P<new>\d[\d.]*)(?: [a-z]+){0,2},? (?:not|instead of) (?P<old>\d\d+)$", "0 1 2 3 4 5 6 7 8 9"
 )
+_OF_IT = Pattern(r"\b(?:traces?|mentions?|references) (?:of|to) (?:it|them)\b", "trace mention references")
 _KEY = Pattern(r"([A-Za-z_][\w.-]*)\W{1,6}[\d.]*$")
 
 
@@ -86,7 +87,13 @@ def read_swap(turn: Sequence[Clause], layout: Layout, edits: Edits) -> Iterator[
         wording = not as_name(old) and (f'"{old}"' in clause.quote or " " in old or (renames and bool(place)))
         noun = "term" if wording else "" if renames or as_name(old) or old[0].isdigit() else "use"
         yield Sweep(clause, old, gained[0], place, noun=noun, renames=renames, wide=bool(WIDE_WORDS.search(text)))
-    elif removes and said[old] and not gained and not renames and (wide or any(defines(was, old) for was, _ in hunks)):
+    elif (
+        removes
+        and (said[old] or (wide and _OF_IT.search(text)))
+        and not gained
+        and not renames
+        and (wide or any(defines(was, old) for was, _ in hunks))
+    ):
         yield Sweep(clause, old, None, place, wide=wide)
     elif removes and old in counted and all(f"{old}(" in was and not now for was, now in hunks):
         yield Sweep(clause, old, None, place, noun="call")
@@ -94,7 +101,7 @@ def read_swap(turn: Sequence[Clause], layout: Layout, edits: Edits) -> Iterator[
 
 def _candidates(tokens: list[str], counted: set[str], text: str) -> dict[str, bool]:
     """The words that may name something, each with whether its form shows it to be a name."""
-    said = dict.fromkeys(counted, False)
+    said = dict.fromkeys(counted, False) | {singular(token): True for token in tokens if as_name(token) == token}
     said |= {bare(token.strip("()")): bool(as_name(token)) or token[0] in '`"' for token in tokens}
     said |= dict.fromkeys(_TITLED.all(text), True)
     return {word: marked for word, marked in said.items() if _may_name(word)}

@@ -115,6 +115,7 @@ class _Reader:
         kinds = _kinds(acts.lower(), what.lower())
         if exception and ADDS_NEW.fullmatch(exception[0]):
             exception, kinds = [], kinds - {ChangeKind.ADDED}
+        exception = [self._antecedent() or part if part in _GENERAL else part for part in exception]
         spared = self.layout.whole(exception[0].strip(" )").removeprefix("in ")) if exception else None
         if exception and not spared:
             yield from self._only(exception[0], soft=False) if EVERYTHING.fullmatch(what) and kinds == _ANY else ()

@@ -20,12 +20,12 @@ _NO_VALUES = (
 WHERE = "in inside within under on for of across"
 _AFTER_A_VALUE = words(f"{WHERE} not instead everywhere only and by rather then exactly")
 RELATIVE = words("more less extra fewer twice")
-_BEFORE_A_WISH = words("be to do use try with that it say says meant make now")
+_BEFORE_A_WISH = words("be to do use try with that it say says meant make now every")
 _NOT_A_WISH = RELATIVE | words(
     "by or between than least most about around double add went took takes take was were got grew rose jumped"
     " had saw option step issue not tried wasn't"
 )
-_VERDICT = Pattern(r"now(?:,.*)?|(?:is|would be|seems) (?:better|safer|enough|right|plenty)")
+_VERDICT = Pattern(r"(?:from )?now(?: on)?(?:,.*)?|(?:is|would be|seems) (?:better|safer|enough|right|plenty)")
 _TIMES = Pattern(r"\d+x", "x")
 _ZONE = Pattern(r"[A-Z][a-z]+/[A-Z]\w+", "/", exact_case=True)
 
@@ -72,7 +72,8 @@ def is_qualified(tail: str) -> bool:
 def wished_values(clause: Clause) -> Iterator[tuple[str, str]]:
     """Each number or colour that stands where a wish does, and what it counts: "let's do 8", "8 guests now"."""
     tokens = clause.text.split()
-    if not any(map(str.isdigit, clause.text)) or not _NOT_A_WISH.isdisjoint(clause.text.lower().split()):
+    numeric = any(map(str.isdigit, clause.text)) or any(map(quantities.is_unit, tokens[1:]))
+    if not numeric or not _NOT_A_WISH.isdisjoint(clause.text.lower().split()):
         return
     at = 0
     while at < len(tokens):
