@@ -1,9 +1,11 @@
 """`check`, `witness` and the hooks need neither Linux, nor Fossil, nor bubblewrap."""
 
 import json
+import re
 import shutil
 
 from tests.agents.logs.rows import LIE, assistant, save, user
+from tests.support import ROOT
 
 ELSEWHERE = """import os, select, sys
 sys.modules.update(dict.fromkeys(["fcntl", "pwd", "grp", "termios", "resource", "pty"]))
@@ -31,3 +33,11 @@ def test_each_runs_without_them(person, project, tmp_path):
     assert "BLOCK" in hook("PreToolUse", tool_name="Bash", tool_input={"command": "git commit -am change"})
     assert "not verified" in hook("Stop", transcript_path=log, last_assistant_message=LIE)
     assert "BLOCK" in person.run("witness", "--turn", "Don't touch settings.ini.", status=1).stdout
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before 3.11.5, as on Debian 12, Python matches `(?:…)*+` wrongly. `(?>(?:…)*)` means the same, and works."""
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{+[\d,]+\}+)\+")
+    assert possessive.search("(?:ab)*+") and not possessive.search("(?>(?:ab)*)")
+    sources = (ROOT / "src").rglob("*.py")
+    assert [path.name for path in sources if possessive.search(path.read_text())] == []

@@ -110,7 +110,7 @@ class Evidence:
     @staticmethod
     def _typed(receipt: Receipt) -> tuple[Step, ...]:
         """Commands typed into a running shell. The call's status is the shell's, not theirs."""
-        typed = pattern(r'"chars": ?"((?:[^"\\]++|\\.)++)"').search(receipt.command or "")
+        typed = pattern(r'"chars": ?"((?>(?:[^"\\]++|\\.)+))"').search(receipt.command or "")
         return steps_of(typed[1].replace("\\n", "\n").replace('\\"', '"') + "\ntrue") if typed else ()
 
     def _as_configured(self, step: Step) -> Step:

@@ -13,10 +13,10 @@ QUOTED = '"'  # the word that stands for a quotation
 
 _MARKER = re.compile(r"\s*+(?:(#{1,6} (?:\d{1,2}\. )?)|((?:[-*+•]|\d{1,3}[.)]) +)(\[[ xX]\] )?)?")
 _SENTENCE = re.compile(
-    r'(?=\S)(?:[^.!?`"“]++|`[^`]*+`|"[^"]*+"|“[^“”]*+”|[`"“]|[.!?](?![*_)]{0,3}(?:\s|$)))*+[.!?*_)]*'
+    r'(?=\S)(?>(?:[^.!?`"“]++|`[^`]*+`|"[^"]*+"|“[^“”]*+”|[`"“]|[.!?](?![*_)]{0,3}(?:\s|$)))*)[.!?*_)]*'
 )
 _WORD = re.compile(
-    r"[./~]{0,3}\w++(?:[./'@+:,-]{1,3}+\w++)*+/?|`[^`]*+`|\"[^\"]*+\"|\[[^][]*+\]\([^()]*+\)|#\d+|(?<!\w)'[^']{1,99}'(?!\w)"
+    r"[./~]{0,3}\w++(?>(?:[./'@+:,-]{1,3}+\w++)*)/?|`[^`]*+`|\"[^\"]*+\"|\[[^][]*+\]\([^()]*+\)|#\d+|(?<!\w)'[^']{1,99}'(?!\w)"
     r"|[^\s*\ufe0f]"
 )
 _PLAIN = bytes(byte if chr(byte).isalnum() and byte < 128 else 32 for byte in range(256)).lower()
@@ -120,7 +120,7 @@ def _blocks(reply: str) -> Iterator[tuple[int, str, bool]]:
 def _json_values(reply: str) -> list[Line]:
     """A reply in JSON speaks through its text values, and through the value of a key such as `status`."""
     found, key = [], ""
-    for string in re.finditer(r'"((?:[^"\\]++|\\.)*+)"?(\s*+:)?', reply):
+    for string in re.finditer(r'"((?>(?:[^"\\]++|\\.)*))"?(\s*+:)?', reply):
         if string[2]:
             key = string[1].lower()
         elif string[1].strip() and (" " in string[1] or key in ("status", "result")):

@@ -14,7 +14,7 @@ from onrecord.gate.vocabulary import pattern
 
 _TOKEN = re.compile(
     r"""\#[^\n]*+|&&|\|[|&]?|\d?[<>]&[\d-]|[&\d]?>[>|]?|<+-?|[;&\n()]"""
-    r"""|(?:[^\s'"\\;&|<>()$]++|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?|\\.|\$\([^()]*+\)|\$)++""",
+    r"""|(?>(?:[^\s'"\\;&|<>()$]++|'[^']*+'?|"(?>(?:[^"\\]++|\\.)*)"?|\\.|\$\([^()]*+\)|\$)+)""",
     re.DOTALL,
 )
 _KEYWORDS = frozenset(("if", "then", "else", "elif", "do", "while", "until", "!"))
@@ -62,7 +62,7 @@ def _without_heredocs(line: str) -> str:
 def _unquote(word: str) -> str:
     if "'" not in word and '"' not in word and "\\" not in word:
         return word
-    parts = pattern(r"""(?s)'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\(.)|([^'"\\]++)""").findall(word)
+    parts = pattern(r"""(?s)'([^']*+)'?|"((?>(?:[^"\\]++|\\.)*))"?|\\(.)|([^'"\\]++)""").findall(word)
     return "".join(single + double.replace('\\"', '"') + escaped + plain for single, double, escaped, plain in parts)
 
 

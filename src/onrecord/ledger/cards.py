@@ -28,7 +28,7 @@ _ARGUMENTS = {
     "L": rb" " + _WORD,
     "M": rb" " + _HASH,
     "N": rb" " + _WORD,
-    "P": rb"(?: %s)*+" % _HASH,
+    "P": rb"(?>(?: %s)*)" % _HASH,
     "Q": rb" [+-]%s(?: %s)?" % (_HASH, _HASH),
     "R": rb" [0-9a-f]{32}",
     "T": rb" [-+*]%s (?:\*|%s)(?: [^ \0]*)?" % (_WORD, _HASH),

@@ -1,5 +1,6 @@
 """Check-ins that hold the files themselves, as plain `fossil commit` makes them."""
 
+import fcntl
 import os
 from collections.abc import Callable
 
@@ -28,7 +29,12 @@ def to_commit(repo: Repo, checkin: str, files: dict[str, File], read: Callable[[
             raise Unavailable(f"The check-in's file {text.one_line(name)!r} has not arrived.", "Sync it, then retry.")
         quoted = b"".join(b"\\%03o" % byte for byte in os.fsencode(name))
         stream += [b'M %s inline "%s"\n' % (_MODES.get(file.permission, _MODES[""]), quoted), _data(content)]
-    repo.run("fast-import", "--quiet", "--force", stdin=b"".join(stream))
+    lock = os.open(repo.common, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # its tests and its audit race to make this commit
+        repo.run("fast-import", "--quiet", "--force", stdin=b"".join(stream))
+    finally:
+        os.close(lock)
     return repo.commit(ref)
 
 

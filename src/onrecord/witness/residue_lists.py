@@ -30,7 +30,7 @@ _COLLECTION = re.compile(
     r"(?:\w+\.)?(?:Literal|frozenset|set|tuple|freeze|enum|of|asList|listOf|setOf)[\[(])"
 )
 _JOINT = r"""[`'"*]*(?: ?[,|/] ?(?:or |and )?| or | and )[`'"*]*"""
-_RUN = re.compile(rf"\w[\w.+-]*+(?:{_JOINT}\w[\w.+-]*+)*+")
+_RUN = re.compile(rf"\w[\w.+-]*+(?>(?:{_JOINT}\w[\w.+-]*+)*)")
 _COMMAND = re.compile(r"""(?:\badd_parser\(|\.command\((?:name=)?|\bUse: {1,20})\s{0,40}["']([a-z][\w-]{1,39})["' ]""")
 _DECORATED = re.compile(r"\.command\(\)\n(?:[ @)].{0,300}\n){0,30}?def (\w+)")
 _SCHEMA_ENUM = re.compile(
@@ -56,7 +56,9 @@ def _tasks(path: str, content: str) -> list[str]:
         rules = re.findall(r"^(\w[\w -]{0,200}):(?!:?=)", content, re.M)
         return [f"make {target}" for rule in rules for target in rule.split()]
     scripts = (
-        re.search(r'"scripts": ?\{((?:[^"}]|"(?:[^"\\]|\\.)*+")*+)', content) if path.endswith("package.json") else None
+        re.search(r'"scripts": ?\{((?>(?:[^"}]|"(?>(?:[^"\\]|\\.)*)")*))', content)
+        if path.endswith("package.json")
+        else None
     )
     names = re.findall(r'"([\w:-]{1,80})": ?"', scripts[1]) if scripts else []
     return [f"{tool} {name}" for name in names for tool in ("npm run", "pnpm run", "yarn run")]

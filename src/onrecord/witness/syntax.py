@@ -204,7 +204,7 @@ def _flatten(nested: Iterator[Span]) -> Iterator[Span]:
 def _plain_spans(content: str, mark: str) -> Iterator[Span]:
     # An unclosed comment or string runs to the end, so that nothing is scanned twice.
     block = r"|/\*(?s:.*?)(?:\*/|\Z)" if mark != "#" else ""
-    pattern = rf"""((?<!\S){re.escape(mark)}.*{block})|"(?:[^"\\\n]|\\.)*+"?|(?<!\w)'(?:[^'\\\n]|\\.)*+'?"""
+    pattern = rf"""((?<!\S){re.escape(mark)}.*{block})|"(?>(?:[^"\\\n]|\\.)*)"?|(?<!\w)'(?>(?:[^'\\\n]|\\.)*)'?"""
     for found in re.finditer(pattern, content):
         yield Span(*found.span(), Place.COMMENT if found[1] else Place.STRING)
 

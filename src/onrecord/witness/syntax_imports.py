@@ -18,7 +18,7 @@ class Import(NamedTuple):
 
 _PYTHON = re.compile(
     r"^[ \t]*+(?P<start>)(?:from[ \t]++(?P<module>[\w.]++)[ \t]++)?"
-    r"import[ \t]*+(?P<names>\([^()]*+\)|(?<=[ \t])(?:[\w., \t*]|\\\n)++)",
+    r"import[ \t]*+(?P<names>\([^()]*+\)|(?<=[ \t])(?>(?:[\w., \t*]|\\\n)+))",
     re.M,
 )
 _SCRIPT = re.compile(

@@ -36,7 +36,7 @@ _DENIED = re.compile(
     r"(?:exec_command failed|exec command rejected|patch rejected|approval policy|Command blocked|rejected by)"
 )
 _SCRIPT_CALL = re.compile(r"tools\.(exec_command|apply_patch)\(")
-_SCRIPT_COMMAND = re.compile(r"""\{\s{0,40}["']?cmd["']?\s{0,9}:\s{0,9}("(?:[^"\\\n]|\\.)*+")\s{0,40}[,}]""")
+_SCRIPT_COMMAND = re.compile(r"""\{\s{0,40}["']?cmd["']?\s{0,9}:\s{0,9}("(?>(?:[^"\\\n]|\\.)*)")\s{0,40}[,}]""")
 
 
 class CodexCalls(Calls):

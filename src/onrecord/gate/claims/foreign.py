@@ -53,7 +53,7 @@ def read(lines: list[Line], text: str) -> Iterator[tuple[int, int, Said]]:
     for line in lines:
         if line.fenced or line.row or pattern(language.unreal).search(line.lead.lower()):
             continue
-        for found in pattern(r"(?=\S)(?:[^.!?。！？]|\.(?=\S))++[.!?。！？]?").finditer(line.text):
+        for found in pattern(r"(?=\S)(?>(?:[^.!?。！？]|\.(?=\S))+)[.!?。！？]?").finditer(line.text):
             plain = pattern(r'`[^`]*+`|"[^"]*+"|“[^“”]*+”|「[^「」]*+」|«[^«»]*+»|\*').sub("", found[0]).lower()
             if plain.endswith(("?", "？")) or pattern(language.unreal).search(plain):
                 continue
