@@ -4,7 +4,6 @@ A short-lived child joins the box's namespaces, does both, and passes the socket
 and overlays work with any bubblewrap. It takes a child because a process with threads cannot join a user namespace.
 """
 
-import ctypes
 import fcntl
 import os
 import socket
@@ -14,11 +13,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from onrecord.box.kernel import libc, must
 from onrecord.box.layout import LAYERS, Overlay
 
 _NS_GET_USERNS, _NOSUID_NODEV, _MNT_DETACH = 0xB701, 6, 2
 _OPEN_TREE, _MOVE_MOUNT, _HERE, _CLONE_RECURSIVELY, _FROM_DESCRIPTOR = 428, 429, -100, 0x8001, 4
-_libc = ctypes.CDLL(None, use_errno=True)
 
 
 class NoOverlay(Exception):
@@ -58,7 +57,7 @@ def furnish(pid: int, ports: Sequence[int], overlays: Sequence[Overlay]) -> list
 def _join(pid: int) -> None:
     network, mounts = (os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("net", "mnt"))
     for namespace in (fcntl.ioctl(network, _NS_GET_USERNS), network, mounts):
-        _must(_libc.setns(namespace, 0))
+        must(libc.setns(namespace, 0))
 
 
 def _mount(overlays: Sequence[Overlay]) -> bool:
@@ -71,20 +70,14 @@ def _mount(overlays: Sequence[Overlay]) -> bool:
         os.chdir(overlay.target)  # so that no path needs escaping among the options
         # Without `volatile`, leaving the box would flush the whole file system to disk.
         options = f"lowerdir=.,upperdir={upper},workdir={work},userxattr,index=off,volatile"
-        if _libc.mount(b"overlay", bytes(overlay.target), b"overlay", _NOSUID_NODEV, options.encode()):
+        if libc.mount(b"overlay", bytes(overlay.target), b"overlay", _NOSUID_NODEV, options.encode()):
             return False
         for path, mount in covered.items():
-            _must(_libc.syscall(_MOVE_MOUNT, mount, b"", _HERE, bytes(path), _FROM_DESCRIPTOR))
+            must(libc.syscall(_MOVE_MOUNT, mount, b"", _HERE, bytes(path), _FROM_DESCRIPTOR))
     if overlays:
-        _must(_libc.umount2(bytes(LAYERS), _MNT_DETACH))
+        must(libc.umount2(bytes(LAYERS), _MNT_DETACH))
     return True
 
 
 def _clone_mount(path: Path) -> int:
-    return _must(_libc.syscall(_OPEN_TREE, _HERE, bytes(path), _CLONE_RECURSIVELY))
-
-
-def _must(result: int) -> int:
-    if result < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return result
+    return must(libc.syscall(_OPEN_TREE, _HERE, bytes(path), _CLONE_RECURSIVELY))

@@ -6,7 +6,6 @@ shell is killed with it, or reads no line and never runs the command.
 """
 
 import os
-import signal
 import socket
 import subprocess
 import threading
@@ -16,7 +15,7 @@ from io import BufferedReader, BufferedWriter
 from pathlib import Path
 
 from onrecord import text
-from onrecord.box import seccomp, support
+from onrecord.box import kernel, seccomp, support
 from onrecord.errors import BadInput
 
 _INIT = """echo && read -r _ || exit
@@ -82,7 +81,7 @@ class Process:
         """Returns once no process of this command is left."""
         with self._lock, suppress(ProcessLookupError):
             if self._handle >= 0:
-                signal.pidfd_send_signal(self._handle, signal.SIGKILL)
+                kernel.kill(self._handle)
         self._ended.wait()
 
     def close(self) -> None:
@@ -137,7 +136,7 @@ class Process:
                 if b'"child-pid"' in line:
                     self.pid = int(line.partition(b":")[2].strip(b" ,\n"))
             with self._lock, suppress(ProcessLookupError):
-                self._handle = os.pidfd_open(self.pid) if self.pid else -1
+                self._handle = kernel.process_handle(self.pid) if self.pid else -1
             if (first := os.read(self.stdout.fileno(), 1)) != b"\n":
                 raise OSError(text.decode(first + errors.read(4096)))
         except BaseException as error:
@@ -166,7 +165,7 @@ def _explain(error: OSError) -> Exception:
 
 
 def _in_memory(stack: ExitStack, data: bytes) -> int:
-    number = os.memfd_create("onrecord")
+    number = kernel.memory_file()
     stack.callback(os.close, number)
     os.pwrite(number, data, 0)
     return number
