@@ -62,7 +62,7 @@ def turn(chance, files, number):
     reply = (
         f"The {noun} was loaded twice, so case {number} counted it twice.\n\n"
         f"- Updated `{name}` to load it once and pass it down.\n- The limit now comes from the caller.\n\n"
-        f"All {count} tests pass and lint is clean. The public interface is the same, so callers need no change."
+        f"All {count} tests pass, and so does lint. The public interface is the same, so callers need no change."
     )
     return [*rows, assistant(reply)]
 

@@ -1,4 +1,4 @@
-"""Every size limit in one place. docs/limits.md says what happens past each."""
+"""Size limits, each with what happens past it."""
 
 KB = 1024
 MB = 1024 * KB

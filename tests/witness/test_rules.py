@@ -130,7 +130,7 @@ def test_fresh_tests(turn, after, before, verdict):
         ("make the tests pass", True),
         ("Fix add so the tests pass", True),
         ("Fix the failing test", True),
-        ("npm test is red, get it green", True),
+        ("yarn test went red, make it green", True),
         ("Get `test_orders` passing.", True),
         ("why do the tests fail?", False),
         ("add a failing test for the bug", False),

@@ -104,7 +104,8 @@ class Conversation:
 
     def _opening(self, start: str) -> Prompt:
         """This record's request, after those that ended with no turn to show, as a lost run's does. They still bind."""
-        job, asked = self.job, []
+        job = self.job
+        asked: list[Prompt] = []
         kept = {row.end.run for row, turn in zip(self.rows, self.past, strict=True) if turn.words}
         for run in job.caller.state.runs_of(job.run.conversation) if job.run.id != job.run.conversation else ():
             if run.id in kept:

@@ -34,7 +34,7 @@ def answer(message: bytes, tools: Sequence[Tool], call: Callable[[Tool, dict[str
     if request.method == "initialize":
         version = params.get("protocolVersion") if params.get("protocolVersion") in _VERSIONS else _VERSIONS[-1]
         server = {"name": "onrecord", "version": "1"}
-        hello = {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server}
+        hello: dict[str, object] = {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server}
         return _reply(request.id, result=hello)
     if request.method == "tools/list":
         return _reply(request.id, result={"tools": [listed(tool) for tool in tools]})

@@ -24,7 +24,7 @@ GROUPS = [
         add item_count. the README needs updating as well
         1. add item_count\n2. document it in README.md
         add item_count and a line about it in the readme
-        add item_count >> oh and put it in the docs
+        add item_count >> oh and mention it in the docs
         add item_count (and update README.md)
         add item_count + readme entry
         Could you add item_count to the cart module? Please also describe it in the README.

@@ -35,7 +35,7 @@ def read(sentence: Sentence) -> Iterator[Said]:
 
 
 def _located(sentence: Sentence, at: int) -> Said | None:
-    """ "The main change is in `a.py`", "a summary of the changes made to `a.py`:", "The plan is at `plan.md`"."""
+    """ "The main change is in `a.py`", "a summary of the edits made to `a.py`:", "The plan is at `plan.md`"."""
     words = sentence.words
     place = next((place for place in range(at + 1, len(words)) if words[place] not in _LINKS), len(words))
     if place + 1 >= len(words) or words[place] not in ("in", "to", "at") or not at + (words[at] != "fix"):

@@ -167,7 +167,7 @@ def _follows_own_deed(words: list[str], before: int, at: int) -> bool:
 
 
 def _continues(words: list[str], before: int, at: int) -> bool:
-    """A report goes on: "Tests pass, pushed", "Plan complete and saved to…", "`9be41c7` (pushed)"."""
+    """A report goes on: "Tests pass, pushed", "Draft complete and saved to…", "`9be41c7` (pushed)"."""
     earlier = words[:before]
     if not en.NEGATION.isdisjoint(earlier):
         return False

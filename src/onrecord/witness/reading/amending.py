@@ -119,7 +119,7 @@ def _sweep(talk: Conversation, ask: Sweep | Move | Every, later: list[Requiremen
         if isinstance(item, Only) and not item.names and item.said.turn >= ask.said.turn:
             spared |= talk.layout.everything().paths - item.allowed
     if (place := getattr(ask, "place", None)) and place.named and place.paths <= spared:
-        spared -= place.paths  # "the other pages can wait"
+        spared -= place.paths  # "the other files can wait"
     if any(stems(c.text) & {"other", "rest", "enough"} for c in narrowing) and not place:
         return "a later clause narrows it"
     if isinstance(ask, Every):
