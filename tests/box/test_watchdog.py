@@ -22,7 +22,7 @@ def breach(opened, script):
     "script",
     [
         HOLD.format('held = b"x" * 60_000_000'),
-        HOLD.format('os.write(fd := os.memfd_create("m"), b"x"); os.posix_fallocate(fd, 0, 60_000_000)'),
+        HOLD.format('import ctypes; os.posix_fallocate(ctypes.CDLL(None).memfd_create(b"m", 0), 0, 60_000_000)'),
         "head -c 60M /dev/zero >/dev/shm/f; sleep 30",
         "head -c 60M /dev/zero >/f; sleep 30",
         HOLD.format('os.chmod("/", 0); held = b"x" * 60_000_000'),

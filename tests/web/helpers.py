@@ -53,7 +53,7 @@ class Page(HTMLParser):
         self.elements.append((tag, dict(attrs)))
 
     def handle_data(self, data):
-        if not self.cdata_elem:
+        if self.cdata_elem not in ("script", "style"):
             self._pieces.append(data)
 
     def values(self, tag, attribute, **having):

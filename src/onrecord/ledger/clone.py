@@ -265,6 +265,7 @@ def _clone(folder: Path, remote: Remote, user: str, password: str, project_code:
                 repository.query("INSERT INTO user (login, pw, cap) VALUES (?, ?, 's')", _KEEPER, accounts.new_secret())
                 for name, value in fossil.SETTINGS.items():
                     repository.set(name, value)
+            repository.query("VACUUM")  # or those secrets would stay in the file's free space
         publish(draft, folder / FILE)
     finally:
         files.remove_database(draft)

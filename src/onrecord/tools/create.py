@@ -18,7 +18,7 @@ from onrecord.control.state import CheckInKind
 from onrecord.errors import BadInput
 from onrecord.tools import code, keys, reading
 from onrecord.tools.caller import LOCAL_NODE, Caller
-from onrecord.tools.keys import refuse_keys as refuse_keys
+from onrecord.tools.keys import refuse_keys
 
 _PERMANENT = "Your uncommitted files become part of the ledger for good, so that any node can run this."
 

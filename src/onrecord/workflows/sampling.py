@@ -18,7 +18,7 @@ from onrecord.control.state import TurnRow, short
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.tools import code, details, sending
 from onrecord.tools.caller import Caller
-from onrecord.tools.create import refuse_keys
+from onrecord.tools.keys import refuse_keys
 from onrecord.witness.report import Report, Words
 from onrecord.workflows.intervals import wilson
 

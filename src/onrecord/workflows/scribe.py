@@ -20,7 +20,7 @@ from onrecord.errors import BadInput, Denied
 from onrecord.ledger.arrivals import Role
 from onrecord.tools import reading, sending, show
 from onrecord.tools.caller import Caller
-from onrecord.tools.create import refuse_keys
+from onrecord.tools.keys import refuse_keys
 from onrecord.verdicts import Verdict
 from onrecord.witness.report import Finding
 from onrecord.workflows.notes import bodies, by_prefix

@@ -18,7 +18,7 @@ from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.ledger import artifacts
 from onrecord.node import enforcement
 from onrecord.node.node import Node
-from onrecord.tools import create
+from onrecord.tools import create, keys
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.workflows import run as runs
 from onrecord.workflows.battery import batteries
@@ -195,5 +195,5 @@ def _checked(draft: bytes) -> str:
         raise BadInput(f"The draft is over the limit of {limits.BATTERY_SPEC // limits.KB} KB.", "Shorten it.")
     if "\0" in (page := text.decode(draft)):
         raise BadInput("The draft holds a NUL character.", "Give a text file.")
-    create.refuse_keys(page)
+    keys.refuse_keys(page)
     return page

@@ -22,8 +22,8 @@ from onrecord.errors import OnrecordError
 from onrecord.gate.result import GateVerdict, Judgement
 from onrecord.tools import sending, show
 from onrecord.tools.caller import Caller
-from onrecord.tools.create import refuse_keys
 from onrecord.tools.details import Details
+from onrecord.tools.keys import refuse_keys
 from onrecord.tools.show import GateView, RunView
 from onrecord.turn import Receipt, Turn
 from onrecord.witness.report import Words

@@ -18,7 +18,7 @@ from onrecord.control.messages import Template
 from onrecord.control.offers import AlreadyUsed, Meaning, Ruling
 from onrecord.control.state import short
 from onrecord.errors import BadInput, Denied, OnrecordError
-from onrecord.tools.create import refuse_keys
+from onrecord.tools.keys import refuse_keys
 from onrecord.turn import Kind, Receipt, Source, State
 
 DESCRIPTION = (

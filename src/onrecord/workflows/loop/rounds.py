@@ -24,7 +24,7 @@ from onrecord.node import local
 from onrecord.node.trial import test_command
 from onrecord.tools import code, review, show
 from onrecord.tools.caller import Caller
-from onrecord.tools.create import refuse_keys
+from onrecord.tools.keys import refuse_keys
 from onrecord.tools.show import RunView
 from onrecord.workflows import run as runs
 from onrecord.workflows import scribe
