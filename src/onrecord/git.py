@@ -1,6 +1,7 @@
 """Git, on repositories that the user owns. A repository that an agent could write is read only inside its box."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,8 @@ from onrecord.turn import Change, ChangeKind
 
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "gc.auto=0")
 _KINDS = {"A": ChangeKind.ADDED, "D": ChangeKind.DELETED, "R": ChangeKind.RENAMED}
+_REMEMBERED, _REMEMBERED_BYTES = 64, 8192
+_remembered: dict[tuple["Repo", tuple[str, ...]], bytes] = {}
 IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -53,7 +56,7 @@ class Repo(Struct, frozen=True):
         return None if done.returncode else done.stdout
 
     def resolve(self, revision: str) -> str | None:
-        found = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}")
+        found = self._lookup(revision, "rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}")
         return found.decode().strip() if found else None
 
     def commit(self, revision: str = "HEAD") -> str:
@@ -64,7 +67,17 @@ class Repo(Struct, frozen=True):
         raise BadInput(f"{text.one_line(revision)!r} is not a commit in this repository.", "See `git log`.")
 
     def file(self, revision: str, path: str) -> bytes | None:
-        return self.attempt("cat-file", "blob", f"{revision}:{path}")
+        return self._lookup(revision, "cat-file", "blob", f"{revision}:{path}")
+
+    def _lookup(self, revision: str, *args: str) -> bytes | None:
+        """What a whole id holds cannot change, and a run asks the same few things of its base again and again."""
+        if (found := _remembered.get((self, args))) is None:
+            found = self.attempt(*args)
+            if found and len(found) < _REMEMBERED_BYTES and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", revision):
+                if len(_remembered) > _REMEMBERED:
+                    _remembered.clear()
+                _remembered[self, args] = found
+        return found
 
     def changes(self, before: str, after: str) -> tuple[Change, ...]:
         if before == after:

@@ -82,8 +82,8 @@ class Publisher:
         from onrecord import witness
         from onrecord.node.trial import test_command
 
-        command = test_command(self.job.caller.project, self.origin)
-        return command if command and (changed or witness.asks_for_passing_tests(words)) else None
+        wanted = changed or witness.asks_for_passing_tests(words)
+        return test_command(self.job.caller.project, self.origin) if wanted else None
 
     def _scan(self, commit: str) -> None:
         repo, secrets = self.job.caller.project, self.job.secrets
