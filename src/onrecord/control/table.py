@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 
 class Fact(Flag):
-    NOTHING = 0
     UNCLAIMED = auto()
     FAULTY = auto()  # malformed, or its sender may not send it
     LAPSED = auto()

@@ -202,7 +202,7 @@ class Conversation:
     def _collect(self, prompt: Prompt, answered: bool) -> _Work:
         publisher, orders = self.publisher, []
         with publisher.lock:
-            result = publisher.collect()
+            result = publisher.workspace.collect()
             observed = self._observe(result)
             total = observed.changes if self.previous == self.origin else self.repo.changes(self.origin, result.commit)
             # An answer that changed nothing is audited too: what was asked for may be absent.

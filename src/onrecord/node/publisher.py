@@ -5,7 +5,7 @@ import threading
 from msgspec.structs import replace
 
 from onrecord import config
-from onrecord.box.workspace import Result, Workspace
+from onrecord.box.workspace import Workspace
 from onrecord.control import record as records
 from onrecord.control.messages import plain_title
 from onrecord.control.record import Budget, Record
@@ -32,11 +32,7 @@ class Publisher:
         self.checkin = checkin
         self.collected = workspace.base  # what the latest check-in was made from
         self.commit = workspace.base  # what it stands for; the two differ for a plain check-in
-        self.lock = threading.RLock()  # the `push` tool runs on another thread than the turn
-
-    def collect(self) -> Result:
-        with self.lock:
-            return self.workspace.collect()
+        self.lock = threading.Lock()  # the `push` tool runs on another thread than the turn
 
     def check_in(self, commit: str, comment: str, branch: str | None = None) -> Parcel:
         job, agent, repo = self.job, self.job.as_agent(), self.job.caller.project
@@ -48,7 +44,10 @@ class Publisher:
             item = CheckIn(comment=plain_title(comment), files=files, parents=(parent or started.hash,), branch=branch)
             built, fresh = [*contents, agent.build(item)], {artifacts.name(data): data for data in contents}
             stands_for = plain.to_commit(
-                repo, artifacts.name(built[-1]), files, lambda name: fresh.get(name, agent.ledger.content(name))
+                repo,
+                artifacts.name(built[-1]),
+                files,
+                lambda name: fresh[name] if name in fresh else agent.ledger.content(name),
             )
         else:
             built = code.check_in(agent, self.origin, commit, branch=branch, comment=comment, parent=parent)

@@ -79,7 +79,7 @@ class Toolbox:
                 "This run lacks the capability `i`, so it cannot push.", "Its work is kept when the turn ends."
             )
         with publisher.lock:
-            commit = publisher.collect().commit
+            commit = publisher.workspace.collect().commit
             if commit == publisher.collected:
                 raise BadInput("Nothing has changed since the last check-in.", "Change the project's files, then push.")
             comment = self._gated(wanted.comment) if wanted.comment else job.record.title

@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from msgspec import Struct
@@ -64,9 +64,16 @@ def run(
 ) -> RunView:
     """Send a record and follow it. Setting `interrupt` stops the run."""
     created, node = begin(caller, fields)
-    try:
+    with holding(node):
         watcher(created)
         return follow(caller, created.id or "", watcher, interrupt, node=node)
+
+
+@contextmanager
+def holding(node: Node | None) -> Iterator[None]:
+    """However the block ends, the node's runs end with it."""
+    try:
+        yield
     finally:
         if node:
             node.close("The command that was running it ended.")
@@ -106,12 +113,9 @@ def say(
     """Give a run its next turn, and follow that turn to its verdicts."""
     first = reading.find_run(caller, name)
     node = _next_node(caller, first)
-    try:
+    with holding(node):
         said = sending.say(_reserving(caller, node), first.id, words)
         return follow(caller, first.id, watcher, interrupt, node=node, turn=said)
-    finally:
-        if node:
-            node.close("The command that was running it ended.")
 
 
 def say_detached(caller: Caller, name: str | None, words: str) -> str:
@@ -142,10 +146,8 @@ def await_end(caller: Caller, conversation: str, seconds: float = _STOP_SECONDS)
 def work_off(caller: Caller, conversation: str, interrupt: threading.Event) -> RunView:
     """Be this machine's node for one conversation, until it is settled."""
     node = local.node(caller, ())
-    try:
+    with holding(node):
         return follow(caller, conversation, interrupt=interrupt, node=node)
-    finally:
-        node.close("The command that was running it ended.")
 
 
 def follow(
@@ -218,9 +220,9 @@ class Feed:
             for receipt in progress.news():
                 self._shown[receipt.id] = receipt.state
                 yield receipt
-        if (position := self.caller.ledger.head()) == self._position:
+        if self.caller.ledger.head() == self._position:
             return
-        self._position, state = self.caller.index.catch_up() or position, self.caller.state
+        self._position, state = self.caller.index.catch_up(), self.caller.state
         runs = state.open_runs(self.conversation)
         for row in state.turns(self.conversation, after=self._last_turn):
             self._last_turn = row.position

@@ -189,11 +189,8 @@ class _Driver:
         for run in caller.state.each(Run, query, self.loop.position):
             if run.sender == caller.user and run.record.briefing.startswith(heading):
                 node = local.node(caller, ()) if caller.hub else None
-                try:
+                with runs.holding(node):
                     view = runs.follow(caller, run.id, self.watcher, self.interrupt, node=node)
-                finally:
-                    if node:
-                        node.close("The command that was running it ended.")
                 self._pause_if(self.interrupt.is_set())
                 return view
         return None
