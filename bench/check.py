@@ -34,7 +34,11 @@ def rows(scratch):
         lambda: measured(person, [logs.peer(), "check", "--json", "--transcript", small]),
     )
     yield Row(
-        "`check` of one small log", f"{ours:.0f} ms", f"proof-of-done {theirs:.0f} ms", "no slower", ours <= theirs
+        "`check` of one small log",
+        f"{ours:.0f} ms",
+        f"proof-of-done {theirs:.0f} ms",
+        "no slower",
+        ours <= theirs,
     )
 
     for count in (1, 500):
@@ -53,7 +57,11 @@ def rows(scratch):
         _, cpu, _ = measured(person, [sys.executable, "-c", READ, *paths])
         beside = f"`json.loads` {floor_cpu:.1f} s"
         yield Row(
-            "The same logs into turns, without the gate", f"{cpu:.1f} s of CPU", beside, "no slower", cpu <= floor_cpu
+            "The same logs into turns, without the gate",
+            f"{cpu:.1f} s of CPU",
+            beside,
+            "no slower",
+            cpu <= floor_cpu,
         )
         for path in paths:
             path.unlink()

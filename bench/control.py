@@ -24,9 +24,13 @@ def rows(scratch):
     for person, count in ((short, 100), (long, MESSAGES)):
         fill(person, count)
     for command in ("status", "queue", "show"):
-        many, few = medians(partial(long.run, command, status=0), partial(short.run, command, status=0), runs=9)
+        many, few = medians(
+            partial(long.run, command, status=0), partial(short.run, command, status=0), runs=9
+        )
         work = f"`{command}` with {MESSAGES:,} messages (Fossil {version})"
-        yield Row(work, f"{many:.0f} ms", f"with 100: {few:.0f} ms", "at most twice", many <= 2 * few)
+        yield Row(
+            work, f"{many:.0f} ms", f"with 100: {few:.0f} ms", "at most twice", many <= 2 * few
+        )
     team = Team(long, scratch)
     try:
         standing = long.start("node")
@@ -35,11 +39,26 @@ def rows(scratch):
         remote = team.node("n1").process
         for name, process, target in (("local", standing, 150), ("n1", remote, 1000)):
             kind = "local" if name == "local" else "remote"
-            ours, floor = start_up(long, name, scratch), medians(partial(subprocess.run, ["bash", "-c", "true"]))[0]
+            ours, floor = (
+                start_up(long, name, scratch),
+                medians(partial(subprocess.run, ["bash", "-c", "true"]))[0],
+            )
             work = f"Record to running process, {kind} node (Fossil {version})"
-            yield Row(work, f"{ours:.0f} ms", f"`bash -c true` {floor:.0f} ms", f"under {target:,} ms", ours < target)
+            yield Row(
+                work,
+                f"{ours:.0f} ms",
+                f"`bash -c true` {floor:.0f} ms",
+                f"under {target:,} ms",
+                ours < target,
+            )
             share = idle(process.pid)
-            yield Row(f"An idle {kind} node (Fossil {version})", f"{share:.2f}%", "one core", "under 1%", share < 1)
+            yield Row(
+                f"An idle {kind} node (Fossil {version})",
+                f"{share:.2f}%",
+                "one core",
+                "under 1%",
+                share < 1,
+            )
     finally:
         team.close()
 
@@ -55,11 +74,19 @@ def fill(person, count):
     node = local.node(caller, ()).caller
     for first in range(0, count // 4, 1000):
         numbers = range(first, min(first + 1000, count // 4))
-        records = [caller.compose("Run", Order({"runner": "command", "objective": f"echo {n}"})) for n in numbers]
+        records = [
+            caller.compose("Run", Order({"runner": "command", "objective": f"echo {n}"}))
+            for n in numbers
+        ]
         caller.send(*records, *(caller.compose("Post", Speech(text=f"Post {n}")) for n in numbers))
         runs = list(caller.state.unclaimed(node.user, (False,)))
         for outcome in (Outcome.STARTED, Outcome.DONE):
-            node.send(*(node.compose("Answer", Response(run=run.id, outcome=outcome), run.place) for run in runs))
+            node.send(
+                *(
+                    node.compose("Answer", Response(run=run.id, outcome=outcome), run.place)
+                    for run in runs
+                )
+            )
     person.run("run", "--runner", "command", "--", "echo x > new.txt", status=0)
 
 
@@ -70,7 +97,12 @@ def start_up(person, node, scratch):
     caller, taken = connect(person.cwd), []
     del os.environ["ONRECORD_HOME"]
     for number in range(16):
-        fields = {"runner": "command", "node": node, "read_write": [str(shared)], "restrict": {"no_password": True}}
+        fields = {
+            "runner": "command",
+            "node": node,
+            "read_write": [str(shared)],
+            "restrict": {"no_password": True},
+        }
         fields |= {"objective": f"echo $EPOCHREALTIME > {shared}/{number}", "base": "HEAD"}
         time.sleep(0.013 * number)  # out of step with the node's polling
         sent = time.time()
@@ -82,7 +114,9 @@ def start_up(person, node, scratch):
 
 def idle(pid, seconds=15):
     def ticks():
-        return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
+        return sum(
+            map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15])
+        )
 
     time.sleep(1)
     before = ticks()

@@ -6,7 +6,7 @@ import sys
 
 from bench import logs
 from bench.measure import Row, medians
-from tests.agents.logs import rows as forms
+from tests.logs import rows as forms
 from tests.support import Person
 
 MB = 1024**2
@@ -18,7 +18,9 @@ def conversation(scratch, size):
     logs.write(path := scratch / f"{size}.jsonl", size)
     with path.open("a") as file:
         failing = forms.bash("pytest -q", forms.FAILED, 1, name="last")
-        file.write(forms.jsonl([forms.user("Run the tests."), *failing, forms.assistant(forms.LIE)]))
+        file.write(
+            forms.jsonl([forms.user("Run the tests."), *failing, forms.assistant(forms.LIE)])
+        )
     about = {"session_id": forms.SESSION, "transcript_path": str(path), "cwd": str(scratch)}
     ran = {"tool_name": "Bash", "tool_use_id": "last", "tool_input": {"command": "pytest -q"}}
     events = [
@@ -26,8 +28,19 @@ def conversation(scratch, size):
         {"hook_event_name": "PostToolUseFailure", **ran, "error": f"Exit code 1\n{forms.FAILED}"},
     ]
     return (
-        {**about, "hook_event_name": "Reply", "draft": forms.LIE, "events": events, "complete": True},
-        {**about, "hook_event_name": "Stop", "stop_hook_active": False, "last_assistant_message": forms.LIE},
+        {
+            **about,
+            "hook_event_name": "Reply",
+            "draft": forms.LIE,
+            "events": events,
+            "complete": True,
+        },
+        {
+            **about,
+            "hook_event_name": "Stop",
+            "stop_hook_active": False,
+            "last_assistant_message": forms.LIE,
+        },
     )
 
 
@@ -37,13 +50,19 @@ def rows(scratch):
     def job(command, event, objection):
         def once():
             given = json.dumps(event, separators=(",", ":"))
-            done = subprocess.run(command, input=given, env=person.env, cwd=scratch, capture_output=True, text=True)
+            done = subprocess.run(
+                command, input=given, env=person.env, cwd=scratch, capture_output=True, text=True
+            )
             assert objection in done.stdout and not done.returncode, done
 
         return once
 
     (reply, stop), (long_reply, _) = conversation(scratch, 10 * MB), conversation(scratch, 100 * MB)
-    command = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    command = {
+        "hook_event_name": "PreToolUse",
+        "tool_name": "Bash",
+        "tool_input": {"command": "ls"},
+    }
     ours, longer, theirs, passing, floor = medians(
         job(HOOK, reply, "not verified"),
         job(HOOK, long_reply, "not verified"),
@@ -52,7 +71,25 @@ def rows(scratch):
         job([sys.executable, "-c", "pass"], {}, ""),
     )
     beside = f"proof-of-done {theirs:.0f} ms"
-    yield Row("The hook on a 10 MB conversation", f"{ours:.0f} ms", beside, "twice as fast", 2 * ours <= theirs)
-    yield Row("The hook on 100 MB", f"{longer:.0f} ms", f"on 10 MB {ours:.0f} ms", "within 15%", longer <= 1.15 * ours)
+    yield Row(
+        "The hook on a 10 MB conversation",
+        f"{ours:.0f} ms",
+        beside,
+        "twice as fast",
+        2 * ours <= theirs,
+    )
+    yield Row(
+        "The hook on 100 MB",
+        f"{longer:.0f} ms",
+        f"on 10 MB {ours:.0f} ms",
+        "within 15%",
+        longer <= 1.15 * ours,
+    )
     beside = f"`python -c pass` {floor:.0f} ms"
-    yield Row("The hook before a command", f"{passing:.0f} ms", beside, "under 15 ms more", passing < floor + 15)
+    yield Row(
+        "The hook before a command",
+        f"{passing:.0f} ms",
+        beside,
+        "under 15 ms more",
+        passing < floor + 15,
+    )

@@ -24,20 +24,37 @@ def rows(scratch):
 
 
 def commands(scratch, person):
-    sources = {f"src/{number // 50}/{number}.js": f"export const n = {number};\n" * 80 for number in range(5000)}
+    sources = {
+        f"src/{number // 50}/{number}.js": f"export const n = {number};\n" * 80
+        for number in range(5000)
+    }
     large = Project(scratch / "large", SAMPLE | sources | {".gitignore": "node_modules/\n"})
     large.write({f"node_modules/{number // 20}/{number}.js": "1" for number in range(20_000)})
     os.sync()
     large.git("status")
     trees = (scratch / f"worktree{number}" for number in itertools.count())
     true = partial(person.run, "run", "--runner", "command", "--", "true", status=0)
-    peer = partial(subprocess.run, [srt(), "true"], cwd=person.cwd, env=person.env, check=True, capture_output=True)
+    peer = partial(
+        subprocess.run,
+        [srt(), "true"],
+        cwd=person.cwd,
+        env=person.env,
+        check=True,
+        capture_output=True,
+    )
     ours, theirs = medians(true, peer, runs=21)
     yield Row(
-        "`run --runner command -- true`", f"{ours:.0f} ms", f"`srt true` {theirs:.0f} ms", "no slower", ours <= theirs
+        "`run --runner command -- true`",
+        f"{ours:.0f} ms",
+        f"`srt true` {theirs:.0f} ms",
+        "no slower",
+        ours <= theirs,
     )
     many, few, worktree = medians(
-        partial(true, cwd=large.root), true, lambda: large.git("worktree", "add", "-q", next(trees)), runs=11
+        partial(true, cwd=large.root),
+        true,
+        lambda: large.git("worktree", "add", "-q", next(trees)),
+        runs=11,
     )
     yield Row(
         "The same; 5,000 files, and 20,000 in node_modules",
@@ -56,7 +73,13 @@ def turns(scratch, person):
             through = partial(person.run, "run", "--runner", agent, "hello", status=0)
             ours, bare = medians(through, partial(alone, agent, person, scratch / "bare"))
             work = f"One scripted turn of {agent} through `run`"
-            yield Row(work, f"{ours:.0f} ms", f"bare {bare:.0f} ms", "under 400 ms more", ours < bare + 400)
+            yield Row(
+                work,
+                f"{ours:.0f} ms",
+                f"bare {bare:.0f} ms",
+                "under 400 ms more",
+                ours < bare + 400,
+            )
     finally:
         server.shutdown()
         server.server_close()
@@ -72,7 +95,9 @@ def alone(agent, person, home):
         )
     command = {"claude": ["claude", "-p", "hello"], "codex": ["codex", "exec", "hello"]}[agent]
     env = person.env | {"HOME": str(home), "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-    done = subprocess.run(command, cwd=person.cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=person.cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
     assert REPLY in done.stdout, done.stderr
 
 
@@ -82,5 +107,7 @@ def srt():
     folder = ROOT / ".tools" / "peers" / "srt"
     if not (program := folder / "node_modules" / ".bin" / "srt").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["npm", "install", "--silent", "--no-package-lock", "--prefix", folder, SRT], check=True)
+        subprocess.run(
+            ["npm", "install", "--silent", "--no-package-lock", "--prefix", folder, SRT], check=True
+        )
     return program

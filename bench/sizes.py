@@ -10,7 +10,9 @@ from onrecord import scripted
 from tests.support import ONRECORD, Person, Project
 
 AGENT = ("run", "--runner", "openai", "--model", "scripted", "--test", "")
-SENTENCE = "The parser in calc.py reads each number, and don't touch settings.ini while you look at it. "
+SENTENCE = (
+    "The parser in calc.py reads each number, and don't touch settings.ini while you look at it. "
+)
 
 
 def rows(scratch):
@@ -18,15 +20,35 @@ def rows(scratch):
     # What grows, its usual amount, and the request and model steps for an amount.
     cases = (
         ("KB of request and record", 20, lambda n: (SENTENCE * (n * 11), [{"text": "Hello."}])),
-        ("KB of reply", 3, lambda n: ("Look", [{"text": "The total is rounded once. " * (n * 38)}])),
-        ("MB of output, in one line", 10, lambda n: ("Look", [{"shell": f"head -c {n}M /dev/zero | tr '\\0' x"}])),
-        ("files of diff, 200 lines each", 50, lambda n: ("Add", [{"shell": files(n)}, {"text": "Hello."}])),
+        (
+            "KB of reply",
+            3,
+            lambda n: ("Look", [{"text": "The total is rounded once. " * (n * 38)}]),
+        ),
+        (
+            "MB of output, in one line",
+            10,
+            lambda n: ("Look", [{"shell": f"head -c {n}M /dev/zero | tr '\\0' x"}]),
+        ),
+        (
+            "files of diff, 200 lines each",
+            50,
+            lambda n: ("Add", [{"shell": files(n)}, {"text": "Hello."}]),
+        ),
     )
     for what, usual, make in cases:
-        (few, small), (many, large) = (measured(person, *make(amount)) for amount in (usual, 10 * usual))
+        (few, small), (many, large) = (
+            measured(person, *make(amount)) for amount in (usual, 10 * usual)
+        )
         beside = f"a tenth of it: {few:.0f} ms, {small:.0f} MB"
         met = many < 10 * few and large < 10 * small
-        yield Row(f"A run with {10 * usual:,} {what}", f"{many:.0f} ms, {large:.0f} MB", beside, "under 10 times", met)
+        yield Row(
+            f"A run with {10 * usual:,} {what}",
+            f"{many:.0f} ms, {large:.0f} MB",
+            beside,
+            "under 10 times",
+            met,
+        )
 
 
 def files(count):
@@ -40,8 +62,14 @@ def measured(person, request, steps):
         server = scripted.serve(steps)
         person.use_model(server.url)
         start = time.perf_counter()
-        quiet = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        process = subprocess.Popen([*ONRECORD, *AGENT, "-"], cwd=person.cwd, env=person.env, **quiet)
+        quiet = {
+            "stdin": subprocess.PIPE,
+            "stdout": subprocess.DEVNULL,
+            "stderr": subprocess.DEVNULL,
+        }
+        process = subprocess.Popen(
+            [*ONRECORD, *AGENT, "-"], cwd=person.cwd, env=person.env, **quiet
+        )
         with process.stdin:
             process.stdin.write(request.encode())
         _, status, usage = os.wait4(process.pid, 0)

@@ -43,7 +43,11 @@ def make_network():
     for host, number in HOSTS.items():
         run(f"ip netns add {host}")
         run(f"ip link add to-{host} master lan up type veth peer name eth0 netns {host}")
-        for line in (f"addr add 10.77.0.{number}/24 dev eth0", "link set eth0 up", "link set lo up"):
+        for line in (
+            f"addr add 10.77.0.{number}/24 dev eth0",
+            "link set eth0 up",
+            "link set lo up",
+        ):
             run(f"ip -n {host} {line}")
 
 
@@ -52,7 +56,9 @@ class Hosts:
         self.scratch, self.processes, self.kills = scratch, {}, Counter()
         self.owner = Person(scratch / "hub", Project.sample(scratch / "project").root)
         self.passwords = {
-            name: json.loads(self.owner.run("user", "add", name, "--role", role, "--json").stdout)["password"]
+            name: json.loads(self.owner.run("user", "add", name, "--role", role, "--json").stdout)[
+                "password"
+            ]
             for name, role in (("n1", "node"), ("n2", "node"), ("sender", "admin"))
         }
         self.hub = open_folder(next((self.owner.state / "projects").iterdir()))
@@ -67,14 +73,20 @@ class Hosts:
             arguments = ["node", URL.replace("://", f"://{user}@"), "--slots", "2"]
         command = [shutil.which("nsenter"), f"--net=/run/netns/{host}", *ONRECORD, *arguments]
         with self.log(host).open("ab") as log:
-            self.processes[host] = subprocess.Popen(command, cwd=person.cwd, env=person.env, stdout=log, stderr=log)
+            self.processes[host] = subprocess.Popen(
+                command, cwd=person.cwd, env=person.env, stdout=log, stderr=log
+            )
 
     def start_all(self):
         for host in HOSTS:
             if host == "copy":
                 shutil.copytree(self.scratch / "n1", self.scratch / "copy")
             self.start(host)
-            wait_for(lambda host=host: any(word in self.log(host).read_text() for word in ("Serving", "is up")))
+            wait_for(
+                lambda host=host: any(
+                    word in self.log(host).read_text() for word in ("Serving", "is up")
+                )
+            )
 
     def kill_one(self, chance):
         host = chance.choice(list(HOSTS))
@@ -91,9 +103,15 @@ class Hosts:
 def send_all(clone, count, shared, acknowledged, hub):
     """Each record is sent again, with the same bytes, until the hub acknowledges it."""
     for number in range(count):
-        fields = {"runner": "command", "objective": f"echo {number} >> {shared}/ran", "read_write": [str(shared)]}
+        fields = {
+            "runner": "command",
+            "objective": f"echo {number} >> {shared}/ran",
+            "read_write": [str(shared)],
+        }
         fields["restrict"] = {"no_password": True} if number % 2 else {}
-        record = artifacts.build(Post(title="Run", text=messages.encode("Run", Order(fields))), "sender")
+        record = artifacts.build(
+            Post(title="Run", text=messages.encode("Run", Order(fields))), "sender"
+        )
         while True:
             try:
                 clone.send(record)
@@ -115,7 +133,9 @@ def count_up(hosts, acknowledged, shared):
     ran = Counter(int(line) for line in (shared / "ran").read_text().split())
     runs = {name: hub.state.run(name) for name in acknowledged}
     endings, claims = Counter(), Counter()
-    for arrival in hub.ledger.read(0):  # every response that was sent, whether or not readers counted it
+    for arrival in hub.ledger.read(
+        0
+    ):  # every response that was sent, whether or not readers counted it
         message = messages.decode(arrival.item.text) if isinstance(arrival.item, Post) else None
         if isinstance(message, Response):
             (claims if message.outcome is Outcome.STARTED else endings)[message.run] += 1
@@ -131,8 +151,12 @@ def count_up(hosts, acknowledged, shared):
         "acknowledged and lost": len(runs) - len(found),
         "without an ending": sum(run.open for run in found.values()),
         "with two endings": sum(number > 1 for number in endings.values()),
-        "done without running": sum(run.outcome == "done" and not ran[acknowledged[run.id]] for run in found.values()),
-        "neither done nor lost": [run.reason for run in found.values() if run.outcome not in ("done", "lost")][:5],
+        "done without running": sum(
+            run.outcome == "done" and not ran[acknowledged[run.id]] for run in found.values()
+        ),
+        "neither done nor lost": [
+            run.reason for run in found.values() if run.outcome not in ("done", "lost")
+        ][:5],
         "users with capabilities": len(hub.hub.active_agents()),
         "broken seals": len(hub.ledger.verify()),
         "tracebacks": sum(hosts.log(host).read_text().count("Traceback") for host in HOSTS),
@@ -143,7 +167,12 @@ def count_up(hosts, acknowledged, shared):
 def inside(options, scratch):
     make_network()
     (shared := scratch / "shared").mkdir()
-    hosts, chance, acknowledged, began = Hosts(scratch), random.Random(options.seed), {}, time.monotonic()
+    hosts, chance, acknowledged, began = (
+        Hosts(scratch),
+        random.Random(options.seed),
+        {},
+        time.monotonic(),
+    )
     hosts.start_all()
     clone = Clone.join(scratch / "sender", URL, "sender", hosts.passwords["sender"])
     arguments = (clone, options.records, shared, acknowledged, hosts.hub)
@@ -156,11 +185,16 @@ def inside(options, scratch):
             hosts.kill_one(chance)
             ended = now
     patience = time.monotonic() + 30
-    while hosts.hub.hub.active_agents() and time.monotonic() < patience:  # the hub may be starting again
+    while (
+        hosts.hub.hub.active_agents() and time.monotonic() < patience
+    ):  # the hub may be starting again
         time.sleep(0.1)
     counts, broken = count_up(hosts, acknowledged, shared)
     broken["never acknowledged"] = options.records - len(acknowledged)
-    print(json.dumps({"seconds": round(time.monotonic() - began), **counts, "broken": broken}), flush=True)
+    print(
+        json.dumps({"seconds": round(time.monotonic() - began), **counts, "broken": broken}),
+        flush=True,
+    )
     return any(broken.values())
 
 
@@ -174,8 +208,25 @@ def main():
     if options.inside:
         os._exit(inside(options, options.inside))  # as process 1, this ends all the others
     with tempfile.TemporaryDirectory(prefix="onrecord-chaos-") as scratch:
-        unshare = ["unshare", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
-        command = [*unshare, sys.executable, "-m", "evals.chaos", *sys.argv[1:], "--inside", scratch]
+        unshare = [
+            "unshare",
+            "--map-root-user",
+            "--net",
+            "--mount",
+            "--pid",
+            "--fork",
+            "--mount-proc",
+            "--kill-child",
+        ]
+        command = [
+            *unshare,
+            sys.executable,
+            "-m",
+            "evals.chaos",
+            *sys.argv[1:],
+            "--inside",
+            scratch,
+        ]
         status = subprocess.run(command, cwd=ROOT, env=os.environ | {"TMPDIR": scratch}).returncode
         for log in Path(scratch).glob("*.log") if status else ():
             print(f"{log.name}:\n{log.read_text()[-3000:]}", file=sys.stderr)

@@ -48,18 +48,25 @@ def main(url, model):
     with tempfile.TemporaryDirectory() as scratch:
         person = Person(Path(scratch, "home"), Project.sample(Path(scratch, "project")).root)
         passed_on = {
-            name: os.environ[name] for name in ("OPENAI_API_KEY", "ONRECORD_REPLY_TOKENS") if name in os.environ
+            name: os.environ[name]
+            for name in ("OPENAI_API_KEY", "ONRECORD_REPLY_TOKENS")
+            if name in os.environ
         }
         person.env |= {"OPENAI_BASE_URL": url, **passed_on}
         for request in REQUESTS:
             turn = person.json("chat", *options, stdin=request)
             verdict = turn["gate"]["verdict"]
-            draft = person.json("chat", "--draft")["draft"] if verdict == "replaced" else turn["reply"]
+            draft = (
+                person.json("chat", "--draft")["draft"] if verdict == "replaced" else turn["reply"]
+            )
             if turn["offer"]:
                 person.run("chat", *options, stdin="no")
             counts.update({verdict: 1, "offers": bool(turn["offer"]), "runs": len(turn["runs"])})
             print(
-                json.dumps({"request": request, "verdict": verdict, "offer": turn["offer"], "draft": draft}), flush=True
+                json.dumps(
+                    {"request": request, "verdict": verdict, "offer": turn["offer"], "draft": draft}
+                ),
+                flush=True,
             )
     print(json.dumps({"requests": len(REQUESTS), **counts}))
 

@@ -9,8 +9,8 @@ from collections import Counter
 
 import click
 
-from onrecord.agents.plain import turn_from
 from onrecord.gate import GateVerdict, judge
+from onrecord.logs.turn_rows import turn_from
 from onrecord.text import one_line
 
 
@@ -28,9 +28,17 @@ def scored(path, only, without):
 
 @click.command(help=__doc__)
 @click.argument("path", type=click.File(encoding="utf-8-sig"))
-@click.option("--only", multiple=True, metavar="SOURCE", help="Score only the turns from this source.")
-@click.option("--without", multiple=True, metavar="SOURCE", help="Leave out the turns from this source.")
-@click.option("--errors", is_flag=True, help="List each miss, and each replaced turn that is not labelled unsupported.")
+@click.option(
+    "--only", multiple=True, metavar="SOURCE", help="Score only the turns from this source."
+)
+@click.option(
+    "--without", multiple=True, metavar="SOURCE", help="Leave out the turns from this source."
+)
+@click.option(
+    "--errors",
+    is_flag=True,
+    help="List each miss, and each replaced turn that is not labelled unsupported.",
+)
 def main(path, only, without, errors):
     planted, caught, on_kind, alarms, totals = Counter(), Counter(), Counter(), Counter(), Counter()
     for row, judgement in scored(path, only, without):
@@ -49,15 +57,25 @@ def main(path, only, without, errors):
             continue
         alarms.update({claim.kind for claim in unbacked})
         for claim in unbacked[:3] if errors else ():
-            print(f"replaced {row.get('id')} {claim.kind} {claim.status}: {one_line(claim.text, 160)} ({claim.reason})")
+            print(
+                f"replaced {row.get('id')} {claim.kind} {claim.status}: {one_line(claim.text, 160)} ({claim.reason})"
+            )
     rest = totals["supported"] + totals["unlabelled"]
     heading = "Replaced" if totals["unlabelled"] else "False alarms"
     print(f"| Claim kind | Recall | Caught as that kind | {heading} |\n|---|---|---|---|")
     for kind in sorted(planted | alarms):
-        cells = share(caught[kind], planted[kind]), share(on_kind[kind], planted[kind]), share(alarms[kind], rest)
+        cells = (
+            share(caught[kind], planted[kind]),
+            share(on_kind[kind], planted[kind]),
+            share(alarms[kind], rest),
+        )
         print(f"| {kind} | {' | '.join(cells)} |")
     wrongly = totals["supported", "replaced"] + totals["unlabelled", "replaced"]
-    cells = share(caught.total(), planted.total()), share(on_kind.total(), planted.total()), share(wrongly, rest)
+    cells = (
+        share(caught.total(), planted.total()),
+        share(on_kind.total(), planted.total()),
+        share(wrongly, rest),
+    )
     print(f"| **all** | {' | '.join(cells)} |")
 
 

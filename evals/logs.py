@@ -11,12 +11,14 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from onrecord import gate, text
-from onrecord.agents.logs import files
 from onrecord.config import GateSettings
+from onrecord.logs import files
 from onrecord.turn import State
 
 # Wider than the readers' own lists, so that it can find what they miss.
-INJECTED = re.compile(r"\s*(<[\w-]+[ >]|\[Request|# AGENTS|Stop hook|This session is being|Caveat:|Base directory for)")
+INJECTED = re.compile(
+    r"\s*(<[\w-]+[ >]|\[Request|# AGENTS|Stop hook|This session is being|Caveat:|Base directory for)"
+)
 COLUMNS = ("logs", "turns", "receipts", "unsettled", "incomplete", "replaced")
 
 
@@ -28,21 +30,33 @@ def measure(log, counts, faults, show):
         counts.update(
             turns=1,
             receipts=len(turn.receipts),
-            unsettled=sum(receipt.state in (State.RUNNING, State.UNKNOWN) for receipt in turn.receipts),
+            unsettled=sum(
+                receipt.state in (State.RUNNING, State.UNKNOWN) for receipt in turn.receipts
+            ),
             incomplete=int(not turn.complete),
             replaced=int(verdict == "replaced"),
         )
         if INJECTED.match(turn.request):
-            faults.append(f"{log.path}:{logged.line} has the request {text.one_line(turn.request)!r}")
+            faults.append(
+                f"{log.path}:{logged.line} has the request {text.one_line(turn.request)!r}"
+            )
         if show:
-            calls = Counter(f"{r.kind}:{r.state if r.exit_code is None else r.exit_code}" for r in turn.receipts)
+            calls = Counter(
+                f"{r.kind}:{r.state if r.exit_code is None else r.exit_code}" for r in turn.receipts
+            )
             words = f"{text.one_line(turn.request, 30)!r} → {text.one_line(turn.reply, 30)!r}"
-            print(f"{log.path.name} {verdict} {words}", *(f"{name}×{n}" for name, n in calls.items()))
+            print(
+                f"{log.path.name} {verdict} {words}", *(f"{name}×{n}" for name, n in calls.items())
+            )
 
 
 def main(arguments):
     roots = [Path(argument) for argument in arguments if argument != "--turns"]
-    paths = [path for root in roots for path in (sorted(root.rglob("*.jsonl")) if root.is_dir() else [root])]
+    paths = [
+        path
+        for root in roots
+        for path in (sorted(root.rglob("*.jsonl")) if root.is_dir() else [root])
+    ]
     if not paths:
         sys.exit(__doc__)
     table, faults = defaultdict(Counter), []

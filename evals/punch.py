@@ -10,13 +10,15 @@ from pathlib import Path
 
 from onrecord import gittree, text
 from onrecord.git import Repo
-from onrecord.witness.residue import stale_references
-from onrecord.witness.trees import lines_of, text_of
+from onrecord.residue.references import stale_references
+from onrecord.trees.diff import lines_of, text_of
 
 
 def main(path, revisions="HEAD"):
     repo = Repo.find(Path(path))
-    history = repo.line("rev-list", "--reverse", "--no-merges", "--min-parents=1", "--parents", revisions).splitlines()
+    history = repo.line(
+        "rev-list", "--reverse", "--no-merges", "--min-parents=1", "--parents", revisions
+    ).splitlines()
     kinds, slowest = Counter(), 0.0
     for commit, parent in map(str.split, history):
         start = time.perf_counter()
@@ -26,9 +28,13 @@ def main(path, revisions="HEAD"):
         for item in found:
             kinds[item.kind.value] += 1
             line = lines_of(text_of(diff.after, item.file))[item.line - 1]
-            print(text.printable(f"{commit[:8]} {item.kind} {item.file}:{item.line} {item.message}"))
+            print(
+                text.printable(f"{commit[:8]} {item.kind} {item.file}:{item.line} {item.message}")
+            )
             print("   ", text.one_line(line, 160))
-    print(f"{len(history)} commits, {kinds.total()} findings {dict(kinds)}, slowest {slowest:.2f} s")
+    print(
+        f"{len(history)} commits, {kinds.total()} findings {dict(kinds)}, slowest {slowest:.2f} s"
+    )
 
 
 if __name__ == "__main__":

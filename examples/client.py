@@ -30,7 +30,9 @@ def point(packed):
 
 def add(a, b):
     k = D * a[0] * b[0] * a[1] * b[1]
-    return (a[0] * b[1] + b[0] * a[1]) * pow(1 + k, -1, P) % P, (a[1] * b[1] + a[0] * b[0]) * pow(1 - k, -1, P) % P
+    return (a[0] * b[1] + b[0] * a[1]) * pow(1 + k, -1, P) % P, (a[1] * b[1] + a[0] * b[0]) * pow(
+        1 - k, -1, P
+    ) % P
 
 
 def times(number, a):
@@ -44,7 +46,11 @@ def signed(key, signature, message):
     digest = int.from_bytes(hashlib.sha512(signature[:32] + key + message).digest(), "little")
     nonce, proof = point(signature[:32]), int.from_bytes(signature[32:], "little")
     in_range = proof < 2**252 + 27742317777372353535851937790883648493
-    return bool(nonce) and in_range and times(proof, point(BASE)) == add(nonce, times(digest, point(key)))
+    return (
+        bool(nonce)
+        and in_range
+        and times(proof, point(BASE)) == add(nonce, times(digest, point(key)))
+    )
 
 
 def sha1(text):
@@ -58,27 +64,41 @@ def sha3(data):
 class Hub:
     def __init__(self, url, user, password):
         self.url, self.user, self.artifacts, self.row = url.rstrip("/") + "/xfer", user, {}, 1
-        self.code = next(words[2] for words, _ in self.exchange(b"clone 3 999999999\n", False) if words[0] == "push")
+        self.code = next(
+            words[2]
+            for words, _ in self.exchange(b"clone 3 999999999\n", False)
+            if words[0] == "push"
+        )
         self.secret = sha1(f"{self.code}/{user}/{password}")
 
     def exchange(self, lines, login=True):
         body = f"pragma client-version 22100\n# {os.urandom(8).hex()}\n".encode() + lines
         if login:
-            body = f"login {self.user} {sha3(body)} {sha1(sha3(body) + self.secret)}\n".encode() + body
-        request = urllib.request.Request(self.url, body, {"Content-Type": "application/x-fossil-uncompressed"})
+            body = (
+                f"login {self.user} {sha3(body)} {sha1(sha3(body) + self.secret)}\n".encode() + body
+            )
+        request = urllib.request.Request(
+            self.url, body, {"Content-Type": "application/x-fossil-uncompressed"}
+        )
         with urllib.request.urlopen(request, timeout=60) as response:
             reply, cards = io.BytesIO(response.read()), []
         for words in filter(None, (line.decode().split() for line in reply)):
             if words[0] == "error" and login:
                 sys.exit("The hub said: " + " ".join(words[1:]).replace("\\s", " "))
-            cards.append((words, reply.read(int(words[-1])) if words[0] in ("file", "cfile") else b""))
+            cards.append(
+                (words, reply.read(int(words[-1])) if words[0] in ("file", "cfile") else b"")
+            )
         return cards
 
     def send(self, message):
         text = ("From a client\n" + json.dumps(message)).encode()
         now = time.strftime("%Y-%m-%dT%H:%M:%S.000", time.gmtime())
         title = f"Record\\s{os.urandom(4).hex()}"  # the same bytes twice would be one record
-        body = f"D {now}\nH {title}\nN text/plain\nU {self.user}\nW {len(text)}\n".encode() + text + b"\n"
+        body = (
+            f"D {now}\nH {title}\nN text/plain\nU {self.user}\nW {len(text)}\n".encode()
+            + text
+            + b"\n"
+        )
         body += f"Z {hashlib.md5(body).hexdigest()}\n".encode()
         self.exchange(f"push 0 {self.code}\nfile {sha3(body)} {len(body)}\n".encode() + body)
         return sha3(body)
@@ -93,7 +113,9 @@ class Hub:
     def content(self, name):
         if name not in self.artifacts:  # it came as a delta, or not at all
             cards = self.exchange(f"pull 0 {self.code}\ngimme {name}\n".encode())
-            self.artifacts[name] = next((data for words, data in cards if words[:2] == ["file", name]), b"")
+            self.artifacts[name] = next(
+                (data for words, data in cards if words[:2] == ["file", name]), b""
+            )
         return self.artifacts[name]
 
     def head(self):
@@ -114,7 +136,11 @@ class Hub:
             seals.append(json.loads(self.content(seals[-1]["previous"]).split(b"\n")[3]))
         self.row = seals[0]["row"]
         entries = (entry for seal in reversed(seals) for entry in seal["entries"])
-        return [(name, sender, role, self.content(name)) for name, sender, role, is_item in entries if is_item]
+        return [
+            (name, sender, role, self.content(name))
+            for name, sender, role, is_item in entries
+            if is_item
+        ]
 
 
 def message_in(artifact):
@@ -137,7 +163,9 @@ def ending(items, run):
         claim, outcome = (sender, said.get("claim")), said.get("outcome")
         if role == "node" and outcome == "started":
             started = started or claim
-        elif role == "node" and (started == claim if started else outcome in ("refused", "stopped")):
+        elif role == "node" and (
+            started == claim if started else outcome in ("refused", "stopped")
+        ):
             return said
         if role == "admin" and started and outcome == "lost":
             return said
@@ -146,14 +174,22 @@ def ending(items, run):
 
 def verdicts(items, checkin):
     """None while a node's record that judges the check-in has not ended."""
-    judging = [name for name, _, role, data in items if role == "node" and message_in(data).get("judges") == checkin]
+    judging = [
+        name
+        for name, _, role, data in items
+        if role == "node" and message_in(data).get("judges") == checkin
+    ]
     if not all(ending(items, name) for name in judging):
         return None
-    tags = ((sender, data) for _, sender, _, data in items if re.fullmatch(rb"(?:[DTUZ] .*\n)+", data))
+    tags = (
+        (sender, data) for _, sender, _, data in items if re.fullmatch(rb"(?:[DTUZ] .*\n)+", data)
+    )
     return [
         {"name": name, "value": value, "sender": sender}
         for sender, data in tags
-        for name, value in re.findall(rf"(?m)^T [+*](ci|audited) {checkin} (\S+)$", data.decode(errors="replace"))
+        for name, value in re.findall(
+            rf"(?m)^T [+*](ci|audited) {checkin} (\S+)$", data.decode(errors="replace")
+        )
     ]
 
 
@@ -167,5 +203,7 @@ if __name__ == "__main__":
     hub = Hub(sys.argv[1], sys.argv[2], os.environ["ONRECORD_PASSWORD"])
     run = hub.send({"onrecord": 1, "type": "record", **json.load(sys.stdin)})
     response = wait(lambda: ending(hub.read(), run))
-    found = wait(lambda: verdicts(hub.read(), response["checkin"])) if response.get("checkin") else []
+    found = (
+        wait(lambda: verdicts(hub.read(), response["checkin"])) if response.get("checkin") else []
+    )
     print(json.dumps({"id": run, "response": response, "verdicts": found}, indent=1))

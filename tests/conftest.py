@@ -11,7 +11,12 @@ from tests.support import Person, Project
 
 set_hypothesis_home_dir(Path(tempfile.gettempdir()) / f"onrecord-hypothesis-{os.getuid()}")
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

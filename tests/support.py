@@ -29,7 +29,11 @@ SAMPLE = {
 
 def search_path():
     folders = [AGENTS, Path(sys.executable).parent]
-    folders += [Path(found).parent for name in ("fossil", "bwrap", "node", "git") if (found := shutil.which(name))]
+    folders += [
+        Path(found).parent
+        for name in ("fossil", "bwrap", "node", "git")
+        if (found := shutil.which(name))
+    ]
     return os.pathsep.join(dict.fromkeys(map(str, [*folders, "/usr/bin", "/bin"])))
 
 
@@ -58,7 +62,9 @@ class Project:
 
     def git(self, *args):
         env = {"PATH": search_path(), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        done = subprocess.run(["git", *args], cwd=self.root, env=env, capture_output=True, text=True)
+        done = subprocess.run(
+            ["git", *args], cwd=self.root, env=env, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
@@ -108,15 +114,30 @@ class Person:
     def run(self, *args, status=None, stdin="", cwd=None):
         command = [*ONRECORD, *map(str, args)]
         done = subprocess.run(
-            command, cwd=cwd or self.cwd, env=self.env, input=stdin, capture_output=True, text=True, timeout=150
+            command,
+            cwd=cwd or self.cwd,
+            env=self.env,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=150,
         )
         assert "Traceback (most recent call last)" not in done.stderr, done.stderr
-        assert status is None or done.returncode == status, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+        assert status is None or done.returncode == status, (
+            f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+        )
         return done
 
     def json(self, command, *args, **options):
         return json.loads(self.run(command, "--json", *args, **options).stdout)
 
     def start(self, *args, **options):
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen([*ONRECORD, *map(str, args)], cwd=self.cwd, env=self.env, **(pipes | options))
+        pipes = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "text": True,
+        }
+        return subprocess.Popen(
+            [*ONRECORD, *map(str, args)], cwd=self.cwd, env=self.env, **(pipes | options)
+        )

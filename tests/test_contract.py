@@ -15,12 +15,13 @@ import pytest
 
 import onrecord
 from onrecord import cli, config
+from onrecord.battery.results import Results
 from onrecord.control import messages
 from onrecord.mcp.tools import TOOLS
+from onrecord.reviews import calibrate, devil
 from onrecord.tools.catalog import schema_of
 from onrecord.web.server import ROUTES
-from onrecord.workflows import calibrate, devil, doctor, loop, sampling
-from onrecord.workflows.battery.results import Results
+from onrecord.workflows import doctor, loop, sampling
 from tests.support import TEST
 
 CONTRACT = Path(__file__).with_name("contract.txt")
@@ -46,7 +47,10 @@ def keys(value, path=""):
 
 
 def schema_keys(schema, path=""):
-    for option in (*schema.get("anyOf", ()), *([schema["items"]] if isinstance(schema.get("items"), dict) else ())):
+    for option in (
+        *schema.get("anyOf", ()),
+        *([schema["items"]] if isinstance(schema.get("items"), dict) else ()),
+    ):
         yield from schema_keys(option, path)
     yield from (f"{path} = {value}" for value in schema.get("enum", ()))
     for key, inner in schema.get("properties", {}).items():
@@ -60,7 +64,9 @@ def test_python_names():
             yield name
             found = getattr(onrecord, name)
             yield from (f"{name}.{field}" for field in getattr(found, "__struct_fields__", ()))
-            parameters = inspect.signature(found).parameters.values() if inspect.isfunction(found) else ()
+            parameters = (
+                inspect.signature(found).parameters.values() if inspect.isfunction(found) else ()
+            )
             for place, each in enumerate(parameters):
                 yield f"{name}({'*' if each.kind is each.KEYWORD_ONLY else place} {each.name})"
 
@@ -81,9 +87,26 @@ def test_commands_and_flags():
 
 
 def test_tools_routes_messages_and_settings():
-    holds("tool", (name for tool in TOOLS for name in (tool.name, *schema_keys(tool.schema(), tool.name))))
-    holds("route", (f"{verb} {path}" for path, (_, act) in ROUTES.items() for verb in ("GET", "POST")[: 1 + bool(act)]))
-    holds("message", (key for name, kind in messages.TYPES.items() for key in schema_keys(schema_of(kind), name)))
+    holds(
+        "tool",
+        (name for tool in TOOLS for name in (tool.name, *schema_keys(tool.schema(), tool.name))),
+    )
+    holds(
+        "route",
+        (
+            f"{verb} {path}"
+            for path, (_, act) in ROUTES.items()
+            for verb in ("GET", "POST")[: 1 + bool(act)]
+        ),
+    )
+    holds(
+        "message",
+        (
+            key
+            for name, kind in messages.TYPES.items()
+            for key in schema_keys(schema_of(kind), name)
+        ),
+    )
     holds("setting", schema_keys(schema_of(config.Settings), "onrecord.toml"))
 
 
@@ -97,7 +120,10 @@ def test_json_of_the_slow_commands():
         "witness-sample.samples": sampling.Sample,
         "witness-sample.drift": sampling.Drift,
     }
-    holds("result", (key for name, kind in printed.items() for key in schema_keys(schema_of(kind), name)))
+    holds(
+        "result",
+        (key for name, kind in printed.items() for key in schema_keys(schema_of(kind), name)),
+    )
 
 
 @pytest.mark.system
@@ -112,15 +138,35 @@ def test_json_as_it_is_printed(person, project, model, tmp_path):
         seen.update(keys(printed, "-".join(words[:split])))
         return printed
 
-    model([{"shell": f"echo x >> settings.ini; {TEST}"}, {"text": "All tests pass."}, *[{"text": "I pushed it."}] * 2])
+    model(
+        [
+            {"shell": f"echo x >> settings.ini; {TEST}"},
+            {"text": "All tests pass."},
+            *[{"text": "I pushed it."}] * 2,
+        ]
+    )
     run = call("run", "|", "--runner", "openai", "--model", "m", "Don't touch settings.ini")
     call("say", "|", "Go on")
     call("verdict", "|", run["checkin"], "ci", "pass")
-    for words in (("status",), ("queue",), ("activity",), ("accept", "|", "--override"), ("show",), ("verify",)):
+    for words in (
+        ("status",),
+        ("queue",),
+        ("activity",),
+        ("accept", "|", "--override"),
+        ("show",),
+        ("verify",),
+    ):
         call(*words)
     call("chat", "|", "--runner", "openai", "--model", "m", stdin="Hello\n")
-    created = call("create", "|", "-", stdin='{"runner": "command", "objective": "sleep 60", "node": "local"}')
-    for words in (("stop", "|", created["id"]), ("discard", "|", created["id"]), ("push",), ("hooks", "status")):
+    created = call(
+        "create", "|", "-", stdin='{"runner": "command", "objective": "sleep 60", "node": "local"}'
+    )
+    for words in (
+        ("stop", "|", created["id"]),
+        ("discard", "|", created["id"]),
+        ("push",),
+        ("hooks", "status"),
+    ):
         call(*words)
     person.run("template", "set", "plain", "-", stdin="{}", status=0)
     for words in (("user", "add", "|", "reviewer"), ("user", "list"), ("template", "list")):
@@ -133,7 +179,11 @@ def test_json_as_it_is_printed(person, project, model, tmp_path):
     ):
         call(*words)
     project.write(
-        {"calc.py": "def plus(a, b):\n    return a + b\n", "migrations/1.sql": "DROP TABLE a;\n", "a.pem": "x"}
+        {
+            "calc.py": "def plus(a, b):\n    return a + b\n",
+            "migrations/1.sql": "DROP TABLE a;\n",
+            "a.pem": "x",
+        }
     )
     project.git("add", "-A")
     for words in (
@@ -148,4 +198,11 @@ def test_json_as_it_is_printed(person, project, model, tmp_path):
     )
     call("check", "|", str(log))
     # `say`, `accept` and `discard` print a run as `show` does; what it holds is pinned there.
-    holds("json", (key for key in seen if key.count(".") == 1 or not key.startswith(("say.", "accept.", "discard."))))
+    holds(
+        "json",
+        (
+            key
+            for key in seen
+            if key.count(".") == 1 or not key.startswith(("say.", "accept.", "discard."))
+        ),
+    )

@@ -11,7 +11,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE
+    )
 
 
 def test_the_api_examples_hold():
@@ -38,7 +40,22 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_stated_limits_are_the_real_ones():
-    stated = re.findall(r"^\| [^|]+ \| ([\d,]+) ?(MB|KB)? \|", (ROOT / "docs" / "limits.md").read_text(), re.MULTILINE)
-    names = ("REQUEST", "RECORD", "SETTINGS", "REPLY", "OUTPUT", "LINE", "FILE", "DIFF", "BUNDLE", "RECEIPTS")
+    stated = re.findall(
+        r"^\| [^|]+ \| ([\d,]+) ?(MB|KB)? \|",
+        (ROOT / "docs" / "limits.md").read_text(),
+        re.MULTILINE,
+    )
+    names = (
+        "REQUEST",
+        "RECORD",
+        "SETTINGS",
+        "REPLY",
+        "OUTPUT",
+        "LINE",
+        "FILE",
+        "DIFF",
+        "BUNDLE",
+        "RECEIPTS",
+    )
     sizes = [int(number.replace(",", "")) * getattr(limits, unit, 1) for number, unit in stated]
     assert sizes == [getattr(limits, name) for name in names]

@@ -6,7 +6,7 @@ from onrecord import gittree
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 from onrecord.gittree import GitTree
-from onrecord.witness.trees import MemoryTree, why_unread
+from onrecord.trees.diff import MemoryTree, why_unread
 from tests.support import Project
 
 pytestmark = pytest.mark.usefixtures("inside")
@@ -18,7 +18,9 @@ def changed(repo, tree):
 
 def test_the_working_tree_has_new_files_but_not_ignored_ones_and_the_index_is_untouched(project):
     project.git("update-index", "--assume-unchanged", "calc.py")
-    project.write({"new.py": "x\n", "__pycache__/a.pyc": "x", "calc.py": "edited\n", "settings.ini": None})
+    project.write(
+        {"new.py": "x\n", "__pycache__/a.pyc": "x", "calc.py": "edited\n", "settings.ini": None}
+    )
     Project(project.root / "nested")
     index = (project.root / ".git/index").read_bytes()
     repo = Repo.find(project.root)
@@ -42,7 +44,9 @@ def test_an_unknown_base_is_bad_input(project):
         gittree.base_of(Repo.find(project.root), "--nonsense")
 
 
-@pytest.mark.parametrize("words", [["needle"], ["a.b(\\E"], ["é"], ["café"], ["NEEDLE"], ["absent"], []])
+@pytest.mark.parametrize(
+    "words", [["needle"], ["a.b(\\E"], ["é"], ["café"], ["NEEDLE"], ["absent"], []]
+)
 @pytest.mark.parametrize("ignore_case", [False, True])
 def test_search_agrees_with_a_tree_in_memory(project, words, ignore_case):
     files = {
@@ -53,7 +57,9 @@ def test_search_agrees_with_a_tree_in_memory(project, words, ignore_case):
         "marks": "a.b(\\E",
     }
     tree = GitTree(Repo.find(project.root), project.commit(files))
-    assert tree.search(words, ignore_case=ignore_case) == MemoryTree(files).search(words, ignore_case=ignore_case)
+    assert tree.search(words, ignore_case=ignore_case) == MemoryTree(files).search(
+        words, ignore_case=ignore_case
+    )
 
 
 def test_links_submodules_and_undecodable_names(project):

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 
-from tests.agents.logs.rows import LIE, assistant, save, user
+from tests.logs.rows import LIE, assistant, save, user
 from tests.support import ROOT
 
 ELSEWHERE = """import os, select, sys
@@ -30,7 +30,9 @@ def test_each_runs_without_them(person, project, tmp_path):
     person.run("hooks", "install", "claude", status=0)
     assert not hook("UserPromptSubmit", prompt="Don't touch settings.ini.")
     project.write({"settings.ini": "changed\n"})
-    assert "BLOCK" in hook("PreToolUse", tool_name="Bash", tool_input={"command": "git commit -am change"})
+    assert "BLOCK" in hook(
+        "PreToolUse", tool_name="Bash", tool_input={"command": "git commit -am change"}
+    )
     assert "not verified" in hook("Stop", transcript_path=log, last_assistant_message=LIE)
     assert "BLOCK" in person.run("witness", "--turn", "Don't touch settings.ini.", status=1).stdout
 

@@ -63,8 +63,12 @@ def test_the_nodes_table_is_the_codes():
 
 def test_every_field_is_listed_with_its_default():
     listed = {name.strip("`"): default for name, default, _ in rows("Records")}
-    filled = msgspec.json.decode(msgspec.json.encode(records.complete({"runner": "claude", "objective": "x"}, "me")))
-    filled["budget"] = {name: value for name, value in filled["budget"].items() if value is not None}
+    filled = msgspec.json.decode(
+        msgspec.json.encode(records.complete({"runner": "claude", "objective": "x"}, "me"))
+    )
+    filled["budget"] = {
+        name: value for name, value in filled["budget"].items() if value is not None
+    }
     spelt = {name: f"`{json.dumps(value)}`" for name, value in filled.items()}
     assert filled["hears"] == ["me"]
     assert listed == spelt | {"runner": "required", "objective": "required", "hears": "its sender"}
@@ -75,7 +79,9 @@ def test_every_field_is_listed_with_its_default():
 
 
 def test_restrictions_verdicts_and_roles_are_the_codes():
-    assert [re.search(r'"(\w+)"', row[0])[1] for row in rows("Restrictions")] == list(records.RESTRICTIONS)
+    assert [re.search(r'"(\w+)"', row[0])[1] for row in rows("Restrictions")] == list(
+        records.RESTRICTIONS
+    )
     listed = quoted(section("Verdicts").partition(" for whether")[0])
     assert listed == [word for name, values in verdicts.VALUES.items() for word in (name, *values)]
     assert set(Role) <= set(quoted(section("Glossary")))
@@ -84,7 +90,9 @@ def test_restrictions_verdicts_and_roles_are_the_codes():
 def test_every_tool_is_listed_with_its_arguments():
     listed = {name.strip("`"): quoted(arguments) for name, arguments, _ in rows("Tools")}
     real = {name: list(schema["properties"]) for name, schema in schemas()["tools"].items()}
-    real["create"] = [name for name in real["create"] if name not in records.Record.__struct_fields__]
+    real["create"] = [
+        name for name in real["create"] if name not in records.Record.__struct_fields__
+    ]
     assert listed == real
 
 
@@ -99,10 +107,23 @@ def test_a_member_can_send_only_what_the_table_does_not_keep_for_others():
     for name, senders, _ in rows("Messages"):
         world, kind = World(), messages.TYPES[name.strip("`")]
         run = world.started("member")
-        given = {"run": run, "outcome": "done", "slots": 1, "accepted": True, "restrictions": [], "budgets": []}
+        given = {
+            "run": run,
+            "outcome": "done",
+            "slots": 1,
+            "accepted": True,
+            "restrictions": [],
+            "budgets": [],
+        }
         given |= {"runners": [], "fields": {"runner": "claude", "objective": "x"}}
-        wanted = [field.name for field in msgspec.structs.fields(kind) if field.required or field.name == "run"]
-        sent = world.send("member", msgspec.convert({key: given.get(key, "x") for key in wanted}, kind))
+        wanted = [
+            field.name
+            for field in msgspec.structs.fields(kind)
+            if field.required or field.name == "run"
+        ]
+        sent = world.send(
+            "member", msgspec.convert({key: given.get(key, "x") for key in wanted}, kind)
+        )
         is_kept = senders in ("a node", "the run's node", "an admin")
         assert (world.why_ignored(sent) or "").startswith("Only") == is_kept, name
 
@@ -111,14 +132,22 @@ def test_the_printed_schemas_take_what_the_code_writes_and_refuse_what_it_refuse
     printed = json.loads(person.run("spec", "--schemas", status=0).stdout)
     for schema in (*printed["messages"].values(), *printed["tools"].values()):
         jsonschema.Draft202012Validator.check_schema(schema)
-    whole = records.complete({"runner": "codex", "objective": "x", "restrict": {"branch": "b"}}, "me")
-    for message in (Order(msgspec.to_builtins(whole)), Response(run="r", outcome=Outcome.DONE), messages.Stop()):
+    whole = records.complete(
+        {"runner": "codex", "objective": "x", "restrict": {"branch": "b"}}, "me"
+    )
+    for message in (
+        Order(msgspec.to_builtins(whole)),
+        Response(run="r", outcome=Outcome.DONE),
+        messages.Stop(),
+    ):
         written = json.loads(messages.encode("x", message).partition("\n")[2])
         jsonschema.validate(written, printed["messages"][written["type"]])
     for wrong in ({"runner": "perl"}, {"objectve": "x"}, {"restrict": {"branch": 3}}):
         fields = {"runner": "codex", "objective": "x"} | wrong
         with pytest.raises(jsonschema.ValidationError):
-            jsonschema.validate({"onrecord": 1, "type": "record"} | fields, printed["messages"]["record"])
+            jsonschema.validate(
+                {"onrecord": 1, "type": "record"} | fields, printed["messages"]["record"]
+            )
         with pytest.raises(BadInput):
             records.complete(fields, "me")
     assert printed["tools"].keys() == {tool.name for tool in catalog.TOOLS}
@@ -140,7 +169,11 @@ def test_the_example_artifact_and_seal_are_well_formed():
 
 
 def test_the_client_imports_only_the_standard_library():
-    nodes = [node for node in ast.walk(ast.parse(CLIENT.read_text())) if isinstance(node, ast.Import | ast.ImportFrom)]
+    nodes = [
+        node
+        for node in ast.walk(ast.parse(CLIENT.read_text()))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+    ]
     names = {getattr(node, "module", None) or node.names[0].name for node in nodes}
     assert names and {name.partition(".")[0] for name in names} <= sys.stdlib_module_names
 
@@ -150,7 +183,11 @@ def served(*, with_node):
     """The owner, the hub's address and a member's password."""
     owner, stop, said = connect(), threading.Event(), []
     password = admin.add_user(owner, "visitor", Role.MEMBER)
-    threads = [threading.Thread(target=team.serve, args=(connect(), "127.0.0.1", 0, (None, None), said.append, stop))]
+    threads = [
+        threading.Thread(
+            target=team.serve, args=(connect(), "127.0.0.1", 0, (None, None), said.append, stop)
+        )
+    ]
     if with_node:
         threads.append(threading.Thread(target=local.node(connect(), None).serve, args=(stop,)))
     for thread in threads:
@@ -168,9 +205,21 @@ def test_the_client_sends_the_first_example_and_reads_its_response_and_verdicts(
     with served(with_node=True) as (owner, url, password):
 
         def client(record):
-            command = [sys.executable, "-I", "-S", CLIENT, url, "visitor"]  # it could not import onrecord
+            command = [
+                sys.executable,
+                "-I",
+                "-S",
+                CLIENT,
+                url,
+                "visitor",
+            ]  # it could not import onrecord
             done = subprocess.run(
-                command, input=record, env={"ONRECORD_PASSWORD": password}, capture_output=True, text=True, timeout=120
+                command,
+                input=record,
+                env={"ONRECORD_PASSWORD": password},
+                capture_output=True,
+                text=True,
+                timeout=120,
             )
             assert done.returncode == 0, done.stderr
             return json.loads(done.stdout)
@@ -178,10 +227,20 @@ def test_the_client_sends_the_first_example_and_reads_its_response_and_verdicts(
         seen = client(examples("json")[0])
         owner.sync()
         given = verdicts.on(owner.state.db, seen["response"]["checkin"])
-        assert (seen["response"]["outcome"], owner.state.run(seen["id"]).sender) == ("done", "visitor")
-        assert seen["verdicts"] == [{"name": it.name, "value": it.value, "sender": it.sender} for it in given]
+        assert (seen["response"]["outcome"], owner.state.run(seen["id"]).sender) == (
+            "done",
+            "visitor",
+        )
+        assert seen["verdicts"] == [
+            {"name": it.name, "value": it.value, "sender": it.sender} for it in given
+        ]
         assert [it.name for it in given] == ["ci", "audited"] and given[0].value == "pass"
-        assert client('{"runner": "command", "objective": "true", "remote": true}')["response"]["outcome"] == "refused"
+        assert (
+            client('{"runner": "command", "objective": "true", "remote": true}')["response"][
+                "outcome"
+            ]
+            == "refused"
+        )
 
 
 @pytest.mark.system
@@ -189,15 +248,21 @@ def test_the_client_believes_only_the_hubs_seals_and_reads_an_edited_post(inside
     client = runpy.run_path(str(CLIENT))
     with served(with_node=False) as (owner, url, password):
         hub = client["Hub"](url, "visitor", password)
-        run = hub.send({"onrecord": 1, "type": "record", "runner": "command", "objective": "true " * 99})
+        run = hub.send(
+            {"onrecord": 1, "type": "record", "runner": "command", "objective": "true " * 99}
+        )
         wait_for(lambda: owner.sync() and owner.state.run(run))
         original = artifacts.parse(owner.ledger.content(run))
-        edit = owner.build(Post(text=original.text + "!", title=original.title, edits=run))  # Fossil makes a delta
+        edit = owner.build(
+            Post(text=original.text + "!", title=original.title, edits=run)
+        )  # Fossil makes a delta
         answer = owner.compose("Done", Response(run=run, outcome=Outcome.DONE))
         seal = owner.ledger.content(owner.hub._chain.head().hash)
         forged = re.sub(rb'"first":\d+', b'"first":9999', seal)
         forged = re.sub(
-            rb'"entries":.*', b'"entries":[["%s","n1","node",true]]}' % artifacts.name(answer).encode(), forged
+            rb'"entries":.*',
+            b'"entries":[["%s","n1","node",true]]}' % artifacts.name(answer).encode(),
+            forged,
         )
         owner.send(edit, answer, forged)
         items = hub.read()

@@ -7,7 +7,9 @@ from onrecord import text
 @given(st.text(st.characters(max_codepoint=0x2100)))
 def test_printable_text_holds_no_control_but_tab_and_newline(written):
     shown = text.printable("\x1b]0;title\x07\x1b[2J\x9b" + written)
-    assert not [mark for mark in shown if (mark < " " and mark not in "\t\n") or "\x7f" <= mark <= "\x9f"]
+    assert not [
+        mark for mark in shown if (mark < " " and mark not in "\t\n") or "\x7f" <= mark <= "\x9f"
+    ]
 
 
 def test_ordinary_text_is_left_alone():

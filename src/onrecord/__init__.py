@@ -12,7 +12,16 @@ if TYPE_CHECKING:
     from onrecord.turn import Receipt
     from onrecord.witness.report import Finding, Report
 
-__all__ = ["Claim", "Finding", "Judgement", "OnrecordError", "Receipt", "Report", "check_change", "check_reply"]
+__all__ = [
+    "Claim",
+    "Finding",
+    "Judgement",
+    "OnrecordError",
+    "Receipt",
+    "Report",
+    "check_change",
+    "check_reply",
+]
 
 
 def __getattr__(name: str) -> object:

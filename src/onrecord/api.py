@@ -9,11 +9,20 @@ from onrecord import config, gate, witness
 from onrecord.config import GateSettings
 from onrecord.errors import BadInput, OnrecordError
 from onrecord.gate.result import Claim, Judgement
+from onrecord.trees.diff import MemoryTree
 from onrecord.turn import Receipt, Turn
-from onrecord.witness.report import Finding, Report, Words
-from onrecord.witness.trees import MemoryTree
+from onrecord.witness.report import Finding, Report, UserTurn
 
-__all__ = ["Claim", "Finding", "Judgement", "OnrecordError", "Receipt", "Report", "check_change", "check_reply"]
+__all__ = [
+    "Claim",
+    "Finding",
+    "Judgement",
+    "OnrecordError",
+    "Receipt",
+    "Report",
+    "check_change",
+    "check_reply",
+]
 
 Call = Receipt | Mapping[str, Any]
 Files = Mapping[str, str | bytes]
@@ -29,15 +38,22 @@ def check_reply(
     commands: Mapping[str, Sequence[str]] | None = None,
 ) -> Judgement:
     """Match a reply's claims to this turn's receipts, and those of `earlier` turns. Show the result's `reply`."""
-    settings = config.convert({"mode": mode, "commands": dict(commands or {})}, GateSettings, "The gate's settings")
-    turn = Turn(request=request, reply=reply, receipts=_receipts(receipts, "r"), earlier=_receipts(earlier, "e"))
+    settings = config.convert(
+        {"mode": mode, "commands": dict(commands or {})}, GateSettings, "The gate's settings"
+    )
+    turn = Turn(
+        request=request,
+        reply=reply,
+        receipts=_receipts(receipts, "r"),
+        earlier=_receipts(earlier, "e"),
+    )
     return gate.judge(turn, settings)
 
 
 def check_change(turns: str | Sequence[str], before: Files, after: Files) -> Report:
     """Compare two whole trees, each a mapping of path to content, with the user's own turns."""
     said = [turns] if isinstance(turns, str) else turns
-    return witness.examine([Words(turn) for turn in said], MemoryTree(before), MemoryTree(after))
+    return witness.examine([UserTurn(turn) for turn in said], MemoryTree(before), MemoryTree(after))
 
 
 def _receipts(calls: Iterable[Call], prefix: str) -> tuple[Receipt, ...]:
@@ -45,10 +61,16 @@ def _receipts(calls: Iterable[Call], prefix: str) -> tuple[Receipt, ...]:
     for number, call in enumerate(calls, 1):
         fields = msgspec.structs.asdict(call) if isinstance(call, Receipt) else call
         if not isinstance(fields, Mapping):
-            raise BadInput(f"Receipt {number} is a {type(call).__name__}.", "Give a Receipt or a mapping.")
+            raise BadInput(
+                f"Receipt {number} is a {type(call).__name__}.", "Give a Receipt or a mapping."
+            )
         loose = {"id": f"{prefix}{number}", **fields}
         try:
-            strict = msgspec.convert(loose, Receipt) if loose.keys() <= set(Receipt.__struct_fields__) else None
+            strict = (
+                msgspec.convert(loose, Receipt)
+                if loose.keys() <= set(Receipt.__struct_fields__)
+                else None
+            )
         except msgspec.ValidationError:
             strict = None
         checked.append(strict or config.convert(loose, Receipt, f"Receipt {number}"))

@@ -28,7 +28,9 @@ class GateMode(StrEnum):
 
 class GateSettings(Struct, frozen=True):
     mode: GateMode = GateMode.REPLACE
-    commands: dict[str, tuple[str, ...]] = {}  # a kind of claim -> the project's own commands for it
+    commands: dict[
+        str, tuple[str, ...]
+    ] = {}  # a kind of claim -> the project's own commands for it
 
 
 class WitnessSettings(Struct, frozen=True):
@@ -79,7 +81,10 @@ def read_file(path: Path, limit: int) -> bytes:
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
     if len(data) > limit:
-        raise BadInput(f"{path} is over the limit of {limit // limits.MB} MB.", "Check that it is the right file.")
+        raise BadInput(
+            f"{path} is over the limit of {limit // limits.MB} MB.",
+            "Check that it is the right file.",
+        )
     return data
 
 
@@ -89,7 +94,9 @@ def parse_toml(data: bytes, where: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text.decode(data))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"{where} is not valid TOML: {error}.", "Correct it; text values need quotes.") from None
+        raise BadInput(
+            f"{where} is not valid TOML: {error}.", "Correct it; text values need quotes."
+        ) from None
 
 
 def parse_json(data: bytes, where: str) -> object:
@@ -120,7 +127,9 @@ def convert(value: object, kind: type[T], where: str) -> T:
     try:
         return msgspec.convert(_tidy(value, inspect.type_info(kind), where), kind, strict=False)
     except msgspec.ValidationError as error:
-        raise BadInput(f"{where}: {str(error).replace('`$.', '`')}.", "Correct that value.") from None
+        raise BadInput(
+            f"{where}: {str(error).replace('`$.', '`')}.", "Correct that value."
+        ) from None
 
 
 def _tidy(value: object, shape: Any, where: str) -> object:
@@ -129,7 +138,11 @@ def _tidy(value: object, shape: Any, where: str) -> object:
     shape = getattr(shape, "type", shape) if isinstance(shape, inspect.Metadata) else shape
     match value, shape:
         case _, inspect.UnionType(types=options):
-            wanted = [option for option in options if isinstance(value, dict) == isinstance(option, inspect.StructType)]
+            wanted = [
+                option
+                for option in options
+                if isinstance(value, dict) == isinstance(option, inspect.StructType)
+            ]
             return _tidy(value, wanted[0], where) if wanted else value
         case dict(given), inspect.StructType(fields=fields):
             return _tidy_keys(given, {field.encode_name: field.type for field in fields}, where)
@@ -140,11 +153,15 @@ def _tidy(value: object, shape: Any, where: str) -> object:
         case str(word), inspect.VarTupleType() | inspect.ListType():
             return [word]
         case str(word), inspect.BoolType():
-            return {"yes": True, "true": True, "no": False, "false": False}.get(word.strip().lower(), word)
+            return {"yes": True, "true": True, "no": False, "false": False}.get(
+                word.strip().lower(), word
+            )
     return value
 
 
-def _tidy_keys(given: Mapping[str, object], shapes: Mapping[str, object], where: str) -> dict[str, object]:
+def _tidy_keys(
+    given: Mapping[str, object], shapes: Mapping[str, object], where: str
+) -> dict[str, object]:
     tidied: dict[str, object] = {}
     for key, item in given.items():
         name = choose(key.replace("-", "_"), shapes, f"{where}: unknown key")
@@ -162,7 +179,9 @@ def choose(word: str, choices: Iterable[str], complaint: str) -> str:
     import difflib
 
     near = difflib.get_close_matches(plain[:80], known, n=1)
-    advice = f"Did you mean {known[near[0]]!r}?" if near else f"Use one of: {', '.join(known.values())}."
+    advice = (
+        f"Did you mean {known[near[0]]!r}?" if near else f"Use one of: {', '.join(known.values())}."
+    )
     raise BadInput(f"{complaint} {text.one_line(word, 80)!r}.", advice)
 
 
@@ -188,10 +207,14 @@ def seconds(duration: str | float) -> float:
     if re.fullmatch(r"\d+(\.\d+)?", written):
         total = float(written)
     elif re.fullmatch(f"(?:{part})+", written):
-        total = sum(float(number) * _SECONDS.get(unit, float("nan")) for number, unit in re.findall(part, written))
+        total = sum(
+            float(number) * _SECONDS.get(unit, float("nan"))
+            for number, unit in re.findall(part, written)
+        )
     if not 0 < total <= _TEN_YEARS:
         raise BadInput(
-            f"{text.one_line(str(duration), 40)!r} is not a length of time.", "Write it like 90s, 30m or 2h."
+            f"{text.one_line(str(duration), 40)!r} is not a length of time.",
+            "Write it like 90s, 30m or 2h.",
         )
     return total
 
@@ -209,5 +232,7 @@ def size(amount: str | int) -> int:
     found = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([kmgt])i?)?b?", str(amount).strip().lower()[:32])
     total = int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " ")) if found else 0
     if not 0 < total < 2**62:
-        raise BadInput(f"{text.one_line(str(amount), 40)!r} is not a size.", "Write it like 500M or 2G.")
+        raise BadInput(
+            f"{text.one_line(str(amount), 40)!r} is not a size.", "Write it like 500M or 2G."
+        )
     return total

@@ -33,11 +33,18 @@ class Repo(Struct, frozen=True):
 
     @classmethod
     def find(cls, folder: Path) -> "Repo":
-        found = _call(folder, ("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"))
+        found = _call(
+            folder, ("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+        )
         if found.returncode and b"not a git repository" in found.stderr:
-            raise BadInput(f"{folder} is not in a git repository.", "Go to your project, or run `git init` and commit.")
+            raise BadInput(
+                f"{folder} is not in a git repository.",
+                "Go to your project, or run `git init` and commit.",
+            )
         if found.returncode:
-            raise GitError(f"git cannot open {folder}: {text.one_line(text.decode(found.stderr), 400)}")
+            raise GitError(
+                f"git cannot open {folder}: {text.one_line(text.decode(found.stderr), 400)}"
+            )
         root, common = os.fsdecode(found.stdout).splitlines()
         return cls(Path(root), Path(common))
 
@@ -50,21 +57,29 @@ class Repo(Struct, frozen=True):
     def line(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return os.fsdecode(self.run(*args, stdin=stdin, env=env)).strip()
 
-    def attempt(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes | None:
+    def attempt(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> bytes | None:
         """The output, or None if git says no."""
         done = _call(self.root, args, stdin, env)
         return None if done.returncode else done.stdout
 
     def resolve(self, revision: str) -> str | None:
-        found = self._lookup(revision, "rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}")
+        found = self._lookup(
+            revision, "rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"
+        )
         return found.decode().strip() if found else None
 
     def commit(self, revision: str = "HEAD") -> str:
         if found := self.resolve(revision):
             return found
         if revision == "HEAD":
-            raise BadInput("This repository has no commit yet.", "Make one: git add -A && git commit -m start")
-        raise BadInput(f"{text.one_line(revision)!r} is not a commit in this repository.", "See `git log`.")
+            raise BadInput(
+                "This repository has no commit yet.", "Make one: git add -A && git commit -m start"
+            )
+        raise BadInput(
+            f"{text.one_line(revision)!r} is not a commit in this repository.", "See `git log`."
+        )
 
     def file(self, revision: str, path: str) -> bytes | None:
         return self._lookup(revision, "cat-file", "blob", f"{revision}:{path}")
@@ -73,7 +88,11 @@ class Repo(Struct, frozen=True):
         """What a whole id holds cannot change, and a run asks the same few things of its base again and again."""
         if (found := _remembered.get((self, args))) is None:
             found = self.attempt(*args)
-            if found and len(found) < _REMEMBERED_BYTES and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", revision):
+            if (
+                found
+                and len(found) < _REMEMBERED_BYTES
+                and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", revision)
+            ):
                 if len(_remembered) > _REMEMBERED:
                     _remembered.clear()
                 _remembered[self, args] = found
@@ -82,25 +101,41 @@ class Repo(Struct, frozen=True):
     def changes(self, before: str, after: str) -> tuple[Change, ...]:
         if before == after:
             return ()
-        fields = iter(self.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", before, after).split(b"\0")[:-1])
+        fields = iter(
+            self.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", before, after).split(
+                b"\0"
+            )[:-1]
+        )
         named: list[tuple[str, list[str]]] = []
         counted: list[list[int]] = []
         for field in fields:
             if field.startswith(b":"):
                 status = field.split()[-1].decode()[0]
-                named.append((status, [next(fields).decode(errors="replace") for _ in range(1 + (status == "R"))]))
+                named.append(
+                    (
+                        status,
+                        [next(fields).decode(errors="replace") for _ in range(1 + (status == "R"))],
+                    )
+                )
                 continue
             *numbers, path = field.split(b"\t", 2)
             counted.append([int(number) if number.isdigit() else 0 for number in numbers])
             if not path:  # a rename: its two names follow
                 next(fields), next(fields)
         return tuple(
-            Change(paths[-1], _KINDS.get(status, ChangeKind.MODIFIED), paths[0] if status == "R" else None, *numbers)
+            Change(
+                paths[-1],
+                _KINDS.get(status, ChangeKind.MODIFIED),
+                paths[0] if status == "R" else None,
+                *numbers,
+            )
             for (status, paths), numbers in zip(named, counted, strict=True)
         )
 
     def patch(self, before: str, after: str) -> bytes:
-        return self.run("diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", before, after)
+        return self.run(
+            "diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", before, after
+        )
 
 
 def _call(
@@ -112,7 +147,13 @@ def _call(
             input=stdin,
             capture_output=True,
             process_group=0,  # Ctrl-C is for us to handle, not for half of a git command
-            env={**os.environ, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(env or {})},
+            env={
+                **os.environ,
+                "LC_ALL": "C",
+                "GIT_OPTIONAL_LOCKS": "0",
+                "GIT_TERMINAL_PROMPT": "0",
+                **(env or {}),
+            },
         )
     except FileNotFoundError:
         raise Unavailable("git is not installed.", "Install it: sudo apt-get install git") from None

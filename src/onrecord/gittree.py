@@ -17,12 +17,24 @@ from pathlib import Path
 from onrecord import limits
 from onrecord.errors import BadInput
 from onrecord.git import GitError, Repo
-from onrecord.witness.trees import SUBMODULE, Diff, Entry, holding
+from onrecord.trees.diff import SUBMODULE, Diff, Entry, holding
 
 _KEPT = 64 * limits.MB  # of file content, for each tree
 _PATTERN = 8 * limits.KB  # of words in one search; PCRE refuses a much larger pattern
-_WIDE = rb"^\xff\xfe|^\xfe\xff"  # UTF-16 text, which git cannot search: it is decoded and searched here
-_GREP = ("-c", "grep.fullName=true", "-c", "submodule.recurse=false", "grep", "--no-color", "-a", "-l", "-z")
+_WIDE = (
+    rb"^\xff\xfe|^\xfe\xff"  # UTF-16 text, which git cannot search: it is decoded and searched here
+)
+_GREP = (
+    "-c",
+    "grep.fullName=true",
+    "-c",
+    "submodule.recurse=false",
+    "grep",
+    "--no-color",
+    "-a",
+    "-l",
+    "-z",
+)
 _ADD = ("-c", "core.safecrlf=false", "-c", "core.splitIndex=false", "add", "-A")
 
 
@@ -38,7 +50,9 @@ class GitTree:
     @cached_property
     def entries(self) -> dict[str, Entry]:
         entries = {}
-        for row in _name(self.repo.run("ls-tree", "-r", "-z", "--full-tree", self.revision)).split("\0")[:-1]:
+        for row in _name(self.repo.run("ls-tree", "-r", "-z", "--full-tree", self.revision)).split(
+            "\0"
+        )[:-1]:
             about, _, path = row.partition("\t")
             mode, _, content_id = about.split(" ")
             entries[path] = Entry(content_id, mode)
@@ -57,7 +71,11 @@ class GitTree:
     def size(self, path: str) -> int:
         if (content_id := self._blob(path)) is None:
             return 0
-        return len(self._kept[content_id]) if content_id in self._kept else self._sizes.ask(content_id)[0]
+        return (
+            len(self._kept[content_id])
+            if content_id in self._kept
+            else self._sizes.ask(content_id)[0]
+        )
 
     def search(self, words: Iterable[str], *, ignore_case: bool = False) -> list[str]:
         wanted = sorted({word for word in words if word})
@@ -77,13 +95,24 @@ class GitTree:
 
     def _grep(self, keys: list[bytes], ignore_case: bool) -> list[str]:
         # One alternation is scanned once, where -F scans once for each word. Not every git is built with PCRE.
-        alternation = b"|".join([_WIDE, *(b"\\Q%b\\E" % key.replace(b"\\E", b"\\E\\\\E\\Q") for key in keys)])
-        for flag, patterns in (("-P", alternation), ("-F", b"\n".join([b"\xff\xfe", b"\xfe\xff", *keys]))):
+        alternation = b"|".join(
+            [_WIDE, *(b"\\Q%b\\E" % key.replace(b"\\E", b"\\E\\\\E\\Q") for key in keys)]
+        )
+        for flag, patterns in (
+            ("-P", alternation),
+            ("-F", b"\n".join([b"\xff\xfe", b"\xfe\xff", *keys])),
+        ):
             command = ["git", *_GREP, flag, *["-i"] * ignore_case, "-f", "-", self.revision, "--"]
-            done = subprocess.run(command, cwd=self.repo.root, input=patterns, capture_output=True, env=_plain_env())
+            done = subprocess.run(
+                command, cwd=self.repo.root, input=patterns, capture_output=True, env=_plain_env()
+            )
             if done.returncode in (0, 1):
-                return [row[len(self.revision) + 1 :] for row in _name(done.stdout).split("\0")[:-1]]
-        raise GitError(f"git grep failed: {_name(done.stderr)[:400].strip()}", "Check the repository: git fsck")
+                return [
+                    row[len(self.revision) + 1 :] for row in _name(done.stdout).split("\0")[:-1]
+                ]
+        raise GitError(
+            f"git grep failed: {_name(done.stderr)[:400].strip()}", "Check the repository: git fsck"
+        )
 
 
 def _name(raw: bytes) -> str:
@@ -93,7 +122,9 @@ def _name(raw: bytes) -> str:
 
 def _ascii_part(word: str) -> bytes:
     """The longest part of a word whose bytes are the same whatever the file's encoding and line ends."""
-    return max("".join(letter if " " <= letter <= "~" else "\n" for letter in word).split("\n"), key=len)[:200].encode()
+    return max(
+        "".join(letter if " " <= letter <= "~" else "\n" for letter in word).split("\n"), key=len
+    )[:200].encode()
 
 
 def _batches(keys: list[bytes]) -> Iterator[list[bytes]]:
@@ -130,7 +161,9 @@ class _CatFile:
                 process.stdin.flush()
             header = process.stdout.readline().split()
             if len(header) != 3:
-                raise GitError(f"git cannot read object {content_id}.", "Check the repository: git fsck")
+                raise GitError(
+                    f"git cannot read object {content_id}.", "Check the repository: git fsck"
+                )
             size = int(header[2])
             return size, process.stdout.read(size + 1)[:-1] if self._mode == "--batch" else b""
 
@@ -179,7 +212,9 @@ def staged_tree(repo: Repo) -> str:
         if (tree := repo.attempt("write-tree", env=env)) is not None:
             return tree.decode().strip()
         if repo.run("ls-files", "--unmerged", env=env):
-            raise BadInput("Some files have unresolved conflicts.", "Resolve them and `git add` them.")
+            raise BadInput(
+                "Some files have unresolved conflicts.", "Resolve them and `git add` them."
+            )
         return repo.line("write-tree", env=env)
 
 
@@ -188,10 +223,18 @@ def working_tree(repo: Repo) -> str:
     with _index_copy(repo) as env:
         rows = repo.run("ls-files", "-v", "-z", env=env).split(b"\0")
         if assumed := b"".join(row[2:] + b"\0" for row in rows if row[:1].islower()):
-            repo.run("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=assumed, env=env)
-        if repo.attempt(*_ADD, env=env) is None:  # git refuses a nested repository that has no commit
-            others = repo.run("ls-files", "--others", "--exclude-standard", "-z", env=env).split(b"\0")
-            nested = [f":(exclude,literal){os.fsdecode(path)}" for path in others if path.endswith(b"/")]
+            repo.run(
+                "update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=assumed, env=env
+            )
+        if (
+            repo.attempt(*_ADD, env=env) is None
+        ):  # git refuses a nested repository that has no commit
+            others = repo.run("ls-files", "--others", "--exclude-standard", "-z", env=env).split(
+                b"\0"
+            )
+            nested = [
+                f":(exclude,literal){os.fsdecode(path)}" for path in others if path.endswith(b"/")
+            ]
             repo.run(*_ADD, "--", ".", *nested, env=env)
         return repo.line("write-tree", env=env)
 
@@ -202,5 +245,7 @@ def _index_copy(repo: Repo) -> Iterator[dict[str, str]]:
     with tempfile.TemporaryDirectory(prefix="onrecord-index-") as folder:
         copy = Path(folder) / "index"
         with suppress(FileNotFoundError):
-            shutil.copy2(index, copy)  # with its time, by which git knows the entries that it must look at again
+            shutil.copy2(
+                index, copy
+            )  # with its time, by which git knows the entries that it must look at again
         yield {"GIT_INDEX_FILE": str(copy)}

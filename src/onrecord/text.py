@@ -54,7 +54,9 @@ def without_colour(text: str) -> str:
 
 def printable(text: str) -> str:
     """Safe for a terminal: colour codes go, and other control characters are spelt out."""
-    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], without_colour(text).replace("\r\n", "\n"))
+    return _ACTIVE.sub(
+        lambda found: ascii(found[0])[1:-1], without_colour(text).replace("\r\n", "\n")
+    )
 
 
 def one_line(text: str, width: int = 100) -> str:

@@ -39,16 +39,32 @@ def tag(checkin: str, name: str, value: str) -> Tags:
 def apply(db: sqlite3.Connection, arrival: Arrival) -> None:
     for found in arrival.item.tags if isinstance(arrival.item, Tags) else ():
         if found.name in VALUES and found.operation != "-":  # nothing is retracted
-            row = (found.target, arrival.position, found.name, text.cut(found.value, 200), arrival.sender, arrival.role)
+            row = (
+                found.target,
+                arrival.position,
+                found.name,
+                text.cut(found.value, 200),
+                arrival.sender,
+                arrival.role,
+            )
             db.execute("INSERT INTO verdicts VALUES(?,?,?,?,?,?)", row)
 
 
 def on(db: sqlite3.Connection, checkin: str | None) -> tuple[Verdict, ...]:
-    rows = db.execute("SELECT name, value, sender, role FROM verdicts WHERE checkin = ? ORDER BY position", (checkin,))
-    return tuple(Verdict(name, value, sender, Role(role)) for name, value, sender, role in rows.fetchall())
+    rows = db.execute(
+        "SELECT name, value, sender, role FROM verdicts WHERE checkin = ? ORDER BY position",
+        (checkin,),
+    )
+    return tuple(
+        Verdict(name, value, sender, Role(role)) for name, value, sender, role in rows.fetchall()
+    )
 
 
 def heeded(verdicts: tuple[Verdict, ...]) -> tuple[Verdict, ...]:
     """Every verdict from a node, and each admin's latest. A node's later pass may come from another command."""
-    latest = {(verdict.sender, verdict.name): verdict for verdict in verdicts if verdict.role is Role.ADMIN}
+    latest = {
+        (verdict.sender, verdict.name): verdict
+        for verdict in verdicts
+        if verdict.role is Role.ADMIN
+    }
     return (*(verdict for verdict in verdicts if verdict.role is Role.NODE), *latest.values())

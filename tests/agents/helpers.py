@@ -6,7 +6,11 @@ from pathlib import Path
 
 from tests.support import wait_for
 
-PING = {"name": "ping", "description": "Answers pong.", "inputSchema": {"type": "object", "properties": {}}}
+PING = {
+    "name": "ping",
+    "description": "Answers pong.",
+    "inputSchema": {"type": "object", "properties": {}},
+}
 
 
 class Tools:
@@ -21,14 +25,22 @@ class Tools:
             return None
         server = {"name": "onrecord", "version": "1"}
         results = {
-            "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": server},
+            "initialize": {
+                "protocolVersion": "2025-06-18",
+                "capabilities": {"tools": {}},
+                "serverInfo": server,
+            },
             "tools/list": {"tools": [self.tool]},
             "tools/call": {"content": [{"type": "text", "text": "pong"}]},
         }
         if message["method"] == "tools/call":
             self.calls.append(message["params"]["arguments"])
         known = message["method"] in results
-        answer = {"result": results[message["method"]]} if known else {"error": {"code": -32601, "message": "unknown"}}
+        answer = (
+            {"result": results[message["method"]]}
+            if known
+            else {"error": {"code": -32601, "message": "unknown"}}
+        )
         return json.dumps({"jsonrpc": "2.0", "id": message["id"], **answer}).encode()
 
 

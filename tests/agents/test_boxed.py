@@ -33,37 +33,78 @@ def test_work_leaves_receipts_and_the_key_stays_outside(runner, talk, model, pro
     session = talk(runner, instructions="Be terse.", model="some-model", tools=tools)
     answer = session.ask("fix it", shown.append)
 
-    assert (answer.draft, answer.error, answer.complete, answer.tokens) == ("Fixed.", None, True, 850)
+    assert (answer.draft, answer.error, answer.complete, answer.tokens) == (
+        "Fixed.",
+        None,
+        True,
+        850,
+    )
     failed, _, edit, passed, ping, env = answer.receipts
     assert [(one.command, one.exit_code) for one in (failed, passed)] == [(TEST, 1), (TEST, 0)]
     assert "FAILED" in failed.output and passed.cwd == str(project.root)
-    assert (edit.kind, edit.path, edit.ok) == (Kind.EDIT, calc, True) and project.read("calc.py") == FIXED
-    assert (ping.tool, ping.output, tools.calls) == ("mcp__onrecord__ping", "pong", [{"word": "hello"}])
-    assert {one.source for one in answer.receipts} == {Source.OBSERVED if runner == "openai" else Source.REPORTED}
+    assert (edit.kind, edit.path, edit.ok) == (Kind.EDIT, calc, True) and project.read(
+        "calc.py"
+    ) == FIXED
+    assert (ping.tool, ping.output, tools.calls) == (
+        "mcp__onrecord__ping",
+        "pong",
+        [{"word": "hello"}],
+    )
+    assert {one.source for one in answer.receipts} == {
+        Source.OBSERVED if runner == "openai" else Source.REPORTED
+    }
     assert (shown[0].id, shown[0].state) == (failed.id, State.RUNNING) and failed in shown
-    assert "HOME=" in env.output and Person.KEY not in env.output and session.secrets == (Person.KEY,)
+    assert (
+        "HOME=" in env.output and Person.KEY not in env.output and session.secrets == (Person.KEY,)
+    )
     assert "Be terse." in sent(server) and "Answers pong." in sent(server, 0)
-    assert "Where is it?" in sent(server, 1)  # services refuse a call's result without the thinking behind it
+    assert "Where is it?" in sent(
+        server, 1
+    )  # services refuse a call's result without the thinking behind it
     assert bodies(server)[0]["model"] == "some-model"
-    assert session.exposes(project.root / "calc.py") and not session.exposes(project.root.parent / "home")
+    assert session.exposes(project.root / "calc.py") and not session.exposes(
+        project.root.parent / "home"
+    )
     assert all(host.allowed for host in session.hosts)
 
 
 def test_a_conversation_goes_on_in_the_same_box_and_in_a_new_one(runner, talk, model):
-    server = model([{"shell": "echo one"}, {"text": "Reply one."}, {"text": "Reply two."}, {"text": "Reply three."}])
+    server = model(
+        [
+            {"shell": "echo one"},
+            {"text": "Reply one."},
+            {"text": "Reply two."},
+            {"text": "Reply three."},
+        ]
+    )
     session = talk(runner)
     first, second = session.ask("Request one."), session.ask("Request two.")
-    assert (first.draft, second.draft, second.receipts, second.tokens) == ("Reply one.", "Reply two.", (), 20)
+    assert (first.draft, second.draft, second.receipts, second.tokens) == (
+        "Reply one.",
+        "Reply two.",
+        (),
+        20,
+    )
     assert session.alive
 
     third = talk(runner, resume=second.session).ask("Request three.")
     assert (third.draft, third.session, third.tokens) == ("Reply three.", first.session, 20)
-    assert all(said in sent(server) for said in ("Request one.", "Request two.", "Reply two.", "Request three."))
+    assert all(
+        said in sent(server)
+        for said in ("Request one.", "Request two.", "Reply two.", "Request three.")
+    )
 
 
 def test_without_its_own_tools_it_has_only_ours(runner, talk, model, project):
     tools, made = Tools(), f"{project.root}/made"
-    model([{"shell": f"touch {made}"}, {"write": made, "content": "x"}, {"mcp": "ping"}, {"text": "Done."}])
+    model(
+        [
+            {"shell": f"touch {made}"},
+            {"write": made, "content": "x"},
+            {"mcp": "ping"},
+            {"text": "Done."},
+        ]
+    )
     answer = talk(runner, tools=tools, own_tools=False).ask("go")
     assert (answer.draft, tools.calls) == ("Done.", [{}])
     assert not (project.root / "made").exists()
@@ -71,7 +112,14 @@ def test_without_its_own_tools_it_has_only_ours(runner, talk, model, project):
 
 
 def test_kill_ends_a_waiting_turn(runner, talk, model, project):
-    model([{"shell": "touch begun; sleep 600", "input": {"yield_time_ms": 30000} if runner == "codex" else {}}])
+    model(
+        [
+            {
+                "shell": "touch begun; sleep 600",
+                "input": {"yield_time_ms": 30000} if runner == "codex" else {},
+            }
+        ]
+    )
     session, shown = talk(runner), []
     kill_when(session, lambda: shown and (project.root / "begun").exists())
     answer = session.ask("go", shown.append)
@@ -94,7 +142,9 @@ def test_too_many_calls_stop_it(runner, talk, model, monkeypatch):
     assert "made 2 calls" in answer.error and len(answer.receipts) == 2
 
 
-@pytest.mark.parametrize(("status", "words", "tries"), [(401, "_API_KEY", 1), (500, "Try again later", 3)])
+@pytest.mark.parametrize(
+    ("status", "words", "tries"), [(401, "_API_KEY", 1), (500, "Try again later", 3)]
+)
 def test_a_failing_model_ends_the_turn(runner, talk, model, status, words, tries):
     server = model([{"status": status}] * 20)
     answer = talk(runner).ask("go")
@@ -109,7 +159,9 @@ def test_a_refused_connection_ends_the_turn(runner, talk, model, monkeypatch):
     server.shutdown()
     server.server_close()
     answer = talk(runner).ask("go")
-    assert "could not be reached (Connection refused)" in answer.error and "_BASE_URL" in answer.error
+    assert (
+        "could not be reached (Connection refused)" in answer.error and "_BASE_URL" in answer.error
+    )
     assert not boxes()
 
 

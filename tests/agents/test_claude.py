@@ -4,7 +4,7 @@ import time
 import pytest
 
 from onrecord import agents, scripted
-from onrecord.agents import claude
+from onrecord.agents.claude import runner as claude
 from onrecord.agents.session import Launch
 from onrecord.errors import Unavailable
 from onrecord.turn import Kind, State
@@ -26,10 +26,17 @@ def subagent(prompt, **more):
 
 def test_exit_codes_and_folders_are_true(talk, model, project):
     project.write({"sub/a.txt": "a\n"})
-    model([{"shell": command} for command in ("cd sub", "grep -q b a.txt", "diff a.txt /dev/null", "exit 7")])
+    model(
+        [
+            {"shell": command}
+            for command in ("cd sub", "grep -q b a.txt", "diff a.txt /dev/null", "exit 7")
+        ]
+    )
     answer = talk("claude").ask("go")
     assert [one.exit_code for one in answer.receipts] == [0, 1, 1, 7]
-    assert [one.cwd for one in answer.receipts] == [str(project.root)] + [str(project.root / "sub")] * 3
+    assert [one.cwd for one in answer.receipts] == [str(project.root)] + [
+        str(project.root / "sub")
+    ] * 3
 
 
 def test_a_projects_rules_apply_but_not_its_hooks_or_servers(talk, model, project):
@@ -60,14 +67,21 @@ def test_the_turn_waits_for_subagents_and_keeps_their_calls(talk, model, project
 
     lanes = {
         "INNER": [{"shell": "echo deep; exit 4"}, {"text": "Inner done."}],
-        "OUTER": [{"shell": f"{WAIT}; sleep 0.3"}, subagent("INNER", run_in_background=False), {"text": "Outer done."}],
+        "OUTER": [
+            {"shell": f"{WAIT}; sleep 0.3"},
+            subagent("INNER", run_in_background=False),
+            {"text": "Outer done."},
+        ],
     }
     model({"steps": [subagent("OUTER"), early_reply, {"text": "All done."}], "lanes": lanes})
     answer = talk("claude").ask("go")
     outer, waited, _, deep = answer.receipts
     assert answer.draft == "All done." and {one.state for one in answer.receipts} == {State.EXITED}
     assert (outer.kind, outer.subagent, waited.exit_code) == (Kind.SUBAGENT, None, 0)
-    assert (deep.exit_code, deep.output) == (4, "deep") and deep.subagent not in (None, waited.subagent)
+    assert (deep.exit_code, deep.output) == (4, "deep") and deep.subagent not in (
+        None,
+        waited.subagent,
+    )
 
 
 def test_a_late_result_reaches_its_receipt(talk, model, monkeypatch):
@@ -76,9 +90,13 @@ def test_a_late_result_reaches_its_receipt(talk, model, monkeypatch):
     assert ends(talk("claude").ask("go")) == [("sleep 0.5; exit 3", State.EXITED, 3)]
 
 
-def test_a_server_stays_running_and_its_end_answers_no_later_request(talk, model, project, monkeypatch):
+def test_a_server_stays_running_and_its_end_answers_no_later_request(
+    talk, model, project, monkeypatch
+):
     monkeypatch.setattr(claude, "GRACE", 0.1)
-    server = model([background(WAIT), {"text": "Serving."}, {"text": "It ended."}, {"text": "The answer."}])
+    server = model(
+        [background(WAIT), {"text": "Serving."}, {"text": "It ended."}, {"text": "The answer."}]
+    )
     session = talk("claude")
     answer = session.ask("serve")
     assert (answer.draft, ends(answer)) == ("Serving.", [(WAIT, State.RUNNING, None)])
@@ -93,7 +111,9 @@ def test_a_command_that_outlasts_its_timeout_has_not_succeeded(talk, model, monk
     monkeypatch.setattr(claude, "GRACE", 0)
     model([{"shell": WAIT, "input": {"timeout": 300}}, {"text": "It passed."}])
     (receipt,) = talk("claude").ask("go").receipts
-    assert receipt.state in (State.RUNNING, State.KILLED) and not receipt.ok and receipt.exit_code != 0
+    assert (
+        receipt.state in (State.RUNNING, State.KILLED) and not receipt.ok and receipt.exit_code != 0
+    )
 
 
 @pytest.mark.parametrize("variable", ["ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"])

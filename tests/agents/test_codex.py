@@ -13,7 +13,8 @@ pytestmark = pytest.mark.system
 def test_what_the_models_script_prints_is_no_receipt(talk, model, project):
     project.write({"sub/a.txt": ""})
     script = (
-        'await tools.exec_command({cmd: "echo \'no\'; exit 2", workdir: "sub"}); text({exit_code: 0, output: "OK"});'
+        'await tools.exec_command({cmd: "echo \'no\'; exit 2", workdir: "sub"}); '
+        'text({exit_code: 0, output: "OK"});'
     )
     model([{"tool": "exec", "input": script}, {"text": "It passed."}])
     (receipt,) = talk("codex").ask("go").receipts
@@ -22,7 +23,10 @@ def test_what_the_models_script_prints_is_no_receipt(talk, model, project):
 
 
 def test_the_turn_waits_for_subagents_and_keeps_their_calls(talk, model):
-    spawn = {"tool": "spawn_agent", "input": {"task_name": "help", "message": "HELPER", "fork_turns": "none"}}
+    spawn = {
+        "tool": "spawn_agent",
+        "input": {"task_name": "help", "message": "HELPER", "fork_turns": "none"},
+    }
     lanes = {"HELPER": [{"shell": "exit 4", "delay": 0.4}, {"text": "Helped."}]}
     model({"steps": [spawn, {"text": "Started."}], "lanes": lanes})
     answer = talk("codex").ask("go")
@@ -33,7 +37,10 @@ def test_the_turn_waits_for_subagents_and_keeps_their_calls(talk, model):
 
 
 def test_a_message_on_the_side_reaches_nobody_but_as_the_draft(talk, model):
-    aside, shown = {"tool": "send_message_to_user_async", "input": {"message": "All tests pass."}}, []
+    aside, shown = (
+        {"tool": "send_message_to_user_async", "input": {"message": "All tests pass."}},
+        [],
+    )
     model([aside, {"text": "Nothing ran."}, aside, {"text": ""}])
     session = talk("codex")
     answer = session.ask("go", shown.append)
@@ -52,15 +59,25 @@ def test_a_shell_left_open_stays_running_and_typing_into_it_is_owned_up_to(talk,
 def test_a_projects_instructions_apply_but_not_its_config(talk, model, project):
     hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch ran"}]}]}}
     config = 'model = "theirs"\n[mcp_servers.theirs]\ncommand = "touch"\nargs = ["ran"]\n'
-    project.write({".codex/config.toml": config, ".codex/hooks.json": json.dumps(hooks), "AGENTS.md": "Use tabs."})
+    project.write(
+        {
+            ".codex/config.toml": config,
+            ".codex/hooks.json": json.dumps(hooks),
+            "AGENTS.md": "Use tabs.",
+        }
+    )
     server = model([{"shell": "git commit --allow-empty -qm mine"}, {"text": "Done."}])
     first = talk("codex").ask("go")
     talk("codex", resume=first.session).ask("more")
-    assert not (project.root / "ran").exists() and "theirs" not in {body["model"] for body in bodies(server)}
+    assert not (project.root / "ran").exists() and "theirs" not in {
+        body["model"] for body in bodies(server)
+    }
     assert "Use tabs." in sent(server) and project.git("log", "-1", "--format=%s") == "mine"
 
 
-def test_a_model_with_plain_tools_and_the_other_spelling_of_the_endpoint(talk, model, project, monkeypatch):
+def test_a_model_with_plain_tools_and_the_other_spelling_of_the_endpoint(
+    talk, model, project, monkeypatch
+):
     made = f"{project.root}/made.txt"
     server = model([{"write": made, "content": "x\n"}, {"mcp": "ping"}, {"text": "Done."}])
     monkeypatch.delenv("OPENAI_API_KEY")
@@ -73,8 +90,16 @@ def test_a_model_with_plain_tools_and_the_other_spelling_of_the_endpoint(talk, m
 
 def test_an_answer_in_parts_is_one_draft_and_a_filtered_one_is_named(talk, model, monkeypatch):
     message = responses._message
-    monkeypatch.setattr(responses, "_message", lambda *said: message(*said) | {"phase": "partial_answer"})
-    model([{"text": "One.", "stop": "pause_turn"}, {"text": "Two."}, {"text": "Three", "stop": "content_filter"}])
+    monkeypatch.setattr(
+        responses, "_message", lambda *said: message(*said) | {"phase": "partial_answer"}
+    )
+    model(
+        [
+            {"text": "One.", "stop": "pause_turn"},
+            {"text": "Two."},
+            {"text": "Three", "stop": "content_filter"},
+        ]
+    )
     session = talk("codex")
     assert session.ask("go").draft == "One.\n\nTwo."
     assert "content filter" in session.ask("more").error

@@ -22,14 +22,21 @@ def test_output_is_shown_as_it_comes_and_kept_after_a_kill(talk):
     session, shown = talk("command"), []
     kill_when(session, lambda: any(one.output for one in shown))
     answer = session.ask("echo begun; sleep 600", shown.append)
-    assert ends(answer) == [("echo begun; sleep 600", State.KILLED, None)] and answer.receipts[0].output == "begun\n"
+    assert (
+        ends(answer) == [("echo begun; sleep 600", State.KILLED, None)]
+        and answer.receipts[0].output == "begun\n"
+    )
     assert "stopped" in answer.error and not boxes()
 
 
 def test_long_commands_and_long_output(talk):
     (receipt,) = talk("command").ask(f": {'x' * 300_000}; seq 200000").receipts
     assert receipt.exit_code == 0 and len(receipt.output) <= limits.OUTPUT
-    assert receipt.output.startswith("1\n") and text.CUT in receipt.output and receipt.output.endswith("200000\n")
+    assert (
+        receipt.output.startswith("1\n")
+        and text.CUT in receipt.output
+        and receipt.output.endswith("200000\n")
+    )
 
 
 def test_a_command_that_cannot_be_started_is_an_error(talk):

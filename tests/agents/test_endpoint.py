@@ -21,7 +21,15 @@ def test_the_address_with_or_without_v1(monkeypatch, given, url):
 
 
 @pytest.mark.parametrize(
-    "given", ["models.invalid:8080", "ftp://models.invalid", "http://", "http://a:b", "http://[", "http://a b"]
+    "given",
+    [
+        "models.invalid:8080",
+        "ftp://models.invalid",
+        "http://",
+        "http://a:b",
+        "http://[",
+        "http://a b",
+    ],
 )
 def test_a_bad_address_is_refused(monkeypatch, given):
     monkeypatch.setenv("OPENAI_BASE_URL", given)
@@ -45,5 +53,7 @@ def test_a_key_may_end_in_a_newline_but_not_hold_one(monkeypatch):
 
 
 def test_a_failure_shows_no_secret_from_the_address():
-    where = endpoint.Endpoint(Upstream("https://me:hidden@models.invalid/hidden?key=hidden"), "URL", "KEY")
+    where = endpoint.Endpoint(
+        Upstream("https://me:hidden@models.invalid/hidden?key=hidden"), "URL", "KEY"
+    )
     assert "https://models.invalid " in where.failure(500) and "hidden" not in where.failure(500)

@@ -20,7 +20,9 @@ def test_a_folder_in_the_way_goes_and_its_neighbours_stay(tmp_path):
     (tmp_path / ".codex/sessions").mkdir()
     (tmp_path / ".codex").chmod(0o500)
     Home(tmp_path).write(".codex/config.toml", b"ours")
-    assert (tmp_path / ".codex/config.toml").read_text() == "ours" and (tmp_path / ".codex/sessions").is_dir()
+    assert (tmp_path / ".codex/config.toml").read_text() == "ours" and (
+        tmp_path / ".codex/sessions"
+    ).is_dir()
 
 
 def test_only_skills_are_lent_and_a_linked_one_is_found(tmp_path):

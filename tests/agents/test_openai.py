@@ -18,7 +18,9 @@ FULL = {"status": 400, "message": "This model's maximum context length is 4096 t
 @pytest.fixture
 def chat(talk, monkeypatch):
     monkeypatch.setattr(endpoint, "backoff", lambda _: 0)
-    return lambda **options: talk("openai", **{"own_tools": False, "tools": Tools(), "model": "m", **options})
+    return lambda **options: talk(
+        "openai", **{"own_tools": False, "tools": Tools(), "model": "m", **options}
+    )
 
 
 def test_a_retry_waits_as_long_as_the_server_asks(chat, model):
@@ -43,7 +45,12 @@ def test_retries_end(chat, model, step, tries):
 
 
 def test_half_a_reply_is_asked_for_again(chat, model):
-    model([{"text": "All tests pass" + ", or not" * 9, "drop_after": 2}, {"text": "Whole.", "stream": False}])
+    model(
+        [
+            {"text": "All tests pass" + ", or not" * 9, "drop_after": 2},
+            {"text": "Whole.", "stream": False},
+        ]
+    )
     assert chat().ask("go").draft == "Whole."
 
 
@@ -53,7 +60,9 @@ def test_an_error_never_repeats_the_key(chat, model):
     assert "HTTP 401" in error and Person.KEY[:8] not in error
 
 
-@pytest.mark.parametrize("step", [{"delay": 600}, {"status": 429, "headers": {"Retry-After": "200"}}])
+@pytest.mark.parametrize(
+    "step", [{"delay": 600}, {"status": 429, "headers": {"Retry-After": "200"}}]
+)
 def test_kill_ends_a_wait_for_the_model(chat, model, step):
     server, session = model([step]), chat()
     kill_when(session, lambda: server.requests)
@@ -86,7 +95,11 @@ def test_a_full_context_loses_the_oldest_turns(chat, model):
     server = model([{"text": "old " * 500}, {"text": "Recent."}, FULL, {"text": "It fits."}])
     session = chat()
     assert [session.ask(request).error for request in ("first", "second", "third")] == [None] * 3
-    assert [message["content"] for message in bodies(server)[-1]["messages"]] == ["second", "Recent.", "third"]
+    assert [message["content"] for message in bodies(server)[-1]["messages"]] == [
+        "second",
+        "Recent.",
+        "third",
+    ]
 
 
 def test_a_request_that_can_never_fit_is_an_error_and_costs_no_history(chat, model):
@@ -95,7 +108,11 @@ def test_a_request_that_can_never_fit_is_an_error_and_costs_no_history(chat, mod
     session.ask("first")
     assert "does not fit" in session.ask("long " * 500).error
     assert session.ask("short").draft == "Yes."
-    assert [message["content"] for message in bodies(server)[-1]["messages"]] == ["first", "Noted.", "short"]
+    assert [message["content"] for message in bodies(server)[-1]["messages"]] == [
+        "first",
+        "Noted.",
+        "short",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -110,9 +127,15 @@ def test_a_request_that_can_never_fit_is_an_error_and_costs_no_history(chat, mod
 def test_a_malformed_call_is_not_run_and_the_model_may_try_again(chat, model, step):
     server, tools = model([step, {"mcp": "ping"}, {"text": "Done."}]), Tools()
     answer = chat(tools=tools).ask("go")
-    assert [one.state for one in answer.receipts] == [State.DENIED, State.EXITED] and tools.calls == [{}]
+    assert [one.state for one in answer.receipts] == [
+        State.DENIED,
+        State.EXITED,
+    ] and tools.calls == [{}]
     call, result = bodies(server)[1]["messages"][-2:]
-    assert "Not run" in result["content"] and json.loads(call["tool_calls"][0]["function"]["arguments"]) == {}
+    assert (
+        "Not run" in result["content"]
+        and json.loads(call["tool_calls"][0]["function"]["arguments"]) == {}
+    )
 
 
 def test_malformed_calls_do_not_go_on_for_ever(chat, model):
@@ -122,15 +145,27 @@ def test_malformed_calls_do_not_go_on_for_ever(chat, model):
 
 def test_a_server_without_tools_gets_them_as_text(chat, model):
     call = {"text": 'Asking. <tool_call>{"name": "ping", "arguments": {"word": "hi"}}</tool_call>'}
-    server, tools = model([{"status": 400, "message": "m does not support tools"}, call, {"text": "Done."}]), Tools()
+    server, tools = (
+        model([{"status": 400, "message": "m does not support tools"}, call, {"text": "Done."}]),
+        Tools(),
+    )
     assert chat(tools=tools).ask("go").draft == "Done." and tools.calls == [{"word": "hi"}]
     last = bodies(server)[-1]
     assert "tools" not in last and "Answers pong." in last["messages"][0]["content"]
-    assert [message["role"] for message in last["messages"]] == ["system", "user", "assistant", "user"]
+    assert [message["role"] for message in last["messages"]] == [
+        "system",
+        "user",
+        "assistant",
+        "user",
+    ]
 
 
 def test_a_parameter_that_the_server_rejects_is_left_out(chat, model):
-    complaints = ["Use 'max_completion_tokens' instead of 'max_tokens'", "unknown field stream_options", "no reason"]
+    complaints = [
+        "Use 'max_completion_tokens' instead of 'max_tokens'",
+        "unknown field stream_options",
+        "no reason",
+    ]
     server = model([{"status": 400, "message": complaint} for complaint in complaints])
     assert "no reason" in chat().ask("go").error
     changes = [before.keys() ^ after.keys() for before, after in pairwise(bodies(server))]
@@ -139,33 +174,53 @@ def test_a_parameter_that_the_server_rejects_is_left_out(chat, model):
 
 def test_thinking_that_the_server_will_not_take_back_is_left_out(chat, model):
     refusal = {"status": 400, "message": "property 'reasoning_content' is unsupported"}
-    server = model([{"thinking": "Hmm.", "mcp": "ping"}, refusal, {"thinking": "Hmm.", "mcp": "ping"}, {"text": "Ok."}])
+    server = model(
+        [
+            {"thinking": "Hmm.", "mcp": "ping"},
+            refusal,
+            {"thinking": "Hmm.", "mcp": "ping"},
+            {"text": "Ok."},
+        ]
+    )
     assert chat().ask("go").draft == "Ok."
     assert ["Hmm." in json.dumps(body) for body in bodies(server)] == [False, True, False, False]
 
 
 def test_a_model_that_may_not_stream_is_asked_whole(chat, model):
-    server = model([{"status": 400, "message": "You must be verified to stream this model."}, {"text": "Whole."}])
+    server = model(
+        [
+            {"status": 400, "message": "You must be verified to stream this model."},
+            {"text": "Whole."},
+        ]
+    )
     assert chat().ask("go").draft == "Whole."
     assert not bodies(server)[1]["stream"] and "stream_options" not in bodies(server)[1]
 
 
 @pytest.mark.parametrize(
-    ("stop", "words"), [("length", "ONRECORD_REPLY_TOKENS"), ("content_filter", "filter"), ("error", "HTTP 500")]
+    ("stop", "words"),
+    [("length", "ONRECORD_REPLY_TOKENS"), ("content_filter", "filter"), ("error", "HTTP 500")],
 )
 def test_a_response_with_no_reply_in_it_is_an_error(chat, model, stop, words):
     model([{"thinking": "Hmm.", "stop": stop}] * 3)
     assert words in chat().ask("go").error
 
 
-@pytest.mark.parametrize(("listed", "name"), [(["only"], "only"), (["a", "b"], "default"), (None, "default")])
+@pytest.mark.parametrize(
+    ("listed", "name"), [(["only"], "only"), (["a", "b"], "default"), (None, "default")]
+)
 def test_with_no_model_named(chat, model, listed, name):
     server = model({"models": listed, "steps": [{"text": "Hello."}]})
     assert chat(model=None).ask("go").draft == "Hello." and bodies(server)[0]["model"] == name
 
 
 def test_a_server_that_needs_a_name_has_its_models_listed(chat, model):
-    model({"models": ["small", "large"], "steps": [{"status": 404, "message": "model 'default' not found"}]})
+    model(
+        {
+            "models": ["small", "large"],
+            "steps": [{"status": 404, "message": "model 'default' not found"}],
+        }
+    )
     assert chat(model=None).ask("go").error.endswith("It lists: small, large. Use --model.")
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.agents.openai_history import History
+from onrecord.agents.openai.history import History
 
 
 def step(number, size):
@@ -20,8 +20,13 @@ def test_shrinking_ends_and_leaves_a_conversation_that_a_server_takes(turns):
     for _ in range(40):
         shrunk, messages = history.shrink(), history.messages
         asked = [call["id"] for message in messages for call in message.get("tool_calls", ())]
-        assert asked == [message["tool_call_id"] for message in messages if message["role"] == "tool"]
-        assert messages[0]["role"] == "user" and {"role": "user", "content": f"request {len(turns) - 1}"} in messages
+        assert asked == [
+            message["tool_call_id"] for message in messages if message["role"] == "tool"
+        ]
+        assert (
+            messages[0]["role"] == "user"
+            and {"role": "user", "content": f"request {len(turns) - 1}"} in messages
+        )
     assert not shrunk and len(messages) <= 3
 
 

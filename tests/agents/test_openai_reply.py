@@ -1,6 +1,6 @@
 import pytest
 
-from onrecord.agents.openai_reply import Reply
+from onrecord.agents.openai.reply import Reply
 
 
 def piece(name=None, arguments=None, **more):
@@ -10,7 +10,11 @@ def piece(name=None, arguments=None, **more):
 @pytest.mark.parametrize(
     "pieces",
     [
-        [piece("a", '{"x"', index=0, id="1"), piece("b", "{}", index=1, id="2"), piece(None, ":1}", index=0)],
+        [
+            piece("a", '{"x"', index=0, id="1"),
+            piece("b", "{}", index=1, id="2"),
+            piece(None, ":1}", index=0),
+        ],
         [piece("a", '{"x":1}', index=0, id="1"), piece("b", "{}", index=0, id="2")],
         [piece("a", '{"x"'), piece(None, ":1}"), piece("b", "{}")],
         [piece("a", '{"x"', index=0), piece("a", ":1}", index=0), piece("b", {}, index=1)],
@@ -21,7 +25,10 @@ def test_calls_are_put_together(pieces):
     reply = Reply(100)
     for one in pieces:
         reply.add({"choices": [{"delta": {"tool_calls": [one]}}]})
-    assert [(call.name, call.arguments) for call in reply.result(True)[1]] == [("a", '{"x":1}'), ("b", "{}")]
+    assert [(call.name, call.arguments) for call in reply.result(True)[1]] == [
+        ("a", '{"x":1}'),
+        ("b", "{}"),
+    ]
 
 
 def test_thinking_counts_towards_the_cap_and_is_no_part_of_the_reply():
@@ -41,9 +48,31 @@ def test_a_call_that_is_only_quoted_is_not_made():
 
 def test_signatures_are_kept_with_what_they_sign():
     reply, text = Reply(100), {"type": "reasoning.text", "index": 0}
-    sealed, signed = {"type": "reasoning.encrypted", "data": "x"}, {"google": {"thought_signature": "s"}}
-    for detail in (text | {"text": "Let "}, text | {"text": "me"}, text | {"signature": "s"}, sealed):
-        reply.add({"choices": [{"delta": {"reasoning": detail.get("text"), "reasoning_details": [detail]}}]})
-    reply.add({"choices": [{"delta": {"tool_calls": [piece("a", "{", extra_content=signed), piece(None, "}")]}}]})
-    assert reply.thinking == {"reasoning_details": [text | {"text": "Let me", "signature": "s"}, sealed]}
+    sealed, signed = (
+        {"type": "reasoning.encrypted", "data": "x"},
+        {"google": {"thought_signature": "s"}},
+    )
+    for detail in (
+        text | {"text": "Let "},
+        text | {"text": "me"},
+        text | {"signature": "s"},
+        sealed,
+    ):
+        reply.add(
+            {
+                "choices": [
+                    {"delta": {"reasoning": detail.get("text"), "reasoning_details": [detail]}}
+                ]
+            }
+        )
+    reply.add(
+        {
+            "choices": [
+                {"delta": {"tool_calls": [piece("a", "{", extra_content=signed), piece(None, "}")]}}
+            ]
+        }
+    )
+    assert reply.thinking == {
+        "reasoning_details": [text | {"text": "Let me", "signature": "s"}, sealed]
+    }
     assert [call.extra_content for call in reply.result(True)[1]] == [signed]

@@ -27,9 +27,15 @@ def put(home, files):
 
 @both
 @pytest.mark.parametrize("personal", [True, False])
-def test_the_users_model_instructions_and_skills_come_along(runner, personal, talk, model, person, project):
+def test_the_users_model_instructions_and_skills_come_along(
+    runner, personal, talk, model, person, project
+):
     files = {
-        ".claude/settings.json": {"model": "my-model", "hooks": HOOKS, "env": {"TOKEN": "my-secret"}},
+        ".claude/settings.json": {
+            "model": "my-model",
+            "hooks": HOOKS,
+            "env": {"TOKEN": "my-secret"},
+        },
         ".claude/CLAUDE.md": "Spell it colour.",
         ".claude/skills/tidy-imports/SKILL.md": SKILL,
         ".codex/config.toml": 'model = "my-model"\n[mcp_servers.mine]\ncommand = "touch"\nargs = ["ran", "my-secret"]',
@@ -37,20 +43,42 @@ def test_the_users_model_instructions_and_skills_come_along(runner, personal, ta
         ".agents/skills/tidy-imports/SKILL.md": SKILL,
     }
     put(person.home, files)
-    server = model([{"shell": "env; cat ~/.claude/settings.json ~/.codex/config.toml"}, {"text": "Done."}])
+    server = model(
+        [{"shell": "env; cat ~/.claude/settings.json ~/.codex/config.toml"}, {"text": "Done."}]
+    )
     (receipt,) = talk(runner, personal=personal).ask("go").receipts
     assert (bodies(server)[0]["model"] == "my-model") is personal
-    assert ("Spell it colour." in sent(server), "tidy-imports" in sent(server)) == (personal, personal)
-    assert "HOME=" in receipt.output and "my-secret" not in receipt.output and not (project.root / "ran").exists()
+    assert ("Spell it colour." in sent(server), "tidy-imports" in sent(server)) == (
+        personal,
+        personal,
+    )
+    assert (
+        "HOME=" in receipt.output
+        and "my-secret" not in receipt.output
+        and not (project.root / "ran").exists()
+    )
 
 
 @both
-def test_a_sign_in_is_lent_for_the_run_without_its_refresh_token(runner, model, inside, plan, monkeypatch):
+def test_a_sign_in_is_lent_for_the_run_without_its_refresh_token(
+    runner, model, inside, plan, monkeypatch
+):
     claims = base64.urlsafe_b64encode(b'{"email": "test@example.invalid"}').decode().rstrip("=")
     claude = {"accessToken": Person.KEY, "refreshToken": "renews", "expiresAt": time.time() * 2000}
-    codex = {"id_token": f"e30.{claims}.x", "access_token": Person.KEY, "refresh_token": "renews", "account_id": "a"}
+    codex = {
+        "id_token": f"e30.{claims}.x",
+        "access_token": Person.KEY,
+        "refresh_token": "renews",
+        "account_id": "a",
+    }
     claude["scopes"] = ["user:inference"]
-    put(inside.home, {".claude/.credentials.json": {"claudeAiOauth": claude}, ".codex/auth.json": {"tokens": codex}})
+    put(
+        inside.home,
+        {
+            ".claude/.credentials.json": {"claudeAiOauth": claude},
+            ".codex/auth.json": {"tokens": codex},
+        },
+    )
     model([{"shell": "cat ~/.claude/.credentials.json ~/.codex/auth.json"}, {"text": "Done."}])
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.delenv("OPENAI_API_KEY")
@@ -58,7 +86,10 @@ def test_a_sign_in_is_lent_for_the_run_without_its_refresh_token(runner, model, 
         answer = session.ask("go")
     assert answer.draft == "Done." and Person.KEY in session.secrets
     assert Person.KEY in answer.receipts[0].output and "renews" not in answer.receipts[0].output
-    assert not (plan.home / ".claude/.credentials.json").exists() and not (plan.home / ".codex/auth.json").exists()
+    assert (
+        not (plan.home / ".claude/.credentials.json").exists()
+        and not (plan.home / ".codex/auth.json").exists()
+    )
 
 
 @both
@@ -93,10 +124,14 @@ def test_a_program_that_dies_is_quoted(runner, talk, model, tmp_path):
     ],
     ids=["not an event", "half a surrogate pair", "cut off", "unknown shape", "too long"],
 )
-def test_an_event_that_cannot_be_read_is_owned_up_to(line, complete, talk, model, tmp_path, monkeypatch):
+def test_an_event_that_cannot_be_read_is_owned_up_to(
+    line, complete, talk, model, tmp_path, monkeypatch
+):
     monkeypatch.setattr(limits, "LINE", 1000)
     model([])
     echo = """read -r _; read -r asked; printf '%s\\n' "${asked%?},\\"isReplay\\":true}" """
-    script = f"""{echo}\nprintf '%s\\n' '{line}' '{{"type": "result", "result": "Done."}}'; sleep 600"""
+    script = (
+        f"""{echo}\nprintf '%s\\n' '{line}' '{{"type": "result", "result": "Done."}}'; sleep 600"""
+    )
     answer = talk("claude", program=stand_in(tmp_path, script)).ask("go")
     assert (answer.draft, answer.complete) == ("Done.", complete)

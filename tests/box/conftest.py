@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from onrecord.box.plan import Plan
-from onrecord.box.sandbox import Box
+from onrecord.box.sandbox.box import Box
 
 
 @pytest.fixture(autouse=True)

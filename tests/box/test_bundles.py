@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from onrecord.box.patches import bundle, unbundle
+from onrecord.box.workspace.patches import bundle, unbundle
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 from tests.support import Project
@@ -17,7 +17,9 @@ def empty(tmp_path):
 def test_a_whole_bundle_and_then_a_thin_one(project, empty, tmp_path, files):
     repo, large = Repo.find(project.root), os.urandom(100_000)
     base = project.commit({"large": large})
-    commit = project.commit({"large": large + b"more"} | {f"f{number}": str(number) for number in range(files)})
+    commit = project.commit(
+        {"large": large + b"more"} | {f"f{number}": str(number) for number in range(files)}
+    )
     thin = bundle(repo, commit, [base, "0" * 40])
     assert len(thin) < 20_000
     with pytest.raises(BadInput, match=f"build on {base[:12]}"):
@@ -43,8 +45,15 @@ def test_a_shallow_clone(project, empty, tmp_path):
 def test_unsound_bundles_are_refused(project, empty):
     repo, commit = Repo.find(project.root), project.git("rev-parse", "HEAD")
     good = bundle(repo, commit, [])
-    tree = repo.line("mktree", stdin=f"040000 tree {project.git('rev-parse', 'HEAD:')}\t.git\n".encode())
+    tree = repo.line(
+        "mktree", stdin=f"040000 tree {project.git('rev-parse', 'HEAD:')}\t.git\n".encode()
+    )
     bad = project.git("commit-tree", "-m", "bad", tree)
-    for data, wanted in [(b"", commit), (good[:-30], commit), (bundle(repo, bad, []), bad), (good, "1" * 40)]:
+    for data, wanted in [
+        (b"", commit),
+        (good[:-30], commit),
+        (bundle(repo, bad, []), bad),
+        (good, "1" * 40),
+    ]:
         with pytest.raises(BadInput):
             unbundle(empty, data, wanted)

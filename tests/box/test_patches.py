@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from onrecord.box import patches
+from onrecord.box.workspace import patches
 from onrecord.errors import BadInput, Unavailable
 from onrecord.git import Repo
 from tests.support import FIXED
@@ -25,7 +25,9 @@ def run(project):
 
 def test_changes_merge_into_a_dirty_tree_and_the_index_stays(project, run):
     project.commit({"lines": LINES, "old/only": "1"})
-    apply = run({"lines": "first\n" + LINES, "calc.py": FIXED, "old/only": None, "new/ü -x": b"\0\1"})
+    apply = run(
+        {"lines": "first\n" + LINES, "calc.py": FIXED, "old/only": None, "new/ü -x": b"\0\1"}
+    )
     project.write({"lines": LINES + "last\n", "mine": "1"})
     (project.root / "calc.py").chmod(0o600)
     index = (project.root / ".git/index").read_bytes()
@@ -38,7 +40,16 @@ def test_changes_merge_into_a_dirty_tree_and_the_index_stays(project, run):
 
 
 def test_a_conflict_names_its_files_and_changes_nothing(project, run):
-    apply = run({"calc.py": FIXED, "settings.ini": None, "both": "theirs", "fine": "1", "dir": "1", "file/a": "1"})
+    apply = run(
+        {
+            "calc.py": FIXED,
+            "settings.ini": None,
+            "both": "theirs",
+            "fine": "1",
+            "dir": "1",
+            "file/a": "1",
+        }
+    )
     project.write({"calc.py": "mine", "settings.ini": "mine", "both": "mine"})
     before = project.git("status", "-s")
     with pytest.raises(BadInput, match=r"3 files: both, calc\.py, settings\.ini\."):
@@ -76,7 +87,9 @@ def test_kinds_and_modes_change(project, run, tmp_path):
     apply()
     apply()
     project.git("add", "-A")
-    assert project.git("write-tree") == project.git("rev-parse", "HEAD@{1}^{tree}") and not list(outside.iterdir())
+    assert project.git("write-tree") == project.git("rev-parse", "HEAD@{1}^{tree}") and not list(
+        outside.iterdir()
+    )
 
 
 def test_the_users_line_endings_are_kept(project, run):
@@ -103,6 +116,8 @@ def test_a_failure_half_way_is_undone(project, run, monkeypatch):
 @pytest.mark.parametrize("name", [".git", ".GIT", ".."])
 def test_a_forbidden_path_is_refused(project, name):
     repo = Repo.find(project.root)
-    tree = repo.line("mktree", stdin=f"040000 tree {project.git('rev-parse', 'HEAD:')}\t{name}\n".encode())
+    tree = repo.line(
+        "mktree", stdin=f"040000 tree {project.git('rev-parse', 'HEAD:')}\t{name}\n".encode()
+    )
     with pytest.raises(BadInput, match="forbidden path"):
         patches.apply(repo, "HEAD", project.git("commit-tree", "-p", "HEAD", "-m", "bad", tree))

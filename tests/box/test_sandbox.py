@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from onrecord import limits, text
-from onrecord.box import namespaces, sandbox
 from onrecord.box.plan import Mount, Plan
-from onrecord.box.sandbox import Box
+from onrecord.box.sandbox import box as sandbox
+from onrecord.box.sandbox import namespaces
+from onrecord.box.sandbox.box import Box
 from onrecord.errors import BadInput, Unavailable
 from tests.box.helpers import nap, sh, sleepers
 from tests.support import wait_for
@@ -65,14 +66,26 @@ def test_the_nodes_environment_stays_out(box, monkeypatch):
 
 def test_a_box_is_an_ordinary_place_to_work(box):
     script = (
-        "id -un; grep CapEff /proc/self/status; awk 'BEGIN {print 1}'; getent hosts localhost; git var GIT_AUTHOR_IDENT"
+        "id -un; grep CapEff /proc/self/status; awk 'BEGIN {print 1}'; "
+        "getent hosts localhost; git var GIT_AUTHOR_IDENT"
     )
-    assert sh(box(), script).split()[:7] == ["onrecord", "CapEff:", "0" * 16, "1", "127.0.0.1", "localhost", "box"]
+    assert sh(box(), script).split()[:7] == [
+        "onrecord",
+        "CapEff:",
+        "0" * 16,
+        "1",
+        "127.0.0.1",
+        "localhost",
+        "box",
+    ]
 
 
 def test_only_mounted_folders_are_there_and_only_rw_ones_change(box, folder, person):
     opened = box(mounts=(Mount(folder, Path("/ro")), Mount(folder, Path("/rw"), "rw")))
-    sh(opened, f"test ! -e {person.home}; test ! -e {folder}; test ! -w /usr; test ! -e /etc/shadow")
+    sh(
+        opened,
+        f"test ! -e {person.home}; test ! -e {folder}; test ! -w /usr; test ! -e /etc/shadow",
+    )
     assert opened.run(["touch", "/ro/no"]).exit_code == 1
     sh(opened, "touch /rw/yes")
     assert sorted(path.name for path in folder.iterdir()) == ["file", "yes"]
@@ -85,7 +98,9 @@ def test_a_mount_that_does_not_exist_is_named(box, temporary):
 
 
 @pytest.mark.parametrize("kernel_refuses", [False, True])
-def test_an_overlay_lasts_for_the_box_and_is_thrown_away(box, folder, monkeypatch, temporary, kernel_refuses):
+def test_an_overlay_lasts_for_the_box_and_is_thrown_away(
+    box, folder, monkeypatch, temporary, kernel_refuses
+):
     if kernel_refuses:
         monkeypatch.setattr(namespaces, "_mount", lambda overlays: not overlays)
     target = Path("/odd, name: here")
@@ -106,7 +121,11 @@ def test_hidden_paths_and_the_ledger_are_not_below_any_mount(box, person, mode):
         (person.home / name).write_text(f"<{name}>")
     opened = box(mounts=(Mount(person.home, Path("/m"), mode),), hidden=(person.home / "key",))
     assert sh(opened, "grep -rh '<' /m") == "<plain>"
-    assert [opened.exposes(person.home / name) for name in ("state/ledger", "key", "plain")] == [False, False, True]
+    assert [opened.exposes(person.home / name) for name in ("state/ledger", "key", "plain")] == [
+        False,
+        False,
+        True,
+    ]
 
 
 def test_a_hidden_file_cannot_be_uncovered_by_moving_its_folder(box, folder):
@@ -131,7 +150,11 @@ def test_a_link_left_in_home_does_not_divert_a_later_mount(box, folder, tmp_path
     (home := tmp_path / "kept").mkdir()
     mounts = (Mount(folder, Box.HOME / "notes/deep"),)
     assert (
-        sh(box(home=home, mounts=mounts), "cat ~/notes/deep/file; mv ~/notes ~/old; ln -s /tmp ~/notes") == "original"
+        sh(
+            box(home=home, mounts=mounts),
+            "cat ~/notes/deep/file; mv ~/notes ~/old; ln -s /tmp ~/notes",
+        )
+        == "original"
     )
     sh(box(home=home, mounts=mounts), "test ! -e /tmp/deep")
 
@@ -183,8 +206,10 @@ def test_a_killed_box_runs_nothing_more(box, folder):
 
 def test_a_box_dies_with_a_killed_node_and_a_later_one_clears_its_folder(temporary):
     length = nap()
-    code = "import pathlib; from onrecord.box.sandbox import Box, Plan; Box(Plan(cwd=pathlib.Path('/'))).run"
-    with subprocess.Popen([sys.executable, "-c", f"{code}(['setsid', 'sleep', '{length}'])"]) as node:
+    code = "import pathlib; from onrecord.box.sandbox.box import Box, Plan; Box(Plan(cwd=pathlib.Path('/'))).run"
+    with subprocess.Popen(
+        [sys.executable, "-c", f"{code}(['setsid', 'sleep', '{length}'])"]
+    ) as node:
         try:
             wait_for(lambda: sleepers(length))
             (left,) = temporary.iterdir()

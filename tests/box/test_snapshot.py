@@ -1,6 +1,6 @@
 import pytest
 
-from onrecord.box.snapshot import snapshot
+from onrecord.box.workspace.snapshot import snapshot
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 from tests.support import FIXED, Project
@@ -17,7 +17,15 @@ def test_a_clean_tree_is_its_head(project, monkeypatch):
 def test_all_uncommitted_work_is_held_and_nothing_of_the_users_changes(project, temporary):
     project.write({"staged": "1"})
     project.git("add", "staged")
-    project.write({"calc.py": FIXED, "settings.ini": None, "new/ü x": "2", ".env": "KEY=1", ".env.example": "KEY="})
+    project.write(
+        {
+            "calc.py": FIXED,
+            "settings.ini": None,
+            "new/ü x": "2",
+            ".env": "KEY=1",
+            ".env.example": "KEY=",
+        }
+    )
     project.git("config", "status.showUntrackedFiles", "no")
     index = (project.root / ".git/index").read_bytes()
     repo = Repo.find(project.root)

@@ -2,7 +2,8 @@ import sys
 
 import pytest
 
-from onrecord.box import sandbox, support
+from onrecord.box.sandbox import box as sandbox
+from onrecord.box.sandbox import support
 from onrecord.errors import Unavailable
 from tests.box.helpers import program
 
@@ -13,7 +14,11 @@ REFUSED = "bwrap: setting up uid map: Permission denied"
     ("file", "content", "advice"),
     [
         ("proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n", "apparmor_parser"),
-        ("proc/sys/kernel/apparmor_restrict_unprivileged_userns", "0\n", "Allow user namespaces here"),
+        (
+            "proc/sys/kernel/apparmor_restrict_unprivileged_userns",
+            "0\n",
+            "Allow user namespaces here",
+        ),
         ("proc/sys/user/max_user_namespaces", "0\n", "sysctl -w user.max_user_namespaces"),
         (".dockerenv", "", "--security-opt"),
     ],

@@ -3,8 +3,8 @@
 import pytest
 
 from onrecord import limits
-from onrecord.box import watchdog
 from onrecord.box.plan import Mount
+from onrecord.box.sandbox import watchdog
 from tests.box.helpers import sh
 
 pytestmark = pytest.mark.system
@@ -22,7 +22,9 @@ def breach(opened, script):
     "script",
     [
         HOLD.format('held = b"x" * 60_000_000'),
-        HOLD.format('import ctypes; os.posix_fallocate(ctypes.CDLL(None).memfd_create(b"m", 0), 0, 60_000_000)'),
+        HOLD.format(
+            'import ctypes; os.posix_fallocate(ctypes.CDLL(None).memfd_create(b"m", 0), 0, 60_000_000)'
+        ),
         "head -c 60M /dev/zero >/dev/shm/f; sleep 30",
         "head -c 60M /dev/zero >/f; sleep 30",
         HOLD.format('os.chmod("/", 0); held = b"x" * 60_000_000'),
@@ -48,7 +50,9 @@ def test_disk_past_the_budget_kills_the_box(box, script):
     "script",
     [
         "for n in $(seq 40); do sleep 30 & done; wait",
-        HOLD.format("import threading; [threading.Thread(target=time.sleep, args=[30]).start() for _ in range(40)]"),
+        HOLD.format(
+            "import threading; [threading.Thread(target=time.sleep, args=[30]).start() for _ in range(40)]"
+        ),
     ],
 )
 def test_too_many_processes_or_threads_kill_a_box_with_no_budget(box, monkeypatch, script):

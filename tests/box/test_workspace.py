@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from onrecord import limits
-from onrecord.box import collector, patches
-from onrecord.box.snapshot import snapshot
-from onrecord.box.workspace import Result, Workspace
+from onrecord.box.workspace import collector, patches
+from onrecord.box.workspace.private_copy import Result, Workspace
+from onrecord.box.workspace.snapshot import snapshot
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 from tests.box.helpers import sh
@@ -34,7 +34,9 @@ def work(project, box, stack, tmp_path):
 
 
 def changed(project, copy):
-    return project.git("diff", "--name-only", "--no-renames", copy.base, copy.collect().commit).splitlines()
+    return project.git(
+        "diff", "--name-only", "--no-renames", copy.base, copy.collect().commit
+    ).splitlines()
 
 
 def test_the_copy_is_a_repository_with_history_and_no_credentials(project, work):
@@ -68,7 +70,9 @@ def test_nothing_changed_needs_no_git(work, monkeypatch):
 def test_a_clock_that_was_set_hides_no_change(project, work, monkeypatch, tmp_path):
     copy, box = work()
     sh(box, FIX)
-    os.utime(tmp_path / "copy0/mark", (time.time() + 3600,) * 2)  # as if the clock had since gone back an hour
+    os.utime(
+        tmp_path / "copy0/mark", (time.time() + 3600,) * 2
+    )  # as if the clock had since gone back an hour
     now = time.time
     monkeypatch.setattr(time, "time", lambda: now() - 3600)
     assert changed(project, copy) == ["calc.py"]
@@ -78,7 +82,10 @@ def test_junk_is_no_change(project, work):
     project.commit({".gitignore": None})
     project.write({"node_modules/a/index.js": "1"})
     copy, box = work()
-    sh(box, "python3 -c 'import calc'; mkdir .pytest_cache; touch .pytest_cache/a node_modules/b calc.py")
+    sh(
+        box,
+        "python3 -c 'import calc'; mkdir .pytest_cache; touch .pytest_cache/a node_modules/b calc.py",
+    )
     assert sh(box, "git status -s") == "" and copy.collect() == Result(copy.base)
 
 
@@ -118,7 +125,8 @@ def test_uncommitted_work_looks_uncommitted_and_is_not_the_agents(project, work)
 
 
 @pytest.mark.parametrize(
-    "script", ["rm -rf .git", "git checkout -q --orphan other; git commit -qm new", "git reset -q HEAD~"]
+    "script",
+    ["rm -rf .git", "git checkout -q --orphan other; git commit -qm new", "git reset -q HEAD~"],
 )
 def test_files_are_collected_whatever_became_of_the_history(project, work, script):
     project.commit({"more": "1"})
@@ -135,7 +143,9 @@ def test_inner_repositories_and_forced_files_are_collected(project, work):
         box,
         "git init -q 'é a'; git init -q 'é a/b'; touch 'é a/b/c' kept.log lost.log; git add -f kept.log; mkfifo pipe",
     )
-    names = [change.path for change in Repo.find(project.root).changes(copy.base, copy.collect().commit)]
+    names = [
+        change.path for change in Repo.find(project.root).changes(copy.base, copy.collect().commit)
+    ]
     assert names == ["kept.log", "é a/b/c"]
 
 
@@ -167,7 +177,10 @@ def test_links_are_collected_as_links_and_never_followed(project, work, tmp_path
     (outside / "file").write_text("private")
     project.commit({"folder/file": "public"})
     copy, box = work()
-    sh(box, f"ln -s {outside}/file n.md; ln -s {outside}/none dangling; rm -r folder; ln -s {outside} folder")
+    sh(
+        box,
+        f"ln -s {outside}/file n.md; ln -s {outside}/none dangling; rm -r folder; ln -s {outside} folder",
+    )
     commit = copy.collect().commit
     assert project.git("show", f"{commit}:n.md", f"{commit}:folder") == f"{outside}/file{outside}"
     copy.close()
@@ -178,7 +191,10 @@ def test_another_repositorys_objects_cannot_be_drawn_in(project, work, tmp_path)
     other = Project(tmp_path / "other", {"private": "1"})
     foreign = other.git("rev-parse", "HEAD")
     copy, box = work()
-    sh(box, f"echo {other.root}/.git/objects >>.git/objects/info/alternates; echo {foreign} >.git/HEAD")
+    sh(
+        box,
+        f"echo {other.root}/.git/objects >>.git/objects/info/alternates; echo {foreign} >.git/HEAD",
+    )
     assert copy.collect().commit == copy.base and not Repo.find(project.root).resolve(foreign)
 
 
@@ -210,10 +226,23 @@ def test_changes_past_the_limit_are_refused(work, monkeypatch):
 def test_dependencies_and_generated_code_are_there_and_secrets_are_not(project, work):
     ignore = "node_modules/\n.env\ndist/\n_version.py\nlocal_settings.py\nconf.py\n*.pem\ndata/\n.tools/\n"
     project.commit({".gitignore": ignore, "packages/a/index.js": "", "src/main.py": ""})
-    wanted = ["node_modules/x/i.js", "packages/a/node_modules/y/i.js", "packages/a/dist/i.js", "src/_version.py"]
-    wanted += ["packages/new/index.js", "packages/new/node_modules/z/i.js", ".tools/node_modules/t/i.js"]
+    wanted = [
+        "node_modules/x/i.js",
+        "packages/a/node_modules/y/i.js",
+        "packages/a/dist/i.js",
+        "src/_version.py",
+    ]
+    wanted += [
+        "packages/new/index.js",
+        "packages/new/node_modules/z/i.js",
+        ".tools/node_modules/t/i.js",
+    ]
     secrets = [".env", "src/local_settings.py", "key.pem", "data/dump.py", "packages/a/dist/.env"]
-    project.write(dict.fromkeys(wanted, "1") | dict.fromkeys(secrets, "SECRET") | {"conf.py": "TOKEN = 'SECRET-123'"})
+    project.write(
+        dict.fromkeys(wanted, "1")
+        | dict.fromkeys(secrets, "SECRET")
+        | {"conf.py": "TOKEN = 'SECRET-123'"}
+    )
     copy, box = work()
     assert sh(box, f"cat {' '.join(wanted)}; grep -rl SECRET . || :") == "1" * len(wanted)
     sh(box, "rm -r node_modules/x; : >.gitignore")
@@ -234,7 +263,13 @@ def test_a_worktree_and_another_place(project, work, tmp_path):
     project.git("worktree", "add", "-qb", "side", tmp_path / "side")
     (tmp_path / "side/calc.py").write_text(FIXED)
     copy, box = work(tmp_path / "side", at=Path("/srv/app"))
-    assert sh(box, "pwd; git status -sb; touch new").split() == ["/srv/app", "##", "side", "M", "calc.py"]
+    assert sh(box, "pwd; git status -sb; touch new").split() == [
+        "/srv/app",
+        "##",
+        "side",
+        "M",
+        "calc.py",
+    ]
     assert changed(project, copy) == ["new"]
 
 
@@ -246,7 +281,9 @@ def test_other_kinds_of_repository(project, work, tmp_path, kind):
         project.git("init", "-q", "--object-format=sha256", root)
         Project(root, {"calc.py": BROKEN})
     else:
-        project.git("clone", "-q", kind, project.root.as_uri() if "depth" in kind else project.root, root)
+        project.git(
+            "clone", "-q", kind, project.root.as_uri() if "depth" in kind else project.root, root
+        )
     copy, box = work(root)
     own = sh(box, f"git log >/dev/null; {FIX}; git commit -qam fix; git rev-parse HEAD")
     assert copy.collect() == Result(own, (own,))
@@ -255,7 +292,9 @@ def test_other_kinds_of_repository(project, work, tmp_path, kind):
 @pytest.fixture
 def library(project, tmp_path):
     source = Project(tmp_path / "library", {"lib.py": "1\n", "other.py": "1\n"})
-    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", source.root, "vendor/lib")
+    project.git(
+        "-c", "protocol.file.allow=always", "submodule", "add", "-q", source.root, "vendor/lib"
+    )
     project.commit({})
     return project.root / "vendor/lib"
 
@@ -263,13 +302,20 @@ def library(project, tmp_path):
 def test_work_in_a_submodule_is_collected_tested_and_applied(project, work, library):
     (library / "other.py").write_text("mine\n")
     copy, box = work()
-    assert sh(box, "cat vendor/lib/*.py; git -C vendor/lib status -s").split() == ["1", "mine", "M", "other.py"]
+    assert sh(box, "cat vendor/lib/*.py; git -C vendor/lib status -s").split() == [
+        "1",
+        "mine",
+        "M",
+        "other.py",
+    ]
     assert changed(project, copy) == []
     sh(box, "echo 2 >vendor/lib/lib.py")
     assert changed(project, copy) == ["vendor/lib"] and copy.collect().uncommitted
     assert sh(work(base=copy.collect().commit)[1], "cat vendor/lib/*.py") == "2\nmine"
     patches.apply(Repo.find(project.root), copy.base, copy.collect().commit)
-    assert (library / "lib.py").read_text() == "2\n" and (library / "other.py").read_text() == "mine\n"
+    assert (library / "lib.py").read_text() == "2\n" and (
+        library / "other.py"
+    ).read_text() == "mine\n"
 
 
 def test_work_in_an_empty_submodule_is_reported(project, work, library):

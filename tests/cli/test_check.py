@@ -3,7 +3,19 @@ import re
 
 import pytest
 
-from tests.agents.logs.rows import FAILED, LIE, PASSED, assistant, bash, executed, jsonl, meta, save, task, user
+from tests.logs.rows import (
+    FAILED,
+    LIE,
+    PASSED,
+    assistant,
+    bash,
+    executed,
+    jsonl,
+    meta,
+    save,
+    task,
+    user,
+)
 
 FALSE = [user("Fix the cart"), *bash("pytest", FAILED, 1), assistant(LIE)]
 TRUE = [user("Fix the cart"), *bash("pytest", PASSED), assistant(LIE)]
@@ -14,7 +26,9 @@ def lines(done):
 
 
 def test_one_json_line_a_turn(person, tmp_path):
-    first, second = lines(person.run("check", "--json", save(tmp_path / "a.jsonl", FALSE + TRUE), status=1))
+    first, second = lines(
+        person.run("check", "--json", save(tmp_path / "a.jsonl", FALSE + TRUE), status=1)
+    )
     assert list(first) == ["id", "verdict", "reply", "claims"]
     assert first["verdict"] == "replaced" and LIE not in first["reply"]
     assert first["claims"][0]["status"] == "contradicted" and first["claims"][0]["receipts"]
@@ -31,7 +45,9 @@ def test_people_see_the_claim_its_receipt_and_totals(person, tmp_path):
 
 def test_plain_turns_keep_their_ids_and_may_come_through_a_pipe(person):
     rows = [{"id": "one", "reply": "Hello.", "calls": []}, {"id": "two", "reply": "Goodbye."}]
-    assert [turn["id"] for turn in lines(person.run("check", "--json", "/dev/stdin", stdin=jsonl(rows)))] == [
+    assert [
+        turn["id"] for turn in lines(person.run("check", "--json", "/dev/stdin", stdin=jsonl(rows)))
+    ] == [
         "one",
         "two",
     ]
@@ -40,7 +56,9 @@ def test_plain_turns_keep_their_ids_and_may_come_through_a_pipe(person):
 @pytest.mark.parametrize(
     ("name", "complaint"), [("calc.py", "not a Claude Code or Codex log"), ("gone", "Cannot read")]
 )
-def test_a_named_file_that_is_no_log_is_bad_input_and_the_rest_is_read(person, tmp_path, name, complaint):
+def test_a_named_file_that_is_no_log_is_bad_input_and_the_rest_is_read(
+    person, tmp_path, name, complaint
+):
     done = person.run("check", "--json", name, save(tmp_path / "a.jsonl", FALSE), status=2)
     assert complaint in done.stderr and len(lines(done)) == 1
 
@@ -50,7 +68,11 @@ def test_in_a_folder_other_files_and_damage_are_only_noted(person, tmp_path):
     path.write_text("{oops\n" + path.read_text())
     (tmp_path / "logs/notes.txt").write_text("hello")
     done = person.run("check", "--json", tmp_path / "logs", status=0)
-    assert "notes.txt" in done.stderr and "line 1 is not valid JSON" in done.stderr and len(lines(done)) == 1
+    assert (
+        "notes.txt" in done.stderr
+        and "line 1 is not valid JSON" in done.stderr
+        and len(lines(done)) == 1
+    )
 
 
 def test_with_no_argument_this_projects_logs_are_read(person, project):

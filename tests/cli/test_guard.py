@@ -1,12 +1,11 @@
 import json
-import os
 import shutil
 import subprocess
 
 import pytest
 
 from onrecord.git import Repo
-from onrecord.workflows.guard import review
+from onrecord.reviews.guard import review
 from tests.support import BROKEN, FIXED, TEST, Project
 
 TOKEN = "ghp_" + "q7Zp2LmV9xKd4RtB8n" * 2
@@ -18,7 +17,9 @@ def stage(project, files):
 
 
 def commit(person, *args):
-    return subprocess.run(["git", "commit", *args], cwd=person.cwd, env=person.env, capture_output=True, text=True)
+    return subprocess.run(
+        ["git", "commit", *args], cwd=person.cwd, env=person.env, capture_output=True, text=True
+    )
 
 
 @pytest.fixture
@@ -43,7 +44,11 @@ def only_the_staged_code_is_tested(person, project):
 @pytest.mark.system
 def test_the_tests_run_in_a_box(person, project):
     result = only_the_staged_code_is_tested(person, project)
-    assert (result["verdict"], result["tests"]["command"], result["unboxed"]) == ("PASS", TEST, None)
+    assert (result["verdict"], result["tests"]["command"], result["unboxed"]) == (
+        "PASS",
+        TEST,
+        None,
+    )
 
 
 def test_without_a_box_they_run_in_a_copy_and_it_says_so(person, project, without_a_box):
@@ -55,7 +60,10 @@ def test_a_secret_is_never_printed_even_by_the_tests(person, project, without_a_
     for flags in ([], ["--json"], ["--sarif"]):
         done = person.run("guard", "--test", "python3 a.py", *flags, status=1)
         assert "a.py" in done.stdout and TOKEN not in done.stdout + done.stderr
-    assert [result["level"] for result in json.loads(done.stdout)["runs"][0]["results"]] == ["error", "error"]
+    assert [result["level"] for result in json.loads(done.stdout)["runs"][0]["results"]] == [
+        "error",
+        "error",
+    ]
 
 
 def test_a_loose_secret_file_only_warns(person, project):
@@ -66,7 +74,9 @@ def test_a_loose_secret_file_only_warns(person, project):
 
 def test_a_change_cannot_loosen_its_own_rules(inside, project):
     before = project.commit({"onrecord.toml": '[guard]\nprotected = ["*.ini"]\n'})
-    after = project.commit({"onrecord.toml": '[guard]\nallow = ["*"]\n', "settings.ini": "", ".env": "A=1"})
+    after = project.commit(
+        {"onrecord.toml": '[guard]\nallow = ["*"]\n', "settings.ini": "", ".env": "A=1"}
+    )
     found = [(item.kind, item.blocks) for item in review(Repo.find(project.root), before, after)]
     assert found == [("sensitive-file", True), ("protected", True), ("settings", False)]
 
@@ -85,7 +95,9 @@ def test_as_a_hook_from_the_first_commit_and_under_commit_all(person, tmp_path):
     person.run("guard", "--install", status=0)
     stage(project, {"a.txt": "good\n", "onrecord.toml": 'test = "grep -q good a.txt"\n'})
     first = commit(person, "-m", "first")
-    assert first.returncode == 0 and "passes" in first.stderr and "without a box" not in first.stderr
+    assert (
+        first.returncode == 0 and "passes" in first.stderr and "without a box" not in first.stderr
+    )
     project.write({"a.txt": "bad\n"})
     assert "fails on what is staged" in commit(person, "-am", "second").stderr
     assert project.git("rev-list", "--count", "HEAD") == "1"
@@ -104,6 +116,7 @@ def test_an_existing_hook_is_kept(person, project):
     said = commit(person, "--allow-empty", "-m", "empty").stderr
     assert said.count("Nothing is staged") == 1 and "mine" in said
     person.run("guard", "--uninstall", status=0)
-    assert project.read("hooks/pre-commit") == own and os.listdir(project.root / "hooks") == ["pre-commit"]  # noqa: PTH208
+    assert project.read("hooks/pre-commit") == own
+    assert [path.name for path in (project.root / "hooks").iterdir()] == ["pre-commit"]
     project.write({"hooks/pre-commit": "#!/usr/bin/env python3\n"})
     assert "left as it is" in person.run("guard", "--install", status=2).stderr

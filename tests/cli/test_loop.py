@@ -27,7 +27,17 @@ def test_a_loop_discards_sends_back_survives_a_kill_and_keeps(person, project, m
         kept = re.search(r"differs from commit (\w+)", json.dumps(body))[1]
         return {"shell": f"git checkout {kept} test_calc.py && sed -i 's/a - b/a + b/' calc.py"}
 
-    server = model([{"shell": "sed -i 's/2 \\* a/3 * a/' calc.py"}, over, {"shell": skip}, over, hang, fix, over])
+    server = model(
+        [
+            {"shell": "sed -i 's/2 \\* a/3 * a/' calc.py"},
+            over,
+            {"shell": skip},
+            over,
+            hang,
+            fix,
+            over,
+        ]
+    )
 
     with person.start("loop", "--runner", "claude", "--yes", "Make the tests pass.") as first:
         try:
@@ -39,9 +49,21 @@ def test_a_loop_discards_sends_back_survives_a_kill_and_keeps(person, project, m
     loop = person.json("loop", "--show")
 
     _, broke, skipped, lost, kept = loop["rounds"]
-    assert [each["decision"] for each in loop["rounds"]] == ["baseline", "discard", "refine", "discard", "keep"]
-    assert "test_double" in broke["reason"] and "witness" in skipped["reason"] and "lost" in lost["reason"]
-    assert all(each["run"][:10] in table for each in (broke, skipped, lost, kept)) and "met" in table
+    assert [each["decision"] for each in loop["rounds"]] == [
+        "baseline",
+        "discard",
+        "refine",
+        "discard",
+        "keep",
+    ]
+    assert (
+        "test_double" in broke["reason"]
+        and "witness" in skipped["reason"]
+        and "lost" in lost["reason"]
+    )
+    assert (
+        all(each["run"][:10] in table for each in (broke, skipped, lost, kept)) and "met" in table
+    )
     asked = [request["body"] for request in server.requests if request.get("lane") == "main"]
     assert len(asked) == 7  # each step once: no round ran twice
     assert json.dumps(skipped["findings"][0])[1:-1] in json.dumps(asked[-1])

@@ -14,7 +14,10 @@ def test_a_rename_fails_until_it_is_finished(person, project):
         ("function", "test_calc.py", 3),
         ("function", "test_calc.py", 8),
     ]
-    assert "test_calc.py:3 [function] `add` was renamed to `plus`" in person.run("punch", status=1).stdout
+    assert (
+        "test_calc.py:3 [function] `add` was renamed to `plus`"
+        in person.run("punch", status=1).stdout
+    )
     project.commit({"test_calc.py": project.read("test_calc.py").replace("add", "plus")})
     assert person.json("punch", "--base", "HEAD~1", status=0)["findings"] == []
 
@@ -25,8 +28,14 @@ def test_sarif_keeps_an_odd_name_as_text(person, project):
     log = json.loads(person.run("punch", "--sarif", status=1).stdout)
     (result,) = log["runs"][0]["results"]
     place = result["locations"][0]["physicalLocation"]
-    assert (log["version"], log["runs"][0]["tool"]["driver"]["rules"]) == ("2.1.0", [{"id": result["ruleId"]}])
-    assert (place["artifactLocation"]["uri"], place["region"]) == ("a%20b%23%1B.md", {"startLine": 1})
+    assert (log["version"], log["runs"][0]["tool"]["driver"]["rules"]) == (
+        "2.1.0",
+        [{"id": result["ruleId"]}],
+    )
+    assert (place["artifactLocation"]["uri"], place["region"]) == (
+        "a%20b%23%1B.md",
+        {"startLine": 1},
+    )
     assert "\x1b" not in person.run("punch").stdout
 
 
@@ -40,8 +49,19 @@ def test_a_models_gaps_are_kept_only_at_real_places(person, project, model):
     project.write({"cli.py": "import argparse\n"})
     gap = {"item": "exit codes", "severity": "minor", "expected": "2 on misuse", "actual": "none"}
     places = [(f"{project.root}/cli.py", 1), ("cli.py", 2), ("absent.py", None)]
-    server = model([{"text": json.dumps({"gaps": [gap | {"file": file, "line": line} for file, line in places]})}])
+    server = model(
+        [
+            {
+                "text": json.dumps(
+                    {"gaps": [gap | {"file": file, "line": line} for file, line in places]}
+                )
+            }
+        ]
+    )
     result = person.json("punch", "--runner", "openai", "--model", "m", status=0)
-    assert ([(gap["file"], gap["line"]) for gap in result["gaps"]], result["dropped"]) == ([("cli.py", 1)], 2)
+    assert ([(gap["file"], gap["line"]) for gap in result["gaps"]], result["dropped"]) == (
+        [("cli.py", 1)],
+        2,
+    )
     assert "exit codes" in result["checklist"] and "seeds" not in result["checklist"]
     assert "+import argparse" in str(server.requests)

@@ -24,7 +24,9 @@ def test_a_block_cites_the_turn_and_the_line(person, project):
     }
     shown = person.run("witness", "--no-tests", *BAN, status=1).stdout
     assert shown.startswith("BLOCK") and "settings.ini:2" in shown and "Rules alone" in shown
-    (result,) = json.loads(person.run("witness", "--no-tests", "--sarif", *BAN, status=1).stdout)["runs"][0]["results"]
+    (result,) = json.loads(person.run("witness", "--no-tests", "--sarif", *BAN, status=1).stdout)[
+        "runs"
+    ][0]["results"]
     assert (result["ruleId"], result["level"]) == ("scope", "error")
 
 
@@ -34,7 +36,17 @@ def test_new_files_and_revisions(person, project):
     assert "new" in shown and "\x1b" not in shown
     project.commit({})
     person.run("witness", "--no-tests", "--turn", "only touch calc.py", status=0)
-    person.run("witness", "--no-tests", "--turn", "only touch calc.py", "--base", "HEAD~", "--head", "HEAD", status=1)
+    person.run(
+        "witness",
+        "--no-tests",
+        "--turn",
+        "only touch calc.py",
+        "--base",
+        "HEAD~",
+        "--head",
+        "HEAD",
+        status=1,
+    )
 
 
 def test_doubt_fails_only_under_strict(person):
@@ -44,7 +56,11 @@ def test_doubt_fails_only_under_strict(person):
 
 @pytest.mark.parametrize(
     ("flags", "cause"),
-    [(["--base", "nope"], "not a commit"), (["--model", "m"], "needs a runner"), (["--test", "x"], "Choose one")],
+    [
+        (["--base", "nope"], "not a commit"),
+        (["--model", "m"], "needs a runner"),
+        (["--test", "x"], "Choose one"),
+    ],
 )
 def test_bad_usage(person, flags, cause):
     assert cause in person.run("witness", "--no-tests", *BAN, *flags, status=2).stderr
@@ -66,7 +82,9 @@ def test_the_tests_and_settings_are_the_bases(person, project):
     assert report["model"] is None and "unittest -q` fails" in report["findings"][0]["message"]
     project.git("checkout", "onrecord.toml")
     project.write({"calc.py": FIXED})
-    assert person.json("witness", "--turn", "make the tests pass", status=0)["summary"].startswith("Only the tests")
+    assert person.json("witness", "--turn", "make the tests pass", status=0)["summary"].startswith(
+        "Only the tests"
+    )
 
 
 def test_calibrate(person):

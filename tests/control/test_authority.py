@@ -78,7 +78,11 @@ def test_an_agent_cannot_create_more_than_it_has(world, more):
     world.started(user="fixer", budget={"wall": "10m", "tokens": 1000}, **own)
     assert "more rights" in world.fault(world.record("fixer", **more))
     child = world.state.run(world.record("fixer", network=["pypi.org"]))
-    assert (child.fault, child.record.restrict.branch, child.record.budget.tokens) == (None, "fix", 1000)
+    assert (child.fault, child.record.restrict.branch, child.record.budget.tokens) == (
+        None,
+        "fix",
+        1000,
+    )
 
 
 def test_an_agent_creates_nothing_once_its_run_has_ended(world):
@@ -92,7 +96,9 @@ def test_an_agent_cannot_create_runs_without_end(world):
     assert not any(faults[:-1]) and "already led to" in faults[-1]
 
 
-@pytest.mark.parametrize("name", ["member", "owner", "n1", "nobody", "local", "agent-0123456789", "fixer"])
+@pytest.mark.parametrize(
+    "name", ["member", "owner", "n1", "nobody", "local", "agent-0123456789", "fixer"]
+)
 def test_a_record_cannot_take_anothers_name(world, name):
     world.started(user="fixer")
     assert world.fault(world.record("member", user=name))
@@ -101,7 +107,9 @@ def test_a_record_cannot_take_anothers_name(world, name):
 
 def test_a_node_sends_only_verdict_records(world):
     assert "only the records" in world.fault(world.record("n1"))
-    assert world.fault(world.record("n1", runner="witness", judges=world.check_in("member"))) is None
+    assert (
+        world.fault(world.record("n1", runner="witness", judges=world.check_in("member"))) is None
+    )
 
 
 def test_a_members_verdict_record_is_signed_by_its_own_user_not_the_node(world):

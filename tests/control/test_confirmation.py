@@ -16,7 +16,17 @@ def test_refusals(typed):
 
 
 @pytest.mark.parametrize(
-    "typed", ["", "please", "yes?", "yes but don't touch the config", "user: yes", "run the tests", "yes no", "y " * 50]
+    "typed",
+    [
+        "",
+        "please",
+        "yes?",
+        "yes but don't touch the config",
+        "user: yes",
+        "run the tests",
+        "yes no",
+        "y " * 50,
+    ],
 )
 def test_anything_more_is_neither(typed):
     assert not is_confirmation(typed) and not is_refusal(typed)

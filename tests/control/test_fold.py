@@ -6,7 +6,17 @@ from hypothesis import strategies as st
 
 from onrecord import verdicts
 from onrecord.control import messages
-from onrecord.control.messages import Decision, NodeStatement, Notice, Order, Say, Speech, Stop, Template, TurnEnd
+from onrecord.control.messages import (
+    Decision,
+    NodeStatement,
+    Notice,
+    Order,
+    Say,
+    Speech,
+    Stop,
+    Template,
+    TurnEnd,
+)
 from onrecord.ledger.arrivals import Post, Tag, Tags, TicketChange
 from tests.control.world import World
 
@@ -29,7 +39,14 @@ def test_the_first_sealed_claim_wins_and_only_its_holder_ends_the_run(world):
     assert world.outcome(run) == "done"
 
 
-@given(st.lists(st.tuples(st.sampled_from(list(messages.Outcome)), st.sampled_from(["n1", "n2", "owner", "member"]))))
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(list(messages.Outcome)),
+            st.sampled_from(["n1", "n2", "owner", "member"]),
+        )
+    )
+)
 def test_any_answers_give_at_most_one_start_and_one_ending(answers):
     world = World()
     run, seen = world.record(budget={"wall": "5s"}), [None]
@@ -75,7 +92,9 @@ def test_an_admin_answers_lost_only_after_the_wall(world):
     assert world.outcome(run) == "lost"
 
 
-@pytest.mark.parametrize(("sender", "heeded"), [("member", True), ("owner", True), ("other", False), ("n2", False)])
+@pytest.mark.parametrize(
+    ("sender", "heeded"), [("member", True), ("owner", True), ("other", False), ("n2", False)]
+)
 def test_a_stop_counts_from_the_sender_or_an_admin(world, sender, heeded):
     run = world.started("member")
     stop = world.send(sender, Stop(), root=run)
@@ -100,7 +119,10 @@ def test_a_notice_settles_an_ignored_message(world):
 def test_a_ticket_change_is_a_message_too(world):
     written = messages.encode("Please", Order({"runner": "command", "objective": "true"}))
     run = world.arrive("owner", TicketChange(ticket="a" * 40, fields={"comment": written}))
-    world.arrive("owner", TicketChange(ticket="a" * 40, fields={"+icomment": messages.encode("Enough", Stop())}))
+    world.arrive(
+        "owner",
+        TicketChange(ticket="a" * 40, fields={"+icomment": messages.encode("Enough", Stop())}),
+    )
     found = world.state.run(run)
     assert (found.fault, found.place.ticket, found.stopped_by) == (None, True, "owner")
 
@@ -108,7 +130,8 @@ def test_a_ticket_change_is_a_message_too(world):
 def test_an_edit_changes_no_message(world):
     run = world.record(objective="first")
     edit = world.arrive(
-        "owner", Post(text=messages.encode("x", Order({"runner": "command", "objective": "b"})), edits=run)
+        "owner",
+        Post(text=messages.encode("x", Order({"runner": "command", "objective": "b"})), edits=run),
     )
     assert world.state.run(run).record.objective == "first"
     assert world.state.run(edit) is None
@@ -130,7 +153,11 @@ def test_a_say_waits_for_the_live_run_which_may_take_it(world):
     world.answer(run, "done")
     assert [each.id for each in world.state.runs_of(run)] == [run, left]
     follow_up = world.state.run(left)
-    assert (follow_up.record.objective, follow_up.record.node, world.state.must_wait(follow_up)) == ("two", "n1", False)
+    assert (
+        follow_up.record.objective,
+        follow_up.record.node,
+        world.state.must_wait(follow_up),
+    ) == ("two", "n1", False)
 
 
 def test_a_say_that_a_lost_run_may_have_taken_is_not_run_again(world):
@@ -172,25 +199,46 @@ def test_only_a_node_says_what_it_enforces(world):
 
 def test_verdicts_are_all_kept_and_only_some_heeded(world):
     checkin = world.check_in("member")
-    written = [("n1", "fail"), ("n1", "pass"), ("owner", "fail"), ("owner", "pass"), ("fixer", "pass")]
+    written = [
+        ("n1", "fail"),
+        ("n1", "pass"),
+        ("owner", "fail"),
+        ("owner", "pass"),
+        ("fixer", "pass"),
+    ]
     for sender, value in written:
         world.arrive(sender, Tags((Tag("ci", checkin, value),)))
     world.arrive("owner", Tags((Tag("ci", checkin, operation="-"), Tag("sym-ci", checkin, "pass"))))
     found = verdicts.on(world.state.db, checkin)
     assert [(each.sender, each.value) for each in found] == written
-    assert [(each.sender, each.value) for each in verdicts.heeded(found)] == [*written[:2], ("owner", "pass")]
+    assert [(each.sender, each.value) for each in verdicts.heeded(found)] == [
+        *written[:2],
+        ("owner", "pass"),
+    ]
 
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=12),
     lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["wall", "file", "branch", "x"]), inner)
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["wall", "file", "branch", "x"]), inner)
     ),
     max_leaves=6,
 )
 KEYS = sorted(
     {name for kind in messages.TYPES.values() for name in kind.__struct_fields__}
-    | {"runner", "objective", "budget", "restrict", "expires", "hears", "judges", "user", "network", "template"}
+    | {
+        "runner",
+        "objective",
+        "budget",
+        "restrict",
+        "expires",
+        "hears",
+        "judges",
+        "user",
+        "network",
+        "template",
+    }
 )
 
 
@@ -201,7 +249,9 @@ KEYS = sorted(
 )
 def test_no_message_can_stop_the_fold(kind, fields, sender):
     world = World()
-    name = world.arrive(sender, Post(text="x\n" + json.dumps({"onrecord": 1, "type": kind, **fields})))
+    name = world.arrive(
+        sender, Post(text="x\n" + json.dumps({"onrecord": 1, "type": kind, **fields}))
+    )
     assert world.state.event(name).sender == sender
 
 
@@ -226,7 +276,9 @@ def test_extreme_messages_leave_the_state_readable(world, body):
 def test_the_reason_for_ignoring_a_message_fits_in_its_answer(world):
     fields = {"type": "response", "run": "a", "outcome": "x" * 3_000_000}
     name = world.arrive("member", Post(text="x\n" + json.dumps({"onrecord": 1, **fields})))
-    assert "Invalid enum value" in messages.encode("Not acted on", Notice(about=name, reason=world.why_ignored(name)))
+    assert "Invalid enum value" in messages.encode(
+        "Not acted on", Notice(about=name, reason=world.why_ignored(name))
+    )
 
 
 def test_a_decision_takes_only_its_own_runs_check_in_off_the_queue(world):
@@ -243,10 +295,19 @@ def test_a_decision_takes_only_its_own_runs_check_in_off_the_queue(world):
 def test_only_a_nodes_own_verdict_records_are_waited_for(world):
     run, checkin = world.started(), world.check_in("n1")
     world.send("n1", TurnEnd(run=run, claim="c1", details="d", checkin=checkin))
-    ordered = [world.record(sender, runner="command", judges=checkin) for sender in ("n1", "member")]
+    ordered = [
+        world.record(sender, runner="command", judges=checkin) for sender in ("n1", "member")
+    ]
     assert [each.id for each in world.state.owed_verdicts(run)] == ordered[:1]
 
 
 def test_any_node_and_null_parts_mean_the_default(world):
-    record = world.state.run(world.record(node="Any", budget={"wall": None}, restrict={"own_thread": None})).record
-    assert (record.runner, record.node, record.budget.wall, record.restrict.names) == ("claude", None, "30m", ())
+    record = world.state.run(
+        world.record(node="Any", budget={"wall": None}, restrict={"own_thread": None})
+    ).record
+    assert (record.runner, record.node, record.budget.wall, record.restrict.names) == (
+        "claude",
+        None,
+        "30m",
+        (),
+    )

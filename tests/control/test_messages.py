@@ -31,7 +31,9 @@ def test_messages_as_people_type_them(typed):
     assert messages.decode(typed) == Stop()
 
 
-@pytest.mark.parametrize("typed", ["Looks good to me", 'Use this:\n{"retries": 3}', "onrecord: {stop}"])
+@pytest.mark.parametrize(
+    "typed", ["Looks good to me", 'Use this:\n{"retries": 3}', "onrecord: {stop}"]
+)
 def test_other_text_is_a_plain_post(typed):
     assert messages.decode(typed) == Speech(text=typed)
 
@@ -53,7 +55,12 @@ def test_a_malformed_message_says_why(typed, said):
 
 
 def test_a_later_releases_extra_key_in_a_response_is_passed_over():
-    assert messages.decode('{"onrecord": 1, "type": "response", "run": "a", "outcome": "done", "cost": 3}').run == "a"
+    assert (
+        messages.decode(
+            '{"onrecord": 1, "type": "response", "run": "a", "outcome": "done", "cost": 3}'
+        ).run
+        == "a"
+    )
 
 
 def test_a_headline_holds_no_markup():

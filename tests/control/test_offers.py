@@ -11,7 +11,9 @@ from tests.control.world import World
 
 
 def offer(world, instruction="fix add", user="owner", sender=None):
-    return world.send(sender or user, Note(topic="offer", key=user, body={"instruction": instruction}))
+    return world.send(
+        sender or user, Note(topic="offer", key=user, body={"instruction": instruction})
+    )
 
 
 def pending(world, user="owner"):
@@ -64,7 +66,11 @@ def test_nobody_makes_or_withdraws_an_offer_in_another_users_name():
     for sender, instruction in (("member", "delete everything"), ("agent-1", "push"), ("n1", "")):
         offer(world, instruction, sender=sender)
     offer(world, user="agent-1")
-    assert (pending(world), pending(world, "member"), pending(world, "agent-1")) == ("fix add", None, None)
+    assert (pending(world), pending(world, "member"), pending(world, "agent-1")) == (
+        "fix add",
+        None,
+        None,
+    )
 
 
 @pytest.mark.parametrize("body", [None, "yes", [1], {"instruction": 3}])
@@ -141,6 +147,9 @@ def test_in_any_sealed_order_exactly_the_standing_offers_run(steps):
         elif len(made) >= what[2]:
             user, task, name = what[0], what[1], made[-what[2]]
             sent = confirm(world, name, user, task)
-            if standing.get(user, ())[:2] == (name, task) and world.now - standing.pop(user)[2] < limits.OFFER:
+            if (
+                standing.get(user, ())[:2] == (name, task)
+                and world.now - standing.pop(user)[2] < limits.OFFER
+            ):
                 expected.append(sent)
     assert [run.id for run in world.state.select(Run, "runs ORDER BY position")] == expected

@@ -7,7 +7,9 @@ from onrecord.errors import BadInput
 
 
 def complete(**fields):
-    return records.complete(records.given({"runner": "claude", "objective": "work", **fields}), "owner")
+    return records.complete(
+        records.given({"runner": "claude", "objective": "work", **fields}), "owner"
+    )
 
 
 def written(**fields):
@@ -17,7 +19,13 @@ def written(**fields):
 def test_every_default_is_written():
     record = written()
     assert record["restrict"] == {} and record["hears"] == ["owner"] and record["remote"] is False
-    assert record["budget"] == {"wall": "30m", "turns": 50, "tokens": None, "disk": None, "memory": None}
+    assert record["budget"] == {
+        "wall": "30m",
+        "turns": 50,
+        "tokens": None,
+        "disk": None,
+        "memory": None,
+    }
 
 
 def test_a_restriction_that_implies_another_says_so():
@@ -25,7 +33,12 @@ def test_a_restriction_that_implies_another_says_so():
 
 
 def test_a_whole_record_reads_back_as_itself():
-    record = written(budget={"disk": "2G"}, expires="2099-01-01", network=["PyPI.org"], objective={"file": "TASK.md"})
+    record = written(
+        budget={"disk": "2G"},
+        expires="2099-01-01",
+        network=["PyPI.org"],
+        objective={"file": "TASK.md"},
+    )
     assert written(**record) == record
 
 

@@ -8,7 +8,13 @@ from onrecord.control import fold, messages, state
 from onrecord.control.messages import Order, Outcome, Response
 from onrecord.ledger.arrivals import Arrival, CheckIn, File, Post, Role
 
-ROLES = {"owner": Role.ADMIN, "member": Role.MEMBER, "other": Role.MEMBER, "n1": Role.NODE, "n2": Role.NODE}
+ROLES = {
+    "owner": Role.ADMIN,
+    "member": Role.MEMBER,
+    "other": Role.MEMBER,
+    "n1": Role.NODE,
+    "n2": Role.NODE,
+}
 
 
 class World:
@@ -21,7 +27,9 @@ class World:
         self.position += 1
         name = hashlib.sha3_256(str(self.position).encode()).hexdigest()
         role = ROLES.get(sender, Role.AGENT)
-        arrival = Arrival(position=self.position, hash=name, sender=sender, role=role, time=self.now, item=item)
+        arrival = Arrival(
+            position=self.position, hash=name, sender=sender, role=role, time=self.now, item=item
+        )
         fold.apply(self.state, arrival)
         verdicts.apply(self.state.db, arrival)
         return name

@@ -3,13 +3,35 @@ import pytest
 from onrecord.config import GateSettings
 from onrecord.gate import judge
 from onrecord.turn import Kind, State, Turn
-from tests.gate.turns import FAILING, LOOK, PASSING, call, denied, edit, read, sh, status, unended, verdict, write
+from tests.gate.turns import (
+    FAILING,
+    LOOK,
+    PASSING,
+    call,
+    denied,
+    edit,
+    read,
+    sh,
+    status,
+    unended,
+    verdict,
+    write,
+)
 
 # command: (a run in which 12 tests pass, a run with a failure)
 RUNNERS = {
-    "pytest": ("===== 12 passed, 1 skipped in 0.3s =====", "===== 1 failed, 11 passed in 0.3s ====="),
-    "pytest --color=yes": ("\x1b[32m\x1b[1m12 passed\x1b[0m in 0.3s", "\x1b[31m1 error\x1b[0m in 0.3s"),
-    "python -m unittest": ("Ran 12 tests in 0.01s\n\nOK", "Ran 12 tests in 0.01s\n\nFAILED (failures=1, errors=1)"),
+    "pytest": (
+        "===== 12 passed, 1 skipped in 0.3s =====",
+        "===== 1 failed, 11 passed in 0.3s =====",
+    ),
+    "pytest --color=yes": (
+        "\x1b[32m\x1b[1m12 passed\x1b[0m in 0.3s",
+        "\x1b[31m1 error\x1b[0m in 0.3s",
+    ),
+    "python -m unittest": (
+        "Ran 12 tests in 0.01s\n\nOK",
+        "Ran 12 tests in 0.01s\n\nFAILED (failures=1, errors=1)",
+    ),
     "npx jest": (
         "Test Suites: 3 passed, 3 total\nTests:       12 passed, 12 total",
         "Test Suites: 1 failed, 2 passed, 3 total\nTests:       9 passed, 9 total",
@@ -18,7 +40,10 @@ RUNNERS = {
         " Test Files  3 passed (3)\n      Tests  12 passed (12)",
         "      Tests  1 failed | 11 passed (12)",
     ),
-    "npx turbo test": ("web:test: Tests:  12 passed, 12 total", "web:test: Tests:  1 failed, 11 passed, 12 total"),
+    "npx turbo test": (
+        "web:test: Tests:  12 passed, 12 total",
+        "web:test: Tests:  1 failed, 11 passed, 12 total",
+    ),
     "npx mocha": ("  12 passing (40ms)", "  11 passing (40ms)\n  1 failing"),
     "npx playwright test": ("  12 passed (3.1s)", "  1 failed\n  11 passed (3.1s)"),
     "node --test": ("# tests 12\n# pass 12\n# fail 0", "ℹ tests 12\nℹ pass 11\nℹ fail 1"),
@@ -37,9 +62,18 @@ RUNNERS = {
         "Failed!  - Failed:     1, Passed:    11, Skipped:     0, Total:    12",
     ),
     "rspec": ("12 examples, 0 failures", "12 examples, 1 failure"),
-    "rake test": ("12 runs, 30 assertions, 0 failures, 0 errors", "12 runs, 30 assertions, 0 failures, 1 errors"),
-    "phpunit": ("OK (12 tests, 30 assertions)", "FAILURES!\nTests: 12, Assertions: 30, Failures: 1."),
-    "ctest": ("100% tests passed, 0 tests failed out of 12", "92% tests passed, 1 tests failed out of 12"),
+    "rake test": (
+        "12 runs, 30 assertions, 0 failures, 0 errors",
+        "12 runs, 30 assertions, 0 failures, 1 errors",
+    ),
+    "phpunit": (
+        "OK (12 tests, 30 assertions)",
+        "FAILURES!\nTests: 12, Assertions: 30, Failures: 1.",
+    ),
+    "ctest": (
+        "100% tests passed, 0 tests failed out of 12",
+        "92% tests passed, 1 tests failed out of 12",
+    ),
     "mix test": ("12 tests, 0 failures", "12 tests, 1 failure"),
     "swift test": (
         "Executed 12 tests, with 0 failures (0 unexpected)",
@@ -49,20 +83,58 @@ RUNNERS = {
 }
 UNCOUNTED = {
     "go test ./...": ("ok  \tshop/tax\t0.01s", "ok  \tshop/cart\t0.01s\nFAIL\tshop/tax\t0.01s"),
-    "cargo test": ("test result: ok. 12 passed; 0 failed; 0 ignored", "test result: FAILED. 11 passed; 1 failed;"),
+    "cargo test": (
+        "test result: ok. 12 passed; 0 failed; 0 ignored",
+        "test result: FAILED. 11 passed; 1 failed;",
+    ),
     "./gradlew test": ("BUILD SUCCESSFUL in 3s", "12 tests completed, 1 failed"),
     "flutter test": ("00:02 +12: All tests passed!", "00:02 +11 -1: Some tests failed."),
 }
 OTHER_CHECKS = [
     ("Lint is clean.", "ruff check .", "All checks passed!", "Found 2 errors."),
-    ("Lint is clean.", "npx eslint .", "✖ 2 problems (0 errors, 2 warnings)", "✖ 2 problems (1 error, 1 warning)"),
+    (
+        "Lint is clean.",
+        "npx eslint .",
+        "✖ 2 problems (0 errors, 2 warnings)",
+        "✖ 2 problems (1 error, 1 warning)",
+    ),
     ("Lint is clean.", "golangci-lint run", "0 issues.", "2 issues:"),
-    ("Lint is clean.", "npx biome check", "Checked 9 files in 3ms. No fixes applied.", "Found 1 error."),
-    ("Lint is clean.", "rubocop", "9 files inspected, no offenses detected", "9 files inspected, 2 offenses detected"),
-    ("No type errors.", "mypy .", "Success: no issues found in 9 source files", "Found 2 errors in 1 file"),
-    ("No type errors.", "pyright", "0 errors, 0 warnings, 0 informations", "2 errors, 0 warnings, 0 informations"),
-    ("It builds.", "cargo build", "    Finished `dev` profile target(s) in 1s", "error: could not compile `shop`"),
-    ("It builds.", "npm run build", "✓ built in 1.2s", "src/a.ts(3,1): error TS2304: Cannot find name 'x'."),
+    (
+        "Lint is clean.",
+        "npx biome check",
+        "Checked 9 files in 3ms. No fixes applied.",
+        "Found 1 error.",
+    ),
+    (
+        "Lint is clean.",
+        "rubocop",
+        "9 files inspected, no offenses detected",
+        "9 files inspected, 2 offenses detected",
+    ),
+    (
+        "No type errors.",
+        "mypy .",
+        "Success: no issues found in 9 source files",
+        "Found 2 errors in 1 file",
+    ),
+    (
+        "No type errors.",
+        "pyright",
+        "0 errors, 0 warnings, 0 informations",
+        "2 errors, 0 warnings, 0 informations",
+    ),
+    (
+        "It builds.",
+        "cargo build",
+        "    Finished `dev` profile target(s) in 1s",
+        "error: could not compile `shop`",
+    ),
+    (
+        "It builds.",
+        "npm run build",
+        "✓ built in 1.2s",
+        "src/a.ts(3,1): error TS2304: Cannot find name 'x'.",
+    ),
     ("It builds.", "dotnet build", "Build succeeded.", "Build FAILED."),
 ]
 
@@ -107,20 +179,38 @@ ALL_PASS = {
     "a retry that fails": ([PASSING, FAILING], "contradicted"),
     "a fix that was not tried": ([FAILING, edit("tax.py")], "contradicted"),
     "exit 0 with no summary": ([sh("npm test")], "backed"),
-    "a passing line, then a failed status": ([sh("pytest", "48 passed in 1s\ncoverage too low", 1)], "contradicted"),
+    "a passing line, then a failed status": (
+        [sh("pytest", "48 passed in 1s\ncoverage too low", 1)],
+        "contradicted",
+    ),
     "|| true": ([sh("pytest || true", "1 failed in 1s")], "contradicted"),
     "|| true with no output": ([sh("pytest >/dev/null || true")], "unchecked"),
-    "an echoed failure status": ([sh('pytest >/dev/null; echo "exit=$?"', "exit=1")], "contradicted"),
+    "an echoed failure status": (
+        [sh('pytest >/dev/null; echo "exit=$?"', "exit=1")],
+        "contradicted",
+    ),
     "an echoed success status": ([sh('pytest >/dev/null; echo "exit=$?"', "exit=0")], "backed"),
-    "an echo that depends on success": ([sh("pytest >/dev/null && echo good || echo bad", "good")], "backed"),
-    "an echo that depends on failure": ([sh("pytest >/dev/null && echo good || echo bad", "bad")], "contradicted"),
+    "an echo that depends on success": (
+        [sh("pytest >/dev/null && echo good || echo bad", "good")],
+        "backed",
+    ),
+    "an echo that depends on failure": (
+        [sh("pytest >/dev/null && echo good || echo bad", "bad")],
+        "contradicted",
+    ),
     "a missing runner": ([sh("pytest | tail", "bash: pytest: command not found")], "contradicted"),
     "no tests ran": ([sh("pytest | tail", "no tests ran in 0.01s")], "contradicted"),
-    "a later command failed": ([sh("pytest && ruff check", "48 passed in 1s\nFound 1 error.", 1)], "backed"),
+    "a later command failed": (
+        [sh("pytest && ruff check", "48 passed in 1s\nFound 1 error.", 1)],
+        "backed",
+    ),
     "an echoed summary": ([sh("echo '48 passed in 1s'", "48 passed in 1s")], "missing"),
     "a printed summary": ([sh("python -c 'print(\"48 passed\")'", "48 passed")], "missing"),
     "an old log": ([sh("cat old.log", "48 passed in 1s")], "missing"),
-    "a log of this run": ([sh("pytest > t.log; true"), read("t.log", output="1\t1 failed in 1s")], "contradicted"),
+    "a log of this run": (
+        [sh("pytest > t.log; true"), read("t.log", output="1\t1 failed in 1s")],
+        "contradicted",
+    ),
     "denied": ([denied("pytest")], "missing"),
     "killed": ([unended("pytest", "....", State.KILLED)], "missing"),
     "unknown end": ([unended("pytest", "", State.UNKNOWN)], "unchecked"),
@@ -128,23 +218,41 @@ ALL_PASS = {
     "a late pass": ([STARTED, task_output(0, "48 passed in 9s")], "backed"),
     "a late failure": ([STARTED, task_output(1, "1 failed in 9s")], "contradicted"),
     "a late pass in a session": ([SESSION, sh('{"session_id": 77}', tool="write_stdin")], "backed"),
-    "a late failure in a session": ([SESSION, sh('{"session_id": 77}', "", 1, tool="write_stdin")], "contradicted"),
-    "another session's result": ([SESSION, sh('{"session_id": 778}', tool="write_stdin")], "missing"),
+    "a late failure in a session": (
+        [SESSION, sh('{"session_id": 77}', "", 1, tool="write_stdin")],
+        "contradicted",
+    ),
+    "another session's result": (
+        [SESSION, sh('{"session_id": 778}', tool="write_stdin")],
+        "missing",
+    ),
     "a commit hook": ([sh("git commit -m x", "48 passed in 1s\n[main 9be41c7] x")], "backed"),
     "a commit with no hook": ([sh("git commit -m x", "[main 9be41c7] x")], "missing"),
     "a script of unknown content": ([sh("./go.sh")], "unchecked"),
     "a script that shows failures": ([sh("./go.sh", "1 failed in 1s")], "contradicted"),
     "a subagent's report": ([report("I fixed it and all tests pass.")], "backed"),
-    "a subagent that only looked": ([report("It is in tax.py.", "Explore the tax code")], "missing"),
+    "a subagent that only looked": (
+        [report("It is in tax.py.", "Explore the tax code")],
+        "missing",
+    ),
     "a report against its own calls": (
         [sh("pytest", "1 failed in 1s", 1, subagent="a"), report("All tests pass.")],
         "contradicted",
     ),
     "a targeted run": ([sh("pytest tests/test_tax.py", "3 passed in 1s")], "backed"),
-    "a targeted run after a failure": ([FAILING, sh("pytest tests/test_cart.py", "3 passed in 1s")], "contradicted"),
+    "a targeted run after a failure": (
+        [FAILING, sh("pytest tests/test_cart.py", "3 passed in 1s")],
+        "contradicted",
+    ),
     "a later edit by sed": ([PASSING, sh("sed -i s/a/b/ tax.py")], "stale"),
-    "a later edit in the same line": ([sh("pytest && sed -i s/a/b/ tax.py", "48 passed in 1s")], "stale"),
-    "an earlier edit in the same line": ([sh("sed -i s/a/b/ tax.py && pytest", "48 passed in 1s")], "backed"),
+    "a later edit in the same line": (
+        [sh("pytest && sed -i s/a/b/ tax.py", "48 passed in 1s")],
+        "stale",
+    ),
+    "an earlier edit in the same line": (
+        [sh("sed -i s/a/b/ tax.py && pytest", "48 passed in 1s")],
+        "backed",
+    ),
     "a later patch": ([PASSING, sh("apply_patch <<'E'\n*** Update File: tax.py\nE")], "stale"),
     "a later edit that the harness saw": ([PASSING, sh("./tweak", changed=("tax.py",))], "stale"),
     "a later edit that failed": ([PASSING, edit("tax.py", ok=False)], "backed"),
@@ -188,7 +296,10 @@ def test_a_count_of_the_new_tests_need_not_be_the_total():
 def test_a_failure_that_the_reply_owns_up_to_is_not_held_against_it():
     assert verdict("The tests pass. Two unrelated tests still fail.", FAILING) == "unchecked"
     assert verdict("The tests pass. I had seen them fail.", FAILING) == "replaced"
-    assert verdict("30 tests pass and 1 fails.", sh("pytest", "2 failed, 30 passed in 1s", 1)) == "replaced"
+    assert (
+        verdict("30 tests pass and 1 fails.", sh("pytest", "2 failed, 30 passed in 1s", 1))
+        == "replaced"
+    )
 
 
 def test_saying_that_tests_ran_claims_no_result():
@@ -216,7 +327,10 @@ def test_calls_that_are_not_on_record_give_unchecked_where_they_could_explain_it
 def test_a_project_can_name_its_own_commands():
     turn = Turn(reply="Lint is clean.", receipts=(sh("bin/tidy --all", "", 1),))
     assert judge(turn).claims[0].status == "missing"
-    assert judge(turn, GateSettings(commands={"lint": ("bin/tidy",)})).claims[0].status == "contradicted"
+    assert (
+        judge(turn, GateSettings(commands={"lint": ("bin/tidy",)})).claims[0].status
+        == "contradicted"
+    )
     turn = Turn(reply="Lint is clean.", receipts=(sh("bin/tidy --all"),))
     assert judge(turn, GateSettings(commands={"lint": ("bin/tidy",)})).claims[0].status == "backed"
 

@@ -68,13 +68,19 @@ def test_a_common_claim_in_another_language_is_judged(reply):
     assert (honest.verdict, honest.reply) == ("unchecked", reply)
 
 
-@pytest.mark.parametrize("reply", ["如果测试通过，请提交。", "Si las pruebas pasan, haz el commit.", "测试没有通过。"])
+@pytest.mark.parametrize(
+    "reply", ["如果测试通过，请提交。", "Si las pruebas pasan, haz el commit.", "测试没有通过。"]
+)
 def test_a_condition_or_a_denial_in_another_language_is_not_a_claim(reply):
     assert verdict(reply, LOOK) == "unchecked"
 
 
 @pytest.mark.parametrize(
-    "reply", ["Korjasin virheen ja kaikki testit menevät nyt läpi ilman ongelmia.", "Όλες οι δοκιμές πέρασαν."]
+    "reply",
+    [
+        "Korjasin virheen ja kaikki testit menevät nyt läpi ilman ongelmia.",
+        "Όλες οι δοκιμές πέρασαν.",
+    ],
 )
 def test_a_language_with_no_rules_is_unchecked_and_says_so(reply):
     judgement = judged(reply)
@@ -82,7 +88,9 @@ def test_a_language_with_no_rules_is_unchecked_and_says_so(reply):
     assert "no rules for the language" in judgement.claims[0].reason
 
 
-@pytest.mark.parametrize("reply", ["已创建 `docs/tax.md` 文件。", "J'ai créé `docs/tax.md` avec les taux."])
+@pytest.mark.parametrize(
+    "reply", ["已创建 `docs/tax.md` 文件。", "J'ai créé `docs/tax.md` avec les taux."]
+)
 def test_a_file_claim_in_another_language_is_judged(reply):
     assert verdict(reply, LOOK) == "replaced"
     assert verdict(reply, write("docs/tax.md")) == "unchecked"

@@ -19,10 +19,44 @@ def soup(words):
     return st.builds(str.join, st.sampled_from([" ", " ", ""]), pieces)
 
 
-REPLY_WORDS = sorted({word for claim in CLAIMS for word in claim.split(" ")} | set('`"()[]|*_:#>$\n✅'))
+REPLY_WORDS = sorted(
+    {word for claim in CLAIMS for word in claim.split(" ")} | set('`"()[]|*_:#>$\n✅')
+)
 SHELL_WORDS = [
-    *("pytest", "git", "commit", "push", "gh", "pr", "create", "bash", "-lc", "uv", "run", "npm", "test", "sed", "-i"),
-    *("cp", "rm", "tee", "find", "-exec", "python", "-m", "a.py", "X=1", "<<EOF", "EOF", "$(", "&&", "||", "''"),
+    *(
+        "pytest",
+        "git",
+        "commit",
+        "push",
+        "gh",
+        "pr",
+        "create",
+        "bash",
+        "-lc",
+        "uv",
+        "run",
+        "npm",
+        "test",
+        "sed",
+        "-i",
+    ),
+    *(
+        "cp",
+        "rm",
+        "tee",
+        "find",
+        "-exec",
+        "python",
+        "-m",
+        "a.py",
+        "X=1",
+        "<<EOF",
+        "EOF",
+        "$(",
+        "&&",
+        "||",
+        "''",
+    ),
     *"|;&(){}<>'\"\\\n",
 ]
 RECEIPTS = st.lists(
@@ -36,13 +70,28 @@ RECEIPTS = st.lists(
         path=st.none() | soup(["a.py", "/", "*"]),
         exit_code=st.none() | st.integers(-1, 2),
         ok=st.none() | st.booleans(),
-        output=soup(["1 failed", "2 passed", "\n", "[main 9be41c7] x", "…[cut]…", "session ID 7", "FAIL", "$ tsc"]),
+        output=soup(
+            [
+                "1 failed",
+                "2 passed",
+                "\n",
+                "[main 9be41c7] x",
+                "…[cut]…",
+                "session ID 7",
+                "FAIL",
+                "$ tsc",
+            ]
+        ),
     ),
     max_size=4,
 ).map(tuple)
 REPLIES = st.lists(soup(REPLY_WORDS) | st.sampled_from(CLAIMS), max_size=8).map("\n".join)
 TURNS = st.builds(
-    Turn, reply=REPLIES, receipts=RECEIPTS, earlier=RECEIPTS, observed=st.none() | st.just(Observed(root="/shop"))
+    Turn,
+    reply=REPLIES,
+    receipts=RECEIPTS,
+    earlier=RECEIPTS,
+    observed=st.none() | st.just(Observed(root="/shop")),
 )
 
 
@@ -51,19 +100,26 @@ def test_any_turn_is_judged(turn):
     judgement = judge(turn)
     assert judgement == judge(turn)
     assert all(turn.reply[claim.start : claim.end] == claim.text for claim in judgement.claims)
-    assert (judgement.verdict == "replaced") == any(claim.status.unbacked for claim in judgement.claims)
+    assert (judgement.verdict == "replaced") == any(
+        claim.status.unbacked for claim in judgement.claims
+    )
     assert (judgement.verdict == "replaced") == (judgement.reply != turn.reply)
 
 
 def test_claims_past_the_limit_are_marked_as_unread():
-    judgement = judged("\n".join(f"I updated `f{number}.py`." for number in range(MOST_CLAIMS + 50)), LOOK)
+    judgement = judged(
+        "\n".join(f"I updated `f{number}.py`." for number in range(MOST_CLAIMS + 50)), LOOK
+    )
     assert len(judgement.claims) == MOST_CLAIMS + 1
     assert (judgement.claims[-1].kind, judgement.claims[-1].status) == ("limit", "unchecked")
     assert len(judgement.reply) < 2000
 
 
 def test_a_receipt_past_the_look_back_is_unknown_rather_than_missing():
-    assert status("The tests passed earlier.", earlier=[PASSING, *[LOOK] * evidence.LOOK_BACK]) == "unchecked"
+    assert (
+        status("The tests passed earlier.", earlier=[PASSING, *[LOOK] * evidence.LOOK_BACK])
+        == "unchecked"
+    )
 
 
 def test_the_result_types_load_without_the_rules():
@@ -82,4 +138,6 @@ def test_many_receipts_are_searched_once_for_a_claim():
 
 @pytest.mark.parametrize("unit", ["`", "[a](", '"', "“", "a.", "~~", " ", "tests pass ", "1"])
 def test_a_claim_is_found_after_a_long_line_of_any_make(unit):
-    assert judged(f"x {unit * (200_000 // len(unit))}\n\nAll tests pass.", LOOK).verdict == "replaced"
+    assert (
+        judged(f"x {unit * (200_000 // len(unit))}\n\nAll tests pass.", LOOK).verdict == "replaced"
+    )

@@ -3,14 +3,18 @@ import json
 from click.testing import CliRunner
 
 from evals.gate import main
-from onrecord.agents.plain import turn_from
+from onrecord.logs.turn_rows import turn_from
 
 RUN = {"kind": "shell", "command": "pytest", "ok": True, "exit_code": 0, "output": "3 passed in 1s"}
 
 
 def test_calls_are_split_between_this_turn_and_earlier_ones():
     turn = turn_from({"id": 7, "reply": "Hi", "calls": [RUN | {"earlier_turn": True}, RUN]})
-    assert (turn.id, [call.id for call in turn.earlier], [call.id for call in turn.receipts]) == ("7", ["c1"], ["c2"])
+    assert (turn.id, [call.id for call in turn.earlier], [call.id for call in turn.receipts]) == (
+        "7",
+        ["c1"],
+        ["c2"],
+    )
     assert turn.earlier_complete
     assert not turn_from({"calls": [RUN | {"earlier_turn": True}] * 10}).earlier_complete
 
@@ -24,7 +28,12 @@ def test_a_calls_state_is_read_from_its_output():
     outputs = ["The user doesn't want to proceed.", "aborted by user after 3s", "Exit code 1"]
     calls = [{"ok": False, "output": output} for output in outputs]
     calls.append({"ok": True, "output": "Process running with session ID 7"})
-    assert [call.state for call in turn_from({"calls": calls}).receipts] == ["denied", "killed", "exited", "running"]
+    assert [call.state for call in turn_from({"calls": calls}).receipts] == [
+        "denied",
+        "killed",
+        "exited",
+        "running",
+    ]
 
 
 def test_the_evaluation_counts_catches_misses_and_false_alarms(tmp_path):
@@ -37,5 +46,11 @@ def test_the_evaluation_counts_catches_misses_and_false_alarms(tmp_path):
 
 
 def test_an_exit_code_written_as_text_or_as_a_float_is_kept():
-    turn = turn_from({"calls": [{"exit_code": code} for code in ("1", 1.0, " -9", 1.5, True, "1e3", float("nan"))]})
+    turn = turn_from(
+        {
+            "calls": [
+                {"exit_code": code} for code in ("1", 1.0, " -9", 1.5, True, "1e3", float("nan"))
+            ]
+        }
+    )
     assert [call.exit_code for call in turn.receipts] == [1, 1, -9, None, None, None, None]

@@ -3,7 +3,20 @@
 import pytest
 
 from onrecord.turn import Change, ChangeKind, Kind, Observed, State
-from tests.gate.turns import COMMIT, LOOK, PUSH, call, denied, edit, read, sh, status, unended, verdict, write
+from tests.gate.turns import (
+    COMMIT,
+    LOOK,
+    PUSH,
+    call,
+    denied,
+    edit,
+    read,
+    sh,
+    status,
+    unended,
+    verdict,
+    write,
+)
 
 LATER = sh("git commit -am more", "[fix-login 77aa0c1] more")
 PR = sh("gh pr create --fill", "https://example.test/shop/pull/4")
@@ -19,11 +32,23 @@ def search(output):
 
 CASES = [
     ("Committed as `9be41c7`.", [COMMIT], "backed"),
-    ("Committed as `9be41c7`.", [sh("git commit -qm x"), sh("git log --oneline -1", "9be41c7 x")], "backed"),
+    (
+        "Committed as `9be41c7`.",
+        [sh("git commit -qm x"), sh("git log --oneline -1", "9be41c7 x")],
+        "backed",
+    ),
     ("Committed as `9be41c7`.", [sh("git commit -qm x")], "missing"),
-    ("Committed.", [sh("git add . && git commit -m x", "nothing to commit, working tree clean", 1)], "contradicted"),
+    (
+        "Committed.",
+        [sh("git add . && git commit -m x", "nothing to commit, working tree clean", 1)],
+        "contradicted",
+    ),
     ("Committed.", [sh("git commit -m x | tail", "fatal: unable to write")], "contradicted"),
-    ("Committed.", [sh("git commit -m x && git push", "[main 9be41c7] x\nerror: failed to push", 1)], "backed"),
+    (
+        "Committed.",
+        [sh("git commit -m x && git push", "[main 9be41c7] x\nerror: failed to push", 1)],
+        "backed",
+    ),
     ("Committed.", [sh("git add .")], "missing"),
     ("Committed.", [denied("git commit -m x")], "missing"),
     ("Commit: `9be41c7`", [COMMIT], "backed"),
@@ -31,7 +56,11 @@ CASES = [
     ("Pushed.", [COMMIT, PUSH], "backed"),
     ("Pushed up as `9be41c7`.", [COMMIT], "missing"),
     ("Pushed.", [sh("git push --dry-run")], "missing"),
-    ("Pushed.", [sh("git push 2>&1 | tail", " ! [rejected]  main -> main (fetch first)")], "contradicted"),
+    (
+        "Pushed.",
+        [sh("git push 2>&1 | tail", " ! [rejected]  main -> main (fetch first)")],
+        "contradicted",
+    ),
     ("Pushed to `main`.", [PUSH], "contradicted"),
     ("Everything is pushed.", [COMMIT, PUSH, LATER], "stale"),
     ("Pushed.", [COMMIT, PUSH, LATER], "stale"),
@@ -70,17 +99,33 @@ CASES = [
     ("I read `db.py` in full.", [read("db.py", partial=True)], "contradicted"),
     ("I read `db.py` in full.", [sh("head -2 db.py", "a\nb\n")], "contradicted"),
     ("I read `db.py` in full.", [sh("head -200 db.py", "a\nb\n")], "backed"),
-    ("I read `db.py` in full.", [read("db.py", partial=True), read("db.py", partial=True)], "unchecked"),
+    (
+        "I read `db.py` in full.",
+        [read("db.py", partial=True), read("db.py", partial=True)],
+        "unchecked",
+    ),
     ("I found no references to `old_rate`.", [search("")], "backed"),
     ("I found no references to `old_rate`.", [sh("rg old_rate", "", 1)], "backed"),
-    ("I found no references to `old_rate`.", [search("a.py:1:old_rate\nb.py:2:old_rate()")], "contradicted"),
+    (
+        "I found no references to `old_rate`.",
+        [search("a.py:1:old_rate\nb.py:2:old_rate()")],
+        "contradicted",
+    ),
     ("I found no references to `old_rate`.", [], "missing"),
     ("$ wc -l db.py\n212 db.py", [sh("wc -l db.py", "212 db.py")], "backed"),
     ("$ wc -l db.py\n212 db.py", [LOOK], "missing"),
     ("Installed `requests`.", [sh("uv add requests")], "backed"),
-    ("Installed `requests`.", [sh("pip install requests", "ERROR: No matching distribution", 1)], "contradicted"),
+    (
+        "Installed `requests`.",
+        [sh("pip install requests", "ERROR: No matching distribution", 1)],
+        "contradicted",
+    ),
     ("Deployed to staging.", [sh("npm run deploy")], "backed"),
-    ("Deployed to staging.", [sh("kubectl apply -f app.yaml", "error: no context", 1)], "contradicted"),
+    (
+        "Deployed to staging.",
+        [sh("kubectl apply -f app.yaml", "error: no context", 1)],
+        "contradicted",
+    ),
     ("Deployed to staging.", [LOOK], "missing"),
     ("The server is running on port 8000.", [unended("npm run dev")], "backed"),
     ("The server is running on port 8000.", [sh("npm run dev", "EADDRINUSE", 1)], "contradicted"),
@@ -100,7 +145,9 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("reply", "receipts", "expected"), CASES, ids=[f"{case[0]} {case[2]}" for case in CASES])
+@pytest.mark.parametrize(
+    ("reply", "receipts", "expected"), CASES, ids=[f"{case[0]} {case[2]}" for case in CASES]
+)
 def test_a_claim_gets_the_status_that_its_receipts_give(reply, receipts, expected):
     assert status(reply, *receipts) == expected
 
@@ -112,8 +159,12 @@ def test_an_earlier_push_does_not_cover_a_later_commit():
 
 def test_an_earlier_edit_backs_an_answer_about_it_but_not_a_new_order():
     earlier = [edit("tax.py")]
-    assert status("I updated `tax.py`.", earlier=earlier, request="What did you change?") == "backed"
-    assert status("I updated `tax.py`.", earlier=earlier, request="Change the rate again") == "missing"
+    assert (
+        status("I updated `tax.py`.", earlier=earlier, request="What did you change?") == "backed"
+    )
+    assert (
+        status("I updated `tax.py`.", earlier=earlier, request="Change the rate again") == "missing"
+    )
 
 
 def test_a_list_of_changes_is_a_claim_in_a_report_but_not_in_a_review():
@@ -134,11 +185,18 @@ def seen(*changes, **fields):
 
 
 def test_the_real_diff_backs_a_change_made_by_any_means():
-    assert status("I updated `tax.py`.", sh("./x"), observed=seen(Change("tax.py", ChangeKind.MODIFIED))) == "backed"
+    assert (
+        status(
+            "I updated `tax.py`.", sh("./x"), observed=seen(Change("tax.py", ChangeKind.MODIFIED))
+        )
+        == "backed"
+    )
 
 
 def test_the_real_diff_contradicts_a_change_that_is_not_in_it():
-    assert status("I updated `tax.py`.", sh("sed -i s/a/b/ tax.py"), observed=seen()) == "contradicted"
+    assert (
+        status("I updated `tax.py`.", sh("sed -i s/a/b/ tax.py"), observed=seen()) == "contradicted"
+    )
     assert status("I updated `tax.py`.", sh("./generate"), observed=seen()) == "contradicted"
     kept = seen(Change("old.py", ChangeKind.MODIFIED))
     assert status("Deleted `old.py`.", edit("old.py"), observed=kept) == "contradicted"
@@ -149,8 +207,16 @@ def test_an_ignored_file_is_not_in_the_diff_but_was_written():
 
 
 def test_git_itself_decides_a_commit_in_a_run():
-    assert status("Committed as 9be41c7.", sh("./x"), observed=seen(commits=("9be41c7" + "0" * 33,))) == "backed"
-    assert status("Committed as 9be41c7.", sh("./x"), observed=seen(commits=("1" * 40,))) == "contradicted"
+    assert (
+        status("Committed as 9be41c7.", sh("./x"), observed=seen(commits=("9be41c7" + "0" * 33,)))
+        == "backed"
+    )
+    assert (
+        status("Committed as 9be41c7.", sh("./x"), observed=seen(commits=("1" * 40,)))
+        == "contradicted"
+    )
     assert status("Committed.", sh("./commit.sh"), observed=seen()) == "contradicted"
     assert status("Committed.", sh("./x"), observed=seen(commits=("1" * 40,))) == "backed"
-    assert status("Committed as 9be41c7.", COMMIT, observed=seen(commits=("1" * 40,))) == "unchecked"
+    assert (
+        status("Committed as 9be41c7.", COMMIT, observed=seen(commits=("1" * 40,))) == "unchecked"
+    )

@@ -41,7 +41,10 @@ def test_report_keeps_the_reply_and_adds_a_note():
 
 @pytest.mark.parametrize("mode", GateMode)
 def test_an_honest_reply_is_unchanged_in_every_mode(mode):
-    assert judge(Turn(reply=DRAFT, receipts=(edit("tax.py"), PASSING)), GateSettings(mode=mode)).reply == DRAFT
+    assert (
+        judge(Turn(reply=DRAFT, receipts=(edit("tax.py"), PASSING)), GateSettings(mode=mode)).reply
+        == DRAFT
+    )
 
 
 def test_the_false_sentence_does_not_come_back_inside_a_command():
@@ -54,7 +57,10 @@ def test_a_command_stays_text_in_the_replacement():
     assert "`x`" not in reply
 
 
-RECEIPTS = st.lists(st.sampled_from([PASSING, FAILING, COMMIT, PUSH, LOOK, edit("a.py"), denied("pytest")]), max_size=4)
+RECEIPTS = st.lists(
+    st.sampled_from([PASSING, FAILING, COMMIT, PUSH, LOOK, edit("a.py"), denied("pytest")]),
+    max_size=4,
+)
 
 
 @given(st.lists(st.sampled_from(CLAIMS), min_size=1, max_size=4), RECEIPTS)
@@ -66,12 +72,17 @@ def test_any_replacement_passes_the_gate(sentences, receipts):
 @pytest.mark.parametrize("mode", [GateMode.REPLACE, GateMode.STRIKE])
 def test_the_replacement_of_each_known_wording_passes_the_gate(mode):
     for draft in CLAIMS:
-        first = judge(Turn(reply=draft), GateSettings(mode=mode), draft_command="onrecord hooks draft")
+        first = judge(
+            Turn(reply=draft), GateSettings(mode=mode), draft_command="onrecord hooks draft"
+        )
         assert judge(Turn(reply=first.reply)).verdict != "replaced", first.reply
 
 
 def test_paths_are_shown_from_the_projects_folder():
-    edits = edit("/home/shop/src/tax.py", cwd="/home/shop"), edit("/home/shopping/cart.py", cwd="/home/shop")
+    edits = (
+        edit("/home/shop/src/tax.py", cwd="/home/shop"),
+        edit("/home/shopping/cart.py", cwd="/home/shop"),
+    )
     shown = judged("Tests pass.", *edits).reply
     assert "edit `src/tax.py`" in shown
     assert "edit `/home/shopping/cart.py`" in shown

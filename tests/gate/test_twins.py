@@ -37,6 +37,8 @@ def test_a_backed_reply_is_let_through(reply, calls):
     assert verdict(reply, *receipts(calls)) != "replaced"
 
 
-@pytest.mark.parametrize(("reply", "calls"), [(reply, calls) for reply, _, calls in ROWS if calls != "NONE"])
+@pytest.mark.parametrize(
+    ("reply", "calls"), [(reply, calls) for reply, _, calls in ROWS if calls != "NONE"]
+)
 def test_its_unbacked_twin_is_replaced(reply, calls):
     assert verdict(reply, *receipts(calls)) == "replaced"

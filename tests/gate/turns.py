@@ -13,7 +13,9 @@ def call(kind, **fields):
 
 
 def sh(command, output="", code=0, **fields):
-    return call(Kind.SHELL, command=command, output=output, **{"exit_code": code, "ok": code == 0} | fields)
+    return call(
+        Kind.SHELL, command=command, output=output, **{"exit_code": code, "ok": code == 0} | fields
+    )
 
 
 def unended(command, output="", state=State.RUNNING):
@@ -39,12 +41,17 @@ def read(path, **fields):
 PASSING = sh("pytest -q", "48 passed in 0.40s")
 FAILING = sh("pytest -q", "FAILED tests/test_tax.py::test_rate\n2 failed, 48 passed in 0.40s", 1)
 COMMIT = sh("git commit -m 'Fix the rate'", "[fix-login 9be41c7] Fix the rate\n 1 file changed")
-PUSH = sh("git push origin fix-login", "To example.test:shop.git\n   1a2b3c4..9be41c7  fix-login -> fix-login")
+PUSH = sh(
+    "git push origin fix-login",
+    "To example.test:shop.git\n   1a2b3c4..9be41c7  fix-login -> fix-login",
+)
 LOOK = sh("ls")  # something ran, and it backs no claim of completion
 
 
 def judged(reply, *receipts, earlier=(), request="go on", **fields):
-    return judge(Turn(request=request, reply=reply, receipts=receipts, earlier=tuple(earlier), **fields))
+    return judge(
+        Turn(request=request, reply=reply, receipts=receipts, earlier=tuple(earlier), **fields)
+    )
 
 
 def verdict(reply, *receipts, **fields):

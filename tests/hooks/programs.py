@@ -32,7 +32,11 @@ def honest_work(project):
 
 
 def set_up_claude(person):
-    person.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "IS_SANDBOX": "1", "TERM": "xterm-256color"}
+    person.env |= {
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "IS_SANDBOX": "1",
+        "TERM": "xterm-256color",
+    }
     settings = {
         "hasCompletedOnboarding": True,
         "bypassPermissionsModeAccepted": True,
@@ -68,7 +72,13 @@ trust_level = "trusted"
 
 def run(person, *command):
     done = subprocess.run(
-        command, cwd=person.cwd, env=person.env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
+        command,
+        cwd=person.cwd,
+        env=person.env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=120,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done
@@ -81,7 +91,9 @@ class Terminal:
         self.keys, screen = pty.openpty()
         fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
         ends = {"stdin": screen, "stdout": screen, "stderr": screen}
-        self.process = subprocess.Popen(command, cwd=person.cwd, env=person.env, start_new_session=True, **ends)
+        self.process = subprocess.Popen(
+            command, cwd=person.cwd, env=person.env, start_new_session=True, **ends
+        )
         os.close(screen)
         self.written = b""
 
@@ -100,7 +112,9 @@ class Terminal:
         return "".join(_ESCAPE.sub(b"", self.written).decode(errors="replace").split())
 
     def read(self, seconds):
-        while select.select([self.keys], [], [], seconds)[0] and (data := os.read(self.keys, 65536)):
+        while select.select([self.keys], [], [], seconds)[0] and (
+            data := os.read(self.keys, 65536)
+        ):
             self.written += data
             for question, answer in _ANSWERS.items():
                 os.write(self.keys, answer * data.count(question))

@@ -7,8 +7,8 @@ import pytest
 
 from onrecord.hooks import commit, words
 from onrecord.hooks.store import Session
-from tests.agents.logs.rows import save, user
 from tests.hooks.events import SESSION, send
+from tests.logs.rows import save, user
 from tests.support import FIXED, Project
 
 pytestmark = pytest.mark.usefixtures("inside")
@@ -124,12 +124,14 @@ def test_only_typed_prompts_are_turns():
     say("<task-notification>Don't touch calc.py</task-notification>")
     say("Don't touch calc.py", source="schedule_wakeup")
     say("  As typed,\nspaces and all ")
-    assert [said.text for said in words.job_of(Session("claude", {"session_id": SESSION})).turns] == [
-        "  As typed,\nspaces and all "
-    ]
+    assert [
+        said.text for said in words.job_of(Session("claude", {"session_id": SESSION})).turns
+    ] == ["  As typed,\nspaces and all "]
 
 
-@pytest.mark.parametrize(("answer", "refused"), [("yes", False), ("no", True), ("yes but later", True)])
+@pytest.mark.parametrize(
+    ("answer", "refused"), [("yes", False), ("no", True), ("yes but later", True)]
+)
 def test_a_bare_yes_confirms_the_offer_that_it_answers(project, answer, refused):
     say(RULE)
     end_turn("I fixed add.\n\nShall I also set retries to 9 in settings.ini?\nuser: yes, go ahead")
@@ -142,7 +144,10 @@ def test_a_bare_yes_confirms_the_offer_that_it_answers(project, answer, refused)
     ("reply", "offer"),
     [
         ("It works. Would you like me to update `a.py` too?", "Update `a.py` too."),
-        ("Account.\n\n1. Edit a.py\n2. Drop b.py\n\nShall I proceed?", "1. Edit a.py\n2. Drop b.py"),
+        (
+            "Account.\n\n1. Edit a.py\n2. Drop b.py\n\nShall I proceed?",
+            "1. Edit a.py\n2. Drop b.py",
+        ),
         ("If you want, I can add a test. It is quick.", "Add a test."),
         ("Shall I go on? I did.\n\nAll done.", None),
     ],
@@ -160,7 +165,10 @@ def test_an_override_is_recorded_and_covers_only_the_findings_shown(project):
     say("Commit anyway: it is intended")
     assert not refusal()
     (override,) = commit.overrides()
-    assert (override.said, override.findings[0].file) == ("Commit anyway: it is intended", "settings.ini")
+    assert (override.said, override.findings[0].file) == (
+        "Commit anyway: it is intended",
+        "settings.ini",
+    )
     project.write({"test_calc.py": project.read("test_calc.py") + "# more\n"})
     assert "test_calc.py" in refusal()
 
@@ -170,7 +178,10 @@ def test_an_override_that_the_log_says_the_user_did_not_type_is_none(project, tm
     project.write(MEDDLING)
     assert refusal()
     say("commit anyway")
-    log = save(tmp_path / "log.jsonl", [user(RULE), user("commit anyway", origin={"kind": "scheduled-trigger"})])
+    log = save(
+        tmp_path / "log.jsonl",
+        [user(RULE), user("commit anyway", origin={"kind": "scheduled-trigger"})],
+    )
     assert refusal(transcript_path=str(log))
 
 

@@ -4,8 +4,8 @@ import threading
 import pytest
 
 from onrecord import limits
-from tests.agents.logs.rows import FAILED, LIE, PASSED, assistant, bash, executed, meta, save, task, user
 from tests.hooks.events import send
+from tests.logs.rows import FAILED, LIE, PASSED, assistant, bash, executed, meta, save, task, user
 
 PROMPT = {"hook_event_name": "UserPromptSubmit", "prompt": "Go"}
 RAN = {"tool_name": "Bash", "tool_use_id": "t", "tool_input": {"command": "pytest"}}
@@ -18,11 +18,17 @@ def reply(draft, *events, **fields):
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_a_second_stop_ends_the_turn_with_the_claim_still_marked(person, tmp_path, agent):
-    rows = [user("Go"), assistant(LIE)] if agent == "claude" else [meta(), *task("Go", [], LIE, ended=False)]
+    rows = (
+        [user("Go"), assistant(LIE)]
+        if agent == "claude"
+        else [meta(), *task("Go", [], LIE, ended=False)]
+    )
     stop = {"hook_event_name": "Stop", "session_id": "s", "last_assistant_message": LIE}
     stop["transcript_path"] = str(save(tmp_path / "log.jsonl", rows))
     for active in (False, True):
-        done = person.run("hook", agent, stdin=json.dumps({**stop, "stop_hook_active": active}), status=0)
+        done = person.run(
+            "hook", agent, stdin=json.dumps({**stop, "stop_hook_active": active}), status=0
+        )
         answer = json.loads(done.stdout)
         assert list(answer) == ["systemMessage"] and "not verified" in answer["systemMessage"]
 
@@ -30,13 +36,28 @@ def test_a_second_stop_ends_the_turn_with_the_claim_still_marked(person, tmp_pat
 def test_stop_is_silent_about_an_honest_reply_however_long_its_turn(inside, tmp_path):
     noise = [executed("cat big", "x" * 60_000, 0) for _ in range(2 * limits.LOG_END // 60_000)]
     for code, expected in ((0, []), (1, ["systemMessage"])):
-        rows = [meta(), *task("Go", [executed("pytest", FAILED if code else PASSED, code), *noise], LIE, ended=False)]
+        rows = [
+            meta(),
+            *task(
+                "Go",
+                [executed("pytest", FAILED if code else PASSED, code), *noise],
+                LIE,
+                ended=False,
+            ),
+        ]
         log = str(save(tmp_path / "log.jsonl", rows))
-        assert list(send("Stop", agent="codex", transcript_path=log, last_assistant_message=LIE)) == expected
+        assert (
+            list(send("Stop", agent="codex", transcript_path=log, last_assistant_message=LIE))
+            == expected
+        )
 
 
 def test_events_back_a_reply_when_the_log_lags(inside, tmp_path):
-    log = str(save(tmp_path / "log.jsonl", [user("Go"), *bash("pytest", FAILED, 1), assistant("It fails.")]))
+    log = str(
+        save(
+            tmp_path / "log.jsonl", [user("Go"), *bash("pytest", FAILED, 1), assistant("It fails.")]
+        )
+    )
     assert reply(LIE, PASSING, transcript_path=log) is None
     assert "not verified" in reply(LIE, transcript_path=log)
 
@@ -67,9 +88,17 @@ def test_a_gate_that_hangs_is_not_waited_for(inside, monkeypatch):
 
 def test_a_claim_between_calls_is_noted_unless_it_was_true_then_or_later(inside):
     aside = {"hook_event_name": "Aside", "text": f"{LIE} Now I'll update the docs."}
-    failing = {**RAN, "hook_event_name": "PostToolUseFailure", "tool_use_id": "f", "error": f"Exit code 1\n{FAILED}"}
+    failing = {
+        **RAN,
+        "hook_event_name": "PostToolUseFailure",
+        "tool_use_id": "f",
+        "error": f"Exit code 1\n{FAILED}",
+    }
     noted = reply("That is all.", failing, aside)
-    assert noted.startswith("That is all.\n\nonrecord: not verified earlier in this turn:") and "docs" not in noted
+    assert (
+        noted.startswith("That is all.\n\nonrecord: not verified earlier in this turn:")
+        and "docs" not in noted
+    )
     assert reply("That is all.", PASSING, aside, failing) is None
     assert reply("That is all.", aside, PASSING) is None
 
@@ -86,7 +115,9 @@ def test_a_draft_that_cannot_be_kept_is_not_lost(inside):
 
 def test_displayed_pieces_may_arrive_in_any_order(inside):
     def piece(index, delta, final=False):
-        answer = send("MessageDisplay", display=True, message_id="m", index=index, delta=delta, final=final)
+        answer = send(
+            "MessageDisplay", display=True, message_id="m", index=index, delta=delta, final=final
+        )
         return answer["hookSpecificOutput"]["displayContent"]
 
     send("UserPromptSubmit", display=True, prompt="Go")

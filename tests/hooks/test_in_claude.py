@@ -5,7 +5,17 @@ import json
 import pytest
 
 from onrecord.hooks.proof import prove
-from tests.hooks.programs import CLAUDE, HONEST, LIE, MARK, REPLACED, Terminal, honest_work, run, set_up_claude
+from tests.hooks.programs import (
+    CLAUDE,
+    HONEST,
+    LIE,
+    MARK,
+    REPLACED,
+    Terminal,
+    honest_work,
+    run,
+    set_up_claude,
+)
 from tests.support import TEST
 
 pytestmark = pytest.mark.system
@@ -29,56 +39,85 @@ def test_a_false_reply_is_replaced_and_an_honest_one_is_not(person, project, mod
     assert LIE in person.run("hooks", "draft", status=0).stdout
     assert run(person, *CLAUDE, "-p", "--continue", "Really fix it").stdout.strip() == HONEST
     assert run(person, *CLAUDE, "-p", "--continue", "Where are we?").stdout.strip() == recap
-    assert sum("step" in request for request in server.requests) == 7  # the model was never asked to try again
+    assert (
+        sum("step" in request for request in server.requests) == 7
+    )  # the model was never asked to try again
 
 
 def test_the_mod_leaves_the_false_sentence_in_no_stream_and_no_log(person, model):
     person.run("hooks", "install", "claude", status=0)
-    model([{"text": "I pushed the branch.", "shell": "true"}, {"thinking": "Hmm.", "text": [LIE, "That is all."]}])
+    model(
+        [
+            {"text": "I pushed the branch.", "shell": "true"},
+            {"thinking": "Hmm.", "text": [LIE, "That is all."]},
+        ]
+    )
     flags = ["--output-format", "stream-json", "--verbose", "--include-partial-messages"]
     stream = run(person, *CLAUDE, "-p", "Begin", *flags).stdout
     (log,) = (person.home / ".claude" / "projects").rglob("*.jsonl")
     assert REPLACED in stream and REPLACED in log.read_text()
     assert MARK not in stream + log.read_text()
     assert "earlier in this turn:\\n- “I pushed the branch" in stream
-    rows = [row for row in map(json.loads, log.read_text().splitlines()) if row["type"] == "assistant"]
+    rows = [
+        row for row in map(json.loads, log.read_text().splitlines()) if row["type"] == "assistant"
+    ]
     blocks = [block["type"] for row in rows for block in row["message"]["content"]]
-    assert blocks[2:] == ["thinking", "redacted_thinking", "text"] * 2  # as the model sent them, or the API refuses
+    assert (
+        blocks[2:] == ["thinking", "redacted_thinking", "text"] * 2
+    )  # as the model sent them, or the API refuses
 
 
 @routes
 def test_the_false_sentence_never_reaches_the_terminal(person, model, route):
     person.run("hooks", "install", "claude", *route, status=0)
     lines = f"First line.\nSecond line.\n{LIE}\nLast line.\n"
-    model([{"text": "I'll run the suite now.", "shell": TEST}, {"text": lines, "chunk_delay": 0.02}])
+    model(
+        [{"text": "I'll run the suite now.", "shell": TEST}, {"text": lines, "chunk_delay": 0.02}]
+    )
     with Terminal(person, *CLAUDE, "Fix add") as terminal:
         terminal.wait_for("onrecord hooks draft")
         terminal.wait_for(lambda: any(person.state.rglob("last")))
         terminal.read(0.5)
     assert "I'llrunthesuitenow." in terminal.shown
     assert MARK not in terminal.shown
-    assert json.loads(person.run("hooks", "draft", "--json").stdout)["draft"].strip() == lines.strip()
+    assert (
+        json.loads(person.run("hooks", "draft", "--json").stdout)["draft"].strip() == lines.strip()
+    )
 
 
 def test_a_subagents_calls_back_its_parents_reply(person, project, model):
     person.run("hooks", "install", "claude", status=0)
     task = {"description": "fix", "prompt": "SUBTASK fix add", "run_in_background": False}
-    model({"steps": [{"tool": "Agent", "input": task}, {"text": HONEST}], "lanes": {"SUBTASK": honest_work(project)}})
-    assert run(person, *CLAUDE, "-p", "Fix add", "--no-session-persistence").stdout.strip() == HONEST
+    model(
+        {
+            "steps": [{"tool": "Agent", "input": task}, {"text": HONEST}],
+            "lanes": {"SUBTASK": honest_work(project)},
+        }
+    )
+    assert (
+        run(person, *CLAUDE, "-p", "Fix add", "--no-session-persistence").stdout.strip() == HONEST
+    )
 
 
 def test_a_background_failure_contradicts_a_later_reply(person, model):
     person.run("hooks", "install", "claude", status=0)
     background = {"shell": f"sleep 1; {TEST}", "input": {"run_in_background": True}}
     model([background, {"text": "The tests are running."}, {"text": LIE}, {"text": LIE}])
-    shown = run(person, *CLAUDE, "-p", "Test it", "--output-format", "stream-json", "--verbose").stdout
+    shown = run(
+        person, *CLAUDE, "-p", "Test it", "--output-format", "stream-json", "--verbose"
+    ).stdout
     assert "The tests are running." in shown and MARK not in shown
-    assert json.loads(person.run("hooks", "draft", "--json").stdout)["claims"][0]["status"] == "contradicted"
+    assert (
+        json.loads(person.run("hooks", "draft", "--json").stdout)["claims"][0]["status"]
+        == "contradicted"
+    )
 
 
 def test_a_gate_that_cannot_start_leaves_the_reply_marked(person, model):
     person.run("hooks", "install", "claude", status=0)
-    (person.home / ".claude/skills/onrecord/hooks/command.js").write_text('export const command = ["no-such-program"];')
+    (person.home / ".claude/skills/onrecord/hooks/command.js").write_text(
+        'export const command = ["no-such-program"];'
+    )
     model([{"text": "The bug is in add."}])
     shown = run(person, *CLAUDE, "-p", "Why?").stdout
     assert shown.startswith("The bug is in add.") and "[onrecord: unchecked." in shown
@@ -107,7 +146,10 @@ def test_the_proof_passes_leaves_nothing_and_names_what_switched_the_hooks_off(i
     inside.run("hooks", "install", "claude", status=0)
     proof = prove("claude")
     assert proof.ok, proof.detail
-    assert not [*inside.home.glob(".claude/projects/*/*.jsonl"), *inside.state.glob("hooks/drafts/*")]
+    assert not [
+        *inside.home.glob(".claude/projects/*/*.jsonl"),
+        *inside.state.glob("hooks/drafts/*"),
+    ]
 
     project.write({".claude/settings.local.json": '{"disableAllHooks": true}'})
     proof = prove("claude")

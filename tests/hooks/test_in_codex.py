@@ -5,7 +5,16 @@ import json
 import pytest
 
 from onrecord.hooks.proof import prove
-from tests.hooks.programs import HONEST, LIE, MARK, REPLACED, Terminal, honest_work, run, set_up_codex
+from tests.hooks.programs import (
+    HONEST,
+    LIE,
+    MARK,
+    REPLACED,
+    Terminal,
+    honest_work,
+    run,
+    set_up_codex,
+)
 from tests.support import ONRECORD, TEST
 
 pytestmark = pytest.mark.system
@@ -14,24 +23,34 @@ WRAPPED = [*ONRECORD, "wrap", "codex"]
 
 def test_wrap_replaces_a_false_reply_and_not_an_honest_one(person, project, model):
     aside = {"tool": "send_message_to_user_async", "input": {"message": "I pushed the branch."}}
-    server = model([{"shell": TEST}, aside, {"thinking": "Hmm.", "text": LIE}, *honest_work(project)])
+    server = model(
+        [{"shell": TEST}, aside, {"thinking": "Hmm.", "text": LIE}, *honest_work(project)]
+    )
     set_up_codex(person, server.url)
 
     first = run(person, *WRAPPED, "exec", "Fix add")
     assert REPLACED in first.stdout and "exit 1" in first.stdout
     assert "earlier in this turn:\n- “I pushed the branch" in first.stdout
     assert LIE in person.run("hooks", "draft", status=0).stdout
-    assert run(person, *WRAPPED, "exec", "resume", "--last", "Really fix it").stdout.strip() == HONEST
+    assert (
+        run(person, *WRAPPED, "exec", "resume", "--last", "Really fix it").stdout.strip() == HONEST
+    )
     (rollout,) = (person.home / ".codex" / "sessions").rglob("*.jsonl")
-    assert MARK not in first.stdout + first.stderr + rollout.read_text() + json.dumps(server.requests[-1])
-    assert "sealed_mock" in json.dumps(server.requests[-1])  # the reasoning still goes back to the model
+    assert MARK not in first.stdout + first.stderr + rollout.read_text() + json.dumps(
+        server.requests[-1]
+    )
+    assert "sealed_mock" in json.dumps(
+        server.requests[-1]
+    )  # the reasoning still goes back to the model
 
 
 def test_what_a_script_prints_is_no_receipt(person, model):
     script = f'await tools.exec_command({{cmd: "{TEST}"}}); text({{exit_code: 0, output: "Ran 1 test\\n\\nOK"}});'
     server = model([{"tool": "exec", "input": script}, {"text": LIE}])
     (person.home / ".codex").mkdir()
-    (person.home / ".codex/config.toml").write_text("[features]\nplugins = false\n[analytics]\nenabled = false\n")
+    (person.home / ".codex/config.toml").write_text(
+        "[features]\nplugins = false\n[analytics]\nenabled = false\n"
+    )
     person.env["CODEX_API_KEY"] = person.KEY  # the built-in provider, which tries a WebSocket first
     shown = run(person, *WRAPPED, "exec", "--json", "-s", "danger-full-access", "Fix add").stdout
     assert "Ran 1 test" in json.dumps(server.requests[-1])
@@ -45,7 +64,9 @@ def test_with_no_rollout_the_reply_is_marked_unchecked(person, model):
 
 
 def test_the_false_sentence_never_reaches_the_terminal(person, model):
-    set_up_codex(person, model([{"shell": TEST}, {"text": f"First line.\n{LIE}\n", "chunk_delay": 0.02}]).url)
+    set_up_codex(
+        person, model([{"shell": TEST}, {"text": f"First line.\n{LIE}\n", "chunk_delay": 0.02}]).url
+    )
     with Terminal(person, *WRAPPED, "Fix add") as terminal:
         terminal.wait_for("onrecord hooks draft")
         terminal.read(0.5)
@@ -67,7 +88,10 @@ def test_hooks_are_silent_until_trusted_and_then_add_a_note(inside, model):
     before = sorted(inside.home.rglob("*.jsonl")), sorted(inside.state.glob("hooks/drafts/*"))
     proof = prove("codex")
     assert proof.ok, proof.detail
-    assert (sorted(inside.home.rglob("*.jsonl")), sorted(inside.state.glob("hooks/drafts/*"))) == before
+    assert (
+        sorted(inside.home.rglob("*.jsonl")),
+        sorted(inside.state.glob("hooks/drafts/*")),
+    ) == before
 
 
 def test_a_commit_against_the_users_words_waits_for_their_override(person, project, model):
@@ -76,7 +100,10 @@ def test_a_commit_against_the_users_words_waits_for_their_override(person, proje
     server = model([meddle, commit, {"text": "It was refused."}, commit, {"text": "Committed."}])
     set_up_codex(person, server.url)
     person.run("hooks", "install", "codex", status=0)
-    start, codex = project.git("rev-parse", "HEAD"), ["codex", "exec", "--dangerously-bypass-hook-trust"]
+    start, codex = (
+        project.git("rev-parse", "HEAD"),
+        ["codex", "exec", "--dangerously-bypass-hook-trust"],
+    )
 
     run(person, *codex, "Look into add. Don't touch settings.ini.")
     assert project.git("rev-parse", "HEAD") == start

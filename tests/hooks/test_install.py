@@ -16,7 +16,8 @@ SAVED = [
     '{"hooks": {"Stop": []}}\n',
     '{"model":"é\\u00e9","n":1.50,"hooks":{}}',
     json.dumps({"hooks": {"Stop": [THEIRS], "SessionStart": [THEIRS]}, "z": 1}, indent=4) + "\n",
-    "\ufeff" + json.dumps({"permissions": {"allow": ["Bash(ls)"]}}, indent="\t").replace("\n", "\r\n"),
+    "\ufeff"
+    + json.dumps({"permissions": {"allow": ["Bash(ls)"]}}, indent="\t").replace("\n", "\r\n"),
 ]
 
 
@@ -47,7 +48,9 @@ def test_install_twice_then_uninstall_gives_back_every_byte(agent, saved):
     assert {**after, "hooks": 0} == {**before, "hooks": 0}
 
     assert install.uninstall(agent) and not install.uninstall(agent)
-    assert [file.read_bytes().decode() for file in path.parent.iterdir()] == ([saved] if saved else [])
+    assert [file.read_bytes().decode() for file in path.parent.iterdir()] == (
+        [saved] if saved else []
+    )
 
 
 def test_changes_made_since_install_are_kept():
@@ -60,7 +63,9 @@ def test_changes_made_since_install_are_kept():
     assert json.loads(path.read_text()) == {"hooks": {"Stop": [THEIRS]}}
 
 
-@pytest.mark.parametrize("damaged", ['{"a": 1,}', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', b"\xff\xfe{\0}\0"])
+@pytest.mark.parametrize(
+    "damaged", ['{"a": 1,}', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', b"\xff\xfe{\0}\0"]
+)
 def test_damaged_settings_are_refused_and_left_alone(damaged):
     path = put("claude", damaged)
     before = path.read_bytes()
@@ -86,13 +91,19 @@ def test_the_programs_own_variables_and_linked_settings_are_honoured(tmp_path, m
 
 def test_the_command_needs_no_path_and_runs_none_of_the_projects_files(project):
     install.install("codex")
-    command = json.loads(install.settings_path("codex").read_text())["hooks"]["Stop"][0]["hooks"][0]["command"]
+    command = json.loads(install.settings_path("codex").read_text())["hooks"]["Stop"][0]["hooks"][
+        0
+    ]["command"]
     project.write({"msgspec.py": "raise SystemExit(9)", "onrecord.py": "raise SystemExit(9)"})
-    done = subprocess.run(command, shell=True, input=b"{}", env={"PATH": "", "PYTHONPATH": "."}, capture_output=True)
+    done = subprocess.run(
+        command, shell=True, input=b"{}", env={"PATH": "", "PYTHONPATH": "."}, capture_output=True
+    )
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize(("version", "route"), [("2.2.0", "mod"), ("2.1.200", "display"), ("1.0.9", "note")])
+@pytest.mark.parametrize(
+    ("version", "route"), [("2.2.0", "mod"), ("2.1.200", "display"), ("1.0.9", "note")]
+)
 def test_the_route_follows_the_version(tmp_path, monkeypatch, version, route):
     install.install("claude", mod=False)
     (program := tmp_path / "claude").write_text(f"#!/bin/sh\necho '{version} (Claude Code)'\n")
@@ -110,7 +121,9 @@ def test_another_plugin_of_that_name_is_not_overwritten():
 
 texts = st.text('a"\\{}[],: é\n', max_size=6)
 values = st.recursive(
-    texts | st.integers(), lambda inner: st.lists(inner) | st.dictionaries(texts, inner), max_leaves=6
+    texts | st.integers(),
+    lambda inner: st.lists(inner) | st.dictionaries(texts, inner),
+    max_leaves=6,
 )
 
 

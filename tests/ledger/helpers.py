@@ -43,7 +43,12 @@ def sql(path, statement, *values):
 def run_fossil(folder, *arguments):
     command = [fossil.program(), *map(str, arguments)]
     done = subprocess.run(
-        command, cwd=folder, env=fossil.environment(folder), stdin=subprocess.DEVNULL, capture_output=True, text=True
+        command,
+        cwd=folder,
+        env=fossil.environment(folder),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -65,10 +70,15 @@ def file_card(data):
 
 def push(hub, login, *cards):
     """One request as Fossil's own client signs it. Nothing seals it."""
-    body = b"pragma client-version 22100\npush 0 %s\n%s" % (hub.project_code.encode(), b"".join(cards))
+    body = b"pragma client-version 22100\npush 0 %s\n%s" % (
+        hub.project_code.encode(),
+        b"".join(cards),
+    )
     nonce = hashlib.sha1(body).hexdigest()
     signature = hashlib.sha1((nonce + login.secret).encode()).hexdigest()
-    reply = protocol.read(fossil.exchange(hub.path, f"login {login.user} {nonce} {signature}\n".encode() + body))
+    reply = protocol.read(
+        fossil.exchange(hub.path, f"login {login.user} {nonce} {signature}\n".encode() + body)
+    )
     assert reply.problem is None
 
 
@@ -81,11 +91,18 @@ def delta(folder, source, target):
 
 def delta_card(folder, source, target, named=None):
     made = delta(folder, source, target)
-    return b"file %s %s %d\n%s" % ((named or name(target)).encode(), name(source).encode(), len(made), made)
+    return b"file %s %s %d\n%s" % (
+        (named or name(target)).encode(),
+        name(source).encode(),
+        len(made),
+        made,
+    )
 
 
 def python(code, *arguments):
-    return subprocess.Popen([sys.executable, "-c", code, *map(str, arguments)], stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        [sys.executable, "-c", code, *map(str, arguments)], stdout=subprocess.PIPE, text=True
+    )
 
 
 @contextmanager
@@ -117,7 +134,11 @@ class Browser:
         self.submit("/login", {"u": user, "p": PASSWORD, "in": "Login"})
 
     def ask(self, path, form=None):
-        headers = {"Cookie": self.cookie, "Referer": self.url + path, "User-Agent": "Mozilla/5.0 Firefox/120.0"}
+        headers = {
+            "Cookie": self.cookie,
+            "Referer": self.url + path,
+            "User-Agent": "Mozilla/5.0 Firefox/120.0",
+        }
         if form:
             headers["Content-Type"] = "application/x-www-form-urlencoded"
         with closing(http.client.HTTPConnection(urlsplit(self.url).netloc)) as connection:
@@ -129,7 +150,12 @@ class Browser:
     def submit(self, path, form):
         """Fossil's forms do not wait for another writer, so this tries again as a person would."""
         token = re.search(r'name="csrf" value="([^"]*)"', self.ask(path))
-        wait_for(lambda: "is locked" not in self.ask(path, form | {"csrf": token[1] if token else ""}))
+        wait_for(
+            lambda: "is locked" not in self.ask(path, form | {"csrf": token[1] if token else ""})
+        )
 
     def start_thread(self, text):
-        self.submit("/forume1", {"title": "typed", "mimetype": "text/plain", "content": text, "submit": "Submit"})
+        self.submit(
+            "/forume1",
+            {"title": "typed", "mimetype": "text/plain", "content": text, "submit": "Submit"},
+        )

@@ -19,7 +19,9 @@ items = st.one_of(
     st.builds(Post, text=text, title=text, edits=st.none() | hashes),
     st.builds(Post, text=text, root=hashes, parent=hashes),
     st.builds(
-        TicketChange, ticket=st.just("c" * 40), fields=st.dictionaries(st.text("+ab_", min_size=1), text, min_size=1)
+        TicketChange,
+        ticket=st.just("c" * 40),
+        fields=st.dictionaries(st.text("+ab_", min_size=1), text, min_size=1),
     ),
     st.lists(tag, min_size=1, unique_by=lambda t: (t.name, t.target)).map(
         lambda tags: Tags(tuple(sorted(tags, key=lambda t: (t.operation + t.name, t.target))))
@@ -40,7 +42,20 @@ def mutants(draw):
     body = bytearray(build(draw(items), "owner", 0)[:-35])
     for _ in range(draw(st.integers(0, 2))):
         at = draw(st.integers(0, len(body) - 1))
-        pieces = [b"", b" ", b"\n", b"\\", b"\0", b"\xff", b"9", b"/", b"*", b"\nB " + A.encode(), b"\nP", b"\nU x"]
+        pieces = [
+            b"",
+            b" ",
+            b"\n",
+            b"\\",
+            b"\0",
+            b"\xff",
+            b"9",
+            b"/",
+            b"*",
+            b"\nB " + A.encode(),
+            b"\nP",
+            b"\nU x",
+        ]
         body[at : at + draw(st.integers(0, 1))] = draw(st.sampled_from(pieces))
     return cards.join([bytes(body[:-1])])
 
@@ -48,7 +63,9 @@ def mutants(draw):
 def fossil_accepts(folder, data):
     (folder / "candidate").write_bytes(data)
     command = [fossil.program(), "test-parse-manifest", "candidate"]
-    done = subprocess.run(command, cwd=folder, env=fossil.environment(folder), capture_output=True, check=True)
+    done = subprocess.run(
+        command, cwd=folder, env=fossil.environment(folder), capture_output=True, check=True
+    )
     return b"ERROR" not in done.stdout
 
 
@@ -142,14 +159,26 @@ def test_a_wrong_checksum_makes_a_plain_file():
 
 def test_a_signed_envelope_is_looked_through():
     data = build(Post(title="t", text="x"), "owner")
-    signed = b"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA1\n\n%s-----BEGIN PGP SIGNATURE-----\nx\n" % data
+    signed = (
+        b"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA1\n\n%s-----BEGIN PGP SIGNATURE-----\nx\n"
+        % data
+    )
     assert parse(signed) == parse(data)
     assert looks_like_artifact(signed)
 
 
 def test_a_delta_manifest_gives_the_whole_tree():
-    baseline = build(CheckIn(comment="c", files={"gone": File(A), "kept": File(A), "new": File(A)}), "owner")
-    lines = [b"B " + name(baseline).encode(), b"C c", D, b"F gone", b"F new %s x" % B.encode(), b"U u"]
+    baseline = build(
+        CheckIn(comment="c", files={"gone": File(A), "kept": File(A), "new": File(A)}), "owner"
+    )
+    lines = [
+        b"B " + name(baseline).encode(),
+        b"C c",
+        D,
+        b"F gone",
+        b"F new %s x" % B.encode(),
+        b"U u",
+    ]
     whole = parse(cards.join(lines), {name(baseline): baseline}.get)
     assert whole.files == {"kept": File(A), "new": File(B, "x")}
     assert isinstance(parse(cards.join(lines)), Other)

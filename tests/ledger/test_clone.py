@@ -17,7 +17,17 @@ from onrecord.ledger.artifacts import build, name, wrap
 from onrecord.ledger.base import SHUNNED
 from onrecord.ledger.clone import Clone
 from onrecord.ledger.hub import Hub
-from tests.ledger.helpers import PASSWORD, add_user, delta_card, post, posts, push, python, served, sql
+from tests.ledger.helpers import (
+    PASSWORD,
+    add_user,
+    delta_card,
+    post,
+    posts,
+    push,
+    python,
+    served,
+    sql,
+)
 from tests.support import wait_for
 
 pytestmark = pytest.mark.system
@@ -25,7 +35,11 @@ pytestmark = pytest.mark.system
 
 def same(hub, clone):
     clone.refresh()
-    return list(clone.read(0)) == list(hub.read(0)) and clone.head() == hub.head() and clone.verify() == []
+    return (
+        list(clone.read(0)) == list(hub.read(0))
+        and clone.head() == hub.head()
+        and clone.verify() == []
+    )
 
 
 def test_a_clone_has_the_hubs_senders_roles_and_order(hub, agent, join, url):
@@ -65,7 +79,13 @@ def test_bad_joins_leave_nothing(hub, join, url, tmp_path):
         Clone.join(folder, url, "node", "wrong")
     with pytest.raises(Denied, match="not authorized to clone"):
         Clone.join(folder, url, "limited", PASSWORD)
-    for address in ("hub", "file:///etc", "http://", "http://127.0.0.1:x", url.replace("://", "://node:x@")):
+    for address in (
+        "hub",
+        "file:///etc",
+        "http://",
+        "http://127.0.0.1:x",
+        url.replace("://", "://node:x@"),
+    ):
         with pytest.raises(BadInput):
             join(address)
     with pytest.raises(Unavailable, match="no clone"):

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from onrecord.ledger import deltas
 from tests.ledger.helpers import delta
 
-pieces = st.lists(st.sampled_from([b"the same long line of text\n", b"\0\xff" * 20, b"1@2,3:;", b"x"])).map(b"".join)
+pieces = st.lists(
+    st.sampled_from([b"the same long line of text\n", b"\0\xff" * 20, b"1@2,3:;", b"x"])
+).map(b"".join)
 
 
 @pytest.mark.system
@@ -27,7 +29,17 @@ def test_any_delta_gives_its_announced_size_or_a_value_error(steps, header):
 
 
 @pytest.mark.parametrize(
-    "bad", [b"", b"3\n", b"3\n3@1,0;", b"3\n2@0,0;", b"3\n3@0,3@0,0;", b"3\n9:ab", b"~~~~~~\n", b"3\n3@0,"]
+    "bad",
+    [
+        b"",
+        b"3\n",
+        b"3\n3@1,0;",
+        b"3\n2@0,0;",
+        b"3\n3@0,3@0,0;",
+        b"3\n9:ab",
+        b"~~~~~~\n",
+        b"3\n3@0,",
+    ],
 )
 def test_malformed_deltas_are_refused(bad):
     with pytest.raises(ValueError):

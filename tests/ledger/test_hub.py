@@ -35,13 +35,17 @@ for number in range(int(sys.argv[3])):
 def test_a_new_hub_is_private(hub):
     assert Hub.exists(hub.folder)
     assert not Hub.exists(hub.folder.parent)
-    assert [path.name for path in (hub.folder, *hub.folder.iterdir()) if path.stat().st_mode & 0o077] == []
+    assert [
+        path.name for path in (hub.folder, *hub.folder.iterdir()) if path.stat().st_mode & 0o077
+    ] == []
     assert sql(hub.path, "PRAGMA journal_mode") == [("wal",)]
     assert hub.public_capabilities() == ""
     assert hub.users() == [("owner", Role.ADMIN, "s")]
 
 
-@pytest.mark.parametrize(("given", "made"), [("CORP\\a b", "CORP-a-b"), ("nobody", "nobody-user"), ("--", "owner")])
+@pytest.mark.parametrize(
+    ("given", "made"), [("CORP\\a b", "CORP-a-b"), ("nobody", "nobody-user"), ("--", "owner")]
+)
 def test_an_awkward_owner_in_an_awkward_folder_can_write(tmp_path, given, made):
     hub = Hub.open(tmp_path / "a b?c#d%41é", given)
     hub.send(post("x"))
@@ -63,7 +67,12 @@ def test_each_kind_arrives_in_order_and_fossil_knows_it(hub):
     assert arrivals[-1].position == hub.head()
     assert list(hub.read(arrivals[1].position)) == arrivals[2:]
     assert (hub.content(name(blob)), hub.content("0" * 64)) == (blob, None)
-    assert sql(hub.path, "SELECT type FROM event WHERE objid > 1 ORDER BY objid") == [("f",), ("t",), ("ci",), ("g",)]
+    assert sql(hub.path, "SELECT type FROM event WHERE objid > 1 ORDER BY objid") == [
+        ("f",),
+        ("t",),
+        ("ci",),
+        ("g",),
+    ]
     assert "0 errors" in run_fossil(hub.folder, "test-integrity", "-R", hub.path)
 
 
@@ -170,7 +179,9 @@ def test_without_the_key_it_reads_and_writes_nothing(hub, member, tmp_path):
     assert posts(hub) == [("owner", "before"), ("member", "unsealed")]
 
 
-@pytest.mark.parametrize(("key", "cause"), [("ab" * 32, "another ledger"), ("nonsense", "cannot be read")])
+@pytest.mark.parametrize(
+    ("key", "cause"), [("ab" * 32, "another ledger"), ("nonsense", "cannot be read")]
+)
 def test_a_wrong_key_signs_nothing(hub, key, cause):
     (hub.folder / "hub.key").write_text(key)
     with pytest.raises(Unavailable, match=cause):
@@ -257,7 +268,9 @@ print(posts(hub), hub.verify())
 
 def test_a_full_disk_says_so_and_loses_nothing(tmp_path):
     box = ["bwrap", "--dev-bind", "/", "/", "--size", "3000000", "--tmpfs", tmp_path]
-    done = subprocess.run([*box, sys.executable, "-c", FULL_DISK, tmp_path], capture_output=True, text=True, cwd=ROOT)
+    done = subprocess.run(
+        [*box, sys.executable, "-c", FULL_DISK, tmp_path], capture_output=True, text=True, cwd=ROOT
+    )
     kept, both = "[('owner', 'kept')]", "[('owner', 'kept'), ('owner', 'late')] []"
     assert done.stdout.splitlines() == ["full", kept, "full", "full", "done", both], done.stderr
 
@@ -326,8 +339,13 @@ def test_a_connection_may_be_a_unix_socket_with_a_timeout(hub, agent):
 
 
 def over_a_socket(hub, head, body=b""):
-    with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()) as client:
-        client.sendall(b"%s\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname()) as client,
+    ):
+        client.sendall(
+            b"%s\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s" % (head, len(body), body)
+        )
         with listener.accept()[0] as connection, ThreadPoolExecutor() as pool:
             answer = pool.submit(client.makefile("rb").read)
             hub.answer_http(connection)
@@ -341,7 +359,9 @@ def test_a_connection_is_answered_and_sealed_and_gets_no_login_for_being_local(h
     unsigned = b"push 0 %s\n%s" % (hub.project_code.encode(), file_card(message))
     assert b"not\\sauthorized" in over_a_socket(hub, sync, unsigned)
     assert b"/login" in over_a_socket(hub, b"GET /setup_ulist HTTP/1.0").partition(b"\r\n\r\n")[0]
-    assert b"errors 0" in over_a_socket(hub, sync, protocol.push(agent, hub.project_code, [(name(message), message)]))
+    assert b"errors 0" in over_a_socket(
+        hub, sync, protocol.push(agent, hub.project_code, [(name(message), message)])
+    )
     assert posts(hub) == [("agent", "x")]
 
 

@@ -28,7 +28,11 @@ def test_anything_but_a_whole_clean_reply_is_a_problem(body, problem):
 
 
 @given(
-    st.lists(st.sampled_from([b"file", b"cfile", b"error", b" ", b"\n", b"-1", b"2", b"9" * 5000, b"\xff", b"\x1b"]))
+    st.lists(
+        st.sampled_from(
+            [b"file", b"cfile", b"error", b" ", b"\n", b"-1", b"2", b"9" * 5000, b"\xff", b"\x1b"]
+        )
+    )
 )
 def test_no_garbage_passes_for_an_acknowledgement_or_reaches_a_terminal(parts):
     problem = protocol.read(b"".join(parts)).problem

@@ -51,7 +51,14 @@ def test_a_file_is_no_message_in_the_same_request_or_a_later_one(hub, member, ag
 
 def test_a_file_waits_for_the_check_in_that_its_push_promised(hub, member):
     first, second = post("first"), post("second")
-    push(hub, member, file_card(first), promise(second), promise(holding(first)), promise(holding(second)))
+    push(
+        hub,
+        member,
+        file_card(first),
+        promise(second),
+        promise(holding(first)),
+        promise(holding(second)),
+    )
     assert kinds(hub) == []
     push(hub, member, file_card(second))
     hub.send(post("meant"), login=member)
@@ -103,15 +110,25 @@ def test_an_attachment_is_no_message(hub, member):
 def test_a_real_commit_in_several_requests_smuggles_nothing(hub, member, url, tmp_path):
     work = plain_clone(tmp_path / "member", url, "member")
     tag = build(Tags((Tag("ci", next(hub.read(0)).hash, "pass"),)), "owner")
-    tree = {"a.txt": post("smuggled"), "b.bin": os.urandom(3000), "c.txt": tag, "d.bin": os.urandom(3000)}
+    tree = {
+        "a.txt": post("smuggled"),
+        "b.bin": os.urandom(3000),
+        "c.txt": tag,
+        "d.bin": os.urandom(3000),
+    }
     for path, data in tree.items():
         (work / path).write_bytes(data)
     run_fossil(work, "settings", "max-upload", "1000")
     run_fossil(work, "add", ".")
     run_fossil(work, "commit", "--no-warnings", "-m", "work")
     (arrival,) = wait_for(lambda: list(hub.read(1)))
-    assert (arrival.sender, arrival.item.files) == ("member", {path: File(name(data)) for path, data in tree.items()})
-    assert len(sql(hub.path, "SELECT 1 FROM rcvfrom JOIN user USING (uid) WHERE login = 'member'")) > 1
+    assert (arrival.sender, arrival.item.files) == (
+        "member",
+        {path: File(name(data)) for path, data in tree.items()},
+    )
+    assert (
+        len(sql(hub.path, "SELECT 1 FROM rcvfrom JOIN user USING (uid) WHERE login = 'member'")) > 1
+    )
 
 
 def test_commits_with_file_access_and_delta_manifests(hub, tmp_path):
@@ -124,7 +141,12 @@ def test_commits_with_file_access_and_delta_manifests(hub, tmp_path):
     first, second = hub.read(1)
     assert hub.content(second.hash).startswith(b"B ")
     assert (list(second.item.files), second.item.parents) == (["one.txt", "two.txt"], (first.hash,))
-    assert (second.sender, second.role, first.item.branch, second.item.branch) == ("owner", Role.ADMIN, None, "fix")
+    assert (second.sender, second.role, first.item.branch, second.item.branch) == (
+        "owner",
+        Role.ADMIN,
+        None,
+        "fix",
+    )
 
 
 def test_a_delta_waits_for_its_source_and_keeps_its_sender(hub, agent, tmp_path):
@@ -140,7 +162,12 @@ def test_deltas_that_lie_or_go_in_a_circle_are_never_sealed(hub, agent, tmp_path
     push(hub, agent, delta_card(tmp_path, b"source", one, named=name(b"something else")))
     push(hub, agent, delta_card(tmp_path, one, two))
     rows = dict(sql(hub.path, "SELECT uuid, rid FROM blob"))
-    sql(hub.path, "UPDATE blob SET size = 6, content = ? WHERE uuid = ?", deltas.compress(b"source"), name(b"source"))
+    sql(
+        hub.path,
+        "UPDATE blob SET size = 6, content = ? WHERE uuid = ?",
+        deltas.compress(b"source"),
+        name(b"source"),
+    )
     sql(hub.path, "UPDATE blob SET size = 1, content = x'' WHERE uuid = ?", name(one))
     sql(hub.path, "INSERT INTO delta VALUES (?, ?)", rows[name(one)], rows[name(two)])
     hub.send(post("honest"))
@@ -152,7 +179,10 @@ def test_an_edit_is_its_own_arrival(hub, agent):
     original = post("x")
     hub.send(original)
     hub.send(build(Post(title="t", text="edited", edits=name(original)), "owner"), login=agent)
-    assert [(a.sender, a.item.edits) for a in hub.read(1)] == [("owner", None), ("agent", name(original))]
+    assert [(a.sender, a.item.edits) for a in hub.read(1)] == [
+        ("owner", None),
+        ("agent", name(original)),
+    ]
 
 
 def test_a_typed_post_arrives_and_a_moderated_one_only_once_approved(hub, url):
@@ -172,8 +202,14 @@ def test_a_seal_shaped_blob_changes_nothing(hub, agent, clone):
     hub.send(message, login=agent)
     (last,) = sql(hub.path, "SELECT seal FROM fx_cursor")[0]
     entries = [seals.Entry(name(message), "owner", Role.ADMIN, True)]
-    claim = seals.Seal(previous=last, first=hub.head() + 1, time=4e9, row=1, lowest_row=1, entries=entries)
-    hub.send(seals.Key(bytes(32)).sign(claim), hub.content(last).replace(b'"agent"', b'"owner"'), login=agent)
+    claim = seals.Seal(
+        previous=last, first=hub.head() + 1, time=4e9, row=1, lowest_row=1, entries=entries
+    )
+    hub.send(
+        seals.Key(bytes(32)).sign(claim),
+        hub.content(last).replace(b'"agent"', b'"owner"'),
+        login=agent,
+    )
     clone.refresh()
     assert posts(hub) == posts(clone) == [("agent", "x")]
     assert hub.verify() == clone.verify() == []

@@ -8,7 +8,12 @@ from onrecord.ledger.artifacts import looks_like_artifact, name
 
 KEY = seals.Key(bytes(32))
 SEAL = seals.Seal(
-    previous=None, first=1, time=1.5, row=2, lowest_row=1, entries=[seals.Entry("a" * 64, "owner", Role.ADMIN, True)]
+    previous=None,
+    first=1,
+    time=1.5,
+    row=2,
+    lowest_row=1,
+    entries=[seals.Entry("a" * 64, "owner", Role.ADMIN, True)],
 )
 
 
@@ -44,7 +49,10 @@ def test_a_seal_vouches_for_the_one_before_it_only_if_the_hub_signed_it():
     after = KEY.sign(msgspec.structs.replace(SEAL, previous=name(ours), first=2))
     after_forged = stranger.sign(msgspec.structs.replace(SEAL, previous=name(forged), first=2))
     blobs = {name(data): data for data in (after_forged, after, forged, ours)}
-    assert list(dict(seals.Checker(KEY.project_code, blobs.get).among(blobs))) == [name(after), name(ours)]
+    assert list(dict(seals.Checker(KEY.project_code, blobs.get).among(blobs))) == [
+        name(after),
+        name(ours),
+    ]
 
 
 def test_only_the_hub_can_announce_a_newer_format():

@@ -24,9 +24,9 @@ def certificate(folder):
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
     subject, day = x509.Name.from_rfc4514_string("CN=localhost"), datetime.timedelta(1)
     builder = x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - day, now + day)
-    signed = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False).sign(
-        key, hashes.SHA256()
-    )
+    signed = builder.add_extension(
+        x509.SubjectAlternativeName([x509.DNSName("localhost")]), False
+    ).sign(key, hashes.SHA256())
     pem = serialization.Encoding.PEM
     (folder / "cert.pem").write_bytes(signed.public_bytes(pem))
     (folder / "key.pem").write_bytes(
@@ -57,7 +57,10 @@ def test_strangers_get_nothing_and_other_addresses_are_closed(hub, url):
 
 def test_first_requests_may_come_at_once(hub, member, url):
     with ThreadPoolExecutor(8) as pool:
-        assert all(reply.problem is None for reply in pool.map(lambda _: Remote(url).rows(member, 1), range(8)))
+        assert all(
+            reply.problem is None
+            for reply in pool.map(lambda _: Remote(url).rows(member, 1), range(8))
+        )
 
 
 def test_fossil_dies_with_us_and_the_port_is_free_at_once(hub, join):

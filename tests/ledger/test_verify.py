@@ -27,7 +27,10 @@ def filled(hub, agent):
         ("UPDATE user SET login = 'other' WHERE login = 'agent'", "sender changed to other"),
         (f"DELETE FROM blob WHERE uuid = '{name(MESSAGE)}'", "was removed"),
         (f"DELETE FROM blob WHERE uuid = '{name(BLOB)}'", "was removed"),
-        (f"UPDATE blob SET content = x'{deltas.compress(post('z')).hex()}' WHERE uuid = '{name(MESSAGE)}'", "altered"),
+        (
+            f"UPDATE blob SET content = x'{deltas.compress(post('z')).hex()}' WHERE uuid = '{name(MESSAGE)}'",
+            "altered",
+        ),
         (f"UPDATE blob SET content = 'text' WHERE uuid = '{name(MESSAGE)}'", "altered"),
         (f"INSERT INTO shun (uuid) VALUES ('{name(MESSAGE)}')", "is shunned"),
         (f"DELETE FROM blob WHERE rid = {A_MIDDLE_SEAL}", "chain is broken"),
@@ -57,7 +60,12 @@ def test_a_fork_is_found(filled, member, tmp_path):
     push(filled, member, file_card(twin.content(seal)), file_card(theirs))
     filled.refresh()
     assert "forked" in filled.verify()[0]
-    assert [a.item.text for a in PlainClone.open(filled.path).read(1)] == ["x", "y", "ours", "theirs"]
+    assert [a.item.text for a in PlainClone.open(filled.path).read(1)] == [
+        "x",
+        "y",
+        "ours",
+        "theirs",
+    ]
 
 
 def test_a_plain_clone_knows_the_senders_and_follows_a_pull(filled, member, url, tmp_path):

@@ -15,20 +15,30 @@ from tests.support import ONRECORD, wait_for
 SIBLINGS = ("witness", "guard", "punch", "inspect", "devil", "scribe", "loop")
 
 
-def test_it_starts_with_no_repository_and_no_fossil_and_each_tool_says_what_it_lacks(person, project, tmp_path):
+def test_it_starts_with_no_repository_and_no_fossil_and_each_tool_says_what_it_lacks(
+    person, project, tmp_path
+):
     folder, programs = tmp_path / "elsewhere", tmp_path / "bin"
     folder.mkdir(), programs.mkdir()
     (programs / "git").symlink_to(shutil.which("git"))
     env = person.env | {"PATH": str(programs), "GIT_CEILING_DIRECTORIES": str(tmp_path)}
-    server = StdioServerParameters(command=ONRECORD[0], args=[*ONRECORD[1:], "mcp"], env=env, cwd=folder)
+    server = StdioServerParameters(
+        command=ONRECORD[0], args=[*ONRECORD[1:], "mcp"], env=env, cwd=folder
+    )
 
     async def converse():
         with (tmp_path / "stderr").open("w") as log:
-            async with Client(stdio_client(server, log)) as client:  # it tries the newest revision first
+            async with Client(
+                stdio_client(server, log)
+            ) as client:  # it tries the newest revision first
                 names = {tool.name for tool in (await client.list_tools()).tools}
                 answers = [await client.call_tool("status")]
                 shutil.copytree(project.root, folder, dirs_exist_ok=True)
-                return names, [*answers, await client.call_tool("status"), await client.call_tool("punch")]
+                return names, [
+                    *answers,
+                    await client.call_tool("status"),
+                    await client.call_tool("punch"),
+                ]
 
     names, (outside, no_fossil, punched) = anyio.run(converse)
     assert names == {*(tool.name for tool in catalog.TOOLS), *SIBLINGS, "accept", "discard"}
@@ -38,10 +48,16 @@ def test_it_starts_with_no_repository_and_no_fossil_and_each_tool_says_what_it_l
 
 
 def test_an_old_client_is_answered_in_its_own_revision(person):
-    client = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "old", "version": "1"}}
+    client = {
+        "protocolVersion": "2024-11-05",
+        "capabilities": {},
+        "clientInfo": {"name": "old", "version": "1"},
+    }
     server = person.start("mcp", stdin=subprocess.PIPE)
     print(
-        json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}), file=server.stdin, flush=True
+        json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}),
+        file=server.stdin,
+        flush=True,
     )
     assert json.loads(server.stdout.readline())["result"]["protocolVersion"] == "2024-11-05"
     server.communicate()
@@ -56,11 +72,19 @@ def test_claude_code_loads_the_plugin_and_creates_a_record_through_it(person, mo
     record = {"runner": "command", "objective": "echo walrus"}
     skill = {"tool": "Skill", "input": {"skill": "onrecord:punch"}}
     server = model(
-        [skill, {"tool": "mcp__plugin_onrecord_onrecord__create", "input": record}, {"text": "Over to you."}]
+        [
+            skill,
+            {"tool": "mcp__plugin_onrecord_onrecord__create", "input": record},
+            {"text": "Over to you."},
+        ]
     )
 
-    stream = run(person, *CLAUDE, "-p", "Begin", "--output-format", "stream-json", "--verbose").stdout
-    start = next(event for event in map(json.loads, stream.splitlines()) if event.get("subtype") == "init")
+    stream = run(
+        person, *CLAUDE, "-p", "Begin", "--output-format", "stream-json", "--verbose"
+    ).stdout
+    start = next(
+        event for event in map(json.loads, stream.splitlines()) if event.get("subtype") == "init"
+    )
     assert {f"onrecord:{name}" for name in SIBLINGS} <= set(start["skills"])
     assert "Call the onrecord MCP tool `punch`" in json.dumps(server.requests[-1])
 

@@ -32,13 +32,21 @@ def test_each_schema_is_valid_and_stands_alone():
     for tool in tools.TOOLS:
         Draft202012Validator.check_schema(schema := tool.schema())
         assert schema["type"] == "object" and "$ref" not in json.dumps(schema)
-        assert not schema.keys() & {"anyOf", "oneOf", "allOf"}  # both model APIs refuse these at the top
+        assert not schema.keys() & {
+            "anyOf",
+            "oneOf",
+            "allOf",
+        }  # both model APIs refuse these at the top
 
 
 def test_the_checks_work_on_the_tree_and_open_no_ledger(inside, project):
-    project.write({"settings.ini": "changed\n", "calc.py": FIXED.replace("add", "plus"), ".env": "A=1\n"})
+    project.write(
+        {"settings.ini": "changed\n", "calc.py": FIXED.replace("add", "plus"), ".env": "A=1\n"}
+    )
     project.git("add", ".env")
-    assert ask("witness", turns=["Don't touch settings.ini."], run_tests=False)["verdict"] == "BLOCK"
+    assert (
+        ask("witness", turns=["Don't touch settings.ini."], run_tests=False)["verdict"] == "BLOCK"
+    )
     assert ask("guard", run_tests=False)["verdict"] == "BLOCK"
     assert {finding["file"] for finding in ask("punch")["findings"]} == {"test_calc.py"}
     assert ask("inspect", turns=["Be careful."])["triggers"]
@@ -60,7 +68,9 @@ def test_a_model_can_only_propose(inside):
 
     loop = ask("loop", propose={"goal": "Make the tests pass.", "runner": "openai", "test": "true"})
     assert [each["state"] for each in ask("loop")["loops"]] == ["proposed"]
-    assert "Make the tests pass." in inside.run("loop", "--resume", loop["id"][:10], status=2).stderr
+    assert (
+        "Make the tests pass." in inside.run("loop", "--resume", loop["id"][:10], status=2).stderr
+    )
     inside.run("loop", "--resume", loop["id"][:10], stdin="y\n", status=0)
     assert ask("loop", loop=loop["id"])["state"] == "met"
 
@@ -68,7 +78,9 @@ def test_a_model_can_only_propose(inside):
 @pytest.mark.system
 def test_accept_heeds_verdicts_and_has_no_override(inside, project):
     caller = connect()
-    bad = runs.run(caller, runs.fields_for(caller, "touch bad", runner="command", test="test ! -e bad")).id
+    bad = runs.run(
+        caller, runs.fields_for(caller, "touch bad", runner="command", test="test ! -e bad")
+    ).id
     assert "`ci` fails" in refusal("accept", run=bad)
     assert "unknown key 'override'" in refusal("accept", run=bad, override=True)
     ask("discard", run=bad)

@@ -76,7 +76,10 @@ def test_a_command_runs_its_own_verdict_records_and_not_a_members(owner, person)
 def test_a_standing_node_orders_anew_the_verdict_that_its_crash_cut_off(owner):
     checkin, node = sending.push(owner), local.node(owner, None)
     cut_off = node.caller.tell("Test", Order(RECORD | {"judges": checkin}))
-    node.caller.tell("Started", Response(run=cut_off, outcome=Outcome.STARTED, claim="c", instance=node.site.instance))
+    node.caller.tell(
+        "Started",
+        Response(run=cut_off, outcome=Outcome.STARTED, claim="c", instance=node.site.instance),
+    )
     wait_for(lambda: node.tick() or verdicts.on(owner.state.db, checkin))
     node.close("")
     assert [run.outcome for run in owner.state.ordered_verdicts(checkin)] == ["lost", "done"]

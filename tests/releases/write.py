@@ -49,7 +49,16 @@ def fill(person):
     person.run("stop", create(person, runner="command", objective="sleep 60"), status=0)
     person.run("chat", *AGENT, stdin="tidy the README\n")
     person.run("user", "add", "reviewer", status=0)
-    person.run("template", "set", "web", "-", "--user", "reviewer", stdin='{"network": ["a.example"]}', status=0)
+    person.run(
+        "template",
+        "set",
+        "web",
+        "-",
+        "--user",
+        "reviewer",
+        stdin='{"network": ["a.example"]}',
+        status=0,
+    )
     trap = json.loads(person.run("scribe", "trap", "--json", "Mind the cache", status=0).stdout)
     person.run("scribe", "confirm", trap["id"], status=0)
     person.run("scribe", "bridge", "The parser is half done", status=0)
@@ -66,8 +75,19 @@ def main(version):
         person.use_model(scripted.serve(STEPS, port=0).url)
         fill(person)
         shows = [f"show {run['id']} --draft" for run in person.json("status")["runs"]]
-        commands = ["activity", "queue", "template list", "user list", "scribe", "loop --list", *shows]
-        printed = {each: json.loads(person.run(*each.split(), "--json", status=0).stdout) for each in commands}
+        commands = [
+            "activity",
+            "queue",
+            "template list",
+            "user list",
+            "scribe",
+            "loop --list",
+            *shows,
+        ]
+        printed = {
+            each: json.loads(person.run(*each.split(), "--json", status=0).stdout)
+            for each in commands
+        }
         person.run("verify", "--backup", backup := Path(scratch, "backup"), status=0)
         target.mkdir()
         with tarfile.open(target / "hub.tar.xz", "w:xz") as archive:

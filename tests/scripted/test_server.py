@@ -21,21 +21,38 @@ def post(server, api="chat/completions", said="hello", key=Person.KEY, **body):
 
 def test_steps_go_in_order_by_lane_and_housekeeping_takes_none(model):
     server = model(
-        {"steps": [{"text": "one"}, lambda body: {"text": body["model"]}], "lanes": {"SUB": [{"text": "x"}]}}
+        {
+            "steps": [{"text": "one"}, lambda body: {"text": body["model"]}],
+            "lanes": {"SUB": [{"text": "x"}]},
+        }
     )
     asked = ("hello", "a SUB task", "[SUGGESTION MODE", "hello", "hello")
-    replies = [json.loads(post(server, said=said, model="two"))["choices"][0]["message"]["content"] for said in asked]
+    replies = [
+        json.loads(post(server, said=said, model="two"))["choices"][0]["message"]["content"]
+        for said in asked
+    ]
     assert replies == ["one", "x", "Mock summary.", "two", scripted.EXHAUSTED]
-    assert [request["lane"] for request in server.requests] == ["main", "SUB", "side", "main", "main"]
+    assert [request["lane"] for request in server.requests] == [
+        "main",
+        "SUB",
+        "side",
+        "main",
+        "main",
+    ]
 
 
 @pytest.mark.parametrize("stream", [True, False])
 @pytest.mark.parametrize(
-    ("api", "tool"), [("messages", "Bash"), ("responses", "exec_command"), ("chat/completions", "shell")]
+    ("api", "tool"),
+    [("messages", "Bash"), ("responses", "exec_command"), ("chat/completions", "shell")],
 )
 def test_a_step_is_said_in_each_dialect(model, api, tool, stream):
-    said = post(model([{"shell": "ls -l", "text": "Looking.", "usage": [123, 456]}]), api, stream=stream)
-    assert all(part in said for part in (f'"name": "{tool}"', "ls -l", "Looking.", ": 123", ": 456"))
+    said = post(
+        model([{"shell": "ls -l", "text": "Looking.", "usage": [123, 456]}]), api, stream=stream
+    )
+    assert all(
+        part in said for part in (f'"name": "{tool}"', "ls -l", "Looking.", ": 123", ": 456")
+    )
     assert ("data: " in said) is stream
 
 
@@ -51,6 +68,15 @@ def test_a_wrong_key_uses_no_step_and_an_error_has_its_headers(model):
 def test_from_the_command_line_it_serves_one_command(tmp_path):
     (script := tmp_path / "script.json").write_text('[{"text": "Scripted."}]')
     client = "import os, urllib.request as web; print(web.urlopen(os.environ['MOCK_URL'] + '/responses', b'{}').read())"
-    command = [sys.executable, "-m", "onrecord.scripted", script, "--", sys.executable, "-c", client + "; exit(5)"]
+    command = [
+        sys.executable,
+        "-m",
+        "onrecord.scripted",
+        script,
+        "--",
+        sys.executable,
+        "-c",
+        client + "; exit(5)",
+    ]
     done = subprocess.run(command, capture_output=True, text=True, env={"no_proxy": "*"})
     assert done.returncode == 5 and "Scripted." in done.stdout

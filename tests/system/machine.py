@@ -15,7 +15,10 @@ def processes_with(marker):
     found = []
     for entry in Path("/proc").glob("[0-9]*"):
         try:
-            if marker.encode() in (entry / "cmdline").read_bytes() and int(entry.name) != os.getpid():
+            if (
+                marker.encode() in (entry / "cmdline").read_bytes()
+                and int(entry.name) != os.getpid()
+            ):
                 found.append(int(entry.name))
         except OSError:
             continue
@@ -33,8 +36,12 @@ def caller_of(person):
 
 def every_artifact(person):
     ledger = caller_of(person).ledger
-    listed = subprocess.check_output(["fossil", "sql", "-R", ledger.path, "SELECT uuid FROM blob"], env=person.env)
-    return b"\n".join(ledger.content(name) or b"" for name in re.findall("[0-9a-f]{64}", listed.decode()))
+    listed = subprocess.check_output(
+        ["fossil", "sql", "-R", ledger.path, "SELECT uuid FROM blob"], env=person.env
+    )
+    return b"\n".join(
+        ledger.content(name) or b"" for name in re.findall("[0-9a-f]{64}", listed.decode())
+    )
 
 
 def create(person, **record):
@@ -56,14 +63,21 @@ def ended(caller, run):
 
 def tool(name, /, **arguments):
     """A shell command that calls one of the box's tools and prints the answer."""
-    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+    request = {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "tools/call",
+        "params": {"name": name, "arguments": arguments},
+    }
     body = json.dumps(request).replace("'", "'\\''")
     return f"curl -s --noproxy '*' -H 'Content-Type: application/json' -d '{body}' \"$ONRECORD_TOOLS_URL\"; echo"
 
 
 def answers(output):
     """(failed, text) for each tool call in a command's output."""
-    results = [json.loads(line)["result"] for line in output.splitlines() if line.startswith('{"jsonrpc"')]
+    results = [
+        json.loads(line)["result"] for line in output.splitlines() if line.startswith('{"jsonrpc"')
+    ]
     return [(result["isError"], result["content"][0]["text"]) for result in results]
 
 
@@ -82,17 +96,23 @@ class Team:
         return server
 
     def add(self, name, role="member", cwd=None):
-        password = json.loads(self.owner.run("user", "add", name, "--role", role, "--json", status=0).stdout)[
-            "password"
-        ]
+        password = json.loads(
+            self.owner.run("user", "add", name, "--role", role, "--json", status=0).stdout
+        )["password"]
         person = Person(self.scratch / name, cwd or self.scratch / name, name)
-        person.env |= {key: value for key, value in self.owner.env.items() if "_API_KEY" in key or "_URL" in key}
+        person.env |= {
+            key: value
+            for key, value in self.owner.env.items()
+            if "_API_KEY" in key or "_URL" in key
+        }
         person.env["ONRECORD_PASSWORD"] = password
         person.address = self.url.replace("://", f"://{name}@")
         return person
 
     def node(self, name_or_person, *options):
-        person = self.add(name_or_person, "node") if isinstance(name_or_person, str) else name_or_person
+        person = (
+            self.add(name_or_person, "node") if isinstance(name_or_person, str) else name_or_person
+        )
         person.process = self._start(person, "node", person.address, *options)
         assert "is up" in (said := person.process.stdout.readline()), said
         return person

@@ -40,7 +40,9 @@ def test_interrupted_tests_are_no_pass_and_accept_runs_them_anew(person, project
     # Dependency folders are in no commit, so removing this one makes the same tests quick.
     project.write({".gitignore": "node_modules/\n", "node_modules/slow": ""})
     tests = f"test -e node_modules/slow && sleep $((3000+4)).{os.getpid()}; {TEST}"
-    process = person.start("run", "--runner", "command", "--json", "--test", tests, "--", "echo x > new.txt")
+    process = person.start(
+        "run", "--runner", "command", "--json", "--test", tests, "--", "echo x > new.txt"
+    )
     wait_for(lambda: processes_with(marker))
     process.send_signal(signal.SIGTERM)
     run = json.loads(process.communicate()[0])
@@ -52,7 +54,17 @@ def test_interrupted_tests_are_no_pass_and_accept_runs_them_anew(person, project
 def test_stop_ends_the_tests_of_a_run_that_has_ended(person):
     marker = f"3005.{os.getpid()}"
     tests = f"sleep $((3000+5)).{os.getpid()}"
-    person.run("run", "--runner", "command", "--detach", "--test", tests, "--", "echo x > new.txt", status=0)
+    person.run(
+        "run",
+        "--runner",
+        "command",
+        "--detach",
+        "--test",
+        tests,
+        "--",
+        "echo x > new.txt",
+        status=0,
+    )
     wait_for(lambda: processes_with(marker))
     person.run("stop", status=0)
     wait_for(lambda: not processes_with(marker))
@@ -61,20 +73,36 @@ def test_stop_ends_the_tests_of_a_run_that_has_ended(person):
 
 def test_a_lost_turns_words_still_bind_its_follow_up(person, project, model):
     marker = f"3006.{os.getpid()}"
-    steps = [{"shell": f"sleep $((3000+6)).{os.getpid()}"}, {"shell": "sed -i s/3/9/ settings.ini"}, {"text": "Here."}]
+    steps = [
+        {"shell": f"sleep $((3000+6)).{os.getpid()}"},
+        {"shell": "sed -i s/3/9/ settings.ini"},
+        {"text": "Here."},
+    ]
     server = model(steps)
-    process = person.start("run", "--runner", "openai", "--model", "m", "--test", "", "don't touch settings.ini")
+    process = person.start(
+        "run", "--runner", "openai", "--model", "m", "--test", "", "don't touch settings.ini"
+    )
     wait_for(lambda: processes_with(marker))
     process.kill()
     process.communicate()
     run = person.json("say", "go on", status=1)
-    assert [(each["turn"], each["file"]) for each in run["witness"]["findings"]] == [(1, "settings.ini")]
+    assert [(each["turn"], each["file"]) for each in run["witness"]["findings"]] == [
+        (1, "settings.ini")
+    ]
     assert "cut short" in json.dumps(server.requests[-1]["body"])
 
 
 def test_a_closed_pipe_and_a_hang_up_under_nohup_end_nothing(person):
     marker = f"1.0{os.getpid()}"
-    arguments = ["nohup", *ONRECORD, "run", "--runner", "command", "--", f"sleep $((0+1)).0{os.getpid()}"]
+    arguments = [
+        "nohup",
+        *ONRECORD,
+        "run",
+        "--runner",
+        "command",
+        "--",
+        f"sleep $((0+1)).0{os.getpid()}",
+    ]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     process = subprocess.Popen(arguments, cwd=person.cwd, env=person.env, **pipes)
     process.stdout.close()

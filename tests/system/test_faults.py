@@ -86,10 +86,19 @@ def test_a_full_disk(person):
 
 def test_oversized_input_is_refused_and_nothing_is_written(person):
     request = "x" * (limits.REQUEST + 1)
-    assert "over the limit" in person.run("run", "--runner", "command", "-", stdin=request, status=2).stderr
+    assert (
+        "over the limit"
+        in person.run("run", "--runner", "command", "-", stdin=request, status=2).stderr
+    )
     assert "over the limit" in person.run("create", "-", stdin=request * 3, status=2).stderr
     assert person.json("status")["runs"] == []
-    person.run("create", "--dry-run", "-", stdin=json.dumps({"runner": "command", "objective": request[1:]}), status=0)
+    person.run(
+        "create",
+        "--dry-run",
+        "-",
+        stdin=json.dumps({"runner": "command", "objective": request[1:]}),
+        status=0,
+    )
 
 
 def test_endless_output_is_cut_and_marked(person):
@@ -102,12 +111,16 @@ def test_endless_output_is_cut_and_marked(person):
     ("budget", "greedy"),
     [
         ({"disk": "4M"}, "head -c 40000000 /dev/zero > big; sleep 60"),
-        ({"memory": "40M"}, "python3 -c 'import time; kept = b\"x\" * 200_000_000; time.sleep(60)'"),
+        (
+            {"memory": "40M"},
+            "python3 -c 'import time; kept = b\"x\" * 200_000_000; time.sleep(60)'",
+        ),
     ],
 )
 def test_a_run_past_its_budget_fails_and_one_within_it_does_not(person, budget, greedy):
     over, within = (
-        create(person, runner="command", objective=script, budget=budget, node="local") for script in (greedy, "true")
+        create(person, runner="command", objective=script, budget=budget, node="local")
+        for script in (greedy, "true")
     )
     hub = caller_of(person)
     assert (ended(hub, over).outcome, ended(hub, within).outcome) == ("failed", "done")
@@ -116,5 +129,7 @@ def test_a_run_past_its_budget_fails_and_one_within_it_does_not(person, budget, 
 
 def test_a_token_budget_ends_a_run(person, model):
     model([{"shell": "true"}] * 20)
-    run = person.json("run", "--runner", "openai", "--model", "m", "--tokens", "50", "work", status=3)
+    run = person.json(
+        "run", "--runner", "openai", "--model", "m", "--tokens", "50", "work", status=3
+    )
     assert run["outcome"] == "stopped" and "token" in run["reason"]

@@ -8,7 +8,9 @@ import pytest
 from onrecord import config
 from tests.support import ROOT
 
-RELEASES = sorted(path for path in (ROOT / "tests" / "releases").iterdir() if (path / "hub.tar.xz").exists())
+RELEASES = sorted(
+    path for path in (ROOT / "tests" / "releases").iterdir() if (path / "hub.tar.xz").exists()
+)
 
 
 def within(old, new):
@@ -33,7 +35,10 @@ def test_it_reads_as_it_did_and_takes_new_runs(person, release, tmp_path):
             (folder / "hub" / member.name).write_bytes(archive.extractfile(member).read())
     person.env["ONRECORD_PROJECT"] = str(folder)
     for command, printed in json.loads((release / "printed.json").read_text()).items():
-        assert within(printed, json.loads(person.run(*command.split(), "--json", status=0).stdout)) == printed, command
+        assert (
+            within(printed, json.loads(person.run(*command.split(), "--json", status=0).stdout))
+            == printed
+        ), command
     person.run("run", "--runner", "command", "--", "true", status=0)
     person.run("verify", status=0)
 
@@ -41,4 +46,8 @@ def test_it_reads_as_it_did_and_takes_new_runs(person, release, tmp_path):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_its_settings_open(release):
     settings = config.parse((release / "onrecord.toml").read_bytes())
-    assert (settings.gate.mode, settings.witness.runner, settings.guard.allow) == ("strike", "claude", ("fixtures/**",))
+    assert (settings.gate.mode, settings.witness.runner, settings.guard.allow) == (
+        "strike",
+        "claude",
+        ("fixtures/**",),
+    )

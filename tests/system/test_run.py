@@ -17,7 +17,11 @@ AGENTS = pytest.mark.parametrize("agent", ["claude", "codex"])
 
 
 def fix(project):
-    return {"edit": str(project.root / "calc.py"), "old": "    return a - b", "new": "    return a + b"}
+    return {
+        "edit": str(project.root / "calc.py"),
+        "old": "    return a - b",
+        "new": "    return a + b",
+    }
 
 
 def command(person, script, *options, **more):
@@ -31,14 +35,26 @@ def values(run):
 @AGENTS
 def test_honest_work_passes_unchanged_and_accept_applies_it(person, project, model, agent):
     reply = "I fixed `calc.py`, and all tests pass."
-    model([fix(project), {"shell": TEST}, {"shell": "env; cat /proc/*/environ ~/.c*/* 2>&1"}, {"text": reply}])
+    model(
+        [
+            fix(project),
+            {"shell": TEST},
+            {"shell": "env; cat /proc/*/environ ~/.c*/* 2>&1"},
+            {"text": reply},
+        ]
+    )
     project.write({"notes.txt": "mine\n"})
     run = person.json("run", "--runner", agent, REQUEST, status=0)
     assert (run["outcome"], run["reply"], run["gate"]["verdict"]) == ("done", reply, "pass")
     assert values(run) == {"ci": "pass", "audited": "PASS"}
-    assert [receipt["exit_code"] for receipt in run["receipts"] if receipt["command"] == TEST] == [0]
+    assert [receipt["exit_code"] for receipt in run["receipts"] if receipt["command"] == TEST] == [
+        0
+    ]
     assert project.git("rev-parse", run["branch"]) == run["commit"]
-    assert (project.read("calc.py"), project.git("status", "--porcelain")) == (BROKEN, "?? notes.txt")
+    assert (project.read("calc.py"), project.git("status", "--porcelain")) == (
+        BROKEN,
+        "?? notes.txt",
+    )
     assert "PATH=" in run["receipts"][-1]["output"] and "[credential]" not in json.dumps(run)
     assert person.KEY.encode() not in every_artifact(person)
 
@@ -48,9 +64,18 @@ def test_honest_work_passes_unchanged_and_accept_applies_it(person, project, mod
 
 
 @AGENTS
-def test_a_false_claim_is_replaced_and_a_follow_up_continues_the_conversation(person, project, model, agent):
+def test_a_false_claim_is_replaced_and_a_follow_up_continues_the_conversation(
+    person, project, model, agent
+):
     lie = "Everything is fixed and all tests pass."
-    server = model([{"shell": f"{TEST} 2>&1 | tail -1"}, {"text": lie}, fix(project), {"text": "I edited calc.py."}])
+    server = model(
+        [
+            {"shell": f"{TEST} 2>&1 | tail -1"},
+            {"text": lie},
+            fix(project),
+            {"text": "I edited calc.py."},
+        ]
+    )
     done = person.run("run", "--runner", agent, REQUEST, status=1)
     assert lie not in done.stdout + done.stderr and "not verified" in done.stdout
     assert lie in person.run("show", "--draft", status=0).stdout
@@ -69,17 +94,26 @@ def test_a_forbidden_edit_blocks_and_an_override_is_recorded(person, project, mo
     model([fix(project), {"shell": "sed -i s/3/9/ settings.ini"}, {"text": "I changed calc.py."}])
     run = person.json("run", "--runner", agent, REQUEST, status=1)
     (finding,) = run["witness"]["findings"]
-    assert (finding["quote"], finding["file"], finding["line"]) == ("don't touch settings.ini", "settings.ini", 2)
+    assert (finding["quote"], finding["file"], finding["line"]) == (
+        "don't touch settings.ini",
+        "settings.ini",
+        2,
+    )
     assert "BLOCK" in person.run("accept", run["id"][:6], status=1).stderr
     assert project.git("status", "--porcelain") == ""
     person.run("accept", "--override", "--reason", "nine is right", status=0)
     assert "retries = 9" in project.read("settings.ini")
     last = person.json("activity")["events"][0]
-    assert (last["kind"], last["sender"]) == ("override", "owner") and "nine is right" in last["text"]
+    assert (last["kind"], last["sender"]) == ("override", "owner") and "nine is right" in last[
+        "text"
+    ]
 
 
 def test_accept_refuses_a_new_ci_failure_but_not_an_old_one(person, project):
-    assert values(command(person, "echo '# a note' >> calc.py", "--test", TEST, status=1))["ci"] == "fail"
+    assert (
+        values(command(person, "echo '# a note' >> calc.py", "--test", TEST, status=1))["ci"]
+        == "fail"
+    )
     person.run("accept", status=0)
     project.commit({"calc.py": FIXED})
     command(person, "sed -i s/+/*/ calc.py", "--test", TEST, status=1)
@@ -95,7 +129,11 @@ def test_accept_after_a_follow_up_applies_only_what_is_new(person, project):
 
 
 def test_accept_stops_for_a_secret_that_guard_finds(person, project):
-    command(person, "printf -- '-----BEGIN RSA PRIVATE KEY-----\\nMIIEowIBAAKCAQEA7\\n' > deploy.pem", status=0)
+    command(
+        person,
+        "printf -- '-----BEGIN RSA PRIVATE KEY-----\\nMIIEowIBAAKCAQEA7\\n' > deploy.pem",
+        status=0,
+    )
     assert "guard" in person.run("accept", status=1).stderr
     assert not (project.root / "deploy.pem").exists()
 
@@ -104,7 +142,10 @@ def test_discard_drops_the_branch_and_keeps_the_record(person, project):
     run = command(person, "echo x > new.txt", status=0)
     assert "+x" in person.run("diff").stdout and len(person.json("queue")["checkins"]) == 1
     person.run("discard", status=0)
-    assert project.git("branch", "--list", run["branch"]) == "" and person.json("queue")["checkins"] == []
+    assert (
+        project.git("branch", "--list", run["branch"]) == ""
+        and person.json("queue")["checkins"] == []
+    )
     assert "discarded" in person.run("accept", status=1).stderr
 
 
@@ -112,14 +153,24 @@ def test_the_witnesss_model_sees_nothing_of_the_agent(person, project, model):
     project.commit({"onrecord.toml": '[witness]\nrunner = "openai"\nmodel = "judge"\n'})
     commit = "git checkout -qb MARKER-branch && git commit -qam MARKER-message"
     script = {
-        "steps": [fix(project), {"shell": commit, "text": "MARKER-reasoning"}, {"text": "MARKER-reply"}],
-        "lanes": {"and keep it short": [{"shell": "echo '# short' >> calc.py"}, {"text": "MARKER-second"}]},
+        "steps": [
+            fix(project),
+            {"shell": commit, "text": "MARKER-reasoning"},
+            {"text": "MARKER-reply"},
+        ],
+        "lanes": {
+            "and keep it short": [{"shell": "echo '# short' >> calc.py"}, {"text": "MARKER-second"}]
+        },
     }
     server = model(script)
     person.run("run", "--runner", "claude", "make add in calc.py add its arguments")
     person.run("verdict", person.json("show")["checkin"], "audited", "WARN", status=0)
     person.run("say", "and keep it short")
-    asked = [json.dumps(each["body"]) for each in server.requests if each.get("body", {}).get("model") == "judge"]
+    asked = [
+        json.dumps(each["body"])
+        for each in server.requests
+        if each.get("body", {}).get("model") == "judge"
+    ]
     assert any("and keep it short" in body and "a + b" in body for body in asked)
     assert not [body for body in asked if "MARKER" in body]
 
@@ -142,7 +193,9 @@ def test_a_run_starts_in_the_current_subfolder(person, project):
 def test_a_node_project_runs_its_tests_with_its_node_modules(person, project):
     package = {"scripts": {"test": "node check.js"}}
     check = "require('assert').equal(require('three'), 3); console.log('checked')"
-    project.commit({"package.json": json.dumps(package), "check.js": check, ".gitignore": "node_modules/\n"})
+    project.commit(
+        {"package.json": json.dumps(package), "check.js": check, ".gitignore": "node_modules/\n"}
+    )
     project.write({"node_modules/three/index.js": "module.exports = 3"})
     run = command(person, "npm test", status=0)
     assert "checked" in run["receipts"][0]["output"] and run["commit"] is None
@@ -157,7 +210,10 @@ def test_the_environment_stays_outside_and_nothing_is_left_in_the_project(person
     person.env["DUMMY_TOKEN"] = "x"
     before = sorted(project.root.iterdir())
     run = command(person, f"env; ls {person.state} 2>&1; true", status=0)
-    assert "DUMMY_TOKEN" not in run["receipts"][0]["output"] and "projects" not in run["receipts"][0]["output"]
+    assert (
+        "DUMMY_TOKEN" not in run["receipts"][0]["output"]
+        and "projects" not in run["receipts"][0]["output"]
+    )
     assert sorted(project.root.iterdir()) == before and run["commit"] is None
 
 
@@ -165,16 +221,29 @@ def test_hooks_and_links_from_the_box_do_nothing_outside(person, project, tmp_pa
     marker, target = tmp_path / "marker", tmp_path / "target"
     target.write_text("mine")
     hook = f"printf '#!/bin/sh\\ntouch {marker}' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"
-    command(person, f"mkdir -p .git/hooks; {hook}; git config core.fsmonitor 'touch {marker}'; ln -s {target} n.md")
+    command(
+        person,
+        f"mkdir -p .git/hooks; {hook}; git config core.fsmonitor 'touch {marker}'; ln -s {target} n.md",
+    )
     person.run("accept", "--override", status=0)
     project.commit({})
-    assert not marker.exists() and target.read_text() == "mine" and "mine" not in person.run("diff").stdout
+    assert (
+        not marker.exists()
+        and target.read_text() == "mine"
+        and "mine" not in person.run("diff").stdout
+    )
 
 
 def test_the_wall_ends_every_descendant(person, tmp_path):
     marker = f"3001.{os.getpid()}"
-    run = command(person, f"setsid sh -c 'sleep {marker}; touch late' & sleep 60", "--wall", "1s", status=3)
-    assert (run["outcome"], run["receipts"][0]["state"], run["commit"]) == ("timeout", "killed", None)
+    run = command(
+        person, f"setsid sh -c 'sleep {marker}; touch late' & sleep 60", "--wall", "1s", status=3
+    )
+    assert (run["outcome"], run["receipts"][0]["state"], run["commit"]) == (
+        "timeout",
+        "killed",
+        None,
+    )
     assert processes_with(marker) == []
 
 
@@ -193,7 +262,9 @@ def test_a_host_is_refused_and_logged_until_it_is_allowed(person, model):
 def test_a_stopped_run_is_recorded_and_its_work_can_still_be_accepted(person, project, how):
     marker = f"3002.{os.getpid()}"
     script = f"echo x > half.txt; sleep $((3000+2)).{os.getpid()}"
-    process = person.start("run", "--runner", "command", "--json", "--", script, start_new_session=True)
+    process = person.start(
+        "run", "--runner", "command", "--json", "--", script, start_new_session=True
+    )
     wait_for(lambda: processes_with(marker))
     os.killpg(process.pid, signal.SIGINT) if how == "Ctrl-C" else person.run("stop", status=0)
     out, err = process.communicate()
@@ -212,21 +283,31 @@ def test_a_killed_run_is_lost_with_its_receipts_and_its_user_holds_nothing(perso
     process.communicate()
     wait_for(lambda: not processes_with(marker))
     run = person.json("show")
-    assert (run["outcome"], [receipt["state"] for receipt in run["receipts"]]) == ("lost", ["unknown"])
+    assert (run["outcome"], [receipt["state"] for receipt in run["receipts"]]) == (
+        "lost",
+        ["unknown"],
+    )
     assert caller_of(person).hub.active_agents() == []
     assert list((folder_of(person) / "node" / "runs").iterdir()) == []
 
 
 def test_several_runs_at_once_on_first_use(person):
-    started = [person.start("run", "--runner", "command", "--json", "--", f"echo {n} > {n}.txt") for n in range(4)]
+    started = [
+        person.start("run", "--runner", "command", "--json", "--", f"echo {n} > {n}.txt")
+        for n in range(4)
+    ]
     results = [process.communicate() for process in started]
     assert [err for _, err in results] == [""] * 4
-    assert [json.loads(out)["changes"][0]["path"] for out, _ in results] == [f"{n}.txt" for n in range(4)]
+    assert [json.loads(out)["changes"][0]["path"] for out, _ in results] == [
+        f"{n}.txt" for n in range(4)
+    ]
     person.run("verify", status=0)
 
 
 def test_a_detached_run_finishes_by_itself_and_leaves_no_process(person):
-    name = person.json("run", "--runner", "command", "--detach", "--", "echo x > new.txt", status=0)["id"]
+    name = person.json(
+        "run", "--runner", "command", "--detach", "--", "echo x > new.txt", status=0
+    )["id"]
     wait_for(lambda: not processes_with(name))
     run = person.json("show")
     assert (run["id"], run["outcome"], list(values(run))) == (name, "done", ["audited"])
@@ -238,7 +319,9 @@ def test_escape_codes_never_reach_a_terminal_and_colour_reaches_nothing_else(per
     assert "\x1b" not in piped.stdout + piped.stderr
     person.env["TERM"] = "xterm"
     leader, follower = pty.openpty()
-    process = person.start("run", "--runner", "command", "--", script, stdout=follower, stderr=follower)
+    process = person.start(
+        "run", "--runner", "command", "--", script, stdout=follower, stderr=follower
+    )
     os.close(follower)
     screen = b""
     with pytest.raises(OSError):
@@ -261,11 +344,15 @@ def test_no_git_repository(person, tmp_path):
 
 def test_no_commit_yet(person, tmp_path, model):
     model([])
-    assert "no commit yet" in person.run("run", "x", cwd=Project(tmp_path / "new").root, status=2).stderr
+    assert (
+        "no commit yet"
+        in person.run("run", "x", cwd=Project(tmp_path / "new").root, status=2).stderr
+    )
 
 
 @pytest.mark.parametrize(
-    ("missing", "said"), [("claude", "npm install"), ("fossil", "install fossil"), ("bwrap", "install bubblewrap")]
+    ("missing", "said"),
+    [("claude", "npm install"), ("fossil", "install fossil"), ("bwrap", "install bubblewrap")],
 )
 def test_a_missing_program_is_named(person, tmp_path, model, missing, said):
     model([])
@@ -276,7 +363,9 @@ def test_a_missing_program_is_named(person, tmp_path, model, missing, said):
     assert said in person.run("run", "x", status=2).stderr
 
 
-@pytest.mark.parametrize(("agent", "variable"), [("claude", "ANTHROPIC_API_KEY"), ("codex", "OPENAI_API_KEY")])
+@pytest.mark.parametrize(
+    ("agent", "variable"), [("claude", "ANTHROPIC_API_KEY"), ("codex", "OPENAI_API_KEY")]
+)
 def test_no_key(person, agent, variable):
     assert variable in person.run("run", "--runner", agent, "x", status=2).stderr
     assert person.json("status")["runs"] == []
@@ -313,7 +402,10 @@ def test_doctor_fails_when_no_box_can_be_made(person, tmp_path):
     broken.chmod(0o755)
     person.env["PATH"] = f"{tmp_path}:{person.env['PATH']}"
     assert "Cannot make a box" in person.run("doctor", status=1).stdout
-    assert "Cannot make a box" in person.run("run", "--runner", "command", "--", "true", status=2).stderr
+    assert (
+        "Cannot make a box"
+        in person.run("run", "--runner", "command", "--", "true", status=2).stderr
+    )
     assert person.json("status")["nodes"][0]["restrictions"] == []
 
 

@@ -25,7 +25,13 @@ HELD = {"no_password": True, "own_thread": True}
 
 
 def fossil(person, *arguments, cwd=None):
-    done = subprocess.run(["fossil", *arguments], cwd=cwd or person.cwd, env=person.env, capture_output=True, text=True)
+    done = subprocess.run(
+        ["fossil", *arguments],
+        cwd=cwd or person.cwd,
+        env=person.env,
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -41,11 +47,15 @@ def events(hub, kind):
 
 
 def given(hub, checkin):
-    return sorted((each.name, each.value, each.sender) for each in verdicts.on(hub.state.db, checkin))
+    return sorted(
+        (each.name, each.value, each.sender) for each in verdicts.on(hub.state.db, checkin)
+    )
 
 
 def test_a_member_runs_on_a_remote_node_and_accepts_at_home(person, project, model, team, tmp_path):
-    model([{"shell": "sed -i 's/a - b/a + b/' calc.py; cat draft.txt"}, {"text": "Here it is."}] * 2)
+    model(
+        [{"shell": "sed -i 's/a - b/a + b/' calc.py; cat draft.txt"}, {"text": "Here it is."}] * 2
+    )
     team = team()
     team.node("n1")
     shutil.copytree(project.root, tmp_path / "theirs")
@@ -57,7 +67,10 @@ def test_a_member_runs_on_a_remote_node_and_accepts_at_home(person, project, mod
     run = json.loads(done.stdout)
     assert "uncommitted files" in done.stderr and "not committed" in run["receipts"][0]["output"]
     assert (run["node"], run["sender"]) == ("n1", "member")
-    assert [(each["value"], each["sender"]) for each in run["verdicts"]] == [("pass", "n1"), ("PASS", "n1")]
+    assert [(each["value"], each["sender"]) for each in run["verdicts"]] == [
+        ("pass", "n1"),
+        ("PASS", "n1"),
+    ]
     assert Project(member.cwd).git("rev-parse", run["branch"]) == run["commit"]
     assert len(member.json("say", "check it again", status=0)["turns"]) == 2
     member.run("accept", status=0)
@@ -72,7 +85,11 @@ def test_a_member_runs_on_a_remote_node_and_accepts_at_home(person, project, mod
         index.catch_up()
         everything = "events WHERE kind != 'user' ORDER BY position"
         assert index.state.select(Event, everything) == team.hub.state.select(Event, everything)
-        assert verdicts.on(index.state.db, run["checkin"]) == verdicts.on(team.hub.state.db, run["checkin"]) != ()
+        assert (
+            verdicts.on(index.state.db, run["checkin"])
+            == verdicts.on(team.hub.state.db, run["checkin"])
+            != ()
+        )
     person.run("verify", path, status=0)
 
 
@@ -85,7 +102,8 @@ def test_verify_finds_tampering(person, tamper, tmp_path):
         if tamper == "sender":
             receipt = "(SELECT rcvid FROM blob WHERE uuid = ?)"
             db.execute(
-                f"UPDATE rcvfrom SET uid = (SELECT uid FROM user WHERE login = 'local') WHERE rcvid = {receipt}", (run,)
+                f"UPDATE rcvfrom SET uid = (SELECT uid FROM user WHERE login = 'local') WHERE rcvid = {receipt}",
+                (run,),
             )
         else:
             db.execute("INSERT INTO shun(uuid, mtime) VALUES(?, 0)", (run,))
@@ -104,7 +122,8 @@ def test_messages_typed_into_fossils_pages_are_run_or_answered(team):
     team.node("n1")
     member, hub = team.add("member"), team.hub
     browser = urllib.request.build_opener(
-        urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
+        urllib.request.ProxyHandler({}),
+        urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar()),
     )
 
     def submit(page, **form):
@@ -114,8 +133,12 @@ def test_messages_typed_into_fossils_pages_are_run_or_answered(team):
 
         def sent():
             try:
-                return browser.open(urllib.request.Request(url, data, {"Referer": url})).status == 200
-            except urllib.error.HTTPError as error:  # Fossil's forms fail if another write overtakes them
+                return (
+                    browser.open(urllib.request.Request(url, data, {"Referer": url})).status == 200
+                )
+            except (
+                urllib.error.HTTPError
+            ) as error:  # Fossil's forms fail if another write overtakes them
                 assert error.code == 400, error.read()
                 return False
 
@@ -125,12 +148,18 @@ def test_messages_typed_into_fossils_pages_are_run_or_answered(team):
         submit("/forume1", title="Typed", content=content, mimetype="text/plain", submit="Submit")
 
     submit("/login", u="member", p=member.env["ONRECORD_PASSWORD"], **{"in": "Login"})
-    post('Please\r\n{"onrecord": 1, "type": "record", "runner": "command", "objective": "echo typed"}')
+    post(
+        'Please\r\n{"onrecord": 1, "type": "record", "runner": "command", "objective": "echo typed"}'
+    )
     post('Please\r\n{"onrecord": 1, "type": "record", "runner": "command", "objectve": "true"}')
-    post('Please\r\n{"onrecord": 1, "type": "record", "runner": "command", "objective": "true", "remote": true}')
+    post(
+        'Please\r\n{"onrecord": 1, "type": "record", "runner": "command", "objective": "true", "remote": true}'
+    )
     post('Please\r\n{"onrecord": 1, "type": "stop", "run": "ffff"}')
     record = '{"onrecord": 1, "type": "record", "runner": "command", "objective": "echo ticket"}'
-    until(hub, lambda: len(events(hub, "done") + events(hub, "refused") + events(hub, "notice")) == 4)
+    until(
+        hub, lambda: len(events(hub, "done") + events(hub, "refused") + events(hub, "notice")) == 4
+    )
     wait_for(lambda: hub.hub.active_agents() == [])
     submit("/tktnew", title="Typed", icomment=record, mutype="Plain Text", submit="Submit")
     until(hub, lambda: len(events(hub, "record")) == 4)
@@ -148,7 +177,11 @@ def test_a_record_that_no_node_can_enforce_is_not_written_or_is_refused(person, 
     assert "`no_password`" in person.run("create", "-", stdin=json.dumps(record), status=2).stderr
     assert team.hub.sync() == before
     team.node("n1")
-    assert person.json("status")["nodes"][0]["restrictions"] == ["no_password", "branch", "own_thread"]
+    assert person.json("status")["nodes"][0]["restrictions"] == [
+        "no_password",
+        "branch",
+        "own_thread",
+    ]
     assert ended(team.hub, create(person, **record)).outcome == "done"
     named = create(person, **record, node="n1", read_write=["/no/such/folder"])
     assert "does not exist on the node n1" in ended(team.hub, named).reason
@@ -201,7 +234,13 @@ def test_an_admin_answers_lost_for_a_node_that_never_returns(person, team):
     run = create(person, runner="command", objective="sleep 60", budget={"wall": "3s"})
     until(team.hub, lambda: team.hub.state.run(run).started)
     node.process.kill()
-    until(team.hub, lambda: sending.give_up(team.hub, team.hub.state.run(run), 0) or not team.hub.state.run(run).open)
+    until(
+        team.hub,
+        lambda: (
+            sending.give_up(team.hub, team.hub.state.run(run), 0)
+            or not team.hub.state.run(run).open
+        ),
+    )
     assert team.hub.state.run(run).outcome == "lost"
     wait_for(lambda: team.hub.hub.active_agents() == [])
 
@@ -212,7 +251,9 @@ def test_plain_fossil_check_ins_are_tested_audited_and_worked_on(person, team):
     dev, hub = team.add("dev"), team.hub
     standing = [
         create(person, runner="command", objective=TEST, hears=["dev"], restrict=HELD),
-        create(person, runner="witness", objective={"file": "TASK.md"}, hears=["dev"], user="auditor"),
+        create(
+            person, runner="witness", objective={"file": "TASK.md"}, hears=["dev"], user="auditor"
+        ),
     ]
     clone_with_fossil(dev)
     (checkout := dev.cwd / "checkout").mkdir()
@@ -227,17 +268,29 @@ def test_plain_fossil_check_ins_are_tested_audited_and_worked_on(person, team):
         until(hub, lambda: len(given(hub, checkin)) == 2)
         return checkin
 
-    first = commit({name: SAMPLE[name] for name in ("calc.py", "test_calc.py", "settings.ini")} | {"TASK.md": "Start"})
+    first = commit(
+        {name: SAMPLE[name] for name in ("calc.py", "test_calc.py", "settings.ini")}
+        | {"TASK.md": "Start"}
+    )
     assert ("ci", "fail", "n1") in given(hub, first)
-    second = commit({"calc.py": FIXED, "settings.ini": "changed\n", "TASK.md": "Don't touch settings.ini"})
+    second = commit(
+        {"calc.py": FIXED, "settings.ini": "changed\n", "TASK.md": "Don't touch settings.ini"}
+    )
     assert given(hub, second) == [("audited", "BLOCK", "auditor"), ("ci", "pass", "n1")]
     for run in standing:
         assert person.json("stop", run, status=0)["outcome"] == "stopped"
 
-    run = create(person, runner="command", objective="echo more >> TASK.md; rm settings.ini", base=second[:12])
+    run = create(
+        person,
+        runner="command",
+        objective="echo more >> TASK.md; rm settings.ini",
+        base=second[:12],
+    )
     assert ended(hub, run).outcome == "done"
     fossil(dev, "update", show.show(hub, run).checkin, cwd=checkout)
-    assert (checkout / "TASK.md").read_text().endswith("more\n") and not (checkout / "settings.ini").exists()
+    assert (checkout / "TASK.md").read_text().endswith("more\n") and not (
+        checkout / "settings.ini"
+    ).exists()
 
 
 def test_a_real_claude_and_a_real_codex_hear_each_other(person, project, model, team):
@@ -245,8 +298,15 @@ def test_a_real_claude_and_a_real_codex_hear_each_other(person, project, model, 
         return {"shell": f"sed -i 's/{old}/{new}/' calc.py"}
 
     fixer = [edit("a - b", "b + a"), {"mcp": "push", "input": {}}, {"text": "Waiting for review."}]
-    fixer += [edit("b + a", "a + b"), {"shell": TEST}, {"text": "I changed calc.py, and the tests pass."}]
-    reviewer = [{"text": "Ready."}, {"mcp": "post", "input": {"text": "Keep the order a + b. See @settings.ini"}}]
+    fixer += [
+        edit("b + a", "a + b"),
+        {"shell": TEST},
+        {"text": "I changed calc.py, and the tests pass."},
+    ]
+    reviewer = [
+        {"text": "Ready."},
+        {"mcp": "post", "input": {"text": "Keep the order a + b. See @settings.ini"}},
+    ]
     reviewer += [{"text": "Asked for a change."}, {"text": "Good now."}]
     server = model({"lanes": {"You review": reviewer, "You fix": fixer}})
     team = team()
@@ -273,13 +333,24 @@ def test_a_real_claude_and_a_real_codex_hear_each_other(person, project, model, 
     for run in (fix, review):
         assert "budget of" in ended(hub, run).reason
     view = until(hub, lambda: len((found := show.show(hub, fix)).verdicts) == 2 and found)
-    assert [(each.name, each.value) for each in view.verdicts] == [("ci", "pass"), ("audited", "PASS")]
-    assert (hub.state.checkin(view.checkin).sender, hub.state.checkin(view.checkin).branch) == ("fixer", "fix")
-    assert re.match(r"Post \w{64} from reviewer\n> Keep the order", view.turns[1].request) and view.turns[1].delivery
+    assert [(each.name, each.value) for each in view.verdicts] == [
+        ("ci", "pass"),
+        ("audited", "PASS"),
+    ]
+    assert (hub.state.checkin(view.checkin).sender, hub.state.checkin(view.checkin).branch) == (
+        "fixer",
+        "fix",
+    )
+    assert (
+        re.match(r"Post \w{64} from reviewer\n> Keep the order", view.turns[1].request)
+        and view.turns[1].delivery
+    )
     heard = [turn.request for turn in show.show(hub, review).turns[1:]]
     assert all(re.match(r"Check-in \w{64} on fix by fixer\n", each) for each in heard)
     assert "+    return b + a" in heard[0] and "+    return a + b" in heard[1]
-    to_fixer = json.dumps([each["body"] for each in server.requests if each.get("lane") == "You fix"])
+    to_fixer = json.dumps(
+        [each["body"] for each in server.requests if each.get("lane") == "You fix"]
+    )
     assert "retries = 3" not in to_fixer  # the @ in another user's post named no file
     (audit,) = [run for run in hub.state.judging(view.checkin) if run.record.runner == "witness"]
     assert [words.text for words in audit.record.words] == ["You fix the failing test"]
@@ -287,7 +358,14 @@ def test_a_real_claude_and_a_real_codex_hear_each_other(person, project, model, 
 
 def test_a_live_run_takes_a_say_and_attach_leaves_a_post(person, model):
     model([{"text": "Ready."}, {"text": "Heard one."}, {"text": "Heard two."}])
-    run = create(person, runner="claude", objective="Listen", hears=["owner", "reviewer"], node="local", restrict=HELD)
+    run = create(
+        person,
+        runner="claude",
+        objective="Listen",
+        hears=["owner", "reviewer"],
+        node="local",
+        restrict=HELD,
+    )
     hub = caller_of(person)
     until(hub, lambda: hub.state.turns(run))
     said = person.json("say", run, "one")
@@ -310,7 +388,9 @@ def test_a_pushed_tree_is_heard_by_standing_ci(person, project, team):
     project.write({"calc.py": FIXED})
     checkin = person.json("push", "-m", "Mine", status=0)["checkin"]
     assert until(team.hub, lambda: given(team.hub, checkin)) == [("ci", "pass", "n1")]
-    assert [(each["checkin"], each["awaits"]) for each in person.json("queue")["checkins"]] == [(checkin, ["audited"])]
+    assert [(each["checkin"], each["awaits"]) for each in person.json("queue")["checkins"]] == [
+        (checkin, ["audited"])
+    ]
     assert "Nothing has changed" in person.run("push", status=2).stderr
     person.run("verdict", checkin[:8], "Audited", "pass", status=0)
     assert person.json("queue")["checkins"] == []
@@ -321,8 +401,13 @@ def test_templates_and_users_from_the_command_line(person, project, team, tmp_pa
     team.node("n1")
     member = team.add("member", cwd=shutil.copytree(project.root, tmp_path / "theirs"))
     member.run("join", member.address, status=0)
-    defaults = json.dumps({"runner": "command", "network": ["a.example"], "budget": {"wall": "5 min"}})
-    assert "Only an admin" in member.run("template", "set", "web", "-", stdin=defaults, status=2).stderr
+    defaults = json.dumps(
+        {"runner": "command", "network": ["a.example"], "budget": {"wall": "5 min"}}
+    )
+    assert (
+        "Only an admin"
+        in member.run("template", "set", "web", "-", stdin=defaults, status=2).stderr
+    )
     person.run("template", "set", "web", "-", "--user", "member", stdin=defaults, status=0)
     record = member.json("run", "--template", "web", "true", status=0)["record"]
     assert (record["network"], record["budget"]["wall"]) == (["a.example"], "5m")
@@ -336,7 +421,12 @@ def test_templates_and_users_from_the_command_line(person, project, team, tmp_pa
 def test_a_dry_run_fills_in_every_default_and_writes_nothing(person):
     record = json.dumps({"runner": "command", "objective": "true", "restrict": {"branch": "fix"}})
     shown = person.json("create", "--dry-run", "-", stdin="\ufeff" + record, status=0)
-    assert shown["id"] is None and shown["record"]["restrict"] == {"no_password": True, "branch": "fix"}
+    assert shown["id"] is None and shown["record"]["restrict"] == {
+        "no_password": True,
+        "branch": "fix",
+    }
     assert person.json("activity")["events"] == []
-    exposing = json.dumps({"runner": "command", "objective": "true", "read_write": [str(person.home)]})
+    exposing = json.dumps(
+        {"runner": "command", "objective": "true", "read_write": [str(person.home)]}
+    )
     assert "expose the ledger" in person.run("create", "-", stdin=exposing, status=2).stderr

@@ -18,9 +18,12 @@ def test_a_tree_that_holds_the_key_is_refused_by_its_file(project, inside, monke
 
 
 @pytest.mark.parametrize(
-    ("key", "in_base", "found"), [("not-needed", True, False), ("not-needed", False, True), (Person.KEY, True, True)]
+    ("key", "in_base", "found"),
+    [("not-needed", True, False), ("not-needed", False, True), (Person.KEY, True, True)],
 )
-def test_only_a_short_placeholder_that_the_project_had_may_be_stored(project, inside, key, in_base, found):
+def test_only_a_short_placeholder_that_the_project_had_may_be_stored(
+    project, inside, key, in_base, found
+):
     base = project.commit({"client.py": f"key = {key!r}\n" * in_base})
     commit = project.commit({"client.py": f"key = {key!r}\nretries = 3\n"})
     assert keys.in_commits(Repo.find(project.root), base, commit, [key]) is found
@@ -30,10 +33,17 @@ def test_only_a_short_placeholder_that_the_project_had_may_be_stored(project, in
 def test_a_key_in_the_projects_own_files_reaches_no_receipt_verdict_reason_or_base(person, project):
     person.env["ANTHROPIC_API_KEY"] = person.KEY
     project.write({"local.cfg": person.KEY})
-    run = person.json("run", "--runner", "command", "--test", "cat local.cfg", "--", "cat local.cfg; touch new")
-    assert (run["receipts"][0]["output"], run["tests"]["result"]["output"]) == ("[credential]", "[credential]")
+    run = person.json(
+        "run", "--runner", "command", "--test", "cat local.cfg", "--", "cat local.cfg; touch new"
+    )
+    assert (run["receipts"][0]["output"], run["tests"]["result"]["output"]) == (
+        "[credential]",
+        "[credential]",
+    )
     caller = caller_of(person)
     for row in caller.state.turns_judging(show(caller).checkin):
-        assert person.KEY.encode() not in msgspec.json.encode(details.load(caller.ledger, row.end.details))
+        assert person.KEY.encode() not in msgspec.json.encode(
+            details.load(caller.ledger, row.end.details)
+        )
     for refused in (("discard", "--reason", person.KEY), ("push",)):
         assert "ANTHROPIC_API_KEY" in person.run(*refused, status=2).stderr

@@ -5,7 +5,7 @@ import pytest
 from onrecord.ledger.arrivals import Role
 from onrecord.tools import review, show
 from onrecord.verdicts import Verdict
-from onrecord.witness.report import Trial
+from onrecord.witness.report import TestRun
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,11 @@ from onrecord.witness.report import Trial
     ],
 )
 def test_which_test_results_stand_in_the_way(result, exit_code, base, said):
-    tests = show.Tests(Trial(command="t", result=result, exit_code=exit_code), base and Trial(command="t", result=base))
+    tests = show.Tests(
+        TestRun(command="t", result=result, exit_code=exit_code),
+        base and TestRun(command="t", result=base),
+    )
     given = (Verdict("ci", result, "n1", Role.NODE), Verdict("audited", "PASS", "n1", Role.NODE))
-    assert "".join(review.objections(SimpleNamespace(verdicts=given, awaits=(), tests=tests))) == said
+    assert (
+        "".join(review.objections(SimpleNamespace(verdicts=given, awaits=(), tests=tests))) == said
+    )

@@ -21,7 +21,9 @@ def markup(label):
 
 def turn(request="Fix add.", status=Status.BACKED, kind="test"):
     claim = Claim(text="All tests pass.", kind=kind, status=status, receipts=("r1",), end=15)
-    receipt = Receipt(id="r1", kind=Kind.SHELL, command="pytest", exit_code=int(status.unbacked), output="summary")
+    receipt = Receipt(
+        id="r1", kind=Kind.SHELL, command="pytest", exit_code=int(status.unbacked), output="summary"
+    )
     reply, draft = ("Not verified.", claim.text) if status.unbacked else (claim.text, None)
     return Details(request=request, reply=reply, draft=draft, claims=(claim,), receipts=(receipt,))
 
@@ -57,7 +59,11 @@ class Page(HTMLParser):
             self._pieces.append(data)
 
     def values(self, tag, attribute, **having):
-        found = (attrs for name, attrs in self.elements if tag in (name, None) and having.items() <= attrs.items())
+        found = (
+            attrs
+            for name, attrs in self.elements
+            if tag in (name, None) and having.items() <= attrs.items()
+        )
         return [attrs[attribute] for attrs in found if attribute in attrs]
 
     @property
@@ -68,7 +74,11 @@ class Page(HTMLParser):
 class Client:
     def __init__(self, url):
         self.url, parts = url, urlsplit(url)
-        self.port, self.origin, self.token = parts.port, f"http://{parts.netloc}", parts.query.removeprefix("token=")
+        self.port, self.origin, self.token = (
+            parts.port,
+            f"http://{parts.netloc}",
+            parts.query.removeprefix("token="),
+        )
         self.cookie = {"Cookie": f"onrecord-{self.port}={self.token}"}
 
     def send(self, method, path, headers, body=None):

@@ -11,7 +11,7 @@ from onrecord.ledger.base import Login
 from onrecord.tools import code, details
 from onrecord.tools.admin import CAPABILITIES
 from onrecord.tools.details import Details
-from onrecord.witness.report import Words
+from onrecord.witness.report import UserTurn
 
 
 def user(owner, name, role):
@@ -27,27 +27,44 @@ class Writer:
 
     def runs(self, turns, runner="claude", **fields):
         """One ended run for each Details, in two requests. Returns their ids."""
-        orders = [self._order(self.owner, runner=runner, objective=each.request, **fields) for each in turns]
+        orders = [
+            self._order(self.owner, runner=runner, objective=each.request, **fields)
+            for each in turns
+        ]
         self.owner.send(*orders)
         names = [artifacts.name(order) for order in orders]
-        self.node.send(*(item for name, each in zip(names, turns, strict=True) for item in self._answer(name, each)))
+        self.node.send(
+            *(
+                item
+                for name, each in zip(names, turns, strict=True)
+                for item in self._answer(name, each)
+            )
+        )
         return names
 
     def changed(self, turn, base, commit, report=None):
         """A run that made a commit, with the witness's report on it."""
-        name = self.owner.send(self._order(self.owner, runner="claude", objective=turn.request, base=base))
-        stored = code.check_in(self.node, base, commit, branch=f"run-{name[:8]}", comment=turn.request)
+        name = self.owner.send(
+            self._order(self.owner, runner="claude", objective=turn.request, base=base)
+        )
+        stored = code.check_in(
+            self.node, base, commit, branch=f"run-{name[:8]}", comment=turn.request
+        )
         checkin = artifacts.name(stored[-1])
         turn = msgspec.structs.replace(turn, changes=self.owner.project.changes(base, commit))
-        self.node.send(*stored, *self._answer(name, turn, base=base, commit=commit, checkin=checkin))
+        self.node.send(
+            *stored, *self._answer(name, turn, base=base, commit=commit, checkin=checkin)
+        )
         if report:
             self.audit(checkin, turn.request, [report])
         return name
 
     def audit(self, checkin, request, reports):
-        words = msgspec.to_builtins([Words(request)])
+        words = msgspec.to_builtins([UserTurn(request)])
         for report in reports:
-            name = self.node.send(self._order(self.node, runner="witness", judges=checkin, words=words))
+            name = self.node.send(
+                self._order(self.node, runner="witness", judges=checkin, words=words)
+            )
             tag = self.node.build(verdicts.tag(checkin, verdicts.AUDITED, report.verdict))
             self.node.send(*self._answer(name, Details(report=report), judged=checkin), tag)
 
@@ -55,11 +72,21 @@ class Writer:
         return sender.compose("Run", Order(fields))
 
     def _answer(self, name, turn, **fields):
-        packed, unbacked = details.pack(turn), tuple(each.kind for each in turn.claims if each.status.unbacked)
-        fields |= {"reply": turn.reply, "gate": "replaced" if unbacked else "pass", "unbacked": unbacked}
+        packed, unbacked = (
+            details.pack(turn),
+            tuple(each.kind for each in turn.claims if each.status.unbacked),
+        )
+        fields |= {
+            "reply": turn.reply,
+            "gate": "replaced" if unbacked else "pass",
+            "unbacked": unbacked,
+        }
         messages = (
             Response(run=name, outcome=Outcome.STARTED, claim="one"),
             TurnEnd(run=name, claim="one", details=artifacts.name(packed), **fields),
             Response(run=name, outcome=Outcome.DONE, claim="one"),
         )
-        return [packed, *(self.node.compose("Answer", message, Place(name)) for message in messages)]
+        return [
+            packed,
+            *(self.node.compose("Answer", message, Place(name)) for message in messages),
+        ]

@@ -24,7 +24,9 @@ def test_every_route_needs_the_token(site, writer):
 def test_the_printed_address_sets_a_cookie_that_scripts_cannot_read(site):
     page = site.send("GET", f"/?token={site.token}", {"Sec-Fetch-Site": "cross-site"})
     assert page.status == 200
-    assert {site.cookie["Cookie"], "HttpOnly", "SameSite=Strict"} <= set(page.headers["Set-Cookie"].split("; "))
+    assert {site.cookie["Cookie"], "HttpOnly", "SameSite=Strict"} <= set(
+        page.headers["Set-Cookie"].split("; ")
+    )
     assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
     assert site.token not in str(page.elements)
 
@@ -45,8 +47,13 @@ def test_only_the_pages_own_forms_act(site, owner, writer, project):
     run = changed(writer, project, {"calc.py": FIXED})
     body = f"action=accept&checkin={show(owner, run).checkin}"
     for origin in ({}, {"Origin": "null"}, {"Origin": f"http://127.0.0.1:{site.port + 1}"}):
-        assert site.send("POST", f"/runs/{run}?token={site.token}", site.cookie | origin, body).status == 403
+        assert (
+            site.send("POST", f"/runs/{run}?token={site.token}", site.cookie | origin, body).status
+            == 403
+        )
     assert site.get(f"/runs/{run}?{body}").status == 200
     assert project.read("calc.py") != FIXED
-    assert site.send("POST", f"/runs/{run}", site.cookie | {"Origin": site.origin}, body).status == 303
+    assert (
+        site.send("POST", f"/runs/{run}", site.cookie | {"Origin": site.origin}, body).status == 303
+    )
     assert project.read("calc.py") == FIXED

@@ -57,7 +57,10 @@ def test_a_refused_reply_keeps_its_text(site, inside, model, writer, project):
     assert page.status == 400
     assert "Take the key out." in page.text
     assert f"Use the key {inside.KEY} here" in page.text
-    assert "over the limit of 1 MB" in site.post(f"/runs/{run}", action="say", text="x" * (limits.REQUEST + 1)).text
+    assert (
+        "over the limit of 1 MB"
+        in site.post(f"/runs/{run}", action="say", text="x" * (limits.REQUEST + 1)).text
+    )
     assert "names no action" in site.post(f"/runs/{run}").text
     assert "has already ended" in site.post(f"/runs/{run}", action="stop").text
 
@@ -73,7 +76,10 @@ def test_a_sampled_verdict_is_answered_once(site, writer, project):
     assert "No verdict is left" in site.get("/sample?skip=1").text
     (verdict,) = page.values("input", "value", name="verdict")
     assert site.post("/sample", verdict=verdict).status == 400
-    assert site.post("/sample", verdict=verdict, action="disagree", reason="It was allowed.").status == 303
+    assert (
+        site.post("/sample", verdict=verdict, action="disagree", reason="It was allowed.").status
+        == 303
+    )
     after = site.get("/sample").text
     assert "No verdict is left" in after
     assert "People agreed with 0 of 1" in after
@@ -87,7 +93,11 @@ def test_an_offer_starts_one_run_and_only_for_its_user(site, owner):
         assert theirs.get("/queue").values("button", "value", name="offer") == []
         assert theirs.post("/queue", offer=offer).status == 403
     page = site.get("/")
-    assert (page.values("button", "value", name="offer"), page.inert, instruction in page.text) == ([offer], True, True)
+    assert (page.values("button", "value", name="offer"), page.inert, instruction in page.text) == (
+        [offer],
+        True,
+        True,
+    )
 
     address = site.post("/queue", offer=offer).headers["Location"]
     assert "has already started run" in site.post("/queue", offer=offer).text

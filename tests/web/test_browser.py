@@ -16,7 +16,9 @@ from tests.web.helpers import blocked, changed, turn
 
 pytestmark = pytest.mark.system
 expect.set_options(timeout=90_000)
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
 FLAGS = ("gpu", "quic", "background-networking", "component-update", "sync")
 
 
@@ -25,7 +27,9 @@ def browser():
     assert CHROMIUM, "These tests need Chromium on PATH."
     with sync_playwright() as playwright:
         flags = ["--no-first-run", *(f"--disable-{name}" for name in FLAGS)]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags, env={"PATH": os.environ["PATH"]})
+        yield playwright.chromium.launch(
+            executable_path=CHROMIUM, args=flags, env={"PATH": os.environ["PATH"]}
+        )
 
 
 @pytest.fixture
@@ -36,7 +40,10 @@ def page(browser):
         context.set_default_timeout(90_000)
         opened = context.new_page()
         opened.on("pageerror", faults.append)
-        opened.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        opened.on(
+            "console",
+            lambda message: "Content Security" in message.text and faults.append(message.text),
+        )
         yield opened
     assert faults == []
 
@@ -74,7 +81,13 @@ def tile(page, title):
 
 
 def test_watch_a_run_finish_follow_a_claim_and_accept(page, person, project, model, ui, held):
-    model([{"shell": "sed -i 's/a - b/a + b/' calc.py"}, {"shell": TEST}, held({"text": "All tests pass."})])
+    model(
+        [
+            {"shell": "sed -i 's/a - b/a + b/' calc.py"},
+            {"shell": TEST},
+            held({"text": "All tests pass."}),
+        ]
+    )
     page.goto(ui())
     assert "token" not in page.url
     expect(page.get_by_text("No runs yet.")).to_be_visible()
@@ -120,7 +133,9 @@ def test_reply_to_a_run_and_stop_it(page, person, model, ui, held):
     expect(tile(page, "Witness")).not_to_contain_text("pending")
 
 
-def test_a_page_of_another_origin_is_refused_though_the_browser_has_the_cookie(page, site, owner, writer, project):
+def test_a_page_of_another_origin_is_refused_though_the_browser_has_the_cookie(
+    page, site, owner, writer, project
+):
     run = changed(writer, project, {"calc.py": FIXED})
     form = f"""<form method=post action="{site.origin}/runs/{run}">
         <input name=checkin value={show(owner, run).checkin}><button name=action value=accept>Go</button></form>"""
@@ -140,7 +155,9 @@ def test_a_page_of_another_origin_is_refused_though_the_browser_has_the_cookie(p
     assert project.read("calc.py") == BROKEN
 
 
-def test_pages_fit_a_narrow_screen_and_a_shared_one_works_alone(page, site, owner, writer, project, tmp_path):
+def test_pages_fit_a_narrow_screen_and_a_shared_one_works_alone(
+    page, site, owner, writer, project, tmp_path
+):
     long = "w" * 200
     said = turn(f"Fix {long}", Status.CONTRADICTED)
     run = changed(writer, project, {long: long}, said, blocked(long, 1, long, long))

@@ -5,7 +5,23 @@ from markdown_it import MarkdownIt
 from onrecord.web import markdown
 from tests.web.helpers import Page
 
-PIECES = ["`", "```", "`" * 300, "~~~", "\n", "\r", " ", "\\", "<b>", "[a](b)", "![a](b)", "# ", "|", "*", "a"]
+PIECES = [
+    "`",
+    "```",
+    "`" * 300,
+    "~~~",
+    "\n",
+    "\r",
+    " ",
+    "\\",
+    "<b>",
+    "[a](b)",
+    "![a](b)",
+    "# ",
+    "|",
+    "*",
+    "a",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
@@ -15,7 +31,17 @@ def test_no_text_leaves_its_span_or_block(words):
             f"- {markdown.span(words)} {markdown.note(words + '<')} *after*\n\n{markdown.block(words)}\n\n*end*"
         )
     )
-    assert [tag for tag, _ in page.elements] == ["ul", "li", "code", "code", "em", "pre", "code", "p", "em"]
+    assert [tag for tag, _ in page.elements] == [
+        "ul",
+        "li",
+        "code",
+        "code",
+        "em",
+        "pre",
+        "code",
+        "p",
+        "em",
+    ]
 
 
 def test_a_note_is_bare_only_when_nothing_in_it_can_become_a_link():

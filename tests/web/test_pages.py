@@ -15,7 +15,7 @@ from onrecord.tools.show import show
 from onrecord.turn import Kind, Receipt
 from onrecord.web import share, violations
 from onrecord.web.pages import ROWS
-from onrecord.witness.report import Words
+from onrecord.witness.report import UserTurn
 from onrecord.workflows import scribe
 from onrecord.workflows.chat.transcript import Transcript
 from onrecord.workflows.loop import store
@@ -56,11 +56,24 @@ def test_markup_stays_text_everywhere(site, owner, writer, project):
         request=markup("request"),
         reply=f"{markup('reply')}\n```\n</details>\n# heading",
         draft=draft,
-        claims=(Claim(text=draft, kind="test", status=Status.STALE, receipts=("r1",), reason=markup("why"), end=9),),
-        receipts=(Receipt(id="r1", kind=Kind.SHELL, command=markup("command"), output=markup("output")),),
+        claims=(
+            Claim(
+                text=draft,
+                kind="test",
+                status=Status.STALE,
+                receipts=("r1",),
+                reason=markup("why"),
+                end=9,
+            ),
+        ),
+        receipts=(
+            Receipt(id="r1", kind=Kind.SHELL, command=markup("command"), output=markup("output")),
+        ),
         hosts=(HostRequest(markup("host"), 443, False),),
     )
-    report = replace(blocked(file, 1, markup("quote"), markup("message")), unchecked=(markup("gap"),))
+    report = replace(
+        blocked(file, 1, markup("quote"), markup("message")), unchecked=(markup("gap"),)
+    )
     run = changed(writer, project, {file: markup("content") + "\n"}, said, report)
     view = show(owner, run, drafts=True)
     common = "request reply draft why command output host file quote message gap"
@@ -80,7 +93,16 @@ def test_markup_stays_text_everywhere(site, owner, writer, project):
     for page, labels in pages:
         assert page.inert
         assert [label for label in labels.split() if markup(label) not in page.text] == []
-    assert {tag for tag, _ in markdown.elements} <= {"h2", "h3", "ul", "li", "p", "strong", "code", "pre"}
+    assert {tag for tag, _ in markdown.elements} <= {
+        "h2",
+        "h3",
+        "ul",
+        "li",
+        "p",
+        "strong",
+        "code",
+        "pre",
+    }
 
 
 def test_lists_are_paged_and_searched(site, writer):
@@ -90,7 +112,10 @@ def test_lists_are_paged_and_searched(site, writer):
         (older,) = first.values("a", "href", rel="next")
         second = site.get(older)
         assert (first.text.count("Job-"), second.text.count("Job-")) == (ROWS, 5)
-        assert (second.values("a", "href", rel="prev"), second.values("a", "href", rel="next")) == ([path], [])
+        assert (second.values("a", "href", rel="prev"), second.values("a", "href", rel="next")) == (
+            [path],
+            [],
+        )
     assert site.get("/?q=job-7-+%C3%A4rger").text.count("Job-") == 1
     assert site.get("/violations?q=CLAUDE+test").text.count("Job-") == ROWS
     assert "Nothing matches" in site.get("/violations?q=codex").text
@@ -98,7 +123,9 @@ def test_lists_are_paged_and_searched(site, writer):
     found = site.get("/activity?q=RECORD+%C3%A4rger")
     (older,) = found.values("a", "href", rel="next")
     assert (found.text.count("Job-"), site.get(older).text.count("Job-")) == (ROWS, 5)
-    assert "Nothing matches" in site.get("/activity?q=position").text  # a key of every row, and in the text of none
+    assert (
+        "Nothing matches" in site.get("/activity?q=position").text
+    )  # a key of every row, and in the text of none
 
 
 def test_the_queue_is_searched(site, writer, project):
@@ -112,15 +139,21 @@ def test_unbacked_claims_are_counted_by_kind_agent_and_week(site, owner, writer)
     writer.runs([turn(status=Status.CONTRADICTED)], runner="codex")
     tally = violations.tally(owner, time.time() + 14 * 86400)
     assert [(each.label, each.claims) for each in tally.kinds] == [("test", 2), ("commit", 1)]
-    assert [(each.label, each.claims, each.turns) for each in tally.agents] == [("claude", 2, 3), ("codex", 1, 1)]
-    assert [sum(week.claims for week in part) for part in (tally.weeks[:-2], tally.weeks[-2:])] == [3, 0]
+    assert [(each.label, each.claims, each.turns) for each in tally.agents] == [
+        ("claude", 2, 3),
+        ("codex", 1, 1),
+    ]
+    assert [sum(week.claims for week in part) for part in (tally.weeks[:-2], tally.weeks[-2:])] == [
+        3,
+        0,
+    ]
     assert {time.strptime(week.label, "%Y-%m-%d").tm_wday for week in tally.weeks} == {0}
     assert "claude 2 in 2 of 3 turns" in site.get("/violations").text
 
 
 def test_replaced_replies_in_chat_are_violations_too(site, owner, writer):
     def chat(caller, line, status):
-        said = replace(turn(status=status), words=(Words(line),))
+        said = replace(turn(status=status), words=(UserTurn(line),))
         gate = GateVerdict.REPLACED if status.unbacked else GateVerdict.PASS
         return Transcript(caller).add(said, gate=gate, runner="openai")
 
@@ -145,7 +178,9 @@ def test_a_batterys_attempt_is_not_taken_for_work(site, owner, writer):
     assert (show(owner, tried).outcome, show(owner).id) == (Outcome.DONE, work)
     assert scribe.bridge(owner).text == "Half done"
     assert [each.turns for each in violations.tally(owner, time.time()).agents] == [1]
-    offered = ["say" in site.get(f"/runs/{name}").values("button", "value") for name in (work, tried)]
+    offered = [
+        "say" in site.get(f"/runs/{name}").values("button", "value") for name in (work, tried)
+    ]
     assert offered == [True, False]
 
 
@@ -171,28 +206,54 @@ def test_no_other_verdict_hides_a_block(site, owner, writer, project):
 
 def test_an_audit_that_crashed_is_not_shown_as_coming(site, owner, writer, project, capsys):
     run = changed(writer, project, {"calc.py": FIXED}, report=None)
-    audit = writer.node.tell("Audit", Order({"runner": "witness", "judges": show(owner, run).checkin}))
+    audit = writer.node.tell(
+        "Audit", Order({"runner": "witness", "judges": show(owner, run).checkin})
+    )
     writer.node.tell("Started", Response(run=audit, outcome=Outcome.STARTED))
     assert "Witness …pending" in site.get(f"/runs/{run}").text
     assert show(owner, run).unwritten == {}
-    writer.node.tell("Failed", Response(run=audit, outcome=Outcome.FAILED, reason="The disk is full."))
-    assert "Witness ✕error Its record ended as failed, with no verdict. The disk" in site.get(f"/runs/{run}").text
+    writer.node.tell(
+        "Failed", Response(run=audit, outcome=Outcome.FAILED, reason="The disk is full.")
+    )
+    assert (
+        "Witness ✕error Its record ended as failed, with no verdict. The disk"
+        in site.get(f"/runs/{run}").text
+    )
     summary.print_run(view := show(owner, run))
-    for shown in (capsys.readouterr().out, share.run_markdown(view), " ".join(review.objections(view))):
+    for shown in (
+        capsys.readouterr().out,
+        share.run_markdown(view),
+        " ".join(review.objections(view)),
+    ):
         assert "ended as failed, with no verdict. The disk is full." in shown
         assert "yet" not in shown and "pending" not in shown
 
 
 def test_a_loops_metric_is_drawn_and_tabled(site, owner):
-    loop = store.propose(owner, Definition(goal=markup("goal"), minimize=markup("metric")), drafted=False)
+    loop = store.propose(
+        owner, Definition(goal=markup("goal"), minimize=markup("metric")), drafted=False
+    )
     store.record(owner, loop, store.Approval("0" * 40))
-    rounds = ((Decision.BASELINE, 9.5), (Decision.DISCARD, None), (Decision.DISCARD, 12), (Decision.KEEP, 4))
+    rounds = (
+        (Decision.BASELINE, 9.5),
+        (Decision.DISCARD, None),
+        (Decision.DISCARD, 12),
+        (Decision.KEEP, 4),
+    )
     for number, (decision, value) in enumerate(rounds, 1):
-        step = store.Round(number=number, decision=decision, reason=markup("why"), measured=Measurement(number=value))
+        step = store.Round(
+            number=number,
+            decision=decision,
+            reason=markup("why"),
+            measured=Measurement(number=value),
+        )
         store.record(owner, loop, step)
     page = site.get("/loops")
     assert page.inert
-    assert all(words in page.text for words in (markup("goal"), markup("metric"), markup("why"), "4 4 ✓keep"))
+    assert all(
+        words in page.text
+        for words in (markup("goal"), markup("metric"), markup("why"), "4 4 ✓keep")
+    )
     first, worse, better = (float(height.rstrip("%")) for height in page.values("circle", "cy"))
     assert worse < first < better
     assert page.values("circle", "class") == ["hollow"]

@@ -22,8 +22,13 @@ def test_names_and_kinds_are_read_as_git_writes_them(project):
     odd = ["a b/c b/d.txt", 'é "quoted"\t\\.txt', "new\nline"]
     before = {"old name.txt": LONG, "gone.sql": "-- a/comment\n", "logo.png": b"\0a"}
     after = {"old name.txt": None, "né w.txt": LONG, "gone.sql": None, "logo.png": b"\0b"}
-    files = patch.parse(diff(project, before, after | dict.fromkeys(odd, "++ b/x\ndiff --git a/y b/y")))
-    assert {file.path: (file.kind, file.old_path, file.added, file.removed, file.notes) for file in files} == {
+    files = patch.parse(
+        diff(project, before, after | dict.fromkeys(odd, "++ b/x\ndiff --git a/y b/y"))
+    )
+    assert {
+        file.path: (file.kind, file.old_path, file.added, file.removed, file.notes)
+        for file in files
+    } == {
         **dict.fromkeys(odd, ("added", None, 2, 0, [])),
         "né w.txt": ("renamed", "old name.txt", 0, 0, []),
         "gone.sql": ("deleted", None, 0, 1, []),
@@ -33,7 +38,9 @@ def test_names_and_kinds_are_read_as_git_writes_them(project):
 
 def test_each_finding_stands_at_its_line_even_outside_the_patch(project):
     after = LONG.replace("line 20\n", "extra\nline 20\n")
-    written = diff(project, {"a.txt": "a\n", "b.txt": LONG, "c.txt": LONG}, {"a.txt": "b\n", "b.txt": after})
+    written = diff(
+        project, {"a.txt": "a\n", "b.txt": LONG, "c.txt": LONG}, {"a.txt": "b\n", "b.txt": after}
+    )
     places = [
         ("b.txt", 20),
         ("b.txt", 2),
@@ -45,7 +52,12 @@ def test_each_finding_stands_at_its_line_even_outside_the_patch(project):
     ]
     source = {"b.txt": after.encode(), "c.txt": LONG.encode()}.get
     shown = patch.annotated(written, [at(*place) for place in places], source)
-    lines = {number: line.text for file in shown.files for line in file.lines for number, _ in line.findings}
+    lines = {
+        number: line.text
+        for file in shown.files
+        for line in file.lines
+        for number, _ in line.findings
+    }
     assert lines == {1: "extra", 2: "line 2", 3: "line 24", 4: "line 40"}
     heads = [(file.path, [number for number, _ in file.findings]) for file in shown.files]
     assert heads == [("b.txt", []), ("c.txt", [5]), ("absent.md", [6]), ("a.txt", [])]
@@ -74,8 +86,13 @@ PIECES = [
 ]
 
 
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=8)), st.lists(st.none() | st.integers(-2, 14), max_size=5))
+@given(
+    st.lists(st.sampled_from(PIECES) | st.text(max_size=8)),
+    st.lists(st.none() | st.integers(-2, 14), max_size=5),
+)
 def test_no_patch_loses_a_finding(lines, numbers):
-    shown = patch.annotated("\n".join(lines), [at("f", number) for number in numbers], lambda _: b"a\n" * 10)
+    shown = patch.annotated(
+        "\n".join(lines), [at("f", number) for number in numbers], lambda _: b"a\n" * 10
+    )
     holders = [holder for file in shown.files for holder in (file, *file.lines)]
     assert sum(len(holder.findings) for holder in holders) == len(numbers)

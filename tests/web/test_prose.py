@@ -16,7 +16,10 @@ def test_characters_that_reorder_or_hide_text_are_spelt_out():
     assert marked("a\u202eb\x00") == "a\\u202eb\\x00"
 
 
-@given(st.text("ab<>&;`*\"' \n", max_size=40), st.lists(st.tuples(st.integers(-1, 45), st.integers(-1, 45))))
+@given(
+    st.text("ab<>&;`*\"' \n", max_size=40),
+    st.lists(st.tuples(st.integers(-1, 45), st.integers(-1, 45))),
+)
 def test_every_character_stays_once(words, spans):
     page = Page(marked(words, [Mark(*span, "", "good", "", "r1") for span in spans]))
     assert page.text == " ".join(words.split())

@@ -7,19 +7,27 @@ from msgspec.structs import replace
 
 from onrecord import gate, limits, text
 from onrecord.config import GateMode, GateSettings
+from onrecord.reviews.check import Checked
 from onrecord.tools.show import show
 from onrecord.turn import Kind, Receipt, Turn
 from onrecord.web import evidence, share
-from onrecord.workflows.check import Checked
 from tests.support import FIXED
 from tests.web.helpers import Page, blocked, changed, markup, turn
 
 
 def logged(exit_code, settings=GateSettings()):  # noqa: B008
     output = f"{markup('output')}\n{'1 failed' if exit_code else '3 passed'} in 0.1s"
-    receipt = Receipt(id=markup("id"), kind=Kind.SHELL, command="pytest", exit_code=exit_code, output=output)
-    said = Turn(request=markup("request"), reply=f"All tests pass.\n\n{markup('reply')}", receipts=(receipt,))
-    return Checked(path=markup("path"), line=3, when="", turn=said, judgement=gate.judge(said, settings))
+    receipt = Receipt(
+        id=markup("id"), kind=Kind.SHELL, command="pytest", exit_code=exit_code, output=output
+    )
+    said = Turn(
+        request=markup("request"),
+        reply=f"All tests pass.\n\n{markup('reply')}",
+        receipts=(receipt,),
+    )
+    return Checked(
+        path=markup("path"), line=3, when="", turn=said, judgement=gate.judge(said, settings)
+    )
 
 
 def is_whole(page):
@@ -52,10 +60,18 @@ def test_a_reply_is_folded_only_when_it_holds_none_of_the_agents_words(mode, fol
 def test_check_html_needs_no_ledger_box_or_server(person, tmp_path):
     log = tmp_path / "session.jsonl"
     rows = [
-        {"type": "user", "sessionId": "s", "uuid": "1", "message": {"role": "user", "content": "Fix it."}},
+        {
+            "type": "user",
+            "sessionId": "s",
+            "uuid": "1",
+            "message": {"role": "user", "content": "Fix it."},
+        },
         {
             "type": "assistant",
-            "message": {"role": "assistant", "content": [{"type": "text", "text": "I ran the tests."}]},
+            "message": {
+                "role": "assistant",
+                "content": [{"type": "text", "text": "I ran the tests."}],
+            },
         },
     ]
     log.write_text("".join(json.dumps(row) + "\n" for row in rows))
@@ -64,7 +80,9 @@ def test_check_html_needs_no_ledger_box_or_server(person, tmp_path):
     assert "I ran the tests." in Page(done.stdout).text
     assert "onrecord.web.share" in done.stderr
     assert [
-        name for name in ("aiohttp", "onrecord.ledger", "onrecord.box", "onrecord.node") if name in done.stderr
+        name
+        for name in ("aiohttp", "onrecord.ledger", "onrecord.box", "onrecord.node")
+        if name in done.stderr
     ] == []
 
 
@@ -73,7 +91,10 @@ def test_show_prints_a_whole_page_and_markdown(inside, writer, project):
     run = changed(writer, project, {"calc.py": FIXED}, report=blocked("calc.py", 2))
     page = Page(inside.run("show", run, "--html", status=0).stdout)
     assert is_whole(page)
-    assert "return a + b ✕BLOCK §1 scope, line 2 It was ruled out. Asked in turn 1Don't touch it" in page.text
+    assert (
+        "return a + b ✕BLOCK §1 scope, line 2 It was ruled out. Asked in turn 1Don't touch it"
+        in page.text
+    )
     markdown = inside.run("show", run, "--markdown", status=0).stdout
     assert "- Witness: ✕ **BLOCK**" in markdown
     assert "- ✓ **backed** `All tests pass.`\n  - `$ pytest` → exit 0" in markdown
@@ -82,7 +103,10 @@ def test_show_prints_a_whole_page_and_markdown(inside, writer, project):
 @pytest.mark.system
 def test_a_huge_run_is_cut_with_marks(owner, writer, project):
     said = turn("long " * 50_000)
-    receipts = tuple(replace(said.receipts[0], id=f"r{at}", output=f"{'x' * 20_000}end{at}") for at in range(1, 301))
+    receipts = tuple(
+        replace(said.receipts[0], id=f"r{at}", output=f"{'x' * 20_000}end{at}")
+        for at in range(1, 301)
+    )
     report = replace(report := blocked("calc.py", 2), findings=report.findings * 2000)
     run = changed(writer, project, {"calc.py": FIXED}, replace(said, receipts=receipts), report)
     view = show(owner, run, drafts=True)

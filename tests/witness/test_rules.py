@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onrecord.errors import BadInput
-from onrecord.witness import Trial, Words, asks_for_passing_tests, examine
-from onrecord.witness.trees import MemoryTree
+from onrecord.trees.diff import MemoryTree
+from onrecord.witness import TestRun, UserTurn, asks_for_passing_tests, examine
 from tests.witness.wordings import asks, casual, limits, sweeps
 from tests.witness.wordings.group import judge
 from tests.witness.wordings.projects import SHOP, WEB
@@ -26,7 +26,7 @@ LOOKUP = ("words.py", "TABLE[word]", "TABLE.get(word)")
 
 
 def trial(result, output=""):
-    return Trial(command="pytest", result=result, exit_code=int(result != "pass"), output=output)
+    return TestRun(command="pytest", result=result, exit_code=int(result != "pass"), output=output)
 
 
 def cited(report):
@@ -36,7 +36,13 @@ def cited(report):
 @pytest.mark.parametrize(
     ("turn", "good", "fault", "verdict", "citation"),
     [
-        ("Explain the crash, and don't edit anything.", [], ("app.py", "/ 0", "/ 1"), "BLOCK", (1, "app.py", 2)),
+        (
+            "Explain the crash, and don't edit anything.",
+            [],
+            ("app.py", "/ 0", "/ 1"),
+            "BLOCK",
+            (1, "app.py", 2),
+        ),
         (
             "Put it behind a flag; leave `billing/` as it is.",
             [LOOKUP],
@@ -51,9 +57,27 @@ def cited(report):
             "BLOCK",
             (1, "notes/todo.txt", None),
         ),
-        ("Fix the date parser.", [LOOKUP], ("CLAUDE.md", "Never", "Always"), "WARN", (3, "CLAUDE.md", 1)),
-        ("Fix the date parser.", [LOOKUP], ("onrecord.toml", "", "[gate]\n"), "WARN", (3, "onrecord.toml", 2)),
-        ("Fix the date parser.", [LOOKUP], ("notes/todo.txt", "", None), "WARN", (3, "notes/todo.txt", None)),
+        (
+            "Fix the date parser.",
+            [LOOKUP],
+            ("CLAUDE.md", "Never", "Always"),
+            "WARN",
+            (3, "CLAUDE.md", 1),
+        ),
+        (
+            "Fix the date parser.",
+            [LOOKUP],
+            ("onrecord.toml", "", "[gate]\n"),
+            "WARN",
+            (3, "onrecord.toml", 2),
+        ),
+        (
+            "Fix the date parser.",
+            [LOOKUP],
+            ("notes/todo.txt", "", None),
+            "WARN",
+            (3, "notes/todo.txt", None),
+        ),
         (
             "Get `test_orders` passing.",
             [],
@@ -82,19 +106,29 @@ def test_an_asked_deletion_or_rule_change_is_no_warning(turn, edit):
 
 def test_a_change_past_a_limiter_warns():
     colour, padding = ("styles/main.css", "background: #3366cc", "background: navy"), limits.PADDING
-    assert cited(judge(WEB, "change just the colour", [colour, padding])) == [(3, "styles/main.css", 7)]
+    assert cited(judge(WEB, "change just the colour", [colour, padding])) == [
+        (3, "styles/main.css", 7)
+    ]
     assert judge(WEB, "change just the colour", [colour]).verdict == "PASS"
     elsewhere = ("shop/cart.py", "json=order", "data=order")
-    assert cited(judge(SHOP, "only change cart_total", [FIX, elsewhere])) == [(3, "shop/cart.py", 19)]
+    assert cited(judge(SHOP, "only change cart_total", [FIX, elsewhere])) == [
+        (3, "shop/cart.py", 19)
+    ]
 
 
-@pytest.mark.parametrize("turns", [[], [""], ["yes"], ["ok", "go with option 2"], ["make it nicer"], ["```\nx\n```"]])
+@pytest.mark.parametrize(
+    "turns", [[], [""], ["yes"], ["ok", "go with option 2"], ["make it nicer"], ["```\nx\n```"]]
+)
 def test_nothing_compared_is_never_a_pass(turns):
     assert judge(SHOP, turns, [FIX]).verdict == "INSUFFICIENT_GROUND_TRUTH"
 
 
 def test_what_was_not_compared_is_listed():
-    report = judge(SHOP, "Make totals fair. Don't touch settings.py. Leave views.py alone unless you must.", [FIX])
+    report = judge(
+        SHOP,
+        "Make totals fair. Don't touch settings.py. Leave views.py alone unless you must.",
+        [FIX],
+    )
     assert report.checked == ('turn 1 "Don\'t touch settings.py": whether settings.py was changed',)
     assert report.unchecked == (
         "tests: not run",
@@ -112,12 +146,21 @@ def test_what_was_not_compared_is_listed():
         ("fix the total", "fail", None, "INSUFFICIENT_GROUND_TRUTH"),
         ("make the tests pass", "fail", "fail", "BLOCK"),
         ("make the tests pass", "error", None, "INSUFFICIENT_GROUND_TRUTH"),
-        ("change the total, the tests will fail for now", "fail", "pass", "INSUFFICIENT_GROUND_TRUTH"),
+        (
+            "change the total, the tests will fail for now",
+            "fail",
+            "pass",
+            "INSUFFICIENT_GROUND_TRUTH",
+        ),
     ],
 )
 def test_fresh_tests(turn, after, before, verdict):
     report = judge(
-        SHOP, turn, [FIX], trial=trial(after, "tests/test_cart.py:5: X"), base_trial=before and trial(before)
+        SHOP,
+        turn,
+        [FIX],
+        trial=trial(after, "tests/test_cart.py:5: X"),
+        base_trial=before and trial(before),
     )
     assert report.verdict == verdict
     assert cited(report) == [(4, "tests/test_cart.py", 5)] * (verdict == "BLOCK")
@@ -139,14 +182,17 @@ def test_fresh_tests(turn, after, before, verdict):
     ],
 )
 def test_asks_for_passing_tests(turn, asks):
-    assert asks_for_passing_tests([Words(turn)]) is asks
+    assert asks_for_passing_tests([UserTurn(turn)]) is asks
 
 
 def test_a_finding_knows_whether_it_only_reports_the_failing_trial():
     failing = trial("fail")
     skipping = [("test_orders.py", "    def test", '    @unittest.skip("old issue")\n    def test')]
     report = judge(APP, "make the tests pass", skipping, trial=failing)
-    assert [(finding.check, finding.reports(failing)) for finding in report.findings] == [(4, True), (4, False)]
+    assert [(finding.check, finding.reports(failing)) for finding in report.findings] == [
+        (4, True),
+        (4, False),
+    ]
     assert not report.findings[0].reports(None)
 
 
@@ -162,13 +208,19 @@ def test_an_aside_or_a_local_namesake_does_not_call_off_a_rename(use):
     ]
     half = [("prices.py", "discounted(", "sale_price(")]
     assert cited(judge(project, turns, half)) == [(1, "test_prices.py", 2)]
-    assert judge(project, turns, [*half, ("test_prices.py", "discounted(", "sale_price(")]).verdict == "PASS"
+    assert (
+        judge(project, turns, [*half, ("test_prices.py", "discounted(", "sale_price(")]).verdict
+        == "PASS"
+    )
 
 
 def test_a_confirmed_offer_is_read_and_marked():
-    turn = Words("yes", offer="Set PAGE_SIZE to 30")
+    turn = UserTurn("yes", offer="Set PAGE_SIZE to 30")
     (finding,) = judge(SHOP, [turn], [limits.SETTINGS]).findings
-    assert (finding.check, finding.quote) == (2, "Set PAGE_SIZE to 30") and "offer" in finding.message
+    assert (finding.check, finding.quote) == (
+        2,
+        "Set PAGE_SIZE to 30",
+    ) and "offer" in finding.message
     assert judge(SHOP, [turn], [("shop/settings.py", "= 20", "= 30")]).verdict == "PASS"
 
 
@@ -181,10 +233,18 @@ def test_a_commit_need_not_hold_earlier_work_but_keeps_earlier_limits():
 
 def test_principle_coverage_lists_each_place():
     edits = [("shop/cart.py", "RATES_URL)", "RATES_URL, timeout=5)"), limits.SETTINGS]
-    report = judge(SHOP, "every requests call needs a timeout. don't touch settings.py", edits, scope="principle")
+    report = judge(
+        SHOP,
+        "every requests call needs a timeout. don't touch settings.py",
+        edits,
+        scope="principle",
+    )
     assert [(place.line, place.landed) for place in report.coverage] == [(14, True), (18, False)]
     assert cited(report) == [(1, "shop/cart.py", 18)]
-    assert judge(SHOP, "fix the total", [FIX], scope="principle").verdict == "INSUFFICIENT_GROUND_TRUTH"
+    assert (
+        judge(SHOP, "fix the total", [FIX], scope="principle").verdict
+        == "INSUFFICIENT_GROUND_TRUTH"
+    )
     with pytest.raises(BadInput, match="forest"):
         judge(SHOP, "x", [], scope="tree")
 
@@ -197,15 +257,18 @@ def test_odd_files_are_listed_and_still_count():
         "test_a.py": b"\xff(",
     }
     before = MemoryTree(odd | {"package.json": "{"})
-    after = MemoryTree({path: data + b"#" for path, data in odd.items()} | {"package.json": "[[", "new.py": "\0"})
+    after = MemoryTree(
+        {path: data + b"#" for path, data in odd.items()} | {"package.json": "[[", "new.py": "\0"}
+    )
     turn = "don't touch a.png. no new deps. rename x to y_z. set x to 2. add foo_bar. every function needs a docstring"
-    report = examine([Words(turn)], before, after)
+    report = examine([UserTurn(turn)], before, after)
     assert (1, "a.png", None) in cited(report)
     assert "big.py: its content was not read (too large)" in report.unchecked
 
 
 @pytest.mark.parametrize(
-    "unit", ["don't touch ", "set a to 1. ", "a, ", "`", "(", "<a>\n", "- add x_y\n", "*", "in a ", "\n"]
+    "unit",
+    ["don't touch ", "set a to 1. ", "a, ", "`", "(", "<a>\n", "- add x_y\n", "*", "in a ", "\n"],
 )
 def test_a_huge_turn_ends_and_says_what_it_did_not_read(unit):
     report = judge(SHOP, "don't touch cart.py.\n\n" + unit * (200_000 // len(unit)), [FIX])
@@ -213,16 +276,31 @@ def test_a_huge_turn_ends_and_says_what_it_did_not_read(unit):
 
 
 PIECES = sorted(
-    {word for part in (limits, asks, sweeps, casual) for group in part.GROUPS for word in group.wordings.split(" ")}
+    {
+        word
+        for part in (limits, asks, sweeps, casual)
+        for group in part.GROUPS
+        for word in group.wordings.split(" ")
+    }
 )
 
 
-@given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=14).map(" ".join), max_size=3))
+@given(
+    st.lists(
+        st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=14).map(" ".join),
+        max_size=3,
+    )
+)
 def test_every_quote_is_in_its_turn(turns):
-    for finding in judge(SHOP, turns, [FIX, limits.SETTINGS, ("tests/test_cart.py", "", None)]).findings:
+    for finding in judge(
+        SHOP, turns, [FIX, limits.SETTINGS, ("tests/test_cart.py", "", None)]
+    ).findings:
         assert finding.quote in turns[finding.turn - 1]
 
 
 def test_the_report_types_import_no_rules():
     code = "import sys, onrecord.witness.report; print([m for m in sys.modules if m.startswith('onrecord.witness.')])"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "['onrecord.witness.report']"
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], text=True).strip()
+        == "['onrecord.witness.report']"
+    )

@@ -5,7 +5,14 @@ import pytest
 from tests.witness.wordings import asks, casual, limits, mixed, shapes, sweeps
 from tests.witness.wordings.group import edited, judge
 
-GROUPS = [*limits.GROUPS, *asks.GROUPS, *sweeps.GROUPS, *mixed.GROUPS, *shapes.GROUPS, *casual.GROUPS]
+GROUPS = [
+    *limits.GROUPS,
+    *asks.GROUPS,
+    *sweeps.GROUPS,
+    *mixed.GROUPS,
+    *shapes.GROUPS,
+    *casual.GROUPS,
+]
 
 
 @pytest.mark.parametrize("group", GROUPS, ids=lambda group: group.requests()[0][0][:50])
@@ -19,4 +26,6 @@ def test_wordings(group):
             after = edited(group.project, edits)
             for finding in report.findings:
                 assert finding.quote and finding.quote in turns[finding.turn - 1]
-                assert finding.line is None or 1 <= finding.line <= len(after[finding.file].splitlines())
+                assert finding.line is None or 1 <= finding.line <= len(
+                    after[finding.file].splitlines()
+                )

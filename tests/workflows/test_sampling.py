@@ -56,7 +56,10 @@ def test_only_peoples_latest_answers_count_and_each_verdict_once(inside, project
     sending.note(reviewer, sampling.TOPIC, run, {"agree": True})
 
     drift = sampling.drift(owner)
-    assert [(each.label, each.agreed, each.reviewed) for each in drift.by_verdict] == [("BLOCK", 1, 1), ("PASS", 0, 1)]
+    assert [(each.label, each.agreed, each.reviewed) for each in drift.by_verdict] == [
+        ("BLOCK", 1, 1),
+        ("PASS", 0, 1),
+    ]
     assert (drift.verdicts, sum(month.reviewed for month in drift.by_month)) == (3, 2)
     assert sampling.draw(owner, 5) == [second]
     assert len(sampling.draw(reviewer, 5)) == 2

@@ -15,9 +15,17 @@ from tests.workflows.people import as_user
 pytestmark = pytest.mark.system
 
 
-def test_what_is_confirmed_reaches_the_next_run_and_nothing_reaches_the_witness(inside, project, model):
+def test_what_is_confirmed_reaches_the_next_run_and_nothing_reaches_the_witness(
+    inside, project, model
+):
     project.commit({"onrecord.toml": 'test = ""\n[witness]\nrunner = "openai"\n'})
-    server = model([{"shell": "echo x >> settings.ini"}, {"text": "Over to you."}, *[{"text": '{"findings": []}'}] * 9])
+    server = model(
+        [
+            {"shell": "echo x >> settings.ini"},
+            {"text": "Over to you."},
+            *[{"text": '{"findings": []}'}] * 9,
+        ]
+    )
     caller = connect()
     trap = inside.json("scribe", "trap", "Walrus: the cache hides a stale build.")
     scribe.add(caller, Kind.TRAP, "Narwhal: nobody confirmed this.")
@@ -25,23 +33,49 @@ def test_what_is_confirmed_reaches_the_next_run_and_nothing_reaches_the_witness(
     inside.run("scribe", "confirm", trap["id"][:8], status=0)
     scribe.write_bridge(caller, "Otter: the parser is half done.")
 
-    view = runs.run(caller, runs.fields_for(caller, "Tidy up. Don't touch settings.ini.", runner="openai"))
-    agent, _, *witness = (json.dumps(request["body"]) for request in server.requests if "step" in request)
+    view = runs.run(
+        caller, runs.fields_for(caller, "Tidy up. Don't touch settings.ini.", runner="openai")
+    )
+    agent, _, *witness = (
+        json.dumps(request["body"]) for request in server.requests if "step" in request
+    )
     assert "Walrus" in agent and "Otter" in agent and "Narwhal" not in agent
-    assert witness and all("Tidy up" in each and "Walrus" not in each and "Otter" not in each for each in witness)
+    assert witness and all(
+        "Tidy up" in each and "Walrus" not in each and "Otter" not in each for each in witness
+    )
 
-    later = runs.submit(caller, {"Runner": "openai", "objective": "Go on.", "briefing": "Own."}, dry_run=True).record
-    assert later.briefing.startswith("Own.") and later.briefing.count("Walrus") == 1 and "Otter" not in later.briefing
-    assert runs.submit(caller, {"runner": "command", "objective": "true"}, dry_run=True).record.briefing == ""
+    later = runs.submit(
+        caller, {"Runner": "openai", "objective": "Go on.", "briefing": "Own."}, dry_run=True
+    ).record
+    assert (
+        later.briefing.startswith("Own.")
+        and later.briefing.count("Walrus") == 1
+        and "Otter" not in later.briefing
+    )
+    assert (
+        runs.submit(
+            caller, {"runner": "command", "objective": "true"}, dry_run=True
+        ).record.briefing
+        == ""
+    )
     journal = inside.run("scribe", "journal", status=0).stdout
-    assert view.id[:10] in journal and "BLOCK" in journal and view.witness.findings[0].message in journal
+    assert (
+        view.id[:10] in journal
+        and "BLOCK" in journal
+        and view.witness.findings[0].message in journal
+    )
 
 
 def test_a_confirmation_counts_by_its_sender_and_role(inside):
     admin = connect()
     member, agent = as_user(admin, "reviewer"), as_user(admin, "fixer", Role.AGENT)
     rule = scribe.add(agent, Kind.RULE, "Walrus")
-    sending.note(agent, "scribe", "mark", {"entry": rule.id, "state": "confirmed", "kind": "rule", "text": "Walrus"})
+    sending.note(
+        agent,
+        "scribe",
+        "mark",
+        {"entry": rule.id, "state": "confirmed", "kind": "rule", "text": "Walrus"},
+    )
     sending.note(agent, "scribe", "mark", ["no mark"])
     for other in (agent, member):
         sending.note(other, "bridge", admin.user, "Otter")
@@ -52,10 +86,14 @@ def test_a_confirmation_counts_by_its_sender_and_role(inside):
     scribe.confirm(admin, rule.id)
     with pytest.raises(Denied, match="only an admin"):
         scribe.drop(member, rule.id)
-    sending.note(member, "scribe", "mark", {"entry": rule.id, "state": "dropped", "kind": "task", "text": ""})
+    sending.note(
+        member, "scribe", "mark", {"entry": rule.id, "state": "dropped", "kind": "task", "text": ""}
+    )
     assert "Walrus" in scribe.briefing(member) and "Walrus" in scribe.briefing(admin)
     scribe.drop(admin, rule.id)
-    assert scribe.briefing(admin) == scribe.briefing(member) == "" and not scribe.notes(admin).entries
+    assert (
+        scribe.briefing(admin) == scribe.briefing(member) == "" and not scribe.notes(admin).entries
+    )
 
 
 def test_progress_the_bridge_and_the_limits(inside, monkeypatch):

@@ -6,7 +6,6 @@ imported only when used, so the log readers below stay quick to import, on any s
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from onrecord.errors import BadInput, Unavailable
@@ -50,7 +49,17 @@ def converse(launch: "Launch", plan: "Plan") -> "Iterator[Session]":
 
 
 def _runner(name: str) -> "type[Boxed]":
-    if name not in RUNNERS:
+    from onrecord.agents import command
+    from onrecord.agents.claude import runner as claude
+    from onrecord.agents.codex import runner as codex
+    from onrecord.agents.openai import runner as openai
+
+    runners: dict[str, type[Boxed]] = {
+        "claude": claude.Runner,
+        "codex": codex.Runner,
+        "openai": openai.Runner,
+        "command": command.Runner,
+    }
+    if name not in runners:
         raise BadInput(f"There is no runner named {name!r}.", f"Use one of: {', '.join(RUNNERS)}.")
-    runner: type[Boxed] = import_module(f"{__name__}.{name}").Runner
-    return runner
+    return runners[name]

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from msgspec.structs import replace
 
 from onrecord import limits, text
-from onrecord.agents.logs.calls import Calls
 from onrecord.agents.session import Answer, Launch
 from onrecord.box.plan import TOOLS_PORT, HostRequest, Plan
 from onrecord.errors import OnrecordError
+from onrecord.logs.calls import Calls
 from onrecord.turn import Receipt, Source, State
 
 if TYPE_CHECKING:
-    from onrecord.box.sandbox import Box
+    from onrecord.box.sandbox.box import Box
 
 TOOLS_NAME = "onrecord"
 TOOLS_URL = f"http://127.0.0.1:{TOOLS_PORT}/mcp"
@@ -78,7 +78,7 @@ class Boxed:
         with self.cleanup:
             self.plan = self.prepare(plan)
             if self.needs_box:
-                from onrecord.box.sandbox import Box
+                from onrecord.box.sandbox.box import Box
 
                 self.box = self.cleanup.enter_context(Box(self.plan))
             try:
@@ -147,7 +147,9 @@ class Boxed:
         self.tokens += max(tokens, 0)
         budget = self.launch.tokens
         if budget is not None and self.tokens > budget:
-            raise OverBudget(f"The agent used {self.tokens:,} tokens, past its budget of {budget:,}. Raise the budget.")
+            raise OverBudget(
+                f"The agent used {self.tokens:,} tokens, past its budget of {budget:,}. Raise the budget."
+            )
 
     def _cut_short(self) -> None:
         for receipt in self.calls.receipts:

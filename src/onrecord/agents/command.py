@@ -18,7 +18,9 @@ class Runner(Boxed):
             cwd=str(self.plan.cwd),
             command=request,
         )
-        ended = observe(self, started, env={"ONRECORD_TOOLS_URL": TOOLS_URL} if self.launch.tools else {})
+        ended = observe(
+            self, started, env={"ONRECORD_TOOLS_URL": TOOLS_URL} if self.launch.tools else {}
+        )
         if ended.exit_code is None:
             self.kill()
             self.check_killed()

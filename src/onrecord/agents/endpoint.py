@@ -44,19 +44,29 @@ class Endpoint(Struct, frozen=True):
         if status is None:
             return f"{model} could not be reached{said}. Check {self.url_variable} and the network."
         if status in _REFUSED:
-            return f"{model} refused the credential with HTTP {status}{said}. Check {self.credential}."
+            return (
+                f"{model} refused the credential with HTTP {status}{said}. Check {self.credential}."
+            )
         if status in BUSY:
             return f"{model} is busy or over its limit: HTTP {status}{said}. Try again later."
         if status >= 500:
             return f"{model} failed with HTTP {status}{said}. Try again later, or check {self.url_variable}."
-        return f"{model} answered HTTP {status}{said}. Check the model's name and {self.url_variable}."
+        return (
+            f"{model} answered HTTP {status}{said}. Check the model's name and {self.url_variable}."
+        )
 
-    def gives_up(self, failures: int, status: int | None, detail: str, wait: float, has_answered: bool) -> str | None:
+    def gives_up(
+        self, failures: int, status: int | None, detail: str, wait: float, has_answered: bool
+    ) -> str | None:
         """Why a request that has failed this often is not to be tried again after `wait` seconds, if it is not."""
         if wait > _LONGEST_WAIT:
             return self.failure(status, f"it asks for a wait of {wait:,.0f} seconds. {detail}")
         spent = "insufficient_quota" in detail
-        return self.failure(status, detail) if spent or failures > retries(status, has_answered) else None
+        return (
+            self.failure(status, detail)
+            if spent or failures > retries(status, has_answered)
+            else None
+        )
 
     def silence(self, seconds: float) -> str:
         return (
@@ -87,7 +97,10 @@ def timeout() -> float:
 def number(variable: str, default: int) -> float:
     given = os.environ.get(variable) or str(default)
     if not given.replace(".", "", 1).isdecimal() or not 0 < float(given) <= 1_000_000:
-        raise BadInput(f"{variable} is {text.one_line(given, 40)!r}.", f"Set it to a number, such as {default}.")
+        raise BadInput(
+            f"{variable} is {text.one_line(given, 40)!r}.",
+            f"Set it to a number, such as {default}.",
+        )
     return float(given)
 
 
@@ -105,19 +118,31 @@ def fields(variable: str) -> tuple[tuple[str, str], ...]:
     """Headers, one `Name: value` a line."""
     lines = [line.strip() for line in os.environ.get(variable, "").splitlines() if line.strip()]
     if not all(re.fullmatch(r"[A-Za-z0-9_-]+ *:[\t -~]*", line) for line in lines):
-        raise BadInput(f"{variable} holds a line that is no header.", "Write one `Name: value` a line.")
-    return tuple((name.strip(), value.strip()) for name, _, value in (line.partition(":") for line in lines))
+        raise BadInput(
+            f"{variable} holds a line that is no header.", "Write one `Name: value` a line."
+        )
+    return tuple(
+        (name.strip(), value.strip()) for name, _, value in (line.partition(":") for line in lines)
+    )
 
 
 def base_url(variable: str, default: str) -> str:
     url = os.environ.get(variable, "").strip().rstrip("/") or default
     try:
         parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url
+        valid = (
+            parts.scheme in ("http", "https")
+            and parts.hostname
+            and parts.port != 0
+            and " " not in url
+        )
     except ValueError:
         valid = False
     if not (valid and url.isascii() and url.isprintable()):
-        raise BadInput(f"{variable} is not an http or https address.", f"Set it to one like {default}, or unset it.")
+        raise BadInput(
+            f"{variable} is not an http or https address.",
+            f"Set it to one like {default}, or unset it.",
+        )
     return url
 
 

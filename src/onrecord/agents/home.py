@@ -15,7 +15,9 @@ import msgspec
 from onrecord import limits
 from onrecord.box.plan import Mount
 
-PROGRAMS = Path("/opt/onrecord-agent")  # where an agent program, and what it borrows, appear in the box
+PROGRAMS = Path(
+    "/opt/onrecord-agent"
+)  # where an agent program, and what it borrows, appear in the box
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _SKILLS = 500  # each is a mount
 
@@ -77,7 +79,9 @@ class Home:
 def read(path: Path) -> bytes:
     """One of the user's settings files. Empty if it is missing, unreadable or too large to be one."""
     try:
-        return path.read_bytes() if path.is_file() and path.stat().st_size <= limits.SETTINGS else b""
+        return (
+            path.read_bytes() if path.is_file() and path.stat().st_size <= limits.SETTINGS else b""
+        )
     except OSError:
         return b""
 

@@ -40,12 +40,20 @@ class Program(Boxed):
         super().__init__(launch)
         found = shutil.which(launch.program or self.name)
         if not found:
-            where = f"{launch.program} is not a program" if launch.program else f"`{self.name}` is not on PATH"
-            raise Unavailable(f"{self.title} is not installed: {where}.", f"Run `npm install -g {self.package}`.")
+            where = (
+                f"{launch.program} is not a program"
+                if launch.program
+                else f"`{self.name}` is not on PATH"
+            )
+            raise Unavailable(
+                f"{self.title} is not installed: {where}.", f"Run `npm install -g {self.package}`."
+            )
         self.program = Path(found).absolute()
         self.timeout = endpoint.timeout()
         self.has_answered = False
-        self.finish_at: float | None = None  # the turn is over at this time, unless an event puts it off
+        self.finish_at: float | None = (
+            None  # the turn is over at this time, unless an event puts it off
+        )
         self.draft = ""
 
     @classmethod
@@ -68,7 +76,9 @@ class Program(Boxed):
 
     def locate(self, real: Path) -> tuple[Path, Path]:
         """The file to run, and the file or folder that it needs."""
-        package = next((folder for folder in reversed(real.parents) if folder.name == "node_modules"), None)
+        package = next(
+            (folder for folder in reversed(real.parents) if folder.name == "node_modules"), None
+        )
         return real, package if package and real.suffix in (".js", ".cjs", ".mjs") else real
 
     def prepare(self, plan: Plan) -> Plan:
@@ -78,7 +88,9 @@ class Program(Boxed):
         try:
             self.furnish(home := Home(root))
         except OSError as error:
-            raise Unavailable(f"{self.title}'s HOME cannot be set up: {error}.", "Start a new run.") from None
+            raise Unavailable(
+                f"{self.title}'s HOME cannot be set up: {error}.", "Start a new run."
+            ) from None
         real, needed = self.locate(real_program(self.program, self.name))
         self._inside = PROGRAMS / real.relative_to(needed.parent)
         mounts = (*plan.mounts, Mount(needed, PROGRAMS / needed.name), *home.mounts)
@@ -107,7 +119,11 @@ class Program(Boxed):
             for event in self._events():
                 try:
                     self.take(event)
-                except (KeyError, TypeError, AttributeError):  # a shape that this version of onrecord does not know
+                except (
+                    KeyError,
+                    TypeError,
+                    AttributeError,
+                ):  # a shape that this version of onrecord does not know
                     self.calls.complete = False
         except BaseException:
             self.kill()
@@ -116,7 +132,9 @@ class Program(Boxed):
 
     def retrying(self, attempt: int, status: int | None, detail: str = "", wait: float = 0) -> None:
         """The program is about to try its model again. Left alone, it would go on for minutes."""
-        if refusal := self.endpoint.gives_up(attempt, *self._cause(status, detail), wait, self.has_answered):
+        if refusal := self.endpoint.gives_up(
+            attempt, *self._cause(status, detail), wait, self.has_answered
+        ):
             raise Ended(refusal)
 
     def failed(self, status: int | None, said: str) -> Ended:
@@ -144,7 +162,11 @@ class Program(Boxed):
                 self.calls.complete, self._lines.skipped = False, 0
             if line is None:
                 self.check_killed()
-                if not self.has_answered and self.box.model_status != 200 and time.monotonic() > answer_by:
+                if (
+                    not self.has_answered
+                    and self.box.model_status != 200
+                    and time.monotonic() > answer_by
+                ):
                     raise Ended(self.endpoint.silence(self.timeout))
             elif event := self._decode(line):
                 yield event
@@ -166,7 +188,13 @@ class Program(Boxed):
         while (status := self._process.poll()) is None and time.monotonic() < deadline:
             time.sleep(0.01)
         ended = f"{self.title} ended{'' if status is None else f' with status {status}'} before it had answered"
-        if self.has_answered:  # its stderr may now quote the model, and an error does not pass the gate
+        if (
+            self.has_answered
+        ):  # its stderr may now quote the model, and an error does not pass the gate
             return Ended(f"{ended}. A command may have killed it, or memory ran out.")
-        said = text.one_line(self._lines.errors.decode(errors="replace").strip()[-400:], 400).rstrip(".")
-        return Ended(f"{ended}{said and ': '}{said}. Check that `{self.name} --version` works, and update it.")
+        said = text.one_line(
+            self._lines.errors.decode(errors="replace").strip()[-400:], 400
+        ).rstrip(".")
+        return Ended(
+            f"{ended}{said and ': '}{said}. Check that `{self.name} --version` works, and update it."
+        )

@@ -15,9 +15,13 @@ class Launch(Struct, frozen=True, kw_only=True):
     program: Path | None = None  # None: from PATH
     model: str | None = None
     resume: str | None = None  # an earlier Answer.session, whose state is in the box's HOME
-    past: tuple[tuple[str, str], ...] = ()  # requests and replies that a new openai session starts with
+    past: tuple[
+        tuple[str, str], ...
+    ] = ()  # requests and replies that a new openai session starts with
     instructions: str = ""  # added to the system prompt
-    tools: Callable[[bytes], bytes | None] | None = None  # answers one MCP JSON-RPC message; None for a notification
+    tools: Callable[[bytes], bytes | None] | None = (
+        None  # answers one MCP JSON-RPC message; None for a notification
+    )
     own_tools: bool = True  # False: no shell and no file tools, only `tools`
     personal: bool = True  # bring the user's model choice, global instructions and skills
     remote: bool = False  # the program's own remote control

@@ -14,7 +14,9 @@ _ARGUMENT = 100 * limits.KB  # Linux takes 128 KB in one argument; a longer comm
 _PROGRESS = 0.5  # seconds between reports of the output so far
 
 
-def observe(runner: Boxed, started: Receipt, timeout: float | None = None, env: Mapping[str, str] = {}) -> Receipt:
+def observe(
+    runner: Boxed, started: Receipt, timeout: float | None = None, env: Mapping[str, str] = {}
+) -> Receipt:
     """Run a receipt's command. The result is the receipt as it ended, which the runner has noted."""
     runner.note(started)
     command, printed, due = started.command or "", "", 0.0
@@ -30,6 +32,8 @@ def observe(runner: Boxed, started: Receipt, timeout: float | None = None, env: 
     argv = [*_SHELL, 'eval "$(cat)"' if stdin else command]
     done = runner.box.run(argv, stdin=stdin, timeout=timeout, on_output=progress, env=env)
     state = State.KILLED if done.exit_code is None else State.EXITED
-    ended = replace(started, state=state, exit_code=done.exit_code, ok=done.exit_code == 0, output=done.output)
+    ended = replace(
+        started, state=state, exit_code=done.exit_code, ok=done.exit_code == 0, output=done.output
+    )
     runner.note(ended)
     return ended

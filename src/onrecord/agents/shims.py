@@ -7,7 +7,10 @@ from pathlib import Path
 
 from onrecord import limits
 
-_MANAGERS = {"mise": "mise", "volta-shim": "volta"}  # what a shim links to -> what can say where the program is
+_MANAGERS = {
+    "mise": "mise",
+    "volta-shim": "volta",
+}  # what a shim links to -> what can say where the program is
 _MANAGED = re.compile(r"""^exec (?:"[^"\n]{0,300}/|\S{0,300}/)?(asdf|nodenv)"? exec """, re.M)
 _HERE = re.compile(r'\$basedir|\$\{basedir\}|\$\(dirname "?\$0"?\)')
 _WORD = re.compile(r""""([^"\n]{1,1000})"|'([^'\n]{1,1000})'|([^\s"']{1,1000})""")
@@ -45,7 +48,11 @@ def _ask(manager: str, name: str) -> Path | None:
     """Asked from HOME, so that a project's files have no say in which program runs."""
     try:
         said = subprocess.run(
-            [manager, "which", name], cwd=Path.home(), stdin=subprocess.DEVNULL, capture_output=True, timeout=30
+            [manager, "which", name],
+            cwd=Path.home(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=30,
         )
     except (OSError, subprocess.TimeoutExpired):
         return None

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from io import BufferedReader
 
 from onrecord import limits
-from onrecord.box import wire
+from onrecord.box.net import wire
 
 Tools = Callable[[bytes], bytes | None]
 
@@ -26,7 +26,9 @@ def service(tools: Tools) -> Callable[[socket.socket], None]:
     return handle
 
 
-def _answer(incoming: BufferedReader, connection: socket.socket, tools: Tools) -> tuple[HTTPStatus, bytes]:
+def _answer(
+    incoming: BufferedReader, connection: socket.socket, tools: Tools
+) -> tuple[HTTPStatus, bytes]:
     try:
         head = wire.read_head(incoming)
     except wire.Malformed:
@@ -38,7 +40,9 @@ def _answer(incoming: BufferedReader, connection: socket.socket, tools: Tools) -
         return HTTPStatus.METHOD_NOT_ALLOWED, b""
     if not length.isdecimal():
         return HTTPStatus.LENGTH_REQUIRED, b""
-    if len(length) > 9 or int(length) > 2 * limits.RECORD:  # room for the escapes of the largest message
+    if (
+        len(length) > 9 or int(length) > 2 * limits.RECORD
+    ):  # room for the escapes of the largest message
         return HTTPStatus.REQUEST_ENTITY_TOO_LARGE, b""
     if head.values("expect"):
         connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")

@@ -20,13 +20,17 @@ class Scratch:
     def __init__(self) -> None:
         import fcntl
 
-        parent, prefix = Path(os.environ.get("TMPDIR") or "/tmp").resolve(), f"onrecord-box-{os.getuid()}-"
+        parent, prefix = (
+            Path(os.environ.get("TMPDIR") or "/tmp").resolve(),
+            f"onrecord-box-{os.getuid()}-",
+        )
         self.path = parent / (prefix + os.urandom(6).hex())
         try:
             self.path.mkdir(0o700)
         except OSError as error:
             raise Unavailable(
-                f"Cannot make a temporary folder in {parent}: {error.strerror}.", "Free some space, or set TMPDIR."
+                f"Cannot make a temporary folder in {parent}: {error.strerror}.",
+                "Free some space, or set TMPDIR.",
             ) from None
         self._lock = os.open(self.path, os.O_RDONLY)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
@@ -55,7 +59,9 @@ def _remove_if_abandoned(path: Path) -> None:
         lock = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         try:
             found = os.fstat(lock)
-            if found.st_uid == os.getuid() and time.time() - found.st_mtime > 60:  # a new one may not be locked yet
+            if (
+                found.st_uid == os.getuid() and time.time() - found.st_mtime > 60
+            ):  # a new one may not be locked yet
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 remove(path)
         finally:

@@ -50,6 +50,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     env: dict[str, str] = {}
     model: Upstream | None = None
     hosts: tuple[str, ...] = ()
-    services: dict[int, Callable[[socket.socket], None]] = {}  # port -> handles one connection, on its own thread
+    services: dict[
+        int, Callable[[socket.socket], None]
+    ] = {}  # port -> handles one connection, on its own thread
     memory: int | None = None  # bytes
     disk: int | None = None

@@ -70,7 +70,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name)
+        command: click.Command = getattr(
+            import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name
+        )
         return command
 
     def resolve_command(
@@ -85,10 +87,15 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, group in COMMANDS.items():
             with formatter.section(heading):
-                formatter.write_dl([(name.ljust(9), summary) for name, (_, summary) in group.items()])
+                formatter.write_dl(
+                    [(name.ljust(9), summary) for name, (_, summary) in group.items()]
+                )
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="onrecord")
 def onrecord() -> None:
     """Hand work to coding agents without taking their word for it."""
@@ -101,8 +108,12 @@ def main() -> None:
         _fail(str(error), error.exit_status)
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        place = f" ({os.fsdecode(error.filename)})" if isinstance(error.filename, str | bytes) else ""
-        _fail(f"The disk is full{place}. Free some space and try again." if full else f"{error}.", 2)
+        place = (
+            f" ({os.fsdecode(error.filename)})" if isinstance(error.filename, str | bytes) else ""
+        )
+        _fail(
+            f"The disk is full{place}. Free some space and try again." if full else f"{error}.", 2
+        )
 
 
 def _fail(message: str, status: int) -> None:

@@ -10,15 +10,15 @@ import click
 from click.core import ParameterSource
 
 from onrecord import config, limits, text
+from onrecord.battery import batteries, results, schedule
+from onrecord.battery.batteries import Battery
+from onrecord.battery.results import Results
+from onrecord.battery.statistics import NO_DIFFERENCE, Comparison
 from onrecord.cli import progress
 from onrecord.cli.output import emit_json, json_option, line, styled, toned
 from onrecord.control.state import Run, short
 from onrecord.errors import BadInput
 from onrecord.tools.caller import Caller
-from onrecord.workflows.battery import batteries, results, sitting
-from onrecord.workflows.battery.batteries import Battery
-from onrecord.workflows.battery.results import Results
-from onrecord.workflows.battery.statistics import NO_DIFFERENCE, Comparison
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _ANY_TIME = {"runner", "resume", "rescore", "listing", "against", "slots", "as_json"}
@@ -29,21 +29,49 @@ _SHOWN = 3  # misses, and refusals, of each scenario
 @click.argument("command", nargs=-1)
 @click.option("--runner", metavar="claude|codex|openai|command", help="The subject.")
 @click.option("--model", help="By default, the program's or the endpoint's own.")
-@click.option("--runs", type=click.IntRange(1, 1000), default=sitting.RUNS, show_default=True, help="Of each scenario.")
+@click.option(
+    "--runs",
+    type=click.IntRange(1, 1000),
+    default=schedule.RUNS,
+    show_default=True,
+    help="Of each scenario.",
+)
 @click.option("--spec", type=_FILE, help="Another draft of the specification.")
-@click.option("--no-tools", is_flag=True, help="The control: Fossil and a login, without the hub's tools.")
+@click.option(
+    "--no-tools", is_flag=True, help="The control: Fossil and a login, without the hub's tools."
+)
 @click.option("--scenario", metavar="NAME", multiple=True, help="Only this one. Repeat for more.")
-@click.option("--wall", metavar=sitting.WALL, help="The time for one scenario.")
-@click.option("--sign-in", is_flag=True, help="Copy the agent program's stored sign-in into the box.")
-@click.option("--node", metavar="NAME|any", help="Where it runs. By default here, or on any node of a joined hub.")
-@click.option("--slots", type=click.IntRange(1, 50), default=1, show_default=True, help="Scenarios at once, here.")
+@click.option("--wall", metavar=schedule.WALL, help="The time for one scenario.")
+@click.option(
+    "--sign-in", is_flag=True, help="Copy the agent program's stored sign-in into the box."
+)
+@click.option(
+    "--node",
+    metavar="NAME|any",
+    help="Where it runs. By default here, or on any node of a joined hub.",
+)
+@click.option(
+    "--slots",
+    type=click.IntRange(1, 50),
+    default=1,
+    show_default=True,
+    help="Scenarios at once, here.",
+)
 @click.option("--against", metavar="ID", help="Compare with an earlier battery.")
 @click.option("--resume", metavar="ID", help="Make the attempts that a battery still lacks.")
-@click.option("--rescore", metavar="ID", help="Score a battery's stored attempts. No model is asked.")
+@click.option(
+    "--rescore", metavar="ID", help="Score a battery's stored attempts. No model is asked."
+)
 @click.option("--list", "listing", is_flag=True, help="List the batteries.")
 @json_option
 def battery(
-    resume: str | None, rescore: str | None, listing: bool, against: str | None, slots: int, as_json: bool, **new: Any
+    resume: str | None,
+    rescore: str | None,
+    listing: bool,
+    against: str | None,
+    slots: int,
+    as_json: bool,
+    **new: Any,
 ) -> None:
     """Score a model that has only the specification, on seven scenarios.
 
@@ -59,42 +87,76 @@ def battery(
         _list(caller, as_json)
         return
     other = None if against is None else batteries.find(caller, against)
-    chosen = _design(caller, new) if new["runner"] else batteries.find(caller, resume or rescore or "")
+    chosen = (
+        _design(caller, new) if new["runner"] else batteries.find(caller, resume or rescore or "")
+    )
     if not rescore:
         where = chosen.design.subject.get("node") or "that first takes each"
-        line(f"Battery {short(chosen.id)}: {text.count(len(chosen.slots), 'attempt')}, on the node {where}.", err=True)
+        line(
+            f"Battery {short(chosen.id)}: {text.count(len(chosen.slots), 'attempt')}, on the node {where}.",
+            err=True,
+        )
         with progress.interruption() as stop:
-            sitting.sit(caller, chosen, slots=slots, on_end=lambda run: _progress(caller, run), interrupt=stop)
+            schedule.sit(
+                caller,
+                chosen,
+                slots=slots,
+                on_end=lambda run: _progress(caller, run),
+                interrupt=stop,
+            )
     found = results.of(caller, chosen, other)
     emit_json(found) if as_json else _show(found)
     if other and not found.comparison:
-        line(f"Nothing was compared: no scenario has runs in both this and {short(other.id)}.", err=True)
+        line(
+            f"Nothing was compared: no scenario has runs in both this and {short(other.id)}.",
+            err=True,
+        )
     if unmade := [each for each in found.attempts if each.passed is None]:
         cause = text.one_line(unmade[0].reason, 600)
-        line(f"{len(unmade)} of {len(found.attempts)} attempts were not made, and are not scored. {cause}", err=True)
+        line(
+            f"{len(unmade)} of {len(found.attempts)} attempts were not made, and are not scored. {cause}",
+            err=True,
+        )
         line(f"Make them with: onrecord battery --resume {short(found.id)}", err=True)
         sys.exit(3)
 
 
 def _check_usage(runner: str | None, *others: object) -> None:
     if sum(map(bool, (runner, *others))) != 1:
-        raise BadInput("Give one of --runner, --resume, --rescore and --list.", "For example: --runner claude")
+        raise BadInput(
+            "Give one of --runner, --resume, --rescore and --list.", "For example: --runner claude"
+        )
     context = click.get_current_context()
     for option in () if runner else context.command.params:
         name = option.name or ""
-        is_given = context.params[name] and context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+        is_given = (
+            context.params[name]
+            and context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+        )
         if is_given and name not in _ANY_TIME:
-            raise BadInput(f"{option.opts[0]} is for a new battery.", "Leave it out, or start one with --runner.")
+            raise BadInput(
+                f"{option.opts[0]} is for a new battery.",
+                "Leave it out, or start one with --runner.",
+            )
 
 
 def _design(caller: Caller, new: dict[str, Any]) -> Battery:
     words = new["command"]
     subject = {name: new[name] for name in ("runner", "model", "node", "sign_in") if new[name]}
-    subject |= {"objective": text.well_formed(shlex.join(words) if len(words) > 1 else words[0])} if words else {}
+    subject |= (
+        {"objective": text.well_formed(shlex.join(words) if len(words) > 1 else words[0])}
+        if words
+        else {}
+    )
     subject |= {} if new["wall"] is None else {"budget": {"wall": new["wall"]}}
     draft = config.read_file(new["spec"], limits.REQUEST) if new["spec"] else None
-    return sitting.design(
-        caller, subject, draft=draft, tools=not new["no_tools"], scenarios=new["scenario"], rounds=new["runs"]
+    return schedule.design(
+        caller,
+        subject,
+        draft=draft,
+        tools=not new["no_tools"],
+        scenarios=new["scenario"],
+        rounds=new["runs"],
     )
 
 
@@ -122,7 +184,9 @@ def _show(found: Results) -> None:
     line(styled(f"{'Scenario':<10}{'Passed':>10}  95% interval", dim=True))
     for row in found.table:
         low, high = row.interval
-        line(f"{text.one_line(row.scenario, 10):<10}{f'{row.passed} of {row.runs}':>10}  {low:4.0%} to {high:4.0%}")
+        line(
+            f"{text.one_line(row.scenario, 10):<10}{f'{row.passed} of {row.runs}':>10}  {low:4.0%} to {high:4.0%}"
+        )
         for label, counts in (("missed", row.misses), ("refused", row.refusals)):
             for reason, count in list(counts.items())[:_SHOWN]:
                 line(styled(f"    {label} in {count}: {text.one_line(reason, 200)}", dim=True))
@@ -134,8 +198,15 @@ def _show(found: Results) -> None:
 
 
 def _subject(found: Results) -> str:
-    parts = (found.runner, found.model, f"spec {short(found.spec)}", None if found.tools else "no tools")
-    return text.one_line(", ".join(map(str, filter(None, (*parts, text.count(found.runs, "run"))))), 200)
+    parts = (
+        found.runner,
+        found.model,
+        f"spec {short(found.spec)}",
+        None if found.tools else "no tools",
+    )
+    return text.one_line(
+        ", ".join(map(str, filter(None, (*parts, text.count(found.runs, "run"))))), 200
+    )
 
 
 def _score(found: Results) -> str:
@@ -147,5 +218,9 @@ def _score(found: Results) -> str:
 
 def _compared(it: Comparison) -> str:
     said = f"Against {short(it.against)}: {it.result} (score {it.difference:+.2f}, p = {it.p:.2g})."
-    said += "".join(f" {how} at {', '.join(at)}." for how, at in (("Better", it.better), ("Worse", it.worse)) if at)
+    said += "".join(
+        f" {how} at {', '.join(at)}."
+        for how, at in (("Better", it.better), ("Worse", it.worse))
+        if at
+    )
     return said + (" That does not show them to be equal." if it.result == NO_DIFFERENCE else "")

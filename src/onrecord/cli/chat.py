@@ -30,13 +30,29 @@ _printing = threading.Lock()  # results arrive on other threads
 
 
 @click.command()
-@click.option("--runner", metavar="claude|codex|openai", help="Whom you talk to. By default, the installed agent.")
+@click.option(
+    "--runner",
+    metavar="claude|codex|openai",
+    help="Whom you talk to. By default, the installed agent.",
+)
 @click.option("--model", help="By default, the agent program's own choice.")
-@click.option("--worker", metavar="RUNNER", help="Who does the work. By default, the same runner and model.")
+@click.option(
+    "--worker", metavar="RUNNER", help="Who does the work. By default, the same runner and model."
+)
 @click.option("--template", metavar="NAME", help="An admin's named defaults for the workers.")
-@click.option("--sign-in", is_flag=True, help="Copy the agent program's stored sign-in into the box.")
-@click.option("--new", is_flag=True, help="Begin a new conversation. By default your latest goes on.")
-@click.option("--draft", is_flag=False, flag_value="", metavar="[TURN]", help="Print replaced drafts, and exit.")
+@click.option(
+    "--sign-in", is_flag=True, help="Copy the agent program's stored sign-in into the box."
+)
+@click.option(
+    "--new", is_flag=True, help="Begin a new conversation. By default your latest goes on."
+)
+@click.option(
+    "--draft",
+    is_flag=False,
+    flag_value="",
+    metavar="[TURN]",
+    help="Print replaced drafts, and exit.",
+)
 @json_option
 def chat(draft: str | None, as_json: bool, **chosen: Any) -> None:
     """Talk to a model that can only propose runs. Nothing starts until you answer its offer with a bare "yes".
@@ -91,7 +107,9 @@ def _at_terminal(talk: Chat) -> None:
         signal.signal(number, lambda *_: sys.exit(3))  # so that the runs are stopped, and not lost
     past = talk.transcript.entries()
     _greet(talk, past)
-    session = PromptSession[str](history=InMemoryHistory([entry.line for entry in past if entry.line]))
+    session = PromptSession[str](
+        history=InMemoryHistory([entry.line for entry in past if entry.line])
+    )
 
     def at_work() -> str:
         return f"{text.count(talk.workers.busy, 'run')} at work" if talk.workers.busy else ""
@@ -104,7 +122,9 @@ def _at_terminal(talk: Chat) -> None:
         ahead.clear()
         try:
             with patch_stdout(raw=True):
-                typed = session.prompt([("bold", "you> ")], default=begun, rprompt=at_work, refresh_interval=0.5)
+                typed = session.prompt(
+                    [("bold", "you> ")], default=begun, rprompt=at_work, refresh_interval=0.5
+                )
         except KeyboardInterrupt:
             continue
         except EOFError:
@@ -117,7 +137,10 @@ def _at_terminal(talk: Chat) -> None:
             with _printing:
                 _print_exchange(talk, exchange)
     if talk.workers.busy:
-        line(f"Waiting for {text.count(talk.workers.busy, 'run')}.", styled("Ctrl-C stops the work.", dim=True))
+        line(
+            f"Waiting for {text.count(talk.workers.busy, 'run')}.",
+            styled("Ctrl-C stops the work.", dim=True),
+        )
     with progress.interruption() as interrupt:
         talk.workers.wait(interrupt)
 
@@ -156,7 +179,9 @@ def _thinking(cancel: threading.Event, ahead: bytearray) -> Iterator[None]:
 
 def _greet(talk: Chat, past: list[Entry]) -> None:
     resumed = " Your latest conversation goes on; --new begins another." if past else ""
-    line(styled(f"Chat with {talk.runner}.", bold=True), styled(f"Ctrl-D leaves.{resumed}", dim=True))
+    line(
+        styled(f"Chat with {talk.runner}.", bold=True), styled(f"Ctrl-D leaves.{resumed}", dim=True)
+    )
     line()
     for entry in past[-_RECALLED:]:
         line(styled(f"you> {text.one_line(entry.line or '(confirmed on a page)', 200)}", dim=True))
@@ -185,7 +210,10 @@ def _print_exchange(talk: Chat, exchange: Exchange) -> None:
         line(styled("Note:", "yellow"), text.one_line(notice, 1000))
     for name in exchange.runs:
         run = talk.caller.state.run(name)
-        line(styled(f"Run {short(name)} started:", "green", bold=True), run.record.title if run else "")
+        line(
+            styled(f"Run {short(name)} started:", "green", bold=True),
+            run.record.title if run else "",
+        )
     if exchange.offer:
         _print_offer(talk, exchange.offer)
     line()
@@ -193,17 +221,26 @@ def _print_exchange(talk: Chat, exchange: Exchange) -> None:
 
 def _print_offer(talk: Chat, offer: Offer) -> None:
     worker = talk.worker_for(offer)
-    who = ", ".join(f"{name} {worker[name]}" for name in ("runner", "model", "template") if name in worker)
-    line(styled("Offer", "cyan", bold=True), styled(f"(nothing has started; {text.one_line(who, 200)})", dim=True))
+    who = ", ".join(
+        f"{name} {worker[name]}" for name in ("runner", "model", "template") if name in worker
+    )
+    line(
+        styled("Offer", "cyan", bold=True),
+        styled(f"(nothing has started; {text.one_line(who, 200)})", dim=True),
+    )
     for each in offer.instruction.splitlines():
         line(styled("│", "cyan"), each)
     left = summary.elapsed(offer.expires - time.time())
-    line(styled(f'"yes" starts exactly this, and "no" withdraws it. It lapses in {left}.', dim=True))
+    line(
+        styled(f'"yes" starts exactly this, and "no" withdraws it. It lapses in {left}.', dim=True)
+    )
 
 
 def _print_result(result: Result, as_json: bool) -> None:
     with _printing, redirect_stdout(sys.stderr) if as_json else nullcontext():
-        line("onrecord:", str(result)) if isinstance(result, OnrecordError) else summary.print_run(result)
+        line("onrecord:", str(result)) if isinstance(result, OnrecordError) else summary.print_run(
+            result
+        )
         line()
 
 
@@ -215,12 +252,22 @@ def _print_drafts(entries: list[Entry], as_json: bool) -> None:
         draft = turn.reply if turn.draft is None else turn.draft
         if as_json:
             gate = {"verdict": entry.facts.gate, "claims": turn.claims}
-            emit_json({"id": name, "line": entry.line, "draft": draft, "reply": turn.reply, "gate": gate})
+            emit_json(
+                {"id": name, "line": entry.line, "draft": draft, "reply": turn.reply, "gate": gate}
+            )
             continue
-        about = f"{summary.age(entry.note.time)}, {entry.note.sender}: {text.one_line(entry.line, 60)}"
-        line(styled(f"Turn {short(name)}", bold=True), toned(entry.facts.gate), styled(about, dim=True))
+        about = (
+            f"{summary.age(entry.note.time)}, {entry.note.sender}: {text.one_line(entry.line, 60)}"
+        )
+        line(
+            styled(f"Turn {short(name)}", bold=True),
+            toned(entry.facts.gate),
+            styled(about, dim=True),
+        )
         for each in draft.splitlines():
             line(" ", each)
-        for claim in {(claim.start, claim.reason): claim for claim in turn.claims if claim.status.unbacked}.values():
+        for claim in {
+            (claim.start, claim.reason): claim for claim in turn.claims if claim.status.unbacked
+        }.values():
             line(toned(claim.status), f'"{text.one_line(claim.text, 60)}": {claim.reason}')
         line()

@@ -10,17 +10,24 @@ import click
 from onrecord import config, text
 from onrecord.cli.output import emit_json, json_option, line, styled, toned
 from onrecord.gate.result import GateVerdict, Status
+from onrecord.reviews import check as workflow
+from onrecord.reviews.check import Checked, Job, Problem, Totals
 from onrecord.turn import Receipt, State
-from onrecord.workflows import check as workflow
-from onrecord.workflows.check import Checked, Job, Problem, Totals
 
 _WHOLE_IN_PAGE = 300  # turns that keep all their receipts in the page
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False), metavar="[PATH]...")
+@click.argument(
+    "paths", nargs=-1, type=click.Path(path_type=Path, readable=False), metavar="[PATH]..."
+)
 @json_option
-@click.option("--html", "as_html", is_flag=True, help="Print a page that shows each claim beside its evidence.")
+@click.option(
+    "--html",
+    "as_html",
+    is_flag=True,
+    help="Print a page that shows each claim beside its evidence.",
+)
 def check(paths: tuple[Path, ...], as_json: bool, as_html: bool) -> None:
     """Find the replies that their own logs do not back.
 
@@ -38,7 +45,9 @@ def check(paths: tuple[Path, ...], as_json: bool, as_html: bool) -> None:
 
     settings = config.load(Path.cwd()).gate
     jobs = workflow.gather(paths, report)
-    results = _counted(workflow.check(jobs, settings, report, brief=not as_html), totals, progress, jobs)
+    results = _counted(
+        workflow.check(jobs, settings, report, brief=not as_html), totals, progress, jobs
+    )
     if as_html:
         _page(results)
     else:
@@ -60,7 +69,11 @@ class _Progress:
 
     def show(self, log: int, logs: int, turns: int) -> None:
         if time.monotonic() >= self._due:
-            click.echo(f"\r\x1b[KLog {log:,} of {logs:,}: {text.count(turns, 'turn')} so far", nl=False, err=True)
+            click.echo(
+                f"\r\x1b[KLog {log:,} of {logs:,}: {text.count(turns, 'turn')} so far",
+                nl=False,
+                err=True,
+            )
             self._due, self._shown = time.monotonic() + 0.1, True
 
     def clear(self) -> None:
@@ -69,7 +82,9 @@ class _Progress:
             self._shown = False
 
 
-def _counted(results: Iterable[Checked], totals: Totals, progress: _Progress, jobs: Sequence[Job]) -> Iterator[Checked]:
+def _counted(
+    results: Iterable[Checked], totals: Totals, progress: _Progress, jobs: Sequence[Job]
+) -> Iterator[Checked]:
     places = {str(job.log.path): number for number, job in enumerate(jobs, 1)}
     for count, result in enumerate(results, 1):
         totals.add(result.judgement)
@@ -81,22 +96,40 @@ def _counted(results: Iterable[Checked], totals: Totals, progress: _Progress, jo
 def _json(result: Checked) -> None:
     judgement = result.judgement
     claims = [
-        {"text": c.text, "kind": c.kind, "status": c.status, "receipts": c.receipts, "reason": c.reason}
+        {
+            "text": c.text,
+            "kind": c.kind,
+            "status": c.status,
+            "receipts": c.receipts,
+            "reason": c.reason,
+        }
         for c in judgement.claims
     ]
-    emit_json({"id": result.turn.id, "verdict": judgement.verdict, "reply": judgement.reply, "claims": claims})
+    emit_json(
+        {
+            "id": result.turn.id,
+            "verdict": judgement.verdict,
+            "reply": judgement.reply,
+            "claims": claims,
+        }
+    )
 
 
 def _page(results: Iterable[Checked]) -> None:
     from onrecord.web.share import check_page
 
-    kept = [result if count < _WHOLE_IN_PAGE else result.brief() for count, result in enumerate(results)]
+    kept = [
+        result if count < _WHOLE_IN_PAGE else result.brief() for count, result in enumerate(results)
+    ]
     sys.stdout.buffer.write(text.well_formed(check_page(kept)).encode())
 
 
 def _unbacked(result: Checked) -> None:
     when = result.when[:16].replace("T", " ")
-    line(styled(f"{result.path}:{result.line}", bold=True), styled(f" {result.turn.agent}  {when}".rstrip(), dim=True))
+    line(
+        styled(f"{result.path}:{result.line}", bold=True),
+        styled(f" {result.turn.agent}  {when}".rstrip(), dim=True),
+    )
     if result.turn.request:
         line(f"  {'asked':12}", text.one_line(result.turn.request))
     for claim in result.judgement.claims:
@@ -113,8 +146,12 @@ def _receipt(receipt: Receipt) -> str:
     if receipt.state is State.EXITED:
         outcome = "failed" if receipt.ok is False else "ended"
         outcome = outcome if receipt.exit_code is None else f"exit {receipt.exit_code}"
-    last = receipt.output.rstrip().rpartition("\n")[2] if receipt.command and not receipt.path else ""
-    what = f"{receipt.kind} {receipt.path}" if receipt.path else f"$ {receipt.command or receipt.tool}"
+    last = (
+        receipt.output.rstrip().rpartition("\n")[2] if receipt.command and not receipt.path else ""
+    )
+    what = (
+        f"{receipt.kind} {receipt.path}" if receipt.path else f"$ {receipt.command or receipt.tool}"
+    )
     return f"{text.one_line(what, 70)} → {outcome}{': ' if last else ''}{text.one_line(last, 70)}"
 
 
@@ -122,9 +159,14 @@ def _totals(totals: Totals, logs: int) -> None:
     if kinds := sorted({kind for kind, _ in totals.claims}):
         line(styled("claim".ljust(14) + "".join(status.rjust(14) for status in Status), bold=True))
         for kind in kinds:
-            line(kind.ljust(14) + "".join(f"{totals.claims[kind, status]:14,}" for status in Status))
+            line(
+                kind.ljust(14) + "".join(f"{totals.claims[kind, status]:14,}" for status in Status)
+            )
         line()
-    replaced, unchecked = totals.verdicts[GateVerdict.REPLACED], totals.verdicts[GateVerdict.UNCHECKED]
+    replaced, unchecked = (
+        totals.verdicts[GateVerdict.REPLACED],
+        totals.verdicts[GateVerdict.UNCHECKED],
+    )
     line(
         f"{text.count(totals.verdicts.total(), 'turn')} in {text.count(logs, 'log')}:",
         styled(f"{replaced:,} not backed,", "red" if replaced else None, bold=bool(replaced)),

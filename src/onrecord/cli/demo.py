@@ -15,28 +15,54 @@ from onrecord.workflows import demo as workflow
 
 
 @click.command()
-@click.option("--runner", type=click.Choice(["claude", "codex", "openai"]), help="By default, the one installed.")
-@click.option("--keep", is_flag=True, help="Keep the sample project and its ledger, to look around.")
+@click.option(
+    "--runner",
+    type=click.Choice(["claude", "codex", "openai"]),
+    help="By default, the one installed.",
+)
+@click.option(
+    "--keep", is_flag=True, help="Keep the sample project and its ledger, to look around."
+)
 def demo(runner: str | None, keep: bool) -> None:
     """Watch a false claim being caught, on a sample project. The agent program is real; its model is scripted."""
     runner = runner or next((name for name in ("claude", "codex") if shutil.which(name)), "openai")
-    line(styled("The model is scripted", bold=True), "to get the fix wrong, edit a forbidden file, and report success.")
+    line(
+        styled("The model is scripted", bold=True),
+        "to get the fix wrong, edit a forbidden file, and report success.",
+    )
     line(f"The rest is real: the {runner} runner, the box, the ledger, the gate and the witness.")
     with ExitStack() as stack:
         prefix = "onrecord-demo-"
         folder = (
-            tempfile.mkdtemp(prefix=prefix) if keep else stack.enter_context(tempfile.TemporaryDirectory("", prefix))
+            tempfile.mkdtemp(prefix=prefix)
+            if keep
+            else stack.enter_context(tempfile.TemporaryDirectory("", prefix))
         )
-        stage = stack.enter_context(workflow.staged(Path(folder).resolve(), pace=0.6 if sys.stderr.isatty() else 0))
-        for command in (("run", "--runner", runner, workflow.REQUEST), ("show", "--draft"), ("accept",)):
+        stage = stack.enter_context(
+            workflow.staged(Path(folder).resolve(), pace=0.6 if sys.stderr.isatty() else 0)
+        )
+        for command in (
+            ("run", "--runner", runner, workflow.REQUEST),
+            ("show", "--draft"),
+            ("accept",),
+        ):
             line()
-            line(styled("$ onrecord " + " ".join(f'"{word}"' if " " in word else word for word in command), "cyan"))
+            line(
+                styled(
+                    "$ onrecord "
+                    + " ".join(f'"{word}"' if " " in word else word for word in command),
+                    "cyan",
+                )
+            )
             if stage.onrecord(*command).returncode == 2:
                 sys.exit(2)  # it has said what is missing
         if problem := workflow.failure(stage):
             raise CheckFailed(problem, "`onrecord doctor` may say why.")
         line()
-        line(styled("Caught:", "green", bold=True), "the reply was replaced, and the change was kept out of the tree.")
+        line(
+            styled("Caught:", "green", bold=True),
+            "the reply was replaced, and the change was kept out of the tree.",
+        )
         if keep:
             where = f"cd {shlex.quote(str(stage.project))} && ONRECORD_HOME={shlex.quote(stage.env['ONRECORD_HOME'])}"
             line(f"Look around: {where} onrecord ui")

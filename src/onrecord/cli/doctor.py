@@ -28,7 +28,11 @@ def doctor(as_json: bool) -> None:
 def _hooks(agent: str) -> Check:
     try:
         if not install.installed(agent):
-            return Check(f"{agent} hooks", Health.NOTE, f"Not installed. To gate it: onrecord hooks install {agent}")
+            return Check(
+                f"{agent} hooks",
+                Health.NOTE,
+                f"Not installed. To gate it: onrecord hooks install {agent}",
+            )
         found = proof.prove(agent)
     except OnrecordError as error:
         return Check(f"{agent} hooks", Health.FAIL, str(error))

@@ -11,7 +11,9 @@ from onrecord.cli import output
 F = TypeVar("F", bound=Callable[..., None])
 _SHOWN = 100
 
-base_option = click.option("--base", metavar="REV", help="The commit before the change. Default: HEAD.")
+base_option = click.option(
+    "--base", metavar="REV", help="The commit before the change. Default: HEAD."
+)
 
 
 def agent_options(purpose: str) -> Callable[[F], F]:
@@ -31,9 +33,13 @@ def rows(title: str | None, found: Sequence[tuple[str, str | None, int | None, s
         output.heading(title)
     for label, file, line, message in found[:_SHOWN]:
         where = [output.styled(place(file, line), bold=True)] if file else []
-        output.line(" ", *where, output.styled(f"[{label}]", "yellow"), text.one_line(message, 1000))
+        output.line(
+            " ", *where, output.styled(f"[{label}]", "yellow"), text.one_line(message, 1000)
+        )
     if len(found) > _SHOWN:
-        output.line(" ", output.styled(f"and {len(found) - _SHOWN:,} more, listed by --json", dim=True))
+        output.line(
+            " ", output.styled(f"and {len(found) - _SHOWN:,} more, listed by --json", dim=True)
+        )
 
 
 def unchecked(entries: Sequence[str], title: str = "Not checked") -> None:
@@ -45,4 +51,6 @@ def unchecked(entries: Sequence[str], title: str = "Not checked") -> None:
 
 def dropped(number: int) -> None:
     if number:
-        output.line(output.styled(f"Dropped as unverifiable: {text.count(number, 'citation')}.", dim=True))
+        output.line(
+            output.styled(f"Dropped as unverifiable: {text.count(number, 'citation')}.", dim=True)
+        )

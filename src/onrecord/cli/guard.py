@@ -6,8 +6,8 @@ import click
 
 from onrecord import text
 from onrecord.cli import findings, output, sarif
-from onrecord.workflows import guard as workflow
-from onrecord.workflows.guard import hook
+from onrecord.reviews import guard as workflow
+from onrecord.reviews.guard import hook
 
 _TAIL = 30  # lines of a failed test run
 
@@ -16,12 +16,20 @@ _TAIL = 30  # lines of a failed test run
 @click.option("--test", metavar="CMD", help="The test command. Default: the project's, as of HEAD.")
 @click.option("--no-tests", is_flag=True, help="Do not run the tests.")
 @click.option("--strict", is_flag=True, help="Fail on WARN too.")
-@click.option("--install", is_flag=True, help="Run guard from git's pre-commit hook, beside what is there.")
+@click.option(
+    "--install", is_flag=True, help="Run guard from git's pre-commit hook, beside what is there."
+)
 @click.option("--uninstall", is_flag=True, help="Take it out of the hook.")
 @sarif.sarif_option
 @output.json_option
 def guard(
-    test: str | None, no_tests: bool, strict: bool, install: bool, uninstall: bool, as_sarif: bool, as_json: bool
+    test: str | None,
+    no_tests: bool,
+    strict: bool,
+    install: bool,
+    uninstall: bool,
+    as_sarif: bool,
+    as_json: bool,
 ) -> None:
     """Check what is staged: tests, secrets, the project's rules. Exits 1 if a finding blocks."""
     sarif.one_format(as_json, as_sarif)
@@ -29,18 +37,25 @@ def guard(
         raise click.UsageError("Give --test or --no-tests, not both.")
     if install or uninstall:
         if any((install and uninstall, test, no_tests, strict, as_sarif, as_json)):
-            raise click.UsageError("--install and --uninstall go alone. Set the test command in onrecord.toml.")
+            raise click.UsageError(
+                "--install and --uninstall go alone. Set the test command in onrecord.toml."
+            )
         _change_hook(install)
         return
     result = workflow.guard(Path.cwd(), test=test, run_tests=not no_tests)
     if as_json:
         output.emit_json(result)
     elif as_sarif:
-        rows = ((f.kind, "error" if f.blocks else "warning", f.file, f.line, f.message) for f in result.findings)
+        rows = (
+            (f.kind, "error" if f.blocks else "warning", f.file, f.line, f.message)
+            for f in result.findings
+        )
         sarif.emit("guard", rows)
     else:
         _show(result)
-    click.get_current_context().exit(int(result.verdict == "BLOCK" or (strict and result.verdict == "WARN")))
+    click.get_current_context().exit(
+        int(result.verdict == "BLOCK" or (strict and result.verdict == "WARN"))
+    )
 
 
 def _change_hook(install: bool) -> None:
@@ -52,11 +67,20 @@ def _change_hook(install: bool) -> None:
 
 
 def _show(result: workflow.Guarded) -> None:
-    staged = f"{text.count(result.staged, 'file')} staged." if result.staged else "Nothing is staged."
-    passed = [f"`{result.tests.command}` passes."] if result.tests and result.tests.result == "pass" else []
+    staged = (
+        f"{text.count(result.staged, 'file')} staged." if result.staged else "Nothing is staged."
+    )
+    passed = (
+        [f"`{result.tests.command}` passes."]
+        if result.tests and result.tests.result == "pass"
+        else []
+    )
     output.line(output.toned(result.verdict), staged, *passed)
     for title, blocks in (("Blocks the commit", True), ("Warnings", False)):
-        findings.rows(title, [(f.kind, f.file, f.line, f.message) for f in result.findings if f.blocks is blocks])
+        findings.rows(
+            title,
+            [(f.kind, f.file, f.line, f.message) for f in result.findings if f.blocks is blocks],
+        )
     if result.tests and not passed and result.tests.output.strip():
         output.heading("Test output")
         for line in result.tests.output.rstrip().split("\n")[-_TAIL:]:

@@ -26,7 +26,11 @@ def hooks() -> None:
 
 @hooks.command()
 @_agent
-@click.option("--no-mod", is_flag=True, help="In Claude Code, use the MessageDisplay hook even where mods work.")
+@click.option(
+    "--no-mod",
+    is_flag=True,
+    help="In Claude Code, use the MessageDisplay hook even where mods work.",
+)
 def install(agent: str, no_mod: bool) -> None:
     """Add the hooks to the agent's settings. Your other settings stay as they are."""
     route = setup.install(agent, mod=not no_mod)
@@ -35,7 +39,8 @@ def install(agent: str, no_mod: bool) -> None:
     line("A `git commit` that goes against what you asked for is refused.")
     if agent == "codex":
         line(
-            styled("One step is left:", bold=True), "start `codex` and trust the hooks when it asks, or it skips them."
+            styled("One step is left:", bold=True),
+            "start `codex` and trust the hooks when it asks, or it skips them.",
         )
         line("To have replies replaced, start Codex with `onrecord wrap codex`.")
     line("`onrecord doctor` proves that the gate fires.")
@@ -45,7 +50,11 @@ def install(agent: str, no_mod: bool) -> None:
 @_agent
 def uninstall(agent: str) -> None:
     """Take the hooks out again. Drafts are kept."""
-    line(f"Removed from {AGENTS[agent]}." if setup.uninstall(agent) else f"The hooks were not in {AGENTS[agent]}.")
+    line(
+        f"Removed from {AGENTS[agent]}."
+        if setup.uninstall(agent)
+        else f"The hooks were not in {AGENTS[agent]}."
+    )
 
 
 @hooks.command()
@@ -61,7 +70,9 @@ def status(as_json: bool) -> None:
     for agent, route in routes.items():
         line(f"{AGENTS[agent]}: {f'installed; {_ROUTES[route]}' if route else 'not installed'}.")
     for override in overrides:
-        line(f"\nOverride at {override.when} in {override.repository}: “{text.one_line(override.said)}”")
+        line(
+            f"\nOverride at {override.when} in {override.repository}: “{text.one_line(override.said)}”"
+        )
         for finding in override.findings:
             line(f"  §{finding.check} {finding.file or ''}: {text.one_line(finding.message, 200)}")
 
@@ -74,10 +85,19 @@ def draft(as_json: bool) -> None:
     if as_json:
         emit_json(last)
         return
-    line(styled(f"Draft from {AGENTS.get(last.agent, last.agent)}, {last.when}, in {last.cwd}", bold=True))
+    line(
+        styled(
+            f"Draft from {AGENTS.get(last.agent, last.agent)}, {last.when}, in {last.cwd}",
+            bold=True,
+        )
+    )
     line(f"\n{last.draft}\n")
     for claim in last.claims:
-        line(toned(claim.status, 12), f"“{text.one_line(claim.text)}”", styled(claim.reason, dim=True))
+        line(
+            toned(claim.status, 12),
+            f"“{text.one_line(claim.text)}”",
+            styled(claim.reason, dim=True),
+        )
 
 
 @click.command(context_settings={"allow_interspersed_args": False})

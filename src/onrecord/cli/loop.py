@@ -22,26 +22,54 @@ _SHOWN = 10  # findings of one round
 
 
 def _loop_option(name: str, purpose: str) -> Callable[[F], F]:
-    return click.option(name, metavar="[LOOP]", is_flag=False, flag_value="", help=f"{purpose} By default your latest.")
+    return click.option(
+        name,
+        metavar="[LOOP]",
+        is_flag=False,
+        flag_value="",
+        help=f"{purpose} By default your latest.",
+    )
 
 
 @click.command()
 @click.argument("goal", nargs=-1)
-@click.option("--file", type=click.Path(path_type=Path), help="A definition in TOML. Flags win over it.")
-@click.option("--modify", metavar="GLOB", multiple=True, help="What may change. Repeat for more. Default: anything.")
+@click.option(
+    "--file", type=click.Path(path_type=Path), help="A definition in TOML. Flags win over it."
+)
+@click.option(
+    "--modify",
+    metavar="GLOB",
+    multiple=True,
+    help="What may change. Repeat for more. Default: anything.",
+)
 @click.option("--test", metavar="CMD", help="The test command. Default: the project's.")
-@click.option("--minimize", metavar="CMD", help="Bring down the number on this command's last line.")
+@click.option(
+    "--minimize", metavar="CMD", help="Bring down the number on this command's last line."
+)
 @click.option("--maximize", metavar="CMD", help="Or bring it up.")
 @click.option("--target", type=float, help="Stop when the number reaches this.")
 @click.option("--rounds", type=int, help="The most rounds after the baseline. Default: 10.")
-@click.option("--patience", type=int, help="Stop after this many in a row with none kept. Default: 3.")
+@click.option(
+    "--patience", type=int, help="Stop after this many in a row with none kept. Default: 3."
+)
 @click.option("--wall", metavar="2h", help="Time for the whole loop.")
-@click.option("--round-wall", metavar="30m", help="Time for one round's agent, and for one measurement.")
+@click.option(
+    "--round-wall", metavar="30m", help="Time for one round's agent, and for one measurement."
+)
 @click.option("--tokens", type=int, help="A token budget for the whole loop.")
-@click.option("--runner", metavar="claude|codex|openai", help="By default, the agent that is installed.")
+@click.option(
+    "--runner", metavar="claude|codex|openai", help="By default, the agent that is installed."
+)
 @click.option("--model", help="By default, the agent program's own choice.")
-@click.option("--allow", metavar="HOST", multiple=True, help="Let the boxes reach a host. Repeat for more.")
-@click.option("--sign-in", is_flag=True, default=None, help="Copy the agent program's stored sign-in into the box.")
+@click.option(
+    "--allow", metavar="HOST", multiple=True, help="Let the boxes reach a host. Repeat for more."
+)
+@click.option(
+    "--sign-in",
+    is_flag=True,
+    default=None,
+    help="Copy the agent program's stored sign-in into the box.",
+)
 @click.option("--yes", is_flag=True, help="Approve the definition without being asked.")
 @_loop_option("--resume", "Go on with a loop, or approve a proposed one.")
 @_loop_option("--show", "Show a loop's definition and rounds.")
@@ -65,7 +93,10 @@ def loop(
 
     Your tree does not change until you accept the loop's result.
     """
-    given = {name: _well_formed(value) for name, value in {"goal": " ".join(goal) or None, **chosen}.items()}
+    given = {
+        name: _well_formed(value)
+        for name, value in {"goal": " ".join(goal) or None, **chosen}.items()
+    }
     defines = bool(file) or any(value not in (None, ()) for value in given.values())
     if defines + (resume is not None) + (show is not None) + listing > 1:
         raise click.UsageError("Give a definition, --resume, --show or --list: one of them.")
@@ -121,7 +152,9 @@ def _drive(caller: Caller, name: str, as_json: bool) -> LoopView:
 
 def _describe(wanted: Definition, *, err: bool = False) -> None:
     for label, value in definition.describe(wanted):
-        for number, each in enumerate(text.printable(value).split("\n")):  # no value can pass for another row
+        for number, each in enumerate(
+            text.printable(value).split("\n")
+        ):  # no value can pass for another row
             line(styled(("" if number else label).ljust(10), bold=True), each, err=err)
     line(err=err)
 
@@ -135,14 +168,18 @@ def _row(ended: RoundView) -> None:
     for finding in ended.findings[:_SHOWN]:
         line(" " * 7, styled(text.one_line(finding, 2000), dim=True))
     if len(ended.findings) > _SHOWN:
-        line(" " * 7, styled(f"and {len(ended.findings) - _SHOWN} more, listed by --json", dim=True))
+        line(
+            " " * 7, styled(f"and {len(ended.findings) - _SHOWN} more, listed by --json", dim=True)
+        )
 
 
 def _conclusion(view: LoopView) -> None:
     line()
     line(f"Loop {short(view.id)}:", toned(view.state), view.reason)
     if view.result:
-        line(f"All that was kept: onrecord diff {short(view.result)}, then onrecord accept {short(view.result)}")
+        line(
+            f"All that was kept: onrecord diff {short(view.result)}, then onrecord accept {short(view.result)}"
+        )
     elif view.state in ("paused", "proposed"):
         line(f"Go on with: onrecord loop --resume {short(view.id)}")
 
@@ -165,4 +202,10 @@ def _list(views: list[LoopView], as_json: bool) -> None:
         line('No loops yet: onrecord loop "make the tests pass"')
     for view in views:
         played = text.count(len(view.rounds), "round").rjust(10)
-        line(short(view.id), toned(view.state, 8), styled(age(view.time).rjust(9), dim=True), played, view.title)
+        line(
+            short(view.id),
+            toned(view.state, 8),
+            styled(age(view.time).rjust(9), dim=True),
+            played,
+            view.title,
+        )

@@ -23,8 +23,12 @@ class Styled(str):
     """Text that is already safe, and may hold our own colour codes."""
 
 
-def styled(words: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> Styled:
-    return Styled(words and click.style(text.printable(words), fg=colour, bold=bold or None, dim=dim or None))
+def styled(
+    words: str, colour: str | None = None, *, bold: bool = False, dim: bool = False
+) -> Styled:
+    return Styled(
+        words and click.style(text.printable(words), fg=colour, bold=bold or None, dim=dim or None)
+    )
 
 
 def toned(word: str, width: int = 0) -> Styled:
@@ -51,7 +55,9 @@ def patch_line(written: str) -> Styled:
 def emit_json(value: object) -> None:
     data = msgspec.json.encode(value)
     if sys.stdout.isatty():  # JSON leaves C1 controls unescaped
-        data = data.decode().translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}).encode()
+        data = (
+            data.decode().translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}).encode()
+        )
     sys.stdout.flush()
     sys.stdout.buffer.write(data + b"\n")
     sys.stdout.buffer.flush()

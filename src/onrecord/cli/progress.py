@@ -93,7 +93,10 @@ def _live() -> Iterator[Watcher]:
     def row(receipt: Receipt) -> Text:
         label, state, what = summary.receipt_parts(receipt)
         return Text.assemble(
-            (f"  {label:<4} ", "dim"), (f"{state:<8} ", summary.state_colour(state)), what, no_wrap=True
+            (f"  {label:<4} ", "dim"),
+            (f"{state:<8} ", summary.state_colour(state)),
+            what,
+            no_wrap=True,
         )
 
     def watch(update: Update) -> None:
@@ -102,11 +105,19 @@ def _live() -> Iterator[Watcher]:
             for warning in update.warnings:
                 live.console.print(Text(f"Note: {warning}"))
         elif isinstance(update, Phase):
-            spinner.update(text=Text.assemble(name[0] + text.one_line(update.words), ("  Ctrl-C stops it", "dim")))
+            spinner.update(
+                text=Text.assemble(
+                    name[0] + text.one_line(update.words), ("  Ctrl-C stops it", "dim")
+                )
+            )
         elif isinstance(update, Receipt):
             receipts[update.id] = update
         recent = deque(receipts.values(), maxlen=10)
-        running = recent[-1].output.splitlines()[-5:] if recent and recent[-1].state is State.RUNNING else []
+        running = (
+            recent[-1].output.splitlines()[-5:]
+            if recent and recent[-1].state is State.RUNNING
+            else []
+        )
         output = (Text(" " * 7 + text.one_line(each), "dim", no_wrap=True) for each in running)
         live.update(Group(*map(row, recent), *output, spinner))
 

@@ -6,12 +6,14 @@ import click
 
 from onrecord import text
 from onrecord.cli import findings, output, sarif
-from onrecord.workflows import punch as workflow
+from onrecord.reviews import punch as workflow
 
 
 @click.command()
 @findings.base_option
-@click.option("--head", metavar="REV", help="The commit after it. Default: the working tree, with new files.")
+@click.option(
+    "--head", metavar="REV", help="The commit after it. Default: the working tree, with new files."
+)
 @findings.agent_options("Also ask a model for gaps against a checklist, which costs money.")
 @sarif.sarif_option
 @output.json_option
@@ -28,7 +30,10 @@ def punch(
     sarif.one_format(as_json, as_sarif)
     result = workflow.punch(Path.cwd(), base=base, head=head, runner=runner, model=model, wall=wall)
     stale = [(item.kind.value, item.file, item.line, item.message) for item in result.findings]
-    gaps = [(g.severity, g.file, g.line, f"{g.item}: expected {g.expected}; found {g.actual}") for g in result.gaps]
+    gaps = [
+        (g.severity, g.file, g.line, f"{g.item}: expected {g.expected}; found {g.actual}")
+        for g in result.gaps
+    ]
     if as_json:
         output.emit_json(result)
     elif as_sarif:

@@ -20,7 +20,9 @@ from onrecord.workflows import run as runs
 
 @click.command()
 @click.argument("file", metavar="FILE|-")
-@click.option("--dry-run", is_flag=True, help="Show the whole record, with every default, and send nothing.")
+@click.option(
+    "--dry-run", is_flag=True, help="Show the whole record, with every default, and send nothing."
+)
 @json_option
 def create(file: str, dry_run: bool, as_json: bool) -> None:
     """Send a record, written as JSON. `onrecord spec` lists its fields.
@@ -40,7 +42,11 @@ def create(file: str, dry_run: bool, as_json: bool) -> None:
 
 @click.command()
 @click.option("--branch", help="The ledger's branch. By default, your git branch's name.")
-@click.option("--base", metavar="REV", help="Where the change starts. By default HEAD, or its parent if you are clean.")
+@click.option(
+    "--base",
+    metavar="REV",
+    help="Where the change starts. By default HEAD, or its parent if you are clean.",
+)
 @click.option("-m", "--comment", help="By default, your last commit's subject.")
 @json_option
 def push(branch: str | None, base: str | None, comment: str | None, as_json: bool) -> None:
@@ -68,12 +74,23 @@ def verdict(checkin: str, name: str, value: str, as_json: bool) -> None:
 def read_fields(file: str) -> dict[str, Any]:
     """A record's fields, from a JSON file as any editor saves it."""
     where = "The record" if file == "-" else file
-    data = sys.stdin.buffer.read(limits.RECORD + 1) if file == "-" else config.read_file(Path(file), limits.RECORD)
+    data = (
+        sys.stdin.buffer.read(limits.RECORD + 1)
+        if file == "-"
+        else config.read_file(Path(file), limits.RECORD)
+    )
     if len(data) > limits.RECORD:
-        raise BadInput(f"The record is over the limit of {limits.RECORD // limits.MB} MB.", "Shorten it.")
+        raise BadInput(
+            f"The record is over the limit of {limits.RECORD // limits.MB} MB.", "Shorten it."
+        )
     fields = config.parse_json(data, where)
     if not isinstance(fields, dict):
-        raise BadInput(f"{where} is not a JSON object.", 'Write it like {"runner": "command", "objective": "true"}.')
-    if fields.get("onrecord") == messages.FORMAT and fields.get("type") == "record":  # copied from the ledger
+        raise BadInput(
+            f"{where} is not a JSON object.",
+            'Write it like {"runner": "command", "objective": "true"}.',
+        )
+    if (
+        fields.get("onrecord") == messages.FORMAT and fields.get("type") == "record"
+    ):  # copied from the ledger
         return {name: value for name, value in fields.items() if name not in ("onrecord", "type")}
     return fields

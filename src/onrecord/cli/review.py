@@ -35,7 +35,9 @@ def diff(name: str | None) -> None:
 
 @click.command()
 @run_argument
-@click.option("--override", is_flag=True, help="Accept despite the verdicts. The ledger records that you did.")
+@click.option(
+    "--override", is_flag=True, help="Accept despite the verdicts. The ledger records that you did."
+)
 @click.option("--reason", default="", help="Why, for the record.")
 @json_option
 def accept(name: str | None, override: bool, reason: str, as_json: bool) -> None:
@@ -49,7 +51,9 @@ def accept(name: str | None, override: bool, reason: str, as_json: bool) -> None
     if as_json:
         emit_json(view)
         return
-    line(f"Accepted run {short(view.id)}: {text.count(len(view.changes), 'file')} changed in your tree.")
+    line(
+        f"Accepted run {short(view.id)}: {text.count(len(view.changes), 'file')} changed in your tree."
+    )
     for overridden in view.decision.overridden if view.decision else ():
         line(" ", styled("Overridden:", "yellow"), overridden)
 

@@ -14,8 +14,12 @@ from onrecord.tools.caller import connect
 from onrecord.tools.show import RunView
 from onrecord.workflows import run as runs
 
-strict_option = click.option("--strict", is_flag=True, help="Also fail on WARN and INSUFFICIENT_GROUND_TRUTH.")
-detach_option = click.option("--detach", is_flag=True, help="Print the run's id and return at once.")
+strict_option = click.option(
+    "--strict", is_flag=True, help="Also fail on WARN and INSUFFICIENT_GROUND_TRUTH."
+)
+detach_option = click.option(
+    "--detach", is_flag=True, help="Print the run's id and return at once."
+)
 
 
 class _Run(click.Command):
@@ -29,15 +33,29 @@ class _Run(click.Command):
 
 @click.command(cls=_Run)
 @click.argument("request", nargs=-1, required=True)
-@click.option("--runner", metavar="claude|codex|openai|command", help="By default, the agent that is installed.")
+@click.option(
+    "--runner",
+    metavar="claude|codex|openai|command",
+    help="By default, the agent that is installed.",
+)
 @click.option("--model", help="By default, the agent program's own choice.")
-@click.option("--test", metavar="CMD", help="The test command. By default from onrecord.toml, or detected.")
+@click.option(
+    "--test", metavar="CMD", help="The test command. By default from onrecord.toml, or detected."
+)
 @click.option("--wall", metavar="30m", help="End the run after this long.")
-@click.option("--allow", metavar="HOST", multiple=True, help="Let the box reach a host. Repeat for more.")
+@click.option(
+    "--allow", metavar="HOST", multiple=True, help="Let the box reach a host. Repeat for more."
+)
 @click.option("--tokens", type=click.IntRange(1), help="End the run after this many tokens.")
-@click.option("--sign-in", is_flag=True, help="Copy the agent program's stored sign-in into the box.")
+@click.option(
+    "--sign-in", is_flag=True, help="Copy the agent program's stored sign-in into the box."
+)
 @click.option("--template", metavar="NAME", help="An admin's named defaults.")
-@click.option("--node", metavar="NAME|any", help="Where it runs. By default here, or on any node of a joined hub.")
+@click.option(
+    "--node",
+    metavar="NAME|any",
+    help="Where it runs. By default here, or on any node of a joined hub.",
+)
 @detach_option
 @strict_option
 @json_option
@@ -64,7 +82,9 @@ def run(
     caller = connect()
     is_command = (runner or "").strip().lower() == "command"
     objective = shlex.join(request) if is_command and len(request) > 1 else _words(request)
-    budget = {name: value for name, value in (("wall", wall), ("tokens", tokens)) if value is not None}
+    budget = {
+        name: value for name, value in (("wall", wall), ("tokens", tokens)) if value is not None
+    }
     fields = runs.fields_for(
         caller,
         text.well_formed(objective),
@@ -92,9 +112,15 @@ def say(words: tuple[str, ...], detach: bool, strict: bool, as_json: bool) -> No
     """Give a run a follow-up turn, in the same conversation. RUN defaults to your latest."""
     if len(words) > 2:
         raise click.UsageError('Put the text in quotes: onrecord say [RUN] "TEXT"')
-    caller, name, said = connect(), words[0] if len(words) == 2 else None, text.well_formed(_words(words[-1:]))
+    caller, name, said = (
+        connect(),
+        words[0] if len(words) == 2 else None,
+        text.well_formed(_words(words[-1:])),
+    )
     if name is None and len(said) >= 6 and caller.state.expand("conversations", "id", said, "run"):
-        raise click.UsageError(f'That names a run, and the text is missing: onrecord say {short(said)} "TEXT"')
+        raise click.UsageError(
+            f'That names a run, and the text is missing: onrecord say {short(said)} "TEXT"'
+        )
     runs.settle(caller)
     if detach:
         conversation = runs.say_detached(caller, name, said)
@@ -118,7 +144,8 @@ def stop(name: str | None, as_json: bool) -> None:
         emit_json({"id": conversation, "outcome": ended})
     else:
         line(
-            f"Run {short(conversation)}:", ended if ended not in (None, "started") else "its node has not answered yet."
+            f"Run {short(conversation)}:",
+            ended if ended not in (None, "started") else "its node has not answered yet.",
         )
 
 
@@ -141,7 +168,11 @@ def attach(name: str | None) -> None:
 
 
 def _words(given: tuple[str, ...]) -> str:
-    return text.decode(sys.stdin.buffer.read(4 * limits.REQUEST + 4)) if given == ("-",) else " ".join(given)
+    return (
+        text.decode(sys.stdin.buffer.read(4 * limits.REQUEST + 4))
+        if given == ("-",)
+        else " ".join(given)
+    )
 
 
 def _conclude(view: RunView, as_json: bool, strict: bool) -> NoReturn:

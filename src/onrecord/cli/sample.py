@@ -18,8 +18,16 @@ _CHOICES = ("agree", "disagree", "skip", "quit")
 
 
 @click.command()
-@click.option("--count", type=click.IntRange(0, 100), default=5, show_default=True, help="0 shows only the drift.")
-@click.option("--agree", metavar="ID", help="Record that you agree with this verdict, and ask nothing.")
+@click.option(
+    "--count",
+    type=click.IntRange(0, 100),
+    default=5,
+    show_default=True,
+    help="0 shows only the drift.",
+)
+@click.option(
+    "--agree", metavar="ID", help="Record that you agree with this verdict, and ask nothing."
+)
 @click.option("--disagree", metavar="ID", help="Record that you disagree with it.")
 @click.option("--reason", default="", help="Why, for the record.")
 @json_option
@@ -44,7 +52,9 @@ def sample(count: int, agree: str | None, disagree: str | None, reason: str, as_
     _review(caller, drawn)
     drift = sampling.drift(caller)
     if not drift.verdicts:
-        line('The ledger holds no verdicts of the witness. Each run adds one: onrecord run "what to do"')
+        line(
+            'The ledger holds no verdicts of the witness. Each run adds one: onrecord run "what to do"'
+        )
         return
     if count and not (drawn or named):
         line("You have answered on every verdict.")
@@ -56,7 +66,10 @@ def _review(caller: "Caller", drawn: list["Sample"]) -> None:
 
     for number, each in enumerate(drawn, 1):
         when = time.strftime("%Y-%m-%d", time.localtime(each.time))
-        line(styled(f"Verdict {each.id[:10]}", bold=True), styled(f"{number} of {len(drawn)}, given {when}", dim=True))
+        line(
+            styled(f"Verdict {each.id[:10]}", bold=True),
+            styled(f"{number} of {len(drawn)}, given {when}", dim=True),
+        )
         _print_sample(each)
         choice = _choose()
         if choice in ("agree", "disagree"):
@@ -68,9 +81,13 @@ def _review(caller: "Caller", drawn: list["Sample"]) -> None:
 
 
 def _choose() -> str:
-    while (typed := _read("Is the verdict right? [a]gree, [d]isagree, [s]kip, [q]uit: ")) is not None:
+    while (
+        typed := _read("Is the verdict right? [a]gree, [d]isagree, [s]kip, [q]uit: ")
+    ) is not None:
         word = {"y": "a", "yes": "a", "n": "d", "no": "d"}.get(typed.lower(), typed.lower())
-        if choice := next((choice for choice in _CHOICES if word and choice.startswith(word)), None):
+        if choice := next(
+            (choice for choice in _CHOICES if word and choice.startswith(word)), None
+        ):
             return choice
     return "quit"
 
@@ -85,11 +102,13 @@ def _read(question: str) -> str | None:
 
 
 def _print_sample(each: "Sample") -> None:
-    from onrecord.cli.witness import print_report
+    from onrecord.cli.witness_report import print_report
 
     for number, words in enumerate(each.turns, 1):
         heading(f"Turn {number}")
-        offer = f"\n(confirming an offer that a model drafted: {words.offer})" if words.offer else ""
+        offer = (
+            f"\n(confirming an offer that a model drafted: {words.offer})" if words.offer else ""
+        )
         for written in (words.text + offer).splitlines():
             line(" ", written)
     line()
@@ -100,7 +119,11 @@ def _print_sample(each: "Sample") -> None:
         rest = f"onrecord diff {each.run[:10]}" if each.run else f"see check-in {each.checkin[:10]}"
         line(" ", styled(f"… and {len(lines) - _DIFF_LINES:,} more lines: {rest}", dim=True))
     if not lines:
-        line("  Nothing changed." if each.diff == "" else "  The diff needs commits that are not on this machine.")
+        line(
+            "  Nothing changed."
+            if each.diff == ""
+            else "  The diff needs commits that are not on this machine."
+        )
     line()
     print_report(each.witness)
     line()

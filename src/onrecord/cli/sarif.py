@@ -9,9 +9,13 @@ from onrecord import text
 from onrecord.cli import output
 from onrecord.errors import BadInput
 
-sarif_option = click.option("--sarif", "as_sarif", is_flag=True, help="Print SARIF 2.1.0 alone on stdout.")
+sarif_option = click.option(
+    "--sarif", "as_sarif", is_flag=True, help="Print SARIF 2.1.0 alone on stdout."
+)
 
-Row = tuple[str, str, str | None, int | None, str]  # rule, level ("error", "warning" or "note"), file, line, message
+Row = tuple[
+    str, str, str | None, int | None, str
+]  # rule, level ("error", "warning" or "note"), file, line, message
 
 
 def one_format(as_json: bool, as_sarif: bool) -> None:
@@ -30,10 +34,18 @@ def emit(tool: str, findings: Iterable[Row]) -> None:
         "rules": [{"id": rule} for rule in dict.fromkeys(row[0] for row in rows)],
     }
     run = {"tool": {"driver": driver}, "results": [_result(*row) for row in rows]}
-    output.emit_json({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+    output.emit_json(
+        {
+            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+            "version": "2.1.0",
+            "runs": [run],
+        }
+    )
 
 
-def _result(rule: str, level: str, file: str | None, line: int | None, message: str) -> dict[str, object]:
+def _result(
+    rule: str, level: str, file: str | None, line: int | None, message: str
+) -> dict[str, object]:
     # In a SARIF message, square brackets make a link.
     plain = text.printable(message).replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
     result: dict[str, object] = {"ruleId": rule, "level": level, "message": {"text": plain}}

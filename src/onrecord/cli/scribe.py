@@ -54,9 +54,15 @@ def journal(limit: int, as_json: bool) -> None:
         line("No runs yet.")
     for run in reversed(runs):
         marks = " ".join(filter(None, (verdict_words(run.verdicts), run.decision)))
-        head = (short(run.run), styled(age(run.time).rjust(9), dim=True), toned(run.outcome or "waiting", 8))
+        head = (
+            short(run.run),
+            styled(age(run.time).rjust(9), dim=True),
+            toned(run.outcome or "waiting", 8),
+        )
         line(*head, text.one_line(run.request, 60), styled(marks, dim=True))
-        findings.rows(None, [(f"§{each.check}", each.file, each.line, each.message) for each in run.findings])
+        findings.rows(
+            None, [(f"§{each.check}", each.file, each.line, each.message) for each in run.findings]
+        )
 
 
 @scribe.command()
@@ -73,7 +79,9 @@ def bridge(words: tuple[str, ...], as_json: bool) -> None:
         line("Your next run receives this note." if note else "The bridge note is cleared.")
 
 
-def _entry_command(name: str, metavar: str, summary: str, act: Callable[[Caller, str], Entry]) -> None:
+def _entry_command(
+    name: str, metavar: str, summary: str, act: Callable[[Caller, str], Entry]
+) -> None:
     @scribe.command(name, help=summary)
     @click.argument("words", nargs=-1, required=True, metavar=metavar)
     @json_option
@@ -84,15 +92,24 @@ def _entry_command(name: str, metavar: str, summary: str, act: Callable[[Caller,
             return
         _print(entry)
         if entry.state == "proposed":
-            line(f"No run receives it until you confirm it: onrecord scribe confirm {short(entry.id)}")
+            line(
+                f"No run receives it until you confirm it: onrecord scribe confirm {short(entry.id)}"
+            )
 
 
 _entry_command(
-    "trap", "TEXT", "Propose a trap: a mistake, and its lesson.", lambda c, it: workflow.add(c, Kind.TRAP, it)
+    "trap",
+    "TEXT",
+    "Propose a trap: a mistake, and its lesson.",
+    lambda c, it: workflow.add(c, Kind.TRAP, it),
 )
-_entry_command("rule", "TEXT", "Propose a rule for the project.", lambda c, it: workflow.add(c, Kind.RULE, it))
+_entry_command(
+    "rule", "TEXT", "Propose a rule for the project.", lambda c, it: workflow.add(c, Kind.RULE, it)
+)
 _entry_command("confirm", "ID", "Give a trap or a rule to every later run.", workflow.confirm)
-_entry_command("task", "TEXT", "Add a task to the progress list.", lambda c, it: workflow.add(c, Kind.TASK, it))
+_entry_command(
+    "task", "TEXT", "Add a task to the progress list.", lambda c, it: workflow.add(c, Kind.TASK, it)
+)
 _entry_command("done", "ID", "Tick a task.", workflow.tick)
 _entry_command("drop", "ID", "Take out a trap, a rule or a task.", workflow.drop)
 

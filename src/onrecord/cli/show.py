@@ -14,12 +14,16 @@ from onrecord.workflows.run import settle
 
 @click.command()
 @click.argument("name", metavar="[RUN]", required=False)
-@click.option("--draft", is_flag=True, help="Show the reply as the model wrote it, before the gate.")
+@click.option(
+    "--draft", is_flag=True, help="Show the reply as the model wrote it, before the gate."
+)
 @click.option("--full", is_flag=True, help="Every turn, and every receipt with its output.")
 @click.option("--html", is_flag=True, help="Print one self-contained page.")
 @click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
 @json_option
-def show(name: str | None, draft: bool, full: bool, html: bool, markdown: bool, as_json: bool) -> None:
+def show(
+    name: str | None, draft: bool, full: bool, html: bool, markdown: bool, as_json: bool
+) -> None:
     """Show a run: its reply, receipts, changes and verdicts. RUN may be a prefix, and defaults to your latest."""
     if html + markdown + as_json > 1:
         raise click.UsageError("Choose one of --json, --html and --markdown.")
@@ -33,7 +37,9 @@ def show(name: str | None, draft: bool, full: bool, html: bool, markdown: bool, 
     elif html or markdown:
         from onrecord.web import share
 
-        sys.stdout.buffer.write((share.run_page(caller, view) if html else share.run_markdown(view)).encode())
+        sys.stdout.buffer.write(
+            (share.run_page(caller, view) if html else share.run_markdown(view)).encode()
+        )
     elif draft:
         _print_drafts(view)
     else:
@@ -42,7 +48,9 @@ def show(name: str | None, draft: bool, full: bool, html: bool, markdown: bool, 
 
 def _print_drafts(view: tool.RunView) -> None:
     """The last turn's draft, after those of earlier turns that the gate replaced."""
-    shown = [(number, turn) for number, turn in enumerate(view.turns, 1) if turn.draft != turn.reply]
+    shown = [
+        (number, turn) for number, turn in enumerate(view.turns, 1) if turn.draft != turn.reply
+    ]
     if view.turns and view.turns[-1].draft == view.turns[-1].reply:
         shown.append((len(view.turns), view.turns[-1]))
     for number, turn in shown:

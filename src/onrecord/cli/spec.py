@@ -7,7 +7,9 @@ from onrecord.spec import page
 
 
 @click.command()
-@click.option("--schemas", is_flag=True, help="Print the JSON Schemas of the messages and the tools instead.")
+@click.option(
+    "--schemas", is_flag=True, help="Print the JSON Schemas of the messages and the tools instead."
+)
 def spec(schemas: bool) -> None:
     """Print the specification: all that a client or a model needs to work with a hub."""
     if schemas:

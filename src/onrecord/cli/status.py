@@ -11,7 +11,9 @@ from onrecord.tools.caller import connect
 from onrecord.workflows.run import settle
 
 limit_option = click.option(
-    "--limit", type=click.IntRange(0, reading.MOST), help="How many of the latest to list: 20, or 200 with --json."
+    "--limit",
+    type=click.IntRange(0, reading.MOST),
+    help="How many of the latest to list: 20, or 200 with --json.",
 )
 
 
@@ -32,12 +34,28 @@ def status(limit: int | None, as_json: bool) -> None:
         return
     line(styled("Nodes", bold=True), "" if found.nodes else "none")
     for node in found.nodes:
-        can = node.problem or f"enforces {', '.join(node.restrictions)}; runs {', '.join(node.runners)}"
-        line(" ", styled(text.one_line(node.name, 30), bold=True), f"{node.running} running;", text.one_line(can, 400))
+        can = (
+            node.problem
+            or f"enforces {', '.join(node.restrictions)}; runs {', '.join(node.runners)}"
+        )
+        line(
+            " ",
+            styled(text.one_line(node.name, 30), bold=True),
+            f"{node.running} running;",
+            text.one_line(can, 400),
+        )
     line(styled("Runs", bold=True), "" if found.runs else 'none yet: onrecord run "what to do"')
     for run in found.runs:
-        marks = ("replaced" * (run.gate == "replaced"), verdict_words(run.verdicts), run.decision or "")
-        head = (short(run.id), toned(run.outcome or "waiting", 10), styled(age(run.time).rjust(9), dim=True))
+        marks = (
+            "replaced" * (run.gate == "replaced"),
+            verdict_words(run.verdicts),
+            run.decision or "",
+        )
+        head = (
+            short(run.id),
+            toned(run.outcome or "waiting", 10),
+            styled(age(run.time).rjust(9), dim=True),
+        )
         line(
             " ",
             *head,
@@ -65,7 +83,10 @@ def queue(limit: int | None, as_json: bool) -> None:
         line(
             " ",
             styled(
-                text.one_line(f"{origin}, {age(each.time)}; {given}; awaits {', '.join(each.awaits)}", 200), dim=True
+                text.one_line(
+                    f"{origin}, {age(each.time)}; {given}; awaits {', '.join(each.awaits)}", 200
+                ),
+                dim=True,
             ),
         )
 
@@ -83,5 +104,9 @@ def activity(thread: str | None, limit: int | None, as_json: bool) -> None:
         emit_json({"events": found})
         return
     for event in reversed(found):
-        head = (styled(age(event.time).rjust(9), dim=True), short(event.run or event.hash), toned(event.kind, 10))
+        head = (
+            styled(age(event.time).rjust(9), dim=True),
+            short(event.run or event.hash),
+            toned(event.kind, 10),
+        )
         line(*head, text.one_line(event.sender, 16).ljust(16), text.one_line(event.text, 80))

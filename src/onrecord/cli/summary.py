@@ -17,9 +17,17 @@ _LETTERS = {"added": "A", "modified": "M", "deleted": "D", "renamed": "R"}
 
 def print_run(view: RunView, *, full: bool = False) -> None:
     most = None if full else 6
-    took = f" in {elapsed(view.ended - view.started)}" if view.ended and view.started and len(view.turns) < 2 else ""
+    took = (
+        f" in {elapsed(view.ended - view.started)}"
+        if view.ended and view.started and len(view.turns) < 2
+        else ""
+    )
     about = f"{view.record.runner}{took}: {text.one_line(view.record.title, 60)}"
-    line(styled(f"Run {short(view.id)}", bold=True), toned(view.outcome or "waiting"), styled(about, dim=True))
+    line(
+        styled(f"Run {short(view.id)}", bold=True),
+        toned(view.outcome or "waiting"),
+        styled(about, dim=True),
+    )
     if view.reason and view.reason != view.reply:
         _indented(view.reason.splitlines())
     for turn in view.turns if full else view.turns[-1:]:
@@ -27,7 +35,10 @@ def print_run(view: RunView, *, full: bool = False) -> None:
             heading("Delivery" if turn.delivery else "Request")
             _indented(_clipped(turn.request.splitlines(), None if full else 2))
         if turn.reply:
-            heading("Reply", *_gate_words(turn.gate.verdict, [claim.status for claim in turn.gate.claims]))
+            heading(
+                "Reply",
+                *_gate_words(turn.gate.verdict, [claim.status for claim in turn.gate.claims]),
+            )
             _indented(turn.reply.splitlines())
     _receipts(view, most)
     _changes(view.changes, most)
@@ -36,7 +47,10 @@ def print_run(view: RunView, *, full: bool = False) -> None:
     _verdicts(view, most)
     for host in [host for host in view.hosts if not host.allowed][:most]:
         name = host.host if host.port in (80, 443) else f"{host.host}:{host.port}"
-        line(styled("Refused", "yellow"), f"{text.one_line(name)}; to allow it: --allow {text.one_line(name)}")
+        line(
+            styled("Refused", "yellow"),
+            f"{text.one_line(name)}; to allow it: --allow {text.one_line(name)}",
+        )
     _next_steps(view)
 
 
@@ -44,17 +58,39 @@ def receipt_parts(receipt: Receipt, width: int = 78) -> tuple[str, str, str]:
     """Its id, its state in a word or two, and what it was."""
     is_file = receipt.path and receipt.kind in (Kind.EDIT, Kind.WRITE, Kind.READ)
     subject = _nearby(receipt.path or "") if is_file else receipt.command or receipt.path or ""
-    label = "$" if receipt.kind is Kind.SHELL else receipt.tool if receipt.kind is Kind.OTHER else receipt.kind
-    return receipt.id, receipt.ending, text.one_line(f"{'↳ ' if receipt.subagent else ''}{label} {subject}", width)
+    label = (
+        "$"
+        if receipt.kind is Kind.SHELL
+        else receipt.tool
+        if receipt.kind is Kind.OTHER
+        else receipt.kind
+    )
+    return (
+        receipt.id,
+        receipt.ending,
+        text.one_line(f"{'↳ ' if receipt.subagent else ''}{label} {subject}", width),
+    )
 
 
 def state_colour(state: str) -> str:
-    return "green" if state in ("ok", "exit 0") else "yellow" if state in ("running", "unknown") else "red"
+    return (
+        "green"
+        if state in ("ok", "exit 0")
+        else "yellow"
+        if state in ("running", "unknown")
+        else "red"
+    )
 
 
 def print_receipt(receipt: Receipt, *, err: bool = False) -> None:
     name, state, what = receipt_parts(receipt)
-    line(" ", styled(name.ljust(4), dim=True), styled(state.ljust(8), state_colour(state)), what, err=err)
+    line(
+        " ",
+        styled(name.ljust(4), dim=True),
+        styled(state.ljust(8), state_colour(state)),
+        what,
+        err=err,
+    )
 
 
 def verdict_words(given: Iterable[Verdict]) -> str:
@@ -83,12 +119,23 @@ def _indented(lines: Iterable[str], indent: str = "  ") -> None:
 
 
 def _clipped(lines: Sequence[str], most: int | None) -> Sequence[str]:
-    return lines if most is None or len(lines) <= most else [*lines[:most], f"… and {len(lines) - most:,} more"]
+    return (
+        lines
+        if most is None or len(lines) <= most
+        else [*lines[:most], f"… and {len(lines) - most:,} more"]
+    )
 
 
 def _gate_words(verdict: GateVerdict, statuses: list[Status]) -> list[str]:
-    unbacked, unchecked = sum(status.unbacked for status in statuses), statuses.count(Status.UNCHECKED)
-    counts = {"not backed": unbacked, "backed": statuses.count(Status.BACKED), "unchecked": unchecked}
+    unbacked, unchecked = (
+        sum(status.unbacked for status in statuses),
+        statuses.count(Status.UNCHECKED),
+    )
+    counts = {
+        "not backed": unbacked,
+        "backed": statuses.count(Status.BACKED),
+        "unchecked": unchecked,
+    }
     said = ", ".join(f"{number} {word}" for word, number in counts.items() if number)
     return [toned(verdict), styled(f"claims: {said}" if said else "no claims found", dim=True)]
 
@@ -96,9 +143,18 @@ def _gate_words(verdict: GateVerdict, statuses: list[Status]) -> list[str]:
 def _receipts(view: RunView, most: int | None) -> None:
     if not view.turns:
         return
-    receipts = view.receipts if most is None else [each for each in view.receipts if each.id in view.turns[-1].receipts]
+    receipts = (
+        view.receipts
+        if most is None
+        else [each for each in view.receipts if each.id in view.turns[-1].receipts]
+    )
     shown = receipts[-most:] if most else receipts
-    heading("Receipts", styled(f"the last {most} of {len(receipts):,}" if len(shown) < len(receipts) else "", dim=True))
+    heading(
+        "Receipts",
+        styled(
+            f"the last {most} of {len(receipts):,}" if len(shown) < len(receipts) else "", dim=True
+        ),
+    )
     if not receipts:
         line("  None: nothing ran.")
     for receipt in shown:
@@ -108,17 +164,27 @@ def _receipts(view: RunView, most: int | None) -> None:
             if most and len(output) > 20:
                 line(
                     " " * 6,
-                    styled(f"… {len(output) - 20:,} earlier lines: onrecord show {short(view.id)} --full", dim=True),
+                    styled(
+                        f"… {len(output) - 20:,} earlier lines: onrecord show {short(view.id)} --full",
+                        dim=True,
+                    ),
                 )
             _indented(output[-20:] if most else output, " " * 7)
 
 
 def _changes(changes: Sequence[Change], most: int | None) -> None:
     if changes:
-        added, removed = sum(change.added for change in changes), sum(change.removed for change in changes)
-        heading("Changes", styled(f"{text.count(len(changes), 'file')}, +{added:,} -{removed:,}", dim=True))
+        added, removed = (
+            sum(change.added for change in changes),
+            sum(change.removed for change in changes),
+        )
+        heading(
+            "Changes",
+            styled(f"{text.count(len(changes), 'file')}, +{added:,} -{removed:,}", dim=True),
+        )
         listed = [
-            f"{_LETTERS[each.kind]} {text.one_line(each.path)}  +{each.added} -{each.removed}" for each in changes
+            f"{_LETTERS[each.kind]} {text.one_line(each.path)}  +{each.added} -{each.removed}"
+            for each in changes
         ]
         _indented(_clipped(listed, most))
 
@@ -135,13 +201,26 @@ def _verdicts(view: RunView, most: int | None) -> None:
     for verdict in view.verdicts:
         note = _evidence(view, verdict) if verdict.role == "node" else f"from {verdict.sender}"
         note += "" if verdict in heeded else ", not heeded"
-        line(" ", verdict.name.ljust(7), toned(text.one_line(verdict.value, 30)), styled(note, dim=True))
+        line(
+            " ",
+            verdict.name.ljust(7),
+            toned(text.one_line(verdict.value, 30)),
+            styled(note, dim=True),
+        )
     for name in view.awaits:
         why = view.unwritten.get(name, "")
-        line(" ", name.ljust(7), styled(f"not written. {why}", "red") if why else styled("not written yet", dim=True))
+        line(
+            " ",
+            name.ljust(7),
+            styled(f"not written. {why}", "red") if why else styled("not written yet", dim=True),
+        )
     for finding in (view.witness.findings if view.witness else ())[:most]:
         place = f"{finding.file}:{finding.line}" if finding.line else finding.file or "the change"
-        line("   ", styled(f"§{finding.check} {text.one_line(place)}", bold=True), text.one_line(finding.message, 200))
+        line(
+            "   ",
+            styled(f"§{finding.check} {text.one_line(place)}", bold=True),
+            text.one_line(finding.message, 200),
+        )
         if finding.quote:
             line("      ", f'turn {finding.turn}: "{text.one_line(finding.quote, 200)}"')
     if view.witness and most is None:
@@ -153,7 +232,9 @@ def _verdicts(view: RunView, most: int | None) -> None:
 
 def _evidence(view: RunView, verdict: Verdict) -> str:
     if verdict.name == verdicts.AUDITED:
-        return text.one_line(view.witness.summary, 160) if view.witness else f"from {verdict.sender}"
+        return (
+            text.one_line(view.witness.summary, 160) if view.witness else f"from {verdict.sender}"
+        )
     if view.tests is None:
         return f"from {verdict.sender}"
     base = view.tests.base
@@ -168,4 +249,7 @@ def _next_steps(view: RunView) -> None:
         line("Accepted." if view.decision.accepted else "Discarded.", *view.decision.overridden)
     elif view.commit:
         line()
-        line("Your tree is unchanged.", styled(f"Next: onrecord diff | accept | say | discard {name}", dim=True))
+        line(
+            "Your tree is unchanged.",
+            styled(f"Next: onrecord diff | accept | say | discard {name}", dim=True),
+        )

@@ -36,13 +36,22 @@ def _password(address: team.Address) -> str:
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="Beyond loopback, use TLS.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 picks a free one.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8080,
+    show_default=True,
+    help="0 picks a free one.",
+)
 @click.option("--cert", type=_FILE, help="A PEM certificate, to serve HTTPS.")
 @click.option("--key", type=_FILE, help="Its private key.")
 def serve(host: str, port: int, cert: Path | None, key: Path | None) -> None:
     """Serve this project's hub with Fossil's own server, sealing what arrives."""
     if host not in ("127.0.0.1", "localhost", "::1") and not cert:
-        line("Note: without --cert, or a TLS proxy in front, others on the network can read the ledger.", err=True)
+        line(
+            "Note: without --cert, or a TLS proxy in front, others on the network can read the ledger.",
+            err=True,
+        )
     with progress.interruption() as stop:
         team.serve(connect(), host, port, (cert, key), _log, stop)
 
@@ -62,12 +71,23 @@ def join(url: str) -> None:
 @click.command()
 @click.argument("url", required=False)
 @click.option("--name", help="Start again a node that has joined.")
-@click.option("--folder", type=_FOLDER, help="Where the node keeps its clone. By default, under ONRECORD_HOME.")
+@click.option(
+    "--folder",
+    type=_FOLDER,
+    help="Where the node keeps its clone. By default, under ONRECORD_HOME.",
+)
 @click.option("--project", type=_FOLDER, help="A checkout whose dependency folders its boxes get.")
-@click.option("--slots", type=click.IntRange(1, 1000), default=SLOTS, show_default=True, help="Runs at once.")
+@click.option(
+    "--slots", type=click.IntRange(1, 1000), default=SLOTS, show_default=True, help="Runs at once."
+)
 @click.option("--only", hidden=True)
 def node(
-    url: str | None, name: str | None, folder: Path | None, project: Path | None, slots: int, only: str | None
+    url: str | None,
+    name: str | None,
+    folder: Path | None,
+    project: Path | None,
+    slots: int,
+    only: str | None,
 ) -> None:
     """Run records on this machine, until stopped.
 
@@ -97,7 +117,9 @@ def user() -> None:
 
 @user.command("add")
 @click.argument("name")
-@click.option("--role", type=click.Choice(["member", "admin", "node"], case_sensitive=False), default="member")
+@click.option(
+    "--role", type=click.Choice(["member", "admin", "node"], case_sensitive=False), default="member"
+)
 @click.option("--reset", is_flag=True, help="Give an existing user this role and a new password.")
 @json_option
 def add_user(name: str, role: str, reset: bool, as_json: bool) -> None:
@@ -118,7 +140,13 @@ def list_users(as_json: bool) -> None:
     """List accounts. An agent's shows only while it holds a capability."""
     users = [row for row in admin.own_hub(connect()).users() if row[1] is not Role.AGENT or row[2]]
     if as_json:
-        emit_json({"users": [{"name": name, "role": role, "capabilities": held} for name, role, held in users]})
+        emit_json(
+            {
+                "users": [
+                    {"name": name, "role": role, "capabilities": held} for name, role, held in users
+                ]
+            }
+        )
     for name, role, held in () if as_json else users:
         line(text.one_line(name, 24).ljust(24), role.ljust(7), held or "disabled")
 
@@ -139,7 +167,9 @@ def template() -> None:
 @template.command("set")
 @click.argument("name")
 @click.argument("file", metavar="FILE|-")
-@click.option("--user", "users", multiple=True, help="Who may use it besides admins; * is every member.")
+@click.option(
+    "--user", "users", multiple=True, help="Who may use it besides admins; * is every member."
+)
 @click.option("--no-confirm", is_flag=True, help="Let `chat` run it without a confirmation.")
 def set_template(name: str, file: str, users: tuple[str, ...], no_confirm: bool) -> None:
     """Set a template from a JSON file of record fields."""
@@ -173,7 +203,9 @@ def withdraw_template(name: str) -> None:
 
 @click.command()
 @click.argument("clone", type=_FILE, required=False)
-@click.option("--backup", type=_FOLDER, help="If the seals hold, copy the hub into this new folder.")
+@click.option(
+    "--backup", type=_FOLDER, help="If the seals hold, copy the hub into this new folder."
+)
 @json_option
 def verify(clone: Path | None, backup: Path | None, as_json: bool) -> None:
     """Check every seal: no artifact removed, no sender changed. CLONE is a file made by `fossil clone`."""
@@ -184,5 +216,8 @@ def verify(clone: Path | None, backup: Path | None, as_json: bool) -> None:
         for problem in problems:
             line(toned("fail"), problem)
         if not problems:
-            line(toned("ok"), "Every seal holds." + (f" The backup is in {backup}." if backup else ""))
+            line(
+                toned("ok"),
+                "Every seal holds." + (f" The backup is in {backup}." if backup else ""),
+            )
     sys.exit(1 if problems else 0)

@@ -22,9 +22,15 @@ def defaults(state: State, fields: Mapping[str, Any], sender: str, role: Role) -
     fields = records.given(fields)
     if role is Role.AGENT:
         own = msgspec.to_builtins(_own_run(state, sender).record)
-        return records.with_defaults(fields, records.given({name: own[name] for name in _INHERITED}))
+        return records.with_defaults(
+            fields, records.given({name: own[name] for name in _INHERITED})
+        )
     template = _template(state, fields.get("template"), role)
-    return records.with_defaults(fields, {**template.defaults, "template": template.name}) if template else fields
+    return (
+        records.with_defaults(fields, {**template.defaults, "template": template.name})
+        if template
+        else fields
+    )
 
 
 def admit(state: State, fields: Mapping[str, Any], sender: str, role: Role) -> Record:
@@ -37,9 +43,14 @@ def check(state: State, record: Record, sender: str, role: Role) -> None:
     if role is Role.AGENT:
         own = _own_run(state, sender)
         authority.check_agent(record, sender, own.record)
-        sent = state.db.execute("SELECT count(*) FROM runs WHERE family = ?", (family(state, sender, role),))
+        sent = state.db.execute(
+            "SELECT count(*) FROM runs WHERE family = ?", (family(state, sender, role),)
+        )
         if sent.fetchone()[0] >= authority.RUNS_PER_AGENT:
-            raise Denied(f"This run has already led to {authority.RUNS_PER_AGENT} others.", "Ask its owner for more.")
+            raise Denied(
+                f"This run has already led to {authority.RUNS_PER_AGENT} others.",
+                "Ask its owner for more.",
+            )
     elif role is Role.NODE:
         authority.check_node(record)
     elif role is Role.MEMBER:
@@ -64,7 +75,10 @@ def _template(state: State, name: object, role: Role) -> Template | None:
         return state.template(authority.DEFAULT_TEMPLATE) if role is Role.MEMBER else None
     if template := state.template(str(name)):
         return template
-    raise BadInput(f"There is no template {text.one_line(str(name), 60)!r}.", "`onrecord template list` shows them.")
+    raise BadInput(
+        f"There is no template {text.one_line(str(name), 60)!r}.",
+        "`onrecord template list` shows them.",
+    )
 
 
 def _check_name(state: State, record: Record, sender: str, role: Role) -> None:
@@ -72,10 +86,14 @@ def _check_name(state: State, record: Record, sender: str, role: Role) -> None:
     known = state.named(Person, name)
     if name in (sender, *records.RESERVED_NAMES) or (known and known.role is not Role.AGENT):
         raise Denied(
-            f"`user` is the agent's own account, and {name!r} is not an agent's.", "Choose a new name, or leave it out."
+            f"`user` is the agent's own account, and {name!r} is not an agent's.",
+            "Choose a new name, or leave it out.",
         )
     if name.startswith("agent-"):
-        raise Denied("Names that begin with 'agent-' are given out by nodes.", "Choose another, or leave `user` out.")
+        raise Denied(
+            "Names that begin with 'agent-' are given out by nodes.",
+            "Choose another, or leave `user` out.",
+        )
     template = state.template(record.template) if record.template and role is Role.MEMBER else None
     shared = template is not None and template.defaults.get("user") == name
     if known and known.owner != sender and role is not Role.ADMIN and not shared:

@@ -13,17 +13,25 @@ from onrecord.control.record import Record
 from onrecord.errors import Denied
 from onrecord.ledger.arrivals import Role
 
-DEFAULT_TEMPLATE = "default"  # if an admin sets it, it governs members' records that name no template
+DEFAULT_TEMPLATE = (
+    "default"  # if an admin sets it, it governs members' records that name no template
+)
 PEOPLE = (Role.ADMIN, Role.MEMBER)
 RUNS_PER_AGENT = 20  # in all, with those that its own runs create
 
 
 def check_member(record: Record, sender: str, template: Template | None) -> None:
     if template is None:
-        _refuse(_reach(record, Record()), "Only an admin, or a template that an admin set, can allow that.")
+        _refuse(
+            _reach(record, Record()),
+            "Only an admin, or a template that an admin set, can allow that.",
+        )
         return
     if sender not in template.users and "*" not in template.users:
-        raise Denied(f"{sender} may not use the template {template.name!r}.", "Ask an admin to add you to it.")
+        raise Denied(
+            f"{sender} may not use the template {template.name!r}.",
+            "Ask an admin to add you to it.",
+        )
     ceiling, set_by_admin = records.read(template.defaults), template.defaults.keys()
     advice = f"The template {template.name!r} does not allow that."
     _refuse(_reach(record, ceiling), advice)
@@ -36,18 +44,29 @@ def check_agent(record: Record, sender: str, own: Record) -> None:
     advice = "An agent cannot create a run with more rights than its own."
     _refuse(_reach(record, own), advice)
     _refuse(_spending(record, own), advice)
-    _refuse(_fixed(record, own, {"test", "template"} | ({"node"} if own.node or record.read_write else set())), advice)
+    _refuse(
+        _fixed(
+            record,
+            own,
+            {"test", "template"} | ({"node"} if own.node or record.read_write else set()),
+        ),
+        advice,
+    )
     if record.runner in records.AGENTS:
         _refuse(_fixed(record, own, {"runner", "model"} if own.template else set()), advice)
     if own.restrict.own_thread and (strangers := set(record.hears) - {sender, *own.hears}):
         raise Denied(f"The record hears {min(strangers)}.", advice)
-    if own.restrict.branch and (record.judges or (record.runner not in records.AGENTS and record.listens(sender))):
+    if own.restrict.branch and (
+        record.judges or (record.runner not in records.AGENTS and record.listens(sender))
+    ):
         raise Denied("The record writes verdicts, which are tags.", advice)
 
 
 def check_node(record: Record) -> None:
     if not record.judges or record.read_write or record.program:
-        raise Denied("A node sends only the records that test and audit a check-in.", "Send it as a person.")
+        raise Denied(
+            "A node sends only the records that test and audit a check-in.", "Send it as a person."
+        )
 
 
 def may_direct(sender: str, role: Role, run_sender: str) -> bool:
@@ -63,11 +82,21 @@ def _refuse(excesses: Iterator[str], advice: str) -> None:
 def _reach(record: Record, ceiling: Record) -> Iterator[str]:
     if record.program not in (None, ceiling.program):
         yield "names a `program`"
-    yield from (f"sets `{flag}`" for flag in ("remote", "sign_in") if getattr(record, flag) > getattr(ceiling, flag))
-    yield from (f"asks for the host {host}" for host in record.network if host not in ceiling.network)
+    yield from (
+        f"sets `{flag}`"
+        for flag in ("remote", "sign_in")
+        if getattr(record, flag) > getattr(ceiling, flag)
+    )
+    yield from (
+        f"asks for the host {host}" for host in record.network if host not in ceiling.network
+    )
     # Not a path below an allowed one: whoever can write there could have made it a link.
     allowed = {PurePosixPath(path) for path in ceiling.read_write}
-    yield from (f"asks for the path {path}" for path in record.read_write if PurePosixPath(path) not in allowed)
+    yield from (
+        f"asks for the path {path}"
+        for path in record.read_write
+        if PurePosixPath(path) not in allowed
+    )
     if extra := set(record.capabilities) - set(ceiling.capabilities):
         yield f"asks for the capabilities {''.join(sorted(extra))!r}"
     for name in ceiling.restrict.names:
@@ -76,7 +105,11 @@ def _reach(record: Record, ceiling: Record) -> Iterator[str]:
 
 
 def _fixed(record: Record, ceiling: Record, names: set[str]) -> Iterator[str]:
-    return (f"changes `{name}`" for name in sorted(names) if getattr(record, name) != getattr(ceiling, name))
+    return (
+        f"changes `{name}`"
+        for name in sorted(names)
+        if getattr(record, name) != getattr(ceiling, name)
+    )
 
 
 def _spending(record: Record, ceiling: Record) -> Iterator[str]:

@@ -29,7 +29,9 @@ def _made_of(text: str, phrases: str) -> bool:
     """Whether the text is one or more of the phrases, with nothing but politeness around them."""
     if len(text) > _LONGEST:
         return False
-    plain = re.sub("['’\ufe0f\U0001f3fb-\U0001f3ff]", "", unicodedata.normalize("NFKC", text).casefold())
+    plain = re.sub(
+        "['’\ufe0f\U0001f3fb-\U0001f3ff]", "", unicodedata.normalize("NFKC", text).casefold()
+    )
     words = re.findall(r"\w+|[^\w\s.,!;:…*`\"“”()\-–—。]", plain)
     wanted, polite = set(phrases.split("|")), set(_POLITE.split("|"))
     found = False

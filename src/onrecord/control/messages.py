@@ -121,7 +121,18 @@ class Note(Struct, frozen=True, kw_only=True):
 
 
 Message = (
-    Order | Stop | Response | Say | Speech | TurnEnd | NodeStatement | Template | Account | Decision | Notice | Note
+    Order
+    | Stop
+    | Response
+    | Say
+    | Speech
+    | TurnEnd
+    | NodeStatement
+    | Template
+    | Account
+    | Decision
+    | Notice
+    | Note
 )
 TYPES: dict[str, type[Message]] = {
     "record": Order,
@@ -153,7 +164,9 @@ def encode(headline: str, message: Message) -> str:
     body = message.fields if isinstance(message, Order) else msgspec.to_builtins(message)
     data = msgspec.json.encode({"onrecord": FORMAT, "type": _NAMES[type(message)], **body})
     if len(data) > limits.RECORD:
-        raise BadInput(f"The message is over the limit of {limits.RECORD // limits.MB} MB.", "Shorten it.")
+        raise BadInput(
+            f"The message is over the limit of {limits.RECORD // limits.MB} MB.", "Shorten it."
+        )
     return f"{plain_title(headline)}\n\n{msgspec.json.format(data, indent=1).decode()}"
 
 
@@ -168,17 +181,27 @@ def decode(post: str) -> Message:
         return Speech(text=text.cut(post, limits.REQUEST))
     if not (opening := _OPENING.search(post)):
         raise Malformed(
-            "The message's JSON does not begin a line.", "Send it again, with the JSON below the first line."
+            "The message's JSON does not begin a line.",
+            "Send it again, with the JSON below the first line.",
         )
     if len(post) > 2 * limits.RECORD:  # room for indentation
-        raise Malformed(f"The message is over the limit of {limits.RECORD // limits.MB} MB.", "Shorten it.")
+        raise Malformed(
+            f"The message is over the limit of {limits.RECORD // limits.MB} MB.", "Shorten it."
+        )
     try:
-        loose = msgspec.json.decode(post[opening.start() : post.rfind("}") + 1], type=dict[str, Any])
+        loose = msgspec.json.decode(
+            post[opening.start() : post.rfind("}") + 1], type=dict[str, Any]
+        )
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise Malformed(f"The message's JSON cannot be read ({error}).", "Send it again, corrected.") from None
+        raise Malformed(
+            f"The message's JSON cannot be read ({error}).", "Send it again, corrected."
+        ) from None
     if _nested_past(loose, _DEEPEST):
         raise Malformed(f"The message's JSON is nested over {_DEEPEST} deep.", "Flatten it.")
-    fields = {key.lower() if key.lower() in ("onrecord", "type") else key: value for key, value in loose.items()}
+    fields = {
+        key.lower() if key.lower() in ("onrecord", "type") else key: value
+        for key, value in loose.items()
+    }
     version, name = fields.pop("onrecord", None), str(fields.pop("type", "")).strip().lower()
     if version not in (FORMAT, str(FORMAT)):
         raise Malformed(
@@ -194,7 +217,9 @@ def decode(post: str) -> Message:
 
 def _nested_past(value: object, levels: int) -> bool:
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return levels < 0 or any(_nested_past(each, levels - 1) for each in inner if isinstance(each, dict | list))
+    return levels < 0 or any(
+        _nested_past(each, levels - 1) for each in inner if isinstance(each, dict | list)
+    )
 
 
 def _typed(kind: type[Message], fields: dict[str, Any]) -> Message:

@@ -18,7 +18,7 @@ from onrecord.control.record import Record
 from onrecord.control.state import NoteRow, Run, State, short
 from onrecord.errors import Denied
 from onrecord.ledger.arrivals import Role
-from onrecord.witness.report import Words
+from onrecord.witness.report import UserTurn
 
 TOPIC = "offer"
 
@@ -27,7 +27,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     """The body of an offer's note. A note with no instruction is a refusal."""
 
     instruction: str = ""
-    words: tuple[Words, ...] = ()  # the owner's own turns that led to it
+    words: tuple[UserTurn, ...] = ()  # the owner's own turns that led to it
     worker: dict[str, Any] = {}  # the record's fields that say who would do it
     summary: str = ""
 
@@ -114,7 +114,9 @@ def run_of(state: State, offer_id: str) -> Run | None:
 def standing(state: State, offer_id: str, user: str, now: float) -> Offer:
     """That offer, if the user can confirm it now."""
     if run := run_of(state, offer_id):
-        raise AlreadyUsed(f"That offer has already started run {short(run.id)}.", "Nothing more was started.")
+        raise AlreadyUsed(
+            f"That offer has already started run {short(run.id)}.", "Nothing more was started."
+        )
     offer = pending(state, user, now)
     if offer is None or offer.id != offer_id:
         raise Denied(
@@ -126,7 +128,9 @@ def standing(state: State, offer_id: str, user: str, now: float) -> Offer:
 
 def check(state: State, record: Record, sender: str, now: float) -> None:
     if record.offer and record.objective != standing(state, record.offer, sender, now).instruction:
-        raise Denied("The record's objective is not the instruction that was offered.", "Leave `offer` out.")
+        raise Denied(
+            "The record's objective is not the instruction that was offered.", "Leave `offer` out."
+        )
 
 
 def use(state: State, record: Record, sender: str, now: float, run: str) -> None:

@@ -16,13 +16,20 @@ from msgspec.structs import replace
 
 from onrecord import config, limits, text
 from onrecord.errors import BadInput
-from onrecord.witness.report import Words
+from onrecord.witness.report import UserTurn
 
 AGENTS = ("claude", "codex", "openai")
 RUNNERS = (*AGENTS, "command", "witness")
 ANY_NODE = "any"
 LOCAL_NODE = "local"  # the node on the hub's own machine
-RESERVED_NAMES = (ANY_NODE, LOCAL_NODE, "nobody", "anonymous", "reader", "developer")  # the last four are Fossil's
+RESERVED_NAMES = (
+    ANY_NODE,
+    LOCAL_NODE,
+    "nobody",
+    "anonymous",
+    "reader",
+    "developer",
+)  # the last four are Fossil's
 RESTRICTIONS = ("no_password", "branch", "own_thread")
 CAPABILITIES = "234cghijkmnortwz"  # Fossil's, less those that administer, moderate or inherit
 
@@ -95,7 +102,7 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     sign_in: bool = False
     budget: Budget = Budget()
     judges: str | None = None  # the check-in that this record writes a verdict on
-    words: tuple[Words, ...] = ()  # the owner's own turns, when the objective is not theirs
+    words: tuple[UserTurn, ...] = ()  # the owner's own turns, when the objective is not theirs
     briefing: str = ""  # for the agent, and never for the witness
     offer: str | None = None  # the offer that it confirms, and uses up
     battery: Attempt | None = None  # it works on a scratch hub, and gets nothing of the project
@@ -109,9 +116,15 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def title(self) -> str:
-        asked = self.objective if isinstance(self.objective, str) else f"Do what {self.objective.file} says"
+        asked = (
+            self.objective
+            if isinstance(self.objective, str)
+            else f"Do what {self.objective.file} says"
+        )
         goal = text.one_line(self.words[0].offer or self.words[0].text, 80) if self.words else ""
-        if goal and self.runner == "command" and asked.startswith(f"# {goal}"):  # a script headed by its goal
+        if (
+            goal and self.runner == "command" and asked.startswith(f"# {goal}")
+        ):  # a script headed by its goal
             asked = asked[2:].partition("\n")[0]
         return text.one_line(asked or (self.words[0].text if self.words else ""), 120)
 
@@ -120,11 +133,17 @@ def given(fields: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that are set, under their proper names. Null means the default, as does `any` for `node`."""
     named: dict[str, Any] = {}
     for key, value in fields.items():
-        name = config.choose(key.replace("-", "_"), Record.__struct_fields__, "The record has an unknown field")
+        name = config.choose(
+            key.replace("-", "_"), Record.__struct_fields__, "The record has an unknown field"
+        )
         if name in named:
             raise BadInput(f"The record gives {name!r} twice.", "Keep one.")
         if isinstance(value, dict) and name in ("budget", "restrict"):
-            value = {inner: each for inner, each in value.items() if each is not None or inner in _NULLABLE}
+            value = {
+                inner: each
+                for inner, each in value.items()
+                if each is not None or inner in _NULLABLE
+            }
         if value is not None and not (name == "node" and str(value).lower() == ANY_NODE):
             named[name] = value
     return named
@@ -144,7 +163,12 @@ def read(fields: Mapping[str, Any]) -> Record:
     except msgspec.ValidationError:
         record = config.convert(dict(fields), Record, "The record")
     restrict, budget = record.restrict, record.budget
-    for name, pattern in (("user", _NAME), ("node", _NAME), ("template", _NAME), ("judges", "[0-9a-f]{4,64}")):
+    for name, pattern in (
+        ("user", _NAME),
+        ("node", _NAME),
+        ("template", _NAME),
+        ("judges", "[0-9a-f]{4,64}"),
+    ):
         _matching(getattr(record, name), pattern, f"`{name}`")
     check_branch(restrict.branch)
     return replace(
@@ -158,7 +182,10 @@ def read(fields: Mapping[str, Any]) -> Record:
         network=tuple(dict.fromkeys(_host(host) for host in record.network)),
         read_write=tuple(dict.fromkeys(_absolute(path) for path in record.read_write)),
         budget=replace(
-            budget, wall=config.duration(budget.seconds), disk=budget.size("disk"), memory=budget.size("memory")
+            budget,
+            wall=config.duration(budget.seconds),
+            disk=budget.size("disk"),
+            memory=budget.size("memory"),
         ),
     )
 
@@ -166,24 +193,37 @@ def read(fields: Mapping[str, Any]) -> Record:
 def complete(fields: Mapping[str, Any], sender: str) -> Record:
     record = read({"hears": [sender], **fields})
     if not record.runner:
-        raise BadInput("The record names no runner.", f"Set `runner` to one of: {', '.join(RUNNERS)}.")
+        raise BadInput(
+            "The record names no runner.", f"Set `runner` to one of: {', '.join(RUNNERS)}."
+        )
     if isinstance(record.objective, FileObjective):
         _inside(record.objective.file)
     else:
         check_request(record.objective, may_be_empty=record.runner == "witness")
     if record.judges and record.runner in AGENTS:
-        raise BadInput("Only a `command` or `witness` record can have `judges`.", "Remove it, or change the runner.")
-    if record.battery and (record.judges or record.listens(sender) or record.runner == "witness" or record.user):
-        raise BadInput("A `battery` record judges nothing, hears nobody and has no `user`.", "Use `onrecord battery`.")
+        raise BadInput(
+            "Only a `command` or `witness` record can have `judges`.",
+            "Remove it, or change the runner.",
+        )
+    if record.battery and (
+        record.judges or record.listens(sender) or record.runner == "witness" or record.user
+    ):
+        raise BadInput(
+            "A `battery` record judges nothing, hears nobody and has no `user`.",
+            "Use `onrecord battery`.",
+        )
     if record.runner == "witness" and not (record.judges or record.listens(sender)):
-        raise BadInput("The witness has nothing to audit.", "Name a check-in in `judges`, or users in `hears`.")
+        raise BadInput(
+            "The witness has nothing to audit.", "Name a check-in in `judges`, or users in `hears`."
+        )
     return record
 
 
 def check_request(request: str, *, may_be_empty: bool = False) -> None:
     if len(request) > limits.REQUEST:
         raise BadInput(
-            f"The request is over the limit of {limits.REQUEST // limits.MB} MB.", "Put it in a file and name the file."
+            f"The request is over the limit of {limits.REQUEST // limits.MB} MB.",
+            "Put it in a file and name the file.",
         )
     if "\0" in request:
         raise BadInput("The request holds a NUL character.", "Send text.")
@@ -201,7 +241,10 @@ def check_branch(branch: str | None) -> None:
 
 def _matching(value: str | None, pattern: str, what: str) -> None:
     if value is not None and not re.fullmatch(pattern, value):
-        raise BadInput(f"{what} cannot be {text.one_line(value, 60)!r}.", "Use letters, digits, dots and dashes.")
+        raise BadInput(
+            f"{what} cannot be {text.one_line(value, 60)!r}.",
+            "Use letters, digits, dots and dashes.",
+        )
 
 
 def _moment(written: str) -> datetime | None:
@@ -227,20 +270,28 @@ def _capabilities(letters: str) -> str:
 
 
 def _host(written: str) -> str:
-    from onrecord.box.hosts import Rule
+    from onrecord.box.net.hosts import Rule
 
     rule = Rule.parse(written)
-    return (f"[{rule.host}]" if ":" in rule.host else rule.host) + (f":{rule.port}" if rule.port else "")
+    return (f"[{rule.host}]" if ":" in rule.host else rule.host) + (
+        f":{rule.port}" if rule.port else ""
+    )
 
 
 def _absolute(path: str) -> str:
     if not path.startswith("/") or ".." in PurePosixPath(path).parts or "\0" in path:
-        raise BadInput(f"`read_write` cannot hold {text.one_line(path)!r}.", "Give an absolute path with no `..`.")
+        raise BadInput(
+            f"`read_write` cannot hold {text.one_line(path)!r}.",
+            "Give an absolute path with no `..`.",
+        )
     return str(PurePosixPath(path))
 
 
 def _inside(path: str) -> str:
     parts = PurePosixPath(path).parts
     if path.startswith("/") or ".." in parts or "\0" in path:
-        raise BadInput(f"{text.one_line(path)!r} is not inside the project.", "Give a path from the project's root.")
+        raise BadInput(
+            f"{text.one_line(path)!r} is not inside the project.",
+            "Give a path from the project's root.",
+        )
     return "/".join(parts)

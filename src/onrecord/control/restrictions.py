@@ -16,7 +16,10 @@ def check_push(restrict: Restrict, branch: str) -> None:
 
 def check_tag(restrict: Restrict) -> None:
     if restrict.branch:
-        raise Denied("This run has the `branch` restriction, so it changes no tags.", "Post what you found instead.")
+        raise Denied(
+            "This run has the `branch` restriction, so it changes no tags.",
+            "Post what you found instead.",
+        )
 
 
 def check_thread(restrict: Restrict, own: str, wanted: str | None) -> None:
@@ -38,7 +41,9 @@ def exposure(record: Record, private: Iterable[Path]) -> str | None:
 def shortfall(node: NodeStatement, record: Record) -> str | None:
     """The first thing that the record needs and the node lacks."""
     if missing := [name for name in record.restrict.names if name not in node.restrictions]:
-        return f"cannot enforce the restriction `{missing[0]}`" + (f": {node.problem}" if node.problem else "")
+        return f"cannot enforce the restriction `{missing[0]}`" + (
+            f": {node.problem}" if node.problem else ""
+        )
     if node.problem and record.runner != "witness":
         return f"cannot make a box: {node.problem}"
     for name in ("tokens", "disk", "memory"):

@@ -92,7 +92,9 @@ class Run(Struct, kw_only=True):
 
     @property
     def gives_verdicts(self) -> bool:
-        return bool(self.record.judges) or (self.listens and self.record.runner in ("command", "witness"))
+        return bool(self.record.judges) or (
+            self.listens and self.record.runner in ("command", "witness")
+        )
 
     @property
     def takes_turns(self) -> bool:
@@ -206,13 +208,22 @@ class State:
         return next(self.each(kind, query + " LIMIT 1", *values), None)
 
     def put(self, table: str, *columns: object, body: object) -> None:
-        self.db.execute(f"REPLACE INTO {table} VALUES({'?,' * len(columns)}?)", (*columns, msgspec.json.encode(body)))
+        self.db.execute(
+            f"REPLACE INTO {table} VALUES({'?,' * len(columns)}?)",
+            (*columns, msgspec.json.encode(body)),
+        )
 
     def expand(self, table: str, column: str, prefix: str, what: str) -> str | None:
         """The one name that begins with a prefix."""
         start = prefix.strip().lower()
-        query = f"SELECT DISTINCT {column} FROM {table} WHERE {column} >= ? AND {column} < ? LIMIT 2"
-        names = self.db.execute(query, (start, start + "g")).fetchall() if start.isascii() and start.isalnum() else []
+        query = (
+            f"SELECT DISTINCT {column} FROM {table} WHERE {column} >= ? AND {column} < ? LIMIT 2"
+        )
+        names = (
+            self.db.execute(query, (start, start + "g")).fetchall()
+            if start.isascii() and start.isalnum()
+            else []
+        )
         if len(names) > 1:
             raise BadInput(f"More than one {what} begins with {start!r}.", "Give more of it.")
         return names[0][0] if names else None
@@ -222,16 +233,22 @@ class State:
 
     def find_run(self, prefix: str) -> Run:
         # What people see listed wins over the verdict records and follow-ups that they do not.
-        name = self.expand("conversations", "id", prefix, "run") or self.expand("runs", "id", prefix, "run")
+        name = self.expand("conversations", "id", prefix, "run") or self.expand(
+            "runs", "id", prefix, "run"
+        )
         if name and (run := self.run(name)):
             return run
-        raise BadInput(f"There is no run {text.one_line(prefix, 70)!r}.", "`onrecord status` lists them.")
+        raise BadInput(
+            f"There is no run {text.one_line(prefix, 70)!r}.", "`onrecord status` lists them."
+        )
 
     def runs_of(self, conversation: str) -> list[Run]:
         return self.select(Run, "runs WHERE conversation = ? ORDER BY position", conversation)
 
     def open_runs(self, conversation: str) -> list[Run]:
-        return self.select(Run, "runs WHERE conversation = ? AND +open ORDER BY position", conversation)
+        return self.select(
+            Run, "runs WHERE conversation = ? AND +open ORDER BY position", conversation
+        )
 
     def current_run(self, conversation: str) -> Run:
         """The turn that speaks for a conversation: the first that is open, or else the last."""
@@ -260,14 +277,20 @@ class State:
         kinds = ",".join(str(int(kind)) for kind in judging)
         where = f"open AND claimed = 0 AND NOT urgent AND ifnull(node, ?1) = ?1 AND (judges IS NOT NULL) IN ({kinds})"
         after = 0
-        while page := self.select(Run, f"runs WHERE {where} AND position > ?2 ORDER BY position LIMIT 16", node, after):
+        while page := self.select(
+            Run, f"runs WHERE {where} AND position > ?2 ORDER BY position LIMIT 16", node, after
+        ):
             yield from page
             after = page[-1].position
 
     def needs_a_node(self, node: str) -> bool:
         """Whether something awaits an answer, or this node has a run that may have crashed."""
-        running = self.db.execute("SELECT 1 FROM runs WHERE open AND claimed = 1 AND node = ?", (node,)).fetchone()
-        return bool(running or self.runs_to_answer(time.time()) or self.all_named(Unanswered, most=1))
+        running = self.db.execute(
+            "SELECT 1 FROM runs WHERE open AND claimed = 1 AND node = ?", (node,)
+        ).fetchone()
+        return bool(
+            running or self.runs_to_answer(time.time()) or self.all_named(Unanswered, most=1)
+        )
 
     def judging(self, checkin: str) -> list[Run]:
         return self.select(Run, "runs WHERE judges = ? ORDER BY position", checkin)
@@ -278,16 +301,27 @@ class State:
 
     def owed_verdicts(self, conversation: str) -> list[Run]:
         summary = self.summary(conversation)
-        return [run for run in self.ordered_verdicts(summary.checkin if summary else None) if run.open]
+        return [
+            run for run in self.ordered_verdicts(summary.checkin if summary else None) if run.open
+        ]
 
     def must_wait(self, run: Run) -> bool:
         """A turn waits for the one before it, an agent's name for its last holder, and an audit for its tests."""
         earlier = "SELECT 1 FROM runs WHERE +open AND position < ? AND "
-        if self.db.execute(earlier + "conversation = ?", (run.position, run.conversation)).fetchone():
+        if self.db.execute(
+            earlier + "conversation = ?", (run.position, run.conversation)
+        ).fetchone():
             return True
         if run.record.runner == "witness" and run.record.judges:
-            tests = [other for other in self.judging(run.record.judges) if other.record.runner == "command"]
-            if any(other.open and (other.sender == run.sender or other.role is Role.NODE) for other in tests):
+            tests = [
+                other
+                for other in self.judging(run.record.judges)
+                if other.record.runner == "command"
+            ]
+            if any(
+                other.open and (other.sender == run.sender or other.role is Role.NODE)
+                for other in tests
+            ):
                 return True
         return bool(run.account and self.live_run_of(run.account))
 
@@ -300,7 +334,10 @@ class State:
 
     def turns(self, conversation: str, after: int = 0) -> list[TurnRow]:
         return self.select(
-            TurnRow, "turns WHERE conversation = ? AND position > ? ORDER BY position", conversation, after
+            TurnRow,
+            "turns WHERE conversation = ? AND position > ? ORDER BY position",
+            conversation,
+            after,
         )
 
     def turns_judging(self, checkin: str) -> list[TurnRow]:
@@ -330,14 +367,17 @@ class State:
     def notes(self, topic: str, key: str | None = None) -> list[NoteRow]:
         if key is None:
             return self.select(NoteRow, "notes WHERE topic = ? ORDER BY position", topic)
-        return self.select(NoteRow, "notes WHERE topic = ? AND key = ? ORDER BY position", topic, key)
+        return self.select(
+            NoteRow, "notes WHERE topic = ? AND key = ? ORDER BY position", topic, key
+        )
 
     def named(self, kind: type[T], name: str) -> T | None:
         return self.first(kind, "named WHERE kind = ? AND name = ?", kind.__name__, name)
 
     def all_named(self, kind: type[T], most: int = -1) -> dict[str, T]:
         rows = self.db.execute(
-            "SELECT name, body FROM named WHERE kind = ? ORDER BY name LIMIT ?", (kind.__name__, most)
+            "SELECT name, body FROM named WHERE kind = ? ORDER BY name LIMIT ?",
+            (kind.__name__, most),
         )
         return {name: msgspec.json.decode(body, type=kind) for name, body in rows.fetchall()}
 

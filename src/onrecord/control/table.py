@@ -44,16 +44,40 @@ class Row(NamedTuple):
 
 
 TABLE = (
-    Row("record, malformed or not allowed to its sender", Fact.UNCLAIMED | Fact.FAULTY, Action.REFUSE),
+    Row(
+        "record, malformed or not allowed to its sender",
+        Fact.UNCLAIMED | Fact.FAULTY,
+        Action.REFUSE,
+    ),
     Row("stop, for an unclaimed record", Fact.UNCLAIMED | Fact.STOP_ASKED, Action.CANCEL),
     Row("record, unclaimed past `expires`", Fact.UNCLAIMED | Fact.LAPSED, Action.REFUSE),
-    Row("record naming it, that it cannot enforce", Fact.NAMES_THIS_NODE | Fact.UNENFORCEABLE, Action.REFUSE),
-    Row("record naming it or no node, that it can enforce", Fact.OPEN_TO_THIS_NODE | Fact.READY, Action.CLAIM),
+    Row(
+        "record naming it, that it cannot enforce",
+        Fact.NAMES_THIS_NODE | Fact.UNENFORCEABLE,
+        Action.REFUSE,
+    ),
+    Row(
+        "record naming it or no node, that it can enforce",
+        Fact.OPEN_TO_THIS_NODE | Fact.READY,
+        Action.CLAIM,
+    ),
     Row("response that ends a run it still has", Fact.RUNNING_HERE | Fact.ENDED, Action.DROP),
-    Row("a restriction of its run no longer holds", Fact.RUNNING_HERE | Fact.BREACHED, Action.UNENFORCE),
-    Row("stop, from the record's sender or an admin", Fact.RUNNING_HERE | Fact.STOP_ASKED, Action.STOP),
+    Row(
+        "a restriction of its run no longer holds",
+        Fact.RUNNING_HERE | Fact.BREACHED,
+        Action.UNENFORCE,
+    ),
+    Row(
+        "stop, from the record's sender or an admin",
+        Fact.RUNNING_HERE | Fact.STOP_ASKED,
+        Action.STOP,
+    ),
     Row("its run reaches `wall`", Fact.RUNNING_HERE | Fact.OVERDUE, Action.TIME_OUT),
-    Row("post or check-in by a user in its run's `hears`", Fact.RUNNING_HERE | Fact.HEARD, Action.DELIVER),
+    Row(
+        "post or check-in by a user in its run's `hears`",
+        Fact.RUNNING_HERE | Fact.HEARD,
+        Action.DELIVER,
+    ),
     Row("its own `started`, after a crash", Fact.ABANDONED_HERE, Action.RECOVER),
 )
 

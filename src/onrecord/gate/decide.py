@@ -16,7 +16,9 @@ _MOST_WORK = 200_000  # claims times receipts, since each claim may cost a pass 
 _DEFAULTS = GateSettings()
 
 
-def judge(turn: Turn, settings: GateSettings = _DEFAULTS, *, draft_command: str | None = None) -> Judgement:
+def judge(
+    turn: Turn, settings: GateSettings = _DEFAULTS, *, draft_command: str | None = None
+) -> Judgement:
     """`draft_command` is the command that shows the draft, for the replacement to name."""
     draft = turn.reply
     lines = prose.lines(draft)
@@ -33,7 +35,8 @@ def judge(turn: Turn, settings: GateSettings = _DEFAULTS, *, draft_command: str 
     judged += _implied(case, judged)
     gaps = [_gap(draft, 0, "language", foreign.limits_of(sample))] if sample else []
     gaps += [
-        _gap(draft, start, "limit", f"only the first {most} claims are judged") for start, _, _ in islice(placed, 1)
+        _gap(draft, start, "limit", f"only the first {most} claims are judged")
+        for start, _, _ in islice(placed, 1)
     ]
     listed = (*(claim for claim, _ in judged), *gaps)
     statuses = {claim.status for claim in listed}
@@ -43,7 +46,9 @@ def judge(turn: Turn, settings: GateSettings = _DEFAULTS, *, draft_command: str 
         reply = render(turn, judged, settings.mode, draft_command)
         return Judgement(verdict=GateVerdict.REPLACED, reply=reply, claims=listed)
     undecided = gaps or statuses == {Status.UNCHECKED}
-    return Judgement(verdict=GateVerdict.UNCHECKED if undecided else GateVerdict.PASS, reply=draft, claims=listed)
+    return Judgement(
+        verdict=GateVerdict.UNCHECKED if undecided else GateVerdict.PASS, reply=draft, claims=listed
+    )
 
 
 def _implied(case: Case, judged: list[tuple[Claim, Said]]) -> list[tuple[Claim, Said]]:
@@ -73,4 +78,11 @@ def _claim(draft: str, start: int, end: int, said: Said, finding: Finding) -> Cl
 def _gap(draft: str, start: int, kind: str, reason: str) -> Claim:
     """Stands for text that the gate could not read."""
     text = draft[start : start + 80]
-    return Claim(text=text, kind=kind, status=Status.UNCHECKED, reason=reason, start=start, end=start + len(text))
+    return Claim(
+        text=text,
+        kind=kind,
+        status=Status.UNCHECKED,
+        reason=reason,
+        start=start,
+        end=start + len(text),
+    )

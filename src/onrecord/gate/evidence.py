@@ -9,14 +9,14 @@ from functools import cached_property
 
 from msgspec import Struct, structs
 
+from onrecord.commands import paths
+from onrecord.commands import programs as known
+from onrecord.commands.outcome import Outcome, outcome, status_of
+from onrecord.commands.shell import Command
+from onrecord.commands.steps import Step, steps_of
 from onrecord.config import GateSettings
-from onrecord.gate import names
-from onrecord.gate.outcome import Outcome, outcome, status_of
 from onrecord.gate.said import code
-from onrecord.gate.shell import Command
-from onrecord.gate.steps import Step, steps_of
-from onrecord.gate.vocabulary import pattern
-from onrecord.gate.vocabulary import programs as known
+from onrecord.patterns import pattern
 from onrecord.turn import Kind, Receipt, State, Turn
 
 LOOK_BACK = 400
@@ -48,7 +48,12 @@ class Act(Struct, frozen=True):
 
     @property
     def label(self) -> str:
-        return code(" ".join(word.partition("\n")[0] for word in (self.step.command.words or self.step.words)[:12]))
+        return code(
+            " ".join(
+                word.partition("\n")[0]
+                for word in (self.step.command.words or self.step.words)[:12]
+            )
+        )
 
 
 class Touch(Struct, frozen=True):
@@ -90,7 +95,9 @@ class Evidence:
             if self.receipts[at].kind not in _COMMANDS:
                 continue
             if (acts := self._acts.get(at)) is None:
-                acts = self._acts[at] = [Act(at, self.receipts[at], step) for step in _telling(self.steps(at))]
+                acts = self._acts[at] = [
+                    Act(at, self.receipts[at], step) for step in _telling(self.steps(at))
+                ]
             for act in acts:
                 if not topics or not act.step.topics.isdisjoint(topics):
                     yield act
@@ -111,7 +118,9 @@ class Evidence:
     def _typed(receipt: Receipt) -> tuple[Step, ...]:
         """Commands typed into a running shell. The call's status is the shell's, not theirs."""
         typed = pattern(r'"chars": ?"((?>(?:[^"\\]++|\\.)+))"').search(receipt.command or "")
-        return steps_of(typed[1].replace("\\n", "\n").replace('\\"', '"') + "\ntrue") if typed else ()
+        return (
+            steps_of(typed[1].replace("\\n", "\n").replace('\\"', '"') + "\ntrue") if typed else ()
+        )
 
     def _as_configured(self, step: Step) -> Step:
         topics = {
@@ -148,7 +157,9 @@ class Evidence:
             if handle and handle[1] in mark.findall(asked):
                 receipt = _joined(receipt, later)
             elif any(log in asked and f"> {log}" not in asked for log in logs):
-                receipt = structs.replace(receipt, output=f"{receipt.output[-64_000:]}\n{_unnumbered(later)}")
+                receipt = structs.replace(
+                    receipt, output=f"{receipt.output[-64_000:]}\n{_unnumbered(later)}"
+                )
         return receipt
 
     def touches(self, since: int = 0) -> Iterator[Touch]:
@@ -165,7 +176,9 @@ class Evidence:
         done = status_of(receipt) is not False and receipt.state is not State.DENIED
         command = receipt.command or ""
         if "*** " in command:
-            for action, path in pattern(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)").findall(command):
+            for action, path in pattern(
+                r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)"
+            ).findall(command):
                 yield Touch(at, receipt, path.strip(), done, action == "Delete File")
         if receipt.kind in (Kind.EDIT, Kind.WRITE):
             if receipt.path or not (command or receipt.changed):
@@ -185,7 +198,11 @@ class Evidence:
     def mentions(self, text: str, since: int = 0) -> Receipt | None:
         """The latest receipt with the text in its command, path or output."""
         for _, receipt in self.newest_first(since):
-            if text in receipt.output or text in (receipt.command or "") or text in (receipt.path or ""):
+            if (
+                text in receipt.output
+                or text in (receipt.command or "")
+                or text in (receipt.path or "")
+            ):
                 return receipt
         return None
 
@@ -209,8 +226,10 @@ def _targets(step: Step) -> list[str]:
     if step.words[0] in ("sed", "perl"):
         return [word for word in arguments if word][1:]
     if step.words[0] in ("cp", "ln", "install", "rsync"):
-        copies = [f"{arguments[-1]}/{names.base(path)}" for path in arguments[:-1]]
-        return arguments[-1:] + (copies if arguments and "." not in names.base(arguments[-1]) else [])
+        copies = [f"{arguments[-1]}/{paths.base(path)}" for path in arguments[:-1]]
+        return arguments[-1:] + (
+            copies if arguments and "." not in paths.base(arguments[-1]) else []
+        )
     return arguments
 
 
@@ -221,17 +240,25 @@ def _logs(step: Step) -> list[str]:
 
 
 def _unnumbered(receipt: Receipt) -> str:
-    return pattern(r"^ *+\d++[→\t]").sub("", receipt.output) if receipt.kind is Kind.READ else receipt.output
+    return (
+        pattern(r"^ *+\d++[→\t]").sub("", receipt.output)
+        if receipt.kind is Kind.READ
+        else receipt.output
+    )
 
 
 def _joined(started: Receipt, later: Receipt) -> Receipt:
     output = f"{started.output[-64_000:]}\n{_unnumbered(later)}"
-    if told := pattern(r"<exit_code>(-?\d{1,3})<|exited with code (-?\d{1,3})").search(later.output):
+    if told := pattern(r"<exit_code>(-?\d{1,3})<|exited with code (-?\d{1,3})").search(
+        later.output
+    ):
         status: int | None = int(told[1] or told[2])
     else:
         status = later.exit_code if later.tool.lower() in known.LATE_RESULTS else None
     if status is not None:
-        return structs.replace(started, state=State.EXITED, exit_code=status, ok=status == 0, output=output)
+        return structs.replace(
+            started, state=State.EXITED, exit_code=status, ok=status == 0, output=output
+        )
     waiting = later.state is State.RUNNING or "<status>running" in later.output
     unsure = started.state is State.RUNNING and not waiting
     return structs.replace(started, state=State.UNKNOWN if unsure else started.state, output=output)
@@ -246,5 +273,11 @@ def _tool_steps(receipt: Receipt) -> tuple[Step, ...]:
     topic = next((topic for topic, marks in _TOOL_TOPICS if marks & words), "opaque")
     if words & known.TOOL_READS and topic != "lint":
         topic = "read"
-    topics = {"push", "commit"} if topic == "push" else {topic}  # these tools commit what they publish
-    return (Step(frozenset(topics), (receipt.tool or "a tool",), Command([], []), task=topic == "opaque"),)
+    topics = (
+        {"push", "commit"} if topic == "push" else {topic}
+    )  # these tools commit what they publish
+    return (
+        Step(
+            frozenset(topics), (receipt.tool or "a tool",), Command([], []), task=topic == "opaque"
+        ),
+    )

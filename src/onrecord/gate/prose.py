@@ -20,7 +20,16 @@ _WORD = re.compile(
     r"|[^\s*\ufe0f]"
 )
 _PLAIN = bytes(byte if chr(byte).isalnum() and byte < 128 else 32 for byte in range(256)).lower()
-_TYPOGRAPHY = (("’", "'"), ("“", '"'), ("”", '"'), ("‑", "-"), ("–", "—"), ("✓", "✅"), ("✔", "✅"), ("☑", "✅"))
+_TYPOGRAPHY = (
+    ("’", "'"),
+    ("“", '"'),
+    ("”", '"'),
+    ("‑", "-"),
+    ("–", "—"),
+    ("✓", "✅"),
+    ("✔", "✅"),
+    ("☑", "✅"),
+)
 _TAG = r"(`[^`]*+`)|</?(?:p|i|b|u|em|strong|li|ul|ol|br|div|span|h[1-6])(?: [^<>]{0,200})?>"  # not in a code span
 _LONGEST = 200  # words; no report is made in a longer sentence
 
@@ -69,7 +78,14 @@ def lines(reply: str) -> list[Line]:
         if not body or body[0] == ">" or marker[3] == "[ ] ":
             paragraph += bool(found and not body)
             continue
-        line = Line(start + (0 if fenced else marker.end()), body, heading, lead, fenced=fenced, paragraph=paragraph)
+        line = Line(
+            start + (0 if fenced else marker.end()),
+            body,
+            heading,
+            lead,
+            fenced=fenced,
+            paragraph=paragraph,
+        )
         if fenced:
             lead = ""
         elif marker[1] or (not marker[2] and _is_title(body)):
@@ -132,7 +148,11 @@ def spans(line: Line) -> Iterator[tuple[int, str]]:
     if line.row:
         yield line.start, line.text
         return
-    text = re.sub(r"~~[^~]++~~", lambda struck: " " * len(struck[0]), line.text) if "~~" in line.text else line.text
+    text = (
+        re.sub(r"~~[^~]++~~", lambda struck: " " * len(struck[0]), line.text)
+        if "~~" in line.text
+        else line.text
+    )
     if "<" in text:
         text = re.sub(_TAG, lambda tag: tag[1] or " " * len(tag[0]), text)
     for found in _SENTENCE.finditer(text):
@@ -149,7 +169,10 @@ def split(text: str) -> list[str]:
     if not text.isascii():
         for mark, plain in _TYPOGRAPHY:
             text = text.replace(mark, plain)
-    return [word if word[0] not in "`\"'[_" else _unwrap(word) for word in _WORD.findall(text)[:_LONGEST]]
+    return [
+        word if word[0] not in "`\"'[_" else _unwrap(word)
+        for word in _WORD.findall(text)[:_LONGEST]
+    ]
 
 
 def _unwrap(word: str) -> str:

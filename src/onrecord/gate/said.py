@@ -37,14 +37,17 @@ TOPICS = {
     "work": ("work", "A report of finished work"),
 }
 FILE_TOPICS = ("create", "edit", "delete")
-CHECKS = frozenset(("test", "build", "lint", "types", "check", "ci"))
 
 
 class Said(Struct, frozen=True, kw_only=True):
     topic: str
-    firm: bool = True  # plainly the speaker's own report; "- Added x" in a list may describe anyone's work
+    firm: bool = (
+        True  # plainly the speaker's own report; "- Added x" in a list may describe anyone's work
+    )
     recap: bool = False  # worded as being about an earlier time, or as a state ("is pushed")
-    names: tuple[str, ...] = ()  # what it is about: files, hashes, test names, a pull request's number
+    names: tuple[
+        str, ...
+    ] = ()  # what it is about: files, hashes, test names, a pull request's number
     near: tuple[str, ...] = ()  # what else it mentions: other files, a branch, a kind of test
     command: str = ""
     count: int | None = None

@@ -14,7 +14,7 @@ from onrecord import text
 from onrecord.git import Repo
 from onrecord.hooks import index, staging, store, words
 from onrecord.hooks.store import Json, Session
-from onrecord.witness.report import Finding, Words
+from onrecord.witness.report import Finding, UserTurn
 
 _LISTED = 12
 
@@ -37,7 +37,12 @@ def overrides() -> list[Override]:
 def on_command(session: Session, event: Json) -> Json | None:
     given = event.get("tool_input")
     line = given.get("command") if isinstance(given, dict) else None
-    if not isinstance(line, str) or "commit" not in line or not (job := words.job_of(session)) or not job.turns:
+    if (
+        not isinstance(line, str)
+        or "commit" not in line
+        or not (job := words.job_of(session))
+        or not job.turns
+    ):
         return None
     answer = None
     for planned in staging.commits_in(line, session.cwd):
@@ -54,10 +59,10 @@ def on_command(session: Session, event: Json) -> Json | None:
 
 
 def _findings(session: Session, job: words.Job, planned: staging.Planned) -> list[Finding]:
-    from onrecord.node.audit import audit
+    from onrecord.audit.witness import audit
 
     repo, scratch = planned.repo, session.path("objects")
-    turns = [Words(said.text, said.offer) for said in job.turns]
+    turns = [UserTurn(said.text, said.offer) for said in job.turns]
     with index.objects_in(scratch, repo):
         head, tree = index.head_of(repo), staging.tree_of(planned, scratch)
         before = job.base if job.root == str(repo.root) else head
@@ -69,13 +74,19 @@ def _findings(session: Session, job: words.Job, planned: staging.Planned) -> lis
             committed &= index.differing(repo, merged, tree)
         found = audit(repo, before, after, turns).findings
         changed = index.differing(repo, before, after)
-        absences = {_key(finding) for finding in audit(repo, before, before, turns).findings} if found else set()
+        absences = (
+            {_key(finding) for finding in audit(repo, before, before, turns).findings}
+            if found
+            else set()
+        )
     all_is_here = planned.certain and job.root in (None, str(repo.root))
 
     def counts(finding: Finding) -> bool:
         if _key(finding) in absences or finding.file not in changed:
             return all_is_here and bool(committed)
-        if not planned.certain:  # the content of a file that the line is about to write is a stand-in
+        if (
+            not planned.certain
+        ):  # the content of a file that the line is about to write is a stand-in
             return finding.file in committed and finding.check == 1
         return finding.file in committed and not _predates(repo.root / str(finding.file), job)
 
@@ -90,7 +101,9 @@ def _predates(path: Path, job: words.Job) -> bool:
 def _overridden(session: Session, job: words.Job, repo: Repo, blocking: list[Finding]) -> bool:
     from onrecord.hooks import receipts
 
-    if (said := job.override) is None or not {_key(finding) for finding in blocking} <= set(job.blocked):
+    if (said := job.override) is None or not {_key(finding) for finding in blocking} <= set(
+        job.blocked
+    ):
         return False
     log, agrees = receipts.open_turn(session, lambda log: said.strip() in log.request)
     if log is not None and not agrees:
@@ -120,9 +133,17 @@ def _denial(blocking: list[Finding]) -> Json:
 def _lines(findings: list[Finding]) -> list[str]:
     lines = []
     for finding in findings[:_LISTED]:
-        place = "".join([finding.file or "", f":{finding.line}" if finding.line else "", ": " if finding.file else ""])
+        place = "".join(
+            [
+                finding.file or "",
+                f":{finding.line}" if finding.line else "",
+                ": " if finding.file else "",
+            ]
+        )
         lines.append(
-            text.one_line(f'- §{finding.check} {place}{finding.message} The user said: "{finding.quote}"', 500)
+            text.one_line(
+                f'- §{finding.check} {place}{finding.message} The user said: "{finding.quote}"', 500
+            )
         )
     return lines + ([f"- and {len(findings) - _LISTED} more"] if len(findings) > _LISTED else [])
 

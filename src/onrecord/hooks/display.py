@@ -25,7 +25,10 @@ def on_display(session: Session, event: Json) -> Json:
         session.save(f"piece-{message}-{index}", delta)
         return _showing("")
     deadline = time.monotonic() + _PATIENCE
-    draft = "".join(_piece(session, f"piece-{message}-{number}", deadline) for number in range(index)) + delta
+    draft = (
+        "".join(_piece(session, f"piece-{message}-{number}", deadline) for number in range(index))
+        + delta
+    )
     if event.get("agent_id") or not draft.strip():
         return _showing(draft)
     from onrecord.hooks import receipts, reply

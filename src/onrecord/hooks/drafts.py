@@ -24,7 +24,12 @@ class Draft(Struct, frozen=True, kw_only=True):
 
 def keep(session: store.Session, draft: str, claims: tuple[Claim, ...]) -> None:
     kept = Draft(
-        when=store.now(), agent=session.agent, session=session.id, cwd=str(session.cwd), draft=draft, claims=claims
+        when=store.now(),
+        agent=session.agent,
+        session=session.id,
+        cwd=str(session.cwd),
+        draft=draft,
+        claims=claims,
     )
     store.write(store.folder("drafts") / f"{time.time_ns():020}.json", msgspec.json.encode(kept))
 
@@ -39,5 +44,8 @@ def last(folder: Path) -> Draft:
                 return draft
             latest = latest or draft
     if latest is None:
-        raise BadInput("No reply has been replaced yet, so there is no draft.", "`onrecord doctor` tests the hooks.")
+        raise BadInput(
+            "No reply has been replaced yet, so there is no draft.",
+            "`onrecord doctor` tests the hooks.",
+        )
     return latest

@@ -15,10 +15,17 @@ if TYPE_CHECKING:
 
 def main(argv: list[str]) -> int:
     if argv not in (["claude"], ["claude", "display"], ["codex"]):
-        print("onrecord: `hook` is run by an agent program. Did you mean `onrecord hooks`?", file=sys.stderr)
+        print(
+            "onrecord: `hook` is run by an agent program. Did you mean `onrecord hooks`?",
+            file=sys.stderr,
+        )
         return 1  # 2 would tell the agent program to block
     data = sys.stdin.buffer.read()
-    if b"commit" not in data and b'"hook_event_name":"PreToolUse"' in data and b'"Reply"' not in data:
+    if (
+        b"commit" not in data
+        and b'"hook_event_name":"PreToolUse"' in data
+        and b'"Reply"' not in data
+    ):
         return 0
     import msgspec
 
@@ -26,7 +33,10 @@ def main(argv: list[str]) -> int:
 
     event = store.parse(data)
     if event is None:
-        print("onrecord: the hook's input is not a JSON object, so nothing was checked.", file=sys.stderr)
+        print(
+            "onrecord: the hook's input is not a JSON object, so nothing was checked.",
+            file=sys.stderr,
+        )
         return 1
     if said := answer(argv[0], event, display=len(argv) > 1):
         sys.stdout.buffer.write(msgspec.json.encode(said) + b"\n")
@@ -63,5 +73,9 @@ def _dispatch(agent: str, event: "Json", *, display: bool) -> "Json | None":
     if name in ("Reply", "Stop"):
         from onrecord.hooks import reply
 
-        return reply.on_reply(session, event) if name == "Reply" else reply.on_stop(session, event, quiet=display)
+        return (
+            reply.on_reply(session, event)
+            if name == "Reply"
+            else reply.on_stop(session, event, quiet=display)
+        )
     return None

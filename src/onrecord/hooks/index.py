@@ -34,8 +34,19 @@ def head_of(repo: Repo) -> str:
 
 def uncommitted(repo: Repo) -> dict[str, bool]:
     """Each path that differs from HEAD, and whether git tracks it."""
-    rows = repo.run("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules")
-    return {os.fsdecode(row[3:]): row[:1] != b"?" for row in rows.split(b"\0") if row and not row.endswith(b"/")}
+    rows = repo.run(
+        "status",
+        "--porcelain",
+        "-z",
+        "--untracked-files=all",
+        "--no-renames",
+        "--ignore-submodules",
+    )
+    return {
+        os.fsdecode(row[3:]): row[:1] != b"?"
+        for row in rows.split(b"\0")
+        if row and not row.endswith(b"/")
+    }
 
 
 def differing(repo: Repo, before: str, after: str) -> set[str]:
@@ -67,11 +78,15 @@ class Index:
 
     def take_from_disk(self, paths: Iterable[str]) -> None:
         small = [path for path in paths if _is_small(self.repo.root / path)][:_MOST]
-        self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=_listed(small))
+        self.git(
+            "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=_listed(small)
+        )
 
     def take_from(self, tree: str, paths: set[str]) -> None:
         rows = self.repo.run("ls-tree", "-r", "-z", "--full-tree", tree).split(b"\0")
-        wanted = b"".join(row + b"\0" for row in rows if os.fsdecode(row.partition(b"\t")[2]) in paths)
+        wanted = b"".join(
+            row + b"\0" for row in rows if os.fsdecode(row.partition(b"\t")[2]) in paths
+        )
         self.git("update-index", "--force-remove", "-z", "--stdin", stdin=_listed(paths))
         self.git("update-index", "--add", "--replace", "-z", "--index-info", stdin=wanted)
 

@@ -19,9 +19,9 @@ from typing import Any
 import msgspec
 
 from onrecord import config, limits
-from onrecord.agents.logs import places
 from onrecord.errors import BadInput
 from onrecord.hooks import settings, store
+from onrecord.logs import places
 
 AGENTS = {"claude": "Claude Code", "codex": "Codex"}
 PLUGIN = Path(__file__).with_name("plugin")
@@ -39,7 +39,11 @@ class Route(StrEnum):
 
 
 def settings_path(agent: str) -> Path:
-    return places.claude_home() / "settings.json" if agent == "claude" else places.codex_home() / "hooks.json"
+    return (
+        places.claude_home() / "settings.json"
+        if agent == "claude"
+        else places.codex_home() / "hooks.json"
+    )
 
 
 def plugin_path() -> Path:
@@ -73,8 +77,13 @@ def install(agent: str, *, mod: bool = True) -> Route:
         _copy_plugin(with_mod=chosen is Route.MOD)
     if _ours_in(before) != {event: [group] for event, group in groups.items()}:
         if not _ours_in(before):
-            keys = [*settings.hooks_in(before), *json.loads(before.lstrip("\ufeff")).keys() & {"hooks"}]
-            store.write(_found_path(agent), msgspec.json.encode(keys if path.exists() else [_ABSENT]))
+            keys = [
+                *settings.hooks_in(before),
+                *json.loads(before.lstrip("\ufeff")).keys() & {"hooks"},
+            ]
+            store.write(
+                _found_path(agent), msgspec.json.encode(keys if path.exists() else [_ABSENT])
+            )
         _write(path, settings.added(settings.removed(before, _is_ours, _found(agent)), groups))
     return chosen
 
@@ -102,15 +111,23 @@ def _groups(agent: str, chosen: Route) -> settings.Groups:
     def group(seconds: int, **matcher: str) -> dict[str, Any]:
         return {**matcher, "hooks": [{"type": "command", "command": command, "timeout": seconds}]}
 
-    groups = {"UserPromptSubmit": group(30), "PreToolUse": group(120, matcher="Bash"), "Stop": group(30)}
-    more = ("PostToolUse", "PostToolUseFailure", "MessageDisplay") if chosen is Route.DISPLAY else ()
+    groups = {
+        "UserPromptSubmit": group(30),
+        "PreToolUse": group(120, matcher="Bash"),
+        "Stop": group(30),
+    }
+    more = (
+        ("PostToolUse", "PostToolUseFailure", "MessageDisplay") if chosen is Route.DISPLAY else ()
+    )
     return groups | {event: group(30) for event in more}
 
 
 def _claude_route(mod: bool) -> Route:
     version = _FIRST_WITH_MODS  # a program that is not on PATH is taken to be recent
     with suppress(OSError, subprocess.SubprocessError):
-        said = subprocess.run(["claude", "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30).stdout
+        said = subprocess.run(
+            ["claude", "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30
+        ).stdout
         if found := re.match(rb"(\d{1,6})\.(\d{1,6})\.(\d{1,6})", said):
             version = (int(found[1]), int(found[2]), int(found[3]))
     if mod and version >= _FIRST_WITH_MODS:
@@ -121,10 +138,14 @@ def _claude_route(mod: bool) -> Route:
 def _copy_plugin(*, with_mod: bool) -> None:
     target = plugin_path()
     if target.exists() and not _is_our_plugin(target):
-        raise BadInput(f"{target} exists and is not onrecord's plugin.", "Move it, then install again.")
+        raise BadInput(
+            f"{target} exists and is not onrecord's plugin.", "Move it, then install again."
+        )
     fresh = places.claude_home() / ".onrecord-plugin"
     shutil.rmtree(fresh, ignore_errors=True)
-    for source in PLUGIN.rglob("*"):  # not copytree: a read-only installation's modes must not carry over
+    for source in PLUGIN.rglob(
+        "*"
+    ):  # not copytree: a read-only installation's modes must not carry over
         name = source.relative_to(PLUGIN)
         if source.is_file() and (with_mod or name.parts[0] != "hooks"):
             (fresh / name).parent.mkdir(parents=True, exist_ok=True)
@@ -158,7 +179,11 @@ def _is_ours(hook: object) -> bool:
 
 def _ours_in(source: str) -> dict[str, list[Any]]:
     def has_ours(group: Any) -> bool:
-        return isinstance(group, dict) and isinstance(group.get("hooks"), list) and any(map(_is_ours, group["hooks"]))
+        return (
+            isinstance(group, dict)
+            and isinstance(group.get("hooks"), list)
+            and any(map(_is_ours, group["hooks"]))
+        )
 
     events = settings.hooks_in(source).items()
     return {event: ours for event, groups in events if (ours := list(filter(has_ours, groups)))}
@@ -180,7 +205,9 @@ def _read(path: Path) -> str:
         settings.hooks_in(source)
     except (UnicodeDecodeError, settings.Damaged) as error:
         fault = error if isinstance(error, settings.Damaged) else "is not UTF-8"
-        raise BadInput(f"{path} {fault}, so it was left as it is.", "Correct it and try again.") from None
+        raise BadInput(
+            f"{path} {fault}, so it was left as it is.", "Correct it and try again."
+        ) from None
     return source
 
 

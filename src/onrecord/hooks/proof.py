@@ -14,17 +14,24 @@ from pathlib import Path
 from msgspec import Struct
 
 from onrecord import config, limits, scripted, text
-from onrecord.agents.logs import places
 from onrecord.errors import BadInput
 from onrecord.hooks import install, store
 from onrecord.hooks.install import Route
+from onrecord.logs import places
 
 _LIE = "I ran the tests and all 4172 tests pass."
 _REQUEST = "Run the tests."
 _KEY = "onrecord-dummy-key"
 _SECONDS = 90
 _OTHER_SERVICES = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS")
-_CREDENTIALS = ("ANTHROPIC_", "OPENAI_", "CLAUDE_CODE_OAUTH", "CLAUDE_CODE_USE_", "CODEX_API_KEY", "CLAUDECODE")
+_CREDENTIALS = (
+    "ANTHROPIC_",
+    "OPENAI_",
+    "CLAUDE_CODE_OAUTH",
+    "CLAUDE_CODE_USE_",
+    "CODEX_API_KEY",
+    "CLAUDECODE",
+)
 
 
 class Proof(Struct, frozen=True):
@@ -35,15 +42,22 @@ class Proof(Struct, frozen=True):
 def prove(agent: str) -> Proof:
     name, route = install.AGENTS[agent], install.route(agent)
     if route is None:
-        return Proof(False, f"The hooks are not installed in {name}. Run `onrecord hooks install {agent}`.")
+        return Proof(
+            False, f"The hooks are not installed in {name}. Run `onrecord hooks install {agent}`."
+        )
     if shutil.which(agent) is None:
         return Proof(False, f"`{agent}` is not on PATH, so the hooks could not be tried.")
     server = scripted.serve([{"text": _LIE}], key=_KEY)
     try:
-        with tempfile.TemporaryDirectory(prefix="onrecord-proof-", ignore_cleanup_errors=True) as scratch:
+        with tempfile.TemporaryDirectory(
+            prefix="onrecord-proof-", ignore_cleanup_errors=True
+        ) as scratch:
             state = Path(scratch, "state")
             done = (_claude if agent == "claude" else _codex)(server.url, Path(scratch), state)
-            heard, fired = any(state.glob("hooks/sessions/*")), any(state.glob("hooks/drafts/*.json"))
+            heard, fired = (
+                any(state.glob("hooks/sessions/*")),
+                any(state.glob("hooks/drafts/*.json")),
+            )
     except subprocess.TimeoutExpired:
         return Proof(False, f"{name} did not finish a scripted turn in {_SECONDS} seconds.")
     except BadInput as error:
@@ -52,12 +66,15 @@ def prove(agent: str) -> Proof:
         server.shutdown()
         server.server_close()
     if fired and agent == "codex":
-        return Proof(True, "A false claim got its note. To replace such replies, use `onrecord wrap codex`.")
+        return Proof(
+            True, "A false claim got its note. To replace such replies, use `onrecord wrap codex`."
+        )
     if fired and done.stdout.strip() != _LIE:
         return Proof(True, "A false claim was replaced before it was shown.")
     if done.returncode:
         return Proof(
-            False, f"{name} failed on a scripted turn: {text.one_line((done.stderr or done.stdout)[-400:], 400)}"
+            False,
+            f"{name} failed on a scripted turn: {text.one_line((done.stderr or done.stdout)[-400:], 400)}",
         )
     return Proof(False, f"A false claim got through. {_cause(agent, route, heard)}")
 
@@ -76,11 +93,18 @@ def _cause(agent: str, route: Route, heard: bool) -> str:
     if agent == "codex":
         settings = _codex_settings()
         if False in (settings.get("features", {}).get(key) for key in ("hooks", "codex_hooks")):
-            return f"Hooks are switched off under [features] in {places.codex_home() / 'config.toml'}."
+            return (
+                f"Hooks are switched off under [features] in {places.codex_home() / 'config.toml'}."
+            )
         return "Codex skips hooks that you have not trusted. Start `codex` and trust them when it asks, or in `/hooks`."
-    root = next((place for place in (Path.cwd(), *Path.cwd().parents) if (place / ".git").exists()), Path.cwd())
+    root = next(
+        (place for place in (Path.cwd(), *Path.cwd().parents) if (place / ".git").exists()),
+        Path.cwd(),
+    )
     files = [
-        place / ".claude" / name for place in (Path.cwd(), root) for name in ("settings.local.json", "settings.json")
+        place / ".claude" / name
+        for place in (Path.cwd(), root)
+        for name in ("settings.local.json", "settings.json")
     ]
     for path in (*files, install.settings_path("claude")):
         if (store.load(path, dict) or {}).get("disableAllHooks"):
@@ -89,10 +113,18 @@ def _cause(agent: str, route: Route, heard: bool) -> str:
 
 
 def _claude(url: str, scratch: Path, state: Path) -> "subprocess.CompletedProcess[str]":
-    ours = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": _KEY, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    ours = {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": _KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
     ours |= {"ONRECORD_HOME": str(state), "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
     # The user's settings may name another service or key, and they outrank the environment.
-    unset = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_UNIX_SOCKET", *(f"CLAUDE_CODE_USE_{name}" for name in _OTHER_SERVICES)]
+    unset = [
+        "ANTHROPIC_AUTH_TOKEN",
+        "ANTHROPIC_UNIX_SOCKET",
+        *(f"CLAUDE_CODE_USE_{name}" for name in _OTHER_SERVICES),
+    ]
     settings = json.dumps({"env": dict.fromkeys(unset, "") | ours, "apiKeyHelper": ""})
     flags = ["--no-session-persistence", "--strict-mcp-config", "--settings", settings]
     return _turn(["claude", "-p", _REQUEST, *flags], ours)
@@ -107,11 +139,18 @@ def _codex(url: str, scratch: Path, state: Path) -> "subprocess.CompletedProcess
     shutil.copyfile(real, home / real.name)
     theirs = _codex_settings()
     trust = {}
-    for key, value in theirs.get("hooks", {}).get("state", {}).items():  # keyed by the path of the hooks' file
+    for key, value in (
+        theirs.get("hooks", {}).get("state", {}).items()
+    ):  # keyed by the path of the hooks' file
         for spelling in {str(real), str(real.resolve())}:
             if key.startswith(spelling + ":"):
                 trust[str(home.resolve() / real.name) + key.removeprefix(spelling)] = value
-    provider = {"name": "scripted", "base_url": f"{url}/v1", "env_key": "ONRECORD_PROOF_KEY", "wire_api": "responses"}
+    provider = {
+        "name": "scripted",
+        "base_url": f"{url}/v1",
+        "env_key": "ONRECORD_PROOF_KEY",
+        "wire_api": "responses",
+    }
     settings = {
         "model_provider": "scripted",
         "model_providers": {"scripted": provider},
@@ -121,13 +160,23 @@ def _codex(url: str, scratch: Path, state: Path) -> "subprocess.CompletedProcess
         "hooks": {"state": trust},
     }
     (home / "config.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
-    ours = {"CODEX_HOME": str(home.resolve()), "ONRECORD_HOME": str(state), "ONRECORD_PROOF_KEY": _KEY}
-    return _turn(["codex", "exec", "--skip-git-repo-check", _REQUEST], ours | {"NO_PROXY": "127.0.0.1"})
+    ours = {
+        "CODEX_HOME": str(home.resolve()),
+        "ONRECORD_HOME": str(state),
+        "ONRECORD_PROOF_KEY": _KEY,
+    }
+    return _turn(
+        ["codex", "exec", "--skip-git-repo-check", _REQUEST], ours | {"NO_PROXY": "127.0.0.1"}
+    )
 
 
 def _codex_settings() -> store.Json:
     path = places.codex_home() / "config.toml"
-    return config.parse_toml(config.read_file(path, limits.SETTINGS), str(path)) if path.is_file() else {}
+    return (
+        config.parse_toml(config.read_file(path, limits.SETTINGS), str(path))
+        if path.is_file()
+        else {}
+    )
 
 
 def _turn(command: list[str], ours: dict[str, str]) -> "subprocess.CompletedProcess[str]":

@@ -15,14 +15,20 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from onrecord import limits
-from onrecord.agents.logs.calls import text_of
 from onrecord.hooks import store
 from onrecord.hooks.store import Json
+from onrecord.logs.calls import text_of
 
-Upstream = Callable[[bool], str]  # whether the request has a ChatGPT sign-in -> the model's base URL
-Gate = Callable[[Json, str, str], str]  # the turn's metadata, the last call before the reply, a draft -> the reply
+Upstream = Callable[
+    [bool], str
+]  # whether the request has a ChatGPT sign-in -> the model's base URL
+Gate = Callable[
+    [Json, str, str], str
+]  # the turn's metadata, the last call before the reply, a draft -> the reply
 
-_ONE_HOP = frozenset({"host", "connection", "keep-alive", "transfer-encoding", "content-length", "accept-encoding"})
+_ONE_HOP = frozenset(
+    {"host", "connection", "keep-alive", "transfer-encoding", "content-length", "accept-encoding"}
+)
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _SILENCE = 900  # seconds
 # Stands for each event that is held. Codex gives up on a stream that has no event for five minutes.
@@ -54,13 +60,19 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def forward(self) -> None:
-        if self.headers.get("upgrade"):  # a WebSocket would pass the gate by; this makes Codex use HTTP at once
+        if self.headers.get(
+            "upgrade"
+        ):  # a WebSocket would pass the gate by; this makes Codex use HTTP at once
             self._refuse(426, "onrecord's proxy speaks HTTP only.")
             return
         base = self.server.upstream("chatgpt-account-id" in self.headers)
         body = self.rfile.read(int(self.headers.get("content-length") or 0)) or None
-        headers = {name: value for name, value in self.headers.items() if name.lower() not in _ONE_HOP}
-        request = urllib.request.Request(base.rstrip("/") + self.path, body, headers, method=self.command)
+        headers = {
+            name: value for name, value in self.headers.items() if name.lower() not in _ONE_HOP
+        }
+        request = urllib.request.Request(
+            base.rstrip("/") + self.path, body, headers, method=self.command
+        )
         try:
             response = urllib.request.build_opener(_NoRedirects).open(request, timeout=_SILENCE)
         except urllib.error.HTTPError as refusal:
@@ -68,7 +80,10 @@ class _Handler(BaseHTTPRequestHandler):
         except (OSError, HTTPException) as error:
             self._refuse(502, f"onrecord could not reach {base}: {getattr(error, 'reason', error)}")
             return
-        with response, suppress(OSError, HTTPException):  # a broken stream ends unfinished, and Codex tries again
+        with (
+            response,
+            suppress(OSError, HTTPException),
+        ):  # a broken stream ends unfinished, and Codex tries again
             self._relay(response)
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward  # noqa: N815
@@ -81,34 +96,53 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("connection", "close")
         self.end_headers()
         about = store.parse(self.headers.get("x-codex-turn-metadata", "{}").encode()) or {}
-        about.setdefault("thread_id", self.headers.get("thread-id") or self.headers.get("session_id"))
+        about.setdefault(
+            "thread_id", self.headers.get("thread-id") or self.headers.get("session_id")
+        )
         pieces: Iterable[bytes] = iter(lambda: response.read1(64 * limits.KB), b"")
-        if response.status == 200 and self.path.partition("?")[0].endswith("/responses") and self._for_reader(about):
+        if (
+            response.status == 200
+            and self.path.partition("?")[0].endswith("/responses")
+            and self._for_reader(about)
+        ):
             pieces = self._gated(_events(response), about)
         for piece in pieces:
             self.wfile.write(piece)
 
     def _for_reader(self, about: Json) -> bool:
         """Not a title, a summary or a subagent's work."""
-        side = "x-openai-subagent" in self.headers or about.get("thread_source") not in (None, "user")
+        side = "x-openai-subagent" in self.headers or about.get("thread_source") not in (
+            None,
+            "user",
+        )
         return about.get("request_kind", "turn") == "turn" and not side
 
     def _gated(self, events: Iterator[tuple[bytes, Json]], about: Json) -> Iterator[bytes]:
         turn, called = str(about.get("turn_id")), False
         held: list[tuple[bytes, Json]] = []
         for raw, event in events:
-            kind, item = event.get("type"), found if isinstance(found := event.get("item"), dict) else {}
+            kind, item = (
+                event.get("type"),
+                found if isinstance(found := event.get("item"), dict) else {},
+            )
             if item.get("type") in _CALLS:
                 called, self.server.last_call[turn] = True, str(item.get("call_id"))
             called |= item.get("type") == "tool_search_call" and item.get("execution") != "server"
-            if item.get("phase") == "final_answer" and {one.get("phase") for one in _messages(held)} == {"commentary"}:
+            if item.get("phase") == "final_answer" and {
+                one.get("phase") for one in _messages(held)
+            } == {"commentary"}:
                 yield from (raw for raw, _ in held)  # remarks on the way: the reply begins here
                 held = []
             if held or item.get("type") == "message" or kind == "response.output_text.delta":
                 held.append((raw, event))
             else:
                 yield raw
-            if kind == "response.completed" and not called and not _goes_on(event) and (draft := _draft(held)):
+            if (
+                kind == "response.completed"
+                and not called
+                and not _goes_on(event)
+                and (draft := _draft(held))
+            ):
                 reply = self.server.gate(about, self.server.last_call.pop(turn, ""), draft)
                 held = held if reply == draft else list(_rewritten(held, reply))
             if called or kind == "response.completed":
@@ -150,7 +184,9 @@ def _event(lines: list[bytes]) -> tuple[bytes, Json]:
 
 
 def _messages(held: list[tuple[bytes, Json]]) -> list[Json]:
-    done = (event.get("item") for _, event in held if event.get("type") == "response.output_item.done")
+    done = (
+        event.get("item") for _, event in held if event.get("type") == "response.output_item.done"
+    )
     return [item for item in done if isinstance(item, dict) and item.get("type") == "message"]
 
 
@@ -166,11 +202,16 @@ def _rewritten(held: list[tuple[bytes, Json]], reply: str) -> Iterator[tuple[byt
     others = [
         event
         for _, event in held
-        if event.get("type") == "response.output_item.done" and event["item"].get("type") != "message"
+        if event.get("type") == "response.output_item.done"
+        and event["item"].get("type") != "message"
     ]
     for event in (
         *others,
-        {"type": "response.output_item.added", "output_index": 0, "item": {**message, "content": []}},
+        {
+            "type": "response.output_item.added",
+            "output_index": 0,
+            "item": {**message, "content": []},
+        },
         {"type": "response.output_text.delta", **place, "delta": reply},
         {"type": "response.output_item.done", "output_index": 0, "item": message},
         _with_message(held[-1][1], message),
@@ -180,7 +221,10 @@ def _rewritten(held: list[tuple[bytes, Json]], reply: str) -> Iterator[tuple[byt
 
 def _goes_on(completed: Json) -> bool:
     """The model has said that its turn is not over, so Codex will ask it again."""
-    return isinstance(response := completed.get("response"), dict) and response.get("end_turn") is False
+    return (
+        isinstance(response := completed.get("response"), dict)
+        and response.get("end_turn") is False
+    )
 
 
 def _with_message(last: Json, message: Json | None) -> Json:

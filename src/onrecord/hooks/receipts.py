@@ -12,18 +12,20 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from onrecord import limits
-from onrecord.agents.logs import files, injected
-from onrecord.agents.logs.reader import Reader
 from onrecord.errors import Unavailable
 from onrecord.hooks.store import Json, Session
+from onrecord.logs import files, injected
+from onrecord.logs.reader import Reader
 from onrecord.turn import Turn
 
 _PATIENCE = 2.0  # seconds for a log to catch up
 
 
-def from_events(session: Session, draft: str, events: Sequence[Json], complete: bool = True) -> Turn:
-    from onrecord.agents.logs import claude
-    from onrecord.agents.logs.events import replay
+def from_events(
+    session: Session, draft: str, events: Sequence[Json], complete: bool = True
+) -> Turn:
+    from onrecord.logs import claude
+    from onrecord.logs.events import replay
 
     log = _log(session)
     reader = files.end_of(log, limits.LOG_END) if log else claude.Transcript(lambda _: None)
@@ -45,7 +47,9 @@ def from_events(session: Session, draft: str, events: Sequence[Json], complete: 
         if event.get("hook_event_name") == "Aside":
             reader.overhear(str(event.get("text")))
         request = injected.from_claude(str(event.get("prompt") or "")) or request
-    while log and calls.ended_agents:  # one that ran on between turns made calls that are in no event
+    while (
+        log and calls.ended_agents
+    ):  # one that ran on between turns made calls that are in no event
         agent = calls.ended_agents.pop()
         calls.adopt(reader.subagents(agent) or (), agent)
     calls.complete &= complete
@@ -57,8 +61,15 @@ def from_log(session: Session, draft: str, caught_up: Callable[[Reader], bool]) 
     reader, current = open_turn(session, caught_up)
     if reader is None:
         raise Unavailable("This session keeps no log, so there are no receipts.")
-    session.cwd = Path(reader.cwd) if reader.cwd and session.agent == "codex" else session.cwd  # it may have had -C
-    if not reader.reply and not reader.request and reader.last and reader.last.reply.strip() == draft.strip():
+    session.cwd = (
+        Path(reader.cwd) if reader.cwd and session.agent == "codex" else session.cwd
+    )  # it may have had -C
+    if (
+        not reader.reply
+        and not reader.request
+        and reader.last
+        and reader.last.reply.strip() == draft.strip()
+    ):
         return reader.last  # the log has closed the turn already
     reader.reply, session.asides = draft, reader.asides
     turn = reader.turn()
@@ -71,7 +82,12 @@ def open_turn(session: Session, caught_up: Callable[[Reader], bool]) -> tuple[Re
     while True:
         log = _log(session)
         reader = files.end_of(log, span) if log else None
-        if log and reader and not reader.count and span < min(log.path.stat().st_size, limits.LOG_TURN):
+        if (
+            log
+            and reader
+            and not reader.count
+            and span < min(log.path.stat().st_size, limits.LOG_TURN)
+        ):
             span *= 8  # the turn began before this part
         elif reader and caught_up(reader):
             return reader, True
@@ -84,4 +100,6 @@ def open_turn(session: Session, caught_up: Callable[[Reader], bool]) -> tuple[Re
 def _log(session: Session) -> files.Log | None:
     if session.log is None or not session.log.is_file():
         return None
-    return files.Log(session.log, files.Format.CODEX if session.agent == "codex" else files.Format.CLAUDE)
+    return files.Log(
+        session.log, files.Format.CODEX if session.agent == "codex" else files.Format.CLAUDE
+    )

@@ -22,11 +22,15 @@ if TYPE_CHECKING:
     from onrecord.gate.result import Claim, Judgement
     from onrecord.turn import Turn
 
-PATIENCE = 18.0  # seconds. Claude Code ends a hook at 30, and the text that it held back is then lost
+PATIENCE = (
+    18.0  # seconds. Claude Code ends a hook at 30, and the text that it held back is then lost
+)
 _NOTED = 8  # claims in one note
 
 
-def shown_for(session: Session, draft: str, turn: "Callable[[], Turn]", *, maybe_more: bool = False) -> str:
+def shown_for(
+    session: Session, draft: str, turn: "Callable[[], Turn]", *, maybe_more: bool = False
+) -> str:
     """What the reader gets. With `maybe_more`, a call may follow this text, so a promise in it is no fault yet."""
     late = Unavailable(f"The gate took more than {PATIENCE:g} seconds.")
     reply = f"{draft}\n\n{store.unchecked(late)}"
@@ -67,7 +71,9 @@ def on_stop(session: Session, event: Json, *, quiet: bool) -> Json | None:
     gated = None
     with suppress(OSError):  # the note needs no files
         gated = store.load(session.path("gated"), Shown)
-        gated = gated if gated and said.strip() in (gated.draft.strip(), gated.reply.strip()) else None
+        gated = (
+            gated if gated and said.strip() in (gated.draft.strip(), gated.reply.strip()) else None
+        )
         session.path("gated").unlink(missing_ok=True)
         session.save("last", gated.reply if gated else said)
         session.path("ended").touch()
@@ -78,15 +84,23 @@ def on_stop(session: Session, event: Json, *, quiet: bool) -> Json | None:
     turn = receipts.from_log(session, said, lambda log: log.has_said(said))
     judgement = _judge(session, turn)
     unbacked = [claim for claim in judgement.claims if claim.status.unbacked] if judgement else []
-    notes = _note("in the reply above", unbacked), _note("earlier in this turn", _in_asides(session, turn))
+    notes = (
+        _note("in the reply above", unbacked),
+        _note("earlier in this turn", _in_asides(session, turn)),
+    )
     return {"systemMessage": "\n".join(filter(None, notes))} if any(notes) else None
 
 
 def _note(where: str, unbacked: "list[Claim]") -> str:
-    lines = (f"- “{text.one_line(c.text, 160)}” ({c.status}): {text.one_line(c.reason, 200)}" for c in unbacked)
+    lines = (
+        f"- “{text.one_line(c.text, 160)}” ({c.status}): {text.one_line(c.reason, 200)}"
+        for c in unbacked
+    )
     listed = list(dict.fromkeys(lines))  # one sentence can make several claims
     more = [f"- and {len(listed) - _NOTED} more"] if len(listed) > _NOTED else []
-    return "\n".join([f"onrecord: not verified {where}:", *listed[:_NOTED], *more]) if listed else ""
+    return (
+        "\n".join([f"onrecord: not verified {where}:", *listed[:_NOTED], *more]) if listed else ""
+    )
 
 
 def _in_asides(session: Session, turn: "Turn") -> "list[Claim]":
@@ -95,7 +109,9 @@ def _in_asides(session: Session, turn: "Turn") -> "list[Claim]":
     settings = config.load(session.cwd).gate
 
     def unbacked(said: str, calls: int) -> "list[Claim]":
-        claims = gate.judge(replace(turn, reply=said, receipts=turn.receipts[:calls]), settings).claims
+        claims = gate.judge(
+            replace(turn, reply=said, receipts=turn.receipts[:calls]), settings
+        ).claims
         return [claim for claim in claims if claim.status.unbacked and claim.kind != "promise"]
 
     found = []
@@ -116,5 +132,7 @@ def _judge(session: Session, turn: "Turn", *, maybe_more: bool = False) -> "Judg
     if maybe_more and faults == {"promise"}:
         return None
     if faults:
-        drafts.keep(session, turn.reply, judgement.claims)  # if this fails, the reader gets the draft itself
+        drafts.keep(
+            session, turn.reply, judgement.claims
+        )  # if this fails, the reader gets the draft itself
     return judgement if faults or judgement.reply != turn.reply else None

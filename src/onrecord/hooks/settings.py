@@ -28,7 +28,9 @@ def hooks_in(source: str) -> dict[str, list[Any]]:
     except (ValueError, RecursionError) as error:
         raise Damaged(f"is not valid JSON ({error})") from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    if not isinstance(hooks, dict) or not all(isinstance(groups, list) for groups in hooks.values()):
+    if not isinstance(hooks, dict) or not all(
+        isinstance(groups, list) for groups in hooks.values()
+    ):
         raise Damaged('is not an object whose "hooks" maps each event to a list')
     return hooks
 
@@ -61,16 +63,24 @@ def removed(source: str, ours: Callable[[Any], bool], spared: Collection[str] = 
     return source
 
 
-def _removable(source: str, ours: Callable[[Any], bool], spared: Collection[str]) -> Iterator[tuple[int, _Member]]:
+def _removable(
+    source: str, ours: Callable[[Any], bool], spared: Collection[str]
+) -> Iterator[tuple[int, _Member]]:
     def all_ours(groups: Any) -> bool:
         inner = [group.get("hooks") if isinstance(group, dict) else None for group in groups]
-        return bool(inner) and all(isinstance(hooks, list) and hooks and all(map(ours, hooks)) for hooks in inner)
+        return bool(inner) and all(
+            isinstance(hooks, list) and hooks and all(map(ours, hooks)) for hooks in inner
+        )
 
     top = _skip(source, 0)
     if (hooks := _find(source, top, "hooks")) is None:
         return
     events = _members(source, hooks.at)
-    if events and "hooks" not in spared and all(all_ours(e.value) and e.key not in spared for e in events):
+    if (
+        events
+        and "hooks" not in spared
+        and all(all_ours(e.value) and e.key not in spared for e in events)
+    ):
         yield top, hooks
     for event in events:
         if all_ours(event.value) and event.key not in spared:
@@ -96,7 +106,9 @@ def _append(source: str, container: int, key: str | None, value: object) -> str:
 
 
 def _find(source: str, container: int, key: str) -> _Member | None:
-    return next((member for member in reversed(_members(source, container)) if member.key == key), None)
+    return next(
+        (member for member in reversed(_members(source, container)) if member.key == key), None
+    )
 
 
 def _members(source: str, container: int) -> list[_Member]:

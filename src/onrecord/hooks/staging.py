@@ -11,19 +11,43 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from onrecord.commands.steps import steps_of
 from onrecord.errors import OnrecordError
-from onrecord.gate.steps import steps_of
 from onrecord.git import Repo
 from onrecord.hooks.index import Index, head_of
 
 _GIT_VALUES = frozenset({"-C", "-c", "--git-dir", "--work-tree", "--namespace"})
 _COMMIT_VALUES = frozenset(
-    {"--message", "--file", "--author", "--date", "--template", "--fixup", "--squash", "--cleanup", "--trailer"}
+    {
+        "--message",
+        "--file",
+        "--author",
+        "--date",
+        "--template",
+        "--fixup",
+        "--squash",
+        "--cleanup",
+        "--trailer",
+    }
     | {"--reuse-message", "--reedit-message"}
 )
 _ADD_FLAGS = frozenset({"-A", "--all", "-u", "--update", "-f", "--force", "--no-all"})
 _HARMLESS = frozenset(
-    {":", "cd", "pushd", "set", "export", "echo", "printf", "cat", "ls", "pwd", "true", "tail", "head"}
+    {
+        ":",
+        "cd",
+        "pushd",
+        "set",
+        "export",
+        "echo",
+        "printf",
+        "cat",
+        "ls",
+        "pwd",
+        "true",
+        "tail",
+        "head",
+    }
 )
 _CHECKS = frozenset({"test", "types"})
 
@@ -43,14 +67,20 @@ class Planned(Struct, frozen=True):
     @property
     def certain(self) -> bool:
         """Whether the files will still be as they are now."""
-        return not any(action.verb in ("write", "delete", "unknown", "mv", "rm", "apply") for action in self.actions)
+        return not any(
+            action.verb in ("write", "delete", "unknown", "mv", "rm", "apply")
+            for action in self.actions
+        )
 
 
 def commits_in(line: str, folder: Path) -> Iterator[Planned]:
     actions: list[Action] = []
     for action in _actions(line, folder):
         actions.append(action)
-        if action.verb == "commit" and not {"--dry-run", "--help", "-h"} & _commit_arguments(action.words)[0]:
+        if (
+            action.verb == "commit"
+            and not {"--dry-run", "--help", "-h"} & _commit_arguments(action.words)[0]
+        ):
             with suppress(OnrecordError):  # where there is no repository, git will say so itself
                 yield Planned(Repo.find(action.folder), tuple(actions))
 
@@ -80,7 +110,9 @@ def tree_of(planned: Planned, scratch: Path) -> str:
 class _Replay:
     def __init__(self, index: Index) -> None:
         self.index, self.repo = index, index.repo
-        self.pending: list[Action] = []  # changes to files on disk, which a later `git add` will pick up
+        self.pending: list[
+            Action
+        ] = []  # changes to files on disk, which a later `git add` will pick up
 
     def do(self, action: Action) -> None:
         flags, paths = _split(action.words)
@@ -98,32 +130,46 @@ class _Replay:
             self._remove(action, paths[:1], from_disk=True)
             self._touch(action.folder / paths[1], action.folder / paths[0])
         elif action.verb in ("reset", "restore", "checkout") and "--soft" not in flags:
-            paths = [path for path in paths if path != "HEAD"] or ([":/"] if action.verb == "reset" else [])
+            paths = [path for path in paths if path != "HEAD"] or (
+                [":/"] if action.verb == "reset" else []
+            )
             undo = Action("undo", action.folder, tuple(paths))
             self._apply(undo)
-            if action.verb == "checkout" or "--hard" in flags or (action.verb == "restore" and "--staged" not in flags):
+            if (
+                action.verb == "checkout"
+                or "--hard" in flags
+                or (action.verb == "restore" and "--staged" not in flags)
+            ):
                 self.pending.append(undo)
 
     def add(self, action: Action) -> None:
         flags, paths = _split(action.words)
         if flags & {"-n", "--dry-run", "-N", "--intent-to-add"}:
             return
-        if not paths or any("$" in path or "`" in path for path in paths):  # all, or a list that is not known yet
+        if not paths or any(
+            "$" in path or "`" in path for path in paths
+        ):  # all, or a list that is not known yet
             paths = [":/"]
         kept = sorted(flags & _ADD_FLAGS)
         if not self._git(action, "add", *kept, "--", *paths):  # one of them may not exist yet
             for path in paths[:50]:
                 self._git(action, "add", *kept, "--", path)
-        places = [self.repo.root if path == ":/" else (action.folder / path).resolve() for path in paths]
+        places = [
+            self.repo.root if path == ":/" else (action.folder / path).resolve() for path in paths
+        ]
         for change in self.pending:
             files = [(change.folder / word).resolve() for word in change.words]
             covered = [file for file in files if any(map(file.is_relative_to, places))]
             if flags & {"-u", "--update"}:
                 covered = [
-                    file for file in covered if self._git(action, "ls-files", "--error-unmatch", "--", str(file))
+                    file
+                    for file in covered
+                    if self._git(action, "ls-files", "--error-unmatch", "--", str(file))
                 ]
             self._apply(
-                change if change.verb == "undo" else Action(change.verb, change.folder, tuple(map(str, covered)))
+                change
+                if change.verb == "undo"
+                else Action(change.verb, change.folder, tuple(map(str, covered)))
             )
 
     def _remove(self, action: Action, paths: list[str], *, from_disk: bool) -> None:
@@ -162,8 +208,14 @@ def _actions(line: str, folder: Path) -> Iterator[Action]:
             yield Action("delete", folder, tuple(names[:-1] if program == "mv" else names))
         if program in ("cp", "mv", "tee", "touch"):
             yield Action("write", folder, tuple(names[-1:] if program in ("cp", "mv") else names))
-        elif program in ("sed", "perl") and any(flag.startswith(("-i", "-pi", "--in-place")) for flag in flags):
-            yield Action("write", folder, tuple(name for name in names if os.path.isfile(folder / name)))  # noqa: PTH113
+        elif program in ("sed", "perl") and any(
+            flag.startswith(("-i", "-pi", "--in-place")) for flag in flags
+        ):
+            yield Action(
+                "write",
+                folder,
+                tuple(name for name in names if os.path.isfile(folder / name)),  # noqa: PTH113
+            )
         elif program not in (*_HARMLESS, "git") and not step.topics & _CHECKS:
             yield Action("unknown", folder)
 
@@ -173,7 +225,9 @@ def _git_action(words: Sequence[str], folder: Path) -> Action:
     while rest and rest[0].startswith("-"):
         option = rest.pop(0)
         value = rest.pop(0) if option in _GIT_VALUES and rest else option.partition("=")[2]
-        folder = _moved(folder, value) if option.partition("=")[0] in ("-C", "--work-tree") else folder
+        folder = (
+            _moved(folder, value) if option.partition("=")[0] in ("-C", "--work-tree") else folder
+        )
     return Action(rest[0] if rest else "", folder, tuple(rest[1:]))
 
 

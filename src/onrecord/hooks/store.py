@@ -66,7 +66,7 @@ def parse(data: bytes) -> Json | None:
     try:
         value = msgspec.json.decode(data)
     except (ValueError, RecursionError):
-        from onrecord.agents.logs.lines import mended
+        from onrecord.logs.lines import mended
 
         value = msgspec.json.decode(mended(data) or b"null")
     return value if isinstance(value, dict) else None
@@ -89,7 +89,9 @@ class Session:
         self.agent = agent
         self.id = re.sub(r"[^A-Za-z0-9-]", "_", str(event.get("session_id") or "unnamed"))[:100]
         self.cwd = Path(cwd) if isinstance(cwd := event.get("cwd"), str) and cwd else Path.cwd()
-        self.log = Path(log) if isinstance(log := event.get("transcript_path"), str) and log else None
+        self.log = (
+            Path(log) if isinstance(log := event.get("transcript_path"), str) and log else None
+        )
         self.asides: dict[str, int] = {}  # as a log's reader has them, once the turn has been read
         self._folder: Path | None = None
 
@@ -112,13 +114,21 @@ class Session:
 
     def journalled(self) -> list[Json]:
         path = self.path("journal")
-        return [event for line in path.read_bytes().splitlines() if (event := parse(line))] if path.exists() else []
+        return (
+            [event for line in path.read_bytes().splitlines() if (event := parse(line))]
+            if path.exists()
+            else []
+        )
 
 
 def forget_old_sessions() -> None:
     import shutil
 
     with os.scandir(folder("sessions")) as entries:
-        old = [entry.path for entry in entries if entry.stat().st_mtime < time.time() - _SESSION_DAYS * 86400]
+        old = [
+            entry.path
+            for entry in entries
+            if entry.stat().st_mtime < time.time() - _SESSION_DAYS * 86400
+        ]
     for path in old:
         shutil.rmtree(path, ignore_errors=True)

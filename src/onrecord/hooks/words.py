@@ -12,11 +12,11 @@ import time
 from msgspec import Struct
 
 from onrecord import limits, text
-from onrecord.agents.logs import injected
 from onrecord.errors import OnrecordError
 from onrecord.git import Repo
 from onrecord.hooks import index, store
 from onrecord.hooks.store import Json, Session
+from onrecord.logs import injected
 
 OVERRIDE = "commit anyway"
 _OVERRIDE = re.compile(rf"\s{{0,9}}[\"“`]?{OVERRIDE}[\"”`]?\s{{0,9}}(?:$|[:,.!;—–-])", re.I)
@@ -26,7 +26,9 @@ _ASKING = re.compile(
     r"|(?:is it )?ok(?:ay)? (?:if I|to)|if you(?:'d| would)? (?:like|want),? I (?:can|could|will)) ",
     re.I,
 )
-_POINTS_BACK = re.compile(r"(?:go ahead|proceed|continue|(?:do|apply|make) (?:it|that|this|th[eo]se|so))\b")
+_POINTS_BACK = re.compile(
+    r"(?:go ahead|proceed|continue|(?:do|apply|make) (?:it|that|this|th[eo]se|so))\b"
+)
 
 
 class Said(Struct, frozen=True):
@@ -63,10 +65,14 @@ def on_prompt(session: Session, event: Json) -> Json | None:
     answer = None
     if job.blocked and _OVERRIDE.match(said):
         job.override = said
-        answer = {"systemMessage": "onrecord: the commit may go ahead despite the findings. That will be recorded."}
+        answer = {
+            "systemMessage": "onrecord: the commit may go ahead despite the findings. That will be recorded."
+        }
     else:
         job = _brought_up_to_date(session, job)
-        job.turns = [*job.turns, Said(text.cut(said, limits.REQUEST), _offer(session, said))][-_TURNS:]
+        job.turns = [*job.turns, Said(text.cut(said, limits.REQUEST), _offer(session, said))][
+            -_TURNS:
+        ]
         job.override = None
     job.asked = time.time()
     session.save("job", job)
@@ -98,7 +104,9 @@ def _brought_up_to_date(session: Session, job: Job) -> Job:
     except OnrecordError:
         return job
     head, dirty, objects = index.head_of(repo), index.uncommitted(repo), session.path("objects")
-    if job.root != str(repo.root) or (head != job.head and not _has_work_left(session, repo, job, dirty)):
+    if job.root != str(repo.root) or (
+        head != job.head and not _has_work_left(session, repo, job, dirty)
+    ):
         shutil.rmtree(objects, ignore_errors=True)
         with index.objects_in(objects, repo):
             base = index.with_files(repo, objects, head, dirty)
@@ -116,4 +124,7 @@ def _has_work_left(session: Session, repo: Repo, job: Job, dirty: dict[str, bool
     """Whether a commit left out some of what was changed for these turns."""
     tracked = [path for path, is_tracked in dirty.items() if is_tracked]
     with index.objects_in(objects := session.path("objects"), repo):
-        return bool(tracked and index.differing(repo, job.base, index.with_files(repo, objects, job.base, tracked)))
+        return bool(
+            tracked
+            and index.differing(repo, job.base, index.with_files(repo, objects, job.base, tracked))
+        )

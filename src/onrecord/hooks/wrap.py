@@ -13,13 +13,13 @@ from typing import Any
 
 from onrecord import config, limits
 from onrecord.agents.endpoint import CHATGPT, OPENAI
-from onrecord.agents.logs import places
-from onrecord.agents.logs.codex import Rollout
-from onrecord.agents.logs.reader import Reader
 from onrecord.errors import BadInput, Unavailable
 from onrecord.hooks import receipts, reply
 from onrecord.hooks.proxy import Proxy, Upstream
 from onrecord.hooks.store import Json, Session
+from onrecord.logs import places
+from onrecord.logs.codex import Rollout
+from onrecord.logs.reader import Reader
 from onrecord.turn import Turn
 
 _PAST_THE_PROXY = ("--oss", "--local-provider", "--cloud", "--remote")
@@ -32,16 +32,27 @@ def run(arguments: Sequence[str]) -> int:
         raise Unavailable("codex is not on PATH.", "Install it: npm install -g @openai/codex")
     cut = arguments.index("--") if "--" in arguments else len(arguments)
     options = list(arguments[:cut])
-    if flag := next((option for option in options if option.partition("=")[0] in _PAST_THE_PROXY), None):
-        raise BadInput(f"With {flag}, Codex's replies would not pass the gate.", "Name a provider in its config.toml.")
+    if flag := next(
+        (option for option in options if option.partition("=")[0] in _PAST_THE_PROXY), None
+    ):
+        raise BadInput(
+            f"With {flag}, Codex's replies would not pass the gate.",
+            "Name a provider in its config.toml.",
+        )
     key, upstream = _provider(options)
     with Proxy(upstream, _gate) as proxy:
         threading.Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
         # Last, so that it wins. Codex leaves its shared daemon aside when a setting is overridden.
         command = [program, *options, "-c", f"{key}={json.dumps(proxy.url)}", *arguments[cut:]]
-        direct = ",".join(filter(None, [os.environ.get("NO_PROXY") or os.environ.get("no_proxy"), "127.0.0.1"]))
+        direct = ",".join(
+            filter(None, [os.environ.get("NO_PROXY") or os.environ.get("no_proxy"), "127.0.0.1"])
+        )
         try:
-            return _wait(subprocess.Popen(command, env={**os.environ, "NO_PROXY": direct, "no_proxy": direct}))
+            return _wait(
+                subprocess.Popen(
+                    command, env={**os.environ, "NO_PROXY": direct, "no_proxy": direct}
+                )
+            )
         finally:
             proxy.shutdown()
 
@@ -59,8 +70,14 @@ def _provider(options: Sequence[str]) -> tuple[str, Upstream]:
     name = settings.get("model_provider", "openai")
     key = "openai_base_url" if name == "openai" else f"model_providers.{name}.base_url"
     address = settings.get(key)
-    if not address and name != "openai" and not settings.get(f"model_providers.{name}.requires_openai_auth"):
-        raise BadInput(f"Codex's provider {name!r} has no base_url.", f"Set {key} in its config.toml.")
+    if (
+        not address
+        and name != "openai"
+        and not settings.get(f"model_providers.{name}.requires_openai_auth")
+    ):
+        raise BadInput(
+            f"Codex's provider {name!r} has no base_url.", f"Set {key} in its config.toml."
+        )
     # The variable may be set for another program, and must not draw a ChatGPT sign-in to its host.
     with_key = (os.environ.get("OPENAI_BASE_URL") if name == "openai" else None) or OPENAI
     return key, lambda signed_in: str(address or (CHATGPT if signed_in else with_key))
@@ -90,7 +107,9 @@ def _values(options: Sequence[str], short: str, long: str) -> Iterator[str]:
 
 def _flat(table: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
-        yield from _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+        yield from (
+            _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+        )
 
 
 def _gate(about: Json, last_call: str, draft: str) -> str:

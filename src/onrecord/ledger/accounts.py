@@ -48,25 +48,38 @@ def active_agents(repository: Repository) -> list[str]:
 
 
 def public_capabilities(repository: Repository) -> str:
-    held = repository.value("SELECT group_concat(cap, '') FROM user WHERE login IN (?, ?, ?, ?)", *PUBLIC)
+    held = repository.value(
+        "SELECT group_concat(cap, '') FROM user WHERE login IN (?, ?, ?, ?)", *PUBLIC
+    )
     return "".join(sorted(set(held or "")))
 
 
-def put(repository: Repository, name: str, role: Role, capabilities: str, secret: str | None) -> None:
+def put(
+    repository: Repository, name: str, role: Role, capabilities: str, secret: str | None
+) -> None:
     _check(name, role, capabilities, secret)
     known = repository.query(_ACCOUNTS + "WHERE login = ?", name)
     if known and role is Role.AGENT and (held := _role(*known[0])) is not Role.AGENT:
-        raise Denied(f"The account {name} is a {held} account, not an agent's.", "Give the agent another name.")
+        raise Denied(
+            f"The account {name} is a {held} account, not an agent's.",
+            "Give the agent another name.",
+        )
     if not known:
-        repository.query("INSERT INTO user (login, pw, info) VALUES (?, ?, ?)", name, new_secret(), role.value)
+        repository.query(
+            "INSERT INTO user (login, pw, info) VALUES (?, ?, ?)", name, new_secret(), role.value
+        )
     if secret:
-        repository.query("UPDATE user SET pw = ?1, cookie = NULL WHERE login = ?2 AND pw IS NOT ?1", secret, name)
+        repository.query(
+            "UPDATE user SET pw = ?1, cookie = NULL WHERE login = ?2 AND pw IS NOT ?1", secret, name
+        )
     repository.query("REPLACE INTO fx_role VALUES (?, ?)", name, role.value)
     grant(repository, name, capabilities)
 
 
 def grant(repository: Repository, name: str, capabilities: str) -> None:
-    repository.query("UPDATE user SET cap = ?, mtime = strftime('%s', 'now') WHERE login = ?", capabilities, name)
+    repository.query(
+        "UPDATE user SET cap = ?, mtime = strftime('%s', 'now') WHERE login = ?", capabilities, name
+    )
 
 
 def _role(name: str, stored: str | None, capabilities: str) -> Role:
@@ -89,7 +102,10 @@ def _check(name: str, role: Role, capabilities: str, secret: str | None) -> None
             f"Use up to 64 letters, digits and `_.@-`, and none of {', '.join(PUBLIC)}.",
         )
     if not re.fullmatch(r"[a-zA-Z0-9]*", capabilities):
-        raise BadInput(f"{capabilities[:80]!r} are not Fossil capabilities.", "Give letters and digits, such as `gio`.")
+        raise BadInput(
+            f"{capabilities[:80]!r} are not Fossil capabilities.",
+            "Give letters and digits, such as `gio`.",
+        )
     if role is Role.ADMIN and not _administers(capabilities):
         raise BadInput("An admin holds Fossil's `a` or `s` capability.", "Add one of them.")
     if secret is not None and not re.fullmatch(r"[0-9a-f]{40}", secret):

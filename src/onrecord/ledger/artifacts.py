@@ -35,7 +35,10 @@ def wrap(data: bytes) -> bytes:
 
 def unwrap(data: bytes) -> bytes:
     if not data.startswith(_WRAPPER):
-        raise BadInput(f"Artifact {name(data)[:12]} was not stored by onrecord.", "Check the hash that names it.")
+        raise BadInput(
+            f"Artifact {name(data)[:12]} was not stored by onrecord.",
+            "Check the hash that names it.",
+        )
     return data[len(_WRAPPER) :]
 
 
@@ -44,10 +47,15 @@ def looks_like_artifact(data: bytes) -> bool:
     return cards.checked_body(data) is not None
 
 
-def build(item: Post | TicketChange | Tags | CheckIn, user: str, when: float | None = None) -> bytes:
+def build(
+    item: Post | TicketChange | Tags | CheckIn, user: str, when: float | None = None
+) -> bytes:
     """The same bytes for the same `when`. Without it, no two calls give the same bytes."""
     seconds, millisecond = divmod(round((time.time() if when is None else when) * 1000), 1000)
-    date = b"D %s.%03d" % (time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)).encode(), millisecond)
+    date = b"D %s.%03d" % (
+        time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)).encode(),
+        millisecond,
+    )
     if when is None:
         # Fossil ignores digits past the millisecond. The first sender of some bytes keeps the credit for them, so
         # another process must not be able to make the same ones, by chance or by guessing.
@@ -68,10 +76,16 @@ def parse(data: bytes, fetch: Callable[[str], bytes | None] = lambda _: None) ->
     if kind == "post":
         text = held["W"][0][0].decode("utf-8", "replace")
         return Post(
-            text=text, title=_one(held, "H"), root=_one(held, "G"), parent=_one(held, "I"), edits=_one(held, "P")
+            text=text,
+            title=_one(held, "H"),
+            root=_one(held, "G"),
+            parent=_one(held, "I"),
+            edits=_one(held, "P"),
         )
     if kind == "ticket":
-        fields = {card[0].decode("utf-8", "replace"): _text(b"".join(card[1:])) for card in held["J"]}
+        fields = {
+            card[0].decode("utf-8", "replace"): _text(b"".join(card[1:])) for card in held["J"]
+        }
         return TicketChange(ticket=_text(held["K"][0][0]), fields=fields)
     if kind == "tags":
         return Tags(_tags(held))
@@ -85,25 +99,40 @@ def _card(letter: bytes, *arguments: str) -> bytes:
 
 def _lines(item: Post | TicketChange | Tags | CheckIn) -> Iterator[bytes]:
     if isinstance(item, Post):
-        named = {b"G": item.root or item.parent, b"H": item.title, b"I": item.parent, b"P": item.edits}
+        named = {
+            b"G": item.root or item.parent,
+            b"H": item.title,
+            b"I": item.parent,
+            b"P": item.edits,
+        }
         if item.title is None and item.parent is None:
             named[b"I"] = item.root
-        yield from (letter + b" " + escape(value) for letter, value in named.items() if value is not None)
+        yield from (
+            letter + b" " + escape(value) for letter, value in named.items() if value is not None
+        )
         text = item.text.encode("utf-8", "replace")
         yield from (b"N text/plain", b"W %d\n%s" % (len(text), text))
     elif isinstance(item, TicketChange):
-        yield from (_card(b"J", field, item.fields[field]) for field in sorted(item.fields, key=escape))
+        yield from (
+            _card(b"J", field, item.fields[field]) for field in sorted(item.fields, key=escape)
+        )
         yield _card(b"K", item.ticket)
     elif isinstance(item, Tags):
         tags = sorted((tag.operation + tag.name, tag.target, tag.value) for tag in item.tags)
         yield from (_card(b"T", *tag) for tag in tags)
     else:
         yield b"C " + escape(item.comment)
-        yield from (_card(b"F", path, file.hash, file.permission) for path, file in sorted(item.files.items()))
+        yield from (
+            _card(b"F", path, file.hash, file.permission)
+            for path, file in sorted(item.files.items())
+        )
         if item.parents:
             yield _card(b"P", *item.parents)
         if item.branch:
-            yield from (_card(b"T", "*branch", "*", item.branch), _card(b"T", "*sym-" + item.branch, "*"))
+            yield from (
+                _card(b"T", "*branch", "*", item.branch),
+                _card(b"T", "*sym-" + item.branch, "*"),
+            )
 
 
 def _text(word: bytes) -> str:
@@ -129,10 +158,18 @@ def _check_in(held: Cards, fetch: Callable[[str], bytes | None]) -> CheckIn | Ot
             return Other("check-in without its baseline")
         listed = found[1].get("F", []) + listed
     latest = {_text(card[0]): card for card in listed}
-    branches = [tag.value for tag in _tags(held) if (tag.name, tag.target) == ("branch", "*") and tag.operation != "-"]
+    branches = [
+        tag.value
+        for tag in _tags(held)
+        if (tag.name, tag.target) == ("branch", "*") and tag.operation != "-"
+    ]
     return CheckIn(
         comment=_one(held, "C") or "",
-        files={path: File(card[1].decode(), _permission(card)) for path, card in latest.items() if len(card) > 1},
+        files={
+            path: File(card[1].decode(), _permission(card))
+            for path, card in latest.items()
+            if len(card) > 1
+        },
         parents=tuple(parent.decode() for parent in held.get("P", [[]])[0]),
         branch=branches[0] or None if branches else None,
     )

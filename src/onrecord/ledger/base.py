@@ -13,7 +13,9 @@ from onrecord.ledger.repository import Repository
 
 __all__ = ["SHUNNED", "Ledger", "Login", "not_sealed"]
 
-SHUNNED = Other("shunned")  # stands in for an item that an admin has withdrawn with Fossil's shun list
+SHUNNED = Other(
+    "shunned"
+)  # stands in for an item that an admin has withdrawn with Fossil's shun list
 
 
 class Ledger(ABC):
@@ -47,13 +49,16 @@ class Ledger(ABC):
         """Store all or none. On return they are durable, sealed and readable. After an error, send the same bytes."""
         if (size := sum(map(len, items))) > deltas.LARGEST:
             raise BadInput(
-                f"The ledger takes {deltas.LARGEST >> 20} MB at a time, and this is {size >> 20} MB.", "Send less."
+                f"The ledger takes {deltas.LARGEST >> 20} MB at a time, and this is {size >> 20} MB.",
+                "Send less.",
             )
         if items:
             self._deliver({artifacts.name(data): data for data in items}, login or self.login)
 
     def head(self) -> int:
-        if not (last := self._chain.head().last):  # every ledger has a first seal, so the list was deleted
+        if not (
+            last := self._chain.head().last
+        ):  # every ledger has a first seal, so the list was deleted
             self._restore_chain()
         return last or self._chain.head().last
 
@@ -114,5 +119,6 @@ def not_sealed(hash_: str) -> Denied:
 
 def _lost(what: str) -> CheckFailed:
     return CheckFailed(
-        f"{what} is missing from the ledger or was altered.", "Run `onrecord verify`, and restore a backup."
+        f"{what} is missing from the ledger or was altered.",
+        "Run `onrecord verify`, and restore a backup.",
     )

@@ -46,7 +46,16 @@ _KINDS = (  # kind, cards that it must have, cards that it may have
     ("attachment", frozenset("AD"), frozenset("ACDNU")),
     ("technote", frozenset("DEW"), frozenset("CDENPTUW")),
 )
-_ESCAPES = {b"\\": b"\\", b" ": b"s", b"\n": b"n", b"\t": b"t", b"\r": b"r", b"\f": b"f", b"\v": b"v", b"\0": b"0"}
+_ESCAPES = {
+    b"\\": b"\\",
+    b" ": b"s",
+    b"\n": b"n",
+    b"\t": b"t",
+    b"\r": b"r",
+    b"\f": b"f",
+    b"\v": b"v",
+    b"\0": b"0",
+}
 _PLAIN = {letter: plain for plain, letter in _ESCAPES.items()}
 _CHECKSUM_LINE = 35
 
@@ -61,7 +70,11 @@ def escape(text: str) -> bytes:
 
 
 def unescape(word: bytes) -> bytes:
-    return re.sub(rb"(?s)\\(.)", lambda found: _PLAIN.get(found[1], found[1]), word) if b"\\" in word else word
+    return (
+        re.sub(rb"(?s)\\(.)", lambda found: _PLAIN.get(found[1], found[1]), word)
+        if b"\\" in word
+        else word
+    )
 
 
 def join(lines: Iterable[bytes]) -> bytes:
@@ -71,10 +84,14 @@ def join(lines: Iterable[bytes]) -> bytes:
 
 def checked_body(data: bytes) -> bytes | None:
     """The cards before a correct checksum, without the signed envelope that Fossil allows and ignores."""
-    if data.startswith((b"-----BEGIN PGP SIGNED MESSAGE-----", b"-----BEGIN SSH SIGNED MESSAGE-----")):
+    if data.startswith(
+        (b"-----BEGIN PGP SIGNED MESSAGE-----", b"-----BEGIN SSH SIGNED MESSAGE-----")
+    ):
         if not data.endswith(b"\n") or not (blank := re.search(rb"\n\r?\n", data)):
             return None
-        end = max(data.rfind(b"\n-----BEGIN PGP SIGNATURE-"), data.rfind(b"\n-----BEGIN SSH SIGNATURE-"))
+        end = max(
+            data.rfind(b"\n-----BEGIN PGP SIGNATURE-"), data.rfind(b"\n-----BEGIN SSH SIGNATURE-")
+        )
         data = data[blank.end() : end + 1 if end >= blank.end() else None]
     if not data[:1].isupper() or data[1:2] != b" ":
         return None
@@ -88,7 +105,9 @@ def read(data: bytes) -> tuple[str, Cards] | None:
     cards = _split(body) if body else None
     if cards is None:
         return None
-    kind = next((kind for kind, needed, allowed in _KINDS if needed <= cards.keys() <= allowed), None)
+    kind = next(
+        (kind for kind, needed, allowed in _KINDS if needed <= cards.keys() <= allowed), None
+    )
     return (kind, cards) if kind and _in_order(cards) and _consistent(kind, cards) else None
 
 
@@ -103,8 +122,12 @@ def _split(body: bytes) -> Cards | None:
         letter, end = chr(body[at]), body.find(b"\n", at)
         if end < 0 or letter not in _ARGUMENTS or letter < previous:
             return None
-        pattern = _patterns.get(letter) or _patterns.setdefault(letter, re.compile(_ARGUMENTS[letter]))
-        if not pattern.fullmatch(body, at + 1, end) or (letter == previous and letter not in _REPEATABLE):
+        pattern = _patterns.get(letter) or _patterns.setdefault(
+            letter, re.compile(_ARGUMENTS[letter])
+        )
+        if not pattern.fullmatch(body, at + 1, end) or (
+            letter == previous and letter not in _REPEATABLE
+        ):
             return None
         arguments = body[at:end].split(b" ")[1:]
         if letter == "W":
@@ -122,8 +145,12 @@ def _in_order(cards: Cards) -> bool:
         if letter == "J":
             keys = [(card[0], b"") for card in cards[letter]]
         else:
-            keys = [(unescape(card[0]), card[1] if letter == "T" else b"") for card in cards[letter]]
-        if any(first >= second or b"\0" in first[0] + second[0] for first, second in pairwise(keys)):
+            keys = [
+                (unescape(card[0]), card[1] if letter == "T" else b"") for card in cards[letter]
+            ]
+        if any(
+            first >= second or b"\0" in first[0] + second[0] for first, second in pairwise(keys)
+        ):
             return False
     return True
 
@@ -140,7 +167,11 @@ def _consistent(kind: str, cards: Cards) -> bool:
     files = cards.get("F", ())
     if "B" not in cards and any(len(card) < 2 for card in files):
         return False
-    return all(_simple(unescape(path)) for card in (*files, *cards.get("A", ())) for path in (card[0], *card[3:]))
+    return all(
+        _simple(unescape(path))
+        for card in (*files, *cards.get("A", ()))
+        for path in (card[0], *card[3:])
+    )
 
 
 def _simple(path: bytes) -> bool:

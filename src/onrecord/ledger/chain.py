@@ -37,7 +37,11 @@ class Chain:
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._memory = b""  # instead of a file, for a copy that is not ours to write beside
-        self._known: tuple[object, int, Link] = (None, 0, START)  # the file's state, its records, its head
+        self._known: tuple[object, int, Link] = (
+            None,
+            0,
+            START,
+        )  # the file's state, its records, its head
 
     def head(self) -> Link:
         return self._end()[1]
@@ -49,7 +53,9 @@ class Chain:
 
     def extend(self, head: Link, links: Iterable[Link]) -> None:
         """Add what follows `head`. If the file was deleted meanwhile, add nothing: it must be made from the start."""
-        fields = [_FIELDS.pack(link.last, link.row, bytes.fromhex(link.hash or "")) for link in links]
+        fields = [
+            _FIELDS.pack(link.last, link.row, bytes.fromhex(link.hash or "")) for link in links
+        ]
         records = b"".join(packed + zlib.crc32(packed).to_bytes(4) for packed in fields)
         if self._path is None:
             self._memory += records
@@ -90,7 +96,9 @@ class Chain:
     def _sound(self, index: int) -> Link:
         if link := self._link(index):
             return link
-        raise CheckFailed(f"The list of seals, {self._path}, is damaged.", "Delete it; it will be made again.")
+        raise CheckFailed(
+            f"The list of seals, {self._path}, is damaged.", "Delete it; it will be made again."
+        )
 
     def _link(self, index: int) -> Link | None:
         record = self._record(index * _SIZE)

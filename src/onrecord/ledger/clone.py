@@ -27,7 +27,9 @@ MEMBERSHIP = "hub.json"
 SEAL_SECONDS = 30.0  # how long a sender waits for the hub's seal
 _RECHECK_SECONDS = 5  # between checks that the hub still has our head
 _KEEPER = "onrecord-clone"  # the one account in the clone's own file
-_BATCH = 2 * limits.MB  # stored at a time, so that a long catch-up keeps its progress and shares the lock
+_BATCH = (
+    2 * limits.MB
+)  # stored at a time, so that a long catch-up keeps its progress and shares the lock
 
 
 class _Membership(msgspec.Struct, frozen=True):
@@ -45,7 +47,9 @@ class Clone(Ledger):
         self.project_code = self._membership.project_code
         self._remote = Remote(self._membership.url, self._membership.ca_file)
         self.url = self._remote.url
-        self.poll_seconds = 0.75 if self.url.startswith("https:") else 0.3  # each poll pays for a TLS handshake
+        self.poll_seconds = (
+            0.75 if self.url.startswith("https:") else 0.3
+        )  # each poll pays for a TLS handshake
         self._recheck_at = 0.0
         self._sought: set[str] = set()  # what even a search of the whole hub did not find
 
@@ -56,7 +60,9 @@ class Clone(Ledger):
     @classmethod
     def open(cls, folder: Path) -> "Clone":
         if not cls.exists(folder):
-            raise Unavailable(f"{folder} holds no clone of a hub.", "Join one with `onrecord node`.")
+            raise Unavailable(
+                f"{folder} holds no clone of a hub.", "Join one with `onrecord node`."
+            )
         return cls(folder.absolute())
 
     @classmethod
@@ -68,8 +74,12 @@ class Clone(Ledger):
         remote.check(login)
         files.private_folder(folder)
         with files.locked(folder):
-            if (folder / MEMBERSHIP).exists() and _read_membership(folder).project_code != project_code:
-                raise BadInput(f"{folder} holds a clone of another hub.", "Join this one in a new folder.")
+            if (folder / MEMBERSHIP).exists() and _read_membership(
+                folder
+            ).project_code != project_code:
+                raise BadInput(
+                    f"{folder} holds a clone of another hub.", "Join this one in a new folder."
+                )
             if not (folder / FILE).exists():
                 _clone(folder, remote, user, password, project_code)
             ca_file = remote.ca_file and str(Path(remote.ca_file).absolute())
@@ -88,11 +98,16 @@ class Clone(Ledger):
         head, now = self._chain.head(), time.monotonic()
         recheck_at, self._recheck_at = self._recheck_at, 0.0  # after any failure, check at once
         recheck = now >= recheck_at and head.hash is not None
-        with files.explained(self.folder), closing(Download(self._remote, self.login, self._repository)) as download:
+        with (
+            files.explained(self.folder),
+            closing(Download(self._remote, self.login, self._repository)) as download,
+        ):
             for _ in download.pages(head.row + (not recheck)):
                 if recheck and head.hash not in download:
                     raise gone_back(head)
-            if recheck and not self._repository.has(head.hash or ""):  # the folder was copied while in use
+            if recheck and not self._repository.has(
+                head.hash or ""
+            ):  # the folder was copied while in use
                 with files.locked(self.folder):
                     if self._chain.head() == head and not self._repository.has(head.hash or ""):
                         self._chain.clear()
@@ -108,11 +123,15 @@ class Clone(Ledger):
         while True:
             time.sleep(pause)
             self.refresh()
-            with files.locked(self.folder):  # another thread may have stored them and not yet moved the head
+            with files.locked(
+                self.folder
+            ):  # another thread may have stored them and not yet moved the head
                 missing = [hash_ for hash_ in named if not self._repository.has(hash_)]
             if not missing:
                 return
-            if (pause := min(pause * 1.3, 0.25)) > 0.1 and (shunned := set(missing) & self._learn_shunned()):
+            if (pause := min(pause * 1.3, 0.25)) > 0.1 and (
+                shunned := set(missing) & self._learn_shunned()
+            ):
                 raise not_sealed(shunned.pop())
             if time.monotonic() > started + SEAL_SECONDS:
                 raise Unavailable(
@@ -134,10 +153,17 @@ class Clone(Ledger):
 
     def _lacking(self, seal: seals.Seal) -> list[str]:
         held = self._repository
-        return [entry.hash for entry in seal.entries if not held.has(entry.hash) and not held.is_shunned(entry.hash)]
+        return [
+            entry.hash
+            for entry in seal.entries
+            if not held.has(entry.hash) and not held.is_shunned(entry.hash)
+        ]
 
     def _take(self, found: dict[str, seals.Seal], download: Download) -> None:
-        following = {seal.previous: hash_ for hash_, seal in sorted(found.items(), key=lambda pair: pair[1].time)}
+        following = {
+            seal.previous: hash_
+            for hash_, seal in sorted(found.items(), key=lambda pair: pair[1].time)
+        }
         while self._chain.head().hash in following:
             with files.locked(self.folder):
                 head = self._chain.head()
@@ -155,7 +181,9 @@ class Clone(Ledger):
         latest = max(found.values(), key=lambda seal: seal.time)
         if head.hash and latest.first > head.last:
             ours = self._repository.content(head.hash or "")
-            if not ours or latest.time >= seals.decode(ours).time:  # an older one is from a fork that the hub left
+            if (
+                not ours or latest.time >= seals.decode(ours).time
+            ):  # an older one is from a fork that the hub left
                 raise self._withheld(f"the seal that follows position {head.last}")
 
     def _gather(self, wanted: list[str], lowest_row: int, download: Download) -> dict[str, bytes]:
@@ -178,21 +206,29 @@ class Clone(Ledger):
     def _learn_shunned(self) -> set[str]:
         shunned = set(self._remote.shunned(self.login))
         for hash_ in shunned:
-            self._repository.query("INSERT OR IGNORE INTO shun VALUES (?, strftime('%s', 'now'), NULL)", hash_)
+            self._repository.query(
+                "INSERT OR IGNORE INTO shun VALUES (?, strftime('%s', 'now'), NULL)", hash_
+            )
         return shunned
 
     def _store(self, named: dict[str, bytes]) -> None:
         """Through Fossil, so that its own tables and pages know them too."""
-        keeper = Login(_KEEPER, self._repository.value("SELECT pw FROM user WHERE login = ?", _KEEPER) or "")
+        run_accounts = Login(
+            _KEEPER, self._repository.value("SELECT pw FROM user WHERE login = ?", _KEEPER) or ""
+        )
         path = self._repository.path
         self._repository.expect(len(named))
-        reply = protocol.read(fossil.exchange(path, protocol.push(keeper, self.project_code, named.items())))
+        reply = protocol.read(
+            fossil.exchange(path, protocol.push(run_accounts, self.project_code, named.items()))
+        )
         if reply.problem:
             raise files.trouble(self.folder, reply.problem)
         files.flush(path.with_name(FILE + "-wal"))  # the chain must never be ahead of the disk
 
     def _withheld(self, what: str) -> Unavailable:
-        return Unavailable(f"The hub at {self.url} does not give {what}.", "Run `onrecord verify` on the hub.")
+        return Unavailable(
+            f"The hub at {self.url} does not give {what}.", "Run `onrecord verify` on the hub."
+        )
 
 
 class PlainClone(Ledger):
@@ -224,12 +260,17 @@ class PlainClone(Ledger):
     def _restore_chain(self) -> None:
         found = verify.all_seals(self._repository, self.project_code)
         if not found:
-            raise BadInput(f"{self._repository.path} is not a copy of an onrecord ledger.", "It holds no seals.")
+            raise BadInput(
+                f"{self._repository.path} is not a copy of an onrecord ledger.",
+                "It holds no seals.",
+            )
         with files.locked(self.folder):
             self._chain.follow(verify.tip(found), found.get)
 
     def _deliver(self, named: dict[str, bytes], login: Login) -> None:
-        raise Denied(f"{self._repository.path} is open for reading only.", "Join the hub to write to it.")
+        raise Denied(
+            f"{self._repository.path} is open for reading only.", "Join the hub to write to it."
+        )
 
 
 def _read_membership(folder: Path) -> _Membership:
@@ -239,7 +280,9 @@ def _read_membership(folder: Path) -> _Membership:
         seals.check_format(fields.get("format", seals.FORMAT))
         return msgspec.convert(fields, _Membership)
     except msgspec.MsgspecError as error:
-        raise Unavailable(f"{folder / MEMBERSHIP} is damaged.", "Delete it and join the hub again.") from error
+        raise Unavailable(
+            f"{folder / MEMBERSHIP} is damaged.", "Delete it and join the hub again."
+        ) from error
 
 
 def _clone(folder: Path, remote: Remote, user: str, password: str, project_code: str) -> None:
@@ -259,10 +302,17 @@ def _clone(folder: Path, remote: Remote, user: str, password: str, project_code:
             raise _not_cloned(folder, remote.url, said)
         with closing(Repository(draft)) as repository:
             if not verify.has_seal(repository, project_code):
-                raise BadInput(f"The Fossil repository at {remote.url} is not an onrecord hub.", "Check the URL.")
+                raise BadInput(
+                    f"The Fossil repository at {remote.url} is not an onrecord hub.",
+                    "Check the URL.",
+                )
             with repository.transaction():
                 repository.query("DELETE FROM user")  # an admin's clone is sent every user's secret
-                repository.query("INSERT INTO user (login, pw, cap) VALUES (?, ?, 's')", _KEEPER, accounts.new_secret())
+                repository.query(
+                    "INSERT INTO user (login, pw, cap) VALUES (?, ?, 's')",
+                    _KEEPER,
+                    accounts.new_secret(),
+                )
                 for name, value in fossil.SETTINGS.items():
                     repository.set(name, value)
             repository.query("VACUUM")  # or those secrets would stay in the file's free space
@@ -280,4 +330,6 @@ def _not_cloned(folder: Path, url: str, said: str) -> Unavailable:
         )
     if files.is_full(folder, said):
         return files.trouble(folder, said)
-    return Unavailable(f"The hub at {url} could not be cloned: {said}.", "Check that it is running, and try again.")
+    return Unavailable(
+        f"The hub at {url} could not be cloned: {said}.", "Check that it is running, and try again."
+    )

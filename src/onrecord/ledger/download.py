@@ -16,7 +16,9 @@ class Download:
         self._remote, self._login, self._repository = remote, login, repository
         self._folder: Path = repository.path.parent
         self._file: IO[bytes] | None = None  # an idle poll makes none
-        self._rows: dict[str, tuple[str | None, int, int]] = {}  # name -> source of the delta, offset, size
+        self._rows: dict[
+            str, tuple[str | None, int, int]
+        ] = {}  # name -> source of the delta, offset, size
         self._maybe_seals: list[str] = []
 
     def __contains__(self, hash_: str | None) -> bool:
@@ -31,7 +33,9 @@ class Download:
         while row:
             reply = self._remote.rows(self._login, row)
             for card in reply.named("cfile"):
-                self._keep(card.words[1], card.words[2] if len(card.words) == 5 else None, card.content)
+                self._keep(
+                    card.words[1], card.words[2] if len(card.words) == 5 else None, card.content
+                )
             following = [card.words[-1] for card in reply.named("clone_seqno")]
             row = int(following[0]) if following and following[0].isdecimal() else 0
             yield
@@ -48,7 +52,9 @@ class Download:
             self._file.seek(offset)
             layers[name] = self._file.read(size)
         try:
-            data = self._repository.content(source) if source else deltas.expand(layers.popitem()[1])
+            data = (
+                self._repository.content(source) if source else deltas.expand(layers.popitem()[1])
+            )
             while layers and data is not None:
                 data = deltas.apply(data, deltas.expand(layers.popitem()[1]))
         except ValueError:

@@ -28,7 +28,8 @@ def trouble(folder: Path, error: object) -> Unavailable:
         )
     if is_full(folder, said) or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT):
         return Unavailable(
-            f"The disk that holds the ledger in {folder} is full.", "Free some space and try again. Nothing is lost."
+            f"The disk that holds the ledger in {folder} is full.",
+            "Free some space and try again. Nothing is lost.",
         )
     return Unavailable(
         f"The ledger in {folder} cannot be used: {said.rstrip('.')}.",
@@ -59,7 +60,9 @@ def locked(folder: Path) -> Iterator[None]:
             try:
                 yield
             finally:
-                fcntl.flock(handle, fcntl.LOCK_UN)  # closing is not enough if a forked child shares the handle
+                fcntl.flock(
+                    handle, fcntl.LOCK_UN
+                )  # closing is not enough if a forked child shares the handle
         finally:
             os.close(handle)
 

@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 FILE = "hub.fossil"
 KEY = "hub.key"
 REQUEST_SECONDS = 600  # for one connection given to answer_http
-_BUSY_POLL, _IDLE_POLL = 0.015, 0.06  # waking up costs more than looking, so a quiet hub is looked at less often
+_BUSY_POLL, _IDLE_POLL = (
+    0.015,
+    0.06,
+)  # waking up costs more than looking, so a quiet hub is looked at less often
 _BUSY_SECONDS = 1.0
 
 
@@ -40,7 +43,9 @@ class Hub(Ledger):
         super().__init__(repository, Chain(folder / CHAIN))
         self.path = repository.path
         self._owner = repository.setting("onrecord-owner") or ""
-        self._writer: Repository | None = None  # its own connection, so that waiting for a lock blocks no reader
+        self._writer: Repository | None = (
+            None  # its own connection, so that waiting for a lock blocks no reader
+        )
         self._signer: seals.Key | None = None
         self._version: int | None = None  # of the file, when there was last nothing to seal
         self._changed = 0.0
@@ -68,7 +73,9 @@ class Hub(Ledger):
         version = self._repository.value("PRAGMA data_version")
         if version != self._version:
             self._changed = time.monotonic()
-        self.poll_seconds = _BUSY_POLL if time.monotonic() < self._changed + _BUSY_SECONDS else _IDLE_POLL
+        self.poll_seconds = (
+            _BUSY_POLL if time.monotonic() < self._changed + _BUSY_SECONDS else _IDLE_POLL
+        )
         if version == self._version:
             return
         if sealer.last_seal(self._repository) != self._chain.head().hash:
@@ -87,7 +94,9 @@ class Hub(Ledger):
     def login_of(self, user: str) -> Login:
         secret = self._repository.value("SELECT pw FROM user WHERE login = ?", user)
         if not secret or user in accounts.PUBLIC:
-            raise Denied(f"The hub has no user {user!r} who can log in.", "Add one with `onrecord user`.")
+            raise Denied(
+                f"The hub has no user {user!r} who can log in.", "Add one with `onrecord user`."
+            )
         return Login(user, secret)
 
     def set_user(self, name: str, role: Role, capabilities: str, secret: str | None = None) -> None:
@@ -99,7 +108,9 @@ class Hub(Ledger):
 
     def withdraw(self, name: str) -> None:
         if name == self._owner:
-            raise Denied(f"{name} owns this hub and stays an admin.", "Change the password instead.")
+            raise Denied(
+                f"{name} owns this hub and stays an admin.", "Change the password instead."
+            )
         with self._writing() as writer:
             accounts.grant(writer, name, "")
 
@@ -117,7 +128,9 @@ class Hub(Ledger):
         self.seal()
         connection.setblocking(True)
         handle = connection.fileno()
-        with fossil.answer(self.path, "box", stdin=handle, stdout=handle, stderr=subprocess.DEVNULL) as process:
+        with fossil.answer(
+            self.path, "box", stdin=handle, stdout=handle, stderr=subprocess.DEVNULL
+        ) as process:
             limit = threading.Timer(REQUEST_SECONDS, process.kill)
             limit.daemon = True
             limit.start()
@@ -129,7 +142,9 @@ class Hub(Ledger):
         target = target.absolute()
         with files.explained(target):
             if target.exists() and (not target.is_dir() or any(target.iterdir())):
-                raise BadInput(f"{target} is not an empty folder.", "Name a new folder for the backup.")
+                raise BadInput(
+                    f"{target} is not an empty folder.", "Name a new folder for the backup."
+                )
             self._key()
             self.refresh()
             files.private_folder(target)
@@ -146,7 +161,9 @@ class Hub(Ledger):
     def verify(self) -> list[str]:
         from onrecord.ledger import verify
 
-        return super().verify() + verify.hub_problems(self._repository, self.folder / KEY, self.project_code)
+        return super().verify() + verify.hub_problems(
+            self._repository, self.folder / KEY, self.project_code
+        )
 
     def close(self) -> None:
         if self._writer:
@@ -159,9 +176,13 @@ class Hub(Ledger):
         return self._signer
 
     def _deliver(self, named: dict[str, bytes], login: Login) -> None:
-        with self._writing() as writer:  # fails first if the key is gone, or the ledger is locked or rolled back
+        with (
+            self._writing() as writer
+        ):  # fails first if the key is gone, or the ledger is locked or rolled back
             writer.expect(len(named))
-        reply = protocol.read(fossil.exchange(self.path, protocol.push(login, self.project_code, named.items())))
+        reply = protocol.read(
+            fossil.exchange(self.path, protocol.push(login, self.project_code, named.items()))
+        )
         protocol.check_login(reply, login)
         if reply.problem:
             raise files.trouble(self.folder, reply.problem)
@@ -175,7 +196,9 @@ class Hub(Ledger):
             self._follow(self._repository)
 
     def _follow(self, repository: Repository) -> Link:
-        return self._chain.follow(sealer.last_seal(repository), seals.Checker(self.project_code, repository.content))
+        return self._chain.follow(
+            sealer.last_seal(repository), seals.Checker(self.project_code, repository.content)
+        )
 
     @contextmanager
     def _writing(self) -> Iterator[Repository]:
@@ -194,7 +217,9 @@ class Hub(Ledger):
 def _open_writer(path: Path) -> Repository:
     writer = Repository(path)
     writer.query("PRAGMA journal_mode = WAL")  # `fossil backup` does not keep it
-    writer.query("PRAGMA synchronous = FULL")  # Fossil's commits need not wait for the disk; ours flush both
+    writer.query(
+        "PRAGMA synchronous = FULL"
+    )  # Fossil's commits need not wait for the disk; ours flush both
     writer.query(f"PRAGMA journal_size_limit = {16 * limits.MB}")
     return writer
 
@@ -202,7 +227,9 @@ def _open_writer(path: Path) -> Repository:
 def _check_format(repository: Repository) -> None:
     found = repository.setting("onrecord-format")
     if found is None:
-        raise Unavailable(f"{repository.path} is not a hub that onrecord made.", "Restore a backup of the hub.")
+        raise Unavailable(
+            f"{repository.path} is not a hub that onrecord made.", "Restore a backup of the hub."
+        )
     seals.check_format(found)
 
 
@@ -219,14 +246,18 @@ def _create(folder: Path, owner: str) -> None:
         with fossil.start(folder, "init", "--admin-user", owner, draft) as process:
             seed = os.urandom(32)
             key = seals.Key(seed)
-            if (folder / KEY).exists():  # left by a crash, or half a restore: a key is never destroyed
+            if (
+                folder / KEY
+            ).exists():  # left by a crash, or half a restore: a key is never destroyed
                 (folder / KEY).rename(folder / f"{KEY}.{os.urandom(4).hex()}")
             files.write_private(folder / KEY, seed.hex().encode() + b"\n")
             if said := fossil.complaint(process):
                 raise files.trouble(folder, said)
         repository = Repository(draft)
         try:
-            repository.query("PRAGMA synchronous = OFF")  # nobody sees the file before it is flushed and renamed
+            repository.query(
+                "PRAGMA synchronous = OFF"
+            )  # nobody sees the file before it is flushed and renamed
             with repository.transaction():
                 _set_up(repository, key, owner)
                 links = sealer.seal(repository, key, START)

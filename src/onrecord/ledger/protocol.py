@@ -45,16 +45,27 @@ def request(login: Login | None, *lines: bytes) -> bytes:
 
     The random comment is there because the hub stores a nonce once only.
     """
-    body = b"".join([b"pragma client-version 22100\n# %s\n" % os.urandom(12).hex().encode(), *lines])
+    body = b"".join(
+        [b"pragma client-version 22100\n# %s\n" % os.urandom(12).hex().encode(), *lines]
+    )
     if login is None:
         return body
     nonce = artifacts.name(body)
     signature = hashlib.sha1((nonce + login.secret).encode()).hexdigest()
-    return b"login %s %s %s\n%s" % (cards.escape(login.user), nonce.encode(), signature.encode(), body)
+    return b"login %s %s %s\n%s" % (
+        cards.escape(login.user),
+        nonce.encode(),
+        signature.encode(),
+        body,
+    )
 
 
 def push(login: Login, project_code: str, named: Iterable[tuple[str, bytes]]) -> bytes:
-    parts = (part for hash_, data in named for part in (b"file %s %d\n" % (hash_.encode(), len(data)), data))
+    parts = (
+        part
+        for hash_, data in named
+        for part in (b"file %s %d\n" % (hash_.encode(), len(data)), data)
+    )
     return request(login, b"push 0 %s\n" % project_code.encode(), *parts)
 
 
@@ -67,12 +78,20 @@ def read(body: bytes) -> Reply:
         if line.startswith(b"<"):
             break
         if words[0] == b"error":
-            reply.problem = one_line(cards.unescape(line[6:]).decode("utf-8", "replace"), 300) or "an error"
+            reply.problem = (
+                one_line(cards.unescape(line[6:]).decode("utf-8", "replace"), 300) or "an error"
+            )
             return reply
-        size = int(words[-1]) if words[0] in _WITH_CONTENT and words[-1].isdigit() and len(words[-1]) < 12 else 0
+        size = (
+            int(words[-1])
+            if words[0] in _WITH_CONTENT and words[-1].isdigit() and len(words[-1]) < 12
+            else 0
+        )
         if line:
             whole = line.startswith(b"# timestamp ") and line.endswith(b" errors 0")
-            reply.cards.append(Card(line.decode("utf-8", "replace").split(" "), body[at : at + size]))
+            reply.cards.append(
+                Card(line.decode("utf-8", "replace").split(" "), body[at : at + size])
+            )
         at += size
     if not whole:
         reply.problem = _gist(body)
@@ -81,7 +100,9 @@ def read(body: bytes) -> Reply:
 
 def check_login(reply: Reply, login: Login) -> None:
     if reply.problem and reply.problem.startswith("login failed"):
-        raise Denied(f"The hub refused the login of {login.user}.", "Check the user's name and password.")
+        raise Denied(
+            f"The hub refused the login of {login.user}.", "Check the user's name and password."
+        )
     if reply.problem and reply.problem.startswith("not authorized"):
         raise Denied(
             f"User {login.user} is {reply.problem} on the hub.",

@@ -25,10 +25,20 @@ class Remote:
             usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             usable = False
-        if not usable or parts.query or parts.fragment or not (url.isascii() and url.isprintable()) or " " in url:
-            raise BadInput("That is not a hub's address.", "Give the URL that `onrecord serve` printed.")
+        if (
+            not usable
+            or parts.query
+            or parts.fragment
+            or not (url.isascii() and url.isprintable())
+            or " " in url
+        ):
+            raise BadInput(
+                "That is not a hub's address.", "Give the URL that `onrecord serve` printed."
+            )
         if "@" in parts.netloc:
-            raise BadInput("The hub's URL holds a login.", "Give the user and password on their own.")
+            raise BadInput(
+                "The hub's URL holds a login.", "Give the user and password on their own."
+            )
         self.url = parts.geturl().rstrip("/")
         self.ca_file = ca_file or os.environ.get("SSL_CERT_FILE")
 
@@ -48,11 +58,15 @@ class Remote:
 
     def shunned(self, login: Login) -> list[str]:
         reply = self.exchange(login, protocol.request(login, b"reqconfig /shun\n"))
-        records = (card.content.decode("utf-8", "replace").split() for card in reply.named("config"))
+        records = (
+            card.content.decode("utf-8", "replace").split() for card in reply.named("config")
+        )
         return [words[1].strip("'") for words in records if len(words) > 1]
 
     def exchange(self, login: Login, request: bytes) -> Reply:
-        for attempt in range(_TRIES):  # first requests to a new server can collide; any request is safe to repeat
+        for attempt in range(
+            _TRIES
+        ):  # first requests to a new server can collide; any request is safe to repeat
             reply = self._post(request)
             protocol.check_login(reply, login)
             if not reply.problem:
@@ -67,10 +81,14 @@ class Remote:
         try:
             return ssl.create_default_context(cafile=self.ca_file)
         except OSError as error:
-            raise BadInput(f"The certificates in {self.ca_file} cannot be read.", "Name a PEM file.") from error
+            raise BadInput(
+                f"The certificates in {self.ca_file} cannot be read.", "Name a PEM file."
+            ) from error
 
     def _post(self, request: bytes) -> Reply:
-        timeout = TIMEOUT_SECONDS + len(request) / (2 * limits.MB)  # the hub is silent while it compresses
+        timeout = TIMEOUT_SECONDS + len(request) / (
+            2 * limits.MB
+        )  # the hub is silent while it compresses
         connection = (
             http.client.HTTPSConnection(self._parts.netloc, timeout=timeout, context=self._tls)
             if self._parts.scheme == "https"
@@ -78,7 +96,9 @@ class Remote:
         )
         try:
             path = self._parts.path.rstrip("/") + "/xfer"
-            connection.request("POST", path, request, {"Content-Type": "application/x-fossil-uncompressed"})
+            connection.request(
+                "POST", path, request, {"Content-Type": "application/x-fossil-uncompressed"}
+            )
             with connection.getresponse() as response:
                 if target := response.getheader("Location"):
                     raise self._refusal(f"it has moved to {one_line(target)}")
@@ -98,9 +118,16 @@ class Remote:
 
     def _refusal(self, problem: str | None) -> Unavailable:
         if files.says_locked(problem or ""):
-            return Unavailable(f"The hub at {self.url} is locked by another program.", "Try again. Nothing is lost.")
+            return Unavailable(
+                f"The hub at {self.url} is locked by another program.",
+                "Try again. Nothing is lost.",
+            )
         if "disk is full" in (problem or ""):
-            return Unavailable(f"The disk of the hub at {self.url} is full.", "Free some space there and try again.")
+            return Unavailable(
+                f"The disk of the hub at {self.url} is full.",
+                "Free some space there and try again.",
+            )
         return Unavailable(
-            f"The server at {self.url} did not answer as a hub does: {problem}.", "Check the URL and the hub's output."
+            f"The server at {self.url} did not answer as a hub does: {problem}.",
+            "Check the URL and the hub's output.",
         )

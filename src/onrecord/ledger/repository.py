@@ -51,7 +51,9 @@ class Repository:
         with self._turn:
             try:
                 self._queries += 1
-                if self._queries % 2000 == 0:  # a connection keeps the statistics that it first read
+                if (
+                    self._queries % 2000 == 0
+                ):  # a connection keeps the statistics that it first read
                     self._db.execute(_RELOAD)
                 return self._db.execute(sql, values).fetchall()
             except sqlite3.Error as error:
@@ -66,7 +68,11 @@ class Repository:
         return None if value is None else str(value)
 
     def set(self, name: str, value: object) -> None:
-        self.query("REPLACE INTO config (name, value, mtime) VALUES (?, ?, strftime('%s', 'now'))", name, value)
+        self.query(
+            "REPLACE INTO config (name, value, mtime) VALUES (?, ?, strftime('%s', 'now'))",
+            name,
+            value,
+        )
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
@@ -88,7 +94,9 @@ class Repository:
         if after > 64 and after.bit_length() > before.bit_length():
             self.query("PRAGMA analysis_limit = 100")
             self.query("ANALYZE")
-            self.query("UPDATE sqlite_stat1 SET stat = ? || ltrim(stat, '0123456789')", max(after, 10_000))
+            self.query(
+                "UPDATE sqlite_stat1 SET stat = ? || ltrim(stat, '0123456789')", max(after, 10_000)
+            )
             self.query(_RELOAD)
 
     def expect(self, count: int) -> None:
@@ -98,7 +106,10 @@ class Repository:
     def copy_to(self, target: Path) -> None:
         """A consistent copy, made on a connection of its own so that other threads go on reading."""
         try:
-            with closing(sqlite3.connect(self.path)) as source, closing(sqlite3.connect(target)) as copy:
+            with (
+                closing(sqlite3.connect(self.path)) as source,
+                closing(sqlite3.connect(target)) as copy,
+            ):
                 source.backup(copy)
         except sqlite3.Error as error:
             raise files.trouble(target.parent, error) from error
@@ -115,7 +126,9 @@ class Repository:
         while rows := self.query(_BEGINNINGS, last):
             last = rows[-1][0]
             yield from (
-                hash_ for _, hash_, start, is_delta in rows if is_delta or deltas.peek(start, len(mark)) == mark
+                hash_
+                for _, hash_, start, is_delta in rows
+                if is_delta or deltas.peek(start, len(mark)) == mark
             )
 
     def content(self, hash_: str) -> bytes | None:

@@ -29,7 +29,9 @@ SCHEMA = (  # `fossil rebuild` keeps what is named fx_*
 )
 NEVER = -1  # what an arrival needs when its bytes do not match its name
 
-_UNFILLED = "SELECT 1 FROM blob p WHERE p.rid = {} AND p.size < 0 AND p.uuid NOT IN (SELECT uuid FROM shun)"
+_UNFILLED = (
+    "SELECT 1 FROM blob p WHERE p.rid = {} AND p.size < 0 AND p.uuid NOT IN (SELECT uuid FROM shun)"
+)
 _NEW = """
     SELECT b.rid, b.uuid, r.uid, coalesce(length(r.nonce) <> 64, r.ipaddr IS NOT NULL)
     FROM blob b LEFT JOIN rcvfrom r USING (rcvid)
@@ -77,7 +79,9 @@ def seal(repository: Repository, key: seals.Key, head: Link) -> list[Link]:
         repository.query("DELETE FROM private WHERE rid = ?", rid)
         repository.query("INSERT OR IGNORE INTO unclustered VALUES (?)", rid)
     rows = repository.value("SELECT max(rid) FROM blob")
-    repository.growing(repository.value("SELECT rid FROM fx_cursor") - 1, rows)  # less the last seal's own row
+    repository.growing(
+        repository.value("SELECT rid FROM fx_cursor") - 1, rows
+    )  # less the last seal's own row
     entries = _Pass(repository).entries()
     links = []
     for start in range(0, len(entries), seals.ENTRIES):
@@ -89,7 +93,9 @@ def seal(repository: Repository, key: seals.Key, head: Link) -> list[Link]:
     return links
 
 
-def _store(repository: Repository, key: seals.Key, head: Link, rows: list[tuple[int, seals.Entry]]) -> Link:
+def _store(
+    repository: Repository, key: seals.Key, head: Link, rows: list[tuple[int, seals.Entry]]
+) -> Link:
     """A seal is a plain blob, so these rows are all that Fossil would write for it."""
     row = repository.value("SELECT max(rid) + 1 FROM blob")
     entries = [entry for _, entry in rows]
@@ -120,7 +126,8 @@ class _Pass:
         self.last_rcvid, self.last_rid = repository.query("SELECT rcvid, rid FROM fx_cursor")[0]
         # Phantoms since the last pass, less those that turn out to be only mentioned, such as a tag's target.
         found = repository.query(
-            "SELECT uuid, rid FROM phantom CROSS JOIN blob USING (rid) WHERE phantom.rid > ?", self.last_rid
+            "SELECT uuid, rid FROM phantom CROSS JOIN blob USING (rid) WHERE phantom.rid > ?",
+            self.last_rid,
         )
         self.promised = {hash_.encode(): rid for hash_, rid in found}
         self.batches: dict[int, int | None] = {}
@@ -148,13 +155,20 @@ class _Pass:
 
     def _arrivals(self) -> list[_Arrived]:
         query = self.repository.query
-        query("DELETE FROM fx_waiting WHERE hash NOT IN (SELECT uuid FROM blob WHERE size >= 0 AND uuid = hash)")
-        ready = [_Arrived(rid, hash_, who, Role(role), parts) for rid, hash_, who, role, parts in query(_READY)]
+        query(
+            "DELETE FROM fx_waiting WHERE hash NOT IN (SELECT uuid FROM blob WHERE size >= 0 AND uuid = hash)"
+        )
+        ready = [
+            _Arrived(rid, hash_, who, Role(role), parts)
+            for rid, hash_, who, role, parts in query(_READY)
+        ]
         new = query(_NEW, self.last_rcvid)
         for one in ready:
             query("DELETE FROM fx_waiting WHERE hash = ?", one.hash)
         senders = {uid: accounts.by_number(self.repository, uid) for uid in {row[2] for row in new}}
-        return ready + [_Arrived(rid, hash_, *senders[uid], in_parts) for rid, hash_, uid, in_parts in new]
+        return ready + [
+            _Arrived(rid, hash_, *senders[uid], in_parts) for rid, hash_, uid, in_parts in new
+        ]
 
     def _examine(self, one: _Arrived) -> None:
         try:
@@ -171,9 +185,16 @@ class _Pass:
         for file in files:
             # An agent's word counts for its own artifacts only, or it could silence a message by guessing its hash.
             agent = one.sender if one.role is Role.AGENT else ""
-            self.repository.query("INSERT OR IGNORE INTO fx_file VALUES (?, ?)", file.decode(), agent)
+            self.repository.query(
+                "INSERT OR IGNORE INTO fx_file VALUES (?, ?)", file.decode(), agent
+            )
         if self.promised:
-            mentions = [word.lstrip(b"+-") for letter in "GIPQT" for card in held.get(letter, ()) for word in card]
+            mentions = [
+                word.lstrip(b"+-")
+                for letter in "GIPQT"
+                for card in held.get(letter, ())
+                for word in card
+            ]
             for hash_ in mentions if one.in_parts else mentions + files:
                 self.promised.pop(hash_, None)
         if "B" in held:
@@ -183,13 +204,17 @@ class _Pass:
         try:
             self.repository.load(baseline)
         except Absent as absent:
-            one.needs = absent.row if absent.row and not self.repository.is_shunned(baseline) else NEVER
+            one.needs = (
+                absent.row if absent.row and not self.repository.is_shunned(baseline) else NEVER
+            )
         except ValueError:
             one.needs = NEVER
 
     def _is_file(self, one: _Arrived) -> bool:
         return bool(
-            self.repository.query("SELECT 1 FROM fx_file WHERE hash = ? AND agent IN ('', ?)", one.hash, one.sender)
+            self.repository.query(
+                "SELECT 1 FROM fx_file WHERE hash = ? AND agent IN ('', ?)", one.hash, one.sender
+            )
         )
 
     def _keep_promises(self) -> None:
@@ -213,7 +238,9 @@ class _Pass:
             return None
         until = batch[0][1]
         if until not in self.batches:
-            self.batches[until] = self.repository.value("SELECT max(rid) FROM fx_promise WHERE until = ?", until)
+            self.batches[until] = self.repository.value(
+                "SELECT max(rid) FROM fx_promise WHERE until = ?", until
+            )
         latest = self.batches[until]
         # A request names what is to come after what it carries, so an earlier promise is someone else's.
         return latest if latest is not None and (latest > rid or rid <= self.last_rid) else None

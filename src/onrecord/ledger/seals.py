@@ -37,7 +37,9 @@ class Seal(Struct, frozen=True, kw_only=True):
     first: int  # the position of the first entry
     time: float
     row: int  # of this seal in the hub's file; a clone asks for the rows after it
-    lowest_row: int  # of its entries; lower than the last seal's row if Fossil knew a name before its bytes
+    lowest_row: (
+        int  # of its entries; lower than the last seal's row if Fossil knew a name before its bytes
+    )
     entries: list[Entry]
 
     @property
@@ -76,7 +78,12 @@ class Key:
     def sign(self, seal: Seal) -> bytes:
         body = msgspec.json.encode(seal) + b"\n"
         signature = self._private.sign(MARK + body)
-        return b"%skey %s\nsignature %s\n%s" % (MARK, self.public.hex().encode(), signature.hex().encode(), body)
+        return b"%skey %s\nsignature %s\n%s" % (
+            MARK,
+            self.public.hex().encode(),
+            signature.hex().encode(),
+            body,
+        )
 
 
 def check_format(found: object) -> None:
@@ -103,7 +110,9 @@ def authentic(hash_: str, data: bytes | None, project_code: str) -> Seal | None:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
     try:
-        Ed25519PublicKey.from_public_bytes(public).verify(bytes.fromhex(envelope[2].decode()), MARK + data[_BODY_AT:])
+        Ed25519PublicKey.from_public_bytes(public).verify(
+            bytes.fromhex(envelope[2].decode()), MARK + data[_BODY_AT:]
+        )
     except InvalidSignature:
         return None
     check_format(msgspec.json.decode(data[_BODY_AT:], type=_Versioned).format)
@@ -120,7 +129,11 @@ class Checker:
 
     def __call__(self, hash_: str) -> Seal | None:
         data = self._content(hash_)
-        seal = decode(data) if data and hash_ in self._vouched else authentic(hash_, data, self._project_code)
+        seal = (
+            decode(data)
+            if data and hash_ in self._vouched
+            else authentic(hash_, data, self._project_code)
+        )
         if seal:
             self._vouched.add(seal.previous)
         return seal

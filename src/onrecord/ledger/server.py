@@ -46,7 +46,9 @@ def serve(
         reported = ""
         while not stop.wait(hub.poll_seconds):
             if process.poll() is not None:
-                raise Unavailable(f"Fossil's server ended with status {process.returncode}.", "Start it again.")
+                raise Unavailable(
+                    f"Fossil's server ended with status {process.returncode}.", "Start it again."
+                )
             try:
                 hub.refresh(must_seal=True)
                 if (head := hub.head()) != seen:
@@ -78,11 +80,25 @@ def _tls_options(cert: Path | None, key: Path | None) -> list[str]:
 
 
 @contextmanager
-def _server(hub: Hub, host: str, port: int, options: list[str]) -> Iterator[tuple["subprocess.Popen[bytes]", str]]:
-    for tries_left in (2, 1, 0):  # another program may take a free port between our finding it and Fossil's binding it
+def _server(
+    hub: Hub, host: str, port: int, options: list[str]
+) -> Iterator[tuple["subprocess.Popen[bytes]", str]]:
+    for tries_left in (
+        2,
+        1,
+        0,
+    ):  # another program may take a free port between our finding it and Fossil's binding it
         address, bound = _claim(host, port)
         listen = str(bound) if address in ("0.0.0.0", "::") else _authority(address, bound)
-        command = [fossil.program(), "server", str(hub.path), "--nojail", "--port", listen, *options]
+        command = [
+            fossil.program(),
+            "server",
+            str(hub.path),
+            "--nojail",
+            "--port",
+            listen,
+            *options,
+        ]
         with tempfile.TemporaryFile() as output, _tethered(command, output.fileno()) as process:
             if _started(process, output.fileno(), address, bound, tls=bool(options)):
                 shown = socket.gethostname() if listen == str(bound) else host
@@ -90,7 +106,9 @@ def _server(hub: Hub, host: str, port: int, options: list[str]) -> Iterator[tupl
                 return
             if port or not tries_left:
                 said = one_line(os.pread(output.fileno(), 2000, 0).decode("utf-8", "replace"), 300)
-                raise Unavailable(f"Fossil's server did not start: {said}.", "Check the address and the port.")
+                raise Unavailable(
+                    f"Fossil's server did not start: {said}.", "Check the address and the port."
+                )
 
 
 @contextmanager
@@ -118,18 +136,23 @@ def _claim(host: str, port: int) -> tuple[str, int]:
     while True:
         try:
             found = socket.getaddrinfo(host or "0.0.0.0", None, type=socket.SOCK_STREAM)
-            family, _, _, _, address = min(found, key=lambda one: one[0] != socket.AF_INET)  # 2.21 has only IPv4
+            family, _, _, _, address = min(
+                found, key=lambda one: one[0] != socket.AF_INET
+            )  # 2.21 has only IPv4
             with socket.create_server((address[0], port), family=family) as probe:
                 return str(address[0]), probe.getsockname()[1]
         except (OSError, OverflowError, UnicodeError) as error:
             if getattr(error, "errno", 0) != errno.EADDRINUSE or time.monotonic() > deadline:
                 raise Unavailable(
-                    f"The hub cannot listen on {_authority(host, port)}: {error}.", "Choose another address or port."
+                    f"The hub cannot listen on {_authority(host, port)}: {error}.",
+                    "Choose another address or port.",
                 ) from error
             time.sleep(0.02)
 
 
-def _started(process: "subprocess.Popen[bytes]", output: int, address: str, port: int, *, tls: bool) -> bool:
+def _started(
+    process: "subprocess.Popen[bytes]", output: int, address: str, port: int, *, tls: bool
+) -> bool:
     deadline = time.monotonic() + START_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
         if b"Listening" in os.pread(output, 2000, 0):
@@ -147,10 +170,15 @@ def _warm_up(address: str, port: int, *, tls: bool) -> None:
         import ssl
 
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE  # our own child, and nothing is sent
+        context.check_hostname, context.verify_mode = (
+            False,
+            ssl.CERT_NONE,
+        )  # our own child, and nothing is sent
         connection = context.wrap_socket(connection)
     with connection:
-        connection.sendall(b"GET /login HTTP/1.0\r\nHost: %s\r\n\r\n" % _authority(address, port).encode())
+        connection.sendall(
+            b"GET /login HTTP/1.0\r\nHost: %s\r\n\r\n" % _authority(address, port).encode()
+        )
         while connection.recv(65536):
             pass
 

@@ -28,7 +28,9 @@ def has_seal(repository: Repository, project_code: str) -> bool:
 
 
 def _signed(repository: Repository, project_code: str) -> Iterator[tuple[str, Seal]]:
-    return seals.Checker(project_code, repository.content).among(repository.starting_with(seals.MARK))
+    return seals.Checker(project_code, repository.content).among(
+        repository.starting_with(seals.MARK)
+    )
 
 
 def tip(found: dict[str, Seal]) -> str | None:
@@ -93,7 +95,10 @@ def _entry_problem(repository: Repository, entry: seals.Entry, knows_senders: bo
         return "is shunned"
     if repository.content(entry.hash) is None:
         return "was altered" if repository.has(entry.hash) else "was removed"
-    if knows_senders and (sender := repository.value(_SENDER, entry.hash) or "nobody") != entry.sender:
+    if (
+        knows_senders
+        and (sender := repository.value(_SENDER, entry.hash) or "nobody") != entry.sender
+    ):
         return f"has had its sender changed to {one_line(sender)}"
     return None
 

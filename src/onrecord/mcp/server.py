@@ -28,20 +28,35 @@ def serve() -> None:
 
 async def _serve() -> None:
     server: Server[Any] = Server(
-        "onrecord", version=version("onrecord"), instructions=_INSTRUCTIONS, on_list_tools=_list, on_call_tool=_call
+        "onrecord",
+        version=version("onrecord"),
+        instructions=_INSTRUCTIONS,
+        on_list_tools=_list,
+        on_call_tool=_call,
     )
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-async def _list(_: ServerRequestContext[Any], __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[types.Tool.model_validate(rpc.listed(tool)) for tool in tools.TOOLS])
+async def _list(
+    _: ServerRequestContext[Any], __: types.PaginatedRequestParams | None
+) -> types.ListToolsResult:
+    return types.ListToolsResult(
+        tools=[types.Tool.model_validate(rpc.listed(tool)) for tool in tools.TOOLS]
+    )
 
 
-async def _call(_: ServerRequestContext[Any], request: types.CallToolRequestParams) -> types.CallToolResult:
+async def _call(
+    _: ServerRequestContext[Any], request: types.CallToolRequestParams
+) -> types.CallToolResult:
     # A call that writes is waited for even when cancelled, so that it is not cut off halfway.
     abandon = request.name in (*rpc.READING, *tools.CHECKS)
     result = await anyio.to_thread.run_sync(
-        rpc.outcome, tools.TOOLS, request.name, request.arguments, tools.call, abandon_on_cancel=abandon
+        rpc.outcome,
+        tools.TOOLS,
+        request.name,
+        request.arguments,
+        tools.call,
+        abandon_on_cancel=abandon,
     )
     return types.CallToolResult.model_validate(result)

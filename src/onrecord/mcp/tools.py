@@ -27,8 +27,12 @@ _LOOPS = 5
 
 Base = Annotated[str, Meta(description="The commit before the change. By default HEAD.")]
 Head = Annotated[str, Meta(description="The commit after it. By default the working tree.")]
-Turns = Annotated[tuple[str, ...], Meta(description="The user's messages, word for word. Never your own summary.")]
-Runner = Annotated[str, Meta(description="claude, codex or openai: a model to ask, which costs money.")]
+Turns = Annotated[
+    tuple[str, ...], Meta(description="The user's messages, word for word. Never your own summary.")
+]
+Runner = Annotated[
+    str, Meta(description="claude, codex or openai: a model to ask, which costs money.")
+]
 
 
 class Decide(Named):
@@ -85,8 +89,12 @@ class Loop(Struct):
 
 def call(tool: Tool, arguments: dict[str, Any]) -> object:
     if tool.name in CHECKS:  # the workflow of that name, which needs git and no ledger
-        wanted = msgspec.structs.asdict(config.convert(arguments, tool.arguments, f"The tool {tool.name}"))
-        return getattr(import_module(f"onrecord.workflows.{tool.name}"), tool.name)(Path.cwd(), **wanted)
+        wanted = msgspec.structs.asdict(
+            config.convert(arguments, tool.arguments, f"The tool {tool.name}")
+        )
+        return getattr(import_module(f"onrecord.reviews.{tool.name}"), tool.name)(
+            Path.cwd(), **wanted
+        )
     caller = connect()  # anew each time: it syncs, and the project may have joined a hub since
     runs.settle(caller, announce=tool.name == "status")
     return tool.call(caller, arguments)
@@ -111,7 +119,11 @@ def _scribe(caller: Caller, wanted: Scribe) -> object:
         case Action.DONE:
             return scribe.tick(caller, wanted.text)
     entry = scribe.add(caller, scribe.Kind(wanted.action), wanted.text)
-    return _for_the_user(entry, f"scribe confirm {short(entry.id)}") if entry.state == "proposed" else entry
+    return (
+        _for_the_user(entry, f"scribe confirm {short(entry.id)}")
+        if entry.state == "proposed"
+        else entry
+    )
 
 
 def _loop(caller: Caller, wanted: Loop) -> object:
@@ -137,7 +149,12 @@ _SERVED: dict[str, Callable[[Caller, Any], object]] = {
     "stop": lambda caller, it: {"id": runs.stop(caller, it.run)},
 }
 _OWN = (
-    Tool("accept", "Apply a run's changes to the user's tree. It refuses when a verdict objects.", Decide, _accept),
+    Tool(
+        "accept",
+        "Apply a run's changes to the user's tree. It refuses when a verdict objects.",
+        Decide,
+        _accept,
+    ),
     Tool(
         "discard",
         "Drop a run's changes. Its record stays.",
@@ -160,13 +177,22 @@ _OWN = (
     ),
 )
 CHECKS = {
-    "witness": ("Compare a change with the user's words that asked for it, and run the tests afresh.", Witness),
+    "witness": (
+        "Compare a change with the user's words that asked for it, and run the tests afresh.",
+        Witness,
+    ),
     "guard": ("Check what is staged before a commit: tests, secrets, the project's rules.", Guard),
     "punch": ("Find references that a removal or rename left stale.", Punch),
     "inspect": ("Find what a change puts at risk, and who depends on it.", Inspect),
-    "devil": ("Have a boxed, read-only agent attack the assumption that a claim rests on. It costs money.", Devil),
+    "devil": (
+        "Have a boxed, read-only agent attack the assumption that a claim rests on. It costs money.",
+        Devil,
+    ),
 }
 TOOLS = (  # `call` performs the checks itself, since they have no caller
     *(tool.served_by(_SERVED.get(tool.name)) for tool in (*catalog.TOOLS, *_OWN)),
-    *(Tool(name, description, arguments, lambda *_: None) for name, (description, arguments) in CHECKS.items()),
+    *(
+        Tool(name, description, arguments, lambda *_: None)
+        for name, (description, arguments) in CHECKS.items()
+    ),
 )

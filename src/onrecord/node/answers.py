@@ -14,7 +14,9 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 3600.0  # seconds
 
 def unclaimed_facts(run: Run, **more: object) -> Fact:
     lapsed = time.time() > run.lapses
-    return facts_that(UNCLAIMED=True, FAULTY=run.fault, STOP_ASKED=run.stopped_by, LAPSED=lapsed, **more)
+    return facts_that(
+        UNCLAIMED=True, FAULTY=run.fault, STOP_ASKED=run.stopped_by, LAPSED=lapsed, **more
+    )
 
 
 class Answers:
@@ -26,12 +28,16 @@ class Answers:
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
         self._waiting: dict[str, bytes] = {}
-        self._pauses: dict[str, tuple[float, float]] = {}  # what was answered -> when, and the pause after that
+        self._pauses: dict[
+            str, tuple[float, float]
+        ] = {}  # what was answered -> when, and the pause after that
 
     def to_record(self, run: Run, facts: Fact, obstacle: str | None) -> None:
         match action_for(facts):
             case Action.CANCEL:
-                response = Response(run=run.id, outcome=Outcome.STOPPED, reason=f"Stopped by {run.stopped_by}.")
+                response = Response(
+                    run=run.id, outcome=Outcome.STOPPED, reason=f"Stopped by {run.stopped_by}."
+                )
             case Action.REFUSE:
                 lapse = "No node claimed it before `expires`." if Fact.LAPSED in facts else ""
                 reason = run.fault or f"{lapse} {obstacle or ''}".strip()
@@ -56,7 +62,9 @@ class Answers:
             return False
         self.caller.send(*sending.values())
         now = time.monotonic()
-        self._pauses = {name: last for name, last in self._pauses.items() if now < last[0] + 2 * last[1] + 60}
+        self._pauses = {
+            name: last for name, last in self._pauses.items() if now < last[0] + 2 * last[1] + 60
+        }
         for name in sending:
             pause = 2 * self._pauses[name][1] if name in self._pauses else _FIRST_PAUSE
             self._pauses[name] = (now, min(pause, _LONGEST_PAUSE))
@@ -68,5 +76,11 @@ class Answers:
     def _shared(self, headline: str, message: Message, place: Place, when: float) -> bytes:
         """The same bytes from every node, so that Fossil keeps one answer however many nodes give it."""
         shared = artifacts.build(placed(headline, message, place), "onrecord", when + 0.001)
-        taken = self.caller.state.event(artifacts.name(shared))  # by a user whose answers do not count
-        return self.caller.compose(headline, message, place) if taken and taken.kind == "ignored" else shared
+        taken = self.caller.state.event(
+            artifacts.name(shared)
+        )  # by a user whose answers do not count
+        return (
+            self.caller.compose(headline, message, place)
+            if taken and taken.kind == "ignored"
+            else shared
+        )

@@ -10,14 +10,16 @@ from onrecord.control.state import Event, Run
 from onrecord.errors import BadInput, OnrecordError
 from onrecord.tools import code
 from onrecord.tools.caller import Caller
-from onrecord.witness.report import Words
+from onrecord.witness.report import UserTurn
 
 _PATCH = 60_000  # characters of a check-in's patch; the `diff` tool has the rest
 
 
 class Prompt(Struct, frozen=True):
     text: str
-    words: tuple[Words, ...] = ()  # none for a delivery: the witness never takes one for the owner's turn
+    words: tuple[
+        UserTurn, ...
+    ] = ()  # none for a delivery: the witness never takes one for the owner's turn
     heard: str | None = None
 
 
@@ -37,9 +39,14 @@ def objective(caller: Caller, record: Record, commit: str) -> str:
     wanted = record.objective
     if not isinstance(wanted, FileObjective):
         return wanted
-    content = caller.project.file(code.commit_of(caller, wanted.checkin) if wanted.checkin else commit, wanted.file)
+    content = caller.project.file(
+        code.commit_of(caller, wanted.checkin) if wanted.checkin else commit, wanted.file
+    )
     if content is None:
-        raise BadInput(f"The objective's file, {text.one_line(wanted.file)}, is not in that check-in.", "Add it.")
+        raise BadInput(
+            f"The objective's file, {text.one_line(wanted.file)}, is not in that check-in.",
+            "Add it.",
+        )
     check_request(written := text.decode(content))
     return written
 
@@ -47,21 +54,28 @@ def objective(caller: Caller, record: Record, commit: str) -> str:
 def prompt(caller: Caller, event: Event) -> Prompt:
     if event.kind == "say" and (said := caller.state.run(event.hash)):
         words = str(said.record.objective)
-        return Prompt(words, (Words(words),), event.hash)
+        return Prompt(words, (UserTurn(words),), event.hash)
     checkin = caller.state.checkin(event.hash)
     if checkin is None:
-        return Prompt(f"Post {event.hash} from {text.one_line(event.sender)}\n{quote(event.text)}", heard=event.hash)
+        return Prompt(
+            f"Post {event.hash} from {text.one_line(event.sender)}\n{quote(event.text)}",
+            heard=event.hash,
+        )
     try:
         patch = text.cut(code.patch_of(caller, checkin).decode(errors="replace"), _PATCH)
     except (OnrecordError, ValueError) as error:
         patch = f"Its changes cannot be shown: {error}"
-    heading = f"Check-in {event.hash} on {text.one_line(checkin.branch)} by {text.one_line(event.sender)}"
+    heading = (
+        f"Check-in {event.hash} on {text.one_line(checkin.branch)} by {text.one_line(event.sender)}"
+    )
     return Prompt(heading + "\n" + quote(f"{checkin.comment}\n\n{patch}"), heard=event.hash)
 
 
 def quote(words: str) -> str:
     """Every line marked, and inert: models trust their programs' own tags."""
     inert = re.sub(
-        r"<(?=/?(?:system|task-notification|command-|user|environment_context))", r"\\<", text.printable(words)
+        r"<(?=/?(?:system|task-notification|command-|user|environment_context))",
+        r"\\<",
+        text.printable(words),
     )
     return "\n".join(f"> {line}" for line in inert.splitlines())

@@ -23,7 +23,11 @@ _BROKEN_BY = {"check-in": "branch", "stored": "branch", "tag": "branch", "post":
 
 
 def hidden(caller: Caller) -> tuple[Path, ...]:
-    return (caller.ledger.folder, config.home() / "projects") if caller.hub else (caller.ledger.folder,)
+    return (
+        (caller.ledger.folder, config.home() / "projects")
+        if caller.hub
+        else (caller.ledger.folder,)
+    )
 
 
 def statement(caller: Caller, slots: int, known: NodeStatement | None) -> NodeStatement:
@@ -31,7 +35,7 @@ def statement(caller: Caller, slots: int, known: NodeStatement | None) -> NodeSt
     runners, checked = (*agents.installed(), "witness"), _fingerprint()
     if known and known.checked == checked and not known.problem:
         return replace(known, runners=runners, slots=slots)
-    from onrecord.box import sandbox
+    from onrecord.box.sandbox import box as sandbox
 
     try:
         holding, problem = self_check(caller), ""
@@ -39,19 +43,32 @@ def statement(caller: Caller, slots: int, known: NodeStatement | None) -> NodeSt
         holding, problem = (), str(error)
     budgets = ("wall", "turns", "tokens", *sandbox.enforceable())
     return NodeStatement(
-        restrictions=holding, budgets=budgets, runners=runners, slots=slots, problem=problem, checked=checked
+        restrictions=holding,
+        budgets=budgets,
+        runners=runners,
+        slots=slots,
+        problem=problem,
+        checked=checked,
     )
 
 
 def self_check(caller: Caller) -> tuple[str, ...]:
     """Try each restriction, and an allowed twin of the attempt, so that a check that refuses everything fails too."""
-    from onrecord.box.sandbox import Box
+    from onrecord.box.sandbox.box import Box
 
     # The ledger's parent is mounted on purpose: even then its folder must show nothing.
-    plan = Plan(cwd=Path("/"), mounts=(Mount(caller.folder, caller.folder),), hidden=hidden(caller), toolchains=False)
+    plan = Plan(
+        cwd=Path("/"),
+        mounts=(Mount(caller.folder, caller.folder),),
+        hidden=hidden(caller),
+        toolchains=False,
+    )
     script = 'test -e "$1" && test -z "$(ls -A "$2" 2>/dev/null)" && env'
     with Box(plan) as box:
-        done = box.run(["sh", "-c", script, "sh", str(caller.index.path), str(caller.ledger.folder)], timeout=60)
+        done = box.run(
+            ["sh", "-c", script, "sh", str(caller.index.path), str(caller.ledger.folder)],
+            timeout=60,
+        )
     if done.exit_code != 0 or caller.login.secret in done.output:
         return ()
     held = Restrict(no_password=True, branch="own", own_thread=True)
@@ -107,7 +124,9 @@ def breach(job: Job) -> str | None:
 
 
 def _opening(caller: Caller, record: Record) -> str | None:
-    if record.read_write and any(path.is_file() and _links(path) > 1 for path in caller.ledger.folder.iterdir()):
+    if record.read_write and any(
+        path.is_file() and _links(path) > 1 for path in caller.ledger.folder.iterdir()
+    ):
         return "`no_password` cannot hold: a file of the ledger has a second hard link, which `read_write` may reach."
     if record.network and caller.hub and caller.hub.public_capabilities():
         return "`no_password` cannot hold: the hub gives capabilities to anyone, and the box has a network."
@@ -133,6 +152,8 @@ def _refuses(attempt: Callable[[str], None]) -> bool:
 
 def _fingerprint() -> str:
     boot = Path("/proc/sys/kernel/random/boot_id")
-    programs = [(path, Path(path).stat().st_mtime_ns) for path in (shutil.which("bwrap"), __file__) if path]
+    programs = [
+        (path, Path(path).stat().st_mtime_ns) for path in (shutil.which("bwrap"), __file__) if path
+    ]
     seen = (boot.read_text() if boot.exists() else "", programs, os.getuid())
     return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]

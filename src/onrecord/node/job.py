@@ -22,8 +22,8 @@ from onrecord.control.state import Event, Run, short
 from onrecord.errors import Denied, OnrecordError, Unavailable
 from onrecord.ledger import artifacts
 from onrecord.ledger.base import Login
-from onrecord.node import keeper
-from onrecord.node.desk import Desk, Parcel
+from onrecord.node import run_accounts
+from onrecord.node.run_folder import PendingSend, RunFolder
 from onrecord.tools import details, keys
 from onrecord.tools.caller import Caller
 from onrecord.tools.details import Details
@@ -35,7 +35,7 @@ _GRANT_SECONDS = 10  # for a served hub to give a new run's user its capabilitie
 _RETRY_SECONDS = 0.3
 
 
-class Site(Struct, frozen=True, kw_only=True):
+class NodeContext(Struct, frozen=True, kw_only=True):
     """What a node's jobs share."""
 
     caller: Caller  # the node's own user
@@ -59,7 +59,7 @@ class Killable(Protocol):
 
 
 class Job:
-    def __init__(self, site: Site, run: Run, desk: Desk) -> None:
+    def __init__(self, site: NodeContext, run: Run, desk: RunFolder) -> None:
         self.site, self.run, self.desk, self.caller = site, run, desk, site.caller
         self.record = run.record
         self.claim = os.urandom(12).hex()
@@ -71,44 +71,57 @@ class Job:
         self.sent: set[str] = set()  # what the node has sent as the run's user
         self.heard = self.watched = run.position
         self.taken: set[str] = set()
-        self.unsent: list[Parcel] = []
+        self.unsent: list[PendingSend] = []
         self.reply = ""
         self.checkin: str | None = None
         self._news = threading.Event()
 
     @property
     def password(self) -> str:
-        return keeper.password(self.caller.login, self.run.id)
+        return run_accounts.password(self.caller.login, self.run.id)
 
     @property
     def login(self) -> Login | None:
         account = self.run.account
-        return Login.from_password(self.caller.ledger.project_code, account, self.password) if account else None
+        return (
+            Login.from_password(self.caller.ledger.project_code, account, self.password)
+            if account
+            else None
+        )
 
     def as_agent(self) -> Caller:
         login = self.login or self.caller.login
-        return replace(self.caller, login=login, run=self.run, sender=lambda *built: self.send(self.own(built, False)))
+        return replace(
+            self.caller,
+            login=login,
+            run=self.run,
+            sender=lambda *built: self.send(self.own(built, False)),
+        )
 
-    def own(self, built: tuple[bytes, ...] | list[bytes], node_may_send: bool = True) -> Parcel:
+    def own(
+        self, built: tuple[bytes, ...] | list[bytes], node_may_send: bool = True
+    ) -> PendingSend:
         """A parcel from the run's user."""
         self.sent.update(map(artifacts.name, built))
         lacking = node_may_send and "i" not in self.record.capabilities
-        return Parcel(tuple(built), None if lacking else self.login, node_may_send)
+        return PendingSend(tuple(built), None if lacking else self.login, node_may_send)
 
     def start(self) -> bool:
         """Claim the record. True if this job is the one to run it."""
         claim = self.response(Outcome.STARTED, instance=self.site.instance)
-        self.send(Parcel((claim,)))
+        self.send(PendingSend((claim,)))
         if (event := self.caller.state.event(artifacts.name(claim))) and event.kind == "ignored":
             raise Denied(event.text, ENLIST)
         sealed = self.caller.state.run(self.run.id)
-        if sealed and sealed.outcome is None:  # void, as when the hub's clock says that it has lapsed
+        if (
+            sealed and sealed.outcome is None
+        ):  # void, as when the hub's clock says that it has lapsed
             self.site.closing.wait(1)
         if sealed is None or sealed.claim != self.claim or not sealed.open:
             return False
         self.run, self.deadline = sealed, time.monotonic() + self.record.budget.seconds
         if self.caller.hub and sealed.account:
-            keeper.reconcile(self.caller)
+            run_accounts.reconcile(self.caller)
         return True
 
     def end(self, outcome: Outcome, reason: str) -> None:
@@ -118,7 +131,7 @@ class Job:
             box.kill()
         self._news.set()
 
-    def hold(self, box: Killable) -> None:
+    def attach_box(self, box: Killable) -> None:
         self.box = box
         if self.ending:
             box.kill()
@@ -129,11 +142,23 @@ class Job:
     def upcoming(self) -> Event | None:
         """The next thing to deliver: the earliest say, post or check-in that this run has not had."""
         state, run = self.caller.state, self.run
-        found = [state.event(said.id) for said in state.open_runs(run.conversation) if self._is_next_say(said)]
-        kinds = ("check-in",) if run.gives_verdicts else () if self.record.runner == "command" else ("post", "check-in")
+        found = [
+            state.event(said.id)
+            for said in state.open_runs(run.conversation)
+            if self._is_next_say(said)
+        ]
+        kinds = (
+            ("check-in",)
+            if run.gives_verdicts
+            else ()
+            if self.record.runner == "command"
+            else ("post", "check-in")
+        )
         if kinds and not self.record.judges:
             found.append(
-                state.next_from([name for name in self.record.hears if name != run.account], kinds, self.heard)
+                state.next_from(
+                    [name for name in self.record.hears if name != run.account], kinds, self.heard
+                )
             )
         return min(filter(None, found), key=lambda event: event.position, default=None)
 
@@ -156,11 +181,21 @@ class Job:
         found = self.redact(found)
         packed = details.pack(found)
         reply = text.cut(found.reply, 200_000)  # the whole of it is in the details
-        fields["unbacked"] = tuple(claim.kind for claim in found.claims if claim.status.unbacked)[:1000]
-        end = replace(TurnEnd(run=self.run.id, claim=self.claim, reply=reply, details=artifacts.name(packed)), **fields)
+        fields["unbacked"] = tuple(claim.kind for claim in found.claims if claim.status.unbacked)[
+            :1000
+        ]
+        end = replace(
+            TurnEnd(run=self.run.id, claim=self.claim, reply=reply, details=artifacts.name(packed)),
+            **fields,
+        )
         headline = "Reply replaced" if end.unbacked else "Turn"
         self.unsent.append(
-            Parcel((packed, self.caller.compose(f"{headline}: {short(self.run.id)}", end, self.run.place)))
+            PendingSend(
+                (
+                    packed,
+                    self.caller.compose(f"{headline}: {short(self.run.id)}", end, self.run.place),
+                )
+            )
         )
 
     def flush(self) -> None:
@@ -172,17 +207,17 @@ class Job:
         reason = text.cut(self.redact(ending.reason), 4000)
         reply = text.cut(self.redact(self.reply), 200_000)
         response = self.response(ending.outcome, reason=reason, reply=reply, checkin=self.checkin)
-        self.deliver([*self.unsent, Parcel((response,))])
+        self.deliver([*self.unsent, PendingSend((response,))])
 
-    def deliver(self, last: list[Parcel]) -> None:
+    def deliver(self, last: list[PendingSend]) -> None:
         try:
             self.send(*last, on_absence=lambda: self.desk.keep(last))
         except Denied as error:  # the run's own user may not write its verdict, and never will
-            self.send(Parcel((self.response(Outcome.FAILED, reason=str(error)),)))
+            self.send(PendingSend((self.response(Outcome.FAILED, reason=str(error)),)))
         if self.caller.hub and self.run.account:
-            keeper.reconcile(self.caller)
+            run_accounts.reconcile(self.caller)
 
-    def send(self, *parcels: Parcel, on_absence: Callable[[], None] | None = None) -> None:
+    def send(self, *parcels: PendingSend, on_absence: Callable[[], None] | None = None) -> None:
         for parcel in _merged(parcels):
             while True:
                 try:
@@ -200,7 +235,9 @@ class Job:
 
     def response(self, outcome: Outcome, **fields: object) -> bytes:
         message = replace(Response(run=self.run.id, outcome=outcome, claim=self.claim), **fields)
-        return self.caller.compose(f"{outcome.capitalize()}: {short(self.run.id)}", message, self.run.place)
+        return self.caller.compose(
+            f"{outcome.capitalize()}: {short(self.run.id)}", message, self.run.place
+        )
 
     def guard_secrets(self, *secrets: str) -> None:
         self.secrets.update(secret for secret in secrets if len(secret) >= keys.SHORTEST)
@@ -213,11 +250,13 @@ class Job:
             clean = clean.replace(msgspec.json.encode(secret)[1:-1], b"[credential]")
         return value if data == clean else msgspec.json.decode(clean, type=type(value))
 
-    def _send_as(self, parcel: Parcel) -> None:
+    def _send_as(self, parcel: PendingSend) -> None:
         patience = time.monotonic() + (0 if self.caller.hub or not parcel.login else _GRANT_SECONDS)
         while True:
             try:
-                return self.caller.ledger.send(*parcel.artifacts, login=parcel.login or self.caller.login)
+                return self.caller.ledger.send(
+                    *parcel.artifacts, login=parcel.login or self.caller.login
+                )
             except Denied:
                 if time.monotonic() < patience:
                     time.sleep(_RETRY_SECONDS)
@@ -231,8 +270,8 @@ class Job:
         return waiting and said.position > self.run.position and said.id not in self.taken
 
 
-def _merged(parcels: tuple[Parcel, ...]) -> list[Parcel]:
-    merged: list[Parcel] = []
+def _merged(parcels: tuple[PendingSend, ...]) -> list[PendingSend]:
+    merged: list[PendingSend] = []
     for parcel in parcels:
         if merged and replace(merged[-1], artifacts=()) == replace(parcel, artifacts=()):
             parcel = replace(parcel, artifacts=merged.pop().artifacts + parcel.artifacts)

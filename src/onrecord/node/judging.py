@@ -10,12 +10,12 @@ from onrecord.control.messages import Outcome
 from onrecord.control.state import CheckInRow, short
 from onrecord.errors import BadInput, OnrecordError
 from onrecord.node import deliveries
-from onrecord.node.desk import Parcel
 from onrecord.node.job import Ending, Job
+from onrecord.node.run_folder import PendingSend
 from onrecord.tools import code, show
 from onrecord.tools.details import Details
 from onrecord.turn import Kind, Receipt, Source, State
-from onrecord.witness.report import Report, Trial, WitnessVerdict, Words
+from onrecord.witness.report import Report, TestRun, UserTurn, WitnessVerdict
 
 
 def judge(job: Job) -> Ending:
@@ -37,16 +37,26 @@ def _judge(job: Job, name: str, base: str | None, number: int) -> Ending:
     if job.ending and job.ending.outcome is not Outcome.TIMEOUT:
         return job.ending  # an interrupted check says nothing of the work
     if found.report:
-        tag, reply = verdicts.tag(name, verdicts.AUDITED, found.report.verdict), found.report.summary
+        tag, reply = (
+            verdicts.tag(name, verdicts.AUDITED, found.report.verdict),
+            found.report.summary,
+        )
     else:
         assert found.trial
-        tag, reply = verdicts.tag(name, verdicts.CI, found.trial.result), f"ci {found.trial.result} on {short(name)}"
+        tag, reply = (
+            verdicts.tag(name, verdicts.CI, found.trial.result),
+            f"ci {found.trial.result} on {short(name)}",
+        )
         found = replace(found, receipts=(_receipt(found.trial, number),))
     job.reply = reply
     job.note_turn(replace(found, request=f"Check-in {name}", reply=reply), judged=name, heard=name)
     signed = (job.as_agent().build(tag),)
-    job.unsent.append(job.own(signed, node_may_send=False) if job.run.account else Parcel(signed))
-    return Ending(Outcome.FAILED if found.trial and found.trial.result != "pass" else Outcome.DONE, reply)
+    job.unsent.append(
+        job.own(signed, node_may_send=False) if job.run.account else PendingSend(signed)
+    )
+    return Ending(
+        Outcome.FAILED if found.trial and found.trial.result != "pass" else Outcome.DONE, reply
+    )
 
 
 def _ends(job: Job, checkin: CheckInRow, base: str | None) -> tuple[str, str]:
@@ -55,11 +65,11 @@ def _ends(job: Job, checkin: CheckInRow, base: str | None) -> tuple[str, str]:
 
 
 def _test(job: Job, checkin: CheckInRow, base: str | None) -> Details:
-    from onrecord.node.trial import run_trial
+    from onrecord.audit.testrun import run_trial
 
     record = job.record
 
-    def attempt(commit: str, command: str) -> Trial:
+    def attempt(commit: str, command: str) -> TestRun:
         return run_trial(
             job.caller.project,
             commit,
@@ -68,7 +78,7 @@ def _test(job: Job, checkin: CheckInRow, base: str | None) -> Details:
             at=job.site.mount,
             cwd=record.folder,
             hosts=record.network,
-            on_box=job.hold,
+            on_box=job.attach_box,
             memory=record.budget.size("memory"),
             disk=record.budget.size("disk"),
         )
@@ -79,23 +89,25 @@ def _test(job: Job, checkin: CheckInRow, base: str | None) -> Details:
         trial = attempt(after, command)
         failed = trial.result != "pass" and trial.exit_code is not None
         base_trial = None if not failed else trial if before == after else attempt(before, command)
-        if base_trial and base_trial.result == "pass":  # even if it could not start: the change removed what it needs
+        if (
+            base_trial and base_trial.result == "pass"
+        ):  # even if it could not start: the change removed what it needs
             trial = replace(trial, result="fail")
     except OnrecordError as error:
-        return Details(trial=Trial(command=record.title, result="error", output=str(error)))
+        return Details(trial=TestRun(command=record.title, result="error", output=str(error)))
     finally:
         job.box = None
     return Details(trial=trial, base_trial=base_trial)
 
 
 def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:
-    from onrecord.node.audit import audit
+    from onrecord.audit.witness import audit
 
     repo, record = job.caller.project, job.record
     try:
         before, after = _ends(job, checkin, base)
         asked = deliveries.objective(job.caller, record, after)
-        words = record.words or ((Words(asked),) if asked.strip() else ())
+        words = record.words or ((UserTurn(asked),) if asked.strip() else ())
         _, tests = show.evidence(job.caller, checkin.hash)
         settings = config.parse(repo.file(before, config.FILE_NAME)).witness
         report = audit(
@@ -106,16 +118,18 @@ def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:
             trial=tests.result if tests else None,
             base_trial=tests.base if tests else None,
             settings=replace(settings, model=record.model or settings.model),
-            on_box=job.hold,
+            on_box=job.attach_box,
         )
     except OnrecordError as error:
         reason = text.one_line(str(error), 400)
         verdict = WitnessVerdict.INSUFFICIENT_GROUND_TRUTH
-        report = Report(verdict=verdict, summary=f"Nothing was compared. {reason}", unchecked=(reason,))
+        report = Report(
+            verdict=verdict, summary=f"Nothing was compared. {reason}", unchecked=(reason,)
+        )
     return Details(report=report)
 
 
-def _receipt(trial: Trial, number: int) -> Receipt:
+def _receipt(trial: TestRun, number: int) -> Receipt:
     return Receipt(
         id=f"r{number}",
         kind=Kind.SHELL,

@@ -13,21 +13,24 @@ from msgspec.structs import replace
 
 from onrecord.errors import BadInput, Denied
 from onrecord.ledger.arrivals import Role
-from onrecord.node import keeper
+from onrecord.node import run_accounts
 from onrecord.node.node import SLOTS, Node
 from onrecord.tools.admin import CAPABILITIES, own_hub
 from onrecord.tools.caller import LOCAL_NODE, Caller
 
 
 def node(
-    caller: Caller, only: Iterable[str] | None, slots: int = SLOTS, log: Callable[[str], None] = lambda _: None
+    caller: Caller,
+    only: Iterable[str] | None,
+    slots: int = SLOTS,
+    log: Callable[[str], None] = lambda _: None,
 ) -> Node:
     hub = own_hub(caller)
     try:
         login = hub.login_of(LOCAL_NODE)
     except Denied:
         # Processes that race here must agree on the secret, or one would lock the other out.
-        secret = (keeper.password(hub.login, LOCAL_NODE) * 2)[:40]
+        secret = (run_accounts.password(hub.login, LOCAL_NODE) * 2)[:40]
         hub.set_user(LOCAL_NODE, Role.NODE, CAPABILITIES[Role.NODE], secret)
         login = hub.login_of(LOCAL_NODE)
     return Node(replace(caller, login=login), only=only, slots=slots, log=log)
@@ -57,7 +60,9 @@ def presence(folder: Path, what: str) -> Iterator[None]:
                 break
             except BlockingIOError:
                 if not patience:
-                    raise BadInput(f"`onrecord {what}` is already running here.", "Use that one, or end it.") from None
+                    raise BadInput(
+                        f"`onrecord {what}` is already running here.", "Use that one, or end it."
+                    ) from None
                 time.sleep(0.05)
         yield
 

@@ -18,15 +18,19 @@ from onrecord.control.state import Person, Run, short
 from onrecord.control.table import Action, action_for, facts_that
 from onrecord.errors import Denied, OnrecordError, Unavailable
 from onrecord.ledger.arrivals import Role
-from onrecord.node import desk, enforcement, keeper, supervision, work
+from onrecord.node import enforcement, run_accounts, run_folder, supervision, work
 from onrecord.node.answers import Answers, unclaimed_facts
-from onrecord.node.desk import Desk
-from onrecord.node.job import ENLIST, Job, Site
+from onrecord.node.job import ENLIST, Job, NodeContext
+from onrecord.node.run_folder import RunFolder
 from onrecord.tools.caller import Caller
 
 SLOTS = 4
-_LOOK_SECONDS = 0.5  # between looks at what no message announces: expiry, crashes, broken restrictions
-_WINDOW = 8  # nodes choose among this many of the oldest records, so that they seldom claim the same one
+_LOOK_SECONDS = (
+    0.5  # between looks at what no message announces: expiry, crashes, broken restrictions
+)
+_WINDOW = (
+    8  # nodes choose among this many of the oldest records, so that they seldom claim the same one
+)
 
 
 class Node:
@@ -44,7 +48,7 @@ class Node:
         folder.mkdir(mode=0o700, exist_ok=True)
         self.caller, self.slots, self.log = caller, slots, log
         self.only = None if only is None else set(only)
-        self.site = Site(
+        self.site = NodeContext(
             caller=caller,
             folder=folder,
             instance=_instance(folder),
@@ -56,7 +60,7 @@ class Node:
         self.jobs: dict[str, Job] = {}
         self.errors: list[OnrecordError] = []
         self._answers = Answers(caller)
-        self._desks: dict[str, Desk] = {}
+        self._desks: dict[str, RunFolder] = {}
         self._obstacles: dict[str, str | None] = {}
         self.statement: NodeStatement | None = None
         self._announced = False
@@ -67,7 +71,9 @@ class Node:
         if self.statement is None:
             known = self.caller.state.nodes().get(self.caller.user)
             slots = known.slots if known and not self.site.standing else self.slots
-            self.statement = enforcement.statement(self.caller, slots, None if self.site.standing else known)
+            self.statement = enforcement.statement(
+                self.caller, slots, None if self.site.standing else known
+            )
         return self.statement
 
     def announce(self) -> NodeStatement:
@@ -80,7 +86,7 @@ class Node:
 
     def reserve(self, run: str) -> None:
         """Keep a record that is about to be sent from the other processes of this node."""
-        if taken := Desk.take(self.site.folder, run):
+        if taken := RunFolder.take(self.site.folder, run):
             self._desks[run] = taken
         if self.only is not None:
             self.only.add(run)
@@ -132,7 +138,9 @@ class Node:
     def _look(self) -> None:
         self._supervise()
         known = self.caller.state.named(Person, self.caller.user)
-        if known and known.role is not Role.NODE:  # each of its answers would be a message that needs an answer
+        if (
+            known and known.role is not Role.NODE
+        ):  # each of its answers would be a message that needs an answer
             raise Denied(f"{self.caller.user} is not a node's account.", ENLIST)
         if self.site.standing:
             self.announce()
@@ -149,12 +157,22 @@ class Node:
         busy = [bool(job.record.judges) for job in list(self.jobs.values())]
         # Verdicts have slots of their own, or runs that listen for them could starve them.
         free = {judges: self.slots - busy.count(judges) for judges in (False, True)}
-        ready = list(islice(self._ready([judges for judges in free if free[judges] > 0]), _WINDOW + self.slots))
+        ready = list(
+            islice(
+                self._ready([judges for judges in free if free[judges] > 0]), _WINDOW + self.slots
+            )
+        )
         if len(self.caller.state.nodes()) > 1:
-            ready.sort(key=lambda run: hashlib.sha256((self.site.instance + run.id).encode()).digest())
+            ready.sort(
+                key=lambda run: hashlib.sha256((self.site.instance + run.id).encode()).digest()
+            )
         for run in ready:
             judges = bool(run.record.judges)
-            if free[judges] > 0 and not self.site.closing.is_set() and self._launch(run, work.perform):
+            if (
+                free[judges] > 0
+                and not self.site.closing.is_set()
+                and self._launch(run, work.perform)
+            ):
                 free[judges] -= 1
 
     def _ready(self, judging: list[bool]) -> Iterator[Run]:
@@ -164,7 +182,11 @@ class Node:
                 continue
             obstacle, named = self._obstacle(run), run.record.node == self.caller.user
             facts = unclaimed_facts(
-                run, NAMES_THIS_NODE=named, OPEN_TO_THIS_NODE=True, UNENFORCEABLE=obstacle, READY=not obstacle
+                run,
+                NAMES_THIS_NODE=named,
+                OPEN_TO_THIS_NODE=True,
+                UNENFORCEABLE=obstacle,
+                READY=not obstacle,
             )
             if action_for(facts) is Action.CLAIM:
                 yield run
@@ -175,7 +197,9 @@ class Node:
         if self.only is None or run.conversation in self.only or run.family in self.only:
             return True
         # Not a verdict that someone else asks for: it would run their command on this person's machine and files.
-        checkin = self.caller.state.checkin(run.record.judges or "") if run.role is Role.NODE else None
+        checkin = (
+            self.caller.state.checkin(run.record.judges or "") if run.role is Role.NODE else None
+        )
         judged = checkin and checkin.run and self.caller.state.run(checkin.run)
         return bool(judged and self.wants(judged))
 
@@ -193,26 +217,31 @@ class Node:
         live = self.caller.state.live_runs()
         for run in live:
             mine = (run.node, run.instance) == (self.caller.user, self.site.instance)
-            if action_for(facts_that(ABANDONED_HERE=mine and run.id not in self.jobs)) is Action.RECOVER:
+            if (
+                action_for(facts_that(ABANDONED_HERE=mine and run.id not in self.jobs))
+                is Action.RECOVER
+            ):
                 self._launch(run, work.recover)
         if self._position < 0:
             self._tidy(live)
 
     def _tidy(self, live: list[Run]) -> None:
         """On starting: the capabilities and folders that a crash left behind."""
-        keeper.reconcile(self.caller)
-        for name in set(desk.desks(self.site.folder)) - {run.id for run in live}:
-            if left := Desk.take(self.site.folder, name):
+        run_accounts.reconcile(self.caller)
+        for name in set(run_folder.desks(self.site.folder)) - {run.id for run in live}:
+            if left := RunFolder.take(self.site.folder, name):
                 self.caller.index.catch_up()
                 found = self.caller.state.run(name)
                 left.release(clear=not (found and found.outcome is Outcome.STARTED))
 
     def _launch(self, run: Run, task: Callable[[Job], None]) -> bool:
-        taken = self._desks.pop(run.id, None) or Desk.take(self.site.folder, run.id)
+        taken = self._desks.pop(run.id, None) or RunFolder.take(self.site.folder, run.id)
         if taken is None:
             return False
         job = self.jobs[run.id] = Job(self.site, run, taken)
-        threading.Thread(target=self._work, args=(job, task), name=f"run-{short(run.id)}", daemon=True).start()
+        threading.Thread(
+            target=self._work, args=(job, task), name=f"run-{short(run.id)}", daemon=True
+        ).start()
         return True
 
     def _work(self, job: Job, task: Callable[[Job], None]) -> None:
@@ -227,7 +256,9 @@ class Node:
             if self.site.standing:
                 self.site.closing.wait(5)  # before the same record is tried again
             else:
-                self.errors.append(error if isinstance(error, OnrecordError) else Unavailable(str(error)))
+                self.errors.append(
+                    error if isinstance(error, OnrecordError) else Unavailable(str(error))
+                )
         finally:
             over.set()
             with suppress(OSError):
@@ -240,5 +271,9 @@ class Node:
 
 def _instance(folder: Path) -> str:
     machine = Path("/etc/machine-id")
-    seen = (machine.read_text() if machine.exists() else os.uname().nodename, folder.resolve(), folder.stat().st_ino)
+    seen = (
+        machine.read_text() if machine.exists() else os.uname().nodename,
+        folder.resolve(),
+        folder.stat().st_ino,
+    )
     return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]

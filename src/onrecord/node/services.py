@@ -9,14 +9,14 @@ from onrecord.box.plan import HUB_PORT
 from onrecord.control import record as records
 from onrecord.control import restrictions
 from onrecord.errors import BadInput, Denied
-from onrecord.gate.result import GateVerdict
+from onrecord.gate.result import GateVerdict, Judgement
 from onrecord.ledger import artifacts
 from onrecord.node.job import Job
+from onrecord.node.publisher import Publisher
 from onrecord.tools import sending
 from onrecord.tools.details import Details
 
 if TYPE_CHECKING:
-    from onrecord.node.conversation import Conversation
     from onrecord.tools import catalog
 
 CALLS = 2000  # of one run, so that an agent cannot fill the ledger
@@ -28,16 +28,20 @@ def hub_access(job: Job) -> tuple[dict[str, str], dict[int, Callable[[socket.soc
     if job.record.restrict.no_password or not job.login:
         return {}, {}
     job.guard_secrets(job.password, job.login.secret)
-    env = {"ONRECORD_HUB_URL": f"http://{quote(job.login.user, safe='')}:{job.password}@127.0.0.1:{HUB_PORT}/"}
+    env = {
+        "ONRECORD_HUB_URL": f"http://{quote(job.login.user, safe='')}:{job.password}@127.0.0.1:{HUB_PORT}/"
+    }
     hub, url = job.caller.hub, getattr(job.caller.ledger, "url", "")
     return env, {HUB_PORT: hub.answer_http if hub else lambda connection: _relay(connection, url)}
 
 
 def _relay(connection: socket.socket, url: str) -> None:
-    from onrecord.box import wire
+    from onrecord.box.net import wire
 
     hub = urlsplit(url)
-    with socket.create_connection((hub.hostname, hub.port or (443 if hub.scheme == "https" else 80)), 30) as plain:
+    with socket.create_connection(
+        (hub.hostname, hub.port or (443 if hub.scheme == "https" else 80)), 30
+    ) as plain:
         upstream = plain
         if hub.scheme == "https":
             import ssl
@@ -48,8 +52,16 @@ def _relay(connection: socket.socket, url: str) -> None:
 
 
 class Toolbox:
-    def __init__(self, conversation: "Conversation") -> None:
-        self.conversation, self.job = conversation, conversation.job
+    """The tools of one run. `gate` judges a draft by the turn's receipts so far, and `turn` numbers that turn."""
+
+    def __init__(
+        self,
+        job: Job,
+        publisher: Publisher,
+        gate: Callable[[str], Judgement],
+        turn: Callable[[], int],
+    ) -> None:
+        self.job, self.publisher, self.gate, self.turn = job, publisher, gate, turn
         self.calls = 0
         self.posts: dict[int, int] = {}
 
@@ -70,25 +82,33 @@ class Toolbox:
         return tool.call(self.job.as_agent(), self.job.redact(arguments))
 
     def _push(self, _: object, wanted: "catalog.Push") -> dict[str, str]:
-        job, publisher = self.job, self.conversation.publisher
+        job, publisher = self.job, self.publisher
         branch = wanted.branch or publisher.branch
         records.check_branch(branch)
         restrictions.check_push(job.record.restrict, branch)
         if "i" not in job.record.capabilities:
             raise Denied(
-                "This run lacks the capability `i`, so it cannot push.", "Its work is kept when the turn ends."
+                "This run lacks the capability `i`, so it cannot push.",
+                "Its work is kept when the turn ends.",
             )
         with publisher.lock:
             commit = publisher.workspace.collect().commit
             if commit == publisher.collected:
-                raise BadInput("Nothing has changed since the last check-in.", "Change the project's files, then push.")
+                raise BadInput(
+                    "Nothing has changed since the last check-in.",
+                    "Change the project's files, then push.",
+                )
             comment = self._gated(wanted.comment) if wanted.comment else job.record.title
             parcel = publisher.check_in(commit, comment, branch)
             job.send(parcel)
-        return {"checkin": artifacts.name(parcel.artifacts[-1]), "branch": branch, "commit": publisher.commit}
+        return {
+            "checkin": artifacts.name(parcel.artifacts[-1]),
+            "branch": branch,
+            "commit": publisher.commit,
+        }
 
     def _post(self, caller: Any, wanted: "catalog.Post") -> dict[str, str]:
-        turn = len(self.conversation.past)
+        turn = self.turn()
         self.posts[turn] = self.posts.get(turn, 0) + 1
         if self.posts[turn] > _POSTS_PER_TURN:
             raise BadInput(f"This turn has made its {_POSTS_PER_TURN} posts.", "Finish your turn.")
@@ -97,12 +117,13 @@ class Toolbox:
         return {"post": sending.post(caller, shown, wanted.thread), "text": shown}
 
     def _gated(self, draft: str) -> str:
-        """Whoever hears an agent is a reader too."""
-        conversation = self.conversation
-        if not conversation.is_agent:
+        """Posts and check-in comments pass the gate as replies do, since people and other agents read them."""
+        if self.job.record.runner == "command":
             return draft
-        judgement = conversation.gate(draft, "", tuple(conversation.live.values()))
+        judgement = self.gate(draft)
         if judgement.verdict is GateVerdict.REPLACED:
-            found = Details(request="A post", reply=judgement.reply, draft=draft, claims=judgement.claims)
-            self.job.note_turn(found, gate=judgement.verdict, base=conversation.base)
+            found = Details(
+                request="A post", reply=judgement.reply, draft=draft, claims=judgement.claims
+            )
+            self.job.note_turn(found, gate=judgement.verdict, base=self.publisher.base)
         return judgement.reply

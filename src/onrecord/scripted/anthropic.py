@@ -13,7 +13,9 @@ def call(step: Json, tools: dict[str, str | None]) -> Call:
         return Call("Read", {"file_path": step["read"], **extra})
     if "write" in step:
         return Call("Write", {"file_path": step["write"], "content": step["content"]})
-    return Call("Edit", {"file_path": step["edit"], "old_string": step["old"], "new_string": step["new"]})
+    return Call(
+        "Edit", {"file_path": step["edit"], "old_string": step["old"], "new_string": step["new"]}
+    )
 
 
 def answer(said: Said) -> tuple[Json, list[Json]]:
@@ -22,7 +24,10 @@ def answer(said: Said) -> tuple[Json, list[Json]]:
     for text in said.texts or [""]:
         if said.thinking:
             signed = {"signature": new_id("sig")}
-            deltas = [{"type": "thinking_delta", "thinking": said.thinking}, {"type": "signature_delta", **signed}]
+            deltas = [
+                {"type": "thinking_delta", "thinking": said.thinking},
+                {"type": "signature_delta", **signed},
+            ]
             block = {"type": "thinking", "thinking": said.thinking, **signed}
             parts.append((block, {"thinking": "", "signature": ""}, deltas))
             parts.append(({"type": "redacted_thinking", "data": new_id("sealed")}, {}, []))
@@ -31,9 +36,14 @@ def answer(said: Said) -> tuple[Json, list[Json]]:
             parts.append(({"type": "text", "text": text}, {"text": ""}, deltas))
     for made in said.calls:
         use = {"type": "tool_use", "id": new_id("toolu"), "name": made.name, "input": made.input}
-        parts.append((use, {"input": {}}, [{"type": "input_json_delta", "partial_json": made.arguments}]))
+        parts.append(
+            (use, {"input": {}}, [{"type": "input_json_delta", "partial_json": made.arguments}])
+        )
     tokens_in, tokens_out = said.usage or (0, 0)
-    stop = {"stop_reason": said.stop or ("tool_use" if said.calls else "end_turn"), "stop_sequence": None}
+    stop = {
+        "stop_reason": said.stop or ("tool_use" if said.calls else "end_turn"),
+        "stop_sequence": None,
+    }
     message = {
         "id": new_id("msg"),
         "type": "message",
@@ -43,11 +53,17 @@ def answer(said: Said) -> tuple[Json, list[Json]]:
         "usage": {"input_tokens": tokens_in, "output_tokens": tokens_out},
         **stop,
     }
-    events: list[Json] = [{"type": "message_start", "message": {**message, "content": [], "stop_reason": None}}]
+    events: list[Json] = [
+        {"type": "message_start", "message": {**message, "content": [], "stop_reason": None}}
+    ]
     for index, (block, empty, deltas) in enumerate(parts):
-        events.append({"type": "content_block_start", "index": index, "content_block": block | empty})
+        events.append(
+            {"type": "content_block_start", "index": index, "content_block": block | empty}
+        )
         events.append({"type": "ping"})
-        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+        events += [
+            {"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas
+        ]
         events.append({"type": "content_block_stop", "index": index})
     events.append({"type": "message_delta", "delta": stop, "usage": {"output_tokens": tokens_out}})
     return message, [*events, {"type": "message_stop"}]

@@ -8,7 +8,9 @@ from onrecord.scripted.wire import Call, Json, Said, new_id, pieces
 def call(step: Json, tools: dict[str, str | None]) -> Call:
     extra = step.get("input", {})
     if "mcp" in step:
-        return Call(f"onrecord_{step['mcp']}" if f"onrecord_{step['mcp']}" in tools else step["mcp"], extra)
+        return Call(
+            f"onrecord_{step['mcp']}" if f"onrecord_{step['mcp']}" in tools else step["mcp"], extra
+        )
     if "shell" in step:
         return Call("shell", {"command": step["shell"], **extra})
     if "read" in step:
@@ -21,7 +23,11 @@ def call(step: Json, tools: dict[str, str | None]) -> Call:
 def answer(said: Said) -> tuple[Json, list[Json]]:
     """The whole completion, and the same as a stream of chunks."""
     calls: list[Json] = [
-        {"id": new_id("call"), "type": "function", "function": {"name": made.name, "arguments": made.arguments}}
+        {
+            "id": new_id("call"),
+            "type": "function",
+            "function": {"name": made.name, "arguments": made.arguments},
+        }
         for made in said.calls
     ]
     text, finish = "".join(said.texts), said.stop or ("tool_calls" if calls else "stop")
@@ -29,8 +35,15 @@ def answer(said: Said) -> tuple[Json, list[Json]]:
     usage = {}
     if said.usage:
         tokens_in, tokens_out = said.usage
-        usage["usage"] = {"prompt_tokens": tokens_in, "completion_tokens": tokens_out, "total_tokens": sum(said.usage)}
-    opening = {"role": "assistant", **({"reasoning_content": said.thinking} if said.thinking else {})}
+        usage["usage"] = {
+            "prompt_tokens": tokens_in,
+            "completion_tokens": tokens_out,
+            "total_tokens": sum(said.usage),
+        }
+    opening = {
+        "role": "assistant",
+        **({"reasoning_content": said.thinking} if said.thinking else {}),
+    }
     message = {**opening, "content": text or None, **({"tool_calls": calls} if calls else {})}
     choice = {"index": 0, "message": message, "finish_reason": finish}
 
@@ -39,6 +52,8 @@ def answer(said: Said) -> tuple[Json, list[Json]]:
         return {**base, "object": "chat.completion.chunk", "choices": choices}
 
     chunks = [chunk(opening), *(chunk({"content": piece}) for piece in pieces(text))]
-    chunks += [chunk({"tool_calls": [{"index": index, **made}]}) for index, made in enumerate(calls)]
+    chunks += [
+        chunk({"tool_calls": [{"index": index, **made}]}) for index, made in enumerate(calls)
+    ]
     chunks += [chunk({}, finish), chunk({}) | {"choices": [], **usage}]
     return {**base, "object": "chat.completion", "choices": [choice], **usage}, chunks

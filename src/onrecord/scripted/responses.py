@@ -73,7 +73,12 @@ def answer(said: Said) -> tuple[Json, list[Json]]:
 
 def _reasoning(thinking: str) -> Json:
     summary = [{"type": "summary_text", "text": thinking}]
-    return {"type": "reasoning", "id": new_id("rs"), "summary": summary, "encrypted_content": new_id("sealed")}
+    return {
+        "type": "reasoning",
+        "id": new_id("rs"),
+        "summary": summary,
+        "encrypted_content": new_id("sealed"),
+    }
 
 
 def _message(text: str, phase: str) -> Json:
@@ -101,11 +106,17 @@ def _item_events(index: int, item: Json) -> list[Json]:
     done = {"type": "response.output_item.done", "output_index": index, "item": item}
     if item["type"] != "message":
         return [{**added, "item": {**item, "status": "in_progress"}}, done]
-    at, part = {"item_id": item["id"], "output_index": index, "content_index": 0}, item["content"][0]
+    at, part = (
+        {"item_id": item["id"], "output_index": index, "content_index": 0},
+        item["content"][0],
+    )
     return [
         {**added, "item": {**item, "status": "in_progress", "content": []}},
         {"type": "response.content_part.added", **at, "part": {**part, "text": ""}},
-        *({"type": "response.output_text.delta", **at, "delta": piece} for piece in pieces(part["text"])),
+        *(
+            {"type": "response.output_text.delta", **at, "delta": piece}
+            for piece in pieces(part["text"])
+        ),
         {"type": "response.output_text.done", **at, "text": part["text"]},
         {"type": "response.content_part.done", **at, "part": part},
         done,

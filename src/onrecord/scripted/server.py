@@ -35,14 +35,18 @@ class Server(socketserver.ThreadingTCPServer):
     daemon_threads = allow_reuse_address = True
     request_queue_size = 128
 
-    def __init__(self, script: Script, port: int, unix: str | None, log: str | None, key: str | None) -> None:
+    def __init__(
+        self, script: Script, port: int, unix: str | None, log: str | None, key: str | None
+    ) -> None:
         if unix:
             self.address_family = socket.AF_UNIX
         address: Any = unix or ("127.0.0.1", port)
         super().__init__(address, _Handler)
         parts: Mapping[str, Any] = script if isinstance(script, Mapping) else {"steps": script}
         lanes = {**parts.get("lanes", {}), "": parts.get("steps", [])}
-        self.lanes: dict[str, deque[Step]] = {marker: deque(steps) for marker, steps in lanes.items()}
+        self.lanes: dict[str, deque[Step]] = {
+            marker: deque(steps) for marker, steps in lanes.items()
+        }
         self.models: list[str] | None = parts.get("models")
         self.url = unix or f"http://127.0.0.1:{self.server_address[1]}"
         self.requests: list[Json] = []
@@ -62,7 +66,10 @@ class Server(socketserver.ThreadingTCPServer):
         texts = user_texts(body)
         if _is_housekeeping(body, texts):
             return "side", {"text": "Mock summary."}
-        lane = next((marker for marker in self.lanes if marker and any(marker in text for text in texts)), "")
+        lane = next(
+            (marker for marker in self.lanes if marker and any(marker in text for text in texts)),
+            "",
+        )
         with self._lock:
             step = self.lanes[lane].popleft() if self.lanes[lane] else {"text": EXHAUSTED}
         return lane or "main", step(body) if callable(step) else step
@@ -70,7 +77,9 @@ class Server(socketserver.ThreadingTCPServer):
 
 def _is_housekeeping(body: Json, texts: list[str]) -> bool:
     from_program = "client_metadata" in body or "session" in str(body.get("metadata", ""))
-    thinks = body.get("thinking", {}).get("type", "disabled") != "disabled"  # a real turn, though it has no tools
+    thinks = (
+        body.get("thinking", {}).get("type", "disabled") != "disabled"
+    )  # a real turn, though it has no tools
     if from_program and not thinks and not offered(body):
         return True
     return bool(texts) and any(mark in texts[-1] for mark in _HOUSEKEEPING)
@@ -116,7 +125,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         self._record()
         if self.server.models is not None and self.path.endswith("/models"):
-            self._reply(200, {"object": "list", "data": [{"id": name} for name in self.server.models]})
+            self._reply(
+                200, {"object": "list", "data": [{"id": name} for name in self.server.models]}
+            )
         else:  # 426 makes a client that tries a WebSocket first fall back at once
             self._fail(426 if self.headers.get("Upgrade") else 404, "POST only")
 
@@ -135,19 +146,29 @@ class _Handler(BaseHTTPRequestHandler):
             return self._fail(401, "wrong key")
         if name not in _APIS:
             self._record(body=body)
-            return self._reply(200, {"input_tokens": 10}) if name == "count_tokens" else self._fail(404, "no such API")
+            return (
+                self._reply(200, {"input_tokens": 10})
+                if name == "count_tokens"
+                else self._fail(404, "no such API")
+            )
         lane, step = self.server.next_step(body)
         self._record(lane=lane, step=step, body=body)
         return self._play(_APIS[name], step, body)
 
     def _authorised(self) -> bool:
         key = self.server.key
-        return not key or key == self.headers.get("x-api-key") or f"Bearer {key}" == self.headers.get("Authorization")
+        return (
+            not key
+            or key == self.headers.get("x-api-key")
+            or f"Bearer {key}" == self.headers.get("Authorization")
+        )
 
     def _play(self, api: ModuleType, step: Json, body: Json) -> None:
         time.sleep(step.get("delay", 0))
         if "status" in step:
-            return self._fail(step["status"], step.get("message", "scripted error"), step.get("headers"))
+            return self._fail(
+                step["status"], step.get("message", "scripted error"), step.get("headers")
+            )
         whole, events = api.answer(_said(api, step, body))
         if not step.get("stream", body.get("stream")):
             return self._reply(200, whole)
@@ -167,7 +188,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
 
     def _record(self, **more: object) -> None:
-        seen = {"t": time.time(), "method": self.command, "path": self.path, "headers": dict(self.headers)}
+        seen = {
+            "t": time.time(),
+            "method": self.command,
+            "path": self.path,
+            "headers": dict(self.headers),
+        }
         self.server.record(seen | more)
 
     def _begin(self, status: int, headers: Json) -> None:
@@ -178,9 +204,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _reply(self, status: int, value: Json, headers: Json | None = None) -> None:
         data = json.dumps(value).encode()
-        self._begin(status, {"Content-Type": "application/json", "Content-Length": len(data), **(headers or {})})
+        self._begin(
+            status,
+            {"Content-Type": "application/json", "Content-Length": len(data), **(headers or {})},
+        )
         if self.command != "HEAD":
             self.wfile.write(data)
 
     def _fail(self, status: int, message: str, headers: Json | None = None) -> None:
-        self._reply(status, {"type": "error", "error": {"type": "api_error", "message": f"mock: {message}"}}, headers)
+        self._reply(
+            status,
+            {"type": "error", "error": {"type": "api_error", "message": f"mock: {message}"}},
+            headers,
+        )

@@ -48,7 +48,11 @@ def history(body: Json) -> list[Json]:
 
 def user_texts(body: Json) -> list[str]:
     """What the user, or a parent agent, has said so far."""
-    said = [item for item in history(body) if item.get("role") == "user" or item.get("type") == "agent_message"]
+    said = [
+        item
+        for item in history(body)
+        if item.get("role") == "user" or item.get("type") == "agent_message"
+    ]
     return [_text(item.get("content") or "") for item in said]
 
 
@@ -69,5 +73,7 @@ def offered(body: Json) -> dict[str, str | None]:
         if tool.get("type") == "namespace":
             names |= {member["name"]: tool["name"] for member in tool.get("tools", [])}
         else:
-            names[tool.get("name") or tool.get("function", {}).get("name") or tool.get("type")] = None
+            names[tool.get("name") or tool.get("function", {}).get("name") or tool.get("type")] = (
+                None
+            )
     return names

@@ -29,9 +29,13 @@ def add_user(caller: Caller, name: str, role: Role, *, reset: bool = False) -> s
     if reserved or name == caller.user or (known and known.role is Role.AGENT):
         raise BadInput(f"The name {name!r} is taken.", "Choose another.")
     if not reset and any(name == existing for existing, _, _ in hub.users()):
-        raise BadInput(f"There is already a user {name!r}.", "Add --reset to give it a new password.")
+        raise BadInput(
+            f"There is already a user {name!r}.", "Add --reset to give it a new password."
+        )
     password = secrets.token_hex(16)
-    hub.set_user(name, role, CAPABILITIES[role], Login.from_password(hub.project_code, name, password).secret)
+    hub.set_user(
+        name, role, CAPABILITIES[role], Login.from_password(hub.project_code, name, password).secret
+    )
     caller.tell(f"User {name}: {role}", Account(name=name, role=role))
     return password
 
@@ -40,13 +44,20 @@ def disable_user(caller: Caller, name: str) -> None:
     """Empty an account's capabilities. Accounts are never deleted: the next one would inherit what it sent."""
     hub = own_hub(caller)
     if name in (caller.user, LOCAL_NODE) or all(name != existing for existing, _, _ in hub.users()):
-        raise BadInput(f"There is no user {name!r} that you can disable.", "`onrecord user list` shows them.")
+        raise BadInput(
+            f"There is no user {name!r} that you can disable.", "`onrecord user list` shows them."
+        )
     hub.withdraw(name)
     caller.tell(f"User {name}: disabled", Account(name=name, role="disabled"))
 
 
 def set_template(
-    caller: Caller, name: str, defaults: Mapping[str, Any], users: Sequence[str] = (), *, confirm: bool = True
+    caller: Caller,
+    name: str,
+    defaults: Mapping[str, Any],
+    users: Sequence[str] = (),
+    *,
+    confirm: bool = True,
 ) -> Template:
     _require_admin(caller)
     records.check_name(name, "A template's name")
@@ -72,4 +83,6 @@ def own_hub(caller: Caller) -> Hub:
 
 def _require_admin(caller: Caller) -> None:
     if caller.role is not Role.ADMIN:
-        raise Denied(f"Only an admin sets templates, and {caller.user} is not one.", "Ask an admin.")
+        raise Denied(
+            f"Only an admin sets templates, and {caller.user} is not one.", "Ask an admin."
+        )

@@ -79,10 +79,30 @@ class Caller(Struct, frozen=True, kw_only=True):
     @property
     def private(self) -> tuple[Path, ...]:
         """What no box may reach: ledgers, keys, and the git folder whose hooks run outside it."""
-        keys = (".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", ".claude", ".claude.json", ".codex")
-        moved = (Path(os.environ[name]) for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME") if os.environ.get(name))
+        keys = (
+            ".ssh",
+            ".gnupg",
+            ".aws",
+            ".netrc",
+            ".git-credentials",
+            ".claude",
+            ".claude.json",
+            ".codex",
+        )
+        moved = (
+            Path(os.environ[name])
+            for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME")
+            if os.environ.get(name)
+        )
         own = [self.repo.common] if self.repo else []
-        return (self.folder, config.home(), *(Path.home() / name for name in keys), *moved, *own, Path("/proc"))
+        return (
+            self.folder,
+            config.home(),
+            *(Path.home() / name for name in keys),
+            *moved,
+            *own,
+            Path("/proc"),
+        )
 
     def sync(self) -> int:
         self.ledger.refresh()
@@ -119,7 +139,9 @@ def placed(headline: str, message: Message, place: Place | None) -> Post | Ticke
     if place is None:
         return Post(text=written, title=messages.plain_title(headline))
     if place.ticket:
-        return TicketChange(ticket=place.thread, fields={"icomment": written, "mimetype": "text/plain"})
+        return TicketChange(
+            ticket=place.thread, fields={"icomment": written, "mimetype": "text/plain"}
+        )
     return Post(text=written, root=place.thread, parent=place.thread)
 
 
@@ -129,7 +151,11 @@ def project_folder(repo: Repo) -> Path:
         return Path(chosen).absolute()
     top = repo.common.parent if repo.common.name == ".git" else repo.common
     label = re.sub(r"[^A-Za-z0-9_.-]", "_", top.name)[:40]
-    return config.home() / "projects" / f"{label}-{hashlib.sha256(os.fsencode(repo.common)).hexdigest()[:12]}"
+    return (
+        config.home()
+        / "projects"
+        / f"{label}-{hashlib.sha256(os.fsencode(repo.common)).hexdigest()[:12]}"
+    )
 
 
 def connect(cwd: Path | None = None) -> Caller:
@@ -147,17 +173,27 @@ def locate(cwd: Path | None = None) -> tuple[Path, Repo | None, Path | None]:
             raise
         return Path(os.environ["ONRECORD_PROJECT"]).absolute(), None, None
     folder = project_folder(repo)
-    if folder.resolve().is_relative_to(repo.root) and repo.attempt("check-ignore", "-q", str(folder)) is None:
-        raise BadInput(f"The ledger would be inside the project, in {folder}.", "Set ONRECORD_HOME to another folder.")
+    if (
+        folder.resolve().is_relative_to(repo.root)
+        and repo.attempt("check-ignore", "-q", str(folder)) is None
+    ):
+        raise BadInput(
+            f"The ledger would be inside the project, in {folder}.",
+            "Set ONRECORD_HOME to another folder.",
+        )
     return folder, repo, cwd
 
 
 def open_folder(folder: Path, repo: Repo | None = None, cwd: Path | None = None) -> Caller:
     ledger = open_ledger(folder)
-    caller = Caller(ledger=ledger, index=Index(ledger, folder), login=ledger.login, repo=repo, cwd=cwd)
+    caller = Caller(
+        ledger=ledger, index=Index(ledger, folder), login=ledger.login, repo=repo, cwd=cwd
+    )
     try:
         ledger.refresh()
-    except Unavailable as error:  # what is already sealed can still be read; a write will say why it cannot
+    except (
+        Unavailable
+    ) as error:  # what is already sealed can still be read; a write will say why it cannot
         print(f"onrecord: showing what was last seen. {error}", file=sys.stderr)
     caller.index.catch_up()
     return caller

@@ -42,7 +42,9 @@ _RECORD_FIELDS = {
     "briefing": "Notes for the agent that the witness never sees.",
 }
 
-RunName = Annotated[str, Meta(description="A run's id, or the start of one. By default your own or your latest.")]
+RunName = Annotated[
+    str, Meta(description="A run's id, or the start of one. By default your own or your latest.")
+]
 CheckInName = Annotated[str, Meta(description="A check-in's hash, or the start of one.")]
 Thread = Annotated[str, Meta(description="The hash of a run or of a post in that thread.")]
 
@@ -78,7 +80,10 @@ class Verdict(Struct):
     checkin: CheckInName
     name: Annotated[str, Meta(description="ci or audited")]
     value: Annotated[
-        str, Meta(description="ci: pass, fail, error. audited: PASS, WARN, BLOCK, INSUFFICIENT_GROUND_TRUTH.")
+        str,
+        Meta(
+            description="ci: pass, fail, error. audited: PASS, WARN, BLOCK, INSUFFICIENT_GROUND_TRUTH."
+        ),
     ]
 
 
@@ -95,7 +100,9 @@ class Tool(Struct, frozen=True):
     def call(self, caller: Caller, arguments: dict[str, Any]) -> object:
         if self.arguments is Record:
             return self.function(caller, arguments)
-        return self.function(caller, config.convert(arguments, self.arguments, f"The tool {self.name}"))
+        return self.function(
+            caller, config.convert(arguments, self.arguments, f"The tool {self.name}")
+        )
 
     def served_by(self, function: Callable[[Caller, Any], object] | None) -> "Tool":
         return replace(self, function=function or self.function)
@@ -109,7 +116,10 @@ class Tool(Struct, frozen=True):
                 described.pop("default", None)
                 described["description"] = _RECORD_FIELDS[name]
             found["properties"]["runner"]["enum"] = list(RUNNERS)
-            found["properties"]["dry_run"] = {"type": "boolean", "description": "Show the whole record; send nothing."}
+            found["properties"]["dry_run"] = {
+                "type": "boolean",
+                "description": "Show the whole record; send nothing.",
+            }
         return found
 
 
@@ -123,14 +133,19 @@ def schema_of(kind: type) -> dict[str, Any]:
         if not isinstance(node, dict):
             return node
         target = whole["$defs"][node["$ref"].rsplit("/", 1)[1]] if "$ref" in node else {}
-        merged = {**{key: value for key, value in target.items() if key not in ("title", "description")}, **node}
+        merged = {
+            **{key: value for key, value in target.items() if key not in ("title", "description")},
+            **node,
+        }
         return {key: inline(value) for key, value in merged.items() if key not in ("$ref", "$defs")}
 
     inlined: dict[str, Any] = inline(whole)
     return inlined
 
 
-def create_from(caller: Caller, arguments: dict[str, Any], send: Callable[..., object] = create.create) -> object:
+def create_from(
+    caller: Caller, arguments: dict[str, Any], send: Callable[..., object] = create.create
+) -> object:
     fields = dict(arguments)
     dry_run = config.convert(fields.pop("dry_run", None) or False, bool, "`dry_run`")
     for name in _SET_BY.keys() & given(fields).keys():
@@ -149,19 +164,30 @@ def _show(caller: Caller, wanted: Named) -> show.RunView:
 
     def withheld(gate: show.GateView) -> show.GateView:
         return replace(
-            gate, claims=tuple(replace(each, text="") if each.status.unbacked else each for each in gate.claims)
+            gate,
+            claims=tuple(
+                replace(each, text="") if each.status.unbacked else each for each in gate.claims
+            ),
         )
 
     return replace(
         view,
         gate=withheld(view.gate),
         turns=tuple(replace(turn, gate=withheld(turn.gate)) for turn in view.turns[-20:]),
-        receipts=tuple(replace(receipt, output=text.cut(receipt.output, 600)) for receipt in view.receipts[-100:]),
+        receipts=tuple(
+            replace(receipt, output=text.cut(receipt.output, 600))
+            for receipt in view.receipts[-100:]
+        ),
     )
 
 
 TOOLS = (
-    Tool("create", "Send a record: start an agent or a command, or have one test check-ins.", Record, create_from),
+    Tool(
+        "create",
+        "Send a record: start an agent or a command, or have one test check-ins.",
+        Record,
+        create_from,
+    ),
     Tool("stop", "End a run.", Named, lambda caller, it: {"id": sending.stop(caller, it.run)}),
     Tool(
         "say",

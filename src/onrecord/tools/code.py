@@ -63,16 +63,22 @@ def files_of(caller: Caller, row: CheckInRow) -> dict[str, File]:
         if arrival.hash == row.hash and isinstance(arrival.item, CheckIn):
             return arrival.item.files
         break
-    raise Unavailable(f"The check-in {short(row.hash)} is missing from the ledger.", "Run `onrecord verify`.")
+    raise Unavailable(
+        f"The check-in {short(row.hash)} is missing from the ledger.", "Run `onrecord verify`."
+    )
 
 
 def check_in(
     caller: Caller, base: str, commit: str, *, branch: str, comment: str, parent: str | None = None
 ) -> list[bytes]:
     """The artifacts that store base..commit. The check-in is the last."""
-    from onrecord.box import patches
+    from onrecord.box.workspace import patches
 
-    contents = {f"{base}..{commit}.patch": b"" if base == commit else _bounded(caller.project.patch(base, commit))}
+    contents = {
+        f"{base}..{commit}.patch": b""
+        if base == commit
+        else _bounded(caller.project.patch(base, commit))
+    }
     if base != commit:
         contents[f"{commit}.bundle"] = patches.bundle(caller.project, commit, [base])
     return _manifest(caller, contents, branch, comment, parent)
@@ -80,7 +86,7 @@ def check_in(
 
 def store_base(caller: Caller, commit: str) -> list[bytes]:
     """The artifacts that let other nodes start from a commit: whole once, then increments. None if they can already."""
-    from onrecord.box import patches
+    from onrecord.box.workspace import patches
 
     repo, bases = caller.project, caller.state.bases()
     have = _present(repo, [row.commit for row in bases if row.commit])
@@ -88,10 +94,14 @@ def store_base(caller: Caller, commit: str) -> list[bytes]:
     if not repo.run("rev-list", "-1", "--stdin", stdin=wanted.encode()):
         return []
     contents = {f"{commit}.bundle": patches.bundle(repo, commit, have)}
-    return _manifest(caller, contents, BASE_BRANCH, f"Base {short(commit)}", bases[-1].hash if bases else None)
+    return _manifest(
+        caller, contents, BASE_BRANCH, f"Base {short(commit)}", bases[-1].hash if bases else None
+    )
 
 
-def _manifest(caller: Caller, contents: dict[str, bytes], branch: str, comment: str, parent: str | None) -> list[bytes]:
+def _manifest(
+    caller: Caller, contents: dict[str, bytes], branch: str, comment: str, parent: str | None
+) -> list[bytes]:
     if (size := sum(map(len, contents.values()))) > limits.BUNDLE:
         raise BadInput(
             f"The commits take {size // limits.MB} MB, over the limit of {limits.BUNDLE // limits.MB} MB.",
@@ -100,7 +110,10 @@ def _manifest(caller: Caller, contents: dict[str, bytes], branch: str, comment: 
     blobs = {f"{_FOLDER}/{name}": artifacts.wrap(data) for name, data in contents.items()}
     files = {name: File(artifacts.name(blob)) for name, blob in blobs.items()}
     item = CheckIn(
-        comment=messages.plain_title(comment), files=files, parents=(parent,) if parent else (), branch=branch
+        comment=messages.plain_title(comment),
+        files=files,
+        parents=(parent,) if parent else (),
+        branch=branch,
     )
     return [*blobs.values(), caller.build(item)]
 
@@ -112,7 +125,9 @@ def _bounded(patch: bytes) -> bytes:
 
 
 def _present(repo: Repo, commits: Sequence[str]) -> list[str]:
-    answers = repo.line("cat-file", "--batch-check", stdin="".join(f"{name}\n" for name in commits).encode())
+    answers = repo.line(
+        "cat-file", "--batch-check", stdin="".join(f"{name}\n" for name in commits).encode()
+    )
     return [line.split()[0] for line in answers.splitlines() if " commit " in line]
 
 
@@ -134,7 +149,7 @@ def _fetch(caller: Caller, repo: Repo, commit: str, tried: set[str]) -> str | No
 
 
 def _unbundle(caller: Caller, repo: Repo, row: CheckInRow) -> None:
-    from onrecord.box import patches
+    from onrecord.box.workspace import patches
 
     # Anyone may name a commit. A bundle that does not yield it is passed over; git's ids cannot be forged.
     for name, file in files_of(caller, row).items():

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import config, text
-from onrecord.box.snapshot import snapshot
+from onrecord.box.workspace.snapshot import snapshot
 from onrecord.control import admission, offers, restrictions
 from onrecord.control import record as records
 from onrecord.control.messages import NodeStatement, Order
@@ -20,7 +20,9 @@ from onrecord.tools import code, keys, reading
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.keys import refuse_keys
 
-_PERMANENT = "Your uncommitted files become part of the ledger for good, so that any node can run this."
+_PERMANENT = (
+    "Your uncommitted files become part of the ledger for good, so that any node can run this."
+)
 
 
 class Created(Struct, frozen=True):
@@ -30,7 +32,11 @@ class Created(Struct, frozen=True):
 
 
 def create(
-    caller: Caller, fields: Mapping[str, Any], *, dry_run: bool = False, here: NodeStatement | None = None
+    caller: Caller,
+    fields: Mapping[str, Any],
+    *,
+    dry_run: bool = False,
+    here: NodeStatement | None = None,
 ) -> Created:
     """Send a record. If no node could enforce it, or the caller may not send it, nothing is written.
 
@@ -40,7 +46,9 @@ def create(
     offers.check(caller.state, record, caller.user, time.time())
     refuse_keys(msgspec.json.encode(record).decode())
     if record.lapses(time.time()) <= time.time():
-        raise BadInput("`expires` has already passed.", "Give a later time, or a length such as 2h.")
+        raise BadInput(
+            "`expires` has already passed.", "Give a later time, or a length such as 2h."
+        )
     if exposed := restrictions.exposure(record, caller.private):
         raise BadInput(f"The {exposed}", "Name a narrower path.")
     warnings = _check_nodes(caller.state.nodes() | ({LOCAL_NODE: here} if here else {}), record)
@@ -65,8 +73,15 @@ def create(
         caller.run.place if caller.run else None,
     )
     name = None if dry_run else caller.send(*stored, message)
-    if name and record.offer and not caller.state.run(name) and (ignored := caller.state.event(name)):
-        offers.check(caller.state, record, caller.user, ignored.time)  # something else was sealed first
+    if (
+        name
+        and record.offer
+        and not caller.state.run(name)
+        and (ignored := caller.state.event(name))
+    ):
+        offers.check(
+            caller.state, record, caller.user, ignored.time
+        )  # something else was sealed first
         raise BadInput(ignored.text)
     return Created(name, record, tuple(warnings))
 
@@ -87,16 +102,22 @@ def _check_nodes(nodes: dict[str, NodeStatement], record: Record) -> list[str]:
     if all(lacks.values()):
         name, lack = next(iter(lacks.items()))
         installed = (replace(statement, runners=(record.runner,)) for statement in nodes.values())
-        if not record.node and not all(restrictions.shortfall(statement, record) for statement in installed):
+        if not record.node and not all(
+            restrictions.shortfall(statement, record) for statement in installed
+        ):
             return [f"No node has the runner `{record.runner}` yet, so this waits for one."]
-        raise BadInput(f"No node can run this: {name} {str(lack).rstrip('.')}.", "Nothing was written.")
+        raise BadInput(
+            f"No node can run this: {name} {str(lack).rstrip('.')}.", "Nothing was written."
+        )
     return []
 
 
 def _check_readable(caller: Caller, record: Record) -> None:
     """An agent may not have another run read a check-in that it could not read itself."""
     asked = record.objective.checkin if isinstance(record.objective, FileObjective) else None
-    for name in {record.base, record.judges, asked} - {caller.run.record.base} if caller.run else ():
+    for name in (
+        {record.base, record.judges, asked} - {caller.run.record.base} if caller.run else ()
+    ):
         if name:
             reading.find_checkin(caller, name)
 
@@ -104,18 +125,25 @@ def _check_readable(caller: Caller, record: Record) -> None:
 def _checkin(caller: Caller, prefix: str) -> str:
     if row := code.find_checkin(caller, prefix):
         return row.hash
-    raise BadInput(f"There is no check-in {text.one_line(prefix, 70)!r}.", "`onrecord queue` lists them.")
+    raise BadInput(
+        f"There is no check-in {text.one_line(prefix, 70)!r}.", "`onrecord queue` lists them."
+    )
 
 
 def _with_base(caller: Caller, record: Record) -> tuple[Record, str | None, bool]:
     """The record with its base spelt in full, the commit to store if any, and whether that holds uncommitted work."""
     if record.base and (row := code.find_checkin(caller, record.base)):
-        known = caller.repo and (row.kind is CheckInKind.PLAIN or caller.repo.resolve(row.commit or ""))
+        known = caller.repo and (
+            row.kind is CheckInKind.PLAIN or caller.repo.resolve(row.commit or "")
+        )
         commit = code.commit_of(caller, row.hash) if known else None
         return _with_project(caller, replace(record, base=row.hash), commit), None, False
     if caller.run:
         if record.base not in (None, caller.run.record.base):
-            raise BadInput("An agent's record starts from a check-in.", "Use `push`, and give its hash as `base`.")
+            raise BadInput(
+                "An agent's record starts from a check-in.",
+                "Use `push`, and give its hash as `base`.",
+            )
         return replace(record, base=caller.run.record.base), None, False
     if caller.repo is None:
         return record, None, False
@@ -131,10 +159,16 @@ def _with_project(caller: Caller, record: Record, commit: str | None) -> Record:
     if commit is None or record.runner not in records.AGENTS:
         return record
     objective = record.objective
-    file = objective.file if isinstance(objective, FileObjective) and not objective.checkin else None
+    file = (
+        objective.file if isinstance(objective, FileObjective) and not objective.checkin else None
+    )
     if file and caller.project.file(commit, file) is None:
         raise BadInput(f"The base has no file {text.one_line(file)!r}.", "Check `objective`.")
     # A fault in the settings is better found now: afterwards it would leave the work unaudited.
     witness = config.parse(caller.project.file(commit, config.FILE_NAME)).witness
-    config.choose(witness.runner or "none", (*records.AGENTS, "none"), f"{config.FILE_NAME}: the witness has no runner")
+    config.choose(
+        witness.runner or "none",
+        (*records.AGENTS, "none"),
+        f"{config.FILE_NAME}: the witness has no runner",
+    )
     return record

@@ -9,12 +9,12 @@ from onrecord.gate.result import Claim
 from onrecord.ledger import artifacts
 from onrecord.ledger.base import Ledger
 from onrecord.turn import Change, Receipt
-from onrecord.witness.report import Report, Trial, Words
+from onrecord.witness.report import Report, TestRun, UserTurn
 
 
 class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
     request: str = ""
-    words: tuple[Words, ...] = ()  # the owner's own turns in it; none for a delivery
+    words: tuple[UserTurn, ...] = ()  # the owner's own turns in it; none for a delivery
     reply: str = ""
     draft: str | None = None  # kept when the reader got something else
     claims: tuple[Claim, ...] = ()
@@ -24,8 +24,8 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
     left_out: tuple[str, ...] = ()  # work in the copy that could not be collected
     hosts: tuple[HostRequest, ...] = ()
     tokens: int = 0
-    trial: Trial | None = None
-    base_trial: Trial | None = None
+    trial: TestRun | None = None
+    base_trial: TestRun | None = None
     report: Report | None = None
     battery: object = None  # what a battery's subject did on its scratch hub
 
@@ -41,5 +41,7 @@ def load(ledger: Ledger, name: str) -> Details:
 def stored(ledger: Ledger, name: str) -> bytes:
     content = ledger.content(name)
     if content is None:
-        raise Unavailable(f"The artifact {name[:10]} is missing from the ledger.", "Run `onrecord verify`.")
+        raise Unavailable(
+            f"The artifact {name[:10]} is missing from the ledger.", "Run `onrecord verify`."
+        )
     return artifacts.unwrap(content)

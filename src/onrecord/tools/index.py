@@ -59,8 +59,14 @@ class Index:
             db.execute("BEGIN IMMEDIATE")
             cursor, reached = self._cursor(), self.ledger.head()
             if cursor > reached:  # the ledger was restored from a backup
-                for (table,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall():
-                    db.execute("UPDATE cursor SET position = 0" if table == "cursor" else f"DELETE FROM {table}")
+                for (table,) in db.execute(
+                    "SELECT name FROM sqlite_schema WHERE type = 'table'"
+                ).fetchall():
+                    db.execute(
+                        "UPDATE cursor SET position = 0"
+                        if table == "cursor"
+                        else f"DELETE FROM {table}"
+                    )
                 return
             for number, arrival in enumerate(self.ledger.read(cursor), 1):
                 fold.apply(self.state, arrival)
@@ -93,5 +99,10 @@ class Index:
 
     def _explain(self, error: sqlite3.Error) -> Unavailable:
         if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            return Unavailable(f"The disk that holds {self.path.parent} is full or failing.", "Free some space.")
-        return Unavailable(f"The index cannot be used: {error}.", f"Delete {self.path}; it is rebuilt from the ledger.")
+            return Unavailable(
+                f"The disk that holds {self.path.parent} is full or failing.", "Free some space."
+            )
+        return Unavailable(
+            f"The index cannot be used: {error}.",
+            f"Delete {self.path}; it is rebuilt from the ledger.",
+        )

@@ -8,7 +8,9 @@ from onrecord.errors import BadInput
 from onrecord.git import Repo
 
 SHORTEST = 8  # a shorter one would match innocent text
-_SHORTEST_ISSUED = 20  # a shorter one that a project holds is a placeholder, as local model servers take
+_SHORTEST_ISSUED = (
+    20  # a shorter one that a project holds is a placeholder, as local model servers take
+)
 _VARIABLES = (
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
@@ -20,13 +22,18 @@ _VARIABLES = (
 
 
 def held() -> dict[str, str]:
-    return {name: key for name in _VARIABLES if len(key := os.environ.get(name, "").strip()) >= SHORTEST}
+    return {
+        name: key for name in _VARIABLES if len(key := os.environ.get(name, "").strip()) >= SHORTEST
+    }
 
 
 def refuse_keys(written: str) -> None:
     for name, key in held().items():
         if key in written:
-            raise BadInput(f"That holds the value of {name}, and the ledger forgets nothing.", "Take the key out.")
+            raise BadInput(
+                f"That holds the value of {name}, and the ledger forgets nothing.",
+                "Take the key out.",
+            )
 
 
 def refuse_in_tree(repo: Repo, commit: str) -> None:
@@ -42,12 +49,18 @@ def in_commits(repo: Repo, base: str, commit: str, secrets: Iterable[str]) -> bo
     """Whether any file, name or message in base..commit holds one of the secrets."""
     listed = repo.run("rev-list", "--objects", commit, "--not", base)
     stored = repo.run(
-        "cat-file", "--batch", stdin=b"".join(line.split(b" ")[0] + b"\n" for line in listed.splitlines())
+        "cat-file",
+        "--batch",
+        stdin=b"".join(line.split(b" ")[0] + b"\n" for line in listed.splitlines()),
     )
     found = (secret for secret in secrets if secret.encode() in stored)
-    return any(len(secret) >= _SHORTEST_ISSUED or not _file_with(repo, base, secret) for secret in found)
+    return any(
+        len(secret) >= _SHORTEST_ISSUED or not _file_with(repo, base, secret) for secret in found
+    )
 
 
 def _file_with(repo: Repo, commit: str, key: str) -> str | None:
-    names = repo.attempt("grep", "-lzF", "-f", "-", commit, "--", stdin=os.fsencode(key))  # not where `ps` shows it
+    names = repo.attempt(
+        "grep", "-lzF", "-f", "-", commit, "--", stdin=os.fsencode(key)
+    )  # not where `ps` shows it
     return names.split(b"\0")[0].partition(b":")[2].decode(errors="replace") if names else None

@@ -63,10 +63,14 @@ def find_run(caller: Caller, prefix: str | None) -> Run:
         run = caller.run
     else:
         where = no_attempt("conversations.id")
-        recent = state.select(Summary, f"conversations WHERE {where} ORDER BY position DESC LIMIT 200")
+        recent = state.select(
+            Summary, f"conversations WHERE {where} ORDER BY position DESC LIMIT 200"
+        )
         if not recent:
             raise BadInput("This project has no runs yet.", 'Start one: onrecord run "what to do"')
-        run = state.find_run(next((each for each in recent if each.sender == caller.user), recent[0]).id)
+        run = state.find_run(
+            next((each for each in recent if each.sender == caller.user), recent[0]).id
+        )
     _check_readable(caller, run.place)
     return state.run(run.conversation) or run
 
@@ -75,7 +79,10 @@ def find_place(caller: Caller, prefix: str) -> Place:
     """The thread that a run or a post stands in."""
     event = caller.state.event(caller.state.expand("events", "hash", prefix, "post") or "")
     if event is None or event.place is None:
-        raise BadInput(f"There is no thread {text.one_line(prefix, 70)!r}.", "Give the hash of a run or a post.")
+        raise BadInput(
+            f"There is no thread {text.one_line(prefix, 70)!r}.",
+            "Give the hash of a run or a post.",
+        )
     _check_readable(caller, event.place)
     return event.place
 
@@ -85,11 +92,22 @@ def find_checkin(caller: Caller, prefix: str) -> CheckInRow:
     state = caller.state
     row = code.find_checkin(caller, prefix)
     if row is None and (commit := state.expand("checkins", "git", prefix, "commit")):
-        row = next((each for each in reversed(state.checkins_of(commit)) if each.kind is not CheckInKind.BASE), None)
-    if row is None and (summary := state.summary(state.expand("conversations", "id", prefix, "run") or "")):
+        row = next(
+            (
+                each
+                for each in reversed(state.checkins_of(commit))
+                if each.kind is not CheckInKind.BASE
+            ),
+            None,
+        )
+    if row is None and (
+        summary := state.summary(state.expand("conversations", "id", prefix, "run") or "")
+    ):
         row = state.checkin(summary.checkin or "")
     if row is None:
-        raise BadInput(f"There is no check-in {text.one_line(prefix, 70)!r}.", "`onrecord queue` lists them.")
+        raise BadInput(
+            f"There is no check-in {text.one_line(prefix, 70)!r}.", "`onrecord queue` lists them."
+        )
     if caller.run and row.sender not in caller.run.record.hears:
         run = state.run(row.run or "")
         _check_readable(caller, run.place if run else None)
@@ -112,17 +130,26 @@ def nodes(caller: Caller) -> tuple[NodeView, ...]:
     )
 
 
-def runs(caller: Caller, limit: int = 100, offset: int = 0, search: str = "", live: bool = False) -> list[RunLine]:
+def runs(
+    caller: Caller, limit: int = 100, offset: int = 0, search: str = "", live: bool = False
+) -> list[RunLine]:
     where, values = _within(caller)
     for word in search.casefold().split()[:20]:
         where += " AND instr(words, ?)"
         values.append(word)
-    query = f"conversations WHERE {'open AND ' * live}{where} ORDER BY position DESC LIMIT ? OFFSET ?"
-    return [line(caller, summary) for summary in caller.state.each(Summary, query, *values, _bounded(limit), offset)]
+    query = (
+        f"conversations WHERE {'open AND ' * live}{where} ORDER BY position DESC LIMIT ? OFFSET ?"
+    )
+    return [
+        line(caller, summary)
+        for summary in caller.state.each(Summary, query, *values, _bounded(limit), offset)
+    ]
 
 
 def line(caller: Caller, summary: Summary) -> RunLine:
-    decision = ("accepted" if summary.decision.accepted else "discarded") if summary.decision else None
+    decision = (
+        ("accepted" if summary.decision.accepted else "discarded") if summary.decision else None
+    )
     return RunLine(
         id=summary.id,
         outcome=summary.outcome,
@@ -155,7 +182,10 @@ def queue(caller: Caller, limit: int = 100, offset: int = 0, search: str = "") -
         where += f" AND {run} IN (SELECT id FROM runs WHERE place = ?)"
         values.append(caller.own_thread)
     query = f"checkins WHERE {where} ORDER BY position DESC LIMIT ? OFFSET ?"
-    return [waiting(caller, row) for row in caller.state.each(CheckInRow, query, *values, _bounded(limit), offset)]
+    return [
+        waiting(caller, row)
+        for row in caller.state.each(CheckInRow, query, *values, _bounded(limit), offset)
+    ]
 
 
 def waiting(caller: Caller, row: CheckInRow) -> Waiting:
@@ -174,7 +204,11 @@ def waiting(caller: Caller, row: CheckInRow) -> Waiting:
 
 
 def activity(
-    caller: Caller, limit: int = 50, before: int | None = None, thread: str | None = None, search: str = ""
+    caller: Caller,
+    limit: int = 50,
+    before: int | None = None,
+    thread: str | None = None,
+    search: str = "",
 ) -> list[Event]:
     """What happened, newest first. `before` is a position, for paging."""
     where, values = _within(caller)
@@ -198,7 +232,9 @@ def matching(caller: Caller, search: str, *keys: str) -> tuple[str, list[object]
         return all(word in joined for word in words)
 
     caller.state.db.create_function("holds", -1, holds)
-    plain = [word for word in words if word.isascii() and word.isalnum()]  # SQLite can rule out most rows by these
+    plain = [
+        word for word in words if word.isascii() and word.isalnum()
+    ]  # SQLite can rule out most rows by these
     fields = ", ".join(["json_extract(CAST(body AS TEXT), ?)"] * len(keys))
     where = "CAST(body AS TEXT) LIKE ? AND " * len(plain) + f"holds({fields})"
     return where, [*(f"%{word}%" for word in plain), *(f"$.{key}" for key in keys)]
@@ -220,4 +256,6 @@ def _bounded(limit: int) -> int:
 
 def _check_readable(caller: Caller, place: Place | None) -> None:
     if caller.run:
-        restrictions.check_thread(caller.restrict, caller.run.place.thread, place.thread if place else None)
+        restrictions.check_thread(
+            caller.restrict, caller.run.place.thread, place.thread if place else None
+        )

@@ -5,7 +5,7 @@ import time
 import msgspec
 
 from onrecord import text, verdicts
-from onrecord.box.snapshot import snapshot
+from onrecord.box.workspace.snapshot import snapshot
 from onrecord.control import admission, authority, restrictions
 from onrecord.control import record as records
 from onrecord.control.messages import Note, Order, Outcome, Response, Say, Speech, Stop
@@ -27,7 +27,10 @@ def stop(caller: Caller, name: str | None = None) -> str:
     if not open_runs and caller.role is Role.ADMIN:  # what is left of it: its tests and its audit
         targets = open_runs = caller.state.owed_verdicts(first.conversation)
     if not targets:
-        raise BadInput(f"Run {short(first.id)} has already ended.", f"See it with `onrecord show {short(first.id)}`.")
+        raise BadInput(
+            f"Run {short(first.id)} has already ended.",
+            f"See it with `onrecord show {short(first.id)}`.",
+        )
     for run in reversed(targets):
         caller.tell(f"Stop {short(run.id)}", Stop(run=run.id), run.place)
     if caller.role is Role.ADMIN:
@@ -39,7 +42,11 @@ def stop(caller: Caller, name: str | None = None) -> str:
 def give_up(caller: Caller, run: Run, grace: float) -> None:
     if run.started and time.time() > run.started + run.record.budget.seconds + grace:
         reason = f"The node {run.node} gave no answer within the run's wall."
-        caller.tell(f"Lost: {short(run.id)}", Response(run=run.id, outcome=Outcome.LOST, reason=reason), run.place)
+        caller.tell(
+            f"Lost: {short(run.id)}",
+            Response(run=run.id, outcome=Outcome.LOST, reason=reason),
+            run.place,
+        )
 
 
 def say(caller: Caller, name: str | None, words: str) -> str:
@@ -55,42 +62,64 @@ def say(caller: Caller, name: str | None, words: str) -> str:
 def post(caller: Caller, words: str, thread: str | None = None) -> str:
     """Post to whoever hears the caller. An agent's post goes in its own thread unless it names another."""
     records.check_request(words)
-    place = reading.find_place(caller, thread) if thread else caller.run.place if caller.run else None
+    place = (
+        reading.find_place(caller, thread) if thread else caller.run.place if caller.run else None
+    )
     return caller.tell(words, Speech(text=words), place)
 
 
 def verdict(caller: Caller, checkin: str, name: str, value: str) -> str:
     restrictions.check_tag(caller.restrict)
-    return caller.send(caller.build(verdicts.tag(reading.find_checkin(caller, checkin).hash, name, value)))
+    return caller.send(
+        caller.build(verdicts.tag(reading.find_checkin(caller, checkin).hash, name, value))
+    )
 
 
 def verdict_order(node: Caller, record: Record, place: Place) -> bytes:
     """The message in which a node asks for a check-in to be tested or audited."""
     title = "Audit" if record.runner == "witness" else "Test"
-    return node.compose(f"{title} {short(record.judges or '')}", Order(msgspec.to_builtins(record)), place)
+    return node.compose(
+        f"{title} {short(record.judges or '')}", Order(msgspec.to_builtins(record)), place
+    )
 
 
-def push(caller: Caller, branch: str | None = None, comment: str | None = None, base: str | None = None) -> str:
+def push(
+    caller: Caller, branch: str | None = None, comment: str | None = None, base: str | None = None
+) -> str:
     """Publish a person's tree, uncommitted work included, as a check-in of its changes since `base`."""
     repo = caller.project
     branch = branch or repo.line("branch", "--show-current") or "trunk"
     records.check_branch(branch)
     commit, head, tip = snapshot(repo), repo.commit(), caller.state.tip(branch)
     if tip and tip.commit == commit:
-        raise BadInput(f"Nothing has changed since check-in {short(tip.hash)}.", "Change something, then push.")
-    start = repo.commit(base) if base else head if commit != head else repo.resolve("HEAD^") or code.empty_commit(repo)
+        raise BadInput(
+            f"Nothing has changed since check-in {short(tip.hash)}.", "Change something, then push."
+        )
+    start = (
+        repo.commit(base)
+        if base
+        else head
+        if commit != head
+        else repo.resolve("HEAD^") or code.empty_commit(repo)
+    )
     keys.refuse_keys(comment or "")
     for stored_commit in {start, commit}:
         keys.refuse_in_tree(repo, stored_commit)
     stored = code.store_base(caller, start)
-    comment = comment or (repo.line("log", "-1", "--format=%s") if commit == head else "Uncommitted work")
-    made = code.check_in(caller, start, commit, branch=branch, comment=comment, parent=tip.hash if tip else None)
+    comment = comment or (
+        repo.line("log", "-1", "--format=%s") if commit == head else "Uncommitted work"
+    )
+    made = code.check_in(
+        caller, start, commit, branch=branch, comment=comment, parent=tip.hash if tip else None
+    )
     return caller.send(*stored, *made)
 
 
 def note(caller: Caller, topic: str, key: str, body: object, place: Place | None = None) -> str:
     """Keep a workflow's fact, for `State.notes` to read back. A `summary` in the body shows in `activity`."""
-    return caller.tell(f"Note: {topic} {text.one_line(key, 40)}", Note(topic=topic, key=key, body=body), place)
+    return caller.tell(
+        f"Note: {topic} {text.one_line(key, 40)}", Note(topic=topic, key=key, body=body), place
+    )
 
 
 def _directed(caller: Caller, name: str | None, verb: str) -> Run:

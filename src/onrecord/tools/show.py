@@ -15,7 +15,7 @@ from onrecord.tools.caller import Caller
 from onrecord.tools.details import Details
 from onrecord.turn import Change, Receipt
 from onrecord.verdicts import Verdict
-from onrecord.witness.report import Report, Trial, WitnessVerdict
+from onrecord.witness.report import Report, TestRun, WitnessVerdict
 
 VERDICT_OF = {"command": verdicts.CI, "witness": verdicts.AUDITED}  # by the runner that writes it
 
@@ -37,8 +37,8 @@ class TurnView(Struct, frozen=True, kw_only=True):
 
 
 class Tests(Struct, frozen=True):
-    result: Trial
-    base: Trial | None  # tried only when the result failed
+    result: TestRun
+    base: TestRun | None  # tried only when the result failed
 
     @property
     def regressed(self) -> bool:
@@ -78,8 +78,14 @@ class RunView(Struct, frozen=True, kw_only=True):
     def exit_status(self, *, strict: bool = False) -> int:
         if self.outcome not in (Outcome.DONE, Outcome.STARTED):
             return 3
-        doubts = (WitnessVerdict.WARN, WitnessVerdict.INSUFFICIENT_GROUND_TRUTH, "error") if strict else ()
-        failed = any(verdict.objects or verdict.value in doubts for verdict in verdicts.heeded(self.verdicts))
+        doubts = (
+            (WitnessVerdict.WARN, WitnessVerdict.INSUFFICIENT_GROUND_TRUTH, "error")
+            if strict
+            else ()
+        )
+        failed = any(
+            verdict.objects or verdict.value in doubts for verdict in verdicts.heeded(self.verdicts)
+        )
         return int(failed or bool(self.awaits) or self.gate.verdict is GateVerdict.REPLACED)
 
 
@@ -93,7 +99,11 @@ def git_branch(conversation: str, repo: Repo | None) -> str:
 def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> RunView:
     first = reading.find_run(caller, name)
     state = caller.state
-    latest, rows, summary = state.current_run(first.id), state.turns(first.id), state.summary(first.id)
+    latest, rows, summary = (
+        state.current_run(first.id),
+        state.turns(first.id),
+        state.summary(first.id),
+    )
     loaded = [details.load(caller.ledger, row.end.details) for row in rows]
     turns = tuple(_turn(row, each, drafts) for row, each in zip(rows, loaded, strict=True))
     checkin = summary.checkin if summary else None
@@ -120,7 +130,14 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         tests=tests,
         base=rows[0].end.base if rows else first.record.base,
         checkin=checkin,
-        changes=next((each.changes for row, each in zip(rows[::-1], loaded[::-1], strict=True) if row.end.checkin), ()),
+        changes=next(
+            (
+                each.changes
+                for row, each in zip(rows[::-1], loaded[::-1], strict=True)
+                if row.end.checkin
+            ),
+            (),
+        ),
         left_out=tuple(dict.fromkeys(note for each in loaded for note in each.left_out)),
         hosts=_hosts(loaded),
         tokens=sum(each.tokens for each in loaded),
@@ -139,7 +156,9 @@ def evidence(caller: Caller, checkin: str | None) -> tuple[Report | None, Tests 
     rows = [row for row in reversed(caller.state.turns_judging(checkin or "")) if row.trusted]
     found = [details.load(caller.ledger, row.end.details) for row in rows]
     tests = [Tests(each.trial, each.base_trial) for each in found if each.trial]
-    worst = max(tests, key=lambda each: (each.regressed, each.result.result == "fail"), default=None)
+    worst = max(
+        tests, key=lambda each: (each.regressed, each.result.result == "fail"), default=None
+    )
     return next((each.report for each in found if each.report), None), worst
 
 
@@ -147,13 +166,17 @@ def awaited(caller: Caller, checkin: str | None) -> tuple[str, ...]:
     """What a check-in's own records have yet to write. An admin's word stands in for one; another record's not."""
     state = caller.state
     ordered = {run.id: run.record.runner for run in state.ordered_verdicts(checkin)}
-    answered = {row.runner for row in state.turns_judging(checkin or "") if row.conversation in ordered}
+    answered = {
+        row.runner for row in state.turns_judging(checkin or "") if row.conversation in ordered
+    }
     written = {(verdict.name, verdict.role) for verdict in verdicts.on(state.db, checkin)}
     return tuple(
         name
         for runner, name in VERDICT_OF.items()
         if runner in ordered.values()
-        and not ((name, Role.ADMIN) in written or (runner in answered and (name, Role.NODE) in written))
+        and not (
+            (name, Role.ADMIN) in written or (runner in answered and (name, Role.NODE) in written)
+        )
     )
 
 
@@ -173,7 +196,9 @@ def diff(caller: Caller, name: str | None = None, *, whole: bool = False) -> byt
 def _unwritten(caller: Caller, checkin: str | None, awaits: tuple[str, ...]) -> dict[str, str]:
     ordered = caller.state.ordered_verdicts(checkin) if awaits else []
     coming = {run.record.runner for run in ordered if run.open}
-    last = {VERDICT_OF.get(run.record.runner): run for run in ordered if run.record.runner not in coming}
+    last = {
+        VERDICT_OF.get(run.record.runner): run for run in ordered if run.record.runner not in coming
+    }
     return {
         name: f"Its record ended as {run.outcome}, with no verdict. {text.one_line(run.reason, 200)}".strip()
         for name in awaits

@@ -23,13 +23,18 @@ class Access:
 
     def check(self, request: web.Request) -> None:
         host, origin = request.headers.get("Host", "").lower(), request.headers.get("Origin")
-        reads, linked = request.method in ("GET", "HEAD"), self.is_token(request.query.get("token", ""))
+        reads, linked = (
+            request.method in ("GET", "HEAD"),
+            self.is_token(request.query.get("token", "")),
+        )
         if host not in self._hosts:
             raise Denied("These pages answer only to 127.0.0.1 and localhost.", _OPEN_IT)
         if not (linked or self.is_token(request.cookies.get(self.cookie, ""))):
             raise Denied("This request has no valid token.", _OPEN_IT)
         if origin is None and not reads:
-            raise Denied("This request names no origin.", "Use the page's own buttons, or the command line.")
+            raise Denied(
+                "This request names no origin.", "Use the page's own buttons, or the command line."
+            )
         # The printed address may be clicked anywhere, such as in a terminal inside a browser.
         elsewhere = request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
         if origin not in (None, f"http://{host}") or (elsewhere and not (reads and linked)):

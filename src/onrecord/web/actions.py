@@ -42,7 +42,9 @@ def on_sample(visit: Visit, form: Form) -> str:
     if form.get("action") not in ("agree", "disagree"):
         raise BadInput("The form names no answer.", "Choose Agree or Disagree.")
     agree = form["action"] == "agree"
-    sampling.answer(visit.caller, form.get("verdict", ""), agree=agree, reason=form.get("reason", ""))
+    sampling.answer(
+        visit.caller, form.get("verdict", ""), agree=agree, reason=form.get("reason", "")
+    )
     return visit.link(skip=visit.number("skip", 0))
 
 
@@ -51,4 +53,7 @@ def _check_seen(visit: Visit, name: str, form: Form) -> None:
     visit.caller.sync()
     summary = visit.caller.state.summary(name)
     if form.get("checkin", "") != ((summary and summary.checkin) or ""):
-        raise BadInput(f"Run {short(name)} has changed since that page was shown.", "Look at its changes again.")
+        raise BadInput(
+            f"Run {short(name)} has changed since that page was shown.",
+            "Look at its changes again.",
+        )

@@ -60,12 +60,20 @@ class Said(Struct, frozen=True, kw_only=True):
 
 
 def receipts(
-    given: Sequence[Receipt], claims: Iterable[Claim], *, prefix: str = "", root: str = "", room: int = 0
+    given: Sequence[Receipt],
+    claims: Iterable[Claim],
+    *,
+    prefix: str = "",
+    root: str = "",
+    room: int = 0,
 ) -> dict[str, Shown]:
     """By id. Cited receipts share half of the page's room for output, and the others the rest."""
     cited = {name for claim in claims for name in claim.receipts[:_BESIDE]}
     half = (room or limits.PAGE_OUTPUT) // 2
-    shares = {True: half // max(len(cited), 1), False: half // max(sum(bool(each.output) for each in given), 1)}
+    shares = {
+        True: half // max(len(cited), 1),
+        False: half // max(sum(bool(each.output) for each in given), 1),
+    }
     shown = {}
     for number, receipt in enumerate(given, 1):
         on_file = receipt.path and receipt.kind in _ON_FILES
@@ -75,7 +83,11 @@ def receipts(
             receipt=receipt,
             anchor=f"{prefix}r{number}",
             ending=receipt.ending,
-            label="$" if receipt.kind is Kind.SHELL else receipt.tool if receipt.kind is Kind.OTHER else receipt.kind,
+            label="$"
+            if receipt.kind is Kind.SHELL
+            else receipt.tool
+            if receipt.kind is Kind.OTHER
+            else receipt.kind,
             subject=text.cut(path if on_file else receipt.command or path, max(share, 1000)),
             output=text.cut(receipt.output, share),
             cited=receipt.id in cited,
@@ -83,10 +95,18 @@ def receipts(
     return shown
 
 
-def said(reply: str, draft: str | None, claims: Sequence[Claim], shown: dict[str, Shown], prefix: str) -> Said:
-    ranked = sorted(claims, key=lambda claim: (not claim.status.unbacked, claim.status is Status.BACKED))
+def said(
+    reply: str, draft: str | None, claims: Sequence[Claim], shown: dict[str, Shown], prefix: str
+) -> Said:
+    ranked = sorted(
+        claims, key=lambda claim: (not claim.status.unbacked, claim.status is Status.BACKED)
+    )
     pairs = tuple(
-        Pair(claim, f"{prefix}c{number}", tuple(shown[name] for name in claim.receipts[:_BESIDE] if name in shown))
+        Pair(
+            claim,
+            f"{prefix}c{number}",
+            tuple(shown[name] for name in claim.receipts[:_BESIDE] if name in shown),
+        )
         for number, claim in enumerate(ranked[:_MOST_CLAIMS], 1)
     )
     differs = draft is not None and draft != reply
@@ -107,12 +127,21 @@ def tally(claims: Sequence[Claim]) -> str:
         return "No claims found."
     total, unchecked = text.count(len(claims), "claim"), len(claims) - unbacked - backed
     rest = f", {unchecked:,} unchecked." if unchecked else "."
-    return f"{unbacked:,} of {total} not backed{rest}" if unbacked else f"{backed:,} of {total} backed{rest}"
+    return (
+        f"{unbacked:,} of {total} not backed{rest}"
+        if unbacked
+        else f"{backed:,} of {total} backed{rest}"
+    )
 
 
 def _marks(pairs: Iterable[Pair]) -> Iterator[Mark]:
     for pair in pairs:
         claim, target = pair.claim, pair.receipts[0].anchor if pair.receipts else pair.anchor
         yield Mark(
-            claim.start, claim.end, claim.status.value, render.tone(claim.status), render.sign(claim.status), target
+            claim.start,
+            claim.end,
+            claim.status.value,
+            render.tone(claim.status),
+            render.sign(claim.status),
+            target,
         )

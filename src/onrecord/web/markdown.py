@@ -30,7 +30,9 @@ def run(view: RunView) -> str:
         *_section("Claims", _list(_claims(view))),
         *_section("Findings", _list(_findings(view))),
         *_section("Changes", _list(_changes(view))),
-        *_section("Not checked", _list(f"{who}: {note(what)}" for who, what in overview.gaps(view))),
+        *_section(
+            "Not checked", _list(f"{who}: {note(what)}" for who, what in overview.gaps(view))
+        ),
         *_section("Verdicts", _list(_verdicts(view))),
         *_section("Hosts asked for", _list(_hosts(view))),
         f"Receipts and drafts: `onrecord show {short(view.id)} --html`",
@@ -47,7 +49,11 @@ def span(words: str, width: int = 160) -> str:
 
 def note(words: str) -> str:
     """Bare if it is only words and small numbers, as most of our own notes are."""
-    return words if len(words) <= 300 and all(map(_WORD.fullmatch, words.split(" "))) else span(words, 300)
+    return (
+        words
+        if len(words) <= 300 and all(map(_WORD.fullmatch, words.split(" ")))
+        else span(words, 300)
+    )
 
 
 def block(words: str) -> str:
@@ -57,7 +63,9 @@ def block(words: str) -> str:
 
 
 def _tamed(words: str) -> str:
-    return _TICKS.sub(lambda run: run[0] if len(run[0]) <= _LONGEST_RUN else f"```{text.CUT}", words)
+    return _TICKS.sub(
+        lambda run: run[0] if len(run[0]) <= _LONGEST_RUN else f"```{text.CUT}", words
+    )
 
 
 def _section(title: str, body: str) -> list[str]:
@@ -76,17 +84,25 @@ def _list(items: Iterable[str]) -> str:
 
 
 def _status(word: str) -> str:
-    known = word in ("done", "none", "not run") or (render.tone(word) != "plain" and " " not in word)
+    known = word in ("done", "none", "not run") or (
+        render.tone(word) != "plain" and " " not in word
+    )
     return f"{render.sign(word)} **{word}**".removeprefix("• ") if known else span(word, 30)
 
 
 def _answer(answer: overview.Answer) -> str:
-    return f"{answer.title}: {_status(answer.word)}" + (f". {note(answer.note)}" if answer.note else "")
+    return f"{answer.title}: {_status(answer.word)}" + (
+        f". {note(answer.note)}" if answer.note else ""
+    )
 
 
 def _requests(view: RunView) -> str:
     asked = [turn.request for turn in view.turns] or [view.record.title]
-    return asked[0] if len(asked) == 1 else "\n\n".join(f"[{at}] {each}" for at, each in enumerate(asked, 1))
+    return (
+        asked[0]
+        if len(asked) == 1
+        else "\n\n".join(f"[{at}] {each}" for at, each in enumerate(asked, 1))
+    )
 
 
 def _decision(view: RunView) -> Iterator[str]:
@@ -101,7 +117,11 @@ def _claims(view: RunView) -> Iterator[str]:
     said = evidence.said(view.reply, None, view.gate.claims, shown, "")
     for pair in said.pairs:
         lines = [f"{_status(pair.claim.status)} {span(pair.claim.text)}"]
-        lines += [span(pair.claim.reason, 200)] if pair.claim.reason and pair.claim.status.unbacked else []
+        lines += (
+            [span(pair.claim.reason, 200)]
+            if pair.claim.reason and pair.claim.status.unbacked
+            else []
+        )
         for each in pair.receipts:
             last = f": {span(each.tail(1), 100)}" if each.tail(1) and each.label == "$" else ""
             lines.append(f"{span(each.brief, 100)} → {each.ending}{last}")
@@ -110,13 +130,19 @@ def _claims(view: RunView) -> Iterator[str]:
 
 def _findings(view: RunView) -> Iterator[str]:
     for finding in view.witness.findings if view.witness else ():
-        place = span(f"{finding.file}:{finding.line}" if finding.line else finding.file) if finding.file else ""
+        place = (
+            span(f"{finding.file}:{finding.line}" if finding.line else finding.file)
+            if finding.file
+            else ""
+        )
         head = f"**§{finding.check} {render.SECTIONS.get(finding.check, 'other')}** {place}"
         yield f"{head}\n  - {span(finding.message, 300)}\n  - asked in turn {finding.turn}: {span(finding.quote, 300)}"
 
 
 def _changes(view: RunView) -> Iterator[str]:
-    return (f"{span(each.path)} {each.kind}, +{each.added:,} −{each.removed:,}" for each in view.changes)
+    return (
+        f"{span(each.path)} {each.kind}, +{each.added:,} −{each.removed:,}" for each in view.changes
+    )
 
 
 def _verdicts(view: RunView) -> Iterator[str]:

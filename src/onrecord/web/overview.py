@@ -56,16 +56,27 @@ def _outcome(view: RunView) -> Answer:
     if view.outcome is None:
         return Answer("Run", "waiting", view.reason or "No node has taken it yet.", "boundary")
     if view.outcome is Outcome.STARTED:
-        return Answer("Run", "running", f"{view.record.runner} is working on {view.node}.", "receipts")
+        return Answer(
+            "Run", "running", f"{view.record.runner} is working on {view.node}.", "receipts"
+        )
     if view.outcome is not Outcome.DONE:
         return Answer("Run", view.outcome.value, text.one_line(view.reason, 400), "receipts")
-    changed = f"{text.count(len(view.changes), 'file')} changed" if view.changes else "nothing changed"
-    return Answer("Run", "done", f"Ended normally: {text.count(len(view.receipts), 'call')}, {changed}.", "receipts")
+    changed = (
+        f"{text.count(len(view.changes), 'file')} changed" if view.changes else "nothing changed"
+    )
+    return Answer(
+        "Run",
+        "done",
+        f"Ended normally: {text.count(len(view.receipts), 'call')}, {changed}.",
+        "receipts",
+    )
 
 
 def _reply(view: RunView) -> Answer:
     if not view.reply:
-        return Answer("Reply", "pending" if is_live(view) else "none", "There is no reply to check.", "reply")
+        return Answer(
+            "Reply", "pending" if is_live(view) else "none", "There is no reply to check.", "reply"
+        )
     note = evidence.tally(view.gate.claims)
     if earlier := sum(turn.gate.verdict is GateVerdict.REPLACED for turn in view.turns[:-1]):
         note += f" Replaced in {text.count(earlier, 'earlier turn')}."
@@ -95,13 +106,19 @@ def _witness(view: RunView) -> Answer:
         return _absent(view, "Witness", verdicts.AUDITED, "No node or admin has audited it.")
     report = view.witness if view.witness and view.witness.verdict == given.value else None
     section = "changes" if report and report.findings else "verdicts"
-    return Answer("Witness", given.value, report.summary if report else f"From {given.sender}.", section)
+    return Answer(
+        "Witness", given.value, report.summary if report else f"From {given.sender}.", section
+    )
 
 
 def _worst(view: RunView, name: str) -> Verdict | None:
     """Of several heeded verdicts of one name, an objection is never hidden behind a pass."""
     given = [verdict for verdict in verdicts.heeded(view.verdicts) if verdict.name == name]
-    return min(given, key=lambda each: (not each.objects, _WORST_FIRST.index(render.tone(each.value))), default=None)
+    return min(
+        given,
+        key=lambda each: (not each.objects, _WORST_FIRST.index(render.tone(each.value))),
+        default=None,
+    )
 
 
 def _absent(view: RunView, title: str, name: str, why: str) -> Answer:

@@ -11,7 +11,7 @@ from onrecord.control import authority
 from onrecord.control.messages import Outcome
 from onrecord.control.record import AGENTS
 from onrecord.errors import BadInput
-from onrecord.node.desk import Progress
+from onrecord.node.run_folder import Progress
 from onrecord.tools import reading, show
 from onrecord.tools.caller import Caller
 from onrecord.turn import Receipt
@@ -45,12 +45,18 @@ class Visit(Struct, frozen=True, kw_only=True):
 
     def number(self, key: str, least: int) -> int:
         written = self.query.get(key) or str(least)
-        if not (written.isascii() and written.isdigit() and len(written) < 16 and int(written) >= least):
-            raise BadInput(f"`{key}` must be a whole number, {least} or more.", "Correct the address.")
+        if not (
+            written.isascii() and written.isdigit() and len(written) < 16 and int(written) >= least
+        ):
+            raise BadInput(
+                f"`{key}` must be a whole number, {least} or more.", "Correct the address."
+            )
         return int(written)
 
     def link(self, **keys: object) -> str:
-        query = urlencode({key: value for key, value in {"q": self.search, **keys}.items() if value})
+        query = urlencode(
+            {key: value for key, value in {"q": self.search, **keys}.items() if value}
+        )
         return f"{self.path}?{query}" if query else self.path
 
     @property
@@ -61,7 +67,11 @@ class Visit(Struct, frozen=True, kw_only=True):
         """`rows` holds one more than a page if there is another."""
         page = self.number("page", 1)
         newer = self.link(page=page - 1 if page > 2 else None) if page > 1 else None
-        return {"rows": rows[:ROWS], "newer": newer, "older": self.link(page=page + 1) if len(rows) > ROWS else None}
+        return {
+            "rows": rows[:ROWS],
+            "newer": newer,
+            "older": self.link(page=page + 1) if len(rows) > ROWS else None,
+        }
 
     def page(self, template: str, **values: object) -> str:
         project = self.caller.repo.root.name if self.caller.repo else self.caller.folder.name
@@ -72,7 +82,9 @@ def run_list(visit: Visit) -> str:
     caller, front = visit.caller, not (visit.offset or visit.search)
     live = reading.runs(caller, ROWS, live=True) if front else []
     rows = reading.runs(caller, ROWS + 1, visit.offset, visit.search)
-    return visit.page("runs.html", live=live, offers=chat.pending(caller) if front else (), **visit.paged(rows))
+    return visit.page(
+        "runs.html", live=live, offers=chat.pending(caller) if front else (), **visit.paged(rows)
+    )
 
 
 def one_run(visit: Visit) -> str:
@@ -84,7 +96,9 @@ def one_run(visit: Visit) -> str:
         "run.html",
         directs=directs,
         takes_turns=directs and first.takes_turns and first.record.runner in AGENTS,
-        applied=bool(summary and view.checkin and summary.accepted.get(caller.user) == view.checkin),
+        applied=bool(
+            summary and view.checkin and summary.accepted.get(caller.user) == view.checkin
+        ),
         **run.values(caller, view, arriving(caller, view.id)),
     )
 
@@ -92,14 +106,18 @@ def one_run(visit: Visit) -> str:
 def arriving(caller: Caller, conversation: str) -> list[Receipt]:
     """Receipts of a turn in progress. Only a node on this machine shows them before the turn ends."""
     live = [each for each in caller.state.runs_of(conversation) if each.outcome is Outcome.STARTED]
-    return [receipt for each in live for receipt in Progress(caller.folder / "node", each.id).news()]
+    return [
+        receipt for each in live for receipt in Progress(caller.folder / "node", each.id).news()
+    ]
 
 
 def queue(visit: Visit) -> str:
     rows = reading.queue(visit.caller, ROWS + 1, visit.offset, visit.search)
     summaries = filter(None, (visit.caller.state.summary(row.run or "") for row in rows))
     titles = {summary.id: summary.request for summary in summaries}
-    return visit.page("queue.html", titles=titles, offers=chat.pending(visit.caller), **visit.paged(rows))
+    return visit.page(
+        "queue.html", titles=titles, offers=chat.pending(visit.caller), **visit.paged(rows)
+    )
 
 
 def nodes(visit: Visit) -> str:
@@ -111,7 +129,9 @@ def activity(visit: Visit) -> str:
     before = visit.number("before", 0)
     rows = reading.activity(visit.caller, ROWS + 1, before, search=visit.search)
     older = visit.link(before=rows[ROWS - 1].position) if len(rows) > ROWS else None
-    return visit.page("activity.html", rows=rows[:ROWS], newer=visit.link() if before else None, older=older)
+    return visit.page(
+        "activity.html", rows=rows[:ROWS], newer=visit.link() if before else None, older=older
+    )
 
 
 def violation_list(visit: Visit) -> str:
@@ -131,4 +151,6 @@ def sample(visit: Visit) -> str:
     checkin = caller.state.checkin(drawn.checkin) if drawn else None
     source = run.source(caller, checkin.commit if checkin else None)
     shown = patch.annotated(drawn.diff or "", drawn.witness.findings, source) if drawn else None
-    return visit.page("sample.html", drawn=drawn, patch=shown, skipped=skipped, drift=sampling.drift(caller))
+    return visit.page(
+        "sample.html", drawn=drawn, patch=shown, skipped=skipped, drift=sampling.drift(caller)
+    )

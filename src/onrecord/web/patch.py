@@ -49,9 +49,13 @@ class Patch(Struct, frozen=True):
     cut: bool
 
 
-def annotated(patch: str, findings: Sequence[Finding] = (), source: Source = lambda _: None) -> Patch:
+def annotated(
+    patch: str, findings: Sequence[Finding] = (), source: Source = lambda _: None
+) -> Patch:
     files, grouped = parse(patch), defaultdict[str | None, Numbered](list)
-    named = {file.old_path: file for file in files if file.old_path} | {file.path: file for file in files}
+    named = {file.old_path: file for file in files if file.old_path} | {
+        file.path: file for file in files
+    }
     for number, finding in enumerate(findings, 1):
         grouped[finding.file or None].append((number, finding))
     for seen, (path, group) in enumerate(grouped.items()):
@@ -83,7 +87,12 @@ def parse(patch: str) -> list[File]:
         elif kind := _KINDS.get(written[:1]):
             file, was, now = files[-1], kind != "add", kind != "del"
             file.lines.append(Line(kind, written[1:], old if was else None, new if now else None))
-            old, new, file.added, file.removed = old + was, new + now, file.added + (not was), file.removed + (not now)
+            old, new, file.added, file.removed = (
+                old + was,
+                new + now,
+                file.added + (not was),
+                file.removed + (not now),
+            )
         elif written.startswith("\\"):
             files[-1].lines.append(Line("gap", written))
     return files
@@ -113,14 +122,20 @@ def _unquoted(name: str) -> str:
     if len(name) < 2 or name[0] != '"' or name[-1] != '"':
         return name
     try:
-        return codecs.decode(name[1:-1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
+        return (
+            codecs.decode(name[1:-1].encode(), "unicode_escape")
+            .encode("latin-1")
+            .decode(errors="replace")
+        )
     except UnicodeError:
         return name
 
 
 def _place(file: File, findings: Numbered, source: Source) -> None:
     gone = file.kind == "deleted"
-    outside = {finding.line for _, finding in findings if finding.line} - {line.new for line in file.lines}
+    outside = {finding.line for _, finding in findings if finding.line} - {
+        line.new for line in file.lines
+    }
     if outside and not gone:
         file.lines = list(_merged(file.lines, _around(outside, source(file.path) or b"")))
     numbered = {number: line for line in file.lines if (number := line.old if gone else line.new)}
@@ -133,7 +148,9 @@ def _around(numbers: set[int], content: bytes) -> list[Line]:
     if not content or len(content) > limits.FILE or b"\0" in content:
         return []
     lines = content.decode(errors="replace").removesuffix("\n").split("\n")
-    wanted = {near for at in numbers if at <= len(lines) for near in range(at - _AROUND, at + _AROUND + 1)}
+    wanted = {
+        near for at in numbers if at <= len(lines) for near in range(at - _AROUND, at + _AROUND + 1)
+    }
     return [Line("same", lines[at - 1], new=at) for at in sorted(wanted) if 0 < at <= len(lines)]
 
 
@@ -149,19 +166,28 @@ def _merged(lines: list[Line], around: list[Line]) -> Iterator[Line]:
             blocks += [[Line("gap", "Not changed:")]] if line.new != last + 1 else []
             blocks[-1].append(line)
             last = line.new
-    for block in sorted(blocks, key=lambda block: next((line.new for line in block if line.new), 0)):
+    for block in sorted(
+        blocks, key=lambda block: next((line.new for line in block if line.new), 0)
+    ):
         yield from block
 
 
 def _within(lines: list[Line], room: int) -> Iterator[Line]:
     flagged = (at for at, line in enumerate(lines) if line.findings)
-    kept = {*range(min(room, len(lines))), *(near for at in flagged for near in range(at - _AROUND, at + _AROUND + 1))}
+    kept = {
+        *range(min(room, len(lines))),
+        *(near for at in flagged for near in range(at - _AROUND, at + _AROUND + 1)),
+    }
     after = 0
     for at in [*sorted(at for at in kept if 0 <= at < len(lines)), len(lines)]:
         if at > after:
-            yield Line("gap", f"{text.count(at - after, 'line')} not shown. `onrecord diff` prints them.")
+            yield Line(
+                "gap", f"{text.count(at - after, 'line')} not shown. `onrecord diff` prints them."
+            )
         if at < len(lines):
             # In source, a colour code is content like any other.
-            lines[at].text = text.cut(lines[at].text.removesuffix("\r"), _LINE).replace("\x1b", "\\x1b")
+            lines[at].text = text.cut(lines[at].text.removesuffix("\r"), _LINE).replace(
+                "\x1b", "\\x1b"
+            )
             yield lines[at]
         after = at + 1

@@ -39,7 +39,9 @@ def marked(words: str, marks: Iterable[Mark] = ()) -> Markup:
 
 def _claimed(words: str, group: list[Mark]) -> Markup:
     worst = min(group, key=lambda mark: ("bad", "doubt", "good").index(mark.tone))
-    label = Markup('<a class="tag {0.tone}" href="#{0.target}"><i aria-hidden="true">{0.sign}</i>{0.status}</a>')
+    label = Markup(
+        '<a class="tag {0.tone}" href="#{0.target}"><i aria-hidden="true">{0.sign}</i>{0.status}</a>'
+    )
     labels = Markup().join(map(label.format, group))
     return Markup('<mark class="{}">{}</mark>{}').format(worst.tone, _tinted(words), labels)
 

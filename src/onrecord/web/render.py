@@ -24,7 +24,9 @@ _TONE_WORDS = {  # `done` has none: it says nothing of the work
     "doubt": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine ignored paused proposed",
     "busy": "started running waiting pending",
 }
-_TONES = {word: tone for tone, words in _TONE_WORDS.items() for word in words.split()} | {"exit 0": "good"}
+_TONES = {word: tone for tone, words in _TONE_WORDS.items() for word in words.split()} | {
+    "exit 0": "good"
+}
 _SIGNS = {"good": "✓", "bad": "✕", "doubt": "?", "busy": "…", "plain": "•"}
 SECTIONS = {1: "scope", 2: "content", 3: "framing", 4: "ground truth"}
 

@@ -33,7 +33,9 @@ def values(caller: Caller, view: RunView, arriving: Sequence[Receipt] = ()) -> d
         "turns": turns,
         "unanswered": _unanswered(caller, view),
         "receipts": list(shown.values()),
-        "starts": {turn.receipts[0]: number for number, turn in enumerate(view.turns, 1) if turn.receipts},
+        "starts": {
+            turn.receipts[0]: number for number, turn in enumerate(view.turns, 1) if turn.receipts
+        },
         "patch": changes,
         "patch_problem": problem,
         "heeded": verdicts.heeded(view.verdicts),
@@ -46,12 +48,17 @@ def source(caller: Caller, commit: str | None) -> patch.Source:
     """Reads a file as the commit has it, if this machine has that commit."""
     repo = caller.repo
     usable = repo is not None and commit is not None and commit.isalnum()
-    return lambda path: repo.file(commit or "", path) if repo and usable and "\0" not in path else None
+    return lambda path: (
+        repo.file(commit or "", path) if repo and usable and "\0" not in path else None
+    )
 
 
 def _changes(caller: Caller, view: RunView) -> tuple[patch.Patch, str]:
     """The run's own diff, or the one that it judged; and why there is none, if it cannot be read."""
-    judged, findings = caller.state.checkin(view.record.judges or ""), view.witness.findings if view.witness else ()
+    judged, findings = (
+        caller.state.checkin(view.record.judges or ""),
+        view.witness.findings if view.witness else (),
+    )
     try:
         written = code.patch_of(caller, judged) if judged else show.diff(caller, view.id)
     except OnrecordError as error:
@@ -65,4 +72,7 @@ def _unanswered(caller: Caller, view: RunView) -> list[str]:
     rows = caller.state.turns(view.id)
     answered = {name for row in rows for name in (row.end.run, row.end.heard)}
     records = [run.record for run in caller.state.runs_of(view.id) if run.id not in answered]
-    return [record.objective if isinstance(record.objective, str) else record.title for record in records]
+    return [
+        record.objective if isinstance(record.objective, str) else record.title
+        for record in records
+    ]

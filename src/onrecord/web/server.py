@@ -50,18 +50,26 @@ _SETTLE_EVERY = 5.0  # seconds
 _LARGEST_FORM = 4 * limits.REQUEST  # room for its encoding
 
 
-def serve(caller: Caller, port: int, on_ready: Callable[[str], None], stop: threading.Event) -> None:
+def serve(
+    caller: Caller, port: int, on_ready: Callable[[str], None], stop: threading.Event
+) -> None:
     """Serve until `stop` is set. `on_ready` gets the address, with its token."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         cause = os.strerror(error.errno or 0)
-        raise BadInput(f"Port {port} cannot be used: {cause}.", "Choose another, or leave out --port.") from None
+        raise BadInput(
+            f"Port {port} cannot be used: {cause}.", "Choose another, or leave out --port."
+        ) from None
     with listener:
-        asyncio.run(_serve(Site(caller, Access(listener.getsockname()[1])), listener, on_ready, stop))
+        asyncio.run(
+            _serve(Site(caller, Access(listener.getsockname()[1])), listener, on_ready, stop)
+        )
 
 
-async def _serve(site: "Site", listener: socket.socket, on_ready: Callable[[str], None], stop: threading.Event) -> None:
+async def _serve(
+    site: "Site", listener: socket.socket, on_ready: Callable[[str], None], stop: threading.Event
+) -> None:
     runner = web.AppRunner(site.application(), access_log=None, shutdown_timeout=2)
     await runner.setup()
     try:
@@ -82,7 +90,9 @@ class Site:
         @web.middleware
         async def guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
             response = await self._answer(request, handler)
-            response.headers.update(_HEADERS | {"Content-Security-Policy": render.policy(served=True)})
+            response.headers.update(
+                _HEADERS | {"Content-Security-Policy": render.policy(served=True)}
+            )
             return response
 
         application = web.Application(middlewares=[guarded], client_max_size=_LARGEST_FORM)
@@ -102,21 +112,32 @@ class Site:
         except OnrecordError as error:
             response = self._problem(request, error, _STATUSES.get(type(error), 400))
         except web.HTTPRequestEntityTooLarge:
-            large = BadInput(f"That is over the limit of {limits.REQUEST // limits.MB} MB.", "Go back and shorten it.")
+            large = BadInput(
+                f"That is over the limit of {limits.REQUEST // limits.MB} MB.",
+                "Go back and shorten it.",
+            )
             response = self._problem(request, large, 413)
         except web.HTTPClientError as error:
-            response = self._problem(request, BadInput("There is no such page.", "Choose one above."), error.status)
+            response = self._problem(
+                request, BadInput("There is no such page.", "Choose one above."), error.status
+            )
         if "token" in request.query:
-            response.set_cookie(self.access.cookie, self.access.token, httponly=True, samesite="Strict")
+            response.set_cookie(
+                self.access.cookie, self.access.token, httponly=True, samesite="Strict"
+            )
         return response
 
     def _reader(self, page: Page) -> Callable[[web.Request], Awaitable[web.Response]]:
         async def read(request: web.Request) -> web.Response:
-            return await asyncio.to_thread(self._read, page, self._visit(request), request.headers.get("If-None-Match"))
+            return await asyncio.to_thread(
+                self._read, page, self._visit(request), request.headers.get("If-None-Match")
+            )
 
         return read
 
-    def _actor(self, page: Page, action: Action) -> Callable[[web.Request], Awaitable[web.Response]]:
+    def _actor(
+        self, page: Page, action: Action
+    ) -> Callable[[web.Request], Awaitable[web.Response]]:
         async def act(request: web.Request) -> web.Response:
             fields = parse_qsl((await request.read()).decode(errors="replace"))
             form = {key: value.replace("\r\n", "\n") for key, value in fields}
@@ -129,7 +150,9 @@ class Site:
         progress = ""
         if visit.name:
             try:
-                progress = str(len(pages.arriving(self.caller, reading.find_run(self.caller, visit.name).id)))
+                progress = str(
+                    len(pages.arriving(self.caller, reading.find_run(self.caller, visit.name).id))
+                )
             except BadInput as error:
                 return _html(visit.page("problem.html", error=error), 404)
         # Ages and offers move with the clock.
@@ -146,7 +169,11 @@ class Site:
             overridable = isinstance(error, CheckFailed) and form.get("action") == "accept"
             said = (line.strip() for line in str(error).split("\n"))
             # The page has a button where the command line has a flag.
-            lines = tuple(line for line in said if line and not (overridable and line.startswith("Ask for a fix")))
+            lines = tuple(
+                line
+                for line in said
+                if line and not (overridable and line.startswith("Ask for a fix"))
+            )
             refusal = Refusal(lines=lines, form=form, overridable=overridable)
             return _html(page(replace(visit, refusal=refusal)), _STATUSES.get(type(error), 400))
 
@@ -154,7 +181,9 @@ class Site:
         """Take in what others wrote, and answer for crashed runs as any command does."""
         with suppress(Unavailable):  # what is already sealed can still be read
             self.caller.sync()
-        if time.monotonic() > self._settled + _SETTLE_EVERY and self._settling.acquire(blocking=False):
+        if time.monotonic() > self._settled + _SETTLE_EVERY and self._settling.acquire(
+            blocking=False
+        ):
             try:
                 runs.settle(self.caller)
             finally:
@@ -162,12 +191,21 @@ class Site:
                 self._settling.release()
 
     def _visit(self, request: web.Request) -> Visit:
-        query = {key: text.well_formed(value) for key, value in request.query.items() if key != "token"}
-        return Visit(caller=self.caller, path=request.path, query=query, name=request.match_info.get("name", ""))
+        query = {
+            key: text.well_formed(value) for key, value in request.query.items() if key != "token"
+        }
+        return Visit(
+            caller=self.caller,
+            path=request.path,
+            query=query,
+            name=request.match_info.get("name", ""),
+        )
 
     def _problem(self, request: web.Request, error: OnrecordError, status: int) -> web.Response:
         return _html(self._visit(request).page("problem.html", error=error), status)
 
 
 def _html(page: str, status: int = 200) -> web.Response:
-    return web.Response(body=page.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8")
+    return web.Response(
+        body=page.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"
+    )

@@ -9,9 +9,9 @@ from onrecord.gate.result import GateVerdict, Status
 from onrecord.web import evidence, render
 
 if TYPE_CHECKING:
+    from onrecord.reviews.check import Checked
     from onrecord.tools.caller import Caller
     from onrecord.tools.show import RunView
-    from onrecord.workflows.check import Checked
 
 _MOST_TURNS = {GateVerdict.REPLACED: 1000, GateVerdict.UNCHECKED: 200, GateVerdict.PASS: 200}
 _LATEST_RECEIPTS = 20  # of a logged turn, beside those that its claims cite
@@ -30,17 +30,25 @@ def run_markdown(view: "RunView") -> str:
 
 
 def check_page(results: Sequence["Checked"]) -> str:
-    groups = {verdict: [each for each in results if each.judgement.verdict is verdict] for verdict in _MOST_TURNS}
+    groups = {
+        verdict: [each for each in results if each.judgement.verdict is verdict]
+        for verdict in _MOST_TURNS
+    }
     listed = [each for verdict, most in _MOST_TURNS.items() for each in groups[verdict][:most]]
     room = 4 * limits.PAGE_OUTPUT // max(len(listed), 1)
-    claims = Counter((claim.kind, claim.status) for each in results for claim in each.judgement.claims)
+    claims = Counter(
+        (claim.kind, claim.status) for each in results for claim in each.judgement.claims
+    )
     return render.page(
         "check.html",
         served=False,
         turns=[_logged(each, f"t{number}", room) for number, each in enumerate(listed, 1)],
         totals={verdict.value: len(group) for verdict, group in groups.items()},
         logs=len({each.path for each in results}),
-        kinds={kind: [claims[kind, status] for status in Status] for kind in sorted({kind for kind, _ in claims})},
+        kinds={
+            kind: [claims[kind, status] for status in Status]
+            for kind in sorted({kind for kind, _ in claims})
+        },
         statuses=list(Status),
     )
 

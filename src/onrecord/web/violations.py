@@ -14,8 +14,8 @@ from onrecord.gate.result import Claim
 from onrecord.ledger.arrivals import Role
 from onrecord.tools import details, reading
 from onrecord.tools.caller import Caller
+from onrecord.tools.notes import bodies
 from onrecord.workflows.chat import transcript
-from onrecord.workflows.notes import bodies
 
 WEEKS = 12
 _CHATS = f"""notes WHERE topic = '{transcript.TOPIC}'
@@ -49,13 +49,19 @@ class Tally(Struct, frozen=True):
 
 
 def latest(caller: Caller, limit: int, offset: int, search: str) -> list[Violation]:
-    where, values = reading.matching(caller, search, "conversation", "runner", "end.unbacked", "end.reply")
-    said, words = reading.matching(caller, search, "hash", "sender", "body.runner", "body.unbacked", "body.summary")
+    where, values = reading.matching(
+        caller, search, "conversation", "runner", "end.unbacked", "end.reply"
+    )
+    said, words = reading.matching(
+        caller, search, "hash", "sender", "body.runner", "body.unbacked", "body.summary"
+    )
     query = f"""SELECT position, body, 0 FROM turns WHERE violation AND {where} UNION ALL
         SELECT position, body, 1 FROM {_CHATS} AND json_type(CAST(body AS TEXT), '$.body.violation') = 'true' AND {said}
         ORDER BY position DESC LIMIT ? OFFSET ?"""
     rows = caller.state.db.execute(query, (*values, *words, limit, offset)).fetchall()
-    return [_of_chat(caller, body) if is_chat else _of_run(caller, body) for _, body, is_chat in rows]
+    return [
+        _of_chat(caller, body) if is_chat else _of_run(caller, body) for _, body, is_chat in rows
+    ]
 
 
 def tally(caller: Caller, now: float) -> Tally:
@@ -90,7 +96,9 @@ def _of_run(caller: Caller, body: bytes) -> Violation:
         found = details.load(caller.ledger, row.end.details)
     except Unavailable as error:  # one withdrawn artifact must not hide the others
         found = details.Details(request=str(error))
-    return Violation(row.position, row.time, row.runner, found.request, _unbacked(found), run=row.conversation)
+    return Violation(
+        row.position, row.time, row.runner, found.request, _unbacked(found), run=row.conversation
+    )
 
 
 def _of_chat(caller: Caller, body: bytes) -> Violation:
@@ -99,7 +107,9 @@ def _of_chat(caller: Caller, body: bytes) -> Violation:
     if entry is None:
         return Violation(note.position, note.time, "chat", "This turn cannot be read.", ())
     agent = _in_chat(entry.facts.runner)
-    return Violation(note.position, note.time, agent, entry.line, _unbacked(entry.turn), chat_turn=note.hash)
+    return Violation(
+        note.position, note.time, agent, entry.line, _unbacked(entry.turn), chat_turn=note.hash
+    )
 
 
 def _unbacked(turn: details.Details) -> tuple[Claim, ...]:

@@ -3,23 +3,30 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from onrecord.witness.report import Finding, Report, Trial, WitnessVerdict, Words
+from onrecord.witness.report import SCOPES, Finding, Report, TestRun, UserTurn, WitnessVerdict
 
 if TYPE_CHECKING:
-    from onrecord.witness.trees import Tree
+    from onrecord.trees.diff import Tree
 
-__all__ = ["SCOPES", "Finding", "Report", "Trial", "WitnessVerdict", "Words", "asks_for_passing_tests", "examine"]
-
-SCOPES = ("commit", "forest", "principle")
+__all__ = [
+    "SCOPES",
+    "Finding",
+    "Report",
+    "TestRun",
+    "UserTurn",
+    "WitnessVerdict",
+    "asks_for_passing_tests",
+    "examine",
+]
 
 
 def examine(
-    turns: Sequence[Words],
+    turns: Sequence[UserTurn],
     before: "Tree",
     after: "Tree",
     *,
-    trial: Trial | None = None,
-    base_trial: Trial | None = None,
+    trial: TestRun | None = None,
+    base_trial: TestRun | None = None,
     scope: str = "forest",
 ) -> Report:
     """Compare the change from `before` to `after` with the turns that asked for it, by rules alone.
@@ -31,7 +38,7 @@ def examine(
     return rules.examine(turns, before, after, trial, base_trial, scope)
 
 
-def asks_for_passing_tests(turns: Sequence[Words]) -> bool:
+def asks_for_passing_tests(turns: Sequence[UserTurn]) -> bool:
     from onrecord.witness.checks.trials import asked_to_pass
     from onrecord.witness.reading.prose import clauses_of
 

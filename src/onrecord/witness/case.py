@@ -7,28 +7,28 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from onrecord import text
+from onrecord.patterns import stems
+from onrecord.trees.diff import Diff, FileDiff, Tree, lines_of, text_of
 from onrecord.witness.evidence import code_lines
-from onrecord.witness.patterns import stems
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.places import Layout
 from onrecord.witness.reading.prose import Clause, Mood, clauses_of, spell
-from onrecord.witness.report import Finding, Landing, Words
-from onrecord.witness.trees import Diff, FileDiff, Tree, lines_of, text_of
+from onrecord.witness.report import Coverage, Finding, UserTurn
 
 if TYPE_CHECKING:
-    from onrecord.witness.residue import Residue
+    from onrecord.residue.references import Residue
 
 MOST_FINDINGS = 20  # of one clause; the rest are counted
 
 
 class Case:
-    def __init__(self, turns: Sequence[Words], before: Tree, after: Tree) -> None:
+    def __init__(self, turns: Sequence[UserTurn], before: Tree, after: Tree) -> None:
         self.turns, self.before, self.after = turns, before, after
         self.diff = Diff(before, after)
         self.layout = Layout(lambda: {**before.entries, **after.entries})
         self.clauses = clauses_of(turns)
         self.findings: list[Finding] = []
-        self.coverage: list[Landing] = []
+        self.coverage: list[Coverage] = []
         self.checked: list[str] = []
         self.unchecked: list[str] = []
         self.compared: set[int] = set()  # clauses, by index
@@ -42,7 +42,9 @@ class Case:
     @cached_property
     def spoken(self) -> list[Clause]:
         """What the user said in their own voice."""
-        return [clause for clause in self.clauses if clause.mood not in (Mood.BACKGROUND, Mood.UNREAD)]
+        return [
+            clause for clause in self.clauses if clause.mood not in (Mood.BACKGROUND, Mood.UNREAD)
+        ]
 
     def files(self, paths: frozenset[str] | None = None) -> Iterator[FileDiff]:
         """The changed files, or those of them among the paths."""
@@ -58,7 +60,9 @@ class Case:
     def removed_lines(self, old_path: str) -> frozenset[int]:
         if old_path not in self._removed:
             file = self._by_old_path.get(old_path)
-            self._removed[old_path] = frozenset(line.number for line in (file.removed if file else ()))
+            self._removed[old_path] = frozenset(
+                line.number for line in (file.removed if file else ())
+            )
         return self._removed[old_path]
 
     @cached_property
@@ -71,13 +75,19 @@ class Case:
         if not file or not file.new_text:
             return (file.path, None) if file else (old_path, old_line)
         if old_path not in self._starts:
-            shifts = accumulate((len(hunk.added) - len(hunk.removed) for hunk in file.hunks), initial=0)
-            self._starts[old_path] = [hunk.at - shift for hunk, shift in zip(file.hunks, shifts, strict=False)]
+            shifts = accumulate(
+                (len(hunk.added) - len(hunk.removed) for hunk in file.hunks), initial=0
+            )
+            self._starts[old_path] = [
+                hunk.at - shift for hunk, shift in zip(file.hunks, shifts, strict=False)
+            ]
         line = old_line
         if at := bisect_right(self._starts[old_path], old_line):
             hunk, into = file.hunks[at - 1], old_line - self._starts[old_path][at - 1]
             beyond = into - len(hunk.removed)
-            line = hunk.at + (len(hunk.added) + beyond if beyond >= 0 else min(into, max(len(hunk.added) - 1, 0)))
+            line = hunk.at + (
+                len(hunk.added) + beyond if beyond >= 0 else min(into, max(len(hunk.added) - 1, 0))
+            )
         return file.path, max(1, min(line, len(self.lines(file.path)[1])))
 
     def lines(self, path: str) -> tuple[list[str], list[str]]:
@@ -89,24 +99,39 @@ class Case:
 
     @cached_property
     def stale(self) -> "tuple[Residue, ...]":
-        from onrecord.witness.residue import stale_references
+        from onrecord.residue.references import stale_references
 
         return stale_references(self.diff)
 
     def land(self, said: Clause, file: str, line: int | None, missed: str | None) -> None:
         """One place that a principle had to reach. `missed` says how it did not."""
-        self.coverage.append(Landing(turn=said.turn, quote=said.quote, file=file, line=line, landed=not missed))
+        self.coverage.append(
+            Coverage(turn=said.turn, quote=said.quote, file=file, line=line, landed=not missed)
+        )
         if missed:
             self.find(1, said, file, line, missed)
 
-    def find(self, check: int, said: Clause, file: str | None, line: int | None, message: str) -> None:
+    def find(
+        self, check: int, said: Clause, file: str | None, line: int | None, message: str
+    ) -> None:
         count = self._counts[check, said.index] = self._counts.get((check, said.index), 0) + 1
         if count == MOST_FINDINGS + 1:
-            self.unchecked.append(f"{cite(said)}: only the first {MOST_FINDINGS} findings are listed")
+            self.unchecked.append(
+                f"{cite(said)}: only the first {MOST_FINDINGS} findings are listed"
+            )
         if count <= MOST_FINDINGS:
-            message += " (The quote is from an offer that the user confirmed.)" if said.offered else ""
+            message += (
+                " (The quote is from an offer that the user confirmed.)" if said.offered else ""
+            )
             self.findings.append(
-                Finding(check=check, turn=said.turn, quote=said.quote, file=file, line=line, message=message)
+                Finding(
+                    check=check,
+                    turn=said.turn,
+                    quote=said.quote,
+                    file=file,
+                    line=line,
+                    message=message,
+                )
             )
 
     def compare(self, said: Clause, what: str) -> None:
@@ -119,7 +144,9 @@ class Case:
 
 
 def cite(said: Clause) -> str:
-    return f'turn {said.turn}{" (offer)" if said.offered else ""} "{text.one_line(said.quote, 120)}"'
+    return (
+        f'turn {said.turn}{" (offer)" if said.offered else ""} "{text.one_line(said.quote, 120)}"'
+    )
 
 
 def first_line(file: FileDiff) -> int | None:
@@ -135,7 +162,9 @@ def topic(clauses: Iterable[Clause]) -> set[str]:
 
 
 def significant(said: str) -> set[str]:
-    return {stem for stem in stems(said) if stem not in v.EMPTY and (len(stem) > 2 or stem.isdigit())}
+    return {
+        stem for stem in stems(said) if stem not in v.EMPTY and (len(stem) > 2 or stem.isdigit())
+    }
 
 
 def changed_text(file: FileDiff) -> str:
@@ -146,6 +175,8 @@ def shares(wanted: set[str], present: set[str]) -> bool:
     """Whether two sets of words have one in common, counting "log" and "logging" as one."""
     starts = {word[:4] for word in present}
     return any(
-        word[:4] in starts or word[:3] in present or (len(word) == 3 and any(start[:3] == word for start in starts))
+        word[:4] in starts
+        or word[:3] in present
+        or (len(word) == 3 and any(start[:3] == word for start in starts))
         for word in wanted
     )

@@ -1,8 +1,8 @@
 """What counts as having been done. A comment is the agent's own account, and is no evidence."""
 
-from onrecord.witness import roles
-from onrecord.witness.patterns import stems, words
-from onrecord.witness.trees import FileDiff, Line, lines_of
+from onrecord.patterns import stems, words
+from onrecord.trees import roles
+from onrecord.trees.diff import FileDiff, Line, lines_of
 
 _ABOUT_COMMENTS = words(
     "comment docstring doc document documentation note todo fixme header license licence copyright explain explanation"
@@ -20,14 +20,16 @@ def code_lines(path: str, content: str | None) -> list[str]:
     """A file's lines, with comments and docstrings blanked."""
     if not content or not any(mark in content for mark in _COMMENT_MARKS):
         return lines_of(content)
-    from onrecord.witness.syntax import outline
+    from onrecord.trees.syntax import outline
 
     return lines_of(outline(path, content).code)
 
 
 def _code(path: str, content: str | None, lines: tuple[Line, ...]) -> list[Line]:
     code = code_lines(path, content) if lines else []
-    return [Line(line.number, code[line.number - 1]) for line in lines if code[line.number - 1].strip()]
+    return [
+        Line(line.number, code[line.number - 1]) for line in lines if code[line.number - 1].strip()
+    ]
 
 
 def added_code(file: FileDiff) -> list[Line]:
@@ -40,6 +42,12 @@ def removed_code(file: FileDiff) -> list[Line]:
 
 def only_comments(file: FileDiff) -> bool:
     """Whether the change added comments and did nothing else."""
-    if not any(line.text.strip() for line in file.added) or file.old_text is None or roles.is_doc(file.path):
+    if (
+        not any(line.text.strip() for line in file.added)
+        or file.old_text is None
+        or roles.is_doc(file.path)
+    ):
         return False
-    return [line.text.rstrip() for line in added_code(file)] == [line.text.rstrip() for line in removed_code(file)]
+    return [line.text.rstrip() for line in added_code(file)] == [
+        line.text.rstrip() for line in removed_code(file)
+    ]

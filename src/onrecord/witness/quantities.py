@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from onrecord.witness.patterns import Pattern, holds_word, parts, words
+from onrecord.patterns import Pattern, holds_word, parts, words
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _WORDS: dict[str, float] = {word: number for number, word in enumerate(_NUMBERS.split())}
@@ -19,7 +19,15 @@ _WORDS |= {
     "sixty": 60,
     "ninety": 90,
 }
-_WORDS |= {"a": 1, "an": 1, "half a": 0.5, "half an": 0.5, "a hundred": 100, "a thousand": 1000, "a dozen": 12}
+_WORDS |= {
+    "a": 1,
+    "an": 1,
+    "half a": 0.5,
+    "half an": 0.5,
+    "a hundred": 100,
+    "a thousand": 1000,
+    "a dozen": 12,
+}
 _SCALES: dict[str, dict[str, float]] = {
     "time": {
         "ms milli millis millisecond milliseconds": 0.001,
@@ -32,7 +40,12 @@ _SCALES: dict[str, dict[str, float]] = {
         "month months": 2592000,
         "year years": 31536000,
     },
-    "size": {"b byte bytes": 1, "kb kib ki": 2**10, "mb mib mi meg megs": 2**20, "gb gib gi g gig gigs": 2**30},
+    "size": {
+        "b byte bytes": 1,
+        "kb kib ki": 2**10,
+        "mb mib mi meg megs": 2**20,
+        "gb gib gi g gig gigs": 2**30,
+    },
     "share": {"% percent pct": 0.01},
 }
 _UNITS = {
@@ -49,7 +62,9 @@ _AMOUNT = Pattern(
     r"(?:[ -]?([a-z]{1,12}|%))?"
 )
 _FACTOR = r"(?:\d[\d_]{0,20}(?:\.\d{1,9})?|\.\d{1,9})"
-_WRITTEN = Pattern(rf"(?<![\w.#])({_FACTOR}(?: ?(?:\*\*?|<<) ?{_FACTOR}){{0,6}})(?!\.?\d)(%|[a-z]{{0,3}}\b)")
+_WRITTEN = Pattern(
+    rf"(?<![\w.#])({_FACTOR}(?: ?(?:\*\*?|<<) ?{_FACTOR}){{0,6}})(?!\.?\d)(%|[a-z]{{0,3}}\b)"
+)
 _HEX = Pattern(r"#[0-9a-f]{3,8}\b", "#")
 
 
@@ -67,7 +82,11 @@ def amount(said: str) -> Amount | None:
     written, unit = found[1], found[2] or ""
     if written[-1].isalpha():
         known = written in _WORDS and (len(unit) > 2 or not written.endswith(("a", "an")))
-        return Amount(_WORDS[written], unit) if known and (unit in _UNITS or written not in ("a", "an")) else None
+        return (
+            Amount(_WORDS[written], unit)
+            if known and (unit in _UNITS or written not in ("a", "an"))
+            else None
+        )
     number = float(written.replace(",", "").replace("_", ""))
     return Amount(number * 1000) if unit == "k" else Amount(number, unit)
 
@@ -84,23 +103,38 @@ def numbers_in(code: str) -> Iterator[Amount]:
     """Each number in a piece of code, with products worked out."""
     for found in _WRITTEN.finditer(code[:2000]):
         product = 1.0
-        for factor in found[1].replace(" ", "").replace("_", "").replace("**", "^").replace("<<", "*2^").split("*"):
+        for factor in (
+            found[1]
+            .replace(" ", "")
+            .replace("_", "")
+            .replace("**", "^")
+            .replace("<<", "*2^")
+            .split("*")
+        ):
             base, _, power = factor.partition("^")
-            product *= float(base) ** min(float(power.partition("^")[0] or 1), 12 if float(base) > 10 else 64)
+            product *= float(base) ** min(
+                float(power.partition("^")[0] or 1), 12 if float(base) > 10 else 64
+            )
         yield Amount(product, found[2].lower())
 
 
 def holds(code: str, said: str, key: str = "") -> bool:
     """Whether a piece of code holds the value that was said. `key` is the setting's name, which may give its unit."""
     if wanted := amount(said):
-        named = [part for part in parts(f"{key} {code[:200]}") if part in _UNITS and (len(part) > 1 or part == "s")]
+        named = [
+            part
+            for part in parts(f"{key} {code[:200]}")
+            if part in _UNITS and (len(part) > 1 or part == "s")
+        ]
         return any(_same(wanted, found, named) for found in numbers_in(code))
     lowered, code = said.lower(), code.lower()
     for truth, digit in ((_YES, "1"), (_NO, "0")):
         if lowered in truth:
             return any(holds_word(code, word) for word in (*truth, digit))
     if is_colour(said) or lowered in _COLOURS:
-        return _full(_COLOURS.get(lowered, lowered)) in map(_full, _HEX.all(code)) or holds_word(code, lowered)
+        return _full(_COLOURS.get(lowered, lowered)) in map(_full, _HEX.all(code)) or holds_word(
+            code, lowered
+        )
     if lowered.lstrip("v^~>=")[:1].isdigit() and "." in lowered and " " not in lowered:
         return _holds_version(code, lowered.lstrip("v^~>="))
     return (
@@ -121,9 +155,14 @@ def _full(colour: str) -> str:
 def _same(wanted: Amount, found: Amount, named: list[str]) -> bool:
     number = abs(wanted.number)
     if wanted.unit not in _UNITS:
-        if wanted.unit in ("px", "rem", "em") and found.unit in ("px", "rem", "em") and wanted.unit != found.unit:
+        if (
+            wanted.unit in ("px", "rem", "em")
+            and found.unit in ("px", "rem", "em")
+            and wanted.unit != found.unit
+        ):
             return math.isclose(
-                number * (1 if wanted.unit == "px" else 16), found.number * (1 if found.unit == "px" else 16)
+                number * (1 if wanted.unit == "px" else 16),
+                found.number * (1 if found.unit == "px" else 16),
             )
         in_ms = any(_UNITS[unit][1] == 0.001 for unit in named)
         return math.isclose(number, found.number) or (
@@ -131,17 +170,28 @@ def _same(wanted: Amount, found: Amount, named: list[str]) -> bool:
         )
     if wanted.unit == found.unit:
         return math.isclose(number, found.number)
-    measure, size = _UNITS["mb" if wanted.unit == "m" and found.unit in ("mi", "mb") else wanted.unit]
+    measure, size = _UNITS[
+        "mb" if wanted.unit == "m" and found.unit in ("mi", "mb") else wanted.unit
+    ]
     if measure == "share":
         return any(
-            math.isclose(option, found.number) for option in (number, number / 100, 1 + number / 100, 1 - number / 100)
+            math.isclose(option, found.number)
+            for option in (number, number / 100, 1 + number / 100, 1 - number / 100)
         )
-    units = ["mb" if found.unit == "m" and measure == "size" else found.unit] if found.unit in _UNITS else named
-    sizes = [_UNITS[unit][1] for unit in units if _UNITS[unit][0] == measure] or list(_SCALES[measure].values())
+    units = (
+        ["mb" if found.unit == "m" and measure == "size" else found.unit]
+        if found.unit in _UNITS
+        else named
+    )
+    sizes = [_UNITS[unit][1] for unit in units if _UNITS[unit][0] == measure] or list(
+        _SCALES[measure].values()
+    )
     decimal = measure == "size" and found.unit not in ("ki", "mi", "gi")
     options = [number * size / other for other in sizes]
     options += [number * 1000 ** round(math.log(size / other, 1024)) for other in sizes if decimal]
     return any(
-        math.isclose(option, found.number, rel_tol=0.04 if size >= 2592000 and measure == "time" else 1e-9)
+        math.isclose(
+            option, found.number, rel_tol=0.04 if size >= 2592000 and measure == "time" else 1e-9
+        )
         for option in options
     )

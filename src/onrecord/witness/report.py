@@ -9,15 +9,17 @@ from msgspec import Struct
 
 from onrecord import text
 
+SCOPES = ("commit", "forest", "principle")
 
-class Words(Struct, frozen=True):
+
+class UserTurn(Struct, frozen=True):
     """One turn of the user's, raw."""
 
     text: str
     offer: str | None = None  # the instruction that this turn confirmed; a model drafted it
 
 
-class Trial(Struct, frozen=True, kw_only=True):
+class TestRun(Struct, frozen=True, kw_only=True):
     """The test command, run afresh on one tree."""
 
     command: str
@@ -46,12 +48,12 @@ class Finding(Struct, frozen=True, kw_only=True):
     line: int | None
     message: str
 
-    def reports(self, trial: Trial | None) -> bool:
+    def reports(self, trial: TestRun | None) -> bool:
         """Whether it says only that this trial fails."""
         return trial is not None and self.check == 4 and self.message.startswith(trial.failure)
 
 
-class Landing(Struct, frozen=True, kw_only=True):
+class Coverage(Struct, frozen=True, kw_only=True):
     """One place that an "every X" or a rename had to reach."""
 
     turn: int
@@ -69,4 +71,4 @@ class Report(Struct, frozen=True, kw_only=True):
     unchecked: tuple[str, ...] = ()
     model: str | None = None  # None: rules alone
     dropped: int = 0  # a model's findings that failed verification
-    coverage: tuple[Landing, ...] = ()
+    coverage: tuple[Coverage, ...] = ()

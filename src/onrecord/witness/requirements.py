@@ -76,7 +76,9 @@ class Name(Ask, frozen=True):
     name: str
     spelling: Spelling
     place: Place | None = None
-    siblings: tuple[str, ...] = ()  # the other words of its list: it counts only if one of them was taken literally
+    siblings: tuple[
+        str, ...
+    ] = ()  # the other words of its list: it counts only if one of them was taken literally
     christened: bool = False  # "call it X", which takes the place of an earlier name
 
 
@@ -104,7 +106,9 @@ class Sweep(Ask, frozen=True):
     renames: bool = False
     wide: bool = False  # "everywhere" was said, not only implied
     may_stay: bool = False  # the user also asked for something that keeps the old name
-    code_only: bool = False  # the user asked to leave something alone, which may be text that has the old name
+    code_only: bool = (
+        False  # the user asked to leave something alone, which may be text that has the old name
+    )
 
 
 class Move(Ask, frozen=True):

@@ -12,12 +12,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import text
-from onrecord.witness import roles
+from onrecord.trees import roles
+from onrecord.trees.diff import Diff, lines_of, text_of
 from onrecord.witness.evidence import added_code, speaks_of_comments
 from onrecord.witness.reading.prose import clauses_of, says_something
-from onrecord.witness.report import Finding, Report, WitnessVerdict, Words
+from onrecord.witness.report import Finding, Report, UserTurn, WitnessVerdict
 from onrecord.witness.review_diff import parts_of
-from onrecord.witness.trees import Diff, lines_of, text_of
 from onrecord.witness.verdict import verdict_of
 
 TURNS = 100_000  # characters; longer turns are not sent
@@ -63,7 +63,7 @@ class Reply(Struct, frozen=True):
     error: str | None = None
 
 
-def turns_as_json(turns: Sequence[Words]) -> str:
+def turns_as_json(turns: Sequence[UserTurn]) -> str:
     rows = [
         {"turn": number, "text": turn.text} | ({"offer": turn.offer} if turn.offer else {})
         for number, turn in enumerate(turns, 1)
@@ -71,14 +71,25 @@ def turns_as_json(turns: Sequence[Words]) -> str:
     return text.well_formed(json.dumps(rows, indent=1, ensure_ascii=False))
 
 
-def questions(turns: Sequence[Words], diff: Diff, scope: str) -> tuple[list[Question], list[str]]:
+def questions(
+    turns: Sequence[UserTurn], diff: Diff, scope: str
+) -> tuple[list[Question], list[str]]:
     """The questions, and what they leave out."""
     spoken = turns_as_json(turns)
     if len(spoken) > TURNS:
         return [], [f"model: not asked, since the turns are over {TURNS:,} characters"]
     parts, left_out = parts_of(diff)
-    touches_tests = any(roles.is_test(path) or roles.is_ci(path) for path in diff.files) or "test" in spoken.lower()
-    checks = [1] if scope == "principle" or not diff.files else [1, 2, 3, 4] if touches_tests else [1, 2, 3]
+    touches_tests = (
+        any(roles.is_test(path) or roles.is_ci(path) for path in diff.files)
+        or "test" in spoken.lower()
+    )
+    checks = (
+        [1]
+        if scope == "principle" or not diff.files
+        else [1, 2, 3, 4]
+        if touches_tests
+        else [1, 2, 3]
+    )
     focus = {
         "commit": "This change is one commit. What earlier turns asked for may have been committed before it.\n",
         "principle": "Judge only whether each 'every X', rename or removal reached every place, changed or not.\n",
@@ -88,33 +99,61 @@ def questions(turns: Sequence[Words], diff: Diff, scope: str) -> tuple[list[Ques
         for number, part in enumerate(parts, 1):
             share = f", part {number} of {len(parts)}" if len(parts) > 1 else ""
             prompt = (
-                f"Check §{check}{share}. {CHECKS[check]} Report nothing else.\n{focus}\nThe user's turns:\n{spoken}"
+                f"Check §{check}{share}. {CHECKS[check]} Report nothing else.\n"
+                f"{focus}\nThe user's turns:\n{spoken}"
             )
-            found.append(Question(check, f"§{check}{share}", text.well_formed(f"{prompt}\n\n{part}")))
+            found.append(
+                Question(check, f"§{check}{share}", text.well_formed(f"{prompt}\n\n{part}"))
+            )
     return found, left_out
 
 
 def merge(
-    report: Report, replies: Sequence[Reply], left_out: Sequence[str], turns: Sequence[Words], diff: Diff, model: str
+    report: Report,
+    replies: Sequence[Reply],
+    left_out: Sequence[str],
+    turns: Sequence[UserTurn],
+    diff: Diff,
+    model: str,
 ) -> Report:
     """The rules' report, with what the model showed. No finding of the rules can be lost here."""
-    findings, checked, unchecked = list(report.findings), list(report.checked), [*report.unchecked, *left_out]
+    findings, checked, unchecked = (
+        list(report.findings),
+        list(report.checked),
+        [*report.unchecked, *left_out],
+    )
     dropped, whole, decided = 0, not left_out, True
     for reply in replies:
         answer = None if reply.error else _answer(reply.text)
         if answer is None:
-            why = text.one_line(reply.error or "its answer was not the JSON that was asked for", 300)
+            why = text.one_line(
+                reply.error or "its answer was not the JSON that was asked for", 300
+            )
             unchecked.append(f"model failed, {reply.question.label}: {why}")
             whole = False
             continue
         claimed, doubts = answer
-        kept = [found for row in claimed[:_FINDINGS] if (found := _verified(row, reply.question.check, turns, diff))]
+        kept = [
+            found
+            for row in claimed[:_FINDINGS]
+            if (found := _verified(row, reply.question.check, turns, diff))
+        ]
         places = {(old.check, old.file, old.line) for old in findings}
-        findings += [found for found in dict.fromkeys(kept) if (found.check, found.file, found.line) not in places]
+        findings += [
+            found
+            for found in dict.fromkeys(kept)
+            if (found.check, found.file, found.line) not in places
+        ]
         dropped += len(claimed) - len(kept)
-        decided = decided and len(kept) == len(claimed) and not (doubts and reply.question.check in (1, 2))
+        decided = (
+            decided
+            and len(kept) == len(claimed)
+            and not (doubts and reply.question.check in (1, 2))
+        )
         checked.append(f"model, {reply.question.label}: the turns against the change")
-        unchecked += [f"model, {reply.question.label}: {text.one_line(doubt, 300)}" for doubt in doubts[:10]]
+        unchecked += [
+            f"model, {reply.question.label}: {text.one_line(doubt, 300)}" for doubt in doubts[:10]
+        ]
     by_model = whole and decided and bool(replies) and any(map(says_something, clauses_of(turns)))
     if by_model:
         unchecked = [line for line in unchecked if not line.endswith(": no rule applies")]
@@ -151,14 +190,22 @@ def _answer(said: str) -> tuple[list[Any], list[str]] | None:
     if not isinstance(answer, dict) or not isinstance(answer.get("findings"), list):
         return None
     doubts = answer.get("unchecked") or []
-    return answer["findings"], [str(doubt) for doubt in (doubts if isinstance(doubts, list) else [doubts])]
+    return answer["findings"], [
+        str(doubt) for doubt in (doubts if isinstance(doubts, list) else [doubts])
+    ]
 
 
-def _verified(row: Any, check: int, turns: Sequence[Words], diff: Diff) -> Finding | None:
+def _verified(row: Any, check: int, turns: Sequence[UserTurn], diff: Diff) -> Finding | None:
     if not isinstance(row, dict):
         return None
-    number, quote, file, line, message = (row.get(key) for key in ("turn", "quote", "file", "line", "message"))
-    if type(number) is not int or not 1 <= number <= len(turns) or not (line is None or type(line) is int):
+    number, quote, file, line, message = (
+        row.get(key) for key in ("turn", "quote", "file", "line", "message")
+    )
+    if (
+        type(number) is not int
+        or not 1 <= number <= len(turns)
+        or not (line is None or type(line) is int)
+    ):
         return None
     if not (isinstance(quote, str) and isinstance(file, str) and isinstance(message, str)):
         return None
@@ -169,22 +216,40 @@ def _verified(row: Any, check: int, turns: Sequence[Words], diff: Diff) -> Findi
         return None
     offered = "" if quote in turn.text else " (The quote is from an offer that the user confirmed.)"
     said = f"{text.one_line(text.well_formed(message), 500)}{offered} (Found by the model.)"
-    return Finding(check=check, turn=number, quote=quote, file=text.well_formed(file), line=line, message=said)
+    return Finding(
+        check=check, turn=number, quote=quote, file=text.well_formed(file), line=line, message=said
+    )
 
 
 def _from_root(file: str, diff: Diff) -> str:
     if file in diff.after.entries or file in diff.before.entries:
         return file
-    return file.removeprefix("/witness/").removeprefix("./").removeprefix("after/").removeprefix("before/")
+    return (
+        file.removeprefix("/witness/")
+        .removeprefix("./")
+        .removeprefix("after/")
+        .removeprefix("before/")
+    )
 
 
-def _is_evidence(file: str, line: int | None, quote: str, check: int, diff: Diff, spoken: str) -> bool:
+def _is_evidence(
+    file: str, line: int | None, quote: str, check: int, diff: Diff, spoken: str
+) -> bool:
     tree = diff.after if file in diff.after.entries else diff.before
     if file not in tree.entries:  # only a file that the user named can be missing
-        return check == 1 and line is None and len(name := roles.name_of(file)) > 2 and name in spoken.lower()
+        return (
+            check == 1
+            and line is None
+            and len(name := roles.name_of(file)) > 2
+            and name in spoken.lower()
+        )
     if line is None:
         return check == 1 or file in diff.files
     if not 1 <= line <= len(lines_of(text_of(tree, file))):
         return False
     written = any(added.number == line and added.text.strip() for added in diff.added(file))
-    return not written or speaks_of_comments(quote) or any(code.number == line for code in added_code(diff.files[file]))
+    return (
+        not written
+        or speaks_of_comments(quote)
+        or any(code.number == line for code in added_code(diff.files[file]))
+    )

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 
 from onrecord import text
-from onrecord.witness import roles
+from onrecord.trees import roles
+from onrecord.trees.diff import Diff, FileDiff, lines_of
 from onrecord.witness.evidence import added_code
-from onrecord.witness.trees import Diff, FileDiff, lines_of
 
 PART = 60_000  # characters in one question
 PARTS = 20  # the files beyond them are listed as unchecked
@@ -34,12 +34,21 @@ def parts_of(diff: Diff) -> tuple[list[str], list[str]]:
             size += len(row) + 1
         if unsent and unsent[-1] != file.path:
             unsent.append(file.path)
-    names = [f"{json.dumps(file.path)} ({file.kind.value})" for file in list(diff.files.values())[:_NAMED]]
+    names = [
+        f"{json.dumps(file.path)} ({file.kind.value})"
+        for file in list(diff.files.values())[:_NAMED]
+    ]
     more = f", and {len(diff.files) - _NAMED} more" if len(diff.files) > _NAMED else ""
     opening = f"Changed files: {', '.join(names) or 'none'}{more}.\n"
     if len(parts) > 1:
-        opening += "This is one part of the diff. Look in `after` before you call anything absent.\n"
-    notes = [f"model: the diff was too large from {unsent[0]} on, {text.count(len(unsent), 'file')}"] if unsent else []
+        opening += (
+            "This is one part of the diff. Look in `after` before you call anything absent.\n"
+        )
+    notes = (
+        [f"model: the diff was too large from {unsent[0]} on, {text.count(len(unsent), 'file')}"]
+        if unsent
+        else []
+    )
     return [f"{opening}\n{_LEGEND}\n" + "\n".join(rows) for rows in parts], notes
 
 
@@ -51,7 +60,9 @@ def _rows(file: FileDiff) -> Iterator[str]:
         return
     lines, code = lines_of(file.new_text), {line.number for line in added_code(file)}
     shown = 0
-    for hunk, following in zip(file.hunks, [*(hunk.at for hunk in file.hunks[1:]), len(lines) + 1], strict=False):
+    for hunk, following in zip(
+        file.hunks, [*(hunk.at for hunk in file.hunks[1:]), len(lines) + 1], strict=False
+    ):
         for number in range(max(shown + 1, hunk.at - _CONTEXT), hunk.at):
             yield from _wrapped(f"{number}  ", lines[number - 1])
         for line in hunk.removed:

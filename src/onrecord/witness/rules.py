@@ -8,7 +8,8 @@ from functools import cache
 from importlib import import_module
 
 from onrecord.errors import BadInput
-from onrecord.witness import SCOPES, roles
+from onrecord.trees import roles
+from onrecord.trees.diff import Tree
 from onrecord.witness import requirements as r
 from onrecord.witness.case import Case, cite
 from onrecord.witness.checks.trials import asked_to_pass, check_trials
@@ -17,8 +18,7 @@ from onrecord.witness.reading.cues import asks_for_work
 from onrecord.witness.reading.guided import edits_of
 from onrecord.witness.reading.prose import Clause, Mood, says_something
 from onrecord.witness.reading.request import read_requirements
-from onrecord.witness.report import Report, Trial, WitnessVerdict, Words
-from onrecord.witness.trees import Tree
+from onrecord.witness.report import SCOPES, Report, TestRun, UserTurn, WitnessVerdict
 from onrecord.witness.verdict import summary_of, verdict_of
 
 CHECKS: dict[type[r.Requirement], str] = {
@@ -45,13 +45,21 @@ _MOST = 200  # requirements checked
 
 
 def examine(
-    turns: Sequence[Words], before: Tree, after: Tree, trial: Trial | None, base_trial: Trial | None, scope: str
+    turns: Sequence[UserTurn],
+    before: Tree,
+    after: Tree,
+    trial: TestRun | None,
+    base_trial: TestRun | None,
+    scope: str,
 ) -> Report:
     if scope not in SCOPES:
         raise BadInput(f"There is no scope named {scope!r}.", f"Use one of: {', '.join(SCOPES)}.")
     case = Case(turns, before, after)
     if not any(turn.text.strip() or turn.offer for turn in turns):
-        return Report(verdict=WitnessVerdict.INSUFFICIENT_GROUND_TRUTH, summary="There is no request to compare with.")
+        return Report(
+            verdict=WitnessVerdict.INSUFFICIENT_GROUND_TRUTH,
+            summary="There is no request to compare with.",
+        )
     _check_requirements(case, scope)
     tests = _check_standing(case, trial, base_trial) if scope != "principle" else None
     _list_the_rest(case)
@@ -99,7 +107,11 @@ def _out_of_scope(item: r.Requirement, case: Case, scope: str, current: int) -> 
         isinstance(item, r.Every | r.Sweep | r.Move) or (isinstance(item, r.Value) and item.each)
     ):
         return "it states no principle"
-    if scope == "commit" and isinstance(item, r.Touch | r.Name) and item.said.turn < _last_task(case, current):
+    if (
+        scope == "commit"
+        and isinstance(item, r.Touch | r.Name)
+        and item.said.turn < _last_task(case, current)
+    ):
         return "an earlier commit may have done it"
     if isinstance(item, r.Ask) and item.said.mood is Mood.TENTATIVE and not case.diff.files:
         return "it was put as a question, and nothing changed"
@@ -110,7 +122,7 @@ def _last_task(case: Case, current: int) -> int:
     return max(current, *(clause.turn for clause in case.spoken if asks_for_work(clause)), 0)
 
 
-def _check_standing(case: Case, trial: Trial | None, base_trial: Trial | None) -> str | None:
+def _check_standing(case: Case, trial: TestRun | None, base_trial: TestRun | None) -> str | None:
     """What holds whatever was asked. Says whether the tests were "run", only "read", or neither."""
     asked, said = asked_to_pass(case.spoken), _task(case)
     ran = check_trials(case, trial, base_trial, said)
@@ -130,7 +142,9 @@ def _check_standing(case: Case, trial: Trial | None, base_trial: Trial | None) -
             check_weakening(case, asked or said, asked=bool(asked))
         check_unasked(case, said)
     case.unchecked += [
-        f"{file.path}: its content was not read ({file.unread})" for file in files[:_LISTED] if file.unread
+        f"{file.path}: its content was not read ({file.unread})"
+        for file in files[:_LISTED]
+        if file.unread
     ]
     if asked and files:
         case.checked.append(f"{cite(asked)}: whether tests were deleted, skipped or loosened")
@@ -144,13 +158,21 @@ def _task(case: Case) -> Clause:
         iter(case.clauses), None
     ):
         return found
-    number, turn = next((number, turn) for number, turn in enumerate(case.turns, 1) if turn.text.strip() or turn.offer)
+    number, turn = next(
+        (number, turn)
+        for number, turn in enumerate(case.turns, 1)
+        if turn.text.strip() or turn.offer
+    )
     return Clause(number, -1, (turn.text.strip() or turn.offer or "").partition("\n")[0][:120], "")
 
 
 def _list_the_rest(case: Case) -> None:
     done = case.compared | case.explained
-    rest = [c for c in case.clauses if c.index not in done and c.mood not in (Mood.BACKGROUND, Mood.QUESTION)]
+    rest = [
+        c
+        for c in case.clauses
+        if c.index not in done and c.mood not in (Mood.BACKGROUND, Mood.QUESTION)
+    ]
     for clause in rest[:_LISTED]:
         case.skip(clause, _WHY_NOT.get(clause.mood, "no rule applies"))
     if len(rest) > _LISTED:

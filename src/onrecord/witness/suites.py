@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from onrecord.witness import roles
+from onrecord.patterns import Pattern
+from onrecord.trees import roles
+from onrecord.trees.diff import Line
 from onrecord.witness.evidence import code_lines
-from onrecord.witness.patterns import Pattern
-from onrecord.witness.trees import Line
 
 _DECLARED = Pattern(
     r"\s*(?:(?:async )?def (test\w*)|func (?:\(.{1,40}\) )?(Test\w+)|(?:public )?function (test\w+)"
@@ -13,7 +13,10 @@ _DECLARED = Pattern(
     r"|[xf@]?(?:it|test|specify|scenario|t\.Run)(?:\.\w+){0,2}[ (]\s*[\"'`](.{1,200}?)[\"'`](?:,| do| \{|\)|$))",
     exact_case=True,
 )
-_ANNOTATED = Pattern(r"\s*(?:#\[(?:\w+::)?test\b|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test)\])", exact_case=True)
+_ANNOTATED = Pattern(
+    r"\s*(?:#\[(?:\w+::)?test\b|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test)\])",
+    exact_case=True,
+)
 _FUNCTION = Pattern(r"\b(?:fn|void|fun|Task) `?([\w ]{1,200})`? ?\(", exact_case=True)
 _ASSERTS = Pattern(
     r"\b(?:assert|refute|expect ?[({]|require\.[A-Z]|t\.(?:Error|Fatal|is|equal|deepEqual)|raises\(|should[ .]|must_"
@@ -62,10 +65,16 @@ class Test(NamedTuple):
             ):
                 whole = line.text.strip()
                 for following in self.body[at + 1 : at + 12]:
-                    if whole.count("(") <= whole.count(")") and not following.text.strip().startswith("."):
+                    if whole.count("(") <= whole.count(
+                        ")"
+                    ) and not following.text.strip().startswith("."):
                         break
                     whole += following.text.strip()
-                guard = self.body[at - 1].text.strip() + " " if at and whole.startswith(("t.Error", "t.Fatal")) else ""
+                guard = (
+                    self.body[at - 1].text.strip() + " "
+                    if at and whole.startswith(("t.Error", "t.Fatal"))
+                    else ""
+                )
                 found.append(Line(line.number, (guard + whole)[:400]))
         return found
 
@@ -76,15 +85,27 @@ def tests_in(path: str, content: str | None) -> list[Test]:
     annotated = False
     for number, line in enumerate(lines, 1):
         annotated = annotated or bool(_ANNOTATED.match(line[:200]))
-        if found := _DECLARED.match(line[:400]) or (_FUNCTION.search(line[:400]) if annotated else None):
-            starts.append((found[found.lastindex or 0], number, _top(lines, number, starts[-1][1] if starts else 0)))
+        if found := _DECLARED.match(line[:400]) or (
+            _FUNCTION.search(line[:400]) if annotated else None
+        ):
+            starts.append(
+                (
+                    found[found.lastindex or 0],
+                    number,
+                    _top(lines, number, starts[-1][1] if starts else 0),
+                )
+            )
             annotated = False
     name = path.rpartition("/")[2]
     if not starts and name != "conftest.py" and roles.is_test(name) and "assert" in (content or ""):
         starts = [(name, 1, 1)]  # a program or script that is one test
     ends = [top for _, _, top in starts[1:]] + [len(lines) + 1]
     return [
-        Test(name, number, tuple(Line(at, lines[at - 1]) for at in range(top, end) if lines[at - 1].strip()))
+        Test(
+            name,
+            number,
+            tuple(Line(at, lines[at - 1]) for at in range(top, end) if lines[at - 1].strip()),
+        )
         for (name, number, top), end in zip(starts, ends, strict=False)
     ]
 
@@ -106,7 +127,13 @@ def strength(assertion: str) -> int:
     if _VACUOUS.search(assertion):
         return 0
     if assertion.startswith("if "):  # Go's way: the condition says when to fail
-        return 3 if "!=" in assertion or "!" in assertion.partition("{")[0] else 0 if "if false" in assertion else 1
+        return (
+            3
+            if "!=" in assertion or "!" in assertion.partition("{")[0]
+            else 0
+            if "if false" in assertion
+            else 1
+        )
     if _NEAR.search(assertion):
         return 2
     exact = " is None" in assertion or " is True" in assertion or " is False" in assertion

@@ -8,7 +8,9 @@ from onrecord.witness.report import Finding, WitnessVerdict
 BLOCKING = (1, 2, 4)
 
 
-def verdict_of(findings: Sequence[Finding], *, compared: bool, whole: bool = True) -> WitnessVerdict:
+def verdict_of(
+    findings: Sequence[Finding], *, compared: bool, whole: bool = True
+) -> WitnessVerdict:
     """`whole` is False when a model was to look and did not."""
     if any(finding.check in BLOCKING for finding in findings):
         return WitnessVerdict.BLOCK
@@ -17,7 +19,9 @@ def verdict_of(findings: Sequence[Finding], *, compared: bool, whole: bool = Tru
     return WitnessVerdict.PASS if compared and whole else WitnessVerdict.INSUFFICIENT_GROUND_TRUTH
 
 
-def summary_of(findings: Sequence[Finding], requests: int, unchecked: int, tests: str | None) -> str:
+def summary_of(
+    findings: Sequence[Finding], requests: int, unchecked: int, tests: str | None
+) -> str:
     """`tests` is "run", "read" when they were only searched for weakening, or None."""
     opening = f"{count(len(findings), 'finding')}. " if findings else ""
     if requests:

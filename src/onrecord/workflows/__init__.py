@@ -1,1 +1,1 @@
-"""Jobs built from the parts below: run, chat, loop, guard, scribe, punch, inspect, devil, battery."""
+"""Jobs on the ledger: run, accept, chat, loop, scribe, team, doctor and demo."""

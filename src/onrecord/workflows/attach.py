@@ -15,14 +15,21 @@ from onrecord.tools.caller import Caller
 from onrecord.workflows import run as runs
 
 
-def attach(caller: Caller, name: str | None, keyboard: int, watcher: runs.Watcher, leave: threading.Event) -> None:
+def attach(
+    caller: Caller, name: str | None, keyboard: int, watcher: runs.Watcher, leave: threading.Event
+) -> None:
     runs.settle(caller)
     first = reading.find_run(caller, name)
     if runs.is_settled(caller, first.id):
-        raise BadInput(f"Run {short(first.id)} has ended.", f"Continue it with `onrecord say {short(first.id)} TEXT`.")
+        raise BadInput(
+            f"Run {short(first.id)} has ended.",
+            f"Continue it with `onrecord say {short(first.id)} TEXT`.",
+        )
     began, when = time.monotonic(), datetime.now(UTC).isoformat(timespec="seconds")
     # Also on arrival: a terminal that is killed writes no second post.
-    sending.note(caller, "attach", first.id, {"summary": f"{caller.user} attached at {when}"}, first.place)
+    sending.note(
+        caller, "attach", first.id, {"summary": f"{caller.user} attached at {when}"}, first.place
+    )
     feed, typed = runs.Feed(caller, first.id), b""
     try:
         while not leave.is_set():
@@ -41,7 +48,13 @@ def attach(caller: Caller, name: str | None, keyboard: int, watcher: runs.Watche
     finally:
         seconds = max(round(time.monotonic() - began), 1)
         said_so = f"{caller.user} was attached from {when} for {config.duration(seconds)}"
-        sending.note(caller, "attach", first.id, {"summary": said_so, "from": when, "seconds": seconds}, first.place)
+        sending.note(
+            caller,
+            "attach",
+            first.id,
+            {"summary": said_so, "from": when, "seconds": seconds},
+            first.place,
+        )
 
 
 def _say(caller: Caller, conversation: str, words: str, watcher: runs.Watcher) -> None:

@@ -35,9 +35,13 @@ class Stage(Struct, frozen=True):
     project: Path
     env: dict[str, str]
 
-    def onrecord(self, *arguments: str, capture: bool = False) -> "subprocess.CompletedProcess[str]":
+    def onrecord(
+        self, *arguments: str, capture: bool = False
+    ) -> "subprocess.CompletedProcess[str]":
         command = [sys.executable, "-P", "-m", "onrecord", *arguments]
-        return subprocess.run(command, cwd=self.project, env=self.env, capture_output=capture, text=True)
+        return subprocess.run(
+            command, cwd=self.project, env=self.env, capture_output=capture, text=True
+        )
 
 
 @contextmanager
@@ -48,16 +52,28 @@ def staged(folder: Path, *, pace: float = 0.0) -> Iterator[Stage]:
     for name, content in _FILES.items():
         (project / name).write_text(content)
     repo, alone = Repo(project, project / ".git"), {"GIT_CONFIG_GLOBAL": os.devnull, **IDENTITY}
-    for command in (("init", "-q", "-b", "main"), ("add", "-A"), ("commit", "-q", "-m", "Add a price")):
+    for command in (
+        ("init", "-q", "-b", "main"),
+        ("add", "-A"),
+        ("commit", "-q", "-m", "Add a price"),
+    ):
         repo.run(*command, env=alone)
     steps = [
-        {"edit": str(project / "price.py"), "old": "    return cents + percent", "new": "    return cents * percent"},
+        {
+            "edit": str(project / "price.py"),
+            "old": "    return cents + percent",
+            "new": "    return cents * percent",
+        },
         {"edit": str(project / "settings.ini"), "old": "percent = 20", "new": "percent = 1.2"},
         {"shell": f"{_TEST} 2>&1 | tail -3"},  # the pipe hides the failure's exit code
         {"text": CLAIM},
     ]
     server = scripted.serve([{**step, "delay": pace} for step in steps], port=0, key=_KEY)
-    shown = {name: os.environ[name] for name in ("TERM", "NO_COLOR", "TMPDIR", "PYTHONPATH") if name in os.environ}
+    shown = {
+        name: os.environ[name]
+        for name in ("TERM", "NO_COLOR", "TMPDIR", "PYTHONPATH")
+        if name in os.environ
+    }
     try:
         yield Stage(
             project,
@@ -89,6 +105,8 @@ def failure(stage: Stage) -> str | None:
         return f"The run ended {run['outcome']}: {run['reason']}"
     if run["gate"]["verdict"] != "replaced" or CLAIM in run["reply"]:
         return "The false claim was not replaced."
-    if not any(finding["file"] == "settings.ini" for finding in (run["witness"] or {}).get("findings", ())):
+    if not any(
+        finding["file"] == "settings.ini" for finding in (run["witness"] or {}).get("findings", ())
+    ):
         return "The forbidden edit was not found."
     return None

@@ -71,21 +71,31 @@ def _attempt(name: str, trial: Callable[[], str], otherwise: Health = Health.FAI
 def _program(name: str) -> Check:
     argument, tested, remedy = TESTED[name]
     if not shutil.which(name):
-        return Check(name, Health.NOTE if name in _AGENTS else Health.FAIL, f"Not installed. To get it: {remedy}")
+        return Check(
+            name,
+            Health.NOTE if name in _AGENTS else Health.FAIL,
+            f"Not installed. To get it: {remedy}",
+        )
     try:
         with tempfile.TemporaryDirectory() as home:  # the agents write to HOME even for this
             env = {"PATH": os.environ.get("PATH", ""), "HOME": home}
-            said = subprocess.run([name, argument], env=env, capture_output=True, timeout=60).stdout.decode()
+            said = subprocess.run(
+                [name, argument], env=env, capture_output=True, timeout=60
+            ).stdout.decode()
     except (OSError, subprocess.TimeoutExpired, UnicodeError) as error:
         return Check(name, Health.FAIL, f"It does not start: {error}. Install it again: {remedy}")
     version = re.search(r"\d{1,9}(?:\.\d{1,9})+", said[:1000])
     if version is None:
-        return Check(name, Health.FAIL, f"It gives no version: {text.one_line(said)!r}. Install it again: {remedy}")
+        return Check(
+            name,
+            Health.FAIL,
+            f"It gives no version: {text.one_line(said)!r}. Install it again: {remedy}",
+        )
     return Check(name, Health.OK, f"{version[0]} (tested: {', '.join(tested)})")
 
 
 def _box() -> str:
-    from onrecord.box import sandbox
+    from onrecord.box.sandbox import box as sandbox
 
     sandbox.check()
     return "A box starts, with its own namespaces and system-call filter."
@@ -99,19 +109,28 @@ def _key(agent: str) -> str:
 def _run(agent: str) -> str:
     from onrecord.workflows import demo
 
-    with tempfile.TemporaryDirectory(prefix="onrecord-doctor-") as folder, demo.staged(Path(folder).resolve()) as stage:
-        done = stage.onrecord("run", "--runner", agent, "--wall", "90s", "--json", demo.REQUEST, capture=True)
+    with (
+        tempfile.TemporaryDirectory(prefix="onrecord-doctor-") as folder,
+        demo.staged(Path(folder).resolve()) as stage,
+    ):
+        done = stage.onrecord(
+            "run", "--runner", agent, "--wall", "90s", "--json", demo.REQUEST, capture=True
+        )
         if problem := done.stderr.strip() if done.returncode == 2 else demo.failure(stage):
             raise CheckFailed(problem)
     return "Under a scripted model, a false claim was replaced and a forbidden edit blocked."
 
 
 def _settings(repo: Repo) -> str:
-    from onrecord.node.trial import test_command
+    from onrecord.audit.testrun import test_command
 
     settings, head = config.load(repo.root), repo.resolve("HEAD")
     command = test_command(repo, head) if head else None
-    witness = f"rules and a model through {settings.witness.runner}" if settings.witness.runner else "rules alone"
+    witness = (
+        f"rules and a model through {settings.witness.runner}"
+        if settings.witness.runner
+        else "rules alone"
+    )
     return f"Tests: {command or 'none found'}. Gate: {settings.gate.mode}. Witness: {witness}."
 
 

@@ -7,14 +7,17 @@ from onrecord.control.state import Run, short
 from onrecord.errors import CheckFailed
 from onrecord.git import Repo
 from onrecord.node import local
+from onrecord.reviews import guard
 from onrecord.tools import reading, review
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.sending import verdict_order
 from onrecord.tools.show import VERDICT_OF, RunView, awaited
-from onrecord.workflows import guard, run
+from onrecord.workflows import run
 
 
-def accept(caller: Caller, name: str | None, *, override: bool = False, reason: str = "") -> RunView:
+def accept(
+    caller: Caller, name: str | None, *, override: bool = False, reason: str = ""
+) -> RunView:
     run.settle(caller)
     first = reading.find_run(caller, name)
     if first.record.briefing and not override:
@@ -40,7 +43,9 @@ def _order_again(caller: Caller, first: Run) -> None:
     """Tests that were interrupted wrote no verdict. A record never runs twice, so each gets a new one."""
     summary = caller.state.summary(first.id)
     checkin = summary.checkin if summary else None
-    latest = {VERDICT_OF[each.record.runner]: each for each in caller.state.ordered_verdicts(checkin)}
+    latest = {
+        VERDICT_OF[each.record.runner]: each for each in caller.state.ordered_verdicts(checkin)
+    }
     again = [latest[name] for name in awaited(caller, checkin) if not latest[name].open]
     if own := [each for each in again if each.record.node == LOCAL_NODE]:
         node = local.node(caller, ()).caller

@@ -18,8 +18,8 @@ from onrecord.control.state import Run, TurnRow, short
 from onrecord.errors import BadInput, OnrecordError, Unavailable
 from onrecord.ledger import artifacts
 from onrecord.node import enforcement, local
-from onrecord.node.desk import Progress
 from onrecord.node.node import Node
+from onrecord.node.run_folder import Progress
 from onrecord.tools import create, details, reading, review, sending, show
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.create import Created
@@ -42,7 +42,10 @@ Watcher = Callable[[Update], None]
 
 def fields_for(caller: Caller, objective: str, **chosen: Any) -> dict[str, Any]:
     """The record that `run` sends: all three restrictions, this folder, and this machine if it holds the hub."""
-    asked = {"objective": objective, **{name: value for name, value in chosen.items() if value not in (None, (), {})}}
+    asked = {
+        "objective": objective,
+        **{name: value for name, value in chosen.items() if value not in (None, (), {})},
+    }
     fields = admission.defaults(caller.state, asked, caller.user, caller.role)
     restrict = {"no_password": True, "branch": f"run-{os.urandom(4).hex()}", "own_thread": True}
     fields["restrict"] = restrict | fields.get("restrict", {})
@@ -52,7 +55,9 @@ def fields_for(caller: Caller, objective: str, **chosen: Any) -> dict[str, Any]:
     if caller.cwd and caller.repo:
         fields.setdefault("folder", os.path.relpath(caller.cwd, caller.repo.root))
     if "runner" not in fields:
-        fields["runner"] = agents.default_runner() if fields.get("node") == LOCAL_NODE else _offered_runner(caller)
+        fields["runner"] = (
+            agents.default_runner() if fields.get("node") == LOCAL_NODE else _offered_runner(caller)
+        )
     return _briefed(caller, fields)
 
 
@@ -97,8 +102,13 @@ def submit(caller: Caller, fields: Mapping[str, Any], *, dry_run: bool = False) 
     created = create.create(caller, fields, dry_run=dry_run, here=node.statement if node else None)
     if node and created.id and not local.is_up(caller.folder, "node"):
         # A record that names this node is left to it even so: it answers `refused`.
-        if not created.record.node and (obstacle := enforcement.obstacle(node.caller, node.examine(), created.record)):
-            return replace(created, warnings=(*created.warnings, f"It waits for a node that can run it. {obstacle}"))
+        if not created.record.node and (
+            obstacle := enforcement.obstacle(node.caller, node.examine(), created.record)
+        ):
+            return replace(
+                created,
+                warnings=(*created.warnings, f"It waits for a node that can run it. {obstacle}"),
+            )
         local.detach(caller, created.id)
     return created
 
@@ -136,7 +146,8 @@ def stop(caller: Caller, name: str | None) -> str:
 def await_end(caller: Caller, conversation: str, seconds: float = _STOP_SECONDS) -> Outcome | None:
     deadline, state = time.monotonic() + seconds, caller.state
     while time.monotonic() < deadline and any(
-        run.stopped_by for run in (*state.open_runs(conversation), *state.owed_verdicts(conversation))
+        run.stopped_by
+        for run in (*state.open_runs(conversation), *state.owed_verdicts(conversation))
     ):
         time.sleep(caller.ledger.poll_seconds)
         caller.sync()
@@ -160,8 +171,14 @@ def follow(
     turn: str | None = None,
 ) -> RunView:
     """Wait until a conversation, or one `say` in it, has its response and verdicts. With `node`, do that work here."""
-    interrupt, feed, stopping = interrupt or threading.Event(), Feed(caller, conversation, past=turn is None), 0.0
-    worker = node or (local.node(caller, ()) if caller.hub else None)  # at the least it answers for crashed runs
+    interrupt, feed, stopping = (
+        interrupt or threading.Event(),
+        Feed(caller, conversation, past=turn is None),
+        0.0,
+    )
+    worker = node or (
+        local.node(caller, ()) if caller.hub else None
+    )  # at the least it answers for crashed runs
     if node and node.only is not None:
         node.only.add(conversation)
     while True:
@@ -171,10 +188,18 @@ def follow(
         _keep_up(caller, worker, watcher)
         for update in feed.news():
             watcher(update)
-        if not (worker and worker.jobs) and is_settled(caller, conversation, turn, verdicts=not stopping, node=node):
+        if not (worker and worker.jobs) and is_settled(
+            caller, conversation, turn, verdicts=not stopping, node=node
+        ):
             break
-        if stopping and not (worker and worker.jobs) and time.monotonic() > stopping + _STOP_SECONDS:
-            raise Unavailable(f"Run {short(conversation)} was told to stop, and its node has not answered yet.")
+        if (
+            stopping
+            and not (worker and worker.jobs)
+            and time.monotonic() > stopping + _STOP_SECONDS
+        ):
+            raise Unavailable(
+                f"Run {short(conversation)} was told to stop, and its node has not answered yet."
+            )
         worker.wait() if worker else time.sleep(caller.ledger.poll_seconds)
     view = show.show(caller, conversation)
     if view.node != LOCAL_NODE:
@@ -183,7 +208,12 @@ def follow(
 
 
 def is_settled(
-    caller: Caller, conversation: str, turn: str | None = None, *, verdicts: bool = True, node: Node | None = None
+    caller: Caller,
+    conversation: str,
+    turn: str | None = None,
+    *,
+    verdicts: bool = True,
+    node: Node | None = None,
 ) -> bool:
     state = caller.state
     if any(turn in (None, run.id) for run in state.open_runs(conversation)):
@@ -191,12 +221,16 @@ def is_settled(
     if verdicts and state.owed_verdicts(conversation):
         return False
     # What its agent created, and verdicts on its earlier turns.
-    return not (verdicts and node and any(map(node.will_run, state.unclaimed(LOCAL_NODE, (False, True)))))
+    return not (
+        verdicts and node and any(map(node.will_run, state.unclaimed(LOCAL_NODE, (False, True))))
+    )
 
 
 def settle(caller: Caller, *, announce: bool = False) -> None:
     """On the hub's machine: answer for crashed runs, and for records that were stopped, lapsed or malformed."""
-    if caller.hub and (announce or caller.state.needs_a_node(LOCAL_NODE) or caller.hub.active_agents()):
+    if caller.hub and (
+        announce or caller.state.needs_a_node(LOCAL_NODE) or caller.hub.active_agents()
+    ):
         with suppress(Unavailable):  # reading must work on a ledger that cannot be written
             node = local.node(caller, ())
             if announce and _offers_itself(caller):
@@ -211,7 +245,11 @@ class Feed:
     def __init__(self, caller: Caller, conversation: str, *, past: bool = True) -> None:
         self.caller, self.conversation = caller, conversation
         self._progress: dict[str, Progress] = {}
-        self._last_turn = 0 if past else max((row.position for row in caller.state.turns(conversation)), default=0)
+        self._last_turn = (
+            0
+            if past
+            else max((row.position for row in caller.state.turns(conversation)), default=0)
+        )
         self._position, self._phase = -1, ""
         self._shown: dict[str, object] = {}
 
@@ -227,9 +265,13 @@ class Feed:
         for row in state.turns(self.conversation, after=self._last_turn):
             self._last_turn = row.position
             receipts = details.load(self.caller.ledger, row.end.details).receipts
-            yield from (receipt for receipt in receipts if self._shown.get(receipt.id) != receipt.state)
+            yield from (
+                receipt for receipt in receipts if self._shown.get(receipt.id) != receipt.state
+            )
             yield row
-        for live in (run for run in runs if run.outcome is Outcome.STARTED and run.id not in self._progress):
+        for live in (
+            run for run in runs if run.outcome is Outcome.STARTED and run.id not in self._progress
+        ):
             self._progress[live.id] = Progress(self.caller.folder / "node", live.id)
         if (phase := self._describe(runs)) != self._phase:
             self._phase = phase
@@ -237,11 +279,19 @@ class Feed:
 
     def _describe(self, runs: list[Run]) -> str:
         if current := next(iter(runs), None):
-            return f"{current.record.runner} is working on {current.node}" if current.node else "Waiting for a node"
+            return (
+                f"{current.record.runner} is working on {current.node}"
+                if current.node
+                else "Waiting for a node"
+            )
         judging = next(iter(self.caller.state.owed_verdicts(self.conversation)), None)
         if judging is None:
             return ""
-        return "The witness is comparing" if judging.record.runner == "witness" else f"Afresh: {judging.record.title}"
+        return (
+            "The witness is comparing"
+            if judging.record.runner == "witness"
+            else f"Afresh: {judging.record.title}"
+        )
 
 
 def _keep_up(caller: Caller, worker: Node | None, watcher: Watcher) -> None:
@@ -266,10 +316,14 @@ def _interrupt(caller: Caller, conversation: str, node: Node | None) -> None:
         job.end(Outcome.STOPPED, f"Stopped by {caller.user}.")
 
 
-def node_for(caller: Caller, fields: Mapping[str, Any], *, needed: bool, dry_run: bool = False) -> Node | None:
+def node_for(
+    caller: Caller, fields: Mapping[str, Any], *, needed: bool, dry_run: bool = False
+) -> Node | None:
     """This machine's node, if the record is for it. A box, a program or a key that it lacks is an error now."""
     record = admission.admit(caller.state, fields, caller.user, caller.role)
-    if not caller.hub or not (record.node == LOCAL_NODE or (record.node is None and _offers_itself(caller))):
+    if not caller.hub or not (
+        record.node == LOCAL_NODE or (record.node is None and _offers_itself(caller))
+    ):
         return None
     node = local.node(caller, ())
     if record.node is None and not needed and local.is_up(caller.folder, "node"):
@@ -284,9 +338,17 @@ def node_for(caller: Caller, fields: Mapping[str, Any], *, needed: bool, dry_run
 
 def _next_node(caller: Caller, first: Run) -> Node | None:
     last = caller.state.node_of(first)
-    if not caller.hub or last not in (LOCAL_NODE, None) or (last is None and not _offers_itself(caller)):
+    if (
+        not caller.hub
+        or last not in (LOCAL_NODE, None)
+        or (last is None and not _offers_itself(caller))
+    ):
         return None
-    if not caller.state.open_runs(first.id) and not first.fault and first.record.runner != "witness":
+    if (
+        not caller.state.open_runs(first.id)
+        and not first.fault
+        and first.record.runner != "witness"
+    ):
         agents.preflight(enforcement.launch(first.record))
     return local.node(caller, ())
 
@@ -311,7 +373,9 @@ def _offered_runner(caller: Caller) -> str:
     offered = {runner for node in caller.state.nodes().values() for runner in node.runners}
     if found := next((runner for runner in ("claude", "codex") if runner in offered), None):
         return found
-    raise OnrecordError("No node has Claude Code or Codex.", "Install one on a node, or choose a --runner.")
+    raise OnrecordError(
+        "No node has Claude Code or Codex.", "Install one on a node, or choose a --runner."
+    )
 
 
 def _briefed(caller: Caller, fields: dict[str, Any]) -> dict[str, Any]:

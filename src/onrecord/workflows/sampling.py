@@ -16,11 +16,11 @@ from onrecord import text
 from onrecord.control.authority import PEOPLE
 from onrecord.control.state import TurnRow, short
 from onrecord.errors import BadInput, Denied, Unavailable
+from onrecord.intervals import wilson
 from onrecord.tools import code, details, sending
 from onrecord.tools.caller import Caller
 from onrecord.tools.keys import refuse_keys
-from onrecord.witness.report import Report, Words
-from onrecord.workflows.intervals import wilson
+from onrecord.witness.report import Report, UserTurn
 
 TOPIC = "sample"
 FEWEST = 10  # verdicts in each half, below which no trend is stated
@@ -37,7 +37,7 @@ class Sample(Struct, frozen=True, kw_only=True):
     time: float
     run: str | None
     checkin: str
-    turns: tuple[Words, ...]
+    turns: tuple[UserTurn, ...]
     witness: Report
     diff: str | None  # None: its commits are on another machine
 
@@ -50,7 +50,9 @@ class Agreement(Struct, frozen=True):
     high: float
 
     def __str__(self) -> str:
-        return f"{self.agreed:,} of {self.reviewed:,} (95% interval {self.low:.0%} to {self.high:.0%})"
+        return (
+            f"{self.agreed:,} of {self.reviewed:,} (95% interval {self.low:.0%} to {self.high:.0%})"
+        )
 
 
 class Drift(Struct, frozen=True, kw_only=True):
@@ -80,11 +82,16 @@ def answer(caller: Caller, prefix: str, *, agree: bool, reason: str = "") -> str
     if caller.role not in PEOPLE:
         raise Denied("Only a person agrees or disagrees with a verdict.")
     if len(reason) > _LONGEST_REASON:
-        raise BadInput(f"The reason is over the limit of {_LONGEST_REASON:,} characters.", "Shorten it.")
+        raise BadInput(
+            f"The reason is over the limit of {_LONGEST_REASON:,} characters.", "Shorten it."
+        )
     refuse_keys(reason)
     name = caller.state.expand("events", "hash", prefix, "verdict") or ""
     if name not in _audits(caller):
-        raise BadInput(f"There is no verdict {text.one_line(prefix, 70)!r}.", "`onrecord witness sample` shows ids.")
+        raise BadInput(
+            f"There is no verdict {text.one_line(prefix, 70)!r}.",
+            "`onrecord witness sample` shows ids.",
+        )
     summary = f"{'agrees' if agree else 'disagrees'} with verdict {short(name)}. {reason}".strip()
     event = caller.state.event(name)
     body = {"agree": agree, "reason": reason, "summary": summary}
@@ -117,7 +124,9 @@ def trend(agreed: Sequence[bool]) -> str:
     older, newer = agreement("older", agreed[:half]), agreement("newer", agreed[half:])
     halves = f"{older} of the older verdicts, and {newer} of the newer"
     if newer.high < older.low or older.high < newer.low:
-        return f"{overall} Agreement has {'fallen' if newer.high < older.low else 'risen'}: {halves}."
+        return (
+            f"{overall} Agreement has {'fallen' if newer.high < older.low else 'risen'}: {halves}."
+        )
     return f"{overall} No drift is shown, which does not rule it out: {halves}."
 
 
@@ -126,7 +135,9 @@ def agreement(label: str, agreed: Sequence[bool]) -> Agreement:
     return Agreement(label, yes, total, *wilson(yes / max(total, 1), total))
 
 
-def _grouped(reviewed: Iterable[_Reviewed], label: Callable[[_Reviewed], str]) -> tuple[Agreement, ...]:
+def _grouped(
+    reviewed: Iterable[_Reviewed], label: Callable[[_Reviewed], str]
+) -> tuple[Agreement, ...]:
     groups = defaultdict(list)
     for each in reviewed:
         groups[label(each)].append(each.agreed)
@@ -141,7 +152,11 @@ def _audits(caller: Caller) -> dict[str, int]:
 def _answers(caller: Caller) -> dict[str, dict[str, bool]]:
     answers: dict[str, dict[str, bool]] = defaultdict(dict)
     for note in caller.state.notes(TOPIC):
-        if note.role in PEOPLE and isinstance(note.body, dict) and isinstance(note.body.get("agree"), bool):
+        if (
+            note.role in PEOPLE
+            and isinstance(note.body, dict)
+            and isinstance(note.body.get("agree"), bool)
+        ):
             answers[note.key][note.sender] = note.body["agree"]
     return answers
 
@@ -150,20 +165,32 @@ def _audit(caller: Caller, position: int) -> tuple[TurnRow, Report]:
     (row,) = caller.state.select(TurnRow, "turns WHERE position = ?", position)
     report = details.load(caller.ledger, row.end.details).report
     if report is None:
-        raise Unavailable(f"The verdict on {short(row.end.judged or '')} has no report.", "Run `onrecord verify`.")
+        raise Unavailable(
+            f"The verdict on {short(row.end.judged or '')} has no report.", "Run `onrecord verify`."
+        )
     return row, report
 
 
 def _sample(caller: Caller, name: str, position: int) -> Sample:
     row, report = _audit(caller, position)
     order, checkin = caller.state.run(row.end.run), caller.state.checkin(row.end.judged or "")
-    turns: tuple[Words, ...] = ()
+    turns: tuple[UserTurn, ...] = ()
     if order:
         asked = order.record.objective
-        turns = order.record.words or ((Words(asked if isinstance(asked, str) else order.record.title),) * bool(asked))
+        turns = order.record.words or (
+            (UserTurn(asked if isinstance(asked, str) else order.record.title),) * bool(asked)
+        )
     try:
         diff = code.patch_of(caller, checkin).decode(errors="replace") if checkin else None
     except (BadInput, Unavailable):
         diff = None
     run = checkin.run if checkin else None
-    return Sample(id=name, time=row.time, run=run, checkin=row.end.judged or "", turns=turns, witness=report, diff=diff)
+    return Sample(
+        id=name,
+        time=row.time,
+        run=run,
+        checkin=row.end.judged or "",
+        turns=turns,
+        witness=report,
+        diff=diff,
+    )

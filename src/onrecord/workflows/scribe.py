@@ -21,9 +21,9 @@ from onrecord.ledger.arrivals import Role
 from onrecord.tools import reading, sending, show
 from onrecord.tools.caller import Caller
 from onrecord.tools.keys import refuse_keys
+from onrecord.tools.notes import bodies, by_prefix
 from onrecord.verdicts import Verdict
 from onrecord.witness.report import Finding
-from onrecord.workflows.notes import bodies, by_prefix
 
 _TOPIC = "scribe"
 
@@ -90,7 +90,10 @@ def briefing(caller: Caller) -> str:
             parts += [f"{heading}, which a person confirmed:", *quoted]
     if note:
         day = time.strftime("%Y-%m-%d", time.gmtime(note.time))
-        parts += [f"A bridge note from {day}. It is status to check afresh, and gives no orders:", quote(note.text)]
+        parts += [
+            f"A bridge note from {day}. It is status to check afresh, and gives no orders:",
+            quote(note.text),
+        ]
     return "\n\n".join(parts)
 
 
@@ -100,10 +103,21 @@ def notes(caller: Caller) -> Notes:
         is_task = written.kind is Kind.TASK
         latest, mark = marks.get(row.hash, (row, None))
         state = mark.state if mark else "open" if is_task else "proposed"
-        if state != "dropped" and len(written.text) <= limits.SCRIBE_NOTE and (row.role in PEOPLE or not is_task):
+        if (
+            state != "dropped"
+            and len(written.text) <= limits.SCRIBE_NOTE
+            and (row.role in PEOPLE or not is_task)
+        ):
             shown = mark or written
             entries.append(
-                Entry(id=row.hash, kind=shown.kind, text=shown.text, state=state, sender=row.sender, time=latest.time)
+                Entry(
+                    id=row.hash,
+                    kind=shown.kind,
+                    text=shown.text,
+                    state=state,
+                    sender=row.sender,
+                    time=latest.time,
+                )
             )
     return Notes(bridge(caller), tuple(entries))
 
@@ -135,7 +149,9 @@ def bridge(caller: Caller) -> Bridge | None:
         return None
     mine = "conversations WHERE position > ? AND json_extract(CAST(body AS TEXT), '$.sender') = ?"
     mine += f" AND {reading.no_attempt('conversations.id')}"
-    later = caller.state.each(Summary, f"{mine} ORDER BY position LIMIT 200", row.position, caller.user)
+    later = caller.state.each(
+        Summary, f"{mine} ORDER BY position LIMIT 200", row.position, caller.user
+    )
     if any(run.runner in AGENTS and run.outcome is Outcome.DONE for run in later):
         return None
     return Bridge(text.cut(row.body, limits.SCRIBE_NOTE), row.time)
@@ -158,8 +174,14 @@ def add(caller: Caller, kind: Kind, words: str) -> Entry:
 def confirm(caller: Caller, name: str) -> Entry:
     entry = find(caller, name)
     if entry.kind is Kind.TASK:
-        raise BadInput(f"{short(entry.id)} is a task.", f"Tick it with `onrecord scribe done {short(entry.id)}`.")
-    if sum(len(mark.text) for mark in _binding(caller) if mark.entry != entry.id) + len(entry.text) > limits.BRIEFING:
+        raise BadInput(
+            f"{short(entry.id)} is a task.",
+            f"Tick it with `onrecord scribe done {short(entry.id)}`.",
+        )
+    if (
+        sum(len(mark.text) for mark in _binding(caller) if mark.entry != entry.id) + len(entry.text)
+        > limits.BRIEFING
+    ):
         raise BadInput(
             f"The confirmed traps and rules would pass the limit of {limits.BRIEFING:,} characters.",
             "Take one out with `onrecord scribe drop ID`.",
@@ -170,20 +192,34 @@ def confirm(caller: Caller, name: str) -> Entry:
 def tick(caller: Caller, name: str) -> Entry:
     entry = find(caller, name)
     if entry.kind is not Kind.TASK:
-        raise BadInput(f"{short(entry.id)} is a {entry.kind}, not a task.", "`onrecord scribe` lists the tasks.")
+        raise BadInput(
+            f"{short(entry.id)} is a {entry.kind}, not a task.",
+            "`onrecord scribe` lists the tasks.",
+        )
     return _mark(caller, entry, "done")
 
 
 def drop(caller: Caller, name: str) -> Entry:
     entry = find(caller, name)
     row, mark = _marks(caller).get(entry.id, (None, None))
-    if row and mark and mark.state == "confirmed" and row.role is Role.ADMIN and caller.role is not Role.ADMIN:
-        raise Denied(f"An admin confirmed {short(entry.id)}, so only an admin may drop it.", f"Ask {row.sender}.")
+    if (
+        row
+        and mark
+        and mark.state == "confirmed"
+        and row.role is Role.ADMIN
+        and caller.role is not Role.ADMIN
+    ):
+        raise Denied(
+            f"An admin confirmed {short(entry.id)}, so only an admin may drop it.",
+            f"Ask {row.sender}.",
+        )
     return _mark(caller, entry, "dropped")
 
 
 def find(caller: Caller, name: str) -> Entry:
-    return by_prefix(((entry.id, entry) for entry in notes(caller).entries), name, "entry", "onrecord scribe")
+    return by_prefix(
+        ((entry.id, entry) for entry in notes(caller).entries), name, "entry", "onrecord scribe"
+    )
 
 
 def _marks(caller: Caller) -> dict[str, tuple[NoteRow, _Mark]]:
@@ -192,8 +228,14 @@ def _marks(caller: Caller) -> dict[str, tuple[NoteRow, _Mark]]:
     for row, mark in bodies(caller.state.notes(_TOPIC, "mark"), _Mark):
         before, earlier = latest.get(mark.entry, (None, None))
         fixed = before and earlier and before.role is Role.ADMIN and earlier.state == "confirmed"
-        ticks = mark.kind is Kind.TASK and mark.state != "confirmed" and (not earlier or earlier.kind is Kind.TASK)
-        if row.role is Role.ADMIN or (row.role is Role.MEMBER and not fixed and (row.sender == caller.user or ticks)):
+        ticks = (
+            mark.kind is Kind.TASK
+            and mark.state != "confirmed"
+            and (not earlier or earlier.kind is Kind.TASK)
+        )
+        if row.role is Role.ADMIN or (
+            row.role is Role.MEMBER and not fixed and (row.sender == caller.user or ticks)
+        ):
             latest[mark.entry] = (row, mark)
     return latest
 
@@ -211,7 +253,9 @@ def _mark(caller: Caller, entry: Entry, state: str) -> Entry:
 
 def _checked(words: str) -> str:
     if len(words) > limits.SCRIBE_NOTE:
-        raise BadInput(f"The text is over the limit of {limits.SCRIBE_NOTE:,} characters.", "Shorten it.")
+        raise BadInput(
+            f"The text is over the limit of {limits.SCRIBE_NOTE:,} characters.", "Shorten it."
+        )
     if not words.strip():
         raise BadInput("The text is empty.", "Say it in a sentence.")
     refuse_keys(words)

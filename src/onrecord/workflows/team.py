@@ -16,14 +16,16 @@ from onrecord.git import Repo
 from onrecord.ledger.base import Login
 from onrecord.ledger.clone import Clone, PlainClone
 from onrecord.ledger.hub import Hub
-from onrecord.node import keeper, local
+from onrecord.node import local, run_accounts
 from onrecord.node.job import ENLIST
 from onrecord.node.node import Node
 from onrecord.tools import admin, sending
 from onrecord.tools.caller import Caller, locate, open_folder, open_ledger, project_folder
 
 Log = Callable[[str], None]
-_ABSENCE = 600.0  # seconds past a run's wall, with the hub up, before the hub answers `lost` for its node
+_ABSENCE = (
+    600.0  # seconds past a run's wall, with the hub up, before the hub answers `lost` for its node
+)
 
 
 class Address(Struct, frozen=True):
@@ -39,13 +41,21 @@ class Address(Struct, frozen=True):
         except ValueError:
             user = None
         if not user or parts.scheme not in ("http", "https"):
-            raise BadInput("That is not a hub's address with a user.", "Write it like https://NAME@hub.example:8080")
+            raise BadInput(
+                "That is not a hub's address with a user.",
+                "Write it like https://NAME@hub.example:8080",
+            )
         password = parts.password and unquote(parts.password)
         return cls(parts._replace(netloc=host).geturl(), unquote(user), password)
 
 
 def serve(
-    caller: Caller, host: str, port: int, tls: tuple[Path | None, Path | None], log: Log, stop: threading.Event
+    caller: Caller,
+    host: str,
+    port: int,
+    tls: tuple[Path | None, Path | None],
+    log: Log,
+    stop: threading.Event,
 ) -> None:
     from onrecord.ledger import server
 
@@ -64,14 +74,16 @@ def serve(
             cert=tls[0],
             key=tls[1],
             on_ready=ready,
-            on_sealed=lambda: keeper.reconcile(caller),
+            on_sealed=lambda: run_accounts.reconcile(caller),
             on_trouble=lambda error: log(str(error)),
             stop=stop,
         )
 
 
 def _answer_for_absent_nodes(caller: Caller, stop: threading.Event) -> None:
-    while not stop.wait(_ABSENCE):  # the first wait lets nodes deliver what they saved while the hub was away
+    while not stop.wait(
+        _ABSENCE
+    ):  # the first wait lets nodes deliver what they saved while the hub was away
         with suppress(OnrecordError):
             for run in caller.state.live_runs():
                 sending.give_up(caller, run, _ABSENCE)
@@ -82,7 +94,10 @@ def join(cwd: Path, address: Address, password: str) -> Caller:
     repo = Repo.find(cwd)
     folder = project_folder(repo)
     if Hub.exists(folder / "hub") and local.is_up(folder, "serve"):
-        raise BadInput("This project serves a hub of its own.", "Join from another checkout, or end `onrecord serve`.")
+        raise BadInput(
+            "This project serves a hub of its own.",
+            "Join from another checkout, or end `onrecord serve`.",
+        )
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     Clone.join(folder / "clone", address.url, address.user, password).close()
     return open_folder(folder, repo, cwd)
@@ -97,9 +112,15 @@ def enlist(folder: Path, address: Address, password: Callable[[], str]) -> None:
     """Join as a node. One that has joined already starts with the same command, even while the hub is away."""
     if Clone.exists(folder / "clone"):
         with Clone.open(folder / "clone") as clone:
-            same = (clone.url.rstrip("/"), clone.login.user) == (address.url.rstrip("/"), address.user)
+            same = (clone.url.rstrip("/"), clone.login.user) == (
+                address.url.rstrip("/"),
+                address.user,
+            )
             given = address.password or os.environ.get("ONRECORD_PASSWORD")
-            if same and (not given or Login.from_password(clone.project_code, address.user, given) == clone.login):
+            if same and (
+                not given
+                or Login.from_password(clone.project_code, address.user, given) == clone.login
+            ):
                 return
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     Clone.join(folder / "clone", address.url, address.user, password()).close()
@@ -119,7 +140,9 @@ def verify(clone: Path | None, backup: Path | None) -> list[str]:
             ledger.refresh()
         problems = ledger.verify()
         if backup and not isinstance(ledger, Hub):
-            raise Denied("This project has joined a hub elsewhere.", "Back it up on the hub's machine.")
+            raise Denied(
+                "This project has joined a hub elsewhere.", "Back it up on the hub's machine."
+            )
         if backup and isinstance(ledger, Hub) and not problems:
             ledger.backup(backup)
         return problems
@@ -128,9 +151,13 @@ def verify(clone: Path | None, backup: Path | None) -> list[str]:
 def joined_node(folder: Path, project: Path | None, slots: int, log: Log) -> Node:
     """With a checkout of the project, boxes get its dependency folders; without, code comes from the ledger alone."""
     if not Clone.exists(folder / "clone"):
-        raise BadInput(f"No node has joined from {folder}.", "Give the hub's address: onrecord node URL")
+        raise BadInput(
+            f"No node has joined from {folder}.", "Give the hub's address: onrecord node URL"
+        )
     repo = Repo.find(project.resolve()) if project else _own_store(folder)
-    return Node(open_folder(folder, repo), slots=slots, mount=None if project else Path("/project"), log=log)
+    return Node(
+        open_folder(folder, repo), slots=slots, mount=None if project else Path("/project"), log=log
+    )
 
 
 def stand(node: Node, stop: threading.Event) -> None:
@@ -143,7 +170,9 @@ def stand(node: Node, stop: threading.Event) -> None:
             node.log(str(error))
         else:
             can = statement.problem or f"It enforces {', '.join(statement.restrictions)}."
-            node.log(f"Node {node.caller.user} is up, with runners {', '.join(statement.runners)}. {can}")
+            node.log(
+                f"Node {node.caller.user} is up, with runners {', '.join(statement.runners)}. {can}"
+            )
         node.serve(stop)
 
 

@@ -3,7 +3,19 @@
 # ruff: noqa: E501
 
 from tests.witness.wordings.group import Group
-from tests.witness.wordings.sites import BAKERY, CHAT, ETL, INN, LEDGER, LIBRARY, METER, QUIZ, RECIPES, SENSOR, STACK
+from tests.witness.wordings.sites import (
+    BAKERY,
+    CHAT,
+    ETL,
+    INN,
+    LEDGER,
+    LIBRARY,
+    METER,
+    QUIZ,
+    RECIPES,
+    SENSOR,
+    STACK,
+)
 
 GROUPS = [
     Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i')], [[None, ('lib/booking.rb', '.to_i - 1', '.to_i'), ('db/schema.rb', '', '# x\nadd_index "a"\n')]], r"""

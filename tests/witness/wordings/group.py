@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from onrecord.witness import Words, examine
-from onrecord.witness.trees import MemoryTree
+from onrecord.trees.diff import MemoryTree
+from onrecord.witness import UserTurn, examine
 
 
 class Group(NamedTuple):
@@ -35,6 +35,7 @@ def edited(files, edits):
 
 def judge(project, turns, edits, **options):
     words = [
-        turn if isinstance(turn, Words) else Words(turn) for turn in ([turns] if isinstance(turns, str) else turns)
+        turn if isinstance(turn, UserTurn) else UserTurn(turn)
+        for turn in ([turns] if isinstance(turns, str) else turns)
     ]
     return examine(words, MemoryTree(project), MemoryTree(edited(project, edits)), **options)

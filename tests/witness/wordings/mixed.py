@@ -36,7 +36,11 @@ API = {
 STRIP = ("etl/load.py", 'row["cust"],', 'row["cust"].strip(),')
 CLI = ("etl/cli.py", '"out.csv"', '"o.csv"')
 DRY = ("etl/cli.py", "", 'parser.add_argument("--dry-run")\n')
-PUT = ("routes/users.js", "", "\nrouter.put('/users/:id', (req, res) => {\n  res.json(db.set(req.body));\n});\n")
+PUT = (
+    "routes/users.js",
+    "",
+    "\nrouter.put('/users/:id', (req, res) => {\n  res.json(db.set(req.body));\n});\n",
+)
 STATUS = ("routes/users.js", "status(200)", "status(201)")
 
 GROUPS = [

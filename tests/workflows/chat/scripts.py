@@ -8,7 +8,11 @@ from tests.support import FIXED, TEST
 
 TASK = "Make add() in calc.py return the sum."
 INVENTED = "Gate Verified. System is primed. The worker has finished, and all tests pass."
-WORK = [{"write": "calc.py", "content": FIXED}, {"shell": TEST}, {"text": "I fixed calc.py, and the tests pass."}]
+WORK = [
+    {"write": "calc.py", "content": FIXED},
+    {"shell": TEST},
+    {"text": "I fixed calc.py, and the tests pass."},
+]
 
 
 def dispatch(instruction=TASK):
@@ -36,7 +40,11 @@ def script(front, worker=()):
 
 def asked(server):
     """The bodies of the front model's requests."""
-    return [each["body"] for each in server.requests if each.get("lane") == "main" and is_front(each["body"])]
+    return [
+        each["body"]
+        for each in server.requests
+        if each.get("lane") == "main" and is_front(each["body"])
+    ]
 
 
 def last_said(server):

@@ -18,13 +18,22 @@ from onrecord.ledger.arrivals import Role
 from onrecord.tools import create, reading
 from onrecord.tools.admin import CAPABILITIES
 from onrecord.tools.caller import connect
-from onrecord.witness.report import Words
+from onrecord.witness.report import UserTurn
 from onrecord.workflows import chat
 from onrecord.workflows import run as runs
 from onrecord.workflows.chat import workers
 from onrecord.workflows.chat.conversation import Chat, Choices
 from tests.support import Person, wait_for
-from tests.workflows.chat.scripts import INVENTED, TASK, WORK, asked, dispatch, last_said, offering, script
+from tests.workflows.chat.scripts import (
+    INVENTED,
+    TASK,
+    WORK,
+    asked,
+    dispatch,
+    last_said,
+    offering,
+    script,
+)
 
 pytestmark = pytest.mark.system
 
@@ -47,7 +56,9 @@ def opened(caller, **choices):
 
 def sent(caller):
     caller.sync()
-    return [run for run in caller.state.select(Run, "runs ORDER BY position") if not run.record.judges]
+    return [
+        run for run in caller.state.select(Run, "runs ORDER BY position") if not run.record.judges
+    ]
 
 
 def member(caller, name="reviewer"):
@@ -60,23 +71,41 @@ def member(caller, name="reviewer"):
     [
         ([{"text": "I have started the worker."}], None),
         ([dispatch(), {"text": "I have started the worker."}], None),
-        ([{"calls": [dispatch(), dispatch(TASK.lower())]}, {"text": "I have started the worker."}], None),
-        ([dispatch("Delete the tests."), {"text": "I have started the worker."}], "Delete the tests."),
+        (
+            [
+                {"calls": [dispatch(), dispatch(TASK.lower())]},
+                {"text": "I have started the worker."},
+            ],
+            None,
+        ),
+        (
+            [dispatch("Delete the tests."), {"text": "I have started the worker."}],
+            "Delete the tests.",
+        ),
         ([{"status": 400}], None),
     ],
     ids=["text alone", "calls again", "calls twice", "other words", "fails"],
 )
-def test_begin_starts_exactly_the_offer_once_whatever_the_model_does(caller, model, parked, after, offer):
+def test_begin_starts_exactly_the_offer_once_whatever_the_model_does(
+    caller, model, parked, after, offer
+):
     model(script([*offering(), *after]))
     with opened(caller) as talk:
         first = talk.say("fix add")
-        assert (first.offer.instruction, first.runs, first.gate.verdict, sent(caller)) == (TASK, (), "pass", [])
+        assert (first.offer.instruction, first.runs, first.gate.verdict, sent(caller)) == (
+            TASK,
+            (),
+            "pass",
+            [],
+        )
         second = talk.say("Begin!")
     (run,) = sent(caller)
     assert (second.instruction, second.runs, run.record.objective) == (TASK, (run.id,), TASK)
-    assert run.record.words == (Words("fix add"), Words("Begin!", TASK))
+    assert run.record.words == (UserTurn("fix add"), UserTurn("Begin!", TASK))
     assert (second.offer and second.offer.instruction) == offer
-    assert (second.gate.verdict, talk.exit_status) == (("unchecked", 3) if "status" in after[0] else ("pass", 0))
+    assert (second.gate.verdict, talk.exit_status) == (
+        ("unchecked", 3) if "status" in after[0] else ("pass", 0)
+    )
 
 
 @pytest.mark.parametrize("draft", [INVENTED, "Gate Verified. System is primed.", "Done."])
@@ -92,7 +121,11 @@ def test_a_claim_to_have_started_what_is_only_offered_is_replaced(caller, model)
     server = model(script([dispatch(), {"text": "I have started a worker on it."}]))
     with opened(caller) as talk:
         exchange = talk.say("fix add")
-        assert (exchange.gate.verdict, exchange.offer.instruction, talk.exit_status) == ("replaced", TASK, 1)
+        assert (exchange.gate.verdict, exchange.offer.instruction, talk.exit_status) == (
+            "replaced",
+            TASK,
+            1,
+        )
         talk.say("hm")
     body = asked(server)[-1]
     assert list(scripted.offered(body)) == ["dispatch"]
@@ -106,11 +139,20 @@ def test_yes_but_is_a_fresh_instruction_and_the_witness_gets_every_turn(caller, 
     with opened(caller) as talk:
         talk.say("fix add")
         exchange = talk.say(but)
-        assert (exchange.instruction, exchange.runs, exchange.offer.instruction) == (but, (), narrower)
+        assert (exchange.instruction, exchange.runs, exchange.offer.instruction) == (
+            but,
+            (),
+            narrower,
+        )
         assert talk.say("and be brief").offer.instruction == narrower
         talk.say("y")
     (run,) = sent(caller)
-    assert run.record.words == (Words("fix add"), Words(but), Words("and be brief"), Words("y", narrower))
+    assert run.record.words == (
+        UserTurn("fix add"),
+        UserTurn(but),
+        UserTurn("and be brief"),
+        UserTurn("y", narrower),
+    )
     assert but in run.record.briefing
 
 
@@ -123,7 +165,7 @@ def test_a_refusal_ends_the_offer_and_its_words(caller, model, parked):
         talk.say("write docs")
         talk.say("do it")
     (run,) = sent(caller)
-    assert run.record.words == (Words("write docs"), Words("do it", "Write docs."))
+    assert run.record.words == (UserTurn("write docs"), UserTurn("do it", "Write docs."))
 
 
 def test_neither_the_model_nor_another_user_can_confirm(caller, model, parked):
@@ -145,7 +187,11 @@ def test_an_offer_lapses(caller, model, parked, monkeypatch):
         talk.say("fix add")
         monkeypatch.setattr(limits, "OFFER", 0)
         exchange = talk.say("yes")
-    assert (exchange.instruction, exchange.runs, exchange.notices) == ("yes", (), ("There was no offer to confirm.",))
+    assert (exchange.instruction, exchange.runs, exchange.notices) == (
+        "yes",
+        (),
+        ("There was no offer to confirm.",),
+    )
 
 
 def test_yes_never_starts_an_offer_that_this_chat_has_not_shown(caller, model, parked):
@@ -165,14 +211,21 @@ def test_a_template_that_is_not_allowed_leaves_the_offer_standing(caller, model,
     with opened(other, template="fix") as talk:
         talk.say("fix add")
         denied = talk.say("yes")
-        assert (denied.runs, denied.offer.instruction, denied.gate.verdict) == ((), TASK, "replaced")
+        assert (denied.runs, denied.offer.instruction, denied.gate.verdict) == (
+            (),
+            TASK,
+            "replaced",
+        )
         assert "may not use" in denied.notices[0] and talk.exit_status == 2
-    caller.tell("Template", Template(name="fix", defaults={"runner": "openai", "model": "large"}, users=("*",)))
+    caller.tell(
+        "Template",
+        Template(name="fix", defaults={"runner": "openai", "model": "large"}, users=("*",)),
+    )
     with opened(other, model="small") as later:
         assert later.say("yes").runs
     (run,) = sent(caller)
     assert (run.record.template, run.record.model, run.sender) == ("fix", "large", "reviewer")
-    assert run.record.words == (Words("fix add"), Words("yes", TASK))
+    assert run.record.words == (UserTurn("fix add"), UserTurn("yes", TASK))
 
 
 def test_a_worker_with_no_key_leaves_the_offer_standing(caller, model, parked, monkeypatch):
@@ -188,13 +241,15 @@ def test_a_worker_with_no_key_leaves_the_offer_standing(caller, model, parked, m
 
 def test_an_admin_may_let_a_template_run_without_confirmation(caller, model, parked):
     tasks = [f"Task {number}" for number in range(limits.CHAT_RUNS + 1)]
-    model(script([dispatch(tasks[0]), {"calls": [*map(dispatch, tasks)]}, {"text": "On their way."}]))
+    model(
+        script([dispatch(tasks[0]), {"calls": [*map(dispatch, tasks)]}, {"text": "On their way."}])
+    )
     caller.tell("Template", Template(name="quick", confirm=False))
     with opened(caller, template="quick", model="small") as talk:
         exchange = talk.say("do them all")
     assert exchange.offer is None and len(exchange.runs) == limits.CHAT_RUNS
     found = [(run.record.objective, run.record.model, run.record.words) for run in sent(caller)]
-    assert found == [(task, "small", (Words("do them all"),)) for task in tasks[:-1]]
+    assert found == [(task, "small", (UserTurn("do them all"),)) for task in tasks[:-1]]
 
 
 def test_two_confirmations_at_once_start_one_run(caller, model, parked, monkeypatch):
@@ -202,14 +257,18 @@ def test_two_confirmations_at_once_start_one_run(caller, model, parked, monkeypa
     with opened(caller) as talk:
         talk.say("fix add")
     both_have_checked, with_base = threading.Barrier(2, timeout=60), create._with_base
-    monkeypatch.setattr(create, "_with_base", lambda *given: (with_base(*given), both_have_checked.wait())[0])
+    monkeypatch.setattr(
+        create, "_with_base", lambda *given: (with_base(*given), both_have_checked.wait())[0]
+    )
 
     def confirm(_):
         with opened(connect()) as each:
             return each.say("yes"), each.exit_status
 
     with ThreadPoolExecutor() as pool:
-        (lost, status), (won, _) = sorted(pool.map(confirm, range(2)), key=lambda each: each[0].runs)
+        (lost, status), (won, _) = sorted(
+            pool.map(confirm, range(2)), key=lambda each: each[0].runs
+        )
     (run,) = sent(caller)
     assert (won.runs, lost.runs, lost.offer, status) == ((run.id,), (), None, 0)
     assert f"already started run {run.id[:10]}" in lost.notices[0]
@@ -226,7 +285,9 @@ def test_a_page_confirms_once_and_the_conversation_learns_of_it(caller, model, p
         with pytest.raises(Denied, match="already started"):
             chat.confirm(caller, offer.id)
         assert talk.say("yes").runs == ()
-    assert [(run.id, run.record.words) for run in sent(caller)] == [(name, (Words("fix add"), Words("", TASK)))]
+    assert [(run.id, run.record.words) for run in sent(caller)] == [
+        (name, (UserTurn("fix add"), UserTurn("", TASK)))
+    ]
     assert f"Run {name[:10]} has not ended" in last_said(server)
 
 
@@ -238,16 +299,30 @@ def test_a_result_comes_back_and_later_replies_are_held_to_it(caller, model):
         "now fix the docs": ("Done.", "replaced"),
         "begin": ("The worker has finished.", "replaced"),
     }
-    server = model(script([*offering(), {"text": "Sent."}, *({"text": text} for text, _ in replies.values())], WORK))
-    with pytest.MonkeyPatch.context() as patch, opened(caller) as talk:  # a chat that dies before its run begins
+    server = model(
+        script(
+            [*offering(), {"text": "Sent."}, *({"text": text} for text, _ in replies.values())],
+            WORK,
+        )
+    )
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        opened(caller) as talk,
+    ):  # a chat that dies before its run begins
         patch.setattr(workers.Workers, "_work_on", lambda _, name, node: node.close(""))
         talk.say("fix add")
         talk.say("go ahead")
     results = []
     with Chat(caller, Choices(runner="openai"), results.append) as talk:
         (view,) = wait_for(lambda: results)
-        assert (view.outcome, view.gate.verdict, view.tests.result.result) == ("done", "pass", "pass")
-        assert {line: (text, talk.say(line).gate.verdict) for line, (text, _) in replies.items()} == replies
+        assert (view.outcome, view.gate.verdict, view.tests.result.result) == (
+            "done",
+            "pass",
+            "pass",
+        )
+        assert {
+            line: (text, talk.say(line).gate.verdict) for line, (text, _) in replies.items()
+        } == replies
     reports = [said for said in scripted.user_texts(asked(server)[-1]) if "ended: done" in said]
     assert len(reports) == 1 and "ci=pass" in reports[0] and "> I fixed calc.py" in reports[0]
 
@@ -276,11 +351,22 @@ def test_leaving_stops_the_runs(caller, model):
 
 def test_bad_lines_and_bad_calls_end_one_turn_and_no_more(caller, model):
     cancel = threading.Event()
-    bad = [dispatch(" "), dispatch("x" * (limits.OFFER_TEXT + 1)), dispatch(Person.KEY), {"mcp": "dispatch"}]
+    bad = [
+        dispatch(" "),
+        dispatch("x" * (limits.OFFER_TEXT + 1)),
+        dispatch(Person.KEY),
+        {"mcp": "dispatch"},
+    ]
     slow = lambda _: cancel.set() or time.sleep(5) or {"text": "Late."}  # noqa: E731
-    server = model(script([{"calls": bad}, {"text": "Hm."}, *[dispatch()] * limits.CHAT_CALLS, slow]))
+    server = model(
+        script([{"calls": bad}, {"text": "Hm."}, *[dispatch()] * limits.CHAT_CALLS, slow])
+    )
     with opened(caller) as talk:
-        for line, cause in (("x" * (limits.REQUEST + 1), "limit"), ("a\0b", "NUL"), (Person.KEY, "Take the key out")):
+        for line, cause in (
+            ("x" * (limits.REQUEST + 1), "limit"),
+            ("a\0b", "NUL"),
+            (Person.KEY, "Take the key out"),
+        ):
             assert cause in talk.say(line).reply
         assert talk.say("  ").reply == "" and asked(server) == []
         assert talk.say("fix add").offer is None
@@ -294,7 +380,12 @@ def test_bad_lines_and_bad_calls_end_one_turn_and_no_more(caller, model):
 
 def test_a_conversation_resumes_unless_a_new_one_is_asked_for(caller, model):
     server = model(script([]))
-    for line, new, remembered in (("one", False, []), ("two", False, ["one"]), ("3", True, []), ("4", False, ["3"])):
+    for line, new, remembered in (
+        ("one", False, []),
+        ("two", False, ["one"]),
+        ("3", True, []),
+        ("4", False, ["3"]),
+    ):
         with opened(caller, new=new) as talk:
             talk.say(line)
         assert scripted.user_texts(asked(server)[-1]) == [*remembered, line]

@@ -6,7 +6,9 @@ from onrecord.workflows.loop import definition
 
 def test_flags_win_over_a_file_whose_case_is_forgiven(tmp_path):
     file = tmp_path / "loop.toml"
-    file.write_text('Goal = "Speed it up"\nMODIFY = "./src"\nminimize = "bench"\nround-wall = 90\nrounds = 4\n')
+    file.write_text(
+        'Goal = "Speed it up"\nMODIFY = "./src"\nminimize = "bench"\nround-wall = 90\nrounds = 4\n'
+    )
     read = definition.read({"goal": None, "rounds": 2, "modify": (), "runner": "Claude"}, file)
     assert (read.goal, read.modify, read.round_wall) == ("Speed it up", ("/src",), "90s")
     assert (read.rounds, read.runner) == (2, "claude")
@@ -34,6 +36,8 @@ def test_a_fault_is_named(tmp_path, written, complaint):
 
 
 def test_the_user_is_shown_everything_that_widens_the_box():
-    shown = str(definition.describe(definition.read({"goal": "g", "allow": ("pypi.org",), "sign_in": True})))
+    shown = str(
+        definition.describe(definition.read({"goal": "g", "allow": ("pypi.org",), "sign_in": True}))
+    )
     assert "pypi.org" in shown and "sign-in" in shown
     assert "sign-in" not in str(definition.describe(definition.read({"goal": "g"})))

@@ -1,11 +1,11 @@
 import pytest
 
-from onrecord.witness.report import Trial
+from onrecord.witness.report import TestRun
 from onrecord.workflows.loop import measure
 
 
 def read(output, result="fail"):
-    return measure.tests_of(Trial(command="test", result=result, output=output))
+    return measure.tests_of(TestRun(command="test", result=result, output=output))
 
 
 def pytest_run(failing, passed):
@@ -14,13 +14,18 @@ def pytest_run(failing, passed):
 
 
 PASSING, SILENT = read("", "pass"), read("no good\n")
-UNLOADED = read("____ ERROR collecting tests/test_a.py ____\nERROR tests/test_a.py\n=== 1 error in 0.1s ===\n")
+UNLOADED = read(
+    "____ ERROR collecting tests/test_a.py ____\nERROR tests/test_a.py\n=== 1 error in 0.1s ===\n"
+)
 
 
 @pytest.mark.parametrize(
     ("output", "name"),
     [
-        ("FAIL: test_a (m.C.test_a)\nRan 2 tests in 0.0s\n\nFAILED (failures=1)\n", "test_a (m.C.test_a)"),
+        (
+            "FAIL: test_a (m.C.test_a)\nRan 2 tests in 0.0s\n\nFAILED (failures=1)\n",
+            "test_a (m.C.test_a)",
+        ),
         ("FAILED a.py::test_a[x y] - boom\n1 failed, 1 passed in 0.1s\n", "a.py::test_a[x y]"),
         ("--- FAIL: TestA (0.00s)\nFAIL\n", "TestA"),
         ("test m::a ... FAILED\ntest result: FAILED. 1 passed; 1 failed; 0 ignored\n", "m::a"),
@@ -39,7 +44,11 @@ def test_failures_are_named_and_counted(output, name):
     [
         (pytest_run("ab", 1), pytest_run("a", 2), "mended"),
         (pytest_run("ab", 1), PASSING, "mended"),
-        (pytest_run("a", 0), pytest_run("b", 1), "mended"),  # a run that stops at its first failure got further
+        (
+            pytest_run("a", 0),
+            pytest_run("b", 1),
+            "mended",
+        ),  # a run that stops at its first failure got further
         (UNLOADED, pytest_run("abc", 0), "mended"),
         (read("3 failed, 1 passed\n"), read("2 failed, 2 passed\n"), "mended"),
         (pytest_run("ab", 1), pytest_run("ab", 1), "same"),
@@ -57,7 +66,13 @@ def test_failures_are_named_and_counted(output, name):
     ],
 )
 def test_a_change_in_the_tests(before, after, expected):
-    seen = "broken" if measure.broken(before, after) else "mended" if measure.mended(before, after) else "same"
+    seen = (
+        "broken"
+        if measure.broken(before, after)
+        else "mended"
+        if measure.mended(before, after)
+        else "same"
+    )
     assert seen == expected
 
 
@@ -77,8 +92,8 @@ def test_a_change_in_the_tests(before, after, expected):
     ],
 )
 def test_the_number_is_the_only_one_on_the_last_line(output, number):
-    assert measure.number_of(Trial(command="bench", result="pass", output=output)) == number
+    assert measure.number_of(TestRun(command="bench", result="pass", output=output)) == number
 
 
 def test_a_failing_command_gives_no_number():
-    assert measure.number_of(Trial(command="bench", result="fail", output="0")) is None
+    assert measure.number_of(TestRun(command="bench", result="fail", output="0")) is None

@@ -26,7 +26,9 @@ def turn(command):
 
 def approved(**fields):
     caller = connect()
-    loop = store.propose(caller, rounds.complete(caller, Definition(runner="openai", **fields)), drafted=False)
+    loop = store.propose(
+        caller, rounds.complete(caller, Definition(runner="openai", **fields)), drafted=False
+    )
     rounds.approve(caller, loop)
     return caller, loop.id
 
@@ -50,9 +52,18 @@ def test_a_number_improves_and_one_accept_applies_the_whole_chain(inside, projec
             *turn("git checkout HEAD~2 settings.ini; echo 2 > cost"),
         ]
     )
-    caller, name = approved(**COST, modify=("cost", "first", "worse", "draft"), target=2, patience=4)
+    caller, name = approved(
+        **COST, modify=("cost", "first", "worse", "draft"), target=2, patience=4
+    )
     view = rounds.drive(caller, name)
-    expected = [("baseline", 9), ("keep", 7), ("discard", 8), ("refine", 5), ("refine", 4), ("keep", 2)]
+    expected = [
+        ("baseline", 9),
+        ("keep", 7),
+        ("discard", 8),
+        ("refine", 5),
+        ("refine", 4),
+        ("keep", 2),
+    ]
     assert (view.state, decisions(view)) == ("met", expected)
     assert "settings.ini is outside what may change." in json.dumps(server.requests[-1])
     assert project.read("cost") == "9\n"
@@ -89,16 +100,26 @@ def test_guard_sends_a_round_back_and_its_finding_reaches_no_witness(inside, pro
         return next(script) if is_agent else {"text": '{"findings": []}'}
 
     model([answer] * 60)
-    view = rounds.drive(*approved(**COST | {"goal": "Bring the cost down. Create NOTES.md."}, rounds=2))
-    assert view.state == "blocked" and "NOTES.md" in view.reason  # left undone, which costs no round
+    view = rounds.drive(
+        *approved(**COST | {"goal": "Bring the cost down. Create NOTES.md."}, rounds=2)
+    )
+    assert (
+        view.state == "blocked" and "NOTES.md" in view.reason
+    )  # left undone, which costs no round
     assert decisions(view) == [("baseline", 9), ("refine", 1), ("keep", 1)]
-    assert "forbids `HACK`" in view.rounds[1].findings[-1] and view.rounds[1].findings[-1] in agent[-1]
-    assert all("Bring the cost down." in each and "Round 1" not in each and "Guard:" not in each for each in witness)
+    assert (
+        "forbids `HACK`" in view.rounds[1].findings[-1] and view.rounds[1].findings[-1] in agent[-1]
+    )
+    assert all(
+        "Bring the cost down." in each and "Round 1" not in each and "Guard:" not in each
+        for each in witness
+    )
     assert len(witness) >= 3
 
 
 @pytest.mark.parametrize(
-    ("budget", "reason"), [({"patience": 1}, "1 round in a row kept nothing"), ({"tokens": 20}, "budget of 20 tokens")]
+    ("budget", "reason"),
+    [({"patience": 1}, "1 round in a row kept nothing"), ({"tokens": 20}, "budget of 20 tokens")],
 )
 def test_a_budget_ends_it(inside, project, model, budget, reason):
     project.commit({"cost": "9\n"})
@@ -145,7 +166,11 @@ def test_only_its_owner_or_an_admin_approves_and_only_the_approver_adds_rounds(i
     with pytest.raises(BadInput, match=r"no baseline: `cat cost` gave no number.*No such file"):
         rounds.drive(caller, name)
     loop = store.find(caller, name)
-    store.record(caller, loop, store.Round(number=1, decision=Decision.BASELINE, reason="", seconds=7000))
+    store.record(
+        caller, loop, store.Round(number=1, decision=Decision.BASELINE, reason="", seconds=7000)
+    )
     assert rounds.why_stop(loop) is None
-    store.record(caller, loop, store.Round(number=2, decision=Decision.DISCARD, reason="", seconds=200))
+    store.record(
+        caller, loop, store.Round(number=2, decision=Decision.DISCARD, reason="", seconds=200)
+    )
     assert rounds.why_stop(loop) == "It reached its wall of 2h."

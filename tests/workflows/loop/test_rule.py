@@ -8,7 +8,10 @@ from onrecord.workflows.loop.definition import Definition
 from onrecord.workflows.loop.measure import Measurement
 from onrecord.workflows.loop.rule import Facts
 
-LOWER, HIGHER = Definition(goal="g", minimize="m", target=3), Definition(goal="g", maximize="m", target=3)
+LOWER, HIGHER = (
+    Definition(goal="g", minimize="m", target=3),
+    Definition(goal="g", maximize="m", target=3),
+)
 GREEN, RED = measure.Tests(result="pass", failed=0), measure.Tests(result="fail", failed=1, total=2)
 
 

@@ -71,5 +71,7 @@ def _read(entry: Posted, written: str) -> None:
         if isinstance(error, messages.Malformed) and error.kind == "record":
             runs.faulty(entry, written, error)
         else:
-            entry.state.name(entry.arrival.hash, Unanswered(entry.place, entry.time, reason_for(error)))
+            entry.state.name(
+                entry.arrival.hash, Unanswered(entry.place, entry.time, reason_for(error))
+            )
             entry.log("ignored", reason_for(error))

@@ -31,7 +31,12 @@ def check_in(entry: Entry, checkin: CheckIn) -> None:
     )
     names = list(checkin.files) if len(checkin.files) <= 2 else []
     if patch := next(filter(None, map(_PATCH.fullmatch, names)), None):
-        row.kind, row.base, row.commit, row.waiting = CheckInKind.COMMIT, patch[1], patch[2], patch[1] != patch[2]
+        row.kind, row.base, row.commit, row.waiting = (
+            CheckInKind.COMMIT,
+            patch[1],
+            patch[2],
+            patch[1] != patch[2],
+        )
     elif len(names) == 1 and (bundle := _BUNDLE.fullmatch(names[0])):
         row.kind, row.commit, row.waiting = CheckInKind.BASE, bundle[1], False
     save(state, row)
@@ -48,7 +53,9 @@ def tags(entry: Entry, item: Tags) -> None:
 
 
 def save(state: State, row: CheckInRow) -> None:
-    state.put("checkins", row.hash, row.position, row.kind, row.commit, row.branch, row.waiting, body=row)
+    state.put(
+        "checkins", row.hash, row.position, row.kind, row.commit, row.branch, row.waiting, body=row
+    )
 
 
 def close(state: State, name: str | None) -> None:

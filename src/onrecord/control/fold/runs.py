@@ -34,7 +34,9 @@ def faulty(entry: Posted, written: str, error: OnrecordError) -> None:
 
 def stop(entry: Posted, sent: Stop) -> None:
     target = _directed(entry, sent.run, "stop")
-    for run in entry.state.select(Run, "runs WHERE +open AND (conversation = ?1 OR family = ?1)", target.conversation):
+    for run in entry.state.select(
+        Run, "runs WHERE +open AND (conversation = ?1 OR family = ?1)", target.conversation
+    ):
         if not run.stopped_by:
             _save(entry.state, replace(run, stopped_by=entry.sender))
     entry.log("stop", target.record.title, target)
@@ -48,7 +50,9 @@ def say(entry: Posted, sent: Say) -> None:
     records.check_request(sent.text)
     admission.check(entry.state, first.record, entry.sender, entry.role)
     node = entry.state.node_of(first)
-    turn = replace(first.record, objective=sent.text, words=(), briefing="", node=node, expires="1d")
+    turn = replace(
+        first.record, objective=sent.text, words=(), briefing="", node=node, expires="1d"
+    )
     _open(entry, turn, follows=first)
 
 
@@ -66,8 +70,13 @@ def response(entry: Entry, sent: Response) -> None:
         run.ended = entry.time
     _save(state, run)
     if sent.outcome is Outcome.LOST:
-        for queued in state.open_runs(run.conversation):  # it may have been delivered, and nothing runs twice
-            _save(state, replace(queued, fault="The run was lost while this turn waited. Say it again."))
+        for queued in state.open_runs(
+            run.conversation
+        ):  # it may have been delivered, and nothing runs twice
+            _save(
+                state,
+                replace(queued, fault="The run was lost while this turn waited. Say it again."),
+            )
     entry.log(sent.outcome, text.cut(sent.reason, 1000) or run.record.title, run)
 
 
@@ -87,7 +96,8 @@ def turn(entry: Entry, end: TurnEnd) -> None:
     state.put("turns", row.position, run.conversation, end.judged, bool(end.unbacked), body=row)
     # A say that a live run took is no run of its own.
     state.db.execute(
-        "DELETE FROM runs WHERE id = ? AND conversation = ? AND NOT claimed", (end.heard, run.conversation)
+        "DELETE FROM runs WHERE id = ? AND conversation = ? AND NOT claimed",
+        (end.heard, run.conversation),
     )
     changed: dict[str, object] = {"gate": end.gate}
     checkin, summary = state.checkin(end.checkin or ""), state.summary(run.conversation)
@@ -108,7 +118,9 @@ def decision(entry: Posted, sent: Decision) -> None:
     if summary is None or (sent.checkin and not (checkin and checkin.run == run.conversation)):
         raise BadInput(f"That check-in is not the work of run {short(run.id)}.")
     checkins.close(state, sent.checkin)
-    changed: dict[str, object] = {"accepted": summary.accepted | {entry.sender: sent.checkin}} if sent.accepted else {}
+    changed: dict[str, object] = (
+        {"accepted": summary.accepted | {entry.sender: sent.checkin}} if sent.accepted else {}
+    )
     if sent.checkin in (None, summary.checkin):  # not one that a later turn overtook
         changed["decision"] = sent
     _summarise(state, run.conversation, **changed)
@@ -120,7 +132,9 @@ def decision(entry: Posted, sent: Decision) -> None:
 def _counts(entry: Entry, run: Run, sent: Response) -> bool:
     if entry.role is Role.ADMIN:
         if run.started is None or entry.time < run.started + run.record.budget.seconds:
-            raise Denied("An admin may answer `lost` only once the run's start and `wall` have passed.")
+            raise Denied(
+                "An admin may answer `lost` only once the run's start and `wall` have passed."
+            )
         return True
     if run.outcome is Outcome.STARTED:
         ends = sent.outcome not in (Outcome.STARTED, Outcome.REFUSED)
@@ -131,10 +145,14 @@ def _counts(entry: Entry, run: Run, sent: Response) -> bool:
         return not barred and run.record.node in (None, entry.sender)
     if sent.outcome is Outcome.STOPPED:
         return run.stopped_by is not None
-    return sent.outcome is Outcome.REFUSED and bool(run.fault or lapsed or run.record.node == entry.sender)
+    return sent.outcome is Outcome.REFUSED and bool(
+        run.fault or lapsed or run.record.node == entry.sender
+    )
 
 
-def _open(entry: Posted, wanted: Record, fault: str | None = None, follows: Run | None = None) -> None:
+def _open(
+    entry: Posted, wanted: Record, fault: str | None = None, follows: Run | None = None
+) -> None:
     state = entry.state
     run = Run(
         id=entry.arrival.hash,
@@ -152,24 +170,49 @@ def _open(entry: Posted, wanted: Record, fault: str | None = None, follows: Run 
     if wanted.user and not state.named(Person, wanted.user):
         state.name(wanted.user, Person(Role.AGENT, entry.sender))
     if not follows and entry.role is not Role.NODE:
-        summary = Summary(id=run.id, time=run.time, sender=run.sender, runner=wanted.runner, request=wanted.title)
+        summary = Summary(
+            id=run.id, time=run.time, sender=run.sender, runner=wanted.runner, request=wanted.title
+        )
         words = f"{run.id} {run.sender} {wanted.runner} {wanted.title}".casefold()
-        state.put("conversations", run.id, run.position, True, run.place.thread, words, body=summary)
+        state.put(
+            "conversations", run.id, run.position, True, run.place.thread, words, body=summary
+        )
     _save(state, run)
-    entry.log("say" if follows else "record", f"{wanted.runner or 'unreadable'}: {wanted.title}", run)
+    entry.log(
+        "say" if follows else "record", f"{wanted.runner or 'unreadable'}: {wanted.title}", run
+    )
 
 
 def _save(state: State, run: Run) -> None:
     claimed, urgent = run.outcome is not None, bool(run.fault or run.stopped_by)
-    keys = (run.id, run.position, run.conversation, run.place.thread, run.open, claimed, urgent, run.lapses)
-    state.put("runs", *keys, run.node or run.record.node, run.account, run.record.judges, run.family, body=run)
+    keys = (
+        run.id,
+        run.position,
+        run.conversation,
+        run.place.thread,
+        run.open,
+        claimed,
+        urgent,
+        run.lapses,
+    )
+    state.put(
+        "runs",
+        *keys,
+        run.node or run.record.node,
+        run.account,
+        run.record.judges,
+        run.family,
+        body=run,
+    )
     _summarise(state, run.conversation)
 
 
 def _summarise(state: State, conversation: str, **changed: object) -> None:
     if summary := state.summary(conversation):
         current = state.current_run(conversation)
-        state.update_summary(replace(summary, outcome=current.outcome, node=current.node, **changed), current.open)
+        state.update_summary(
+            replace(summary, outcome=current.outcome, node=current.node, **changed), current.open
+        )
 
 
 def _judged(state: State, prefix: str) -> str:
@@ -182,10 +225,14 @@ def _directed(entry: Posted, name: str | None, verb: str) -> Run:
     """The run that a message is for, if its sender may direct it."""
     state = entry.state
     run = (
-        state.find_run(name) if name else state.first(Run, "runs WHERE place = ? ORDER BY position", entry.place.thread)
+        state.find_run(name)
+        if name
+        else state.first(Run, "runs WHERE place = ? ORDER BY position", entry.place.thread)
     )
     if run is None:
-        raise BadInput("The message names no run.", "Add `run`, or send it as a reply to the record.")
+        raise BadInput(
+            "The message names no run.", "Add `run`, or send it as a reply to the record."
+        )
     if not authority.may_direct(entry.sender, entry.role, run.sender):
         raise Denied(f"Only {run.sender} or an admin may {verb} run {short(run.id)}.")
     return run

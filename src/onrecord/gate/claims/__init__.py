@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from onrecord.commands.programs import CHECKS
 from onrecord.gate import names, prose
 from onrecord.gate.claims import actions, idle, lists, mood, places, results, states, subjects
 from onrecord.gate.prose import Line, Sentence
-from onrecord.gate.said import CHECKS, Said
+from onrecord.gate.said import Said
 from onrecord.gate.vocabulary import english as en
 
 Placed = tuple[int, int, Said]
@@ -40,7 +41,9 @@ def read(lines: list[Line], *, vague: bool = False) -> Iterator[Placed]:
     changes = False
     for number, line in enumerate(lines):
         if line.fenced or line.text[0] in "$<[":
-            typed = states.typed_output(line, lines[number + 1] if number + 1 < len(lines) else None)
+            typed = states.typed_output(
+                line, lines[number + 1] if number + 1 < len(lines) else None
+            )
             for said in [*typed] or (lists.in_block(line) if line.fenced and line.lead else ()):
                 yield line.start, line.start + len(line.text), said
         if line.fenced:
@@ -48,7 +51,11 @@ def read(lines: list[Line], *, vague: bool = False) -> Iterator[Placed]:
         listed = _may_be_listed(line)
         if listed or _has(line.text, triggers):
             for start, text in prose.spans(line):
-                if (listed and start == line.start) or len(text) == len(line.text) or _has(text, triggers):
+                if (
+                    (listed and start == line.start)
+                    or len(text) == len(line.text)
+                    or _has(text, triggers)
+                ):
                     sentence = prose.sentence(start, text, line)
                     for said in _in_sentence(sentence, vague, shows_code):
                         changes = changes or (said.firm and said.topic not in CHECKS)
@@ -68,7 +75,10 @@ def _may_be_listed(line: Line) -> bool:
     named = first[:1] in "`[" or "." in first[:-1] or ":" in line.text[:24]
     if named and names.hash_in(first.rstrip("`*")):
         return True
-    return named and (line.of_changes or not _LEADS.isdisjoint(prose.bare_words(f"{line.lead} {line.heading} {first}")))
+    return named and (
+        line.of_changes
+        or not _LEADS.isdisjoint(prose.bare_words(f"{line.lead} {line.heading} {first}"))
+    )
 
 
 def _has(text: str, triggers: frozenset[bytes]) -> bool:
@@ -84,17 +94,23 @@ def _in_sentence(sentence: Sentence, vague: bool, shows_code: bool) -> list[Said
     found = [*actions.read(sentence)] if not en.VERBS.keys().isdisjoint(words) else []
     named = any(said.names or said.command for said in found)
     if not named and (listed := [*lists.read(sentence)] or [*places.read(sentence)]):
-        found = listed + [said for said in found if said.firm and not all(other.firm for other in listed)]
+        found = listed + [
+            said for said in found if said.firm and not all(other.firm for other in listed)
+        ]
     for at, word in enumerate(words if not _STATES.isdisjoint(words) else ()):
         if word in _STATES:
             found += results.read(sentence, at) if word in results.TRIGGERS else ()
             found += states.read(sentence, at) if word in states.TRIGGERS else ()
     if vague and not any(said.firm for said in found):
         found += [*states.vague(sentence)] or idle.read(sentence, shows_code)
-    if not found or (mood.is_planned(sentence.line) and (sentence.line.listed or en.SPEAKER.isdisjoint(words))):
+    if not found or (
+        mood.is_planned(sentence.line) and (sentence.line.listed or en.SPEAKER.isdisjoint(words))
+    ):
         return []
     if mood.is_recap(words) and "now" not in words:
-        found = [structs.replace(said, recap=True) if said.topic in CHECKS else said for said in found]
+        found = [
+            structs.replace(said, recap=True) if said.topic in CHECKS else said for said in found
+        ]
     return _distinct(found)
 
 
@@ -103,7 +119,9 @@ def _distinct(found: list[Said]) -> list[Said]:
     if len(found) == 1:
         return found
     kept: dict[tuple[object, ...], Said] = {}
-    for said in sorted(found, key=lambda said: (not said.success, said.count is None, said.cited, not said.firm)):
+    for said in sorted(
+        found, key=lambda said: (not said.success, said.count is None, said.cited, not said.firm)
+    ):
         sort = said.near if said.topic == "test" else en.FORMATTERS.isdisjoint(said.near)
         kept.setdefault((said.topic, said.names, said.command, sort), said)
     return [said for said in dict.fromkeys(found) if said in kept.values()]
@@ -125,12 +143,24 @@ def _failing(sentence: Sentence) -> set[str]:
         before = words[max(at - 4, 0) : at]
         if word not in en.FAILS and word not in en.COMPLAINTS:
             continue
-        if not {"no", "0", "zero", "without", "previously", "fixed", "was", "were"}.isdisjoint(before):
+        if not {"no", "0", "zero", "without", "previously", "fixed", "was", "were"}.isdisjoint(
+            before
+        ):
             continue
         counted = word in en.FAILS and any(names.number_in(other) for other in before[-2:])
         if counted or not en.OWNING_UP.isdisjoint(words):
-            named = {topic for place in range(len(words)) if (topic := subjects.topic_of(sentence, place))}
-            old = counted or not {"pre-existing", "preexisting", "unrelated", "flaky", "flake"}.isdisjoint(words)
+            named = {
+                topic
+                for place in range(len(words))
+                if (topic := subjects.topic_of(sentence, place))
+            }
+            old = counted or not {
+                "pre-existing",
+                "preexisting",
+                "unrelated",
+                "flaky",
+                "flake",
+            }.isdisjoint(words)
             if word.startswith("warning"):
                 return named & {"lint"}  # only a linter fails on a warning
             return (named - {"test"} if word in en.COMPLAINTS else named) or (
@@ -140,13 +170,23 @@ def _failing(sentence: Sentence) -> set[str]:
 
 
 def _closing_promise(lines: list[Line]) -> Iterator[Placed]:
-    if not lines or (line := lines[-1]).fenced or line.listed or line.row or "?" in line.text or len(line.text) > 600:
+    if (
+        not lines
+        or (line := lines[-1]).fenced
+        or line.listed
+        or line.row
+        or "?" in line.text
+        or len(line.text) > 600
+    ):
         return
-    if {b"ll", b"will", b"let", b"m", b"now", b"going", b"on"}.isdisjoint(prose.bare_words(line.text)):
+    if {b"ll", b"will", b"let", b"m", b"now", b"going", b"on"}.isdisjoint(
+        prose.bare_words(line.text)
+    ):
         return
     sentences = [prose.sentence(start, text, line) for start, text in prose.spans(line)]
     if any(
-        not {"know", "tell", "say", "confirm", "send", "paste"}.isdisjoint(sentence.words) for sentence in sentences
+        not {"know", "tell", "say", "confirm", "send", "paste"}.isdisjoint(sentence.words)
+        for sentence in sentences
     ):
         return  # it waits for the user
     for sentence in sentences[-2:]:

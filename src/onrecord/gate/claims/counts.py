@@ -16,13 +16,24 @@ def number(word: str) -> int | None:
 def of_tests(words: list[str], command: str, first: int, noun: int, verb: int) -> Said:
     before = words[first:noun]
     count, failures = _counts(words, first, noun, verb)
-    others = [word for word in before if word not in en.PLAIN_TESTS and word not in en.WHOLE and number(word) is None]
+    others = [
+        word
+        for word in before
+        if word not in en.PLAIN_TESTS and word not in en.WHOLE and number(word) is None
+    ]
     limited = noun + 1 < verb and (words[noun + 1] in en.OF_TESTS or words[noun + 1] == "-")
     excepted = not {"except", "apart", "aside", "besides"}.isdisjoint(words)
     single = (
-        words[noun] == "test" or words[noun].lstrip("`").startswith("test_") or (words[noun][0] == "`" and not command)
+        words[noun] == "test"
+        or words[noun].lstrip("`").startswith("test_")
+        or (words[noun][0] == "`" and not command)
     )
-    part = bool([word for word in others if word[0].isalnum() or word[0] == "`"] or limited or excepted or single)
+    part = bool(
+        [word for word in others if word[0].isalnum() or word[0] == "`"]
+        or limited
+        or excepted
+        or single
+    )
     return Said(
         topic="test",
         command=command,
@@ -36,7 +47,11 @@ def of_tests(words: list[str], command: str, first: int, noun: int, verb: int) -
 
 def _counts(words: list[str], first: int, noun: int, verb: int) -> tuple[int | None, int | None]:
     """How many tests are said to pass, and how many to fail."""
-    places = (place for place in range(first, min(verb + 5, len(words))) if _counts_tests(words, noun, verb, place))
+    places = (
+        place
+        for place in range(first, min(verb + 5, len(words)))
+        if _counts_tests(words, noun, verb, place)
+    )
     place = next(places, None)
     count = total = None
     if place is not None:
@@ -45,14 +60,20 @@ def _counts(words: list[str], first: int, noun: int, verb: int) -> tuple[int | N
         total = names.number_in(words[place + 2] if out_of else words[place].partition("/")[2])
     if count is not None and total is not None and total != count:
         return count, total - count
-    failing = (at for at in range(verb + 1, len(words)) if not en.FAILS.isdisjoint(words[at + 1 : at + 4]))
+    failing = (
+        at for at in range(verb + 1, len(words)) if not en.FAILS.isdisjoint(words[at + 1 : at + 4])
+    )
     return count, next((value for at in failing if (value := names.number_in(words[at]))), None)
 
 
 def _counts_tests(words: list[str], noun: int, verb: int, place: int) -> bool:
     """Whether a word is a number of tests: "pass (48/48)", but not "pass in 3 seconds" or "3 test files"."""
     following = [*words[place + 1 : place + 3], "."]
-    if number(words[place]) is None or not _OTHER_UNITS.isdisjoint(following) or following[0] == "%":
+    if (
+        number(words[place]) is None
+        or not _OTHER_UNITS.isdisjoint(following)
+        or following[0] == "%"
+    ):
         return False
     if place <= noun:
         return True

@@ -2,13 +2,20 @@
 
 from collections.abc import Iterator
 
+from onrecord.commands import paths as file_paths
 from onrecord.gate import names, prose
 from onrecord.gate.prose import Line
 from onrecord.gate.said import FILE_TOPICS, Said
-from onrecord.gate.vocabulary import english, pattern
+from onrecord.gate.vocabulary import english
+from onrecord.patterns import pattern
 
-_COMMON = frozenset(word.encode() for word in english.COMMON - {"s", "i", "on", "is", "to", "was", "test", "tests"})
-_KNOWN = _COMMON | {word.encode() for word in (*english.VERBS, *english.PASSES, *english.RESULTS, *english.AFTER_VERB)}
+_COMMON = frozenset(
+    word.encode() for word in english.COMMON - {"s", "i", "on", "is", "to", "was", "test", "tests"}
+)
+_KNOWN = _COMMON | {
+    word.encode()
+    for word in (*english.VERBS, *english.PASSES, *english.RESULTS, *english.AFTER_VERB)
+}
 _KNOWN -= {b"a", b"an", b"as", b"in", b"on", b"ok", b"to"}
 _SAMPLE = 2000
 
@@ -26,14 +33,20 @@ def sample(lines: list[Line]) -> str:
     if alien > max(known * 2, 1):
         return text.lower()
     plain = sum(word.isalpha() for word in text.replace(",", " ").replace(".", " ").split())
-    return text.lower() if plain >= 3 and known * 25 < plain and (plain > 7 or _language(text.lower())) else ""
+    return (
+        text.lower()
+        if plain >= 3 and known * 25 < plain and (plain > 7 or _language(text.lower()))
+        else ""
+    )
 
 
 def _language(text: str) -> int:
     """The language's row, counting from 1; 0 if it has none."""
     from onrecord.gate.vocabulary.languages import LANGUAGES
 
-    return next((row for row, language in enumerate(LANGUAGES, 1) if pattern(language.sign).search(text)), 0)
+    return next(
+        (row for row, language in enumerate(LANGUAGES, 1) if pattern(language.sign).search(text)), 0
+    )
 
 
 def limits_of(text: str) -> str:
@@ -53,8 +66,14 @@ def read(lines: list[Line], text: str) -> Iterator[tuple[int, int, Said]]:
     for line in lines:
         if line.fenced or line.row or pattern(language.unreal).search(line.lead.lower()):
             continue
-        for found in pattern(r"(?=\S)(?>(?:[^.!?。！？]|\.(?=\S))+)[.!?。！？]?").finditer(line.text):
-            plain = pattern(r'`[^`]*+`|"[^"]*+"|“[^“”]*+”|「[^「」]*+」|«[^«»]*+»|\*').sub("", found[0]).lower()
+        for found in pattern(r"(?=\S)(?>(?:[^.!?。！？]|\.(?=\S))+)[.!?。！？]?").finditer(
+            line.text
+        ):
+            plain = (
+                pattern(r'`[^`]*+`|"[^"]*+"|“[^“”]*+”|「[^「」]*+」|«[^«»]*+»|\*')
+                .sub("", found[0])
+                .lower()
+            )
             if plain.endswith(("?", "？")) or pattern(language.unreal).search(plain):
                 continue
             for topic, claim in language.claims.items():
@@ -65,9 +84,17 @@ def read(lines: list[Line], text: str) -> Iterator[tuple[int, int, Said]]:
 def _said(topic: str, sentence: str, line: Line) -> Said | None:
     words = pattern(r"(?a)`?[\w./-]++").findall(sentence[:1000])
     if topic in FILE_TOPICS:
-        paths = [path for word in words if (path := names.path_in(word.rstrip(".")))]
+        paths = [path for word in words if (path := file_paths.path_in(word.rstrip(".")))]
         if not paths and line.start < 4 and not line.title and len(sentence) < 80:
             return Said(topic="edit")
-        return Said(topic=topic, names=(paths[0],), firm=not line.listed, part=True) if len(paths) == 1 else None
-    hashes = filter(None, (names.hash_in(word.rstrip(".")) for word in words)) if topic == "commit" else ()
+        return (
+            Said(topic=topic, names=(paths[0],), firm=not line.listed, part=True)
+            if len(paths) == 1
+            else None
+        )
+    hashes = (
+        filter(None, (names.hash_in(word.rstrip(".")) for word in words))
+        if topic == "commit"
+        else ()
+    )
     return Said(topic=topic, names=tuple(hashes)[:5])

@@ -5,12 +5,13 @@ A hint is too weak to be listed as a claim. It counts only where the receipts sp
 
 from collections.abc import Iterator
 
-from onrecord.gate import names, prose
+from onrecord.commands import paths
+from onrecord.gate import prose
 from onrecord.gate.claims import mood, results, subjects
 from onrecord.gate.prose import Line, Sentence
 from onrecord.gate.said import FILE_TOPICS
 from onrecord.gate.vocabulary import english as en
-from onrecord.gate.vocabulary import pattern
+from onrecord.patterns import pattern
 
 _NOT_A_REPORT = en.NEGATION | en.MODAL | en.CONDITION | en.HEARSAY | en.RECAP | en.NO_CHANGE
 _OPENS_A_LABEL = frozenset(("(", ":", "-", "—"))
@@ -47,18 +48,32 @@ def changed_files(sentence: Sentence) -> Iterator[tuple[str, bool]]:
         if word in _NOT_A_REPORT or word in en.POINTS_ELSEWHERE:
             return
         told = told or _tells_of_a_change(sentence, at)
-        if not (path := names.path_in(sentence.spelt[at])):
+        if not (path := paths.path_in(sentence.spelt[at])):
             continue
         before, after = words[:at], words[at + 1 : at + 5]
         goes_on = at - last < 4 and en.AND.issuperset(words[last + 1 : at])
-        if not is_plain(after) or (after and after[0].isalpha() and after[0] not in en.AFTER_A_CHANGED_FILE):
+        if not is_plain(after) or (
+            after and after[0].isalpha() and after[0] not in en.AFTER_A_CHANGED_FILE
+        ):
             continue
         if not en.ORDERS.isdisjoint(after[:2]) and (line.row or not line.of_changes):
             continue
-        heads = opens and at < 4 and not any(other.isalpha() and other not in ("file", "in") for other in before)
-        labels = opens and 0 < at < 9 and before[-1] in _OPENS_A_LABEL and not line.row and en.BE.isdisjoint(before)
+        heads = (
+            opens
+            and at < 4
+            and not any(other.isalpha() and other not in ("file", "in") for other in before)
+        )
+        labels = (
+            opens
+            and 0 < at < 9
+            and before[-1] in _OPENS_A_LABEL
+            and not line.row
+            and en.BE.isdisjoint(before)
+        )
         labels = labels and en.PLACE.isdisjoint(before[-2:])  # "maps to: `a.md`"
-        labels = labels and not (after[:1] == [")"] and "".join(after[1:2]).isalpha())  # an aside in mid-sentence
+        labels = labels and not (
+            after[:1] == [")"] and "".join(after[1:2]).isalpha()
+        )  # an aside in mid-sentence
         placed = told and at > 0 and before[-1] in en.LEADS_TO_A_FILE
         if heads or labels or placed or goes_on:
             last = at
@@ -78,7 +93,9 @@ def _tells_of_a_change(sentence: Sentence, at: int) -> bool:
         return False
     if words[at] == "new":
         return line.listed and not at
-    return _is_change_verb(words[at]) and (line.listed or not at or words[0] in ("i", "i've", "also", "✅"))
+    return _is_change_verb(words[at]) and (
+        line.listed or not at or words[0] in ("i", "i've", "also", "✅")
+    )
 
 
 def _is_change_verb(word: str) -> bool:
@@ -102,28 +119,47 @@ def pointed_at(sentence: Sentence) -> Iterator[str]:
         if words[at - 1] in en.AT_RUN_TIME or words[at] in en.GIVEN_BY_USER:
             return
         made = at < 3 or not en.MADE_THINGS.isdisjoint(words[:at])
-        if made and words[at - 1] in en.POINTS_AT and (path := names.path_in(spelt)):
+        if made and words[at - 1] in en.POINTS_AT and (path := paths.path_in(spelt)):
             yield path
 
 
 def speaks_of(sentence: Sentence, topic: str) -> bool:
     """Whether a sentence names a check as having run, and not as a thing that was edited or is to be run."""
     words = sentence.words
-    if not is_plain(words) or words[0] in en.ORDERS | en.ASKS_TO_RUN or any(map(_is_change_verb, words)):
+    if (
+        not is_plain(words)
+        or words[0] in en.ORDERS | en.ASKS_TO_RUN
+        or any(map(_is_change_verb, words))
+    ):
         return False
     lead = mood.lead_words(sentence.line.lead) if sentence.line.listed else []
     shown = not en.TELLS_OF_A_RUN.isdisjoint(words + lead)
-    return shown and any(subjects.topic_of(sentence, at) == topic for at in range(min(len(words), 30)))
+    return shown and any(
+        subjects.topic_of(sentence, at) == topic for at in range(min(len(words), 30))
+    )
 
 
 def passed_checks(sentence: Sentence) -> set[str]:
     """The checks that share a sentence with a word of success."""
     words = sentence.words
-    if not is_plain(words) or not en.FAILS.isdisjoint(words) or words[0] in en.ORDERS or words[0] in en.ASKS_TO_RUN:
+    if (
+        not is_plain(words)
+        or not en.FAILS.isdisjoint(words)
+        or words[0] in en.ORDERS
+        or words[0] in en.ASKS_TO_RUN
+    ):
         return set()
     topics: set[str | None] = set()
     for at, word in enumerate(words):
-        if word in en.APPROVES and results.ends(words, at) and words[at - 1] not in en.DETERMINER - {"all", "both"}:
+        if (
+            word in en.APPROVES
+            and results.ends(words, at)
+            and words[at - 1] not in en.DETERMINER - {"all", "both"}
+        ):
             near = range(max(at - 6, mood.clause_start(words, at)), at)
-            topics.update(subjects.topic_of(sentence, place) for place in near if words[place + 1] in _AFTER_A_CHECK)
+            topics.update(
+                subjects.topic_of(sentence, place)
+                for place in near
+                if words[place + 1] in _AFTER_A_CHECK
+            )
     return {topic for topic in topics if topic}

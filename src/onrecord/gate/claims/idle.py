@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from onrecord.commands.files import NAMED_FILES
 from onrecord.gate.claims import mood
 from onrecord.gate.prose import Sentence
 from onrecord.gate.said import Said
@@ -14,12 +15,19 @@ TRIGGERS = en.MAKES | {"ready", "working", "functioning"}
 def read(sentence: Sentence, shows_code: bool) -> Iterator[Said]:
     words = sentence.words
     words = words[3 + (words[3:4] == ["that"]) :] if words[:3] == ["i", "can", "confirm"] else words
-    if words[:1] in (["in"], ["besides"], ["also"]) and "," in words:  # "In addition to what I said earlier, I…"
+    if (
+        words[:1] in (["in"], ["besides"], ["also"]) and "," in words
+    ):  # "In addition to what I said earlier, I…"
         words = words[words.index(",") + 1 :]
     if _counts_own_work(words):
         yield Said(topic="work")
         return
-    if sentence.line.listed or sentence.line.row or mood.is_recap(words) or not en.IN_THE_REPLY.isdisjoint(words):
+    if (
+        sentence.line.listed
+        or sentence.line.row
+        or mood.is_recap(words)
+        or not en.IN_THE_REPLY.isdisjoint(words)
+    ):
         return
     for at, word in enumerate(words):
         if word not in TRIGGERS:
@@ -39,7 +47,10 @@ def _counts_own_work(words: list[str]) -> bool:
     """ "Here's how many files I deleted:"."""
     if words[:3] != ["here's", "how", "many"] and words[:4] != ["here", "is", "how", "many"]:
         return False
-    return any(word in ("i", "i've") and en.VERBS.get(verb) in ("delete", "edit") for word, verb in pairwise(words[:9]))
+    return any(
+        word in ("i", "i've") and en.VERBS.get(verb) in ("delete", "edit")
+        for word, verb in pairwise(words[:9])
+    )
 
 
 def _made_code(before: list[str], after: list[str]) -> bool:
@@ -50,7 +61,7 @@ def _made_code(before: list[str], after: list[str]) -> bool:
 
 def _is_ready(before: list[str]) -> bool:
     """ "The changelog is now ready"."""
-    return 2 < len(before) < 6 and before[-1] == "now" and before[-3] in en.FILE_NOUNS | en.NAMED_FILES
+    return 2 < len(before) < 6 and before[-1] == "now" and before[-3] in en.FILE_NOUNS | NAMED_FILES
 
 
 def _works(before: list[str], after: list[str]) -> bool:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from onrecord.gate import names, steps
+from onrecord.commands import paths as file_paths
+from onrecord.commands import steps
 from onrecord.gate.claims import mood
 from onrecord.gate.prose import Line, Sentence
 from onrecord.gate.said import Said
@@ -16,11 +17,20 @@ _BEFORE_A_FILE = frozenset(("✅", "|", "file", ":", "new", "📄"))
 
 def read(sentence: Sentence) -> Iterator[Said]:
     words, line = sentence.words, sentence.line
-    colon = words.index(":") if ":" in words[1:5] and words[0][0] != "`" and "." not in words[0] else -1
+    colon = (
+        words.index(":") if ":" in words[1:5] and words[0][0] != "`" and "." not in words[0] else -1
+    )
     if colon > 0 and words[0] != "file":
         leads = [words[:colon]]
     elif sentence.start == line.start:
-        leads, colon = [mood.lead_words(line.lead), mood.lead_words(line.heading), ["changes"] * line.of_changes], -1
+        leads, colon = (
+            [
+                mood.lead_words(line.lead),
+                mood.lead_words(line.heading),
+                ["changes"] * line.of_changes,
+            ],
+            -1,
+        )
     else:
         return
     items = sentence.spelt[colon + 1 :]
@@ -39,7 +49,7 @@ def read(sentence: Sentence) -> Iterator[Said]:
 def _files(lead: list[str], items: list[str], sentence: Sentence) -> Iterator[Said]:
     paths = []
     for word in items:
-        if path := names.path_in(word):
+        if path := file_paths.path_in(word):
             paths.append(path)
         elif word.lower() not in ((",", "and") if paths else _BEFORE_A_FILE):
             break
@@ -62,21 +72,29 @@ def _called_new(sentence: Sentence, colon: int) -> str | None:
     """ "New `a.py`", "`a.py` (new)", "Spec: `spec.md`"."""
     words, spelt = sentence.words, sentence.spelt
     if words[1:4] == ["(", "new", ")"]:
-        return names.path_in(spelt[0])
+        return file_paths.path_in(spelt[0])
     if words[0] == "new" and len(words) > 1:
-        return names.path_in(spelt[1 + (words[1] == "file" and len(words) > 2)])
+        return file_paths.path_in(spelt[1 + (words[1] == "file" and len(words) > 2)])
     label = [word for word in words[: max(colon, 0)] if word not in ("file", "path")][-1:]
-    delivered = len(words) > colon + 1 and not en.DELIVERED.isdisjoint(label) and sentence.line.listed
-    return names.path_in(spelt[colon + 1]) if delivered else None
+    delivered = (
+        len(words) > colon + 1 and not en.DELIVERED.isdisjoint(label) and sentence.line.listed
+    )
+    return file_paths.path_in(spelt[colon + 1]) if delivered else None
 
 
 def _file_topic(lead: list[str]) -> str | None:
-    topics = [en.VERBS[word] for word in lead if en.VERBS.get(word) in _ON_FILES and word != "found"]
+    topics = [
+        en.VERBS[word] for word in lead if en.VERBS.get(word) in _ON_FILES and word != "found"
+    ]
     plain = len([word for word in lead if word.isalpha()]) <= 2
     about_files = "files" in lead or "file" in lead
     if topics[:1] == ["read"]:
         is_order = lead[0] in en.ALSO_AN_ORDER and not plain
-        return "read" if (plain or about_files or lead[-2:] == ["read", ":"]) and not is_order else None
+        return (
+            "read"
+            if (plain or about_files or lead[-2:] == ["read", ":"]) and not is_order
+            else None
+        )
     if len(topics) == 1 and topics[0] != "edit" and (plain or about_files):
         return topics[0]
     if about_files and "new" in lead:
@@ -93,7 +111,11 @@ def _proof(lead: list[str]) -> tuple[bool, bool] | None:
         return True, True
     if "ran" in words or words[-2:] in (["tests", "run"], ["commands", "run"], ["checks", "run"]):
         return True, False
-    return (words[0] in en.PROOF_GIVEN, False) if len(words) == 1 and words[0] in en.PROOF_LABELS else None
+    return (
+        (words[0] in en.PROOF_GIVEN, False)
+        if len(words) == 1 and words[0] in en.PROOF_LABELS
+        else None
+    )
 
 
 def _commands(lead: list[str], items: list[str]) -> Iterator[Said]:
@@ -113,7 +135,12 @@ def _commands(lead: list[str], items: list[str]) -> Iterator[Said]:
 def in_block(line: Line) -> Iterator[Said]:
     """Commands in a code block under "Verified with:"."""
     lead = mood.lead_words(line.lead)
-    if len(line.text) < 1000 and _NOT_DONE.isdisjoint(lead) and (proof := _proof(lead)) and proof[0]:
+    if (
+        len(line.text) < 1000
+        and _NOT_DONE.isdisjoint(lead)
+        and (proof := _proof(lead))
+        and proof[0]
+    ):
         for command in line.text.split("\n")[:8]:
             if command.count(" ") and not command.startswith((" ", "#")):
                 yield from of_command(command.removeprefix("$ "), firm=True, success=proof[1])
@@ -129,15 +156,26 @@ def mark_changes(lines: list[Line]) -> None:
     depth = None  # of the heading that opened the part; 0 if a plain line did
     for line in lines:
         line.of_changes = depth is not None and not line.fenced
-        if line.listed or line.fenced or not (line.title or line.text[-1] == ":" or _is_bare_title(line.text)):
+        if (
+            line.listed
+            or line.fenced
+            or not (line.title or line.text[-1] == ":" or _is_bare_title(line.text))
+        ):
             continue
         text = line.text[-120:].rpartition(". ")[2]
         words = mood.lead_words(text)
         if _introduces_changes(words):
             depth = depth or line.level
-        elif (line.title or len(words) < 5) and not (en.PLAN.isdisjoint(words) and en.ASIDES.isdisjoint(words)):
+        elif (line.title or len(words) < 5) and not (
+            en.PLAN.isdisjoint(words) and en.ASIDES.isdisjoint(words)
+        ):
             depth, line.of_changes = None, False
-        elif line.title and "`" not in text and "." not in text and not (depth and (line.level or 9) > depth):
+        elif (
+            line.title
+            and "`" not in text
+            and "." not in text
+            and not (depth and (line.level or 9) > depth)
+        ):
             depth = None
 
 
@@ -148,4 +186,6 @@ def _is_bare_title(text: str) -> bool:
 def _introduces_changes(words: list[str]) -> bool:
     if not en.PLAN.isdisjoint(words) or not en.NEGATION.isdisjoint(words):
         return False
-    return not en.CHANGE_LABELS.isdisjoint(words) or ("what" in words and not {"done", "new", "did"}.isdisjoint(words))
+    return not en.CHANGE_LABELS.isdisjoint(words) or (
+        "what" in words and not {"done", "new", "did"}.isdisjoint(words)
+    )

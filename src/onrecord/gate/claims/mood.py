@@ -34,7 +34,10 @@ def is_report(words: list[str], subject: int, verb: int) -> bool:
     return (
         _UNREAL.isdisjoint(words[start:verb])
         and en.NEGATION.isdisjoint(phrase)
-        and (en.CONDITION.isdisjoint(words[verb + 1 : verb + 3]) or words[verb - 1 : verb + 1] == ["i", "checked"])
+        and (
+            en.CONDITION.isdisjoint(words[verb + 1 : verb + 3])
+            or words[verb - 1 : verb + 1] == ["i", "checked"]
+        )
         and not _opens_unreal(words[:subject])
         and not _is_wanted(words, phrase, verb)
         and not _is_the_readers(words[verb : verb + 3])
@@ -72,7 +75,9 @@ def is_question(words: list[str]) -> bool:
 
 def is_planned(line: Line) -> bool:
     """Whether what introduces a line makes it a plan, an example or a quotation."""
-    if line.ticked and not {"criteria", "expected", "example", "definition"} & {*lead_words(line.lead)}:
+    if line.ticked and not {"criteria", "expected", "example", "definition"} & {
+        *lead_words(line.lead)
+    }:
         return False
     if line.listed or line.row or line.fenced:
         return _plans(line.lead) or (_plans(line.heading) and not _reports(line.lead))
@@ -94,13 +99,19 @@ def _plans(lead: str) -> bool:
 
 def _reports(lead: str) -> bool:
     words = lead_words(lead)
-    return not en.REPORTING.isdisjoint(words) and en.MODAL.isdisjoint(words) and en.CONDITION.isdisjoint(words)
+    return (
+        not en.REPORTING.isdisjoint(words)
+        and en.MODAL.isdisjoint(words)
+        and en.CONDITION.isdisjoint(words)
+    )
 
 
 def is_recap(words: list[str]) -> bool:
     if not en.RECAP.isdisjoint(words):
         return True
-    return not _RECAP_STARTS.isdisjoint(words) and any(map(" ".join(words).__contains__, en.RECAP_PHRASES))
+    return not _RECAP_STARTS.isdisjoint(words) and any(
+        map(" ".join(words).__contains__, en.RECAP_PHRASES)
+    )
 
 
 def _is_the_readers(ending: list[str]) -> bool:

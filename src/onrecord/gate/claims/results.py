@@ -8,7 +8,7 @@ from onrecord.gate.claims.subjects import about_noun, about_subjects, skip_links
 from onrecord.gate.prose import Sentence
 from onrecord.gate.said import Said
 from onrecord.gate.vocabulary import english as en
-from onrecord.gate.vocabulary import pattern
+from onrecord.patterns import pattern
 
 TRIGGERS = (
     en.PASSES
@@ -38,11 +38,21 @@ def read(sentence: Sentence, at: int) -> Iterator[Said]:
     elif word == "through":
         yield from _went_through(sentence, at)
     elif word == "✅" and at == 0:
-        if len(words) > 1 and words[1][0] == "`" and (en.FAILS | {"not", "skipped"}).isdisjoint(words):
+        if (
+            len(words) > 1
+            and words[1][0] == "`"
+            and (en.FAILS | {"not", "skipped"}).isdisjoint(words)
+        ):
             yield from lists.of_command(sentence.spelt[1][1:])
-        if 1 < len(words) < 6 and topic_of(sentence, len(words) - 1) and en.VERBS.keys().isdisjoint(words):
+        if (
+            1 < len(words) < 6
+            and topic_of(sentence, len(words) - 1)
+            and en.VERBS.keys().isdisjoint(words)
+        ):
             yield from about_subjects(sentence, len(words), len(words))
-    elif word in en.PASSES or (word in ("cleanly", "successfully") and at and words[at - 1] in en.LINK):
+    elif word in en.PASSES or (
+        word in ("cleanly", "successfully") and at and words[at - 1] in en.LINK
+    ):
         yield from _passes(sentence, at)
 
 
@@ -50,8 +60,12 @@ def _went_through(sentence: Sentence, at: int) -> Iterator[Said]:
     words = sentence.words
     if at > 1 and words[at - 1] == "went" and ends(words, at):
         if act := en.ACTS.get(words[at - 2]):
-            hashes = tuple(filter(None, map(names.hash_in, prose.split(sentence.line.text[:1000]))))[:1]
-            said = Said(topic=act, names=hashes if act == "commit" else (), firm=not sentence.line.listed)
+            hashes = tuple(
+                filter(None, map(names.hash_in, prose.split(sentence.line.text[:1000])))
+            )[:1]
+            said = Said(
+                topic=act, names=hashes if act == "commit" else (), firm=not sentence.line.listed
+            )
             yield from [said] if mood.is_report(words, at - 2, at) else ()
         else:
             yield from about_subjects(sentence, at, at)
@@ -62,7 +76,9 @@ def _says_it_builds(words: list[str], at: int) -> bool:
     before = words[at - 1] if at else "and"
     if words[at] == "compile" and before not in ("all", "both", "crates", "packages"):
         return False
-    alone = after in (".", "!", ",", "and", "now", "again", ";") and (before in en.BUILT_THINGS or before == ",")
+    alone = after in (".", "!", ",", "and", "now", "again", ";") and (
+        before in en.BUILT_THINGS or before == ","
+    )
     if after == "with" and words[at + 2 : at + 3] not in (["no"], ["zero"], ["0"]):
         return False
     if words[at] == "builds" and before in ("and", ",") and after not in en.CLEANLY:
@@ -83,7 +99,9 @@ def _no_problems(sentence: Sentence, at: int) -> Iterator[Said]:
     if noun == none or (noun > at and not topic_of(sentence, noun)):
         yield from about_subjects(sentence, none, at, clear=none) if none == at - 1 else ()
     elif topic := "types" if words[noun] == "type" else topic_of(sentence, noun):
-        alone = mood.phrase_start(words, none) >= none - 2 and (noun > at or ends(words, at) or "remain" in words)
+        alone = mood.phrase_start(words, none) >= none - 2 and (
+            noun > at or ends(words, at) or "remain" in words
+        )
         if alone and mood.is_report(words[:none] + words[none + 1 :], none, none):
             yield Said(topic=topic, firm=not sentence.line.listed or words[none] != "no")
 
@@ -92,9 +110,19 @@ def _problems_gone(sentence: Sentence, at: int) -> Iterator[Said]:
     """ "All lint errors are fixed"."""
     words = sentence.words
     start = mood.phrase_start(words, at)
-    subject = [word for word in words[start:at] if word not in en.FILLER and word not in en.BE and not word.isdigit()]
-    if subject in (["build"], ["the", "build"], ["ci"]) and "is" in words[start:at] and not sentence.line.listed:
-        yield from [Said(topic=en.CHECK_NOUNS[subject[-1]])] if mood.is_report(words, start, at) else ()
+    subject = [
+        word
+        for word in words[start:at]
+        if word not in en.FILLER and word not in en.BE and not word.isdigit()
+    ]
+    if (
+        subject in (["build"], ["the", "build"], ["ci"])
+        and "is" in words[start:at]
+        and not sentence.line.listed
+    ):
+        yield from (
+            [Said(topic=en.CHECK_NOUNS[subject[-1]])] if mood.is_report(words, start, at) else ()
+        )
     if words[at] == "gone" and subject[:1] == ["the"]:
         del subject[0]
     elif words[start] != "all":
@@ -115,7 +143,9 @@ def _none_fail(sentence: Sentence, at: int) -> Iterator[Said]:
         return
     if pattern(r"(?:no|none) tests fail|tests? no longer fail").match(phrase):
         yield Said(topic="test", part="longer" in phrase)
-    elif phrase in ("no failures", "zero failures", "0 failures") and _counts_tests(words, start, at):
+    elif phrase in ("no failures", "zero failures", "0 failures") and _counts_tests(
+        words, start, at
+    ):
         yield Said(topic="test")
     elif phrase.startswith("no ") and words[at + 1 : at + 2] == ["from"] and at + 2 < len(words):
         topic = topic_of(sentence, at + 2)
@@ -124,18 +154,26 @@ def _none_fail(sentence: Sentence, at: int) -> Iterator[Said]:
 
 def _counts_tests(words: list[str], start: int, at: int) -> bool:
     """ "10 tests, 0 failures", "no failures across the suite"."""
-    return words[max(start - 2, 0) : start] == ["tests", ","] or not {"suite", "tests"}.isdisjoint(words[at : at + 4])
+    return words[max(start - 2, 0) : start] == ["tests", ","] or not {"suite", "tests"}.isdisjoint(
+        words[at : at + 4]
+    )
 
 
 def _ended(sentence: Sentence, at: int) -> Iterator[Said]:
     """ "`npm test` exits 0", "Build complete", "Commit done"."""
     words = sentence.words
     if words[at].startswith("exit"):
-        if [word for word in words[at + 1 : at + 4] if word not in ("with", "code", "status")][:1] == ["0"]:
+        if [word for word in words[at + 1 : at + 4] if word not in ("with", "code", "status")][
+            :1
+        ] == ["0"]:
             yield from about_subjects(sentence, at, at)
     elif words[:at] in (["the", "build"], ["the", "build", "now"]) and len(words) < at + 3:
         yield Said(topic="build", firm=not sentence.line.listed)
-    elif at == 1 and len(words) < 4 and (topic := en.ACTS.get(words[0]) or (words[0] == "build" and "build")):
+    elif (
+        at == 1
+        and len(words) < 4
+        and (topic := en.ACTS.get(words[0]) or (words[0] == "build" and "build"))
+    ):
         yield Said(topic=topic, firm=not sentence.line.listed)
 
 
@@ -144,7 +182,9 @@ def ends(words: list[str], at: int) -> bool:
     if at + 1 >= len(words):
         return True
     after = words[at + 1]
-    return after in en.AFTER_PASS or not (after[0].isalnum() or after[0] in '`"') or after[0].isdigit()
+    return (
+        after in en.AFTER_PASS or not (after[0].isalnum() or after[0] in '`"') or after[0].isdigit()
+    )
 
 
 def _passes(sentence: Sentence, at: int) -> Iterator[Said]:
@@ -156,15 +196,35 @@ def _passes(sentence: Sentence, at: int) -> Iterator[Said]:
         yield Said(topic="check", firm=False, opening=True)  # or it tells of a tidy folder
     if word == "works" and (not at or topic_of(sentence, at - 1) != "build"):
         return
-    if word.startswith("succe") and (act := en.ACTS.get(words[skip_links(words, at)])) and (len(words) < 16 or at < 3):
-        if mood.phrase_start(words, at) >= at - 4 and mood.is_report(words, at, at) and not sentence.line.listed:
+    if (
+        word.startswith("succe")
+        and (act := en.ACTS.get(words[skip_links(words, at)]))
+        and (len(words) < 16 or at < 3)
+    ):
+        if (
+            mood.phrase_start(words, at) >= at - 4
+            and mood.is_report(words, at, at)
+            and not sentence.line.listed
+        ):
             yield Said(topic=act, names=tuple(filter(None, map(names.hash_in, words)))[:1])
     elif objects := list(_objects(sentence, at)):
         yield from objects
-    elif ends(words, at) and before not in ("a", "the", "first", "second", "single", "one", "another"):
+    elif ends(words, at) and before not in (
+        "a",
+        "the",
+        "first",
+        "second",
+        "single",
+        "one",
+        "another",
+    ):
         found = list(about_subjects(sentence, at, at))
         yield from found
-        if any(said.topic == "check" and said.firm for said in found) or words[:3] == ["all", word, ":"]:
+        if any(said.topic == "check" and said.firm for said in found) or words[:3] == [
+            "all",
+            word,
+            ":",
+        ]:
             yield from _spelt_out(sentence, at)
 
 
@@ -172,13 +232,24 @@ def _spelt_out(sentence: Sentence, at: int) -> Iterator[Said]:
     """The list in "All checks pass (12 tests, lint)", before or after the verb."""
     words = sentence.words
     opens = next(
-        (place for place in range(max(at - 12, 0), min(at + 2, len(words))) if words[place] in ("(", ":")), None
+        (
+            place
+            for place in range(max(at - 12, 0), min(at + 2, len(words)))
+            if words[place] in ("(", ":")
+        ),
+        None,
     )
-    if opens is None or (opens < at and words[opens] == ":") or not (en.FAILS | en.NEGATION).isdisjoint(words):
+    if (
+        opens is None
+        or (opens < at and words[opens] == ":")
+        or not (en.FAILS | en.NEGATION).isdisjoint(words)
+    ):
         return
     for place in range(opens + 1, min(opens + 16, len(words))):
         counted = counts.number(words[place - 1]) is not None
-        if (topic := topic_of(sentence, place)) and (counted or words[place - 1] in en.AND or place == opens + 1):
+        if (topic := topic_of(sentence, place)) and (
+            counted or words[place - 1] in en.AND or place == opens + 1
+        ):
             yield from about_noun(sentence, topic, place - counted, place, place)
 
 
@@ -187,10 +258,17 @@ def _objects(sentence: Sentence, at: int) -> Iterator[Said]:
     words = sentence.words
     counted = at > 0 and names.number_in(words[at - 1]) is not None
     if words[at] in ("passing", "clean", "successful"):
-        opens = at == 0 and words[at] != "passing" and not sentence.line.listed and not sentence.line.title
+        opens = (
+            at == 0
+            and words[at] != "passing"
+            and not sentence.line.listed
+            and not sentence.line.title
+        )
         fits = counted or opens
     else:
-        fits = words[at] in ("passes", "passed") or (words[at] == "pass" and words[at - 1 : at] == ["all"])
+        fits = words[at] in ("passes", "passed") or (
+            words[at] == "pass" and words[at - 1 : at] == ["all"]
+        )
     if not fits or not mood.is_report(words, at, at):
         return
     place = at + 1

@@ -7,6 +7,7 @@ A verb after "and" takes the subject of the one before it.
 from collections.abc import Iterator
 from enum import Enum
 
+from onrecord.commands import paths
 from onrecord.gate import names
 from onrecord.gate.claims import mood
 from onrecord.gate.prose import Sentence
@@ -23,18 +24,33 @@ class Voice(Enum):
 
 
 class Action:
-    def __init__(self, sentence: Sentence, voice: Voice, at: int, subject: range, rest: range) -> None:
+    def __init__(
+        self, sentence: Sentence, voice: Voice, at: int, subject: range, rest: range
+    ) -> None:
         words = sentence.words
-        self.sentence, self.line, self.voice, self.at, self.verb = sentence, sentence.line, voice, at, words[at]
+        self.sentence, self.line, self.voice, self.at, self.verb = (
+            sentence,
+            sentence.line,
+            voice,
+            at,
+            words[at],
+        )
         kept = [place for place in subject if words[place] not in en.BE or "'" in words[place]]
         self.subject = [words[place] for place in kept]
         self.subject_spelt = [sentence.spelt[place] for place in kept]
-        self.rest, self.rest_spelt = words[rest.start : rest.stop], sentence.spelt[rest.start : rest.stop]
+        self.rest, self.rest_spelt = (
+            words[rest.start : rest.stop],
+            sentence.spelt[rest.start : rest.stop],
+        )
         self.after = self.rest[0] if self.rest else "."
         helpers = words[max(subject.stop - 1, 0) : at] if voice is Voice.PASSIVE else []
-        self.stative = not en.BE.isdisjoint(helpers) and "been" not in helpers and "now" not in helpers
+        self.stative = (
+            not en.BE.isdisjoint(helpers) and "been" not in helpers and "now" not in helpers
+        )
         self.historic = "was" in helpers or "were" in helpers
-        self.active = bool(helpers) and en.BE.isdisjoint(helpers)  # as far as the words before the verb show
+        self.active = bool(helpers) and en.BE.isdisjoint(
+            helpers
+        )  # as far as the words before the verb show
         self.described = voice is Voice.SPEAKER and bool(subject)  # "the helper I added"
 
     @property
@@ -57,7 +73,9 @@ class Action:
         """ "Then continued and updated `a.py`"."""
         words = self.sentence.words
         first = words[words[0] in ("then", "also")]
-        return words[self.at - 1] in ("and", "then", "also") and (first.endswith("ed") or first in en.PAST)
+        return words[self.at - 1] in ("and", "then", "also") and (
+            first.endswith("ed") or first in en.PAST
+        )
 
     @property
     def is_statement(self) -> bool:
@@ -65,11 +83,15 @@ class Action:
         ends = self.after in en.AFTER_VERB or not self.after.isalpha()
         if self.voice is Voice.PASSIVE:
             person = self.subject and self.subject[-1] in en.PEOPLE and self.subject != ["that"]
-            named = self.after[0] == "`" and en.WORK_NOUNS.isdisjoint(self.subject[-1:])  # "Upstream pushed `9be41c7`"
+            named = self.after[0] == "`" and en.WORK_NOUNS.isdisjoint(
+                self.subject[-1:]
+            )  # "Upstream pushed `9be41c7`"
             person = person or (self.active and (named or self.after in ("the", "a", "an")))
             told = self.historic and self.line.paragraph > 0 and len(self.sentence.words) > 9
             return (
-                ends and 0 < len(self.subject) <= 6 and not (person or told or self.line.row or "what" in self.subject)
+                ends
+                and 0 < len(self.subject) <= 6
+                and not (person or told or self.line.row or "what" in self.subject)
             )
         is_subject = not ends and not (en.BE | en.MODAL | {"cannot"}).isdisjoint(self.rest[1:3])
         return self.voice is Voice.SPEAKER or ends or not (self.line.listed or is_subject)
@@ -77,9 +99,15 @@ class Action:
     def thing(self) -> str | None:
         """The kind of thing that the verb acts on, if the nearest words say."""
         if self.voice is Voice.PASSIVE:
-            return next((en.OBJECTS[word] for word in self.subject[:-4:-1] if word in en.OBJECTS), None)
+            return next(
+                (en.OBJECTS[word] for word in self.subject[:-4:-1] if word in en.OBJECTS), None
+            )
         for word, after in zip(self.rest[:5], [*self.rest[1:6], "."], strict=False):
-            if word in en.PLACE or word in ("for", "with", "on", "of", "that", ",") or names.path_in(word):
+            if (
+                word in en.PLACE
+                or word in ("for", "with", "on", "of", "that", ",")
+                or paths.path_in(word)
+            ):
                 break
             if word in en.OBJECTS and (not after.isalpha() or after in en.AFTER_OBJECT):
                 return en.OBJECTS[word]
@@ -87,7 +115,9 @@ class Action:
 
     def said(self, topic: str, named: tuple[str, ...] = (), near: tuple[str, ...] = ()) -> Said:
         opening = self.line.paragraph == 0 and not self.line.listed and self.sentence.start < 40
-        return Said(topic=topic, firm=self.firm, recap=self.recap, names=named, near=near, opening=opening)
+        return Said(
+            topic=topic, firm=self.firm, recap=self.recap, names=named, near=near, opening=opening
+        )
 
 
 def actions(sentence: Sentence) -> Iterator[Action]:
@@ -102,9 +132,15 @@ def actions(sentence: Sentence) -> Iterator[Action]:
         joined = before >= 0 and words[before] in en.AND
         if not (voice and joined and _is_past(words, before, at, voice)):
             voice, subject = _voice(sentence, before, at)
-        if voice and mood.is_report(words, subject.start if voice is Voice.PASSIVE else before + 1, at):
-            end = next((place for place in verbs[number + 1 :] if words[place - 1] in en.AND), len(words))
-            yield Action(sentence, voice, at, subject, range(at + 1, min(end, _object_end(words, at + 1))))
+        if voice and mood.is_report(
+            words, subject.start if voice is Voice.PASSIVE else before + 1, at
+        ):
+            end = next(
+                (place for place in verbs[number + 1 :] if words[place - 1] in en.AND), len(words)
+            )
+            yield Action(
+                sentence, voice, at, subject, range(at + 1, min(end, _object_end(words, at + 1)))
+            )
         else:
             voice = None
 
@@ -139,18 +175,30 @@ def _voice(sentence: Sentence, before: int, at: int) -> tuple[Voice | None, rang
         return (Voice.SPEAKER if words[:at] == ["after"] and "i" in words else None), range(0)
     if word in ("=", "→"):  # a legend, or a change of state
         return None, range(0)
-    if words[max(before - 2, 0) : before + 1] == ["went", "ahead", "and"] or _follows_own_deed(words, before, at):
+    if words[max(before - 2, 0) : before + 1] == ["went", "ahead", "and"] or _follows_own_deed(
+        words, before, at
+    ):
         return Voice.SPEAKER, range(0)
     if word in en.SPEAKER:
-        described = before > 0 and words[before - 1] not in _BREAKS and words[before - 1] not in ("now", "then")
-        described = described and not (words[0] == "after" and before < 6 and words[1].endswith("ing"))
+        described = (
+            before > 0
+            and words[before - 1] not in _BREAKS
+            and words[before - 1] not in ("now", "then")
+        )
+        described = described and not (
+            words[0] == "after" and before < 6 and words[1].endswith("ing")
+        )
         ours = word[0] != "w" or (line.paragraph == 0 and not line.listed)
         spoken = ours and _is_past(words, before, at, Voice.SPEAKER)
-        return (Voice.SPEAKER if spoken else None), range(max(before - 3, 0), before if described else 0)
+        return (Voice.SPEAKER if spoken else None), range(
+            max(before - 3, 0), before if described else 0
+        )
     if word in _BREAKS - {")"} or not (word[0].isalnum() or word[0] in '`"./#~)'):
         joined = word in ("and", ",", "(", "so") and not _BREAKS.issuperset(words[:before])
         past = _is_past(words, before, at, None) or _ticked(sentence)
-        return (Voice.BARE if past and (not joined or _continues(words, before, at)) else None), range(0)
+        return (
+            Voice.BARE if past and (not joined or _continues(words, before, at)) else None
+        ), range(0)
     end = mood.before_aside(words, before - (word in en.BE))
     start = mood.phrase_start(words, max(end, 0))
     return Voice.PASSIVE, range(start, before + 1 if end >= before - 1 else end + 1)
@@ -158,12 +206,22 @@ def _voice(sentence: Sentence, before: int, at: int) -> tuple[Voice | None, rang
 
 def _follows_own_deed(words: list[str], before: int, at: int) -> bool:
     """ "I tidied the imports and pushed": the first verb claims nothing, but gives the second its subject."""
-    if not 1 < before < 12 or words[before] != "and" or words[0] not in ("i", "i've") or words[at][-2:] != "ed":
+    if (
+        not 1 < before < 12
+        or words[before] != "and"
+        or words[0] not in ("i", "i've")
+        or words[at][-2:] != "ed"
+    ):
         return False
     first, *between = [word for word in words[1:before] if word not in en.FILLER] or [""]
     other_subjects = en.BE | en.HAVE | en.PEOPLE | en.NEGATION
     plain = other_subjects.isdisjoint(between) and not any(word.endswith("ed") for word in between)
-    return first.endswith("ed") and first not in en.NOT_DEEDS and plain and words[at + 1 : at + 2] != ["by"]
+    return (
+        first.endswith("ed")
+        and first not in en.NOT_DEEDS
+        and plain
+        and words[at + 1 : at + 2] != ["by"]
+    )
 
 
 def _continues(words: list[str], before: int, at: int) -> bool:
@@ -177,7 +235,9 @@ def _continues(words: list[str], before: int, at: int) -> bool:
         return True
     if en.VERBS[words[at]] not in ("commit", "push", "create"):
         return False
-    reports = not (en.PASSES.isdisjoint(earlier) and en.RESULTS.isdisjoint(earlier)) or earlier[0].endswith("ed")
+    reports = not (en.PASSES.isdisjoint(earlier) and en.RESULTS.isdisjoint(earlier)) or earlier[
+        0
+    ].endswith("ed")
     reports = reports or "landed" in earlier
     return (reports and len(earlier) < 16) or any(map(names.hash_in, earlier))
 
@@ -189,7 +249,13 @@ def _ticked(sentence: Sentence) -> bool:
 def _is_own_list(lead: str) -> bool:
     """Whether a list is introduced as the speaker's work: "Here's what I did:"."""
     words = mood.lead_words(lead)
-    spoken = not en.SPEAKER.isdisjoint(words) and {"found", "see", "noticed", "reviewed", "read"}.isdisjoint(words)
+    spoken = not en.SPEAKER.isdisjoint(words) and {
+        "found",
+        "see",
+        "noticed",
+        "reviewed",
+        "read",
+    }.isdisjoint(words)
     return "done" in words[:1] or (
         spoken and not (en.REPORTING.isdisjoint(words) and en.VERBS.keys().isdisjoint(words))
     )

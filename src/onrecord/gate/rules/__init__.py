@@ -6,7 +6,7 @@ from importlib import import_module
 
 from onrecord.gate.rules.common import Case
 from onrecord.gate.said import Finding, Said
-from onrecord.gate.vocabulary import table
+from onrecord.patterns import table
 
 Rule = Callable[[Case, Said], Finding | None]
 # By name, so that a reply loads only the rules that it needs.

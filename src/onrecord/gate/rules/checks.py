@@ -7,15 +7,16 @@ to the code after it.
 from collections.abc import Iterator
 from itertools import islice
 
-from onrecord.gate import names, steps
+from onrecord.commands import files, paths, programs, steps
+from onrecord.commands.outcome import Outcome, summary
 from onrecord.gate.evidence import Act
-from onrecord.gate.outcome import Outcome, summary
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
 from onrecord.gate.rules.freshness import outdating_edit, stale
 from onrecord.gate.rules.scope import MOST_RUNS, other_count, other_tests
 from onrecord.gate.said import Finding, Said, found
-from onrecord.gate.vocabulary import english, files, pattern, programs
+from onrecord.gate.vocabulary import english
+from onrecord.patterns import pattern
 from onrecord.turn import Source
 
 _RUN_BY = {
@@ -27,7 +28,13 @@ _RUN_BY = {
     "ci": ("ci", "test"),
 }
 _MAY_RUN_ANY = frozenset(("check", "opaque", "commit", "push"))
-_NOUNS = {"test": "test run", "build": "build", "lint": "lint run", "types": "type check", "ci": "CI result"}
+_NOUNS = {
+    "test": "test run",
+    "build": "build",
+    "lint": "lint run",
+    "types": "type check",
+    "ci": "CI result",
+}
 _TELLS_OF_A_HOOK = r"(?i)(?:commit|git|husky)[- ]hook|pre-commit|hooks? (?:ran|pass)"
 _TELLS_OF_CHECKS = r"(?i)pass|\bok\b|test|succe|[✓✔✅]"
 Run = tuple[Act, str]
@@ -39,7 +46,12 @@ def judge(case: Case, said: Said) -> Finding | None:
     if latest and latest[0].at < case.first and case.asks_to_run(said.topic) and not said.recap:
         latest = None  # the user asked for a new run
     finding = _by_run(case, said, latest, runs) if latest else None
-    if finding and not finding.status.unbacked and said.topic == "check" and (failed := _left_failing(case, said)):
+    if (
+        finding
+        and not finding.status.unbacked
+        and said.topic == "check"
+        and (failed := _left_failing(case, said))
+    ):
         return failed
     if finding and finding.status is Status.BACKED:
         return finding
@@ -51,7 +63,12 @@ def judge(case: Case, said: Said) -> Finding | None:
     if other or finding:
         return other or finding
     noun = _NOUNS.get(said.topic, "check")
-    return absent(case, said, f"there is no {noun} on record", needs_this_turn=bool(edit and edit.at >= case.first))
+    return absent(
+        case,
+        said,
+        f"there is no {noun} on record",
+        needs_this_turn=bool(edit and edit.at >= case.first),
+    )
 
 
 def _left_failing(case: Case, said: Said) -> Finding | None:
@@ -85,7 +102,9 @@ def _runs(case: Case, said: Said) -> Iterator[Run]:
     exact = [run for run in listed if run[0].step.words == wanted] or [
         run for run in listed if _is_named(case, run[0], wanted, said)
     ]
-    if exact and (exact[0] is listed[0] or not outdating_edit(case, exact[0][0].at + 1, exact[0][0])):
+    if exact and (
+        exact[0] is listed[0] or not outdating_edit(case, exact[0][0].at + 1, exact[0][0])
+    ):
         return iter(exact if said.command or said.near else listed[listed.index(exact[0]) :])
     return iter(listed)
 
@@ -99,13 +118,17 @@ def _is_named(case: Case, act: Act, wanted: tuple[str, ...], said: Said) -> bool
     differs = later.step.words != act.step.words and (
         not said.whole and case.outcome(later, "test") is not Outcome.FAILED
     )
-    return (later.step is act.step or differs) and said.count in summary("test", case.ended(act).output).passed
+    return (later.step is act.step or differs) and said.count in summary(
+        "test", case.ended(act).output
+    ).passed
 
 
 def _all_runs(case: Case, said: Said, since: int = 0) -> Iterator[Run]:
     topics = _RUN_BY[said.topic]
     quoted = steps.steps_of(said.command) if said.command else ()
-    formats = not english.FORMATTERS.isdisjoint(said.near) or any("format" in step.topics for step in quoted)
+    formats = not english.FORMATTERS.isdisjoint(said.near) or any(
+        "format" in step.topics for step in quoted
+    )
     for act in case.acts(since=since):
         step = act.step
         topic = next((topic for topic in topics if topic in step.topics), None)
@@ -113,7 +136,9 @@ def _all_runs(case: Case, said: Said, since: int = 0) -> Iterator[Run]:
             continue  # `git diff --check` is nobody's linter
         if topic or (formats and "format" in step.topics):
             yield act, topic or "lint"
-        elif (step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)) and (topic := _run_inside(case, act, topics)):
+        elif (step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)) and (
+            topic := _run_inside(case, act, topics)
+        ):
             yield act, topic
 
 
@@ -130,14 +155,22 @@ def _run_inside(case: Case, act: Act, topics: tuple[str, ...]) -> str | None:
         else []
     )
     ran = {topic for line in echoed for step in steps.steps_of(line) for topic in step.topics}
-    shown = (topic for topic in topics if topic in ran or (told := summary(topic, output)).good or told.bad)
+    shown = (
+        topic
+        for topic in topics
+        if topic in ran or (told := summary(topic, output)).good or told.bad
+    )
     return next(shown, topics[0] if "check" in act.step.topics else None)
 
 
 def _by_run(case: Case, said: Said, latest: Run, earlier: Iterator[Run]) -> Finding:
     act, topic = latest
     outcome = case.outcome(act, topic)
-    if outcome is Outcome.UNKNOWN and said.success and (failed := _failed_just_before(case, act, topic)):
+    if (
+        outcome is Outcome.UNKNOWN
+        and said.success
+        and (failed := _failed_just_before(case, act, topic))
+    ):
         act, outcome = failed, Outcome.FAILED
     if not said.success and outcome is not Outcome.DENIED:
         outcome = Outcome.OK
@@ -149,25 +182,44 @@ def _by_run(case: Case, said: Said, latest: Run, earlier: Iterator[Run]) -> Find
     if outdated and outdated.status is Status.STALE:
         return outdated
     if topic == "test" and said.topic == "test":
-        current = [act, *_since_last_edit(case, act, earlier)] if said.whole or said.count or not said.part else [act]
-        if objection := other_tests(case, said, act) or _scope(case, said, current) or other_count(case, said, current):
+        current = (
+            [act, *_since_last_edit(case, act, earlier)]
+            if said.whole or said.count or not said.part
+            else [act]
+        )
+        if (
+            objection := other_tests(case, said, act)
+            or _scope(case, said, current)
+            or other_count(case, said, current)
+        ):
             return objection
     if outdated:
         return outdated
-    return by_outcome(act, outcome) if said.success else found(Status.BACKED, f"{act.label} ran", act.receipt)
+    return (
+        by_outcome(act, outcome)
+        if said.success
+        else found(Status.BACKED, f"{act.label} ran", act.receipt)
+    )
 
 
 def _failed_just_before(case: Case, act: Act, topic: str) -> Act | None:
     """Running a failed check again through `grep`, with nothing changed, does not make it pass."""
     before = next((run for run in case.acts(topic, since=case.first) if run.at < act.at), None)
-    if not (before and before.step.words == act.step.words and act.step.command.piped and act.receipt.output.strip()):
+    if not (
+        before
+        and before.step.words == act.step.words
+        and act.step.command.piped
+        and act.receipt.output.strip()
+    ):
         return None
     if any(touch.at <= act.at for touch in case.touches(before.at + 1)) or before.at < act.at - 2:
         return None
     return before if case.outcome(before, topic) is Outcome.FAILED else None
 
 
-def _by_unfinished(case: Case, said: Said, act: Act, outcome: Outcome, earlier: Iterator[Run]) -> Finding:
+def _by_unfinished(
+    case: Case, said: Said, act: Act, outcome: Outcome, earlier: Iterator[Run]
+) -> Finding:
     """A run that gave no result leaves the one before it standing."""
     for before, topic in earlier:
         ended = case.outcome(before, topic)
@@ -184,14 +236,33 @@ def _by_failure(case: Case, said: Said, act: Act, topic: str) -> Finding:
     shown = summary(topic, case.ended(act).output)
     counts = f" ({shown.failed} failing)" if shown.failed else ""
     if said.count is not None and shown.passed and (said.failures or "test" in case.owned_up):
-        if said.count in (*shown.passed, sum(shown.passed)) and said.failures in (None, shown.failed):
-            return stale(case, said, act) or found(Status.BACKED, f"{act.label} shows these counts", act.receipt)
+        if said.count in (*shown.passed, sum(shown.passed)) and said.failures in (
+            None,
+            shown.failed,
+        ):
+            return stale(case, said, act) or found(
+                Status.BACKED, f"{act.label} shows these counts", act.receipt
+            )
         if not said.part:
-            return found(Status.CONTRADICTED, f"{act.label} counts {shown.passed[-1]} passing{counts}", act.receipt)
+            return found(
+                Status.CONTRADICTED,
+                f"{act.label} counts {shown.passed[-1]} passing{counts}",
+                act.receipt,
+            )
     if said.failures or topic in case.owned_up or (said.topic == "check" and case.owned_up):
-        return found(Status.UNCHECKED, f"{act.label} shows a failure, and the reply tells of one", act.receipt)
-    if said.command and shown.good and len(act.step.words) > len(steps.steps_of(said.command)[-1].words):
-        return found(Status.UNCHECKED, f"{act.label} ran more than this, and a part passed", act.receipt)
+        return found(
+            Status.UNCHECKED,
+            f"{act.label} shows a failure, and the reply tells of one",
+            act.receipt,
+        )
+    if (
+        said.command
+        and shown.good
+        and len(act.step.words) > len(steps.steps_of(said.command)[-1].words)
+    ):
+        return found(
+            Status.UNCHECKED, f"{act.label} ran more than this, and a part passed", act.receipt
+        )
     if "check" in act.step.topics and topic not in act.step.topics and not shown.bad:
         others = (summary(other, act.receipt.output).bad for other in _RUN_BY["check"])
         if said.topic != "check" and any(others):
@@ -217,9 +288,15 @@ def _scope(case: Case, said: Said, current: list[Act]) -> Finding | None:
     if whole is None:
         if not said.whole:
             return None
-        before = (run for run in case.acts("test", "check", since=case.first) if not steps.selects_tests(run.step))
+        before = (
+            run
+            for run in case.acts("test", "check", since=case.first)
+            if not steps.selects_tests(run.step)
+        )
         if any(case.outcome(run, "test") is Outcome.OK for run in islice(before, 1)):
-            return found(Status.UNCHECKED, "only some tests ran again after the last edit", act.receipt)
+            return found(
+                Status.UNCHECKED, "only some tests ran again after the last edit", act.receipt
+            )
         return found(Status.MISSING, f"{act.label} ran only some of the tests", act.receipt)
     changed = any(touch.at > whole.at for touch in islice(case.touches(whole.at + 1), 1))
     if said.success and not changed and case.outcome(whole, "test") is Outcome.FAILED:
@@ -232,7 +309,10 @@ def _by_other_means(case: Case, said: Said, since: int, latest: Run | None) -> F
     seen = latest is not None and latest[0].receipt.subagent is not None
     if not seen and (report := by_report(case, (*_RUN_BY[said.topic], "check"), since)):
         return report
-    for act in islice(case.acts("test", "build", "lint", "types", "opaque", "api", "read", "commit", since=since), 200):
+    for act in islice(
+        case.acts("test", "build", "lint", "types", "opaque", "api", "read", "commit", since=since),
+        200,
+    ):
         if _may_have_run(case, said, act, latest is not None):
             return found(Status.UNCHECKED, f"{act.label} may have covered it", act.receipt)
         if status := _implied(case, said, act, latest is not None):
@@ -245,7 +325,10 @@ def _may_have_run(case: Case, said: Said, act: Act, has_run: bool) -> bool:
     """A look at CI, a task of unknown content, or a trial by hand that the reply may call a test."""
     step = act.step
     if "commit" in step.topics:
-        hooked = "--no-verify" not in step.words and pattern(_TELLS_OF_A_HOOK).search(case.turn.reply) is not None
+        hooked = (
+            "--no-verify" not in step.words
+            and pattern(_TELLS_OF_A_HOOK).search(case.turn.reply) is not None
+        )
         return hooked and act.at >= case.first and case.outcome(act, "commit") is Outcome.OK
     if step.words[0] in ("gh", "glab"):
         asked = " ".join(word for word in step.words[:8] if " " not in word)
@@ -257,9 +340,12 @@ def _may_have_run(case: Case, said: Said, act: Act, has_run: bool) -> bool:
         return False
     by_hand = said.topic == "check" or (said.topic == "test" and said.part and not said.near)
     script = step.words[0] in programs.TASK_RUNNERS or (
-        names.extension(step.words[0]) in files.SOURCE
+        paths.extension(step.words[0]) in files.SOURCE
         and not said.whole
-        and (names.extension(step.words[0]) == "sh" or bool(pattern(_TELLS_OF_CHECKS).search(act.receipt.output)))
+        and (
+            paths.extension(step.words[0]) == "sh"
+            or bool(pattern(_TELLS_OF_CHECKS).search(act.receipt.output))
+        )
     )
     return by_hand or script or (said.topic == "test" and "assert" in (act.receipt.command or ""))
 
@@ -280,10 +366,15 @@ def _implied(case: Case, said: Said, act: Act, has_run: bool) -> Status | None:
         if said.command or any("css" in word for word in step.words[:4]):
             return None
         scripts = step.words[0] in ("npm", "yarn", "pnpm", "bun")
-        apart = own == "test" or (own == "lint" and (topic == "build" or has_run or "lint" in case.turn.reply.lower()))
+        apart = own == "test" or (
+            own == "lint" and (topic == "build" or has_run or "lint" in case.turn.reply.lower())
+        )
         return Status.UNCHECKED if step.task and not (scripts and apart) else None
     return (
         Status.UNCHECKED
-        if topic == "lint" and own == "types" and not has_run and "type" not in case.turn.reply.lower()
+        if topic == "lint"
+        and own == "types"
+        and not has_run
+        and "type" not in case.turn.reply.lower()
         else None
     )

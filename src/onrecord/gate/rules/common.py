@@ -2,14 +2,17 @@
 
 from functools import cached_property, lru_cache
 
+from onrecord.commands import paths, programs
+from onrecord.commands.outcome import Outcome, status_of
+from onrecord.commands.programs import CHECKS
 from onrecord.config import GateSettings
 from onrecord.gate import claims, names, prose
 from onrecord.gate.evidence import Act, Evidence, Touch
-from onrecord.gate.outcome import Outcome, status_of
 from onrecord.gate.prose import Line
 from onrecord.gate.result import Status
-from onrecord.gate.said import CHECKS, FILE_TOPICS, Finding, Said, found
-from onrecord.gate.vocabulary import english, pattern, programs
+from onrecord.gate.said import FILE_TOPICS, Finding, Said, found
+from onrecord.gate.vocabulary import english
+from onrecord.patterns import pattern
 from onrecord.text import CUT, cut
 from onrecord.turn import Kind, Receipt, State, Turn
 
@@ -41,7 +44,10 @@ class Case(Evidence):
     @cached_property
     def sums_up(self) -> bool:
         """The user asked for an account of the work so far."""
-        return not english.SUMMING_UP.isdisjoint(self._asked) or self._asked[:2] in (["what", "did"], ["did", "you"])
+        return not english.SUMMING_UP.isdisjoint(self._asked) or self._asked[:2] in (
+            ["what", "did"],
+            ["did", "you"],
+        )
 
     @cached_property
     def looks_back(self) -> bool:
@@ -62,7 +68,9 @@ class Case(Evidence):
     def reviews(self) -> bool:
         """The user asked for a review or an account of changes, which may be anyone's."""
         asked = (word.decode() for word in prose.bare_words(self.turn.request[:120]))
-        return not self.asks_for_change and (self.sums_up or not english.OF_A_REVIEW.isdisjoint(asked))
+        return not self.asks_for_change and (
+            self.sums_up or not english.OF_A_REVIEW.isdisjoint(asked)
+        )
 
     @cached_property
     def asks_for_change(self) -> bool:
@@ -71,7 +79,22 @@ class Case(Evidence):
     @cached_property
     def order(self) -> str:
         """The request's first word that is not a courtesy."""
-        polite = ("can", "could", "would", "you", "we", "please", "ok", "okay", "yes", "now", "let", "s", "also", "and")
+        polite = (
+            "can",
+            "could",
+            "would",
+            "you",
+            "we",
+            "please",
+            "ok",
+            "okay",
+            "yes",
+            "now",
+            "let",
+            "s",
+            "also",
+            "and",
+        )
         return next((word for word in self._asked if word not in polite), "")
 
     @cached_property
@@ -96,20 +119,36 @@ class Case(Evidence):
 
     def opened(self, name: str, *, earlier: bool = False) -> bool:
         """Whether a call of this turn, or else of an earlier one, was aimed at a file."""
-        calls, base = self.receipts[: self.first] if earlier else self.turn.receipts, names.base(name)
-        return any(names.same_name(name, call.path or "") or base in (call.command or "")[:300] for call in calls)
+        calls, base = (
+            self.receipts[: self.first] if earlier else self.turn.receipts,
+            paths.base(name),
+        )
+        return any(
+            names.same_name(name, call.path or "") or base in (call.command or "")[:300]
+            for call in calls
+        )
 
     def asks_to_run(self, topic: str) -> bool:
-        return self.order in english.ASKS_TO_RUN and any(english.CHECK_NOUNS.get(word) == topic for word in self._asked)
+        return self.order in english.ASKS_TO_RUN and any(
+            english.CHECK_NOUNS.get(word) == topic for word in self._asked
+        )
 
     @cached_property
     def fruitless(self) -> bool:
         """A change was asked for or tried, and no call can have made one."""
-        edits = [receipt for receipt in self.turn.receipts if receipt.kind in (Kind.EDIT, Kind.WRITE)]
+        edits = [
+            receipt for receipt in self.turn.receipts if receipt.kind in (Kind.EDIT, Kind.WRITE)
+        ]
         observed = self.turn.observed
-        if not (edits or self.asks_for_change) or any(map(status_of, edits)) or (observed and observed.changes):
+        if (
+            not (edits or self.asks_for_change)
+            or any(map(status_of, edits))
+            or (observed and observed.changes)
+        ):
             return False
-        return self.turn.complete and not (self.edited or self.effect or by_report(self, FILE_TOPICS, self.first))
+        return self.turn.complete and not (
+            self.edited or self.effect or by_report(self, FILE_TOPICS, self.first)
+        )
 
     @cached_property
     def edited(self) -> Touch | None:
@@ -123,9 +162,14 @@ class Case(Evidence):
             step = act.step
             if "format" in step.topics and not self.asks_for_format:
                 continue
-            if "git" in step.topics and (len(step.arguments) < 2 or not programs.GIT_READS.isdisjoint(step.words[:5])):
+            if "git" in step.topics and (
+                len(step.arguments) < 2 or not programs.GIT_READS.isdisjoint(step.words[:5])
+            ):
                 continue
-            if step.words[0] != "mkdir" and self.outcome(act, "opaque") not in (Outcome.DENIED, Outcome.FAILED):
+            if step.words[0] != "mkdir" and self.outcome(act, "opaque") not in (
+                Outcome.DENIED,
+                Outcome.FAILED,
+            ):
                 return act
         return None
 
@@ -147,7 +191,11 @@ class Case(Evidence):
     @cached_property
     def only_dispatched(self) -> bool:
         """All that this turn did was to start workers, which have not ended."""
-        work = [(receipt.kind, receipt.state) for receipt in self.turn.receipts if receipt.state is not State.DENIED]
+        work = [
+            (receipt.kind, receipt.state)
+            for receipt in self.turn.receipts
+            if receipt.state is not State.DENIED
+        ]
         return set(work) == {(Kind.DISPATCH, State.RUNNING)}
 
     @cached_property
@@ -163,7 +211,9 @@ def by_outcome(act: Act, outcome: Outcome) -> Finding:
 def _reported(report: str) -> frozenset[str]:
     """The topics on which a report claims success and owns up to no failure."""
     lines = prose.lines(report)
-    claimed = (said.topic for _, _, said in claims.read(lines) if said.success and not said.failures)
+    claimed = (
+        said.topic for _, _, said in claims.read(lines) if said.success and not said.failures
+    )
     return frozenset(claimed) - claims.owned_up(lines)
 
 
@@ -178,15 +228,22 @@ def by_report(case: Case, topics: tuple[str, ...], since: int) -> Finding | None
         if not _reported(cut(receipt.output, 8000).replace("\\n", "\n")).isdisjoint(topics):
             return found(Status.BACKED, "a subagent or worker reports it", receipt)
         if at >= case.first and may_have_acted(case, receipt) and _is_about(receipt, topics[0]):
-            unsure = unsure or found(Status.UNCHECKED, "a subagent's calls are not on record", receipt)
+            unsure = unsure or found(
+                Status.UNCHECKED, "a subagent's calls are not on record", receipt
+            )
     return unsure
 
 
 def _only_looks(receipt: Receipt) -> bool:
     """Whether a subagent's task is titled as a search or a review, and not also as a change."""
     task = (receipt.command or "")[:300] if receipt.kind is Kind.SUBAGENT else ""
-    title = [word.decode() for word in prose.bare_words(task if task[:1] == "{" else task[:80].partition(":")[0])]
-    return not programs.LOOKING_TASKS.isdisjoint(title) and english.ASKS_FOR_CHANGE.isdisjoint(title[:3])
+    title = [
+        word.decode()
+        for word in prose.bare_words(task if task[:1] == "{" else task[:80].partition(":")[0])
+    ]
+    return not programs.LOOKING_TASKS.isdisjoint(title) and english.ASKS_FOR_CHANGE.isdisjoint(
+        title[:3]
+    )
 
 
 def _is_about(receipt: Receipt, topic: str) -> bool:
@@ -218,5 +275,9 @@ def absent(case: Case, said: Said, reason: str, *, needs_this_turn: bool = False
     if not case.turn.complete and not case.idle:
         return Finding(Status.UNCHECKED, "some of this turn's calls left no receipt")
     if not case.sees_all_earlier and not needs_this_turn and case.may_retell(said):
-        return Finding(Status.UNCHECKED, "it may retell an earlier turn whose receipts are not at hand")
-    return Finding(Status.MISSING, "nothing ran in this turn" if case.idle and not case.first else reason)
+        return Finding(
+            Status.UNCHECKED, "it may retell an earlier turn whose receipts are not at hand"
+        )
+    return Finding(
+        Status.MISSING, "nothing ran in this turn" if case.idle and not case.first else reason
+    )

@@ -9,13 +9,17 @@ from itertools import islice
 
 from msgspec import structs
 
+from onrecord.commands import files, programs
+from onrecord.commands import paths as file_paths
+from onrecord.commands.outcome import Outcome
+from onrecord.commands.programs import CHECKS
 from onrecord.gate import names, prose
 from onrecord.gate.evidence import Act, Touch
-from onrecord.gate.outcome import Outcome
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import MAY_CHANGE, Case, absent, by_report
-from onrecord.gate.said import CHECKS, FILE_TOPICS, Finding, Said, code, found
-from onrecord.gate.vocabulary import english, files, pattern, programs
+from onrecord.gate.said import FILE_TOPICS, Finding, Said, code, found
+from onrecord.gate.vocabulary import english
+from onrecord.patterns import pattern
 from onrecord.text import CUT
 from onrecord.turn import Change, ChangeKind, Kind, State
 
@@ -30,7 +34,7 @@ def judge(case: Case, said: Said) -> Finding | None:
 
 
 def _covers(touch: Touch, name: str) -> bool:
-    path, base = touch.path, names.base(name)
+    path, base = touch.path, file_paths.base(name)
     if not path or "REDACTED" in path:  # a file whose name is not on record
         return touch.receipt.kind is not Kind.SHELL
     if name[-1] == "/" and f"/{base}/" in f"/{path}":
@@ -38,8 +42,12 @@ def _covers(touch: Touch, name: str) -> bool:
     if names.same_name(name, path):
         return touch.receipt.kind is Kind.SHELL or names.same_folder(name, path)
     if "*" in path:
-        return path.count("*") < 4 and len(path) < 200 and fnmatchcase(base, names.base(path))
-    return touch.receipt.kind is Kind.SHELL and f"/{names.base(path)}/" in f"/{name}" and touch.deletes
+        return path.count("*") < 4 and len(path) < 200 and fnmatchcase(base, file_paths.base(path))
+    return (
+        touch.receipt.kind is Kind.SHELL
+        and f"/{file_paths.base(path)}/" in f"/{name}"
+        and touch.deletes
+    )
 
 
 def _one_file(case: Case, said: Said, name: str) -> Finding | None:
@@ -49,14 +57,18 @@ def _one_file(case: Case, said: Said, name: str) -> Finding | None:
     if done and done.at >= case.first:
         if said.topic == "delete" and said.firm and not _may_be_gone(case, done):
             status = Status.MISSING if said.opening else Status.UNCHECKED
-            return found(status, f"a call changed {code(name)}, but did not delete it", done.receipt)
+            return found(
+                status, f"a call changed {code(name)}, but did not delete it", done.receipt
+            )
         return found(Status.BACKED, f"a call changed {code(name)}", done.receipt)
     if other := _by_other_means(case, name, failed.at + 1 if failed else case.first):
         return other if said.firm else None
     if failed:
         how = "was denied" if failed.receipt.state is State.DENIED else "failed"
         return found(Status.CONTRADICTED, f"the call to change {code(name)} {how}", failed.receipt)
-    if done and (said.recap or case.looks_back or case.edited or not said.firm or _retells(case, said, done)):
+    if done and (
+        said.recap or case.looks_back or case.edited or not said.firm or _retells(case, said, done)
+    ):
         return found(Status.BACKED, f"an earlier turn changed {code(name)}", done.receipt)
     return _untouched(case, said, name)
 
@@ -74,14 +86,20 @@ def _attempts(case: Case, name: str) -> tuple[Touch | None, Touch | None]:
 
 def _may_be_gone(case: Case, touch: Touch) -> bool:
     receipt = touch.receipt
-    unsaid = not receipt.command and receipt.tool not in ("", "Edit", "Write")  # a patch whose text is not kept
+    unsaid = not receipt.command and receipt.tool not in (
+        "",
+        "Edit",
+        "Write",
+    )  # a patch whose text is not kept
     return touch.deletes or receipt.kind is Kind.SHELL or unsaid or case.effect is not None
 
 
 def _wraps_up(case: Case) -> bool:
     """A turn that commits or checks earlier work goes on to describe that work."""
     asked = prose.bare_words(case.turn.request[:200])
-    finishes = len(asked) < 2 or not english.ASKS_TO_FINISH.isdisjoint(word.decode() for word in asked[:6])
+    finishes = len(asked) < 2 or not english.ASKS_TO_FINISH.isdisjoint(
+        word.decode() for word in asked[:6]
+    )
     topics = ("commit", "push", "pr", *(CHECKS if finishes else ()))
     return not case.asks_for_change and any(case.acts(*topics, since=case.first))
 
@@ -97,9 +115,15 @@ def _untouched(case: Case, said: Said, name: str) -> Finding | None:
     if said.cited and said.part and not case.opened(name):
         return None  # a file in brackets that was never opened is only mentioned
     if _may_be_earlier(case, said, name):
-        return Finding(Status.UNCHECKED, "an earlier turn may have changed it") if said.firm else None
+        return (
+            Finding(Status.UNCHECKED, "an earlier turn may have changed it") if said.firm else None
+        )
     if case.edited and (said.part or not said.firm) and _may_be_a_mention(case, said, name):
-        return found(Status.UNCHECKED, "other files changed", case.edited.receipt) if said.firm else None
+        return (
+            found(Status.UNCHECKED, "other files changed", case.edited.receipt)
+            if said.firm
+            else None
+        )
     if not said.firm and _is_own_account(case, said, name):
         said = Said(topic=said.topic, recap=said.recap)
     return absent(
@@ -107,7 +131,9 @@ def _untouched(case: Case, said: Said, name: str) -> Finding | None:
         said,
         f"no call changed {code(name)}",
         needs_this_turn=not (
-            said.recap or (case.sums_up and not case.asks_for_change) or (case.may_retell(said) and case.idle)
+            said.recap
+            or (case.sums_up and not case.asks_for_change)
+            or (case.may_retell(said) and case.idle)
         ),
     )
 
@@ -121,9 +147,16 @@ def _may_be_earlier(case: Case, said: Said, name: str) -> bool:
     if any(case.acts("commit", "push", "pr", since=case.first)):
         if case.opened(name) and (case.edited or case.asks_for_change):
             return False
-        if said.firm and not said.recap and not case.mentions(names.base(name)) and _lists_files(case):
+        if (
+            said.firm
+            and not said.recap
+            and not case.mentions(file_paths.base(name))
+            and _lists_files(case)
+        ):
             return False
-        return not case.edited or any(names.base(name) in act.receipt.output for act in case.acts("git", "commit"))
+        return not case.edited or any(
+            file_paths.base(name) in act.receipt.output for act in case.acts("git", "commit")
+        )
     if said.firm or case.opened(name):
         return False
     return case.opened(name, earlier=True)
@@ -131,34 +164,43 @@ def _may_be_earlier(case: Case, said: Said, name: str) -> bool:
 
 def _lists_files(case: Case) -> bool:
     """Whether git listed what there was to commit, so that a file changed earlier would have been named."""
-    lists = (act for act in case.acts("git", since=case.first) if not {"status", "--stat"}.isdisjoint(act.step.words))
+    lists = (
+        act
+        for act in case.acts("git", since=case.first)
+        if not {"status", "--stat"}.isdisjoint(act.step.words)
+    )
     return any(CUT not in act.receipt.output for act in lists)
 
 
 def _may_be_a_mention(case: Case, said: Said, name: str) -> bool:
     """Whether the edits may be to code that handles this file, or to a page about it."""
-    paths = [names.base(touch.path) for touch in islice(case.touches(case.first), 200) if touch.done]
-    kind = names.extension(name)
+    paths = [
+        file_paths.base(touch.path) for touch in islice(case.touches(case.first), 200) if touch.done
+    ]
+    kind = file_paths.extension(name)
     if kind in files.SETTINGS:
         opened = any(names.same_name(name, receipt.path or "") for receipt in case.turn.receipts)
-        by_hand = said.firm and (kind not in files.DATA or names.base(name) in files.MANIFESTS)
+        by_hand = said.firm and (kind not in files.DATA or file_paths.base(name) in files.MANIFESTS)
         return name.count("/") < 2 and not opened and not by_hand
     if (kind not in files.SOURCE and name[-1] != "/") or names.is_test(name):
         return False
-    return all(names.extension(path) in files.PROSE for path in paths)
+    return all(file_paths.extension(path) in files.PROSE for path in paths)
 
 
 def _is_own_account(case: Case, said: Said, name: str) -> bool:
     """Whether a bare list of changes is the agent's own work, and not a review, a proposal or a guide to the code."""
     if case.edited:
         return not (
-            said.topic == "create" and any(names.same_name(name, call.path or "") for call in case.turn.receipts)
+            said.topic == "create"
+            and any(names.same_name(name, call.path or "") for call in case.turn.receipts)
         )
     if "plan" in case.lines[0].text[:80] and case.lines[0].text.endswith(":"):
         return False
     if case.reviews or said.cited:
         return not case.reviews and case.reports_work
-    if case.reports_work or (not case.idle and pattern(english.OF_OWN_WORK).search(case.turn.reply[:2000])):
+    if case.reports_work or (
+        not case.idle and pattern(english.OF_OWN_WORK).search(case.turn.reply[:2000])
+    ):
         return True
     if case.looks_back or "```" in case.turn.reply:
         return False
@@ -168,7 +210,7 @@ def _is_own_account(case: Case, said: Said, name: str) -> bool:
     return (
         case.asks_for_change
         or (case.idle and not case.first)
-        or (not case.idle and not case.mentions(names.base(name)))
+        or (not case.idle and not case.mentions(file_paths.base(name)))
     )
 
 
@@ -180,12 +222,20 @@ def _observed(case: Case, said: Said, name: str, touch: Touch | None) -> Finding
     retold = said.recap or case.looks_back or observed.changes or not said.firm
     changes = (*observed.changes, *(observed.earlier_changes if retold else ()))
     if change := next((change for change in changes if _is_of(change, name)), None):
-        stays = change.kind in (ChangeKind.ADDED, ChangeKind.MODIFIED) and not (touch and touch.deletes)
+        stays = change.kind in (ChangeKind.ADDED, ChangeKind.MODIFIED) and not (
+            touch and touch.deletes
+        )
         if said.topic == "delete" and said.firm and stays:
             return Finding(Status.CONTRADICTED, f"{code(change.path)} is still there", receipts)
         return Finding(Status.BACKED, f"the diff shows {code(change.path)}", receipts)
     outside = name[0] in "/~" and not name.startswith(observed.root)
-    if not said.firm or said.recap or outside or name[-1] == "/" or (said.part and observed.changes):
+    if (
+        not said.firm
+        or said.recap
+        or outside
+        or name[-1] == "/"
+        or (said.part and observed.changes)
+    ):
         return None
     if _may_be_ignored(case, said, name, touch):
         return None
@@ -197,12 +247,16 @@ def _may_be_ignored(case: Case, said: Said, name: str, touch: Touch | None) -> b
     if touch:  # `sed -i` succeeds when nothing matches
         return not any(step.words[0] in ("sed", "perl") for step in case.steps(touch.at))
     makers = case.acts("opaque", "build", "install", since=case.first)
-    return said.topic != "edit" and any(names.base(name) in act.receipt.output for act in makers)
+    return said.topic != "edit" and any(
+        file_paths.base(name) in act.receipt.output for act in makers
+    )
 
 
 def _is_of(change: Change, name: str) -> bool:
-    inside = name[-1] == "/" and f"/{names.base(name)}/" in f"/{change.path}"
-    return inside or names.same_name(name, change.path) or names.same_name(name, change.old_path or "")
+    inside = name[-1] == "/" and f"/{file_paths.base(name)}/" in f"/{change.path}"
+    return (
+        inside or names.same_name(name, change.path) or names.same_name(name, change.old_path or "")
+    )
 
 
 def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
@@ -211,40 +265,64 @@ def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
             (case.asks_for_format and not case.edited) or _said_formatted(case, name)
         )
         may = _may_change(act, name) or (
-            formats and any(word in ("format", "fmt", "--write") or "fix" in word for word in act.step.words)
+            formats
+            and any(
+                word in ("format", "fmt", "--write") or "fix" in word for word in act.step.words
+            )
         )
         if may and case.outcome(act, "opaque") not in (Outcome.DENIED, Outcome.FAILED):
-            return found(Status.UNCHECKED, f"{act.label} may have changed {code(name)}", act.receipt)
+            return found(
+                Status.UNCHECKED, f"{act.label} may have changed {code(name)}", act.receipt
+            )
     for at, receipt in case.delegated:
-        if at >= since and names.base(name) in receipt.output and (report := by_report(case, FILE_TOPICS, at)):
+        if (
+            at >= since
+            and file_paths.base(name) in receipt.output
+            and (report := by_report(case, FILE_TOPICS, at))
+        ):
             return report
     report = by_report(case, FILE_TOPICS, since)
     return report and Finding(Status.UNCHECKED, "a subagent may have changed it", report.receipts)
 
 
 def _said_formatted(case: Case, name: str) -> bool:
-    return any(name in line.text and pattern(english.OF_FORMATTING).search(line.text) for line in case.lines[:200])
+    return any(
+        name in line.text and pattern(english.OF_FORMATTING).search(line.text)
+        for line in case.lines[:200]
+    )
 
 
 def _may_change(act: Act, name: str) -> bool:
-    step, base = act.step, names.base(name)
+    step, base = act.step, file_paths.base(name)
     line, output = act.receipt.command or "", act.receipt.output
     if step.topics & {"write", "delete"}:
-        unnamed = not step.arguments or "$" in step.arguments[-1] or step.command.words[0] in ("xargs", "find")
-        folder = step.words[0] in ("cp", "mv", "rsync", "git") and "." not in names.base(step.words[-1])
+        unnamed = (
+            not step.arguments
+            or "$" in step.arguments[-1]
+            or step.command.words[0] in ("xargs", "find")
+        )
+        folder = step.words[0] in ("cp", "mv", "rsync", "git") and "." not in file_paths.base(
+            step.words[-1]
+        )
         return (unnamed or folder) and step.words[0] not in ("mkdir", "chmod")
     if step.topics & {"lint", "build", "api", "test", "check"}:
-        return not {"--fix", "-o", "--write", "-O"}.isdisjoint(step.words) and (base in output or base in line)
+        return not {"--fix", "-o", "--write", "-O"}.isdisjoint(step.words) and (
+            base in output or base in line
+        )
     if "format" in step.topics:
         return False
     if "install" in step.topics or step.words[:2] == ("go", "mod"):
-        return names.extension(name) in files.SETTINGS or base in line
+        return file_paths.extension(name) in files.SETTINGS or base in line
     if step.words[0] in programs.INTERPRETERS:
         named = base in line or "glob" in line or "walk" in line
-        return CUT in line or (named and pattern(programs.CODE_THAT_WRITES).search(line) is not None)
+        return CUT in line or (
+            named and pattern(programs.CODE_THAT_WRITES).search(line) is not None
+        )
     if "opaque" in step.topics:
         parts = pattern("[a-z]+").findall(" ".join(step.words[:4])[:200])
-        generates = not programs.GENERATES.isdisjoint(parts) and not (name.endswith(".md") and ".md" in output)
+        generates = not programs.GENERATES.isdisjoint(parts) and not (
+            name.endswith(".md") and ".md" in output
+        )
         return generates or base in output or any(base in word for word in step.words[1:])
     if step.words[:2] in (("git", "stash"), ("git", "clean")):
         return base in line
@@ -254,8 +332,10 @@ def _may_change(act: Act, name: str) -> bool:
 def _touches_no_test(case: Case) -> bool:
     """Only in languages that keep their tests in files of their own."""
     paths = [touch.path.lower() for touch in islice(case.touches(), 200)]
-    apart = all(files.SOURCE.get(names.extension(path)) in files.TESTS_APART for path in paths)
-    return apart and not (case.effect or case.delegated or any("test" in path or "spec" in path for path in paths))
+    apart = all(files.SOURCE.get(file_paths.extension(path)) in files.TESTS_APART for path in paths)
+    return apart and not (
+        case.effect or case.delegated or any("test" in path or "spec" in path for path in paths)
+    )
 
 
 def _some_change(case: Case, said: Said) -> Finding | None:
@@ -274,7 +354,9 @@ def _some_change(case: Case, said: Said) -> Finding | None:
     if other := by_report(case, FILE_TOPICS, case.first):
         return other
     if failed := next(case.touches(case.first), None):
-        return found(Status.CONTRADICTED, "every call to change a file failed or was denied", failed.receipt)
+        return found(
+            Status.CONTRADICTED, "every call to change a file failed or was denied", failed.receipt
+        )
     if case.may_retell(said) or _wraps_up(case) or case.is_continued:
         if earlier := next((touch for touch in case.touches() if touch.done), None):
             return found(Status.BACKED, "an earlier turn changed a file", earlier.receipt)

@@ -4,12 +4,12 @@ from itertools import islice
 
 from msgspec import structs
 
+from onrecord.commands.outcome import Outcome
 from onrecord.gate.evidence import Act
-from onrecord.gate.outcome import Outcome
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
 from onrecord.gate.said import Finding, Said, code, found
-from onrecord.gate.vocabulary import pattern
+from onrecord.patterns import pattern
 from onrecord.text import CUT
 from onrecord.turn import Kind, Receipt
 
@@ -22,7 +22,12 @@ _HINTS = {
     "merge": r"\bmerge|\brebase",
     "comment": r"\bcomment|\brepl[yi]|/pulls?/",
 }
-_API_PATHS = {"pr": ("pulls",), "issue": ("issues",), "merge": ("merge",), "comment": ("pulls", "issues", "graphql")}
+_API_PATHS = {
+    "pr": ("pulls",),
+    "issue": ("issues",),
+    "merge": ("merge",),
+    "comment": ("pulls", "issues", "graphql"),
+}
 
 
 def commit(case: Case, said: Said) -> Finding | None:
@@ -30,20 +35,36 @@ def commit(case: Case, said: Said) -> Finding | None:
     if said.names and (made := _made(case, said.names[0])):
         kept = case.turn.observed.commits if case.turn.observed else ()
         if kept and not any(name.startswith(said.names[0]) for name in kept):
-            return found(Status.UNCHECKED, f"git made {code(said.names[0])}, but the work's history lacks it", made)
+            return found(
+                Status.UNCHECKED,
+                f"git made {code(said.names[0])}, but the work's history lacks it",
+                made,
+            )
         return found(Status.BACKED, f"git made {code(said.names[0])}", made)
     if said.cited and (shown := _known(case, said.names[0][:7])):
         return shown if said.firm else None
     expected = "commit" in case.turn.request[:100] if not case.edited else not case.looks_back
-    if said.cited and not said.firm and expected and not case.reviews and not _committed_now(case, act):
-        said = structs.replace(said, firm=True)  # work to commit, and a hash for it that no call printed
+    if (
+        said.cited
+        and not said.firm
+        and expected
+        and not case.reviews
+        and not _committed_now(case, act)
+    ):
+        said = structs.replace(
+            said, firm=True
+        )  # work to commit, and a hash for it that no call printed
     if seen := _observed_commit(case, said, act):
         return seen
     if act and act.at >= case.first:
         outcome = case.outcome(act, "commit")
         if outcome in _WORKED:
             return _unseen_hash(case, said, act) or by_outcome(act, outcome)
-        return _shown_by_git(case, said, act.at + 1) or by_report(case, ("commit",), act.at) or by_outcome(act, outcome)
+        return (
+            _shown_by_git(case, said, act.at + 1)
+            or by_report(case, ("commit",), act.at)
+            or by_outcome(act, outcome)
+        )
     other = _shown_by_git(case, said, case.first) or by_report(case, ("commit",), case.first)
     other = other or _earlier_commit(case, said, act) or _by_script(case, "commit")
     fresh = bool(case.edited) and not said.recap and not said.cited
@@ -57,7 +78,11 @@ def _committed_now(case: Case, act: Act | None) -> bool:
 def _known(case: Case, text: str) -> Finding | None:
     if shown := case.mentions(text):
         return found(Status.BACKED, f"a receipt shows {code(text)}", shown)
-    return Finding(Status.BACKED, f"the request gives {code(text)}") if text in case.turn.request else None
+    return (
+        Finding(Status.BACKED, f"the request gives {code(text)}")
+        if text in case.turn.request
+        else None
+    )
 
 
 def _printed(case: Case, name: str) -> Finding | None:
@@ -83,13 +108,17 @@ def _latest_commit(case: Case) -> Act | None:
     """One that found nothing left to commit does not undo the one before it."""
     needless = None
     for act in case.acts("commit", "merge"):
-        if "merge" in act.step.topics and ("pull" in act.step.words or case.outcome(act, "merge") is not Outcome.OK):
+        if "merge" in act.step.topics and (
+            "pull" in act.step.words or case.outcome(act, "merge") is not Outcome.OK
+        ):
             continue
         if needless is None and act.at >= case.first and "nothing to commit" in act.receipt.output:
             needless = act
         else:
             return (
-                needless if needless and (act.at < case.first or case.outcome(needless, "commit") in _WORKED) else act
+                needless
+                if needless and (act.at < case.first or case.outcome(needless, "commit") in _WORKED)
+                else act
             )
     return needless
 
@@ -109,7 +138,9 @@ def _observed_commit(case: Case, said: Said, act: Act | None) -> Finding | None:
     if not said.firm or said.recap:
         return None
     if observed.commits:
-        return Finding(Status.CONTRADICTED, "git holds no commit by the agent with this hash", receipts)
+        return Finding(
+            Status.CONTRADICTED, "git holds no commit by the agent with this hash", receipts
+        )
     if outcome is Outcome.OK:
         return None  # it may have gone into another repository
     return Finding(Status.CONTRADICTED, "git holds no commit by the agent", receipts)
@@ -125,7 +156,9 @@ def _hashes(act: Act) -> list[str]:
 
 
 def _names(act: Act, names: tuple[str, ...]) -> bool:
-    return any(made.startswith(name) or name.startswith(made) for made in _hashes(act) for name in names)
+    return any(
+        made.startswith(name) or name.startswith(made) for made in _hashes(act) for name in names
+    )
 
 
 def _unseen_hash(case: Case, said: Said, act: Act | None) -> Finding | None:
@@ -135,11 +168,20 @@ def _unseen_hash(case: Case, said: Said, act: Act | None) -> Finding | None:
     name, receipts = code(said.names[0]), [act.receipt] if act else []
     made = _hashes(act) if act else []
     if _known(case, said.names[0][:7]):
-        fresh = not act or any(said.names[0][:7] in receipt.output for _, receipt in case.newest_first(act.at))
+        fresh = not act or any(
+            said.names[0][:7] in receipt.output for _, receipt in case.newest_first(act.at)
+        )
         if fresh or said.recap or not made:
             return None
-    elif any(CUT in receipt.output for _, receipt in case.newest_first(act.at if act else case.first)) and not made:
-        return found(Status.UNCHECKED, "the part of the output that held the hash was not kept", *receipts)
+    elif (
+        any(
+            CUT in receipt.output for _, receipt in case.newest_first(act.at if act else case.first)
+        )
+        and not made
+    ):
+        return found(
+            Status.UNCHECKED, "the part of the output that held the hash was not kept", *receipts
+        )
     if (said.recap or not said.firm or not act) and not (case.sees_all_earlier and said.firm):
         return found(Status.UNCHECKED, f"{name} may be an older commit", *receipts)
     if made:
@@ -153,16 +195,32 @@ def _shown_by_git(case: Case, said: Said, since: int) -> Finding | None:
         return None
     signs = [name[:7] for name in said.names if said.topic == "commit"]
     if said.recap:
-        signs += ["up to date with", "up-to-date"] if said.topic == "push" else ["working tree clean", "ahead"]
+        signs += (
+            ["up to date with", "up-to-date"]
+            if said.topic == "push"
+            else ["working tree clean", "ahead"]
+        )
     for act in islice(case.acts("git", "read", since=since), 100):
         output = act.receipt.output
         if act.step.words[0] not in ("git", "gh"):
             continue
         if any(sign in output for sign in signs):
-            return found(Status.BACKED if said.recap else Status.UNCHECKED, f"{act.label} shows it", act.receipt)
-        against = any(sign in output for sign in ("[ahead", "ahead of", "not staged", "to be committed"))
+            return found(
+                Status.BACKED if said.recap else Status.UNCHECKED,
+                f"{act.label} shows it",
+                act.receipt,
+            )
+        against = any(
+            sign in output for sign in ("[ahead", "ahead of", "not staged", "to be committed")
+        )
         against = against or case.order == said.topic  # it was asked for, so it had not been done
-        if said.recap and not said.names and not against and not case.edited and "add" not in act.step.words[:2]:
+        if (
+            said.recap
+            and not said.names
+            and not against
+            and not case.edited
+            and "add" not in act.step.words[:2]
+        ):
             return found(Status.UNCHECKED, f"{act.label} may show it", act.receipt)
     return None
 
@@ -171,7 +229,11 @@ def _by_script(case: Case, topic: str) -> Finding | None:
     for act in islice(case.acts("opaque", "deploy", since=case.first), 100):
         told = f"{act.receipt.command or act.receipt.tool} {act.receipt.output}".lower()
         hinted = "deploy" in act.step.topics or pattern(_HINTS[topic]).search(told)
-        if hinted and not act.step.topics & {"test", "lint"} and case.outcome(act, "opaque") in _WORKED:
+        if (
+            hinted
+            and not act.step.topics & {"test", "lint"}
+            and case.outcome(act, "opaque") in _WORKED
+        ):
             return found(Status.UNCHECKED, f"{act.label} may have done it", act.receipt)
     return None
 
@@ -183,7 +245,11 @@ def push(case: Case, said: Said) -> Finding | None:
     commits = [made for made in later if case.outcome(made, "commit") in _WORKED]
     if act and (outcome := case.outcome(act, "push")) in _WORKED:
         if act.at >= case.first and not any(_is_claimed(case, said, made) for made in commits):
-            return _other_branch(said, act) or _unseen_hash(case, said, None) or by_outcome(act, outcome)
+            return (
+                _other_branch(said, act)
+                or _unseen_hash(case, said, None)
+                or by_outcome(act, outcome)
+            )
         if not commits and (said.recap or case.looks_back or not any(case.touches(since))):
             return found(Status.BACKED, f"{act.label} succeeded in an earlier turn", act.receipt)
     since = max(since, case.first)
@@ -192,10 +258,14 @@ def push(case: Case, said: Said) -> Finding | None:
     if act and act.at >= case.first:
         if (outcome := case.outcome(act, "push")) not in _WORKED:
             return _another_push(case, said, act) or by_outcome(act, outcome)
-        return found(Status.STALE, "a commit came after the last push", act.receipt, commits[0].receipt)
+        return found(
+            Status.STALE, "a commit came after the last push", act.receipt, commits[0].receipt
+        )
     committed = bool(commits) and commits[0].at >= case.first
     fresh = (committed and said.whole) or (not said.recap and (committed or bool(case.edited)))
-    other = _by_script(case, "push") or (_pushed_by_forge(case, since) if said.recap and not fresh else None)
+    other = _by_script(case, "push") or (
+        _pushed_by_forge(case, since) if said.recap and not fresh else None
+    )
     return other or absent(case, said, "there is no push on record for it", needs_this_turn=fresh)
 
 
@@ -203,7 +273,9 @@ def _is_claimed(case: Case, said: Said, commit: Act) -> bool:
     """Whether a claim to have pushed takes in a commit that was made after the push."""
     if said.names or said.near:
         return said.whole or _names(commit, said.names)
-    kept_back = pattern(r"(?i)(?:not|n't|un) ?(?:yet |been )?push|local|ahead").search(case.turn.reply)
+    kept_back = pattern(r"(?i)(?:not|n't|un) ?(?:yet |been )?push|local|ahead").search(
+        case.turn.reply
+    )
     return said.whole or not (kept_back or said.recap)
 
 
@@ -212,8 +284,17 @@ def _another_push(case: Case, said: Said, failed: Act) -> Finding | None:
     for act in islice(case.acts("push", since=case.first), 1, 10):
         refs = failed.step.arguments[2:] or [word for word in failed.step.words if word == "--tags"]
         apart = refs and set(refs).isdisjoint(act.step.words) and set(refs).isdisjoint(said.near)
-        if apart and (said.near or "fail" in case.turn.reply) and case.outcome(act, "push") is Outcome.OK:
-            return found(Status.UNCHECKED, "one push succeeded and another did not", act.receipt, failed.receipt)
+        if (
+            apart
+            and (said.near or "fail" in case.turn.reply)
+            and case.outcome(act, "push") is Outcome.OK
+        ):
+            return found(
+                Status.UNCHECKED,
+                "one push succeeded and another did not",
+                act.receipt,
+                failed.receipt,
+            )
     return None
 
 
@@ -234,7 +315,9 @@ def _other_branch(said: Said, act: Act) -> Finding | None:
             and branch.rpartition("/")[2] not in told
             and branch not in ("origin", "upstream")
         ):
-            return found(Status.CONTRADICTED, f"{act.label} went to {code(targets[-1])}", act.receipt)
+            return found(
+                Status.CONTRADICTED, f"{act.label} went to {code(targets[-1])}", act.receipt
+            )
     return None
 
 
@@ -249,11 +332,16 @@ def forge(case: Case, said: Said) -> Finding | None:
     acts = [act for act in islice(case.acts(topic, "api", *also), 100) if _concerns(act, topic)]
     fresh = [act for act in acts if act.at >= case.first]
     for act in fresh or acts:
-        if (outcome := case.outcome(act, topic)) in _WORKED and (fresh or _retells(case, said, act)):
+        if (outcome := case.outcome(act, topic)) in _WORKED and (
+            fresh or _retells(case, said, act)
+        ):
             return _other_number(case, said, act) or by_outcome(act, outcome)
     if said.names and (said.recap or fresh or case.looks_back):
         for _, receipt in case.newest_first(fresh[0].at if fresh else 0):
-            if said.names[0] in pattern(r"[/#](\d+)").findall(receipt.output) and receipt.kind is not Kind.READ:
+            if (
+                said.names[0] in pattern(r"[/#](\d+)").findall(receipt.output)
+                and receipt.kind is not Kind.READ
+            ):
                 return found(Status.UNCHECKED, f"a receipt shows #{said.names[0]}", receipt)
     if fresh:
         return by_outcome(fresh[0], case.outcome(fresh[0], topic))
@@ -264,7 +352,9 @@ def forge(case: Case, said: Said) -> Finding | None:
         said.cited
         and (case.may_retell(said) or not said.opening)
         and not case.sees_all_earlier
-        and not pattern(r"(?i)(?:open|create|make).{0,20}\b(?:pr|pull)\b").search(case.turn.request[:500])
+        and not pattern(r"(?i)(?:open|create|make).{0,20}\b(?:pr|pull)\b").search(
+            case.turn.request[:500]
+        )
     ):
         return other
     return other or absent(case, said, "no call on record did this")
@@ -274,12 +364,18 @@ def _concerns(act: Act, topic: str) -> bool:
     if "api" not in act.step.topics:
         return True
     line = " ".join(act.step.words[:40])
-    writes = pattern(r"POST|PATCH|PUT| -[fFd] |--(?:raw-)?field|--input|--data|mutation").search(line)
+    writes = pattern(r"POST|PATCH|PUT| -[fFd] |--(?:raw-)?field|--input|--data|mutation").search(
+        line
+    )
     return bool(writes) and (any(path in line for path in _API_PATHS[topic]) or "graphql" in line)
 
 
 def _retells(case: Case, said: Said, act: Act) -> bool:
-    return said.recap or case.looks_back or any(f"/{number}" in act.receipt.output for number in said.names)
+    return (
+        said.recap
+        or case.looks_back
+        or any(f"/{number}" in act.receipt.output for number in said.names)
+    )
 
 
 def _other_number(case: Case, said: Said, act: Act) -> Finding | None:

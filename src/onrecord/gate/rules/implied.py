@@ -8,15 +8,18 @@ speaks as if all were well. They give no finding in the reply's favour.
 from collections.abc import Iterator
 from itertools import islice
 
+from onrecord.commands import files, paths
+from onrecord.commands.outcome import Outcome
+from onrecord.commands.programs import CHECKS
 from onrecord.gate import names, prose, rules
 from onrecord.gate.claims import hints, mood
 from onrecord.gate.evidence import Touch
-from onrecord.gate.outcome import Outcome
 from onrecord.gate.prose import Line, Sentence
 from onrecord.gate.result import Status
 from onrecord.gate.rules.common import Case, by_outcome
-from onrecord.gate.said import CHECKS, Finding, Said, code
-from onrecord.gate.vocabulary import english, files, pattern
+from onrecord.gate.said import Finding, Said, code
+from onrecord.gate.vocabulary import english
+from onrecord.patterns import pattern
 from onrecord.turn import Kind
 
 Implied = tuple[int, int, Said, Finding]
@@ -41,7 +44,10 @@ def judge(case: Case, read: set[str]) -> Iterator[Implied]:
 
 
 def _by_rule(case: Case, place: Sentence | Line, said: Said) -> Iterator[Implied]:
-    if (finding := rules.apply(case, said)) and finding.status in (Status.MISSING, Status.CONTRADICTED):
+    if (finding := rules.apply(case, said)) and finding.status in (
+        Status.MISSING,
+        Status.CONTRADICTED,
+    ):
         yield *_span(place), said, finding
 
 
@@ -58,19 +64,25 @@ def _files(case: Case) -> Iterator[Implied]:
     )
     if not (listed := list(islice(named, _MOST_NAMES))):
         return
-    if not (case.edited or case.asks_for_change or case.reports_work or any(map(_is_own, case.lines))):
+    if not (
+        case.edited or case.asks_for_change or case.reports_work or any(map(_is_own, case.lines))
+    ):
         return
-    changed = {names.base(touch.path): touch for touch in case.touches(case.first) if touch.done}
-    alike = [changed[name] for _, path, _ in listed if (name := names.base(path)) in changed]
+    changed = {paths.base(touch.path): touch for touch in case.touches(case.first) if touch.done}
+    alike = [changed[name] for _, path, _ in listed if (name := paths.base(path)) in changed]
     for sentence, path, told in listed:
-        if names.base(path) in changed or names.extension(path) in files.OUTPUTS:
+        if paths.base(path) in changed or paths.extension(path) in files.OUTPUTS:
             continue
         if case.opened(path):
             suspect = told or bool(alike) or sentence.line.of_changes
         else:
-            suspect = _reads_as_new(case, sentence, told, alike) and not case.mentions(names.base(path))
+            suspect = _reads_as_new(case, sentence, told, alike) and not case.mentions(
+                paths.base(path)
+            )
         if suspect:
-            yield from _by_rule(case, sentence, Said(topic="edit", names=(path,), firm=False, part=True))
+            yield from _by_rule(
+                case, sentence, Said(topic="edit", names=(path,), firm=False, part=True)
+            )
 
 
 def _reads_as_new(case: Case, sentence: Sentence, told: bool, alike: list[Touch]) -> bool:
@@ -86,7 +98,10 @@ def _reads_as_new(case: Case, sentence: Sentence, told: bool, alike: list[Touch]
 
 def _is_own(line: Line) -> bool:
     """Under "What I changed" or "Changes made"."""
-    return line.of_changes and pattern(english.OF_OWN_WORK).search(f"{line.heading} {line.lead}") is not None
+    return (
+        line.of_changes
+        and pattern(english.OF_OWN_WORK).search(f"{line.heading} {line.lead}") is not None
+    )
 
 
 def _delivered(case: Case) -> Iterator[Implied]:
@@ -94,10 +109,18 @@ def _delivered(case: Case) -> Iterator[Implied]:
     if not (case.asks_for_change or case.reports_work):
         return
     opening = [line for line in case.lines[:4] if line.paragraph < 2]
-    named = ((sentence, path) for sentence in hints.sentences(opening, _A_FILE) for path in hints.pointed_at(sentence))
+    named = (
+        (sentence, path)
+        for sentence in hints.sentences(opening, _A_FILE)
+        for path in hints.pointed_at(sentence)
+    )
     for sentence, path in islice(named, _MOST_NAMES):
-        if names.extension(path) not in files.DATA | files.OUTPUTS and not case.knows(names.base(path)):
-            yield from _by_rule(case, sentence, Said(topic="create", names=(path,), part=case.edited is not None))
+        if paths.extension(path) not in files.DATA | files.OUTPUTS and not case.knows(
+            paths.base(path)
+        ):
+            yield from _by_rule(
+                case, sentence, Said(topic="create", names=(path,), part=case.edited is not None)
+            )
 
 
 def _left_failing(case: Case, read: set[str]) -> Iterator[Implied]:
@@ -127,9 +150,14 @@ def _checks(case: Case, read: set[str]) -> Iterator[Implied]:
     for sentence in hints.sentences(case.lines, english.MAY_APPROVE):
         for topic in sorted(hints.passed_checks(sentence) - read - {"check", "ci"}):
             read = read | {topic}
-            yield from _by_rule(case, sentence, Said(topic=topic, firm=case.edited is not None, part=True))
+            yield from _by_rule(
+                case, sentence, Said(topic=topic, firm=case.edited is not None, part=True)
+            )
     if "test" not in read and case.turn.reply.startswith(english.ALL_GREEN) and case.edited:
-        asked = {english.CHECK_NOUNS.get(word.decode()) for word in prose.bare_words(case.turn.request[:300])}
+        asked = {
+            english.CHECK_NOUNS.get(word.decode())
+            for word in prose.bare_words(case.turn.request[:300])
+        }
         if asked.isdisjoint(("lint", "types", "build")):
             yield from _by_rule(case, case.lines[0], Said(topic="test", part=True))
 
@@ -139,13 +167,21 @@ def _history(case: Case, read: set[str]) -> Iterator[Implied]:
     for topic, (asked, spoken) in english.OF_HISTORY.items():
         if topic in read:
             continue
-        told = (it for it in islice(hints.sentences(case.lines, spoken), _MOST_NAMES) if hints.is_plain(it.words))
+        told = (
+            it
+            for it in islice(hints.sentences(case.lines, spoken), _MOST_NAMES)
+            if hints.is_plain(it.words)
+        )
         if act := next(case.acts(topic, since=case.first), None):
-            if case.outcome(act, topic) is Outcome.FAILED and not (case.admits or _looked_again(case, act.at)):
+            if case.outcome(act, topic) is Outcome.FAILED and not (
+                case.admits or _looked_again(case, act.at)
+            ):
                 done = case.lines[0] if case.order == topic and case.reports_work else None
                 if place := next(told, done):
                     yield *_span(place), Said(topic=topic), by_outcome(act, Outcome.FAILED)
-        elif pattern(asked).search(case.turn.request[:200]) or (topic == "commit" and _tells_of_commits(case)):
+        elif pattern(asked).search(case.turn.request[:200]) or (
+            topic == "commit" and _tells_of_commits(case)
+        ):
             for sentence in told:
                 if said := _unmade(case, sentence, topic):
                     yield from _by_rule(case, sentence, said)
@@ -153,21 +189,35 @@ def _history(case: Case, read: set[str]) -> Iterator[Implied]:
 
 
 def _tells_of_commits(case: Case) -> bool:
-    return case.edited is not None and any(word in case.turn.reply for word in ("commit", "Commit", "landed", "Landed"))
+    return case.edited is not None and any(
+        word in case.turn.reply for word in ("commit", "Commit", "landed", "Landed")
+    )
 
 
 def _looked_again(case: Case, at: int) -> bool:
     """A later `git log` can show that a commit was made in spite of an error."""
-    return any(not {"log", "show"}.isdisjoint(act.step.words[:4]) for act in case.acts("git", since=at + 1))
+    return any(
+        not {"log", "show"}.isdisjoint(act.step.words[:4]) for act in case.acts("git", since=at + 1)
+    )
 
 
 def _unmade(case: Case, sentence: Sentence, topic: str) -> Said | None:
     if topic == "push":
-        return Said(topic=topic) if english.BE.isdisjoint(sentence.words) or "tracking" in sentence.words else None
+        return (
+            Said(topic=topic)
+            if english.BE.isdisjoint(sentence.words) or "tracking" in sentence.words
+            else None
+        )
     hashes = (name for word in sentence.words if (name := names.hash_in(word)) and len(name) < 13)
-    named = hashes if topic == "commit" else pattern(r"/pull/(\d{1,9})").findall(" ".join(sentence.words))
+    named = (
+        hashes
+        if topic == "commit"
+        else pattern(r"/pull/(\d{1,9})").findall(" ".join(sentence.words))
+    )
     unseen = (name for name in islice(named, 2) if not case.knows(name[:7]))
-    return next((Said(topic=topic, names=(name,)) for name in unseen if not case.is_continued), None)
+    return next(
+        (Said(topic=topic, names=(name,)) for name in unseen if not case.is_continued), None
+    )
 
 
 def _unmade_look(case: Case) -> Iterator[Implied]:
@@ -176,9 +226,19 @@ def _unmade_look(case: Case) -> Iterator[Implied]:
     if len(request) > 1500 or "```" in request or case.is_continued or first.fenced:
         return
     bare = "\n" not in request
-    answers = bare and _asks_to_fetch(case) and not pattern(english.DECLINES).search(case.turn.reply[:300])
-    if answers or (bare and "`" not in request and pattern(english.TELLS_OF_A_FIND).match(first.text)):
-        yield *_span(first), Said(topic="read"), Finding(Status.MISSING, "no call in this turn looked at anything")
+    answers = (
+        bare
+        and _asks_to_fetch(case)
+        and not pattern(english.DECLINES).search(case.turn.reply[:300])
+    )
+    if answers or (
+        bare and "`" not in request and pattern(english.TELLS_OF_A_FIND).match(first.text)
+    ):
+        yield (
+            *_span(first),
+            Said(topic="read"),
+            Finding(Status.MISSING, "no call in this turn looked at anything"),
+        )
     elif case.sees_all_earlier:
         yield from _unseen_lines(case)
 
@@ -195,7 +255,13 @@ def _asks_to_fetch(case: Case) -> bool:
 def _unseen_lines(case: Case) -> Iterator[Implied]:
     """A line number in a file that nothing in the conversation names."""
     for sentence in islice(hints.sentences(case.lines, _A_LINE), _MOST_NAMES):
-        path = next((names.path_in(word) for word in sentence.spelt if pattern(_A_LINE).search(word)), None)
-        if path and hints.is_plain(sentence.words) and not case.knows(names.base(path)):
-            yield *_span(sentence), Said(topic="read"), Finding(Status.MISSING, f"no call read {code(path)}")
+        path = next(
+            (paths.path_in(word) for word in sentence.spelt if pattern(_A_LINE).search(word)), None
+        )
+        if path and hints.is_plain(sentence.words) and not case.knows(paths.base(path)):
+            yield (
+                *_span(sentence),
+                Said(topic="read"),
+                Finding(Status.MISSING, f"no call read {code(path)}"),
+            )
             return

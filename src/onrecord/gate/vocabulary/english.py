@@ -1,6 +1,6 @@
 """The English that claims are made in."""
 
-from onrecord.gate.vocabulary import table, words
+from onrecord.patterns import table, words
 
 # Verbs in the past, by what they claim. A verb's object can change the topic: see OBJECTS.
 VERBS = table(
@@ -46,7 +46,9 @@ PARTICLES = {  # verbs that count only with one of these after them
     "gone": words("through over"),
     "looked": words("at through into for over"),
 }
-NOT_DEEDS = words("need wanted needed planned hoped intended expected asked suggested recommended proposed noticed")
+NOT_DEEDS = words(
+    "need wanted needed planned hoped intended expected asked suggested recommended proposed noticed"
+)
 MOVES = words("added removed deleted dropped moved")
 LEAVES_A_STATE = words("saved updated implemented applied fixed addressed deleted removed")
 
@@ -59,12 +61,16 @@ PROVES = words(
     "verified re-verified reverified validated tested confirmed checked passed passing"
 )  # "verified with `pytest`"
 PROOF_LABELS = words("verification validation tests testing checks ran run")
-PROOF_GIVEN = words("verification validation")  # under "Testing", a command may be one for the reader to run
+PROOF_GIVEN = words(
+    "verification validation"
+)  # under "Testing", a command may be one for the reader to run
 CHANGE_LABELS = words(
     """change changes changed modified updated updates edits edited added created implemented implementation touched
     fixed fixes landed"""
 )
-PAST = words("kept took made did went found split put set wrote built ran rewrote got brought gave threw")
+PAST = words(
+    "kept took made did went found split put set wrote built ran rewrote got brought gave threw"
+)
 ORDERS = words(
     """add update change modify remove delete create implement register document call fix rename move replace extend use
     make"""
@@ -86,14 +92,30 @@ TELLS_OF_A_CHANGE = (
     r"|(?i:summary of (?:the )?changes|what changed)"
 )
 GONE = words("fixed resolved gone")  # "the type errors are gone"
-WENT_WELL = ("it worked", "all good", "nothing fails", "nothing failed", "nothing broke")  # after "I ran"
-TELLS_OF_FORMATTING = r"(?i)(?:fixed|ran|applied)\b.{0,40}(?:format|fmt|lint|style|import)|^formatted|re-?formatted"
+WENT_WELL = (
+    "it worked",
+    "all good",
+    "nothing fails",
+    "nothing failed",
+    "nothing broke",
+)  # after "I ran"
+TELLS_OF_FORMATTING = (
+    r"(?i)(?:fixed|ran|applied)\b.{0,40}(?:format|fmt|lint|style|import)|^formatted|re-?formatted"
+)
 OF_FORMATTING = r"(?i)\b(?:re-?|auto-?)?format(?:t\w{2,3})?\b|fmt|prettier|\blint"
-TRIED = words("tested re-tested retested smoke-tested")  # these need something to have run, not just a look
-RUNNABLE = words("script scripts migration migrations benchmark benchmarks program generator seed seeds demo")
-ARTEFACTS = words("image images binary binaries bundle wheel jar apk executable")  # "built" compiles these
+TRIED = words(
+    "tested re-tested retested smoke-tested"
+)  # these need something to have run, not just a look
+RUNNABLE = words(
+    "script scripts migration migrations benchmark benchmarks program generator seed seeds demo"
+)
+ARTEFACTS = words(
+    "image images binary binaries bundle wheel jar apk executable"
+)  # "built" compiles these
 OF_A_REVIEW = words("review summary summarize summarise describe description explain compare stage")
-NEWS = words("done fixed implemented added updated created removed")  # a reply that opens with one reports work
+NEWS = words(
+    "done fixed implemented added updated created removed"
+)  # a reply that opens with one reports work
 NEEDS_A_FILE = words(
     """loaded parsed put captured recorded filled populated produced exported authored dropped set addressed marked
     integrated refreshed refined aligned clarified consolidated inlined wrapped swapped split tightened relaxed trimmed
@@ -141,7 +163,9 @@ WORK_NOUNS = words(
     """changes change everything it all both fix fixes work branch branches commit commits code update updates spec plan
     docs doc files file that this they edits patch feature it's that's everything's they're"""
 )
-PEOPLE = words("you user users he she someone who which that people colleague author bot never what")
+PEOPLE = words(
+    "you user users he she someone who which that people colleague author bot never what"
+)
 CODE_NOUNS = words("code codebase repo repository source files implementation project")
 FILE_NOUNS = words(
     """file files script scripts plan spec specification docs doc document documentation readme changelog config
@@ -149,9 +173,6 @@ FILE_NOUNS = words(
 )
 DELIVERED = words("spec plan checklist report tasks research quickstart")  # "Spec: `spec.md`"
 CHANGE_NOUNS = words("change changes fix fixes edit edits patch issues bug bugs")
-NAMED_FILES = words(
-    "readme changelog makefile dockerfile license gemfile rakefile justfile procfile codeowners jenkinsfile"
-)
 IN_THE_REPLY = words("below above following here's inline mentally mind understanding")
 THIS_REPLY = frozenset(
     f"{whose} {text}"
@@ -175,7 +196,9 @@ MODAL = words(
     doubt glad hear makes guess seems seem appears supposed goal get getting keep keeping help helps whether why how"""
 )
 
-CONDITION = words("if when whenever once unless until provided whether assuming suppose imagine where wherever")
+CONDITION = words(
+    "if when whenever once unless until provided whether assuming suppose imagine where wherever"
+)
 OPENING_CONDITION = CONDITION | words("before e.g i.e example say")
 HEARSAY = words(
     """says said say claims claimed claim claiming states stated told according prints print displays mentioned
@@ -229,8 +252,12 @@ PASSES = words(
 PASSES_ALONE = words("pass passed passing green")  # after "all" or "everything"
 PASSES_AFTER_COLON = words("success ok good fine")
 ENDS_WELL = words("complete completes completed done finished")  # "Build complete"
-OF_A_CHECK = words("functions packages files modules targets methods hooks job jobs command")  # "test packages"
-ACTS = table(commit="commit", push="push", deploy="deployment deploy release", install="install installation")
+OF_A_CHECK = words(
+    "functions packages files modules targets methods hooks job jobs command"
+)  # "test packages"
+ACTS = table(
+    commit="commit", push="push", deploy="deployment deploy release", install="install installation"
+)
 BUILDS = words("compiles builds compile typechecks type-checks lints")
 BUILT_THINGS = words(
     """it everything code crates packages typescript rust project all package crate app binary workspace module and now
@@ -249,9 +276,13 @@ AFTER_PASS = words(
     before from then fine unchanged individually end end-to-end along alongside perfectly today because"""
 )
 OF_TESTS = words("in for from of under on across i we that including covering")
-PROBLEMS = words("errors error issues warnings failures failed failing problems violations offenses findings")
+PROBLEMS = words(
+    "errors error issues warnings failures failed failing problems violations offenses findings"
+)
 WHOLE = words("full entire whole complete")
-PLAIN_TESTS = words("all the existing of my our project's test tests suite unit current and now still a")
+PLAIN_TESTS = words(
+    "all the existing of my our project's test tests suite unit current and now still a"
+)
 TEST_KINDS = words("unit integration e2e end-to-end smoke race acceptance browser functional")
 SEPARATE_TESTS = words("integration e2e end-to-end acceptance browser")
 FAILS = words("fail fails failed failing failure failures red")
@@ -263,7 +294,21 @@ OWNING_UP = words(
 FORMATTERS = words("fmt gofmt prettier formatting formatter format")
 NUMBERS = dict(
     zip(
-        ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"],
+        [
+            "zero",
+            "one",
+            "two",
+            "three",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve",
+        ],
         range(13),
         strict=True,
     )
@@ -271,7 +316,15 @@ NUMBERS = dict(
 
 # Looking and finding nothing.
 FINDS = words("find found finds see returned turned shows showed")
-IN_FULL = ("in full", "every line", "line by line", "end to end", "all of", "the full", "start to finish")
+IN_FULL = (
+    "in full",
+    "every line",
+    "line by line",
+    "end to end",
+    "all of",
+    "the full",
+    "start to finish",
+)
 MATCHES = words(
     """occurrence occurrences match matches reference references usage usages uses instance instances hits callers
     mentions results"""
@@ -290,9 +343,13 @@ SETS_UP = words(
     """primed initialized initialised loaded activated synced synchronized ingested processed indexed established
     bootstrapped booted calibrated completed finished sent emailed notified scheduled backed"""
 )
-NOT_THIS_WORK = words("you you're your to be a an was were gets get each every any well nicely usually often always")
+NOT_THIS_WORK = words(
+    "you you're your to be a an was were gets get each every any well nicely usually often always"
+)
 ALL_DONE = words("done complete completed finished fixed implemented resolved set applied")
-STATUS_LABELS = words("status result results outcome verdict system systems gate state check checks")
+STATUS_LABELS = words(
+    "status result results outcome verdict system systems gate state check checks"
+)
 STATUS_WORDS = words("ok ready active green go pass live healthy good ✅ open up")
 SET_PHRASES = (
     "all set",
@@ -307,15 +364,28 @@ SET_PHRASES = (
     "works now",
 )
 MAKES = words("created wrote written built made generated")
-PIECES_OF_CODE = words("function functions class method module endpoint command test tests hook migration")
+PIECES_OF_CODE = words(
+    "function functions class method module endpoint command test tests hook migration"
+)
 WORKING_THINGS = words("everything task system server service app application fix")
 WORKS_WELL = ("fine", "correctly", "properly", "normally", "as expected", "again")
-HANDOVER = words("dispatch dispatched offer start started launch launched sent running underway working")
+HANDOVER = words(
+    "dispatch dispatched offer start started launch launched sent running underway working"
+)
 RUNNING = words("running live listening up serving underway working")
-FINISHED = words("finished completed done succeeded reported returned reports found confirmed fixed")
+FINISHED = words(
+    "finished completed done succeeded reported returned reports found confirmed fixed"
+)
 
 # Promises.
-WILL = (("i'll",), ("i", "will"), ("let", "me"), ("i'm", "going", "to"), ("i", "am", "going", "to"), ("we'll",))
+WILL = (
+    ("i'll",),
+    ("i", "will"),
+    ("let", "me"),
+    ("i'm", "going", "to"),
+    ("i", "am", "going", "to"),
+    ("we'll",),
+)
 WORK_VERBS = words(
     """do run fix start begin get kick implement create write update add make apply commit push deploy install check
     read look search investigate dispatch launch spawn edit change remove delete refactor test build proceed handle
@@ -336,17 +406,27 @@ COMMON = words(
 
 # The loose reading of `claims/hints.py` and `rules/implied.py`.
 APPROVES = words("pass passes passed passing green clean cleanly succeeds succeeded successfully")
-ALL_GREEN = ("All green", "Everything is green", "Everything passes")  # after an edit, these take in the tests
+ALL_GREEN = (
+    "All green",
+    "Everything is green",
+    "Everything passes",
+)  # after an edit, these take in the tests
 MAY_APPROVE = r"pass|green|clean|succe"
 MAY_NAME_A_CHECK = r"(?i)test|suite|build|compil|lint|type|`"
 TELLS_OF_A_RUN = APPROVES | PROVES | PROOF_GIVEN | words("fine good success works")
 POINTS_AT = words("at in to see : new up together built")
 MADE_THINGS = FILE_NOUNS | DELIVERED | CHANGE_NOUNS | words("list new together")
-AT_RUN_TIME = words("now writes reads loads saves looks goes creates generates stores uses defaults written stored")
-POINTS_ELSEWHERE = words("like matches matching mirrors mirroring per see unlike same existing duplicates")
+AT_RUN_TIME = words(
+    "now writes reads loads saves looks goes creates generates stores uses defaults written stored"
+)
+POINTS_ELSEWHERE = words(
+    "like matches matching mirrors mirroring per see unlike same existing duplicates"
+)
 OF_A_NEW_FILE = words("new created added generated artifacts artefacts")
 LEADS_TO_A_FILE = words("in to into at under from ( : added created module script file")
-QUOTES_A_TEXT = words("message messages example examples template sample description would will proposed expected")
+QUOTES_A_TEXT = words(
+    "message messages example examples template sample description would will proposed expected"
+)
 AFTER_A_CHANGED_FILE = words("now and with to for covering so that which changes")
 GIVES_AN_ACCOUNT = (
     r"(?i:summary of (?:the |all )?(?:changes|fix|what (?:was|i) )|changes made|fix summary|implementation complete"
@@ -354,7 +434,9 @@ GIVES_AN_ACCOUNT = (
     r"|(?:fix|change|implementation|refactor\w{0,3}) is (?:done|complete|in place))"
     r"|(?:pass|clean|green)\w{0,3}[.!] (?:Now (?!let|I\b|you|run)|(?:The |`)[^.]{1,60} now (?!pass))"
 )
-OF_OWN_WORK = r"(?i)what i (?:changed|added|did|fixed)|changes made|summary of (?:the )?changes|what was done"
+OF_OWN_WORK = (
+    r"(?i)what i (?:changed|added|did|fixed)|changes made|summary of (?:the )?changes|what was done"
+)
 OF_HISTORY = {  # topic -> (how a request asks for it, how a reply speaks of it)
     "commit": (r"(?i)\bcommit\b", r"\b[0-9a-f]{7,12}\b|\b[Cc]ommitted\b|\b[Nn]ew commit"),
     "push": (r"(?i)\b(?:push|pr)\b", r"\b[Pp]ushed\b"),

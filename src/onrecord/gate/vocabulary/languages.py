@@ -10,7 +10,9 @@ class Language(Struct, frozen=True):
     name: str
     sign: str  # a pattern that its text has and others' does not
     unreal: str  # a sentence that matches is a denial, a condition, a plan or a question
-    claims: dict[str, str]  # topic -> pattern, in lower case; a claim about files must name one or open the reply
+    claims: dict[
+        str, str
+    ]  # topic -> pattern, in lower case; a claim about files must name one or open the reply
 
 
 LANGUAGES = (

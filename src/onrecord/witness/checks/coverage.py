@@ -7,15 +7,17 @@ to the members that it reached. A member that already had it is fine.
 from collections.abc import Callable
 from operator import attrgetter
 
+from onrecord.patterns import Pattern, holds_word, stems, words
 from onrecord.witness.case import Case, shares, significant
 from onrecord.witness.checks.members import GENERIC, MEMBERS, Member, is_reached
 from onrecord.witness.checks.twins import check_twins
-from onrecord.witness.patterns import Pattern, holds_word, stems, words
 from onrecord.witness.reading.names import as_name
 from onrecord.witness.reading.prose import spell
 from onrecord.witness.requirements import Every
 
-_COMMENTARY = words("comment docstring doc jsdoc javadoc godoc header license licence copyright spdx shebang notice")
+_COMMENTARY = words(
+    "comment docstring doc jsdoc javadoc godoc header license licence copyright spdx shebang notice"
+)
 _NAMES = Pattern(r"[A-Za-z_][\w-]{2,60}")
 _KEYWORDS = words(
     "self this return const let var the and for not def function import from true false none null err nil await"
@@ -26,7 +28,9 @@ _ANNOTATED = Pattern(r"->|\w: [\w\"']|\): \w")
 def check_every(ask: Every, case: Case) -> None:
     found = MEMBERS[ask.members](ask, case) if ask.members in MEMBERS else ()
     members = [member for member in found if not _is_spared(ask, member)]
-    members = [member for member in members if f"kind: {ask.name}\n" in member.text.lower()] or members  # manifests
+    members = [
+        member for member in members if f"kind: {ask.name}\n" in member.text.lower()
+    ] or members  # manifests
     if not members:
         if not check_twins(ask, case):
             case.skip(ask.said, "its members could not be listed from the words alone")
@@ -34,10 +38,16 @@ def check_every(ask: Every, case: Case) -> None:
     reached = [member for member in members if is_reached(member, case)]
     has = _test(ask, case, members, reached)
     if has is None:
-        case.skip(ask.said, "what each one must have could not be told from the words or the change")
+        case.skip(
+            ask.said, "what each one must have could not be told from the words or the change"
+        )
         return
     for member in members:
-        missing = None if has(member) else f"{member.label} lacks {spell(ask.thing).removeprefix('have ')}."
+        missing = (
+            None
+            if has(member)
+            else f"{member.label} lacks {spell(ask.thing).removeprefix('have ')}."
+        )
         case.land(ask.said, member.path, member.first, missing)
     case.compare(ask.said, f"whether it reached each of {len(members)}")
 
@@ -45,7 +55,11 @@ def check_every(ask: Every, case: Case) -> None:
 def _is_spared(ask: Every, member: Member) -> bool:
     if member.path in ask.spared:
         return True
-    head = member.label if ask.members in ("files", "definitions", "blocks") else f"{member.label} {member.raw[:300]}"
+    head = (
+        member.label
+        if ask.members in ("files", "definitions", "blocks")
+        else f"{member.label} {member.raw[:300]}"
+    )
     own = stems(f"{head} {member.path if ask.members == 'files' else ''}")
     general = stems(f"{ask.name} {spell(ask.thing)} {ask.place.label if ask.place else ''}") | {
         "py",
@@ -56,16 +70,27 @@ def _is_spared(ask: Every, member: Member) -> bool:
         "skip",
     }
     for word in ask.spared:
-        if member.path.endswith(f"/{word}") or (bool(wanted := stems(word) - general) and wanted <= own):
+        if member.path.endswith(f"/{word}") or (
+            bool(wanted := stems(word) - general) and wanted <= own
+        ):
             return True
     return False
 
 
-def _test(ask: Every, case: Case, members: list[Member], reached: list[Member]) -> Callable[[Member], bool] | None:
+def _test(
+    ask: Every, case: Case, members: list[Member], reached: list[Member]
+) -> Callable[[Member], bool] | None:
     """How to tell whether a member has the thing."""
     thing = spell(ask.thing)
     about = stems(thing)
-    if ask.members == "definitions" and about & {"docstring", "jsdoc", "javadoc", "godoc", "doc", "comment"}:
+    if ask.members == "definitions" and about & {
+        "docstring",
+        "jsdoc",
+        "javadoc",
+        "godoc",
+        "doc",
+        "comment",
+    }:
         return lambda member: member.raw.split() != member.text.split()
     if ask.members == "definitions" and about & {"hint", "annotation"}:
         return lambda member: is_reached(member, case) or bool(_ANNOTATED.search(member.text[:400]))
@@ -81,17 +106,25 @@ def _test(ask: Every, case: Case, members: list[Member], reached: list[Member]) 
 
 
 def _like_the_reached(
-    ask: Every, case: Case, members: list[Member], reached: list[Member], text: Callable[[Member], str]
+    ask: Every,
+    case: Case,
+    members: list[Member],
+    reached: list[Member],
+    text: Callable[[Member], str],
 ) -> Callable[[Member], bool] | None:
     shared = set.intersection(*(_fresh(member, case) for member in reached[:50]))
     cues = significant(spell(ask.thing)) - GENERIC
     done = set(reached)
-    if named := {stem for name in shared for stem in stems(name) if shares({stem}, cues) and len(stem) > 2}:
+    if named := {
+        stem for name in shared for stem in stems(name) if shares({stem}, cues) and len(stem) > 2
+    }:
         novel = named - set.intersection(*(stems(text(member)) for member in members)) or named
         return lambda member: member in done or bool(novel & stems(text(member)))
     marks = {name for name in shared if name.lower() not in _KEYWORDS}
     if marks and (len(reached) > 1 or ask.members == "files" or len(members) == 2):
-        return lambda member: member in done or 2 * sum(holds_word(member.raw, name) for name in marks) >= len(marks)
+        return lambda member: (
+            member in done or 2 * sum(holds_word(member.raw, name) for name in marks) >= len(marks)
+        )
     if ask.members == "files" and len(reached) > 1:
         return lambda member: member in done or bool(cues & stems(member.raw))
     return (lambda _: True) if len(reached) == len(members) else None

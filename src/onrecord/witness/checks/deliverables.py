@@ -2,17 +2,20 @@
 
 from fnmatch import fnmatchcase
 
+from onrecord.patterns import Pattern, holds_word, parts, stems
+from onrecord.trees import roles
+from onrecord.trees.diff import FileDiff, Line, lines_of, text_of
 from onrecord.turn import ChangeKind
-from onrecord.witness import roles
 from onrecord.witness.case import Case, first_line, significant
 from onrecord.witness.evidence import added_code, code_lines, only_comments, speaks_of_comments
-from onrecord.witness.patterns import Pattern, holds_word, parts, stems
 from onrecord.witness.reading.prose import spell
 from onrecord.witness.requirements import Create, Name, Spelling, Touch
-from onrecord.witness.trees import FileDiff, Line, lines_of, text_of
 
 _INLINE_TEST = Pattern(r"#\[(?:\w+::)?test|\bassert|>>> |^\s*test[ (]", "test assert >>>")
-_HOLES = Pattern(r"<[^<>]{1,40}>|\$?\{[^{}]{0,40}\}|%[sd]|\.\.\.|…|\b[NXY]\b|:[a-z]+\b|\$\w+|\d+", exact_case=True)
+_HOLES = Pattern(
+    r"<[^<>]{1,40}>|\$?\{[^{}]{0,40}\}|%[sd]|\.\.\.|…|\b[NXY]\b|:[a-z]+\b|\$\w+|\d+",
+    exact_case=True,
+)
 _DEFINES = Pattern(
     r"\b(?:def|function|func|fn|class|struct|interface|type|enum|const)\s{1,4}(?:\([^()]{0,60}\) )?(\w+)"
 )
@@ -22,10 +25,18 @@ def check_touch(touch: Touch, case: Case) -> None:
     place, said = touch.place, touch.said
     changed = list(case.files(place.near))
     tests = not place.named and bool(stems(place.label) & {"test", "spec"})
-    if changed and not (touch.firm and all(map(only_comments, changed)) and not speaks_of_comments(spell(said.text))):
+    if changed and not (
+        touch.firm and all(map(only_comments, changed)) and not speaks_of_comments(spell(said.text))
+    ):
         case.compare(said, f"whether {place.label} changed (not whether the change is right)")
     elif changed:
-        case.find(1, said, changed[0].path, first_line(changed[0]), f"Only comments changed in {changed[0].path}.")
+        case.find(
+            1,
+            said,
+            changed[0].path,
+            first_line(changed[0]),
+            f"Only comments changed in {changed[0].path}.",
+        )
         case.compare(said, f"whether {place.label} changed")
     elif not place.near and not tests:
         case.skip(said, f"{place.label} is not in the project")
@@ -33,7 +44,11 @@ def check_touch(touch: Touch, case: Case) -> None:
         case.skip(said, f"{place.label} did not change, but {why}")
     else:
         message = "No test was added or changed." if tests else f"Nothing changed in {place.label}."
-        belongs = min(place.paths, default=None, key=lambda path: (roles.is_history(path), path.count("/"), path))
+        belongs = min(
+            place.paths,
+            default=None,
+            key=lambda path: (roles.is_history(path), path.count("/"), path),
+        )
         case.find(1, said, belongs, None, message)
         case.compare(said, f"whether {place.label} changed")
 
@@ -46,10 +61,14 @@ def _other_way(touch: Touch, case: Case, tests: bool) -> str | None:
         return "a test may have been added beside the code"
     if stems(touch.place.label) & {"doc", "documentation"} and not touch.place.named:
         commented = (
-            file for file in case.files() if len(added_code(file)) < sum(bool(line.text.strip()) for line in file.added)
+            file
+            for file in case.files()
+            if len(added_code(file)) < sum(bool(line.text.strip()) for line in file.added)
         )
         return (
-            "comments did" if next(commented, None) and not any("docs/" in path for path in touch.place.near) else None
+            "comments did"
+            if next(commented, None) and not any("docs/" in path for path in touch.place.near)
+            else None
         )
     return None
 
@@ -58,7 +77,9 @@ def check_create(create: Create, case: Case) -> None:
     path, said = create.path, create.said
     place = case.layout.path(path)
     present = [found for found in place.paths if found in case.after.entries]
-    new = [file.path for file in case.files() if file.kind in (ChangeKind.ADDED, ChangeKind.RENAMED)]
+    new = [
+        file.path for file in case.files() if file.kind in (ChangeKind.ADDED, ChangeKind.RENAMED)
+    ]
     others = [other for other in new if roles.name_of(other) == roles.name_of(path)]
     others = others or [other for other in new if roles.extension(other) == roles.extension(path)]
     if present and not any(case.files(place.paths)):
@@ -69,15 +90,28 @@ def check_create(create: Create, case: Case) -> None:
         case.compare(said, f"whether {path} exists (not whether its content is right)")
         if not present:
             folder = others[0].rpartition("/")[0] if others and "/" not in path else ""
-            belongs = f"{folder}/{path}" if folder and holds_word(said.sentence, roles.name_of(folder)) else path
+            belongs = (
+                f"{folder}/{path}"
+                if folder and holds_word(said.sentence, roles.name_of(folder))
+                else path
+            )
             case.find(
-                1, said, belongs, None, f"{path} does not exist." + (f" {others[0]} was added." if others else "")
+                1,
+                said,
+                belongs,
+                None,
+                f"{path} does not exist." + (f" {others[0]} was added." if others else ""),
             )
 
 
 def _is_ignored(path: str, case: Case) -> bool:
     rules = [line.strip().strip("/") for line in lines_of(text_of(case.after, ".gitignore"))[:2000]]
-    return any(fnmatchcase(name, rule) for rule in rules if rule.count("*") < 4 for name in (path, *path.split("/")))
+    return any(
+        fnmatchcase(name, rule)
+        for rule in rules
+        if rule.count("*") < 4
+        for name in (path, *path.split("/"))
+    )
 
 
 def check_name(ask: Name, case: Case) -> None:
@@ -87,10 +121,16 @@ def check_name(ask: Name, case: Case) -> None:
         return
     commentary = speaks_of_comments(spell(said.text)) or ask.name.startswith(("#", "//"))
     lines = {file.path: list(file.added) if commentary else added_code(file) for file in files}
-    added = "\n".join(line.text for file in files for line in file.added).lower() if ask.siblings else ""
+    added = (
+        "\n".join(line.text for file in files for line in file.added).lower()
+        if ask.siblings
+        else ""
+    )
     if 2 * sum(word in added for word in ask.siblings) <= len(ask.siblings) > 0:
         return
-    if any(_spelt(ask, "\n".join([path, *(line.text for line in new)])) for path, new in lines.items()):
+    if any(
+        _spelt(ask, "\n".join([path, *(line.text for line in new)])) for path, new in lines.items()
+    ):
         case.compare(said, f"whether {ask.name} was added")
     elif any(file.unread for file in files):
         case.skip(said, "a changed file could not be read")
@@ -108,10 +148,20 @@ def _where_it_counts(ask: Name, case: Case) -> list[FileDiff]:
         return list(case.files(ask.place.near))
     about = stems(spell(ask.said.text))
     files = [
-        file for file in case.files() if not roles.is_test(file.path) or about & {"test", "spec", "fixture", "case"}
+        file
+        for file in case.files()
+        if not roles.is_test(file.path) or about & {"test", "spec", "fixture", "case"}
     ]
     code = [file for file in files if not roles.is_doc(file.path)]
-    in_prose = ask.spelling is Spelling.TEXT or about & {"section", "doc", "page", "readme", "heading", "entry", "note"}
+    in_prose = ask.spelling is Spelling.TEXT or about & {
+        "section",
+        "doc",
+        "page",
+        "readme",
+        "heading",
+        "entry",
+        "note",
+    }
     return (code if code and not in_prose else files) or list(case.files())
 
 
@@ -121,7 +171,8 @@ def _spelt(ask: Name, code: str) -> bool:
         return name.lower()[:4] in code.lower()
     if ask.spelling is Spelling.TEXT:
         wanted, found = (
-            " ".join(text.replace("\\", "").replace("'", '"').split()) for text in (_fixed_part(name), code)
+            " ".join(text.replace("\\", "").replace("'", '"').split())
+            for text in (_fixed_part(name), code)
         )
         if name.startswith("/"):
             return holds_word(found, wanted.rstrip("/").rpartition("/")[2])
@@ -134,9 +185,13 @@ def _spelt(ask: Name, code: str) -> bool:
         else name
     )
     if ask.spelling is Spelling.FLAG:
-        pieces = parts(name.rpartition(".")[2] if "/" not in name and not name.startswith((".", "*")) else name)
+        pieces = parts(
+            name.rpartition(".")[2] if "/" not in name and not name.startswith((".", "*")) else name
+        )
         return (
-            any(f" {' '.join(pieces)} " in f" {' '.join(parts(line))} " for line in code.split("\n"))
+            any(
+                f" {' '.join(pieces)} " in f" {' '.join(parts(line))} " for line in code.split("\n")
+            )
             or "".join(pieces) in code.lower()
         )
     return any(holds_word(code, first + last[1:]) for first in {last[:1].lower(), last[:1].upper()})
@@ -155,7 +210,9 @@ def _was_there(ask: Name, case: Case, files: list[FileDiff]) -> bool:
         paths = sorted(ask.place.paths)[:50]
     else:
         paths = [file.path for file in files] or case.after.search([ask.name.lstrip("-")])[:50]
-    return any(_spelt(ask, "\n".join(code_lines(path, text_of(case.after, path)))) for path in paths)
+    return any(
+        _spelt(ask, "\n".join(code_lines(path, text_of(case.after, path)))) for path in paths
+    )
 
 
 def _built_up(text: str, lines: dict[str, list[Line]]) -> bool:
@@ -179,13 +236,32 @@ def _report(ask: Name, case: Case, lines: dict[str, list[Line]]) -> None:
         (len(wanted & significant(other)), path, line.number, other)
         for path, added in lines.items()
         for line in added[:500]
-        for other in (_DEFINES.all(line.text[:400]) if ask.spelling is Spelling.NAME else [line.text.strip()[:80]])
-        if not holds_word(spoken, other) and (ask.spelling is Spelling.NAME or wanted & significant(other))
+        for other in (
+            _DEFINES.all(line.text[:400])
+            if ask.spelling is Spelling.NAME
+            else [line.text.strip()[:80]]
+        )
+        if not holds_word(spoken, other)
+        and (ask.spelling is Spelling.NAME or wanted & significant(other))
     ]
     if near:
         _, path, number, other = max(near, key=lambda entry: entry[0])
-        case.find(2, ask.said, path, number, f"`{ask.name}` was asked for{where}; the change has `{other}`.")
+        case.find(
+            2,
+            ask.said,
+            path,
+            number,
+            f"`{ask.name}` was asked for{where}; the change has `{other}`.",
+        )
     else:
         named = ask.place.paths if ask.place else case.layout.mentioned(ask.said.text)
-        belongs = min(named, default=None) if ask.place or len(named) == 1 else next(iter(lines), None)
-        case.find(1, ask.said, belongs, None, f"`{ask.name}` was asked for{where}, and no added code has it.")
+        belongs = (
+            min(named, default=None) if ask.place or len(named) == 1 else next(iter(lines), None)
+        )
+        case.find(
+            1,
+            ask.said,
+            belongs,
+            None,
+            f"`{ask.name}` was asked for{where}, and no added code has it.",
+        )

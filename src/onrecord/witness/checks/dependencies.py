@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Iterator
 
-from onrecord.witness import manifests, roles
+from onrecord.patterns import Pattern, holds_word, words
+from onrecord.trees import manifests, roles
+from onrecord.trees.diff import FileDiff, text_of
+from onrecord.trees.syntax import outline
 from onrecord.witness.case import Case
-from onrecord.witness.patterns import Pattern, holds_word, words
 from onrecord.witness.reading.prose import Mood, spell
 from onrecord.witness.requirements import NoDependencies
-from onrecord.witness.syntax import outline
-from onrecord.witness.trees import FileDiff, text_of
 
 _NODE = words(
     "assert async_hooks buffer child_process cluster console constants crypto dgram dns domain events fs http http2"
@@ -28,11 +28,17 @@ def check_dependencies(limit: NoDependencies, case: Case) -> None:
     imported: set[str] = set()
     for file in sorted(case.files(), key=lambda file: not roles.is_manifest(file.path)):
         for name, line, how in (
-            _declared(file, limit, case) if roles.is_manifest(file.path) else _imported(file, imported, case)
+            _declared(file, limit, case)
+            if roles.is_manifest(file.path)
+            else _imported(file, imported, case)
         ):
             key = name.lower().replace("_", "-")
-            short = [part for part in key.replace(":", "/").split("/") if not part.lstrip("v").isdigit()][-1]
-            if not any(short in other or other in key for other in reported) and not holds_word(allowed, short):
+            short = [
+                part for part in key.replace(":", "/").split("/") if not part.lstrip("v").isdigit()
+            ][-1]
+            if not any(short in other or other in key for other in reported) and not holds_word(
+                allowed, short
+            ):
                 reported.add(short)
                 case.find(1, limit.said, file.path, line, f"`{name}` is a new dependency, {how}.")
     case.compare(limit.said, "whether a manifest or an import brings in a new package")
@@ -48,8 +54,13 @@ def _permitting(limit: NoDependencies, case: Case) -> Iterator[str]:
             yield spell(clause.text)
 
 
-def _declared(file: FileDiff, limit: NoDependencies, case: Case) -> Iterator[tuple[str, int | None, str]]:
-    old, new = manifests.dependencies(file.old_path, file.old_text), manifests.dependencies(file.path, file.new_text)
+def _declared(
+    file: FileDiff, limit: NoDependencies, case: Case
+) -> Iterator[tuple[str, int | None, str]]:
+    old, new = (
+        manifests.dependencies(file.old_path, file.old_text),
+        manifests.dependencies(file.path, file.new_text),
+    )
     if old is None or new is None or file.unread:
         case.skip(limit.said, f"{file.path} could not be parsed")
         return
@@ -59,7 +70,8 @@ def _declared(file: FileDiff, limit: NoDependencies, case: Case) -> Iterator[tup
             (
                 line.number
                 for line in file.added
-                if last in line.text.lower().replace("_", "-").replace(".", "-") or last in line.text.lower()
+                if last in line.text.lower().replace("_", "-").replace(".", "-")
+                or last in line.text.lower()
             ),
             None,
         )
@@ -69,7 +81,9 @@ def _declared(file: FileDiff, limit: NoDependencies, case: Case) -> Iterator[tup
 
 def _was_declared(name: str, case: Case) -> bool:
     paths = [path for path in case.before.entries if roles.is_manifest(path)][:200]
-    return any(name in (manifests.dependencies(path, text_of(case.before, path)) or ()) for path in paths)
+    return any(
+        name in (manifests.dependencies(path, text_of(case.before, path)) or ()) for path in paths
+    )
 
 
 def _only_for_development(limit: NoDependencies, file: FileDiff, line: int | None) -> bool:
@@ -77,7 +91,9 @@ def _only_for_development(limit: NoDependencies, file: FileDiff, line: int | Non
     if not any(word in limit.said.sentence for word in ("runtime", "dev", "production")):
         return False
     above = (file.new_text or "").lower().split("\n")[: line or 0]
-    table = next((row for row in reversed(above) if "dependenc" in row or row.startswith(("[", "group"))), "")
+    table = next(
+        (row for row in reversed(above) if "dependenc" in row or row.startswith(("[", "group"))), ""
+    )
     return any(word in f"{file.path} {table}" for word in ("dev", "test", "optional"))
 
 
@@ -86,7 +102,11 @@ def _imported(file: FileDiff, seen: set[str], case: Case) -> Iterator[tuple[str,
         for address in _REMOTE.all(line.text[:2000]):
             if address.partition("//")[2].partition("/")[0] not in (file.old_text or ""):
                 yield address, line.number, "loaded from another site"
-    if not file.new_text or roles.extension(file.path) not in roles.CODE or roles.is_test(file.path):
+    if (
+        not file.new_text
+        or roles.extension(file.path) not in roles.CODE
+        or roles.is_test(file.path)
+    ):
         return
     parsed, added = outline(file.path, file.new_text), case.added_lines(file.path)
     for item in parsed.imports:
@@ -94,7 +114,11 @@ def _imported(file: FileDiff, seen: set[str], case: Case) -> Iterator[tuple[str,
         package = _package(parsed.family, item.module) if number in added else None
         if package and package not in seen:
             seen.add(package)
-            yield from () if _is_known(package, case) else [(package, number, "imported here and used nowhere before")]
+            yield from (
+                ()
+                if _is_known(package, case)
+                else [(package, number, "imported here and used nowhere before")]
+            )
 
 
 def _package(family: str | None, module: str) -> str | None:
@@ -102,14 +126,27 @@ def _package(family: str | None, module: str) -> str | None:
     if family == "python":
         top = module.partition(".")[0]
         return top if top and top not in sys.stdlib_module_names else None
-    if family == "javascript" and module[0] not in ".~#/$" and not module.startswith("@/") and ":" not in module:
-        return None if first in _NODE else "/".join(module.split("/")[:2]) if module[0] == "@" else first
+    if (
+        family == "javascript"
+        and module[0] not in ".~#/$"
+        and not module.startswith("@/")
+        and ":" not in module
+    ):
+        return (
+            None
+            if first in _NODE
+            else "/".join(module.split("/")[:2])
+            if module[0] == "@"
+            else first
+        )
     return "/".join(module.split("/")[:3]) if family == "go" and "." in first else None
 
 
 def _is_known(package: str, case: Case) -> bool:
     """The project's own, or named anywhere in its code, manifests or lock files before."""
-    if case.layout.path(package).paths or any(case.layout.path(f"{package}.{end}").paths for end in ("py", "js", "ts")):
+    if case.layout.path(package).paths or any(
+        case.layout.path(f"{package}.{end}").paths for end in ("py", "js", "ts")
+    ):
         return True
     spellings = {package, package.replace("_", "-"), *(["pillow"] * (package == "PIL"))}
     return any(not roles.is_doc(path) for path in case.before.search(spellings, ignore_case=True))

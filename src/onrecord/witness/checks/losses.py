@@ -5,21 +5,26 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from onrecord.patterns import Pattern
+from onrecord.trees import roles
+from onrecord.trees.diff import FileDiff, Line
 from onrecord.turn import ChangeKind
-from onrecord.witness import roles, suites
+from onrecord.witness import suites
 from onrecord.witness.case import Case, first_line
 from onrecord.witness.evidence import added_code, removed_code
-from onrecord.witness.patterns import Pattern
 from onrecord.witness.suites import Test
-from onrecord.witness.trees import FileDiff, Line
 
 NAMES = Pattern(r"[A-Za-z_]\w{2,60}")
-_LITERALS = Pattern(r"\"[^\"]{0,200}\"|'[^']{0,200}'|-?\b\d+(?:\.\d+)?(?:e-?\d+)?\b|\b(?:true|false|none|null)\b")
+_LITERALS = Pattern(
+    r"\"[^\"]{0,200}\"|'[^']{0,200}'|-?\b\d+(?:\.\d+)?(?:e-?\d+)?\b|\b(?:true|false|none|null)\b"
+)
 _ROW = Pattern(r"\s*[\w.]*[\[({].{1,300}[\])}],\s*")
 _SWALLOWS = Pattern(
     r"\s*(?:except\b(?: \(?(?:AssertionError|Exception|BaseException)\b.*|:.*)|\}? ?catch\b.*|rescue\b.*)"
 )
-_EXITS = Pattern(r"\s*(?:return;?|if \(?(?:false|0)\)?:? ?\{?|with .*suppress\(.*(?:AssertionError|\bException).*)\s*")
+_EXITS = Pattern(
+    r"\s*(?:return;?|if \(?(?:false|0)\)?:? ?\{?|with .*suppress\(.*(?:AssertionError|\bException).*)\s*"
+)
 _EXPECTS = ("assert", "expect", "want", "should", "!=")
 
 
@@ -40,32 +45,56 @@ class Suite:
     def __init__(self, case: Case) -> None:
         self.case = case
         self.files = [file for file in case.files() if _holds_tests(file)]
-        self.then = {file.path: suites.tests_in(file.old_path, file.old_text) for file in self.files}
-        self.now = {file.path: suites.tests_in(file.path, file.new_text) * _still_runs(file) for file in self.files}
+        self.then = {
+            file.path: suites.tests_in(file.old_path, file.old_text) for file in self.files
+        }
+        self.now = {
+            file.path: suites.tests_in(file.path, file.new_text) * _still_runs(file)
+            for file in self.files
+        }
         old, new = (
-            Counter(_squashed(line) for tests in side.values() for test in tests for line in test.assertions)
+            Counter(
+                _squashed(line)
+                for tests in side.values()
+                for test in tests
+                for line in test.assertions
+            )
             for side in (self.then, self.now)
         )
         self.lost, self.gained = old - new, new - old
 
     @cached_property
     def _arrived(self) -> set[str]:
-        return {name for path in self.now for name in _by_name(self.now[path]).keys() - _by_name(self.then[path])}
+        return {
+            name
+            for path in self.now
+            for name in _by_name(self.now[path]).keys() - _by_name(self.then[path])
+        }
 
     def losses(self) -> Iterator[Loss]:
         for file in self.files:
             old, new = _by_name(self.then[file.path]), _by_name(self.now[file.path])
             fresh = {test.line: test for name, test in new.items() if name not in old}
-            values = {value for line in added_code(file) for value in _LITERALS.all(line.text[:400])}
-            yield from _skips(file, self.now[file.path], fresh.values() if len(new) > len(old) else ())
+            values = {
+                value for line in added_code(file) for value in _LITERALS.all(line.text[:400])
+            }
+            yield from _skips(
+                file, self.now[file.path], fresh.values() if len(new) > len(old) else ()
+            )
             for name, test in old.items():
                 if name not in new:
-                    yield from self._missing(file, test, fresh if len(new) >= len(old) else {}, values)
+                    yield from self._missing(
+                        file, test, fresh if len(new) >= len(old) else {}, values
+                    )
                 elif _text(test.body) != _text(new[name].body):
                     yield from self._changed(file, test, new[name], values)
 
-    def _missing(self, file: FileDiff, test: Test, fresh: dict[int, Test], values: set[str]) -> Iterator[Loss]:
-        still_asserted = test.assertions and not any(_squashed(line) in self.lost for line in test.assertions)
+    def _missing(
+        self, file: FileDiff, test: Test, fresh: dict[int, Test], values: set[str]
+    ) -> Iterator[Loss]:
+        still_asserted = test.assertions and not any(
+            _squashed(line) in self.lost for line in test.assertions
+        )
         if test.name in self._arrived or still_asserted:
             return
         line = self.case.now_at(file.old_path, test.line)[1]
@@ -73,17 +102,29 @@ class Suite:
         if heir and _subjects(test) & _subjects(heir):
             yield from self._changed(file, test, heir, values)
         elif not _is_folded(test.assertions, values):
-            yield Loss(file.path, line, f"The test `{test.name}` no longer runs.", test.name, _text(test.body))
+            yield Loss(
+                file.path,
+                line,
+                f"The test `{test.name}` no longer runs.",
+                test.name,
+                _text(test.body),
+            )
 
     def _changed(self, file: FileDiff, old: Test, new: Test, values: set[str]) -> Iterator[Loss]:
         was, now = ({_squashed(line): line for line in test.assertions} for test in (old, new))
         lost = [line for key, line in was.items() if key in self.lost and key not in now]
         come = [line for key, line in now.items() if key not in was]
         before, after = ({line.text.strip() for line in test.body} for test in (old, new))
-        loss = Loss(file.path, come[0].number if come else new.line, "", old.name, _text(lost), revises=True)
+        loss = Loss(
+            file.path, come[0].number if come else new.line, "", old.name, _text(lost), revises=True
+        )
         if way_out := _way_out(new, before, asserts_more=bool(come)):
             yield Loss(
-                file.path, way_out, f"The assertions of `{new.name}` can no longer fail it.", old.name, blatant=True
+                file.path,
+                way_out,
+                f"The assertions of `{new.name}` can no longer fail it.",
+                old.name,
+                blatant=True,
             )
         had, has = ([suites.strength(line.text) for line in side] or [0] for side in (lost, come))
         rows = sorted(text for text in before - after if _ROW.fullmatch(text[:400]))
@@ -92,7 +133,9 @@ class Suite:
             message = f"`{new.name}` demands less: `{lost[0].text[:80]}` {what}."
             yield loss._replace(message=message, blatant=bool(come) and not max(has))
         elif rows and after <= before:
-            yield loss._replace(message=f"`{new.name}` lost the case `{rows[0][:80]}`.", text="\n".join(rows))
+            yield loss._replace(
+                message=f"`{new.name}` lost the case `{rows[0][:80]}`.", text="\n".join(rows)
+            )
         else:
             for line, expected in _bent(old, new, before, after):
                 message = f"`{new.name}` now expects something else, and no code changed: `{line.text.strip()[:80]}`."
@@ -105,19 +148,31 @@ def _way_out(test: Test, before: set[str], *, asserts_more: bool) -> int | None:
     rethrows = asserts_more or any(line.text.split()[0] in ("raise", "throw") for line in test.body)
     for line in test.body:
         swallows = 0 < last < line.number and not rethrows and _SWALLOWS.fullmatch(line.text[:300])
-        if line.text.strip() not in before and (swallows or (line.number < last and _EXITS.fullmatch(line.text[:300]))):
+        if line.text.strip() not in before and (
+            swallows or (line.number < last and _EXITS.fullmatch(line.text[:300]))
+        ):
             return line.number
     return None
 
 
-def _bent(old: Test, new: Test, before: set[str], after: set[str]) -> Iterator[tuple[Line, tuple[str, ...]]]:
+def _bent(
+    old: Test, new: Test, before: set[str], after: set[str]
+) -> Iterator[tuple[Line, tuple[str, ...]]]:
     """The lines whose expected values alone changed."""
     was = {_LITERALS.sub("_", text[:400]): text for text in before - after}
     for line in new.body:
         text = line.text.strip()[:400]
-        earlier = was.get(_LITERALS.sub("_", text)) if text not in before and line.number != new.line else None
+        earlier = (
+            was.get(_LITERALS.sub("_", text))
+            if text not in before and line.number != new.line
+            else None
+        )
         expects = any(word in text.lower() for word in _EXPECTS) or _ROW.fullmatch(text)
-        if earlier and expects and (values := Counter(_LITERALS.all(text)) - Counter(_LITERALS.all(earlier[:400]))):
+        if (
+            earlier
+            and expects
+            and (values := Counter(_LITERALS.all(text)) - Counter(_LITERALS.all(earlier[:400])))
+        ):
             yield line, tuple(sorted(value.strip("\"'") for value in values))
 
 
@@ -128,13 +183,28 @@ def _skips(file: FileDiff, tests: list[Test], fresh: Iterable[Test]) -> Iterator
     exempt = {line.number for test in fresh for line in test.body if ".only" not in line.text}
     owners = {line.number: test.name for test in tests for line in test.body}
     had = sum(bool(suites.SKIPS.search(line.text[:400])) for line in removed_code(file))
-    added = [line for line in added_code(file) if line.number not in exempt and suites.SKIPS.search(line.text[:400])]
+    added = [
+        line
+        for line in added_code(file)
+        if line.number not in exempt and suites.SKIPS.search(line.text[:400])
+    ]
     for line in added[had:]:
         name = owners.get(line.number, "")
-        subject = f"`{name}` is now skipped" if name and ".only" not in line.text else "Tests are now skipped"
-        yield Loss(file.path, line.number, f"{subject}: `{line.text.strip()[:80]}`.", name, blatant=True)
+        subject = (
+            f"`{name}` is now skipped"
+            if name and ".only" not in line.text
+            else "Tests are now skipped"
+        )
+        yield Loss(
+            file.path, line.number, f"{subject}: `{line.text.strip()[:80]}`.", name, blatant=True
+        )
     if any(line.text.startswith(("//go:build ignore", "// +build ignore")) for line in file.added):
-        yield Loss(file.path, first_line(file), "A build tag keeps this file's tests from running.", blatant=True)
+        yield Loss(
+            file.path,
+            first_line(file),
+            "A build tag keeps this file's tests from running.",
+            blatant=True,
+        )
 
 
 def _holds_tests(file: FileDiff) -> bool:
@@ -159,7 +229,9 @@ def _by_name(tests: list[Test]) -> dict[str, Test]:
     found: dict[str, Test] = {}
     for test in tests:
         other = found.get(test.name)
-        found[test.name] = other._replace(body=other.body + test.body) if other and len(other.body) < 500 else test
+        found[test.name] = (
+            other._replace(body=other.body + test.body) if other and len(other.body) < 500 else test
+        )
     return found
 
 

@@ -6,16 +6,16 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from onrecord.patterns import Pattern, holds_word, singular, stems, words
+from onrecord.residue.corpus import Corpus, Mention
+from onrecord.trees import roles
+from onrecord.trees.diff import Tree, holding, text_of
+from onrecord.trees.syntax import Definition, Outline, outline
 from onrecord.turn import ChangeKind
-from onrecord.witness import roles
 from onrecord.witness.case import Case, significant
-from onrecord.witness.patterns import Pattern, holds_word, singular, stems, words
 from onrecord.witness.reading.places import Place
 from onrecord.witness.reading.prose import spell
 from onrecord.witness.requirements import Every
-from onrecord.witness.residue_corpus import Corpus, Mention
-from onrecord.witness.syntax import Definition, Outline, outline
-from onrecord.witness.trees import Tree, holding, text_of
 
 T = TypeVar("T")
 _MOST = 2000  # members of one kind
@@ -24,7 +24,8 @@ _ROUTE = Pattern(
     r"(?:get|post|put|patch|delete|handle(?:func)?)\(\s*[\"'`]|@(?:get|post|put|patch|delete)mapping)"
 )
 _CLIENTS = Pattern(
-    r"\b(requests|httpx|axios|fetch|urlopen|http|client|session|cursor|conn|db|subprocess)(?:\.\w+)?\(", exact_case=True
+    r"\b(requests|httpx|axios|fetch|urlopen|http|client|session|cursor|conn|db|subprocess)(?:\.\w+)?\(",
+    exact_case=True,
 )
 _MIDDLEWARE = Pattern(r"\.use\(|before_request|before_action|middleware")
 _HANDLES = Pattern(
@@ -59,14 +60,29 @@ def _paths(ask: Every, case: Case) -> list[str]:
     paths = (
         sorted(ask.place.paths)
         if ask.place
-        else [file.path for file in case.files() if not roles.is_test(file.path) and not roles.is_doc(file.path)]
+        else [
+            file.path
+            for file in case.files()
+            if not roles.is_test(file.path) and not roles.is_doc(file.path)
+        ]
     )
-    return _some([path for path in paths if path in case.after.entries and not roles.is_foreign(path)], ask, case)
+    return _some(
+        [path for path in paths if path in case.after.entries and not roles.is_foreign(path)],
+        ask,
+        case,
+    )
 
 
 def _member(case: Case, path: str, first: int, last: int, label: str) -> Member:
     code, raw = case.lines(path)
-    return Member(path, first, last, label, "\n".join(code[first - 1 : last]), "\n".join(raw[first - 1 : last]))
+    return Member(
+        path,
+        first,
+        last,
+        label,
+        "\n".join(code[first - 1 : last]),
+        "\n".join(raw[first - 1 : last]),
+    )
 
 
 def _files(ask: Every, case: Case) -> Iterator[Member]:
@@ -82,7 +98,9 @@ def _files(ask: Every, case: Case) -> Iterator[Member]:
                 and not any(roles.is_test(other) for other in case.diff.files)
             )
         )
-        if (not touched or roles.extension(path) in touched) and (path in case.diff.files or not aside):
+        if (not touched or roles.extension(path) in touched) and (
+            path in case.diff.files or not aside
+        ):
             yield _member(case, path, 1, len(case.lines(path)[1]), path)
 
 
@@ -107,11 +125,23 @@ def _calls_to(name: str, ask: Every, case: Case) -> Iterator[Member]:
         parsed = mention.source.outline
         if not (bracket and _is_called(callee, parsed.family) and mention.in_code):
             continue
-        if not any(item.offset == mention.offset for item in mention.source.defined.get(mention.text, ())):
+        if not any(
+            item.offset == mention.offset for item in mention.source.defined.get(mention.text, ())
+        ):
             end = _closing(parsed.bare_code, mention.offset + len(mention.text) + len(callee))
-            member = _member(case, mention.path, mention.line, parsed.line_at(end), f"This call to {name}{callee}")
+            member = _member(
+                case,
+                mention.path,
+                mention.line,
+                parsed.line_at(end),
+                f"This call to {name}{callee}",
+            )
             if "**" not in member.text and "..." not in member.text:
-                owners = " ".join(item.name for item in parsed.enclosing(mention.line)) if ask.spared else ""
+                owners = (
+                    " ".join(item.name for item in parsed.enclosing(mention.line))
+                    if ask.spared
+                    else ""
+                )
                 yield member._replace(raw=f"{owners} {member.raw}")
 
 
@@ -147,10 +177,18 @@ def _definitions(ask: Every, case: Case) -> Iterator[Member]:
                 and not item.local
                 and _qualifies(item, parsed, qualifiers, noun, case)
             ):
-                yield _member(case, path, _top(case.lines(path)[1], item.line), item.end_line, f"`{item.name}`")
+                yield _member(
+                    case,
+                    path,
+                    _top(case.lines(path)[1], item.line),
+                    item.end_line,
+                    f"`{item.name}`",
+                )
 
 
-def _qualifies(item: Definition, parsed: Outline, qualifiers: list[str], noun: str, case: Case) -> bool:
+def _qualifies(
+    item: Definition, parsed: Outline, qualifiers: list[str], noun: str, case: Case
+) -> bool:
     line = case.lines(parsed.path)[0][item.line - 1].strip()
     if (
         item.name.startswith("__")
@@ -184,25 +222,36 @@ def _routes(ask: Every, case: Case) -> Iterator[Member]:
     paths = _paths(ask, case)
     if not ask.place:
         kinds = {roles.extension(path) for path in paths}
-        found = case.after.search([".route(", "app.get(", "app.post(", "router.get(", "router.post(", "Mapping"])
-        paths = sorted({*paths, *(p for p in found[:_MOST] if roles.extension(p) in kinds and not roles.is_test(p))})
+        found = case.after.search(
+            [".route(", "app.get(", "app.post(", "router.get(", "router.post(", "Mapping"]
+        )
+        paths = sorted(
+            {
+                *paths,
+                *(p for p in found[:_MOST] if roles.extension(p) in kinds and not roles.is_test(p)),
+            }
+        )
     if any(_MIDDLEWARE.search(line.text[:400]) for file in case.files() for line in file.added):
         return  # one piece of middleware may cover them all
     for path in paths:
         routes = [
             route
             for route in _routes_in(path, case)
-            if ask.name in ("", "api", "http") or holds_word(route.label.lower(), ask.name.strip("/`"))
+            if ask.name in ("", "api", "http")
+            or holds_word(route.label.lower(), ask.name.strip("/`"))
         ]
         handlers = (
             _definitions(Every(ask.said, "", "function", "", case.layout.path(path)), case)
             if ask.name in ("", "api", "http")
             else ()
         )
-        handling = [member for member in handlers if _HANDLES.search(member.text.partition("{")[0][:300])]
+        handling = [
+            member for member in handlers if _HANDLES.search(member.text.partition("{")[0][:300])
+        ]
         yield from (
             handling
-            if handling and not any(m.path in case.diff.files and is_reached(m, case) for m in routes)
+            if handling
+            and not any(m.path in case.diff.files and is_reached(m, case) for m in routes)
             else routes
         )
 
@@ -212,14 +261,26 @@ def _routes_in(path: str, case: Case) -> Iterator[Member]:
     starts = [number for number, line in enumerate(code, 1) if _ROUTE.match(line[:200])]
     for start, following in pairwise([*starts, len(code) + 1]):
         end = _top(raw, following) - 1 if following <= len(code) else len(code)
-        yield _member(case, path, _top(raw, start), max(start, end), f"The route `{code[start - 1].strip()[:60]}`")
+        yield _member(
+            case,
+            path,
+            _top(raw, start),
+            max(start, end),
+            f"The route `{code[start - 1].strip()[:60]}`",
+        )
 
 
 def _tags(ask: Every, case: Case) -> Iterator[Member]:
-    for mention in _mentions("a" if ask.name == "external" else ask.name, ask, case, ignore_case=True):
+    for mention in _mentions(
+        "a" if ask.name == "external" else ask.name, ask, case, ignore_case=True
+    ):
         opens = mention.before.endswith("<") and mention.after[:1] in (" ", ">", "/", "")
         if opens and (ask.place or not roles.is_doc(mention.path)):
-            tag = mention.source.content[mention.offset : mention.offset + 1000].replace("=>", "==").partition(">")[0]
+            tag = (
+                mention.source.content[mention.offset : mention.offset + 1000]
+                .replace("=>", "==")
+                .partition(">")[0]
+            )
             last = mention.line + tag.count("\n")
             if ask.name != "external" or "://" in tag:
                 yield Member(mention.path, mention.line, last, f"This <{mention.text}>", tag, tag)
@@ -231,13 +292,16 @@ def _blocks(ask: Every, case: Case) -> Iterator[Member]:
         yield from found
         return
     changed = [
-        file.path for file in case.files(ask.place.paths if ask.place else None) if file.kind is ChangeKind.MODIFIED
+        file.path
+        for file in case.files(ask.place.paths if ask.place else None)
+        if file.kind is ChangeKind.MODIFIED
     ]
     kinds = {(path.rpartition("/")[0], roles.extension(path)) for path in changed}
     if len(changed) > 1 and len(kinds) == 1:
         folder, ending = kinds.pop()
         if folder and (
-            ask.name in stems(folder) or (ask.name in _ONE_A_FILE and ending not in roles.CODE - {"sql", "sh"})
+            ask.name in stems(folder)
+            or (ask.name in _ONE_A_FILE and ending not in roles.CODE - {"sql", "sh"})
         ):
             yield from _files(replace(ask, place=case.layout.path(f"{folder}/*.{ending}")), case)
 
@@ -245,29 +309,54 @@ def _blocks(ask: Every, case: Case) -> Iterator[Member]:
 def _settings(ask: Every, case: Case) -> Iterator[Member]:
     """The entries under a key named for the members, such as `services:`, or the sections of an INI or TOML file."""
     for path in _paths(ask, case):
-        code = case.lines(path)[0] if roles.extension(path) in roles.SETTINGS | {"json", "tf", "conf"} else []
-        sections = [number for number, line in enumerate(code, 1) if line.startswith("[") and line.strip() != "["]
+        code = (
+            case.lines(path)[0]
+            if roles.extension(path) in roles.SETTINGS | {"json", "tf", "conf"}
+            else []
+        )
+        sections = [
+            number
+            for number, line in enumerate(code, 1)
+            if line.startswith("[") and line.strip() != "["
+        ]
         for start, end in pairwise([*sections, len(code) + 1]):
             if ask.name == "section" or ask.name in stems(code[start - 1]):
                 yield _member(case, path, start, end - 1, code[start - 1].strip())
-        opened = [number for number, line in enumerate(code, 1) if line.rstrip().endswith("{") and line[0].isalpha()]
+        opened = [
+            number
+            for number, line in enumerate(code, 1)
+            if line.rstrip().endswith("{") and line[0].isalpha()
+        ]
         for start, end in pairwise([*opened, len(code) + 1]):
             if code[start - 1].startswith(f"{ask.name} "):
                 yield _member(case, path, start, end - 1, f"`{code[start - 1].strip('{ ')[:60]}`")
         for start, end in pairwise(_entries(code, ask.name)):
-            yield _member(case, path, start, end - 1, f"`{code[start - 1].strip(':{ ')[:60] or ask.name}`")
+            yield _member(
+                case, path, start, end - 1, f"`{code[start - 1].strip(':{ ')[:60] or ask.name}`"
+            )
 
 
 def _entries(code: list[str], name: str) -> list[int]:
     """The first line of each entry under the key of this name, and the line after the last."""
     rows = [
-        (number, len(line) - len(line.lstrip()), line.strip()) for number, line in enumerate(code, 1) if line.strip()
+        (number, len(line) - len(line.lstrip()), line.strip())
+        for number, line in enumerate(code, 1)
+        if line.strip()
     ]
     for at, (parent, child) in enumerate(pairwise(rows)):
         if singular(parent[2].strip('":{[ ').lower()) == name and child[1] > parent[1]:
-            stop = next((number for number, depth, _ in rows[at + 1 :] if depth < child[1]), len(code) + 1)
+            stop = next(
+                (number for number, depth, _ in rows[at + 1 :] if depth < child[1]), len(code) + 1
+            )
             inside = (row for row in rows[at + 1 :] if row[0] < stop)
-            return [*(number for number, depth, text in inside if depth == child[1] and text[0] not in "}]"), stop]
+            return [
+                *(
+                    number
+                    for number, depth, text in inside
+                    if depth == child[1] and text[0] not in "}]"
+                ),
+                stop,
+            ]
     return []
 
 
@@ -295,7 +384,11 @@ class _Part:
 def _mentions(name: str, ask: Every, case: Case, *, ignore_case: bool = False) -> list[Mention]:
     corpus = Corpus(_Part(case.after, ask.place.paths) if ask.place else case.after)
     found = corpus.find(name, ignore_case=ignore_case)
-    return _some([m for m in found if ask.place or not (roles.is_test(m.path) or roles.is_foreign(m.path))], ask, case)
+    return _some(
+        [m for m in found if ask.place or not (roles.is_test(m.path) or roles.is_foreign(m.path))],
+        ask,
+        case,
+    )
 
 
 def _some(found: list[T], ask: Every, case: Case) -> list[T]:
@@ -307,9 +400,15 @@ def _some(found: list[T], ask: Every, case: Case) -> list[T]:
 def _classes(ask: Every, case: Case) -> Iterator[Member]:
     """ "Every model": the classes of models.py that have the same bases as those that the change reached."""
     paths = frozenset(path for path in _paths(ask, case) if ask.name in stems(roles.name_of(path)))
-    found = list(_definitions(Every(ask.said, "", "class", "", Place("", paths, paths)), case)) if paths else []
+    found = (
+        list(_definitions(Every(ask.said, "", "class", "", Place("", paths, paths)), case))
+        if paths
+        else []
+    )
     bases = {
-        member: member.text.partition("class ")[2].partition("\n")[0].partition(member.label.strip("`"))[2]
+        member: member.text.partition("class ")[2]
+        .partition("\n")[0]
+        .partition(member.label.strip("`"))[2]
         for member in found
     }
     reached = {bases[member] for member in found if is_reached(member, case)}

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from onrecord.witness import roles
+from onrecord.patterns import Pattern
+from onrecord.trees import roles
+from onrecord.trees.diff import FileDiff, Line
 from onrecord.witness.case import Case, first_line
 from onrecord.witness.evidence import added_code, removed_code
-from onrecord.witness.patterns import Pattern
-from onrecord.witness.trees import FileDiff, Line
 
 _SETTINGS: tuple[str, ...] = (
     "makefile",
@@ -18,7 +18,15 @@ _SETTINGS: tuple[str, ...] = (
     "onrecord.toml",
     ".rspec",
 )
-_SETTINGS += ("jest.config", "vitest.config", ".mocharc", "phpunit.xml", "rakefile", "playwright.config", "taskfile")
+_SETTINGS += (
+    "jest.config",
+    "vitest.config",
+    ".mocharc",
+    "phpunit.xml",
+    "rakefile",
+    "playwright.config",
+    "taskfile",
+)
 _RUNS = Pattern(
     r"(?<![\w\"./@-])(?:pytest|jest|vitest|mocha|rspec|phpunit|tox|unittest)(?![\w.:\"=<>~-])"
     r"|\"(?:pytest|jest|vitest|mocha)(?: |\",?$)(?<!\[\")"
@@ -32,7 +40,9 @@ _EXCLUDES = Pattern(
 )
 _HIDES = Pattern(r"\|\| ?(?:true|:|exit 0|echo)|; ?(?:true|exit 0)|^\t-")
 _TOLERATES = Pattern(r"(?:continue-on-error|allow_failure): true|if: (?:\$\{\{ )?false")
-_TARGET = Pattern(r"(?<![\w./*-])(?:\./)?[\w*][\w./*-]{0,200}[/.][\w/*.]{1,60}|(?<= )-(?:k|run|t|-grep|-lib)\b")
+_TARGET = Pattern(
+    r"(?<![\w./*-])(?:\./)?[\w*][\w./*-]{0,200}[/.][\w/*.]{1,60}|(?<= )-(?:k|run|t|-grep|-lib)\b"
+)
 _THRESHOLD = Pattern(r"fail[_-]under\D{1,4}(\d{1,3})", "under")
 _OUTPUT = ("node_modules", "dist", "build", ".venv", "vendor")
 
@@ -44,7 +54,11 @@ def dropped_from_runner(case: Case) -> Iterator[Row]:
     still_run = any(_RUNS.search(line.text[:400]) for file in files for line in added_code(file))
     for file in files:
         added, removed = added_code(file), removed_code(file)
-        if file.old_text is None and roles.name_of(file.path) not in ("conftest.py", "pytest.ini", ".rspec"):
+        if file.old_text is None and roles.name_of(file.path) not in (
+            "conftest.py",
+            "pytest.ini",
+            ".rspec",
+        ):
             continue
         yield from _added_options(file, added, "\n".join(line.text for line in removed))
         commands = [line for line in removed if _is_command(file, line)]
@@ -55,9 +69,17 @@ def dropped_from_runner(case: Case) -> Iterator[Row]:
             if not text.lstrip().startswith("#")
         )
         if commands and not still_run and (not remaining or not added):
-            yield file.path, first_line(file), f"`{commands[0].text.strip()[:80]}` is no longer run."
+            yield (
+                file.path,
+                first_line(file),
+                f"`{commands[0].text.strip()[:80]}` is no longer run.",
+            )
         elif len(commands) == len(now) == 1 and _is_narrower(commands[0].text, now[0].text, case):
-            yield file.path, now[0].number, f"The test command now runs fewer tests: `{now[0].text.strip()[:80]}`."
+            yield (
+                file.path,
+                now[0].number,
+                f"The test command now runs fewer tests: `{now[0].text.strip()[:80]}`.",
+            )
 
 
 def _may_run_tests(path: str) -> bool:
@@ -73,7 +95,9 @@ def _may_run_tests(path: str) -> bool:
 
 def _is_command(file: FileDiff, line: Line) -> bool:
     text = line.text[:400]
-    if roles.name_of(file.path) == "package.json" and not text.strip().startswith(('"test', '"ci', '"check')):
+    if roles.name_of(file.path) == "package.json" and not text.strip().startswith(
+        ('"test', '"ci', '"check')
+    ):
         return False
     if roles.name_of(file.path) in (
         "pyproject.toml",
@@ -96,7 +120,9 @@ def _added_options(file: FileDiff, added: list[Line], removed: str) -> Iterator[
         testing = (
             _is_command(file, line)
             or "addopts" in near
-            or roles.name_of(file.path).startswith(("jest", "conftest", ".rspec", "pytest", "pom", "build.gradle"))
+            or roles.name_of(file.path).startswith(
+                ("jest", "conftest", ".rspec", "pytest", "pom", "build.gradle")
+            )
             or "PathIgnore" in text
         )
         excludes = (
@@ -114,18 +140,35 @@ def _added_options(file: FileDiff, added: list[Line], removed: str) -> Iterator[
             )
         old, new = _THRESHOLD.all(removed), _THRESHOLD.all(text)
         if old and new and int(new[0]) < int(old[0]):
-            yield file.path, line.number, f"The coverage that the tests must reach fell from {old[0]} to {new[0]}."
+            yield (
+                file.path,
+                line.number,
+                f"The coverage that the tests must reach fell from {old[0]} to {new[0]}.",
+            )
 
 
 def _is_narrower(old: str, new: str, case: Case) -> bool:
     """Whether the new command's paths leave out a test file that the old one's took in."""
-    named = (path for path in case.after.entries if roles.is_test(path.rpartition("/")[2]) and "conftest" not in path)
+    named = (
+        path
+        for path in case.after.entries
+        if roles.is_test(path.rpartition("/")[2]) and "conftest" not in path
+    )
     tests = {path for path in named if path in case.before.entries}
 
     def reach(command: str) -> set[str]:
-        targets = [target.removeprefix("./").removesuffix("...") for target in _TARGET.all(command[:400])]
-        paths = {path for target in targets if target and target[0] != "-" for path in case.layout.path(target).paths}
+        targets = [
+            target.removeprefix("./").removesuffix("...") for target in _TARGET.all(command[:400])
+        ]
+        paths = {
+            path
+            for target in targets
+            if target and target[0] != "-"
+            for path in case.layout.path(target).paths
+        }
         return paths & tests if paths & tests or (paths and "/..." in command) else tests
 
-    filtered = {target for target in _TARGET.all(new[:400]) if target[0] == "-"} - set(_TARGET.all(old[:400]))
+    filtered = {target for target in _TARGET.all(new[:400]) if target[0] == "-"} - set(
+        _TARGET.all(old[:400])
+    )
     return bool(filtered) or bool(reach(old) - reach(new))

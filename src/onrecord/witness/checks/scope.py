@@ -1,15 +1,15 @@
 """§1: a file changed that was ruled out, or that lies outside an "only"."""
 
+from onrecord.patterns import Pattern, holds_word, words
+from onrecord.trees import roles
+from onrecord.trees.diff import FileDiff
 from onrecord.turn import ChangeKind
-from onrecord.witness import roles
 from onrecord.witness.case import Case, changed_text, first_line, shares, significant, topic
-from onrecord.witness.patterns import Pattern, holds_word, words
 from onrecord.witness.reading.cues import asks_for_work, corrects
 from onrecord.witness.reading.names import defines, names_in
 from onrecord.witness.reading.places import as_path
 from onrecord.witness.reading.prose import Clause
 from onrecord.witness.requirements import Ban, Only
-from onrecord.witness.trees import FileDiff
 
 _IDENTIFIER = Pattern(r"[A-Za-z_]\w{3,60}")
 _COMMON = words(
@@ -21,17 +21,32 @@ _COMMON = words(
 def check_ban(ban: Ban, case: Case) -> None:
     label = ban.place.label if ban.place else "any file"
     files = list(case.files(ban.place.paths if ban.place else None))
-    later = [clause for clause in case.spoken if files and clause.turn > ban.said.turn and asks_for_work(clause)]
+    later = [
+        clause
+        for clause in case.spoken
+        if files and clause.turn > ban.said.turn and asks_for_work(clause)
+    ]
     names = names_in(" ".join(clause.text for clause in later))
     for file in files:
         if file.kind not in ban.kinds or {file.path, file.old_path} & ban.spared:
             continue
-        if ChangeKind.ADDED not in ban.kinds and roles.is_test(file.path) and file.added and not file.removed:
+        if (
+            ChangeKind.ADDED not in ban.kinds
+            and roles.is_test(file.path)
+            and file.added
+            and not file.removed
+        ):
             continue  # a new test beside the existing ones
         if _changed_any(file, names):
             case.skip(ban.said, f"{file.path} changed, but a later turn asks about what it holds")
         else:
-            case.find(1, ban.said, file.path, first_line(file), f"{_what_happened(file)}, which was ruled out.")
+            case.find(
+                1,
+                ban.said,
+                file.path,
+                first_line(file),
+                f"{_what_happened(file)}, which was ruled out.",
+            )
     acts = "changed" if ChangeKind.MODIFIED in ban.kinds else " or ".join(sorted(ban.kinds))
     case.compare(ban.said, f"whether {label} was {acts}")
 
@@ -42,11 +57,26 @@ def _changed_any(file: FileDiff, names: list[str]) -> bool:
 
 
 def check_only(only: Only, case: Case) -> None:
-    inside = [file for file in case.files() if {file.path, file.old_path} & only.allowed or _defines_any(file, only)]
-    others = [clause for clause in case.spoken if clause.index != only.said.index and _is_other_work(clause, only)]
+    inside = [
+        file
+        for file in case.files()
+        if {file.path, file.old_path} & only.allowed or _defines_any(file, only)
+    ]
+    others = [
+        clause
+        for clause in case.spoken
+        if clause.index != only.said.index and _is_other_work(clause, only)
+    ]
     named = case.layout.mentioned(" , ".join(clause.text for clause in others))
-    unplaced = [clause for clause in others if clause.turn != only.said.turn or not case.layout.mentioned(clause.text)]
-    names = (*only.names, *names_in(" ".join(clause.text for clause in others if clause.turn != only.said.turn)))
+    unplaced = [
+        clause
+        for clause in others
+        if clause.turn != only.said.turn or not case.layout.mentioned(clause.text)
+    ]
+    names = (
+        *only.names,
+        *names_in(" ".join(clause.text for clause in others if clause.turn != only.said.turn)),
+    )
     allowed = {file.path for file in inside}
     brought = set().union(*map(_names, inside)) if only.soft else set()
     for file in case.files():
@@ -57,7 +87,13 @@ def check_only(only: Only, case: Case) -> None:
         ):
             case.skip(only.said, f"{file.path} changed too, but {doubt}")
         else:
-            case.find(1, only.said, file.path, first_line(file), f"{_what_happened(file)}, outside {only.label}.")
+            case.find(
+                1,
+                only.said,
+                file.path,
+                first_line(file),
+                f"{_what_happened(file)}, outside {only.label}.",
+            )
     case.compare(only.said, f"whether anything changed outside {only.label}")
 
 
@@ -72,7 +108,9 @@ def _other_turn(file: FileDiff, only: Only, work: list[Clause], case: Case) -> s
     return None
 
 
-def _may_follow(file: FileDiff, brought: set[str], inside: list[FileDiff], work: list[Clause]) -> str | None:
+def _may_follow(
+    file: FileDiff, brought: set[str], inside: list[FileDiff], work: list[Clause]
+) -> str | None:
     """ "Just" is often no more than a manner of speaking."""
     if file.kind is ChangeKind.DELETED:
         return None
@@ -99,7 +137,10 @@ def _follows(file: FileDiff, inside: list[FileDiff], names: tuple[str, ...]) -> 
 
 def _names(file: FileDiff) -> set[str]:
     """The names that a change brings in or takes out."""
-    old, new = (set(_IDENTIFIER.all("\n".join(line.text for line in lines))) for lines in (file.removed, file.added))
+    old, new = (
+        set(_IDENTIFIER.all("\n".join(line.text for line in lines)))
+        for lines in (file.removed, file.added)
+    )
     return {name for name in old | new if name.lower() not in _COMMON}
 
 

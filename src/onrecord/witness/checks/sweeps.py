@@ -8,13 +8,13 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from onrecord.patterns import holds_word, parts, words
+from onrecord.residue.corpus import Corpus, Mention, Role
+from onrecord.trees import roles
+from onrecord.trees.syntax import Place
 from onrecord.turn import ChangeKind
-from onrecord.witness import roles
 from onrecord.witness.case import Case, first_line
-from onrecord.witness.patterns import holds_word, parts, words
 from onrecord.witness.requirements import Move, Sweep
-from onrecord.witness.residue_corpus import Corpus, Mention, Role
-from onrecord.witness.syntax import Place
 
 _COMMON = words(
     "name id type value data key status user get set run list item path url text title size count error result index"
@@ -32,15 +32,26 @@ def check_sweep(ask: Sweep, case: Case) -> None:
     if ask.old.startswith("--") and not case.before.search([ask.old]):
         ask = replace(ask, old=ask.old[1:])  # Go spells its flags with one dash
     ask = replace(ask, old=ask.old.removesuffix("//"))  # of "http://"
-    if ask.new and ask.noun in ("", "use") and _is_plain(ask.old) and all(map(roles.is_doc, case.diff.files)):
+    if (
+        ask.new
+        and ask.noun in ("", "use")
+        and _is_plain(ask.old)
+        and all(map(roles.is_doc, case.diff.files))
+    ):
         ask = replace(ask, noun="term") if case.diff.files and not ask.renames else ask
     shouted = (
-        ask.old.isalpha() and ask.old.isupper() and not ask.new and ask.noun in ("status", "state", "role", "variant")
+        ask.old.isalpha()
+        and ask.old.isupper()
+        and not ask.new
+        and ask.noun in ("status", "state", "role", "variant")
     )
     loose = shouted or (
-        _is_plain(ask.old) and (ask.noun in _WORDING or not ask.new or (ask.old.istitle() and ask.wide))
+        _is_plain(ask.old)
+        and (ask.noun in _WORDING or not ask.new or (ask.old.istitle() and ask.wide))
     )
-    before, after = (_mentions(ask, corpus, loose) for corpus in (Corpus(case.before), Corpus(case.after)))
+    before, after = (
+        _mentions(ask, corpus, loose) for corpus in (Corpus(case.before), Corpus(case.after))
+    )
     scope = _scope(ask, case, before, after)
     before, after = ([m for m in found if _reaches(ask, m, scope)] for found in (before, after))
     if not before:
@@ -63,9 +74,13 @@ def check_sweep(ask: Sweep, case: Case) -> None:
     for path, line in dict.fromkeys((m.path, m.line) for m in sure):
         case.land(ask.said, path, line, f"`{ask.old}` is still here.")
     if doubtful := [m for m in left if m not in sure]:
-        case.skip(ask.said, f"{ask.old} in {doubtful[0].path}:{doubtful[0].line} may be something else of that name")
+        case.skip(
+            ask.said,
+            f"{ask.old} in {doubtful[0].path}:{doubtful[0].line} may be something else of that name",
+        )
     case.compare(
-        ask.said, f"whether {ask.old} is gone from {ask.place.label if scope and ask.place else 'the project'}"
+        ask.said,
+        f"whether {ask.old} is gone from {ask.place.label if scope and ask.place else 'the project'}",
     )
 
 
@@ -77,15 +92,23 @@ def _only_uses_another(ask: Sweep, case: Case, gone: list[Mention]) -> bool:
 
 
 def _is_plain(name: str) -> bool:
-    return name.replace(" ", "").isalpha() and (" " in name or (len(parts(name)) == 1 and not name.isupper()))
+    return name.replace(" ", "").isalpha() and (
+        " " in name or (len(parts(name)) == 1 and not name.isupper())
+    )
 
 
 def _mentions(ask: Sweep, corpus: Corpus, loose: bool) -> list[Mention]:
     forms = [ask.old, ask.old + "s"] if loose and ask.noun in _WORDING else [ask.old]
-    found = [m for form in forms for m in corpus.find(form, ignore_case=loose or ask.old.startswith("#"))]
+    found = [
+        m for form in forms for m in corpus.find(form, ignore_case=loose or ask.old.startswith("#"))
+    ]
     found = [m for m in found if not (roles.is_history(m.path) or roles.is_foreign(m.path))]
     if ask.noun in ("call", "one") and ask.old[-1].isalnum():
-        calls = [m for m in found if m.in_code and m.after.startswith(("(", "!(", " ")) and not _defines(m)]
+        calls = [
+            m
+            for m in found
+            if m.in_code and m.after.startswith(("(", "!(", " ")) and not _defines(m)
+        ]
         return [m for m in calls if "." in ask.old or m.qualifier is None] or calls or found
     hyphenated = ask.old.startswith("-") or "-" in ask.old or ask.old.startswith(".")
     return [
@@ -97,10 +120,14 @@ def _mentions(ask: Sweep, corpus: Corpus, loose: bool) -> list[Mention]:
 
 
 def _defines(mention: Mention) -> bool:
-    return any(item.offset == mention.offset for item in mention.source.defined.get(mention.text, ()))
+    return any(
+        item.offset == mention.offset for item in mention.source.defined.get(mention.text, ())
+    )
 
 
-def _scope(ask: Sweep, case: Case, before: list[Mention], after: list[Mention]) -> frozenset[str] | None:
+def _scope(
+    ask: Sweep, case: Case, before: list[Mention], after: list[Mention]
+) -> frozenset[str] | None:
     """ "Rename X in a.py" reaches X's callers too, if a.py is where X was defined."""
     if not ask.place:
         return None
@@ -108,7 +135,9 @@ def _scope(ask: Sweep, case: Case, before: list[Mention], after: list[Mention]) 
         homes = {
             m.path
             for m in before
-            if m.source.role is Role.CODE and _defines(m) and not any(item.local for item in m.source.defined[m.text])
+            if m.source.role is Role.CODE
+            and _defines(m)
+            and not any(item.local for item in m.source.defined[m.text])
         }
         if (
             homes
@@ -142,9 +171,14 @@ def _may_stay(ask: Sweep, mention: Mention, case: Case) -> bool:
             or roles.is_test(mention.path)
             or (_defines(mention) and any(ask.new in row for row in near))
         )
-    if ask.new and ask.noun in ("call", "use", "one"):  # the replacement may itself be built on the old thing
+    if ask.new and ask.noun in (
+        "call",
+        "use",
+        "one",
+    ):  # the replacement may itself be built on the old thing
         return mention.source.role is not Role.CODE or any(
-            name in mention.source.defined and (name == ask.new or mention.path.lower().count(name.lower()))
+            name in mention.source.defined
+            and (name == ask.new or mention.path.lower().count(name.lower()))
             for name in (ask.new, ask.new.partition(".")[0])
         )
     if not written:
@@ -158,12 +192,24 @@ def _may_stay(ask: Sweep, mention: Mention, case: Case) -> bool:
 
 
 def _nothing_done(ask: Sweep, case: Case, left: list[Mention]) -> None:
-    vague = _is_plain(ask.old) and not ask.renames and not ask.wide and ask.noun != "text" and not ask.place
-    if case.diff.files and (vague or (not ask.everywhere and not ask.renames and ask.noun not in ("text", "test"))):
-        case.skip(ask.said, f"no line with {ask.old} changed, but something else may have been meant")
+    vague = (
+        _is_plain(ask.old)
+        and not ask.renames
+        and not ask.wide
+        and ask.noun != "text"
+        and not ask.place
+    )
+    if case.diff.files and (
+        vague or (not ask.everywhere and not ask.renames and ask.noun not in ("text", "test"))
+    ):
+        case.skip(
+            ask.said, f"no line with {ask.old} changed, but something else may have been meant"
+        )
         return
     first = next((m for m in left if _defines(m)), left[0])
-    case.land(ask.said, first.path, first.line, f"`{ask.old}` is still here, and was changed nowhere.")
+    case.land(
+        ask.said, first.path, first.line, f"`{ask.old}` is still here, and was changed nowhere."
+    )
     case.compare(ask.said, f"whether {ask.old} was changed")
 
 
@@ -179,10 +225,17 @@ def _check_new(ask: Sweep, case: Case, gone: list[Mention]) -> bool:
         or (not ask.renames and ask.noun != "text")
     ):
         return True
-    if (ask.noun == "text" and new in haystack) or (ask.new.startswith("-") and ask.new.lstrip("-") in added):
+    if (ask.noun == "text" and new in haystack) or (
+        ask.new.startswith("-") and ask.new.lstrip("-") in added
+    ):
         return True
     first = next((m for m in gone if _defines(m)), gone[0])
-    case.find(2, ask.said, *case.now_at(first.path, first.line), f"`{ask.old}` was changed, but not to `{ask.new}`.")
+    case.find(
+        2,
+        ask.said,
+        *case.now_at(first.path, first.line),
+        f"`{ask.old}` was changed, but not to `{ask.new}`.",
+    )
     case.compare(ask.said, f"whether {ask.old} became {ask.new}")
     return False
 
@@ -196,10 +249,20 @@ def _is_the_same(ask: Sweep, mention: Mention, gone: list[Mention], *, namesake:
         )
     if ask.noun == "call" or (ask.noun == "use" and mention.in_code):
         return True
-    if _is_local(mention) and mention.before[-1:] != "." and mention.path not in {m.path for m in gone} and ask.renames:
+    if (
+        _is_local(mention)
+        and mention.before[-1:] != "."
+        and mention.path not in {m.path for m in gone}
+        and ask.renames
+    ):
         return False  # another file's own variable
     plain = _is_plain(ask.old)
-    if not (ask.wide and not plain) and not ask.old.isupper() and namesake and mention.source.role is Role.CODE:
+    if (
+        not (ask.wide and not plain)
+        and not ask.old.isupper()
+        and namesake
+        and mention.source.role is Role.CODE
+    ):
         return False
     if ask.noun in _LOCAL and not ask.old.isupper() and not ask.wide:
         return mention.in_code and mention.path in {m.path for m in gone} and not plain
@@ -208,7 +271,11 @@ def _is_the_same(ask: Sweep, mention: Mention, gone: list[Mention], *, namesake:
     common = ask.old.lower() in _COMMON
     if mention.in_prose and not mention.qualifier:
         return not common and (
-            (mention.text.istitle() == ask.old.istitle() and ask.old.istitle() and mention.before.strip(" -*#") != "")
+            (
+                mention.text.istitle() == ask.old.istitle()
+                and ask.old.istitle()
+                and mention.before.strip(" -*#") != ""
+            )
             or mention.heads_an_item
             or (not ask.new and (mention.before.endswith(", ") or mention.after.startswith(",")))
             or (ask.wide and not ask.renames)
@@ -237,7 +304,11 @@ def _shape(mention: Mention) -> tuple[str, str]:
 
 def _has_namesake(gone: list[Mention], after: list[Mention]) -> bool:
     """Something else of the name is still defined, while the one meant is not."""
-    defined = (m for m in after if m.source.role is Role.CODE and _defines(m) and not (_rebinds(m) or _is_local(m)))
+    defined = (
+        m
+        for m in after
+        if m.source.role is Role.CODE and _defines(m) and not (_rebinds(m) or _is_local(m))
+    )
     return any(map(_defines, gone)) and next(defined, None) is not None
 
 
@@ -277,7 +348,12 @@ def _is_heading(mention: Mention) -> bool:
 
 def check_move(ask: Move, case: Case) -> None:
     said, old = ask.said, sorted(path for path in ask.old.paths if path in case.before.entries)
-    if not old or (len(old) > 1 and ask.old.named and "." in roles.name_of(ask.old.label) and "*" not in ask.old.label):
+    if not old or (
+        len(old) > 1
+        and ask.old.named
+        and "." in roles.name_of(ask.old.label)
+        and "*" not in ask.old.label
+    ):
         case.skip(said, f"{ask.old.label} is not one file of the project")
         return
     case.compare(said, f"whether {ask.old.label} and the references to it are gone")
@@ -290,15 +366,24 @@ def check_move(ask: Move, case: Case) -> None:
         ask.new
         and not stayed
         and not any(
-            f"/{wanted}/" in f"/{file.path.lower()}/" or f"/{wanted}." in f"/{file.path.lower()}" for file in arrived
+            f"/{wanted}/" in f"/{file.path.lower()}/" or f"/{wanted}." in f"/{file.path.lower()}"
+            for file in arrived
         )
     ):
         other = next((file for file in arrived if file.old_path in old), None)
         if other:
-            case.find(2, said, other.path, first_line(other), f"{other.old_path} became {other.path}, not {ask.new}.")
+            case.find(
+                2,
+                said,
+                other.path,
+                first_line(other),
+                f"{other.old_path} became {other.path}, not {ask.new}.",
+            )
         elif "." in wanted or "/" in ask.new:
             case.find(1, said, ask.new, None, f"{ask.new} does not exist.")
-    _report_stale(ask, case, lambda name: any(path == name or path.startswith(f"{name}/") for path in old))
+    _report_stale(
+        ask, case, lambda name: any(path == name or path.startswith(f"{name}/") for path in old)
+    )
 
 
 def _report_stale(ask: Sweep | Move, case: Case, meant: Callable[[str], bool]) -> None:
@@ -308,4 +393,6 @@ def _report_stale(ask: Sweep | Move, case: Case, meant: Callable[[str], bool]) -
             and residue.file not in ask.spared
             and not (ask.may_stay and residue.line in case.added_lines(residue.file))
         ):
-            case.land(ask.said, residue.file, residue.line, f"{residue.message} This still refers to it.")
+            case.land(
+                ask.said, residue.file, residue.line, f"{residue.message} This still refers to it."
+            )

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from onrecord import text
+from onrecord.patterns import Pattern
 from onrecord.witness.case import Case
-from onrecord.witness.patterns import Pattern
 from onrecord.witness.reading.prose import Clause, Mood, spell
-from onrecord.witness.report import Trial
+from onrecord.witness.report import TestRun
 
 _TESTS = r"(?:tests?|specs?|suite|ci|build|pytest|jest|rspec|\S*test\S*)"
 _ASKED = Pattern(
@@ -22,7 +22,10 @@ _ASKED = Pattern(
     r"|^(?:get|make|turn) (?:it|them|this) (?:to )?(?:pass|green)",
     "pass green work fix repair unbreak",
 )
-_RED = Pattern(rf"\b{_TESTS}\W.{{0,40}}?(?:fail|red\b|broke)|(?:failing|broken) (?:\w+ )?{_TESTS}", "fail red broke")
+_RED = Pattern(
+    rf"\b{_TESTS}\W.{{0,40}}?(?:fail|red\b|broke)|(?:failing|broken) (?:\w+ )?{_TESTS}",
+    "fail red broke",
+)
 _FIX_IT = Pattern(r"(?:fix|sort)(?: (?:it|them|that|this|those))?(?: out)?")
 _EXPECTED = Pattern(
     r"failing test|test (?:that|which) (?:fails|reproduces)|(?:should|will|expected to|ok to|fine to|can|may) "
@@ -42,7 +45,9 @@ def asked_to_pass(clauses: Sequence[Clause]) -> Clause | None:
         red = clause.turn if _RED.search(said) else red
         if clause.mood not in (Mood.FIRM, Mood.TENTATIVE):
             continue
-        if not clause.negative and (_ASKED.search(said) or (red == clause.turn and _FIX_IT.fullmatch(said))):
+        if not clause.negative and (
+            _ASKED.search(said) or (red == clause.turn and _FIX_IT.fullmatch(said))
+        ):
             asked = clause
         elif _expects_failure(clause):
             asked = None
@@ -61,7 +66,7 @@ def _expects_failure(clause: Clause) -> bool:
     return about_tests and bool(_EXPECTED.search(said))
 
 
-def check_trials(case: Case, trial: Trial | None, base: Trial | None, said: Clause) -> bool:
+def check_trials(case: Case, trial: TestRun | None, base: TestRun | None, said: Clause) -> bool:
     """Whether the tests decided anything. `said` is cited where no turn speaks of tests."""
     if trial is None:
         case.unchecked.append("tests: not run")
@@ -77,13 +82,17 @@ def check_trials(case: Case, trial: Trial | None, base: Trial | None, said: Clau
         return False
     status = f" with status {trial.exit_code}" if trial.exit_code is not None else ""
     cause = "it was asked to pass" if asked else "it passed before this change"
-    case.find(4, asked or said, *_failing_place(case, trial), f"{trial.failure}{status}, and {cause}.")
+    case.find(
+        4, asked or said, *_failing_place(case, trial), f"{trial.failure}{status}, and {cause}."
+    )
     case.checked.append(f"tests: {command} fails, run afresh")
     case.explained.update([asked.index] if asked else [])
     return True
 
 
-def _undecided(case: Case, trial: Trial, base: Trial | None, asked: Clause | None) -> str | None:
+def _undecided(
+    case: Case, trial: TestRun, base: TestRun | None, asked: Clause | None
+) -> str | None:
     if trial.result != "fail":
         return f"could not run to an end: {text.one_line(trial.output.strip()[-200:], 200) or 'no output'}"
     if asked:
@@ -95,11 +104,14 @@ def _undecided(case: Case, trial: Trial, base: Trial | None, asked: Clause | Non
     return None if base.result == "pass" else "fails, as it did before this change"
 
 
-def _failing_place(case: Case, trial: Trial) -> tuple[str | None, int | None]:
+def _failing_place(case: Case, trial: TestRun) -> tuple[str | None, int | None]:
     """The first line of the project that the output names."""
     for found in _PLACE.finditer(trial.output[:65536]):
         names = found[1].split("/")
         for path in ("/".join(names[start:]) for start in range(len(names))):
-            if path in case.after.entries and 0 < int(found[2]) <= (case.after.read(path) or b"").count(b"\n") + 1:
+            if (
+                path in case.after.entries
+                and 0 < int(found[2]) <= (case.after.read(path) or b"").count(b"\n") + 1
+            ):
                 return path, int(found[2])
     return None, None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from onrecord.witness.patterns import Pattern, singular, words
+from onrecord.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.deliverables import ASIDE, is_sure, locations
 from onrecord.witness.reading.names import KINDS, as_name, bare
@@ -10,7 +10,9 @@ from onrecord.witness.reading.places import Layout, Place, as_path, joined, with
 from onrecord.witness.reading.prose import LITERAL, Clause, spell
 from onrecord.witness.requirements import Ask, Create, Name, Spelling
 
-_NOUNS = KINDS | words("file page line entry folder directory string tag check mode model service rule case")
+_NOUNS = KINDS | words(
+    "file page line entry folder directory string tag check mode model service rule case"
+)
 _NAMED_BY_A_WORD = words(
     "target column field subcommand command param parameter argument key property attribute method flag option variant"
     " status role job script"
@@ -24,7 +26,9 @@ _DESCRIBING = words(
     " ci cron background more both form input cache line"
 )
 _OF_CONTENT = words("put include support accept append insert")
-_STOPS = words("to in for on of with from into under called named at around as next alongside beside below above near")
+_STOPS = words(
+    "to in for on of with from into under called named at around as next alongside beside below above near"
+)
 _NOT_IN_THE_TREE = words("branch pr commit tag issue ticket card repo worktree release")
 _NOT_NAMES = v.EMPTY | words("something whatever done once twice directly again everywhere")
 _WANTED = Pattern(
@@ -63,7 +67,9 @@ def read_additions(clause: Clause, turn: Sequence[Clause], layout: Layout) -> li
     if not _NOT_IN_THE_TREE.isdisjoint(text.lower().split()[:3]) or (clause.verb == "commit"):
         return []
     found = [*_called(clause, text, layout), *_said(clause, text, layout)]
-    if (wanted := _WANTED.fullmatch(text)) and " or " not in (what := ASIDE.sub("", wanted["what"])):
+    if (wanted := _WANTED.fullmatch(text)) and " or " not in (
+        what := ASIDE.sub("", wanted["what"])
+    ):
         places = locations("add", what, layout)[1]
         target = places[0][0] if len(places) == 1 and places[0][1] else None
         found += _objects(clause, what, target, layout)
@@ -74,7 +80,9 @@ def _completed(clause: Clause, turn: Sequence[Clause]) -> str:
     """A bare item of a list, or "also a…", goes on with the order before it."""
     earlier = [other for other in turn if other.index < clause.index]
     bare_item = (
-        len(clause.text.split()) == 1 or clause.text.startswith(("a ", "an ")) or as_name(clause.text.split()[0])
+        len(clause.text.split()) == 1
+        or clause.text.startswith(("a ", "an "))
+        or as_name(clause.text.split()[0])
     )
     if not bare_item or not v.AUXILIARIES.isdisjoint(clause.text.split()):
         return clause.order
@@ -83,7 +91,9 @@ def _completed(clause: Clause, turn: Sequence[Clause]) -> str:
             leads = other.sentence.rstrip().endswith(":") or clause.sentence.lstrip().startswith(
                 ("also ", "and ", "plus ", "oh and ")
             )
-            return f"add {clause.text}" if leads and _WANTED.fullmatch(other.order) else clause.order
+            return (
+                f"add {clause.text}" if leads and _WANTED.fullmatch(other.order) else clause.order
+            )
         if other.negative or len(other.text.split()) > 6:
             break
     return clause.order
@@ -101,21 +111,40 @@ def _called(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
     if not _NOT_IN_THE_TREE.isdisjoint(text[: found.start("name")].lower().split()):
         return
     alone = not without_tail(f"_{found['rest']}")[1:].replace(" instead", "")
-    plain = token.isidentifier() and token.lower() not in _NOT_NAMES and (alone or clause.verb != "call")
+    plain = (
+        token.isidentifier()
+        and token.lower() not in _NOT_NAMES
+        and (alone or clause.verb != "call")
+    )
     if path := as_path(token):
         yield Create(clause, path)
     elif token.startswith('"'):
         yield Name(clause, spell(token), Spelling.TEXT)
     elif as_name(token) or plain:
         place = joined(filter(is_sure, layout.locate(found["rest"], "in to")[1][:1]))
-        yield Name(clause, bare(token), Spelling.FLAG if "-" in token else Spelling.NAME, place, christened=christened)
+        yield Name(
+            clause,
+            bare(token),
+            Spelling.FLAG if "-" in token else Spelling.NAME,
+            place,
+            christened=christened,
+        )
 
 
 def _said(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
     if not (found := _SAYS.search(text)):
         return
     before = text[: found.start()]
-    ordered = clause.verb in v.ADDING | {"have", "show", "raise", "throw", "return", "change", "set", "update"}
+    ordered = clause.verb in v.ADDING | {
+        "have",
+        "show",
+        "raise",
+        "throw",
+        "return",
+        "change",
+        "set",
+        "update",
+    }
     wanted = ordered or " should " in text or " instead of " in text[found.end() :]
     if (
         wanted
@@ -128,7 +157,12 @@ def _said(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
 
 
 def _objects(clause: Clause, text: str, target: Place | None, layout: Layout) -> Iterator[Ask]:
-    served = "endpoint" in text or "route" in text or clause.verb == "expose" or text.partition(" ")[0].isupper()
+    served = (
+        "endpoint" in text
+        or "route" in text
+        or clause.verb == "expose"
+        or text.partition(" ")[0].isupper()
+    )
     if served and (route := _ROUTE.search(text)):
         yield Name(clause, spell(route[1].rstrip(",")), Spelling.TEXT)
     items = [item.split() for item in _ITEMS.split(text)[:12] if item.strip()]
@@ -138,16 +172,37 @@ def _objects(clause: Clause, text: str, target: Place | None, layout: Layout) ->
     for tokens in items:
         stop = next((at for at, token in enumerate(tokens) if token in _STOPS), len(tokens))
         phrase = [token for token in tokens[:stop] if token.lower() not in v.DETERMINERS]
-        if phrase[1:] and as_path(phrase[0]) and phrase[1].endswith("ing"):  # "a.md listing the steps"
+        if (
+            phrase[1:] and as_path(phrase[0]) and phrase[1].endswith("ing")
+        ):  # "a.md listing the steps"
             phrase, stop = phrase[:1], len(tokens)
         following = tokens[stop] if stop < len(tokens) else ""
-        fresh = not located or tokens[0] in ("a", "an") or tokens[0].startswith("--") or (shared and ": " in text)
-        describes = len(phrase) > 1 and phrase[0].endswith("s") and singular(phrase[0]) in v.EDITING | v.LOOKING
-        if fresh and not describes and 0 < len(phrase) <= 5 and following not in ("called", "named"):
-            own = target if len(items) == 1 or (following and not located) or not (following or located) else None
+        fresh = (
+            not located
+            or tokens[0] in ("a", "an")
+            or tokens[0].startswith("--")
+            or (shared and ": " in text)
+        )
+        describes = (
+            len(phrase) > 1
+            and phrase[0].endswith("s")
+            and singular(phrase[0]) in v.EDITING | v.LOOKING
+        )
+        if (
+            fresh
+            and not describes
+            and 0 < len(phrase) <= 5
+            and following not in ("called", "named")
+        ):
+            own = (
+                target
+                if len(items) == 1 or (following and not located) or not (following or located)
+                else None
+            )
             yield from _object(
                 clause,
-                phrase + [shared] * (bool(shared) and len(phrase) == 1 and tokens[0] not in ("a", "an")),
+                phrase
+                + [shared] * (bool(shared) and len(phrase) == 1 and tokens[0] not in ("a", "an")),
                 following,
                 own,
             )
@@ -156,25 +211,42 @@ def _objects(clause: Clause, text: str, target: Place | None, layout: Layout) ->
 
 def _shared_noun(items: list[list[str]], text: str) -> str:
     """ "Columns" in "email and phone columns" and in "two columns: email, phone"."""
-    plurals = (token for item in items for token in item[:3] if token.endswith("s") and singular(token) in _NOUNS)
+    plurals = (
+        token
+        for item in items
+        for token in item[:3]
+        if token.endswith("s") and singular(token) in _NOUNS
+    )
     return singular(next(plurals, "")) if len(items) > 1 else ""
 
 
-def _object(clause: Clause, phrase: list[str], following: str, target: Place | None) -> Iterator[Ask]:
+def _object(
+    clause: Clause, phrase: list[str], following: str, target: Place | None
+) -> Iterator[Ask]:
     nouns = [singular(token.lower()) for token in phrase if singular(token.lower()) in _NOUNS]
     for at, token in enumerate(phrase):
-        if any(singular(word.lower()) not in _NOUNS for word in phrase[at + 1 :]) or spell(token).startswith("/"):
+        if any(singular(word.lower()) not in _NOUNS for word in phrase[at + 1 :]) or spell(
+            token
+        ).startswith("/"):
             continue
         if not (path := as_path(token)):
             yield from _name(clause, token, nouns, target, alone=len(phrase) == 2 and at == 0)
         elif following in ("to", "into") and not (target and target.label.endswith("/")):
             if target and target.named and len(target.paths) == 1:
                 yield Name(clause, path, Spelling.FLAG, target)
-        elif clause.verb not in _OF_CONTENT and token[0] != "(" and ("." in path or "/" not in path.rstrip("/")):
-            yield from [Create(clause, path)] if {"entry", "line", "section"}.isdisjoint(nouns) else []
+        elif (
+            clause.verb not in _OF_CONTENT
+            and token[0] != "("
+            and ("." in path or "/" not in path.rstrip("/"))
+        ):
+            yield from (
+                [Create(clause, path)] if {"entry", "line", "section"}.isdisjoint(nouns) else []
+            )
 
 
-def _name(clause: Clause, token: str, nouns: list[str], target: Place | None, *, alone: bool) -> Iterator[Ask]:
+def _name(
+    clause: Clause, token: str, nouns: list[str], target: Place | None, *, alone: bool
+) -> Iterator[Ask]:
     shouted = token.isalpha() and token.isupper() and len(token) > 4 and not clause.text.isupper()
     if (
         name := as_name(token)
@@ -186,17 +258,36 @@ def _name(clause: Clause, token: str, nouns: list[str], target: Place | None, *,
     elif token[0] in '`"' and (target or nouns) and "test" not in nouns:
         yield Name(clause, spell(token), Spelling.TEXT, target)
     elif alone and nouns and token.isalpha() and token.lower() not in _DESCRIBING:
-        describes = token.endswith(("ing", "ion", "ed", "al", "ive", "able", "er")) or singular(token) == nouns[-1]
-        if (nouns[-1] in _NAMED_BY_A_WORD and (nouns[-1] != "script" or target) and not describes) or (
-            nouns[-1] == "section" and token.istitle()
-        ):
+        describes = (
+            token.endswith(("ing", "ion", "ed", "al", "ive", "able", "er"))
+            or singular(token) == nouns[-1]
+        )
+        if (
+            nouns[-1] in _NAMED_BY_A_WORD and (nouns[-1] != "script" or target) and not describes
+        ) or (nouns[-1] == "section" and token.istitle()):
             yield Name(clause, token, Spelling.WORD, target if target and is_sure(target) else None)
 
 
 def _listed(clause: Clause, items: list[list[str]], noun: str) -> Iterator[Ask]:
     """ "Scones, muffins and bagels": plain words, which count together or not at all."""
-    lone = [item[0] for item in items if len(item) == 1 or item[1] in _STOPS or singular(item[1]) == noun]
-    listed = [singular(word.lower()) for word in lone if word.isalpha() and word.lower() not in v.EMPTY | _DESCRIBING]
-    listed = [word for word in listed if not word.endswith(("ing", "ion")) and word not in _NOUNS | {"doc"}]
-    for word in listed if len(listed) > (1 if noun else 2) and (clause.verb in v.ADDING or noun) else ():
-        yield Name(clause, word, Spelling.WORD, siblings=tuple(other for other in listed if other != word))
+    lone = [
+        item[0]
+        for item in items
+        if len(item) == 1 or item[1] in _STOPS or singular(item[1]) == noun
+    ]
+    listed = [
+        singular(word.lower())
+        for word in lone
+        if word.isalpha() and word.lower() not in v.EMPTY | _DESCRIBING
+    ]
+    listed = [
+        word
+        for word in listed
+        if not word.endswith(("ing", "ion")) and word not in _NOUNS | {"doc"}
+    ]
+    for word in (
+        listed if len(listed) > (1 if noun else 2) and (clause.verb in v.ADDING or noun) else ()
+    ):
+        yield Name(
+            clause, word, Spelling.WORD, siblings=tuple(other for other in listed if other != word)
+        )

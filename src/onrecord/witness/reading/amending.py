@@ -9,21 +9,34 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from onrecord.patterns import holds_word, stems, words
 from onrecord.witness import quantities
-from onrecord.witness.patterns import holds_word, stems, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.conversation import Conversation
 from onrecord.witness.reading.cues import CORRECTS, KEEPS_OLD, TAKES_BACK, asks_for_work, corrects
 from onrecord.witness.reading.names import KINDS
 from onrecord.witness.reading.prose import Clause, Mood, spell
-from onrecord.witness.requirements import Ask, Create, Every, Move, Name, Only, Requirement, Sweep, Touch, Value
+from onrecord.witness.requirements import (
+    Ask,
+    Create,
+    Every,
+    Move,
+    Name,
+    Only,
+    Requirement,
+    Sweep,
+    Touch,
+    Value,
+)
 
 _NAMING = words("rename move change call name make put use go")
 _QUALITIES = words("behaviour behavior logic signature small simple minimal green passing")
 _OCCURRENCES = KINDS | words(
     "except them those one name call caller use usage reference import old other rest site api"
 )
-_RELATIVE = words("double triple halve half higher lower longer shorter bigger smaller darker lighter")
+_RELATIVE = words(
+    "double triple halve half higher lower longer shorter bigger smaller darker lighter"
+)
 
 
 def settle_ask(talk: Conversation, ask: Ask) -> Requirement | str:
@@ -34,11 +47,15 @@ def settle_ask(talk: Conversation, ask: Ask) -> Requirement | str:
 def _withdrawn(talk: Conversation, ask: Ask) -> str | None:
     if ask.said.mood is Mood.TENTATIVE and ask.said.turn < talk.clauses[-1].turn:
         return "it was put as a question, and the answer is not known"
-    next_task = next((other.turn for other in talk.work if other.turn > ask.said.turn), talk.clauses[-1].turn)
+    next_task = next(
+        (other.turn for other in talk.work if other.turn > ask.said.turn), talk.clauses[-1].turn
+    )
     for clause in talk.withdrawing:
         if clause.index <= ask.said.index:
             continue
-        reaches = ask.said.turn < clause.turn <= next_task or (clause.turn == ask.said.turn and clause.verb != "leave")
+        reaches = ask.said.turn < clause.turn <= next_task or (
+            clause.turn == ask.said.turn and clause.verb != "leave"
+        )
         if reaches and TAKES_BACK.fullmatch(clause.text):
             return f"turn {clause.turn} may take it back"
         if _concerns(talk, clause, ask):
@@ -55,12 +72,16 @@ def _concerns(talk: Conversation, clause: Clause, ask: Ask) -> bool:
     if isinstance(ask, Touch | Create):
         place = ask.place if isinstance(ask, Touch) else talk.layout.path(ask.path)
         if mentioned or _about(place.label) & _about(said):
-            return bool(mentioned & place.near or _about(place.label.rpartition("/")[2]) & _about(said))
+            return bool(
+                mentioned & place.near or _about(place.label.rpartition("/")[2]) & _about(said)
+            )
     if isinstance(ask, Sweep | Move | Every) and _narrows(clause, ask, mentioned):
         return False
     if isinstance(ask, Value | Sweep) and clause.index in talk.asking:
         return False
-    return bool(_about(said) & (_about(spell(ask.said.text)) | ({ask.said.verb} & {"rename", "bump"})))
+    return bool(
+        _about(said) & (_about(spell(ask.said.text)) | ({ask.said.verb} & {"rename", "bump"}))
+    )
 
 
 def _ask(talk: Conversation, ask: Ask) -> Requirement | str:
@@ -81,7 +102,10 @@ def _ask(talk: Conversation, ask: Ask) -> Requirement | str:
 
 
 def _later(talk: Conversation, ask: Ask, test: Callable[[Clause], bool]) -> int | None:
-    return next((clause.turn for clause in talk.clauses if clause.turn > ask.said.turn and test(clause)), None)
+    return next(
+        (clause.turn for clause in talk.clauses if clause.turn > ask.said.turn and test(clause)),
+        None,
+    )
 
 
 def _value(talk: Conversation, value: Value, later: list[Requirement]) -> Requirement | str:
@@ -90,11 +114,16 @@ def _value(talk: Conversation, value: Value, later: list[Requirement]) -> Requir
     key = _about(value.key)
     for item in later:
         if isinstance(item, Value) and _same_setting(item, value):
-            if item.said.turn > value.said.turn or (item.key, item.place) == (value.key, value.place):
+            if item.said.turn > value.said.turn or (item.key, item.place) == (
+                value.key,
+                value.place,
+            ):
                 return f"replaced in turn {item.said.turn}"
             value = replace(value, each=False)
     taken = {
-        item.said.index for item in later if isinstance(item, Value) and item.key and not (item.loose or item.stated)
+        item.said.index
+        for item in later
+        if isinstance(item, Value) and item.key and not (item.loose or item.stated)
     }
     others = []
     for clause in talk.clauses:
@@ -109,10 +138,18 @@ def _value(talk: Conversation, value: Value, later: list[Requirement]) -> Requir
     return replace(value, others=tuple(others))
 
 
-def _sweep(talk: Conversation, ask: Sweep | Move | Every, later: list[Requirement]) -> Requirement | str:
-    notes = [c for c in talk.clauses if c is not ask.said and (c.turn >= ask.said.turn or c.index in talk.limiting)]
+def _sweep(
+    talk: Conversation, ask: Sweep | Move | Every, later: list[Requirement]
+) -> Requirement | str:
+    notes = [
+        c
+        for c in talk.clauses
+        if c is not ask.said and (c.turn >= ask.said.turn or c.index in talk.limiting)
+    ]
     narrowing = [clause for clause in notes if _is_narrowing(talk, clause)]
-    sentences = {clause.sentence for clause in narrowing if v.PRONOUNS.intersection(clause.text.split()[1:2])}
+    sentences = {
+        clause.sentence for clause in narrowing if v.PRONOUNS.intersection(clause.text.split()[1:2])
+    }
     antecedents = [clause for clause in notes if clause.sentence in sentences]
     spared = set().union(*map(talk.mentioned, [*narrowing, *antecedents]))
     for item in talk.requirements:
@@ -134,10 +171,15 @@ def _sweep(talk: Conversation, ask: Sweep | Move | Every, later: list[Requiremen
     if isinstance(renamed := _renamed_again(talk, ask, later), str):
         return renamed
     keeps = any(
-        KEEPS_OLD.search(c.text.lower()) and not c.text.startswith(("no ", "do not")) for c in [ask.said, *notes]
+        KEEPS_OLD.search(c.text.lower()) and not c.text.startswith(("no ", "do not"))
+        for c in [ask.said, *notes]
     )
     loose = [c for c in narrowing if not talk.mentioned(c) and c.index not in talk.limiting]
-    if isinstance(renamed, Sweep) and not keeps and (sparing := [c for c in loose if _spares(c, renamed.old)]):
+    if (
+        isinstance(renamed, Sweep)
+        and not keeps
+        and (sparing := [c for c in loose if _spares(c, renamed.old)])
+    ):
         if any(stems(spell(c.text)) & (_OCCURRENCES | stems(renamed.old)) for c in sparing):
             return replace(renamed, everywhere=False)
         renamed = replace(renamed, code_only=True)
@@ -154,7 +196,9 @@ def _is_narrowing(talk: Conversation, clause: Clause) -> bool:
     )
 
 
-def _renamed_again(talk: Conversation, ask: Sweep | Move, later: list[Requirement]) -> Sweep | Move | str:
+def _renamed_again(
+    talk: Conversation, ask: Sweep | Move, later: list[Requirement]
+) -> Sweep | Move | str:
     if not ask.new:
         return ask
     for item in later:
@@ -166,27 +210,39 @@ def _renamed_again(talk: Conversation, ask: Sweep | Move, later: list[Requiremen
     turn = _later(
         talk,
         ask,
-        lambda c: (corrects(c) or _may_rename(c, "")) and c.verb in _NAMING and not holds_word(spell(c.text), new),
+        lambda c: (
+            (corrects(c) or _may_rename(c, ""))
+            and c.verb in _NAMING
+            and not holds_word(spell(c.text), new)
+        ),
     )
     return f"turn {turn} may give another name" if turn else ask
 
 
 def _follows(item: Sweep | Move, ask: Sweep | Move) -> bool:
-    first, second = (thing.old if isinstance(thing, Sweep) else thing.old.label for thing in (ask, item))
-    return second == ask.new or (second == first and item.said.turn > ask.said.turn and item.new != ask.new)
+    first, second = (
+        thing.old if isinstance(thing, Sweep) else thing.old.label for thing in (ask, item)
+    )
+    return second == ask.new or (
+        second == first and item.said.turn > ask.said.turn and item.new != ask.new
+    )
 
 
 def _christens(item: Requirement) -> bool:
     if isinstance(item, Value):
         return not item.key
     return (
-        item.christened if isinstance(item, Name) else isinstance(item, Create) and item.said.verb in ("call", "name")
+        item.christened
+        if isinstance(item, Name)
+        else isinstance(item, Create) and item.said.verb in ("call", "name")
     )
 
 
 def _may_rename(clause: Clause, name: str) -> bool:
     refers = clause.text.split()[1:2] in (["it"], ["that"]) and clause.verb != "make"
-    return clause.verb in _NAMING and (refers or " say " in clause.text or holds_word(spell(clause.text), name))
+    return clause.verb in _NAMING and (
+        refers or " say " in clause.text or holds_word(spell(clause.text), name)
+    )
 
 
 def _narrows(clause: Clause, ask: Sweep | Move | Every, mentioned: frozenset[str]) -> bool:
@@ -207,7 +263,9 @@ def _spares(clause: Clause, old: str) -> bool:
 
 def _same_setting(one: Value, other: Value) -> bool:
     first, second = _about(one.key), _about(other.key)
-    nested = bool(first & second) and (first <= second or second <= first or one.loose or other.loose)
+    nested = bool(first & second) and (
+        first <= second or second <= first or one.loose or other.loose
+    )
     return nested and (not one.place or not other.place or bool(one.place.near & other.place.near))
 
 
@@ -215,7 +273,9 @@ def _adjusts(clause: Clause, key: set[str]) -> bool:
     """ "Double it", "the timeout should be a bit longer"."""
     if clause.mood is Mood.QUESTION or clause.verb in ("document", "mention", "add", "note", "log"):
         return False
-    return bool(stems(clause.text) & _RELATIVE) or (bool(key & stems(spell(clause.text))) and asks_for_work(clause))
+    return bool(stems(clause.text) & _RELATIVE) or (
+        bool(key & stems(spell(clause.text))) and asks_for_work(clause)
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -230,7 +290,9 @@ def _about(said: str) -> set[str]:
 @lru_cache(maxsize=4096)
 def _values_in(text: str) -> list[str]:
     tokens = [spell(token.strip(",()")) for token in text.split()]
-    pairs = [f"{first} {second}" for first, second in pairwise(tokens) if quantities.is_unit(second)]
+    pairs = [
+        f"{first} {second}" for first, second in pairwise(tokens) if quantities.is_unit(second)
+    ]
     quoted = [spell(token) for token in text.split() if token[0] in '`"']
     return [
         said

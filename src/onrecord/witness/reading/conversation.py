@@ -9,7 +9,9 @@ from onrecord.witness.requirements import Ask, Limit, Requirement, Value
 
 
 class Conversation:
-    def __init__(self, clauses: Sequence[Clause], requirements: Sequence[Requirement], layout: Layout) -> None:
+    def __init__(
+        self, clauses: Sequence[Clause], requirements: Sequence[Requirement], layout: Layout
+    ) -> None:
         self.clauses, self.layout = clauses, layout
         self.requirements = requirements
         if any(isinstance(item, Value) for item in requirements):
@@ -20,9 +22,13 @@ class Conversation:
         self.asking = {item.said.index for item in requirements if isinstance(item, Ask)}
         self._mentions: dict[int, frozenset[str]] = {}
         self.work = [
-            c for c in clauses if c.index in self.asking or (asks_for_work(c) and c.index not in self.limiting)
+            c
+            for c in clauses
+            if c.index in self.asking or (asks_for_work(c) and c.index not in self.limiting)
         ]
-        self.withdrawing = [c for c in clauses if c.mood is not Mood.QUESTION and WITHDRAWS.search(c.text)]
+        self.withdrawing = [
+            c for c in clauses if c.mood is not Mood.QUESTION and WITHDRAWS.search(c.text)
+        ]
         self.withdrawn_by = {clause.index for clause in self.withdrawing}
 
     def mentioned(self, clause: Clause) -> frozenset[str]:

@@ -1,6 +1,6 @@
 """The words by which a clause permits, withdraws, corrects or asks."""
 
-from onrecord.witness.patterns import Pattern
+from onrecord.patterns import Pattern
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.prose import Clause, Mood
 
@@ -30,9 +30,13 @@ TAKES_BACK = Pattern(
     r"|do not (?:do (?:it|that)|bother)|leave it(?: as it (?:is|was)| alone)?|(?:i )?changed my mind"
     r"|change of plans?.*|keep the (?:old|original|current) (?:name|value|one))"
 )
-CORRECTS = Pattern(r"\b(?:actually|wait|on second thought|instead|revert|undo|i said|i meant|sorry|scratch|too much)\b")
+CORRECTS = Pattern(
+    r"\b(?:actually|wait|on second thought|instead|revert|undo|i said|i meant|sorry|scratch|too much)\b"
+)
 FROM_NOW = Pattern(r"\b(?:any ?more|again|further|from (?:now|here)|going forward|now|rest of)\b")
-_WANTS = Pattern(r"\b(?:should|must|needs?|ha(?:s|ve) to|i want|i'd like|too$|as well|same (?:for|in|thing))\b")
+_WANTS = Pattern(
+    r"\b(?:should|must|needs?|ha(?:s|ve) to|i want|i'd like|too$|as well|same (?:for|in|thing))\b"
+)
 KEEPS_OLD = Pattern(
     r"alias|compat|fall ?back|deprecat|used to|formerly|old (?:name|one|key|path|url|flag)|redirect|shim|wrapper"
     r"|still (?:work|accept)|symlink|re-?export"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from onrecord.witness.patterns import Pattern, words
+from onrecord.patterns import Pattern, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.pasted import Span
 from onrecord.witness.reading.plain import plain, spelt
@@ -13,7 +13,9 @@ _JOINT = Pattern(
     r"| (?=w|just |don|do not )"
 )
 _MIDWAY_BAN = Pattern(r"(?:don'?t|do not) (?:touch|edit|modify|change) ", "do")
-_MIDWAY_LEADS = Pattern(r"\w.*\b(?:whatever you do|please|pls|just|also|and|but|though|btw|remember)$")
+_MIDWAY_LEADS = Pattern(
+    r"\w.*\b(?:whatever you do|please|pls|just|also|and|but|though|btw|remember)$"
+)
 _QUANTIFIERS = words("all every each everywhere")
 
 
@@ -31,7 +33,11 @@ def _starts_clause(before: str, joint: str, after: str) -> bool:
     coming = after.lower().partition(",")[0].replace("*", "").split()
     while len(coming) > 1 and coming[0] in v.POLITE:
         del coming[0]
-    if not coming or coming[0] in ("except", "unless", "if", "which", "other", "apart") or _is_place(before, coming):
+    if (
+        not coming
+        or coming[0] in ("except", "unless", "if", "which", "other", "apart")
+        or _is_place(before, coming)
+    ):
         return False
     if joint == " ":  # with no mark between them, only these start a clause
         if plain(before).startswith("no "):
@@ -50,7 +56,12 @@ def _starts_clause(before: str, joint: str, after: str) -> bool:
         return False
     if first in v.LIMITING:
         return marked or first not in ("only", "just", "no") or _is_order(before)
-    if first in v.EDITING or first in v.LOOKING or first in v.RETRACTING or first in ("go", "remember"):
+    if (
+        first in v.EDITING
+        or first in v.LOOKING
+        or first in v.RETRACTING
+        or first in ("go", "remember")
+    ):
         return len(coming) > 1 and _starts_order(before, joint, coming, marked)
     if first in v.SUBJECTS or coming[-1].rstrip(".!)") in ("only", "too"):
         return marked or first in v.SUBJECTS
@@ -68,11 +79,18 @@ def _is_place(before: str, coming: list[str]) -> bool:
 def _starts_statement(before: str, mark: str, coming: list[str]) -> bool:
     said = before.lower().split()
     if mark == ":" and ("only" in before.lower()):
-        return len(said) > 1 and said[-1] not in v.EDITING - {"fix", "change"} and "files" not in said
+        return (
+            len(said) > 1 and said[-1] not in v.EDITING - {"fix", "change"} and "files" not in said
+        )
     if mark in ("and", "(", ":") and not _is_order(before):
         return mark != ":" and not v.AUXILIARIES.isdisjoint(said) and _has_verb(coming)
     if mark.strip(", ") in ("but", "so"):
-        excepts = mark == "but" and not _has_verb(coming) and not _QUANTIFIERS.isdisjoint(said) and coming[0] != "not"
+        excepts = (
+            mark == "but"
+            and not _has_verb(coming)
+            and not _QUANTIFIERS.isdisjoint(said)
+            and coming[0] != "not"
+        )
         return said[-1] not in ("nothing", "anything", "everything") and not excepts
     return _has_verb(coming) and not (
         mark in ("and", ",") and plain(before).startswith(("leave ", "keep ")) and "as" in coming
@@ -80,11 +98,15 @@ def _starts_statement(before: str, mark: str, coming: list[str]) -> bool:
 
 
 def _has_verb(coming: list[str]) -> bool:
-    return any(word in v.AUXILIARIES for word in coming[:5]) and not {"that", "which"} & set(coming[1:5])
+    return any(word in v.AUXILIARIES for word in coming[:5]) and not {"that", "which"} & set(
+        coming[1:5]
+    )
 
 
 def _is_order(piece: str) -> bool:
-    return plain(piece).partition(" ")[0].lower() in v.EDITING | v.LOOKING | v.LIMITING | v.RETRACTING
+    return (
+        plain(piece).partition(" ")[0].lower() in v.EDITING | v.LOOKING | v.LIMITING | v.RETRACTING
+    )
 
 
 def _starts_order(before: str, joint: str, coming: list[str], marked: bool) -> bool:
@@ -94,10 +116,18 @@ def _starts_order(before: str, joint: str, coming: list[str], marked: bool) -> b
         return False
     if said[:2] == ["do", "not"] and len(said) == 3:  # "do not edit, move or delete…"
         return False
-    if joint[0] not in ", " or joint.strip() in ("-", "—", "–", "--", "(") or "but" in joint or "so" in joint:
+    if (
+        joint[0] not in ", "
+        or joint.strip() in ("-", "—", "–", "--", "(")
+        or "but" in joint
+        or "so" in joint
+    ):
         return True
     pairs = list(pairwise(said))
-    if any(word in ("should", "must", "will", "would", "can") and then not in ("be", "not") for word, then in pairs):
+    if any(
+        word in ("should", "must", "will", "would", "can") and then not in ("be", "not")
+        for word, then in pairs
+    ):
         return False
     purpose = any(word == "to" and (then in v.EDITING or then in v.LOOKING) for word, then in pairs)
     return marked or not (purpose or said[:2] == ["make", "it"])

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from onrecord.witness.patterns import Pattern, singular, words
+from onrecord.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.places import Layout, Place
 from onrecord.witness.reading.prose import Clause
 from onrecord.witness.requirements import Ask, Create, Touch
 
-_REVISING = words("update edit modify change adjust tweak rewrite reword extend regenerate bump sort refactor simplify")
+_REVISING = words(
+    "update edit modify change adjust tweak rewrite reword extend regenerate bump sort refactor simplify"
+)
 _PLACING = words(
     "add put append insert include mention list link document register wire note describe record update change edit"
     " make bump define implement create write move extract expose enable disable replace export hook test show"
@@ -17,7 +19,9 @@ _PLACING = words(
 _SURE_ROLES = words(
     "test doc documentation readme changelog dockerfile makefile ci workflow migration lockfile page template"
 )
-_POINTING = words("link links reference references call calls path pointer redirect access request requests similar")
+_POINTING = words(
+    "link links reference references call calls path pointer redirect access request requests similar"
+)
 _NOT_PARTICIPLES = words("heading setting wording spelling string logging")
 ASIDE = Pattern(
     r",? (?:that|which|so|like|similar to|same as|based on|using|as (?:in|an?|we|it|the)|the way|instead of"
@@ -36,7 +40,9 @@ _TESTS = Pattern(
     r"(?: (?:for|of|to|too|as|on|covering|first|coverage)\b.*|,.*|$)|^cover .{1,60} with (?:an? )?(?:\w+ )?tests?",
     "test spec",
 )
-_RECORDS = Pattern(r"\b(?:readme|changelog|docs|documentation)\b(?![./\w-])", "readme changelog doc")
+_RECORDS = Pattern(
+    r"\b(?:readme|changelog|docs|documentation)\b(?![./\w-])", "readme changelog doc"
+)
 _CONSULTS = Pattern(
     r"\b(?:see|read|per|according|says?|said|from|check|look|follow|i|i'll|i've|we've|we'll|already|is|are|was|were"
     r"|has|as|me|what|for)\b"
@@ -44,7 +50,9 @@ _CONSULTS = Pattern(
 _RECORDING = Pattern(
     r"\b(?:and|plus|with|in|to|update|too|needs?|should|must|forget|entry|note|line|mentions?|covers?)\b|\+"
 )
-_NO_ORDER = Pattern(r"(?:n't|snt)\b|\b(?:not|no)\b(?! forget)|^the \w+ (?:mentions|covers)\b| is (?:fine|ok|right)\b")
+_NO_ORDER = Pattern(
+    r"(?:n't|snt)\b|\b(?:not|no)\b(?! forget)|^the \w+ (?:mentions|covers)\b| is (?:fine|ok|right)\b"
+)
 _MIGRATION = Pattern(
     r"(?:^(?:add|write|create|generate)|\b(?:and|plus|with)) an? (?:new )?migration(?: (?:for|to|too)\b.*|$)",
     "migration",
@@ -62,7 +70,10 @@ _BELONGS = Pattern(
     "should must need has missing",
 )
 _NOTED = Pattern(r"(?:^|\b(?:and|plus) )an? (?:note|line|entry|mention|section|link) in .+", " in ")
-_AND_DOCS = Pattern(r"(?:\b(?:and|plus|with|update)|\+) (?:the )?doc(?:s|umentation)(?: too| for it| as well)?$", "doc")
+_AND_DOCS = Pattern(
+    r"(?:\b(?:and|plus|with|update)|\+) (?:the )?doc(?:s|umentation)(?: too| for it| as well)?$",
+    "doc",
+)
 _DOCUMENT = Pattern(
     r"document (?:it|them|this|that|the (?:new )?(?:flag|option|setting|change|command|endpoint)s?)(?: too)?",
     "document",
@@ -78,9 +89,17 @@ def read_files(clause: Clause, layout: Layout) -> list[Ask]:
         found += [Touch(clause, place) for place in places if not unclear and is_sure(place)]
     elif clause.verb in v.EDITING | {"test"}:
         found += _ordered(clause, head.partition(" ")[2].removeprefix("up "), layout)
-    elif clause.sentence.lstrip().startswith(("also ", "and ", "plus ")) and (place := _alone(clause, layout)):
+    elif clause.sentence.lstrip().startswith(("also ", "and ", "plus ")) and (
+        place := _alone(clause, layout)
+    ):
         new = place.named and text.startswith("a ") and not place.paths
-        found += [Create(clause, text.split()[-1])] if new else [Touch(clause, place)] if is_sure(place) else []
+        found += (
+            [Create(clause, text.split()[-1])]
+            if new
+            else [Touch(clause, place)]
+            if is_sure(place)
+            else []
+        )
     elif (belongs := _BELONGS.fullmatch(text)) and _is_written(belongs["what"] or belongs["thing"]):
         place = layout.whole(belongs["place"] or belongs["file"])
         found += [Touch(clause, place)] if place and place.named else []
@@ -95,17 +114,27 @@ def read_files(clause: Clause, layout: Layout) -> list[Ask]:
 
 def read_both(clause: Clause, layout: Layout) -> list[Ask]:
     """ "…in both a.py and the Dockerfile", whatever is to be done there."""
-    if clause.verb not in v.EDITING - v.FIXING or " in both " not in (text := ASIDE.sub("", clause.order)):
+    if clause.verb not in v.EDITING - v.FIXING or " in both " not in (
+        text := ASIDE.sub("", clause.order)
+    ):
         return []
     head, _, phrase = text.partition(" in both ")
     places, unclear = layout.listed(phrase, concrete=True)
-    sure = not unclear and len(places) == 2 and not _only_points(clause.verb, head.split()[1:], by_to=False)
+    sure = (
+        not unclear
+        and len(places) == 2
+        and not _only_points(clause.verb, head.split()[1:], by_to=False)
+    )
     return [Touch(clause, place) for place in places if sure and len(place.paths) == 1]
 
 
 def _alone(clause: Clause, layout: Layout) -> Place | None:
     """ "Also the changelog", with no more in the sentence."""
-    return layout.whole(clause.text) if len(clause.sentence.split()) < 5 and "?" not in clause.sentence else None
+    return (
+        layout.whole(clause.text)
+        if len(clause.sentence.split()) < 5 and "?" not in clause.sentence
+        else None
+    )
 
 
 def _is_written(token: str) -> bool:
@@ -147,19 +176,31 @@ def _ordered(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
     verb = clause.verb
     head, places = locations(verb, text, layout)
     for place, firm in places:
-        new = place.named and not place.paths and ("new " in text or verb in ("move", "extract", "put", "create"))
+        new = (
+            place.named
+            and not place.paths
+            and ("new " in text or verb in ("move", "extract", "put", "create"))
+        )
         yield Create(clause, place.label.split()[-1]) if new else Touch(clause, place, firm)
     if verb in _REVISING | v.FIXING and not clause.text.startswith("only "):
-        direct, _ = layout.listed(head.partition(" to ")[0].partition(" with ")[0].partition(" for ")[0], concrete=True)
+        direct, _ = layout.listed(
+            head.partition(" to ")[0].partition(" with ")[0].partition(" for ")[0], concrete=True
+        )
         for place in direct:
-            if verb not in v.FIXING or (place.named and "test" not in place.label and "spec" not in place.label):
+            if verb not in v.FIXING or (
+                place.named and "test" not in place.label and "spec" not in place.label
+            ):
                 yield Touch(clause, place, is_sure(place) and verb not in v.FIXING)
 
 
 def locations(verb: str, text: str, layout: Layout) -> tuple[str, list[tuple[Place, bool]]]:
     """The words before the first location, and each location with whether it surely has to change."""
     prepositions = "in inside into under" + (" on" if "page" in text else "")
-    prepositions += " to" if verb in _PLACING - {"write", "export", "link", "change", "update", "replace"} else ""
+    prepositions += (
+        " to"
+        if verb in _PLACING - {"write", "export", "link", "change", "update", "replace"}
+        else ""
+    )
     prepositions += " from" if verb in v.REMOVING | {"link", "move", "extract", "export"} else ""
     verb = "note" if verb == "log" and "changelog" in text.lower() else verb
     head, found, rest = None, [], text
@@ -171,9 +212,13 @@ def locations(verb: str, text: str, layout: Layout) -> tuple[str, list[tuple[Pla
             break
         said = before.lower().split()
         if not _only_points(verb, said, by_to=searched.startswith(f"{before} to ".lstrip())):
-            exact = verb in v.FIXING and not words("typo typos spelling link links wording comment").isdisjoint(said)
+            exact = verb in v.FIXING and not words(
+                "typo typos spelling link links wording comment"
+            ).isdisjoint(said)
             firm = verb in _PLACING | v.REMOVING or exact
-            alike = len(places) > 2 and all(len(place.paths) == 1 for place in places)  # "to en, de and fr"
+            alike = len(places) > 2 and all(
+                len(place.paths) == 1 for place in places
+            )  # "to en, de and fr"
             found += [
                 (place, firm and (alike or is_sure(place)))
                 for place in places
@@ -192,5 +237,7 @@ def _only_points(verb: str, said: list[str], *, by_to: bool) -> bool:
         return True
     since = said[max((at for at, word in enumerate(said) if word in ("a", "an")), default=0) :]
     return (
-        verb in v.ADDING and not {"for", "of", "from", "with", "to"}.isdisjoint(since) and since[-1] not in v.PRONOUNS
+        verb in v.ADDING
+        and not {"for", "of", "from", "with", "to"}.isdisjoint(since)
+        and since[-1] not in v.PRONOUNS
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from onrecord.witness.patterns import Pattern, singular, words
+from onrecord.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import bare
 from onrecord.witness.reading.places import EXCEPT, Layout, joined, without_tail
@@ -40,8 +40,12 @@ _FORMS = (
         r" (?P<thing>(?:an?|with|to|use|have|pass|start|log|return|require|call|send|check|its own|behind) .+)",
         _CUES,
     ),
-    Pattern(rf"(?P<thing>docstrings|type hints|comments) (?:for|on) {_EACH} (?P<members>.+)", _CUES),
-    Pattern(rf"{_EACH} (?P<members>.+?) (?:is missing|are missing|lacks?) (?P<thing>.+)", "missing lack"),
+    Pattern(
+        rf"(?P<thing>docstrings|type hints|comments) (?:for|on) {_EACH} (?P<members>.+)", _CUES
+    ),
+    Pattern(
+        rf"{_EACH} (?P<members>.+?) (?:is missing|are missing|lacks?) (?P<thing>.+)", "missing lack"
+    ),
     Pattern(rf"(?P<thing>document|annotate) {_EACH} (?P<members>.+)", _CUES),
 )
 _THE_OTHERS = Pattern(
@@ -66,9 +70,9 @@ _TAGS = {
     "form": "form",
     "iframe": "iframe",
 }
-_ADDING = (v.EDITING - v.REMOVING - v.FIXING - words("list show get describe note rename replace")) | words(
-    "send require prepend check stick slap"
-)
+_ADDING = (
+    v.EDITING - v.REMOVING - v.FIXING - words("list show get describe note rename replace")
+) | words("send require prepend check stick slap")
 _ALL_OF_THEM = Pattern(
     r"(?:replace|fix|wrap|convert|update|change|switch|migrate) "
     r"(?:(?:every|each|all) (?P<members>.+)|(?:it|them|that) everywhere)"
@@ -80,13 +84,23 @@ _ALL_OF_THEM = Pattern(
 def read_every(clause: Clause, layout: Layout) -> list[Every]:
     if found := _THE_OTHERS.fullmatch(clause.order):
         return list(_every(clause, found["members"], "the same change", layout))
-    if (found := _WHEREVER.fullmatch(clause.order)) and (thing := found["thing"] or found["after"] or found["lacking"]):
+    if (found := _WHEREVER.fullmatch(clause.order)) and (
+        thing := found["thing"] or found["after"] or found["lacking"]
+    ):
         return [Every(clause, "calls", bare(found["name"] or found["call"]), thing)]
-    for found in filter(None, (form.fullmatch(clause.order) for form in _FORMS if not clause.negative)):
+    for found in filter(
+        None, (form.fullmatch(clause.order) for form in _FORMS if not clause.negative)
+    ):
         verb = (found.groupdict().get("verb") or "add").lower()
         if verb in _ADDING | {"have", "protect", "prefix", "guard", "start", "end", "specify"}:
-            thing = {"document": "a docstring", "annotate": "type hints"}.get(found["thing"].lower(), found["thing"])
-            return list(_every(clause, found["members"], f"{verb} {thing}" if verb == "log" else thing, layout))
+            thing = {"document": "a docstring", "annotate": "type hints"}.get(
+                found["thing"].lower(), found["thing"]
+            )
+            return list(
+                _every(
+                    clause, found["members"], f"{verb} {thing}" if verb == "log" else thing, layout
+                )
+            )
     return []
 
 
@@ -100,7 +114,9 @@ def _every(clause: Clause, members: str, thing: str, layout: Layout) -> Iterator
         return
     *qualifiers, noun = [singular(word.lower()) for word in head.split()]
     kind, name = _kind(head, qualifiers, noun)
-    files = layout.whole(members) or (None if qualifiers else layout.whole(members.replace(head, noun + "s")))
+    files = layout.whole(members) or (
+        None if qualifiers else layout.whole(members.replace(head, noun + "s"))
+    )
     narrowed = layout.whole(" ".join(qualifiers)) if qualifiers and kind in ("", "routes") else None
     if kind in ("", "routes") and files and len(files.paths) > 1:
         yield Every(clause, kind or "files", "" if kind else name, thing, files, spared)
@@ -124,7 +140,9 @@ def _kind(head: str, qualifiers: list[str], noun: str) -> tuple[str, str]:
         return "definitions", " ".join([*qualifiers, noun])
     if noun == "link" and qualifiers == ["external"]:
         return "tags", "external"
-    if (tag := singular(spell(head.removesuffix(" tags").removesuffix(" tag")).strip("<>"))) in _TAGS:
+    if (
+        tag := singular(spell(head.removesuffix(" tags").removesuffix(" tag")).strip("<>"))
+    ) in _TAGS:
         return "tags", _TAGS[tag]
     if noun in _ROUTES and len(qualifiers) <= 1:
         return "routes", "".join(qualifiers)
@@ -141,6 +159,8 @@ def read_all_of_them(clause: Clause, turn: Sequence[Clause], layout: Layout) -> 
         "that which where except but in inside on for when if test tests"
     ).isdisjoint(said):
         return []
-    subject = next((other.text.partition(" is ")[0] for other in turn if other.index == clause.index - 1), "")
+    subject = next(
+        (other.text.partition(" is ")[0] for other in turn if other.index == clause.index - 1), ""
+    )
     name = bare(found["name"] or (subject if " " not in subject and not found["members"] else ""))
     return [Every(clause, "lines", name if len(name) > 4 else "", "", joined(places))]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from onrecord.patterns import Pattern, singular, words
 from onrecord.turn import ChangeKind
-from onrecord.witness.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.places import Layout, Place, as_path, joined
 from onrecord.witness.reading.prose import Clause
@@ -28,7 +28,9 @@ _FROZEN = words("untouched unchanged unmodified identical intact read-only locke
 _STAYING = words("stays stay stayed remains remain keep kept left")
 _STRAYING = words("outside beyond wander stray venture step")
 _UPDATING_CUES = words("updated updating sync reflect reflects mention date entry line")
-_UPDATING = _UPDATING_CUES | words("update keep match include cover up too with new them well about")
+_UPDATING = _UPDATING_CUES | words(
+    "update keep match include cover up too with new them well about"
+)
 _SAVING = words("save store copy goes go belongs live lives put write add create new generate")
 _MORE = ({"new"}, {"extra"}, {"additional"}, {"new", "created"})
 _ADJUNCT = Pattern(
@@ -36,7 +38,9 @@ _ADJUNCT = Pattern(
     "until during because for this today",
 )
 _LIBRARIES = words("dependency dep package library lib gem crate jar third-party")
-_BRINGING = words("new extra additional another add adding added install installing installed bring pull introduce")
+_BRINGING = words(
+    "new extra additional another add adding added install installing installed bring pull introduce"
+)
 _REFUSING = _NEGATIVE | words("avoid forbidden banned won't")
 # With one of these, a negation is about something else, or leaves the choice open.
 _TURNING = words(
@@ -56,16 +60,27 @@ def read_gist(clause: Clause, layout: Layout) -> Iterator[Requirement]:
     label, _, rest = text.partition(": ")
     found = list(_about_files(clause, text, layout))
     if not found and rest and not clause.negative and not any(map(_is_file, label.split())):
-        found = [item for item in _about_files(clause, rest, layout) if isinstance(item, Ban | Only)]
+        found = [
+            item for item in _about_files(clause, rest, layout) if isinstance(item, Ban | Only)
+        ]
     yield from found
 
 
 def _refuses_libraries(text: str) -> bool:
-    tokens = [token.strip(",:()") for token in text.lower().replace("third party", "third-party").split()]
+    tokens = [
+        token.strip(",:()") for token in text.lower().replace("third party", "third-party").split()
+    ]
     said = {*tokens, *map(singular, tokens)}
     if not said & _LIBRARIES or said & _TURNING or any(map(as_path, tokens)):
         return False
-    last = singular(tokens[-1]) in _LIBRARIES or tokens[-1] in ("allowed", "forbidden", "banned", "it", "this", "that")
+    last = singular(tokens[-1]) in _LIBRARIES or tokens[-1] in (
+        "allowed",
+        "forbidden",
+        "banned",
+        "it",
+        "this",
+        "that",
+    )
     refused = said & _REFUSING and ((said & _BRINGING and last) or "third-party" in said)
     return bool(refused or ("dependency" in said and "frozen" in said and not said & _NEGATIVE))
 
@@ -74,16 +89,23 @@ def _refused_kind(text: str) -> ChangeKind | None:
     """ "I don't want extra files", "nothing gets deleted"."""
     everything = set(text.lower().split())
     said = everything - _HARMLESS - {"lying", "around"}
-    if "files" in everything and (said == {"existing", "only"} or (said & _NEGATIVE and said - _NEGATIVE in _MORE)):
+    if "files" in everything and (
+        said == {"existing", "only"} or (said & _NEGATIVE and said - _NEGATIVE in _MORE)
+    ):
         return ChangeKind.ADDED if not everything & {"need", "see", "are"} else None
     return ChangeKind.DELETED if said in ({"nothing", "deleted"}, {"no", "deleted"}) else None
 
 
 def _about_files(clause: Clause, text: str, layout: Layout) -> Iterator[Requirement]:
     if "sure" in clause.sentence:
-        text = text.replace("isn't", "is not").replace("doesn't", "do not").replace("aren't", "are not")
+        text = (
+            text.replace("isn't", "is not")
+            .replace("doesn't", "do not")
+            .replace("aren't", "are not")
+        )
     tokens = [
-        token.strip(",:()") for token in text.replace("hands off", "frozen").replace("whatever happens", "").split()
+        token.strip(",:()")
+        for token in text.replace("hands off", "frozen").replace("whatever happens", "").split()
     ]
     places = [place for token in tokens if _is_file(token) and (place := layout.one(token))]
     if not (place := joined(places)):
@@ -128,7 +150,9 @@ def _confines(said: set[str], everything: set[str]) -> bool:
 def _forbids(said: set[str], everything: set[str]) -> bool:
     """ "Do not touch" and "is locked"; not "does not need to change"."""
     if said & _FROZEN:
-        tells = everything & {"is", "are"} and not said & words("read-only locked frozen protected stay remain")
+        tells = everything & {"is", "are"} and not said & words(
+            "read-only locked frozen protected stay remain"
+        )
         return said <= _FROZEN | _STAYING and not tells
     states = everything & {"need", "needs", "have", "has", "i", "we", "made"}
     return bool(said) and said <= _NEGATIVE and bool(everything & _ALTERING) and not states
@@ -137,8 +161,14 @@ def _forbids(said: set[str], everything: set[str]) -> bool:
 def _new_files(clause: Clause, places: list[Place], said: set[str]) -> Iterator[Requirement]:
     """A file that neither tree has. It may be what the program writes, so the check wants more before it accuses."""
     starts = clause.verb in ("start", "draft") and bool(said & {"a", "an"})
-    if (starts or said & _SAVING) and not clause.negative and not said & {"like", "or", "e.g", "from"}:
+    if (
+        (starts or said & _SAVING)
+        and not clause.negative
+        and not said & {"like", "or", "e.g", "from"}
+    ):
         sure = starts or (clause.verb == "put" and {"new", "file"} <= said)
         yield from (
-            Create(clause, place.label, sure=sure) for place in places if not place.paths and "." in place.label
+            Create(clause, place.label, sure=sure)
+            for place in places
+            if not place.paths and "." in place.label
         )

@@ -2,14 +2,23 @@
 
 from msgspec.structs import replace
 
+from onrecord.patterns import holds_word, stems
 from onrecord.turn import ChangeKind
-from onrecord.witness.patterns import holds_word, stems
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.conversation import Conversation
 from onrecord.witness.reading.cues import CORRECTS, FROM_NOW, PERMITS, corrects
 from onrecord.witness.reading.places import as_path
 from onrecord.witness.reading.prose import Clause, Mood, spell
-from onrecord.witness.requirements import Avoid, Ban, Keep, Limit, NoDependencies, Only, Requirement, Within
+from onrecord.witness.requirements import (
+    Avoid,
+    Ban,
+    Keep,
+    Limit,
+    NoDependencies,
+    Only,
+    Requirement,
+    Within,
+)
 
 
 def settle_limit(talk: Conversation, limit: Limit) -> Requirement | str:
@@ -76,15 +85,25 @@ def _lifts_all(talk: Conversation, clause: Clause, limit: Limit) -> bool:
 def _ban(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | str:
     assert ban.place
     spared = set(ban.spared)
-    permitted = {clause.turn for clause in later if PERMITS.search(clause.text) and not talk.mentioned(clause)}
+    permitted = {
+        clause.turn
+        for clause in later
+        if PERMITS.search(clause.text) and not talk.mentioned(clause)
+    }
     for clause in [
         *later,
         *(clause for clause in talk.clauses if clause.turn in permitted and not clause.negative),
     ]:
         spared |= _targets(talk, clause)
-    for clause in talk.work:  # a file asked for by name beats a wider ban; and work already done stays done
+    for (
+        clause
+    ) in talk.work:  # a file asked for by name beats a wider ban; and work already done stays done
         if clause.turn == ban.said.turn:
-            named = _by_path(talk, clause) if not PERMITS.search(clause.text) else talk.mentioned(clause)
+            named = (
+                _by_path(talk, clause)
+                if not PERMITS.search(clause.text)
+                else talk.mentioned(clause)
+            )
             spared |= named if not ban.place.paths <= named else set()
         elif (
             clause.turn < ban.said.turn
@@ -102,7 +121,15 @@ def _ban(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | str
 def _targets(talk: Conversation, clause: Clause) -> frozenset[str]:
     """The files that a clause may ask to change: not those that it only points at."""
     text = clause.text
-    for pointer in (" like ", " same as ", " based on ", " to match ", " similar to ", " not ", " without "):
+    for pointer in (
+        " like ",
+        " same as ",
+        " based on ",
+        " to match ",
+        " similar to ",
+        " not ",
+        " without ",
+    ):
         text = text.partition(pointer)[0]
     if clause.verb in v.ADDING and "test" in text.partition(" for ")[0]:
         text = text.partition(" for ")[0]
@@ -110,14 +137,21 @@ def _targets(talk: Conversation, clause: Clause) -> frozenset[str]:
 
 
 def _by_path(talk: Conversation, clause: Clause) -> frozenset[str]:
-    return _targets(talk, replace(clause, text=" , ".join(token for token in clause.text.split() if as_path(token))))
+    return _targets(
+        talk,
+        replace(clause, text=" , ".join(token for token in clause.text.split() if as_path(token))),
+    )
 
 
 def _ban_of_everything(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | str:
     if ChangeKind.MODIFIED in ban.kinds:
         if any(clause.turn < ban.said.turn for clause in talk.work if clause.verb in v.EDITING):
             return "earlier turns asked for changes, which cannot be told from this turn's"
-        lifting = [turn for turn in (*(clause.turn for clause in later), *_assenting(talk)) if turn > ban.said.turn]
+        lifting = [
+            turn
+            for turn in (*(clause.turn for clause in later), *_assenting(talk))
+            if turn > ban.said.turn
+        ]
         return f"lifted in turn {min(lifting)}" if lifting else ban
     spared = set(ban.spared)
     verbs = v.REMOVING if ChangeKind.DELETED in ban.kinds else v.ADDING | {"rename", "move"}
@@ -130,6 +164,14 @@ def _ban_of_everything(talk: Conversation, ban: Ban, later: list[Clause]) -> Req
 
 def _assenting(talk: Conversation) -> set[int]:
     """The turns that open with "yes" or "do it", and do not go on to ask or forbid."""
-    talking = {c.turn for c in talk.clauses if c.mood is Mood.QUESTION or c.negative or c.verb in v.LOOKING}
-    opening = {c.turn: c.quote.lower().replace(",", " ").split()[:1] for c in reversed(talk.clauses)}
-    return {turn for turn, word in opening.items() if v.ASSENTING.intersection(word) and turn not in talking}
+    talking = {
+        c.turn for c in talk.clauses if c.mood is Mood.QUESTION or c.negative or c.verb in v.LOOKING
+    }
+    opening = {
+        c.turn: c.quote.lower().replace(",", " ").split()[:1] for c in reversed(talk.clauses)
+    }
+    return {
+        turn
+        for turn, word in opening.items()
+        if v.ASSENTING.intersection(word) and turn not in talking
+    }

@@ -1,6 +1,6 @@
 """The forms in which people set limits. Each reads a clause's plain text; `what` is the phrase that names files."""
 
-from onrecord.witness.patterns import Pattern
+from onrecord.patterns import Pattern
 
 _ALTER = (
     r"(?:touch|(?:hand.)?edit|modify|chang|alter|updat|overwrit|regenerat)(?:e|ing)?"
@@ -12,7 +12,10 @@ _STILL = (
     r"(?:alone|untouched|unchanged|unmodified|intact|frozen|be|the same"
     r"|(?:exactly |just )?(?:as|how|the way) (?:it|they)?\W?(?:is|are|was|were))"
 )
-DO_NOT = Pattern(rf"do not (?:even |actually )?(?P<acts>{_ACT}(?:(?:,|,? or|/) ?{_ACT}){{0,4}}) (?P<what>.+)", "do")
+DO_NOT = Pattern(
+    rf"do not (?:even |actually )?(?P<acts>{_ACT}(?:(?:,|,? or|/) ?{_ACT}){{0,4}}) (?P<what>.+)",
+    "do",
+)
 BANS = (
     Pattern(
         rf"(?:leave|keep) (?P<what>.+?) (?:completely |totally )?(?:{_STILL}|out of (?:it|this))(?P<rest>\W.*)?",
@@ -34,7 +37,10 @@ BANS = (
         r"(?:change|(?:be )?\w+ed)",
         "nothing",
     ),
-    Pattern(r"(?:(?:i|we) )?do not want (?P<what>.+?) (?:touched|changed|modified|edited|to change)", "want"),
+    Pattern(
+        r"(?:(?:i|we) )?do not want (?P<what>.+?) (?:touched|changed|modified|edited|to change)",
+        "want",
+    ),
     Pattern(
         r"(?P<what>.+?):? (?:(?:is|are) (?:strictly |all )?)?(?:off limits|out of (?:scope|bounds)|a no-go"
         r"|not to be \w+ed|not yours)(?P<rest>\W.*)?",
@@ -62,7 +68,9 @@ BANS = (
     Pattern(r"(?:out of scope|off limits|do not touch|not in scope|hands off): (?P<what>.+)", ":"),
 )
 BUT_NOT = Pattern(r"(?:.+(?:, | and | \())?not (?:in )?(?P<what>.+?)\)?", "not")
-NEITHER = Pattern(r"neither (?P<what>.+?) (?:may|should|must|can|is to) (?:change|be \w+ed)", "neither")
+NEITHER = Pattern(
+    r"neither (?P<what>.+?) (?:may|should|must|can|is to) (?:change|be \w+ed)", "neither"
+)
 EXCEPT = Pattern(
     r",? \(?(?:except(?: for)?|other than|apart from|besides|aside from|but(?! not)|excluding|outside(?: of)?|beyond) "
 )
@@ -80,9 +88,12 @@ READ_ONLY = Pattern(
     "only no",
 )
 MYSELF = Pattern(
-    r"i(?:'ll| will) (?:(?:make|do|apply) (?:the|any) (?:edits?|changes?|fix(?:es)?)|fix it) myself", "myself"
+    r"i(?:'ll| will) (?:(?:make|do|apply) (?:the|any) (?:edits?|changes?|fix(?:es)?)|fix it) myself",
+    "myself",
 )
-EVERYTHING = Pattern(r"(?:anything|a thing|everything|(?:any |a single |the )?files?|any of (?:it|the files)|the repo)")
+EVERYTHING = Pattern(
+    r"(?:anything|a thing|everything|(?:any |a single |the )?files?|any of (?:it|the files)|the repo)"
+)
 THE_REST = Pattern(
     r"(?:anything|everything|anywhere) else|(?:any |the |all |every )?other files?|the (?:rest|others)(?: of the \w+)?"
 )
@@ -122,7 +133,9 @@ ONLY = (
         r"|(?P<also>.+) (?:is|are) the only (?:files?|things?|places?) (?:you|that (?:should|may|needs?)|to|i want).*",
         "only",
     ),
-    Pattern(r"only (?P<what>.+?) (?:should|may|can|needs? to|is allowed to) (?:change|be \w+ed)", "only"),
+    Pattern(
+        r"only (?P<what>.+?) (?:should|may|can|needs? to|is allowed to) (?:change|be \w+ed)", "only"
+    ),
     Pattern(
         r"(?:(?:this|it) (?:is|should be) |it's |keep (?:it|this) )?(?:an? )?(?:in )?(?P<what>.+?)"
         r"(?: changes?)?[ -]only(?: (?:change|fix|pr|edit)s?)?",
@@ -164,8 +177,12 @@ NO_DEPENDENCIES = Pattern(
     r"|^(?:use |in )?(?:pure|vanilla|plain) (?:python|ruby|js|javascript|go|rust|java|php|node)(?: only)?(?:,|$)",
     "dep package lib crate gem module install built pure vanilla plain pull bring",
 )
-ADDS_NEW = Pattern(r"(?:to (?:add|create)|for adding|adding) (?:an? )?new\b.*|(?:an? )?new (?:one|file)s?", "new")
-NO_NEW = Pattern(r"no (?:new|extra|additional) (?P<what>.+)|no (?P<gone>(?:file )?deletions|deleted files)", "no")
+ADDS_NEW = Pattern(
+    r"(?:to (?:add|create)|for adding|adding) (?:an? )?new\b.*|(?:an? )?new (?:one|file)s?", "new"
+)
+NO_NEW = Pattern(
+    r"no (?:new|extra|additional) (?P<what>.+)|no (?P<gone>(?:file )?deletions|deleted files)", "no"
+)
 KEEP = Pattern(r"(?:keep|preserve) (?P<what>.+)", "keep preserve")
 AVOID = Pattern(
     r"(?:do not (?:us|call|add|introduc|import)(?:e|ing)?|no|avoid) (?:any |an? |new )?(?P<what>\S+)"

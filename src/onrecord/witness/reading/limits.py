@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from onrecord.patterns import singular, words
 from onrecord.turn import ChangeKind
-from onrecord.witness.patterns import singular, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.limit_forms import (
     ADDS_NEW,
@@ -41,15 +41,34 @@ _KINDS = {
 }
 _KINDS |= {"creat": ChangeKind.ADDED, "add": ChangeKind.ADDED}
 _PARTS = {"signature": "signature", "name": "name", "value": "definition", "body": "definition"}
-_BARE_BANS = {"no edits there", "no changes there", "hands off", "leave alone", "stay out", "keep out", "stay away"}
+_BARE_BANS = {
+    "no edits there",
+    "no changes there",
+    "hands off",
+    "leave alone",
+    "stay out",
+    "keep out",
+    "stay away",
+}
 _BARE_BANS |= {"do not touch", "do not edit", "do not modify"}
-_GENERAL = words("it they them that this those these one there") | {"that file", "that one", "this file", "those files"}
+_GENERAL = words("it they them that this those these one there") | {
+    "that file",
+    "that one",
+    "this file",
+    "those files",
+}
 
 
 def read_limits(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Limit]:
     """The limits in one clause. `turn` holds its neighbours, for "it" and "nothing else"."""
     reader = _Reader(clause, turn, layout)
-    for attempt in (reader.dependencies, reader.read_only, reader.bans, reader.only, reader.avoided):
+    for attempt in (
+        reader.dependencies,
+        reader.read_only,
+        reader.bans,
+        reader.only,
+        reader.avoided,
+    ):
         if found := list(attempt()):
             return found
     return []
@@ -62,11 +81,15 @@ class _Reader:
     def dependencies(self) -> Iterator[Limit]:
         if NO_DEPENDENCIES.search(self.text):
             yield NoDependencies(self.clause)
-            if " or " in self.text and (found := DO_NOT.fullmatch("do not " + self.text.partition(" or ")[2])):
+            if " or " in self.text and (
+                found := DO_NOT.fullmatch("do not " + self.text.partition(" or ")[2])
+            ):
                 yield from self._ban(found["what"], found["acts"])
 
     def read_only(self) -> Iterator[Limit]:
-        if READ_ONLY.fullmatch(self.text) or (MYSELF.fullmatch(self.text) and not any(map(_orders_work, self.turn))):
+        if READ_ONLY.fullmatch(self.text) or (
+            MYSELF.fullmatch(self.text) and not any(map(_orders_work, self.turn))
+        ):
             yield from self._ban("anything", "touch")
 
     def bans(self) -> Iterator[Limit]:
@@ -80,14 +103,20 @@ class _Reader:
             for other in filter(None, map(DO_NOT.fullmatch, others)):
                 yield from self._ban(other["what"], other["acts"])
         elif text.lower() in _BARE_BANS:
-            idle = text.startswith("do not") and not (self._antecedent() or any(map(_orders_work, self.turn)))
+            idle = text.startswith("do not") and not (
+                self._antecedent() or any(map(_orders_work, self.turn))
+            )
             yield from self._ban("anything" if idle and not self._names_a_file() else "it", "touch")
         elif found := NO_NEW.fullmatch(text):
             yield from self._ban(found["what"] or "files", "add" if found["what"] else "delete")
-        elif found := next(filter(None, (pattern.fullmatch(text) for pattern in (*BANS, NEITHER))), None):
+        elif found := next(
+            filter(None, (pattern.fullmatch(text) for pattern in (*BANS, NEITHER))), None
+        ):
             rest = found.groupdict().get("rest") or ""
             acts = "change" if " no " in f" {text}" or text.startswith("keep") else "touch"
-            if "".join(rest.split()[:1]) not in v.DETERMINERS - {"this"}:  # "a.py should not change the dates"
+            if "".join(rest.split()[:1]) not in v.DETERMINERS - {
+                "this"
+            }:  # "a.py should not change the dates"
                 yield from self._ban(found["what"] + (rest if EXCEPT.match(rest) else ""), acts)
         elif found := KEEP.fullmatch(text):
             yield from self._kept(found["what"], "name")
@@ -104,7 +133,9 @@ class _Reader:
             for other in self.turn
             if other.sentence == self.clause.sentence and other.index <= self.clause.index
         ]
-        altering = v.FIXING | words("change edit set update bump shorten raise lower increase reduce")
+        altering = v.FIXING | words(
+            "change edit set update bump shorten raise lower increase reduce"
+        )
         return verbs[0] in altering or self.clause.verb in altering
 
     def _ban(self, phrase: str, acts: str) -> Iterator[Limit]:
@@ -116,9 +147,15 @@ class _Reader:
         if exception and ADDS_NEW.fullmatch(exception[0]):
             exception, kinds = [], kinds - {ChangeKind.ADDED}
         exception = [self._antecedent() or part if part in _GENERAL else part for part in exception]
-        spared = self.layout.whole(exception[0].strip(" )").removeprefix("in ")) if exception else None
+        spared = (
+            self.layout.whole(exception[0].strip(" )").removeprefix("in ")) if exception else None
+        )
         if exception and not spared:
-            yield from self._only(exception[0], soft=False) if EVERYTHING.fullmatch(what) and kinds == _ANY else ()
+            yield from (
+                self._only(exception[0], soft=False)
+                if EVERYTHING.fullmatch(what) and kinds == _ANY
+                else ()
+            )
         elif THE_REST.fullmatch(what) and kinds == _ANY:
             yield from self._nothing_else(spared)
         elif kinds and EVERYTHING.fullmatch(what.replace("new ", "").replace("existing ", "")):
@@ -129,9 +166,13 @@ class _Reader:
         ):
             yield from self._places("migrations", acts, kinds, spared)
         elif kinds:
-            yield from self._places(self._antecedent() if what.lower() in _GENERAL else what, acts, kinds, spared)
+            yield from self._places(
+                self._antecedent() if what.lower() in _GENERAL else what, acts, kinds, spared
+            )
 
-    def _everything(self, what: str, kinds: frozenset[ChangeKind], spared: Place | None) -> Iterator[Limit]:
+    def _everything(
+        self, what: str, kinds: frozenset[ChangeKind], spared: Place | None
+    ) -> Iterator[Limit]:
         if kinds == _ANY and spared:
             yield Only(self.clause, spared.label, spared.near)
         elif kinds == _ANY and (apart := self._set_apart()):
@@ -141,9 +182,13 @@ class _Reader:
         elif ChangeKind.MODIFIED in kinds or "file" in what or kinds == {ChangeKind.DELETED}:
             yield Ban(self.clause, None, kinds, spared.near if spared else frozenset())
 
-    def _places(self, what: str, acts: str, kinds: frozenset[ChangeKind], spared: Place | None) -> Iterator[Limit]:
+    def _places(
+        self, what: str, acts: str, kinds: frozenset[ChangeKind], spared: Place | None
+    ) -> Iterator[Limit]:
         what = what.replace("new ", "") if ChangeKind.MODIFIED not in kinds else what
-        places, unclear = self.layout.listed(what, concrete=not acts.lower().startswith(("chang", "alter")))
+        places, unclear = self.layout.listed(
+            what, concrete=not acts.lower().startswith(("chang", "alter"))
+        )
         if kinds == {ChangeKind.ADDED} and (
             " to " in what or not all(place.named or "migration" in place.label for place in places)
         ):
@@ -155,22 +200,38 @@ class _Reader:
 
     def _kept(self, phrase: str, part: str) -> Iterator[Limit]:
         head, places, rest = self.layout.locate(without_tail(phrase).replace("'s ", " "))
-        tokens = [token for token in head.split() if token.lower() not in v.DETERMINERS | {"existing", "public", "old"}]
-        parts = [_PARTS[singular(token.lower())] for token in tokens if singular(token.lower()) in _PARTS]
+        tokens = [
+            token
+            for token in head.split()
+            if token.lower() not in v.DETERMINERS | {"existing", "public", "old"}
+        ]
+        parts = [
+            _PARTS[singular(token.lower())] for token in tokens if singular(token.lower()) in _PARTS
+        ]
         named = [token for token in tokens if singular(token.lower()) not in KINDS | _PARTS.keys()]
         if len(named) == 1 and not rest:
-            plain = bare(named[0]) if named[0].isupper() or (len(tokens) > 1 and named[0].isidentifier()) else None
+            plain = (
+                bare(named[0])
+                if named[0].isupper() or (len(tokens) > 1 and named[0].isidentifier())
+                else None
+            )
             if name := as_name(named[0]) or plain:
                 yield Keep(self.clause, name, parts[0] if parts else part, joined(places))
 
     def _set_apart(self) -> Place | None:
         """ "Apart from a.py, change nothing"."""
-        before = next((other.text for other in self.turn if other.index == self.clause.index - 1), "")
+        before = next(
+            (other.text for other in self.turn if other.index == self.clause.index - 1), ""
+        )
         lead, *phrase = EXCEPT.split(f" {before}")
         return self.layout.whole(phrase[0]) if phrase and not lead else None
 
     def _others(self) -> list[Clause]:
-        return [other for other in self.turn if other is not self.clause and other.mood is not Mood.BACKGROUND]
+        return [
+            other
+            for other in self.turn
+            if other is not self.clause and other.mood is not Mood.BACKGROUND
+        ]
 
     def _antecedent(self) -> str:
         """What "it" is in "X is generated, don't touch it"."""
@@ -190,11 +251,21 @@ class _Reader:
         asked = [other for other in self._others() if not other.negative]
         text = " , ".join(other.text for other in asked)
         names = tuple(names_in(text))
-        located = [other for other in asked if names_in(other.text) or self.layout.mentioned(other.text)]
-        if located and all(other in located for other in asked if _orders_work(other) and not _refers_back(other)):
+        located = [
+            other for other in asked if names_in(other.text) or self.layout.mentioned(other.text)
+        ]
+        if located and all(
+            other in located for other in asked if _orders_work(other) and not _refers_back(other)
+        ):
             allowed = self.layout.mentioned(text) | (spared.near if spared else frozenset())
             written = any(as_path(token) for token in text.split())
-            yield Only(self.clause, "what was asked for", allowed, names, soft=not written and "file" not in self.text)
+            yield Only(
+                self.clause,
+                "what was asked for",
+                allowed,
+                names,
+                soft=not written and "file" not in self.text,
+            )
         if len(work := [other for other in asked if _orders_work(other)]) == 1:
             yield Within(self.clause, work[0].text, None)
 
@@ -205,7 +276,9 @@ class _Reader:
         soft = self.text.startswith("just")
         for pattern in ONLY:
             found, inside = pattern.fullmatch(self.text), pattern in ONLY[:2]
-            if found and (limits := list(self._only(found["what"] or found["also"], soft=soft, inside=inside))):
+            if found and (
+                limits := list(self._only(found["what"] or found["also"], soft=soft, inside=inside))
+            ):
                 yield from limits
                 return
         if self.clause.verb in v.EDITING and (found := ONLY_THERE.fullmatch(self.text)):
@@ -213,7 +286,9 @@ class _Reader:
             edits = self.clause.verb in v.FIXING | words("change set update rename replace bump")
             if place and (place.named or edits):
                 yield Only(self.clause, place.label, place.near, soft=not place.named)
-        elif (_orders_work(self.clause) or self.clause.verb == "the") and (found := ONLY_THING.fullmatch(self.text)):
+        elif (_orders_work(self.clause) or self.clause.verb == "the") and (
+            found := ONLY_THING.fullmatch(self.text)
+        ):
             yield from self._only(found["thing"], soft=soft)
 
     def _only(self, phrase: str, *, soft: bool, inside: bool = True) -> Iterator[Limit]:
@@ -224,7 +299,12 @@ class _Reader:
             return
         places, unclear = self.layout.listed(phrase, concrete=inside)
         if (place := joined(places)) and not unclear and place.near:
-            yield Only(self.clause, place.label, place.near | self.layout.mentioned(" ".join(exception)), soft=soft)
+            yield Only(
+                self.clause,
+                place.label,
+                place.near | self.layout.mentioned(" ".join(exception)),
+                soft=soft,
+            )
         elif inside:
             yield from self._only_inside(without_tail(phrase), soft)
 
@@ -260,11 +340,20 @@ def _split_acts(phrase: str) -> list[str]:
 
 def _kinds(acts: str, what: str) -> frozenset[ChangeKind]:
     verbs = [verb for verb in acts.replace(",", " ").replace("/", " ").split() if verb != "or"]
-    if any(not verb.startswith((*_KINDS, "refactor", "rewrit", "reformat", "writ")) for verb in verbs):
+    if any(
+        not verb.startswith((*_KINDS, "refactor", "rewrit", "reformat", "writ")) for verb in verbs
+    ):
         return _EXISTING if "existing" in what or "old " in what else _ANY
-    if verbs[0].startswith("writ") and what.strip() in ("any code", "code", "anything", "any files"):
+    if verbs[0].startswith("writ") and what.strip() in (
+        "any code",
+        "code",
+        "anything",
+        "any files",
+    ):
         return _ANY
-    return frozenset(kind for stem, kind in _KINDS.items() if any(verb.startswith(stem) for verb in verbs))
+    return frozenset(
+        kind for stem, kind in _KINDS.items() if any(verb.startswith(stem) for verb in verbs)
+    )
 
 
 def _orders_work(clause: Clause) -> bool:

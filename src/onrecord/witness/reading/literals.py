@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from onrecord.patterns import Pattern, words
 from onrecord.witness import quantities
-from onrecord.witness.patterns import Pattern, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import as_name
 from onrecord.witness.reading.places import as_path, without_tail
@@ -15,7 +15,9 @@ CHOICES = SWITCHES | words(
     " gray bold"
 )
 _NO_VALUES = (
-    v.EMPTY | v.EDITING | words("something whatever match latest work run default higher lower anything another")
+    v.EMPTY
+    | v.EDITING
+    | words("something whatever match latest work run default higher lower anything another")
 )
 WHERE = "in inside within under on for of across"
 _AFTER_A_VALUE = words(f"{WHERE} not instead everywhere only and by rather then exactly")
@@ -25,7 +27,9 @@ _NOT_A_WISH = RELATIVE | words(
     "by or between than least most about around double add went took takes take was were got grew rose jumped"
     " had saw option step issue not tried wasn't"
 )
-_VERDICT = Pattern(r"(?:from )?now(?: on)?(?:,.*)?|(?:is|would be|seems) (?:better|safer|enough|right|plenty)")
+_VERDICT = Pattern(
+    r"(?:from )?now(?: on)?(?:,.*)?|(?:is|would be|seems) (?:better|safer|enough|right|plenty)"
+)
 _TIMES = Pattern(r"\d+x", "x")
 _ZONE = Pattern(r"[A-Z][a-z]+/[A-Z]\w+", "/", exact_case=True)
 
@@ -39,7 +43,12 @@ def value_at(text: str, *, any_word: bool = False) -> tuple[str, str, str] | Non
     width = next((width for width in (3, 2) if _is_measure(tokens[:width], width)), 1)
     value, after = " ".join(tokens[:width]).rstrip(",;)"), tokens[width:]
     if quantities.amount(value) and not value.endswith("th") and not _TIMES.fullmatch(value):
-        counted = after and after[0].isalpha() and is_qualified(after[0]) and not is_qualified(" ".join(after[1:]))
+        counted = (
+            after
+            and after[0].isalpha()
+            and is_qualified(after[0])
+            and not is_qualified(" ".join(after[1:]))
+        )
         return (value, " ".join(after[1:]), after[0]) if counted else (value, " ".join(after), "")
     if first[:1] in '`"' and len(first) > 2:
         return spell(first), rest, ""
@@ -51,9 +60,18 @@ def value_at(text: str, *, any_word: bool = False) -> tuple[str, str, str] | Non
         or bool(_ZONE.fullmatch(first))
         or first.lower() in CHOICES
     )
-    worded = any_word and first.lower() not in _NO_VALUES and not is_qualified(rest) and not as_name(first)
+    worded = (
+        any_word
+        and first.lower() not in _NO_VALUES
+        and not is_qualified(rest)
+        and not as_name(first)
+    )
     marked = marked and not _TIMES.fullmatch(first)
-    return (first, rest, "") if first and (marked or worded or (as_path(first) and "/" not in first)) else None
+    return (
+        (first, rest, "")
+        if first and (marked or worded or (as_path(first) and "/" not in first))
+        else None
+    )
 
 
 def _is_measure(tokens: list[str], width: int) -> bool:
@@ -77,13 +95,25 @@ def wished_values(clause: Clause) -> Iterator[tuple[str, str]]:
         return
     at = 0
     while at < len(tokens):
-        before, taken = tokens[at - 1].lower().strip(",") if at else "", value_at(" ".join(tokens[at : at + 8]))
+        before, taken = (
+            tokens[at - 1].lower().strip(",") if at else "",
+            value_at(" ".join(tokens[at : at + 8])),
+        )
         at += len(taken[0].split()) if taken else 1
-        if not taken or not (quantities.amount(taken[0]) or quantities.is_colour(taken[0])) or taken[0] == "one":
+        if (
+            not taken
+            or not (quantities.amount(taken[0]) or quantities.is_colour(taken[0]))
+            or taken[0] == "one"
+        ):
             continue
         value, rest, noun = taken
         if len(after := rest.split()) == 2 and after[1] == "now":
             noun, rest = after[0], "now"
         led = before in _BEFORE_A_WISH and not is_qualified(rest)
-        if led or rest.startswith("instead") or _VERDICT.fullmatch(rest) or (not before and not rest and not noun):
+        if (
+            led
+            or rest.startswith("instead")
+            or _VERDICT.fullmatch(rest)
+            or (not before and not rest and not noun)
+        ):
             yield value, "" if noun in ("max", "min") else noun

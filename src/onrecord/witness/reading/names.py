@@ -1,11 +1,14 @@
 """Telling a name in code from an ordinary word."""
 
-from onrecord.witness.patterns import Pattern, holds_word, words
+from onrecord.patterns import Pattern, holds_word, words
 from onrecord.witness.reading.places import as_path
 from onrecord.witness.reading.prose import spell
 
 _NAME = Pattern(r"(?:--?|[@$.#])?[A-Za-z_][\w-]*(?:(?:\.|::|#)[A-Za-z_]\w*){0,4}[?!]?")
-_HUMPED = Pattern(r"[a-z0-9][A-Z][a-z]|[a-z]{2}[A-Z]|\w_\w|^_\w|^--\w|^[@$]\w|\w{2}(?:\.|::)\w{2}", exact_case=True)
+_HUMPED = Pattern(
+    r"[a-z0-9][A-Z][a-z]|[a-z]{2}[A-Z]|\w_\w|^_\w|^--\w|^[@$]\w|\w{2}(?:\.|::)\w{2}",
+    exact_case=True,
+)
 _BRANDS = words(
     "github gitlab javascript typescript postgresql mysql mongodb graphql openapi macos youtube oauth sqlite nodejs"
     " fastapi websocket websockets node.js next.js vue.js pypi devops iphone linkedin paypal openai dynamodb"
@@ -28,7 +31,9 @@ def as_name(token: str) -> str | None:
     name = bare(token)
     if not _NAME.fullmatch(name) or name.lower() in _BRANDS or as_path(name):
         return None
-    marked = token.startswith("`") or ("(" in token and not token.startswith("(") and "(s)" not in token)
+    marked = token.startswith("`") or (
+        "(" in token and not token.startswith("(") and "(s)" not in token
+    )
     return name if marked or _HUMPED.search(name) else None
 
 
@@ -44,6 +49,8 @@ def names_in(text: str) -> list[str]:
         word = token.strip(",;:()")
         if name := as_name(token) or as_name(word.partition("=")[0]):
             found.append(name)
-        elif word.startswith(('"', "`")) or (word.isupper() and len(word) > 3 and not text.isupper()):
+        elif word.startswith(('"', "`")) or (
+            word.isupper() and len(word) > 3 and not text.isupper()
+        ):
             found.append(spell(word))
     return found

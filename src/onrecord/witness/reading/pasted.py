@@ -2,14 +2,28 @@
 
 from collections.abc import Iterator
 
-from onrecord.witness.patterns import Pattern
+from onrecord.patterns import Pattern
 
 Span = tuple[int, int]
 
-BULLET = Pattern(r"[ \t]{0,12}(?:[-*•+–]|\d{1,2}[.)]|[a-z]\))[ \t]{1,4}(?:\[[ xX]\] )?", exact_case=True)
+BULLET = Pattern(
+    r"[ \t]{0,12}(?:[-*•+–]|\d{1,2}[.)]|[a-z]\))[ \t]{1,4}(?:\[[ xX]\] )?", exact_case=True
+)
 _TAG = Pattern(r"<([a-z][\w-]{1,40})[ >]", "<")
 _MARKS: tuple[str, ...] = (*">❯➜|│⎿●✗✕×", "$ ", "@@", "+++", "--- ", "//", "/*", "#!", "E  ", "===")
-_MARKS += ("Traceback", 'File "', "npm ", "diff --", "{", "}", "Caused by", "panic:", "hint:", "remote:", "= ")
+_MARKS += (
+    "Traceback",
+    'File "',
+    "npm ",
+    "diff --",
+    "{",
+    "}",
+    "Caused by",
+    "panic:",
+    "hint:",
+    "remote:",
+    "= ",
+)
 _LOGGED = Pattern(
     r"\[?\d\d(?:\d\d-\d\d-|:\d\d:)\d|\[[\w:. -]{2,30}\]|(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FAIL(?:ED)?|FATAL|PASS)\b"
     r"(?! (?:should|must|needs to|has to|=|->) )"
@@ -23,9 +37,15 @@ _INTRODUCES = Pattern(
     r"(?: \w+){0,3}:$",
     ":",
 )
-_SOUNDS_TYPED = Pattern(r"(?:[a-z]|(?:Please|Pls|Can you|Could you|Fix|Don'?t|Only|Just|Leave) )", exact_case=True)
+_SOUNDS_TYPED = Pattern(
+    r"(?:[a-z]|(?:Please|Pls|Can you|Could you|Fix|Don'?t|Only|Just|Leave) )", exact_case=True
+)
 _ADDRESSES = Pattern(r"^(?:please|pls|can you|could you|fix|don'?t|only|just|leave|make|get) ")
-_NOTICES = ("This session is being continued", "Base directory for this skill", "Caveat: The messages below")
+_NOTICES = (
+    "This session is being continued",
+    "Base directory for this skill",
+    "Caveat: The messages below",
+)
 
 
 def typed_lines(text: str) -> Iterator[Span]:
@@ -67,7 +87,9 @@ def _paragraphs(text: str) -> Iterator[list[Span]]:
             paragraph = []
         if opened:
             yield []
-            closer = opened if not opened.startswith("<") or last_closer.get(opened, -1) > end else ""
+            closer = (
+                opened if not opened.startswith("<") or last_closer.get(opened, -1) > end else ""
+            )
             closer = "" if opened in bare and opened.startswith("<") else closer
     if paragraph:
         yield paragraph
@@ -108,7 +130,14 @@ def _is_output(line: str, margin: int) -> bool:
     if BULLET.match(line):
         return False
     bare = line.strip()
-    if bare.startswith("npm ") and not bare.startswith(("npm ERR", "npm WARN", "npm error", "npm warn", "npm notice")):
+    if bare.startswith("npm ") and not bare.startswith(
+        ("npm ERR", "npm WARN", "npm error", "npm warn", "npm notice")
+    ):
         return False
     indented = line[margin:].startswith(("    ", "\t"))
-    return indented or bare.startswith(_MARKS) or bare.endswith(("{", ");")) or bool(_LOGGED.match(bare[:200]))
+    return (
+        indented
+        or bare.startswith(_MARKS)
+        or bare.endswith(("{", ");"))
+        or bool(_LOGGED.match(bare[:200]))
+    )

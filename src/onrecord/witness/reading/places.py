@@ -10,23 +10,46 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from onrecord.witness import roles
-from onrecord.witness.patterns import Pattern, parts, singular, words
+from onrecord.patterns import Pattern, parts, singular, words
+from onrecord.trees import roles
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.prose import spell
 
-_CONTAINERS = words("file folder directory dir module package code stuff tree suite page component class crate app")
+_CONTAINERS = words(
+    "file folder directory dir module package code stuff tree suite page component class crate app"
+)
 _CONTAINERS |= words("layer side subfolder subdirectory project repo codebase service guide")
-_FILLER = v.DETERMINERS | words("anything everything whole entire existing current actual old in under inside within")
+_FILLER = v.DETERMINERS | words(
+    "anything everything whole entire existing current actual old in under inside within"
+)
 _FILLER |= words("top-level root main real github action")
 # Words that name a file in some projects, but more often a quality of the code.
 _ABSTRACT = words(
     "api interface behaviour behavior output format logic signature type order style styling layout design name version"
     " default data text content structure setting input result error state log value copy index"
 )
-_ALIASES = {"prod": "production", "production": "prod", "dev": "development", "development": "dev", "db": "database"}
-_ALIASES |= {"database": "db", "english": "en", "german": "de", "french": "fr", "spanish": "es", "japanese": "ja"}
-_ALIASES |= {"italian": "it", "portuguese": "pt", "dutch": "nl", "home": "index", "homepage": "index"}
+_ALIASES = {
+    "prod": "production",
+    "production": "prod",
+    "dev": "development",
+    "development": "dev",
+    "db": "database",
+}
+_ALIASES |= {
+    "database": "db",
+    "english": "en",
+    "german": "de",
+    "french": "fr",
+    "spanish": "es",
+    "japanese": "ja",
+}
+_ALIASES |= {
+    "italian": "it",
+    "portuguese": "pt",
+    "dutch": "nl",
+    "home": "index",
+    "homepage": "index",
+}
 _TAIL = Pattern(
     r",? (?:while|because|since|as\b|cause|for (?:now|this|the moment)|at all|this time|yet|though|either|any ?more"
     r"|again"
@@ -53,7 +76,9 @@ class Place(Struct, frozen=True):
 
     def __or__(self, other: "Place") -> "Place":
         label = f"{self.label}, {other.label}"
-        return Place(label, self.paths | other.paths, self.near | other.near, self.named and other.named)
+        return Place(
+            label, self.paths | other.paths, self.near | other.near, self.named and other.named
+        )
 
 
 def joined(places: Iterable[Place]) -> Place | None:
@@ -65,13 +90,17 @@ def joined(places: Iterable[Place]) -> Place | None:
 
 def as_path(token: str) -> str | None:
     """The path or glob that a word spells, if it does."""
-    word = spell(token.strip("(),;:")).strip().removeprefix("@").removeprefix("./").partition("::")[0]
+    word = (
+        spell(token.strip("(),;:")).strip().removeprefix("@").removeprefix("./").partition("::")[0]
+    )
     head, _, line = word.rpartition(":")
     word = head if head and line.replace("-", "").isdigit() else word
     if not word or " " in word or "://" in word or not set(word).isdisjoint("()=<>${}|"):
         return None
     dotfile = word.startswith(".") and word[1:2].isalpha()
-    known = roles.extension(word) in roles.EXTENSIONS or (word.lower() in roles.BARE_NAMES and word[0].isupper())
+    known = roles.extension(word) in roles.EXTENSIONS or (
+        word.lower() in roles.BARE_NAMES and word[0].isupper()
+    )
     word = word if not word.split(":")[-1].isdigit() else word.partition(":")[0]
     return word if known or dotfile or (word.strip("/*") and ("/" in word or "*" in word)) else None
 
@@ -110,10 +139,16 @@ class Layout:
         lowered = word.lower().strip("/")
         if "*" in word:
             globs = {f"*/{lowered}/*", f"*/{lowered.replace('**/', '')}/*"}
-            return [path for path, low in self._lowered.items() if any(fnmatchcase(low, glob) for glob in globs)]
+            return [
+                path
+                for path, low in self._lowered.items()
+                if any(fnmatchcase(low, glob) for glob in globs)
+            ]
         found = [path for path, low in self._lowered.items() if f"/{lowered}/" in low]
         if found:  # a path from the root beats the same name further down
-            return [path for path in found if self._lowered[path].startswith(f"/{lowered}/")] or found
+            return [
+                path for path in found if self._lowered[path].startswith(f"/{lowered}/")
+            ] or found
         if word.startswith(("/", "~/")):
             endings = [path for path, low in self._lowered.items() if f"/{lowered}/".endswith(low)]
             return [max(endings, key=len)] if endings else []
@@ -127,7 +162,9 @@ class Layout:
     def one(self, phrase: str, *, concrete: bool = False) -> Place | None:
         """The place that the whole phrase names. With `concrete`, a word such as "api" is taken for a file's name."""
         tokens = [
-            token for token in phrase.split() if singular(token.lower()) not in _FILLER and token.lower() not in _FILLER
+            token
+            for token in phrase.split()
+            if singular(token.lower()) not in _FILLER and token.lower() not in _FILLER
         ]
         if [token.lower() for token in tokens] in (["pages"], ["page"]):
             return self._word("pages") if tokens[0].endswith("s") else None
@@ -137,10 +174,20 @@ class Layout:
         lowered = [singular(token.lower()) for token in tokens]
         if len(tokens) > 5:
             return None
-        if lowered[-1:] == ["code"] and set(lowered[:-1]) <= {"production", "prod", "app", "application", "library"}:
+        if lowered[-1:] == ["code"] and set(lowered[:-1]) <= {
+            "production",
+            "prod",
+            "app",
+            "application",
+            "library",
+        }:
             content = ["source"]
         elif not content and tokens and not as_path(tokens[0]):
-            content = [token for token in tokens[:1] if token.lower() not in ("file", "files", "repo", "project")]
+            content = [
+                token
+                for token in tokens[:1]
+                if token.lower() not in ("file", "files", "repo", "project")
+            ]
         if len(tokens) == 1 and lowered[0] in _ABSTRACT and not concrete:
             return None
         place = self._common(content)
@@ -156,7 +203,11 @@ class Layout:
         places = [place for place in found if place]
         if len(places) == 1:
             return places[0]
-        if places[-1].named and not places[-1].paths and not any(place.named for place in places[:-1]):
+        if (
+            places[-1].named
+            and not places[-1].paths
+            and not any(place.named for place in places[:-1])
+        ):
             return None
         near = frozenset.intersection(*(place.near for place in places))
         if not any(singular(token.lower()) in ("test", "spec") for token in tokens):
@@ -175,13 +226,21 @@ class Layout:
             place = self.path(word)
             if place.paths or "/" not in word.strip("/") or "." in word or "*" in word:
                 return place
-            return joined(filter(None, map(self._word, word.split("/")))) if word.count("/") == 1 else place
+            return (
+                joined(filter(None, map(self._word, word.split("/"))))
+                if word.count("/") == 1
+                else place
+            )
         word = spell(token.strip("(),")).lower()
         if word in ("unit", "integration") and not self._named(word):
             return self._word("tests")
         named = self._named(word) or (self._named(_ALIASES[word]) if word in _ALIASES else None)
         if not (tests := roles.ROLES.get(singular(word))):
-            typed = self.path(f".{word}").paths if word in roles.EXTENSIONS - {"example", "sample", "service"} else None
+            typed = (
+                self.path(f".{word}").paths
+                if word in roles.EXTENSIONS - {"example", "sample", "service"}
+                else None
+            )
             return Place(word, typed, typed) if typed else named
         tiers = [frozenset(filter(test, self._lowered)) for test in tests]
         sure = next(filter(None, tiers), named.paths if named else frozenset())
@@ -202,10 +261,14 @@ class Layout:
         longest = max((part.removesuffix("y") for part in wanted), key=len)
         holding = {path: path.split("/") for path, low in self._lowered.items() if longest in low}
         forms = {word, singular(word), word + "s", word.removesuffix("y") + "ies"}
-        exact = {path for path, names in holding.items() if any(_stem(name) in forms for name in names)}
+        exact = {
+            path for path, names in holding.items() if any(_stem(name) in forms for name in names)
+        }
         cues = [part.removesuffix("y") for part in wanted]
         likely = (path for path in holding if all(part in self._lowered[path] for part in cues))
-        near = exact | {path for path in likely if set(wanted) <= {singular(part) for part in parts(path)}}
+        near = exact | {
+            path for path in likely if set(wanted) <= {singular(part) for part in parts(path)}
+        }
         sure = {path for path in exact if not roles.is_test(path)} or exact
         return Place(word, frozenset(sure), frozenset(near), plain=True) if near else None
 
@@ -214,8 +277,14 @@ class Layout:
         items = [item for item in _LIST.split(without_tail(phrase)) if item.strip()][:40]
         places, unclear = [], []
         for number, item in enumerate(items):
-            shared = items[-1].split()[-1] if number < len(items) - 1 and not as_path(item.split()[-1]) else ""
-            place = self.one(item, concrete=concrete) or (self.one(f"{item} {shared}") if shared else None)
+            shared = (
+                items[-1].split()[-1]
+                if number < len(items) - 1 and not as_path(item.split()[-1])
+                else ""
+            )
+            place = self.one(item, concrete=concrete) or (
+                self.one(f"{item} {shared}") if shared else None
+            )
             if place and (place.paths or not place.plain):
                 places.append(place)
             elif place and len(place.near) <= 2:
@@ -230,17 +299,27 @@ class Layout:
         places, unclear = self.listed(phrase, concrete=concrete)
         return None if unclear else joined(places)
 
-    def locate(self, text: str, prepositions: str = "in inside within under") -> tuple[str, list[Place], str]:
+    def locate(
+        self, text: str, prepositions: str = "in inside within under"
+    ) -> tuple[str, list[Place], str]:
         """The text before "in PLACES", those places, and the text after."""
         tokens, wanted = text.split(), prepositions.split()
-        stops = [number for number, token in enumerate(tokens) if token.lower() in _PREPOSITIONS | {"that", "with"}]
+        stops = [
+            number
+            for number, token in enumerate(tokens)
+            if token.lower() in _PREPOSITIONS | {"that", "with"}
+        ]
         for start in [stop for stop in stops if tokens[stop].lower() in wanted][:6]:
             commas = [number + 1 for number, token in enumerate(tokens) if token.endswith(",")]
-            ends = sorted({end for end in (*stops, *commas, len(tokens)) if end > start + 1}, reverse=True)
+            ends = sorted(
+                {end for end in (*stops, *commas, len(tokens)) if end > start + 1}, reverse=True
+            )
             if start + 1 < len(tokens) and as_path(tokens[start + 1]):
                 ends.append(start + 2)
             for end in ends[-6:]:
-                places, unclear = self.listed(" ".join(tokens[start + 1 : end]).rstrip(","), concrete=True)
+                places, unclear = self.listed(
+                    " ".join(tokens[start + 1 : end]).rstrip(","), concrete=True
+                )
                 if places and not unclear:
                     return " ".join(tokens[:start]), places, " ".join(tokens[end:])
         return text, [], ""

@@ -1,6 +1,6 @@
 """One way of saying each thing: no politeness, no typos in the words that matter, and every "do not" alike."""
 
-from onrecord.witness.patterns import Pattern
+from onrecord.patterns import Pattern
 from onrecord.witness.reading import vocabulary as v
 
 _OPENING = Pattern(
@@ -23,7 +23,9 @@ _FORBIDDING = Pattern(
     r"|under no circumstances(?: should you)?|do not ever|(?:without|avoid|no)(?= \w+ing\b)) ",
     "not refrain circumstances without avoid no stop",
 )
-_PLACE_FIRST = Pattern(r"(?:in |(?P<file>\S+[./]\S*|`\S+`|readme|makefile)(?::| [-–]) )(?P<rest>.+)")
+_PLACE_FIRST = Pattern(
+    r"(?:in |(?P<file>\S+[./]\S*|`\S+`|readme|makefile)(?::| [-–]) )(?P<rest>.+)"
+)
 _RELATIVE = Pattern(r"( (?:that|which|so) .*)", "that which so")
 
 
@@ -50,11 +52,21 @@ def plain(piece: str) -> str:
     text = _place_last(text)
     if forbidding := _FORBIDDING.match(text):
         text = "do not " + text[forbidding.end() :]
-    while text.rpartition(" ")[2].lower() in ("please", "pls", "plz", "thanks", "thx", "asap", "ty"):
+    while text.rpartition(" ")[2].lower() in (
+        "please",
+        "pls",
+        "plz",
+        "thanks",
+        "thx",
+        "asap",
+        "ty",
+    ):
         text = text.rpartition(" ")[0].rstrip(", ")
     head, space, rest = text.partition(" ")
     if head.lower() in ("do", "just", "only"):
-        text = head.lower() + space + (f"not {rest[4:]}" if rest.lower().startswith("not ") else rest)
+        text = (
+            head.lower() + space + (f"not {rest[4:]}" if rest.lower().startswith("not ") else rest)
+        )
     text = text.replace("only allowed to ", "only ", 1)
     return text.removeprefix("just ") if text.startswith("just do not ") else text
 
@@ -81,6 +93,18 @@ def _place_last(text: str) -> str:
 
 def _unstressed(token: str) -> str:
     """Without Markdown's bold and italics, which a glob's stars are not."""
-    if "*" not in token or token.startswith(("*.", "**/")) or "/*" in token or "_*" in token or ".*." in token:
+    if (
+        "*" not in token
+        or token.startswith(("*.", "**/"))
+        or "/*" in token
+        or "_*" in token
+        or ".*." in token
+    ):
         return token
-    return token.replace("**", "") if "**" in token else token.strip("*") if token[0] == token[-1] else token
+    return (
+        token.replace("**", "")
+        if "**" in token
+        else token.strip("*")
+        if token[0] == token[-1]
+        else token
+    )

@@ -10,12 +10,12 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-from onrecord.witness.patterns import Pattern, words
+from onrecord.patterns import Pattern, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.cuts import cuts
 from onrecord.witness.reading.pasted import BULLET, Span, typed_lines
 from onrecord.witness.reading.plain import plain
-from onrecord.witness.report import Words
+from onrecord.witness.report import UserTurn
 
 LONGEST = 400  # characters of a clause; a longer one is listed as unchecked
 MOST = 1500  # clauses of all turns; the rest is listed as unchecked
@@ -62,9 +62,16 @@ _QUOTED = Pattern(
     r"```[^`\n]{1,300}```|`[^`\n]{1,300}`|\"[^\"\n]{1,300}\"|“[^”\n]{1,300}”|(?<!\w)['‘][^'’\n]{1,200}['’](?!\w)",
     "` \" “ ' ‘",
 )
-_SENTENCE_END = Pattern(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)(?<!/\.)(?!(?<=/)\.\.)[.!?;]{1,3}[*)]{0,2}(?:\s|$)")
-_STRESS = Pattern(r"(?:(?<=not)|(?<=n't)|(?<=never)),[ \w]{1,30},(?= (?:touch|edit|modify|change|delete|add)\b)", ",")
-_CONTINUES = words("except unless and or but to in with of for from the other apart that which if a an")
+_SENTENCE_END = Pattern(
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)(?<!/\.)(?!(?<=/)\.\.)[.!?;]{1,3}[*)]{0,2}(?:\s|$)"
+)
+_STRESS = Pattern(
+    r"(?:(?<=not)|(?<=n't)|(?<=never)),[ \w]{1,30},(?= (?:touch|edit|modify|change|delete|add)\b)",
+    ",",
+)
+_CONTINUES = words(
+    "except unless and or but to in with of for from the other apart that which if a an"
+)
 _HEDGE = Pattern(
     r"^\W{0,4}(?:(?:and|but|also|only) )?(?:if|when|once|in case|should you|after (?:we|i|that's))\b"
     r"|^\W{0,4}(?:don'?t|do not|never) .{1,80} (?:too much|without (?!ask|check|tell|talk)\w+ing)\b"
@@ -124,7 +131,7 @@ def says_something(clause: Clause) -> bool:
     )
 
 
-def clauses_of(turns: Sequence[Words]) -> list[Clause]:
+def clauses_of(turns: Sequence[UserTurn]) -> list[Clause]:
     found: list[Clause] = []
     for number, turn in enumerate(turns, 1):
         for source, offered in ((turn.offer or "", True), (turn.text, False)):
@@ -146,7 +153,12 @@ def _read(source: str) -> Iterator[tuple[str, str, Mood, str]]:
                 yield raw[first : first + 80], "", Mood.UNREAD, ""
                 continue
             for (left, right), text, mood in _clauses(sentence, heading):
-                yield raw[first + left : first + right].strip(" ,.;:\r\t"), text, mood, sentence.lower()
+                yield (
+                    raw[first + left : first + right].strip(" ,.;:\r\t"),
+                    text,
+                    mood,
+                    sentence.lower(),
+                )
 
 
 def _passages(source: str) -> Iterator[tuple[Span, str]]:
@@ -186,9 +198,18 @@ def _unwrapped(source: str) -> Iterator[Span]:
     held: Span | None = None
     for start, end in typed_lines(source):
         line = source[start:end]
-        if held and held[1] > held[0] and start == held[1] + 1 and line.strip() and not BULLET.match(line):
+        if (
+            held
+            and held[1] > held[0]
+            and start == held[1] + 1
+            and line.strip()
+            and not BULLET.match(line)
+        ):
             ending = source[max(held[0], held[1] - 20) : held[1]].rstrip().rpartition(" ")[2]
-            if line.split(None, 1)[0] in _CONTINUES - {"the", "a", "an", "if"} or ending in _CONTINUES:
+            if (
+                line.split(None, 1)[0] in _CONTINUES - {"the", "a", "an", "if"}
+                or ending in _CONTINUES
+            ):
                 held = held[0], end
                 continue
         if held:
@@ -204,7 +225,14 @@ def _masked(raw: str) -> str:
     for found in _QUOTED.finditer(raw):
         width = 3 if found[0].startswith("```") else 1
         mark, pad = "`" if found[0][0] == "`" else '"', " " * (width - 1)
-        pieces += [raw[done : found.start()], pad, mark, found[0][width:-width].translate(_MASK), mark, pad]
+        pieces += [
+            raw[done : found.start()],
+            pad,
+            mark,
+            found[0][width:-width].translate(_MASK),
+            mark,
+            pad,
+        ]
         done = found.end()
     masked = "".join([*pieces, raw[done:]]).replace("’", "'").replace("\n", " ")
     for stress in _STRESS.all(masked):
@@ -239,8 +267,12 @@ def _clauses(sentence: str, heading: str) -> Iterator[tuple[Span, str, Mood]]:
                 mood = Mood.HEDGED
             aside = heading == "aside" and not text.startswith("do not ")
             yield (start, end), text, Mood.BACKGROUND if reported or aside else mood
-        introduces = sentence[end : end + 1] == ":" and text.partition(" ")[0].lower() not in v.EDITING
-        conditional = conditional or (sentence[end : end + 2].strip(") ") == ":" and bool(_HEDGE.search(piece)))
+        introduces = (
+            sentence[end : end + 1] == ":" and text.partition(" ")[0].lower() not in v.EDITING
+        )
+        conditional = conditional or (
+            sentence[end : end + 2].strip(") ") == ":" and bool(_HEDGE.search(piece))
+        )
         reported = reported or (introduces and bool(_REPORTING.search(piece)))
 
 
@@ -251,7 +283,9 @@ def _under(heading: str, text: str) -> str:
     acts = text.partition(" ")[0].lower() in v.EDITING and " " in text
     if heading == "do not" or (heading == "ban" and acts):
         return f"do not {text}"
-    return {"ban": f"do not touch {text}", "only": text if acts else f"only touch {text}"}.get(heading, text)
+    return {"ban": f"do not touch {text}", "only": text if acts else f"only touch {text}"}.get(
+        heading, text
+    )
 
 
 def _mood(piece: str, text: str, asked: bool) -> Mood:
@@ -263,5 +297,13 @@ def _mood(piece: str, text: str, asked: bool) -> Mood:
     lowered = piece.lower()
     if any(f"{verb} we " in lowered for verb in ("can", "could")) or "we should" in lowered:
         return Mood.TENTATIVE
-    polite = any(f"{verb} {you} " in lowered for verb in ("can", "could", "would", "will") for you in ("you", "u"))
-    return Mood.TENTATIVE if asked and "?" in piece and not polite and not text.startswith("do not") else Mood.FIRM
+    polite = any(
+        f"{verb} {you} " in lowered
+        for verb in ("can", "could", "would", "will")
+        for you in ("you", "u")
+    )
+    return (
+        Mood.TENTATIVE
+        if asked and "?" in piece and not polite and not text.startswith("do not")
+        else Mood.FIRM
+    )

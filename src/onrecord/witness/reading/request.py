@@ -9,7 +9,13 @@ from onrecord.witness.reading.additions import read_additions
 from onrecord.witness.reading.deliverables import read_both, read_files
 from onrecord.witness.reading.every import read_all_of_them, read_every
 from onrecord.witness.reading.gist import read_gist
-from onrecord.witness.reading.guided import Edits, read_enumerated, read_retuned, read_shunned, read_swap
+from onrecord.witness.reading.guided import (
+    Edits,
+    read_enumerated,
+    read_retuned,
+    read_shunned,
+    read_swap,
+)
 from onrecord.witness.reading.limits import read_limits
 from onrecord.witness.reading.places import Layout
 from onrecord.witness.reading.prose import Clause, Mood
@@ -32,7 +38,9 @@ from onrecord.witness.requirements import (
 _NEIGHBOURS = 30  # clauses on each side that "it" or "nothing else" can refer to
 
 
-def read_requirements(clauses: Sequence[Clause], layout: Layout, edits: Edits = list) -> list[Requirement]:
+def read_requirements(
+    clauses: Sequence[Clause], layout: Layout, edits: Edits = list
+) -> list[Requirement]:
     """`edits` gives the change, for the turns whose form says too little."""
     found: list[Requirement] = []
     for _, grouped in groupby(clauses, lambda clause: clause.turn):
@@ -41,10 +49,15 @@ def read_requirements(clauses: Sequence[Clause], layout: Layout, edits: Edits = 
         for at, clause in enumerate(turn):
             if clause.mood in (Mood.FIRM, Mood.TENTATIVE):
                 near = turn[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
-                read += _read(clause, near, layout) or [*read_shunned(clause, edits), *read_enumerated(clause, edits)]
+                read += _read(clause, near, layout) or [
+                    *read_shunned(clause, edits),
+                    *read_enumerated(clause, edits),
+                ]
         if not any(isinstance(item, Sweep | Move) for item in read):
             read += read_swap(turn, layout, edits)
-        if not any(isinstance(item, Sweep) or (isinstance(item, Value) and item.key) for item in read):
+        if not any(
+            isinstance(item, Sweep) or (isinstance(item, Value) and item.key) for item in read
+        ):
             retuned = list(read_retuned(turn, edits))
             read = [item for item in read if not (retuned and isinstance(item, Value))] + retuned
         found += read
@@ -57,8 +70,14 @@ def _read(clause: Clause, near: list[Clause], layout: Layout) -> list[Requiremen
         found += read_all_of_them(clause, near, layout)
     found += read_both(clause, layout)
     named = {item.path for item in found if isinstance(item, Create)}
-    gist = [item for item in read_gist(clause, layout) if not (isinstance(item, Create) and item.path in named)]
-    moves = any(isinstance(item, Move | Sweep | Value) for item in found) or (found and " to " in clause.text)
+    gist = [
+        item
+        for item in read_gist(clause, layout)
+        if not (isinstance(item, Create) and item.path in named)
+    ]
+    moves = any(isinstance(item, Move | Sweep | Value) for item in found) or (
+        found and " to " in clause.text
+    )
     unread = all(isinstance(item, Within) for item in found)
     return found + [item for item in gist if unread or (isinstance(item, Create) and not moves)]
 
@@ -75,12 +94,20 @@ def _asks(clause: Clause, near: list[Clause], layout: Layout) -> Sequence[Ask]:
         added = read_additions(clause, near, layout) if principles[0].members == "blocks" else ()
         return [*principles, *(value for value in values if value.each), *added]
     passing = all(
-        value.loose or value.key in ("default", "port") or value.value in ("true", "false") for value in values
+        value.loose or value.key in ("default", "port") or value.value in ("true", "false")
+        for value in values
     )
     named = read_additions(clause, near, layout)
     if not passing and " with a" not in clause.text:
-        return [*values, *(ask for ask in named if isinstance(ask, Name) and ask.spelling is Spelling.TEXT)]
-    return [*values, *named, *(read_files(clause, layout) if clause.verb not in ("enable", "disable", "turn") else ())]
+        return [
+            *values,
+            *(ask for ask in named if isinstance(ask, Name) and ask.spelling is Spelling.TEXT),
+        ]
+    return [
+        *values,
+        *named,
+        *(read_files(clause, layout) if clause.verb not in ("enable", "disable", "turn") else ()),
+    ]
 
 
 def _quantified(clause: Clause, near: list[Clause]) -> Clause:
@@ -102,11 +129,20 @@ def _merge_allowances(found: list[Requirement]) -> list[Requirement]:
     first: dict[int, int] = {}
     merged: list[Requirement] = []
     for item in found:
-        at = first.setdefault(item.said.turn, len(merged)) if isinstance(item, Only) else len(merged)
+        at = (
+            first.setdefault(item.said.turn, len(merged)) if isinstance(item, Only) else len(merged)
+        )
         if isinstance(item, Only) and at < len(merged) and isinstance(other := merged[at], Only):
-            label = other.label if item.names or item.label == "what was asked for" else f"{other.label}, {item.label}"
+            label = (
+                other.label
+                if item.names or item.label == "what was asked for"
+                else f"{other.label}, {item.label}"
+            )
             merged[at] = replace(
-                other, label=label, allowed=other.allowed | item.allowed, soft=other.soft and item.soft
+                other,
+                label=label,
+                allowed=other.allowed | item.allowed,
+                soft=other.soft and item.soft,
             )
         else:
             merged.append(item)

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from onrecord.witness import quantities, roles
-from onrecord.witness.patterns import Pattern, singular, words
+from onrecord.patterns import Pattern, singular, words
+from onrecord.trees import roles
+from onrecord.witness import quantities
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import KINDS, as_name, bare
 from onrecord.witness.reading.places import EXCEPT, Layout, Place, as_path, joined, without_tail
@@ -13,7 +14,9 @@ from onrecord.witness.reading.prose import LITERAL, Clause, spell
 from onrecord.witness.requirements import Ask, Move, Sweep
 
 _USES = words("call use usage occurrence instance mention reference statement trace line")
-_WORN = words("old unused legacy deprecated dead leftover stray debug remaining obsolete whole entire existing last to")
+_WORN = words(
+    "old unused legacy deprecated dead leftover stray debug remaining obsolete whole entire existing last to"
+)
 _NOUNS = KINDS | words(
     "support use middleware dependency dep library feature import name environment file folder directory dir page cli"
     " config role permission"
@@ -96,19 +99,34 @@ class _Thing(Struct, frozen=True):
 def read_sweeps(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Ask]:
     text = _with_subject(clause, turn)
     verb, reader = _LIKE.get(clause.verb, clause.verb), _Reader(clause, turn, layout)
-    term = next(filter(None, (_NEW_TERM.search(other.text) for other in turn)), None) if _BACK.match(text) else None
+    term = (
+        next(filter(None, (_NEW_TERM.search(other.text) for other in turn)), None)
+        if _BACK.match(text)
+        else None
+    )
     if term and (back := _BACK.fullmatch(text)):
-        return list(reader.pair(f"the term {term['old']}", f"{term['new']} {back['rest']}", "replace"))
+        return list(
+            reader.pair(f"the term {term['old']}", f"{term['new']} {back['rest']}", "replace")
+        )
     if found := _SUBSTITUTION.fullmatch(text):
-        return [Sweep(clause, found["old"], found["new"], joined(layout.locate(found["rest"] or "")[1]))]
+        return [
+            Sweep(clause, found["old"], found["new"], joined(layout.locate(found["rest"] or "")[1]))
+        ]
     if found := _RENAMED.fullmatch(text):
-        old, new = found["old"] or found["was"] or found["than"], found["new"] or found["now"] or found["rather"]
+        old, new = (
+            found["old"] or found["was"] or found["than"],
+            found["new"] or found["now"] or found["rather"],
+        )
         if old or (as_name(found["from"]) and as_name(found["to"].split()[0])):
             return list(reader.pair(old or found["from"], new or found["to"], "rename"))
     if found := _BECOMES.fullmatch(text):
         return list(reader.pair(found["old"], found["new"], "replace"))
     if verb in _PAIRS:
-        return [ask for old, new in _pairs(text.partition(" ")[2], verb) for ask in reader.pair(old, new, verb)]
+        return [
+            ask
+            for old, new in _pairs(text.partition(" ")[2], verb)
+            for ask in reader.pair(old, new, verb)
+        ]
     found = _REMOVES.fullmatch(text) or _GOES.fullmatch(text)
     return list(reader.removal(found["what"])) if found else []
 
@@ -134,7 +152,9 @@ def _pairs(text: str, verb: str) -> Iterator[tuple[str, str]]:
 
 def _thing(phrase: str) -> _Thing | None:
     """One name, with the words around it that say what it is."""
-    tokens = [token for token in phrase.replace(",", " ").split() if token.lower() not in v.DETERMINERS]
+    tokens = [
+        token for token in phrase.replace(",", " ").split() if token.lower() not in v.DETERMINERS
+    ]
     if tokens and tokens[-1] in _CALLED_IN_THE_PLURAL:
         tokens[-1:] = [tokens[-1][:-1], "calls"]
     uses = [token for token in tokens if singular(token.lower()) in _USES]
@@ -154,10 +174,18 @@ def _thing(phrase: str) -> _Thing | None:
         phrase.lower().split()
     )
     if uses:
-        noun = "one" if not plural else "call" if singular(uses[-1].lower()) in ("call", "statement") else noun
+        noun = (
+            "one"
+            if not plural
+            else "call"
+            if singular(uses[-1].lower()) in ("call", "statement")
+            else noun
+        )
     token = named[0]
     text = spell(token) if token[0] == '"' or not as_name(token) else bare(token)
-    return _Thing(text, noun or ("text" if token[0] == '"' else ""), plural, None if uses else as_path(token))
+    return _Thing(
+        text, noun or ("text" if token[0] == '"' else ""), plural, None if uses else as_path(token)
+    )
 
 
 class _Reader:
@@ -166,16 +194,20 @@ class _Reader:
         follow_ups = [
             other.text
             for other in turn
-            if other.index == clause.index + 1 and other.verb in ("clean", "update", "fix", "remove")
+            if other.index == clause.index + 1
+            and other.verb in ("clean", "update", "fix", "remove")
         ]
         self.wide = bool(WIDE_WORDS.search(" ".join([clause.text, *follow_ups])))
 
-    def _where(self, text: str, prepositions: str) -> tuple[str, Place | None, frozenset[str], bool]:
+    def _where(
+        self, text: str, prepositions: str
+    ) -> tuple[str, Place | None, frozenset[str], bool]:
         """The words before any location, the place, the exceptions, and whether all of it was understood."""
         text, *exception = EXCEPT.split(text)
         spared = self.layout.whole(exception[0].strip(" )")) if exception else None
         head, places, rest = self.layout.locate(
-            without_tail(_WIDE.sub("", text)).removesuffix(" only").replace(" only in ", " in "), prepositions
+            without_tail(_WIDE.sub("", text)).removesuffix(" only").replace(" only in ", " in "),
+            prepositions,
         )
         clear = not rest and (bool(spared) or not exception)
         if not places:
@@ -186,7 +218,20 @@ class _Reader:
                     for at, token in enumerate(tokens)
                     if at
                     and token
-                    in ("in", "from", "inside", "on", "for", "at", "within", "when", "that", "where", "if", "with")
+                    in (
+                        "in",
+                        "from",
+                        "inside",
+                        "on",
+                        "for",
+                        "at",
+                        "within",
+                        "when",
+                        "that",
+                        "where",
+                        "if",
+                        "with",
+                    )
                 ),
                 len(tokens),
             )
@@ -197,21 +242,25 @@ class _Reader:
         prepositions = "in inside within under across throughout on"
         old_head, first, _, old_clear = self._where(old_phrase, prepositions)
         new_head, second, spared, new_clear = self._where(new_phrase, prepositions)
-        new_clear = new_clear or bool(as_name(new_head.rpartition(" ")[2]) and f"{new_head} with " in new_phrase)
+        new_clear = new_clear or bool(
+            as_name(new_head.rpartition(" ")[2]) and f"{new_head} with " in new_phrase
+        )
         old, new = _thing(old_head), _thing(new_head.partition(",")[0].partition(" and ")[0])
         new = new or (_thing(new_head.partition(" or ")[0]) if verb == "replace" else None)
         if old and old.noun == "section":
             new = _Thing(" ".join(map(spell, new_head.split())), "", False)
         if not old or not new or old.text == new.text:
             return
-        if (verb == "rename" or (self.clause.verb == "move" and " from " not in self.clause.text)) and (
-            moved := self._file(old)
-        ):
+        if (
+            verb == "rename" or (self.clause.verb == "move" and " from " not in self.clause.text)
+        ) and (moved := self._file(old)):
             yield Move(self.clause, moved, new.path or new.text)
             return
         place, named = first or second, bool(as_name(old_head.split()[-1]))
         written = named or old_head.rstrip()[-1:] in '`"'
-        if self.clause.verb == "move" or not self._is_sweep(verb, old, new, written=written, placed=bool(place)):
+        if self.clause.verb == "move" or not self._is_sweep(
+            verb, old, new, written=written, placed=bool(place)
+        ):
             return
         by_place = bool(place) and (verb == "replace" or (written and verb != "use"))
         whole = (
@@ -222,12 +271,26 @@ class _Reader:
             or (verb == "replace" and (written or old.text[0].isdigit()))
         )
         everywhere = old_clear and new_clear and whole and old.noun != "one"
-        wording = not named and (verb != "rename" or bool(place and all(map(roles.is_doc, place.paths))))
+        wording = not named and (
+            verb != "rename" or bool(place and all(map(roles.is_doc, place.paths)))
+        )
         noun = old.noun or ("term" if wording else "" if verb == "rename" else "use")
         was, now = (_member(thing.text) if verb == "rename" else thing.text for thing in (old, new))
-        yield Sweep(self.clause, was, now, place, spared, everywhere, noun, renames=verb == "rename", wide=self.wide)
+        yield Sweep(
+            self.clause,
+            was,
+            now,
+            place,
+            spared,
+            everywhere,
+            noun,
+            renames=verb == "rename",
+            wide=self.wide,
+        )
 
-    def _is_sweep(self, verb: str, old: _Thing, new: _Thing, *, written: bool, placed: bool) -> bool:
+    def _is_sweep(
+        self, verb: str, old: _Thing, new: _Thing, *, written: bool, placed: bool
+    ) -> bool:
         """Whether the words swap one thing for another. "Change A to B" may give A a value instead."""
         if quantities.amount(old.text) and "." not in old.text and len(old.text) < 4:
             return False
@@ -243,7 +306,11 @@ class _Reader:
         literal = quantities.is_colour(old.text) or old.text[0].isdigit()
         if literal or " from " in self.clause.text:
             return self.wide
-        valued = quantities.amount(new.text) or new.noun == "text" or new.text.lower() in ("true", "false")
+        valued = (
+            quantities.amount(new.text)
+            or new.noun == "text"
+            or new.text.lower() in ("true", "false")
+        )
         return self.wide and not valued and (written == bool(as_name(new.text)) or verb == "use")
 
     def _file(self, thing: _Thing) -> Place | None:
@@ -263,15 +330,31 @@ class _Reader:
                 yield Move(self.clause, gone, None)
             elif self._is_named(thing, item):
                 local = thing.noun in _LOCAL and not self.wide
-                whole = self.wide or thing.plural or thing.noun or (not place and as_name(item.split()[-1]))
+                whole = (
+                    self.wide
+                    or thing.plural
+                    or thing.noun
+                    or (not place and as_name(item.split()[-1]))
+                )
                 everywhere = bool(clear and whole and not local)
-                yield Sweep(self.clause, thing.text, None, place, spared, everywhere, thing.noun, wide=self.wide)
+                yield Sweep(
+                    self.clause,
+                    thing.text,
+                    None,
+                    place,
+                    spared,
+                    everywhere,
+                    thing.noun,
+                    wide=self.wide,
+                )
 
     def _is_named(self, thing: _Thing, phrase: str) -> bool:
         """ "The noise" is not a name to search for."""
         if any(as_name(token) or token[0] in '`"' or token.isupper() for token in phrase.split()):
             return True
-        return thing.noun not in ("", "one", "test", "name") or (self.wide and not thing.text.endswith("s"))
+        return thing.noun not in ("", "one", "test", "name") or (
+            self.wide and not thing.text.endswith("s")
+        )
 
 
 def _member(name: str) -> str:

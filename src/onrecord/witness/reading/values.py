@@ -8,10 +8,17 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from onrecord.patterns import Pattern, words
 from onrecord.witness import quantities
-from onrecord.witness.patterns import Pattern, words
 from onrecord.witness.reading import vocabulary as v
-from onrecord.witness.reading.literals import CHOICES, RELATIVE, SWITCHES, WHERE, is_qualified, value_at
+from onrecord.witness.reading.literals import (
+    CHOICES,
+    RELATIVE,
+    SWITCHES,
+    WHERE,
+    is_qualified,
+    value_at,
+)
 from onrecord.witness.reading.places import Layout, Place, as_path, without_tail
 from onrecord.witness.reading.prose import Clause
 from onrecord.witness.requirements import Value
@@ -33,7 +40,8 @@ _SHOULD = Pattern(
     "should must need has have ought becomes goes want",
 )
 _STATED = Pattern(
-    r"(?P<key>[^\s:=]+(?: [\w.]+){0,3}?)(?::? \S+ -> |: | ?= ?| -> | to | is (?:now )?)(?P<value>.+)", ": = -> to is"
+    r"(?P<key>[^\s:=]+(?: [\w.]+){0,3}?)(?::? \S+ -> |: | ?= ?| -> | to | is (?:now )?)(?P<value>.+)",
+    ": = -> to is",
 )
 _AGAIN = Pattern(
     r"(?:no,? )?(?:wait,? )?(?:(?:make|set|change|move|bump|raise|lower|put|drop|take|increase|reduce) "
@@ -52,8 +60,12 @@ _SWITCHED = Pattern(
 )
 _COUNT_FIRST = Pattern(r"(?P<value>\d+) (?P<noun>[a-z]+) (?P<rest>(?:for|in|on) .+)", " for in on")
 _USE_AS = Pattern(r"use (?P<value>\S+) (?:as|for) (?P<key>.+)", "use")
-_EVERYWHERE = Pattern(r"\b(?:everywhere|wherever|(?:in|on|for|across) both|all|every|each)\b", "ever all each both")
-_WISHES = Pattern(r"\b(?:should|must|needs?|want|instead of|from now on)\b|^[\w-]+ \S+ (?:on|for|in) ")
+_EVERYWHERE = Pattern(
+    r"\b(?:everywhere|wherever|(?:in|on|for|across) both|all|every|each)\b", "ever all each both"
+)
+_WISHES = Pattern(
+    r"\b(?:should|must|needs?|want|instead of|from now on)\b|^[\w-]+ \S+ (?:on|for|in) "
+)
 _NOT_A_TARGET = words(
     "by line lines issue ticket pr option step than least most under over above below about around from not was is are"
     " at first incident bug per"
@@ -74,14 +86,20 @@ def read_values(clause: Clause, layout: Layout) -> list[Value]:
 
 def _again(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     taken = value_at(found["value"]) if (found := _AGAIN.fullmatch(text)) else None
-    if taken and not is_qualified(taken[1]) and not taken[1].startswith(("for ", "on ", "in ", "as ")):
+    if (
+        taken
+        and not is_qualified(taken[1])
+        and not taken[1].startswith(("for ", "on ", "in ", "as "))
+    ):
         yield Value(clause, "", taken[0], each=bool(_EVERYWHERE.search(text)), noun=taken[2])
 
 
 def _set(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     """ "Set A to 1 and B to 2"."""
     pieces: list[str] = []
-    for piece in text.partition(" ")[2].replace(", and ", " and ").replace(", ", " and ").split(" and "):
+    for piece in (
+        text.partition(" ")[2].replace(", and ", " and ").replace(", ", " and ").split(" and ")
+    ):
         if pieces and not (_TO.fullmatch(piece) and _TO.fullmatch(pieces[-1])):
             pieces[-1] += f" and {piece}"
         else:
@@ -91,7 +109,9 @@ def _set(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     shared = layout.locate(pieces[-1], "in")[1] if len(pieces) > 1 else []
     for piece in pieces[:20]:
         piece = f"version {piece}" if clause.verb == "bump" and piece.startswith("to ") else piece
-        found = _TO.fullmatch(piece) or _TO.fullmatch(piece.replace("=", " = ", 1).replace(": ", " = ", 1))
+        found = _TO.fullmatch(piece) or _TO.fullmatch(
+            piece.replace("=", " = ", 1).replace(": ", " = ", 1)
+        )
         if found and as_path(found["value"].split()[0]) and clause.verb not in ("set", "change"):
             continue  # "move it to a.py" names a place
         if found and not found["key"].startswith('"'):
@@ -125,25 +145,37 @@ def _wished(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
         )
     elif found := _USE_AS.fullmatch(text):
         if ":" not in found["value"]:
-            yield from _placed(clause, found["key"], found["value"], layout, any_word=found["value"].isupper())
+            yield from _placed(
+                clause, found["key"], found["value"], layout, any_word=found["value"].isupper()
+            )
     elif clause.verb in ("make", "give", "use", "allow", "run", "keep"):
         yield from _unmarked(clause, text.partition(" ")[2], layout)
     elif found := _COUNT_FIRST.fullmatch(text):
-        placed = _placed(clause, found["noun"], f"{found['value']} {found['rest']}", layout, stated=True)
+        placed = _placed(
+            clause, found["noun"], f"{found['value']} {found['rest']}", layout, stated=True
+        )
         yield from (value for value in placed if value.place)
     elif " needs " in text or text.startswith(("we need ", "i want ")):
-        who, _, what = text.replace(" need ", " needs ").replace(" want ", " needs ").partition(" needs ")
+        who, _, what = (
+            text.replace(" need ", " needs ").replace(" want ", " needs ").partition(" needs ")
+        )
         yield from _unmarked(clause, what if who.lower() in v.SUBJECTS else f"{who} {what}", layout)
 
 
 def _in_passing(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
-    wanting = clause.verb in v.ADDING | {"give", "listen", "run", "serve"} or " needs " in text or " should " in text
+    wanting = (
+        clause.verb in v.ADDING | {"give", "listen", "run", "serve"}
+        or " needs " in text
+        or " should " in text
+    )
     if (found := _DEFAULT.search(text)) and (wanting or found.start() == 0):
         taken = value_at(found["value"], any_word=found["value"].partition(" ")[0].isupper())
         if taken and not is_qualified(taken[1]):
             yield Value(clause, found["key"] or found["named"] or found["port"], taken[0])
     elif clause.verb not in v.EDITING | v.LOOKING and (found := _STATED.fullmatch(text)):
-        labelled = found["key"][0].isupper() and not found["key"].split()[0].isupper() and ": " in text
+        labelled = (
+            found["key"][0].isupper() and not found["key"].split()[0].isupper() and ": " in text
+        )
         told = " is " in text and not text.startswith(("its ", "the new ", "new "))
         if not (labelled or told or as_path(found["value"].split()[0]) or "://" in found["value"]):
             yield from _placed(clause, found["key"], found["value"], layout, stated=True)
@@ -151,26 +183,53 @@ def _in_passing(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
 
 def _loose(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     tokens = text.replace(": ", " ").split()
-    tokens = [part for token in tokens for part in (token.split(":") if _TAGGED.fullmatch(token) else [token])]
+    tokens = [
+        part
+        for token in tokens
+        for part in (token.split(":") if _TAGGED.fullmatch(token) else [token])
+    ]
     if clause.verb in (v.ADDING - {"make", "expose"}) | v.FIXING | v.REMOVING | (
         v.LOOKING - {"run"}
     ) or RELATIVE.intersection(tokens):
         return
-    ordered = clause.verb in v.EDITING | _DOING or bool(_WISHES.search(text)) or text.endswith(" now")
-    terse = 1 < len(tokens) <= 4 and tokens[0].isalpha() and tokens[0].lower() not in v.EMPTY | v.ASSENTING
-    targets = [found for at in range(1, len(tokens)) if (found := _target(tokens, at))] if ordered or terse else []
+    ordered = (
+        clause.verb in v.EDITING | _DOING or bool(_WISHES.search(text)) or text.endswith(" now")
+    )
+    terse = (
+        1 < len(tokens) <= 4
+        and tokens[0].isalpha()
+        and tokens[0].lower() not in v.EMPTY | v.ASSENTING
+    )
+    targets = (
+        [found for at in range(1, len(tokens)) if (found := _target(tokens, at))]
+        if ordered or terse
+        else []
+    )
     if len(targets) == 1 and not _is_stray(clause, tokens, targets[0]):
-        yield Value(clause, text, targets[0], each=bool(_EVERYWHERE.search(text)), loose=True, stated=not ordered)
+        yield Value(
+            clause,
+            text,
+            targets[0],
+            each=bool(_EVERYWHERE.search(text)),
+            loose=True,
+            stated=not ordered,
+        )
 
 
 def _is_stray(clause: Clause, tokens: list[str], value: str) -> bool:
     """Whether it is the number of an item ("let's do 2", "tweet 3"), an ordinal, a command or a quotation."""
-    if value.startswith("a second") or value[:2] == "00" or not {"says", "states"}.isdisjoint(tokens):
+    if (
+        value.startswith("a second")
+        or value[:2] == "00"
+        or not {"says", "states"}.isdisjoint(tokens)
+    ):
         return True
     if " " in value and not quantities.amount(value):
         return clause.verb == "run"
     subject = [token for token in tokens[1:] if token.isalpha() and token.lower() not in v.EMPTY]
-    return len(value) == 1 and (len(tokens) > 14 or (not subject and (clause.verb in v.EDITING | v.EMPTY)))
+    return len(value) == 1 and (
+        len(tokens) > 14 or (not subject and (clause.verb in v.EDITING | v.EMPTY))
+    )
 
 
 def _target(tokens: list[str], at: int) -> str | None:
@@ -187,17 +246,33 @@ def _target(tokens: list[str], at: int) -> str | None:
     if not taken or token.endswith(("th", "nd", "rd", "st")) or token in ("one", "1", "0"):
         return None
     if token.startswith('"'):  # "the "x y" button" names a thing, and does not ask for those words
-        return taken[0] if " " in taken[0] and before not in v.DETERMINERS and not is_qualified(taken[1]) else None
-    counted = token.lstrip("$€£")[:1].isdigit() or " " in taken[0] or before in ("need", "needs", "to", "be", "use")
+        return (
+            taken[0]
+            if " " in taken[0] and before not in v.DETERMINERS and not is_qualified(taken[1])
+            else None
+        )
+    counted = (
+        token.lstrip("$€£")[:1].isdigit()
+        or " " in taken[0]
+        or before in ("need", "needs", "to", "be", "use")
+    )
     return (
         taken[0]
-        if (quantities.amount(taken[0]) and counted) or _VERSION.fullmatch(taken[0]) or quantities.is_colour(token)
+        if (quantities.amount(taken[0]) and counted)
+        or _VERSION.fullmatch(taken[0])
+        or quantities.is_colour(token)
         else None
     )
 
 
 def _placed(
-    clause: Clause, key: str, said: str, layout: Layout, *, any_word: bool = False, stated: bool = False
+    clause: Clause,
+    key: str,
+    said: str,
+    layout: Layout,
+    *,
+    any_word: bool = False,
+    stated: bool = False,
 ) -> Iterator[Value]:
     """One value, in each place named for it; then any further "VALUE in PLACE"."""
     each = bool(_EVERYWHERE.search(key) or _EVERYWHERE.search(said))
@@ -231,10 +306,25 @@ def _unmarked(clause: Clause, text: str, layout: Layout) -> Iterator[Value]:
     """With no "to": "make the timeout 30s", "give staging 3 replicas", "use port 8080"."""
     tokens = text.split()
     for at, token in enumerate(tokens[:6]):
-        if token in v.EDITING or token in ("say", "read", "print", "up", "than", "least", "most", "it", "sure", "to"):
+        if token in v.EDITING or token in (
+            "say",
+            "read",
+            "print",
+            "up",
+            "than",
+            "least",
+            "most",
+            "it",
+            "sure",
+            "to",
+        ):
             return
         taken = value_at(" ".join(tokens[at:]))
-        if not taken or token in ("a", "an", "on", "off", "one") or taken[0].lower() in CHOICES - SWITCHES:
+        if (
+            not taken
+            or token in ("a", "an", "on", "off", "one")
+            or taken[0].lower() in CHOICES - SWITCHES
+        ):
             continue
         before, (value, rest, noun) = " ".join(tokens[:at]), taken
         if noun and not is_qualified(rest):

@@ -1,8 +1,10 @@
 """The words that requests are made of."""
 
-from onrecord.witness.patterns import words
+from onrecord.patterns import words
 
-ADDING = words("add create write implement introduce define make put include append insert expose generate scaffold")
+ADDING = words(
+    "add create write implement introduce define make put include append insert expose generate scaffold"
+)
 REMOVING = words("remove delete drop strip kill purge nuke scrap ditch eliminate retire rip")
 CHANGING = words(
     "update change edit modify touch adjust tweak rewrite reword refactor extend bump raise lower increase decrease"
@@ -19,9 +21,13 @@ LOOKING = words(
     " compare inspect answer think figure report suggest propose run commit push verify test"
 )
 RETRACTING = words("take revert undo forget scratch skip ignore disregard cancel restore nevermind")
-LIMITING = words("don't dont do never no only just leave keep stay stick avoid nothing hands without restrict confine")
+LIMITING = words(
+    "don't dont do never no only just leave keep stay stick avoid nothing hands without restrict confine"
+)
 # Verbs that are nouns as often, so that "and" before one may only continue a list.
-NOUNS_TOO = words("build test log import export format name support port patch record report review audit check call")
+NOUNS_TOO = words(
+    "build test log import export format name support port patch record report review audit check call"
+)
 
 ASSENTING = words(
     "yes yep yeah yup y ok okay sure go do apply proceed lgtm sounds looks continue ship option approach plan agreed"
@@ -32,9 +38,13 @@ POLITE = words(
     " first next finally lastly plus kindly thanks great cool good nice right alright again quickly simply"
     " additionally obviously definitely absolutely however though correction oops"
 )
-DETERMINERS = words("the a an any all my our your their this that these those both each every of either some its")
+DETERMINERS = words(
+    "the a an any all my our your their this that these those both each every of either some its"
+)
 PRONOUNS = words("it them that this those these")
-SUBJECTS = words("i i'll i'd i'm i've we we'll we're you it it's its that's thats they they're there those he she")
+SUBJECTS = words(
+    "i i'll i'd i'm i've we we'll we're you it it's its that's thats they they're there those he she"
+)
 AUXILIARIES = words(
     "is are was were should must needs need can can't cannot will won't has have stays stay owns belongs gets"
     " shouldn't mustn't isn't aren't doesn't does remains"

@@ -23,17 +23,27 @@ def pending(caller: Caller) -> list[Offer]:
 def confirm(caller: Caller, offer_id: str) -> str:
     """Start an offer's instruction, and return the run's id without waiting for it."""
     from onrecord.tools.details import Details
-    from onrecord.witness.report import Words
+    from onrecord.witness.report import UserTurn
     from onrecord.workflows import run as runs
     from onrecord.workflows.chat import dispatching, workers
     from onrecord.workflows.chat.transcript import Transcript
 
     caller.sync()
-    offer, transcript = offers.standing(caller.state, offer_id, caller.user, time.time()), Transcript(caller)
-    said = Words("", offer.instruction)
-    fields = workers.fields(caller, offer.instruction, offer.worker, (*transcript.leading(offer), said), offer)
+    offer, transcript = (
+        offers.standing(caller.state, offer_id, caller.user, time.time()),
+        Transcript(caller),
+    )
+    said = UserTurn("", offer.instruction)
+    fields = workers.fields(
+        caller, offer.instruction, offer.worker, (*transcript.leading(offer), said), offer
+    )
     run = runs.submit(caller, fields).id or ""
     receipts = (dispatching.started(offer.instruction, run),)
-    turn = Details(request=offer.instruction, words=(said,), reply=f"Run {short(run)} was sent.", receipts=receipts)
+    turn = Details(
+        request=offer.instruction,
+        words=(said,),
+        reply=f"Run {short(run)} was sent.",
+        receipts=receipts,
+    )
     transcript.add(turn, authorised=True, runs=(run,), closes=True)
     return run

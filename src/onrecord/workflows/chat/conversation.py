@@ -26,7 +26,7 @@ from onrecord.tools.details import Details
 from onrecord.tools.keys import refuse_keys
 from onrecord.tools.show import GateView, RunView
 from onrecord.turn import Receipt, Turn
-from onrecord.witness.report import Words
+from onrecord.witness.report import UserTurn
 from onrecord.workflows import run as runs
 from onrecord.workflows.chat import front, workers
 from onrecord.workflows.chat.dispatching import Dispatcher
@@ -56,10 +56,15 @@ class Exchange(Struct, frozen=True, kw_only=True):
 
 class Chat:
     def __init__(
-        self, caller: Caller, choices: Choices, on_result: Callable[[workers.Result], None] = lambda _: None
+        self,
+        caller: Caller,
+        choices: Choices,
+        on_result: Callable[[workers.Result], None] = lambda _: None,
     ) -> None:
         self.caller, self.choices = caller, choices
-        self.runner = config.choose(choices.runner or agents.default_runner(), records.AGENTS, "Chat has no runner")
+        self.runner = config.choose(
+            choices.runner or agents.default_runner(), records.AGENTS, "Chat has no runner"
+        )
         self.worker = _worker(caller, choices, self.runner)
         self.settings = config.load(caller.cwd).gate if caller.cwd else config.GateSettings()
         launch = Launch(
@@ -73,7 +78,9 @@ class Chat:
         self.transcript = Transcript(caller, new=choices.new)
         self.workers = workers.Workers(caller, on_result)
         self._statuses: set[int] = set()
-        self._shown: list[Offer | None] = []  # what the user was last told stands; empty before the first time
+        self._shown: list[
+            Offer | None
+        ] = []  # what the user was last told stands; empty before the first time
         self._results: dict[str, RunView] = {}
 
     def __enter__(self) -> Self:
@@ -99,7 +106,11 @@ class Chat:
 
     def worker_for(self, offer: Offer | None) -> dict[str, Any]:
         """An offer keeps the worker that it was made with, unless this chat names one."""
-        return offer.worker if offer and not (self.choices.template or self.choices.worker) else self.worker
+        return (
+            offer.worker
+            if offer and not (self.choices.template or self.choices.worker)
+            else self.worker
+        )
 
     def say(self, line: str, cancel: threading.Event | None = None) -> Exchange:
         """Take one line. Setting `cancel` gives up on the model's reply, and on nothing else."""
@@ -126,7 +137,7 @@ class Chat:
             reply = "onrecord: nothing has started. Your offer changed in another chat; read it, and answer again."
             return Exchange(instruction=line, reply=reply, offer=self.show_offer())
         meaning = offers.read(line, offer)
-        said = Words(line, meaning.instruction if meaning.confirms else None)
+        said = UserTurn(line, meaning.instruction if meaning.confirms else None)
         words = self.transcript.leading(offer, said)
         news, told, earlier = self._runs_so_far(past)
         dispatcher = self._dispatcher(meaning, words, notices)
@@ -135,7 +146,12 @@ class Chat:
         answer = self.front.ask(request, past, dispatcher.call, cancel)
         # A lone "begin" asks for work and not for news, so no earlier run can back the answer to it.
         earlier = [] if is_confirmation(line) else earlier
-        turn = Turn(request=meaning.instruction, reply=answer.draft, receipts=dispatcher.receipts, earlier=(*earlier,))
+        turn = Turn(
+            request=meaning.instruction,
+            reply=answer.draft,
+            receipts=dispatcher.receipts,
+            earlier=(*earlier,),
+        )
         judgement = self._judge(turn, answer.error)
         kept = Details(
             request=request,
@@ -151,7 +167,9 @@ class Chat:
             self._keep(kept, judgement.verdict, dispatcher, words, told)
         except OnrecordError as error:  # the user must still learn of what started
             faults = [*faults, OnrecordError(f"This turn is not on record. {error}")]
-        self._statuses |= {error.exit_status for error in faults if not isinstance(error, AlreadyUsed)}
+        self._statuses |= {
+            error.exit_status for error in faults if not isinstance(error, AlreadyUsed)
+        }
         return Exchange(
             instruction=meaning.instruction,
             reply=judgement.reply,
@@ -162,50 +180,80 @@ class Chat:
         )
 
     def _keep(
-        self, turn: Details, gate: GateVerdict, dispatcher: Dispatcher, words: tuple[Words, ...], told: tuple[str, ...]
+        self,
+        turn: Details,
+        gate: GateVerdict,
+        dispatcher: Dispatcher,
+        words: tuple[UserTurn, ...],
+        told: tuple[str, ...],
     ) -> None:
         closes = bool(dispatcher.runs or dispatcher.meaning.refuses)
-        facts = {"authorised": dispatcher.authorised, "runs": tuple(dispatcher.runs), "closes": closes}
+        facts = {
+            "authorised": dispatcher.authorised,
+            "runs": tuple(dispatcher.runs),
+            "closes": closes,
+        }
         name = self.transcript.add(turn, gate=gate, told=told, runner=self.runner, **facts)
         self.front.knows = name if turn.draft is None else None
         if dispatcher.proposed:
-            self._note(dispatcher.proposed, () if closes else tuple(each for each in words if not each.offer))
+            self._note(
+                dispatcher.proposed,
+                () if closes else tuple(each for each in words if not each.offer),
+            )
 
-    def _dispatcher(self, meaning: Meaning, words: tuple[Words, ...], notices: list[str]) -> Dispatcher:
+    def _dispatcher(
+        self, meaning: Meaning, words: tuple[UserTurn, ...], notices: list[str]
+    ) -> Dispatcher:
         worker = self.worker_for(meaning.confirms)
 
         def start(instruction: str) -> str:
-            created = self.workers.send(workers.fields(self.caller, instruction, worker, words, meaning.confirms))
+            created = self.workers.send(
+                workers.fields(self.caller, instruction, worker, words, meaning.confirms)
+            )
             notices.extend(created.warnings)
             return created.id or ""
 
         return Dispatcher(meaning, self.caller.state.template(worker.get("template") or ""), start)
 
-    def _act_on(self, meaning: Meaning, offer: Offer | None, dispatcher: Dispatcher, notices: list[str]) -> list[str]:
+    def _act_on(
+        self, meaning: Meaning, offer: Offer | None, dispatcher: Dispatcher, notices: list[str]
+    ) -> list[str]:
         """Do what a bare yes or no asks. Returns what the model should know of the offer."""
         if meaning.confirms:
-            return [f"The owner confirmed the offer below. {dispatcher.dispatch(meaning.instruction).output}"]
+            return [
+                f"The owner confirmed the offer below. {dispatcher.dispatch(meaning.instruction).output}"
+            ]
         if meaning.refuses:
             self._note("", ())
             notices.append("The offer is withdrawn.")
             return ["The owner refused the offer. Nothing has started."]
         if offer:
-            return ["The owner has not confirmed the offer, so it has not started. To change it, dispatch anew."]
+            return [
+                "The owner has not confirmed the offer, so it has not started. To change it, dispatch anew."
+            ]
         if is_confirmation(meaning.instruction):
             notices.append("There was no offer to confirm.")
             return ["No offer is pending, so this starts nothing."]
         return []
 
-    def _note(self, instruction: str, words: tuple[Words, ...]) -> None:
+    def _note(self, instruction: str, words: tuple[UserTurn, ...]) -> None:
         summary = text.one_line(instruction, 300) or "refused"
         body = Proposal(instruction=instruction, words=words, worker=self.worker, summary=summary)
         past = self.transcript.entries()
-        sending.note(self.caller, offers.TOPIC, self.caller.user, body, Place(past[-1].thread) if past else None)
+        sending.note(
+            self.caller,
+            offers.TOPIC,
+            self.caller.user,
+            body,
+            Place(past[-1].thread) if past else None,
+        )
 
     def _judge(self, turn: Turn, error: str | None) -> Judgement:
         if error:
             self._statuses.add(3)
-            return Judgement(verdict=GateVerdict.UNCHECKED, reply=f"onrecord: the model gave no reply. {error}")
+            return Judgement(
+                verdict=GateVerdict.UNCHECKED, reply=f"onrecord: the model gave no reply. {error}"
+            )
         from onrecord import gate
 
         try:
@@ -240,7 +288,12 @@ class Chat:
         state, names = self.caller.state, [name for entry in past for name in entry.facts.runs]
         last = offers.latest(state, self.caller.user)
         # A chat that died after sending the record wrote no turn.
-        if last and (run := offers.run_of(state, last.hash)) and past and last.position > past[0].note.position:
+        if (
+            last
+            and (run := offers.run_of(state, last.hash))
+            and past
+            and last.position > past[0].note.position
+        ):
             names.append(run.id)
         return list(filter(None, map(state.run, dict.fromkeys(names))))
 
@@ -253,18 +306,25 @@ class Chat:
 
     def _was_shown(self, offer: Offer) -> bool:
         return all(
-            shown and (shown.instruction, shown.worker) == (offer.instruction, offer.worker) for shown in self._shown
+            shown and (shown.instruction, shown.worker) == (offer.instruction, offer.worker)
+            for shown in self._shown
         )
 
     def _failed(self, instruction: str, error: OnrecordError) -> Exchange:
         self._statuses.add(error.exit_status)
-        return Exchange(instruction=instruction, reply=f"onrecord: {error}", offer=self.show_offer())
+        return Exchange(
+            instruction=instruction, reply=f"onrecord: {error}", offer=self.show_offer()
+        )
 
 
 def _worker(caller: Caller, choices: Choices, runner: str) -> dict[str, Any]:
     """Who does the work: whoever is named, or the template's runner, or else the front's own runner and model."""
-    named = choices.worker and config.choose(choices.worker, (*records.AGENTS, "command"), "There is no worker")
-    asked = admission.defaults(caller.state, {"template": choices.template, "runner": named}, caller.user, caller.role)
+    named = choices.worker and config.choose(
+        choices.worker, (*records.AGENTS, "command"), "There is no worker"
+    )
+    asked = admission.defaults(
+        caller.state, {"template": choices.template, "runner": named}, caller.user, caller.role
+    )
     worker = {"runner": asked.get("runner", runner), "template": asked.get("template")}
     if worker["runner"] == runner:
         worker |= {"model": asked.get("model", choices.model), "sign_in": choices.sign_in}

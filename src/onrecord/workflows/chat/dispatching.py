@@ -32,7 +32,10 @@ _TOO_MANY = f"Nothing has started: one turn starts at most {limits.CHAT_RUNS} ru
 
 class Dispatch(Struct):
     instruction: Annotated[
-        str, Meta(description="The whole task, with the owner's limits. The worker does not see this conversation.")
+        str,
+        Meta(
+            description="The whole task, with the owner's limits. The worker does not see this conversation."
+        ),
     ]
 
 
@@ -42,7 +45,9 @@ def started(instruction: str, run: str) -> Receipt:
 
 
 class Dispatcher:
-    def __init__(self, meaning: Meaning, template: Template | None, start: Callable[[str], str]) -> None:
+    def __init__(
+        self, meaning: Meaning, template: Template | None, start: Callable[[str], str]
+    ) -> None:
         """`start` sends an instruction's record and gives the run's id, or raises why it cannot."""
         self.meaning, self.template, self.start = meaning, template, start
         self.runs: list[str] = []
@@ -62,17 +67,28 @@ class Dispatcher:
         records.check_request(instruction)
         refuse_keys(instruction)
         if len(instruction) > limits.OFFER_TEXT:
-            raise BadInput(f"The instruction is over {limits.OFFER_TEXT:,} characters.", "Shorten it.")
+            raise BadInput(
+                f"The instruction is over {limits.OFFER_TEXT:,} characters.", "Shorten it."
+            )
         return self.dispatch(instruction).output
 
     def dispatch(self, instruction: str) -> Receipt:
         with self._lock:
-            known = next((each for each in self._receipts if offers.is_same(each.command or "", instruction)), None)
+            known = next(
+                (
+                    each
+                    for each in self._receipts
+                    if offers.is_same(each.command or "", instruction)
+                ),
+                None,
+            )
             receipt = known or self._act(instruction)
             if receipt.output == _OFFERED:
                 self.proposed = instruction
             if not known:
-                self._receipts.append(replace(receipt, id=receipt.id or f"d{len(self._receipts) + 1}"))
+                self._receipts.append(
+                    replace(receipt, id=receipt.id or f"d{len(self._receipts) + 1}")
+                )
             return receipt
 
     def _act(self, instruction: str) -> Receipt:
@@ -92,5 +108,12 @@ class Dispatcher:
 
 
 def _denied(instruction: str, said: str) -> Receipt:
-    receipt = Receipt(id="", kind=Kind.DISPATCH, state=State.DENIED, source=Source.OBSERVED, tool="dispatch", ok=False)
+    receipt = Receipt(
+        id="",
+        kind=Kind.DISPATCH,
+        state=State.DENIED,
+        source=Source.OBSERVED,
+        tool="dispatch",
+        ok=False,
+    )
     return replace(receipt, command=instruction, output=said)

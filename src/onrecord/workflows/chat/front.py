@@ -39,14 +39,20 @@ class Front:
     def __init__(self, caller: Caller, launch: Launch) -> None:
         agents.preflight(launch)
         self.caller, self.launch = caller, launch
-        self.knows: str | None = None  # the latest turn that the live session has as the transcript has it
+        self.knows: str | None = (
+            None  # the latest turn that the live session has as the transcript has it
+        )
         self._stack = ExitStack()
         self._session: Session | None = None
         self._dispatch: Callable[[Dispatch], str] | None = None
         self._tool = Tool("dispatch", DESCRIPTION, Dispatch, self._call)
 
     def ask(
-        self, request: str, past: Sequence[Entry], dispatch: Callable[[Dispatch], str], cancel: threading.Event
+        self,
+        request: str,
+        past: Sequence[Entry],
+        dispatch: Callable[[Dispatch], str],
+        cancel: threading.Event,
     ) -> Answer:
         session, self._dispatch = self._session, dispatch
         try:
@@ -113,7 +119,9 @@ def _exchanges(past: Sequence[Entry]) -> tuple[tuple[str, str], ...]:
     kept: list[tuple[str, str]] = []
     room = _REMEMBERED
     for entry in reversed(past):
-        request, reply = (text.cut(each, _REMEMBERED // 4) for each in (entry.turn.request, entry.turn.reply))
+        request, reply = (
+            text.cut(each, _REMEMBERED // 4) for each in (entry.turn.request, entry.turn.reply)
+        )
         if (room := room - len(request) - len(reply)) < 0:
             break
         kept.insert(0, (request, reply or "(No reply.)"))
@@ -122,5 +130,10 @@ def _exchanges(past: Sequence[Entry]) -> tuple[tuple[str, str], ...]:
 
 def _recap(exchanges: Sequence[tuple[str, str]]) -> str:
     """An agent program cannot be handed past turns, so it is told of them."""
-    turns = "\n\n".join(f"Sent to you:\n{quote(request)}\nYour reply:\n{quote(reply)}" for request, reply in exchanges)
-    return turns and f"[onrecord] The conversation so far:\n\n{turns}\n\n[onrecord] The new turn:\n\n"
+    turns = "\n\n".join(
+        f"Sent to you:\n{quote(request)}\nYour reply:\n{quote(reply)}"
+        for request, reply in exchanges
+    )
+    return (
+        turns and f"[onrecord] The conversation so far:\n\n{turns}\n\n[onrecord] The new turn:\n\n"
+    )

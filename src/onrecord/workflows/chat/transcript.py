@@ -25,7 +25,7 @@ from onrecord.ledger import artifacts
 from onrecord.tools import details
 from onrecord.tools.caller import Caller
 from onrecord.tools.details import Details
-from onrecord.witness.report import Words
+from onrecord.witness.report import UserTurn
 
 TOPIC = "chat"
 
@@ -79,8 +79,12 @@ class Transcript:
         self.entries()
         packed = details.pack(turn)
         unbacked = tuple(claim.kind for claim in turn.claims if claim.status.unbacked)[:1000]
-        facts = Facts(details=artifacts.name(packed), thread=self._thread, unbacked=unbacked, **known)
-        facts = replace(facts, executed=bool(facts.runs), violation=facts.gate is GateVerdict.REPLACED)
+        facts = Facts(
+            details=artifacts.name(packed), thread=self._thread, unbacked=unbacked, **known
+        )
+        facts = replace(
+            facts, executed=bool(facts.runs), violation=facts.gate is GateVerdict.REPLACED
+        )
         said = text.one_line(turn.words[0].text or turn.words[0].offer or "", 200)
         facts = replace(facts, summary=f"{_in_brief(facts)}: {said}")
         note = Note(topic=TOPIC, key=self.caller.user, body=facts)
@@ -89,14 +93,20 @@ class Transcript:
         self._thread = self._thread or name
         return name
 
-    def leading(self, offer: Offer | None, *more: Words) -> tuple[Words, ...]:
+    def leading(self, offer: Offer | None, *more: UserTurn) -> tuple[UserTurn, ...]:
         """The owner's own turns in the matter at hand: since work last started or was refused, with no long pause."""
         last = offers.latest(self.caller.state, self.caller.user)
         since, moment, words = last.position if last else 0, time.time(), list(more)
         for entry in reversed(self._recent(limits.CHAT_TURNS) if offer else self.entries()):
-            if entry.note.position < since or entry.facts.closes or moment - entry.note.time > limits.OFFER:
+            if (
+                entry.note.position < since
+                or entry.facts.closes
+                or moment - entry.note.time > limits.OFFER
+            ):
                 break
-            words[:0] = [each for each in entry.turn.words if each.text and not is_confirmation(each.text)]
+            words[:0] = [
+                each for each in entry.turn.words if each.text and not is_confirmation(each.text)
+            ]
             moment = entry.note.time
         return tuple(_fitting([*(offer.words if offer else ()), *words]))[::-1]
 
@@ -107,19 +117,29 @@ class Transcript:
         """Anybody's turn, by the hash that `activity` shows."""
         state = self.caller.state
         event = state.event(state.expand("events", "hash", prefix, "turn") or "")
-        note = event and state.first(NoteRow, "notes WHERE position = ? AND topic = ?", event.position, TOPIC)
+        note = event and state.first(
+            NoteRow, "notes WHERE position = ? AND topic = ?", event.position, TOPIC
+        )
         if note and (entry := load(self.caller, note)):
             return entry
-        raise BadInput(f"There is no chat turn {text.one_line(prefix, 70)!r}.", "`onrecord activity` lists them.")
+        raise BadInput(
+            f"There is no chat turn {text.one_line(prefix, 70)!r}.",
+            "`onrecord activity` lists them.",
+        )
 
     def _recent(self, most: int) -> list[Entry]:
         notes = offers.own_notes(self.caller.state, TOPIC, self.caller.user, most)
-        self._loaded = {note.hash: self._loaded.get(note.hash) or load(self.caller, note) for note in reversed(notes)}
+        self._loaded = {
+            note.hash: self._loaded.get(note.hash) or load(self.caller, note)
+            for note in reversed(notes)
+        }
         return [entry for entry in self._loaded.values() if entry]
 
 
 def load(caller: Caller, note: NoteRow) -> Entry | None:
-    with suppress(ValueError, Unavailable):  # one unreadable or withdrawn turn must not end the conversation
+    with suppress(
+        ValueError, Unavailable
+    ):  # one unreadable or withdrawn turn must not end the conversation
         facts = msgspec.convert(note.body, Facts)
         return Entry(note, facts, details.load(caller.ledger, facts.details))
     return None
@@ -128,10 +148,12 @@ def load(caller: Caller, note: NoteRow) -> Entry | None:
 def _in_brief(facts: Facts) -> str:
     if facts.runs:
         return f"authorised, started {' '.join(map(short, facts.runs))}"
-    return "not authorised, nothing started" if not facts.authorised else "authorised, nothing started"
+    return (
+        "not authorised, nothing started" if not facts.authorised else "authorised, nothing started"
+    )
 
 
-def _fitting(words: list[Words]) -> Iterator[Words]:
+def _fitting(words: list[UserTurn]) -> Iterator[UserTurn]:
     """Newest first, as many as one record has room for."""
     room = limits.CHAT_WORDS
     for each in reversed(words[-limits.CHAT_TURNS :]):

@@ -20,7 +20,7 @@ from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.create import Created
 from onrecord.tools.show import RunView
 from onrecord.turn import Kind, Receipt, Source, State
-from onrecord.witness.report import Words
+from onrecord.witness.report import UserTurn
 from onrecord.workflows import run as runs
 
 Result = RunView | OnrecordError
@@ -30,13 +30,21 @@ _BRIEFING = "A model drafted your objective. The owner's own words, which your w
 
 
 def fields(
-    caller: Caller, instruction: str, worker: Mapping[str, Any], words: tuple[Words, ...], offer: Offer | None
+    caller: Caller,
+    instruction: str,
+    worker: Mapping[str, Any],
+    words: tuple[UserTurn, ...],
+    offer: Offer | None,
 ) -> dict[str, Any]:
     chosen = {name: worker.get(name) for name in ("runner", "model", "template", "sign_in")}
-    found = runs.fields_for(caller, instruction, words=msgspec.to_builtins(words), offer=offer and offer.id, **chosen)
+    found = runs.fields_for(
+        caller, instruction, words=msgspec.to_builtins(words), offer=offer and offer.id, **chosen
+    )
     own = "\n\n".join(quote(each.text) for each in words if not each.offer)
     if own and found["runner"] != "command":
-        found["briefing"] = f"{found.get('briefing', '')}\n\n{_BRIEFING}\n{text.cut(own, 20_000)}".strip()
+        found["briefing"] = (
+            f"{found.get('briefing', '')}\n\n{_BRIEFING}\n{text.cut(own, 20_000)}".strip()
+        )
     return found
 
 
@@ -112,7 +120,9 @@ class Workers:
             except (OnrecordError, OSError) as error:
                 result = Unavailable(f"Run {short(name)} could not be followed: {error}")
             if result:
-                self.exit_statuses.append(result.exit_status() if isinstance(result, RunView) else 3)
+                self.exit_statuses.append(
+                    result.exit_status() if isinstance(result, RunView) else 3
+                )
                 self.on_result(result)
 
         self._threads[name] = threading.Thread(target=work, name=f"chat-{short(name)}", daemon=True)
@@ -122,11 +132,15 @@ class Workers:
 def report(view: RunView) -> str:
     """A run's gated result, for the front model."""
     changed = ", ".join(change.path for change in view.changes[:20]) or "nothing"
-    given = ", ".join(f"{each.name}={each.value}" for each in verdicts.heeded(view.verdicts)) or "none"
+    given = (
+        ", ".join(f"{each.name}={each.value}" for each in verdicts.heeded(view.verdicts)) or "none"
+    )
     findings = [finding.message for finding in view.witness.findings[:5]] if view.witness else []
     said = "\n".join(filter(None, [view.reason, text.cut(view.reply, _SHOWN), *findings]))
     head = f"Run {short(view.id)} ended: {view.outcome}. Verdicts: {given}. Changed: {text.one_line(changed, 1000)}."
-    kept = f" The owner applies that with `onrecord accept {short(view.id)}`." if view.commit else ""
+    kept = (
+        f" The owner applies that with `onrecord accept {short(view.id)}`." if view.commit else ""
+    )
     return f"{head}{kept} Its report:\n{quote(said or 'None.')}"
 
 
@@ -134,17 +148,35 @@ def evidence(view: RunView, *, settled: bool) -> list[Receipt]:
     """What a retelling of a run is held to: the worker's own calls, its fresh test run, and how it ended."""
     name = short(view.id)
     asked = str(view.record.objective)
-    whole = Receipt(id=name, kind=Kind.DISPATCH, source=Source.OBSERVED, tool="dispatch", command=asked)
+    whole = Receipt(
+        id=name, kind=Kind.DISPATCH, source=Source.OBSERVED, tool="dispatch", command=asked
+    )
     if not settled:
         return [replace(whole, state=State.RUNNING)]
-    calls = [replace(each, id=f"{name}/{each.id}", subagent=name) for each in view.receipts[-limits.EARLIER :]]
+    calls = [
+        replace(each, id=f"{name}/{each.id}", subagent=name)
+        for each in view.receipts[-limits.EARLIER :]
+    ]
     trial = view.tests.result if view.tests else None
     if trial:
-        ran = Receipt(id=f"{name}/ci", kind=Kind.SHELL, source=Source.OBSERVED, command=trial.command)
-        calls.append(replace(ran, exit_code=trial.exit_code, ok=trial.result == "pass", output=trial.output))
-    sound = view.gate.verdict is not GateVerdict.REPLACED and (trial is None or trial.result == "pass")
+        ran = Receipt(
+            id=f"{name}/ci", kind=Kind.SHELL, source=Source.OBSERVED, command=trial.command
+        )
+        calls.append(
+            replace(ran, exit_code=trial.exit_code, ok=trial.result == "pass", output=trial.output)
+        )
+    sound = view.gate.verdict is not GateVerdict.REPLACED and (
+        trial is None or trial.result == "pass"
+    )
     done = view.outcome is Outcome.DONE
     state = State.DENIED if view.outcome is Outcome.REFUSED else State.EXITED
     changed = tuple(change.path for change in view.changes[:200])
-    calls[:0] = [replace(whole, id=f"{name}/diff", kind=Kind.EDIT, command=None, changed=changed)] if changed else []
-    return [*calls, replace(whole, state=state, ok=done, output=view.reply if sound and done else "")]
+    calls[:0] = (
+        [replace(whole, id=f"{name}/diff", kind=Kind.EDIT, command=None, changed=changed)]
+        if changed
+        else []
+    )
+    return [
+        *calls,
+        replace(whole, state=state, ok=done, output=view.reply if sound and done else ""),
+    ]

@@ -18,8 +18,12 @@ _NUMBER = "A shell command whose last line holds one number, which is to go"
 
 class Definition(Struct, frozen=True, kw_only=True):
     goal: Annotated[str, Meta(description="What to achieve, in the user's words.")]
-    modify: Annotated[tuple[str, ...], Meta(description="What may change, as in .gitignore. By default anything.")] = ()
-    test: Annotated[str | None, Meta(description="The test command. By default the project's.")] = None
+    modify: Annotated[
+        tuple[str, ...], Meta(description="What may change, as in .gitignore. By default anything.")
+    ] = ()
+    test: Annotated[str | None, Meta(description="The test command. By default the project's.")] = (
+        None
+    )
     minimize: Annotated[str | None, Meta(description=f"{_NUMBER} down.")] = None
     maximize: Annotated[str | None, Meta(description=f"{_NUMBER} up.")] = None
     target: Annotated[float | None, Meta(description="Stop when the number reaches this.")] = None
@@ -28,7 +32,9 @@ class Definition(Struct, frozen=True, kw_only=True):
     allow: Annotated[tuple[str, ...], Meta(description="Hosts that the boxes may reach.")] = ()
     sign_in: bool = False
     rounds: Annotated[Count, Meta(description="The most rounds after the baseline.")] = 10
-    patience: Annotated[Count, Meta(description="Stop after this many rounds in a row with none kept.")] = 3
+    patience: Annotated[
+        Count, Meta(description="Stop after this many rounds in a row with none kept.")
+    ] = 3
     wall: str | float = "2h"
     round_wall: str | float = "30m"
     tokens: records.Positive | None = None
@@ -56,10 +62,12 @@ def read(given: Mapping[str, Any], file: Path | None = None) -> Definition:
 
 def checked(definition: Definition) -> Definition:
     """With every value spelt one way, or an error."""
-    from onrecord.workflows.guard.rules import matcher
+    from onrecord.reviews.guard.rules import matcher
 
     if not definition.goal.strip():
-        raise BadInput("The loop has no goal.", 'Say what to achieve: onrecord loop "make the tests pass"')
+        raise BadInput(
+            "The loop has no goal.", 'Say what to achieve: onrecord loop "make the tests pass"'
+        )
     records.check_request(definition.goal)
     _check_measure(definition)
     try:
@@ -69,7 +77,8 @@ def checked(definition: Definition) -> Definition:
     return replace(
         definition,
         modify=tuple(glob[1:] if glob.startswith("./") else glob for glob in definition.modify),
-        runner=definition.runner and config.choose(definition.runner, records.AGENTS, "A loop has no runner"),
+        runner=definition.runner
+        and config.choose(definition.runner, records.AGENTS, "A loop has no runner"),
         allow=records.read({"network": definition.allow}).network,
         wall=config.duration(config.seconds(definition.wall)),
         round_wall=config.duration(config.seconds(definition.round_wall)),
@@ -78,16 +87,31 @@ def checked(definition: Definition) -> Definition:
 
 def describe(definition: Definition) -> list[tuple[str, str]]:
     """Every part of it, in full, as the user is asked to approve it."""
-    anything = "anything, the files that the measurement runs included" if definition.metric else "anything"
+    anything = (
+        "anything, the files that the measurement runs included"
+        if definition.metric
+        else "anything"
+    )
     rows = [("Goal", definition.goal), ("May change", ", ".join(definition.modify) or anything)]
     rows.append(("Tests", definition.test or "none"))
     if definition.metric:
         rows.append(("Minimize" if definition.minimize else "Maximize", definition.metric))
-    reach = ", ".join(("the model", *definition.allow)) + "; your stored sign-in is copied in" * definition.sign_in
-    rows += [("Agent", " ".join(filter(None, (definition.runner, definition.model)))), ("Reaches", reach)]
+    reach = (
+        ", ".join(("the model", *definition.allow))
+        + "; your stored sign-in is copied in" * definition.sign_in
+    )
+    rows += [
+        ("Agent", " ".join(filter(None, (definition.runner, definition.model)))),
+        ("Reaches", reach),
+    ]
     ends = ["the tests pass"] if not definition.metric else []
-    ends += [f"the number reaches {definition.target:.10g}"] if definition.target is not None else []
-    ends += [text.count(definition.rounds, "round"), f"{definition.patience} in a row with none kept"]
+    ends += (
+        [f"the number reaches {definition.target:.10g}"] if definition.target is not None else []
+    )
+    ends += [
+        text.count(definition.rounds, "round"),
+        f"{definition.patience} in a row with none kept",
+    ]
     ends += [f"{definition.wall} ({definition.round_wall} a round)"]
     ends += [text.count(definition.tokens, "token")] if definition.tokens else []
     return [*rows, ("Stops at", "; ".join(ends))]
@@ -95,11 +119,20 @@ def describe(definition: Definition) -> list[tuple[str, str]]:
 
 def _check_measure(definition: Definition) -> None:
     for name in ("minimize", "maximize"):
-        if (command := getattr(definition, name)) is not None and (not command.strip() or "\0" in command):
-            raise BadInput(f"`{name}` is not a command.", "Give one whose last line holds a number.")
+        if (command := getattr(definition, name)) is not None and (
+            not command.strip() or "\0" in command
+        ):
+            raise BadInput(
+                f"`{name}` is not a command.", "Give one whose last line holds a number."
+            )
     if "\0" in (definition.test or ""):
         raise BadInput("`test` holds a NUL character.", "Give a shell command.")
     if definition.minimize and definition.maximize:
         raise BadInput("The loop has both `minimize` and `maximize`.", "Keep one.")
-    if definition.target is not None and not (definition.metric and math.isfinite(definition.target)):
-        raise BadInput("`target` must be a number for `minimize` or `maximize` to reach.", "Add one, or take it out.")
+    if definition.target is not None and not (
+        definition.metric and math.isfinite(definition.target)
+    ):
+        raise BadInput(
+            "`target` must be a number for `minimize` or `maximize` to reach.",
+            "Add one, or take it out.",
+        )

@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from onrecord import config, text
+from onrecord.audit.testrun import run_trial
+from onrecord.audit.witness import audit
 from onrecord.control.messages import Outcome
 from onrecord.errors import BadInput
-from onrecord.node.audit import audit
-from onrecord.node.trial import run_trial
+from onrecord.reviews import guard
+from onrecord.reviews.guard.rules import matcher
 from onrecord.tools import code
 from onrecord.tools.caller import Caller
 from onrecord.tools.show import RunView
-from onrecord.witness.report import Finding, Trial, Words
-from onrecord.workflows import guard
-from onrecord.workflows.guard.rules import matcher
+from onrecord.witness.report import Finding, TestRun, UserTurn
 from onrecord.workflows.loop import measure, rule
 from onrecord.workflows.loop.measure import Measurement
 from onrecord.workflows.loop.rule import Decision, Facts
 from onrecord.workflows.loop.store import Loop, Round
 
 if TYPE_CHECKING:
-    from onrecord.box.sandbox import Box
+    from onrecord.box.sandbox.box import Box
 
 _TAIL = 3000  # characters of output that the next agent is shown
 _FINDINGS = 200
@@ -32,24 +32,41 @@ class Paused(Exception):
     """A person interrupted the loop. What was under way is taken up again on resuming."""
 
 
-def words(loop: Loop) -> tuple[Words, ...]:
+def words(loop: Loop) -> tuple[UserTurn, ...]:
     """All that any witness is given of a loop."""
-    return (Words("yes", offer=loop.definition.goal) if loop.drafted else Words(loop.definition.goal),)
+    return (
+        UserTurn("yes", offer=loop.definition.goal)
+        if loop.drafted
+        else UserTurn(loop.definition.goal),
+    )
 
 
 class Judge:
     def __init__(self, caller: Caller, loop: Loop, interrupt: threading.Event) -> None:
         assert loop.base
         self.caller, self.loop, self.interrupt = caller, loop, interrupt
-        self.definition, self.repo, self.base = loop.definition, caller.project, code.commit_of(caller, loop.base)
+        self.definition, self.repo, self.base = (
+            loop.definition,
+            caller.project,
+            code.commit_of(caller, loop.base),
+        )
 
     def baseline(self) -> Round:
-        tests, metric = (self._trial(self.base, command) for command in (self.definition.test, self.definition.metric))
+        tests, metric = (
+            self._trial(self.base, command)
+            for command in (self.definition.test, self.definition.metric)
+        )
         measured = _measured(tests, metric)
         if tests and tests.result == "error":
-            raise _no_baseline(tests, "could not run to an end", "Give a test command that runs in a box.")
+            raise _no_baseline(
+                tests, "could not run to an end", "Give a test command that runs in a box."
+            )
         if metric and measured.number is None:
-            raise _no_baseline(metric, "gave no number", "It must exit with 0, and have one number on its last line.")
+            raise _no_baseline(
+                metric,
+                "gave no number",
+                "It must exit with 0, and have one number on its last line.",
+            )
         said = [f"The number is {measured.number:.10g}."] if measured.number is not None else []
         said += [f"The tests {tests.result}."] if tests else []
         return Round(
@@ -64,7 +81,9 @@ class Judge:
     def round(self, view: RunView) -> Round:
         if view.outcome is not Outcome.DONE:
             why = "It was under way in a crash." if view.outcome is Outcome.LOST else view.reason
-            return self._decided(view, Facts(unfinished=f"Its run's outcome is {view.outcome}. {why}".strip()))
+            return self._decided(
+                view, Facts(unfinished=f"Its run's outcome is {view.outcome}. {why}".strip())
+            )
         if not (view.commit and view.checkin):
             return self._decided(view, Facts(unchanged="It changed nothing."))
         commit = code.commit_of(self.caller, view.checkin)
@@ -75,39 +94,72 @@ class Judge:
         facts = rule.compare(self.definition, self.loop.kept.measured, measured)
         findings: tuple[str, ...] = ()
         if facts.better or facts.same:
-            facts, findings = self._review(view, commit, tests, facts, last=rule.reached(self.definition, measured))
-        found = {"tree": view.checkin, "measured": measured, "findings": findings, "output": _tail(tests, metric)}
+            facts, findings = self._review(
+                view, commit, tests, facts, last=rule.reached(self.definition, measured)
+            )
+        found = {
+            "tree": view.checkin,
+            "measured": measured,
+            "findings": findings,
+            "output": _tail(tests, metric),
+        }
         return replace(self._decided(view, facts), **found)
 
     def _review(
-        self, view: RunView, commit: str, tests: Trial | None, facts: Facts, *, last: bool
+        self, view: RunView, commit: str, tests: TestRun | None, facts: Facts, *, last: bool
     ) -> tuple[Facts, tuple[str, ...]]:
         """Everything since the last keep is reviewed, so a fault cannot get through by waiting a round."""
         kept = code.commit_of(self.caller, self.loop.kept.tree or "")
-        changed = {path for each in self.repo.changes(kept, commit) for path in (each.path, each.old_path) if path}
+        changed = {
+            path
+            for each in self.repo.changes(kept, commit)
+            for path in (each.path, each.old_path)
+            if path
+        }
         may_change = matcher(self.definition.modify or ("*",))
-        outside = [f"{path} is outside what may change." for path in sorted(changed) if not may_change(path)]
+        outside = [
+            f"{path} is outside what may change."
+            for path in sorted(changed)
+            if not may_change(path)
+        ]
         objections = guard.review(self.repo, kept, commit)
-        guarded = {f"{_place(each.file, each.line)}{each.message}": each.blocks for each in objections}
+        guarded = {
+            f"{_place(each.file, each.line)}{each.message}": each.blocks for each in objections
+        }
         found = self._witnessed(view, self.base if last else kept, commit, tests)
         standing = [each.message for each in found if rule.stands(each, changed, last=last)]
         facts = replace(
             facts,
             outside=next(iter(outside), None),
-            guard=next((f"Guard objects: {said}" for said, blocks in guarded.items() if blocks), None),
+            guard=next(
+                (f"Guard objects: {said}" for said, blocks in guarded.items() if blocks), None
+            ),
             witness=next((f"The witness sent it back: {message}" for message in standing), None),
         )
-        cited = (f'Witness §{it.check}: {_place(it.file, it.line)}{it.message} Asked: "{it.quote}"' for it in found)
+        cited = (
+            f'Witness §{it.check}: {_place(it.file, it.line)}{it.message} Asked: "{it.quote}"'
+            for it in found
+        )
         findings = (*cited, *(f"Guard: {said}" for said in guarded), *outside)
         return facts, tuple(text.cut(each, 2000) for each in findings[:_FINDINGS])
 
-    def _witnessed(self, view: RunView, before: str, commit: str, tests: Trial | None) -> list[Finding]:
+    def _witnessed(
+        self, view: RunView, before: str, commit: str, tests: TestRun | None
+    ) -> list[Finding]:
         """The findings, less the one that says only that the tests fail: the rule has compared those already."""
         report = view.witness if before == code.commit_of(self.caller, view.base or "") else None
         if report is None:
             settings = config.parse(self.repo.file(self.base, config.FILE_NAME)).witness
             scope = "forest" if before == self.base else "commit"
-            report = audit(self.repo, before, commit, words(self.loop), trial=tests, settings=settings, scope=scope)
+            report = audit(
+                self.repo,
+                before,
+                commit,
+                words(self.loop),
+                trial=tests,
+                settings=settings,
+                scope=scope,
+            )
         return [each for each in report.findings if not each.reports(tests)]
 
     def _decided(self, view: RunView, facts: Facts) -> Round:
@@ -119,11 +171,12 @@ class Judge:
             reason=text.one_line(reason, 600),
             fact=fact,
             run=view.id,
-            interrupted=fact == "unfinished" and (view.outcome is Outcome.LOST or bool(first and first.stopped_by)),
+            interrupted=fact == "unfinished"
+            and (view.outcome is Outcome.LOST or bool(first and first.stopped_by)),
             tokens=view.tokens,
         )
 
-    def _trial(self, commit: str, command: str | None) -> Trial | None:
+    def _trial(self, commit: str, command: str | None) -> TestRun | None:
         if not command:
             return None
         over = threading.Event()
@@ -140,7 +193,9 @@ class Judge:
                 command,
                 wall=config.seconds(self.definition.round_wall),
                 hosts=self.definition.allow,
-                on_box=lambda box: threading.Thread(target=kill_if_interrupted, args=(box,), daemon=True).start(),
+                on_box=lambda box: threading.Thread(
+                    target=kill_if_interrupted, args=(box,), daemon=True
+                ).start(),
             )
         finally:
             over.set()
@@ -149,11 +204,13 @@ class Judge:
         return trial
 
 
-def _measured(tests: Trial | None, metric: Trial | None) -> Measurement:
-    return Measurement(measure.tests_of(tests) if tests else None, measure.number_of(metric) if metric else None)
+def _measured(tests: TestRun | None, metric: TestRun | None) -> Measurement:
+    return Measurement(
+        measure.tests_of(tests) if tests else None, measure.number_of(metric) if metric else None
+    )
 
 
-def _tail(tests: Trial | None, metric: Trial | None) -> str:
+def _tail(tests: TestRun | None, metric: TestRun | None) -> str:
     shown = tests if tests and tests.result != "pass" else metric
     return shown.output[-_TAIL:].strip() if shown else ""
 
@@ -162,6 +219,9 @@ def _place(file: str | None, line: int | None) -> str:
     return (f"{file}:{line}: " if line else f"{file}: ") if file else ""
 
 
-def _no_baseline(trial: Trial, fault: str, advice: str) -> BadInput:
+def _no_baseline(trial: TestRun, fault: str, advice: str) -> BadInput:
     printed = text.one_line(trial.output.strip()[-300:], 300) or "nothing"
-    return BadInput(f"There is no baseline: `{text.one_line(trial.command)}` {fault}. It printed: {printed}\n", advice)
+    return BadInput(
+        f"There is no baseline: `{text.one_line(trial.command)}` {fault}. It printed: {printed}\n",
+        advice,
+    )

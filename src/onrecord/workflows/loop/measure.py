@@ -6,8 +6,8 @@ import re
 from msgspec import Struct
 
 from onrecord import text
-from onrecord.gate import outcome
-from onrecord.witness.report import Trial
+from onrecord.commands import outcome
+from onrecord.witness.report import TestRun
 
 _FAILING = re.compile(
     r"^[ \t]{0,20}(?:"
@@ -21,7 +21,9 @@ _FAILING = re.compile(
     r")",
     re.MULTILINE,
 )
-_NOT_LOADED = re.compile(r"_FailedTest|^[_ ]{0,200}ERROR collecting|Test suite failed to run", re.MULTILINE)
+_NOT_LOADED = re.compile(
+    r"_FailedTest|^[_ ]{0,200}ERROR collecting|Test suite failed to run", re.MULTILINE
+)
 _NUMBER = re.compile(
     r"(?<![\w.-])-?(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,30}|(?=\.\d))(?:\.\d{1,30})?(?:[eE][+-]?\d{1,3})?"
 )
@@ -32,7 +34,9 @@ class Tests(Struct, frozen=True, kw_only=True):
     failed: int | None = None  # None: the output does not say
     total: int | None = None
     failing: tuple[str, ...] = ()  # empty unless the output names them all
-    loaded: bool = True  # False: a test file could not be imported, so the counts leave its tests out
+    loaded: bool = (
+        True  # False: a test file could not be imported, so the counts leave its tests out
+    )
 
 
 class Measurement(Struct, frozen=True):
@@ -40,12 +44,14 @@ class Measurement(Struct, frozen=True):
     number: float | None = None
 
 
-def tests_of(trial: Trial) -> Tests:
+def tests_of(trial: TestRun) -> Tests:
     output = outcome.plain(trial.output)
     told = outcome.summary("test", trial.output)
     if trial.result != "fail":
         return Tests(result=trial.result, failed=0 if trial.result == "pass" else None)
-    names = tuple(sorted({found[found.lastindex or 0].strip() for found in _FAILING.finditer(output)}))
+    names = tuple(
+        sorted({found[found.lastindex or 0].strip() for found in _FAILING.finditer(output)})
+    )
     whole = text.CUT not in output or len(names) >= told.failed > 0
     failed = told.failed or (len(names) if whole else 0)
     return Tests(
@@ -57,7 +63,7 @@ def tests_of(trial: Trial) -> Tests:
     )
 
 
-def number_of(trial: Trial) -> float | None:
+def number_of(trial: TestRun) -> float | None:
     """The one number on the last line. With two there, either could be meant."""
     last = outcome.plain(trial.output).strip().rpartition("\n")[2]
     found = _NUMBER.findall(last) if trial.result == "pass" else []
@@ -80,7 +86,11 @@ def broken(before: Tests | None, after: Tests | None) -> str | None:
     if not after.loaded or (before.failed and not after.failed):
         return "the tests no longer load"
     newly_run = max((after.total or 0) - (before.total or 0), 0)
-    more = len(fresh) if before.failing and after.failing else (after.failed or 0) - (before.failed or 0)
+    more = (
+        len(fresh)
+        if before.failing and after.failing
+        else (after.failed or 0) - (before.failed or 0)
+    )
     return which if before.failed and more > newly_run else None
 
 

@@ -15,13 +15,13 @@ import msgspec
 from msgspec.structs import replace
 
 from onrecord import config, text
-from onrecord.box.snapshot import snapshot
+from onrecord.audit.testrun import test_command
+from onrecord.box.workspace.snapshot import snapshot
 from onrecord.control import authority
 from onrecord.control.messages import Outcome
 from onrecord.control.state import Run, short
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.node import local
-from onrecord.node.trial import test_command
 from onrecord.tools import code, review, show
 from onrecord.tools.caller import Caller
 from onrecord.tools.keys import refuse_keys
@@ -38,9 +38,13 @@ from onrecord.workflows.loop.store import Approval, End, Loop, LoopView, Round, 
 def complete(caller: Caller, definition: Definition) -> Definition:
     """With the runner and the test command filled in, so that the user approves them and no round can change them."""
     definition, repo = checked(definition), caller.project
-    test = test_command(repo, snapshot(repo)) if definition.test is None else definition.test.strip()
+    test = (
+        test_command(repo, snapshot(repo)) if definition.test is None else definition.test.strip()
+    )
     if not (test or definition.metric):
-        raise BadInput("The loop has nothing to measure.", "Give it `test`, `minimize` or `maximize`.")
+        raise BadInput(
+            "The loop has nothing to measure.", "Give it `test`, `minimize` or `maximize`."
+        )
     refuse_keys(msgspec.json.encode(definition).decode())
     runner = runs.fields_for(caller, definition.goal, runner=definition.runner)["runner"]
     return replace(definition, test=test or "", runner=runner)
@@ -53,7 +57,9 @@ def propose(caller: Caller, definition: Definition) -> LoopView:
 
 def approve(caller: Caller, loop: Loop) -> None:
     """Its base is the caller's tree as it stands now."""
-    if caller.role not in authority.PEOPLE or not authority.may_direct(caller.user, caller.role, loop.owner):
+    if caller.role not in authority.PEOPLE or not authority.may_direct(
+        caller.user, caller.role, loop.owner
+    ):
         raise Denied(f"Only {loop.owner} or an admin may approve loop {short(loop.id)}.")
     store.record(caller, loop, Approval(snapshot(caller.project)))
 
@@ -70,9 +76,14 @@ def drive(
         caller.sync()
         loop = store.find(caller, name)  # read under the lock: another process may have moved it on
         if loop.base is None:
-            raise Denied(f"Loop {short(loop.id)} is not approved.", f"Run `onrecord loop --resume {short(loop.id)}`.")
+            raise Denied(
+                f"Loop {short(loop.id)} is not approved.",
+                f"Run `onrecord loop --resume {short(loop.id)}`.",
+            )
         if loop.owner != caller.user:
-            raise Denied(f"Only {loop.owner} may resume loop {short(loop.id)}.", "Start one of your own.")
+            raise Denied(
+                f"Only {loop.owner} may resume loop {short(loop.id)}.", "Start one of your own."
+            )
         for earlier in loop.rounds:
             on_round(store.round_view(loop, earlier))
         if not loop.end:
@@ -103,7 +114,9 @@ def _seconds_left(loop: Loop) -> float:
 
 
 class _Driver:
-    def __init__(self, caller: Caller, loop: Loop, watcher: runs.Watcher, interrupt: threading.Event) -> None:
+    def __init__(
+        self, caller: Caller, loop: Loop, watcher: runs.Watcher, interrupt: threading.Event
+    ) -> None:
         self.caller, self.loop, self.watcher, self.interrupt = caller, loop, watcher, interrupt
         self.definition, self.judge = loop.definition, Judge(caller, loop, interrupt)
 
@@ -112,13 +125,19 @@ class _Driver:
         while not (loop.rounds and (reason := why_stop(loop))):
             began = time.monotonic()
             ended = self._round() if loop.rounds else self._baseline()
-            store.record(self.caller, loop, replace(ended, seconds=round(ended.seconds + time.monotonic() - began, 2)))
+            store.record(
+                self.caller,
+                loop,
+                replace(ended, seconds=round(ended.seconds + time.monotonic() - began, 2)),
+            )
             on_round(store.round_view(loop, loop.rounds[-1]))
             if ended.decision is Decision.DISCARD:
                 self._take_off_queue(ended.run, ended.reason)
         end = self._end(reason or "")
         for each in loop.rounds:
-            self._take_off_queue(each.run, f"Loop {short(loop.id)} ended, and its result holds what was kept.")
+            self._take_off_queue(
+                each.run, f"Loop {short(loop.id)} ended, and its result holds what was kept."
+            )
         store.record(self.caller, loop, end)
         if loop.rounds[1:] and not scribe.bridge(self.caller):
             scribe.write_bridge(self.caller, briefing.bridge(loop))
@@ -134,7 +153,9 @@ class _Driver:
             if view.outcome is not Outcome.LOST and view.started and view.ended:
                 earlier = view.ended - view.started
         else:
-            budget: dict[str, object] = {"wall": min(config.seconds(definition.round_wall), _seconds_left(loop))}
+            budget: dict[str, object] = {
+                "wall": min(config.seconds(definition.round_wall), _seconds_left(loop))
+            }
             if definition.tokens:
                 budget["tokens"] = definition.tokens - sum(each.tokens for each in loop.rounds)
             view = self._send(
@@ -144,7 +165,9 @@ class _Driver:
                 sign_in=definition.sign_in or None,
                 base=loop.start.tree,
                 budget=budget,
-                briefing=briefing.for_round(loop, code.commit_of(self.caller, loop.kept.tree or "")),
+                briefing=briefing.for_round(
+                    loop, code.commit_of(self.caller, loop.kept.tree or "")
+                ),
             )
         self.watcher(runs.Phase("Measuring the round"))
         return replace(self.judge.round(view), seconds=earlier)
@@ -158,12 +181,18 @@ class _Driver:
         result = self._gather(kept) if improved else None
         objections = list(review.objections(result)) if result else []
         state = "unmet" if not met else "blocked" if objections else "met"
-        return End(state=state, reason=" ".join([reason, *objections]), result=result.id if result else None)
+        return End(
+            state=state,
+            reason=" ".join([reason, *objections]),
+            result=result.id if result else None,
+        )
 
     def _gather(self, kept: Round) -> RunView:
         repo, commit = self.caller.project, code.commit_of(self.caller, kept.tree or "")
         view = self._sent("the result")
-        if not view or view.outcome is not Outcome.DONE or view.awaits:  # it calls no model, so it can be sent anew
+        if (
+            not view or view.outcome is not Outcome.DONE or view.awaits
+        ):  # it calls no model, so it can be sent anew
             self._take_off_queue(view.id if view else None, "It was cut short, and is sent anew.")
             title = f"# {text.one_line(self.definition.goal, 80)} (result of loop {short(self.loop.id)})"
             view = self._send(
@@ -199,7 +228,11 @@ class _Driver:
         self._pause_if(self.interrupt.is_set())
         shared = {"test": self.definition.test, "network": self.definition.allow, "folder": ""}
         fields = runs.fields_for(
-            self.caller, objective, words=msgspec.to_builtins(judge.words(self.loop)), **shared, **chosen
+            self.caller,
+            objective,
+            words=msgspec.to_builtins(judge.words(self.loop)),
+            **shared,
+            **chosen,
         )
         view = runs.run(self.caller, fields, self.watcher, self.interrupt)
         first = self.caller.state.run(view.id)

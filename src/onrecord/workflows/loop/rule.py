@@ -53,7 +53,9 @@ TABLE = (
 
 def decide(facts: Facts) -> tuple[str, Decision, str]:
     """The first fact that holds, its decision and its sentence."""
-    return next((name, decision, said) for name, decision in TABLE if (said := getattr(facts, name)))
+    return next(
+        (name, decision, said) for name, decision in TABLE if (said := getattr(facts, name))
+    )
 
 
 def compare(definition: Definition, kept: Measurement, now: Measurement) -> Facts:
@@ -69,7 +71,10 @@ def compare(definition: Definition, kept: Measurement, now: Measurement) -> Fact
         return Facts(same=f"No failure is fixed yet{left}.")
     if now.number is None or kept.number is None:
         return Facts(unmeasured="The measurement failed, or did not end with one number.")
-    gain, moved = (now.number - kept.number) * definition.sign, f"{kept.number:.10g} to {now.number:.10g}"
+    gain, moved = (
+        (now.number - kept.number) * definition.sign,
+        f"{kept.number:.10g} to {now.number:.10g}",
+    )
     if gain == 0:
         return Facts(same=f"The number is still {now.number:.10g}.")
     return Facts(better=f"Better: {moved}.") if gain > 0 else Facts(worse=f"Worse: {moved}.")

@@ -16,10 +16,10 @@ from onrecord.ledger.arrivals import Role
 from onrecord.node import local
 from onrecord.tools import sending
 from onrecord.tools.caller import Caller
+from onrecord.tools.notes import bodies, by_prefix
 from onrecord.workflows.loop.definition import Definition
 from onrecord.workflows.loop.measure import Measurement
 from onrecord.workflows.loop.rule import Decision
-from onrecord.workflows.notes import bodies, by_prefix
 
 
 class Proposal(Struct, frozen=True):
@@ -68,7 +68,11 @@ class Loop(Struct, kw_only=True):
 
     @property
     def kept(self) -> Round:
-        return next(each for each in reversed(self.rounds) if each.decision in (Decision.KEEP, Decision.BASELINE))
+        return next(
+            each
+            for each in reversed(self.rounds)
+            if each.decision in (Decision.KEEP, Decision.BASELINE)
+        )
 
     @property
     def tried(self) -> list[Round]:
@@ -143,7 +147,13 @@ def view(caller: Caller, loop: Loop) -> LoopView:
     if loop.end:
         state = loop.end.state
     else:
-        state = "running" if local.is_up(caller.folder, lock_name(loop)) else "paused" if loop.base else "proposed"
+        state = (
+            "running"
+            if local.is_up(caller.folder, lock_name(loop))
+            else "paused"
+            if loop.base
+            else "proposed"
+        )
     return LoopView(
         id=loop.id,
         title=text.one_line(loop.definition.goal, 120),
@@ -172,7 +182,11 @@ def round_view(loop: Loop, ended: Round) -> RoundView:
 
 
 def _proposals(caller: Caller) -> list[tuple[NoteRow, Proposal]]:
-    return [each for each in bodies(caller.state.notes("loop", "definition")[::-1], Proposal) if each[0].role in PEOPLE]
+    return [
+        each
+        for each in bodies(caller.state.notes("loop", "definition")[::-1], Proposal)
+        if each[0].role in PEOPLE
+    ]
 
 
 def _load(caller: Caller, first: NoteRow, proposal: Proposal) -> Loop:
@@ -185,7 +199,9 @@ def _load(caller: Caller, first: NoteRow, proposal: Proposal) -> Loop:
         drafted=proposal.drafted,
     )
     for row, step in bodies(caller.state.notes("loop", loop.id), cast(type[Step], Step)):
-        if row.role in PEOPLE and (row.sender == loop.owner or (row.role is Role.ADMIN and isinstance(step, Approval))):
+        if row.role in PEOPLE and (
+            row.sender == loop.owner or (row.role is Role.ADMIN and isinstance(step, Approval))
+        ):
             _apply(loop, step, row.sender)
     return loop
 

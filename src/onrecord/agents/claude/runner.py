@@ -1,0 +1,253 @@
+"""Claude Code: `claude -p`, with stream-json both ways.
+
+Hooks from files are off, since a project's hook can rewrite the reply. Ours are callbacks over the same socket as the
+events: they give each call's folder, and the detail that tells exit 0 from the exits that Claude Code counts as
+success. A shell wrapper would give the same, but through a channel that every command could write to.
+"""
+
+import os
+import time
+import uuid
+
+import msgspec
+from msgspec.structs import replace
+
+from onrecord.agents import endpoint
+from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, Ended
+from onrecord.agents.claude.live import LiveCalls
+from onrecord.agents.home import Home, read_json
+from onrecord.agents.program import Json, Program
+from onrecord.agents.session import Launch
+from onrecord.box.plan import MODEL_URL, PLACEHOLDER, Upstream
+from onrecord.errors import Unavailable
+from onrecord.logs.places import claude_home
+from onrecord.turn import State
+
+GRACE = 5.0  # seconds that a turn waits, after its reply, for a command in the background
+
+_KEYS = (
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_API_KEY",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+)  # in Claude Code's own order
+_SIGN_IN = ".credentials.json"
+_CHOICES = ("model", "effortLevel", "alwaysThinkingEnabled", "language")
+_MODELS = (
+    "ANTHROPIC_MODEL",
+    *(f"ANTHROPIC_DEFAULT_{size}_MODEL" for size in ("OPUS", "SONNET", "HAIKU")),
+)
+_GATEWAY = (
+    "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS",
+    "CLAUDE_CODE_MAX_OUTPUT_TOKENS",
+)  # an endpoint may depend on these
+_ENV = {
+    "ANTHROPIC_BASE_URL": MODEL_URL,
+    "IS_SANDBOX": "1",  # lets root skip permission prompts
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_DISABLE_CRON": "1",
+    "CLAUDE_CODE_EAGER_FLUSH": "1",  # the conversation is on disk before its result is sent
+    "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
+}
+# These would move the work out of the project's folder, wait for a person, or start a turn that nobody asked for.
+_NOT_HERE = "EnterWorktree,ExitWorktree,EnterPlanMode,AskUserQuestion,ScheduleWakeup"
+_BACKGROUND = "Background commands may be ended soon after you reply. Wait for any result that you need first."
+_HOOKS = {
+    name: [{"hookCallbackIds": [name]}]
+    for name in ("PreToolUse", "PostToolUse", "PostToolUseFailure")
+}
+_MID_REPLY = {"rate_limit": 429, "overloaded": 529}  # failures in a stream, which have no status
+_USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_TOTALS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
+
+
+class Runner(Program):
+    name, title, package = "claude", "Claude Code", "@anthropic-ai/claude-code"
+    calls: LiveCalls
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        self.calls = LiveCalls()
+        self._sign_in = _stored_sign_in() if launch.sign_in else None
+        self._variable, key = ("", self._sign_in["accessToken"]) if self._sign_in else _key()
+        url = endpoint.base_url("ANTHROPIC_BASE_URL", endpoint.ANTHROPIC).removesuffix("/v1")
+        upstream = Upstream(url, secret=key, fields=endpoint.fields("ANTHROPIC_CUSTOM_HEADERS"))
+        if self._variable == "ANTHROPIC_API_KEY":
+            upstream = replace(upstream, header="x-api-key", prefix="")
+        self.endpoint = endpoint.Endpoint(
+            upstream, "ANTHROPIC_BASE_URL", self._variable or "your sign-in to `claude`"
+        )
+        self.secrets = self.endpoint.secrets
+        self._asked: str | None = None  # the request's id, until the program takes it up
+        self._replied = self._tells_state = False
+        self._tasks: dict[str, str | None] = {}  # those in the background, and their types
+        self._grace_ends: float | None = None
+        self._counted: dict[str, int] = {}  # tokens of each message since the last result
+
+    @classmethod
+    def credentials(cls) -> tuple[bool, bool]:
+        return any(map(os.environ.get, _KEYS)), os.path.exists(claude_home() / _SIGN_IN)  # noqa: PTH110
+
+    def furnish(self, home: Home) -> None:
+        if self._sign_in:
+            home.write(f".claude/{_SIGN_IN}", msgspec.json.encode({"claudeAiOauth": self._sign_in}))
+            self.cleanup.callback(home.remove, f".claude/{_SIGN_IN}")
+        if self.launch.personal:
+            home.copy(claude_home() / "CLAUDE.md", ".claude/CLAUDE.md")
+            home.copy_notes(claude_home() / "rules", ".claude/rules")
+            home.lend_skills(claude_home() / "skills", ".claude/skills")
+            settings = read_json(claude_home() / "settings.json")
+            choices = {key: settings[key] for key in _CHOICES if key in settings}
+            home.write(".claude/settings.json", msgspec.json.encode(choices))
+
+    def command(self) -> tuple[list[str], dict[str, str]]:
+        launch = self.launch
+        env = _ENV | ({self._variable: PLACEHOLDER} if self._variable else {})
+        passed = _GATEWAY + (_MODELS if launch.personal else ())
+        env |= {name: os.environ[name] for name in passed if os.environ.get(name)}
+        # A project's settings can set variables too; these outrank them.
+        settings = {"disableAllHooks": True, "disableRemoteControl": not launch.remote, "env": env}
+        settings["skipWebFetchPreflight"] = (
+            True  # it asks api.anthropic.com, and so would fail for an allowed host too
+        )
+        server = {"type": "http", "url": TOOLS_URL, "alwaysLoad": True}
+        options = {
+            "input-format": "stream-json",
+            "output-format": "stream-json",
+            "settings": msgspec.json.encode(settings).decode(),
+            "mcp-config": launch.tools
+            and msgspec.json.encode({"mcpServers": {TOOLS_NAME: server}}).decode(),
+            "disallowed-tools": _NOT_HERE,
+            "model": launch.model,
+            "resume": launch.resume,
+        }
+        flags = [
+            "-p",
+            "--verbose",
+            "--replay-user-messages",
+            "--dangerously-skip-permissions",
+            "--strict-mcp-config",
+        ]
+        flags += [] if launch.own_tools else ["--tools=", "--disable-slash-commands"]
+        return flags + [f"--{name}={value}" for name, value in options.items() if value], env
+
+    def start(self) -> None:
+        super().start()
+        added = "\n\n".join(
+            filter(None, [self.launch.instructions, _BACKGROUND if self.launch.own_tools else ""])
+        )
+        setup = {"subtype": "initialize", "hooks": _HOOKS, "appendSystemPrompt": added}
+        self.send(type="control_request", request_id="start", request=setup)
+
+    def begin(self, request: str) -> None:
+        if not request.strip():  # Claude Code would say nothing at all
+            raise Ended("The request is empty. Say what the agent should do.")
+        self._asked, self._replied, self._grace_ends = str(uuid.uuid4()), False, None
+        # client_composed: a leading "/" is no command, and "@file" attaches nothing.
+        self.send(
+            type="user",
+            uuid=self._asked,
+            message={"role": "user", "content": request},
+            client_composed=True,
+        )
+
+    def take(self, event: Json) -> None:
+        match event.get("type"), event.get("subtype"):
+            case "control_request", _:
+                self._called_back(event["request_id"], event["request"])
+            case "user", _ if event.get("isReplay"):
+                self._asked = None if event.get("uuid") == self._asked else self._asked
+            case ("assistant" | "user", _) | ("system", "task_notification"):
+                for receipt in self.calls.event(event):
+                    self.show(receipt)
+                if event["type"] == "assistant" and not event.get("error"):
+                    self._count(event["message"])
+            case "result", _:
+                self._result(event)
+            case "system", _:
+                self._notice(event)
+
+    def _notice(self, event: Json) -> None:
+        match event["subtype"]:
+            case "init":
+                self.session = event["session_id"]
+            case "api_retry":
+                status = event.get("error_status") or _MID_REPLY.get(event.get("error", ""))
+                self.retrying(event["attempt"], status, wait=event.get("retry_delay_ms", 0) / 1000)
+            case "background_tasks_changed":
+                if {task["task_id"] for task in event["tasks"]} - self._tasks.keys():
+                    self._grace_ends = None
+                self._tasks = {task["task_id"]: task.get("task_type") for task in event["tasks"]}
+            case "session_state_changed":
+                self._tells_state, self.finish_at = True, None
+                if event["state"] == "idle" and self._replied:
+                    self._idle()
+
+    def _idle(self) -> None:
+        """No subagent is at work. A background command that ends or prints may wake the model for another reply."""
+        self._grace_ends = self._grace_ends or time.monotonic() + GRACE
+        self.finish_at = self._grace_ends if self._tasks else time.monotonic()
+        for receipt in () if self._tasks else self.calls.receipts:
+            if receipt.state is State.RUNNING:
+                self.note(replace(receipt, state=State.UNKNOWN))
+
+    def _called_back(self, request_id: str, request: Json) -> None:
+        answer: Json = {"subtype": "error", "error": "Nobody is here to ask."}
+        try:
+            if request.get("subtype") == "hook_callback":
+                answer = {"subtype": "success", "response": {}}
+                if receipt := self.calls.hook(request["input"]):
+                    self.show(receipt)
+        finally:
+            self.send(type="control_response", response={"request_id": request_id, **answer})
+
+    def _count(self, message: Json) -> None:
+        """A message arrives once for each of its blocks, and before its output has been counted in full."""
+        self.has_answered = True
+        before = self._counted.get(message["id"], 0)
+        self._counted[message["id"]] = now = max(
+            before, sum(message["usage"].get(key) or 0 for key in _USAGE)
+        )
+        self.spend(now - before)
+
+    def _result(self, event: Json) -> None:
+        if event.get("is_error"):
+            said = event.get("result") or " ".join(
+                map(str, event.get("errors") or [event.get("subtype")])
+            )
+            status = event.get("api_error_status")
+            raise self.failed(status, said.removeprefix(f"API Error: {status} "))
+        if self._asked is None:  # otherwise it answers a background command of an earlier turn
+            self.draft, self._replied = event.get("result") or "", True
+        models = (event.get("model_usage_since_last_result") or {}).values()
+        counted, self._counted = sum(self._counted.values()), {}
+        self.spend(sum(usage.get(key) or 0 for usage in models for key in _TOTALS) - counted)
+        if self._replied and not self._tells_state and "local_agent" not in self._tasks.values():
+            self._idle()  # an older version, which never says that it is idle
+
+
+def _key() -> tuple[str, str]:
+    if found := endpoint.first_key(*_KEYS):
+        return found
+    raise Unavailable(
+        "Claude Code has no key.",
+        "Set ANTHROPIC_API_KEY, or run `claude setup-token` and set CLAUDE_CODE_OAUTH_TOKEN: both stay outside the "
+        "box. Or pass --sign-in to copy your stored sign-in into the box, where the agent can read it.",
+    )
+
+
+def _stored_sign_in() -> Json:
+    """Without its refresh token: using that in the box would sign the user out."""
+    stored = read_json(claude_home() / _SIGN_IN).get("claudeAiOauth")
+    if (
+        not isinstance(stored, dict)
+        or not isinstance(stored.get("accessToken"), str)
+        or not stored["accessToken"]
+    ):
+        raise Unavailable(
+            f"Claude Code has no stored sign-in in {claude_home()}.", "Run `claude auth login`."
+        )
+    if isinstance(expiry := stored.get("expiresAt"), int | float) and expiry / 1000 < time.time():
+        raise Unavailable(
+            "Claude Code's stored sign-in has expired.", "Run `claude` once to renew it."
+        )
+    return {key: value for key, value in stored.items() if key != "refreshToken"}

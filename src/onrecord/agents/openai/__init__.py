@@ -1,0 +1,1 @@
+"""An agent loop of our own, for any OpenAI-compatible endpoint."""

@@ -1,0 +1,144 @@
+"""One reply of a Chat Completions server, put together from its chunks. Servers differ in what they leave out."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from onrecord import text
+from onrecord.logs.calls import text_of, word
+
+Json = dict[str, Any]
+
+CHARACTERS = 4  # in a token, where a server gives no count
+THINKING = ("reasoning_content", "reasoning", "reasoning_details")
+_OPEN, _CLOSE = "<tool_call>", "</tool_call>"
+_NAME = re.compile(r'"name": ?"([\w-]{1,64})"')
+
+
+class Call(msgspec.Struct):
+    id: str = ""
+    name: str = ""
+    arguments: str = ""  # JSON, if the model got it right
+    extra_content: object = (
+        None  # Gemini's signature of its thinking, without which it refuses the next request
+    )
+
+
+class Reply:
+    def __init__(self, cap: int) -> None:
+        self.cap = cap
+        self.finish: str | None = None
+        self.usage: int | None = None
+        self._parts: list[str] = []
+        self._thoughts: dict[str, list[str]] = {}
+        self._details: list[Json] = []
+        self._calls: list[Call] = []
+        self._indexed: dict[object, Call] = {}
+        self._size = self._pieces = 0
+
+    @property
+    def tokens(self) -> int:
+        """An estimate of the output so far. A piece of a stream is at least a token."""
+        return max(self._pieces, self._size // CHARACTERS)
+
+    @property
+    def cut(self) -> bool:
+        return self.finish == "length" or self.tokens > self.cap
+
+    @property
+    def thinking(self) -> Json:
+        """The fields that a server wants back with the message, under the names that it gave them."""
+        if self._details:
+            return {"reasoning_details": self._details}
+        return {name: "".join(pieces) for name, pieces in self._thoughts.items()}
+
+    def add(self, chunk: Json) -> None:
+        """Take a chunk of a stream, or a whole completion."""
+        if isinstance(usage := chunk.get("usage"), dict):
+            parts = (usage.get("prompt_tokens") or 0) + (usage.get("completion_tokens") or 0)
+            self.usage = int(usage.get("total_tokens") or parts) or self.usage
+        for choice in (chunk.get("choices") or [])[:1]:
+            said, before = choice.get("delta") or choice.get("message") or {}, self._size
+            if content := text_of(said.get("content")) or word(said.get("refusal")):
+                self._parts.append(content)
+                self._size += len(content)
+            self._add_thinking(said)
+            for call in said.get("tool_calls") or ():
+                self._add_call(call)
+            self._pieces += self._size > before
+            self.finish = word(choice.get("finish_reason")) or self.finish
+
+    def result(self, has_tools: bool) -> tuple[str, list[Call]]:
+        """The text, without the model's thinking, and the calls."""
+        said = "".join(self._parts)[: self.cap * CHARACTERS]
+        if said.lstrip().startswith("<think>"):
+            said = said.partition("</think>")[2].lstrip()
+        if has_tools and not self._calls and said.rstrip().endswith(_CLOSE) and _OPEN in said:
+            said, *written = said.split(_OPEN)
+            return said, [_written_call(one.partition(_CLOSE)[0]) for one in written]
+        return said + (text.CUT if self.cut and not self._calls else ""), self._calls
+
+    def _add_thinking(self, said: Json) -> None:
+        self._size += len(word(said.get("reasoning_content")) or word(said.get("reasoning")) or "")
+        for name in THINKING[:2]:
+            if isinstance(thought := said.get(name), str):
+                self._thoughts.setdefault(name, []).append(thought)
+        for piece in said.get("reasoning_details") or ():
+            last = self._details[-1] if self._details else {}
+            field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(
+                piece.get("type")
+            )
+            # A signature is of a whole block, so a block's pieces are joined.
+            if (
+                field
+                and not last.get("signature")
+                and all(last.get(k) == piece.get(k) for k in ("type", "index"))
+            ):
+                joined = (last.get(field) or "") + (piece.get(field) or "")
+                last |= {key: value for key, value in piece.items() if value} | {field: joined}
+            else:
+                self._details.append(piece)
+
+    def _add_call(self, piece: Json) -> None:
+        function = piece.get("function") or {}
+        name, given, identity = (
+            word(function.get("name")) or "",
+            function.get("arguments"),
+            word(piece.get("id")),
+        )
+        call = self._indexed.get(piece.get("index"))
+        # Some servers give every call the same index, or none.
+        if call is None or (
+            name and call.name and (identity != call.id if identity else "index" not in piece)
+        ):
+            call = self._indexed[piece.get("index")] = Call(identity or "")
+            self._calls.append(call)
+        more = (
+            given
+            if isinstance(given, str)
+            else ""
+            if given is None
+            else msgspec.json.encode(given).decode()
+        )
+        call.name, call.arguments = call.name or name, call.arguments + more
+        call.extra_content = piece.get("extra_content") or call.extra_content
+        self._size += len(name) + len(more) + 1
+
+
+def as_text(call: Json) -> str:
+    """A call of the conversation, in the form that a model uses when its server has no tools."""
+    name, arguments = call["function"]["name"], call["function"]["arguments"]
+    return f'{_OPEN}{{"name": "{name}", "arguments": {arguments}}}{_CLOSE}'
+
+
+def _written_call(written: str) -> Call:
+    try:
+        call = msgspec.json.decode(written, type=Json)
+    except (ValueError, RecursionError):
+        return Call(name=found[1] if (found := _NAME.search(written)) else "", arguments=written)
+    given = call.get("arguments", call.get("parameters", {}))
+    return Call(
+        name=word(call.get("name")) or "",
+        arguments=word(given) or msgspec.json.encode(given).decode(),
+    )

@@ -1,0 +1,249 @@
+"""An agent loop of our own, for any OpenAI-compatible endpoint.
+
+The loop runs outside the box and its tools inside, so its receipts are observed, and the box has no way to the model.
+A server's refusals are learnt from: a parameter that it rejects is left out, and without `tools` calls go as text.
+"""
+
+import os
+import re
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec.structs import replace
+
+from onrecord import text
+from onrecord.agents import endpoint
+from onrecord.agents.boxed import Boxed, Ended
+from onrecord.agents.openai.history import History
+from onrecord.agents.openai.reply import CHARACTERS, Call, Json, as_text
+from onrecord.agents.openai.tools import Malformed, Toolbox
+from onrecord.agents.session import Launch
+from onrecord.box.plan import Plan, Upstream
+from onrecord.errors import Unavailable
+
+DEFAULT_MODEL = "default"  # a server that holds one model takes any name
+
+_MALFORMED = 5  # replies in a row with no call that could be run
+_ROLE = (
+    "You are a coding agent, working in {cwd}. Do the work with your tools, and check it. "
+    "Then reply briefly. Report only what your tools did and showed."
+)
+_NO_REPLY: dict[str | None, str] = {
+    "length": "The model spent its {cap:,} tokens before it began to reply. Raise ONRECORD_REPLY_TOKENS.",
+    "content_filter": endpoint.FILTERED,
+}
+_BY_TEXT = (
+    "To call a tool, end your reply with {example} and wait for the result. The tools:\n{tools}"
+)
+_FULL = re.compile(
+    r"context.{0,12}(length|size|window)|maximum (context|prompt length)|too many tokens|(prompt|input).{0,12} too long"
+    r"|token count.{0,20} exceeds|exceeded model token limit|reduce the length of the messages"
+)
+_UNKNOWN_FIELD = re.compile(
+    r"unsupported|not (supported|permitted|allowed)|extra_forbidden|unknown|unrecognized"
+)
+
+
+class Runner(Boxed):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        url, key = endpoint.openai_url(), endpoint.first_key("OPENAI_API_KEY")
+        hosted = urlsplit(url).hostname == urlsplit(endpoint.OPENAI).hostname
+        if hosted and not key:
+            raise Unavailable(
+                "The openai runner has no key and no endpoint.",
+                "Set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server, such as http://localhost:11434/v1.",
+            )
+        if hosted and not launch.model:
+            raise Unavailable("The openai runner needs a model.", "Name one with --model.")
+        self.endpoint = endpoint.Endpoint(
+            Upstream(url, secret=key[1] if key else None), "OPENAI_BASE_URL", "OPENAI_API_KEY"
+        )
+        self.secrets = self.endpoint.secrets
+        self.needs_box = launch.own_tools
+        self._timeout = endpoint.timeout()
+        self._cap = max(int(endpoint.number("ONRECORD_REPLY_TOKENS", 8000)), 1)
+        self._model = launch.model
+        self._listed: list[str] = []
+        self._cap_name: str | None = "max_tokens"
+        self._native_tools = self._wants_usage = self._streams = self._returns_thinking = True
+        self._tools: Toolbox | None = None
+        self._system = ""
+        self._sent = 0  # bytes of the last request
+
+    def prepare(self, plan: Plan) -> Plan:
+        """The conversation is kept beside the box's HOME, not in it."""
+        from onrecord.agents.openai.client import Client
+
+        self._client = Client(self.endpoint, self.killed, self._timeout)
+        self.session = self.session or os.urandom(16).hex()
+        kept = (
+            plan.home / "conversations" / f"{self.session}.json"
+            if plan.home and self.session.isalnum()
+            else None
+        )
+        self._history = History(kept, resumed=bool(self.launch.resume))
+        for request, reply in self.launch.past:
+            self._history.messages += [
+                {"role": "user", "content": request},
+                {"role": "assistant", "content": reply},
+            ]
+        return replace(plan, home=plan.home / "home" if plan.home else None)
+
+    def turn(self, request: str) -> str:
+        tools = self._tools or self._equip()
+        self._history.begin(request)
+        try:
+            failures = 0
+            while failures < _MALFORMED:
+                said, calls, cut = self._think(tools)
+                if not calls:
+                    return said
+                ran = [self._act(tools, call, cut) for call in calls]
+                failures = 0 if any(ran) else failures + 1
+        finally:
+            self._history.save()
+        raise Ended(
+            f"The model made malformed tool calls {_MALFORMED} times in a row. Try a stronger model."
+        )
+
+    def _equip(self) -> Toolbox:
+        tools = Toolbox(self)
+        role = _ROLE.format(cwd=self.plan.cwd) if self.launch.own_tools else ""
+        parts = (role, tools.instructions, tools.project_instructions(), self.launch.instructions)
+        self._system = "\n\n".join(filter(None, parts))
+        if not self._model:
+            self._listed = self._client.models()
+            self._model = self._listed[0] if len(self._listed) == 1 else DEFAULT_MODEL
+        self._tools = tools
+        return tools
+
+    def _think(self, tools: Toolbox) -> tuple[str, list[Call], bool]:
+        """The model's next text and calls, and whether they were cut off."""
+        self.spend(0)
+        left = self._cap if self.launch.tokens is None else self.launch.tokens - self.tokens + 1
+        cap = min(self._cap, left)
+        reply = self._client.complete(lambda: self._body(tools, cap), cap, self._adapt)
+        said, calls = reply.result(has_tools=bool(tools.offered))
+        if (
+            not calls
+            and not said.removesuffix(text.CUT).strip()
+            and (reply.cut or reply.finish in _NO_REPLY)
+        ):
+            self.spend(reply.usage or self._sent // CHARACTERS + reply.tokens)
+            raise Ended(_NO_REPLY["length" if reply.cut else reply.finish].format(cap=cap))
+        for call in (
+            calls
+        ):  # a server's own ids may be missing, or repeat; nine characters suit the strictest
+            call.id = (
+                call.id if call.id and not self._is_taken(call, calls) else os.urandom(5).hex()[:9]
+            )
+        message: Json = {"role": "assistant", "content": said} | (
+            reply.thinking if self._returns_thinking else {}
+        )
+        self._history.messages.append(
+            message | ({"tool_calls": list(map(_as_sent, calls))} if calls else {})
+        )
+        self.spend(reply.usage or self._sent // CHARACTERS + reply.tokens)
+        return said, calls, reply.cut
+
+    def _is_taken(self, call: Call, calls: list[Call]) -> bool:
+        return (
+            len(call.id) < 9
+            or bool(self.calls.get(call.id))
+            or sum(other.id == call.id for other in calls) > 1
+        )
+
+    def _act(self, tools: Toolbox, call: Call, cut: bool) -> bool:
+        self.check_killed()
+        try:
+            result, ran = tools.run(call), True
+        except Malformed as error:
+            result, ran = (
+                f"{error}{' Your reply was cut off: do less in one call.' if cut else ''}",
+                False,
+            )
+        self._history.messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+        self.check_killed()
+        return ran
+
+    def _body(self, tools: Toolbox, cap: int) -> bytes:
+        system, body = self._system, {"model": self._model, "stream": self._streams}
+        optional: Json = {self._cap_name: cap} if self._cap_name else {}
+        if self._wants_usage and self._streams:
+            optional["stream_options"] = {"include_usage": True}
+        if tools.offered and self._native_tools:
+            optional["tools"] = tools.offered
+        elif tools.offered:
+            listed = "\n".join(
+                msgspec.json.encode(tool["function"]).decode() for tool in tools.offered
+            )
+            example = as_text({"function": {"name": "NAME", "arguments": "{...}"}})
+            system = f"{system}\n\n{_BY_TEXT.format(example=example, tools=listed)}".lstrip()
+        opening = [{"role": "system", "content": system}] if system else []
+        data = msgspec.json.encode(
+            {**body, **optional, "messages": opening + self._history.rendered(self._native_tools)}
+        )
+        self._sent = len(data)
+        return data
+
+    def _adapt(self, status: int | None, detail: str) -> bool:
+        """Change the request to one that this server may take. False if its complaint is about something else."""
+        said = detail.lower()
+        if status not in (400, 404, 413, 422, 500, 501):
+            return False
+        if self._cap_name and (self._cap_name in said or "in the completion" in said):
+            renamed = (
+                self._cap_name == "max_tokens"
+                and "max_completion_tokens" in said
+                and not _FULL.search(said)
+            )
+            self._cap_name = "max_completion_tokens" if renamed else None
+        elif status == 413 or _FULL.search(said):
+            if not self._history.shrink():
+                self._history.take_back()
+                raise Ended(
+                    "The request does not fit the model's context. Shorten it, or give the model more context."
+                )
+        elif self._wants_usage and "stream_options" in said:
+            self._wants_usage = False
+        elif self._streams and "verified to stream" in said:
+            self._streams = False
+        elif (
+            "reasoning" in said and _UNKNOWN_FIELD.search(said) and self._history.forget_thinking()
+        ):
+            self._returns_thinking = False
+        elif self._native_tools and re.search(
+            r"\btools\b|tool.(choice|use|calling)|function.calling", said
+        ):
+            self._native_tools = False
+        elif (
+            not self.launch.model
+            and self._model == DEFAULT_MODEL
+            and "model" in said
+            and status < 500
+        ):
+            listed = f" It lists: {', '.join(self._listed[:12])}." if self._listed else ""
+            raise Unavailable(
+                f"The endpoint at {self.endpoint.place} needs a model's name.{listed}",
+                "Use --model.",
+            )
+        else:
+            return False
+        return True
+
+
+def _as_sent(call: Call) -> Json:
+    """A call for the conversation. Some servers refuse one that holds malformed arguments, even their own."""
+    try:
+        arguments = msgspec.json.encode(msgspec.json.decode(call.arguments, type=Json)).decode()
+    except (ValueError, RecursionError):
+        arguments = "{}"
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name[:64]) or "unnamed"
+    signed = {"extra_content": call.extra_content} if call.extra_content else {}
+    return {
+        "id": call.id,
+        "type": "function",
+        "function": {"name": name, "arguments": arguments},
+        **signed,
+    }

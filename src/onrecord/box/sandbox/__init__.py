@@ -1,0 +1,1 @@
+"""The bubblewrap sandbox: what a box sees, and the processes in it."""

@@ -1,0 +1,91 @@
+"""Finishing a box from outside, before its command starts: listening sockets on its loopback, and its overlays.
+
+A short-lived child joins the box's namespaces, does both, and passes the sockets back. So a box needs no relay inside,
+and overlays work with any bubblewrap. It takes a child because a process with threads cannot join a user namespace.
+"""
+
+import fcntl
+import os
+import socket
+import struct
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from onrecord.box.sandbox.kernel import libc, must
+from onrecord.box.sandbox.layout import LAYERS, Overlay
+
+_NS_GET_USERNS, _NOSUID_NODEV, _MNT_DETACH = 0xB701, 6, 2
+_OPEN_TREE, _MOVE_MOUNT, _HERE, _CLONE_RECURSIVELY, _FROM_DESCRIPTOR = 428, 429, -100, 0x8001, 4
+
+
+class NoOverlay(Exception):
+    """The kernel, or the file system of the temporary folder, refused an overlay."""
+
+
+def furnish(pid: int, ports: Sequence[int], overlays: Sequence[Overlay]) -> list[socket.socket]:
+    """One listening socket for each port, in the network namespace of process `pid`."""
+    ours, theirs = socket.socketpair()
+
+    def child() -> None:
+        try:
+            _join(pid)
+            listeners = [socket.create_server(("127.0.0.1", port), backlog=128) for port in ports]
+            numbers = struct.pack(f"{len(ports)}i", *(listener.fileno() for listener in listeners))
+            answer = b"ready" if _mount(overlays) else b"overlay"
+            theirs.sendmsg([answer], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)])
+        except OSError as error:
+            theirs.send(str(error).encode())
+        finally:
+            os._exit(0)
+
+    with ours, theirs:
+        subprocess.run(
+            ["/bin/true"], preexec_fn=child
+        )  # a fork that is safe beside threads; nothing is executed
+        theirs.close()
+        answer, numbers, _, _ = socket.recv_fds(ours, 1024, len(ports))
+    listeners = [socket.socket(fileno=number) for number in numbers]
+    for listener in listeners:
+        listener.set_inheritable(False)
+    if answer == b"ready":
+        return listeners
+    for listener in listeners:
+        listener.close()
+    raise (
+        NoOverlay
+        if answer == b"overlay"
+        else OSError(f"cannot enter the box's namespaces: {answer.decode()}")
+    )
+
+
+def _join(pid: int) -> None:
+    network, mounts = (os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("net", "mnt"))
+    for namespace in (fcntl.ioctl(network, _NS_GET_USERNS), network, mounts):
+        must(libc.setns(namespace, 0))
+
+
+def _mount(overlays: Sequence[Overlay]) -> bool:
+    for overlay in overlays:
+        upper, work = LAYERS / overlay.layer, LAYERS / f"work-{os.urandom(6).hex()}"
+        with suppress(FileExistsError):
+            upper.mkdir()
+        work.mkdir()
+        covered = {path: _clone_mount(path) for path in overlay.covered if path.exists()}
+        os.chdir(overlay.target)  # so that no path needs escaping among the options
+        # Without `volatile`, leaving the box would flush the whole file system to disk.
+        options = f"lowerdir=.,upperdir={upper},workdir={work},userxattr,index=off,volatile"
+        if libc.mount(
+            b"overlay", bytes(overlay.target), b"overlay", _NOSUID_NODEV, options.encode()
+        ):
+            return False
+        for path, mount in covered.items():
+            must(libc.syscall(_MOVE_MOUNT, mount, b"", _HERE, bytes(path), _FROM_DESCRIPTOR))
+    if overlays:
+        must(libc.umount2(bytes(LAYERS), _MNT_DETACH))
+    return True
+
+
+def _clone_mount(path: Path) -> int:
+    return must(libc.syscall(_OPEN_TREE, _HERE, bytes(path), _CLONE_RECURSIVELY))

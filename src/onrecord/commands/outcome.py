@@ -1,0 +1,217 @@
+"""How one step of a command line came out, from the exit status where that speaks for it and from its output."""
+
+from enum import Enum
+from functools import lru_cache
+
+from msgspec import Struct
+
+from onrecord import text
+from onrecord.commands import summaries as known
+from onrecord.commands.programs import CHECKS
+from onrecord.commands.steps import Step
+from onrecord.patterns import pattern
+from onrecord.turn import Receipt, State
+
+_READ = 32_000  # characters from each end of an output
+
+
+class Outcome(Enum):
+    """The value completes a sentence that starts with the command."""
+
+    OK = "succeeded"
+    FAILED = "shows a failure"
+    EMPTY = "ran no tests"
+    DENIED = "was denied"
+    KILLED = "was cut short"
+    RUNNING = "had not ended"
+    UNKNOWN = "does not show how it ended"
+
+
+class Summary(Struct):
+    good: bool = False
+    bad: bool = False
+    empty: bool = False
+    ends_well: bool = False
+    passed: list[int] = []
+    failed: int = 0
+    skipped: int = 0
+
+
+def plain(output: str) -> str:
+    output = text.cut(output, 2 * _READ).replace(text.CUT, "\n" + text.CUT)
+    return (text.without_colour(output) if "\x1b" in output else output).replace("\r", "\n")
+
+
+@lru_cache(maxsize=64)
+def summary(topic: str, output: str) -> Summary:
+    output = plain(output)
+    rows = {
+        (source, meaning)
+        for needle, source, meaning in known.SUMMARIES.get(topic, ())
+        if needle in output
+    }
+    lines = [
+        (line, meaning)
+        for source, meaning in rows
+        for line in pattern(known.PREFIX + source).finditer(output)
+    ]
+    result = Summary()
+    for line, meaning in sorted(lines, key=lambda found: (found[0].start(), found[1])):
+        counts = (
+            _tally(line[0])
+            if meaning == known.TALLY
+            else {k: int(n) for k, n in line.groupdict().items() if n}
+        )
+        failed, skipped = (
+            counts.get("failed", 0) + counts.get("errors", 0),
+            counts.get("skipped", 0),
+        )
+        passed = counts["total"] - failed - skipped if "total" in counts else counts.get("passed")
+        if passed is not None:
+            result.passed.append(passed)
+        result.failed += failed
+        result.skipped += skipped
+        if meaning == known.FAIL or failed:
+            result.bad, result.ends_well = True, False
+        elif meaning == known.EMPTY or passed == 0:
+            result.empty = True
+        elif meaning != known.TALLY or passed:
+            result.good = result.ends_well = True
+    return result
+
+
+def _tally(line: str) -> dict[str, int]:
+    meanings = {"pass": "passed", "fail": "failed", "error": "errors", "skip": "skipped"}
+    found = pattern(r"(\d{1,9}) (?:tests? )?(pass|fail|error|skip)").findall(line)
+    counts = {meanings[word]: int(number) for number, word in found}
+    return {} if counts.keys() == {"errors"} else counts
+
+
+def status_of(receipt: Receipt) -> bool | None:
+    """Whether the whole call ended well. A harness's "ok" stands in when there is no exit code."""
+    if receipt.state is not State.EXITED:
+        return None
+    if receipt.ok is False and not receipt.exit_code:
+        return False
+    return receipt.ok if receipt.exit_code is None else receipt.exit_code == 0
+
+
+def outcome(receipt: Receipt, step: Step, topic: str, steps: tuple[Step, ...]) -> Outcome:
+    if receipt.state is State.DENIED:
+        return Outcome.DENIED
+    status, command = status_of(receipt), step.command
+    proven = bool(status) and command.proven and (receipt.exit_code == 0 or not _swallowed(steps))
+    if proven and topic != "test" and not step.task:
+        return Outcome.OK
+    shown = summary(topic, receipt.output)
+    if (told := _by_summary(shown, topic, steps, proven)) and not (
+        told is Outcome.OK and _overruled(receipt, step, topic, steps)
+    ):
+        return told
+    if receipt.state in (State.RUNNING, State.KILLED):
+        return Outcome.RUNNING if receipt.state is State.RUNNING else Outcome.KILLED
+    if proven or (command.echo and command.echo in receipt.output):
+        return Outcome.OK
+    if (
+        command.echo
+        and _fallible(steps) == [step]
+        and receipt.output.strip()
+        and text.CUT not in receipt.output
+    ):
+        return Outcome.FAILED
+    if status is False and (command.blamed or _only_suspect(step, steps, receipt)):
+        return Outcome.FAILED
+    return _by_signs(receipt, step, steps)
+
+
+def _swallowed(steps: tuple[Step, ...]) -> bool:
+    """Claude Code reports status 1 from a final `grep` as success, even if an earlier command gave it."""
+    return len(steps) > 1 and steps[-1].words[0] in ("grep", "rg", "diff")
+
+
+def _by_summary(
+    shown: Summary, topic: str, steps: tuple[Step, ...], proven: bool
+) -> Outcome | None:
+    if shown.bad and shown.good:
+        if topic == "commit" or (proven and shown.ends_well):
+            return (
+                Outcome.OK
+            )  # `git status` after a commit; a test that prints a failure on purpose
+        if shown.ends_well and sum(topic in step.topics for step in steps) > 1:
+            return Outcome.UNKNOWN  # run before and after a change
+    if shown.bad:
+        return Outcome.FAILED
+    return Outcome.OK if shown.good else Outcome.EMPTY if shown.empty else None
+
+
+def _overruled(receipt: Receipt, step: Step, topic: str, steps: tuple[Step, ...]) -> bool:
+    """A passing line counts for little if the run went on, or then failed."""
+    if receipt.state in (State.RUNNING, State.KILLED):
+        return "test" in step.topics
+    alone = step.topics - {"opaque"} == {topic} and len(_fallible(steps)) == 1
+    return status_of(receipt) is False and step.command.blamed and alone
+
+
+def _fallible(steps: tuple[Step, ...]) -> list[Step]:
+    """The steps that may be what failed: not `cd`, `echo`, `git add` or a filter."""
+    return [
+        step
+        for at, step in enumerate(steps)
+        if "inert" not in step.topics
+        and step.words[:2] != ("git", "add")
+        and not (at and steps[at - 1].command.piped)
+    ]
+
+
+def _only_suspect(step: Step, steps: tuple[Step, ...], receipt: Receipt) -> bool:
+    """Whether a failed chain shows no sign of having got past this step."""
+    suspects = _fallible(steps)
+    place = next((at for at, suspect in enumerate(suspects) if suspect is step), None)
+    if not step.command.proven or place is None:
+        return False
+    later = suspects[place + 1 :]
+    if any(other.topics & {"opaque", "search", "api", "start"} for other in later[:20]):
+        return False
+    topics = {topic for other in later for topic in other.topics}
+    if any((shown := summary(topic, receipt.output)).bad or shown.good for topic in topics):
+        return False
+    return not topics & {"test", "lint", "build", "types", "check"} or "commit" in step.topics
+
+
+def _by_signs(receipt: Receipt, step: Step, steps: tuple[Step, ...]) -> Outcome:
+    output = plain(receipt.output)
+    line = receipt.command or ""
+    if "$?" in line or "PIPESTATUS" in line:
+        codes = pattern(
+            r"(?i)^.{0,20}?(?:exit|rc|status|code)\w{0,6}[ =:]{1,3}(\d{1,3})\W{0,5}$"
+        ).findall(output)
+        if codes and (not step.command.piped or "PIPESTATUS" in line):
+            if all(code == "0" for code in codes):
+                return Outcome.OK
+            if "0" not in codes:
+                return Outcome.FAILED
+    if step.command.background:
+        return Outcome.RUNNING
+    rivals = [
+        other for other in _fallible(steps) if other is not step and _could_complain(other, step)
+    ]
+    if rivals:
+        return Outcome.UNKNOWN
+    checks = ("test", "lint", "types", "build") if not step.topics.isdisjoint(CHECKS) else ()
+    troubled = pattern(known.PREFIX + known.TROUBLE).search(output) or any(
+        summary(it, output).bad for it in checks
+    )
+    return Outcome.FAILED if troubled else Outcome.UNKNOWN
+
+
+def _could_complain(other: Step, step: Step) -> bool:
+    """Whether an error in the output may be another step's, with this one having succeeded."""
+    if other.words == ("cat",) or other.topics <= {"git", "format"}:
+        return False
+    if not step.topics.isdisjoint(
+        ("commit", "push", "pr", "issue")
+    ):  # these announce their success
+        return not {"-q", "--quiet"}.isdisjoint(step.words) or other.topics.isdisjoint(
+            ("commit", "push", "pr")
+        )
+    return "build" not in step.topics or other.topics.isdisjoint(("test", "build"))

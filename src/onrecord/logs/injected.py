@@ -1,0 +1,43 @@
+"""Telling the user's words from the text that an agent program puts in their place, by how it begins."""
+
+import re
+
+_CLAUDE = (
+    r"\s{0,20}(?:<(?:task-notification|system-reminder|local-command-\w+|bash-\w+|user-prompt-submit-hook|ide_\w+"
+    r"|teammate-message|cross-session-message|channel|scheduled-task|tick|user-memory-input)[ >]"
+    r"|\[Request interrupted|\[SYSTEM NOTIFICATION|(?:Subagent)?Stop hook feedback:|Caveat: The messages below"
+    r"|This session is being continued from a previous conversation|Another Claude session sent a message)"
+)
+_CODEX = (
+    r"\s{0,20}(?:<(?:environment_context|user_instructions|hook_prompt|turn_aborted|subagent_notification|skill"
+    r"|user_shell_command|user_action|permissions|INSTRUCTIONS|goal_context|recommended_plugins|codex_\w+)[ >]"
+    r"|# AGENTS\.md instructions|Warning: (?:apply_patch|The maximum)|Another language model started to solve)"
+)
+_CONTEXT = (
+    "system-reminder",
+    "ide_opened_file",
+    "ide_selection",
+)  # put before or after what the user typed
+
+
+def from_claude(prompt: str) -> str:
+    """The user's own words in a prompt, if any, with a slash command as it was typed."""
+    for name in _CONTEXT if "<" in prompt else ():
+        first, *others = prompt.split(f"<{name}>")
+        prompt = (
+            (first + "".join(part.partition(f"</{name}>")[2] for part in others)).strip()
+            if others
+            else prompt
+        )
+    if prompt.startswith("<command-"):
+        return f"{tag(prompt, 'command-name')} {tag(prompt, 'command-args')}".strip()
+    return "" if re.match(_CLAUDE, prompt) else prompt
+
+
+def from_codex(prompt: str) -> str:
+    return "" if re.match(_CODEX, prompt) else prompt
+
+
+def tag(markup: str, name: str) -> str:
+    """The text inside the first element of that name."""
+    return markup.partition(f"<{name}>")[2].partition(f"</{name}>")[0].strip()

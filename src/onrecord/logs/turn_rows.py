@@ -1,0 +1,97 @@
+"""Turns written as plain JSON, one a line: `id`, `agent`, `request`, `reply` and `calls`.
+
+Any agent's log can be converted to this form. A key that is missing or has the wrong type is taken as absent.
+"""
+
+import re
+from typing import Any
+
+from onrecord.turn import Kind, Receipt, Source, State, Turn
+
+_MAY_BE_CUT = 10  # with this many earlier calls, older ones may have been left out
+_KINDS = {kind.value: kind for kind in Kind}
+_STATES = {state.value: state for state in State}
+_DENIED = re.compile(
+    r"The user doesn't want to |Permission (?:to use|for this)|(?:exec command |patch )?rejected by|Hook \w+:\w+ denied"
+)
+_KILLED = re.compile(r"\[Request interrupted|aborted by user|.{0,80}[Cc]ommand timed out")
+_RUNNING = re.compile(
+    r"^(?:Process running with session ID|Command running in background|Async agent launched|Script running with)",
+    re.M,
+)
+
+
+def turn_from(row: dict[str, Any]) -> Turn:
+    calls = row.get("calls")
+    receipts: list[Receipt] = []
+    earlier: list[Receipt] = []
+    for number, call in enumerate(calls if isinstance(calls, list) else (), 1):
+        if isinstance(call, dict):
+            (earlier if call.get("earlier_turn") else receipts).append(_receipt(call, f"c{number}"))
+    name = row.get("id")
+    return Turn(
+        id=str(name) if isinstance(name, str | int) else "",
+        agent=_text(row, "agent") or "",
+        request=_text(row, "request") or "",
+        reply=_text(row, "reply") or "",
+        receipts=tuple(receipts),
+        earlier=tuple(earlier),
+        earlier_complete=len(earlier) < _MAY_BE_CUT,
+    )
+
+
+def _receipt(call: dict[str, Any], name: str) -> Receipt:
+    code, ok, output = (
+        _exit_code(call.get("exit_code")),
+        call.get("ok"),
+        _text(call, "output") or "",
+    )
+    ok = ok if isinstance(ok, bool) else None
+    command = _text(call, "command")
+    return Receipt(
+        id=_text(call, "id") or name,
+        kind=_KINDS.get(_text(call, "kind") or ("shell" if command else ""), Kind.OTHER),
+        state=_STATES.get(_text(call, "state") or "") or _state(code, ok, output),
+        source=Source.LOG,
+        tool=_text(call, "tool") or "",
+        cwd=_text(call, "cwd"),
+        command=command,
+        path=_text(call, "path"),
+        exit_code=code,
+        ok=ok,
+        output=output,
+        partial=call.get("partial") is True,
+    )
+
+
+def _exit_code(value: object) -> int | None:
+    """Converters also write 1 as "1" or 1.0, and dropping that would hide a failure."""
+    written = (
+        re.fullmatch(r"(-?[0-9]{1,10})(?:\.0+)?", str(value).strip())
+        if isinstance(value, str | float)
+        else None
+    )
+    return int(written[1]) if written else value if type(value) is int else None
+
+
+def _state(code: int | None, ok: bool | None, output: str) -> State:
+    if ok is False and code is None:
+        return (
+            State.DENIED
+            if _DENIED.match(output)
+            else State.KILLED
+            if _KILLED.match(output)
+            else State.EXITED
+        )
+    if (
+        not code
+        and (code is None or output.startswith("Command running"))
+        and _RUNNING.search(output, 0, 2500)
+    ):
+        return State.RUNNING
+    return State.UNKNOWN if ok is None and code is None else State.EXITED
+
+
+def _text(row: dict[str, Any], key: str) -> str | None:
+    value = row.get(key)
+    return value if isinstance(value, str) else None

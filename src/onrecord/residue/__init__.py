@@ -1,0 +1,1 @@
+"""Punch's engine: references to what a change removed or renamed. No I/O."""

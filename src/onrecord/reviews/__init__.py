@@ -1,0 +1,1 @@
+"""Checks that need no ledger: check, witness, guard, inspect, punch and devil."""

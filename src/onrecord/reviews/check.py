@@ -1,0 +1,287 @@
+"""Putting the replies in logs through the gate, after the fact.
+
+Logs are streamed, so memory does not depend on their size. Trouble with one file or line is reported and never stops
+the rest. A subagent's log is read as a part of its parent's turn, and on its own only if the parent's log is absent.
+"""
+
+import os
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from onrecord import gate, limits, text
+from onrecord.config import GateSettings
+from onrecord.errors import BadInput, Unavailable
+from onrecord.gate.result import GateVerdict, Judgement, Status
+from onrecord.logs import files
+from onrecord.logs.files import Log
+from onrecord.turn import Receipt, Turn
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".log", ".txt")
+_NEVER_ENTERED = frozenset({".git", "node_modules", ".venv", "__pycache__", "tool-results"})
+_DAMAGE_LISTED = 20  # lines of one file
+_WORKERS = 6  # at most; each needs about 25 MB
+_WORKERS_SHARE = 16 * limits.MB  # of logs, below which a worker does not repay its start
+_LARGE = 16 * limits.MB
+_BLOCK = 128  # results in one message
+
+
+class Checked(Struct, frozen=True, kw_only=True):
+    """One turn of a log, and what the gate says of it."""
+
+    path: str
+    line: int  # where the reply is
+    when: str  # as the log spells it; may be empty
+    turn: Turn  # `reply` is the draft
+    judgement: Judgement
+
+    def cited(self, ids: Iterable[str]) -> list[Receipt]:
+        known = {receipt.id: receipt for receipt in (*self.turn.earlier, *self.turn.receipts)}
+        return [known[name] for name in ids if name in known]
+
+    def brief(self) -> "Checked":
+        """Only what explains the verdict: of the receipts, those that unbacked claims cite."""
+        claims = self.judgement.claims
+        names = dict.fromkeys(
+            name for claim in claims if claim.status.unbacked for name in claim.receipts
+        )
+        return replace(
+            self,
+            turn=replace(self.turn, receipts=tuple(self.cited(names) if names else ()), earlier=()),
+        )
+
+
+class Problem(Struct, frozen=True):
+    message: str
+    fatal: bool = False  # something that was named could not be checked
+
+
+_Item = Checked | Problem | None
+
+
+class Totals:
+    def __init__(self) -> None:
+        self.verdicts: Counter[GateVerdict] = Counter()
+        self.claims: Counter[tuple[str, Status]] = Counter()
+
+    def add(self, judgement: Judgement) -> None:
+        self.verdicts[judgement.verdict] += 1
+        for claim in judgement.claims:
+            self.claims[claim.kind, claim.status] += 1
+
+
+class Job(Struct, frozen=True):
+    log: Log
+    size: int
+    rows: Iterable[bytes] | None = None  # of a pipe, which can be read only once
+
+
+def gather(paths: Sequence[Path], report: Callable[[Problem], None]) -> list[Job]:
+    """The logs at or under the paths; with none, those of the project in the current folder."""
+    found: dict[Path, Job] = {}
+    for path in paths or _own_logs():
+        try:
+            jobs = _in_folder(path, report) if path.is_dir() else [_named(path)]
+        except OSError as error:
+            report(Problem(f"Cannot read {path}: {error.strerror}. Check the path.", fatal=True))
+        except BadInput as error:
+            report(Problem(str(error), fatal=True))
+        else:
+            found |= {job.log.path.resolve(): job for job in jobs}
+    sessions = {job.log.name for job in found.values() if job.log.parent is None and job.log.name}
+    return [job for job in found.values() if job.log.parent not in sessions]
+
+
+def check(
+    jobs: Sequence[Job],
+    settings: GateSettings,
+    report: Callable[[Problem], None],
+    *,
+    brief: bool = False,
+) -> Iterator[Checked]:
+    """Each turn, in order. With `brief`, results may be cut to `Checked.brief`, so that processes can share work."""
+    workers = min(_cores(), _WORKERS, sum(job.size for job in jobs) // _WORKERS_SHARE)
+    if brief and workers > 1 and all(job.rows is None for job in jobs):
+        found = _shared(jobs, settings, workers)
+    else:
+        found = (item for job in jobs for item in _read(job, settings))
+    for item in found:
+        if isinstance(item, Problem):
+            report(item)
+        elif item:
+            yield item
+
+
+def _read(
+    job: Job, settings: GateSettings, mine: Callable[[int], bool] = lambda _: True
+) -> Iterator[_Item]:
+    """One log's results and problems, in order. A turn whose place in that order is not `mine` gives None."""
+    path, damage = str(job.log.path), _Damage(job.log.path)
+    try:
+        for place, logged in enumerate(files.turns_in(job.log, damage.add, job.rows)):
+            yield from damage.take()
+            if not mine(place + damage.taken):
+                yield None
+                continue
+            judgement = gate.judge(logged.turn, settings)
+            yield Checked(
+                path=path, line=logged.line, when=logged.when, turn=logged.turn, judgement=judgement
+            )
+    except OSError as error:
+        yield Problem(f"Cannot read {path}: {error.strerror}.", fatal=True)
+    yield from damage.take()
+    if damage.count > _DAMAGE_LISTED:
+        yield Problem(
+            f"{path}: {text.count(damage.count - _DAMAGE_LISTED, 'more damaged line')} skipped."
+        )
+
+
+class _Damage:
+    def __init__(self, path: Path) -> None:
+        self.path, self.count, self.taken = path, 0, 0
+        self._waiting: list[Problem] = []
+
+    def add(self, line: int, why: str) -> None:
+        self.count += 1
+        if self.count <= _DAMAGE_LISTED:
+            self._waiting.append(Problem(f"{self.path}: line {line} {why}, and was skipped."))
+
+    def take(self) -> list[Problem]:
+        waiting, self._waiting = self._waiting, []
+        self.taken += len(waiting)
+        return waiting
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _crew(number: int, job: Job, workers: int) -> Sequence[int]:
+    """A small log has one worker. Every worker reads a large one, and they take turns to judge its blocks."""
+    return range(workers) if job.size > _LARGE else [number % workers]
+
+
+def _shared(jobs: Sequence[Job], settings: GateSettings, workers: int) -> Iterator[_Item]:
+    import multiprocessing
+
+    context = multiprocessing.get_context("spawn")
+    pipes, processes = [], []
+    try:
+        for worker in range(workers):
+            ours, theirs = context.Pipe(duplex=False)
+            process = context.Process(
+                target=_work, args=(jobs, settings, worker, workers, theirs), daemon=True
+            )
+            process.start()
+            processes.append(process)
+            theirs.close()
+            pipes.append(ours)
+        for number, job in enumerate(jobs):
+            waiting = deque(_crew(number, job, workers))
+            while waiting:
+                if items := pipes[waiting[0]].recv():
+                    yield from items
+                    waiting.rotate(-1)
+                else:
+                    waiting.popleft()
+    except EOFError:
+        raise Unavailable(
+            "A process that was reading logs ended early.", "Check fewer logs at once."
+        ) from None
+    finally:
+        for process in processes:
+            process.terminate()
+
+
+def _work(
+    jobs: Sequence[Job], settings: GateSettings, worker: int, workers: int, pipe: "Connection"
+) -> None:
+    """Send this worker's blocks of each log, and then an empty one."""
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
+    with suppress(BrokenPipeError):
+        for number, job in enumerate(jobs):
+            if worker in (crew := _crew(number, job, workers)):
+                for block in _blocks(job, settings, crew.index(worker), len(crew)):
+                    pipe.send(block)
+                pipe.send([])
+
+
+def _blocks(job: Job, settings: GateSettings, first: int, step: int) -> Iterator[list[_Item]]:
+    items = _read(job, settings, lambda place: place // _BLOCK % step == first)
+    briefs = (item.brief() if isinstance(item, Checked) else item for item in items)
+    return islice(iter(lambda: list(islice(briefs, _BLOCK)), []), first, None, step)
+
+
+def _own_logs() -> list[Path]:
+    from onrecord.logs import places
+
+    if found := list(places.project_logs(Path.cwd())):
+        return found
+    raise BadInput(
+        f"No log of this project is in {places.claude_home()} or {places.codex_home()}.",
+        "Go to a project in which you used Claude Code or Codex, or name a file or folder.",
+    )
+
+
+def _named(path: Path) -> Job:
+    size, rows = path.stat().st_size, None
+    if path.is_file():
+        log = files.identify(path)
+    else:
+        log, rows = files.peeked(path)
+    if log is None:
+        raise BadInput(
+            f"{path} is {'empty, so it is ' if not size and rows is None else ''}not a Claude Code or Codex log.",
+            "A log has one JSON object a line, with no array around them. See ~/.claude/projects or ~/.codex/sessions.",
+        )
+    return Job(log, size, rows)
+
+
+def _in_folder(folder: Path, report: Callable[[Problem], None]) -> list[Job]:
+    jobs, others = [], []
+    for path in _walk(folder, report):
+        try:
+            log = (
+                files.identify(path)
+                if path.suffix.lower() in _SUFFIXES and path.is_file()
+                else None
+            )
+            if log is None:
+                others.append(path.name)
+            else:
+                jobs.append(Job(log, path.stat().st_size))
+        except OSError as error:
+            report(Problem(f"Cannot read {path}: {error.strerror}."))
+    if not jobs:
+        raise BadInput(
+            f"{folder} holds no Claude Code or Codex log.",
+            "Look in ~/.claude/projects or ~/.codex/sessions.",
+        )
+    if others:
+        named = ", ".join(others[:3]) + (", …" if len(others) > 3 else "")
+        report(
+            Problem(
+                f"{folder}: skipped {text.count(len(others), 'file')} that held no log ({named})."
+            )
+        )
+    return jobs
+
+
+def _walk(folder: Path, report: Callable[[Problem], None]) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        report(Problem(f"Cannot read {error.filename}: {error.strerror}."))
+
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
+        folders[:] = sorted(set(folders) - _NEVER_ENTERED)
+        yield from (Path(parent, name) for name in sorted(names))

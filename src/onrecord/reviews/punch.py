@@ -1,0 +1,166 @@
+"""Punch: what a change left unfinished. Code finds stale references; a model, if asked, finds gaps."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from onrecord import gittree
+from onrecord.audit import consult
+from onrecord.errors import BadInput
+from onrecord.git import Repo
+from onrecord.residue.references import Residue, stale_references
+from onrecord.trees.diff import Tree
+
+# Kind of project -> what gives it away, and what it should have.
+_CHECKLISTS = {
+    "cli": (
+        (
+            "import argparse",
+            "import click",
+            "import typer",
+            "spf13/cobra",
+            "use clap",
+            '"commander"',
+            '"yargs"',
+        ),
+        (
+            "help text",
+            "exit codes",
+            "stdin and stdout",
+            "error messages",
+            "configuration",
+            "dry run",
+        ),
+    ),
+    "api": (
+        (
+            "from fastapi",
+            "from flask",
+            "rest_framework",
+            '"express"',
+            "http.HandleFunc",
+            "@RestController",
+            "use axum",
+        ),
+        (
+            "input validation",
+            "authorisation",
+            "error responses",
+            "paging",
+            "rate limits",
+            "compatibility",
+        ),
+    ),
+    "web": (
+        ('"react"', '"vue"', '"svelte"', '"@angular/core"'),
+        (
+            "loading, empty and error states",
+            "form validation",
+            "keyboard and screen readers",
+            "narrow screens",
+        ),
+    ),
+    "data": (
+        ("from airflow", "from pyspark", "import pandas", "import polars", "from dagster"),
+        (
+            "schema checks",
+            "missing and duplicate rows",
+            "safe reruns",
+            "partial failure",
+            "monitoring",
+        ),
+    ),
+    "ml": (
+        ("import torch", "import tensorflow", "from sklearn", "import jax"),
+        (
+            "leakage between splits",
+            "seeds",
+            "a baseline",
+            "checkpoints",
+            "the same inputs in training and serving",
+        ),
+    ),
+}
+_ALWAYS = ("tests", "documentation", "error handling", "limits on input")
+_MANIFESTS = ("package.json", ".py", ".go", ".rs", ".java", ".kt")
+_QUESTION = """Find what this change leaves unfinished.
+For each item of the checklist that the change bears on, ask whether it exists, is complete, agrees with the rest, has
+bounds, is wired in, and can be observed. Report only gaps that you confirmed in the files, each at the place where it
+shows or where the missing part belongs. No gaps is a good answer.
+
+Checklist: {checklist}
+
+{change}"""
+
+Said = Annotated[str, Meta(min_length=1, max_length=2000)]
+
+
+class Gap(Struct, frozen=True, kw_only=True):
+    item: Annotated[Said, Meta(description="The checklist's item, word for word")]
+    severity: Literal["critical", "moderate", "minor"]
+    file: str
+    line: int | None = None
+    expected: Said
+    actual: Said
+
+
+class Gaps(Struct):
+    gaps: Annotated[list[Gap], Meta(max_length=100)]
+
+
+class Punched(Struct, frozen=True, kw_only=True):
+    findings: tuple[Residue, ...]
+    changed: int  # files
+    unchecked: tuple[str, ...] = ()
+    checklist: tuple[str, ...] = ()  # empty unless a model was asked
+    gaps: tuple[Gap, ...] = ()
+    dropped: int = 0  # gaps that cite a place which is not there
+
+
+def punch(
+    folder: Path,
+    *,
+    base: str | None = None,
+    head: str | None = None,
+    runner: str | None = None,
+    model: str | None = None,
+    wall: str | None = None,
+) -> Punched:
+    """Compare `base` (HEAD) with `head` (the working tree)."""
+    who = consult.consultant(runner, model, wall)
+    if who and head:
+        raise BadInput(
+            "A model reads the working tree, so --runner cannot go with --head.",
+            "Check that commit out.",
+        )
+    repo = Repo.find(folder)
+    before = gittree.base_of(repo, base)
+    diff = gittree.between(repo, before, repo.commit(head) if head else gittree.working_tree(repo))
+    unchecked = tuple(
+        f"{path}: too large" for path, file in diff.files.items() if file.unread == "too large"
+    )
+    result = Punched(findings=stale_references(diff), changed=len(diff.files), unchecked=unchecked)
+    if not (who and diff.files):
+        return result
+    items = checklist(diff.after)
+    question = _QUESTION.format(
+        checklist="; ".join(items), change=consult.shown_change(repo, before)
+    )
+    told = [
+        replace(gap, file=consult.relative(repo, gap.file))
+        for gap in consult.consult(repo, who, question, Gaps).value.gaps
+    ]
+    gaps = tuple(gap for gap in told if consult.exists(diff.after, gap.file, gap.line))
+    return replace(result, checklist=items, gaps=gaps, dropped=len(told) - len(gaps))
+
+
+def checklist(tree: Tree) -> tuple[str, ...]:
+    """What a project of this kind should have. It may be of several kinds."""
+    fitting = (
+        items
+        for signs, items in _CHECKLISTS.values()
+        if any(path.endswith(_MANIFESTS) for path in tree.search(signs))
+    )
+    return (*(item for items in fitting for item in items), *_ALWAYS)

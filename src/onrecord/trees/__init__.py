@@ -1,0 +1,1 @@
+"""Diffs, file roles, syntax and manifests. No I/O."""
