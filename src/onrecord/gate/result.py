@@ -31,9 +31,17 @@ class Claim(Struct, frozen=True, kw_only=True):
     reason: str = ""
     start: int = 0  # the draft's [start:end] is the claim
     end: int = 0
+    noted: bool = False  # in doubt: the claim is `unchecked`, and the judgement's note speaks of it
 
 
 class Judgement(Struct, frozen=True, kw_only=True):
     verdict: GateVerdict
     reply: str  # what the reader gets
     claims: tuple[Claim, ...] = ()
+    note: str | None = None  # one or two lines of fact, to be shown under the reply
+    reader: str = ""  # the version of the reader that found the claims
+
+
+def with_note(reply: str, note: str | None) -> str:
+    """A reply and its note as one text, for a front that can show only one."""
+    return f"{reply}\n\nonrecord: {note}" if note else reply
