@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from onrecord import text
+from onrecord.testresults import TestRun as TestRun
 
 SCOPES = ("commit", "forest", "principle")
 
@@ -17,20 +17,6 @@ class UserTurn(Struct, frozen=True):
 
     text: str
     offer: str | None = None  # the instruction that this turn confirmed; a model drafted it
-
-
-class TestRun(Struct, frozen=True, kw_only=True):
-    """The test command, run afresh on one tree."""
-
-    command: str
-    result: str  # "pass", "fail", or "error" when it could not run to an end
-    exit_code: int | None = None
-    output: str = ""
-
-    @property
-    def failure(self) -> str:
-        """How the finding that this trial fails begins."""
-        return f"`{text.one_line(self.command, 80)}` fails"
 
 
 class WitnessVerdict(StrEnum):

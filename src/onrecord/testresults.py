@@ -1,0 +1,89 @@
+"""What running a project's tests showed about a change, and the one line of advice that follows from it."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from onrecord import text
+
+_NAMES_IN_A_LINE = 5
+
+
+class TestRun(Struct, frozen=True, kw_only=True):
+    """The test command, run afresh on one tree."""
+
+    command: str
+    result: str  # "pass", "fail", or "error" when it could not run to an end
+    exit_code: int | None = None
+    output: str = ""
+
+    @property
+    def failure(self) -> str:
+        """How the finding that this trial fails begins."""
+        return f"`{text.one_line(self.command, 80)}` fails"
+
+
+class TestChanges(Struct, frozen=True, kw_only=True):
+    """What a change did to each test. With `named` false, the whole command counts as one test."""
+
+    broken: tuple[str, ...] = ()  # fail twice over, and did not fail on the base
+    fixed: tuple[str, ...] = ()  # failed on the base, and the new code makes them pass
+    still_failing: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()  # ran on the base, and are gone or newly skipped
+    bent: tuple[str, ...] = ()  # failed on the base, and only a change to the tests ended that
+    updated: tuple[str, ...] = ()  # passed on the base, and their old form fails on the new code
+    idle: tuple[str, ...] = ()  # new, and pass without the change
+    flaky: tuple[str, ...] = ()  # both failed and passed on one tree
+    named: bool = True  # whether the runner told its tests apart
+    passed: int = 0  # how many tests pass after the change
+    test_files: tuple[str, ...] = ()  # that changed, with fixtures and the runner's settings
+    causes: dict[str, str] = {}  # why a test failed, in the runner's words, by its name
+    doubts: tuple[str, ...] = ()  # what the runs could not tell, as sentences for the reader
+
+
+class TestVerdict(Struct, frozen=True):
+    """A change, judged by its tests."""
+
+    result: TestRun
+    base: TestRun | None = None
+    changes: TestChanges | None = None  # None if the tests could not run, or none were compared
+
+    @property
+    def refusal(self) -> str | None:
+        """Why these tests stand in the way of the change, if they do."""
+        if self.result.result == "error" and self.result.exit_code is None:
+            return "Its tests did not run to an end."  # or a hang would get round `ci`
+        if self.changes and self.changes.named and self.changes.broken:
+            broken = self.changes.broken
+            return f"It breaks {text.count(len(broken), 'test')}: {listed(broken)}."
+        if self.regressed:
+            return f"{self.result.failure}, and did not on the base."
+        return None
+
+    @property
+    def regressed(self) -> bool:
+        """Whether something fails that did not fail on the base."""
+        if self.changes:
+            return bool(self.changes.broken)
+        return self.result.result == "fail" and not (self.base and self.base.result == "fail")
+
+
+class AdviceValue(StrEnum):
+    ACCEPT = "accept"
+    REVIEW = "review"
+    REJECT = "reject"
+
+
+class Advice(Struct, frozen=True):
+    """What to do with a change. It is worked out on display, and never stored."""
+
+    value: AdviceValue
+    reasons: tuple[str, ...] = ()  # whole sentences, the weightiest first
+
+
+def listed(names: tuple[str, ...], most: int = _NAMES_IN_A_LINE) -> str:
+    """The first few names on one line, and how many more there are."""
+    shown = ", ".join(text.one_line(name, 120) for name in names[:most])
+    if len(names) > most:
+        return f"{shown} and {len(names) - most:,} more"
+    return shown
