@@ -46,6 +46,7 @@ class GuardSettings(Struct, frozen=True):
 
 class Settings(Struct, frozen=True):
     test: str | None = None
+    setup: str | None = None  # installs the dependencies, in a box
     gate: GateSettings = GateSettings()
     witness: WitnessSettings = WitnessSettings()
     guard: GuardSettings = GuardSettings()
@@ -61,13 +62,18 @@ def home() -> Path:
 
 
 def load(folder: Path) -> Settings:
-    """The settings that apply in a folder: the nearest file, up to the project's root."""
+    """What onrecord.toml alone says for a folder. `personal.load` adds the user's own settings."""
+    return parse(nearest(folder))
+
+
+def nearest(folder: Path) -> bytes | None:
+    """The onrecord.toml nearest to a folder, up to the project's root."""
     for place in (folder, *folder.parents):
         if (place / FILE_NAME).is_file():
-            return parse(read_file(place / FILE_NAME, limits.SETTINGS))
+            return read_file(place / FILE_NAME, limits.SETTINGS)
         if (place / ".git").exists():
             break
-    return Settings()
+    return None
 
 
 def parse(data: bytes | None) -> Settings:
@@ -122,14 +128,19 @@ def parse_json(data: bytes, where: str) -> object:
 
 def convert(value: object, kind: type[T], where: str) -> T:
     """Check loose data against a type. Letter case in keys and choices is forgiven; an unknown key is not."""
-    from msgspec import inspect
-
     try:
-        return msgspec.convert(_tidy(value, inspect.type_info(kind), where), kind, strict=False)
+        return msgspec.convert(tidy(value, kind, where), kind, strict=False)
     except msgspec.ValidationError as error:
         raise BadInput(
             f"{where}: {str(error).replace('`$.', '`')}.", "Correct that value."
         ) from None
+
+
+def tidy(value: object, kind: type, where: str) -> Any:
+    """Loose data with its keys and choices spelt as a type has them, and no defaults filled in."""
+    from msgspec import inspect
+
+    return _tidy(value, inspect.type_info(kind), where)
 
 
 def _tidy(value: object, shape: Any, where: str) -> object:
@@ -141,7 +152,8 @@ def _tidy(value: object, shape: Any, where: str) -> object:
             wanted = [
                 option
                 for option in options
-                if isinstance(value, dict) == isinstance(option, inspect.StructType)
+                if isinstance(value, dict)
+                == isinstance(option, inspect.StructType | inspect.DictType)
             ]
             return _tidy(value, wanted[0], where) if wanted else value
         case dict(given), inspect.StructType(fields=fields):
@@ -150,8 +162,8 @@ def _tidy(value: object, shape: Any, where: str) -> object:
             return {key: _tidy(item, inner, where) for key, item in given.items()}
         case str(word), inspect.EnumType(cls=choices):
             return choose(word, [choice.value for choice in choices], f"{where}: unknown value")
-        case str(word), inspect.VarTupleType() | inspect.ListType():
-            return [word]
+        case str() | int(), inspect.VarTupleType() | inspect.ListType():
+            return [value]
         case str(word), inspect.BoolType():
             return {"yes": True, "true": True, "no": False, "false": False}.get(
                 word.strip().lower(), word

@@ -1,8 +1,6 @@
 """Who is calling, on which ledger. Every tool takes one, and can do only what that user may."""
 
-import hashlib
 import os
-import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from onrecord import config
+from onrecord import config, personal
 from onrecord.control import messages
 from onrecord.control import record as records
 from onrecord.control.messages import Message
@@ -147,15 +145,7 @@ def placed(headline: str, message: Message, place: Place | None) -> Post | Ticke
 
 def project_folder(repo: Repo) -> Path:
     """Where a project's ledger lives. All its worktrees share one."""
-    if chosen := os.environ.get("ONRECORD_PROJECT"):
-        return Path(chosen).absolute()
-    top = repo.common.parent if repo.common.name == ".git" else repo.common
-    label = re.sub(r"[^A-Za-z0-9_.-]", "_", top.name)[:40]
-    return (
-        config.home()
-        / "projects"
-        / f"{label}-{hashlib.sha256(os.fsencode(repo.common)).hexdigest()[:12]}"
-    )
+    return personal.project_folder(repo.common)
 
 
 def connect(cwd: Path | None = None) -> Caller:

@@ -1,14 +1,16 @@
 """A private copy of a commit for a box to work in, and the way back from it."""
 
+import os
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
 from onrecord.box import folders
 from onrecord.box.plan import Mount
+from onrecord.box.workspace import ignored
 from onrecord.box.workspace.checkout import Checkout, Result, check_out, store_mounts
 from onrecord.errors import BadInput, Unavailable
 from onrecord.git import Repo
@@ -68,6 +70,20 @@ class Workspace:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def tree(self) -> Path:
+        """The copy's files, as seen from outside a box."""
+        return self._copy.tree
+
+    def exclude(self, paths: Sequence[str]) -> None:
+        """Never take these paths for the agent's work. Call it before any box has had the copy."""
+        if not paths:
+            return
+        lines = os.fsencode("".join(f"{ignored.pattern_for(path)}\n" for path in paths))
+        for folder in (self._copy.trusted, self.tree / ".git"):
+            with (folder / "info/exclude").open("ab") as file:
+                file.write(lines)
 
     def collect(self) -> Result:
         """Everything in the copy, as a commit in the user's repository. Later results descend from earlier ones."""
