@@ -71,7 +71,7 @@ def fill(person, count):
     """Finished runs, each a record, `started`, a post and `done`; then a real one, for `show` and `queue`."""
     person.run("status", status=0)
     caller = caller_of(person)
-    node = local.node(caller, ()).caller
+    node = local.account(caller)
     for first in range(0, count // 4, 1000):
         numbers = range(first, min(first + 1000, count // 4))
         records = [

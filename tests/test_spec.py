@@ -21,7 +21,6 @@ from onrecord.control.table import TABLE
 from onrecord.errors import BadInput
 from onrecord.ledger import artifacts, seals
 from onrecord.ledger.arrivals import Post, Role
-from onrecord.node import local
 from onrecord.tools import admin, catalog
 from onrecord.tools.caller import connect
 from onrecord.tools.schemas import schemas
@@ -189,7 +188,7 @@ def served(*, with_node):
         )
     ]
     if with_node:
-        threads.append(threading.Thread(target=local.node(connect(), None).serve, args=(stop,)))
+        threads.append(threading.Thread(target=team.own_node(connect()).serve, args=(stop,)))
     for thread in threads:
         thread.start()
     try:

@@ -13,6 +13,7 @@ from onrecord.node import answers, local
 from onrecord.node.node import Node
 from onrecord.tools import admin, sending
 from onrecord.tools.caller import connect
+from onrecord.workflows import team
 from tests.support import wait_for
 
 pytestmark = pytest.mark.system
@@ -40,7 +41,7 @@ def test_a_node_whose_clock_is_ahead_does_not_flood_the_ledger(owner, monkeypatc
     ahead = replace(owner.state.run(run), lapses=0)
     monkeypatch.setattr(type(owner.state), "runs_to_answer", lambda *_: [ahead])
     monkeypatch.setattr(answers, "_FIRST_PAUSE", 3600)
-    node, before = local.node(owner, ()), owner.sync()
+    node, before = Node(local.account(owner), only=()), owner.sync()
     look(node, 5)
     assert (owner.sync() - before, owner.state.run(run).outcome) == (1, None)
 
@@ -48,7 +49,7 @@ def test_a_node_whose_clock_is_ahead_does_not_flood_the_ledger(owner, monkeypatc
 def test_a_lapsed_record_is_refused(owner):
     run = owner.tell("Run", Order(RECORD | {"expires": "1ms"}))
     time.sleep(0.01)
-    look(local.node(owner, ()), 1)
+    look(Node(local.account(owner), only=()), 1)
     assert owner.state.run(run).outcome == "refused"
 
 
@@ -65,7 +66,7 @@ def test_a_command_runs_its_own_verdict_records_and_not_a_members(owner, person)
     run = person.json("run", "--runner", "command", "--", "touch new", status=0)
     owner.sync()
     theirs = member(owner).tell("Run", Order(RECORD | {"judges": run["checkin"]}))
-    node = local.node(owner, [run["id"]])
+    node = Node(local.account(owner), only=[run["id"]])
     (audit,) = owner.state.ordered_verdicts(run["checkin"])
     assert (node.wants(audit), node.wants(owner.state.run(theirs))) == (True, False)
     person.run("accept", status=0)
@@ -74,7 +75,7 @@ def test_a_command_runs_its_own_verdict_records_and_not_a_members(owner, person)
 
 
 def test_a_standing_node_orders_anew_the_verdict_that_its_crash_cut_off(owner):
-    checkin, node = sending.push(owner), local.node(owner, None)
+    checkin, node = sending.push(owner), team.own_node(owner)
     cut_off = node.caller.tell("Test", Order(RECORD | {"judges": checkin}))
     node.caller.tell(
         "Started",

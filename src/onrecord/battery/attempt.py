@@ -19,7 +19,6 @@ from onrecord.battery.toolbox import Toolbox
 from onrecord.box.folders import Scratch
 from onrecord.box.plan import HUB_PORT, Plan
 from onrecord.control.messages import Outcome
-from onrecord.control.record import Attempt
 from onrecord.control.state import short
 from onrecord.node import enforcement
 from onrecord.node.job import Ending, Job
@@ -38,7 +37,10 @@ _TOO_MANY = f"It made over {limits.BATTERY_CALLS} calls."
 _HOPELESS = 3  # calls in a row that could not be run, before a turn that ended early
 
 
-def make(job: Job, attempt: Attempt) -> Ending:
+def make(job: Job) -> Ending:
+    """The task for a record that is part of a battery."""
+    attempt = job.record.battery
+    assert attempt
     stage = SCENARIOS[config.choose(attempt.scenario, SCENARIOS, "This node knows no scenario")]
     spec = text.decode(details.stored(job.caller.ledger, attempt.spec))
     with Scratch() as scratch, closing(ScratchHub(scratch.path / "ledger")) as hub:
@@ -73,16 +75,16 @@ def make(job: Job, attempt: Attempt) -> Ending:
             cut_short=cut_short,
         )
     # The subject's own words pass no gate, so they are kept as a draft, which is shown only when asked for.
-    job.reply = f"Scenario {attempt.scenario} was tried. `onrecord battery --rescore {short(attempt.id)}` scores it."
+    reply = f"Scenario {attempt.scenario} was tried. `onrecord battery --rescore {short(attempt.id)}` scores it."
     found = Details(
         request=request,
-        reply=job.reply,
+        reply=reply,
         draft=answer.draft,
         receipts=answer.receipts,
         battery=evidence,
     )
     job.note_turn(job.redact(replace(found, tokens=answer.tokens)), gate="unchecked")
-    return Ending(Outcome.DONE)
+    return Ending(Outcome.DONE, reply=reply)
 
 
 def _request(hub: ScratchHub, staged: Staged) -> str:

@@ -10,20 +10,19 @@ import msgspec
 from msgspec.structs import replace
 
 from onrecord import config, limits, spec, text
-from onrecord.battery import batteries
+from onrecord.battery import attempt, batteries
 from onrecord.battery.batteries import Battery, Design, Slot
 from onrecord.battery.checkers import CHECKERS
 from onrecord.control import admission
-from onrecord.control.messages import Note, Outcome, Stop
+from onrecord.control.messages import Note, Stop
 from onrecord.control.record import AGENTS, ANY_NODE, Attempt
 from onrecord.control.state import Run, short
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.ledger import artifacts
-from onrecord.node import enforcement
-from onrecord.node.node import Node
+from onrecord.node import local
+from onrecord.node.local import LocalNode
 from onrecord.tools import create, keys
 from onrecord.tools.caller import LOCAL_NODE, Caller
-from onrecord.workflows import run as runs
 
 RUNS, WALL = 3, "5m"
 _OPEN = 56  # records sent and not yet answered, at most
@@ -71,14 +70,14 @@ def sit(
     """Send a record for each attempt that has not been made, once, and wait for them. `interrupt` stops them."""
     if caller.user != battery.sender:
         raise Denied(f"Only {battery.sender} can resume this battery.", "Start one of your own.")
-    runs.settle(caller)  # what a crash left is answered `lost`, and so is sent again
+    local.settle(caller)  # what a crash left is answered `lost`, and so is sent again
     known = batteries.attempts(caller, battery)
     wanted = {
         slot: sent for slot, sent in known.items() if not any(was_made(caller, run) for run in sent)
     }
     if not wanted:
         return
-    schedule = _Sitting(caller, battery, _node(caller, _fields(battery, next(iter(wanted)))), slots)
+    schedule = _Sitting(caller, battery, _node(caller, _fields(battery, next(iter(wanted))), slots))
     try:
         for slot, sent in wanted.items():
             schedule.take_up(slot, next((run for run in sent if run.open), None))
@@ -97,14 +96,12 @@ def was_made(caller: Caller, run: Run) -> bool:
 
 
 class _Sitting:
-    def __init__(self, caller: Caller, battery: Battery, node: Node | None, slots: int) -> None:
+    def __init__(self, caller: Caller, battery: Battery, node: LocalNode | None) -> None:
         self.caller, self.battery, self.node = caller, battery, node
         self.unsent: list[Slot] = []
         self.open: list[str] = []
         self._ended: list[bool] = []  # whether each was made
         self._position = -1
-        if node:
-            node.slots = slots
 
     @property
     def hopeless(self) -> bool:
@@ -121,9 +118,7 @@ class _Sitting:
         caller, node = self.caller, self.node
         self._send()
         if node:
-            node.tick()
-            if node.errors:
-                raise node.errors[0]
+            node.work()
             node.wait()
         else:
             time.sleep(caller.ledger.poll_seconds)
@@ -141,8 +136,6 @@ class _Sitting:
     def close(self) -> None:
         """Leave nothing to run, and be paid for, unwatched."""
         caller, node = self.caller, self.node
-        if node:
-            node.site.closing.set()
         left = [run for run in map(caller.state.run, self.open) if run and run.open]
         with suppress(Unavailable):
             if left:
@@ -153,10 +146,9 @@ class _Sitting:
                     )
                 )
         if node:
-            for job in list(node.jobs.values()):
-                job.end(Outcome.STOPPED, f"Stopped by {caller.user}.")
-            node.close("")
-        runs.settle(caller)
+            node.interrupt()
+            node.close()
+        local.settle(caller)
 
     def _hold(self, name: str) -> None:
         self.open.append(name)
@@ -192,18 +184,18 @@ def _subject(caller: Caller, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _fields(battery: Battery, slot: Slot) -> dict[str, Any]:
     planned, (number, scenario) = battery.design, slot
-    attempt = Attempt(
+    wanted = Attempt(
         id=battery.id, scenario=scenario, round=number, spec=planned.spec, tools=planned.tools
     )
     title = f"Battery {short(battery.id)}, run {number}: {scenario}"
-    return {"objective": title, **planned.subject, "battery": msgspec.to_builtins(attempt)}
+    return {"objective": title, **planned.subject, "battery": msgspec.to_builtins(wanted)}
 
 
-def _node(caller: Caller, fields: Mapping[str, Any]) -> Node | None:
+def _node(caller: Caller, fields: Mapping[str, Any], slots: int = 1) -> LocalNode | None:
     """This machine's node, if the records are for it."""
-    node = runs.node_for(caller, fields, needed=True)
+    node = local.for_record(caller, fields, attempt.make, slots=slots)
     record = admission.admit(caller.state, fields, caller.user, caller.role)
-    if node and (obstacle := enforcement.obstacle(node.caller, node.examine(), record)):
+    if node and (obstacle := node.obstacle(record)):
         raise Unavailable(obstacle)
     return node
 

@@ -15,7 +15,7 @@ from onrecord.cli.output import line, styled
 from onrecord.control.state import short
 from onrecord.tools.create import Created
 from onrecord.turn import Receipt, State
-from onrecord.workflows.run import Phase, Update, Watcher
+from onrecord.workflows.feed import Phase, Update, Watcher
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

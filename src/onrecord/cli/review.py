@@ -8,9 +8,9 @@ from onrecord import text
 from onrecord.cli.output import emit_json, json_option, line, patch_line, styled
 from onrecord.control.state import short
 from onrecord.errors import Unavailable
+from onrecord.node.local import settle
 from onrecord.tools import review, show
 from onrecord.tools.caller import connect
-from onrecord.workflows.run import settle
 
 run_argument = click.argument("name", metavar="[RUN]", required=False)
 

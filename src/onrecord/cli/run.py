@@ -10,9 +10,11 @@ from onrecord import limits, text
 from onrecord.cli import progress, summary
 from onrecord.cli.output import emit_json, json_option, line
 from onrecord.control.state import TurnRow, short
+from onrecord.node import local
 from onrecord.tools.caller import connect
 from onrecord.tools.show import RunView
 from onrecord.workflows import run as runs
+from onrecord.workflows.feed import Update
 
 strict_option = click.option(
     "--strict", is_flag=True, help="Also fail on WARN and INSUFFICIENT_GROUND_TRUTH."
@@ -121,7 +123,7 @@ def say(words: tuple[str, ...], detach: bool, strict: bool, as_json: bool) -> No
         raise click.UsageError(
             f'That names a run, and the text is missing: onrecord say {short(said)} "TEXT"'
         )
-    runs.settle(caller)
+    local.settle(caller)
     if detach:
         conversation = runs.say_detached(caller, name, said)
         emit_json({"id": conversation}) if as_json else line(short(conversation))
@@ -137,7 +139,7 @@ def say(words: tuple[str, ...], detach: bool, strict: bool, as_json: bool) -> No
 def stop(name: str | None, as_json: bool) -> None:
     """End a run and every process that it started. What it has changed so far is kept for review."""
     caller = connect()
-    runs.settle(caller)
+    local.settle(caller)
     conversation = runs.stop(caller, name)
     ended = runs.await_end(caller, conversation)
     if as_json:
@@ -158,7 +160,7 @@ def attach(name: str | None) -> None:
     """
     from onrecord.workflows.attach import attach as attend
 
-    def watch(update: runs.Update) -> None:
+    def watch(update: Update) -> None:
         progress.plainly(update)
         if isinstance(update, TurnRow) and update.end.reply:
             line(update.end.reply)

@@ -9,10 +9,10 @@ from onrecord.cli import findings
 from onrecord.cli.output import emit_json, json_option, line, styled, toned
 from onrecord.cli.summary import age, verdict_words
 from onrecord.control.state import short
+from onrecord.node.local import settle
 from onrecord.tools import reading
 from onrecord.tools.caller import Caller, connect
 from onrecord.workflows import scribe as workflow
-from onrecord.workflows.run import settle
 from onrecord.workflows.scribe import Entry, Kind
 
 _HEADINGS = {Kind.RULE: "Rules", Kind.TRAP: "Traps", Kind.TASK: "Progress"}

@@ -6,10 +6,10 @@ import click
 
 from onrecord.cli import summary
 from onrecord.cli.output import emit_json, json_option, line
+from onrecord.node.local import settle
 from onrecord.tools import review
 from onrecord.tools import show as tool
 from onrecord.tools.caller import LOCAL_NODE, connect
-from onrecord.workflows.run import settle
 
 
 @click.command()

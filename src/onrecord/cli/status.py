@@ -6,9 +6,9 @@ from onrecord import text
 from onrecord.cli.output import emit_json, json_option, line, styled, toned
 from onrecord.cli.summary import age, verdict_words
 from onrecord.control.state import short
+from onrecord.node.local import settle
 from onrecord.tools import reading
 from onrecord.tools.caller import connect
-from onrecord.workflows.run import settle
 
 limit_option = click.option(
     "--limit",

@@ -13,7 +13,6 @@ from onrecord.cli.output import emit_json, json_option, line, toned
 from onrecord.cli.records import read_fields
 from onrecord.control.messages import Template
 from onrecord.ledger.arrivals import Role
-from onrecord.node import local
 from onrecord.node.node import SLOTS
 from onrecord.tools import admin
 from onrecord.tools.caller import connect
@@ -107,7 +106,7 @@ def node(
         elif only:
             runs.work_off(connect(), only, stop)
         else:
-            team.stand(local.node(connect(), None, slots, _log), stop)
+            team.stand(team.own_node(connect(), slots, _log), stop)
 
 
 @click.group()

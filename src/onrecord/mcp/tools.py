@@ -15,6 +15,7 @@ from msgspec import Meta, Struct
 
 from onrecord import config
 from onrecord.control.state import short
+from onrecord.node import local
 from onrecord.tools import catalog, review
 from onrecord.tools.caller import Caller, connect
 from onrecord.tools.catalog import Named, Tool
@@ -96,7 +97,7 @@ def call(tool: Tool, arguments: dict[str, Any]) -> object:
             Path.cwd(), **wanted
         )
     caller = connect()  # anew each time: it syncs, and the project may have joined a hub since
-    runs.settle(caller, announce=tool.name == "status")
+    local.settle(caller, announce=tool.name == "status")
     return tool.call(caller, arguments)
 
 

@@ -7,6 +7,7 @@ after every process is gone. If the hub is away, that is saved and sent later, s
 import os
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -48,8 +49,21 @@ class NodeContext(Struct, frozen=True, kw_only=True):
 
 
 class Ending(Struct, frozen=True):
+    """How a job ended: what its response will say."""
+
     outcome: Outcome
     reason: str = ""
+    reply: str = ""
+    checkin: str | None = None
+
+    @classmethod
+    def after(cls, error: Exception) -> "Ending":
+        """Whatever went wrong, even a fault of ours, must still end in a response."""
+        if isinstance(error, OnrecordError | OSError):
+            return cls(Outcome.FAILED, str(error))
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"in {place.name}, line {place.lineno}"
+        return cls(Outcome.FAILED, f"A fault in onrecord, {where}: {error!r}")
 
 
 class Killable(Protocol):
@@ -65,15 +79,12 @@ class Job:
         self.claim = os.urandom(12).hex()
         self.deadline: float | None = None  # on the monotonic clock, once the claim has won
         self.ending: Ending | None = None
-        self.error: OnrecordError | None = None  # why the response could not be sent
         self.box: Killable | None = None
         self.secrets = set(keys.held().values())  # a project's own files can hold one
         self.sent: set[str] = set()  # what the node has sent as the run's user
         self.heard = self.watched = run.position
         self.taken: set[str] = set()
-        self.unsent: list[PendingSend] = []
-        self.reply = ""
-        self.checkin: str | None = None
+        self._unsent: list[PendingSend] = []
         self._news = threading.Event()
 
     @property
@@ -124,6 +135,10 @@ class Job:
             run_accounts.reconcile(self.caller)
         return True
 
+    def take_over(self, run: Run) -> None:
+        """Answer under the claim of the process that died."""
+        self.claim = run.claim
+
     def end(self, outcome: Outcome, reason: str) -> None:
         """From any thread. The first cause stands."""
         self.ending = self.ending or Ending(outcome, reason)
@@ -136,6 +151,9 @@ class Job:
         if self.ending:
             box.kill()
 
+    def detach_box(self) -> None:
+        self.box = None
+
     def nudge(self) -> None:
         self._news.set()
 
@@ -147,13 +165,11 @@ class Job:
             for said in state.open_runs(run.conversation)
             if self._is_next_say(said)
         ]
-        kinds = (
-            ("check-in",)
-            if run.gives_verdicts
-            else ()
-            if self.record.runner == "command"
-            else ("post", "check-in")
-        )
+        kinds: tuple[str, ...] = ()
+        if run.gives_verdicts:
+            kinds = ("check-in",)
+        elif self.record.runner != "command":
+            kinds = ("post", "check-in")
         if kinds and not self.record.judges:
             found.append(
                 state.next_from(
@@ -189,7 +205,7 @@ class Job:
             **fields,
         )
         headline = "Reply replaced" if end.unbacked else "Turn"
-        self.unsent.append(
+        self.queue(
             PendingSend(
                 (
                     packed,
@@ -198,16 +214,24 @@ class Job:
             )
         )
 
+    def queue(self, *parcels: PendingSend) -> None:
+        """Send these with the next `flush`, or with the response."""
+        self._unsent.extend(parcels)
+
+    @property
+    def has_unsent(self) -> bool:
+        return bool(self._unsent)
+
     def flush(self) -> None:
-        sending = list(self.unsent)  # a tool call may add to it meanwhile
+        sending = list(self._unsent)  # a tool call may add to it meanwhile
         self.send(*sending)
-        del self.unsent[: len(sending)]
+        del self._unsent[: len(sending)]
 
     def finish(self, ending: Ending) -> None:
         reason = text.cut(self.redact(ending.reason), 4000)
-        reply = text.cut(self.redact(self.reply), 200_000)
-        response = self.response(ending.outcome, reason=reason, reply=reply, checkin=self.checkin)
-        self.deliver([*self.unsent, PendingSend((response,))])
+        reply = text.cut(self.redact(ending.reply), 200_000)
+        response = self.response(ending.outcome, reason=reason, reply=reply, checkin=ending.checkin)
+        self.deliver([*self._unsent, PendingSend((response,))])
 
     def deliver(self, last: list[PendingSend]) -> None:
         try:
@@ -268,6 +292,9 @@ class Job:
     def _is_next_say(self, said: Run) -> bool:
         waiting = said.outcome is None and not (said.fault or said.stopped_by)
         return waiting and said.position > self.run.position and said.id not in self.taken
+
+
+Task = Callable[[Job], Ending]  # the work that a record asks for
 
 
 def _merged(parcels: tuple[PendingSend, ...]) -> list[PendingSend]:

@@ -21,12 +21,12 @@ from onrecord.witness.report import Report, TestRun, UserTurn, WitnessVerdict
 def judge(job: Job) -> Ending:
     if job.record.judges:
         return _judge(job, job.record.judges, job.record.base, number=1)
-    number = 0
+    number, reply = 0, ""
     while event := job.receive():
         number += 1
-        _judge(job, event.hash, None, number)
+        reply = _judge(job, event.hash, None, number).reply or reply
         job.flush()
-    return Ending(Outcome.DONE)
+    return Ending(Outcome.DONE, reply=reply)
 
 
 def _judge(job: Job, name: str, base: str | None, number: int) -> Ending:
@@ -48,14 +48,13 @@ def _judge(job: Job, name: str, base: str | None, number: int) -> Ending:
             f"ci {found.trial.result} on {short(name)}",
         )
         found = replace(found, receipts=(_receipt(found.trial, number),))
-    job.reply = reply
     job.note_turn(replace(found, request=f"Check-in {name}", reply=reply), judged=name, heard=name)
     signed = (job.as_agent().build(tag),)
-    job.unsent.append(
-        job.own(signed, node_may_send=False) if job.run.account else PendingSend(signed)
-    )
+    job.queue(job.own(signed, node_may_send=False) if job.run.account else PendingSend(signed))
     return Ending(
-        Outcome.FAILED if found.trial and found.trial.result != "pass" else Outcome.DONE, reply
+        Outcome.FAILED if found.trial and found.trial.result != "pass" else Outcome.DONE,
+        reply,
+        reply,
     )
 
 
@@ -96,7 +95,7 @@ def _test(job: Job, checkin: CheckInRow, base: str | None) -> Details:
     except OnrecordError as error:
         return Details(trial=TestRun(command=record.title, result="error", output=str(error)))
     finally:
-        job.box = None
+        job.detach_box()
     return Details(trial=trial, base_trial=base_trial)
 
 

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from onrecord.errors import Denied, OnrecordError, Unavailable
 from onrecord.ledger.arrivals import Role
 from onrecord.node import enforcement, run_accounts, run_folder, supervision, work
 from onrecord.node.answers import Answers, unclaimed_facts
-from onrecord.node.job import ENLIST, Job, NodeContext
+from onrecord.node.job import ENLIST, Job, NodeContext, Task
 from onrecord.node.run_folder import RunFolder
 from onrecord.tools.caller import Caller
 
@@ -37,16 +38,20 @@ class Node:
     def __init__(
         self,
         caller: Caller,
+        task: Task | None = None,
         *,
         slots: int = SLOTS,
         mount: Path | None = None,
         only: Iterable[str] | None = None,
         log: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """`only` names the conversations to work on; None makes a standing node."""
+        """`task` does the work of each record. Without one, the node only answers for what cannot run.
+
+        `only` names the conversations to work on; None makes a standing node.
+        """
         folder = caller.folder / "node"
         folder.mkdir(mode=0o700, exist_ok=True)
-        self.caller, self.slots, self.log = caller, slots, log
+        self.caller, self.task, self.slots, self.log = caller, task, slots, log
         self.only = None if only is None else set(only)
         self.site = NodeContext(
             caller=caller,
@@ -88,8 +93,11 @@ class Node:
         """Keep a record that is about to be sent from the other processes of this node."""
         if taken := RunFolder.take(self.site.folder, run):
             self._desks[run] = taken
+        self.take(run)
+
+    def take(self, conversation: str) -> None:
         if self.only is not None:
-            self.only.add(run)
+            self.only.add(conversation)
 
     def serve(self, stop: threading.Event) -> None:
         """Work until told to stop, outlasting the hub's absences."""
@@ -121,10 +129,16 @@ class Node:
             self._look()
             self._position, self._looked = position, time.monotonic()
 
-    def close(self, reason: str) -> None:
+    def stop_claiming(self) -> None:
         self.site.closing.set()
+
+    def end_jobs(self, reason: str) -> None:
         for job in list(self.jobs.values()):
             job.end(Outcome.STOPPED, reason)
+
+    def close(self, reason: str) -> None:
+        self.stop_claiming()
+        self.end_jobs(reason)
         while self.jobs:
             self.site.wake.wait(0.05)
             self.site.wake.clear()
@@ -147,13 +161,13 @@ class Node:
         self._recover()
         for run in self.caller.state.runs_to_answer(time.time()):
             self._answers.to_record(run, unclaimed_facts(run), self._obstacles.pop(run.id, None))
-        if self.only != set():
-            self._claim()
+        if self.task and self.only != set():
+            self._claim(self.task)
         self._answers.to_ignored_messages()
         if self._answers.send():
             self.site.wake.set()
 
-    def _claim(self) -> None:
+    def _claim(self, task: Task) -> None:
         busy = [bool(job.record.judges) for job in list(self.jobs.values())]
         # Verdicts have slots of their own, or runs that listen for them could starve them.
         free = {judges: self.slots - busy.count(judges) for judges in (False, True)}
@@ -171,7 +185,7 @@ class Node:
             if (
                 free[judges] > 0
                 and not self.site.closing.is_set()
-                and self._launch(run, work.perform)
+                and self._launch(run, partial(work.perform, task=task))
             ):
                 free[judges] -= 1
 
@@ -234,22 +248,22 @@ class Node:
                 found = self.caller.state.run(name)
                 left.release(clear=not (found and found.outcome is Outcome.STARTED))
 
-    def _launch(self, run: Run, task: Callable[[Job], None]) -> bool:
+    def _launch(self, run: Run, work_on: Callable[[Job], None]) -> bool:
         taken = self._desks.pop(run.id, None) or RunFolder.take(self.site.folder, run.id)
         if taken is None:
             return False
         job = self.jobs[run.id] = Job(self.site, run, taken)
         threading.Thread(
-            target=self._work, args=(job, task), name=f"run-{short(run.id)}", daemon=True
+            target=self._work, args=(job, work_on), name=f"run-{short(run.id)}", daemon=True
         ).start()
         return True
 
-    def _work(self, job: Job, task: Callable[[Job], None]) -> None:
+    def _work(self, job: Job, work_on: Callable[[Job], None]) -> None:
         over = threading.Event()
         threading.Thread(target=supervision.keep_wall, args=(job, over), daemon=True).start()
         settled = False
         try:
-            task(job)
+            work_on(job)
             settled = True
         except Exception as error:  # whatever it is, trying again at once would spin
             self.log(f"{short(job.run.id)}: {error}")

@@ -3,10 +3,9 @@
 from msgspec.structs import replace
 
 from onrecord.control.messages import Outcome
-from onrecord.errors import OnrecordError
 from onrecord.ledger.arrivals import Role
 from onrecord.node import enforcement
-from onrecord.node.job import Ending, Job
+from onrecord.node.job import Ending, Job, Task
 from onrecord.node.run_folder import PendingSend, Progress
 from onrecord.tools import details
 from onrecord.tools.details import Details
@@ -16,37 +15,19 @@ from onrecord.turn import State
 _ATTEMPTS = 3  # at one verdict, in case the tests are what brings the node down
 
 
-def perform(job: Job) -> None:
+def perform(job: Job, task: Task) -> None:
     if not job.start():
         return
     try:
-        if job.record.battery:
-            from onrecord.battery import attempt
-
-            ending = attempt.make(job, job.record.battery)
-        elif job.run.gives_verdicts:
-            from onrecord.node import judging
-
-            ending = judging.judge(job)
-        else:
-            from onrecord.node.conversation import Conversation
-
-            ending = Conversation(job).run()
-    except (OnrecordError, OSError) as error:
-        ending = Ending(Outcome.FAILED, str(error))
-    except Exception as error:  # a fault of ours must still end in a response
-        import traceback
-
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        ending = Ending(
-            Outcome.FAILED, f"A fault in onrecord, in {place.name}, line {place.lineno}: {error!r}"
-        )
-    job.box = None
-    if not job.ending and (
-        breach := enforcement.breach(job)
-    ):  # it may have happened since the node last looked
-        ending = Ending(Outcome.UNENFORCED, breach)
-    _finish(job, job.ending or ending)
+        ending = task(job)
+    except Exception as error:
+        ending = Ending.after(error)
+    job.detach_box()
+    if job.ending:  # it was ended from outside, and that is the cause
+        ending = replace(ending, outcome=job.ending.outcome, reason=job.ending.reason)
+    elif breach := enforcement.breach(job):  # it may have happened since the node last looked
+        ending = replace(ending, outcome=Outcome.UNENFORCED, reason=breach)
+    _finish(job, ending)
 
 
 def recover(job: Job) -> None:
@@ -55,7 +36,7 @@ def recover(job: Job) -> None:
     run = job.caller.state.run(job.run.id)
     if run is None or not run.open:
         return
-    job.claim = run.claim
+    job.take_over(run)
     if kept := job.desk.kept():
         job.deliver(kept)
         return
@@ -89,12 +70,12 @@ def _finish(job: Job, ending: Ending) -> None:
     went_down = ending.outcome is Outcome.LOST or (
         ending.outcome is Outcome.STOPPED and job.site.closing.is_set()
     )
-    if went_down and job.site.standing and run.role is Role.NODE and not job.unsent:
+    if went_down and job.site.standing and run.role is Role.NODE and not job.has_unsent:
         alike = [
             each
             for each in state.ordered_verdicts(run.record.judges)
             if each.record.runner == run.record.runner
         ]
         if len(alike) < _ATTEMPTS and not any(each.stopped_by for each in alike):
-            job.unsent.append(PendingSend((verdict_order(job.caller, run.record, run.place),)))
+            job.queue(PendingSend((verdict_order(job.caller, run.record, run.place),)))
     job.finish(ending)

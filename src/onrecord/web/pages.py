@@ -11,13 +11,13 @@ from onrecord.control import authority
 from onrecord.control.messages import Outcome
 from onrecord.control.record import AGENTS
 from onrecord.errors import BadInput
+from onrecord.node import local
 from onrecord.node.run_folder import Progress
 from onrecord.tools import reading, show
 from onrecord.tools.caller import Caller
 from onrecord.turn import Receipt
 from onrecord.web import charts, patch, render, run, violations
 from onrecord.workflows import chat, loop, sampling
-from onrecord.workflows import run as runs
 
 T = TypeVar("T")
 ROWS = 50
@@ -121,7 +121,7 @@ def queue(visit: Visit) -> str:
 
 
 def nodes(visit: Visit) -> str:
-    runs.settle(visit.caller, announce=True)
+    local.settle(visit.caller, announce=True)
     return visit.page("nodes.html", nodes=reading.nodes(visit.caller))
 
 

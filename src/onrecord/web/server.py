@@ -19,12 +19,12 @@ from msgspec.structs import replace
 
 from onrecord import limits, text
 from onrecord.errors import BadInput, CheckFailed, Denied, OnrecordError, Unavailable
+from onrecord.node import local
 from onrecord.tools import reading
 from onrecord.tools.caller import Caller
 from onrecord.web import actions, pages, render
 from onrecord.web.access import Access
 from onrecord.web.pages import Refusal, Visit
-from onrecord.workflows import run as runs
 
 Page = Callable[[Visit], str]
 Action = Callable[[Visit, actions.Form], str]
@@ -185,7 +185,7 @@ class Site:
             blocking=False
         ):
             try:
-                runs.settle(self.caller)
+                local.settle(self.caller)
             finally:
                 self._settled = time.monotonic()
                 self._settling.release()

@@ -10,15 +10,17 @@ from datetime import UTC, datetime
 from onrecord import config
 from onrecord.control.state import short
 from onrecord.errors import BadInput, OnrecordError, Unavailable
+from onrecord.node import local
 from onrecord.tools import reading, sending
 from onrecord.tools.caller import Caller
 from onrecord.workflows import run as runs
+from onrecord.workflows.feed import Feed, Phase, Watcher
 
 
 def attach(
-    caller: Caller, name: str | None, keyboard: int, watcher: runs.Watcher, leave: threading.Event
+    caller: Caller, name: str | None, keyboard: int, watcher: Watcher, leave: threading.Event
 ) -> None:
-    runs.settle(caller)
+    local.settle(caller)
     first = reading.find_run(caller, name)
     if runs.is_settled(caller, first.id):
         raise BadInput(
@@ -30,7 +32,7 @@ def attach(
     sending.note(
         caller, "attach", first.id, {"summary": f"{caller.user} attached at {when}"}, first.place
     )
-    feed, typed = runs.Feed(caller, first.id), b""
+    feed, typed = Feed(caller, first.id), b""
     try:
         while not leave.is_set():
             with suppress(Unavailable):
@@ -57,8 +59,8 @@ def attach(
         )
 
 
-def _say(caller: Caller, conversation: str, words: str, watcher: runs.Watcher) -> None:
+def _say(caller: Caller, conversation: str, words: str, watcher: Watcher) -> None:
     try:
         runs.say_detached(caller, conversation, words)
     except OnrecordError as error:
-        watcher(runs.Phase(f"Not sent. {error}"))
+        watcher(Phase(f"Not sent. {error}"))

@@ -18,7 +18,7 @@ from onrecord.workflows import run
 def accept(
     caller: Caller, name: str | None, *, override: bool = False, reason: str = ""
 ) -> RunView:
-    run.settle(caller)
+    local.settle(caller)
     first = reading.find_run(caller, name)
     if first.record.briefing and not override:
         _refuse_a_round(first)
@@ -48,7 +48,7 @@ def _order_again(caller: Caller, first: Run) -> None:
     }
     again = [latest[name] for name in awaited(caller, checkin) if not latest[name].open]
     if own := [each for each in again if each.record.node == LOCAL_NODE]:
-        node = local.node(caller, ()).caller
+        node = local.account(caller)
         node.send(*(verdict_order(node, each.record, each.place) for each in own))
 
 

@@ -3,41 +3,29 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import agents
 from onrecord.control import admission
 from onrecord.control.messages import Outcome
 from onrecord.control.record import AGENTS, ANY_NODE
-from onrecord.control.state import Run, TurnRow, short
+from onrecord.control.state import short
 from onrecord.errors import BadInput, OnrecordError, Unavailable
-from onrecord.ledger import artifacts
-from onrecord.node import enforcement, local
-from onrecord.node.node import Node
-from onrecord.node.run_folder import Progress
-from onrecord.tools import create, details, reading, review, sending, show
+from onrecord.node import local
+from onrecord.node.job import Task
+from onrecord.node.local import LocalNode
+from onrecord.tools import create, reading, review, sending, show
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.create import Created
 from onrecord.tools.show import RunView
-from onrecord.turn import Receipt
-from onrecord.workflows import scribe
+from onrecord.workflows import scribe, tasks
+from onrecord.workflows.feed import Feed, Phase, Watcher
 
 _STOP_SECONDS = 10  # for another node to answer a stop
-
-
-class Phase(Struct, frozen=True):
-    """What a run is waiting for or doing now."""
-
-    words: str
-
-
-Update = Phase | Receipt | TurnRow | Created
-Watcher = Callable[[Update], None]
 
 
 def fields_for(caller: Caller, objective: str, **chosen: Any) -> dict[str, Any]:
@@ -74,42 +62,41 @@ def run(
         return follow(caller, created.id or "", watcher, interrupt, node=node)
 
 
+def begin(
+    caller: Caller, fields: Mapping[str, Any], task: Task = tasks.for_any_record
+) -> tuple[Created, LocalNode | None]:
+    """Send a record, to `follow` later. The node, if there is one, holds the record until the caller closes it."""
+    node = local.for_record(caller, fields, task)
+    try:
+        return create.create(node.reserving() if node else caller, fields), node
+    except BaseException:
+        if node:
+            node.close()
+        raise
+
+
 @contextmanager
-def holding(node: Node | None) -> Iterator[None]:
+def holding(node: LocalNode | None) -> Iterator[None]:
     """However the block ends, the node's runs end with it."""
     try:
         yield
     finally:
         if node:
-            node.close("The command that was running it ended.")
-
-
-def begin(caller: Caller, fields: Mapping[str, Any]) -> tuple[Created, Node | None]:
-    """Send a record, to `follow` later. The node, if there is one, holds the record until the caller closes it."""
-    node = node_for(caller, fields, needed=True)
-    try:
-        return create.create(_reserving(caller, node), fields), node
-    except BaseException:
-        if node:
-            node.close("")
-        raise
+            node.close()
 
 
 def submit(caller: Caller, fields: Mapping[str, Any], *, dry_run: bool = False) -> Created:
     """Send a record and return. Where this machine is the only node, a process of its own then runs it."""
     fields = _briefed(caller, admission.defaults(caller.state, fields, caller.user, caller.role))
-    node = node_for(caller, fields, needed=False, dry_run=dry_run)
-    created = create.create(caller, fields, dry_run=dry_run, here=node.statement if node else None)
-    if node and created.id and not local.is_up(caller.folder, "node"):
-        # A record that names this node is left to it even so: it answers `refused`.
-        if not created.record.node and (
-            obstacle := enforcement.obstacle(node.caller, node.examine(), created.record)
-        ):
-            return replace(
-                created,
-                warnings=(*created.warnings, f"It waits for a node that can run it. {obstacle}"),
-            )
-        local.detach(caller, created.id)
+    node = local.for_record(caller, fields, dry_run=dry_run)
+    created = create.create(caller, fields, dry_run=dry_run, here=node.examine() if node else None)
+    if not node or not created.id or local.is_up(caller.folder, "node"):
+        return created
+    # A record that names this node is left to it even so: it answers `refused`.
+    if not created.record.node and (obstacle := node.obstacle(created.record)):
+        warning = f"It waits for a node that can run it. {obstacle}"
+        return replace(created, warnings=(*created.warnings, warning))
+    local.detach(caller, created.id)
     return created
 
 
@@ -122,15 +109,15 @@ def say(
 ) -> RunView:
     """Give a run its next turn, and follow that turn to its verdicts."""
     first = reading.find_run(caller, name)
-    node = _next_node(caller, first)
+    node = local.for_next_turn(caller, first, tasks.for_any_record)
     with holding(node):
-        said = sending.say(_reserving(caller, node), first.id, words)
+        said = sending.say(node.reserving() if node else caller, first.id, words)
         return follow(caller, first.id, watcher, interrupt, node=node, turn=said)
 
 
 def say_detached(caller: Caller, name: str | None, words: str) -> str:
     first = reading.find_run(caller, name)
-    node = _next_node(caller, first)
+    node = local.for_next_turn(caller, first)
     sending.say(caller, first.id, words)
     if node and not local.is_up(caller.folder, "node"):
         local.detach(caller, first.id)
@@ -139,7 +126,7 @@ def say_detached(caller: Caller, name: str | None, words: str) -> str:
 
 def stop(caller: Caller, name: str | None) -> str:
     stopped = sending.stop(caller, name)
-    settle(caller)
+    local.settle(caller)
     return stopped
 
 
@@ -154,11 +141,16 @@ def await_end(caller: Caller, conversation: str, seconds: float = _STOP_SECONDS)
     return state.current_run(conversation).outcome
 
 
-def work_off(caller: Caller, conversation: str, interrupt: threading.Event) -> RunView:
-    """Be this machine's node for one conversation, until it is settled."""
-    node = local.node(caller, ())
+def work_off(
+    caller: Caller,
+    conversation: str,
+    interrupt: threading.Event,
+    watcher: Watcher = lambda _: None,
+) -> RunView:
+    """Follow a conversation that was sent earlier. On the hub's machine, be its node meanwhile."""
+    node = LocalNode(caller, tasks.for_any_record) if caller.hub else None
     with holding(node):
-        return follow(caller, conversation, interrupt=interrupt, node=node)
+        return follow(caller, conversation, watcher, interrupt, node=node)
 
 
 def follow(
@@ -167,138 +159,67 @@ def follow(
     watcher: Watcher = lambda _: None,
     interrupt: threading.Event | None = None,
     *,
-    node: Node | None = None,
+    node: LocalNode | None = None,
     turn: str | None = None,
 ) -> RunView:
     """Wait until a conversation, or one `say` in it, has its response and verdicts. With `node`, do that work here."""
-    interrupt, feed, stopping = (
-        interrupt or threading.Event(),
-        Feed(caller, conversation, past=turn is None),
-        0.0,
-    )
-    worker = node or (
-        local.node(caller, ()) if caller.hub else None
-    )  # at the least it answers for crashed runs
-    if node and node.only is not None:
-        node.only.add(conversation)
+    feed = Feed(caller, conversation, past=turn is None)
+    if node:
+        node.take(conversation)
+    elif caller.hub:
+        node = LocalNode(caller)  # it runs nothing, but answers for crashed runs
+    give_up_at: float | None = None  # once interrupted
     while True:
-        if interrupt.is_set() and not stopping:
-            stopping = time.monotonic()
+        if interrupt and interrupt.is_set() and give_up_at is None:
+            give_up_at = time.monotonic() + _STOP_SECONDS
             _interrupt(caller, conversation, node)
-        _keep_up(caller, worker, watcher)
+        _keep_up(caller, node, watcher)
         for update in feed.news():
             watcher(update)
-        if not (worker and worker.jobs) and is_settled(
-            caller, conversation, turn, verdicts=not stopping, node=node
-        ):
+        if _is_over(caller, conversation, turn, node, give_up_at):
             break
-        if (
-            stopping
-            and not (worker and worker.jobs)
-            and time.monotonic() > stopping + _STOP_SECONDS
-        ):
-            raise Unavailable(
-                f"Run {short(conversation)} was told to stop, and its node has not answered yet."
-            )
-        worker.wait() if worker else time.sleep(caller.ledger.poll_seconds)
+        if node:
+            node.wait()
+        else:
+            time.sleep(caller.ledger.poll_seconds)
     view = show.show(caller, conversation)
     if view.node != LOCAL_NODE:
         review.keep_branch(caller, view)
     return view
 
 
-def is_settled(
+def is_settled(caller: Caller, conversation: str, turn: str | None = None) -> bool:
+    """Whether a conversation, or one `say` in it, has its response and verdicts."""
+    return _has_ended(caller, conversation, turn) and not caller.state.owed_verdicts(conversation)
+
+
+def _has_ended(caller: Caller, conversation: str, turn: str | None) -> bool:
+    return not any(turn in (None, run.id) for run in caller.state.open_runs(conversation))
+
+
+def _is_over(
     caller: Caller,
     conversation: str,
-    turn: str | None = None,
-    *,
-    verdicts: bool = True,
-    node: Node | None = None,
+    turn: str | None,
+    node: LocalNode | None,
+    give_up_at: float | None,
 ) -> bool:
-    state = caller.state
-    if any(turn in (None, run.id) for run in state.open_runs(conversation)):
+    if node and node.busy:
         return False
-    if verdicts and state.owed_verdicts(conversation):
-        return False
-    # What its agent created, and verdicts on its earlier turns.
-    return not (
-        verdicts and node and any(map(node.will_run, state.unclaimed(LOCAL_NODE, (False, True))))
-    )
-
-
-def settle(caller: Caller, *, announce: bool = False) -> None:
-    """On the hub's machine: answer for crashed runs, and for records that were stopped, lapsed or malformed."""
-    if caller.hub and (
-        announce or caller.state.needs_a_node(LOCAL_NODE) or caller.hub.active_agents()
-    ):
-        with suppress(Unavailable):  # reading must work on a ledger that cannot be written
-            node = local.node(caller, ())
-            if announce and _offers_itself(caller):
-                node.announce()
-            node.tick()
-            node.close("")
-
-
-class Feed:
-    """What is new in a conversation since the last call. Live receipts come only from a node on this machine."""
-
-    def __init__(self, caller: Caller, conversation: str, *, past: bool = True) -> None:
-        self.caller, self.conversation = caller, conversation
-        self._progress: dict[str, Progress] = {}
-        self._last_turn = (
-            0
-            if past
-            else max((row.position for row in caller.state.turns(conversation)), default=0)
+    if give_up_at is None:
+        return is_settled(caller, conversation, turn) and not (node and node.has_more_to_start)
+    if _has_ended(caller, conversation, turn):
+        return True  # verdicts not yet begun wait for `accept`
+    if time.monotonic() > give_up_at:
+        raise Unavailable(
+            f"Run {short(conversation)} was told to stop, and its node has not answered yet."
         )
-        self._position, self._phase = -1, ""
-        self._shown: dict[str, object] = {}
-
-    def news(self) -> Iterator[Update]:
-        for progress in self._progress.values():
-            for receipt in progress.news():
-                self._shown[receipt.id] = receipt.state
-                yield receipt
-        if self.caller.ledger.head() == self._position:
-            return
-        self._position, state = self.caller.index.catch_up(), self.caller.state
-        runs = state.open_runs(self.conversation)
-        for row in state.turns(self.conversation, after=self._last_turn):
-            self._last_turn = row.position
-            receipts = details.load(self.caller.ledger, row.end.details).receipts
-            yield from (
-                receipt for receipt in receipts if self._shown.get(receipt.id) != receipt.state
-            )
-            yield row
-        for live in (
-            run for run in runs if run.outcome is Outcome.STARTED and run.id not in self._progress
-        ):
-            self._progress[live.id] = Progress(self.caller.folder / "node", live.id)
-        if (phase := self._describe(runs)) != self._phase:
-            self._phase = phase
-            yield Phase(phase)
-
-    def _describe(self, runs: list[Run]) -> str:
-        if current := next(iter(runs), None):
-            return (
-                f"{current.record.runner} is working on {current.node}"
-                if current.node
-                else "Waiting for a node"
-            )
-        judging = next(iter(self.caller.state.owed_verdicts(self.conversation)), None)
-        if judging is None:
-            return ""
-        return (
-            "The witness is comparing"
-            if judging.record.runner == "witness"
-            else f"Afresh: {judging.record.title}"
-        )
+    return False
 
 
-def _keep_up(caller: Caller, worker: Node | None, watcher: Watcher) -> None:
-    if worker:
-        worker.tick()
-        if worker.errors:
-            raise worker.errors[0]
+def _keep_up(caller: Caller, node: LocalNode | None, watcher: Watcher) -> None:
+    if node:
+        node.work()
         return
     try:
         caller.sync()
@@ -306,67 +227,12 @@ def _keep_up(caller: Caller, worker: Node | None, watcher: Watcher) -> None:
         watcher(Phase(f"Waiting for the hub. {error.cause}"))
 
 
-def _interrupt(caller: Caller, conversation: str, node: Node | None) -> None:
-    if node:
-        node.site.closing.set()  # verdicts not yet begun wait for `accept`
+def _interrupt(caller: Caller, conversation: str, node: LocalNode | None) -> None:
     if caller.state.open_runs(conversation):
         with suppress(BadInput):  # it has just ended
             sending.stop(caller, conversation)
-    for job in list(node.jobs.values()) if node else ():
-        job.end(Outcome.STOPPED, f"Stopped by {caller.user}.")
-
-
-def node_for(
-    caller: Caller, fields: Mapping[str, Any], *, needed: bool, dry_run: bool = False
-) -> Node | None:
-    """This machine's node, if the record is for it. A box, a program or a key that it lacks is an error now."""
-    record = admission.admit(caller.state, fields, caller.user, caller.role)
-    if not caller.hub or not (
-        record.node == LOCAL_NODE or (record.node is None and _offers_itself(caller))
-    ):
-        return None
-    node = local.node(caller, ())
-    if record.node is None and not needed and local.is_up(caller.folder, "node"):
-        return None
-    statement = node.examine() if dry_run else node.announce()
-    if record.node == LOCAL_NODE and record.runner != "witness" and not dry_run:
-        if statement.problem:
-            raise Unavailable(statement.problem)
-        agents.preflight(enforcement.launch(record))
-    return node
-
-
-def _next_node(caller: Caller, first: Run) -> Node | None:
-    last = caller.state.node_of(first)
-    if (
-        not caller.hub
-        or last not in (LOCAL_NODE, None)
-        or (last is None and not _offers_itself(caller))
-    ):
-        return None
-    if (
-        not caller.state.open_runs(first.id)
-        and not first.fault
-        and first.record.runner != "witness"
-    ):
-        agents.preflight(enforcement.launch(first.record))
-    return local.node(caller, ())
-
-
-def _offers_itself(caller: Caller) -> bool:
-    """A hub that serves a team runs nothing on its own machine unless it is asked to."""
-    return not local.is_up(caller.folder, "serve") and caller.state.nodes().keys() <= {LOCAL_NODE}
-
-
-def _reserving(caller: Caller, node: Node | None) -> Caller:
-    """A standing node on this machine would otherwise race for the record, with another environment."""
-
-    def send(*built: bytes) -> None:
-        assert node
-        node.reserve(artifacts.name(built[-1]))
-        caller.ledger.send(*built, login=caller.login)
-
-    return replace(caller, sender=send) if node else caller
+    if node:
+        node.interrupt()
 
 
 def _offered_runner(caller: Caller) -> str:

@@ -18,9 +18,10 @@ from onrecord.ledger.clone import Clone, PlainClone
 from onrecord.ledger.hub import Hub
 from onrecord.node import local, run_accounts
 from onrecord.node.job import ENLIST
-from onrecord.node.node import Node
+from onrecord.node.node import SLOTS, Node
 from onrecord.tools import admin, sending
 from onrecord.tools.caller import Caller, locate, open_folder, open_ledger, project_folder
+from onrecord.workflows import tasks
 
 Log = Callable[[str], None]
 _ABSENCE = (
@@ -155,9 +156,13 @@ def joined_node(folder: Path, project: Path | None, slots: int, log: Log) -> Nod
             f"No node has joined from {folder}.", "Give the hub's address: onrecord node URL"
         )
     repo = Repo.find(project.resolve()) if project else _own_store(folder)
-    return Node(
-        open_folder(folder, repo), slots=slots, mount=None if project else Path("/project"), log=log
-    )
+    mount = None if project else Path("/project")
+    return Node(open_folder(folder, repo), tasks.for_any_record, slots=slots, mount=mount, log=log)
+
+
+def own_node(caller: Caller, slots: int = SLOTS, log: Log = lambda _: None) -> Node:
+    """A standing node on the hub's own machine."""
+    return Node(local.account(caller), tasks.for_any_record, slots=slots, log=log)
 
 
 def stand(node: Node, stop: threading.Event) -> None:

@@ -15,6 +15,7 @@ from onrecord.control.messages import Template
 from onrecord.control.state import Run
 from onrecord.errors import BadInput, Denied
 from onrecord.ledger.arrivals import Role
+from onrecord.node import local
 from onrecord.tools import create, reading
 from onrecord.tools.admin import CAPABILITIES
 from onrecord.tools.caller import connect
@@ -46,7 +47,7 @@ def caller(inside):
 @pytest.fixture
 def parked(caller, monkeypatch):
     """Records are sent and sealed, and no node takes them up: these tests are about what is sent."""
-    runs.settle(caller, announce=True)
+    local.settle(caller, announce=True)
     monkeypatch.setattr(workers.Workers, "_work_on", lambda *_: None)
 
 

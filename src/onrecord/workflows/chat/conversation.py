@@ -20,6 +20,7 @@ from onrecord.control.offers import AlreadyUsed, Meaning, Offer, Proposal
 from onrecord.control.state import Place, Run, short
 from onrecord.errors import OnrecordError
 from onrecord.gate.result import GateVerdict, Judgement
+from onrecord.node import local
 from onrecord.tools import sending, show
 from onrecord.tools.caller import Caller
 from onrecord.tools.details import Details
@@ -84,7 +85,7 @@ class Chat:
         self._results: dict[str, RunView] = {}
 
     def __enter__(self) -> Self:
-        runs.settle(self.caller)
+        local.settle(self.caller)
         self._adopt()
         return self
 

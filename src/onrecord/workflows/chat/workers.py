@@ -14,7 +14,7 @@ from onrecord.control.state import Run, short
 from onrecord.errors import OnrecordError, Unavailable
 from onrecord.gate.result import GateVerdict
 from onrecord.node.deliveries import quote
-from onrecord.node.node import Node
+from onrecord.node.local import LocalNode
 from onrecord.tools import show
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.create import Created
@@ -22,6 +22,7 @@ from onrecord.tools.show import RunView
 from onrecord.turn import Kind, Receipt, Source, State
 from onrecord.witness.report import UserTurn
 from onrecord.workflows import run as runs
+from onrecord.workflows import tasks
 
 Result = RunView | OnrecordError
 
@@ -53,7 +54,7 @@ class Workers:
         self.caller, self.on_result = caller, on_result
         self.exit_statuses: list[int] = []
         self._stop, self._leaving = threading.Event(), threading.Event()
-        self._held: list[tuple[str, Node | None]] = []
+        self._held: list[tuple[str, LocalNode | None]] = []
         self._threads: dict[str, threading.Thread] = {}
         self._own: set[str] = set()
 
@@ -72,9 +73,7 @@ class Workers:
         if run.id in self._threads or not run.open:
             return
         if self.caller.hub and run.outcome is None and run.record.node == LOCAL_NODE:
-            from onrecord.node import local
-
-            self._work_on(run.id, local.node(self.caller, ()))
+            self._work_on(run.id, LocalNode(self.caller, tasks.for_any_record))
         else:
             self._spawn(run.id, lambda: self._watch(run.id))
 
@@ -94,7 +93,7 @@ class Workers:
         for thread in self._threads.values():
             thread.join()
 
-    def _work_on(self, name: str, node: Node | None) -> None:
+    def _work_on(self, name: str, node: LocalNode | None) -> None:
         def follow() -> RunView:
             try:
                 return runs.follow(self.caller, name, interrupt=self._stop, node=node)

@@ -28,6 +28,7 @@ from onrecord.tools.keys import refuse_keys
 from onrecord.tools.show import RunView
 from onrecord.workflows import run as runs
 from onrecord.workflows import scribe
+from onrecord.workflows.feed import Phase, Watcher
 from onrecord.workflows.loop import briefing, judge, rule, store
 from onrecord.workflows.loop.definition import Definition, checked
 from onrecord.workflows.loop.judge import Judge, Paused
@@ -68,7 +69,7 @@ def drive(
     caller: Caller,
     name: str,
     on_round: Callable[[RoundView], None] = lambda _: None,
-    watcher: runs.Watcher = lambda _: None,
+    watcher: Watcher = lambda _: None,
     interrupt: threading.Event | None = None,
 ) -> LoopView:
     """Take an approved loop to its end, from wherever it is. Setting `interrupt` pauses it."""
@@ -87,7 +88,7 @@ def drive(
         for earlier in loop.rounds:
             on_round(store.round_view(loop, earlier))
         if not loop.end:
-            runs.settle(caller)
+            local.settle(caller)
             with suppress(Paused):
                 _Driver(caller, loop, watcher, interrupt or threading.Event()).finish(on_round)
     return store.view(caller, loop)
@@ -115,7 +116,7 @@ def _seconds_left(loop: Loop) -> float:
 
 class _Driver:
     def __init__(
-        self, caller: Caller, loop: Loop, watcher: runs.Watcher, interrupt: threading.Event
+        self, caller: Caller, loop: Loop, watcher: Watcher, interrupt: threading.Event
     ) -> None:
         self.caller, self.loop, self.watcher, self.interrupt = caller, loop, watcher, interrupt
         self.definition, self.judge = loop.definition, Judge(caller, loop, interrupt)
@@ -143,7 +144,7 @@ class _Driver:
             scribe.write_bridge(self.caller, briefing.bridge(loop))
 
     def _baseline(self) -> Round:
-        self.watcher(runs.Phase("Measuring the baseline"))
+        self.watcher(Phase("Measuring the baseline"))
         return self.judge.baseline()
 
     def _round(self) -> Round:
@@ -169,7 +170,7 @@ class _Driver:
                     loop, code.commit_of(self.caller, loop.kept.tree or "")
                 ),
             )
-        self.watcher(runs.Phase("Measuring the round"))
+        self.watcher(Phase("Measuring the round"))
         return replace(self.judge.round(view), seconds=earlier)
 
     def _end(self, reason: str) -> End:
@@ -217,9 +218,7 @@ class _Driver:
         query = "runs WHERE id IN (SELECT id FROM conversations WHERE position > ?) ORDER BY position DESC"
         for run in caller.state.each(Run, query, self.loop.position):
             if run.sender == caller.user and run.record.briefing.startswith(heading):
-                node = local.node(caller, ()) if caller.hub else None
-                with runs.holding(node):
-                    view = runs.follow(caller, run.id, self.watcher, self.interrupt, node=node)
+                view = runs.work_off(caller, run.id, self.interrupt, self.watcher)
                 self._pause_if(self.interrupt.is_set())
                 return view
         return None
