@@ -44,7 +44,7 @@ def test_other_text_is_a_plain_post(typed):
         ('{"onrecord": 1, "type": "stop",}', "JSON cannot be read"),
         ("{“onrecord”: 1}", "JSON cannot be read"),
         ('Stop it: {"onrecord": 1, "type": "stop"}', "does not begin a line"),
-        ('{"onrecord": 2, "type": "stop"}', "upgrade"),
+        ('{"onrecord": 3, "type": "stop"}', "upgrade"),
         ('{"onrecord": 1, "type": "stpo"}', "Did you mean 'stop'"),
         ('{"onrecord": 1, "type": "stop", "runn": "ab"}', "Did you mean 'run'"),
     ],

@@ -6,7 +6,7 @@ import sqlite3
 from onrecord import verdicts
 from onrecord.control import fold, messages, state
 from onrecord.control.messages import Order, Outcome, Response
-from onrecord.ledger.arrivals import Arrival, CheckIn, File, Post, Role
+from onrecord.ledger.arrivals import FORMAT, Arrival, CheckIn, File, Post, Role
 
 ROLES = {
     "owner": Role.ADMIN,
@@ -22,13 +22,20 @@ class World:
         db = sqlite3.connect(":memory:")
         db.executescript(state.SCHEMA + verdicts.SCHEMA)
         self.state, self.position, self.now = state.State(db), 0, 1000.0
+        self.format = FORMAT
 
     def arrive(self, sender, item):
         self.position += 1
         name = hashlib.sha3_256(str(self.position).encode()).hexdigest()
         role = ROLES.get(sender, Role.AGENT)
         arrival = Arrival(
-            position=self.position, hash=name, sender=sender, role=role, time=self.now, item=item
+            position=self.position,
+            hash=name,
+            sender=sender,
+            role=role,
+            time=self.now,
+            item=item,
+            format=self.format,
         )
         fold.apply(self.state, arrival)
         verdicts.apply(self.state.db, arrival)

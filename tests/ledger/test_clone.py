@@ -245,6 +245,6 @@ def test_a_hub_that_does_not_seal_is_named(hub, clone, monkeypatch):
 
 def test_a_newer_clone_is_refused(clone):
     path = clone.folder / "hub.json"
-    path.write_text(json.dumps({"format": 2}))
+    path.write_text(json.dumps({"format": 3}))
     with pytest.raises(Unavailable, match="newer release"):
         Clone.open(clone.folder)

@@ -189,7 +189,7 @@ def test_a_wrong_key_signs_nothing(hub, key, cause):
 
 
 def test_a_newer_ledger_is_refused_untouched(hub):
-    sql(hub.path, "UPDATE config SET value = 2 WHERE name = 'onrecord-format'")
+    sql(hub.path, "UPDATE config SET value = 3 WHERE name = 'onrecord-format'")
     with pytest.raises(Unavailable, match="newer release"):
         hub.send(post("x"))
     hub.close()

@@ -8,6 +8,7 @@ from onrecord.ledger.artifacts import looks_like_artifact, name
 
 KEY = seals.Key(bytes(32))
 SEAL = seals.Seal(
+    format=1,
     previous=None,
     first=1,
     time=1.5,
@@ -56,7 +57,7 @@ def test_a_seal_vouches_for_the_one_before_it_only_if_the_hub_signed_it():
 
 
 def test_only_the_hub_can_announce_a_newer_format():
-    newer = msgspec.structs.replace(SEAL, format=2)
+    newer = msgspec.structs.replace(SEAL, format=3)
     assert check(seals.Key(b"x" * 32).sign(newer)) is None
     with pytest.raises(Unavailable, match="newer release"):
         check(KEY.sign(newer))

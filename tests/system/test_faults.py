@@ -47,10 +47,10 @@ def test_a_locked_ledger(person, earlier):
 
 def test_a_ledger_from_a_newer_release(person, earlier):
     db = sqlite3.connect(caller_of(person).hub.path, isolation_level=None)
-    db.execute("UPDATE config SET value = 2 WHERE name = 'onrecord-format'")
+    db.execute("UPDATE config SET value = 3 WHERE name = 'onrecord-format'")
     for command in (WRITE, ("show",)):
         assert "upgrade" in person.run(*command, status=2).stderr.lower()
-    db.execute("UPDATE config SET value = 1 WHERE name = 'onrecord-format'")
+    db.execute("UPDATE config SET value = 2 WHERE name = 'onrecord-format'")
     db.close()
     intact(person, earlier)
 

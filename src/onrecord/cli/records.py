@@ -90,7 +90,7 @@ def read_fields(file: str) -> dict[str, Any]:
             'Write it like {"runner": "command", "objective": "true"}.',
         )
     if (
-        fields.get("onrecord") == messages.FORMAT and fields.get("type") == "record"
+        messages.format_of(fields.get("onrecord")) and fields.get("type") == "record"
     ):  # copied from the ledger
         return {name: value for name, value in fields.items() if name not in ("onrecord", "type")}
     return fields

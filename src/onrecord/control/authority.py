@@ -7,6 +7,7 @@ own run. A record may ask for less than its ceiling, never more.
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from onrecord.control import format1
 from onrecord.control import record as records
 from onrecord.control.messages import Template
 from onrecord.control.record import Record
@@ -18,6 +19,8 @@ DEFAULT_TEMPLATE = (
 )
 PEOPLE = (Role.ADMIN, Role.MEMBER)
 RUNS_PER_AGENT = 20  # in all, with those that its own runs create
+# Fields newer than format 1 that open nothing of a node, so that any sender may set them. The rest need a ceiling.
+FREE_FIELDS: tuple[str, ...] = ()
 
 
 def check_member(record: Record, sender: str, template: Template | None) -> None:
@@ -102,6 +105,18 @@ def _reach(record: Record, ceiling: Record) -> Iterator[str]:
     for name in ceiling.restrict.names:
         if getattr(record.restrict, name) != getattr(ceiling.restrict, name):
             yield f"drops or changes the restriction `{name}`"
+    for name in Record.__struct_fields__:
+        has_own_rule = name in format1.Record.__struct_fields__ or name in FREE_FIELDS
+        if not has_own_rule and not _within(record, ceiling, name):
+            yield f"sets `{name}`"
+
+
+def _within(record: Record, ceiling: Record, name: str) -> bool:
+    """Whether a field is left at its default, is as the ceiling has it, or lists a part of what the ceiling lists."""
+    asked, allowed = getattr(record, name), getattr(ceiling, name)
+    if isinstance(asked, tuple) and isinstance(allowed, tuple):
+        return all(each in allowed for each in asked)
+    return asked in (allowed, getattr(Record(), name))
 
 
 def _fixed(record: Record, ceiling: Record, names: set[str]) -> Iterator[str]:

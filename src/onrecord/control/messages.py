@@ -1,19 +1,21 @@
 """Messages: a readable first line, then JSON with a format version.
 
 Record, stop and response drive a run. The others state facts that readers need. Text with no such JSON is a plain post.
+
+A field that is added needs a default that means what messages meant without it. `format1` keeps it from old ones.
 """
 
 import re
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from onrecord import config, limits, text
+from onrecord.control import format1
 from onrecord.errors import BadInput
-
-FORMAT = 1
+from onrecord.ledger.arrivals import FORMAT
 
 
 class Outcome(StrEnum):
@@ -31,6 +33,7 @@ class Order(Struct, frozen=True):
     """A record's fields as they were sent."""
 
     fields: dict[str, Any]
+    onrecord: int = FORMAT  # the format that they were written in
 
 
 class Stop(Struct, frozen=True, kw_only=True):
@@ -150,6 +153,7 @@ TYPES: dict[str, type[Message]] = {
 }
 _NAMES = {kind: name for name, kind in TYPES.items()}
 _TYPED_BY_PEOPLE = (Stop, Say, Speech, Template)
+_S = TypeVar("_S", bound=Struct)
 _DEEPEST = 32
 _OPENING = re.compile(r"^[ \t]*\{", re.MULTILINE)
 
@@ -161,8 +165,11 @@ class Malformed(BadInput):
 
 
 def encode(headline: str, message: Message) -> str:
-    body = message.fields if isinstance(message, Order) else msgspec.to_builtins(message)
-    data = msgspec.json.encode({"onrecord": FORMAT, "type": _NAMES[type(message)], **body})
+    if isinstance(message, Order):
+        version, body = message.onrecord, message.fields
+    else:
+        version, body = FORMAT, msgspec.to_builtins(message)
+    data = msgspec.json.encode({"onrecord": version, "type": _NAMES[type(message)], **body})
     if len(data) > limits.RECORD:
         raise BadInput(
             f"The message is over the limit of {limits.RECORD // limits.MB} MB.", "Shorten it."
@@ -175,7 +182,8 @@ def plain_title(words: str) -> str:
     return text.one_line(words, 120).translate(str.maketrans("<>[]{}&", "‹›()()+")) or "Untitled"
 
 
-def decode(post: str) -> Message:
+def decode(post: str, ledger_format: int = FORMAT) -> Message:
+    """`ledger_format` is that of the post's seal. A message of a later format was refused then, and stays so."""
     post = post.removeprefix("\ufeff")
     if not re.search(r"""["“']onrecord["”']\s{0,9}:""", post, re.IGNORECASE):
         return Speech(text=text.cut(post, limits.REQUEST))
@@ -202,30 +210,50 @@ def decode(post: str) -> Message:
         key.lower() if key.lower() in ("onrecord", "type") else key: value
         for key, value in loose.items()
     }
-    version, name = fields.pop("onrecord", None), str(fields.pop("type", "")).strip().lower()
-    if version not in (FORMAT, str(FORMAT)):
+    written, name = fields.pop("onrecord", None), str(fields.pop("type", "")).strip().lower()
+    version = format_of(written)
+    if version is None or version > ledger_format:
+        found = text.one_line(repr(written), 20)
         raise Malformed(
-            f"The message has format {text.one_line(repr(version), 20)}, and this release reads format {FORMAT}.",
+            f"The message has format {found}, and this release reads format {ledger_format}.",
             "Correct `onrecord`, or upgrade onrecord.",
             kind=name or "record",
         )
     try:
-        return _typed(TYPES[config.choose(name, TYPES, "There is no type of message")], fields)
+        return _typed(name, fields, version)
     except (BadInput, msgspec.ValidationError, RecursionError) as error:
         raise Malformed(str(error), kind=name or "record") from None
 
 
-def _nested_past(value: object, levels: int) -> bool:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+def format_of(written: object) -> int | None:
+    """The format that a message's `onrecord` key names, if this release knows it."""
+    return next((known for known in range(1, FORMAT + 1) if written in (known, str(known))), None)
+
+
+def _nested_past(value: dict[str, Any] | list[Any], levels: int) -> bool:
+    inner = value.values() if isinstance(value, dict) else value
     return levels < 0 or any(
         _nested_past(each, levels - 1) for each in inner if isinstance(each, dict | list)
     )
 
 
-def _typed(kind: type[Message], fields: dict[str, Any]) -> Message:
+def _typed(name: str, fields: dict[str, Any], version: int) -> Message:
+    name = config.choose(
+        name, format1.TYPES if version == 1 else TYPES, "There is no type of message"
+    )
+    kind = TYPES[name]
     if kind is Order:
-        return Order(fields)
+        return Order(fields, version)
+    by_hand = kind in _TYPED_BY_PEOPLE
+    if version == 1:
+        fields = msgspec.to_builtins(_convert(fields, format1.TYPES[name], by_hand))
+        if kind is Template:
+            fields["defaults"] = format1.record_fields(fields["defaults"])
+    return _convert(fields, kind, by_hand)
+
+
+def _convert(fields: dict[str, Any], kind: type[_S], by_hand: bool) -> _S:
     # A person's misspelt key must not pass; a later release's extra key must.
-    if kind in _TYPED_BY_PEOPLE and not fields.keys() <= set(kind.__struct_fields__):
+    if by_hand and not fields.keys() <= set(kind.__struct_fields__):
         return config.convert(fields, kind, "The message")
     return msgspec.convert(fields, kind)

@@ -2,10 +2,12 @@
 
 `complete` fills in every default and spells every value one way. The sender and each reader call it, so a record
 typed into Fossil's web page means the same as one made by `create`.
+
+A field that is added needs a default that means what records meant without it. `format1` keeps it from old records.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Annotated, Any
@@ -129,13 +131,13 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return text.one_line(asked or (self.words[0].text if self.words else ""), 120)
 
 
-def given(fields: Mapping[str, Any]) -> dict[str, Any]:
+def given(
+    fields: Mapping[str, Any], names: Sequence[str] = Record.__struct_fields__
+) -> dict[str, Any]:
     """The fields that are set, under their proper names. Null means the default, as does `any` for `node`."""
     named: dict[str, Any] = {}
     for key, value in fields.items():
-        name = config.choose(
-            key.replace("-", "_"), Record.__struct_fields__, "The record has an unknown field"
-        )
+        name = config.choose(key.replace("-", "_"), names, "The record has an unknown field")
         if name in named:
             raise BadInput(f"The record gives {name!r} twice.", "Keep one.")
         if isinstance(value, dict) and name in ("budget", "restrict"):

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+FORMAT = 2  # of the seals and messages that this release writes. It reads every earlier one
+
 
 class Role(StrEnum):
     """What the sender's account was when the artifact arrived."""
@@ -66,3 +68,4 @@ class Arrival(Struct, frozen=True, kw_only=True):
     role: Role
     time: float  # the hub's clock when it sealed; never a D card
     item: Item
+    format: int = FORMAT  # of its seal

@@ -81,6 +81,7 @@ class Ledger(ABC):
                         role=entry.role,
                         time=seal.time,
                         item=item,
+                        format=seal.format,
                     )
 
     def content(self, hash_: str, /) -> bytes | None:

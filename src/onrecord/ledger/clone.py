@@ -16,6 +16,7 @@ import msgspec
 from onrecord import limits
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.ledger import accounts, files, fossil, protocol, seals, verify
+from onrecord.ledger.arrivals import FORMAT
 from onrecord.ledger.base import Ledger, Login, not_sealed
 from onrecord.ledger.chain import CHAIN, START, Chain, Link, between, gone_back
 from onrecord.ledger.download import Download
@@ -83,7 +84,7 @@ class Clone(Ledger):
             if not (folder / FILE).exists():
                 _clone(folder, remote, user, password, project_code)
             ca_file = remote.ca_file and str(Path(remote.ca_file).absolute())
-            membership = _Membership(seals.FORMAT, remote.url, project_code, login, ca_file)
+            membership = _Membership(FORMAT, remote.url, project_code, login, ca_file)
             files.write_private(folder / MEMBERSHIP, msgspec.json.encode(membership))
         clone = cls(folder)
         clone.refresh()
@@ -118,6 +119,7 @@ class Clone(Ledger):
         return None
 
     def _deliver(self, named: dict[str, bytes], login: Login) -> None:
+        self._check_hub_format()
         self._remote.exchange(login, protocol.push(login, self.project_code, named.items()))
         started, pause = time.monotonic(), 0.01
         while True:
@@ -138,6 +140,26 @@ class Clone(Ledger):
                     f"The hub at {self.url} took the message and has not sealed it.",
                     "Check that it is served by `onrecord serve`, and that its output shows no error.",
                 )
+
+    def _check_hub_format(self) -> None:
+        """A hub of an earlier release would seal our messages, and every reader would then refuse them for good."""
+        if self._head_format() < FORMAT:
+            self.refresh()
+        if (found := self._head_format()) < FORMAT:
+            raise Unavailable(
+                f"The hub at {self.url} has format {found}, and this release writes format {FORMAT}.",
+                "Upgrade onrecord there, and start `onrecord serve` again.",
+            )
+
+    def _head_format(self) -> int:
+        data = self._repository.content(self._chain.head().hash or "")
+        return seals.decode(data).format if data else 0
+
+    def _mark_format(self) -> None:
+        """Keep earlier releases out of this folder: they do not check the format of seals that are already here."""
+        if self._membership.format < FORMAT:
+            self._membership = msgspec.structs.replace(_read_membership(self.folder), format=FORMAT)
+            files.write_private(self.folder / MEMBERSHIP, msgspec.json.encode(self._membership))
 
     def _restore_chain(self) -> None:
         found = verify.all_seals(self._repository, self.project_code)
@@ -171,6 +193,8 @@ class Clone(Ledger):
                 named: dict[str, bytes] = {}
                 while size < _BATCH and (tip := following.get(tip)):
                     seal = found[tip]
+                    if seal.format == FORMAT:
+                        self._mark_format()
                     contents = self._gather([*self._lacking(seal), tip], seal.lowest_row, download)
                     links.append(Link(seal.last, seal.row, tip))
                     named |= contents
@@ -277,7 +301,7 @@ def _read_membership(folder: Path) -> _Membership:
     try:
         with files.explained(folder):
             fields = msgspec.json.decode((folder / MEMBERSHIP).read_bytes(), type=dict[str, object])
-        seals.check_format(fields.get("format", seals.FORMAT))
+        seals.check_format(fields.get("format", FORMAT))
         return msgspec.convert(fields, _Membership)
     except msgspec.MsgspecError as error:
         raise Unavailable(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from onrecord import limits
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.ledger import accounts, files, fossil, protocol, sealer, seals
-from onrecord.ledger.arrivals import Role
+from onrecord.ledger.arrivals import FORMAT, Role
 from onrecord.ledger.base import Ledger, Login, not_sealed
 from onrecord.ledger.chain import CHAIN, START, Chain, Link
 from onrecord.ledger.repository import Repository, publish
@@ -207,8 +207,10 @@ class Hub(Ledger):
         with files.locked(self.folder):
             writer = self._writer = self._writer or _open_writer(self.path)
             with writer.transaction():
-                _check_format(writer)
+                found = _check_format(writer)
                 head = self._follow(writer)
+                if found < FORMAT:
+                    sealer.raise_format(writer)
                 links = sealer.seal(writer, key, head) if sealer.has_work(writer) else []
                 yield writer
             self._chain.extend(head, links)
@@ -224,13 +226,14 @@ def _open_writer(path: Path) -> Repository:
     return writer
 
 
-def _check_format(repository: Repository) -> None:
+def _check_format(repository: Repository) -> int:
     found = repository.setting("onrecord-format")
     if found is None:
         raise Unavailable(
             f"{repository.path} is not a hub that onrecord made.", "Restore a backup of the hub."
         )
     seals.check_format(found)
+    return int(found)
 
 
 def _create(folder: Path, owner: str) -> None:
@@ -273,7 +276,7 @@ def _set_up(repository: Repository, key: seals.Key, owner: str) -> None:
     for statement in (*accounts.SCHEMA, *sealer.SCHEMA):
         repository.query(statement)
     settings = {
-        "onrecord-format": seals.FORMAT,
+        "onrecord-format": FORMAT,
         "onrecord-owner": owner,
         "project-code": key.project_code,
         "project-name": "onrecord",

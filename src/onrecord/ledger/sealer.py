@@ -8,12 +8,13 @@ while it may be a file whose check-in is still on its way: Fossil's client split
 It names the rest in the same request, though, and the hub keeps those names as phantoms. We call them promises.
 """
 
+import os
 import time
 
 from msgspec import Struct
 
 from onrecord.ledger import accounts, artifacts, cards, deltas, seals
-from onrecord.ledger.arrivals import Role
+from onrecord.ledger.arrivals import FORMAT, Role
 from onrecord.ledger.chain import Link
 from onrecord.ledger.repository import Absent, Repository
 
@@ -93,10 +94,31 @@ def seal(repository: Repository, key: seals.Key, head: Link) -> list[Link]:
     return links
 
 
+def raise_format(repository: Repository) -> None:
+    """Move an earlier ledger to this release's format. Nothing that it holds is rewritten.
+
+    The setting stops earlier releases on the hub's machine. Clones learn formats from seals, so the next pass is given
+    something to seal.
+    """
+    repository.set("onrecord-format", FORMAT)
+    _insert(repository, b"onrecord format %d\n%s\n" % (FORMAT, os.urandom(16).hex().encode()))
+
+
+def _insert(repository: Repository, data: bytes) -> str:
+    """Store a plain blob in the next row. These rows are all that Fossil would write for it."""
+    hash_, row = artifacts.name(data), repository.value("SELECT max(rid) + 1 FROM blob")
+    repository.query("INSERT INTO rcvfrom (mtime) VALUES (julianday('now'))")
+    repository.query(
+        "INSERT INTO blob (rid, rcvid, size, uuid, content) VALUES (?, last_insert_rowid(), ?, ?, ?)",
+        *(row, len(data), hash_, deltas.compress(data)),
+    )
+    repository.query("INSERT OR IGNORE INTO unclustered VALUES (?)", row)
+    return hash_
+
+
 def _store(
     repository: Repository, key: seals.Key, head: Link, rows: list[tuple[int, seals.Entry]]
 ) -> Link:
-    """A seal is a plain blob, so these rows are all that Fossil would write for it."""
     row = repository.value("SELECT max(rid) + 1 FROM blob")
     entries = [entry for _, entry in rows]
     made = seals.Seal(
@@ -107,14 +129,7 @@ def _store(
         lowest_row=min(rid for rid, _ in rows),
         entries=entries,
     )
-    data = key.sign(made)
-    hash_ = artifacts.name(data)
-    repository.query("INSERT INTO rcvfrom (mtime) VALUES (julianday('now'))")
-    repository.query(
-        "INSERT INTO blob (rid, rcvid, size, uuid, content) VALUES (?, last_insert_rowid(), ?, ?, ?)",
-        *(row, len(data), hash_, deltas.compress(data)),
-    )
-    repository.query("INSERT OR IGNORE INTO unclustered VALUES (?)", row)
+    hash_ = _insert(repository, key.sign(made))
     for sealed in (hash_, *(entry.hash for entry in entries)):
         repository.query("INSERT OR IGNORE INTO fx_sealed VALUES (?)", sealed)
     return Link(made.last, row, hash_)

@@ -13,9 +13,8 @@ import msgspec
 from msgspec import Struct
 
 from onrecord.errors import Unavailable
-from onrecord.ledger.arrivals import Role
+from onrecord.ledger.arrivals import FORMAT, Role
 
-FORMAT = 1
 MARK = b"onrecord seal\n"
 ENTRIES = 256  # at most, in one seal: reading from any position opens one seal more than it needs
 
@@ -87,7 +86,7 @@ class Key:
 
 
 def check_format(found: object) -> None:
-    if str(found) != str(FORMAT):
+    if str(found) not in map(str, range(1, FORMAT + 1)):
         raise Unavailable(
             f"This ledger has format {found}, from a newer release of onrecord; this release reads format {FORMAT}.",
             "Upgrade onrecord. The ledger was left as it is.",

@@ -4,6 +4,7 @@ from typing import Any
 
 from onrecord.control import messages
 from onrecord.control.record import RUNNERS, Record
+from onrecord.ledger.arrivals import FORMAT
 from onrecord.tools import catalog
 
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -22,7 +23,7 @@ def _message(name: str, kind: type) -> dict[str, Any]:
     if kind is messages.Order:
         found["properties"]["runner"] = {"enum": list(RUNNERS)}
         found["properties"]["hears"].pop("default")  # it is the sender
-    envelope = {"onrecord": {"const": messages.FORMAT}, "type": {"const": name}}
+    envelope = {"onrecord": {"enum": list(range(1, FORMAT + 1))}, "type": {"const": name}}
     found["properties"] = envelope | found["properties"]
     found["required"] = [*envelope, *found.get("required", ())]
     return _DIALECT | found

@@ -65,7 +65,7 @@ def _read(entry: Posted, written: str) -> None:
         entry.log("ignored", "A change with no text.")
         return
     try:
-        message = messages.decode(written)
+        message = messages.decode(written, entry.arrival.format)
         _HANDLERS[type(message)](entry, message)
     except OnrecordError as error:
         if isinstance(error, messages.Malformed) and error.kind == "record":

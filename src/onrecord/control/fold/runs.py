@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from onrecord import text
-from onrecord.control import admission, authority, offers
+from onrecord.control import admission, authority, format1, offers
 from onrecord.control import record as records
 from onrecord.control.fold import checkins
 from onrecord.control.fold.entry import Entry, Posted, reason_for
@@ -16,7 +16,8 @@ from onrecord.ledger.arrivals import Role
 
 def record(entry: Posted, order: Order) -> None:
     try:
-        admitted = admission.admit(entry.state, order.fields, entry.sender, entry.role)
+        fields = format1.record_fields(order.fields) if order.onrecord == 1 else order.fields
+        admitted = admission.admit(entry.state, fields, entry.sender, entry.role)
         if admitted.judges:
             admitted = replace(admitted, judges=_judged(entry.state, admitted.judges))
     except OnrecordError as error:
