@@ -257,8 +257,6 @@ def test_the_nodes_own_proxy_is_used(network, mock, monkeypatch):
 def test_a_model_behind_tls_must_prove_its_name(network, mock, monkeypatch, tmp_path):
     import ssl
 
-    from onrecord.box.net import dial
-
     certificate = self_signed(tmp_path / "mock.pem", "localhost")
     (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate)
     accept = mock.get_request
@@ -267,7 +265,6 @@ def test_a_model_behind_tls_must_prove_its_name(network, mock, monkeypatch, tmp_
         pair[1],
     )
     monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(certificate))
-    monkeypatch.setattr(dial, "_context", dial._context.__wrapped__)
     wrong, right = (
         network(model=Upstream(f"https://{host}:{mock.port}"))
         for host in ("127.0.0.1", "localhost")

@@ -12,7 +12,7 @@ from tests.support import FIXED, wait_for
 
 
 def call(name, arguments):
-    result = rpc.outcome(tools.TOOLS, name, arguments, tools.call)
+    result = rpc.Server(tools.TOOLS, tools.call).outcome(name, arguments)
     return result["content"][0]["text"], result["isError"]
 
 

@@ -52,7 +52,7 @@ class Toolbox:
 
     def answer(self, message: bytes) -> bytes | None:
         with self._lock:
-            return rpc.answer(message, self._tools, self._call)
+            return rpc.Server(self._tools, self._call).answer(message)
 
     def _call(self, tool: Tool, arguments: dict[str, Any]) -> object:
         if len(self.calls) >= limits.BATTERY_CALLS:

@@ -47,7 +47,7 @@ class Clone(Ledger):
         super().__init__(Repository(folder / FILE), Chain(folder / CHAIN))
         self.project_code = self._membership.project_code
         self._remote = Remote(self._membership.url, self._membership.ca_file)
-        self.url = self._remote.url
+        self.url, self.ca_file = self._remote.url, self._remote.ca_file
         self.poll_seconds = (
             0.75 if self.url.startswith("https:") else 0.3
         )  # each poll pays for a TLS handshake

@@ -1,13 +1,12 @@
 """A hub at the other end of a URL."""
 
-import http.client
 import os
 import ssl
 import time
-from functools import cached_property
 from urllib.parse import urlsplit
 
 from onrecord import limits
+from onrecord.box.net import client, dial
 from onrecord.errors import BadInput, Unavailable
 from onrecord.ledger import files, protocol
 from onrecord.ledger.protocol import Login, Reply
@@ -76,30 +75,28 @@ class Remote:
             time.sleep(0.05 * attempt)
         raise self._refusal(reply.problem)
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
+    def _check_ca_file(self) -> None:
         try:
-            return ssl.create_default_context(cafile=self.ca_file)
+            dial.tls_context(self.ca_file)
         except OSError as error:
             raise BadInput(
                 f"The certificates in {self.ca_file} cannot be read.", "Name a PEM file."
             ) from error
 
     def _post(self, request: bytes) -> Reply:
-        timeout = TIMEOUT_SECONDS + len(request) / (
-            2 * limits.MB
-        )  # the hub is silent while it compresses
-        connection = (
-            http.client.HTTPSConnection(self._parts.netloc, timeout=timeout, context=self._tls)
-            if self._parts.scheme == "https"
-            else http.client.HTTPConnection(self._parts.netloc, timeout=timeout)
-        )
+        if self._parts.scheme == "https":
+            self._check_ca_file()
         try:
-            path = self._parts.path.rstrip("/") + "/xfer"
-            connection.request(
-                "POST", path, request, {"Content-Type": "application/x-fossil-uncompressed"}
-            )
-            with connection.getresponse() as response:
+            with client.request(
+                "POST",
+                self.url,
+                "/xfer",
+                body=request,
+                headers={"Content-Type": "application/x-fossil-uncompressed"},
+                # The hub is silent while it compresses.
+                timeout=TIMEOUT_SECONDS + len(request) / (2 * limits.MB),
+                ca_file=self.ca_file,
+            ) as response:
                 if target := response.getheader("Location"):
                     raise self._refusal(f"it has moved to {one_line(target)}")
                 return protocol.read(response.read())
@@ -108,13 +105,12 @@ class Remote:
                 f"The certificate of the hub at {self.url} is not trusted: {error.verify_message}.",
                 "If it comes from your own authority, name that authority's file in SSL_CERT_FILE.",
             ) from error
-        except (OSError, UnicodeError, http.client.HTTPException) as error:
+        except client.ERRORS as error:
             raise Unavailable(
                 f"The hub at {self.url} does not answer: {one_line(str(error))}.",
-                "Check that `onrecord serve` is running there, and try again.",
+                "Check that `onrecord serve` is running there, and try again."
+                + self._about_the_proxy(),
             ) from error
-        finally:
-            connection.close()
 
     def _refusal(self, problem: str | None) -> Unavailable:
         if files.says_locked(problem or ""):
@@ -129,5 +125,14 @@ class Remote:
             )
         return Unavailable(
             f"The server at {self.url} did not answer as a hub does: {problem}.",
-            "Check the URL and the hub's output.",
+            "Check the URL and the hub's output." + self._about_the_proxy(),
+        )
+
+    def _about_the_proxy(self) -> str:
+        parts = self._parts
+        host = parts.hostname or ""
+        if not dial.outer_proxy(parts.scheme, host, dial.port_of(parts)):
+            return ""
+        return (
+            f" It was asked through this machine's proxy; to go directly, add {host} to NO_PROXY."
         )

@@ -6,7 +6,6 @@ names a command for a check to run.
 
 from collections.abc import Callable
 from enum import StrEnum
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -88,17 +87,56 @@ class Loop(Struct):
     loop: Annotated[str, Meta(description="A loop's id, to see its rounds.")] | None = None
 
 
-def call(tool: Tool, arguments: dict[str, Any]) -> object:
-    if tool.name in CHECKS:  # the workflow of that name, which needs git and no ledger
-        wanted = msgspec.structs.asdict(
-            config.convert(arguments, tool.arguments, f"The tool {tool.name}")
-        )
-        return getattr(import_module(f"onrecord.reviews.{tool.name}"), tool.name)(
-            Path.cwd(), **wanted
-        )
+class Check(Struct, frozen=True):
+    """A tool that needs git and no ledger. Its module is loaded when it is called."""
+
+    name: str
+    description: str
+    arguments: type
+    function: Callable[[Any], object]
+
+    def schema(self) -> dict[str, Any]:
+        return catalog.schema_of(self.arguments)
+
+
+def call(tool: Tool | Check, arguments: dict[str, Any]) -> object:
+    if isinstance(tool, Check):
+        return tool.function(config.convert(arguments, tool.arguments, f"The tool {tool.name}"))
     caller = connect()  # anew each time: it syncs, and the project may have joined a hub since
     local.settle(caller, announce=tool.name == "status")
     return tool.call(caller, arguments)
+
+
+def _witness(wanted: Witness) -> object:
+    from onrecord.reviews.witness import witness
+
+    return witness(
+        Path.cwd(), wanted.turns, base=wanted.base, head=wanted.head, run_tests=wanted.run_tests
+    )
+
+
+def _guard(wanted: Guard) -> object:
+    from onrecord.reviews.guard import guard
+
+    return guard(Path.cwd(), run_tests=wanted.run_tests)
+
+
+def _punch(wanted: Punch) -> object:
+    from onrecord.reviews.punch import punch
+
+    return punch(Path.cwd(), base=wanted.base, head=wanted.head, runner=wanted.runner)
+
+
+def _inspect(wanted: Inspect) -> object:
+    from onrecord.reviews.inspect import inspect
+
+    return inspect(Path.cwd(), base=wanted.base, turns=wanted.turns, runner=wanted.runner)
+
+
+def _devil(wanted: Devil) -> object:
+    from onrecord.reviews.devil import devil
+
+    return devil(Path.cwd(), wanted.claim, runner=wanted.runner)
 
 
 def _accept(caller: Caller, wanted: Decide) -> object:
@@ -177,23 +215,29 @@ _OWN = (
         _loop,
     ),
 )
-CHECKS = {
-    "witness": (
+CHECKS = (
+    Check(
+        "witness",
         "Compare a change with the user's words that asked for it, and run the tests afresh.",
         Witness,
+        _witness,
     ),
-    "guard": ("Check what is staged before a commit: tests, secrets, the project's rules.", Guard),
-    "punch": ("Find references that a removal or rename left stale.", Punch),
-    "inspect": ("Find what a change puts at risk, and who depends on it.", Inspect),
-    "devil": (
+    Check(
+        "guard",
+        "Check what is staged before a commit: tests, secrets, the project's rules.",
+        Guard,
+        _guard,
+    ),
+    Check("punch", "Find references that a removal or rename left stale.", Punch, _punch),
+    Check("inspect", "Find what a change puts at risk, and who depends on it.", Inspect, _inspect),
+    Check(
+        "devil",
         "Have a boxed, read-only agent attack the assumption that a claim rests on. It costs money.",
         Devil,
+        _devil,
     ),
-}
-TOOLS = (  # `call` performs the checks itself, since they have no caller
+)
+TOOLS: tuple[Tool | Check, ...] = (
     *(tool.served_by(_SERVED.get(tool.name)) for tool in (*catalog.TOOLS, *_OWN)),
-    *(
-        Tool(name, description, arguments, lambda *_: None)
-        for name, (description, arguments) in CHECKS.items()
-    ),
+    *CHECKS,
 )

@@ -2,22 +2,21 @@
 
 import socket
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, urlsplit
 
+from onrecord.box.net import dial, wire
 from onrecord.box.plan import HUB_PORT
 from onrecord.control import record as records
 from onrecord.control import restrictions
 from onrecord.errors import BadInput, Denied
 from onrecord.gate.result import GateVerdict, Judgement
 from onrecord.ledger import artifacts
+from onrecord.ledger.clone import Clone
 from onrecord.node.job import Job
 from onrecord.node.publisher import Publisher
-from onrecord.tools import sending
+from onrecord.tools import catalog, rpc, sending
 from onrecord.tools.details import Details
-
-if TYPE_CHECKING:
-    from onrecord.tools import catalog
 
 CALLS = 2000  # of one run, so that an agent cannot fill the ledger
 _POSTS_PER_TURN = 20
@@ -31,24 +30,22 @@ def hub_access(job: Job) -> tuple[dict[str, str], dict[int, Callable[[socket.soc
     env = {
         "ONRECORD_HUB_URL": f"http://{quote(job.login.user, safe='')}:{job.password}@127.0.0.1:{HUB_PORT}/"
     }
-    hub, url = job.caller.hub, getattr(job.caller.ledger, "url", "")
-    return env, {HUB_PORT: hub.answer_http if hub else lambda connection: _relay(connection, url)}
+    if hub := job.caller.hub:
+        return env, {HUB_PORT: hub.answer_http}
+    clone = job.caller.ledger
+    assert isinstance(clone, Clone)
+    return env, {HUB_PORT: lambda connection: relay(connection, clone.url, clone.ca_file)}
 
 
-def _relay(connection: socket.socket, url: str) -> None:
-    from onrecord.box.net import wire
-
-    hub = urlsplit(url)
-    with socket.create_connection(
-        (hub.hostname, hub.port or (443 if hub.scheme == "https" else 80)), 30
-    ) as plain:
-        upstream = plain
-        if hub.scheme == "https":
-            import ssl
-
-            upstream = ssl.create_default_context().wrap_socket(plain, server_hostname=hub.hostname)
-        with upstream, connection.makefile("rb") as reader:
-            wire.tunnel(connection, reader, upstream)
+def relay(connection: socket.socket, url: str, ca_file: str | None) -> None:
+    """Pass a box's request on to a hub elsewhere, by the way that the node itself reaches it."""
+    with connection.makefile("rb") as reader:
+        head = wire.read_head(reader)
+        method, path, version = head.start
+        hub, target, fields = dial.to_server(urlsplit(url), path, ca_file)
+        with hub:
+            hub.sendall(head.passed_on(f"{method} {target} {version}", ("host",), fields))
+            wire.tunnel(connection, reader, hub)
 
 
 class Toolbox:
@@ -66,13 +63,11 @@ class Toolbox:
         self.posts: dict[int, int] = {}
 
     def answer(self, message: bytes) -> bytes | None:
-        from onrecord.tools import catalog, rpc
-
         own: dict[str, Callable[..., object]] = {"push": self._push, "post": self._post}
         tools = [tool.served_by(own.get(tool.name)) for tool in catalog.TOOLS]
-        return rpc.answer(message, tools, self._call)
+        return rpc.Server(tools, self._call).answer(message)
 
-    def _call(self, tool: "catalog.Tool", arguments: dict[str, Any]) -> object:
+    def _call(self, tool: catalog.Tool, arguments: dict[str, Any]) -> object:
         self.calls += 1
         if self.calls > CALLS:
             raise BadInput(f"This run has made its {CALLS:,} tool calls.", "Finish your turn.")
@@ -81,7 +76,7 @@ class Toolbox:
         self.job.caller.index.catch_up()
         return tool.call(self.job.as_agent(), self.job.redact(arguments))
 
-    def _push(self, _: object, wanted: "catalog.Push") -> dict[str, str]:
+    def _push(self, _: object, wanted: catalog.Push) -> dict[str, str]:
         job, publisher = self.job, self.publisher
         branch = wanted.branch or publisher.branch
         records.check_branch(branch)
@@ -107,7 +102,7 @@ class Toolbox:
             "commit": publisher.commit,
         }
 
-    def _post(self, caller: Any, wanted: "catalog.Post") -> dict[str, str]:
+    def _post(self, caller: Any, wanted: catalog.Post) -> dict[str, str]:
         turn = self.turn()
         self.posts[turn] = self.posts.get(turn, 0) + 1
         if self.posts[turn] > _POSTS_PER_TURN:

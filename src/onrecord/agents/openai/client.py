@@ -1,15 +1,14 @@
 """HTTP to an OpenAI-compatible endpoint, from outside the box. No redirect is followed: the key goes nowhere else."""
 
-import http.client
 import queue
 import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
+from http.client import HTTPException
 from typing import TypeVar
-from urllib.parse import urlsplit
 
 import msgspec
 
@@ -17,7 +16,7 @@ from onrecord import limits
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import STOPPED, Ended
 from onrecord.agents.openai.reply import Json, Reply
-from onrecord.box.net import dial
+from onrecord.box.net import client, sse
 
 T = TypeVar("T")
 
@@ -99,7 +98,7 @@ class Client:
                     socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
 
     def _explained(self, error: Exception) -> Exception:
-        if isinstance(error, OSError | http.client.HTTPException):
+        if isinstance(error, OSError | HTTPException):
             return Failure(None, getattr(error, "strerror", None) or str(error))
         if isinstance(
             error, ValueError | TypeError | LookupError | AttributeError | RecursionError
@@ -129,46 +128,49 @@ class Client:
         return reply
 
     @contextmanager
-    def _request(
-        self, method: str, path: str, body: bytes | None
-    ) -> Iterator[http.client.HTTPResponse]:
+    def _request(self, method: str, path: str, body: bytes | None) -> Iterator[client.Response]:
         upstream = self.endpoint.upstream
-        server, target, fields = dial.to_model(urlsplit(upstream.url), path)
-        headers = {**dict(fields), "Content-Type": "application/json", "User-Agent": "onrecord"}
+        headers = {"Content-Type": "application/json", "User-Agent": "onrecord"}
         if upstream.secret:
             headers[upstream.header] = upstream.prefix + upstream.secret
         patience = max(self._timeout, _BUSY_MODEL if self._has_answered else 0)
-        with closing(http.client.HTTPConnection(headers["Host"])) as connection:
-            connection.sock = self._socket = server
-            server.settimeout(patience)
-            if self._killed.is_set():
-                raise Ended(STOPPED)
-            try:
-                connection.request(method, target, body, headers)
-                with connection.getresponse() as response:
-                    if response.status != 200:
-                        raise Failure(
-                            response.status, _message(response.read(limits.OUTPUT)), _wait(response)
-                        )
-                    yield response
-            except TimeoutError:
-                raise Ended(self.endpoint.silence(patience)) from None
+        self._socket = None
+        try:
+            with client.request(
+                method,
+                upstream.url,
+                path,
+                body=body,
+                headers=headers,
+                timeout=patience,
+                on_connect=self._connected,
+            ) as response:
+                if response.status != 200:
+                    said = _message(response.read(limits.OUTPUT))
+                    raise Failure(response.status, said, _wait(response))
+                yield response
+        except TimeoutError:
+            if self._socket is None:  # it was never reached, which is worth another try
+                raise
+            raise Ended(self.endpoint.silence(patience)) from None
+
+    def _connected(self, server: socket.socket) -> None:
+        self._socket = server
+        if self._killed.is_set():
+            raise Ended(STOPPED)
 
 
-def _payloads(response: http.client.HTTPResponse) -> Iterator[bytes]:
-    """The data of each server-sent event, or the whole body of a server that does not stream."""
-    line = response.readline(_BODY)
-    if line.lstrip().startswith((b"{", b"<")):
-        yield line + response.read(_BODY)
+def _payloads(response: client.Response) -> Iterator[bytes]:
+    """Each chunk of a streamed reply, or the whole body of a server that does not stream."""
+    first_line = response.readline(_BODY)
+    if first_line.lstrip().startswith((b"{", b"<")):
+        yield first_line + response.read(_BODY)
         return
-    while line:
-        if (
-            line.startswith(b"data:")
-            and (data := line[5:].strip())
-            and (line.endswith(b"\n") or data == b"[DONE]")
-        ):
-            yield data
-        line = response.readline(_BODY)
+    for event in sse.events(response, first_line):
+        # A chunk is one line, and some servers put no blank line between two.
+        yield from filter(None, map(bytes.strip, event.data_lines))
+        if event.raw.endswith(b"[DONE]"):  # with no line end after it
+            yield b"[DONE]"
 
 
 def _is_whole(chunk: Json) -> bool:
@@ -193,7 +195,7 @@ def _message(body: bytes) -> str:
     return body.decode(errors="replace")
 
 
-def _wait(response: http.client.HTTPResponse) -> float | None:
+def _wait(response: client.Response) -> float | None:
     """Retry-After, which is seconds or a date."""
     given = response.getheader("Retry-After") or ""
     with suppress(ValueError):

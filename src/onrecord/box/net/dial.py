@@ -24,6 +24,10 @@ def authority(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
+def port_of(url: SplitResult) -> int:
+    return url.port or (443 if url.scheme == "https" else 80)
+
+
 def is_inward(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)
@@ -107,9 +111,11 @@ def stream(host: str, port: int, *, trusted: bool) -> socket.socket:
     return server
 
 
-def to_model(url: SplitResult, target: str) -> tuple[socket.socket, str, list[tuple[str, str]]]:
+def to_server(
+    url: SplitResult, target: str, ca_file: str | None = None
+) -> tuple[socket.socket, str, list[tuple[str, str]]]:
     """A connection for one request, with its target as that connection needs it, and its first headers."""
-    host, port = url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
+    host, port = url.hostname or "", port_of(url)
     name = url.netloc.rpartition("@")[2]
     target = (
         url.path.rstrip("/")
@@ -117,26 +123,32 @@ def to_model(url: SplitResult, target: str) -> tuple[socket.socket, str, list[tu
         + (("&" if "?" in target else "?") + url.query if url.query else "")
     )
     if url.scheme == "https":
-        return _secure(stream(host, port, trusted=True), host), target, [("Host", name)]
+        context = tls_context(ca_file)
+        return _secure(stream(host, port, trusted=True), host, context), target, [("Host", name)]
     if proxy := outer_proxy("http", host, port):
         return to_proxy(proxy), f"http://{name}{target}", [("Host", name), *proxy_fields(proxy)]
     return direct(host, port, trusted=True), target, [("Host", name)]
 
 
-def _secure(server: socket.socket, host: str) -> socket.socket:
+def _secure(server: socket.socket, host: str, context: "ssl.SSLContext") -> socket.socket:
     server.settimeout(_PATIENCE)
-    secured = _context().wrap_socket(server, server_hostname=host)
+    secured = context.wrap_socket(server, server_hostname=host)
     secured.settimeout(None)
     return secured
 
 
+def tls_context(ca_file: str | None = None) -> "ssl.SSLContext":
+    """Trusts `ca_file`, or else this machine's authorities, and those that the user has named for an agent program."""
+    extras = filter(None, map(os.environ.get, ("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")))
+    return _context(ca_file, tuple(extras))
+
+
 @functools.cache
-def _context() -> "ssl.SSLContext":
+def _context(ca_file: str | None, extras: tuple[str, ...]) -> "ssl.SSLContext":
     import ssl
 
-    context = ssl.create_default_context()
-    # How each program's users name their company's authority. Node only warns of a file that it cannot load.
-    for extra in filter(None, map(os.environ.get, ("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"))):
-        with suppress(OSError):
+    context = ssl.create_default_context(cafile=ca_file)
+    for extra in extras:
+        with suppress(OSError):  # Node too only warns of a file that it cannot load
             context.load_verify_locations(extra)
     return context

@@ -95,7 +95,7 @@ def _open_model(
     if not (secret.isascii() and secret.isprintable()):
         raise ValueError("the key holds characters that a header cannot")
     network.note(url.hostname, url.port or (443 if url.scheme == "https" else 80), True)
-    server, target, added = dial.to_model(url, head.start[1])
+    server, target, added = dial.to_server(url, head.start[1])
     added += [("Accept-Encoding", "identity"), *upstream.fields]
     if secret and upstream.header.lower() not in (name.lower() for name, _ in upstream.fields):
         added.append((upstream.header, upstream.prefix + secret))

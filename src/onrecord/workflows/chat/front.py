@@ -78,7 +78,8 @@ class Front:
         return self._session, "" if launch.runner == "openai" else _recap(exchanges)
 
     def _serve(self, message: bytes) -> bytes | None:
-        return rpc.answer(message, [self._tool], lambda tool, given: tool.call(self.caller, given))
+        server = rpc.Server([self._tool], lambda tool, given: tool.call(self.caller, given))
+        return server.answer(message)
 
     def _call(self, _: Caller, given: Any) -> str:
         if (dispatch := self._dispatch) is None:
