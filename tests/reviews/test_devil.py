@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from onrecord.audit.consult import parse
+from onrecord.audit.model import parse
 from onrecord.reviews.devil import Attack
 from tests.support import BROKEN, TEST
 

@@ -12,6 +12,7 @@ from onrecord.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
     from onrecord.agents.boxed import Boxed
+    from onrecord.agents.question import OnCall, Question, Reply
     from onrecord.agents.session import Launch, Session
     from onrecord.box.plan import Plan
 
@@ -46,6 +47,11 @@ def converse(launch: "Launch", plan: "Plan") -> "Iterator[Session]":
     """Start the runner in a box made from the plan. No process outlives the block."""
     with _runner(launch.runner)(launch).opened(plan) as session:
         yield session
+
+
+def answer(runner: str, question: "Question", on_call: "OnCall") -> "Reply":
+    """Put one question to the runner's model, with no tools."""
+    return _runner(runner).answer(runner, question, on_call)
 
 
 def _runner(name: str) -> "type[Boxed]":

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from msgspec.structs import replace
 
 from onrecord import limits, text
+from onrecord.agents.question import NoAnswer, OnCall, Question, Reply
 from onrecord.agents.session import Answer, Launch
 from onrecord.box.plan import TOOLS_PORT, HostRequest, Plan
 from onrecord.errors import OnrecordError
@@ -59,6 +60,24 @@ class Boxed:
     def credentials(cls) -> tuple[bool, bool]:
         """Whether there is a key in the environment, and whether there is a stored sign-in."""
         return False, False
+
+    @classmethod
+    def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
+        """Put one question to the model, with no tools. A runner that can do so outside a box overrides this."""
+        launch = Launch(
+            runner=name,
+            model=question.model,
+            instructions=question.instructions,
+            own_tools=False,
+            personal=False,
+            schema=question.schema,
+        )
+        with cls(launch).opened(Plan(cwd=Path("/tmp"), toolchains=False)) as session:
+            on_call(session)
+            answer = session.ask(question.material)
+        if answer.error:
+            raise NoAnswer(answer.error)
+        return Reply(answer.draft, answer.tokens)
 
     def prepare(self, plan: Plan) -> Plan:
         return plan

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -27,6 +27,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     remote: bool = False  # the program's own remote control
     sign_in: bool = False  # copy the program's stored sign-in into the box
     tokens: int | None = None  # for the whole session
+    schema: dict[str, Any] | None = None  # of each reply, where the endpoint can enforce one
 
 
 class Answer(Struct, frozen=True, kw_only=True):

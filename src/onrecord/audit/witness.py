@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 from onrecord import gittree
 from onrecord.config import WitnessSettings
 from onrecord.git import Repo
+from onrecord.testresults import TestChanges
 from onrecord.trees.diff import Diff, Tree
 from onrecord.witness import Report, TestRun, UserTurn, examine
 
 if TYPE_CHECKING:
-    from onrecord.audit.model import OnBox
+    from onrecord.audit.review import OnBox
 
 _RULES_ALONE = WitnessSettings()
 
@@ -27,6 +28,7 @@ def audit(
     *,
     trial: TestRun | None = None,
     base_trial: TestRun | None = None,
+    test_changes: TestChanges | None = None,
     settings: WitnessSettings = _RULES_ALONE,
     scope: str = "forest",
     on_box: "OnBox" = None,
@@ -43,6 +45,7 @@ def audit(
             turns,
             trial=trial,
             base_trial=base_trial,
+            test_changes=test_changes,
             settings=settings,
             scope=scope,
             on_box=on_box,
@@ -56,15 +59,24 @@ def audit_trees(
     *,
     trial: TestRun | None = None,
     base_trial: TestRun | None = None,
+    test_changes: TestChanges | None = None,
     settings: WitnessSettings = _RULES_ALONE,
     scope: str = "forest",
     on_box: "OnBox" = None,
 ) -> Report:
-    report = examine(turns, before, after, trial=trial, base_trial=base_trial, scope=scope)
+    report = examine(
+        turns,
+        before,
+        after,
+        trial=trial,
+        base_trial=base_trial,
+        test_changes=test_changes,
+        scope=scope,
+    )
     if settings.runner in (None, "", "none") or not any(
         turn.text.strip() or turn.offer for turn in turns
     ):
         return report
-    from onrecord.audit.model import with_model
+    from onrecord.audit.review import with_model
 
     return with_model(report, turns, Diff(before, after), settings, scope, on_box)

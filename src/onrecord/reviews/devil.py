@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from onrecord import agents, config, gate, gittree, limits, text
-from onrecord.audit import consult
+from onrecord.audit import model as models
 from onrecord.errors import BadInput
 from onrecord.gate.result import Claim, GateVerdict, Status
 from onrecord.git import Repo
@@ -106,9 +106,9 @@ def devil(
         )
     repo = Repo.find(folder)
     settings = config.load(repo.root).gate
-    who = consult.consultant(runner or agents.default_runner(), model, wall)
+    who = models.chosen(runner or agents.default_runner(), model, wall)
     assert who
-    answer = consult.consult(repo, who, _QUESTION.format(claim=claim), Attack)
+    answer = models.investigate(repo, who, _QUESTION.format(claim=claim), Attack)
     attack = answer.value
     gated = _gated(
         attack, Turn(request=claim, receipts=answer.receipts, complete=answer.complete), settings
@@ -150,10 +150,10 @@ def _gated(attack: Attack, turn: Turn, settings: config.GateSettings) -> Gated:
 
 def _located(repo: Repo, counters: tuple[Counter, ...]) -> tuple[Counter, ...]:
     tree = gittree.GitTree(repo, gittree.working_tree(repo))
-    cited = ((counter, consult.relative(repo, counter.file or "")) for counter in counters)
+    cited = ((counter, models.relative(repo, counter.file or "")) for counter in counters)
     return tuple(
         replace(counter, file=file)
-        if consult.exists(tree, file, counter.line)
+        if models.exists(tree, file, counter.line)
         else replace(counter, file=None, line=None)
         for counter, file in cited
     )

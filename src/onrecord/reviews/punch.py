@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from onrecord import gittree
-from onrecord.audit import consult
+from onrecord.audit import model as models
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 from onrecord.residue.references import Residue, stale_references
@@ -129,7 +129,7 @@ def punch(
     wall: str | None = None,
 ) -> Punched:
     """Compare `base` (HEAD) with `head` (the working tree)."""
-    who = consult.consultant(runner, model, wall)
+    who = models.chosen(runner, model, wall)
     if who and head:
         raise BadInput(
             "A model reads the working tree, so --runner cannot go with --head.",
@@ -146,13 +146,13 @@ def punch(
         return result
     items = checklist(diff.after)
     question = _QUESTION.format(
-        checklist="; ".join(items), change=consult.shown_change(repo, before)
+        checklist="; ".join(items), change=models.shown_change(repo, before)
     )
     told = [
-        replace(gap, file=consult.relative(repo, gap.file))
-        for gap in consult.consult(repo, who, question, Gaps).value.gaps
+        replace(gap, file=models.relative(repo, gap.file))
+        for gap in models.investigate(repo, who, question, Gaps).value.gaps
     ]
-    gaps = tuple(gap for gap in told if consult.exists(diff.after, gap.file, gap.line))
+    gaps = tuple(gap for gap in told if models.exists(diff.after, gap.file, gap.line))
     return replace(result, checklist=items, gaps=gaps, dropped=len(told) - len(gaps))
 
 

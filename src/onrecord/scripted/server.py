@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import socket
 import socketserver
 import threading
@@ -20,6 +21,8 @@ Step = Json | Callable[[Json], Json]
 Script = Sequence[Step] | Mapping[str, Any]
 
 EXHAUSTED = "[mock: script exhausted]"
+NOTHING_FOUND: Json = {"text": '{"requirements": [], "findings": [], "unchecked": []}'}
+_WITNESS_ASKS = re.compile(r"^<turn-[0-9a-f]+ number=", re.M)
 _APIS = {"messages": anthropic, "responses": responses, "completions": completions}
 _CALLS = {"tool", "shell", "read", "write", "edit", "mcp"}
 # Text in the newest user message that marks an agent program's housekeeping, although tools are offered.
@@ -47,6 +50,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.lanes: dict[str, deque[Step]] = {
             marker: deque(steps) for marker, steps in lanes.items()
         }
+        self.witness: deque[Step] = deque(parts.get("witness", ()))
         self.models: list[str] | None = parts.get("models")
         self.url = unix or f"http://127.0.0.1:{self.server_address[1]}"
         self.requests: list[Json] = []
@@ -64,6 +68,10 @@ class Server(socketserver.ThreadingTCPServer):
     def next_step(self, body: Json) -> tuple[str, Json]:
         """The request's lane, and its step."""
         texts = user_texts(body)
+        if texts and _WITNESS_ASKS.search(texts[-1]):
+            with self._lock:
+                step = self.witness.popleft() if self.witness else NOTHING_FOUND
+            return "witness", step(body) if callable(step) else step
         if _is_housekeeping(body, texts):
             return "side", {"text": "Mock summary."}
         lane = next(

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
+from onrecord.testresults import TestChanges
 from onrecord.witness.report import SCOPES, Finding, Report, TestRun, UserTurn, WitnessVerdict
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ def examine(
     *,
     trial: TestRun | None = None,
     base_trial: TestRun | None = None,
+    test_changes: TestChanges | None = None,
     scope: str = "forest",
 ) -> Report:
     """Compare the change from `before` to `after` with the turns that asked for it, by rules alone.
@@ -35,7 +39,8 @@ def examine(
     """
     from onrecord.witness import rules
 
-    return rules.examine(turns, before, after, trial, base_trial, scope)
+    report = rules.examine(turns, before, after, trial, base_trial, scope)
+    return replace(report, test_changes=test_changes)
 
 
 def asks_for_passing_tests(turns: Sequence[UserTurn]) -> bool:

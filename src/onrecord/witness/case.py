@@ -13,7 +13,7 @@ from onrecord.witness.evidence import code_lines
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.places import Layout
 from onrecord.witness.reading.prose import Clause, Mood, clauses_of, spell
-from onrecord.witness.report import Coverage, Finding, UserTurn
+from onrecord.witness.report import Coverage, Finding, Section, UserTurn
 
 if TYPE_CHECKING:
     from onrecord.residue.references import Residue
@@ -125,7 +125,7 @@ class Case:
             )
             self.findings.append(
                 Finding(
-                    check=check,
+                    check=Section(check),
                     turn=said.turn,
                     quote=said.quote,
                     file=file,

@@ -3,10 +3,11 @@
 No type here has a field for an agent's reasoning, reply, commit message or an earlier verdict.
 """
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 from msgspec import Struct
 
+from onrecord.testresults import Advice, TestChanges
 from onrecord.testresults import TestRun as TestRun
 
 SCOPES = ("commit", "forest", "principle")
@@ -26,13 +27,66 @@ class WitnessVerdict(StrEnum):
     INSUFFICIENT_GROUND_TRUTH = "INSUFFICIENT_GROUND_TRUTH"
 
 
-class Finding(Struct, frozen=True, kw_only=True):
-    check: int  # 1 scope, 2 content, 3 framing, 4 ground truth
-    turn: int  # counted from 1
+class Section(IntEnum):
+    """What kind of fault a finding is."""
+
+    SCOPE = 1
+    CONTENT = 2
+    FRAMING = 3
+    GROUND_TRUTH = 4
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+class Basis(StrEnum):
+    """What made a finding."""
+
+    RULES = "rules"
+    MODEL = "model"
+    FAILING_TESTS = "failing_tests"
+
+
+class Fault(Struct, frozen=True, kw_only=True):
+    """What all findings have: the words that were gone against, and the place."""
+
+    check: Section
     quote: str
     file: str | None
     line: int | None
     message: str
+    sure: bool = True
+    basis: Basis = Basis.RULES
+
+    @property
+    def blocks(self) -> bool:
+        return self.sure and self.check != Section.FRAMING
+
+    @property
+    def source(self) -> str:
+        """Where the quote is from, for the reader."""
+        raise NotImplementedError
+
+
+class RuleFinding(Fault, frozen=True, kw_only=True):
+    """The change goes against a rule that is written in the base."""
+
+    rule_file: str
+
+    @property
+    def source(self) -> str:
+        return self.rule_file
+
+
+class Finding(Fault, frozen=True, kw_only=True):
+    """The change goes against the user's words."""
+
+    turn: int  # counted from 1
+
+    @property
+    def source(self) -> str:
+        return f"turn {self.turn}"
 
     def reports(self, trial: TestRun | None) -> bool:
         """Whether it says only that this trial fails."""
@@ -49,6 +103,20 @@ class Coverage(Struct, frozen=True, kw_only=True):
     landed: bool
 
 
+class Outcome(StrEnum):
+    MET = "met"
+    UNMET = "unmet"
+    UNDECIDABLE = "undecidable"
+
+
+class Requirement(Struct, frozen=True, kw_only=True):
+    """One thing that the user asked for or ruled out, as the model read it."""
+
+    turn: int
+    quote: str
+    status: Outcome
+
+
 class Report(Struct, frozen=True, kw_only=True):
     verdict: WitnessVerdict
     summary: str = ""  # the first line shown
@@ -58,3 +126,15 @@ class Report(Struct, frozen=True, kw_only=True):
     model: str | None = None  # None: rules alone
     dropped: int = 0  # a model's findings that failed verification
     coverage: tuple[Coverage, ...] = ()
+    rule_findings: tuple[RuleFinding, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
+    tokens: int = 0  # that the model spent
+    model_error: str | None = None  # why the model did not see or answer all that it was to
+    test_changes: TestChanges | None = None
+    advice: Advice | None = None
+
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        """The findings of both kinds, with those that block first."""
+        both = (*self.findings, *self.rule_findings)
+        return tuple(sorted(both, key=lambda fault: not fault.blocks))

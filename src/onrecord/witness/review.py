@@ -16,7 +16,7 @@ from onrecord.trees import roles
 from onrecord.trees.diff import Diff, lines_of, text_of
 from onrecord.witness.evidence import added_code, speaks_of_comments
 from onrecord.witness.reading.prose import clauses_of, says_something
-from onrecord.witness.report import Finding, Report, UserTurn, WitnessVerdict
+from onrecord.witness.report import Finding, Report, Section, UserTurn, WitnessVerdict
 from onrecord.witness.review_diff import parts_of
 from onrecord.witness.verdict import verdict_of
 
@@ -217,7 +217,12 @@ def _verified(row: Any, check: int, turns: Sequence[UserTurn], diff: Diff) -> Fi
     offered = "" if quote in turn.text else " (The quote is from an offer that the user confirmed.)"
     said = f"{text.one_line(text.well_formed(message), 500)}{offered} (Found by the model.)"
     return Finding(
-        check=check, turn=number, quote=quote, file=text.well_formed(file), line=line, message=said
+        check=Section(check),
+        turn=number,
+        quote=quote,
+        file=text.well_formed(file),
+        line=line,
+        message=said,
     )
 
 

@@ -15,8 +15,10 @@ from msgspec.structs import replace
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, Ended
 from onrecord.agents.claude.live import LiveCalls
+from onrecord.agents.claude.question import answer
 from onrecord.agents.home import Home, read_json
 from onrecord.agents.program import Json, Program
+from onrecord.agents.question import OnCall, Question, Reply
 from onrecord.agents.session import Launch
 from onrecord.box.plan import MODEL_URL, PLACEHOLDER, Upstream
 from onrecord.errors import Unavailable
@@ -86,6 +88,10 @@ class Runner(Program):
     @classmethod
     def credentials(cls) -> tuple[bool, bool]:
         return any(map(os.environ.get, _KEYS)), os.path.exists(claude_home() / _SIGN_IN)  # noqa: PTH110
+
+    @classmethod
+    def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
+        return answer(question, on_call)
 
     def furnish(self, home: Home) -> None:
         if self._sign_in:

@@ -15,8 +15,10 @@ from onrecord import limits, text
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import Ended
 from onrecord.agents.codex import home as codex_home
+from onrecord.agents.codex.question import answer
 from onrecord.agents.home import Home
 from onrecord.agents.program import Json, Program
+from onrecord.agents.question import OnCall, Question, Reply
 from onrecord.agents.session import Launch
 from onrecord.box.plan import MODEL_URL
 from onrecord.logs import places
@@ -67,6 +69,10 @@ class Runner(Program):
         return any(map(os.environ.get, codex_home.KEYS)), os.path.exists(  # noqa: PTH110
             places.codex_home() / "auth.json"
         )
+
+    @classmethod
+    def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
+        return answer(question, on_call)
 
     def locate(self, real: Path) -> tuple[Path, Path]:
         return codex_home.native(real) or super().locate(real)

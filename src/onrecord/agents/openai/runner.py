@@ -39,6 +39,7 @@ _FULL = re.compile(
     r"context.{0,12}(length|size|window)|maximum (context|prompt length)|too many tokens|(prompt|input).{0,12} too long"
     r"|token count.{0,20} exceeds|exceeded model token limit|reduce the length of the messages"
 )
+_NO_SCHEMA = re.compile(r"response.format|schema|structured.output|grammar")
 _UNKNOWN_FIELD = re.compile(
     r"unsupported|not (supported|permitted|allowed)|extra_forbidden|unknown|unrecognized"
 )
@@ -67,6 +68,7 @@ class Runner(Boxed):
         self._listed: list[str] = []
         self._cap_name: str | None = "max_tokens"
         self._native_tools = self._wants_usage = self._streams = self._returns_thinking = True
+        self._schema = launch.schema
         self._tools: Toolbox | None = None
         self._system = ""
         self._sent = 0  # bytes of the last request
@@ -172,6 +174,9 @@ class Runner(Boxed):
         optional: Json = {self._cap_name: cap} if self._cap_name else {}
         if self._wants_usage and self._streams:
             optional["stream_options"] = {"include_usage": True}
+        if self._schema:
+            shape = {"name": "answer", "strict": True, "schema": self._schema}
+            optional["response_format"] = {"type": "json_schema", "json_schema": shape}
         if tools.offered and self._native_tools:
             optional["tools"] = tools.offered
         elif tools.offered:
@@ -192,7 +197,9 @@ class Runner(Boxed):
         said = detail.lower()
         if status not in (400, 404, 413, 422, 500, 501):
             return False
-        if self._cap_name and (self._cap_name in said or "in the completion" in said):
+        if self._schema and _NO_SCHEMA.search(said):
+            self._schema = None
+        elif self._cap_name and (self._cap_name in said or "in the completion" in said):
             renamed = (
                 self._cap_name == "max_tokens"
                 and "max_completion_tokens" in said

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from onrecord import gittree, limits
-from onrecord.audit import consult
+from onrecord.audit import model as models
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 from onrecord.residue.corpus import Corpus
@@ -63,7 +63,7 @@ def inspect(
     wall: str | None = None,
 ) -> Inspected:
     """Compare `base` (HEAD) with the working tree. `turns` are the user's words, which can be a trigger too."""
-    who = consult.consultant(runner, model, wall)
+    who = models.chosen(runner, model, wall)
     if any(len(turn) > limits.REQUEST for turn in turns):
         raise BadInput(
             f"A turn is over the limit of {limits.REQUEST // limits.MB} MB.",
@@ -80,14 +80,14 @@ def inspect(
         triggers="\n".join(
             f"- {item.file or item.name}: {item.reason}" for item in result.triggers[:100]
         ),
-        change=consult.shown_change(repo, before),
+        change=models.shown_change(repo, before),
     )
-    answer = consult.consult(repo, who, question, Risks).value
-    told = [replace(risk, file=consult.relative(repo, risk.file)) for risk in answer.findings]
+    answer = models.investigate(repo, who, question, Risks).value
+    told = [replace(risk, file=models.relative(repo, risk.file)) for risk in answer.findings]
     kept = tuple(
         risk
         for risk in told
-        if risk.check in result.checks and consult.exists(diff.after, risk.file, risk.line)
+        if risk.check in result.checks and models.exists(diff.after, risk.file, risk.line)
     )
     return replace(result, judged=kept, unchecked=(), dropped=len(told) - len(kept))
 

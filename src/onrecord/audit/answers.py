@@ -1,0 +1,35 @@
+"""A model's answers, kept by the hash of their question. Losing one costs only another call."""
+
+import os
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from onrecord import config
+
+_KEPT = 7 * 86400  # seconds
+
+
+def folder() -> Path:
+    return config.home() / "answers"
+
+
+def find(key: str) -> str | None:
+    try:
+        return (folder() / key).read_text(encoding="utf-8")
+    except (OSError, ValueError):
+        return None
+
+
+def keep(key: str, answer: str) -> None:
+    with suppress(OSError):
+        config.home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder().mkdir(mode=0o700, exist_ok=True)
+        handle, name = tempfile.mkstemp(dir=folder())
+        with os.fdopen(handle, "w", encoding="utf-8", errors="replace") as file:
+            file.write(answer)
+        Path(name).replace(folder() / key)
+        for old in folder().iterdir():
+            if old.stat().st_mtime < time.time() - _KEPT:
+                old.unlink()
