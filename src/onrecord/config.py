@@ -46,6 +46,7 @@ class GuardSettings(Struct, frozen=True):
 
 class Settings(Struct, frozen=True):
     test: str | None = None
+    junit: str | None = None  # the report that the test command writes: a path or a glob
     setup: str | None = None  # installs the dependencies, in a box
     gate: GateSettings = GateSettings()
     witness: WitnessSettings = WitnessSettings()

@@ -24,6 +24,7 @@ BOX_CONNECTIONS = 256  # open at once from one box: more are dropped
 HOSTS = 200  # refused hosts listed for one box, and as many allowed: the rest are counted together
 HTTP_HEAD = 64 * KB  # of a request to the proxy: refused
 HALF_CLOSED = 60  # seconds that a tunnel waits for the server after the client has finished: closed
+SETUP = 1800  # seconds for a project's `setup`: it is killed
 WITNESS_TESTS = 1800  # seconds for one run of the tests by `onrecord witness`: listed as unchecked
 GENERATED = 32 * MB  # of ignored, generated code copied into a box: the rest is left out
 GENERATED_FILES = 2000  # in one ignored folder of generated code: the folder is left out

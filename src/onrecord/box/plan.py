@@ -46,6 +46,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     home: Path | None = None  # a folder outside that becomes HOME; None for a throwaway one
     mounts: tuple[Mount, ...] = ()
     toolchains: bool = True  # whether the user's compilers and interpreters appear, read-only
+    venvs: tuple[Path, ...] = ()  # of the user's, unmounted, whose interpreters must appear too
+    first_on_path: tuple[Path, ...] = ()  # inside the box
     hidden: tuple[Path, ...] = ()  # never visible, even below a mount
     env: dict[str, str] = {}
     model: Upstream | None = None

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from onrecord import config, limits, personal, text
+from onrecord.box.environment import managers
 from onrecord.box.folders import below, walk
 from onrecord.box.plan import Mount
 from onrecord.box.sandbox.layout import HOME
@@ -17,9 +19,12 @@ from onrecord.errors import BadInput
 from onrecord.git import Repo
 
 _SHORTEST_SECRET = 8  # a shorter one would match innocent text
+_PLACEHOLDERS = ("postgres", "password", "changeme", "localhost", "development", "disabled")
 _SHORTEST_ISSUED_KEY = 20  # a shorter model key is a placeholder, as local model servers take
 _ENTRIES_SEARCHED = 2000  # of a mounted folder, for files that hold secrets
 _MACHINERY = (Path("/proc"), Path("/sys"), Path("/dev"), Path("/run"))
+_ALREADY_SHOWN = (Path("/usr"), Path("/etc/ssl/certs"), Path("/etc/pki"))
+_PASSING = re.compile(r"/(\.git|__pycache__|\.\w+_cache)/")
 _SECRET_NAME = re.compile(
     r"secret|passw|passphrase|token|credential|private|(?<![a-z])(pass|pwd|auth|salt|dsn)(?![a-z])|key(?![a-z])",
     re.IGNORECASE,
@@ -38,6 +43,17 @@ class Grants(Struct, frozen=True, kw_only=True):
     variables: dict[str, str] = {}
     secrets: frozenset[str] = frozenset()
     warnings: tuple[str, ...] = ()
+    home_files: dict[str, str] = {}  # the package managers' settings, by their paths from HOME
+
+    def stamps(self) -> list[tuple[str, int]]:
+        """Changes when what is mounted does, as far as a quick look can tell."""
+        found = []
+        for mount in self.mounts:
+            found.append((str(mount.target), mount.source.stat().st_mtime_ns))
+            for path, status in islice(walk(mount.source), _ENTRIES_SEARCHED):
+                if stat.S_ISREG(status.st_mode) and not _PASSING.search(path):
+                    found.append((path, status.st_mtime_ns))
+        return sorted(found)
 
 
 def resolve(environment: Environment, repo: Repo, at: Path, hidden: Sequence[Path] = ()) -> Grants:
@@ -52,15 +68,50 @@ def resolve(environment: Environment, repo: Repo, at: Path, hidden: Sequence[Pat
             mounts += _placed(repo, at, name, source)
         else:
             warnings.append(f"--mount {text.one_line(name)} matches nothing, so it is left out.")
+    settings = managers.read()
+    named = [path for path in dict.fromkeys(settings.paths) if _may_follow(path, repo, hidden)]
+    replaced = {mount.target for mount in mounts}
     return Grants(
-        mounts=tuple(mounts),
+        mounts=(*(Mount(path, path) for path in named if path not in replaced), *mounts),
+        home_files={
+            name: content
+            for name, content in settings.files.items()
+            if not any(below(HOME / name, target) for target in replaced)
+        },
         in_project=tuple(
             str(mount.target.relative_to(at)) for mount in mounts if below(mount.target, at)
         ),
-        variables=variables,
+        variables=settings.variables | variables,
         secrets=frozenset(secrets),
         warnings=tuple(warnings),
     )
+
+
+def refusal(repo: Repo, name: str) -> str | None:
+    """Why --mount would refuse a path."""
+    try:
+        if source := _source(repo, name):
+            _refuse_private(name, source, repo, ())
+            list(_secrets_in(source))
+    except BadInput as error:
+        return error.cause
+    return None
+
+
+def not_public(secrets: frozenset[str], repo: Repo, base: str) -> frozenset[str]:
+    """A value that the project's own files hold, as a dummy password often is, hides nothing."""
+    single_lines = [secret for secret in secrets if "\n" not in secret]
+    if not single_lines:
+        return secrets
+    patterns = os.fsencode("\n".join(single_lines))
+    found = repo.attempt("grep", "-IhoF", "-f", "-", base, "--", stdin=patterns) or b""
+    return secrets - set(os.fsdecode(found).split("\n"))
+
+
+def masked(output: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        output = output.replace(secret, "[credential]")
+    return output
 
 
 def secret_parts(name: str, value: str) -> Iterator[str]:
@@ -68,7 +119,24 @@ def secret_parts(name: str, value: str) -> Iterator[str]:
     found = _URL_PASSWORD.findall(value)
     if (_SECRET_NAME.search(name) and not value.startswith("/")) or _RANDOM_WORD.fullmatch(value):
         found.append(value)
-    return (secret for secret in found if len(secret) >= _SHORTEST_SECRET)
+    return (
+        secret
+        for secret in found
+        if len(secret) >= _SHORTEST_SECRET and secret.lower() not in _PLACEHOLDERS
+    )
+
+
+def _may_follow(path: Path, repo: Repo, hidden: Sequence[Path]) -> bool:
+    """Whether a path that a package manager's settings name comes along with them."""
+    if not os.access(path, os.R_OK) or any(
+        below(path, top) for top in (*_ALREADY_SHOWN, repo.root)
+    ):
+        return False
+    try:
+        _refuse_private(str(path), path, repo, hidden)
+    except BadInput:
+        return False
+    return not (path.is_file() and b"PRIVATE KEY-----" in path.read_bytes())
 
 
 def _variables(environment: Environment) -> tuple[dict[str, str], list[str]]:

@@ -34,6 +34,12 @@ class Rule(Struct, frozen=True):
             )
         return cls(*found)
 
+    def covers(self, other: "Rule") -> bool:
+        """Whether it allows all that the other does."""
+        same_machine = self.host in LOOPBACK and other.host in LOOPBACK
+        named = same_machine or Rule(self.host).allows(other.host, 0)
+        return named and self.port in (None, other.port)
+
     def allows(self, host: str, port: int) -> bool:
         named = host.endswith(self.host[1:]) if self.host.startswith("*.") else host == self.host
         return named and self.port in (None, port)

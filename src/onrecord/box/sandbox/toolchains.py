@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from onrecord import config
 from onrecord.box.folders import below
 from onrecord.box.plan import Mount, Plan
 
@@ -100,9 +101,13 @@ def find(plan: Plan) -> Toolchains:
             found.hidden += [
                 place / name for place in (folder, folder.parent) for name in _CREDENTIALS
             ]
+    wanted += [path for venv in plan.venvs for path in _interpreter(venv)]
     for mount in plan.mounts:
         if mount.mode == "overlay" and (mount.source / "pyvenv.cfg").is_file():
-            wanted += _interpreter(mount.source)
+            if not below(
+                mount.source, config.home()
+            ):  # a box wrote those links, and could aim them
+                wanted += _interpreter(mount.source)
             if below(plan.cwd, mount.target.parent) and _is_the_projects(mount.target, found.env):
                 search.insert(0, mount.target / "bin")
                 found.env["VIRTUAL_ENV"] = str(mount.target)
@@ -111,6 +116,7 @@ def find(plan: Plan) -> Toolchains:
     ]
     wide = [home.resolve() / ".config", home.resolve() / ".local/share", *map(Path, _WIDE)]
     found.mounts = [mount for mount in found.mounts if _is_fit(mount.source, wide, planned)]
+    search = [*plan.first_on_path, *search]
     found.env["PATH"] = os.pathsep.join(dict.fromkeys([*map(str, search), *SYSTEM_PATH]))
     return found
 

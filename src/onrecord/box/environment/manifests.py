@@ -1,0 +1,93 @@
+"""The files of a commit that say what to install, and what a change to them asks for."""
+
+import functools
+import os
+import re
+from collections.abc import Iterator
+
+from onrecord import text
+from onrecord.git import Repo
+
+_LOCK = r"[^/\0]*\.lockb?|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|pylock[^/\0]*\.toml|go\.sum"
+_REQUIREMENTS = (
+    r"(?:requirements/)[^/\0]*\.(?:txt|in)|[^/\0]*(?:requirements|constraints)[^/\0]*\.(?:txt|in)"
+)
+_DECLARING = (
+    r"package\.json|pyproject\.toml|setup\.py|setup\.cfg|Pipfile|Cargo\.toml|go\.mod|Gemfile|pom\.xml"
+    r"|build\.gradle(?:\.kts)?|composer\.json|mix\.exs|pubspec\.yaml|environment\.ya?ml|[^/\0]*\.(?:gemspec|csproj)"
+)
+_STEERING = (
+    r"\.npmrc|\.yarnrc(?:\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.cjs|uv\.toml|go\.work|deno\.jsonc?"
+    r"|\.python-version|\.nvmrc|\.node-version|\.tool-versions|patches/[^/\0]*|[^/\0]*\.(?:prisma|whl|tgz)"
+)
+_MANIFEST = rf"(?:[^\0]*/)?(?:{_LOCK}|{_REQUIREMENTS}|{_DECLARING}|{_STEERING})"
+_SCRIPTS_OF = {"make": ("Makefile", "GNUmakefile"), "just": ("justfile", "Justfile")}
+_TABLES = ("dependencies", "dependency-groups", "packages", "require", "require-dev")
+
+
+@functools.lru_cache(maxsize=16)
+def of(repo: Repo, commit: str, setup: str = "") -> dict[str, str]:
+    """Each manifest's path and blob. A file that the `setup` command names counts as one."""
+    words = [word.removeprefix("./") for word in re.findall(r"[\w./@+-]+", setup)]
+    named = {*words, *(script for word in words for script in _SCRIPTS_OF.get(word, ()))}
+    wanted = "|".join([_MANIFEST, *map(re.escape, sorted(named))])
+    listed = os.fsdecode(repo.run("ls-tree", "-r", "-z", "--full-tree", commit))
+    return {path: blob for blob, path in re.findall(rf" blob (\w+)\t({wanted})\0", listed)}
+
+
+def is_lock(path: str) -> bool:
+    return bool(re.fullmatch(_LOCK, path.rpartition("/")[2]))
+
+
+def is_requirements(path: str) -> bool:
+    return bool(re.fullmatch(rf"(?:.*/)?(?:{_REQUIREMENTS})", path))
+
+
+def newly_required(repo: Repo, base: str, commit: str) -> dict[str, list[str]]:
+    """The manifests that ask for something which the base's did not, each with what. A lock file lists nothing."""
+    if base == commit:
+        return {}
+    before = of(repo, base)
+    found: dict[str, list[str]] = {}
+    for path, blob in of(repo, commit).items():
+        if before.get(path) == blob:
+            continue
+        if is_lock(path):
+            found[path] = []
+        elif added := _required(repo, commit, path) - _required(repo, base, path):
+            found[path] = sorted(added)
+    return found
+
+
+def _required(repo: Repo, commit: str, path: str) -> set[str]:
+    import json
+    import tomllib
+
+    from onrecord.trees.manifests import dependencies
+
+    content, name = text.decode(repo.file(commit, path) or b""), path.rpartition("/")[2]
+    if is_requirements(path):
+        lines = (re.sub(r"(^|\s)#.*", "", line).strip() for line in content.splitlines())
+        return set(filter(None, lines))
+    if not re.fullmatch(_DECLARING, name):
+        return set()
+    if not name.endswith((".json", ".toml", "Pipfile")):
+        return dependencies(path, content) or set()
+    try:
+        return set(
+            _listed(json.loads(content) if name.endswith(".json") else tomllib.loads(content))
+        )
+    except (ValueError, RecursionError):
+        return set()
+
+
+def _listed(value: object, inside: bool = False) -> Iterator[str]:
+    """Requirements with their versions, so that an upgrade counts too."""
+    if isinstance(value, list) and inside:
+        yield from (item for item in value if isinstance(item, str))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if inside and not isinstance(item, list):
+                yield f"{key}@{item}"
+            elif key not in ("setuptools", "scripts", "hatch"):
+                yield from _listed(item, inside or key.lower().endswith(_TABLES))
