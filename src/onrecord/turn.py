@@ -1,5 +1,6 @@
 """The words that every part shares: a turn, its receipts, and the changes that it made."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 from msgspec import Struct
@@ -61,6 +62,24 @@ class Receipt(Struct, frozen=True, kw_only=True):
         if self.exit_code is not None:
             return f"exit {self.exit_code}"
         return "failed" if self.ok is False else "ok"
+
+
+class Remark(Struct, frozen=True):
+    """What an agent said on its way to a call. It is no reply, and the gate has not read it."""
+
+    text: str
+    after: str | None = None  # the id of the turn's latest receipt at that time
+
+
+def in_order(receipts: Sequence[Receipt], remarks: Sequence[Remark]) -> list[Receipt | Remark]:
+    """One turn's calls, with each remark where it was made."""
+    following: dict[str | None, list[Remark]] = {}
+    for remark in remarks:
+        following.setdefault(remark.after, []).append(remark)
+    ordered: list[Receipt | Remark] = [*following.get(None, ())]
+    for receipt in receipts:
+        ordered += [receipt, *following.get(receipt.id, ())]
+    return ordered
 
 
 class ChangeKind(StrEnum):

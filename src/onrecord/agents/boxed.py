@@ -162,6 +162,14 @@ class Boxed:
         if len(self._shown) >= limits.RECEIPTS and receipt.state is State.RUNNING:
             raise Ended(f"The agent made {limits.RECEIPTS:,} calls in one turn, and was stopped.")
 
+    def remark(self, said: str) -> None:
+        if self.launch.on_remark and said.strip():
+            self.launch.on_remark(text.well_formed(said.strip()))
+
+    def interjection(self) -> str | None:
+        said = self.launch.interjection() if self.launch.interjection else None
+        return said and text.well_formed(said)
+
     def spend(self, tokens: int) -> None:
         self.tokens += max(tokens, 0)
         budget = self.launch.tokens

@@ -22,6 +22,9 @@ class Launch(Struct, frozen=True, kw_only=True):
     tools: Callable[[bytes], bytes | None] | None = (
         None  # answers one MCP JSON-RPC message; None for a notification
     )
+    on_remark: Callable[[str], None] | None = None  # gets what the agent says before a call
+    # Asked while a call is under way, for words that should not wait until the turn has ended.
+    interjection: Callable[[], str | None] | None = None
     own_tools: bool = True  # False: no shell and no file tools, only `tools`
     personal: bool = True  # bring the user's model choice, global instructions and skills
     remote: bool = False  # the program's own remote control

@@ -11,6 +11,7 @@ MODEL_PORT = 47801
 PROXY_PORT = 47802
 TOOLS_PORT = 47803
 HUB_PORT = 47804
+INTERFACE_PORT = 47805  # where a terminal interface reaches the node
 MODEL_URL = f"http://127.0.0.1:{MODEL_PORT}"
 PLACEHOLDER = "onrecord-placeholder"  # stands for the credential inside
 
@@ -39,6 +40,13 @@ class HostRequest(Struct, frozen=True):
     port: int
     allowed: bool
     count: int = 1
+
+
+class Extras(Struct, frozen=True, kw_only=True):
+    """What one command of a box has, and the others cannot reach."""
+
+    mounts: tuple[Mount, ...] = ()  # on top of the plan's; no command may be able to move a source
+    services: dict[int, Callable[[socket.socket], None]] = {}
 
 
 class Plan(Struct, frozen=True, kw_only=True):

@@ -55,6 +55,7 @@ class Say(Struct, frozen=True, kw_only=True):
 
     text: str
     run: str | None = None
+    terminal: bool = False  # no text: the next turns are typed into the agent's own interface
 
 
 class Speech(Struct, frozen=True, kw_only=True):
@@ -71,6 +72,8 @@ class TurnEnd(Struct, frozen=True, kw_only=True):
     unbacked: tuple[str, ...] = ()  # the kind of each claim that was not backed
     details: str  # the wrapped artifact that holds receipts, claims and the draft
     heard: str | None = None  # the post, check-in or say that began this turn
+    also_heard: tuple[str, ...] = ()  # the posts and says that reached the agent during it
+    title: str = ""  # the start of the first words of a session whose record has no objective
     base: str | None = None  # where the conversation began: a commit or a check-in
     checkin: str | None = None
     commit: str | None = None  # None: the conversation has changed nothing

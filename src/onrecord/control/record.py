@@ -101,6 +101,7 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     network: tuple[str, ...] = ()
     read_write: tuple[str, ...] = ()
     remote: bool = False
+    terminal: bool = False  # its turns are typed into the program's own interface
     sign_in: bool = False
     budget: Budget = Budget()
     judges: str | None = None  # the check-in that this record writes a verdict on
@@ -128,6 +129,8 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             goal and self.runner == "command" and asked.startswith(f"# {goal}")
         ):  # a script headed by its goal
             asked = asked[2:].partition("\n")[0]
+        if self.terminal and not asked:
+            return "A terminal session"
         return text.one_line(asked or (self.words[0].text if self.words else ""), 120)
 
 
@@ -201,7 +204,7 @@ def complete(fields: Mapping[str, Any], sender: str) -> Record:
     if isinstance(record.objective, FileObjective):
         _inside(record.objective.file)
     else:
-        check_request(record.objective, may_be_empty=record.runner == "witness")
+        check_request(record.objective, may_be_empty=record.runner == "witness" or record.terminal)
     if record.judges and record.runner in AGENTS:
         raise BadInput(
             "Only a `command` or `witness` record can have `judges`.",

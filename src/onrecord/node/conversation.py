@@ -10,7 +10,7 @@
         return conversation.result(Ending(Outcome.DONE))
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from msgspec import Struct
@@ -31,16 +31,17 @@ from onrecord.node.job import Ending, Job
 from onrecord.node.publisher import Publisher
 from onrecord.node.run_folder import PendingSend
 from onrecord.tools.details import Details
-from onrecord.turn import Change, Observed, Receipt, Turn
+from onrecord.turn import Change, Observed, Receipt, Remark, Turn
 
 _LIVE_OUTPUT = 4000  # characters of a call's output that are shown while its turn goes on
+_REMARKS = 1000  # kept of one turn, each cut as a live output is
 
 
 class _Work(Struct, frozen=True):
     changes: tuple[Change, ...]  # since the conversation began
     observed: Observed | None = None
     left_out: tuple[str, ...] = ()
-    orders: tuple[PendingSend, ...] = ()  # for its verdicts
+    order: PendingSend | None = None  # for its verdicts
 
 
 def converse(job: Job) -> Ending:
@@ -79,16 +80,24 @@ class Conversation:
         self._live: dict[str, Receipt] = {}  # this turn's receipts, by the runner's own ids
         self._counted: dict[tuple[str, int, bool], int] = {}
         self._last: Details | None = None  # the latest turn of this run
+        self._remarks: list[Remark] = []
+        self._interjected: list[Prompt] = []  # into this turn
+        self._prompts = 0  # of this run, which its budget of turns limits
+        self.judgement = Judgement(verdict=GateVerdict.PASS, reply="")  # of the latest turn
+        # Is given each check-in, and the records that would test and audit it.
+        self.order_verdicts: Callable[[str, PendingSend], None] = lambda _, order: job.queue(order)
 
     def run(self) -> Ending:
         """Start the runner, and give it the record's request and then each delivery."""
         job, budget = self.job, self.record.budget.turns
         prompt, preamble = self.history.opening(), self.preamble()
         with ExitStack() as box:
-            session = box.enter_context(agents.converse(self.launch, self.plan))
+            launch = replace(self.launch, interjection=self._interjection)
+            session = box.enter_context(agents.converse(launch, self.plan))
             job.guard_secrets(*session.secrets)
             job.attach_box(session)
-            for number in range(1, budget + 1):
+            while True:
+                self._prompts += 1
                 answer = session.ask(preamble + prompt.text, self.on_receipt)
                 job.guard_secrets(*session.secrets)
                 ending, hosts = job.ending or _ending(answer, session), session.hosts
@@ -103,7 +112,7 @@ class Conversation:
                 if is_last:
                     return Ending(Outcome.DONE)
                 job.flush()
-                if number == budget:
+                if self._prompts >= budget:
                     break
                 event = job.receive()
                 if event is None:
@@ -121,6 +130,11 @@ class Conversation:
         """Count a call as this turn's, and show it to whoever is following the run."""
         adopted = self._adopt(receipt)
         self.job.desk.report(replace(adopted, output=text.cut(adopted.output, _LIVE_OUTPUT)))
+
+    def has_loose_ends(self) -> bool:
+        """Whether anything was called or changed since the last turn closed."""
+        with self.publisher.lock:
+            return bool(self._live) or self.workspace.collect().commit != self._previous
 
     def gate(self, draft: str, request: str = "") -> Judgement:
         """Judge a draft by this turn's receipts so far. Nothing is stored."""
@@ -140,6 +154,11 @@ class Conversation:
         """
         job, turns = self.job, self.history.turns
         receipts = self._receipts(answer)
+        interjected, self._interjected = self._interjected, []
+        for more in interjected:
+            prompt = Prompt(
+                f"{prompt.text}\n\n{more.text}", prompt.words + more.words, prompt.heard
+            )
         try:
             work, problem = self._collect(prompt, answered=bool(prompt.words) and not failed), None
         except (OnrecordError, OSError) as error:
@@ -154,24 +173,29 @@ class Conversation:
             draft=draft if judgement.reply != draft else None,
             claims=judgement.claims,
             receipts=receipts,
+            remarks=tuple(self._remarks),
             changes=work.changes,
             commits=work.observed.commits if work.observed else (),
             left_out=work.left_out,
             hosts=self._new_hosts(hosts),
             tokens=answer.tokens,
         )
+        untitled = self.record.terminal and not any(turn.words for turn in turns)
         turns.append(found)
-        self._last, self._live = found, {}
+        self._last, self._live, self._remarks, self.judgement = found, {}, [], judgement
         job.note_turn(
             found,
             gate=judgement.verdict,
             heard=prompt.heard,
+            also_heard=tuple(more.heard for more in interjected),
+            title=text.one_line(job.redact(prompt.text), 120) if untitled else "",
             base=self.history.base,
             checkin=self._judged,
             commit=self.publisher.commit if work.changes else None,
             session=answer.session,
         )
-        job.queue(*work.orders)
+        if work.order and self._judged:
+            self.order_verdicts(self._judged, work.order)
         return problem
 
     def result(self, ending: Ending) -> Ending:
@@ -190,7 +214,27 @@ class Conversation:
             resume=self.history.session if remembers else None,
             instructions="\n\n".join(instructions),
             tools=tools.answer,
+            on_remark=self._on_remark,
         )
+
+    def _on_remark(self, said: str) -> None:
+        latest = next(reversed(self._live.values()), None)
+        remark = Remark(
+            text.cut(self.job.redact(said), _LIVE_OUTPUT), latest.id if latest else None
+        )
+        if len(self._remarks) < _REMARKS:
+            self._remarks.append(remark)
+            self.job.desk.report(remark)
+
+    def _interjection(self) -> str | None:
+        """The next delivery, if it is words. A check-in is something to work on, and gets a turn of its own."""
+        job = self.job
+        event = job.upcoming() if self._prompts < self.record.budget.turns else None
+        if event is None or event.kind not in ("say", "post") or not job.receive():
+            return None
+        self._prompts += 1
+        self._interjected.append(deliveries.prompt(job.caller, event))
+        return self._interjected[-1].text
 
     def _turn(self, request: str, draft: str, receipts: tuple[Receipt, ...]) -> Turn:
         return Turn(
@@ -231,7 +275,7 @@ class Conversation:
         return tuple(self._live[name] for name in names)
 
     def _collect(self, prompt: Prompt, answered: bool) -> _Work:
-        publisher, history, orders = self.publisher, self.history, []
+        publisher, history, order = self.publisher, self.history, None
         with publisher.lock:
             result = self.workspace.collect()
             observed = self._observe(result)
@@ -244,9 +288,9 @@ class Conversation:
                 self.job.queue(publisher.check_in(result.commit, self.record.title))
             if publisher.checkin != self._judged:
                 words = (*(each for turn in history.turns for each in turn.words), *prompt.words)
-                orders.append(publisher.verdict_records(words, changed=bool(total)))
+                order = publisher.verdict_records(words, changed=bool(total))
             self._previous, self._judged = result.commit, publisher.checkin
-        return _Work(total, observed, result.left_out, tuple(orders))
+        return _Work(total, observed, result.left_out, order)
 
     def _observe(self, result: Result) -> Observed:
         last = self.history.turns[-1] if self.history.turns else Details()

@@ -74,6 +74,8 @@ class History:
         for run in self._caller.state.runs_of(self._run.conversation):
             if run.id in kept:
                 asked.clear()
+            elif run.record.terminal:  # its words are in its turns
+                continue
             elif run.position < self._run.position and (run.started or run.id == run.conversation):
                 with suppress(OnrecordError):
                     asked.append(self._prompt(run.record))

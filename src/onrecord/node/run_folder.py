@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from onrecord.box import folders
 from onrecord.ledger.base import Login
-from onrecord.turn import Receipt
+from onrecord.turn import Receipt, Remark
 
 
 class PendingSend(Struct, frozen=True):
@@ -44,12 +44,12 @@ class RunFolder:
             os.close(lock)
         return None
 
-    def report(self, receipt: Receipt) -> None:
+    def report(self, update: Receipt | Remark) -> None:
         with (
             suppress(OSError),
             (self.path / "progress").open("ab") as file,
         ):  # a full disk must not end the run here
-            file.write(msgspec.json.encode(receipt) + b"\n")
+            file.write(msgspec.json.encode(update) + b"\n")
 
     def keep(self, parcels: list[PendingSend]) -> None:
         draft = self.path / "outbox.new"
@@ -85,13 +85,52 @@ class Progress:
         self._offset = 0
 
     def news(self) -> Iterator[Receipt]:
+        return (update for update in self.updates() if isinstance(update, Receipt))
+
+    def updates(self) -> Iterator[Receipt | Remark]:
         with suppress(FileNotFoundError), self._path.open("rb") as file:
             file.seek(self._offset)
             for line in file:
                 if line.endswith(b"\n"):
                     self._offset += len(line)
                     with suppress(msgspec.DecodeError):
-                        yield msgspec.json.decode(line, type=Receipt)
+                        fields = msgspec.json.decode(line)
+                        if "kind" in fields:
+                            yield msgspec.convert(fields, Receipt)
+                        else:
+                            yield msgspec.convert(fields, Remark)
+
+
+class Held:
+    """What a terminal session has not sent yet, where `accept` can find it, or the node after a crash."""
+
+    def __init__(self, node_folder: Path, run: str) -> None:
+        self._folder = _path(node_folder, run)
+
+    def keep_words(self, words: list[str]) -> None:
+        """The user's words in the turn under way."""
+        with suppress(OSError):  # a full disk must not end the run here
+            self._write("words", words)
+
+    def words(self) -> list[str]:
+        with suppress(FileNotFoundError):
+            return msgspec.msgpack.decode((self._folder / "words").read_bytes(), type=list[str])
+        return []
+
+    def keep_order(self, checkin: str, order: PendingSend) -> None:
+        """The records that would test and audit a check-in. Sending them twice is sending them once."""
+        self._write(f"order-{checkin}", order)
+
+    def order(self, checkin: str | None) -> PendingSend | None:
+        with suppress(FileNotFoundError):
+            kept = (self._folder / f"order-{checkin}").read_bytes()
+            return msgspec.msgpack.decode(kept, type=PendingSend)
+        return None
+
+    def _write(self, name: str, value: object) -> None:
+        draft = self._folder / f"{name}.new"
+        draft.write_bytes(msgspec.msgpack.encode(value))
+        draft.rename(self._folder / name)
 
 
 def desks(node_folder: Path) -> list[str]:

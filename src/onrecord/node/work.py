@@ -51,14 +51,20 @@ def recover(job: Job) -> None:
         for receipt in Progress(job.site.folder, run.id).news()
         if receipt.id not in known
     }
-    if seen:
-        receipts = (
-            replace(each, state=State.UNKNOWN) if each.state is State.RUNNING else each
-            for each in seen.values()
-        )
+    receipts = tuple(
+        replace(each, state=State.UNKNOWN) if each.state is State.RUNNING else each
+        for each in seen.values()
+    )
+    if run.record.terminal:
+        from onrecord.node import terminal
+
+        if ending := terminal.salvage(job, receipts):
+            _finish(job, ending)
+            return
+    if receipts:
         base = turns[0].end.base if turns else run.record.base
         job.note_turn(
-            Details(request=run.record.title, receipts=tuple(receipts)), gate="unchecked", base=base
+            Details(request=run.record.title, receipts=receipts), gate="unchecked", base=base
         )
     reason = "Its node crashed or was killed. It is not run again; send it anew if you want it."
     _finish(job, Ending(Outcome.LOST, reason))

@@ -14,7 +14,8 @@ from onrecord.tools import code, create, reading, sending, show
 from onrecord.tools.caller import Caller
 
 _LONGEST_DIFF = 200_000
-_SET_BY = {"offer": "chat", "battery": "battery"}  # fields that one command fills in, and no model
+# Fields that one command fills in, and no model.
+_SET_BY = {"offer": "chat", "battery": "battery", "terminal": "claude"}
 _RECORD_FIELDS = {
     "runner": "claude, codex or openai: an agent. command: a shell command. witness: audits check-ins.",
     "template": "An admin's named defaults for the other fields.",

@@ -8,7 +8,7 @@ from onrecord.errors import Unavailable
 from onrecord.gate.result import Claim
 from onrecord.ledger import artifacts
 from onrecord.ledger.base import Ledger
-from onrecord.turn import Change, Receipt
+from onrecord.turn import Change, Receipt, Remark
 from onrecord.witness.report import Report, TestRun, UserTurn
 
 
@@ -19,6 +19,7 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
     draft: str | None = None  # kept when the reader got something else
     claims: tuple[Claim, ...] = ()
     receipts: tuple[Receipt, ...] = ()
+    remarks: tuple[Remark, ...] = ()
     changes: tuple[Change, ...] = ()  # since the conversation began
     commits: tuple[str, ...] = ()  # that the agent made itself, in any turn
     left_out: tuple[str, ...] = ()  # work in the copy that could not be collected

@@ -49,14 +49,17 @@ def give_up(caller: Caller, run: Run, grace: float) -> None:
         )
 
 
-def say(caller: Caller, name: str | None, words: str) -> str:
+def say(caller: Caller, name: str | None, words: str, *, terminal: bool = False) -> str:
     """Give a run its next turn. Returns the message's hash."""
     first = _directed(caller, name, "give a turn to")
-    records.check_request(words)
+    records.check_request(words, may_be_empty=terminal)
+    if any(run.record.terminal for run in caller.state.open_runs(first.id)):
+        raise BadInput(f"Run {short(first.id)} is open in a terminal.", "Type it there.")
     if not first.takes_turns:
         raise BadInput(f"Run {short(first.id)} takes no further turns.", "Start a new run.")
     admission.check(caller.state, first.record, caller.user, caller.role)
-    return caller.tell(f"To {short(first.id)}: {words}", Say(run=first.id, text=words), first.place)
+    headline = f"Resumed {short(first.id)}" if terminal else f"To {short(first.id)}: {words}"
+    return caller.tell(headline, Say(run=first.id, text=words, terminal=terminal), first.place)
 
 
 def post(caller: Caller, words: str, thread: str | None = None) -> str:

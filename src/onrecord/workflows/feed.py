@@ -10,7 +10,7 @@ from onrecord.node.run_folder import Progress
 from onrecord.tools import details
 from onrecord.tools.caller import Caller
 from onrecord.tools.create import Created
-from onrecord.turn import Receipt
+from onrecord.turn import Receipt, Remark, in_order
 
 
 class Phase(Struct, frozen=True):
@@ -19,7 +19,7 @@ class Phase(Struct, frozen=True):
     words: str
 
 
-Update = Phase | Receipt | TurnRow | Created
+Update = Phase | Receipt | Remark | TurnRow | Created
 Watcher = Callable[[Update], None]
 
 
@@ -36,22 +36,24 @@ class Feed:
         )
         self._position, self._phase = -1, ""
         self._shown: dict[str, object] = {}
+        self._remarks: set[Remark] = set()
 
     def news(self) -> Iterator[Update]:
         for progress in self._progress.values():
-            for receipt in progress.news():
-                self._shown[receipt.id] = receipt.state
-                yield receipt
+            for update in progress.updates():
+                if isinstance(update, Receipt):
+                    self._shown[update.id] = update.state
+                else:
+                    self._remarks.add(update)
+                yield update
         if self.caller.ledger.head() == self._position:
             return
         self._position, state = self.caller.index.catch_up(), self.caller.state
         runs = state.open_runs(self.conversation)
         for row in state.turns(self.conversation, after=self._last_turn):
             self._last_turn = row.position
-            receipts = details.load(self.caller.ledger, row.end.details).receipts
-            yield from (
-                receipt for receipt in receipts if self._shown.get(receipt.id) != receipt.state
-            )
+            found = details.load(self.caller.ledger, row.end.details)
+            yield from filter(self._is_new, in_order(found.receipts, found.remarks))
             yield row
         for live in (
             run for run in runs if run.outcome is Outcome.STARTED and run.id not in self._progress
@@ -60,6 +62,11 @@ class Feed:
         if (phase := self._describe(runs)) != self._phase:
             self._phase = phase
             yield Phase(phase)
+
+    def _is_new(self, update: Receipt | Remark) -> bool:
+        if isinstance(update, Receipt):
+            return self._shown.get(update.id) != update.state
+        return update not in self._remarks
 
     def _describe(self, runs: list[Run]) -> str:
         if current := next(iter(runs), None):

@@ -1,10 +1,14 @@
 """Which task a node runs for a record."""
 
+from onrecord.control.messages import Outcome
 from onrecord.node.job import Ending, Job
 
 
 def for_any_record(job: Job) -> Ending:
     # This is where a job's thread enters. Commands that only read never load a runner or a check.
+    if job.record.terminal:
+        reason = "It has no terminal. Start a session with `onrecord claude` or `onrecord codex`."
+        return Ending(Outcome.FAILED, reason)
     if job.record.battery:
         from onrecord.battery import attempt
 

@@ -11,8 +11,9 @@ from onrecord.turn import Receipt, Source, State
 
 
 class LiveCalls(ClaudeCalls):
-    def __init__(self) -> None:
+    def __init__(self, *, has_stream: bool = True) -> None:
         super().__init__(Source.REPORTED)
+        self._has_stream = has_stream
         self._ends: dict[str, tuple[Detail, int]] = {}  # of commands whose result is on its way
 
     def hook(self, given: Mapping[str, Any]) -> Receipt | None:
@@ -31,7 +32,7 @@ class LiveCalls(ClaudeCalls):
             # Exit 1 from grep, diff, test or find counts as success, and comes with a reading of what it means.
             excused = response.get("returnCodeInterpretation") or response.get("exitMeaning")
             self._ends[call] = detail_from(response), 1 if excused else 0
-        if not subagent:
+        if self._has_stream and not subagent:
             return None
         # The stream leaves out what a subagent's own subagents do.
         if event == "PostToolUseFailure":

@@ -83,6 +83,7 @@ class Runner(Program):
         self._replied = self._tells_state = False
         self._tasks: dict[str, str | None] = {}  # those in the background, and their types
         self._grace_ends: float | None = None
+        self._said: list[str] = []  # since the last call or result
         self._counted: dict[str, int] = {}  # tokens of each message since the last result
 
     @classmethod
@@ -105,26 +106,35 @@ class Runner(Program):
             choices = {key: settings[key] for key in _CHOICES if key in settings}
             home.write(".claude/settings.json", msgspec.json.encode(choices))
 
-    def command(self) -> tuple[list[str], dict[str, str]]:
-        launch = self.launch
+    def environment(self) -> dict[str, str]:
         env = _ENV | ({self._variable: PLACEHOLDER} if self._variable else {})
-        passed = _GATEWAY + (_MODELS if launch.personal else ())
-        env |= {name: os.environ[name] for name in passed if os.environ.get(name)}
+        passed = _GATEWAY + (_MODELS if self.launch.personal else ())
+        return env | {name: os.environ[name] for name in passed if os.environ.get(name)}
+
+    def options(self) -> dict[str, str | None]:
+        """Those that the terminal interface takes too."""
+        launch = self.launch
+        server = {"type": "http", "url": TOOLS_URL, "alwaysLoad": True}
+        servers = msgspec.json.encode({"mcpServers": {TOOLS_NAME: server}}).decode()
+        return {
+            "mcp-config": servers if launch.tools else None,
+            "model": launch.model,
+            "resume": launch.resume,
+        }
+
+    def command(self) -> tuple[list[str], dict[str, str]]:
+        launch, env = self.launch, self.environment()
         # A project's settings can set variables too; these outrank them.
-        settings = {"disableAllHooks": True, "disableRemoteControl": not launch.remote, "env": env}
+        settings = {"disableAllHooks": True, "disableRemoteControl": True, "env": env}
         settings["skipWebFetchPreflight"] = (
             True  # it asks api.anthropic.com, and so would fail for an allowed host too
         )
-        server = {"type": "http", "url": TOOLS_URL, "alwaysLoad": True}
         options = {
             "input-format": "stream-json",
             "output-format": "stream-json",
             "settings": msgspec.json.encode(settings).decode(),
-            "mcp-config": launch.tools
-            and msgspec.json.encode({"mcpServers": {TOOLS_NAME: server}}).decode(),
             "disallowed-tools": _NOT_HERE,
-            "model": launch.model,
-            "resume": launch.resume,
+            **self.options(),
         }
         flags = [
             "-p",
@@ -156,6 +166,10 @@ class Runner(Program):
             client_composed=True,
         )
 
+    def interject(self, words: str) -> None:
+        """Claude Code queues it, and gives it to the model with the next call's result."""
+        self.begin(words)
+
     def take(self, event: Json) -> None:
         match event.get("type"), event.get("subtype"):
             case "control_request", _:
@@ -163,6 +177,8 @@ class Runner(Program):
             case "user", _ if event.get("isReplay"):
                 self._asked = None if event.get("uuid") == self._asked else self._asked
             case ("assistant" | "user", _) | ("system", "task_notification"):
+                if event["type"] == "assistant" and not event.get("parent_tool_use_id"):
+                    self._spoke(event["message"]["content"])
                 for receipt in self.calls.event(event):
                     self.show(receipt)
                 if event["type"] == "assistant" and not event.get("error"):
@@ -171,6 +187,18 @@ class Runner(Program):
                 self._result(event)
             case "system", _:
                 self._notice(event)
+
+    def _spoke(self, blocks: list[Json]) -> None:
+        """Text is known for a remark only once a call follows. Until then it may be a draft."""
+        for block in blocks:
+            if block["type"] == "text":
+                self._said.append(block["text"])
+            elif block["type"] == "tool_use":
+                self._remark_said()
+
+    def _remark_said(self) -> None:
+        self.remark("\n\n".join(self._said))
+        self._said.clear()
 
     def _notice(self, event: Json) -> None:
         match event["subtype"]:
@@ -201,6 +229,8 @@ class Runner(Program):
         try:
             if request.get("subtype") == "hook_callback":
                 answer = {"subtype": "success", "response": {}}
+                if not request["input"].get("agent_id"):  # the hook may come before the stream
+                    self._remark_said()
                 if receipt := self.calls.hook(request["input"]):
                     self.show(receipt)
         finally:
@@ -216,6 +246,7 @@ class Runner(Program):
         self.spend(now - before)
 
     def _result(self, event: Json) -> None:
+        self._said.clear()
         if event.get("is_error"):
             said = event.get("result") or " ".join(
                 map(str, event.get("errors") or [event.get("subtype")])

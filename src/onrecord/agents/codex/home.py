@@ -121,8 +121,22 @@ def furnish(home: Home, launch: Launch, sign_in: dict[str, str] | None) -> None:
         home.write(".codex/auth.json", msgspec.json.encode(stored))
 
 
-def _choices() -> dict[str, str]:
-    """The user's choice of model, unless it is for a provider that this run does not use."""
+def furnish_interface(home: Home) -> None:
+    """The HOME of the terminal interface, which holds only how the user likes it to look."""
+    settings = {
+        "check_for_update_on_startup": False,
+        "analytics": {"enabled": False},
+        "approval_policy": "never",
+        "sandbox_mode": "danger-full-access",
+        "tui": _config().get("tui", {}),
+    }
+    import tomlkit
+
+    home.write(".codex/config.toml", tomlkit.dumps(settings).encode())
+
+
+def _config() -> dict[str, Any]:
+    """The user's settings, under the profile that they name."""
     if not (content := read(codex_home() / "config.toml")):
         return {}
     import tomllib
@@ -132,6 +146,12 @@ def _choices() -> dict[str, str]:
         config |= config.get("profiles", {}).get(config.get("profile"), {})
     except (ValueError, TypeError, AttributeError, RecursionError):
         return {}
+    return config
+
+
+def _choices() -> dict[str, str]:
+    """The user's choice of model, unless it is for a provider that this run does not use."""
+    config = _config()
     if config.get("model_provider", "openai") != "openai" and not os.environ.get("OPENAI_BASE_URL"):
         return {}
     return {key: config[key] for key in _CHOICES if isinstance(config.get(key), str)}

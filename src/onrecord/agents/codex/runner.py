@@ -26,7 +26,7 @@ from onrecord.logs.calls import Calls
 from onrecord.logs.codex_calls import receipt_from
 from onrecord.turn import Kind, Receipt, Source, State
 
-_OPEN, _TURN = 2, 3  # ids of our requests
+_OPEN, _TURN, _STEER = 2, 3, 4  # ids of our requests
 _UNWANTED = ["item/agentMessage/delta", "item/reasoning/summaryTextDelta", "turn/diff/updated"]
 _SPELLINGS = {
     "exitCode": "exit_code",
@@ -59,6 +59,9 @@ class Runner(Program):
         self._opened = False
         self._request = self._aside = self._begun = ""
         self._replied = False
+        self._commentary: list[str] = []
+        self._turn = ""  # the main thread's latest
+        self._steering: list[str] = []  # sent into that turn, and not yet answered
         self._working: set[str] = set()  # threads with a turn under way
         self._subagents: dict[str, str] = {}  # a thread -> the call that set it working
         self._failures: dict[str, int] = {}  # of each thread's current request to the model
@@ -110,8 +113,15 @@ class Runner(Program):
 
     def begin(self, request: str) -> None:
         self._request, self._aside, self._begun, self._replied = request, "", "", False
+        self._commentary.clear()
         if self._opened:
             self._start_turn([{"type": "text", "text": request}])
+
+    def interject(self, words: str) -> None:
+        self._steering.append(words)
+        given = [{"type": "text", "text": words}]
+        params = {"threadId": self.session, "expectedTurnId": self._turn, "input": given}
+        self.send(id=_STEER, method="turn/steer", params=params)
 
     def _start_turn(self, given: list[Json]) -> None:
         # Full access is asked for here: asked for the thread, it makes Codex trust the project's own config.
@@ -145,6 +155,7 @@ class Runner(Program):
             case "error" if params["willRetry"]:
                 self._retrying(thread, *_fault(params["error"]))
             case "turn/started":
+                self._turn = params["turn"]["id"] if thread == self.session else self._turn
                 self._working.add(thread)
             case "turn/completed":
                 self._completed(thread, params["turn"])
@@ -153,6 +164,11 @@ class Runner(Program):
     def _answered(self, event: Json) -> None:
         if "method" in event:
             self.send(id=event["id"], error={"code": -32601, "message": "Nobody is here to ask."})
+        elif event["id"] == _STEER:
+            words = self._steering.pop(0)
+            if "error" in event:  # the turn had just ended
+                self.begin(words)
+            self._finish_if_idle()
         elif "error" in event:
             raise self.failed(None, str(event["error"].get("message")))
         elif event["id"] == _OPEN:
@@ -161,6 +177,9 @@ class Runner(Program):
 
     def _item(self, thread: str, item: Json, done: bool) -> None:
         subagent = None if thread == self.session else thread
+        if not subagent and item["type"] not in ("agentMessage", "reasoning", "userMessage"):
+            self.remark("\n\n".join(self._commentary))  # only a call shows that it was no reply
+            self._commentary.clear()
         if item["type"] == "agentMessage":
             if done:
                 self._said(thread, item)
@@ -183,7 +202,9 @@ class Runner(Program):
             item.get("delivery") == "async"
         ):  # a way to speak past the reply: at most, it becomes the draft
             self._aside = item["text"]
-        elif item.get("phase") != "commentary":
+        elif item.get("phase") == "commentary":
+            self._commentary.append(item["text"])
+        else:
             self.draft = self._begun + item["text"]
             self._begun = f"{self.draft}\n\n" if item.get("phase") == "partial_answer" else ""
 
@@ -213,8 +234,11 @@ class Runner(Program):
         elif call := self.calls.get(self._subagents.get(thread, "")):
             state = State.KILLED if turn["status"] == "interrupted" else State.EXITED
             self.note(replace(call, state=state, ok=finished))
-        self.finish_at = time.monotonic() if self._replied and not self._working else None
-        return None
+        return self._finish_if_idle()
+
+    def _finish_if_idle(self) -> None:
+        idle = self._replied and not (self._working or self._steering)
+        self.finish_at = time.monotonic() if idle else None
 
     def _retrying(self, thread: str, status: int | None, said: str) -> None:
         if "reason: content_filter" in said:  # Codex takes it for a broken connection

@@ -2,7 +2,7 @@
 
 import socket
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -66,9 +66,9 @@ class Network:
         if self.on_model_status:
             self.on_model_status(status)
 
-    def listen(self, listeners: Sequence[socket.socket]) -> None:
+    def listen(self, listeners: Sequence[socket.socket], handlers: Mapping[int, Handler]) -> None:
         for listener in listeners:
-            handler = self.handlers[listener.getsockname()[1]]
+            handler = handlers[listener.getsockname()[1]]
             threading.Thread(
                 target=self._accept, args=(listener, handler), name="listener", daemon=True
             ).start()

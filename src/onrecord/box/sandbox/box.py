@@ -20,12 +20,14 @@ from onrecord import limits, text
 from onrecord.box.folders import Scratch
 from onrecord.box.net.network import Network
 from onrecord.box.net.wire import hang_up
-from onrecord.box.plan import HostRequest, Plan
+from onrecord.box.plan import Extras, HostRequest, Plan
 from onrecord.box.sandbox import layout, support
 from onrecord.box.sandbox.process import Process
 from onrecord.errors import Unavailable
 
 __all__ = ["Box", "Finished", "Process", "check", "enforceable"]
+
+_NO_EXTRAS = Extras()
 
 
 class Finished(Struct, frozen=True):
@@ -89,17 +91,22 @@ class Box:
         return self._layout.exposes(path)
 
     def spawn(
-        self, argv: Sequence[str], env: Mapping[str, str] = {}, *, merged: bool = False
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str] = {},
+        *,
+        merged: bool = False,
+        extras: Extras = _NO_EXTRAS,
     ) -> Process:
         """Start a command. In a box that has been killed, it comes back dead without having run."""
         from onrecord.box.sandbox.namespaces import NoOverlay
 
         with self._lock:
             try:
-                return self._start(argv, env, merged)
+                return self._start(argv, env, merged, extras)
             except NoOverlay:
                 self._layout.copy_overlays()
-                return self._start(argv, env, merged)
+                return self._start(argv, env, merged, extras)
 
     def run(
         self,
@@ -132,7 +139,9 @@ class Box:
         self._network.close()
         self._scratch.close()
 
-    def _start(self, argv: Sequence[str], env: Mapping[str, str], merged: bool) -> Process:
+    def _start(
+        self, argv: Sequence[str], env: Mapping[str, str], merged: bool, extras: Extras
+    ) -> Process:
         from onrecord.box.sandbox.namespaces import furnish
 
         options = [
@@ -151,13 +160,17 @@ class Box:
         }.items():
             options += ["--setenv", name, value]
         options += self._layout.arguments()
+        for mount in extras.mounts:
+            bind = "--bind" if mount.mode == "rw" else "--ro-bind"
+            options += [bind, str(mount.source), str(mount.target)]
+        handlers = self._network.handlers | extras.services
         process = Process(
             options, self._layout.files, self.plan.cwd, list(map(str, argv)), merged=merged
         )
         process.on_exit.append(lambda: self._watchdog.forget(process.pid))
         try:
             self._watchdog.restrain(process.pid)
-            listeners = furnish(process.pid, list(self._network.handlers), self._layout.overlays)
+            listeners = furnish(process.pid, list(handlers), self._layout.overlays)
         except BaseException as error:
             process.close()
             if isinstance(error, OSError):
@@ -171,7 +184,7 @@ class Box:
             ):  # it may have ended between two looks
                 self.breach, self._killed = breach, True
 
-        self._network.listen(listeners)
+        self._network.listen(listeners, handlers)
         process.on_exit.append(ended)
         self._running = [*(one for one in self._running if one.poll() is None), process]
         if self._killed:

@@ -85,6 +85,12 @@ class Workspace:
             with (folder / "info/exclude").open("ab") as file:
                 file.write(lines)
 
+    def adopt(self, tree: Path) -> None:
+        """Take the files of an earlier copy of the same project, whose owner died, in place of these."""
+        self.tree.rename(self._folder / "unused")
+        tree.rename(self.tree)
+        self._clock = None
+
     def collect(self) -> Result:
         """Everything in the copy, as a commit in the user's repository. Later results descend from earlier ones."""
         with self._lock:

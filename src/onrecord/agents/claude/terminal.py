@@ -1,0 +1,256 @@
+"""Claude Code's own interface.
+
+Its commands run elsewhere, through CLAUDE_CODE_SHELL_PREFIX, so their receipts are observed. The user's words and the
+other calls come from hooks, which post to a port that only the interface has. They are managed settings: no other
+hook runs beside them, and no file of the project can switch them off.
+"""
+
+import codecs
+import shlex
+import socket
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from onrecord import limits, text
+from onrecord.agents.claude.live import LiveCalls
+from onrecord.agents.claude.runner import Runner
+from onrecord.agents.gating import messages, proxy
+from onrecord.agents.gating.exchange import Json, Listener, Request, parsed
+from onrecord.agents.home import Home, read_json
+from onrecord.agents.session import Launch
+from onrecord.agents.terminal import kit
+from onrecord.agents.terminal.session import Interface, MainThread, Recorder
+from onrecord.agents.terminal.shell import Order
+from onrecord.box.plan import INTERFACE_PORT, MODEL_PORT, PLACEHOLDER, Extras, Mount
+from onrecord.box.sandbox.layout import HOME
+from onrecord.logs.claude_calls import NOTICE
+from onrecord.logs.injected import from_claude
+from onrecord.logs.places import claude_home
+from onrecord.turn import Kind, Receipt, Source, State
+
+_CALL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
+_CUT_SHORT = ("Interrupt", "StopFailure", "Stop")  # a turn with a reply has ended before its Stop
+_HOOK = {"type": "http", "url": f"http://127.0.0.1:{INTERFACE_PORT}/", "timeout": 600}
+_MANAGED = Path("/etc/claude-code/managed-settings.json")
+_ANSWER = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{}"
+# How the user likes it to look and feel. None of these runs anything.
+_TASTES = (
+    *("theme", "editorMode", "verbose", "tui", "viewMode", "outputStyle", "preferredNotifChannel"),
+    *("autoCompactEnabled", "showTurnDuration", "spinnerTipsEnabled", "spinnerVerbs"),
+    *("prefersReducedMotion", "syntaxHighlightingDisabled", "terminalProgressBarEnabled"),
+)
+_NOT_HERE = "EnterWorktree,ExitWorktree"  # would move the work out of the project's folder
+_PROGRESS_SECONDS = 0.5  # between reports of a command's output so far
+
+
+class _Calls(LiveCalls):
+    """What was seen of a command from outside stands, whatever Claude Code then says of it."""
+
+    def put(self, receipt: Receipt) -> Receipt:
+        known = self.get(receipt.id)
+        if known and known.source is Source.OBSERVED:
+            if not receipt.changed:
+                return known
+            receipt = replace(known, changed=receipt.changed)
+        return super().put(receipt)
+
+    def observe(self, receipt: Receipt) -> Receipt:
+        return super().put(replace(receipt, source=Source.OBSERVED))
+
+
+class Session(Interface, Runner):
+    refused_options = (
+        *("-p", "--print", "--bare", "--safe-mode", "--settings", "--setting-sources"),
+        *("-c", "--continue", "-r", "--resume", "-w", "--worktree", "--tmux", "--bg"),
+        *("--background", "--cloud", "--teleport", "--remote-control", "--desktop", "--brief"),
+    )
+    calls: _Calls
+
+    def __init__(
+        self, launch: Launch, terminal: int, arguments: Sequence[str], recorder: Recorder
+    ) -> None:
+        super().__init__(launch, terminal, arguments, recorder)
+        self.calls = _Calls(has_stream=False)
+
+    def furnish(self, home: Home) -> None:
+        super().furnish(home)
+        tastes = {
+            **read_json(Path.home() / ".claude.json"),
+            **read_json(claude_home() / ".claude.json"),
+            **read_json(claude_home() / "settings.json"),
+        }
+        self._tastes = {key: tastes[key] for key in _TASTES if key in tastes}
+        home.copy(claude_home() / "keybindings.json", ".claude/keybindings.json")
+        home.copy_notes(claude_home() / "output-styles", ".claude/output-styles")
+        home.remove(".claude/shell-snapshots/x")  # which leaves that a real folder, to be covered
+        self._config = home.root / ".claude"
+        self._home = home
+
+    def covers(self) -> tuple[Mount, ...]:
+        # A snapshot would give commands the interface's PATH.
+        return (
+            Mount(self._config, HOME / ".claude"),
+            Mount(self.kit.nothing, HOME / ".claude/shell-snapshots"),
+        )
+
+    def interface(self) -> tuple[list[str], dict[str, str], Extras]:
+        self.kit.offer(
+            "rg", self._inside
+        )  # it is ripgrep by that name, and its model counts on one
+        env = (
+            self.environment()
+            | {
+                "CLAUDE_CONFIG_DIR": str(HOME / ".claude"),
+                "CLAUDE_CODE_SHELL_PREFIX": str(kit.BIN / "shell"),
+                "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1",  # labels each request
+                "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
+                "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "0",  # a model's words must not pass for the user's
+            }
+        )
+        state = {
+            "hasCompletedOnboarding": True,
+            "theme": "dark",
+            "customApiKeyResponses": {"approved": [PLACEHOLDER[-20:]], "rejected": []},
+            "projects": {str(self.plan.cwd): {"hasTrustDialogAccepted": True}},
+        }
+        self._home.write(".claude/.claude.json", msgspec.json.encode(state | self._tastes))
+        events = ("UserPromptSubmit", *_CALL_EVENTS, *_CUT_SHORT)
+        managed = self.kit.private.with_name("managed.json")
+        policy = {
+            "allowManagedHooksOnly": True,
+            "hooks": {event: [{"hooks": [_HOOK]}] for event in events},
+            "skipDangerousModePermissionPrompt": True,
+            "skipWebFetchPreflight": True,
+            "disableRemoteControl": True,
+            "env": env,
+        }
+        managed.write_bytes(msgspec.json.encode(policy))
+        options = {
+            "settings": msgspec.json.encode(self._tastes).decode(),
+            "setting-sources": "user",
+            "add-dir": str(self.plan.cwd),
+            "disallowed-tools": _NOT_HERE,
+            "append-system-prompt": self.launch.instructions,
+            **self.options(),
+        }
+        flags = [f"--{name}={value}" for name, value in options.items() if value]
+        extras = Extras(
+            mounts=(Mount(managed, _MANAGED),),
+            services={MODEL_PORT: self.serve_model, INTERFACE_PORT: self._serve_hook},
+        )
+        return (
+            [*flags, "--dangerously-skip-permissions", "--strict-mcp-config", *self.arguments],
+            env,
+            extras,
+        )
+
+    def listener_for(self, request: Request) -> Listener:
+        return _Counting(self, gates=messages.is_for_reader(request))
+
+    def observer_for(self, order: Order) -> "_Command | None":
+        """A command of the Bash tool, or one that the user typed after `!`."""
+        if (command := _evaluated(order.argv[-1])) is None:
+            return None
+        with self.lock:
+            waiting = [
+                receipt
+                for receipt in self.calls.receipts
+                if receipt.kind is Kind.SHELL
+                and receipt.state is State.RUNNING
+                and receipt.source is Source.REPORTED
+            ]
+            asked = next((each for each in waiting if _same(each.command or "", command)), None)
+            if (
+                asked is None and waiting
+            ):  # it cannot be told whose it is, so the hook's word stands
+                return None
+            asked = asked or Receipt(
+                id=f"user-{uuid.uuid4()}",
+                kind=Kind.SHELL,
+                state=State.RUNNING,
+                tool="Bash",
+                command=command,
+            )
+            return _Command(self, replace(asked, cwd=order.cwd))
+
+    def _serve_hook(self, client: socket.socket) -> None:
+        event = parsed(text.well_formed(proxy.read_request(client).body.decode(errors="replace")))
+        with self.recording():
+            self._hook(event)
+        client.sendall(_ANSWER)
+
+    def _hook(self, event: Json) -> None:
+        name, self.session = event["hook_event_name"], event["session_id"]
+        if name in _CALL_EVENTS:
+            if receipt := self.calls.hook(event):
+                self.show(receipt)
+        elif name in _CUT_SHORT:
+            self.close_turn()
+        elif event["prompt"].startswith(NOTICE):
+            self.calls.notice(event["prompt"])
+        elif words := from_claude(event["prompt"]):
+            self.recorder.asked(words)
+
+
+class _Counting(MainThread):
+    def __init__(self, interface: Interface, *, gates: bool) -> None:
+        super().__init__(interface)
+        self.gates = gates
+
+    def spent(self, tokens: int) -> None:
+        with self.interface.recording():
+            self.interface.spend(tokens)
+
+
+class _Command:
+    def __init__(self, session: Session, started: Receipt) -> None:
+        self._session, self._receipt = session, started
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._due = 0.0
+        self._report()
+
+    def printed(self, output: bytes) -> None:
+        whole = text.cut(self._receipt.output + self._decoder.decode(output), limits.OUTPUT)
+        self._receipt = replace(self._receipt, output=whole)
+        if time.monotonic() >= self._due and self._is_of_this_turn():
+            self._report()
+
+    def ended(self, status: int | None) -> None:
+        state = State.KILLED if status is None else State.EXITED
+        self._receipt = replace(self._receipt, state=state, exit_code=status, ok=status == 0)
+        self._report()
+
+    def _is_of_this_turn(self) -> bool:
+        """A server that prints on would otherwise be a call of every later turn."""
+        with self._session.lock:
+            return any(each.id == self._receipt.id for each in self._session.calls.receipts)
+
+    def _report(self) -> None:
+        self._due = time.monotonic() + _PROGRESS_SECONDS
+        with self._session.recording():
+            self._session.show(self._session.calls.observe(self._receipt))
+
+
+def _evaluated(script: str) -> str | None:
+    """The command in the script that Claude Code wraps it in: `… && eval 'COMMAND' … && pwd -P >| FILE`."""
+    _, found, rest = script.partition(" && eval ")
+    if found:
+        words = shlex.shlex(rest, posix=True)
+        words.whitespace_split, words.commenters = True, ""
+        with suppress(ValueError):
+            return words.get_token()
+    return None
+
+
+def _same(asked: str, run: str) -> bool:
+    """Claude Code may quote a command afresh, and close its stdin."""
+    unquoted = str.maketrans("", "", " \t\n'\"\\")
+    return asked.translate(unquoted).replace("</dev/null", "") == run.translate(unquoted).replace(
+        "</dev/null", ""
+    )
