@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from onrecord import limits, text
+from onrecord import limits, project, text
 from onrecord.errors import BadInput
 
 FILE_NAME = "onrecord.toml"
@@ -69,11 +69,9 @@ def load(folder: Path) -> Settings:
 
 def nearest(folder: Path) -> bytes | None:
     """The onrecord.toml nearest to a folder, up to the project's root."""
-    for place in (folder, *folder.parents):
+    for place in project.up_to_root(folder):
         if (place / FILE_NAME).is_file():
             return read_file(place / FILE_NAME, limits.SETTINGS)
-        if (place / ".git").exists():
-            break
     return None
 
 

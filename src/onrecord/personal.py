@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from onrecord import config, limits
+from onrecord import config, limits, project
 from onrecord.config import GateSettings, GuardSettings, Settings, WitnessSettings
 from onrecord.environment import Environment, read_mounts, read_variable
 from onrecord.errors import BadInput, Unavailable
@@ -170,13 +170,10 @@ def _update(table: Any, changes: Mapping[str, Any]) -> None:
 
 def _git_folder(folder: Path) -> Path | None:
     """What `git rev-parse --git-common-dir` says. The reply hook has no time to start git."""
-    folder = folder.resolve()
-    for place in (folder, *folder.parents):
-        git = place / ".git"
-        if git.is_file():  # a worktree or a submodule
-            git = place / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip()
-        if (git / "commondir").is_file():
-            git = git / os.fsdecode((git / "commondir").read_bytes()).strip()
-        if git.is_dir():
-            return git.resolve()
-    return None
+    root = project.root(folder.resolve())
+    git = root / ".git"
+    if git.is_file():  # a worktree or a submodule
+        git = root / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip()
+    if (git / "commondir").is_file():
+        git = git / os.fsdecode((git / "commondir").read_bytes()).strip()
+    return git.resolve() if git.is_dir() else None

@@ -5,6 +5,7 @@ import pytest
 
 from onrecord import agents
 from onrecord.agents.session import Launch
+from onrecord.control import record
 from onrecord.errors import BadInput, Unavailable
 
 
@@ -78,3 +79,8 @@ def test_an_unknown_runner_is_refused():
 def test_the_package_imports_no_box():
     check = "import sys, onrecord.agents; sys.exit(any(name.startswith('onrecord.box') for name in sys.modules))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_a_record_can_name_every_runner():
+    assert set(agents.AGENTS) == set(record.AGENTS)
+    assert {*agents.RUNNERS, "witness"} == set(record.RUNNERS)

@@ -1,7 +1,7 @@
-"""One module for each agent: how to start it in a box, and how to read what it does.
+"""One module for each agent: how to start it in a box.
 
-A runner is a module of this package, named in RUNNERS, whose `Runner` is a subclass of `boxed.Boxed`. Runners are
-imported only when used, so the log readers below stay quick to import, on any system.
+A runner is a subclass of `boxed.Boxed`, listed below. It is imported only when used, so that commands can name the
+runners quickly, on any system.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,36 @@ if TYPE_CHECKING:
     from onrecord.agents.session import Launch, Session
     from onrecord.box.plan import Plan
 
-RUNNERS = ("claude", "codex", "openai", "command")
+
+def _claude() -> "type[Boxed]":
+    from onrecord.agents.claude.runner import Runner
+
+    return Runner
+
+
+def _codex() -> "type[Boxed]":
+    from onrecord.agents.codex.runner import Runner
+
+    return Runner
+
+
+def _openai() -> "type[Boxed]":
+    from onrecord.agents.openai.runner import Runner
+
+    return Runner
+
+
+def _command() -> "type[Boxed]":
+    from onrecord.agents.command import Runner
+
+    return Runner
+
+
+# The one list of runners. A record can name one once the stored format, in control/record.py, accepts it.
+_PROGRAMS = {"claude": _claude, "codex": _codex}  # agents that are a program of that name on PATH
+_AGENTS = {**_PROGRAMS, "openai": _openai}  # runners that ask a model
+_RUNNERS = {**_AGENTS, "command": _command}
+PROGRAMS, AGENTS, RUNNERS = tuple(_PROGRAMS), tuple(_AGENTS), tuple(_RUNNERS)
 
 
 def installed() -> tuple[str, ...]:
@@ -26,7 +55,7 @@ def installed() -> tuple[str, ...]:
 
 def default_runner() -> str:
     """The agent program that is installed. Of several, one that has a key, or else one that is signed in."""
-    agents = {name: runner for name in RUNNERS if (runner := _runner(name)).package}
+    agents = {name: _runner(name) for name in PROGRAMS}
     present = [name for name, runner in agents.items() if runner.installed()]
     if not present:
         commands = " or ".join(f"`npm install -g {runner.package}`" for runner in agents.values())
@@ -55,17 +84,6 @@ def answer(runner: str, question: "Question", on_call: "OnCall") -> "Reply":
 
 
 def _runner(name: str) -> "type[Boxed]":
-    from onrecord.agents import command
-    from onrecord.agents.claude import runner as claude
-    from onrecord.agents.codex import runner as codex
-    from onrecord.agents.openai import runner as openai
-
-    runners: dict[str, type[Boxed]] = {
-        "claude": claude.Runner,
-        "codex": codex.Runner,
-        "openai": openai.Runner,
-        "command": command.Runner,
-    }
-    if name not in runners:
+    if name not in _RUNNERS:
         raise BadInput(f"There is no runner named {name!r}.", f"Use one of: {', '.join(RUNNERS)}.")
-    return runners[name]
+    return _RUNNERS[name]()

@@ -68,7 +68,7 @@ def chosen(runner: str | None, name: str | None = None, wall: str | None = None)
                 "--model and --wall need a runner.", "Add --runner claude, codex or openai."
             )
         return None
-    runner = config.choose(runner, ("claude", "codex", "openai"), "There is no runner")
+    runner = config.choose(runner, agents.AGENTS, "There is no runner")
     return Model(runner, name, config.seconds(wall) if wall else limits.CONSULT)
 
 

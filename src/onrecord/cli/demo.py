@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from onrecord import agents
 from onrecord.cli.output import line, styled
 from onrecord.errors import CheckFailed
 from onrecord.workflows import demo as workflow
@@ -17,7 +18,7 @@ from onrecord.workflows import demo as workflow
 @click.command()
 @click.option(
     "--runner",
-    type=click.Choice(["claude", "codex", "openai"]),
+    type=click.Choice(agents.AGENTS),
     help="By default, the one installed.",
 )
 @click.option(
@@ -25,7 +26,7 @@ from onrecord.workflows import demo as workflow
 )
 def demo(runner: str | None, keep: bool) -> None:
     """Watch a false claim being caught, on a sample project. The agent program is real; its model is scripted."""
-    runner = runner or next((name for name in ("claude", "codex") if shutil.which(name)), "openai")
+    runner = runner or next(filter(shutil.which, agents.PROGRAMS), "openai")
     line(
         styled("The model is scripted", bold=True),
         "to get the fix wrong, edit a forbidden file, and report success.",

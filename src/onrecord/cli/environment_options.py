@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from onrecord import text
+from onrecord import project, text
 from onrecord.environment import Environment, read_mounts, read_variable
 
 Command = Callable[..., None]
@@ -50,12 +50,11 @@ def environment_options(command: Command) -> Command:
         **others: Any,
     ) -> None:
         here = Path.cwd()
-        root = next((place for place in (here, *here.parents) if (place / ".git").exists()), here)
         flags = Environment(
             setup=setup and text.well_formed(setup),
             test=test and text.well_formed(test),
             allow=tuple(host for listed in allow for host in listed.replace(",", " ").split()),
-            mount=read_mounts(mount, here, root),
+            mount=read_mounts(mount, here, project.root(here)),
             env=tuple(read_variable(text.well_formed(entry)) for entry in env),
         )
         command(flags=flags, **others)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from onrecord import agents
 from onrecord.cli import output, sarif
 from onrecord.cli.sample import sample
 from onrecord.cli.witness_report import SECTIONS, print_report
@@ -12,7 +13,7 @@ from onrecord.witness import SCOPES, Finding, WitnessVerdict
 
 _runner_option = click.option(
     "--runner",
-    type=click.Choice(["claude", "codex", "openai", "none"], case_sensitive=False),
+    type=click.Choice([*agents.AGENTS, "none"], case_sensitive=False),
     help="Also ask a model, which costs money. Default: witness.runner in onrecord.toml, else none.",
 )
 _model_option = click.option("--model", metavar="NAME", help="The runner's model.")

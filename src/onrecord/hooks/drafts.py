@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from onrecord import project
 from onrecord.errors import BadInput
 from onrecord.gate.result import Claim
 from onrecord.hooks import store
@@ -36,7 +37,7 @@ def keep(session: store.Session, draft: str, claims: tuple[Claim, ...]) -> None:
 
 def last(folder: Path) -> Draft:
     """The latest draft from the folder's project; if it has none, the latest of all."""
-    root = next((place for place in (folder, *folder.parents) if (place / ".git").exists()), folder)
+    root = project.root(folder)
     latest = None
     for path in sorted(store.folder("drafts").glob("[0-9]*.json"), reverse=True):
         if draft := store.load(path, Draft):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from onrecord import config, limits, scripted, text
+from onrecord import config, limits, project, scripted, text
 from onrecord.errors import BadInput
 from onrecord.hooks import install, store
 from onrecord.hooks.install import Route
@@ -97,10 +97,7 @@ def _cause(agent: str, route: Route, heard: bool) -> str:
                 f"Hooks are switched off under [features] in {places.codex_home() / 'config.toml'}."
             )
         return "Codex skips hooks that you have not trusted. Start `codex` and trust them when it asks, or in `/hooks`."
-    root = next(
-        (place for place in (Path.cwd(), *Path.cwd().parents) if (place / ".git").exists()),
-        Path.cwd(),
-    )
+    root = project.root(Path.cwd())
     files = [
         place / ".claude" / name
         for place in (Path.cwd(), root)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from onrecord import project
+
 
 def claude_home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
@@ -18,7 +20,7 @@ def project_logs(folder: Path) -> Iterator[Path]:
     """The logs of sessions that started in the folder's project: its git repository, or else the folder."""
     from onrecord.logs.files import identify
 
-    root = next((place for place in (folder, *folder.parents) if (place / ".git").exists()), folder)
+    root = project.root(folder)
     # Claude Code's folder names are lossy (/a/b-c and /a/b/c share one), so each log's own word decides.
     named = re.sub(r"[^A-Za-z0-9]", "-", str(root))[:200]
     claude = claude_home().glob(f"projects/{named}*/*.jsonl")

@@ -25,7 +25,6 @@ TESTED = {
     "claude": ("--version", ("2.1.358",), "npm install -g @anthropic-ai/claude-code"),
     "codex": ("--version", ("0.177.3",), "npm install -g @openai/codex"),
 }
-_AGENTS = ("claude", "codex")
 
 
 class Health(StrEnum):
@@ -47,7 +46,7 @@ def examine(cwd: Path, hooks: Callable[[str], Check]) -> Iterator[Check]:
     box = _attempt("box", _box)
     yield box
     can_run = box.health is Health.OK and all(check.health is not Health.FAIL for check in programs)
-    for agent in filter(shutil.which, _AGENTS):
+    for agent in filter(shutil.which, agents.PROGRAMS):
         yield _attempt(f"{agent} key", partial(_key, agent), Health.NOTE)
         if can_run:
             yield _attempt(f"{agent} run", partial(_run, agent))
@@ -73,7 +72,7 @@ def _program(name: str) -> Check:
     if not shutil.which(name):
         return Check(
             name,
-            Health.NOTE if name in _AGENTS else Health.FAIL,
+            Health.NOTE if name in agents.PROGRAMS else Health.FAIL,
             f"Not installed. To get it: {remedy}",
         )
     try:

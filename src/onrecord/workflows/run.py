@@ -237,7 +237,7 @@ def _interrupt(caller: Caller, conversation: str, node: LocalNode | None) -> Non
 
 def _offered_runner(caller: Caller) -> str:
     offered = {runner for node in caller.state.nodes().values() for runner in node.runners}
-    if found := next((runner for runner in ("claude", "codex") if runner in offered), None):
+    if found := next((runner for runner in agents.PROGRAMS if runner in offered), None):
         return found
     raise OnrecordError(
         "No node has Claude Code or Codex.", "Install one on a node, or choose a --runner."
