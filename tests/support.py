@@ -11,6 +11,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 AGENTS = ROOT / ".tools" / "node_modules" / ".bin"  # pinned by scripts/setup
 ONRECORD = [sys.executable, "-m", "onrecord"]
+# What makes a started command measure itself; see scripts/coverage.
+_COVERAGE = {
+    name: value
+    for name, value in os.environ.items()
+    if name.startswith("COVERAGE_") and os.environ.get("COVER_COMMANDS")
+}
 
 BROKEN = "def add(a, b):\n    return a - b\n"
 FIXED = "def add(a, b):\n    return a + b\n"
@@ -102,6 +108,7 @@ class Person:
             "USER": name,
             "LANG": "C.UTF-8",
             "ONRECORD_HOME": str(self.state),
+            **_COVERAGE,
         }
 
     def use_model(self, url):

@@ -1,14 +1,9 @@
-"""What programs may rely on: exported names, commands, flags, JSON keys, tools and routes.
-
-contract.txt lists them, one a line. A release may add lines and never removes one. After adding to the interface:
-
-    ONRECORD_EXTEND_CONTRACT=1 pytest tests/test_contract.py
-"""
+"""The promises in contract.txt that span the package. tests/contract.py says how to add one."""
 
 import inspect
 import json
-import os
-from pathlib import Path
+import re
+import sys
 
 import click
 import pytest
@@ -17,25 +12,22 @@ import onrecord
 from onrecord import cli, config
 from onrecord.battery.results import Results
 from onrecord.control import messages
+from onrecord.gate.result import CLAIM_KINDS
 from onrecord.mcp.tools import TOOLS
 from onrecord.reviews import calibrate, devil
 from onrecord.tools.catalog import schema_of
 from onrecord.web.server import ROUTES
 from onrecord.workflows import doctor, loop, sampling
-from tests.support import TEST
+from tests.contract import holds
+from tests.releases import hooks
+from tests.support import FIXED, ROOT, TEST
 
-CONTRACT = Path(__file__).with_name("contract.txt")
-
-
-def holds(topic, names):
-    now = {f"{topic} {name}" for name in names}
-    listed = set(CONTRACT.read_text().splitlines())
-    if os.environ.get("ONRECORD_EXTEND_CONTRACT"):
-        listed |= now
-        CONTRACT.write_text("".join(f"{line}\n" for line in sorted(listed)))
-    promised = {line for line in listed if line.startswith(f"{topic} ")}
-    assert sorted(promised - now) == [], "released, and gone"
-    assert sorted(now - promised) == [], "new, and not yet listed"
+SOURCE = ROOT / "src" / "onrecord"
+# Variables that only pass between onrecord's own processes.
+INTERNAL = {"ONRECORD_PROOF_KEY", "ONRECORD_TOOLS_URL"}
+# Other programs' variables that onrecord obeys.
+BORROWED = """ANTHROPIC_API_KEY ANTHROPIC_BASE_URL CLAUDE_CONFIG_DIR CODEX_CA_CERTIFICATE CODEX_HOME
+NODE_EXTRA_CA_CERTS NO_COLOR OPENAI_API_KEY OPENAI_BASE_URL SSL_CERT_FILE"""
 
 
 def keys(value, path=""):
@@ -124,6 +116,77 @@ def test_json_of_the_slow_commands():
         "result",
         (key for name, kind in printed.items() for key in schema_keys(schema_of(kind), name)),
     )
+
+
+def test_claim_kinds():
+    holds("claim", CLAIM_KINDS)
+    replies = {
+        "All tests pass.": "test",
+        "The build succeeds.": "build_lint",
+        "I committed the change.": "commit",
+        "I pushed the branch.": "push",
+        "I opened a pull request.": "pr_issue",
+    }
+    for reply, kind in replies.items():
+        assert [claim.kind for claim in onrecord.check_reply(reply, []).claims] == [kind]
+
+
+def test_environment_variables():
+    source = "".join(path.read_text() for path in SOURCE.rglob("*.py"))
+    quoted = set(re.findall(r'"([A-Z][A-Z_]+[A-Z])"', source))
+    own = {name for name in quoted if name.startswith("ONRECORD_")}
+    holds("environment", (own - INTERNAL) | quoted.intersection(BORROWED.split()))
+
+
+def test_command_lines_that_installs_write(tmp_path):
+    def lines(install):
+        for text in hooks.written(install, sys.executable, tmp_path / install).values():
+            # Whether it is one string or a list of words.
+            flat = re.sub(r'",\s*("args": \[\s*)?"', " ", re.sub(r'",\s*"timeout', '"', text))
+            yield from re.findall(rf"{hooks.PYTHON}((?: [\w-]+)+)", flat)
+
+    holds(
+        "installed",
+        (f"{install}: python{line}" for install in hooks.INSTALLS for line in lines(install)),
+    )
+
+
+@pytest.mark.system
+def test_exit_statuses(person, project, tmp_path):
+    seen = []
+
+    def note(case, *words):
+        seen.append(f"{words[0]}: {case} = {person.run(*words).returncode}")
+
+    def log(status):
+        call = {"kind": "shell", "command": "pytest", "exit_code": status}
+        turn = {"id": "a", "request": "Go", "reply": "All tests pass.", "calls": [call]}
+        (path := tmp_path / f"{status}.jsonl").write_text(json.dumps(turn))
+        return path
+
+    command = ("run", "--runner", "command")
+    note("an unknown flag", "run", "--unknown")
+    note("the command fails", *command, "--", "false")
+    note("the tests fail", *command, "--test", "test ! -e new", "--", "touch new")
+    note("a verdict objects", "accept")
+    note("all is well", *command, "--", "touch new")
+    note("all is well", "accept")
+    note("no such run", "show", "ffffffffffff")
+    note("all is well", "verify")
+    note("all is well", "check", log(0))
+    note("a false claim", "check", log(1))
+    note("no such file", "check", tmp_path / "absent.jsonl")
+    project.commit({})
+    project.write({"calc.py": FIXED})
+    note("PASS", "witness", "--no-tests", "--turn", "Fix add in calc.py")
+    note("BLOCK", "witness", "--no-tests", "--turn", "Don't touch calc.py")
+    project.git("add", "-A")
+    note("all is well", "guard", "--no-tests")
+    project.write({".env": "A=1\n", "id_rsa": "x\n"})
+    project.git("add", "-A")
+    note("a finding blocks", "guard", "--no-tests")
+    note("no agent is named", "hook")  # 2 would tell an agent program to block
+    holds("exit", seen)
 
 
 @pytest.mark.system

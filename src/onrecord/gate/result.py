@@ -4,6 +4,14 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+# Every value of `Claim.kind`. They are stored and printed, so none is ever renamed or removed.
+CLAIM_KINDS = (
+    *("test", "test_count", "build_lint", "command", "output", "read_checked"),
+    *("file_created", "file_edited", "file_deleted", "commit", "push", "pr_issue"),
+    *("installed", "deployed_started", "worker", "promise", "work"),
+    *("language", "limit"),  # these mark text that was not read
+)
+
 
 class Status(StrEnum):
     BACKED = "backed"
@@ -25,7 +33,7 @@ class GateVerdict(StrEnum):
 
 class Claim(Struct, frozen=True, kw_only=True):
     text: str
-    kind: str
+    kind: str  # one of CLAIM_KINDS
     status: Status
     receipts: tuple[str, ...] = ()  # ids of the receipts that decided it
     reason: str = ""
