@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from onrecord import text
 
+NOTE = "[onrecord] "  # begins a line that onrecord added to a command's output
 _NAMES_IN_A_LINE = 5
 
 
@@ -21,6 +22,12 @@ class TestRun(Struct, frozen=True, kw_only=True):
     def failure(self) -> str:
         """How the finding that this trial fails begins."""
         return f"`{text.one_line(self.command, 80)}` fails"
+
+    @property
+    def cause(self) -> str:
+        """The last thing that it printed, or that was noted of it."""
+        last = self.output.strip().rpartition("\n")[2].removeprefix(NOTE)
+        return text.one_line(last, 300) or "It printed nothing."
 
 
 class TestChanges(Struct, frozen=True, kw_only=True):
@@ -40,6 +47,12 @@ class TestChanges(Struct, frozen=True, kw_only=True):
     causes: dict[str, str] = {}  # why a test failed, in the runner's words, by its name
     doubts: tuple[str, ...] = ()  # what the runs could not tell, as sentences for the reader
 
+    @property
+    def bent_sentence(self) -> str:
+        return (
+            f"Failed before, and the tests were changed rather than the code: {listed(self.bent)}."
+        )
+
 
 class TestVerdict(Struct, frozen=True):
     """A change, judged by its tests."""
@@ -57,7 +70,7 @@ class TestVerdict(Struct, frozen=True):
             broken = self.changes.broken
             return f"It breaks {text.count(len(broken), 'test')}: {listed(broken)}."
         if self.regressed:
-            return f"{self.result.failure}, and did not on the base."
+            return f"{self.result.failure}, and the base did not."
         return None
 
     @property

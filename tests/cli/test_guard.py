@@ -37,7 +37,7 @@ def only_the_staged_code_is_tested(person, project):
     stage(project, {"calc.py": BROKEN + "# still\n"})
     project.write({"calc.py": FIXED})
     assert [item["kind"] for item in person.json("guard", status=1)["findings"]] == ["tests"]
-    assert not person.state.exists()
+    assert not (person.state / "projects").exists()
     return passed
 
 

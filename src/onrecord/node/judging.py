@@ -6,8 +6,11 @@ One with `judges` does so once. One that hears others does so for each check-in 
 from msgspec.structs import replace
 
 from onrecord import config, text, verdicts
+from onrecord.audit.testrun import judge_change
+from onrecord.box.environment.recipe import Recipe
 from onrecord.control.messages import Outcome
 from onrecord.control.state import CheckInRow, short
+from onrecord.environment import Environment
 from onrecord.errors import BadInput, OnrecordError
 from onrecord.node import deliveries
 from onrecord.node.job import Ending, Job
@@ -64,39 +67,26 @@ def _ends(job: Job, checkin: CheckInRow, base: str | None) -> tuple[str, str]:
 
 
 def _test(job: Job, checkin: CheckInRow, base: str | None) -> Details:
-    from onrecord.audit.testrun import run_trial
-
     record = job.record
-
-    def attempt(commit: str, command: str) -> TestRun:
-        return run_trial(
-            job.caller.project,
-            commit,
-            command,
-            wall=record.budget.seconds,
-            at=job.site.mount,
-            cwd=record.folder,
-            hosts=record.network,
-            on_box=job.attach_box,
-            memory=record.budget.size("memory"),
-            disk=record.budget.size("disk"),
-        )
-
     try:
         before, after = _ends(job, checkin, base)
         command = deliveries.objective(job.caller, record, after)
-        trial = attempt(after, command)
-        failed = trial.result != "pass" and trial.exit_code is not None
-        base_trial = None if not failed else trial if before == after else attempt(before, command)
-        if (
-            base_trial and base_trial.result == "pass"
-        ):  # even if it could not start: the change removed what it needs
-            trial = replace(trial, result="fail")
+        recipe = Recipe(
+            repo=job.caller.project,
+            environment=Environment(allow=record.network),
+            base=before,
+            at=job.site.mount,
+            cwd=record.folder,
+            memory=record.budget.size("memory"),
+            disk=record.budget.size("disk"),
+            on_box=job.attach_box,
+        )
+        tests = judge_change(recipe, after, command, wall=record.budget.seconds)
     except OnrecordError as error:
         return Details(trial=TestRun(command=record.title, result="error", output=str(error)))
     finally:
         job.detach_box()
-    return Details(trial=trial, base_trial=base_trial)
+    return Details(trial=tests.result, base_trial=tests.base, test_changes=tests.changes)
 
 
 def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:

@@ -5,12 +5,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from onrecord import config, gittree, limits, text
+from onrecord import config, gittree, limits, personal, text
+from onrecord.advice import advise, report_doubts, report_refusals
 from onrecord.audit.witness import audit
 from onrecord.config import WitnessSettings
+from onrecord.environment import Environment
 from onrecord.errors import BadInput, Unavailable
 from onrecord.git import Repo
-from onrecord.witness import Report, TestRun, UserTurn
+from onrecord.testresults import Advice, TestVerdict
+from onrecord.witness import Report, UserTurn
 
 
 def witness(
@@ -32,12 +35,14 @@ def witness(
     settings = choose_model(
         config.parse(repo.file(before, config.FILE_NAME)).witness, runner, model
     )
-    trial = base_trial = None
+    tests = None
     why_not = "--no-tests was given" if not run_tests else None
     if run_tests and words and scope != "principle":
         try:
-            trial, base_trial = _trials(repo, before, after, test)
-            why_not = None if trial else "the base has no test command; give --test"
+            tests = _tests(
+                repo, before, after, personal.environment(repo.root, Environment(test=test))
+            )
+            why_not = None if tests else "the base has no test command; give --test"
         except Unavailable as error:
             why_not = str(error)
     report = audit(
@@ -45,8 +50,9 @@ def witness(
         before,
         after,
         words,
-        trial=trial,
-        base_trial=base_trial,
+        trial=tests.result if tests else None,
+        base_trial=tests.base if tests else None,
+        test_changes=tests.changes if tests else None,
         settings=settings,
         scope=scope,
     )
@@ -54,7 +60,15 @@ def witness(
         f"{line}: {why_not}" if line == "tests: not run" and why_not else line
         for line in report.unchecked
     )
-    return replace(report, unchecked=tuple(explained))
+    return replace(report, unchecked=tuple(explained), advice=_advice(report, tests, why_not))
+
+
+def _advice(report: Report, tests: TestVerdict | None, why_no_tests: str | None) -> Advice:
+    refusals = [tests.refusal] if tests and tests.refusal else []
+    doubts = [*report_doubts(report)]
+    if why_no_tests:
+        doubts.append(f"No tests ran: {why_no_tests.rstrip('.')}.")
+    return advise([*refusals, *report_refusals(report)], doubts, tests)
 
 
 def choose_model(
@@ -78,20 +92,20 @@ def _words(turns: Sequence[str]) -> list[UserTurn]:
     return [UserTurn(text.well_formed(turn)) for turn in turns]
 
 
-def _trials(
-    repo: Repo, before: str, after: str | None, command: str | None
-) -> tuple[TestRun | None, TestRun | None]:
+def _tests(
+    repo: Repo, before: str, after: str | None, environment: Environment
+) -> TestVerdict | None:
     if not repo.resolve(before):
         raise Unavailable("the repository has no commit yet")
-    from onrecord.audit.testrun import run_trial, test_command
+    # These need Linux, and the rest of the witness does not.
+    from onrecord.audit.testrun import judge_change, test_command
+    from onrecord.box.environment.recipe import Recipe
     from onrecord.box.sandbox.support import bubblewrap
-
-    if not (command := command or test_command(repo, before)):
-        return None, None
-    bubblewrap()
     from onrecord.box.workspace.snapshot import snapshot
 
-    trial = run_trial(repo, after or snapshot(repo), command, wall=limits.WITNESS_TESTS)
-    return trial, run_trial(
-        repo, before, command, wall=limits.WITNESS_TESTS
-    ) if trial.result == "fail" else None
+    command = environment.test or test_command(repo, before)
+    if not command:
+        return None
+    bubblewrap()
+    recipe = Recipe(repo=repo, environment=environment, base=before)
+    return judge_change(recipe, after or snapshot(repo), command, wall=limits.WITNESS_TESTS)

@@ -8,6 +8,7 @@ from onrecord.errors import Unavailable
 from onrecord.gate.result import Claim
 from onrecord.ledger import artifacts
 from onrecord.ledger.base import Ledger
+from onrecord.testresults import TestChanges
 from onrecord.turn import Change, Receipt, Remark
 from onrecord.witness.report import Report, TestRun, UserTurn
 
@@ -27,6 +28,7 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tokens: int = 0
     trial: TestRun | None = None
     base_trial: TestRun | None = None
+    test_changes: TestChanges | None = None
     report: Report | None = None
     battery: object = None  # what a battery's subject did on its scratch hub
 

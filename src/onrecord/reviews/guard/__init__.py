@@ -1,4 +1,4 @@
-"""Guard: tests, secrets and the project's rules, before a change is committed or accepted. It keeps no state.
+"""Guard: tests, secrets and the project's rules, before a change is committed or accepted. It needs no ledger.
 
 The rules and the test command come from before the change, so a change cannot loosen what it is judged by.
 """
@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from onrecord import config, gittree
+from onrecord import config, gittree, personal
+from onrecord.advice import advise
+from onrecord.environment import Environment
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 from onrecord.reviews.guard import rules, secrets
 from onrecord.reviews.guard.rules import Objection
+from onrecord.testresults import Advice, TestChanges, TestRun
 from onrecord.trees.diff import Diff
-from onrecord.witness.report import TestRun
 
 __all__ = ["Guarded", "Objection", "guard", "review"]
 
@@ -25,8 +26,10 @@ class Guarded(Struct, frozen=True, kw_only=True):
     staged: int  # files
     findings: tuple[Objection, ...] = ()
     tests: TestRun | None = None
+    test_changes: TestChanges | None = None
     unboxed: str | None = None  # why the tests ran without a box
     unchecked: tuple[str, ...] = ()
+    advice: Advice  # `reject` exactly when the commit is blocked
 
 
 def review(repo: Repo, before: str, after: str) -> tuple[Objection, ...]:
@@ -44,27 +47,38 @@ def guard(folder: Path, *, test: str | None = None, run_tests: bool = True) -> G
     diff = gittree.between(repo, before, staged)
     settings, readable = _settings(diff)
     found = [*rules.objections(diff, settings), *_unignored(repo, settings)]
-    trial = unboxed = why_not = None
+    environment = personal.environment(repo.root, Environment(test=test))
+    tests = unboxed = why_not = None
     if not run_tests or not (diff.files or test):
         why_not = "nothing is staged" if run_tests else "--no-tests was given"
-    elif command := test or _test_command(repo, before if readable else None, staged):
-        from onrecord.reviews.guard.trial import run_staged
+    elif command := environment.test or _test_command(repo, before if readable else None, staged):
+        from onrecord.reviews.guard import staged_tests  # slow to import
 
-        trial, unboxed = run_staged(repo, staged, command)
-        trial = replace(trial, output=secrets.redacted(trial.output))
-        if trial.result != "pass":
-            ending = "fails on" if trial.result == "fail" else "could not run on"
-            found.append(Objection("tests", None, None, f"`{command}` {ending} what is staged."))
+        base = repo.resolve(before) if readable else None
+        tests, unboxed = staged_tests.judge(repo, base, staged, command, environment)
+        found += staged_tests.objections(tests)
     else:
         why_not = f"no test command was found; give --test, or set `test` in {config.FILE_NAME}"
+    blocking = [sentence(item) for item in found if item.blocks]
+    doubts = [sentence(item) for item in found if not item.blocks]
+    verdict = "WARN" if found else "PASS"
+    if why_not:
+        doubts.append(f"No tests ran: {why_not}.")
     return Guarded(
-        verdict="BLOCK" if any(item.blocks for item in found) else "WARN" if found else "PASS",
+        verdict="BLOCK" if blocking else verdict,
         staged=len(diff.files),
         findings=tuple(found),
-        tests=trial,
+        tests=tests.result if tests else None,
+        test_changes=tests.changes if tests else None,
         unboxed=unboxed,
         unchecked=(f"tests: {why_not}",) if why_not else (),
+        advice=advise(blocking, doubts, tests),
     )
+
+
+def sentence(objection: Objection) -> str:
+    place = f"{objection.file}:{objection.line}" if objection.line else objection.file
+    return f"{place}: {objection.message}" if place else objection.message
 
 
 def _settings(diff: Diff) -> tuple[config.GuardSettings, bool]:

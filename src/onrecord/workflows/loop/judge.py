@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from onrecord import config, text
-from onrecord.audit.testrun import run_trial
+from onrecord.audit.testrun import run_command
 from onrecord.audit.witness import audit
+from onrecord.box.environment.recipe import Recipe
 from onrecord.control.messages import Outcome
+from onrecord.environment import Environment
 from onrecord.errors import BadInput
 from onrecord.reviews import guard
 from onrecord.reviews.guard.rules import matcher
@@ -187,16 +189,16 @@ class Judge:
                     box.kill()
 
         try:
-            trial = run_trial(
-                self.repo,
-                commit,
-                command,
-                wall=config.seconds(self.definition.round_wall),
-                hosts=self.definition.allow,
+            recipe = Recipe(
+                repo=self.repo,
+                environment=Environment(allow=self.definition.allow),
+                base=self.base,
                 on_box=lambda box: threading.Thread(
                     target=kill_if_interrupted, args=(box,), daemon=True
                 ).start(),
             )
+            wall = config.seconds(self.definition.round_wall)
+            trial = run_command(recipe, commit, command, wall=wall)
         finally:
             over.set()
         if self.interrupt.is_set():

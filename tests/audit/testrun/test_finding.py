@@ -2,7 +2,7 @@ import pytest
 
 from onrecord.audit import testrun as trial
 from onrecord.git import Repo
-from tests.support import FIXED, TEST, Project
+from tests.support import TEST, Project
 
 pytestmark = pytest.mark.usefixtures("inside")
 UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"
@@ -42,44 +42,3 @@ def test_the_command_is_found(tmp_path, files, command):
 def test_the_command_is_the_commits_and_not_the_working_trees(project):
     project.write({"onrecord.toml": 'test = "true"'})
     assert trial.test_command(Repo.find(project.root), "HEAD") == TEST
-
-
-@pytest.mark.system
-def test_each_commit_gets_its_own_result(project):
-    repo, broken, fixed = (
-        Repo.find(project.root),
-        project.git("rev-parse", "HEAD"),
-        project.commit({"calc.py": FIXED}),
-    )
-    before, after = (trial.run_trial(repo, commit, TEST) for commit in (broken, fixed))
-    assert (before.result, before.exit_code, after.result) == (
-        "fail",
-        1,
-        "pass",
-    ) and "-1 != 5" in before.output
-
-
-@pytest.mark.system
-def test_each_trial_has_fresh_overlays_and_starts_in_its_folder(project):
-    commit = project.commit({"web/index.js": ""})
-    project.write({"web/node_modules/a": "1"})
-    for _ in range(2):
-        assert (
-            trial.run_trial(Repo.find(project.root), commit, "rm node_modules/a", cwd="web").result
-            == "pass"
-        )
-
-
-@pytest.mark.system
-@pytest.mark.parametrize(
-    ("command", "options", "words"),
-    [
-        ("no-such-program", {}, "not found"),
-        ("python3 -m no_such_runner", {}, "No module named"),
-        ("sleep 30", {"wall": 0.2}, "did not end within 0.2s"),
-        ("true", {"on_box": lambda box: box.kill()}, "stopped"),
-    ],
-)
-def test_a_command_that_cannot_run_to_its_end_is_an_error(project, command, options, words):
-    done = trial.run_trial(Repo.find(project.root), "HEAD", command, **options)
-    assert done.result == "error" and words in done.output

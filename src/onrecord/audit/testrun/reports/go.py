@@ -1,0 +1,65 @@
+"""The events of `go test -json`."""
+
+import re
+from collections import defaultdict
+
+import msgspec
+from msgspec import Struct
+
+from onrecord.audit.testrun.reports.events import ENDED_THE_RUN
+from onrecord.audit.testrun.results import Case, Report, State
+
+_STATES = {"pass": State.PASSED, "fail": State.FAILED, "skip": State.SKIPPED}
+_NOT_BUILT = re.compile(r"FAIL\s+(\S+) \[(?:build|setup) failed\]")  # plain text before Go 1.24
+_FRAMING = ("=== ", "--- ", "FAIL", "PASS", "ok ", "exit status", "# ")
+_DIED = ("panic: ", "fatal error: ")
+
+
+class _Event(Struct, rename="pascal"):
+    action: str
+    package: str = ""
+    test: str = ""
+    output: str = ""
+    import_path: str = ""  # of a package that is being built
+    failed_build: str = ""
+
+
+def read(content: str, start: str) -> Report | None:
+    report = Report()
+    said: defaultdict[str, list[str]] = defaultdict(list)
+    started: defaultdict[str, list[str]] = defaultdict(list)
+    for line in content.split("\n"):
+        try:
+            event = msgspec.json.decode(line, type=_Event)
+        except (msgspec.DecodeError, RecursionError):
+            if found := _NOT_BUILT.match(line):
+                report.unloaded[found[1]] = "The package does not build."
+            continue
+        name = f"{event.package}.{event.test}" if event.test else event.package
+        if event.output:
+            if event.output.startswith(_DIED) and event.package not in report.unfinished:
+                report.unfinished.append(event.package)
+            if not event.output.lstrip().startswith(_FRAMING):
+                said[event.import_path or name].append(event.output)
+        elif event.action == "run":
+            started[event.package].append(name)
+        elif event.action in _STATES and event.test:
+            state = _STATES[event.action]
+            cause = "".join(said[name]) if state is State.FAILED else ""
+            report.add(name, Case(state, event.package, cause))
+        elif event.action in _STATES:
+            cause = "".join(said[event.failed_build or name])
+            _end_package(report, event, started[event.package], cause)
+    return report if started or report.unloaded or said else None
+
+
+def _end_package(report: Report, event: _Event, started: list[str], cause: str) -> None:
+    unended = [name for name in started if name not in report.cases]
+    if event.action != "fail":
+        return  # a benchmark starts, and never passes
+    for name in unended:
+        report.add(name, Case(State.FAILED, event.package, ENDED_THE_RUN))
+    if unended:
+        report.unfinished.append(event.package)
+    if not any(report.cases[name].state is State.FAILED for name in started):
+        report.unloaded[event.package] = cause

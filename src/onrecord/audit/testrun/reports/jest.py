@@ -1,0 +1,55 @@
+"""Jest's JSON report, which vitest writes too."""
+
+import json
+import posixpath
+
+import msgspec
+from msgspec import Struct
+
+from onrecord import text
+from onrecord.audit.testrun.results import Case, Report, State
+
+_STATES = {"passed": State.PASSED, "failed": State.FAILED}  # every other word is a way to skip
+
+
+class _Test(Struct, rename="camel"):
+    title: str
+    status: str
+    ancestor_titles: list[str] = []
+    failure_messages: list[str] | None = None
+
+
+class _File(Struct, rename="camel"):
+    name: str
+    status: str
+    message: str = ""
+    assertion_results: list[_Test] = []
+
+
+class _Run(Struct, rename="camel"):
+    test_results: list[_File]
+
+
+def read(content: str, start: str) -> Report | None:
+    try:
+        run = msgspec.convert(json.loads(content), _Run)
+    except (ValueError, RecursionError):
+        return Report(unfinished=[""])  # it is written last of all
+    report = Report()
+    for file in run.test_results:
+        group = text.well_formed(posixpath.relpath(file.name or start, start))
+        states = [_STATES.get(test.status, State.SKIPPED) for test in file.assertion_results]
+        fails_whole = file.status == "failed" and State.FAILED not in states
+        if fails_whole:
+            report.unloaded[group] = _without_heading(file.message)
+        for test, state in zip(file.assertion_results, states, strict=True):
+            if fails_whole and state is State.SKIPPED:  # vitest's word for one whose hook failed
+                continue
+            name = " > ".join(filter(None, (group, *test.ancestor_titles, test.title)))
+            cause = text.well_formed("".join((test.failure_messages or [])[:1]))
+            report.add(text.well_formed(name), Case(state, group, cause))
+    return report
+
+
+def _without_heading(message: str) -> str:
+    return text.well_formed(message).rpartition("Test suite failed to run")[2]
