@@ -6,6 +6,8 @@ from onrecord import text
 from onrecord.testresults import Advice, AdviceValue, TestVerdict, listed
 from onrecord.witness.report import Report, WitnessVerdict
 
+NOT_COMPARED = "The audit could not compare the change with the request."
+
 
 def advise(refusals: Iterable[str], doubts: Iterable[str], tests: TestVerdict | None) -> Advice:
     """`refusals` are the reasons for which the change would be refused, and `doubts` those for a closer look.
@@ -50,7 +52,7 @@ def report_doubts(report: Report) -> Iterator[str]:
     if report.verdict is WitnessVerdict.WARN:
         yield f"The audit says WARN. {first_fault(report)}"
     elif report.verdict is WitnessVerdict.INSUFFICIENT_GROUND_TRUTH:
-        yield "The audit could not compare the change with the request."
+        yield NOT_COMPARED
 
 
 def first_fault(report: Report) -> str:

@@ -30,6 +30,14 @@ class TestRun(Struct, frozen=True, kw_only=True):
         return text.one_line(last, 300) or "It printed nothing."
 
 
+class TestGroup(Struct, frozen=True):
+    """One list of a TestChanges, as a reader is shown it."""
+
+    label: str
+    meaning: str
+    names: tuple[str, ...]
+
+
 class TestChanges(Struct, frozen=True, kw_only=True):
     """What a change did to each test. With `named` false, the whole command counts as one test."""
 
@@ -46,6 +54,27 @@ class TestChanges(Struct, frozen=True, kw_only=True):
     test_files: tuple[str, ...] = ()  # that changed, with fixtures and the runner's settings
     causes: dict[str, str] = {}  # why a test failed, in the runner's words, by its name
     doubts: tuple[str, ...] = ()  # what the runs could not tell, as sentences for the reader
+
+    @property
+    def groups(self) -> tuple[TestGroup, ...]:
+        """The lists that hold anything, the weightiest first."""
+        only_removed = tuple(sorted(set(self.removed) - set(self.bent)))
+        groups = (
+            TestGroup("broken", "fail, and did not before", self.broken),
+            TestGroup("bent", "failed before, and only the tests were changed", self.bent),
+            TestGroup("removed", "are gone or newly skipped", only_removed),
+            TestGroup("updated", "pass only in their changed form", self.updated),
+            TestGroup("flaky", "both failed and passed", self.flaky),
+            TestGroup("still failing", "fail as they did before", self.still_failing),
+            TestGroup("fixed", "failed before, and pass with the new code", self.fixed),
+            TestGroup("idle", "are new, and pass without the change", self.idle),
+        )
+        return tuple(group for group in groups if group.names)
+
+    @property
+    def failures_are_explained(self) -> bool:
+        """Whether the failure that matters most has a cause in the runner's words."""
+        return any(name in self.causes for name in self.broken or self.still_failing or self.flaky)
 
     @property
     def bent_sentence(self) -> str:

@@ -11,9 +11,10 @@ from onrecord import text
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
 
 _TONES = {
-    "green": "done pass PASS backed keep holds ok met confirmed",
-    "red": "failed fail error BLOCK replaced missing contradicted stale timeout lost refused unenforced denied killed",
-    "yellow": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine unmet blocked paused proposed",
+    "green": "accept done pass PASS backed keep holds ok met confirmed",
+    "red": "reject failed fail error BLOCK replaced missing contradicted stale timeout lost refused unenforced"
+    " denied killed",
+    "yellow": "review WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine unmet blocked paused proposed",
 }
 _COLOURS = {word: colour for colour, words in _TONES.items() for word in words.split()}
 _PATCH_COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -1,7 +1,7 @@
 """A witness's report, on a terminal."""
 
 from onrecord import text
-from onrecord.cli import output
+from onrecord.cli import output, verdict
 from onrecord.witness import Report
 
 SECTIONS = {1: "scope", 2: "content", 3: "framing", 4: "ground truth"}
@@ -27,6 +27,9 @@ def print_report(report: Report, *, coverage: bool = False) -> None:
                 else output.styled("missed", "red")
             )
             output.line(" ", word, _place(landing.file, landing.line))
+    if report.test_changes and (report.test_changes.groups or report.test_changes.doubts):
+        output.heading("Tests")
+        verdict.print_changes(report.test_changes, most=_LISTED, indent="  ")
     _print_list("Checked", report.checked)
     _print_list("Not checked", report.unchecked)
     dropped = (
@@ -41,6 +44,8 @@ def print_report(report: Report, *, coverage: bool = False) -> None:
             dim=True,
         )
     )
+    if report.advice:
+        verdict.print_advice(report.advice)
 
 
 def _print_list(title: str, entries: tuple[str, ...]) -> None:

@@ -20,8 +20,8 @@ _FOLDER = Path(__file__).parent / "templates"
 _TONE_WORDS = {  # `done` has none: it says nothing of the work
     "good": "pass PASS backed ok keep met accept allowed",
     "bad": "failed fail error BLOCK replaced missing contradicted stale timeout lost refused unenforced denied killed "
-    "violation override unmet blocked",
-    "doubt": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine ignored paused proposed",
+    "violation override unmet blocked reject",
+    "doubt": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine ignored paused proposed review",
     "busy": "started running waiting pending",
 }
 _TONES = {word: tone for tone, words in _TONE_WORDS.items() for word in words.split()} | {
