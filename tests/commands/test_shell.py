@@ -1,10 +1,12 @@
+import random
 import subprocess
+from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.commands import shell, steps
+from onrecord.commands import bash, shell, steps
 
 
 @pytest.mark.parametrize(
@@ -26,6 +28,15 @@ from onrecord.commands import shell, steps
         ("if x; then echo fine; fi", False, False),
         ("echo $(x)", False, False),
         ("make || x", False, True),
+        ("cd app && x 2>&1 | tail", False, False),
+        ("set -e; x > t.log && echo ok; git status", False, False),
+        ("set -e; set +e; x > log; echo done", False, False),
+        ("set +o pipefail; x | wc -l", False, False),
+        ("cd app && set -o pipefail && x | tail", True, True),
+        ("t() { x; }", False, False),
+        ("x || { echo failed; exit 1; }; echo done", True, False),
+        ("test -f done && exit 0; x", False, True),
+        ("cat > f <<EOF && x\nbody\nEOF", True, True),
     ],
 )
 def test_what_the_exit_status_says_of_a_command(line, proven, blamed):
@@ -33,27 +44,81 @@ def test_what_the_exit_status_says_of_a_command(line, proven, blamed):
     assert (command.proven, command.blamed) == (proven, blamed)
 
 
-@given(
-    st.lists(
-        st.tuples(st.booleans(), st.sampled_from(["&&", "||", ";", "|", "\n"])),
-        min_size=1,
-        max_size=5,
-    )
-)
-def test_a_real_shell_agrees_with_what_is_proven(links):
-    line = " ".join(f"step {at} {int(fails)} {joint}" for at, (fails, joint) in enumerate(links))[
-        : -len(links[-1][1])
+def generated(draw, depth=0):
+    """A command line in which each STEP is a command that may fail."""
+    plain = ["STEP"] * 8 + [
+        "STEP 2>&1",
+        "STEP > /dev/null",
+        "echo ok",
+        "set -e",
+        "set +e",
+        "exit 0",
+        "exit 1",
     ]
+    plain += ["set -o pipefail", "set +o pipefail", "set -euo pipefail", "A=1 STEP"]
+    nested = [
+        "( @ )",
+        "{ @; }",
+        "if STEP; then @; fi",
+        "for i in 1; do @; done",
+        "f() { @; }",
+        "echo $( @ )",
+    ]
+    line = ""
+    for joint in [
+        "",
+        *draw.choices(["&&", "&&", "||", ";", "\n", "|"], k=draw.randrange(4 - depth)),
+    ]:
+        stage = draw.choice(plain)
+        if depth < 2 and draw.random() < 0.2:
+            stage = draw.choice(nested).replace("@", generated(draw, depth + 1))
+        negation = "! " if joint != "|" and draw.random() < 0.05 else ""
+        line += f" {joint} {negation}{stage}"
+    return line
+
+
+def test_real_bash_agrees_with_what_the_status_is_said_to_show(tmp_path):
+    draw, lines = random.Random(7), []
+    for _ in range(400):
+        line = draw.choice(["", "", "set -e;", "set -o pipefail;"]) + generated(draw)
+        for number in range(line.count("STEP")):
+            line = line.replace("STEP", f"step {number} {int(draw.random() < 0.3)}", 1)
+        lines.append(line)
+    script = 'step() { [ "$2" = 0 ] && echo -n "$1 " >&3; }; exec 3>&1 >/dev/null\n'
+    script += "".join(f'(\n{line}\n)\necho "= $?" >&3\n' for line in lines)
+    (tmp_path / "lines.sh").write_text(script)
     ran = subprocess.run(
-        ["sh", "-c", f'step() {{ [ $2 = 0 ] && echo "$1" >&2; }}; {line}'],
-        capture_output=True,
-        text=True,
-        check=False,
+        ["bash", tmp_path / "lines.sh"], capture_output=True, text=True, check=True
     )
-    succeeded = ran.stderr.split()
-    for command in shell.parse(line):
-        if command.proven if ran.returncode == 0 else command.blamed:
-            assert (command.words[1] in succeeded) == (ran.returncode == 0), line
+    verdicts = Counter()
+    for line, result in zip(lines, ran.stdout.splitlines(), strict=True):
+        *succeeded, _, status = result.split()
+        if status == "141":  # a writer outlived its pipe's reader
+            continue
+        for command in shell.parse(line):
+            if "step" in command.words[:2] and (
+                command.proven if status == "0" else command.blamed
+            ):
+                assert (command.words[-2] in succeeded) == (status == "0"), line
+                verdicts[status == "0"] += 1
+    assert min(verdicts[True], verdicts[False]) > 40
+
+
+@given(st.text(st.one_of(st.sampled_from("x ;&|<>(){}$`'\"\\\n#!="), st.characters())))
+def test_any_text_is_read(line):
+    assert all(command.words for command in shell.parse(line))
+
+
+@pytest.mark.parametrize(
+    "line", ["x && " * 3000 + "x", "( " * 50 + "x" + " )" * 50, "x " + "y" * 200_000], ids=len
+)
+def test_what_lies_past_a_limit_is_a_script_of_unknown_content(line):
+    assert shell.parse(line)[-1].words == [bash.UNREAD]
+
+
+def test_words_are_unquoted_and_redirections_kept():
+    [command] = shell.parse("""é 'a b'"c\\"" d\\ e 2>&1 >>'ü.log' f 2>/dev/null""")
+    assert (command.words, command.writes) == (["é", 'a bc"', "d e", "f"], ["ü.log"])
 
 
 @pytest.mark.parametrize(

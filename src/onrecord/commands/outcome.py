@@ -2,6 +2,7 @@
 
 from enum import Enum
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -12,6 +13,8 @@ from onrecord.commands.steps import Step
 from onrecord.patterns import pattern
 from onrecord.turn import Receipt, State
 
+_HEAD_LINES = 10  # what `head` shows unless told
+_BLANK_LINES = 2  # that an agent program may trim from an output's ends
 _READ = 32_000  # characters from each end of an output
 
 
@@ -32,6 +35,9 @@ class Summary(Struct):
     bad: bool = False
     empty: bool = False
     ends_well: bool = False
+    only_built: bool = (
+        True  # no line that passed speaks of tests, only of a build that may have run some
+    )
     passed: list[int] = []
     failed: int = 0
     skipped: int = 0
@@ -73,10 +79,11 @@ def summary(topic: str, output: str) -> Summary:
         result.skipped += skipped
         if meaning == known.FAIL or failed:
             result.bad, result.ends_well = True, False
-        elif meaning == known.EMPTY or passed == 0:
+        elif meaning == known.EMPTY or passed == 0 or (skipped and not passed):
             result.empty = True
         elif meaning != known.TALLY or passed:
             result.good = result.ends_well = True
+            result.only_built &= meaning == known.BUILT
     return result
 
 
@@ -141,15 +148,31 @@ def _by_summary(
             return Outcome.UNKNOWN  # run before and after a change
     if shown.bad:
         return Outcome.FAILED
-    return Outcome.OK if shown.good else Outcome.EMPTY if shown.empty else None
+    if shown.good and not (shown.empty and shown.only_built):
+        return Outcome.OK
+    return Outcome.EMPTY if shown.empty else None
 
 
 def _overruled(receipt: Receipt, step: Step, topic: str, steps: tuple[Step, ...]) -> bool:
     """A passing line counts for little if the run went on, or then failed."""
     if receipt.state in (State.RUNNING, State.KILLED):
         return "test" in step.topics
+    if topic == "test" and _only_its_start_is_shown(receipt, step, steps):
+        return True
     alone = step.topics - {"opaque"} == {topic} and len(_fallible(steps)) == 1
     return status_of(receipt) is False and step.command.blamed and alone
+
+
+def _only_its_start_is_shown(receipt: Receipt, step: Step, steps: tuple[Step, ...]) -> bool:
+    """Whether `head` cut the output before any line that sums up the run."""
+    reader = next((after for before, after in pairwise(steps) if before is step), None)
+    if not step.command.piped or reader is None or reader.words[0] != "head":
+        return False
+    count = pattern(r"\d{1,6}").search(" ".join(reader.words))
+    filled = (
+        len(receipt.output.splitlines()) >= (int(count[0]) if count else _HEAD_LINES) - _BLANK_LINES
+    )
+    return filled and not summary("test", receipt.output).passed
 
 
 def _fallible(steps: tuple[Step, ...]) -> list[Step]:

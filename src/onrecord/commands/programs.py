@@ -8,7 +8,7 @@ from onrecord.patterns import table, words
 CHECKS = frozenset(("test", "build", "lint", "types", "check", "ci"))
 
 PROGRAMS = table(
-    test="""pytest py.test unittest nose2 nosetests doctest behave jest vitest mocha ava tap jasmine karma uvu
+    test="""pytest py.test unittest nose2 nosetests doctest behave jest vitest mocha ava tap tape jasmine karma uvu
         playwright.test cypress.run bun.test deno.test go.test gotestsum ginkgo cargo.test cargo.t cargo.nextest
         cargo.tarpaulin cargo.llvm-cov dotnet.test rspec cucumber rails.test phpunit pest paratest artisan.test ctest
         meson.test mix.test rebar3.eunit swift.test flutter.test dart.test zig.test bazel.test stack.test cabal.test
@@ -103,6 +103,9 @@ COMPILES = words(
 )
 BUILDS_AND_TESTS = words(
     "mvn.package mvn.install mvn.verify mvnw.package mvnw.install gradle.build gradlew.build"
+)
+SKIPS_TESTS = (
+    r" (?:-D(?:skipTests|maven\.test\.skip)(?:=true)?|(?:-x|--exclude-task) :?test)(?: |$)"
 )
 FAMILY = table(
     python="pytest unittest mypy ruff flake8 pylint pyright",

@@ -1,30 +1,17 @@
-"""A shell command line, as the simple commands in it and what its exit status says of each.
+"""The simple commands of a command line, and what its exit status says of each.
 
 `pytest | tail` ends with the status of `tail`, and `pytest; echo done` with that of `echo`. So each command is marked
-with whether status 0 proves that it succeeded, and whether any other status proves that it did not.
-Nothing is expanded or run, and text that is not valid shell yields whatever commands can be made out.
+with whether status 0 proves that it succeeded, and whether any other status proves that it did not. Where the answer
+depends on what happened as the line ran, the status proves nothing.
 """
 
-import re
-from itertools import islice
-
 from msgspec import Struct
+from msgspec.structs import replace
 
-from onrecord.patterns import pattern
+from onrecord.commands import bash
+from onrecord.commands.bash import Group, Grouping, Pipeline, Simple, Statement
 
-_TOKEN = re.compile(
-    r"""\#[^\n]*+|&&|\|[|&]?|\d?[<>]&[\d-]|[&\d]?>[>|]?|<+-?|[;&\n()]"""
-    r"""|(?>(?:[^\s'"\\;&|<>()$]++|'[^']*+'?|"(?>(?:[^"\\]++|\\.)*)"?|\\.|\$\([^()]*+\)|\$)+)""",
-    re.DOTALL,
-)
-_KEYWORDS = frozenset(("if", "then", "else", "elif", "do", "while", "until", "!"))
 _CANNOT_FAIL = frozenset(("echo", "printf", "true", ":", "tail", "head", "tee", "cat", "sleep"))
-_SHELLS = ("bash", "sh", "zsh")
-_DEEPEST = 8
-MOST_WORDS = 2000
-UNREAD = (
-    "rest-of-the-command.sh"  # stands for what lies past the limit: a script of unknown content
-)
 
 
 class Command(Struct):
@@ -37,44 +24,21 @@ class Command(Struct):
     echo: str = ""  # a line that is printed only if it succeeds
 
 
+class _Shell(Struct):
+    """What is known of one shell process at a point in the line."""
+
+    errexit: bool = False  # surely on
+    pipefail: bool = False  # surely on
+    maybe_pipefail: bool = False
+    maybe_ended_well: bool = False  # an `exit` may have given status 0 before this point
+
+
 def parse(line: str) -> list[Command]:
-    found = islice(_TOKEN.finditer(_without_heredocs(line.replace("\\\n", " "))), MOST_WORDS + 1)
-    tokens = [token[0] for token in found]
-    if len(tokens) > MOST_WORDS:
-        tokens[-1:] = [";", UNREAD]
-    return _Parser(
-        [token for token in reversed(tokens) if token[0] != "#"], "pipefail" in line
-    ).commands(0)
-
-
-def _without_heredocs(line: str) -> str:
-    """A here-document is data, unless a shell reads it."""
-    if "<<" not in line:
-        return line
-    kept, end = [], ""
-    for text in line.split("\n"):
-        if end:
-            end = "" if text.strip() == end else end
-            continue
-        kept.append(text)
-        if "<<" in text and (
-            opened := pattern(r"""(?<!<)<<-? ?\\?['"]?([A-Za-z_]\w*)""").search(text)
-        ):
-            reader = text[: opened.start()].split()[-1:]
-            end = "" if reader and reader[0] in _SHELLS else opened[1]
-    return "\n".join(kept)
-
-
-def _unquote(word: str) -> str:
-    if "'" not in word and '"' not in word and "\\" not in word:
-        return word
-    parts = pattern(r"""(?s)'([^']*+)'?|"((?>(?:[^"\\]++|\\.)*))"?|\\(.)|([^'"\\]++)""").findall(
-        word
-    )
-    return "".join(
-        single + double.replace('\\"', '"') + escaped + plain
-        for single, double, escaped, plain in parts
-    )
+    script = bash.read(line)
+    commands = _sequence(script.statements, _Shell(), tested=False)
+    if not script.sound:
+        _mask(commands)
+    return commands
 
 
 def _mask(commands: list[Command], *, proven: bool = False, blamed: bool = False) -> None:
@@ -83,115 +47,171 @@ def _mask(commands: list[Command], *, proven: bool = False, blamed: bool = False
         command.blamed &= blamed
 
 
-def _echoed(pipeline: list[Command]) -> str:
-    """The line that an `echo` prints, if it is known beforehand."""
-    if len(pipeline) != 1 or pipeline[0].words[0] != "echo" or pipeline[0].writes:
-        return ""
-    line = " ".join(pipeline[0].words[1:])
-    return "" if line[:2] in ("-e", "-n") or any(mark in line for mark in "$\\`*\n") else line
+def _sequence(statements: list[Statement], shell: _Shell, tested: bool) -> list[Command]:
+    """`tested`: the status is being tested, as left of `&&`, where bash ignores `set -e`."""
+    commands = []
+    for statement in statements:
+        errexit = shell.errexit and not tested
+        found = _chain(statement.links, replace(shell) if statement.background else shell, tested)
+        if statement.background:
+            _mask(found)
+            for command in found:
+                command.background = True
+        elif statement is not statements[-1]:
+            _mask(found, proven=_failure_ends_shell(statement, errexit))
+        commands += found
+    return commands
 
 
-class _Parser:
-    def __init__(self, tokens: list[str], pipefail: bool) -> None:
-        self.tokens = tokens  # the next is last
-        self.pipefail = pipefail
-        self.errexit = False
+def _failure_ends_shell(statement: Statement, errexit: bool) -> bool:
+    last = statement.links[-1]
+    if last.joint == "||" and _exits_badly(last):
+        return True
+    # `set -e` overlooks a failure left of `&&`, and that of braces which end in such a chain.
+    braces = isinstance(last.stages[0], Group) and last.stages[0].kind is Grouping.BRACES
+    return errexit and len(statement.links) == 1 and not braces
 
-    def _take(self, *wanted: str) -> str:
-        return self.tokens.pop() if self.tokens and self.tokens[-1] in wanted else ""
 
-    def commands(self, depth: int) -> list[Command]:
-        done: list[Command] = []
-        last: list[Command] = []
-        while self.tokens:
-            if self._take(";", "\n", "&"):
-                continue
-            if self._take(")", "}"):
-                if depth:
-                    break
-                continue
-            chain = self._chain(depth)
-            if self._take("&"):
-                _mask(chain)
-                for command in chain:
-                    command.background = True
-            if chain:
-                _mask(last, proven=self.errexit)
-                done += last
-                last = chain
-        return done + last
+def _chain(links: list[Pipeline], shell: _Shell, tested: bool) -> list[Command]:
+    found: list[list[Command]] = []
+    sure = shell
+    for link in links:
+        if link.joint == "||":  # what came before may have been skipped
+            _forget_options(shell, sure)
+        before = replace(shell)
+        found.append(_pipeline(link, shell, tested or link is not links[-1]))
+        if link is links[0]:
+            sure = replace(shell)
+        elif link.joint == "||":
+            _forget_options(shell, before)
+    _forget_options(shell, sure)
+    _weigh_links(links, found)
+    return [command for commands in found for command in commands]
 
-    def _chain(self, depth: int) -> list[Command]:
-        links = [("", self._pipeline(depth))]
-        while joint := self._take("&&", "||"):
-            while self._take("\n"):
-                pass
-            links.append((joint, self._pipeline(depth)))
-        rescued = fallible = False
-        echo = ""
-        for joint, pipeline in reversed(links):
-            _mask(
-                pipeline, proven=not rescued and joint != "||", blamed=not fallible and not rescued
-            )
-            first = pipeline[0].words if pipeline else [""]
-            if pipeline:
-                pipeline[-1].echo = echo
-            rescued |= joint == "||" and not (first[0] in ("exit", "false") and first[1:] != ["0"])
-            fallible |= first[0] not in _CANNOT_FAIL and first[0] != "exit"
-            echo = "" if joint != "&&" else _echoed(pipeline) or echo
-        return [command for _, pipeline in links for command in pipeline]
 
-    def _pipeline(self, depth: int) -> list[Command]:
-        done: list[Command] = []
-        stage = self._stage(depth)
-        while self._take("|", "|&"):
-            _mask(stage, proven=self.pipefail, blamed=self.pipefail)
-            for command in stage:
+def _weigh_links(links: list[Pipeline], found: list[list[Command]]) -> None:
+    rescued = False  # a later `||` can turn a failure into status 0
+    fallible = False  # a later `&&` can fail by itself
+    echo = ""
+    for link, commands in zip(reversed(links), reversed(found), strict=True):
+        _mask(commands, proven=not rescued and link.joint != "||", blamed=not (rescued or fallible))
+        if commands and isinstance(link.stages[-1], Simple) and not link.negated:
+            commands[-1].echo = "" if link.joint == "||" else echo
+        if link.joint == "||":
+            rescued |= not (_exits_badly(link) or _words(link) == ["false"])
+            echo = ""
+        else:
+            fallible |= not _cannot_fail(link)
+            echo = _echoed(link) or echo
+
+
+def _forget_options(shell: _Shell, sure: _Shell) -> None:
+    """After a part that may not have run, an option is on only if it is on either way."""
+    shell.errexit &= sure.errexit
+    shell.pipefail &= sure.pipefail
+
+
+def _pipeline(pipeline: Pipeline, shell: _Shell, tested: bool) -> list[Command]:
+    stages, tested = pipeline.stages, tested or pipeline.negated
+    commands = []
+    for stage in stages:
+        found = _stage(stage, shell if len(stages) == 1 else replace(shell), tested)
+        others_hold = all(_is_infallible(other) for other in stages if other is not stage)
+        if stage is stages[-1]:
+            _mask(found, proven=True, blamed=others_hold or not shell.maybe_pipefail)
+        else:
+            _mask(found, proven=shell.pipefail, blamed=shell.pipefail and others_hold)
+            for command in found:
                 command.piped = True
-            done += stage
-            stage = self._stage(depth)
-        return done + stage
+        commands += found
+    if pipeline.negated:
+        _mask(commands)
+    return commands
 
-    def _stage(self, depth: int) -> list[Command]:
-        tested = False
-        while self.tokens and self.tokens[-1] in _KEYWORDS:
-            tested |= self.tokens.pop() not in ("then", "else", "do")
-        found = self.commands(depth + 1) if self._take("(", "{") and depth < _DEEPEST else []
-        command = self._simple()
-        words = command.words
-        if words[:1] == ["set"] and any(word[:1] == "-" and "e" in word for word in words):
-            self.errexit = True
-        for word in words:
-            if "$(" in word and depth < _DEEPEST:
-                inner = parse(word.partition("$(")[2].partition(")")[0][:500].replace("$(", " "))
-                _mask(inner)
-                found += inner
-        if words or command.writes:
-            command.words = words or [":"]
-            found.append(command)
-        _mask(found if tested else [])
-        return found
 
-    def _simple(self) -> Command:
-        command = Command([], [])
-        while self.tokens and (token := self.tokens[-1]) not in (
-            "&&",
-            "||",
-            "|",
-            "|&",
-            ";",
-            "&",
-            "\n",
-            "(",
-            ")",
-        ):
-            if token == "}" and not command.words:
-                break
-            self.tokens.pop()
-            if (token[0] not in "<>" and token[1:2] not in ("<", ">")) or token[0] in "'\"\\":
-                command.words.append(_unquote(token))
-            elif "&" not in token[1:] and self.tokens and self.tokens[-1] != "\n":
-                target = _unquote(self.tokens.pop())
-                if ">" in token and not target.startswith("/dev/"):
-                    command.writes.append(target)
-        return command
+def _stage(stage: Simple | Group, shell: _Shell, tested: bool) -> list[Command]:
+    if isinstance(stage, Group):
+        return _group(stage, shell, tested)
+    commands = _sequence(stage.substitutions, replace(shell), tested)
+    _mask(commands)
+    commands.append(Command(stage.words, stage.writes, proven=not shell.maybe_ended_well))
+    if stage.words[0] == "set":
+        _set_options(shell, stage.words[1:])
+    elif stage.words[0] in ("exit", "return") and not _is_failing_exit(stage):
+        shell.maybe_ended_well = True
+    return commands
+
+
+def _group(group: Group, shell: _Shell, tested: bool) -> list[Command]:
+    before = replace(shell)
+    commands = _sequence(group.body, before if group.kind is Grouping.SUBSHELL else shell, tested)
+    if group.kind is Grouping.BRANCHES:
+        _mask(commands)
+        shell.errexit &= before.errexit and not _sets_options(commands)
+        shell.pipefail &= before.pipefail and not _sets_options(commands)
+    if group.writes:
+        commands.append(Command([":"], group.writes, proven=False, blamed=False))
+    return commands
+
+
+def _sets_options(commands: list[Command]) -> bool:
+    return any(command.words[0] == "set" for command in commands)
+
+
+def _set_options(shell: _Shell, words: list[str]) -> None:
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        if word == "--":
+            return
+        if not word.startswith(("-", "+")):
+            continue
+        named = following if "o" in word else ""
+        if "e" in word or named == "errexit":
+            shell.errexit = word[0] == "-"
+        if named == "pipefail":
+            shell.pipefail = word[0] == "-"
+            shell.maybe_pipefail |= shell.pipefail
+
+
+def _words(pipeline: Pipeline) -> list[str]:
+    """Those of a lone simple command."""
+    stage = pipeline.stages[0]
+    lone = len(pipeline.stages) == 1 and not pipeline.negated
+    return stage.words if lone and isinstance(stage, Simple) else []
+
+
+def _is_failing_exit(command: Simple) -> bool:
+    status = "".join(command.words[1:2])
+    return command.words[0] == "exit" and status.isdigit() and status.strip("0") != ""
+
+
+def _exits_badly(pipeline: Pipeline) -> bool:
+    """`exit 1`, or braces such as `{ echo no; exit 1; }`."""
+    stage = pipeline.stages[0]
+    if len(pipeline.stages) > 1 or pipeline.negated:
+        return False
+    if isinstance(stage, Simple):
+        return _is_failing_exit(stage)
+    if stage.kind is not Grouping.BRACES or not stage.body:
+        return False
+    plain = all(len(each.links) == 1 and not each.background for each in stage.body)
+    *leading, last = (each.links[0] for each in stage.body)
+    return plain and all(map(_cannot_fail, leading)) and _exits_badly(last)
+
+
+def _is_infallible(stage: Simple | Group) -> bool:
+    if isinstance(stage, Group):
+        return False
+    return stage.words[0] in _CANNOT_FAIL or stage.words == ["exit", "0"]
+
+
+def _cannot_fail(pipeline: Pipeline) -> bool:
+    return not pipeline.negated and all(map(_is_infallible, pipeline.stages))
+
+
+def _echoed(pipeline: Pipeline) -> str:
+    """The line that an `echo` prints, if it is known beforehand."""
+    words = _words(pipeline)
+    if words[:1] != ["echo"] or pipeline.stages[0].writes:
+        return ""
+    line = " ".join(words[1:])
+    return "" if line[:2] in ("-e", "-n") or any(mark in line for mark in "$\\`*\n") else line

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from onrecord.commands import paths, shell
+from onrecord.commands import bash, paths, shell
 from onrecord.commands import programs as known
 from onrecord.commands.programs import CHECKS
 from onrecord.commands.shell import Command
@@ -43,7 +43,9 @@ def _steps(line: str, depth: int) -> tuple[Step, ...]:
         if script is None or depth >= _DEEPEST:
             found.append(_step(words, command))
             continue
-        for step in _steps(script, depth + 1) if len(found) < shell.MOST_WORDS else ():
+        if len(found) >= bash.MOST_WORDS:
+            break
+        for step in _steps(script, depth + 1):
             step.command.proven &= command.proven
             step.command.blamed &= command.blamed
             step.command.piped |= command.piped
@@ -161,9 +163,10 @@ def _step(words: list[str], command: Command) -> Step:
         topics = _task_topics(
             [word for word in tasks if word[:1] != "-" and "=" not in word and "/" not in word]
         )
-        if not known.BUILDS_AND_TESTS.isdisjoint(f"{program}.{word}" for word in tasks[:9]):
-            skips = "-x" in words or any("skip" in word.lower() for word in words)
-            topics = frozenset(("build",) if skips else ("build", "test"))
+        if not known.BUILDS_AND_TESTS.isdisjoint(f"{program}.{word}" for word in tasks):
+            topics = frozenset(("build", "test"))
+        if pattern(known.SKIPS_TESTS).search(" ".join(words)):
+            topics = frozenset(("build",))
         default = frozenset(("build", "opaque")) if program == "make" else _OPAQUE
         return Step(topics or default, tuple(words), command, task=True)
     inline = program in known.INTERPRETERS or program in known.SHELLS

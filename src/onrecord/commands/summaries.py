@@ -6,6 +6,7 @@ means COUNTS is a pass or a failure by its `failed`. Keep every repeat bounded o
 """
 
 PASS, FAIL, COUNTS, EMPTY = "pass", "fail", "counts", "empty"
+BUILT = "built"  # a pass, unless another line says that no test ran
 TALLY = "tally"  # a line of "3 failed, 48 passed" in any order
 
 _LABEL = r"(?:Tests?:?|test result: \w+\.|Summary \[.{1,20}\] \d+ tests? run:|(?:ok|FAILED) \||Results?:)"
@@ -17,6 +18,7 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
         # pytest, jest, vitest, mocha, cargo, nextest, playwright, bun, deno, pest
         (" pass", _TALLY, TALLY),
         (" fail", _TALLY, TALLY),
+        (" skipped", _TALLY, TALLY),
         (" error", r"=* ?\d{1,9} errors? in \d", FAIL),
         ("FAIL", r"(?:--- )?FAIL(?:ED)?(?::|\s|$)", FAIL),  # go, jest, pytest, unittest
         ("ERROR ", r"ERROR (?:collecting|\S{1,200}\.py)", FAIL),
@@ -44,6 +46,8 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
             COUNTS,
         ),  # node --test
         (" fail ", r"[#ℹ] fail [1-9]", FAIL),
+        ("# fail", r"# fail +[1-9]", FAIL),  # tape
+        ("# pass", r"# pass +(?P<passed>\d{1,9})\s++# ok$", PASS),
         ("not ok", r"not ok \d(?!.{0,200}# TODO)", FAIL),  # TAP
         (
             " failure",  # rspec, mix, jasmine, bats
@@ -96,10 +100,13 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
         ("  ] ", r"\[  PASSED  \] (?P<passed>\d{1,9}) tests?", PASS),
         ("Test Suites:", r"Test Suites: +\d+ failed", FAIL),
         ("Test Files", r"Test Files +\d+ failed", FAIL),
+        ("Errors ", r"Errors +[1-9]\d* errors?$", FAIL),  # vitest, for an error outside any test
+        ("Tests are skipped", r"Tests are skipped", EMPTY),  # maven
+        ("no test files", r"\? +\t?\S{1,200}+\s++\[no test files\]", EMPTY),
         ("congratulations", r"congratulations :\)", PASS),  # tox
         ("evaluation failed", r"evaluation failed :\(", FAIL),
         ("BUILD FAIL", r"BUILD FAIL", FAIL),
-        ("BUILD SUCCESS", r"BUILD SUCCESS", PASS),
+        ("BUILD SUCCESS", r"BUILD SUCCESS", BUILT),
         ("could not compile", r"error: could not compile", FAIL),
         ("no tests ran", r"=* ?no tests ran", EMPTY),
         ("Ran 0 tests", r"Ran 0 tests", EMPTY),
@@ -193,6 +200,7 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
 TROUBLE = (
     r"(?:(?i:fatal|error)(?:\[\w+\])?:|npm (?:ERR!|error)|ERROR\b|E: |Traceback \(most"
     r"|make(?:\[\d+\])?: \*\*\*|HTTP [45]\d\d"
+    r"|(?:Uncaught )?\w{1,40}(?:Error|Exception)(?: \[\w+\])?: |panic: |Segmentation fault"
     r"|GraphQL: |ELIFECYCLE|.{0,80}(?:command not found|No module named|[Mm]issing script|[a-z] failed:|: error\b)"
     rf"|\d+:\d+ +error |{_AT_A_LINE})"
 )
