@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,3 +20,13 @@ def test_ordinary_text_is_left_alone():
 def test_a_cut_keeps_both_ends_and_says_so():
     assert text.cut("a" * 50 + "b" * 50, 27) == "a" * 10 + text.CUT + "b" * 10
     assert text.cut("short", 27) == "short"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_file_reads_the_same_however_it_was_saved(encoding, end):
+    assert text.decode(f"naïve{end}日本語{end}".encode(encoding)) == "naïve\n日本語\n"
+
+
+def test_a_bad_byte_spoils_only_itself():
+    assert text.decode("é".encode() + b"\xe9") == "é\ufffd"

@@ -1,38 +1,18 @@
 """Text from agents and people: decoding it, cutting it, and keeping it from acting on a terminal."""
 
-import codecs
+import io
+import json
 import re
 
 CUT = "…[cut]…"
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def encoding_of(start: bytes) -> str:
-    """The encoding that a file's first bytes announce."""
-    for mark, name in _BOMS:
-        if start.startswith(mark):
-            return name
-    if len(start) >= 2 and (start[0] == 0) != (start[1] == 0):
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8"
-
-
 def decode(data: bytes) -> str:
-    """A file as an editor would show it, whatever saved it."""
-    try:
-        text = data.decode(encoding_of(data[:4]))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """UTF-8, UTF-16 or UTF-32, with or without a BOM, and any line ends. A bad byte spoils only itself."""
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace").read()
 
 
 def well_formed(text: str) -> str:

@@ -103,7 +103,6 @@ SAVED = {
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
-    "windows-1252": lambda text: text.encode("cp1252"),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n  \n")).encode(),
     "unknown rows": lambda text: text.replace(
         "\n", '\n{"type":"new","message":[1],"payload":2}\n[]\n'
@@ -206,3 +205,9 @@ def test_rows_may_be_in_any_order_and_bytes_may_be_anything(tmp_path, sample, se
         place = chance.randrange(len(data) + 1)
         data[place : place + chance.randrange(3)] = noise
     survives(tmp_path, bytes(data))
+
+
+def test_a_byte_that_is_not_utf8_costs_no_turn_or_receipt(tmp_path):
+    [clean], _ = read(tmp_path, jsonl(SAMPLES[0]).encode())
+    [spoilt], problems = read(tmp_path, jsonl(SAMPLES[0]).encode("cp1252"))
+    assert (spoilt.reply, spoilt.receipts, problems) == (clean.reply, clean.receipts, [])

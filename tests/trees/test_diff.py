@@ -63,7 +63,7 @@ def test_each_kind_of_change():
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_encoding_and_line_ends_change_no_line(encoding):
     found = diff({"a": "café\nold\n"}, {"a": "café\r\nnew\r\n".encode(encoding)})
     assert found.added("a") == (Line(2, "new"),)
@@ -88,3 +88,20 @@ def test_what_is_not_text_says_why():
         "text": None,
     }
     assert [change.path for change in found.changes if change.added] == ["text"]
+
+
+def changed_lines(old, new):
+    return [line.number for line in Diff(MemoryTree({"f": old}), MemoryTree({"f": new})).added("f")]
+
+
+def test_a_stray_byte_changes_only_its_own_line():
+    old = "naïve\n日本語\n".encode()
+    assert changed_lines(old, old + b"caf\xe9\n") == [3]
+
+
+def test_lines_that_differ_only_in_undecodable_bytes_differ():
+    assert changed_lines(b"caf\xe9\n", b"caf\xe8\n") == [1]
+
+
+def test_a_lone_carriage_return_ends_no_line():
+    assert changed_lines(b"a\rb\nc\n", b"a\rb\nd\n") == [2]

@@ -1,6 +1,7 @@
 """A log's lines as UTF-8, however the file was saved, in bounded memory."""
 
 import io
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,7 +16,7 @@ def lines_of(path: Path, start: int = 0) -> Iterator[bytes]:
     with path.open("rb", buffering=_BUFFER) as file:
         assert isinstance(file, io.BufferedReader)
         head = file.peek(_BUFFER)
-        encoding = text.encoding_of(head[:4])
+        encoding = json.detect_encoding(head)
         if not encoding.startswith("utf-8") or (b"\n" not in head and b"\r" in head):
             yield from _recoded(io.TextIOWrapper(file, encoding, "replace"))
             return
@@ -46,10 +47,8 @@ def _recoded(file: io.TextIOWrapper) -> Iterator[bytes]:
 def mended(line: bytes) -> bytes | None:
     """A line that strict JSON refuses, as strict JSON; None if it is damaged.
 
-    JavaScript writes half of a surrogate pair when it cuts a string; editors leave other encodings and stray marks.
+    JavaScript writes half of a surrogate pair when it cuts a string; editors leave stray marks.
     """
-    import json
-
     try:
         value = json.loads(
             text.decode(line.strip(b"\0")).lstrip("\ufeff"),

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from onrecord.residue import vocabulary as words
 from onrecord.trees.diff import Tree, text_of
+from onrecord.trees.roles import is_test
 from onrecord.trees.syntax import Definition, Outline, Place, language_of, outline
 from onrecord.trees.syntax.imports import Import, Resolver, module_name
 
@@ -64,10 +65,6 @@ def role_of(path: str, content: str = "") -> Role:
 
 def is_history(path: str) -> bool:
     return bool(words.HISTORY_PATH.search(path))
-
-
-def is_test(path: str) -> bool:
-    return bool(words.TEST_PATH.search(path))
 
 
 def is_aside(path: str) -> bool:

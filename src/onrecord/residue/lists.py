@@ -17,9 +17,9 @@ from onrecord.residue.corpus import (
     holds,
     is_aside,
     is_history,
-    is_test,
 )
 from onrecord.trees.diff import Diff
+from onrecord.trees.roles import is_test
 from onrecord.trees.syntax import Definition
 
 _SCHEMAS = (".yml", ".yaml", ".json")

@@ -22,10 +22,10 @@ from onrecord.residue.corpus import (
     distinctive,
     holds,
     is_aside,
-    is_test,
 )
 from onrecord.residue.definitions import MODULAR, Gone
 from onrecord.residue.doubt import Evidence, bounded
+from onrecord.trees.roles import is_test
 from onrecord.trees.syntax import Place, language_of
 from onrecord.trees.syntax.imports import Import, module_name
 

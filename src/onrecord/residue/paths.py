@@ -18,9 +18,9 @@ from onrecord.residue.corpus import (
     Source,
     is_aside,
     is_history,
-    is_test,
 )
 from onrecord.trees.diff import Diff
+from onrecord.trees.roles import is_test
 from onrecord.trees.syntax import Place, language_of
 from onrecord.trees.syntax.imports import Import, module_name
 from onrecord.turn import ChangeKind

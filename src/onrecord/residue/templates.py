@@ -18,10 +18,10 @@ from onrecord.residue.corpus import (
     Source,
     is_aside,
     is_history,
-    is_test,
     role_of,
 )
 from onrecord.trees.diff import Diff
+from onrecord.trees.roles import is_test
 from onrecord.trees.syntax import Place
 
 _LINE = 600  # characters; longer lines are data

@@ -20,11 +20,11 @@ from onrecord.residue.corpus import (
     distinctive,
     is_aside,
     is_history,
-    is_test,
 )
 from onrecord.residue.options import declared_flags, flag_uses
 from onrecord.trees.diff import Diff, Hunk, Line
 from onrecord.trees.linediff import differences
+from onrecord.trees.roles import is_test
 from onrecord.trees.syntax import Place, language_of
 
 _TOKEN = re.compile(r"--\w[\w-]*|\w+|\S")

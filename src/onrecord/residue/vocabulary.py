@@ -10,9 +10,6 @@ TEMPLATE_PATH = re.compile(
     re.I,
 )
 EXAMPLE_PATH = re.compile(r"(^|[/_.-])(example|sample|demo)s?([/_.-]|$)", re.I)
-TEST_PATH = re.compile(
-    r"(^|/)(tests?|testing|__tests__|specs?)/|(^|/)(test_|conftest)|[._-](test|spec)s?\.|[a-z]Tests?\."
-)
 
 # What tells of the past, or is not the project's own writing.
 HISTORY_PATH = re.compile(

@@ -1,20 +1,22 @@
 """A project's files at one moment, and the difference between two such moments.
 
 Every check reads through `Tree`, so none does I/O of its own. Files are compared by content id, and only those that
-differ are read. Lines are compared as an editor shows them: a change of encoding or line ends alters none.
+differ are read. Lines are counted as git counts them, and a change of BOM or from CRLF to LF alters none.
 """
 
 import hashlib
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from onrecord import limits, text
+from onrecord import limits
 from onrecord.trees.linediff import differences
 from onrecord.turn import Change, ChangeKind
 
 FILE, SYMLINK, SUBMODULE = "100644", "120000", "160000"
+_SNIFFED = 8000  # git looks this far for a NUL, to call a file binary
 _SHARED_BY = 20  # a line in more deleted files than this says nothing about a rename
 
 
@@ -94,8 +96,12 @@ def _load(tree: Tree, path: str) -> tuple[str | None, str | None]:
         return None, "symlink" if entry.mode == SYMLINK else "submodule"
     if tree.size(path) > limits.FILE:
         return None, "too large"
-    content = text.decode(tree.read(path) or b"")
-    return (None, "binary") if "\0" in content[:8000] else (content, None)
+    data = tree.read(path) or b""
+    # A byte that is not text is spelt out, so that lines differ exactly when their bytes do.
+    content = data.decode(json.detect_encoding(data), "backslashreplace")
+    if "\0" in content[:_SNIFFED]:
+        return None, "binary"
+    return content.replace("\r\n", "\n"), None
 
 
 def lines_of(content: str | None) -> list[str]:

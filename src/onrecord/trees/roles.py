@@ -6,7 +6,7 @@ from onrecord.patterns import words
 
 CODE = words(
     "py pyi js jsx mjs cjs ts tsx go rs java kt kts scala rb php c h cc cpp hpp cs swift m sh bash zsh lua ex exs dart"
-    " vue svelte sql pl r hs clj erl zig tf"
+    " vue svelte sql pl r hs clj erl zig tf mts cts bats"
 )
 PROSE = words("md mdx markdown rst adoc txt")
 STYLES = words("css scss sass less styl")
@@ -27,7 +27,22 @@ BARE_NAMES = words(
     "makefile dockerfile readme changelog license gemfile rakefile procfile jenkinsfile justfile pipfile"
 )
 
-_TEST_FOLDERS = words("test tests spec specs __tests__ e2e testdata cypress __snapshots__")
+_TEST_FOLDERS = words(
+    "test tests spec specs __tests__ e2e testdata cypress __snapshots__ __mocks__ __fixtures__"
+)
+_TEST_NAMES = words("test tests conftest")
+_TEST_ENDINGS = (
+    "_test",
+    ".test",
+    "-test",
+    "_tests",
+    "_spec",
+    ".spec",
+    "-spec",
+    "Test",
+    "Tests",
+    ".cy",
+)
 _LOCKS = words("package-lock.json pnpm-lock.yaml go.sum npm-shrinkwrap.json bun.lockb")
 _MANIFESTS = words(
     "package.json pyproject.toml setup.py setup.cfg pipfile cargo.toml go.mod gemfile pom.xml build.gradle"
@@ -64,14 +79,15 @@ def folders(path: str) -> list[str]:
 
 
 def is_test(path: str) -> bool:
-    stem = path.rpartition("/")[2].rpartition(".")[0]
-    named = stem.lower().startswith("test_") or stem.endswith(
-        ("_test", ".test", "_spec", ".spec", "Test", "Tests", ".cy")
-    )
-    named = named or stem in ("test", "tests", "conftest")
-    if named and extension(path) in CODE | {"bats"}:
+    """Code named as a test, or a file in a folder of tests other than a README or a written specification."""
+    homes = _TEST_FOLDERS.intersection(folders(path))
+    if homes and extension(path) in ("md", "rst"):
+        return not (name_of(path).startswith("readme") or homes <= {"spec", "specs"})
+    if homes:
         return True
-    return not _TEST_FOLDERS.isdisjoint(folders(path)) and extension(path) not in ("md", "rst")
+    stem = path.rpartition("/")[2].rpartition(".")[0]
+    named = stem.lower().startswith("test_") or stem.endswith(_TEST_ENDINGS) or stem in _TEST_NAMES
+    return named and extension(path) in CODE
 
 
 def is_doc(path: str) -> bool:

@@ -7,9 +7,10 @@ from msgspec import Struct
 from onrecord import config, text
 from onrecord.config import GuardSettings
 from onrecord.errors import BadInput
-from onrecord.residue.corpus import Role, is_test, role_of
+from onrecord.residue.corpus import Role, role_of
 from onrecord.reviews.guard import secrets
 from onrecord.trees.diff import SYMLINK, Diff, FileDiff, lines_of
+from onrecord.trees.roles import is_test
 from onrecord.turn import ChangeKind
 
 

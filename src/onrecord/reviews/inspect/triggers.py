@@ -11,8 +11,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from onrecord import text
-from onrecord.residue.corpus import Corpus, Role, Source, is_test, role_of
+from onrecord.residue.corpus import Corpus, Role, Source, role_of
 from onrecord.trees.diff import Diff, FileDiff, Line
+from onrecord.trees.roles import is_test
 from onrecord.turn import ChangeKind
 
 MANY_FILES = 5
