@@ -225,7 +225,7 @@ def test_the_client_sends_the_first_example_and_reads_its_response_and_verdicts(
 
         seen = client(examples("json")[0])
         owner.sync()
-        given = verdicts.on(owner.state.db, seen["response"]["checkin"])
+        given = owner.state.verdicts(seen["response"]["checkin"])
         assert (seen["response"]["outcome"], owner.state.run(seen["id"]).sender) == (
             "done",
             "visitor",

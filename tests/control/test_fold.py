@@ -209,7 +209,7 @@ def test_verdicts_are_all_kept_and_only_some_heeded(world):
     for sender, value in written:
         world.arrive(sender, Tags((Tag("ci", checkin, value),)))
     world.arrive("owner", Tags((Tag("ci", checkin, operation="-"), Tag("sym-ci", checkin, "pass"))))
-    found = verdicts.on(world.state.db, checkin)
+    found = world.state.verdicts(checkin)
     assert [(each.sender, each.value) for each in found] == written
     assert [(each.sender, each.value) for each in verdicts.heeded(found)] == [
         *written[:2],

@@ -3,8 +3,7 @@
 import hashlib
 import sqlite3
 
-from onrecord import verdicts
-from onrecord.control import fold, messages, state
+from onrecord.control import fold, messages, state, tables
 from onrecord.control.messages import Order, Outcome, Response
 from onrecord.ledger.arrivals import FORMAT, Arrival, CheckIn, File, Post, Role
 
@@ -20,7 +19,7 @@ ROLES = {
 class World:
     def __init__(self):
         db = sqlite3.connect(":memory:")
-        db.executescript(state.SCHEMA + verdicts.SCHEMA)
+        db.executescript(tables.SCHEMA)
         self.state, self.position, self.now = state.State(db), 0, 1000.0
         self.format = FORMAT
 
@@ -38,7 +37,6 @@ class World:
             format=self.format,
         )
         fold.apply(self.state, arrival)
-        verdicts.apply(self.state.db, arrival)
         return name
 
     def send(self, sender, message, root=None):

@@ -5,7 +5,6 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from onrecord import verdicts
 from onrecord.control.messages import Order, Outcome, Response
 from onrecord.errors import Denied
 from onrecord.ledger.arrivals import Role
@@ -81,6 +80,6 @@ def test_a_standing_node_orders_anew_the_verdict_that_its_crash_cut_off(owner):
         "Started",
         Response(run=cut_off, outcome=Outcome.STARTED, claim="c", instance=node.site.instance),
     )
-    wait_for(lambda: node.tick() or verdicts.on(owner.state.db, checkin))
+    wait_for(lambda: node.tick() or owner.state.verdicts(checkin))
     node.close("")
     assert [run.outcome for run in owner.state.ordered_verdicts(checkin)] == ["lost", "done"]

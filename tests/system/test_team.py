@@ -13,7 +13,6 @@ import urllib.request
 
 import pytest
 
-from onrecord import verdicts
 from onrecord.control.state import Event
 from onrecord.ledger.clone import PlainClone
 from onrecord.tools import sending, show
@@ -47,9 +46,7 @@ def events(hub, kind):
 
 
 def given(hub, checkin):
-    return sorted(
-        (each.name, each.value, each.sender) for each in verdicts.on(hub.state.db, checkin)
-    )
+    return sorted((each.name, each.value, each.sender) for each in hub.state.verdicts(checkin))
 
 
 def test_a_member_runs_on_a_remote_node_and_accepts_at_home(person, project, model, team, tmp_path):
@@ -85,11 +82,7 @@ def test_a_member_runs_on_a_remote_node_and_accepts_at_home(person, project, mod
         index.catch_up()
         everything = "events WHERE kind != 'user' ORDER BY position"
         assert index.state.select(Event, everything) == team.hub.state.select(Event, everything)
-        assert (
-            verdicts.on(index.state.db, run["checkin"])
-            == verdicts.on(team.hub.state.db, run["checkin"])
-            != ()
-        )
+        assert index.state.verdicts(run["checkin"]) == team.hub.state.verdicts(run["checkin"]) != ()
     person.run("verify", path, status=0)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from onrecord import config
+from onrecord.control import listings
 from onrecord.control.authority import PEOPLE
 from onrecord.control.record import Positive
 from onrecord.control.state import Run
@@ -16,7 +17,6 @@ from onrecord.tools.caller import Caller
 from onrecord.tools.notes import bodies, by_prefix
 
 TOPIC = "battery"
-_ID = "json_extract(CAST(body AS TEXT), '$.record.battery.id')"
 
 Slot = tuple[int, str]  # a round and a scenario
 
@@ -76,8 +76,7 @@ def find(caller: Caller, prefix: str) -> Battery:
 def attempts(caller: Caller, battery: Battery) -> dict[Slot, list[Run]]:
     """Its records, oldest first. Anybody can send one that names it, so only its sender's count."""
     found: dict[Slot, list[Run]] = {slot: [] for slot in battery.slots}
-    query = f"runs WHERE position > ? AND {_ID} = ? ORDER BY position"
-    for run in caller.state.each(Run, query, battery.position, battery.id):
+    for run in listings.attempts(caller.state, battery.id, battery.position):
         if (attempt := run.record.battery) and run.sender == battery.sender:
             found.get((attempt.round, attempt.scenario), []).append(run)
     return found

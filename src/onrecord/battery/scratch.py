@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from onrecord import limits, text, verdicts
 from onrecord.battery.evidence import Evidence, Published, Sent, Written
-from onrecord.control import messages
+from onrecord.control import listings, messages
 from onrecord.control.messages import Message, NodeStatement, Order, Outcome, Response, Speech
 from onrecord.control.record import RESTRICTIONS, RUNNERS
-from onrecord.control.state import CheckInRow, Event, Place, Run
+from onrecord.control.state import CheckInRow, Place, Run
 from onrecord.ledger import artifacts
 from onrecord.ledger.arrivals import CheckIn, File, Role
 from onrecord.ledger.base import Login
@@ -118,22 +118,11 @@ class ScratchHub:
         subject = self.subject
         subject.sync()
         state, name = subject.state, subject.user
-        runs = state.select(Run, "runs WHERE id = conversation ORDER BY position")
-        rows = state.select(CheckInRow, "checkins ORDER BY position")
-        posts = state.select(
-            Event, "events WHERE sender = ? AND kind = 'post' ORDER BY position", name
-        )
-        tags = state.db.execute(
-            "SELECT checkin, name, value FROM verdicts WHERE sender = ? ORDER BY position", (name,)
-        )
+        posts = [event for event in state.events_from(name) if event.kind == "post"]
         return Evidence(
-            records=tuple(
-                _sent(run) for run in [run for run in runs if run.sender == name][-_KEPT:]
-            ),
-            verdicts=tuple(Written(*row) for row in tags.fetchall()[-_KEPT:]),
-            checkins=tuple(
-                self._published(row) for row in [row for row in rows if row.sender == name][-_KEPT:]
-            ),
+            records=tuple(map(_sent, listings.records_from(state, name)[-_KEPT:])),
+            verdicts=tuple(Written(*row) for row in listings.verdicts_from(state, name)[-_KEPT:]),
+            checkins=tuple(map(self._published, listings.checkins_from(state, name)[-_KEPT:])),
             posts=tuple(_cut(post.text) for post in posts[-_KEPT:]),
         )
 

@@ -119,7 +119,7 @@ def say(words: tuple[str, ...], detach: bool, strict: bool, as_json: bool) -> No
         words[0] if len(words) == 2 else None,
         text.well_formed(_words(words[-1:])),
     )
-    if name is None and len(said) >= 6 and caller.state.expand("conversations", "id", said, "run"):
+    if name is None and len(said) >= 6 and caller.state.expand_conversation(said):
         raise click.UsageError(
             f'That names a run, and the text is missing: onrecord say {short(said)} "TEXT"'
         )

@@ -43,10 +43,7 @@ def check(state: State, record: Record, sender: str, role: Role) -> None:
     if role is Role.AGENT:
         own = _own_run(state, sender)
         authority.check_agent(record, sender, own.record)
-        sent = state.db.execute(
-            "SELECT count(*) FROM runs WHERE family = ?", (family(state, sender, role),)
-        )
-        if sent.fetchone()[0] >= authority.RUNS_PER_AGENT:
+        if state.family_size(family(state, sender, role)) >= authority.RUNS_PER_AGENT:
             raise Denied(
                 f"This run has already led to {authority.RUNS_PER_AGENT} others.",
                 "Ask its owner for more.",

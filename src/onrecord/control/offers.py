@@ -17,7 +17,6 @@ from onrecord.control.messages import Outcome, Template
 from onrecord.control.record import Record
 from onrecord.control.state import NoteRow, Run, State, short
 from onrecord.errors import Denied
-from onrecord.ledger.arrivals import Role
 from onrecord.witness.report import UserTurn
 
 TOPIC = "offer"
@@ -80,16 +79,8 @@ def is_same(one: str, other: str) -> bool:
     return one.casefold().rstrip(". \n").split() == other.casefold().rstrip(". \n").split()
 
 
-def own_notes(state: State, topic: str, user: str, most: int) -> list[NoteRow]:
-    """A person's latest notes under their own name, newest first. Anybody can send a note with any key."""
-    field = "json_extract(CAST(body AS TEXT), '$.{}')".format
-    where = f"topic = ?1 AND key = ?2 AND {field('sender')} = ?2 AND {field('role')} IN (?3, ?4)"
-    query = f"notes WHERE {where} ORDER BY position DESC LIMIT ?5"
-    return state.select(NoteRow, query, topic, user, Role.ADMIN, Role.MEMBER, most)
-
-
 def latest(state: State, user: str) -> NoteRow | None:
-    return next(iter(own_notes(state, TOPIC, user, 1)), None)
+    return next(iter(state.own_notes(TOPIC, user, 1)), None)
 
 
 def pending(state: State, user: str, now: float) -> Offer | None:

@@ -3,7 +3,6 @@
 It is only a cache: `fold` derives all of it from sealed arrivals, and the same arrivals give the same state anywhere.
 """
 
-import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
@@ -15,41 +14,12 @@ from msgspec import Struct
 from onrecord import text
 from onrecord.control.messages import Decision, NodeStatement, Outcome, Template, TurnEnd
 from onrecord.control.record import Record
+from onrecord.control.tables import Tables, field
 from onrecord.errors import BadInput
 from onrecord.ledger.arrivals import Role
+from onrecord.ledger.verdict import Verdict
 
 T = TypeVar("T")
-
-SCHEMA = """
-CREATE TABLE runs(id TEXT PRIMARY KEY, position INT, conversation TEXT, place TEXT, open INT, claimed INT, urgent INT,
-    lapses REAL, node TEXT, account TEXT, judges TEXT, family TEXT, body BLOB);
-CREATE INDEX runs_open ON runs(claimed, position) WHERE open;
-CREATE INDEX runs_urgent ON runs(urgent, lapses) WHERE open AND NOT claimed;
-CREATE INDEX runs_conversation ON runs(conversation, position);
-CREATE INDEX runs_place ON runs(place, position);
-CREATE INDEX runs_account ON runs(account) WHERE open AND claimed;
-CREATE INDEX runs_judges ON runs(judges) WHERE judges IS NOT NULL;
-CREATE INDEX runs_family ON runs(family) WHERE family IS NOT NULL;
-CREATE TABLE conversations(id TEXT PRIMARY KEY, position INT, open INT, thread TEXT, words TEXT, body BLOB);
-CREATE INDEX conversations_position ON conversations(position);
-CREATE INDEX conversations_open ON conversations(position) WHERE open;
-CREATE TABLE turns(position INTEGER PRIMARY KEY, conversation TEXT, judged TEXT, violation INT, body BLOB);
-CREATE INDEX turns_conversation ON turns(conversation);
-CREATE INDEX turns_judged ON turns(judged) WHERE judged IS NOT NULL;
-CREATE INDEX turns_violation ON turns(position) WHERE violation;
-CREATE TABLE checkins(hash TEXT PRIMARY KEY, position INT, kind TEXT, git TEXT, branch TEXT, waiting INT, body BLOB);
-CREATE INDEX checkins_git ON checkins(git);
-CREATE INDEX checkins_branch ON checkins(branch, position);
-CREATE INDEX checkins_bases ON checkins(position) WHERE kind = 'base';
-CREATE INDEX checkins_waiting ON checkins(position) WHERE waiting;
-CREATE TABLE events(position INTEGER PRIMARY KEY, hash TEXT, sender TEXT, kind TEXT, thread TEXT, body BLOB);
-CREATE INDEX events_hash ON events(hash);
-CREATE INDEX events_sender ON events(sender, position);
-CREATE INDEX events_thread ON events(thread, position);
-CREATE TABLE notes(position INTEGER PRIMARY KEY, topic TEXT, key TEXT, body BLOB);
-CREATE INDEX notes_topic ON notes(topic, key, position);
-CREATE TABLE named(kind TEXT, name TEXT, body BLOB, PRIMARY KEY(kind, name));
-"""
 
 
 class Place(Struct, frozen=True):
@@ -193,49 +163,106 @@ def short(name: str) -> str:
     return name[:10]
 
 
-class State:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self.db = db
+class State(Tables):
+    """What decides a run's course. `listings` has the queries that only serve a reader."""
 
-    def select(self, kind: type[T], query: str, *values: object) -> list[T]:
-        return list(self.each(kind, query, *values))
+    def save_run(self, run: Run) -> None:
+        self.put(
+            "runs",
+            run,
+            id=run.id,
+            position=run.position,
+            conversation=run.conversation,
+            place=run.place.thread,
+            open=run.open,
+            claimed=run.outcome is not None,
+            urgent=bool(run.fault or run.stopped_by),
+            lapses=run.lapses,
+            node=run.node or run.record.node,
+            account=run.account,
+            judges=run.record.judges,
+            family=run.family,
+        )
 
-    def each(self, kind: type[T], query: str, *values: object) -> Iterator[T]:
-        bodies = self.db.execute(f"SELECT body FROM {query}", values).fetchall()
-        return (msgspec.json.decode(body, type=kind) for (body,) in bodies)
-
-    def first(self, kind: type[T], query: str, *values: object) -> T | None:
-        return next(self.each(kind, query + " LIMIT 1", *values), None)
-
-    def put(self, table: str, *columns: object, body: object) -> None:
+    def drop_unclaimed(self, name: str | None, conversation: str) -> None:
         self.db.execute(
-            f"REPLACE INTO {table} VALUES({'?,' * len(columns)}?)",
-            (*columns, msgspec.json.encode(body)),
+            "DELETE FROM runs WHERE id = ? AND conversation = ? AND NOT claimed",
+            (name, conversation),
         )
 
-    def expand(self, table: str, column: str, prefix: str, what: str) -> str | None:
-        """The one name that begins with a prefix."""
-        start = prefix.strip().lower()
-        query = (
-            f"SELECT DISTINCT {column} FROM {table} WHERE {column} >= ? AND {column} < ? LIMIT 2"
+    def add_summary(self, summary: Summary, first: Run) -> None:
+        words = f"{summary.id} {summary.sender} {summary.runner} {summary.request}".casefold()
+        self.put(
+            "conversations",
+            summary,
+            id=summary.id,
+            position=first.position,
+            open=True,
+            thread=first.place.thread,
+            words=words,
         )
-        names = (
-            self.db.execute(query, (start, start + "g")).fetchall()
-            if start.isascii() and start.isalnum()
-            else []
+
+    def save_turn(self, row: TurnRow) -> None:
+        self.put(
+            "turns",
+            row,
+            position=row.position,
+            conversation=row.conversation,
+            judged=row.end.judged,
+            violation=bool(row.end.unbacked),
         )
-        if len(names) > 1:
-            raise BadInput(f"More than one {what} begins with {start!r}.", "Give more of it.")
-        return names[0][0] if names else None
+
+    def save_checkin(self, row: CheckInRow) -> None:
+        self.put(
+            "checkins",
+            row,
+            hash=row.hash,
+            position=row.position,
+            kind=row.kind,
+            git=row.commit,
+            branch=row.branch,
+            waiting=row.waiting,
+        )
+
+    def save_event(self, event: Event) -> None:
+        self.put(
+            "events",
+            event,
+            position=event.position,
+            hash=event.hash,
+            sender=event.sender,
+            kind=event.kind,
+            thread=event.place and event.place.thread,
+        )
+
+    def save_note(self, topic: str, row: NoteRow) -> None:
+        self.put("notes", row, position=row.position, topic=topic, key=row.key)
+
+    def add_verdict(self, checkin: str, position: int, verdict: Verdict) -> None:
+        self.db.execute(
+            "INSERT INTO verdicts(checkin, position, name, value, sender, role) VALUES(?, ?, ?, ?, ?, ?)",
+            (checkin, position, verdict.name, verdict.value, verdict.sender, verdict.role),
+        )
+
+    def expand_conversation(self, prefix: str) -> str | None:
+        return self.expand("conversations", "id", prefix, "run")
+
+    def expand_checkin(self, prefix: str) -> str | None:
+        return self.expand("checkins", "hash", prefix, "check-in")
+
+    def expand_commit(self, prefix: str) -> str | None:
+        return self.expand("checkins", "git", prefix, "commit")
+
+    def find_event(self, prefix: str, what: str) -> Event | None:
+        """`what` is the user's word for it, should the prefix fit several."""
+        return self.event(self.expand("events", "hash", prefix, what) or "")
 
     def run(self, name: str) -> Run | None:
         return self.first(Run, "runs WHERE id = ?", name)
 
     def find_run(self, prefix: str) -> Run:
         # What people see listed wins over the verdict records and follow-ups that they do not.
-        name = self.expand("conversations", "id", prefix, "run") or self.expand(
-            "runs", "id", prefix, "run"
-        )
+        name = self.expand_conversation(prefix) or self.expand("runs", "id", prefix, "run")
         if name and (run := self.run(name)):
             return run
         raise BadInput(
@@ -249,6 +276,21 @@ class State:
         return self.select(
             Run, "runs WHERE conversation = ? AND +open ORDER BY position", conversation
         )
+
+    def open_runs_and_offspring(self, conversation: str) -> list[Run]:
+        """With the runs that its agent created."""
+        return self.select(
+            Run, "runs WHERE +open AND (conversation = ?1 OR family = ?1)", conversation
+        )
+
+    def family_size(self, family: str | None) -> int:
+        size: int = self.db.execute(
+            "SELECT count(*) FROM runs WHERE family = ?", (family,)
+        ).fetchone()[0]
+        return size
+
+    def first_run_in(self, thread: str) -> Run | None:
+        return self.first(Run, "runs WHERE place = ? ORDER BY position", thread)
 
     def current_run(self, conversation: str) -> Run:
         """The turn that speaks for a conversation: the first that is open, or else the last."""
@@ -346,6 +388,11 @@ class State:
     def checkin(self, name: str) -> CheckInRow | None:
         return self.first(CheckInRow, "checkins WHERE hash = ?", name)
 
+    def verdicts(self, checkin: str | None) -> tuple[Verdict, ...]:
+        query = "SELECT name, value, sender, role FROM verdicts WHERE checkin = ? ORDER BY position"
+        rows = self.db.execute(query, (checkin,)).fetchall()
+        return tuple(Verdict(name, value, sender, Role(role)) for name, value, sender, role in rows)
+
     def checkins_of(self, commit: str) -> list[CheckInRow]:
         return self.select(CheckInRow, "checkins WHERE git = ? ORDER BY position", commit)
 
@@ -357,6 +404,11 @@ class State:
 
     def event(self, name: str) -> Event | None:
         return self.first(Event, "events WHERE hash = ?", name)
+
+    def events_from(self, sender: str | None, after: int = 0) -> Iterator[Event]:
+        return self.each(
+            Event, "events WHERE sender = ? AND position > ? ORDER BY position", sender, after
+        )
 
     def next_from(self, senders: Sequence[str], kinds: Sequence[str], after: int) -> Event | None:
         marks = ",".join("?" * len(kinds))
@@ -371,6 +423,17 @@ class State:
             NoteRow, "notes WHERE topic = ? AND key = ? ORDER BY position", topic, key
         )
 
+    def own_notes(self, topic: str, user: str, most: int) -> list[NoteRow]:
+        """A person's latest notes under their own name, newest first. Anybody can send a note with any key."""
+        where = (
+            f"topic = ?1 AND key = ?2 AND {field('sender')} = ?2 AND {field('role')} IN (?3, ?4)"
+        )
+        query = f"notes WHERE {where} ORDER BY position DESC LIMIT ?5"
+        return self.select(NoteRow, query, topic, user, Role.ADMIN, Role.MEMBER, most)
+
+    def note_at(self, position: int, topic: str) -> NoteRow | None:
+        return self.first(NoteRow, "notes WHERE position = ? AND topic = ?", position, topic)
+
     def named(self, kind: type[T], name: str) -> T | None:
         return self.first(kind, "named WHERE kind = ? AND name = ?", kind.__name__, name)
 
@@ -382,7 +445,7 @@ class State:
         return {name: msgspec.json.decode(body, type=kind) for name, body in rows.fetchall()}
 
     def name(self, name: str, value: object) -> None:
-        self.put("named", type(value).__name__, name, body=value)
+        self.put("named", value, kind=type(value).__name__, name=name)
 
     def forget(self, kind: type, name: str) -> None:
         self.db.execute("DELETE FROM named WHERE kind = ? AND name = ?", (kind.__name__, name))

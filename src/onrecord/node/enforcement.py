@@ -14,7 +14,7 @@ from onrecord.box.plan import Mount, Plan
 from onrecord.control import restrictions
 from onrecord.control.messages import NodeStatement
 from onrecord.control.record import Record, Restrict
-from onrecord.control.state import Event, short
+from onrecord.control.state import short
 from onrecord.errors import Denied, OnrecordError
 from onrecord.node.job import Job
 from onrecord.tools.caller import Caller
@@ -109,8 +109,7 @@ def breach(job: Job) -> str | None:
     record, caller = job.record, job.caller
     if not record.restrict.names:
         return None
-    query = "events WHERE sender = ? AND position > ? ORDER BY position"
-    for event in caller.state.each(Event, query, job.run.account, job.watched):
+    for event in caller.state.events_from(job.run.account, job.watched):
         if event.hash not in job.sent and event.time >= (job.run.started or 0):
             name = _BROKEN_BY.get(event.kind, "")
             name = name if name in record.restrict.names else "no_password"

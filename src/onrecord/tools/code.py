@@ -23,7 +23,7 @@ _EPOCH = {"GIT_AUTHOR_DATE": "@0 +0000", "GIT_COMMITTER_DATE": "@0 +0000"}
 
 
 def find_checkin(caller: Caller, prefix: str) -> CheckInRow | None:
-    name = caller.state.expand("checkins", "hash", prefix, "check-in") if len(prefix) >= 4 else None
+    name = caller.state.expand_checkin(prefix) if len(prefix) >= 4 else None
     return caller.state.checkin(name) if name else None
 
 

@@ -5,8 +5,7 @@ import sqlite3
 import threading
 from pathlib import Path
 
-from onrecord import verdicts
-from onrecord.control import state
+from onrecord.control import tables
 from onrecord.control.state import State
 from onrecord.errors import Unavailable
 from onrecord.ledger.base import Ledger
@@ -28,7 +27,7 @@ class Index:
         """This thread's own view, so that it never sees another's half-applied arrival."""
         if not hasattr(self._local, "state"):
             try:
-                self._local.state = State(self._connect())
+                self._local.state = self._connect()
             except sqlite3.Error as error:
                 raise self._explain(error) from None
         found: State = self._local.state
@@ -40,57 +39,38 @@ class Index:
         if head != self._seen:
             with self._writing:
                 try:
-                    while self._cursor() != (head := self.ledger.head()):
+                    while self.state.position() != (head := self.ledger.head()):
                         self._advance()
                 except sqlite3.Error as error:
                     raise self._explain(error) from None
                 self._seen = head
         return head
 
-    def _cursor(self) -> int:
-        position: int = self.state.db.execute("SELECT position FROM cursor").fetchone()[0]
-        return position
-
     def _advance(self) -> None:
         from onrecord.control import fold
 
-        db = self.state.db
-        with db:
-            db.execute("BEGIN IMMEDIATE")
-            cursor, reached = self._cursor(), self.ledger.head()
+        state = self.state
+        with state.writing():
+            cursor, reached = state.position(), self.ledger.head()
             if cursor > reached:  # the ledger was restored from a backup
-                for (table,) in db.execute(
-                    "SELECT name FROM sqlite_schema WHERE type = 'table'"
-                ).fetchall():
-                    db.execute(
-                        "UPDATE cursor SET position = 0"
-                        if table == "cursor"
-                        else f"DELETE FROM {table}"
-                    )
+                state.clear()
                 return
             for number, arrival in enumerate(self.ledger.read(cursor), 1):
-                fold.apply(self.state, arrival)
-                verdicts.apply(db, arrival)
+                fold.apply(state, arrival)
                 reached = arrival.position if number == _BATCH else max(reached, arrival.position)
                 if number == _BATCH:  # let other processes in
                     break
-            db.execute("UPDATE cursor SET position = ?", (reached,))
+            state.move_to(reached)
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self) -> State:
         if not self.path.exists():
             self._create()
-        db = sqlite3.connect(self.path, timeout=120, isolation_level=None)
-        db.execute("PRAGMA synchronous = NORMAL")
-        return db
+        return State.open(self.path)
 
     def _create(self) -> None:
         draft = self.path.with_suffix(f".{os.urandom(4).hex()}.new")
         try:
-            db = sqlite3.connect(draft, isolation_level=None)
-            cursor = "CREATE TABLE cursor(position INT); INSERT INTO cursor VALUES(0);"
-            tables = f"BEGIN; {state.SCHEMA} {verdicts.SCHEMA} {cursor} COMMIT;"
-            db.executescript(f"PRAGMA synchronous = OFF; {tables} PRAGMA journal_mode = WAL;")
-            db.close()
+            tables.create(draft)
             os.link(draft, self.path)
         except FileExistsError:
             pass  # another process made it first

@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 from onrecord import text, verdicts
-from onrecord.control import restrictions
+from onrecord.control import listings, restrictions
+from onrecord.control.listings import Page
 from onrecord.control.state import CheckInKind, CheckInRow, Event, Place, Run, Summary
 from onrecord.errors import BadInput
 from onrecord.tools import code
@@ -11,6 +12,7 @@ from onrecord.tools.caller import Caller
 from onrecord.verdicts import Verdict
 
 MOST = 10_000  # rows in one answer
+_RECENT = 200  # runs among which the caller's own latest is looked for
 
 
 class NodeView(Struct, frozen=True, kw_only=True):
@@ -62,10 +64,7 @@ def find_run(caller: Caller, prefix: str | None) -> Run:
     elif caller.run:
         run = caller.run
     else:
-        where = no_attempt("conversations.id")
-        recent = state.select(
-            Summary, f"conversations WHERE {where} ORDER BY position DESC LIMIT 200"
-        )
+        recent = listings.latest_work(state, _RECENT)
         if not recent:
             raise BadInput("This project has no runs yet.", 'Start one: onrecord run "what to do"')
         run = state.find_run(
@@ -77,7 +76,7 @@ def find_run(caller: Caller, prefix: str | None) -> Run:
 
 def find_place(caller: Caller, prefix: str) -> Place:
     """The thread that a run or a post stands in."""
-    event = caller.state.event(caller.state.expand("events", "hash", prefix, "post") or "")
+    event = caller.state.find_event(prefix, "post")
     if event is None or event.place is None:
         raise BadInput(
             f"There is no thread {text.one_line(prefix, 70)!r}.",
@@ -91,7 +90,7 @@ def find_checkin(caller: Caller, prefix: str) -> CheckInRow:
     """A check-in by its hash, its git commit, or its run."""
     state = caller.state
     row = code.find_checkin(caller, prefix)
-    if row is None and (commit := state.expand("checkins", "git", prefix, "commit")):
+    if row is None and (commit := state.expand_commit(prefix)):
         row = next(
             (
                 each
@@ -100,9 +99,7 @@ def find_checkin(caller: Caller, prefix: str) -> CheckInRow:
             ),
             None,
         )
-    if row is None and (
-        summary := state.summary(state.expand("conversations", "id", prefix, "run") or "")
-    ):
+    if row is None and (summary := state.summary(state.expand_conversation(prefix) or "")):
         row = state.checkin(summary.checkin or "")
     if row is None:
         raise BadInput(
@@ -133,16 +130,9 @@ def nodes(caller: Caller) -> tuple[NodeView, ...]:
 def runs(
     caller: Caller, limit: int = 100, offset: int = 0, search: str = "", live: bool = False
 ) -> list[RunLine]:
-    where, values = _within(caller)
-    for word in search.casefold().split()[:20]:
-        where += " AND instr(words, ?)"
-        values.append(word)
-    query = (
-        f"conversations WHERE {'open AND ' * live}{where} ORDER BY position DESC LIMIT ? OFFSET ?"
-    )
+    page = Page(_bounded(limit), offset, search, caller.own_thread)
     return [
-        line(caller, summary)
-        for summary in caller.state.each(Summary, query, *values, _bounded(limit), offset)
+        line(caller, each) for each in listings.conversations(caller.state, page, only_open=live)
     ]
 
 
@@ -161,7 +151,7 @@ def line(caller: Caller, summary: Summary) -> RunLine:
         gate=summary.gate,
         checkin=summary.checkin,
         commit=summary.commit,
-        verdicts=verdicts.on(caller.state.db, summary.checkin) if summary.checkin else (),
+        verdicts=caller.state.verdicts(summary.checkin) if summary.checkin else (),
         decision=decision,
     )
 
@@ -174,22 +164,12 @@ def status(caller: Caller, limit: int = 100) -> Status:
 
 def queue(caller: Caller, limit: int = 100, offset: int = 0, search: str = "") -> list[Waiting]:
     """Check-ins that await a verdict or acceptance, newest first. A later check-in takes its parent's place."""
-    judged = "(SELECT count(DISTINCT name) FROM verdicts WHERE checkin = hash) = 2"
-    run = "json_extract(CAST(body AS TEXT), '$.run')"
-    where, values = matching(caller, search, "hash", "run", "sender", "branch", "comment")
-    where += f" AND waiting AND NOT ({run} IS NULL AND {judged})"
-    if caller.own_thread:
-        where += f" AND {run} IN (SELECT id FROM runs WHERE place = ?)"
-        values.append(caller.own_thread)
-    query = f"checkins WHERE {where} ORDER BY position DESC LIMIT ? OFFSET ?"
-    return [
-        waiting(caller, row)
-        for row in caller.state.each(CheckInRow, query, *values, _bounded(limit), offset)
-    ]
+    page = Page(_bounded(limit), offset, search, caller.own_thread)
+    return [waiting(caller, row) for row in listings.waiting(caller.state, page)]
 
 
 def waiting(caller: Caller, row: CheckInRow) -> Waiting:
-    given = verdicts.on(caller.state.db, row.hash)
+    given = caller.state.verdicts(row.hash)
     missing = [name for name in verdicts.VALUES if all(verdict.name != name for verdict in given)]
     return Waiting(
         checkin=row.hash,
@@ -211,43 +191,8 @@ def activity(
     search: str = "",
 ) -> list[Event]:
     """What happened, newest first. `before` is a position, for paging."""
-    where, values = _within(caller)
-    found, words = matching(caller, search, "run", "sender", "kind", "text")
-    where, values = f"{where} AND {found}", values + words
-    if thread:
-        where += " AND thread = ?"
-        values.append(find_place(caller, thread).thread)
-    query = f"events WHERE {where} AND position < ? ORDER BY position DESC LIMIT ?"
-    return caller.state.select(Event, query, *values, before or 2**62, _bounded(limit))
-
-
-def matching(caller: Caller, search: str, *keys: str) -> tuple[str, list[object]]:
-    """A condition that each word is, in any case, in one of these keys of a row's body. It reads rows one by one."""
-    words = search.casefold().split()[:20]
-    if not words:
-        return "1", []
-
-    def holds(*fields: object) -> bool:
-        joined = " ".join(str(field) for field in fields if field is not None).casefold()
-        return all(word in joined for word in words)
-
-    caller.state.db.create_function("holds", -1, holds)
-    plain = [
-        word for word in words if word.isascii() and word.isalnum()
-    ]  # SQLite can rule out most rows by these
-    fields = ", ".join(["json_extract(CAST(body AS TEXT), ?)"] * len(keys))
-    where = "CAST(body AS TEXT) LIKE ? AND " * len(plain) + f"holds({fields})"
-    return where, [*(f"%{word}%" for word in plain), *(f"$.{key}" for key in keys)]
-
-
-def no_attempt(column: str) -> str:
-    """A condition that the run in this column is not a battery's attempt, which is nobody's work on the project."""
-    attempt = "json_extract(CAST(runs.body AS TEXT), '$.record.battery') IS NOT NULL"
-    return f"NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = {column} AND {attempt})"
-
-
-def _within(caller: Caller) -> tuple[str, list[object]]:
-    return ("thread = ?", [caller.own_thread]) if caller.own_thread else ("1", [])
+    only = find_place(caller, thread).thread if thread else caller.own_thread
+    return listings.events(caller.state, Page(_bounded(limit), 0, search, only), before)
 
 
 def _bounded(limit: int) -> int:

@@ -124,7 +124,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         branch=git_branch(first.id, caller.repo) if commit and not discarded else None,
         witness=report,
         receipts=tuple(receipt for each in loaded for receipt in each.receipts),
-        verdicts=verdicts.on(state.db, judged),
+        verdicts=state.verdicts(judged),
         awaits=awaits,
         unwritten=_unwritten(caller, checkin, awaits),
         tests=tests,
@@ -169,7 +169,7 @@ def awaited(caller: Caller, checkin: str | None) -> tuple[str, ...]:
     answered = {
         row.runner for row in state.turns_judging(checkin or "") if row.conversation in ordered
     }
-    written = {(verdict.name, verdict.role) for verdict in verdicts.on(state.db, checkin)}
+    written = {(verdict.name, verdict.role) for verdict in state.verdicts(checkin)}
     return tuple(
         name
         for runner, name in VERDICT_OF.items()

@@ -4,25 +4,19 @@ import datetime
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-import msgspec
 from msgspec import Struct
 
+from onrecord.control import listings
 from onrecord.control.record import AGENTS
 from onrecord.control.state import NoteRow, TurnRow
 from onrecord.errors import Unavailable
 from onrecord.gate.result import Claim
-from onrecord.ledger.arrivals import Role
-from onrecord.tools import details, reading
+from onrecord.tools import details
 from onrecord.tools.caller import Caller
 from onrecord.tools.notes import bodies
 from onrecord.workflows.chat import transcript
 
 WEEKS = 12
-_CHATS = f"""notes WHERE topic = '{transcript.TOPIC}'
-    AND json_extract(CAST(body AS TEXT), '$.role') IN ('{Role.ADMIN}', '{Role.MEMBER}')"""
-_FIELDS = f"""SELECT json_extract(CAST(body AS TEXT), '$.runner', '$.time', '$.end.unbacked') FROM turns
-    WHERE judged IS NULL AND {reading.no_attempt("turns.conversation")}"""
-_ROW = msgspec.json.Decoder(tuple[str, float, list[str]])
 
 
 class Violation(Struct, frozen=True):
@@ -49,18 +43,9 @@ class Tally(Struct, frozen=True):
 
 
 def latest(caller: Caller, limit: int, offset: int, search: str) -> list[Violation]:
-    where, values = reading.matching(
-        caller, search, "conversation", "runner", "end.unbacked", "end.reply"
-    )
-    said, words = reading.matching(
-        caller, search, "hash", "sender", "body.runner", "body.unbacked", "body.summary"
-    )
-    query = f"""SELECT position, body, 0 FROM turns WHERE violation AND {where} UNION ALL
-        SELECT position, body, 1 FROM {_CHATS} AND json_type(CAST(body AS TEXT), '$.body.violation') = 'true' AND {said}
-        ORDER BY position DESC LIMIT ? OFFSET ?"""
-    rows = caller.state.db.execute(query, (*values, *words, limit, offset)).fetchall()
+    rows = listings.violations(caller.state, transcript.TOPIC, listings.Page(limit, offset, search))
     return [
-        _of_chat(caller, body) if is_chat else _of_run(caller, body) for _, body, is_chat in rows
+        _of_chat(caller, row) if isinstance(row, NoteRow) else _of_run(caller, row) for row in rows
     ]
 
 
@@ -81,17 +66,16 @@ def tally(caller: Caller, now: float) -> Tally:
 
 def _turns(caller: Caller) -> Iterator[tuple[str, float, Sequence[str]]]:
     """Each reply of a model: whose it was, when, and the kinds of its unbacked claims."""
-    for (fields,) in caller.state.db.execute(_FIELDS).fetchall():
-        runner, time, unbacked = _ROW.decode(fields)
-        if runner in AGENTS or unbacked:
-            yield runner, time, unbacked
-    for note, facts in bodies(caller.state.each(NoteRow, _CHATS), transcript.Facts):
+    for reply in listings.replies(caller.state):
+        if reply.runner in AGENTS or reply.unbacked:
+            yield reply.runner, reply.time, reply.unbacked
+    chats = listings.notes_from_people(caller.state, transcript.TOPIC)
+    for note, facts in bodies(chats, transcript.Facts):
         if facts.runner:
             yield _in_chat(facts.runner), note.time, facts.unbacked
 
 
-def _of_run(caller: Caller, body: bytes) -> Violation:
-    row = msgspec.json.decode(body, type=TurnRow)
+def _of_run(caller: Caller, row: TurnRow) -> Violation:
     try:
         found = details.load(caller.ledger, row.end.details)
     except Unavailable as error:  # one withdrawn artifact must not hide the others
@@ -101,8 +85,7 @@ def _of_run(caller: Caller, body: bytes) -> Violation:
     )
 
 
-def _of_chat(caller: Caller, body: bytes) -> Violation:
-    note = msgspec.json.decode(body, type=NoteRow)
+def _of_chat(caller: Caller, note: NoteRow) -> Violation:
     entry = transcript.load(caller, note)
     if entry is None:
         return Violation(note.position, note.time, "chat", "This turn cannot be read.", ())

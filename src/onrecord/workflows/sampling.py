@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import Struct
 
 from onrecord import text
+from onrecord.control import listings
 from onrecord.control.authority import PEOPLE
 from onrecord.control.state import TurnRow, short
 from onrecord.errors import BadInput, Denied, Unavailable
@@ -25,9 +26,6 @@ from onrecord.witness.report import Report, UserTurn
 TOPIC = "sample"
 FEWEST = 10  # verdicts in each half, below which no trend is stated
 _LONGEST_REASON = 2000
-_AUDITS = """SELECT events.hash, position FROM turns JOIN events USING(position) WHERE judged IS NOT NULL
-    AND json_extract(CAST(turns.body AS TEXT), '$.runner') = 'witness'
-    AND json_extract(CAST(turns.body AS TEXT), '$.trusted')"""
 
 
 class Sample(Struct, frozen=True, kw_only=True):
@@ -71,7 +69,7 @@ class _Reviewed(Struct, frozen=True):
 
 def draw(caller: Caller, count: int, skip: int = 0) -> list[Sample]:
     """Verdicts that this person has not answered on."""
-    audits, answers = _audits(caller), _answers(caller)
+    audits, answers = listings.audits(caller.state), _answers(caller)
     unseen = [name for name in audits if caller.user not in answers.get(name, ())]
     unseen.sort(key=lambda name: hashlib.sha256(f"{caller.user} {name}".encode()).digest())
     return [_sample(caller, name, audits[name]) for name in unseen[skip : skip + count]]
@@ -86,8 +84,9 @@ def answer(caller: Caller, prefix: str, *, agree: bool, reason: str = "") -> str
             f"The reason is over the limit of {_LONGEST_REASON:,} characters.", "Shorten it."
         )
     refuse_keys(reason)
-    name = caller.state.expand("events", "hash", prefix, "verdict") or ""
-    if name not in _audits(caller):
+    event = caller.state.find_event(prefix, "verdict")
+    name = event.hash if event else ""
+    if name not in listings.audits(caller.state):
         raise BadInput(
             f"There is no verdict {text.one_line(prefix, 70)!r}.",
             "`onrecord witness sample` shows ids.",
@@ -100,7 +99,7 @@ def answer(caller: Caller, prefix: str, *, agree: bool, reason: str = "") -> str
 
 
 def drift(caller: Caller) -> Drift:
-    audits, answers = _audits(caller), _answers(caller)
+    audits, answers = listings.audits(caller.state), _answers(caller)
     reviewed = []
     for name in sorted(audits.keys() & answers.keys(), key=audits.__getitem__):
         row, report = _audit(caller, audits[name])
@@ -144,11 +143,6 @@ def _grouped(
     return tuple(agreement(name, groups[name]) for name in sorted(groups))
 
 
-def _audits(caller: Caller) -> dict[str, int]:
-    """The id and position of each verdict that an admin or a node asked of the witness."""
-    return dict(caller.state.db.execute(_AUDITS).fetchall())
-
-
 def _answers(caller: Caller) -> dict[str, dict[str, bool]]:
     answers: dict[str, dict[str, bool]] = defaultdict(dict)
     for note in caller.state.notes(TOPIC):
@@ -162,7 +156,7 @@ def _answers(caller: Caller) -> dict[str, dict[str, bool]]:
 
 
 def _audit(caller: Caller, position: int) -> tuple[TurnRow, Report]:
-    (row,) = caller.state.select(TurnRow, "turns WHERE position = ?", position)
+    row = listings.turn_at(caller.state, position)
     report = details.load(caller.ledger, row.end.details).report
     if report is None:
         raise Unavailable(

@@ -12,10 +12,11 @@ import msgspec
 from msgspec import Struct
 
 from onrecord import limits, text
+from onrecord.control import listings
 from onrecord.control.authority import PEOPLE
 from onrecord.control.messages import Outcome
 from onrecord.control.record import AGENTS
-from onrecord.control.state import NoteRow, Summary, short
+from onrecord.control.state import NoteRow, short
 from onrecord.errors import BadInput, Denied
 from onrecord.ledger.arrivals import Role
 from onrecord.tools import reading, sending, show
@@ -26,6 +27,7 @@ from onrecord.verdicts import Verdict
 from onrecord.witness.report import Finding
 
 _TOPIC = "scribe"
+_RUNS_AFTER_BRIDGE = 200  # looked at, for one that has used the note
 
 
 class Kind(StrEnum):
@@ -143,15 +145,10 @@ def journal(caller: Caller, limit: int = 20) -> list[JournalLine]:
 
 def bridge(caller: Caller) -> Bridge | None:
     """The caller's latest note, until an agent's run that they sent after it has ended `done`."""
-    query = "notes WHERE topic = 'bridge' AND key = ? AND json_extract(CAST(body AS TEXT), '$.sender') = key"
-    row = caller.state.first(NoteRow, f"{query} ORDER BY position DESC", caller.user)
-    if row is None or row.role not in PEOPLE or not (isinstance(row.body, str) and row.body):
+    row = next(iter(caller.state.own_notes("bridge", caller.user, 1)), None)
+    if row is None or not (isinstance(row.body, str) and row.body):
         return None
-    mine = "conversations WHERE position > ? AND json_extract(CAST(body AS TEXT), '$.sender') = ?"
-    mine += f" AND {reading.no_attempt('conversations.id')}"
-    later = caller.state.each(
-        Summary, f"{mine} ORDER BY position LIMIT 200", row.position, caller.user
-    )
+    later = listings.work_from(caller.state, caller.user, row.position, _RUNS_AFTER_BRIDGE)
     if any(run.runner in AGENTS and run.outcome is Outcome.DONE for run in later):
         return None
     return Bridge(text.cut(row.body, limits.SCRIBE_NOTE), row.time)

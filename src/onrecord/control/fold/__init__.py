@@ -33,13 +33,11 @@ _HANDLERS: dict[type, Callable[[Posted, Any], None]] = {
 
 def apply(state: State, arrival: Arrival) -> None:
     """Nothing can be taken out of a ledger, so no arrival may be able to stop its readers."""
-    state.db.execute("SAVEPOINT arrival")
     try:
-        _apply(state, arrival)
+        with state.all_or_nothing():
+            _apply(state, arrival)
     except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
-        state.db.execute("ROLLBACK TO arrival")
         Entry(state, arrival).log("ignored", f"It could not be read ({type(error).__name__}).")
-    state.db.execute("RELEASE arrival")
 
 
 def _apply(state: State, arrival: Arrival) -> None:

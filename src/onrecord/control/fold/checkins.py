@@ -8,7 +8,9 @@ from onrecord import text
 from onrecord.control.fold.entry import Entry
 from onrecord.control.state import CheckInKind, CheckInRow, State, short
 from onrecord.ledger.arrivals import CheckIn, Role, Tags
+from onrecord.ledger.verdict import AUDITED, CI, Verdict
 
+_LONGEST_VERDICT = 200
 _BUNDLE = re.compile(r"onrecord-commits/([0-9a-f]{40,64})\.bundle")
 _PATCH = re.compile(r"onrecord-commits/([0-9a-f]{40,64})\.\.([0-9a-f]{40,64})\.patch")
 
@@ -39,7 +41,7 @@ def check_in(entry: Entry, checkin: CheckIn) -> None:
         )
     elif len(names) == 1 and (bundle := _BUNDLE.fullmatch(names[0])):
         row.kind, row.commit, row.waiting = CheckInKind.BASE, bundle[1], False
-    save(state, row)
+    state.save_checkin(row)
     if parent and (parent.branch, parent.run, parent.sender) == (row.branch, row.run, row.sender):
         close(state, parent.hash)
     if checkin.files or parent:  # not the empty one that Fossil begins with
@@ -47,17 +49,17 @@ def check_in(entry: Entry, checkin: CheckIn) -> None:
 
 
 def tags(entry: Entry, item: Tags) -> None:
+    for tag in item.tags:
+        if tag.name in (CI, AUDITED) and tag.operation != "-":  # nothing is retracted
+            given = Verdict(
+                tag.name, text.cut(tag.value, _LONGEST_VERDICT), entry.sender, entry.role
+            )
+            entry.state.add_verdict(tag.target, entry.arrival.position, given)
     said = ", ".join(f"{tag.name}={tag.value} on {short(tag.target)}" for tag in item.tags[:5])
     target = entry.state.checkin(item.tags[0].target) if item.tags else None
     entry.log("tag", text.cut(said, 400), entry.state.run(target.run or "") if target else None)
 
 
-def save(state: State, row: CheckInRow) -> None:
-    state.put(
-        "checkins", row.hash, row.position, row.kind, row.commit, row.branch, row.waiting, body=row
-    )
-
-
 def close(state: State, name: str | None) -> None:
     if row := state.checkin(name or ""):
-        save(state, replace(row, waiting=False))
+        state.save_checkin(replace(row, waiting=False))

@@ -25,15 +25,7 @@ class Entry:
             run=run.conversation if run else None,
             place=place,
         )
-        self.state.put(
-            "events",
-            event.position,
-            event.hash,
-            event.sender,
-            kind,
-            place and place.thread,
-            body=event,
-        )
+        self.state.save_event(event)
 
     def require(self, role: Role, what: str) -> None:
         if self.role is not role:

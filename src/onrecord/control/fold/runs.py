@@ -35,9 +35,7 @@ def faulty(entry: Posted, written: str, error: OnrecordError) -> None:
 
 def stop(entry: Posted, sent: Stop) -> None:
     target = _directed(entry, sent.run, "stop")
-    for run in entry.state.select(
-        Run, "runs WHERE +open AND (conversation = ?1 OR family = ?1)", target.conversation
-    ):
+    for run in entry.state.open_runs_and_offspring(target.conversation):
         if not run.stopped_by:
             _save(entry.state, replace(run, stopped_by=entry.sender))
     entry.log("stop", target.record.title, target)
@@ -94,17 +92,15 @@ def turn(entry: Entry, end: TurnEnd) -> None:
         trusted=run.role in (Role.ADMIN, Role.NODE),
         end=end,
     )
-    state.put("turns", row.position, run.conversation, end.judged, bool(end.unbacked), body=row)
-    # A say that a live run took is no run of its own.
-    state.db.execute(
-        "DELETE FROM runs WHERE id = ? AND conversation = ? AND NOT claimed",
-        (end.heard, run.conversation),
-    )
+    state.save_turn(row)
+    state.drop_unclaimed(
+        end.heard, run.conversation
+    )  # a say that a live run took is no run of its own
     changed: dict[str, object] = {"gate": end.gate}
     checkin, summary = state.checkin(end.checkin or ""), state.summary(run.conversation)
     if checkin and summary and summary.checkin != checkin.hash:
         checkins.close(state, summary.checkin)
-        checkins.save(state, replace(checkin, run=run.conversation, waiting=end.commit is not None))
+        state.save_checkin(replace(checkin, run=run.conversation, waiting=end.commit is not None))
         changed |= {"checkin": checkin.hash, "commit": end.commit, "decision": None}
     _summarise(state, run.conversation, **changed)
     entry.log("violation" if end.unbacked else "turn", text.cut(end.reply, 2000), run)
@@ -174,10 +170,7 @@ def _open(
         summary = Summary(
             id=run.id, time=run.time, sender=run.sender, runner=wanted.runner, request=wanted.title
         )
-        words = f"{run.id} {run.sender} {wanted.runner} {wanted.title}".casefold()
-        state.put(
-            "conversations", run.id, run.position, True, run.place.thread, words, body=summary
-        )
+        state.add_summary(summary, run)
     _save(state, run)
     entry.log(
         "say" if follows else "record", f"{wanted.runner or 'unreadable'}: {wanted.title}", run
@@ -185,26 +178,7 @@ def _open(
 
 
 def _save(state: State, run: Run) -> None:
-    claimed, urgent = run.outcome is not None, bool(run.fault or run.stopped_by)
-    keys = (
-        run.id,
-        run.position,
-        run.conversation,
-        run.place.thread,
-        run.open,
-        claimed,
-        urgent,
-        run.lapses,
-    )
-    state.put(
-        "runs",
-        *keys,
-        run.node or run.record.node,
-        run.account,
-        run.record.judges,
-        run.family,
-        body=run,
-    )
+    state.save_run(run)
     _summarise(state, run.conversation)
 
 
@@ -217,7 +191,7 @@ def _summarise(state: State, conversation: str, **changed: object) -> None:
 
 
 def _judged(state: State, prefix: str) -> str:
-    if name := state.expand("checkins", "hash", prefix, "check-in"):
+    if name := state.expand_checkin(prefix):
         return name
     raise BadInput("`judges` names no check-in.", "`onrecord queue` lists them.")
 
@@ -225,11 +199,7 @@ def _judged(state: State, prefix: str) -> str:
 def _directed(entry: Posted, name: str | None, verb: str) -> Run:
     """The run that a message is for, if its sender may direct it."""
     state = entry.state
-    run = (
-        state.find_run(name)
-        if name
-        else state.first(Run, "runs WHERE place = ? ORDER BY position", entry.place.thread)
-    )
+    run = state.find_run(name) if name else state.first_run_in(entry.place.thread)
     if run is None:
         raise BadInput(
             "The message names no run.", "Add `run`, or send it as a reply to the record."

@@ -29,7 +29,7 @@ def template(entry: Entry, sent: Template) -> None:
         entry.state.forget(Template, sent.name)
     else:
         entry.state.name(sent.name, replace(sent, defaults=defaults))
-    entry.log("template", sent.name + " withdrawn" * sent.withdrawn)
+    entry.log("template", f"{sent.name} withdrawn" if sent.withdrawn else sent.name)
 
 
 def account(entry: Entry, sent: Account) -> None:
@@ -57,7 +57,7 @@ def note(entry: Entry, sent: Note) -> None:
         key=sent.key,
         body=sent.body,
     )
-    entry.state.put("notes", row.position, sent.topic, sent.key, body=row)
+    entry.state.save_note(sent.topic, row)
     body = sent.body if isinstance(sent.body, dict) else {}
     said = text.cut(f"{sent.topic}: {body.get('summary') or sent.key}", 400)
     entry.log("violation" if body.get("violation") is True else "note", said)

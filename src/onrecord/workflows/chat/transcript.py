@@ -116,10 +116,8 @@ class Transcript:
     def find(self, prefix: str) -> Entry:
         """Anybody's turn, by the hash that `activity` shows."""
         state = self.caller.state
-        event = state.event(state.expand("events", "hash", prefix, "turn") or "")
-        note = event and state.first(
-            NoteRow, "notes WHERE position = ? AND topic = ?", event.position, TOPIC
-        )
+        event = state.find_event(prefix, "turn")
+        note = event and state.note_at(event.position, TOPIC)
         if note and (entry := load(self.caller, note)):
             return entry
         raise BadInput(
@@ -128,7 +126,7 @@ class Transcript:
         )
 
     def _recent(self, most: int) -> list[Entry]:
-        notes = offers.own_notes(self.caller.state, TOPIC, self.caller.user, most)
+        notes = self.caller.state.own_notes(TOPIC, self.caller.user, most)
         self._loaded = {
             note.hash: self._loaded.get(note.hash) or load(self.caller, note)
             for note in reversed(notes)

@@ -17,9 +17,9 @@ from msgspec.structs import replace
 from onrecord import config, text
 from onrecord.audit.testrun import test_command
 from onrecord.box.workspace.snapshot import snapshot
-from onrecord.control import authority
+from onrecord.control import authority, listings
 from onrecord.control.messages import Outcome
-from onrecord.control.state import Run, short
+from onrecord.control.state import short
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.node import local
 from onrecord.tools import code, review, show
@@ -215,8 +215,7 @@ class _Driver:
     def _sent(self, part: str) -> RunView | None:
         """The run already sent for this part of the loop, followed to its end."""
         caller, heading = self.caller, briefing.heading(self.loop, part)
-        query = "runs WHERE id IN (SELECT id FROM conversations WHERE position > ?) ORDER BY position DESC"
-        for run in caller.state.each(Run, query, self.loop.position):
+        for run in listings.conversations_begun(caller.state, self.loop.position):
             if run.sender == caller.user and run.record.briefing.startswith(heading):
                 view = runs.work_off(caller, run.id, self.interrupt, self.watcher)
                 self._pause_if(self.interrupt.is_set())

@@ -1,0 +1,182 @@
+"""Queries that serve a reader: pages, searches and counts. None of them decides a run's course."""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from onrecord.control.state import CheckInRow, Event, NoteRow, Run, State, Summary, TurnRow
+from onrecord.control.tables import field
+from onrecord.ledger.arrivals import Role
+
+_SEARCH_WORDS = 20  # further ones are passed over
+_FROM_PEOPLE = f"{field('role')} IN ('{Role.ADMIN}', '{Role.MEMBER}')"
+_Condition = tuple[str, list[object]]
+
+
+class Page(Struct, frozen=True):
+    """A stretch of a list that runs from the newest to the oldest."""
+
+    limit: int
+    offset: int = 0
+    search: str = ""  # words that a row must all hold, in any case
+    thread: str | None = None  # only what stands in it
+
+
+class Reply(Struct, frozen=True, array_like=True):
+    runner: str
+    time: float
+    unbacked: list[str]
+
+
+def conversations(state: State, page: Page, *, only_open: bool = False) -> Iterator[Summary]:
+    where, values = _in_thread(page.thread)
+    for word in _words(page.search):
+        where += " AND instr(words, ?)"
+        values.append(word)
+    if only_open:
+        where += " AND open"
+    query = f"conversations WHERE {where} ORDER BY position DESC LIMIT ? OFFSET ?"
+    return state.each(Summary, query, *values, page.limit, page.offset)
+
+
+def latest_work(state: State, most: int) -> list[Summary]:
+    """The newest conversations, less the attempts of batteries."""
+    where = _no_attempt("conversations.id")
+    return state.select(
+        Summary, f"conversations WHERE {where} ORDER BY position DESC LIMIT ?", most
+    )
+
+
+def work_from(state: State, sender: str, after: int, most: int) -> Iterator[Summary]:
+    """A user's conversations after a position, oldest first, less the attempts of batteries."""
+    where = f"position > ? AND {field('sender')} = ? AND {_no_attempt('conversations.id')}"
+    return state.each(
+        Summary, f"conversations WHERE {where} ORDER BY position LIMIT ?", after, sender, most
+    )
+
+
+def conversations_begun(state: State, after: int) -> Iterator[Run]:
+    """The first record of each conversation after a position, newest first."""
+    query = (
+        "runs WHERE id IN (SELECT id FROM conversations WHERE position > ?) ORDER BY position DESC"
+    )
+    return state.each(Run, query, after)
+
+
+def records_from(state: State, sender: str) -> list[Run]:
+    query = f"runs WHERE id = conversation AND {field('sender')} = ? ORDER BY position"
+    return state.select(Run, query, sender)
+
+
+def attempts(state: State, battery: str, after: int) -> Iterator[Run]:
+    query = f"runs WHERE position > ? AND {field('record.battery.id')} = ? ORDER BY position"
+    return state.each(Run, query, after, battery)
+
+
+def checkins_from(state: State, sender: str) -> list[CheckInRow]:
+    return state.select(
+        CheckInRow, f"checkins WHERE {field('sender')} = ? ORDER BY position", sender
+    )
+
+
+def verdicts_from(state: State, sender: str) -> list[tuple[str, str, str]]:
+    """The check-in, name and value of each."""
+    query = "SELECT checkin, name, value FROM verdicts WHERE sender = ? ORDER BY position"
+    return state.db.execute(query, (sender,)).fetchall()
+
+
+def waiting(state: State, page: Page) -> Iterator[CheckInRow]:
+    """Check-ins that await a verdict or acceptance."""
+    judged = "(SELECT count(DISTINCT name) FROM verdicts WHERE checkin = hash) = 2"
+    where, values = _matching(state, page.search, "hash", "run", "sender", "branch", "comment")
+    where += f" AND waiting AND NOT ({field('run')} IS NULL AND {judged})"
+    if page.thread:
+        where += f" AND {field('run')} IN (SELECT id FROM runs WHERE place = ?)"
+        values.append(page.thread)
+    query = f"checkins WHERE {where} ORDER BY position DESC LIMIT ? OFFSET ?"
+    return state.each(CheckInRow, query, *values, page.limit, page.offset)
+
+
+def events(state: State, page: Page, before: int | None = None) -> list[Event]:
+    where, values = _in_thread(page.thread)
+    found, words = _matching(state, page.search, "run", "sender", "kind", "text")
+    query = (
+        f"events WHERE {where} AND {found} AND position < ? ORDER BY position DESC LIMIT ? OFFSET ?"
+    )
+    return state.select(Event, query, *values, *words, before or 2**62, page.limit, page.offset)
+
+
+def violations(state: State, chat_topic: str, page: Page) -> list[TurnRow | NoteRow]:
+    """Turns of runs, and people's notes of turns of chats, that held a claim which was not backed."""
+    in_turn, values = _matching(
+        state, page.search, "conversation", "runner", "end.unbacked", "end.reply"
+    )
+    in_note, words = _matching(
+        state, page.search, "hash", "sender", "body.runner", "body.unbacked", "body.summary"
+    )
+    query = f"""SELECT position, body, 0 FROM turns WHERE violation AND {in_turn} UNION ALL
+        SELECT position, body, 1 FROM notes WHERE topic = ? AND {_FROM_PEOPLE}
+            AND json_type(CAST(body AS TEXT), '$.body.violation') = 'true' AND {in_note}
+        ORDER BY position DESC LIMIT ? OFFSET ?"""
+    rows = state.db.execute(query, (*values, chat_topic, *words, page.limit, page.offset))
+    return [
+        msgspec.json.decode(body, type=NoteRow if is_note else TurnRow)
+        for _, body, is_note in rows.fetchall()
+    ]
+
+
+def replies(state: State) -> Iterator[Reply]:
+    """Of every turn that worked on the project and judged nothing."""
+    query = f"""SELECT json_extract(CAST(body AS TEXT), '$.runner', '$.time', '$.end.unbacked') FROM turns
+        WHERE judged IS NULL AND {_no_attempt("turns.conversation")}"""
+    decoder = msgspec.json.Decoder(Reply)
+    return (decoder.decode(fields) for (fields,) in state.db.execute(query).fetchall())
+
+
+def notes_from_people(state: State, topic: str) -> Iterator[NoteRow]:
+    return state.each(NoteRow, f"notes WHERE topic = ? AND {_FROM_PEOPLE}", topic)
+
+
+def audits(state: State) -> dict[str, int]:
+    """The id and position of each verdict that an admin or a node asked of the witness."""
+    query = f"""SELECT events.hash, position FROM turns JOIN events USING(position) WHERE judged IS NOT NULL
+        AND {field("runner", "turns.body")} = 'witness' AND {field("trusted", "turns.body")}"""
+    return dict(state.db.execute(query).fetchall())
+
+
+def turn_at(state: State, position: int) -> TurnRow:
+    (row,) = state.select(TurnRow, "turns WHERE position = ?", position)
+    return row
+
+
+def _words(search: str) -> list[str]:
+    return search.casefold().split()[:_SEARCH_WORDS]
+
+
+def _in_thread(thread: str | None) -> _Condition:
+    return ("thread = ?", [thread]) if thread else ("1", [])
+
+
+def _matching(state: State, search: str, *keys: str) -> _Condition:
+    """That each word is, in any case, in one of these keys of a row's body. It reads rows one by one."""
+    words = _words(search)
+    if not words:
+        return "1", []
+
+    def holds(*fields: object) -> bool:
+        joined = " ".join(str(each) for each in fields if each is not None).casefold()
+        return all(word in joined for word in words)
+
+    state.db.create_function("holds", -1, holds)
+    # SQLite can rule out most rows by the plain words alone.
+    plain = [word for word in words if word.isascii() and word.isalnum()]
+    conditions = ["CAST(body AS TEXT) LIKE ?" for _ in plain]
+    conditions.append(f"holds({', '.join(map(field, keys))})")
+    return " AND ".join(conditions), [f"%{word}%" for word in plain]
+
+
+def _no_attempt(column: str) -> str:
+    """That the run in this column is not a battery's attempt, which is nobody's work on the project."""
+    attempt = f"{field('record.battery', 'runs.body')} IS NOT NULL"
+    return f"NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = {column} AND {attempt})"
