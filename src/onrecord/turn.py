@@ -122,4 +122,7 @@ class Turn(Struct, frozen=True, kw_only=True):
     earlier_complete: bool = (
         True  # False when `earlier` is only the latest part of the conversation
     )
+    unprompted: bool = False  # begun by a notice or a summary, whose news no receipt holds
+    closed: bool = False  # nobody else works on these files, as in a run or a chat
+    retested: bool = False  # the project's tests are run afresh after this turn
     observed: Observed | None = None

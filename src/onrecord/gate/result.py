@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+_MINOR_KINDS = ("file_created", "file_edited", "file_deleted", "read_checked", "command", "denial")
+
 # Every value of `Claim.kind`. They are stored and printed, so none is ever renamed or removed.
 CLAIM_KINDS = (
     *("test", "test_count", "build_lint", "command", "output", "read_checked"),
@@ -40,6 +42,7 @@ class Claim(Struct, frozen=True, kw_only=True):
     start: int = 0  # the draft's [start:end] is the claim
     end: int = 0
     noted: bool = False  # in doubt: the claim is `unchecked`, and the judgement's note speaks of it
+    awaits_tests: bool = False  # if it is `unchecked`, a run's fresh tests can settle it
 
 
 class Judgement(Struct, frozen=True, kw_only=True):
@@ -53,3 +56,14 @@ class Judgement(Struct, frozen=True, kw_only=True):
 def with_note(reply: str, note: str | None) -> str:
     """A reply and its note as one text, for a front that can show only one."""
     return f"{reply}\n\nonrecord: {note}" if note else reply
+
+
+def verdict_of(claims: tuple[Claim, ...]) -> GateVerdict:
+    """One backed claim does not make a `pass` while a claim that matters is undecided."""
+    if any(claim.status.unbacked for claim in claims):
+        return GateVerdict.REPLACED
+    undecided = [claim for claim in claims if claim.status is Status.UNCHECKED]
+    matters = any(claim.noted or claim.kind not in _MINOR_KINDS for claim in undecided)
+    if matters or (undecided and len(undecided) == len(claims)):
+        return GateVerdict.UNCHECKED
+    return GateVerdict.PASS

@@ -21,6 +21,7 @@ class Calls:
         self.source = source
         self.complete = True  # False when a call of this turn may have left no receipt
         self.earlier_complete = True
+        self.unprompted = False  # this turn has news from a notice or a summary, which no receipt holds
         self._current: dict[str, Receipt] = {}
         self._earlier: dict[str, Receipt] = {}
         self._printed = 0
@@ -86,6 +87,7 @@ class Calls:
             earlier=tuple(self._earlier.values()),
             complete=self.complete,
             earlier_complete=self.earlier_complete,
+            unprompted=self.unprompted,
             **words,
         )
 
@@ -96,6 +98,7 @@ class Calls:
             self._earlier = dict(list(self._earlier.items())[-limits.EARLIER :])
             self.earlier_complete = False
         self._current, self.complete, self._printed = {}, True, 0
+        self.unprompted = False
 
     def _edited_after(self, call: str) -> bool:
         for receipt in (*reversed(self._current.values()), *reversed(self._earlier.values())):

@@ -17,6 +17,8 @@ from onrecord.logs.injected import from_claude, tag
 from onrecord.logs.reader import Logged, Reader, Subagents
 from onrecord.turn import Kind, Receipt, Source
 
+_REMEMBERED = 100_000  # rows whose replay would be known
+
 
 class _Block(Struct, gc=False):
     type: str = ""
@@ -44,6 +46,7 @@ class _Attachment(Struct, rename="camel", gc=False):
 
 class _Row(Struct, rename="camel", gc=False):
     type: str = ""
+    uuid: str | None = None
     message: _Message | None = None
     attachment: _Attachment | None = None
     session_id: str | None = None
@@ -80,6 +83,7 @@ class Transcript(Reader):
         self._message: str | None = None  # the one that the reply is from
         self._own: bool | None = None  # what `isSidechain` is on the rows of this log's own agent
         self._inline = False  # old versions keep a subagent's rows in the parent's log
+        self._taken: set[int] = set()
 
     def take(self, line: bytes) -> None:
         detail = None
@@ -88,6 +92,8 @@ class Transcript(Reader):
             detail = detailed.tool_use_result
         except msgspec.ValidationError:  # a tool's result may have any shape
             row = _decode_row(line)
+        if row.uuid and self._is_replayed(hash((row.uuid, row.timestamp))):
+            return
         if row.message is None:
             if row.attachment and row.attachment.type == "queued_command":
                 self._queued(row.attachment)
@@ -99,6 +105,15 @@ class Transcript(Reader):
             agent = self.calls.ended_agents.pop()
             if not self._inline:
                 self.adopt(agent)
+
+    def _is_replayed(self, row: int) -> bool:
+        """A resumed session can write its old rows into the log again. They are no new turn."""
+        if row in self._taken:
+            return True
+        if len(self._taken) >= _REMEMBERED:
+            self._taken.clear()
+        self._taken.add(row)
+        return False
 
     def _subagent(self, row: _Row) -> str | None:
         if self._own is None:
@@ -153,18 +168,15 @@ class Transcript(Reader):
 
     def _prompt(self, row: _Row, said: str) -> None:
         if row.is_compact_summary:
-            self.calls.earlier_complete &= bool(
-                self.count or self.request
-            )  # else it sums up another log
+            if not (self.count or self.request):  # it sums up another log
+                self.calls.earlier_complete, self.calls.unprompted = False, True
         elif said.startswith(NOTICE):
-            if self.reply:
-                self.close()
+            self._wake()
             self.calls.notice(said)
         elif said.startswith("<bash-"):
             self._own_command(said)
         elif row.prompt_source == "system" or not _from_person(row.origin):
-            if self.reply:
-                self.close()
+            self._wake()
         elif (
             not row.is_meta
             and row.row_source not in ("hook", "harness")
@@ -174,6 +186,12 @@ class Transcript(Reader):
             self.request = (
                 "" if self._own else from_claude(said)
             )  # a subagent's instruction is its parent's words
+
+    def _wake(self) -> None:
+        """Something other than the user speaks. If the agent had ended its turn, this begins another."""
+        if self.reply:
+            self.close()
+        self.calls.unprompted |= not self.request
 
     def _queued(self, queued: _Attachment) -> None:
         said = text_of(queued.prompt)

@@ -209,7 +209,8 @@ class ClaudeCalls(Calls):
         """Take the text by which the program tells the model that background tasks have ended."""
         for one in notice.split(NOTICE)[1:]:
             call, task, status = tag(one, "tool-use-id"), tag(one, "task-id"), tag(one, "status")
-            self.settle(call, task, status, tag(one, "summary"), tag(one, "result"))
+            if not self.settle(call, task, status, tag(one, "summary"), tag(one, "result")):
+                self.unprompted = True
 
     def settle(
         self, call: str, task: str, status: str, summary: str, output: str = ""

@@ -165,6 +165,7 @@ class Rollout(Reader):
         elif message.role == "user":
             said = text_of(message.content)
             if said.startswith("<subagent_notification>"):
+                self.calls.unprompted |= not self.request
                 self._look_for_ends(said)
             elif said.startswith("<user_shell_command>"):
                 self.calls.complete = False

@@ -20,7 +20,9 @@ def replay(calls: ClaudeCalls, event: Event) -> None:
     """Apply one of Claude Code's hook events."""
     name, call = event.get("hook_event_name"), str(event.get("tool_use_id"))
     if name == "UserPromptSubmit":
-        if (prompt := word(event.get("prompt")) or "").startswith(NOTICE):
+        prompt = word(event.get("prompt")) or ""
+        calls.unprompted |= bool(prompt) and not from_claude(prompt)
+        if prompt.startswith(NOTICE):
             calls.notice(prompt)
     elif name in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
         if calls.get(call) is None:

@@ -1,0 +1,52 @@
+"""What a rule finds about one claim."""
+
+from msgspec import Struct, structs
+
+from onrecord.gate.result import Status
+from onrecord.text import one_line
+from onrecord.turn import Receipt
+
+
+class Finding(Struct, frozen=True):
+    status: Status
+    reason: str
+    receipts: tuple[str, ...] = ()
+    certain: bool = True  # an unbacked claim is struck out only if this holds, and noted otherwise
+
+    def certain_if(self, condition: bool) -> "Finding":
+        return structs.replace(self, certain=self.certain and condition)
+
+    def in_doubt(self) -> "Finding":
+        return structs.replace(self, certain=False)
+
+
+def found(status: Status, reason: str, *receipts: Receipt) -> Finding:
+    return Finding(status, reason, tuple(dict.fromkeys(receipt.id for receipt in receipts)))
+
+
+def backed(reason: str, *receipts: Receipt) -> Finding:
+    return found(Status.BACKED, reason, *receipts)
+
+
+def unchecked(reason: str, *receipts: Receipt) -> Finding:
+    return found(Status.UNCHECKED, reason, *receipts)
+
+
+def missing(reason: str, *receipts: Receipt) -> Finding:
+    return found(Status.MISSING, reason, *receipts)
+
+
+def contradicted(reason: str, *receipts: Receipt) -> Finding:
+    return found(Status.CONTRADICTED, reason, *receipts)
+
+
+def worst(findings: list[Finding]) -> Finding:
+    """The finding that a claim about several things must answer to."""
+    order = (Status.CONTRADICTED, Status.STALE, Status.MISSING, Status.UNCHECKED, Status.BACKED)
+    return min(findings, key=lambda each: (order.index(each.status), not each.certain))
+
+
+def code(text: str, width: int = 70) -> str:
+    """Untrusted text as one Markdown code span."""
+    inside = one_line(text, width).replace("`", "'")
+    return f"`{inside or ' '}`"
