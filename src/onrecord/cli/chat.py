@@ -197,8 +197,8 @@ def _emit(exchange: Exchange) -> None:
     for notice in exchange.notices:
         line("onrecord:", notice, err=True)
     offer = exchange.offer and exchange.offer.instruction
-    said = {"instruction": exchange.instruction, "reply": exchange.reply, "gate": exchange.gate}
-    emit_json({**said, "offer": offer, "runs": exchange.runs})
+    said = {"instruction": exchange.instruction, "reply": exchange.reply, "note": exchange.note}
+    emit_json({**said, "gate": exchange.gate, "offer": offer, "runs": exchange.runs})
 
 
 def _print_exchange(talk: Chat, exchange: Exchange) -> None:
@@ -206,7 +206,7 @@ def _print_exchange(talk: Chat, exchange: Exchange) -> None:
         line(styled("Reply", bold=True), toned(exchange.gate.verdict))
     for each in exchange.reply.splitlines():
         line(" ", each)
-    for notice in exchange.notices:
+    for notice in (*(exchange.note or "").splitlines(), *exchange.notices):
         line(styled("Note:", "yellow"), text.one_line(notice, 1000))
     for name in exchange.runs:
         run = talk.caller.state.run(name)

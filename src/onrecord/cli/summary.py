@@ -40,6 +40,8 @@ def print_run(view: RunView, *, full: bool = False) -> None:
                 *_gate_words(turn.gate.verdict, [claim.status for claim in turn.gate.claims]),
             )
             _indented(turn.reply.splitlines())
+            for fact in (turn.note or "").splitlines():
+                line(styled("Note:", "yellow"), fact)
     _receipts(view, most)
     _changes(view.changes, most)
     for note in view.left_out[:most]:

@@ -1,4 +1,4 @@
-"""The gate's two voices as text: a sentence struck out, and the note. They need no reader, so `settle` loads quickly."""
+"""The gate's two voices as text: a sentence struck out, and the note."""
 
 from collections.abc import Iterable
 

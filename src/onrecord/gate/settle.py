@@ -50,7 +50,9 @@ def _settled(claim: Claim, tests: TestVerdict) -> Claim:
     elif tests.result.result == "fail" and tests.regressed:
         return _as(claim, Status.CONTRADICTED, f"{command} fails on the final code")
     if tests.result.result == "fail" and (broken or claim.noted):
-        failing = f"the change breaks {listed(broken)}" if broken else f"{command} fails when run afresh"
+        failing = (
+            f"the change breaks {listed(broken)}" if broken else f"{command} fails when run afresh"
+        )
         return replace(claim, noted=True, reason=failing)
     return claim
 

@@ -21,7 +21,9 @@ class Calls:
         self.source = source
         self.complete = True  # False when a call of this turn may have left no receipt
         self.earlier_complete = True
-        self.unprompted = False  # this turn has news from a notice or a summary, which no receipt holds
+        self.unprompted = (
+            False  # this turn has news from a notice or a summary, which no receipt holds
+        )
         self._current: dict[str, Receipt] = {}
         self._earlier: dict[str, Receipt] = {}
         self._printed = 0

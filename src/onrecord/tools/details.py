@@ -19,6 +19,8 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reply: str = ""
     draft: str | None = None  # kept when the reader got something else
     claims: tuple[Claim, ...] = ()
+    note: str | None = None  # the gate's, shown under the reply
+    reader: str = ""  # the version of the gate's reader that judged it
     receipts: tuple[Receipt, ...] = ()
     remarks: tuple[Remark, ...] = ()
     changes: tuple[Change, ...] = ()  # since the conversation began

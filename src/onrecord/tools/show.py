@@ -1,15 +1,18 @@
 """`show`: one conversation, whole, from the ledger alone."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from onrecord import text, verdicts
 from onrecord.box.plan import HostRequest
 from onrecord.control.messages import Decision, Outcome
 from onrecord.control.record import Record
 from onrecord.control.state import TurnRow, short
-from onrecord.gate.result import Claim, GateVerdict
+from onrecord.gate.result import Claim, GateVerdict, Judgement
+from onrecord.gate.settle import settle
 from onrecord.git import Repo
 from onrecord.ledger.arrivals import Role
+from onrecord.testresults import TestVerdict
 from onrecord.tools import code, details, reading
 from onrecord.tools.caller import Caller
 from onrecord.tools.details import Details
@@ -23,12 +26,14 @@ VERDICT_OF = {"command": verdicts.CI, "witness": verdicts.AUDITED}  # by the run
 class GateView(Struct, frozen=True):
     verdict: GateVerdict
     claims: tuple[Claim, ...] = ()
+    reader: str = ""
 
 
 class TurnView(Struct, frozen=True, kw_only=True):
     request: str
     delivery: bool  # the request was another user's post or check-in, not the owner's turn
     reply: str
+    note: str | None = None  # the gate's, shown under the reply
     draft: str | None  # only when asked for
     gate: GateView
     receipts: tuple[str, ...]
@@ -50,6 +55,7 @@ class RunView(Struct, frozen=True, kw_only=True):
     outcome: Outcome | None
     reason: str
     reply: str
+    note: str | None = None
     draft: str | None
     gate: GateView
     turns: tuple[TurnView, ...]
@@ -109,6 +115,8 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
     checkin = summary.checkin if summary else None
     judged = checkin or first.record.judges
     report, tests = evidence(caller, judged)
+    if turns and tests:
+        turns = (*turns[:-1], _settled(turns[-1], tests))
     commit = summary.commit if summary else None
     awaits = awaited(caller, checkin)
     discarded = summary and summary.decision and not summary.decision.accepted
@@ -117,6 +125,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         outcome=latest.outcome,
         reason=latest.reason or latest.fault or "",
         reply=turns[-1].reply if turns else "",
+        note=turns[-1].note if turns else None,
         draft=turns[-1].draft if turns else None,
         gate=turns[-1].gate if turns else GateView(GateVerdict.UNCHECKED),
         turns=turns,
@@ -211,11 +220,22 @@ def _turn(row: TurnRow, found: Details, drafts: bool) -> TurnView:
         request=found.request,
         delivery=bool(row.end.heard) and not found.words,
         reply=found.reply,
+        note=found.note,
         draft=(found.reply if found.draft is None else found.draft) if drafts else None,
-        gate=GateView(GateVerdict(row.end.gate), found.claims),
+        gate=GateView(GateVerdict(row.end.gate), found.claims, found.reader),
         receipts=tuple(receipt.id for receipt in found.receipts),
         checkin=row.end.judged or row.end.checkin,
         time=row.time,
+    )
+
+
+def _settled(turn: TurnView, tests: Tests) -> TurnView:
+    """The fresh test run decides the claims about tests that the receipts left open."""
+    gate = turn.gate
+    stored = Judgement(verdict=gate.verdict, reply=turn.reply, claims=gate.claims, note=turn.note)
+    now = settle(stored, TestVerdict(tests.result, tests.base))
+    return replace(
+        turn, reply=now.reply, note=now.note, gate=GateView(now.verdict, now.claims, gate.reader)
     )
 
 

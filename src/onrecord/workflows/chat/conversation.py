@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from msgspec import Struct
 
-from onrecord import agents, config, text
+from onrecord import agents, config, personal, text
 from onrecord.agents.session import Launch
 from onrecord.control import admission, offers
 from onrecord.control import record as records
@@ -49,6 +49,7 @@ class Choices(Struct, frozen=True, kw_only=True):
 class Exchange(Struct, frozen=True, kw_only=True):
     instruction: str
     reply: str = ""
+    note: str | None = None  # the gate's
     gate: GateView = GateView(GateVerdict.UNCHECKED)
     offer: Offer | None = None  # the one that stands when the turn is over
     runs: tuple[str, ...] = ()
@@ -67,7 +68,7 @@ class Chat:
             choices.runner or agents.default_runner(), records.AGENTS, "Chat has no runner"
         )
         self.worker = _worker(caller, choices, self.runner)
-        self.settings = config.load(caller.cwd).gate if caller.cwd else config.GateSettings()
+        self.settings = personal.load(caller.cwd).gate if caller.cwd else config.GateSettings()
         launch = Launch(
             runner=self.runner,
             model=choices.model,
@@ -152,6 +153,7 @@ class Chat:
             reply=answer.draft,
             receipts=dispatcher.receipts,
             earlier=(*earlier,),
+            closed=True,
         )
         judgement = self._judge(turn, answer.error)
         kept = Details(
@@ -160,6 +162,8 @@ class Chat:
             reply=judgement.reply,
             draft=answer.draft if judgement.reply != answer.draft else None,
             claims=judgement.claims,
+            note=judgement.note,
+            reader=judgement.reader,
             receipts=turn.receipts,
             tokens=answer.tokens,
         )
@@ -174,7 +178,8 @@ class Chat:
         return Exchange(
             instruction=meaning.instruction,
             reply=judgement.reply,
-            gate=GateView(judgement.verdict, judgement.claims),
+            note=judgement.note,
+            gate=GateView(judgement.verdict, judgement.claims, judgement.reader),
             offer=self.show_offer(),
             runs=tuple(dispatcher.runs),
             notices=(*notices, *map(str, faults)),
