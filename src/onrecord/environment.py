@@ -63,6 +63,19 @@ def variable_name(entry: str) -> str:
     return entry.partition("=")[0]
 
 
+def read_hosts(written: Iterable[str]) -> tuple[str, ...]:
+    """Hosts as people type them: several in one, an index's whole URL, or a port of this machine alone."""
+    hosts = []
+    for listed in written:
+        for word in listed.replace(",", " ").split() or [listed]:
+            url = re.fullmatch(r"[A-Za-z+]+://(?:[^/]*@)?([^/]+)/.*", word)
+            if port := re.fullmatch(r":?([0-9]{1,5})", word):
+                hosts.append(f"localhost:{port[1]}")
+            else:
+                hosts.append(url[1] if url else word)
+    return tuple(dict.fromkeys(hosts))
+
+
 def read_variable(written: str) -> str:
     """`NAME`, `$NAME`, `NAME=VALUE` or `export NAME="VALUE"`, as NAME or NAME=VALUE."""
     name, equals, value = written.lstrip().removeprefix("export ").partition("=")

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from onrecord import config, limits, project
 from onrecord.config import GateSettings, GuardSettings, Settings, WitnessSettings
-from onrecord.environment import Environment, read_mounts, read_variable
+from onrecord.environment import Environment, read_hosts, read_mounts, read_variable
 from onrecord.errors import BadInput, Unavailable
 
 FILE_NAME = "settings.toml"
@@ -78,8 +78,28 @@ def settings(folder: Path, shared: bytes | None) -> Settings:
 
 def environment(root: Path, flags: Environment | None = None) -> Environment:
     """What this user has chosen for the project at `root`. A `setup` or `test` of None is left to onrecord.toml."""
-    chosen = _environment(user_file(), root).widened(_environment(project_file(root), root))
+    chosen = environment_in(user_file(), root).widened(environment_in(project_file(root), root))
     return chosen.widened(flags) if flags else chosen
+
+
+def environment_in(path: Path | None, root: Path) -> Environment:
+    """What one personal file says."""
+    file = config.convert(_read(path), _PersonalFile, str(path))
+    variables = file.env
+    if isinstance(variables, dict):
+        variables = tuple(f"{name}={value}" for name, value in variables.items())
+    try:
+        return Environment(
+            setup=file.setup,
+            test=file.test,
+            allow=read_hosts(file.allow),
+            mount=read_mounts(file.mount, root, root),
+            env=tuple(map(read_variable, variables)),
+            mcp=file.mcp,
+            publish=file.publish,
+        )
+    except BadInput as error:
+        raise BadInput(f"{path}: {error.cause}", error.next_step) from None
 
 
 def save(path: Path, changes: Mapping[str, Any]) -> None:
@@ -123,25 +143,6 @@ def _read(path: Path | None) -> Table:
             "Remove it, and run `onrecord init` in that project.",
         )
     return table
-
-
-def _environment(path: Path | None, root: Path) -> Environment:
-    file = config.convert(_read(path), _PersonalFile, str(path))
-    variables = file.env
-    if isinstance(variables, dict):
-        variables = tuple(f"{name}={value}" for name, value in variables.items())
-    try:
-        return Environment(
-            setup=file.setup,
-            test=file.test,
-            allow=file.allow,
-            mount=read_mounts(file.mount, root, root),
-            env=tuple(map(read_variable, variables)),
-            mcp=file.mcp,
-            publish=file.publish,
-        )
-    except BadInput as error:
-        raise BadInput(f"{path}: {error.cause}", error.next_step) from None
 
 
 def _overlaid(lower: Table, upper: Table) -> Table:

@@ -11,10 +11,14 @@ from typing import TYPE_CHECKING
 from onrecord.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from onrecord.agents.boxed import Boxed
     from onrecord.agents.question import OnCall, Question, Reply
     from onrecord.agents.session import Launch, Session
+    from onrecord.box.environment.absences import Absence
     from onrecord.box.plan import Plan
+    from onrecord.environment import Environment
 
 
 def _claude() -> "type[Boxed]":
@@ -64,6 +68,16 @@ def default_runner() -> str:
             f"Install one with {commands}, or use `--runner openai` with any OpenAI-compatible endpoint.",
         )
     return max(present, key=lambda name: agents[name].credentials())
+
+
+def absences(runner: str, project: "Path", environment: "Environment") -> "Iterator[Absence]":
+    """What the user's own agent has, and the one in a box lacks."""
+    return _runner(runner).absences(project, environment)
+
+
+def known_servers(runner: str, project: "Path") -> list[str]:
+    """The names of the user's MCP servers for this runner."""
+    return list(_runner(runner).known_servers(project))
 
 
 def preflight(launch: "Launch") -> None:

@@ -15,12 +15,15 @@ from msgspec.structs import replace
 from onrecord import limits, text
 from onrecord.agents.question import NoAnswer, OnCall, Question, Reply
 from onrecord.agents.session import Answer, Launch
+from onrecord.box.environment.absences import Absence
 from onrecord.box.plan import TOOLS_PORT, HostRequest, Plan
+from onrecord.environment import Environment
 from onrecord.errors import OnrecordError
 from onrecord.logs.calls import Calls
 from onrecord.turn import Receipt, Source, State
 
 if TYPE_CHECKING:
+    from onrecord.agents.mcp_servers import Server
     from onrecord.box.sandbox.box import Box
 
 TOOLS_NAME = "onrecord"
@@ -78,6 +81,16 @@ class Boxed:
         if answer.error:
             raise NoAnswer(answer.error)
         return Reply(answer.draft, answer.tokens)
+
+    @classmethod
+    def absences(cls, project: Path, environment: Environment) -> Iterator[Absence]:
+        """What the user's own agent has, and the one in a box lacks."""
+        return iter(())
+
+    @classmethod
+    def known_servers(cls, project: Path | None) -> dict[str, "Server"]:
+        """The MCP servers that the program would start outside a box."""
+        return {}
 
     def prepare(self, plan: Plan) -> Plan:
         return plan

@@ -5,7 +5,7 @@ On a resume, an agent has had the run of that folder. So nothing in it is read, 
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -14,6 +14,7 @@ import msgspec
 
 from onrecord import limits
 from onrecord.box.plan import Mount
+from onrecord.git import Repo
 
 PROGRAMS = Path(
     "/opt/onrecord-agent"
@@ -84,6 +85,14 @@ def read(path: Path) -> bytes:
         )
     except OSError:
         return b""
+
+
+def ignored_files(project: Path, names: Sequence[str]) -> list[str]:
+    """The files at or below some paths of a checkout that git ignores, and that its copy therefore lacks."""
+    if not (present := [name for name in names if (project / name).exists()]):
+        return []
+    arguments = ("--literal-pathspecs", "ls-files", "-zoi", "--exclude-standard", "--", *present)
+    return os.fsdecode(Repo(project, project).attempt(*arguments) or b"").split("\0")[:-1]
 
 
 def read_json(path: Path) -> dict[str, Any]:

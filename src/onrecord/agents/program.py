@@ -16,13 +16,15 @@ import msgspec
 from msgspec.structs import replace
 
 from onrecord import text
-from onrecord.agents import endpoint
+from onrecord.agents import endpoint, mcp_servers
 from onrecord.agents.boxed import Boxed, Ended
 from onrecord.agents.home import PROGRAMS, Home
 from onrecord.agents.lines import Lines
 from onrecord.agents.session import Launch
 from onrecord.agents.shims import real_program
+from onrecord.box.environment.absences import Absence
 from onrecord.box.plan import Mount, Plan
+from onrecord.environment import Environment
 from onrecord.errors import Unavailable
 
 Json = dict[str, Any]
@@ -55,10 +57,17 @@ class Program(Boxed):
             None  # the turn is over at this time, unless an event puts it off
         )
         self.draft = ""
+        self.servers: dict[str, mcp_servers.Server] = {}
+        if launch.mcp:
+            self.servers = mcp_servers.allowed(self.known_servers(launch.project), launch.mcp)
 
     @classmethod
     def installed(cls) -> bool:
         return shutil.which(cls.name) is not None
+
+    @classmethod
+    def absences(cls, project: Path, environment: Environment) -> Iterator[Absence]:
+        return mcp_servers.absences(cls.known_servers(project), environment)
 
     def furnish(self, home: Home) -> None:
         """Put the program's settings in its HOME."""
@@ -94,7 +103,11 @@ class Program(Boxed):
         real, needed = self.locate(real_program(self.program, self.name))
         self._inside = PROGRAMS / real.relative_to(needed.parent)
         mounts = (*plan.mounts, Mount(needed, PROGRAMS / needed.name), *home.mounts)
-        return replace(plan, home=home.root, mounts=mounts, model=self.endpoint.upstream)
+        plan = mcp_servers.provided_for(
+            self.servers, replace(plan, mounts=mounts), self.launch.project
+        )
+        self.secrets += tuple(secret for each in self.servers.values() for secret in each.secrets)
+        return replace(plan, home=home.root, model=self.endpoint.upstream)
 
     def start(self) -> None:
         arguments, env = self.command()

@@ -26,6 +26,9 @@ class Launch(Struct, frozen=True, kw_only=True):
     # Asked while a call is under way, for words that should not wait until the turn has ended.
     interjection: Callable[[], str | None] | None = None
     own_tools: bool = True  # False: no shell and no file tools, only `tools`
+    project: Path | None = None  # the user's checkout, whose local instructions come along
+    mounted: tuple[Path, ...] = ()  # what its owner let into the box
+    mcp: tuple[str, ...] = ()  # the user's MCP servers to start in the box
     personal: bool = True  # bring the user's model choice, global instructions and skills
     remote: bool = False  # the program's own remote control
     sign_in: bool = False  # copy the program's stored sign-in into the box

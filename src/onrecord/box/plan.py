@@ -12,6 +12,7 @@ PROXY_PORT = 47802
 TOOLS_PORT = 47803
 HUB_PORT = 47804
 INTERFACE_PORT = 47805  # where a terminal interface reaches the node
+OWN_PORTS = (MODEL_PORT, PROXY_PORT, TOOLS_PORT, HUB_PORT, INTERFACE_PORT)
 MODEL_URL = f"http://127.0.0.1:{MODEL_PORT}"
 PLACEHOLDER = "onrecord-placeholder"  # stands for the credential inside
 
@@ -60,6 +61,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     env: dict[str, str] = {}
     model: Upstream | None = None
     hosts: tuple[str, ...] = ()
+    published: tuple[int, ...] = ()  # ports that the user can open, by the same numbers
     services: dict[
         int, Callable[[socket.socket], None]
     ] = {}  # port -> handles one connection, on its own thread

@@ -6,6 +6,8 @@ import click
 
 from onrecord import text
 from onrecord.cli import findings, output, sarif
+from onrecord.cli.environment_options import environment_options, warn_of_unmatched
+from onrecord.environment import Environment
 from onrecord.reviews import guard as workflow
 from onrecord.reviews.guard import hook
 
@@ -13,7 +15,7 @@ _TAIL = 30  # lines of a failed test run
 
 
 @click.command()
-@click.option("--test", metavar="CMD", help="The test command. Default: the project's, as of HEAD.")
+@environment_options
 @click.option("--no-tests", is_flag=True, help="Do not run the tests.")
 @click.option("--strict", is_flag=True, help="Fail on WARN too.")
 @click.option(
@@ -23,7 +25,7 @@ _TAIL = 30  # lines of a failed test run
 @sarif.sarif_option
 @output.json_option
 def guard(
-    test: str | None,
+    flags: Environment,
     no_tests: bool,
     strict: bool,
     install: bool,
@@ -33,16 +35,19 @@ def guard(
 ) -> None:
     """Check what is staged: tests, secrets, the project's rules. Exits 1 if a finding blocks."""
     sarif.one_format(as_json, as_sarif)
-    if test is not None and no_tests:
+    if flags.test is not None and no_tests:
         raise click.UsageError("Give --test or --no-tests, not both.")
     if install or uninstall:
-        if any((install and uninstall, test, no_tests, strict, as_sarif, as_json)):
+        if any(
+            (install and uninstall, flags != Environment(), no_tests, strict, as_sarif, as_json)
+        ):
             raise click.UsageError(
-                "--install and --uninstall go alone. Set the test command in onrecord.toml."
+                "--install and --uninstall go alone. Save what the tests need with `onrecord init`."
             )
         _change_hook(install)
         return
-    result = workflow.guard(Path.cwd(), test=test, run_tests=not no_tests)
+    warn_of_unmatched(flags)
+    result = workflow.guard(Path.cwd(), flags=flags, run_tests=not no_tests)
     if as_json:
         output.emit_json(result)
     elif as_sarif:

@@ -6,14 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
-from onrecord import text
+from onrecord import globs, text
 from onrecord.cli import progress
+from onrecord.cli.environment_options import environment_options, warn_of_unmatched
 from onrecord.cli.findings import F
 from onrecord.cli.output import emit_json, json_option, line, styled, toned
 from onrecord.cli.summary import age
 from onrecord.control.state import short
+from onrecord.environment import Environment
 from onrecord.errors import BadInput
+from onrecord.tools import environments
 from onrecord.tools.caller import Caller, connect
 from onrecord.workflows.loop import LoopView, RoundView, definition, history, rounds, store
 from onrecord.workflows.loop.definition import Definition
@@ -42,7 +46,7 @@ def _loop_option(name: str, purpose: str) -> Callable[[F], F]:
     multiple=True,
     help="What may change. Repeat for more. Default: anything.",
 )
-@click.option("--test", metavar="CMD", help="The test command. Default: the project's.")
+@environment_options
 @click.option(
     "--minimize", metavar="CMD", help="Bring down the number on this command's last line."
 )
@@ -62,9 +66,6 @@ def _loop_option(name: str, purpose: str) -> Callable[[F], F]:
 )
 @click.option("--model", help="By default, the agent program's own choice.")
 @click.option(
-    "--allow", metavar="HOST", multiple=True, help="Let the boxes reach a host. Repeat for more."
-)
-@click.option(
     "--sign-in",
     is_flag=True,
     default=None,
@@ -83,6 +84,7 @@ def loop(
     show: str | None,
     listing: bool,
     as_json: bool,
+    flags: Environment,
     **chosen: Any,
 ) -> None:
     """Repeat boxed runs, keeping what a fresh measurement shows to be better.
@@ -97,7 +99,11 @@ def loop(
         name: _well_formed(value)
         for name, value in {"goal": " ".join(goal) or None, **chosen}.items()
     }
-    defines = bool(file) or any(value not in (None, ()) for value in given.values())
+    defines = (
+        bool(file)
+        or flags != Environment()
+        or any(value not in (None, ()) for value in given.values())
+    )
     if defines + (resume is not None) + (show is not None) + listing > 1:
         raise click.UsageError("Give a definition, --resume, --show or --list: one of them.")
     if listing:
@@ -106,8 +112,13 @@ def loop(
         caller = connect()
         _show(store.view(caller, store.find(caller, show)), as_json)
     else:
+        warn_of_unmatched(flags)
+        given |= {"setup": flags.setup, "test": flags.test, "allow": flags.allow}
+        given |= {"mount": flags.mount, "env": flags.variable_names}
         wanted = None if resume is not None else definition.read(given, file)
         caller = connect()
+        if wanted and (typed := environments.widening(caller, flags, is_local=bool(caller.hub))):
+            wanted = replace(wanted, env_values=typed.env_values)
         view = _drive(caller, _approved(caller, wanted, resume, yes), as_json)
         emit_json(view) if as_json else _conclusion(view)
         sys.exit(view.exit_status)
@@ -121,6 +132,15 @@ def _well_formed(value: Any) -> Any:
 
 def _approved(caller: Caller, wanted: Definition | None, name: str | None, yes: bool) -> str:
     if wanted:
+        repo = caller.project
+        wanted = replace(
+            wanted, modify=tuple(globs.from_root(each, repo.root) for each in wanted.modify)
+        )
+        files = repo.line("ls-files", "-z", "--cached", "--others", "--exclude-standard").split(
+            "\0"
+        )
+        for warning in globs.unmatched(wanted.modify, files, "--modify"):
+            line(styled("Note:", "yellow"), warning, err=True)
         _ask(wanted := rounds.complete(caller, wanted), yes)
         found = store.propose(caller, wanted, drafted=False)
     elif (found := store.find(caller, name)).base:

@@ -13,7 +13,7 @@ import click
 from onrecord.agents.terminal import interfaces
 from onrecord.agents.terminal.relay import Relay
 from onrecord.cli import progress, summary
-from onrecord.cli.environment_options import environment_options
+from onrecord.cli.environment_options import agent_options
 from onrecord.cli.output import line, styled
 from onrecord.control.state import short
 from onrecord.environment import Environment
@@ -58,7 +58,7 @@ def _command(runner: str, title: str) -> click.Command:
         help="Go on with a run. By default your latest.",
     )
     @click.option("--model", help="By default, the program's own choice.")
-    @environment_options
+    @agent_options
     @click.option("--wall", metavar="7d", help="End the session after this long.")
     @click.option("--tokens", type=click.IntRange(1), help="End it after this many tokens.")
     @click.option("--sign-in", is_flag=True, help="Copy the program's stored sign-in into the box.")
@@ -67,8 +67,10 @@ def _command(runner: str, title: str) -> click.Command:
         arguments: tuple[str, ...], resume: str | None, flags: Environment, **chosen: Any
     ) -> None:
         interfaces.BY_RUNNER[runner].check_arguments(arguments)
-        if resume is not None and (flags != Environment() or any(chosen.values())):
-            raise click.UsageError("A run keeps its options. Give --resume alone, or start anew.")
+        if resume is not None and any(chosen.values()):
+            raise click.UsageError(
+                "A run keeps its model and budgets. Leave those out, or start anew."
+            )
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise BadInput(
                 f"`onrecord {runner}` needs a terminal.",
@@ -83,7 +85,7 @@ def _command(runner: str, title: str) -> click.Command:
                 view = sessions.start(caller, fields, terminal, screen.watch, interrupt)
             else:
                 view = sessions.resume(
-                    caller, resume or None, runner, terminal, screen.watch, interrupt
+                    caller, resume or None, runner, terminal, screen.watch, interrupt, flags
                 )
         if sys.stdout.isatty():  # it is not, once the window has been closed
             _conclude(caller, view, may_ask=not interrupt.is_set())
@@ -132,8 +134,7 @@ def _fields(
         runner=runner,
         terminal=True,
         node=LOCAL_NODE,
-        test=flags.test,
-        network=flags.allow,
+        flags=flags,
         budget=sessions.BUDGET | budget,
         sign_in=sign_in or None,
         **chosen,

@@ -6,8 +6,10 @@ import click
 
 from onrecord import agents
 from onrecord.cli import output, sarif
+from onrecord.cli.environment_options import environment_options, warn_of_unmatched
 from onrecord.cli.sample import sample
 from onrecord.cli.witness_report import SECTIONS, print_report
+from onrecord.environment import Environment
 from onrecord.errors import BadInput
 from onrecord.witness import SCOPES, Finding, WitnessVerdict
 
@@ -34,7 +36,7 @@ _model_option = click.option("--model", metavar="NAME", help="The runner's model
 @click.option(
     "--scope", type=click.Choice(SCOPES, case_sensitive=False), default="forest", show_default=True
 )
-@click.option("--test", metavar="CMD", help="The test command. Default: the base's.")
+@environment_options
 @click.option("--no-tests", is_flag=True, help="Do not run the tests.")
 @_runner_option
 @_model_option
@@ -48,7 +50,7 @@ def witness(
     base: str | None,
     head: str | None,
     scope: str,
-    test: str | None,
+    flags: Environment,
     no_tests: bool,
     runner: str | None,
     model: str | None,
@@ -64,10 +66,11 @@ def witness(
     if context.invoked_subcommand:
         return
     sarif.one_format(as_json, as_sarif)
-    if test and no_tests:
+    if flags.test and no_tests:
         raise BadInput("--test and --no-tests contradict each other.", "Choose one.")
     from onrecord.reviews.witness import witness as examine
 
+    warn_of_unmatched(flags)
     report = examine(
         Path.cwd(),
         turns,
@@ -75,7 +78,7 @@ def witness(
         head=head,
         scope=scope,
         run_tests=not no_tests,
-        test=test,
+        flags=flags,
         runner=runner,
         model=model,
     )

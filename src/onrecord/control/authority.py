@@ -20,7 +20,7 @@ DEFAULT_TEMPLATE = (
 PEOPLE = (Role.ADMIN, Role.MEMBER)
 RUNS_PER_AGENT = 20  # in all, with those that its own runs create
 # Fields newer than format 1 that open nothing of a node, so that any sender may set them. The rest need a ceiling.
-FREE_FIELDS: tuple[str, ...] = ()
+FREE_FIELDS: tuple[str, ...] = ("setup",)
 
 
 def check_member(record: Record, sender: str, template: Template | None) -> None:
@@ -51,7 +51,8 @@ def check_agent(record: Record, sender: str, own: Record) -> None:
         _fixed(
             record,
             own,
-            {"test", "template"} | ({"node"} if own.node or record.read_write else set()),
+            {"test", "setup", "template"}
+            | ({"node"} if own.node or _uses_its_node(record) else set()),
         ),
         advice,
     )
@@ -66,7 +67,7 @@ def check_agent(record: Record, sender: str, own: Record) -> None:
 
 
 def check_node(record: Record) -> None:
-    if not record.judges or record.read_write or record.program:
+    if not record.judges or _uses_its_node(record) or record.program:
         raise Denied(
             "A node sends only the records that test and audit a check-in.", "Send it as a person."
         )
@@ -75,6 +76,11 @@ def check_node(record: Record) -> None:
 def may_direct(sender: str, role: Role, run_sender: str) -> bool:
     """Whether a user may stop a run, or give it a turn."""
     return role is Role.ADMIN or sender == run_sender
+
+
+def _uses_its_node(record: Record) -> bool:
+    """Whether it asks for something of the machine that runs it."""
+    return bool(record.read_write or record.mount or record.env or record.mcp or record.publish)
 
 
 def _refuse(excesses: Iterator[str], advice: str) -> None:

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from onrecord import config, limits, text
 from onrecord.control import format1
+from onrecord.control.widening import Widening
 from onrecord.errors import BadInput
 from onrecord.ledger.arrivals import FORMAT
 
@@ -55,6 +56,7 @@ class Say(Struct, frozen=True, kw_only=True):
 
     text: str
     run: str | None = None
+    widen: Widening | None = None
     terminal: bool = False  # no text: the next turns are typed into the agent's own interface
 
 

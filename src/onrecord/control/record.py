@@ -17,6 +17,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from onrecord import config, limits, text
+from onrecord.environment import check_mount, check_variable_name
 from onrecord.errors import BadInput
 from onrecord.witness.report import UserTurn
 
@@ -40,6 +41,7 @@ _BRANCH = r"[A-Za-z0-9_][A-Za-z0-9_./-]{0,99}"
 _NULLABLE = ("tokens", "disk", "memory", "branch")  # there, null means no limit
 
 Positive = Annotated[int, Meta(gt=0, lt=2**62)]
+Port = Annotated[int, Meta(gt=0, lt=2**16)]
 
 
 class Restrict(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -99,6 +101,12 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     hears: tuple[str, ...] = ()
     restrict: Restrict = Restrict()
     network: tuple[str, ...] = ()
+    setup: str | None = None
+    mount: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()  # names, and never values
+    env_values: str | None = None  # names a private file on the sender's machine
+    mcp: tuple[str, ...] = ()
+    publish: tuple[Port, ...] = ()
     read_write: tuple[str, ...] = ()
     remote: bool = False
     terminal: bool = False  # its turns are typed into the program's own interface
@@ -177,14 +185,13 @@ def read(fields: Mapping[str, Any]) -> Record:
         _matching(getattr(record, name), pattern, f"`{name}`")
     check_branch(restrict.branch)
     return replace(
-        record,
+        with_tidy_environment(record),
         runner=record.runner and config.choose(record.runner, RUNNERS, "There is no runner"),
         folder=_inside(record.folder),
         expires=_expiry(record.expires),
         capabilities=_capabilities(record.capabilities),
         hears=tuple(dict.fromkeys(record.hears)),
         restrict=replace(restrict, no_password=bool(restrict.names)),
-        network=tuple(dict.fromkeys(_host(host) for host in record.network)),
         read_write=tuple(dict.fromkeys(_absolute(path) for path in record.read_write)),
         budget=replace(
             budget,
@@ -192,6 +199,22 @@ def read(fields: Mapping[str, Any]) -> Record:
             disk=budget.size("disk"),
             memory=budget.size("memory"),
         ),
+    )
+
+
+def with_tidy_environment(record: Record) -> Record:
+    for name in record.env:
+        if "=" in name:
+            raise BadInput("`env` holds names, and never values.", "Use `--env NAME=VALUE`.")
+        check_variable_name(name)
+    _matching(record.env_values, "[0-9a-f]{16}", "`env_values`")
+    return replace(
+        record,
+        network=tuple(dict.fromkeys(map(_host, record.network))),
+        mount=tuple(dict.fromkeys(map(check_mount, record.mount))),
+        env=tuple(dict.fromkeys(record.env)),
+        mcp=tuple(dict.fromkeys(record.mcp)),
+        publish=tuple(dict.fromkeys(record.publish)),
     )
 
 

@@ -18,13 +18,15 @@ from msgspec.structs import replace
 
 from onrecord import agents, config, gate, limits, text
 from onrecord.agents.session import Answer, Launch, Session
+from onrecord.box.environment.recipe import Prepared
 from onrecord.box.plan import HostRequest
-from onrecord.box.workspace.private_copy import Result, Workspace
+from onrecord.box.workspace.private_copy import Result
 from onrecord.control.messages import Outcome
 from onrecord.control.state import short
-from onrecord.errors import OnrecordError
+from onrecord.errors import OnrecordError, Unavailable
 from onrecord.gate.result import GateVerdict, Judgement
-from onrecord.node import deliveries, enforcement, run_box, services
+from onrecord.ledger.arrivals import Role
+from onrecord.node import deliveries, enforcement, recipes, run_box, services
 from onrecord.node.deliveries import Prompt
 from onrecord.node.history import History
 from onrecord.node.job import Ending, Job
@@ -58,22 +60,25 @@ def converse(job: Job) -> Ending:
 def opened(job: Job) -> Iterator["Conversation"]:
     """A job's conversation, with a private copy of the project as its last turn left it."""
     history = History(job.caller, job.run)
-    with Workspace(
-        job.caller.project,
-        history.start,
-        job.desk.path / "work",
-        at=job.site.mount,
-        trash=job.site.folder / "trash",
-    ) as workspace:
-        yield Conversation(job, history, workspace)
+    recipe = recipes.for_work(job, history.origin)
+    folder, trash = job.desk.path / "work", job.site.folder / "trash"
+    with recipe.prepare(history.start, folder=folder, trash=trash) as ready:
+        job.detach_box()
+        job.guard_secrets(*ready.secrets)
+        # Later, the agent may be what mends it. Before any work, that would only waste a run.
+        if ready.setup_failure and not history.turns and job.run.role is not Role.AGENT:
+            raise Unavailable(ready.setup_failure.in_full)
+        yield Conversation(job, history, ready)
 
 
 class Conversation:
-    def __init__(self, job: Job, history: History, workspace: Workspace) -> None:
+    def __init__(self, job: Job, history: History, ready: Prepared) -> None:
+        workspace = ready.workspace
         self.job, self.history, self.workspace = job, history, workspace
+        self._setup_failure = ready.setup_failure
         self.record, self.repo = job.record, job.caller.project
         self.publisher = Publisher(job, history.base, history.origin, workspace, history.checkin)
-        self.plan = run_box.plan(job, workspace)
+        self.plan = run_box.plan(job, ready)
         self.launch = self._launch()
         self._previous = history.start  # the commit that this turn began from
         self._judged = history.checkin  # the latest check-in whose verdicts were ordered
@@ -124,7 +129,11 @@ class Conversation:
         """What an agent that has just started is told before the first request."""
         if self.record.runner == "command":
             return ""
-        return self.history.correction() if self.launch.resume else self.history.recap()
+        said = self.history.correction() if self.launch.resume else self.history.recap()
+        if self._setup_failure:
+            failure = deliveries.quote(self._setup_failure.in_full)
+            return f"[onrecord: before this turn]\n{failure}\n\n{said}"
+        return said
 
     def on_receipt(self, receipt: Receipt) -> None:
         """Count a call as this turn's, and show it to whoever is following the run."""
@@ -209,11 +218,15 @@ class Conversation:
         remembers = home is not None and any(home.iterdir())
         instructions = filter(None, [deliveries.instructions(job.run), self.record.briefing])
         tools = services.Toolbox(job, self.publisher, self.gate, lambda: len(self.history.turns))
+        has_checkout = self.repo.root != self.repo.common
         return replace(
             enforcement.launch(self.record),
             resume=self.history.session if remembers else None,
             instructions="\n\n".join(instructions),
             tools=tools.answer,
+            project=self.repo.root if has_checkout and job.run.role is Role.ADMIN else None,
+            mounted=tuple(self.repo.root / name for name in self.record.mount),
+            mcp=self.record.mcp,
             on_remark=self._on_remark,
         )
 

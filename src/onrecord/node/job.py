@@ -20,6 +20,7 @@ from msgspec.structs import replace
 from onrecord import text
 from onrecord.control.messages import Outcome, Response, TurnEnd
 from onrecord.control.state import Event, Run, short
+from onrecord.control.widening import environment_of
 from onrecord.errors import Denied, OnrecordError, Unavailable
 from onrecord.ledger import artifacts
 from onrecord.ledger.base import Login
@@ -291,6 +292,8 @@ class Job:
 
     def _is_next_say(self, said: Run) -> bool:
         waiting = said.outcome is None and not (said.fault or said.stopped_by)
+        # A widened turn needs a new box, so it waits for this run to end.
+        waiting = waiting and environment_of(said.record) == environment_of(self.record)
         return waiting and said.position > self.run.position and said.id not in self.taken
 
 

@@ -7,12 +7,10 @@ from msgspec.structs import replace
 
 from onrecord import config, text, verdicts
 from onrecord.audit.testrun import judge_change
-from onrecord.box.environment.recipe import Recipe
 from onrecord.control.messages import Outcome
 from onrecord.control.state import CheckInRow, short
-from onrecord.environment import Environment
 from onrecord.errors import BadInput, OnrecordError
-from onrecord.node import deliveries
+from onrecord.node import deliveries, recipes
 from onrecord.node.job import Ending, Job
 from onrecord.node.run_folder import PendingSend
 from onrecord.tools import code, show
@@ -71,16 +69,7 @@ def _test(job: Job, checkin: CheckInRow, base: str | None) -> Details:
     try:
         before, after = _ends(job, checkin, base)
         command = deliveries.objective(job.caller, record, after)
-        recipe = Recipe(
-            repo=job.caller.project,
-            environment=Environment(allow=record.network),
-            base=before,
-            at=job.site.mount,
-            cwd=record.folder,
-            memory=record.budget.size("memory"),
-            disk=record.budget.size("disk"),
-            on_box=job.attach_box,
-        )
+        recipe = recipes.for_tests(job, checkin, before)
         tests = judge_change(recipe, after, command, wall=record.budget.seconds)
     except OnrecordError as error:
         return Details(trial=TestRun(command=record.title, result="error", output=str(error)))

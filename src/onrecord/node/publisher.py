@@ -4,7 +4,7 @@ import threading
 
 from msgspec.structs import replace
 
-from onrecord import config
+from onrecord import config, personal
 from onrecord.box.workspace.private_copy import Workspace
 from onrecord.control import record as records
 from onrecord.control.messages import plain_title
@@ -94,6 +94,7 @@ class Publisher:
                 "objective": command,
                 "folder": folder,
                 "network": record.network,
+                "setup": record.setup,
                 "budget": budget,
             }
             ordered.insert(0, replace(common, runner="command", **fields))
@@ -109,7 +110,11 @@ class Publisher:
         from onrecord.audit.testrun import test_command
 
         wanted = changed or witness.asks_for_passing_tests(words)
-        return test_command(self.job.caller.project, self.origin) if wanted else None
+        if not wanted:
+            return None
+        repo = self.job.caller.project
+        saved = personal.environment(repo.root).test
+        return test_command(repo, self.origin) if saved is None else saved.strip() or None
 
     def _scan(self, commit: str) -> None:
         repo, secrets = self.job.caller.project, self.job.secrets

@@ -4,32 +4,38 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from onrecord.box import folders
+from onrecord.box.environment.recipe import Prepared
+from onrecord.box.net.dial import is_inward
+from onrecord.box.net.hosts import Rule
 from onrecord.box.plan import Mount, Plan
 from onrecord.box.workspace.private_copy import Workspace
-from onrecord.node import enforcement, services
+from onrecord.node import services
 from onrecord.node.job import Job
 
 # After that, a follow-up gets a recap in place of the agent program's own memory.
 _HOME_SECONDS = 30 * 24 * 3600
 
 
-def plan(job: Job, workspace: Workspace) -> Plan:
+def plan(job: Job, ready: Prepared) -> Plan:
     record = job.record
     env, ports = services.hub_access(job)
-    return Plan(
-        cwd=_enter(workspace, record.folder),
+    variables = ready.plan.env | env
+    if any(not is_inward(Rule.parse(host).host) for host in record.network):
+        variables.pop("UV_NO_SYNC", None)  # or `uv add` would install nothing
+    return replace(
+        ready.plan,
+        cwd=_enter(ready.workspace, record.folder),
         home=None if record.runner == "command" else _home(job),
         mounts=(
-            *workspace.mounts,
+            *ready.plan.mounts,
             *(Mount(Path(path), Path(path), "rw") for path in record.read_write),
         ),
-        hidden=enforcement.hidden(job.caller),
-        env={**workspace.env, **env},
-        hosts=record.network,
+        env=variables,
         services=ports,
-        memory=record.budget.size("memory"),
-        disk=record.budget.size("disk"),
+        published=record.publish,
     )
 
 

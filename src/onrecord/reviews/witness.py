@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from onrecord import config, gittree, limits, personal, text
+from onrecord import config, gittree, limits, text
 from onrecord.advice import advise, report_doubts, report_refusals
 from onrecord.audit.witness import audit
 from onrecord.config import WitnessSettings
@@ -25,6 +25,7 @@ def witness(
     scope: str = "forest",
     run_tests: bool = True,
     test: str | None = None,
+    flags: Environment | None = None,
     runner: str | None = None,
     model: str | None = None,
 ) -> Report:
@@ -39,9 +40,7 @@ def witness(
     why_not = "--no-tests was given" if not run_tests else None
     if run_tests and words and scope != "principle":
         try:
-            tests = _tests(
-                repo, before, after, personal.environment(repo.root, Environment(test=test))
-            )
+            tests = _tests(repo, before, after, flags or Environment(test=test))
             why_not = None if tests else "the base has no test command; give --test"
         except Unavailable as error:
             why_not = str(error)
@@ -92,17 +91,17 @@ def _words(turns: Sequence[str]) -> list[UserTurn]:
     return [UserTurn(text.well_formed(turn)) for turn in turns]
 
 
-def _tests(
-    repo: Repo, before: str, after: str | None, environment: Environment
-) -> TestVerdict | None:
+def _tests(repo: Repo, before: str, after: str | None, flags: Environment) -> TestVerdict | None:
     if not repo.resolve(before):
         raise Unavailable("the repository has no commit yet")
     # These need Linux, and the rest of the witness does not.
     from onrecord.audit.testrun import judge_change, test_command
+    from onrecord.box.environment import chosen
     from onrecord.box.environment.recipe import Recipe
     from onrecord.box.sandbox.support import bubblewrap
     from onrecord.box.workspace.snapshot import snapshot
 
+    environment = chosen.environment(repo, flags)
     command = environment.test or test_command(repo, before)
     if not command:
         return None

@@ -34,6 +34,12 @@ _RECORD_FIELDS = {
     "restrict": "no_password: it holds no Fossil login. branch: it checks in on that branch only, and writes no tags. "
     "own_thread: it reads and posts in its own thread only. {} is no restriction.",
     "network": "Hosts that it may reach besides the model.",
+    "setup": "The command that installs its dependencies. By default the project's.",
+    "mount": "Paths of the node that it may read: absolute, or from the project's root.",
+    "env": "Names of the node's variables that it gets.",
+    "env_values": "Set by `--env NAME=VALUE`.",
+    "mcp": "Names of the node's MCP servers that run in its sandbox.",
+    "publish": "Its ports that the node's user may open.",
     "read_write": "Further paths that it may write.",
     "remote": "Whether the agent program's remote control may be used.",
     "sign_in": "Whether the agent program's stored sign-in is copied into the box.",

@@ -16,7 +16,7 @@ from onrecord.control.messages import NodeStatement, Order
 from onrecord.control.record import FileObjective, Record
 from onrecord.control.state import CheckInKind
 from onrecord.errors import BadInput
-from onrecord.tools import code, keys, reading
+from onrecord.tools import code, environments, keys, reading
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.keys import refuse_keys
 
@@ -52,6 +52,8 @@ def create(
     if exposed := restrictions.exposure(record, caller.private):
         raise BadInput(f"The {exposed}", "Name a narrower path.")
     warnings = _check_nodes(caller.state.nodes() | ({LOCAL_NODE: here} if here else {}), record)
+    if record.node == LOCAL_NODE and not caller.run:
+        warnings += environments.warnings(caller, record)
     if record.judges:
         record = replace(record, judges=_checkin(caller, record.judges))
     _check_readable(caller, record)

@@ -6,14 +6,15 @@ import msgspec
 
 from onrecord import text, verdicts
 from onrecord.box.workspace.snapshot import snapshot
-from onrecord.control import admission, authority, restrictions
+from onrecord.control import admission, authority, restrictions, widening
 from onrecord.control import record as records
 from onrecord.control.messages import Note, Order, Outcome, Response, Say, Speech, Stop
 from onrecord.control.record import Record
 from onrecord.control.state import Place, Run, short
+from onrecord.environment import Environment
 from onrecord.errors import BadInput, Denied
 from onrecord.ledger.arrivals import Role
-from onrecord.tools import code, keys, reading
+from onrecord.tools import code, environments, keys, reading
 from onrecord.tools.caller import Caller
 
 _GRACE = 5.0  # seconds past `wall` in which a node's own `timeout` is still expected
@@ -49,17 +50,32 @@ def give_up(caller: Caller, run: Run, grace: float) -> None:
         )
 
 
-def say(caller: Caller, name: str | None, words: str, *, terminal: bool = False) -> str:
-    """Give a run its next turn. Returns the message's hash."""
+def say(
+    caller: Caller,
+    name: str | None,
+    words: str,
+    *,
+    terminal: bool = False,
+    flags: Environment | None = None,
+) -> str:
+    """Give a run its next turn. `flags` widen the run. Returns the message's hash."""
     first = _directed(caller, name, "give a turn to")
     records.check_request(words, may_be_empty=terminal)
     if any(run.record.terminal for run in caller.state.open_runs(first.id)):
         raise BadInput(f"Run {short(first.id)} is open in a terminal.", "Type it there.")
     if not first.takes_turns:
         raise BadInput(f"Run {short(first.id)} takes no further turns.", "Start a new run.")
-    admission.check(caller.state, first.record, caller.user, caller.role)
+    latest = environments.latest_record(caller, first)
+    is_local = caller.state.node_of(first) == records.LOCAL_NODE
+    widen = environments.widening(caller, flags, is_local, latest) if flags else None
+    record = widening.next_record(first.record, latest, widen, caller.role)
+    admission.check(caller.state, record, caller.user, caller.role)
+    if widen and is_local:
+        environments.warnings(caller, record)  # refuses now what no box may be given
     headline = f"Resumed {short(first.id)}" if terminal else f"To {short(first.id)}: {words}"
-    return caller.tell(headline, Say(run=first.id, text=words, terminal=terminal), first.place)
+    return caller.tell(
+        headline, Say(run=first.id, text=words, terminal=terminal, widen=widen), first.place
+    )
 
 
 def post(caller: Caller, words: str, thread: str | None = None) -> str:

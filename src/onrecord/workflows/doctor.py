@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from onrecord import agents, config, text
+from onrecord import agents, config, personal, text
 from onrecord.agents.session import Launch
 from onrecord.errors import CheckFailed, OnrecordError
 from onrecord.git import Repo
@@ -57,6 +57,7 @@ def examine(cwd: Path, hooks: Callable[[str], Check]) -> Iterator[Check]:
         yield Check("project", Health.NOTE, str(error))
         return
     yield _attempt("settings", partial(_settings, repo))
+    yield from _environment(repo)
     yield _attempt("ledger", partial(_ledger, repo))
 
 
@@ -131,6 +132,30 @@ def _settings(repo: Repo) -> str:
         else "rules alone"
     )
     return f"Tests: {command or 'none found'}. Gate: {settings.gate.mode}. Witness: {witness}."
+
+
+def _environment(repo: Repo) -> Iterator[Check]:
+    from onrecord.box.environment import chosen, grants
+    from onrecord.reviews.guard import unmatched
+    from onrecord.workflows import left_out
+    from onrecord.workflows.init.proposals import spelt
+
+    runners = tuple(filter(shutil.which, agents.PROGRAMS))
+    try:
+        environment = chosen.environment(repo)
+        warnings = grants.resolve(environment, repo, repo.root).warnings
+        warnings += (
+            *left_out.unknown_servers(repo, environment.mcp, runners),
+            *unmatched(personal.load(repo.root).guard, repo.line("ls-files", "-z").split("\0")),
+        )
+        absent = left_out.everything(repo, environment, runners)
+    except OnrecordError as error:
+        yield Check("environment", Health.FAIL, str(error))
+        return
+    unset = "Nothing is saved. `onrecord init` finds what the project needs in a box."
+    yield Check("environment", Health.OK, spelt(environment) or unset)
+    yield from (Check("unmatched", Health.NOTE, warning) for warning in warnings)
+    yield from (Check("left out", Health.NOTE, str(absence)) for absence in absent)
 
 
 def _ledger(repo: Repo) -> str:

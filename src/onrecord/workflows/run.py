@@ -14,22 +14,28 @@ from onrecord.control import admission
 from onrecord.control.messages import Outcome
 from onrecord.control.record import AGENTS, ANY_NODE
 from onrecord.control.state import short
+from onrecord.environment import Environment
 from onrecord.errors import BadInput, OnrecordError, Unavailable
 from onrecord.node import local
 from onrecord.node.job import Task
 from onrecord.node.local import LocalNode
-from onrecord.tools import create, reading, review, sending, show
+from onrecord.tools import create, environments, reading, review, sending, show
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.create import Created
 from onrecord.tools.show import RunView
-from onrecord.workflows import scribe, tasks
+from onrecord.workflows import left_out, scribe, tasks
 from onrecord.workflows.feed import Feed, Phase, Watcher
 
 _STOP_SECONDS = 10  # for another node to answer a stop
 
 
-def fields_for(caller: Caller, objective: str, **chosen: Any) -> dict[str, Any]:
-    """The record that `run` sends: all three restrictions, this folder, and this machine if it holds the hub."""
+def fields_for(
+    caller: Caller, objective: str, *, flags: Environment | None = None, **chosen: Any
+) -> dict[str, Any]:
+    """The record that `run` sends: all three restrictions, this folder, and this machine if it holds the hub.
+
+    Its environment is what the user has saved, and `flags`.
+    """
     asked = {
         "objective": objective,
         **{name: value for name, value in chosen.items() if value not in (None, (), {})},
@@ -46,7 +52,7 @@ def fields_for(caller: Caller, objective: str, **chosen: Any) -> dict[str, Any]:
         fields["runner"] = (
             agents.default_runner() if fields.get("node") == LOCAL_NODE else _offered_runner(caller)
         )
-    return _briefed(caller, fields)
+    return _briefed(caller, environments.record_fields(caller, flags or Environment(), fields))
 
 
 def run(
@@ -68,7 +74,9 @@ def begin(
     """Send a record, to `follow` later. The node, if there is one, holds the record until the caller closes it."""
     node = local.for_record(caller, fields, task)
     try:
-        return create.create(node.reserving() if node else caller, fields), node
+        return _with_notes(
+            caller, create.create(node.reserving() if node else caller, fields)
+        ), node
     except BaseException:
         if node:
             node.close()
@@ -90,6 +98,8 @@ def submit(caller: Caller, fields: Mapping[str, Any], *, dry_run: bool = False) 
     fields = _briefed(caller, admission.defaults(caller.state, fields, caller.user, caller.role))
     node = local.for_record(caller, fields, dry_run=dry_run)
     created = create.create(caller, fields, dry_run=dry_run, here=node.examine() if node else None)
+    if created.id:
+        created = _with_notes(caller, created)
     if not node or not created.id or local.is_up(caller.folder, "node"):
         return created
     # A record that names this node is left to it even so: it answers `refused`.
@@ -106,19 +116,24 @@ def say(
     words: str,
     watcher: Watcher = lambda _: None,
     interrupt: threading.Event | None = None,
+    flags: Environment | None = None,
 ) -> RunView:
     """Give a run its next turn, and follow that turn to its verdicts."""
     first = reading.find_run(caller, name)
     node = local.for_next_turn(caller, first, tasks.for_any_record)
     with holding(node):
-        said = sending.say(node.reserving() if node else caller, first.id, words)
+        said = sending.say(node.reserving() if node else caller, first.id, words, flags=flags)
+        if flags and (run := caller.state.run(said)) and run.record.node == LOCAL_NODE:
+            watcher(Created(None, run.record, tuple(environments.warnings(caller, run.record))))
         return follow(caller, first.id, watcher, interrupt, node=node, turn=said)
 
 
-def say_detached(caller: Caller, name: str | None, words: str) -> str:
+def say_detached(
+    caller: Caller, name: str | None, words: str, flags: Environment | None = None
+) -> str:
     first = reading.find_run(caller, name)
     node = local.for_next_turn(caller, first)
-    sending.say(caller, first.id, words)
+    sending.say(caller, first.id, words, flags=flags)
     if node and not local.is_up(caller.folder, "node"):
         local.detach(caller, first.id)
     return first.id
@@ -233,6 +248,11 @@ def _interrupt(caller: Caller, conversation: str, node: LocalNode | None) -> Non
             sending.stop(caller, conversation)
     if node:
         node.interrupt()
+
+
+def _with_notes(caller: Caller, created: Created) -> Created:
+    notes = () if caller.run else left_out.notes(caller, created.record)
+    return replace(created, warnings=(*created.warnings, *notes))
 
 
 def _offered_runner(caller: Caller) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from onrecord.control.state import Run, short
+from onrecord.environment import Environment
 from onrecord.errors import BadInput, Unavailable
 from onrecord.node import local
 from onrecord.node.job import Ending, Job, Task
@@ -41,8 +42,9 @@ def resume(
     terminal: Terminal,
     watcher: Watcher,
     interrupt: threading.Event,
+    flags: Environment | None = None,
 ) -> RunView:
-    """Go on with a conversation, within its first record. It need not have begun in a terminal."""
+    """Go on with a conversation, which `flags` widen. It need not have begun in a terminal."""
     _check_hub(caller)
     local.settle(caller)
     first = reading.find_run(caller, name)
@@ -53,7 +55,7 @@ def resume(
             f"Run {short(first.id)} ran on another node.", "Go on with `onrecord say` instead."
         )
     with runs.holding(node):
-        said = sending.say(node.reserving(), first.id, "", terminal=True)
+        said = sending.say(node.reserving(), first.id, "", terminal=True, flags=flags)
         return runs.follow(caller, first.id, watcher, interrupt, node=node, turn=said)
 
 

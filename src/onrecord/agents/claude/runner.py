@@ -6,21 +6,29 @@ success. A shell wrapper would give the same, but through a channel that every c
 """
 
 import os
+import re
 import time
 import uuid
+from collections.abc import Iterator
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, Ended
+from onrecord.agents.claude import belongings
 from onrecord.agents.claude.live import LiveCalls
 from onrecord.agents.claude.question import answer
 from onrecord.agents.home import Home, read_json
+from onrecord.agents.mcp_servers import Server
 from onrecord.agents.program import Json, Program
 from onrecord.agents.question import OnCall, Question, Reply
 from onrecord.agents.session import Launch
+from onrecord.box.environment.absences import Absence
 from onrecord.box.plan import MODEL_URL, PLACEHOLDER, Upstream
+from onrecord.box.sandbox.layout import HOME
+from onrecord.environment import Environment
 from onrecord.errors import Unavailable
 from onrecord.logs.places import claude_home
 from onrecord.turn import State
@@ -33,7 +41,7 @@ _KEYS = (
     "CLAUDE_CODE_OAUTH_TOKEN",
 )  # in Claude Code's own order
 _SIGN_IN = ".credentials.json"
-_CHOICES = ("model", "effortLevel", "alwaysThinkingEnabled", "language")
+_SERVERS = ".claude/onrecord-mcp.json"
 _MODELS = (
     "ANTHROPIC_MODEL",
     *(f"ANTHROPIC_DEFAULT_{size}_MODEL" for size in ("OPUS", "SONNET", "HAIKU")),
@@ -94,17 +102,25 @@ class Runner(Program):
     def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
         return answer(question, on_call)
 
+    @classmethod
+    def known_servers(cls, project: Path | None) -> dict[str, Server]:
+        return belongings.servers(project)
+
+    @classmethod
+    def absences(cls, project: Path, environment: Environment) -> Iterator[Absence]:
+        yield from super().absences(project, environment)
+        yield from belongings.absences(project, [project / name for name in environment.mount])
+
     def furnish(self, home: Home) -> None:
         if self._sign_in:
             home.write(f".claude/{_SIGN_IN}", msgspec.json.encode({"claudeAiOauth": self._sign_in}))
             self.cleanup.callback(home.remove, f".claude/{_SIGN_IN}")
         if self.launch.personal:
-            home.copy(claude_home() / "CLAUDE.md", ".claude/CLAUDE.md")
-            home.copy_notes(claude_home() / "rules", ".claude/rules")
-            home.lend_skills(claude_home() / "skills", ".claude/skills")
-            settings = read_json(claude_home() / "settings.json")
-            choices = {key: settings[key] for key in _CHOICES if key in settings}
-            home.write(".claude/settings.json", msgspec.json.encode(choices))
+            belongings.furnish(home, self.launch)
+        if self.servers:  # in a file, since anyone on this machine can read a command line
+            settings = {name: server.settings for name, server in self.servers.items()}
+            home.write(_SERVERS, msgspec.json.encode({"mcpServers": settings | self._own_server()}))
+            self.cleanup.callback(home.remove, _SERVERS)
 
     def environment(self) -> dict[str, str]:
         env = _ENV | ({self._variable: PLACEHOLDER} if self._variable else {})
@@ -114,13 +130,18 @@ class Runner(Program):
     def options(self) -> dict[str, str | None]:
         """Those that the terminal interface takes too."""
         launch = self.launch
-        server = {"type": "http", "url": TOOLS_URL, "alwaysLoad": True}
-        servers = msgspec.json.encode({"mcpServers": {TOOLS_NAME: server}}).decode()
+        servers = msgspec.json.encode({"mcpServers": self._own_server()}).decode()
+        if self.servers:
+            servers = str(HOME / _SERVERS)
         return {
-            "mcp-config": servers if launch.tools else None,
+            "mcp-config": servers if launch.tools or self.servers else None,
             "model": launch.model,
             "resume": launch.resume,
         }
+
+    def _own_server(self) -> Json:
+        server = {"type": "http", "url": TOOLS_URL, "alwaysLoad": True}
+        return {TOOLS_NAME: server} if self.launch.tools else {}
 
     def command(self) -> tuple[list[str], dict[str, str]]:
         launch, env = self.launch, self.environment()
@@ -158,12 +179,14 @@ class Runner(Program):
         if not request.strip():  # Claude Code would say nothing at all
             raise Ended("The request is empty. Say what the agent should do.")
         self._asked, self._replied, self._grace_ends = str(uuid.uuid4()), False, None
+        named = re.match(r"/([\w:-]{1,100})(\s|$)", request)
+        is_command = bool(named and belongings.has_command(named[1], self.launch.project))
         # client_composed: a leading "/" is no command, and "@file" attaches nothing.
         self.send(
             type="user",
             uuid=self._asked,
             message={"role": "user", "content": request},
-            client_composed=True,
+            client_composed=not is_command,
         )
 
     def interject(self, words: str) -> None:

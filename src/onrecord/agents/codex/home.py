@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ import msgspec
 
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL
+from onrecord.agents.codex import belongings
 from onrecord.agents.home import Home, read, read_json
+from onrecord.agents.mcp_servers import Server
 from onrecord.agents.session import Launch
 from onrecord.box.plan import MODEL_URL, Upstream
 from onrecord.errors import Unavailable
@@ -76,7 +79,9 @@ def credential(launch: Launch) -> tuple[endpoint.Endpoint, dict[str, str] | None
     ), kept if chatgpt else None
 
 
-def furnish(home: Home, launch: Launch, sign_in: dict[str, str] | None) -> None:
+def furnish(
+    home: Home, launch: Launch, sign_in: dict[str, str] | None, servers: Mapping[str, Server]
+) -> None:
     settings: dict[str, object] = {
         "model_provider": "onrecord",
         "model_providers.onrecord.name": "onrecord",
@@ -102,10 +107,8 @@ def furnish(home: Home, launch: Launch, sign_in: dict[str, str] | None) -> None:
         settings |= {f"mcp_servers.{TOOLS_NAME}.{key}": value for key, value in server.items()}
     if launch.personal:
         settings |= _choices()
-        for name in ("AGENTS.md", "AGENTS.override.md"):
-            home.copy(codex_home() / name, f".codex/{name}")
-        home.lend_skills(codex_home() / "skills", ".codex/skills")
-        home.lend_skills(Path.home() / ".agents" / "skills", ".agents/skills")
+        belongings.furnish(home, launch)
+    settings.update(belongings.server_settings(servers))
     lines = (
         key.encode() + b" = " + msgspec.json.encode(value) + b"\n"
         for key, value in settings.items()

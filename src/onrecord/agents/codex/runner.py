@@ -7,6 +7,7 @@ Its own sandbox is off, since commands that it refuses vanish from the events; t
 import os
 import re
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,13 +15,17 @@ from msgspec.structs import replace
 from onrecord import limits, text
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import Ended
+from onrecord.agents.codex import belongings
 from onrecord.agents.codex import home as codex_home
 from onrecord.agents.codex.question import answer
 from onrecord.agents.home import Home
+from onrecord.agents.mcp_servers import Server
 from onrecord.agents.program import Json, Program
 from onrecord.agents.question import OnCall, Question, Reply
 from onrecord.agents.session import Launch
+from onrecord.box.environment.absences import Absence
 from onrecord.box.plan import MODEL_URL
+from onrecord.environment import Environment
 from onrecord.logs import places
 from onrecord.logs.calls import Calls
 from onrecord.logs.codex_calls import receipt_from
@@ -80,8 +85,19 @@ class Runner(Program):
     def locate(self, real: Path) -> tuple[Path, Path]:
         return codex_home.native(real) or super().locate(real)
 
+    @classmethod
+    def known_servers(cls, project: Path | None) -> dict[str, Server]:
+        return belongings.servers(project)
+
+    @classmethod
+    def absences(cls, project: Path, environment: Environment) -> Iterator[Absence]:
+        yield from super().absences(project, environment)
+        yield from belongings.absences()
+
     def furnish(self, home: Home) -> None:
-        codex_home.furnish(home, self.launch, self._sign_in)
+        codex_home.furnish(home, self.launch, self._sign_in, self.servers)
+        if self.servers:  # their settings may hold credentials
+            self.cleanup.callback(home.remove, ".codex/config.toml")
         if self._sign_in:
             self.cleanup.callback(home.remove, ".codex/auth.json")
 

@@ -26,7 +26,7 @@ _MACHINERY = (Path("/proc"), Path("/sys"), Path("/dev"), Path("/run"))
 _ALREADY_SHOWN = (Path("/usr"), Path("/etc/ssl/certs"), Path("/etc/pki"))
 _PASSING = re.compile(r"/(\.git|__pycache__|\.\w+_cache)/")
 _SECRET_NAME = re.compile(
-    r"secret|passw|passphrase|token|credential|private|(?<![a-z])(pass|pwd|auth|salt|dsn)(?![a-z])|key(?![a-z])",
+    r"secret|passw|passphrase|token|credential|private|authorization|(?<![a-z])(pass|pwd|auth|salt|dsn)(?![a-z])|key(?![a-z])",
     re.IGNORECASE,
 )
 _SECRET_FILE = re.compile(r"\.env.*|.*\.(env|pem|key)|\.?netrc|.*(secret|credential|token).*", re.I)
@@ -69,7 +69,7 @@ def resolve(environment: Environment, repo: Repo, at: Path, hidden: Sequence[Pat
         else:
             warnings.append(f"--mount {text.one_line(name)} matches nothing, so it is left out.")
     settings = managers.read()
-    named = [path for path in dict.fromkeys(settings.paths) if _may_follow(path, repo, hidden)]
+    named = [path for path in dict.fromkeys(settings.paths) if may_come_along(path, repo.root)]
     replaced = {mount.target for mount in mounts}
     return Grants(
         mounts=(*(Mount(path, path) for path in named if path not in replaced), *mounts),
@@ -126,17 +126,20 @@ def secret_parts(name: str, value: str) -> Iterator[str]:
     )
 
 
-def _may_follow(path: Path, repo: Repo, hidden: Sequence[Path]) -> bool:
-    """Whether a path that a package manager's settings name comes along with them."""
-    if not os.access(path, os.R_OK) or any(
-        below(path, top) for top in (*_ALREADY_SHOWN, repo.root)
-    ):
+def may_come_along(path: Path, project: Path | None) -> bool:
+    """Whether a path that the user's own settings name is mounted with them."""
+    if not os.access(path, os.R_OK) or is_private(path):
         return False
-    try:
-        _refuse_private(str(path), path, repo, hidden)
-    except BadInput:
+    if any(below(path, top) for top in _ALREADY_SHOWN):
         return False
-    return not (path.is_file() and b"PRIVATE KEY-----" in path.read_bytes())
+    if project and (below(path, project) or below(project, path)):
+        return False
+    is_small = path.is_file() and path.stat().st_size <= limits.SETTINGS
+    return not (is_small and b"PRIVATE KEY-----" in path.read_bytes())
+
+
+def is_private(path: Path) -> bool:
+    return _exposed_by(path, ()) is not None
 
 
 def _variables(environment: Environment) -> tuple[dict[str, str], list[str]]:
@@ -145,7 +148,7 @@ def _variables(environment: Environment) -> tuple[dict[str, str], list[str]]:
     for name in environment.variable_names:
         check_variable_name(name)
         if name in known:
-            _refuse_model_keys(f"--env {name}", known[name])
+            refuse_model_keys(f"--env {name}", known[name])
             variables[name] = known[name]
         else:
             warnings.append(f"--env {name}: that variable is not set here, so it is left out.")
@@ -185,17 +188,24 @@ def _refuse_private(name: str, source: Path, repo: Repo, hidden: Sequence[Path])
         raise BadInput(
             f"{shown} is the project, and a box has its own copy.", "Name what it lacks."
         )
-    for what, places in (
-        ("the ledger's folder", (config.home(), personal.project_folder(repo.common), *hidden)),
-        ("the model's keys", _key_files()),
-        ("this machine's processes or devices", _MACHINERY),
-    ):
-        if any(below(real, place) or below(place, real) for place in map(Path.resolve, places)):
-            raise BadInput(f"{shown} would expose {what}.", "Name only what the project needs.")
+    if what := _exposed_by(source, (personal.project_folder(repo.common), *hidden)):
+        raise BadInput(f"{shown} would expose {what}.", "Name only what the project needs.")
     if not (real.is_file() or real.is_dir()):
         raise BadInput(
             f"{shown} is not a file or a folder.", "For a server, use --allow localhost:PORT."
         )
+
+
+def _exposed_by(path: Path, ledgers: Sequence[Path]) -> str | None:
+    real = path.resolve()
+    for what, places in (
+        ("the ledger's folder", (config.home(), *ledgers)),
+        ("the model's keys", _key_files()),
+        ("this machine's processes or devices", _MACHINERY),
+    ):
+        if any(below(real, place) or below(place, real) for place in map(Path.resolve, places)):
+            return what
+    return None
 
 
 def _key_files() -> tuple[Path, ...]:
@@ -208,7 +218,7 @@ def _key_files() -> tuple[Path, ...]:
     )
 
 
-def _refuse_model_keys(what: str, content: str) -> None:
+def refuse_model_keys(what: str, content: str) -> None:
     for name in MODEL_KEYS:
         key = os.environ.get(name, "").strip()
         if len(key) >= _SHORTEST_ISSUED_KEY and key in content:
@@ -222,7 +232,7 @@ def _secrets_in(source: Path) -> Iterator[str]:
     for file in _settings_files(source):
         if os.access(file, os.R_OK) and file.stat().st_size <= limits.SETTINGS:
             content = text.decode(file.read_bytes())
-            _refuse_model_keys(str(file), content)
+            refuse_model_keys(str(file), content)
             for name, *spellings in _ASSIGNMENT.findall(content):
                 yield from secret_parts(name, "".join(spellings))
             yield from secret_parts("", content.strip())  # a token alone, or URLs with passwords

@@ -59,6 +59,10 @@ def newly_required(repo: Repo, base: str, commit: str) -> dict[str, list[str]]:
     return found
 
 
+def all_required(repo: Repo, commit: str) -> set[str]:
+    return {each for path in of(repo, commit) for each in _required(repo, commit, path)}
+
+
 def _required(repo: Repo, commit: str, path: str) -> set[str]:
     import json
     import tomllib

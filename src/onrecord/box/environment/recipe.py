@@ -17,7 +17,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import config, text
-from onrecord.box.environment import cache, grants, installers, manifests, setup
+from onrecord.box.environment import absences, cache, grants, installers, manifests, setup
 from onrecord.box.environment.grants import Grants
 from onrecord.box.folders import Scratch
 from onrecord.box.net.hosts import Rule
@@ -31,6 +31,7 @@ from onrecord.git import Repo
 if TYPE_CHECKING:
     from onrecord.box.sandbox.box import Box
 
+_OUTPUT_SHOWN = 1500  # characters
 _INTERPRETERS = ("python3", "node")
 
 
@@ -41,6 +42,11 @@ class SetupFailure(Struct, frozen=True, kw_only=True):
     output: str
     is_the_changes_fault: bool  # setup works on the base, and the box refused it nothing
     hosts: tuple[str, ...] = ()  # those to allow
+
+    @property
+    def in_full(self) -> str:
+        """The message, and the end of the output."""
+        return f"{self.message}\n{text.without_colour(self.output)[-_OUTPUT_SHOWN:]}".strip()
 
 
 class Prepared(Struct, frozen=True, kw_only=True):
@@ -57,6 +63,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     repo: Repo
     environment: Environment
     base: str  # the commit before the change. It names `setup`, and only its result is shared
+    trusted: str | None = None  # in the base's place for that, if an agent wrote the base
     owner: str = ""  # with whom that result is shared: their other runs. "" is this machine's user
     run: str | None = None  # a result made from manifests that differ from the base's is this run's
     at: Path | None = None  # where the project appears; by default at its own path
@@ -87,7 +94,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
                 plan=setup.apply(entry, plan, workspace) if entry else plan,
                 workspace=workspace,
                 secrets=grants.not_public(granted.secrets, self.repo, self.base),
-                warnings=granted.warnings,
+                warnings=(*granted.warnings, *self._lacking()),
                 setup_failure=failure,
             )
 
@@ -98,11 +105,20 @@ class Recipe(Struct, frozen=True, kw_only=True):
         """Changes when anything but the commit and the command could change what the tests say."""
         return _digest(self._surroundings(self.grants()), self._named_setup(), self.cwd)
 
+    def _lacking(self) -> list[str]:
+        is_checkout = self.repo.root != self.repo.common
+        found = absences.needed_by_tests(self.repo, self.environment) if is_checkout else []
+        return [f"The box lacks {absence}" for absence in found]
+
+    @property
+    def _trusted(self) -> str:
+        return self.trusted or self.base
+
     def _named_setup(self) -> str | None:
         """From the base, so that a change cannot choose how it is installed."""
         if self.environment.setup is not None:
             return self.environment.setup.strip()
-        named = config.parse(self.repo.file(self.base, config.FILE_NAME)).setup
+        named = config.parse(self.repo.file(self._trusted, config.FILE_NAME)).setup
         return named and named.strip()
 
     def _dependencies(
@@ -114,16 +130,16 @@ class Recipe(Struct, frozen=True, kw_only=True):
         if not command:
             return None, None
         changed = manifests.of(self.repo, commit, command) != manifests.of(
-            self.repo, self.base, command
+            self.repo, self._trusted, command
         )
         own = self._install(command, commit, granted, private=True) if changed else None
         if isinstance(own, cache.Entry):
             return own, None
-        shared = self._install(command, self.base, granted, private=False)
+        shared = self._install(command, self._trusted, granted, private=False)
         if isinstance(shared, cache.Entry):
             failure = self._explain(own, commit, granted, works_on_base=True) if own else None
             return shared, failure
-        if own is None and commit != self.base:  # the change may be what mends it
+        if own is None and commit != self._trusted:  # the change may be what mends it
             own = self._install(command, commit, granted, private=True)
         if isinstance(own, cache.Entry):
             return own, None
@@ -133,7 +149,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
         self, commit: str, granted: Grants
     ) -> tuple[cache.Entry | None, SetupFailure | None]:
         """With no `setup`, a box has the checkout's dependencies, and what a change adds if that can be installed."""
-        added = manifests.newly_required(self.repo, self.base, commit)
+        added = manifests.newly_required(self.repo, self._trusted, commit)
         command = installers.for_additions(self.repo, commit, added) if added else None
         if not command:
             return None, None

@@ -20,10 +20,11 @@ from onrecord import limits, text
 from onrecord.box.folders import Scratch
 from onrecord.box.net.network import Network
 from onrecord.box.net.wire import hang_up
-from onrecord.box.plan import Extras, HostRequest, Plan
+from onrecord.box.plan import OWN_PORTS, Extras, HostRequest, Plan
 from onrecord.box.sandbox import layout, support
 from onrecord.box.sandbox.process import Process
-from onrecord.errors import Unavailable
+from onrecord.box.sandbox.published import Published
+from onrecord.errors import BadInput, Unavailable
 
 __all__ = ["Box", "Finished", "Process", "check", "enforceable"]
 
@@ -70,6 +71,13 @@ class Box:
                 ) from None
             raise
         self._watchdog.start(self._breached)
+        self._published = Published(self._live_commands)
+        try:
+            for port in plan.published:
+                self._published.add(port, self._unreserved(port))
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -89,6 +97,17 @@ class Box:
     def exposes(self, path: Path) -> bool:
         """Whether the box can reach this path of the node's, as the path resolves now."""
         return self._layout.exposes(path)
+
+    def listening(self) -> set[int]:
+        """The ports on which its commands have servers."""
+        return self._published.listening() - self._network.handlers.keys()
+
+    def publish(self, port: int) -> int:
+        """Let the user open a port of the box. Returns this machine's port for it: the same, if that is free."""
+        try:
+            return self._published.add(port, self._unreserved(port))
+        except Unavailable:
+            return self._published.add(port, 0)
 
     def spawn(
         self,
@@ -136,6 +155,7 @@ class Box:
     def close(self) -> None:
         self.kill()
         self._watchdog.close()
+        self._published.close()
         self._network.close()
         self._scratch.close()
 
@@ -191,6 +211,17 @@ class Box:
             process.kill()
         process.release()
         return process
+
+    def _live_commands(self) -> list[int]:
+        return [process.pid for process in reversed(self._running) if process.poll() is None]
+
+    def _unreserved(self, port: int) -> int:
+        """The box's own listeners lead to the model and the tools, which are not for other programs here."""
+        if port in self._network.handlers or port in OWN_PORTS:
+            raise BadInput(
+                f"Port {port} cannot be published: it leads out of the box.", "Choose another."
+            )
+        return port
 
     def _breached(self, breach: str) -> None:
         self.breach = self.breach or breach

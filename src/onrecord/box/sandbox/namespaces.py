@@ -60,6 +60,31 @@ def furnish(pid: int, ports: Sequence[int], overlays: Sequence[Overlay]) -> list
     )
 
 
+def connect_inside(pid: int, port: int) -> socket.socket | None:
+    """A connection to a port on the loopback of process `pid`, if anything listens there."""
+    ours, theirs = socket.socketpair()
+
+    def child() -> None:
+        try:
+            _join(pid)
+            for family, address in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")):
+                inside = socket.socket(family)
+                if inside.connect_ex((address, port)) == 0:
+                    socket.send_fds(theirs, [b"ready"], [inside.fileno()])
+                    break
+        finally:
+            os._exit(0)
+
+    with ours, theirs:
+        subprocess.run(["/bin/true"], preexec_fn=child)
+        theirs.close()
+        _, numbers, _, _ = socket.recv_fds(ours, 16, 1)
+    if not numbers:
+        return None
+    os.set_inheritable(numbers[0], False)
+    return socket.socket(fileno=numbers[0])
+
+
 def _join(pid: int) -> None:
     network, mounts = (os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("net", "mnt"))
     for namespace in (fcntl.ioctl(network, _NS_GET_USERNS), network, mounts):

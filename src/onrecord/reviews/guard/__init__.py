@@ -3,12 +3,13 @@
 The rules and the test command come from before the change, so a change cannot loosen what it is judged by.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from onrecord import config, gittree, personal
+from onrecord import config, gittree, globs, personal
 from onrecord.advice import advise
 from onrecord.environment import Environment
 from onrecord.errors import BadInput
@@ -35,27 +36,38 @@ class Guarded(Struct, frozen=True, kw_only=True):
 def review(repo: Repo, before: str, after: str) -> tuple[Objection, ...]:
     """The objections to a change between two commits or trees. Runs no tests."""
     diff = gittree.between(repo, before, after)
-    return tuple(rules.objections(diff, _settings(diff)[0]))
+    return tuple(rules.objections(diff, _settings(repo, diff)[0]))
 
 
-def guard(folder: Path, *, test: str | None = None, run_tests: bool = True) -> Guarded:
+def guard(
+    folder: Path,
+    *,
+    test: str | None = None,
+    run_tests: bool = True,
+    flags: Environment | None = None,
+) -> Guarded:
     """Check what is staged."""
+    flags = flags or Environment(test=test)
+    test = flags.test
     if test is not None and not test.strip():
         raise BadInput("The test command is empty.", "Give one, or use --no-tests.")
     repo = Repo.find(folder)
     before, staged = gittree.base_of(repo), gittree.staged_tree(repo)
     diff = gittree.between(repo, before, staged)
-    settings, readable = _settings(diff)
+    settings, readable = _settings(repo, diff)
     found = [*rules.objections(diff, settings), *_unignored(repo, settings)]
-    environment = personal.environment(repo.root, Environment(test=test))
+    environment = personal.environment(repo.root, flags)
     tests = unboxed = why_not = None
     if not run_tests or not (diff.files or test):
         why_not = "nothing is staged" if run_tests else "--no-tests was given"
     elif command := environment.test or _test_command(repo, before if readable else None, staged):
+        from onrecord.box.environment import chosen
         from onrecord.reviews.guard import staged_tests  # slow to import
 
         base = repo.resolve(before) if readable else None
-        tests, unboxed = staged_tests.judge(repo, base, staged, command, environment)
+        tests, unboxed = staged_tests.judge(
+            repo, base, staged, command, chosen.environment(repo, flags)
+        )
         found += staged_tests.objections(tests)
     else:
         why_not = f"no test command was found; give --test, or set `test` in {config.FILE_NAME}"
@@ -64,6 +76,9 @@ def guard(folder: Path, *, test: str | None = None, run_tests: bool = True) -> G
     verdict = "WARN" if found else "PASS"
     if why_not:
         doubts.append(f"No tests ran: {why_not}.")
+    unchecked = [f"tests: {why_not}"] if why_not else []
+    if settings.protected or settings.allow:
+        unchecked += unmatched(settings, {*diff.before.entries, *diff.after.entries})
     return Guarded(
         verdict="BLOCK" if blocking else verdict,
         staged=len(diff.files),
@@ -71,7 +86,7 @@ def guard(folder: Path, *, test: str | None = None, run_tests: bool = True) -> G
         tests=tests.result if tests else None,
         test_changes=tests.changes if tests else None,
         unboxed=unboxed,
-        unchecked=(f"tests: {why_not}",) if why_not else (),
+        unchecked=tuple(unchecked),
         advice=advise(blocking, doubts, tests),
     )
 
@@ -81,14 +96,28 @@ def sentence(objection: Objection) -> str:
     return f"{place}: {objection.message}" if place else objection.message
 
 
-def _settings(diff: Diff) -> tuple[config.GuardSettings, bool]:
+def _settings(repo: Repo, diff: Diff) -> tuple[config.GuardSettings, bool]:
     """The rules, and whether they could be read. A broken file must not block the change that mends it."""
     try:
-        return config.parse(diff.before.read(config.FILE_NAME)).guard, True
+        settings = personal.settings(repo.root, diff.before.read(config.FILE_NAME)).guard
+        globs.matcher(settings.protected + settings.allow, config.FILE_NAME)
     except BadInput:
         if config.FILE_NAME not in diff.files:
             raise
         return config.GuardSettings(), False
+    protected, allow = (
+        tuple(globs.from_root(pattern, repo.root) for pattern in patterns)
+        for patterns in (settings.protected, settings.allow)
+    )
+    return replace(settings, protected=protected, allow=allow), True
+
+
+def unmatched(settings: config.GuardSettings, paths: Collection[str]) -> list[str]:
+    """A rule that matches nothing may be a slip, and would guard nothing."""
+    return [
+        *globs.unmatched(settings.protected, paths, "guard.protected"),
+        *globs.unmatched(settings.allow, paths, "guard.allow"),
+    ]
 
 
 def _test_command(repo: Repo, before: str | None, staged: str) -> str | None:
@@ -101,7 +130,7 @@ def _test_command(repo: Repo, before: str | None, staged: str) -> str | None:
 
 
 def _unignored(repo: Repo, settings: config.GuardSettings) -> Iterator[Objection]:
-    allowed = rules.matcher(settings.allow)
+    allowed = globs.matcher(settings.allow, config.FILE_NAME)
     for path in (
         repo.run("ls-files", "-z", "--others", "--exclude-standard")
         .decode(errors="replace")

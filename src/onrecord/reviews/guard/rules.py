@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from onrecord import config, text
+from onrecord import config, globs, text
 from onrecord.config import GuardSettings
 from onrecord.errors import BadInput
 from onrecord.residue.corpus import Role, role_of
@@ -22,20 +22,9 @@ class Objection(Struct, frozen=True):
     blocks: bool = True
 
 
-def matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
-    """Globs as in .gitignore."""
-    if not globs:
-        return lambda _: False
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(globs).match_file
-    except ValueError as error:
-        raise BadInput(f"{config.FILE_NAME}: {error}.", "Write globs as in .gitignore.") from None
-
-
 def objections(diff: Diff, settings: GuardSettings) -> Iterator[Objection]:
-    protected, allowed = matcher(settings.protected), matcher(settings.allow)
+    protected = globs.matcher(settings.protected, config.FILE_NAME)
+    allowed = globs.matcher(settings.allow, config.FILE_NAME)
     for file in diff.files.values():
         if path := next(filter(protected, (file.old_path, file.path)), None):
             yield Objection(
@@ -111,7 +100,7 @@ def _forbidden(file: FileDiff, phrases: tuple[str, ...]) -> Iterator[Objection]:
 def _changed_settings(diff: Diff, settings: GuardSettings) -> Iterator[Objection]:
     try:
         new = config.parse(diff.after.read(config.FILE_NAME)).guard
-        matcher(new.protected + new.allow)
+        globs.matcher(new.protected + new.allow, config.FILE_NAME)
     except BadInput as error:
         yield Objection("settings", config.FILE_NAME, None, str(error))
         return

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from onrecord import config, limits, text
+from onrecord import config, globs, limits, text
 from onrecord.control import record as records
 from onrecord.errors import BadInput
 
@@ -30,6 +30,12 @@ class Definition(Struct, frozen=True, kw_only=True):
     runner: str | None = None
     model: str | None = None
     allow: Annotated[tuple[str, ...], Meta(description="Hosts that the boxes may reach.")] = ()
+    setup: Annotated[
+        str | None, Meta(description="The command that installs the dependencies.")
+    ] = None
+    mount: Annotated[tuple[str, ...], Meta(description="Paths that the boxes may read.")] = ()
+    env: Annotated[tuple[str, ...], Meta(description="Names of variables that they get.")] = ()
+    env_values: Annotated[str | None, Meta(description="Set by `--env NAME=VALUE`.")] = None
     sign_in: bool = False
     rounds: Annotated[Count, Meta(description="The most rounds after the baseline.")] = 10
     patience: Annotated[
@@ -42,6 +48,16 @@ class Definition(Struct, frozen=True, kw_only=True):
     @property
     def metric(self) -> str | None:
         return self.minimize or self.maximize
+
+    @property
+    def environment_fields(self) -> dict[str, Any]:
+        """As each round's record has them."""
+        same = {name: getattr(self, name) for name in ("setup", "mount", "env", "env_values")}
+        return {
+            name: value
+            for name, value in (same | {"network": self.allow}).items()
+            if value not in (None, ())
+        }
 
     @property
     def sign(self) -> int:
@@ -62,24 +78,19 @@ def read(given: Mapping[str, Any], file: Path | None = None) -> Definition:
 
 def checked(definition: Definition) -> Definition:
     """With every value spelt one way, or an error."""
-    from onrecord.reviews.guard.rules import matcher
-
     if not definition.goal.strip():
         raise BadInput(
             "The loop has no goal.", 'Say what to achieve: onrecord loop "make the tests pass"'
         )
     records.check_request(definition.goal)
     _check_measure(definition)
-    try:
-        matcher(definition.modify)
-    except BadInput as error:
-        raise BadInput(error.cause.replace(config.FILE_NAME, "`modify`"), error.next_step) from None
+    globs.matcher(definition.modify, "`modify`")
     return replace(
         definition,
         modify=tuple(glob[1:] if glob.startswith("./") else glob for glob in definition.modify),
         runner=definition.runner
         and config.choose(definition.runner, records.AGENTS, "A loop has no runner"),
-        allow=records.read({"network": definition.allow}).network,
+        allow=records.read(definition.environment_fields).network,
         wall=config.duration(config.seconds(definition.wall)),
         round_wall=config.duration(config.seconds(definition.round_wall)),
     )
@@ -104,6 +115,10 @@ def describe(definition: Definition) -> list[tuple[str, str]]:
         ("Agent", " ".join(filter(None, (definition.runner, definition.model)))),
         ("Reaches", reach),
     ]
+    if definition.setup:
+        rows.append(("Setup", definition.setup))
+    if given := (*definition.mount, *(f"${name}" for name in definition.env)):
+        rows.append(("Reads", ", ".join(given)))
     ends = ["the tests pass"] if not definition.metric else []
     ends += (
         [f"the number reaches {definition.target:.10g}"] if definition.target is not None else []

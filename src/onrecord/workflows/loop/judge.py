@@ -5,16 +5,14 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from onrecord import config, text
+from onrecord import config, globs, text
 from onrecord.audit.testrun import run_command
 from onrecord.audit.witness import audit
 from onrecord.box.environment.recipe import Recipe
 from onrecord.control.messages import Outcome
-from onrecord.environment import Environment
 from onrecord.errors import BadInput
 from onrecord.reviews import guard
-from onrecord.reviews.guard.rules import matcher
-from onrecord.tools import code
+from onrecord.tools import code, environments
 from onrecord.tools.caller import Caller
 from onrecord.tools.show import RunView
 from onrecord.witness.report import Finding, TestRun, UserTurn
@@ -118,7 +116,7 @@ class Judge:
             for path in (each.path, each.old_path)
             if path
         }
-        may_change = matcher(self.definition.modify or ("*",))
+        may_change = globs.matcher(self.definition.modify or ("*",), "`modify`")
         outside = [
             f"{path} is outside what may change."
             for path in sorted(changed)
@@ -191,7 +189,8 @@ class Judge:
         try:
             recipe = Recipe(
                 repo=self.repo,
-                environment=Environment(allow=self.definition.allow),
+                environment=environments.of_fields(self.caller, self.definition.environment_fields),
+                run=self.loop.id,
                 base=self.base,
                 on_box=lambda box: threading.Thread(
                     target=kill_if_interrupted, args=(box,), daemon=True

@@ -1,0 +1,1 @@
+"""`init`: propose a project's environment, and try the tests in it."""
