@@ -8,8 +8,10 @@ import click
 
 from onrecord import limits, text
 from onrecord.cli import progress, summary
+from onrecord.cli.environment_options import agent_options
 from onrecord.cli.output import emit_json, json_option, line
 from onrecord.control.state import TurnRow, short
+from onrecord.environment import Environment
 from onrecord.node import local
 from onrecord.tools.caller import connect
 from onrecord.tools.show import RunView
@@ -41,13 +43,8 @@ class _Run(click.Command):
     help="By default, the agent that is installed.",
 )
 @click.option("--model", help="By default, the agent program's own choice.")
-@click.option(
-    "--test", metavar="CMD", help="The test command. By default from onrecord.toml, or detected."
-)
+@agent_options
 @click.option("--wall", metavar="30m", help="End the run after this long.")
-@click.option(
-    "--allow", metavar="HOST", multiple=True, help="Let the box reach a host. Repeat for more."
-)
 @click.option("--tokens", type=click.IntRange(1), help="End the run after this many tokens.")
 @click.option(
     "--sign-in", is_flag=True, help="Copy the agent program's stored sign-in into the box."
@@ -66,7 +63,7 @@ def run(
     runner: str | None,
     wall: str | None,
     tokens: int | None,
-    allow: tuple[str, ...],
+    flags: Environment,
     sign_in: bool,
     detach: bool,
     strict: bool,
@@ -90,8 +87,8 @@ def run(
     fields = runs.fields_for(
         caller,
         text.well_formed(objective),
+        flags,
         runner="command" if is_command else runner,
-        network=allow,
         budget=budget,
         sign_in=sign_in or None,
         **{name: value and text.well_formed(value) for name, value in chosen.items()},
@@ -107,11 +104,17 @@ def run(
 
 @click.command()
 @click.argument("words", nargs=-1, required=True, metavar="[RUN] TEXT")
+@agent_options
 @detach_option
 @strict_option
 @json_option
-def say(words: tuple[str, ...], detach: bool, strict: bool, as_json: bool) -> None:
-    """Give a run a follow-up turn, in the same conversation. RUN defaults to your latest."""
+def say(
+    words: tuple[str, ...], flags: Environment, detach: bool, strict: bool, as_json: bool
+) -> None:
+    """Give a run a follow-up turn, in the same conversation. RUN defaults to your latest.
+
+    What the options let in holds for this turn and every later one, and is on the record.
+    """
     if len(words) > 2:
         raise click.UsageError('Put the text in quotes: onrecord say [RUN] "TEXT"')
     caller, name, said = (
@@ -125,11 +128,11 @@ def say(words: tuple[str, ...], detach: bool, strict: bool, as_json: bool) -> No
         )
     local.settle(caller)
     if detach:
-        conversation = runs.say_detached(caller, name, said)
+        conversation = runs.say_detached(caller, name, said, flags)
         emit_json({"id": conversation}) if as_json else line(short(conversation))
         return
     with progress.interruption() as interrupt, progress.watching(quiet=as_json) as watcher:
-        view = runs.say(caller, name, said, watcher, interrupt)
+        view = runs.say(caller, name, said, watcher, interrupt, flags)
     _conclude(view, as_json, strict)
 
 

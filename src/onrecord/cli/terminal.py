@@ -131,10 +131,10 @@ def _fields(
     return runs.fields_for(
         caller,
         "",
+        flags,
         runner=runner,
         terminal=True,
         node=LOCAL_NODE,
-        flags=flags,
         budget=sessions.BUDGET | budget,
         sign_in=sign_in or None,
         **chosen,

@@ -14,7 +14,7 @@ from onrecord.control.state import Person, Run, State
 from onrecord.errors import BadInput, Denied
 from onrecord.ledger.arrivals import Role
 
-_INHERITED = ("template", "node", "test", "capabilities", "restrict", "budget")
+_INHERITED = ("template", "node", "test", "setup", "capabilities", "restrict", "budget")
 
 
 def defaults(state: State, fields: Mapping[str, Any], sender: str, role: Role) -> dict[str, Any]:

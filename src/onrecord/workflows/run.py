@@ -30,7 +30,7 @@ _STOP_SECONDS = 10  # for another node to answer a stop
 
 
 def fields_for(
-    caller: Caller, objective: str, *, flags: Environment | None = None, **chosen: Any
+    caller: Caller, objective: str, flags: Environment | None = None, /, **chosen: Any
 ) -> dict[str, Any]:
     """The record that `run` sends: all three restrictions, this folder, and this machine if it holds the hub.
 

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from onrecord import text
-from onrecord.control import admission, authority, format1, offers
+from onrecord.control import admission, authority, format1, offers, widening
 from onrecord.control import record as records
 from onrecord.control.fold import checkins
 from onrecord.control.fold.entry import Entry, Posted, reason_for
@@ -47,11 +47,11 @@ def say(entry: Posted, sent: Say) -> None:
     if not first.takes_turns:
         raise BadInput(f"Run {short(first.id)} takes no further turns.", "Send a new record.")
     records.check_request(sent.text)
-    admission.check(entry.state, first.record, entry.sender, entry.role)
+    latest = entry.state.runs_of(first.conversation)[-1].record
+    granted = widening.next_record(first.record, latest, sent.widen, entry.role)
+    admission.check(entry.state, granted, entry.sender, entry.role)
     node = entry.state.node_of(first)
-    turn = replace(
-        first.record, objective=sent.text, words=(), briefing="", node=node, expires="1d"
-    )
+    turn = replace(granted, objective=sent.text, words=(), briefing="", node=node, expires="1d")
     _open(entry, turn, follows=first)
 
 
