@@ -12,9 +12,10 @@ from pathlib import Path
 from onrecord import text
 from onrecord.cli import summary
 from onrecord.cli.output import line, styled
+from onrecord.cli.remarks import print_remark
 from onrecord.control.state import short
 from onrecord.tools.create import Created
-from onrecord.turn import Receipt, State
+from onrecord.turn import Receipt, Remark, State
 from onrecord.workflows.feed import Phase, Update, Watcher
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -78,6 +79,13 @@ def plainly(update: Update) -> None:
         line(styled(update.words, dim=True), err=True)
     elif isinstance(update, Receipt) and update.state is not State.RUNNING:
         summary.print_receipt(update, err=True)
+
+
+@reader_may_leave()
+def with_remarks(update: Update) -> None:
+    plainly(update)
+    if isinstance(update, Remark):
+        print_remark(update, err=True)
 
 
 @contextmanager

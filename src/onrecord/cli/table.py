@@ -127,6 +127,12 @@ def _team() -> Commands:
     return [team.serve, team.join, team.node, team.user, team.template, team.verify]
 
 
+def _terminal() -> Commands:
+    from onrecord.cli import terminal
+
+    return [terminal.claude, terminal.codex]
+
+
 def _ui() -> Commands:
     from onrecord.cli import ui
 
@@ -143,6 +149,8 @@ def _witness() -> Commands:
 COMMANDS: dict[str, dict[str, tuple[Callable[[], Commands], str]]] = {
     "Start here": {
         "run": (_run, "Give an agent a job, in a box, on the record."),
+        "claude": (_terminal, "Use Claude Code's own interface, in a box, on the record."),
+        "codex": (_terminal, "Use Codex's own interface, in a box, on the record."),
         "show": (_show, "Show a run: its reply, receipts, changes and verdicts."),
         "accept": (_review, "Apply a run's changes to your tree."),
         "check": (_check, "Find unbacked claims in Claude Code and Codex logs."),

@@ -5,17 +5,22 @@ import os
 import re
 import shutil
 import signal
+import socket
+import socketserver
 import subprocess
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from itertools import pairwise
 from typing import Any
 
 from onrecord import config, limits
 from onrecord.agents.endpoint import CHATGPT, OPENAI
+from onrecord.agents.gating import proxy, responses
+from onrecord.agents.gating.exchange import Listener, Request
+from onrecord.box.net import client
 from onrecord.errors import BadInput, Unavailable
 from onrecord.hooks import receipts, reply
-from onrecord.hooks.proxy import Proxy, Upstream
 from onrecord.hooks.store import Json, Session
 from onrecord.logs import places
 from onrecord.logs.codex import Rollout
@@ -23,6 +28,59 @@ from onrecord.logs.reader import Reader
 from onrecord.turn import Turn
 
 _PAST_THE_PROXY = ("--oss", "--local-provider", "--cloud", "--remote")
+
+# Whether a request has a ChatGPT sign-in -> the model's base URL.
+Upstream = Callable[[bool], str]
+
+
+class _Server(socketserver.ThreadingTCPServer):
+    """Requests pass unchanged, with Codex's own credentials."""
+
+    daemon_threads = True
+
+    def __init__(self, upstream: Upstream) -> None:
+        super().__init__(("127.0.0.1", 0), socketserver.BaseRequestHandler)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self._upstream = upstream
+        self._last_calls: dict[str, str] = {}
+
+    def finish_request(self, request: Any, client_address: Any) -> None:
+        request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        proxy.serve(request, self._forward, self._listener_for)
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """Codex owns the terminal, and reports a broken request itself."""
+
+    def _listener_for(self, request: Request) -> Listener:
+        if not responses.is_for_reader(request):
+            return Listener()
+        return _Turn(responses.labels(request), self._last_calls)
+
+    def _forward(self, request: Request) -> AbstractContextManager[client.Response]:
+        return client.request(
+            request.method,
+            self._upstream("chatgpt-account-id" in request.headers).rstrip("/"),
+            request.target,
+            timeout=proxy.SILENCE_SECONDS,
+            body=request.body or None,
+            headers=request.headers,
+        )
+
+
+class _Turn(Listener):
+    """Receipts come from the rollout. In the conversation, a tool's output is whatever the model's script printed."""
+
+    gates = True
+
+    def __init__(self, about: Json, last_calls: dict[str, str]) -> None:
+        self._about, self._last_calls = about, last_calls
+        self._id = str(about.get("turn_id"))
+
+    def called(self, call: str) -> None:
+        self._last_calls[self._id] = call
+
+    def reply(self, draft: str) -> str:
+        return _gate(self._about, self._last_calls.pop(self._id, ""), draft)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -40,10 +98,10 @@ def run(arguments: Sequence[str]) -> int:
             "Name a provider in its config.toml.",
         )
     key, upstream = _provider(options)
-    with Proxy(upstream, _gate) as proxy:
-        threading.Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
+    with _Server(upstream) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         # Last, so that it wins. Codex leaves its shared daemon aside when a setting is overridden.
-        command = [program, *options, "-c", f"{key}={json.dumps(proxy.url)}", *arguments[cut:]]
+        command = [program, *options, "-c", f"{key}={json.dumps(server.url)}", *arguments[cut:]]
         direct = ",".join(
             filter(None, [os.environ.get("NO_PROXY") or os.environ.get("no_proxy"), "127.0.0.1"])
         )
@@ -54,7 +112,7 @@ def run(arguments: Sequence[str]) -> int:
                 )
             )
         finally:
-            proxy.shutdown()
+            server.shutdown()
 
 
 def _wait(codex: "subprocess.Popen[bytes]") -> int:

@@ -79,6 +79,8 @@ def self_check(caller: Caller) -> tuple[str, ...]:
 
 def obstacle(caller: Caller, node: NodeStatement, record: Record) -> str | None:
     """The first reason that this node cannot run a record."""
+    if record.remote:
+        return "The record sets `remote`, and a box cannot be controlled from the program's own service. Use `attach`."
     if lack := restrictions.shortfall(node, record):
         return f"The node {caller.user} {lack.rstrip('.')}."
     if exposed := restrictions.exposure(record, caller.private):
@@ -98,7 +100,6 @@ def launch(record: Record) -> Launch:
         runner=record.runner,
         program=Path(record.program) if record.program else None,
         model=record.model,
-        remote=record.remote,
         sign_in=record.sign_in,
         tokens=record.budget.tokens,
     )

@@ -17,6 +17,7 @@ from onrecord.agents.terminal import interfaces
 from onrecord.box import folders
 from onrecord.box.plan import HostRequest
 from onrecord.control.messages import Outcome
+from onrecord.errors import OnrecordError
 from onrecord.gate.result import with_note
 from onrecord.node import conversation as conversations
 from onrecord.node.conversation import Conversation
@@ -91,6 +92,8 @@ def _converse(job: Job, terminal: Terminal, recorder: "_Recorder") -> Ending:
             status = session.finish()
             with session.lock:
                 recorder.close_last_turn(session.take_answer(), session.hosts)
+    if recorder.problem:
+        return Ending(Outcome.FAILED, recorder.problem)
     if recorder.ending:
         return recorder.ending
     if session.ended:
@@ -107,6 +110,7 @@ class _Recorder:
         self.conversation, self._job = conversation, conversation.job
         self.news = threading.Event()  # there is something to send, or the interface has ended
         self.ending: Ending | None = None
+        self.problem: str | None = None  # why the latest turn's work could not be kept
         self.on_receipt = conversation.on_receipt
         self._held = Held(self._job.site.folder, self._job.run.id)
         conversation.order_verdicts = self._held.keep_order
@@ -131,7 +135,11 @@ class _Recorder:
         """Once nothing runs: the turn that was cut short, or what changed after the last reply."""
         self._complete &= answer.complete
         self._tokens += answer.tokens
-        if self._words or answer.receipts or self.conversation.has_loose_ends():
+        try:
+            is_due = bool(self._words or answer.receipts) or self.conversation.has_loose_ends()
+        except OnrecordError:  # sealing meets it again, and says so
+            is_due = True
+        if is_due:
             self._seal(answer, hosts)
         self._closed = True
 
@@ -147,6 +155,7 @@ class _Recorder:
         prompt = Prompt("\n\n".join(self._words), tuple(map(UserTurn, self._words)))
         answer = replace(answer, complete=self._complete, tokens=self._tokens)
         problem = self.conversation.close_turn(prompt, answer, hosts, failed=not answer.draft)
+        self.problem = problem
         self._turns += bool(self._words)
         self._words, self._complete, self._tokens = [], True, 0
         self._held.keep_words([])

@@ -37,6 +37,18 @@ from onrecord.turn import Kind, Receipt, Source, State
 _CALL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 _CUT_SHORT = ("Interrupt", "StopFailure", "Stop")  # a turn with a reply has ended before its Stop
 _HOOK = {"type": "http", "url": f"http://127.0.0.1:{INTERFACE_PORT}/", "timeout": 600}
+_ENV = {
+    "CLAUDE_CONFIG_DIR": str(HOME / ".claude"),
+    "CLAUDE_CODE_SHELL_PREFIX": str(kit.BIN / "shell"),
+    "CLAUDE_CODE_DISABLE_IN_PROCESS_SHELL_READS": "1",
+    "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1",  # labels each request
+    "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
+    "CLAUDE_CODE_DISABLE_AGENT_VIEW": "1",  # other sessions, which would not be on the record
+    "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "0",  # a model's words must not pass for the user's
+    "CLAUDE_CODE_ENABLE_AWAY_SUMMARY": "0",  # a report that would not pass the gate
+    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+    "DISABLE_AUTOUPDATER": "1",
+}
 _MANAGED = Path("/etc/claude-code/managed-settings.json")
 _ANSWER = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{}"
 # How the user likes it to look and feel. None of these runs anything.
@@ -70,6 +82,7 @@ class Session(Interface, Runner):
         *("-c", "--continue", "-r", "--resume", "-w", "--worktree", "--tmux", "--bg"),
         *("--background", "--cloud", "--teleport", "--remote-control", "--desktop", "--brief"),
     )
+    private_variables = ("CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN")
     calls: _Calls
 
     def __init__(
@@ -100,19 +113,9 @@ class Session(Interface, Runner):
         )
 
     def interface(self) -> tuple[list[str], dict[str, str], Extras]:
-        self.kit.offer(
-            "rg", self._inside
-        )  # it is ripgrep by that name, and its model counts on one
-        env = (
-            self.environment()
-            | {
-                "CLAUDE_CONFIG_DIR": str(HOME / ".claude"),
-                "CLAUDE_CODE_SHELL_PREFIX": str(kit.BIN / "shell"),
-                "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1",  # labels each request
-                "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
-                "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "0",  # a model's words must not pass for the user's
-            }
-        )
+        # By that name it is ripgrep, which its model counts on.
+        self.kit.offer("rg", self._inside)
+        env = self.environment() | _ENV
         state = {
             "hasCompletedOnboarding": True,
             "theme": "dark",
@@ -128,6 +131,7 @@ class Session(Interface, Runner):
             "skipDangerousModePermissionPrompt": True,
             "skipWebFetchPreflight": True,
             "disableRemoteControl": True,
+            "crossSessionInbound": "refuse",
             "env": env,
         }
         managed.write_bytes(msgspec.json.encode(policy))

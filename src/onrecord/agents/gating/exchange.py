@@ -1,10 +1,12 @@
 """What the two model APIs share: a request, the events of its response, and whoever gates them."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
+
+from onrecord.box.net import sse
 
 Json = dict[str, Any]
 
@@ -63,11 +65,5 @@ def parsed(content: bytes | str) -> Json:
     return found if isinstance(found, dict) else {}
 
 
-def events(stream: Iterable[bytes]) -> Iterator[Event]:
-    lines: list[bytes] = []
-    for line in stream:
-        lines.append(line)
-        if not line.strip():
-            data = b"".join(each[5:] for each in lines if each.startswith(b"data:"))
-            yield Event(b"".join(lines), parsed(data))
-            lines = []
+def events(stream: sse.Source) -> Iterator[Event]:
+    return (Event(event.raw, parsed(event.data)) for event in sse.events(stream))

@@ -36,8 +36,7 @@ def serve(client: socket.socket, forward: Forward, listener_for: ListenerFor) ->
             return wire.answer(client, "403 Forbidden", "onrecord: only the agent asks the model.")
         try:
             response = stack.enter_context(forward(request))
-        except (OSError, HTTPException) as error:
-            cause = getattr(error, "reason", error)
+        except (OSError, ValueError, HTTPException) as cause:
             return wire.answer(
                 client, "502 Bad Gateway", f"onrecord: cannot reach the model: {cause}."
             )

@@ -30,8 +30,10 @@ from onrecord.errors import BadInput
 from onrecord.turn import Receipt
 
 # What a program needs to know of the terminal and its user. None of it is secret.
-_INHERITED = ("TERM", "COLORTERM", "COLORFGBG", "NO_COLOR", "TERM_PROGRAM", "TERM_PROGRAM_VERSION")
-_INHERITED_TOO = ("EDITOR", "VISUAL", "TZ")
+_INHERITED = (
+    *("TERM", "COLORTERM", "COLORFGBG", "NO_COLOR", "TERM_PROGRAM", "TERM_PROGRAM_VERSION"),
+    *("EDITOR", "VISUAL"),
+)
 
 
 class Recorder(Protocol):
@@ -46,6 +48,9 @@ class Recorder(Protocol):
 
 class Interface(Program):
     refused_options: ClassVar[tuple[str, ...]]  # would leave the box, the gate or the record
+    private_variables: ClassVar[
+        tuple[str, ...]
+    ] = ()  # that the interface sets, and commands do not get
 
     def __init__(
         self, launch: Launch, terminal: int, arguments: Sequence[str], recorder: Recorder
@@ -91,12 +96,13 @@ class Interface(Program):
 
     def start(self) -> None:
         arguments, own_env, extras = self.interface()
-        env = {name: os.environ[name] for name in _INHERITED + _INHERITED_TOO if name in os.environ}
+        env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         # A HOME of its own: a command could put anything in the start-up files of the other.
-        env |= {"HOME": str(kit.PRIVATE), "PATH": kit.INTERFACE_PATH, **own_env}
+        env |= {"HOME": str(kit.PRIVATE), "XDG_RUNTIME_DIR": str(kit.PRIVATE)}
+        env |= {"PATH": kit.INTERFACE_PATH, **own_env}
         env |= {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
         for_commands = Extras(mounts=(*self.kit.mounts, *self.covers()))
-        shell = Shell(self.box, for_commands, self.observer_for, env.keys())
+        shell = Shell(self.box, for_commands, self.observer_for, {*env, *self.private_variables})
         self.cleanup.callback(shell.close)
         shell.listen(self.kit.private)
         mounts = (*self.kit.mounts, Mount(self.kit.private, kit.PRIVATE, "rw"), *extras.mounts)
