@@ -55,6 +55,12 @@ def _hooks() -> Commands:
     return [hooks.hooks, hooks.wrap]
 
 
+def _init() -> Commands:
+    from onrecord.cli import init
+
+    return [init.init]
+
+
 def _inspect() -> Commands:
     from onrecord.cli import inspect
 
@@ -71,6 +77,12 @@ def _mcp() -> Commands:
     from onrecord.cli import mcp
 
     return [mcp.mcp]
+
+
+def _preview() -> Commands:
+    from onrecord.cli import preview
+
+    return [preview.preview]
 
 
 def _punch() -> Commands:
@@ -148,6 +160,7 @@ def _witness() -> Commands:
 # Heading -> command -> (what loads its module's commands, summary).
 COMMANDS: dict[str, dict[str, tuple[Callable[[], Commands], str]]] = {
     "Start here": {
+        "init": (_init, "Find what this project needs in a box, and save it."),
         "run": (_run, "Give an agent a job, in a box, on the record."),
         "claude": (_terminal, "Use Claude Code's own interface, in a box, on the record."),
         "codex": (_terminal, "Use Codex's own interface, in a box, on the record."),
@@ -158,6 +171,7 @@ COMMANDS: dict[str, dict[str, tuple[Callable[[], Commands], str]]] = {
     },
     "Runs": {
         "diff": (_review, "Print a run's changes."),
+        "preview": (_preview, "Open a server on a run's work in your browser."),
         "say": (_run, "Give a run a follow-up turn."),
         "discard": (_review, "Drop a run's changes. Its record stays."),
         "stop": (_run, "End a run."),

@@ -22,7 +22,7 @@ PIP = "python3 -m pip install"
         ),
         (
             {"package.json": "{}", "package-lock.json": "{}", "go.mod": ""},
-            "npm ci && go mod download",
+            "npm install && go mod download",
         ),
         ({"package.json": "{}", "pnpm-lock.yaml": ""}, "pnpm install"),
     ],

@@ -17,7 +17,7 @@ _NODE = {
     "yarn.lock": "yarn install",
     "bun.lock": "bun install",
     "bun.lockb": "bun install",
-    "package-lock.json": "npm ci",
+    "package-lock.json": "npm install",  # `npm ci` refuses a lock that another npm has written
     "package.json": "npm install",
 }
 _PYTHON = {
@@ -35,7 +35,7 @@ _OTHERS = {
     "pom.xml": "mvn -q dependency:go-offline",
 }
 # A change may have edited the manifest and not the lock.
-_UNLOCKED = {"npm ci": "npm install", "pnpm install": "pnpm install --no-frozen-lockfile"}
+_UNLOCKED = {"pnpm install": "pnpm install --no-frozen-lockfile"}
 _PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _FOR_TESTS = re.compile(

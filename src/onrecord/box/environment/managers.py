@@ -175,7 +175,10 @@ def _cleaned(found: ManagerSettings, source: str, setting: str, value: Any) -> A
         return value
     words = [os.path.expanduser(word) for word in value.split()]  # noqa: PTH111  # a URL is no Path
     local = (word.removeprefix("file://") for word in words)
-    found.paths += [Path(word) for word in local if word.startswith("/")]
+    for path in (Path(word) for word in local if word.startswith("/")):
+        found.paths.append(path)
+        if path.name == "simple":  # an index on disk, whose pages link to a folder beside it
+            found.paths += [path.parent / "packages", path.parent / "files"]
     return _URL.sub(without_credential, " ".join(words)).strip()
 
 
