@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -63,6 +63,10 @@ class Repo(Struct, frozen=True):
         """The output, or None if git says no."""
         done = _call(self.root, args, stdin, env)
         return None if done.returncode else done.stdout
+
+    def call(self, *args: str) -> subprocess.CompletedProcess[bytes]:
+        """For a command whose exit code is part of its answer."""
+        return _call(self.root, args)
 
     def resolve(self, revision: str) -> str | None:
         found = self._lookup(
@@ -132,10 +136,9 @@ class Repo(Struct, frozen=True):
             for (status, paths), numbers in zip(named, counted, strict=True)
         )
 
-    def patch(self, before: str, after: str) -> bytes:
-        return self.run(
-            "diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", before, after
-        )
+    def patch(self, before: str, after: str, paths: Sequence[str] = ()) -> bytes:
+        options = ("-r", "-p", "-M", "--no-ext-diff", "--no-textconv")
+        return self.run("diff-tree", *options, before, after, "--", *paths)
 
 
 def _call(

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from onrecord.box.workspace.patches import bundle, unbundle
+from onrecord.box.workspace.bundles import bundle, unbundle
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 from tests.support import Project

@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 
 from onrecord import limits
-from onrecord.box.workspace import collector, patches
+from onrecord.box.landing.merge import Work
+from onrecord.box.workspace import collector
 from onrecord.box.workspace.private_copy import Result, Workspace
 from onrecord.box.workspace.snapshot import snapshot
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 from tests.box.helpers import sh
+from tests.box.landing.helpers import land
 from tests.support import BROKEN, FIXED, Project
 
 pytestmark = pytest.mark.system
@@ -312,7 +314,7 @@ def test_work_in_a_submodule_is_collected_tested_and_applied(project, work, libr
     sh(box, "echo 2 >vendor/lib/lib.py")
     assert changed(project, copy) == ["vendor/lib"] and copy.collect().uncommitted
     assert sh(work(base=copy.collect().commit)[1], "cat vendor/lib/*.py") == "2\nmine"
-    patches.apply(Repo.find(project.root), copy.base, copy.collect().commit)
+    land(project.root, Work(copy.base, copy.collect().commit))
     assert (library / "lib.py").read_text() == "2\n" and (
         library / "other.py"
     ).read_text() == "mine\n"

@@ -41,7 +41,8 @@ def test_it_starts_with_no_repository_and_no_fossil_and_each_tool_says_what_it_l
                 ]
 
     names, (outside, no_fossil, punched) = anyio.run(converse)
-    assert names == {*(tool.name for tool in catalog.TOOLS), *SIBLINGS, "accept", "discard"}
+    landing = {"accept", "discard", "wait", "rebase", "pull_request", "clean"}
+    assert names == {*(tool.name for tool in catalog.TOOLS), *SIBLINGS, *landing}
     assert outside.is_error and "not in a git repository" in outside.content[0].text
     assert no_fossil.is_error and "fossil" in no_fossil.content[0].text.lower()
     assert not punched.is_error and json.loads(punched.content[0].text)["findings"] == []

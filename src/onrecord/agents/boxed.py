@@ -50,6 +50,7 @@ class Boxed:
         self.session = launch.resume
         self.secrets: tuple[str, ...] = ()
         self.tokens = 0  # since the box was made
+        self.cost: float | None = None  # of this turn
         self.killed = threading.Event()
         self.cleanup = ExitStack()  # what `prepare` adds is unwound after the box has gone
         self.on_receipt: Callable[[Receipt], None] | None = None
@@ -122,7 +123,7 @@ class Boxed:
     def ask(self, request: str, on_receipt: Callable[[Receipt], None] | None = None) -> Answer:
         self.calls.next_turn()
         self.on_receipt, self._shown, tokens_before = on_receipt, set(), self.tokens
-        draft, ended = "", None
+        draft, ended, self.cost = "", None, None
         try:
             self.check_killed()
             draft = self.turn(text.well_formed(request))
@@ -136,6 +137,7 @@ class Boxed:
             error=str(ended) if ended else None,
             over_budget=isinstance(ended, OverBudget),
             tokens=self.tokens - tokens_before,
+            cost=self.cost,
             session=self.session,
         )
 

@@ -45,6 +45,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     error: str | None = None  # why the turn did not end normally, and the next step
     over_budget: bool = False
     tokens: int = 0  # of this turn: input, cached or not, and output
+    cost: float | None = None  # of this turn, in US dollars, if the program reports it
     session: str | None = None
 
 

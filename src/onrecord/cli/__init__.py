@@ -3,12 +3,14 @@
 import errno
 import os
 import sys
+from pathlib import Path
 
 import click
 
-from onrecord import text
+from onrecord import project, text
+from onrecord.box.landing import store
 from onrecord.cli import table
-from onrecord.errors import OnrecordError
+from onrecord.errors import OnrecordError, Unavailable
 
 
 class _Commands(click.Group):
@@ -42,6 +44,21 @@ class _Commands(click.Group):
 @click.version_option(package_name="onrecord")
 def onrecord() -> None:
     """Hand work to coding agents without taking their word for it."""
+    if store.is_interrupted(project.root(Path.cwd())):
+        _recover()
+
+
+def _recover() -> None:
+    """No command may see half an accept. If only its record is still owed, the command goes on."""
+    from onrecord.tools import decisions
+    from onrecord.tools.caller import connect
+
+    try:
+        said = decisions.recover(connect())
+    except Unavailable as error:
+        said = f"An interrupted accept is not finished yet. {error.cause}"
+    if said:
+        click.echo(f"onrecord: {text.printable(said)}", err=True)
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """`run`, `say`, `stop` and `attach`."""
 
+import re
 import shlex
 import sys
 from typing import NoReturn
@@ -13,10 +14,13 @@ from onrecord.cli.output import emit_json, json_option, line
 from onrecord.control.state import TurnRow, short
 from onrecord.environment import Environment
 from onrecord.node import local
-from onrecord.tools.caller import connect
+from onrecord.tools.caller import Caller, connect
+from onrecord.tools.rebase import new_base
 from onrecord.tools.show import RunView
 from onrecord.workflows import run as runs
 from onrecord.workflows.feed import Update
+
+_SHORTEST_NAME = 6  # a shorter word that begins a run's id is taken for text
 
 strict_option = click.option(
     "--strict", is_flag=True, help="Also fail on WARN and INSUFFICIENT_GROUND_TRUTH."
@@ -103,36 +107,40 @@ def run(
 
 
 @click.command()
-@click.argument("words", nargs=-1, required=True, metavar="[RUN] TEXT")
+@click.argument("words", nargs=-1, metavar="[RUN] TEXT")
+@click.option(
+    "--rebase",
+    is_flag=True,
+    help="First move the run onto your present tree. Its agent resolves conflicts; TEXT is optional.",
+)
+@click.option("--onto", metavar="BRANCH", help="Rebase onto that instead.")
 @agent_options
 @detach_option
 @strict_option
 @json_option
 def say(
-    words: tuple[str, ...], flags: Environment, detach: bool, strict: bool, as_json: bool
+    words: tuple[str, ...],
+    rebase: bool,
+    onto: str | None,
+    flags: Environment,
+    detach: bool,
+    strict: bool,
+    as_json: bool,
 ) -> None:
     """Give a run a follow-up turn, in the same conversation. RUN defaults to your latest.
 
     What the options let in holds for this turn and every later one, and is on the record.
     """
-    if len(words) > 2:
-        raise click.UsageError('Put the text in quotes: onrecord say [RUN] "TEXT"')
-    caller, name, said = (
-        connect(),
-        words[0] if len(words) == 2 else None,
-        text.well_formed(_words(words[-1:])),
-    )
-    if name is None and len(said) >= 6 and caller.state.expand_conversation(said):
-        raise click.UsageError(
-            f'That names a run, and the text is missing: onrecord say {short(said)} "TEXT"'
-        )
+    caller, rebase = connect(), rebase or onto is not None
+    name, said = _run_and_text(caller, words, text_is_optional=rebase)
     local.settle(caller)
+    base = new_base(caller, name, onto) if rebase else None
     if detach:
-        conversation = runs.say_detached(caller, name, said, flags)
+        conversation = runs.say_detached(caller, name, said, flags, onto=base)
         emit_json({"id": conversation}) if as_json else line(short(conversation))
         return
     with progress.interruption() as interrupt, progress.watching(quiet=as_json) as watcher:
-        view = runs.say(caller, name, said, watcher, interrupt, flags)
+        view = runs.say(caller, name, said, watcher, interrupt, flags, onto=base)
     _conclude(view, as_json, strict)
 
 
@@ -170,6 +178,23 @@ def attach(name: str | None) -> None:
 
     with progress.interruption() as interrupt:
         attend(connect(), name, sys.stdin.fileno(), watch, interrupt)
+
+
+def _run_and_text(
+    caller: Caller, words: tuple[str, ...], *, text_is_optional: bool
+) -> tuple[str | None, str]:
+    if len(words) > 2 or not (words or text_is_optional):
+        raise click.UsageError('Give the text, in quotes: onrecord say [RUN] "TEXT"')
+    said = text.well_formed(_words(words[-1:]))
+    if len(words) == 2:
+        return words[0], said
+    if text_is_optional and re.fullmatch("[0-9a-fA-F]+", said):
+        return said, ""
+    if len(said) >= _SHORTEST_NAME and caller.state.expand_conversation(said):
+        raise click.UsageError(
+            f'That names a run, and the text is missing: onrecord say {short(said)} "TEXT"'
+        )
+    return None, said
 
 
 def _words(given: tuple[str, ...]) -> str:

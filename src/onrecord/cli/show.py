@@ -7,7 +7,7 @@ import click
 from onrecord.cli import summary
 from onrecord.cli.output import emit_json, json_option, line
 from onrecord.node.local import settle
-from onrecord.tools import review
+from onrecord.tools import pull_request, review
 from onrecord.tools import show as tool
 from onrecord.tools.caller import LOCAL_NODE, connect
 
@@ -19,20 +19,23 @@ from onrecord.tools.caller import LOCAL_NODE, connect
 )
 @click.option("--full", is_flag=True, help="Every turn, and every receipt with its output.")
 @click.option("--html", is_flag=True, help="Print one self-contained page.")
-@click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
+@click.option("--markdown", is_flag=True, help="Print the whole account as Markdown.")
+@click.option("--pr", is_flag=True, help="Print a title and a description for a pull request.")
 @json_option
 def show(
-    name: str | None, draft: bool, full: bool, html: bool, markdown: bool, as_json: bool
+    name: str | None, draft: bool, full: bool, html: bool, markdown: bool, pr: bool, as_json: bool
 ) -> None:
     """Show a run: its reply, receipts, changes and verdicts. RUN may be a prefix, and defaults to your latest."""
-    if html + markdown + as_json > 1:
-        raise click.UsageError("Choose one of --json, --html and --markdown.")
+    if html + markdown + (as_json or pr) > 1:
+        raise click.UsageError("Choose one of --json, --html, --markdown and --pr.")
     caller = connect()
     settle(caller)
     view = tool.show(caller, name, drafts=draft or html)
     if view.node != LOCAL_NODE:
         review.keep_branch(caller, view)
-    if as_json:
+    if pr:
+        _print_pull_request(pull_request.describe(caller, view), as_json)
+    elif as_json:
         emit_json(view)
     elif html or markdown:
         from onrecord.web import share
@@ -44,6 +47,13 @@ def show(
         _print_drafts(view)
     else:
         summary.print_run(view, full=full)
+
+
+def _print_pull_request(described: pull_request.PullRequest, as_json: bool) -> None:
+    if as_json:
+        emit_json(described)
+    else:
+        line(f"{described.title}\n\n{described.description.rstrip()}")
 
 
 def _print_drafts(view: tool.RunView) -> None:

@@ -10,6 +10,8 @@ from onrecord.node.local import settle
 from onrecord.tools import reading
 from onrecord.tools.caller import connect
 
+_CENT = 0.01
+
 limit_option = click.option(
     "--limit",
     type=click.IntRange(0, reading.MOST),
@@ -45,9 +47,10 @@ def status(limit: int | None, as_json: bool) -> None:
             text.one_line(can, 400),
         )
     line(styled("Runs", bold=True), "" if found.runs else 'none yet: onrecord run "what to do"')
+    spent_width = max((len(_spent(run.tokens, run.cost)) for run in found.runs), default=0)
     for run in found.runs:
         marks = (
-            "replaced" * (run.gate == "replaced"),
+            "replaced" if run.gate == "replaced" else "",
             verdict_words(run.verdicts),
             run.decision or "",
         )
@@ -60,9 +63,24 @@ def status(limit: int | None, as_json: bool) -> None:
             " ",
             *head,
             run.runner.ljust(7),
+            _spent(run.tokens, run.cost).rjust(spent_width),
             text.one_line(run.request, 44),
             styled(" ".join(filter(None, marks)), dim=True),
         )
+    if found.tokens:
+        unpriced = sum(run.tokens > 0 and run.cost is None for run in found.runs)
+        partly = found.cost is not None and unpriced
+        note = f"({text.count(unpriced, 'run')} reported no cost)" if partly else ""
+        line(styled("Total", bold=True), _spent(found.tokens, found.cost), styled(note, dim=True))
+
+
+def _spent(tokens: int, cost: float | None) -> str:
+    if not tokens:
+        return ""
+    if cost is None:
+        return text.count(tokens, "token")
+    price = f"${cost:,.2f}" if cost >= _CENT else f"${cost:.4f}"
+    return f"{text.count(tokens, 'token')} {price}"
 
 
 @click.command()

@@ -58,6 +58,7 @@ class Say(Struct, frozen=True, kw_only=True):
     run: str | None = None
     widen: Widening | None = None
     terminal: bool = False  # no text: the next turns are typed into the agent's own interface
+    onto: str | None = None  # a commit to move the run to first; the text may then be empty
 
 
 class Speech(Struct, frozen=True, kw_only=True):
@@ -81,6 +82,8 @@ class TurnEnd(Struct, frozen=True, kw_only=True):
     commit: str | None = None  # None: the conversation has changed nothing
     judged: str | None = None  # the check-in that this turn wrote a verdict on
     session: str | None = None
+    tokens: int | None = None  # None: only the details have them
+    cost: float | None = None  # in US dollars, as the agent program reports it
 
 
 class NodeStatement(Struct, frozen=True, kw_only=True):
@@ -111,6 +114,8 @@ class Decision(Struct, frozen=True, kw_only=True):
     checkin: str | None = None
     overridden: tuple[str, ...] = ()
     reason: str = ""
+    branch: str | None = None  # where it landed, if not in the sender's working tree
+    undone: bool = False  # the sender's accept is taken back, and the run is undecided again
 
 
 class Notice(Struct, frozen=True, kw_only=True):

@@ -42,6 +42,7 @@ class Run(Struct, kw_only=True):
     record: Record
     lapses: float
     family: str | None = None  # if an agent sent it: the person's run that it descends from
+    onto: str | None = None  # the commit that this turn moves the conversation to
     fault: str | None = None
     stopped_by: str | None = None
     outcome: Outcome | None = None
@@ -381,6 +382,12 @@ class State(Tables):
             conversation,
             after,
         )
+
+    def base_of(self, conversation: str) -> str | None:
+        """Where a conversation's latest check-in starts from. A rebase counts once it has a check-in of its own."""
+        ends = [row.end for row in self.turns(conversation)]
+        latest = next((end.checkin for end in reversed(ends) if end.checkin), None)
+        return next((end.base for end in ends if end.checkin == latest), None)
 
     def turns_judging(self, checkin: str) -> list[TurnRow]:
         return self.select(TurnRow, "turns WHERE judged = ? ORDER BY position", checkin)

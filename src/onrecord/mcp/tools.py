@@ -5,6 +5,7 @@ names a command for a check to run.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,12 +15,13 @@ from msgspec import Meta, Struct
 
 from onrecord import config
 from onrecord.control.state import short
+from onrecord.errors import BadInput, Unavailable
 from onrecord.node import local
-from onrecord.tools import catalog, review
+from onrecord.tools import catalog, decisions, pull_request, reading, rebase, review, show
 from onrecord.tools.caller import Caller, connect
 from onrecord.tools.catalog import Named, Tool
+from onrecord.workflows import accept, clean, scribe, waiting
 from onrecord.workflows import run as runs
-from onrecord.workflows import scribe
 from onrecord.workflows.loop import store
 from onrecord.workflows.loop.definition import Definition
 
@@ -37,6 +39,26 @@ Runner = Annotated[
 
 class Decide(Named):
     reason: str = ""
+
+
+class Accept(Decide):
+    runs: Annotated[tuple[str, ...], Meta(description="Several runs, to land together.")] = ()
+    branch: Annotated[str, Meta(description="Land as commits there instead.")] | None = None
+    undo: Annotated[bool, Meta(description="Take back the last accept instead.")] = False
+
+
+class Wait(Struct):
+    runs: Annotated[tuple[str, ...], Meta(description="By default the latest.")] = ()
+    seconds: Annotated[float, Meta(ge=0, le=3600)] = 50
+
+
+class Rebase(Named):
+    text: str = ""
+    onto: Annotated[str, Meta(description="A branch. By default the user's tree.")] | None = None
+
+
+class Clean(Struct):
+    dry_run: bool = False
 
 
 class Witness(Struct):
@@ -103,6 +125,8 @@ def call(tool: Tool | Check, arguments: dict[str, Any]) -> object:
     if isinstance(tool, Check):
         return tool.function(config.convert(arguments, tool.arguments, f"The tool {tool.name}"))
     caller = connect()  # anew each time: it syncs, and the project may have joined a hub since
+    with suppress(Unavailable):  # then only the record of an interrupted accept is still owed
+        decisions.recover(caller)
     local.settle(caller, announce=tool.name == "status")
     return tool.call(caller, arguments)
 
@@ -139,11 +163,34 @@ def _devil(wanted: Devil) -> object:
     return devil(Path.cwd(), wanted.claim, runner=wanted.runner)
 
 
-def _accept(caller: Caller, wanted: Decide) -> object:
-    from onrecord.workflows.review import accept
+def _accept(caller: Caller, wanted: Accept) -> object:
+    names = [wanted.run, *wanted.runs] if wanted.run else wanted.runs
+    if wanted.undo and (names or wanted.branch):
+        raise BadInput("`undo` takes back the last accept whole.", "Give it no run or branch.")
+    if wanted.undo:
+        return accept.undo(caller, wanted.reason)
+    done = accept.accept(caller, names, branch=wanted.branch, reason=wanted.reason)
+    return {
+        "id": done.runs[0].id,
+        "changes": [change for view in done.runs for change in view.changes],
+        "runs": [view.id for view in done.runs],
+        "branch": done.branch,
+        "spared": done.spared,
+    }
 
-    view = accept(caller, wanted.run, reason=wanted.reason)
-    return {"id": view.id, "changes": view.changes}
+
+def _wait(caller: Caller, wanted: Wait) -> object:
+    ids = [view.id for view in waiting.wait(caller, wanted.runs, wanted.seconds)]
+    summaries = filter(None, map(caller.state.summary, ids))
+    return {
+        "settled": all(runs.is_settled(caller, each) for each in ids),
+        "runs": [reading.line(caller, each) for each in summaries],
+    }
+
+
+def _rebase(caller: Caller, wanted: Rebase) -> object:
+    onto = rebase.new_base(caller, wanted.run, wanted.onto)
+    return {"id": runs.say_detached(caller, wanted.run, wanted.text, onto=onto)}
 
 
 def _scribe(caller: Caller, wanted: Scribe) -> object:
@@ -190,9 +237,28 @@ _SERVED: dict[str, Callable[[Caller, Any], object]] = {
 _OWN = (
     Tool(
         "accept",
-        "Apply a run's changes to the user's tree. It refuses when a verdict objects.",
-        Decide,
+        "Apply runs' changes to the user's tree, or to a branch. It refuses when a verdict objects.",
+        Accept,
         _accept,
+    ),
+    Tool("wait", "Wait until runs have ended and have their verdicts.", Wait, _wait),
+    Tool(
+        "rebase",
+        "Move a run onto the user's present tree; its agent resolves conflicts. Then `wait`.",
+        Rebase,
+        _rebase,
+    ),
+    Tool(
+        "pull_request",
+        "Word a title and a description for a pull request of a run.",
+        Named,
+        lambda caller, it: pull_request.describe(caller, show.show(caller, it.run)),
+    ),
+    Tool(
+        "clean",
+        "Remove the branches and copies of accepted and discarded runs, and unused caches.",
+        Clean,
+        lambda caller, it: clean.clean(caller, dry_run=it.dry_run),
     ),
     Tool(
         "discard",

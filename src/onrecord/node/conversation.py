@@ -26,7 +26,7 @@ from onrecord.control.state import short
 from onrecord.errors import OnrecordError, Unavailable
 from onrecord.gate.result import GateVerdict, Judgement
 from onrecord.ledger.arrivals import Role
-from onrecord.node import deliveries, enforcement, recipes, run_box, services
+from onrecord.node import deliveries, enforcement, rebasing, recipes, run_box, services
 from onrecord.node.deliveries import Prompt
 from onrecord.node.history import History
 from onrecord.node.job import Ending, Job
@@ -96,6 +96,9 @@ class Conversation:
         """Start the runner, and give it the record's request and then each delivery."""
         job, budget = self.job, self.record.budget.turns
         prompt, preamble = self.history.opening(), self.preamble()
+        if self.history.needs_no_runner(prompt):
+            problem = self.close_turn(prompt, Answer())
+            return Ending(Outcome.FAILED, problem) if problem else Ending(Outcome.DONE)
         with ExitStack() as box:
             launch = replace(self.launch, interjection=self._interjection)
             session = box.enter_context(agents.converse(launch, self.plan))
@@ -130,6 +133,8 @@ class Conversation:
         if self.record.runner == "command":
             return ""
         said = self.history.correction() if self.launch.resume else self.history.recap()
+        if self.history.moved:
+            said += rebasing.notice(self.history.moved)
         if self._setup_failure:
             failure = deliveries.quote(self._setup_failure.in_full)
             return f"[onrecord: before this turn]\n{failure}\n\n{said}"
@@ -202,6 +207,8 @@ class Conversation:
             checkin=self._judged,
             commit=self.publisher.commit if work.changes else None,
             session=answer.session,
+            tokens=answer.tokens,
+            cost=answer.cost,
         )
         if work.order and self._judged:
             self.order_verdicts(self._judged, work.order)
@@ -297,7 +304,8 @@ class Conversation:
                 total = self.repo.changes(history.origin, result.commit)
             # An answer that changed nothing is audited too: what was asked for may be absent.
             unaudited_answer = answered and publisher.checkin == self._judged
-            if result.commit != publisher.collected or unaudited_answer:
+            just_moved = history.moved is not None and publisher.checkin == history.checkin
+            if result.commit != publisher.collected or unaudited_answer or just_moved:
                 self.job.queue(publisher.check_in(result.commit, self.record.title))
             if publisher.checkin != self._judged:
                 words = (*(each for turn in history.turns for each in turn.words), *prompt.words)

@@ -7,7 +7,7 @@ from onrecord.control.record import Record
 from onrecord.control.state import CheckInKind, Person, Run
 from onrecord.errors import OnrecordError
 from onrecord.ledger.arrivals import Role
-from onrecord.node import deliveries
+from onrecord.node import deliveries, rebasing
 from onrecord.node.deliveries import Prompt
 from onrecord.tools import code, details
 from onrecord.tools.caller import Caller
@@ -25,15 +25,19 @@ class History:
         self._is_agent = run.record.runner != "command"
         self._ends = [row.end for row in caller.state.turns(run.conversation)]
         self.turns = [details.load(caller.ledger, end.details) for end in self._ends]
-        first_base = self._ends[0].base if self._ends else None
-        # Where the conversation began, as the ledger names it, and as a commit.
-        self.base = first_base or run.record.base or _default_base(caller)
+        began = run.onto or caller.state.base_of(run.conversation)
+        # Where the conversation began or was moved to, as the ledger names it, and as a commit.
+        self.base = began or run.record.base or _default_base(caller)
         self.origin = code.commit_of(caller, self.base)
         # Where this run takes it up: the latest check-in, and its commit.
         latest = next((end for end in reversed(self._ends) if end.checkin), None)
         self.checkin = latest.checkin if latest else None
         self.start = self.origin
-        if latest and latest.checkin and latest.commit:
+        self.moved = None
+        if run.onto:
+            self.moved = rebasing.move(caller, run.conversation, self.checkin, self.origin)
+            self.start = self.moved.commit
+        elif latest and latest.checkin and latest.commit:
             self.start = code.commit_of(caller, latest.checkin)
         # The agent program's own name for the conversation.
         self.session = next((end.session for end in reversed(self._ends) if end.session), None)
@@ -46,6 +50,12 @@ class History:
             return Prompt(own.text, words)
         recalled = (f"{_CUT_SHORT}\n{deliveries.quote(each.text)}\n\n" for each in unanswered)
         return Prompt("".join(recalled) + own.text, words)
+
+    def needs_no_runner(self, prompt: Prompt) -> bool:
+        """Whether this run is a rebase that leaves nothing to be done."""
+        return bool(
+            self.moved and not prompt.text and not (self.moved.conflicts and self._is_agent)
+        )
 
     def correction(self) -> str:
         """What the agent's reader saw, if that is not what the agent last wrote."""
@@ -74,7 +84,7 @@ class History:
         for run in self._caller.state.runs_of(self._run.conversation):
             if run.id in kept:
                 asked.clear()
-            elif run.record.terminal:  # its words are in its turns
+            elif run.record.terminal or not run.record.objective:  # it has no words of its own
                 continue
             elif run.position < self._run.position and (run.started or run.id == run.conversation):
                 with suppress(OnrecordError):
@@ -83,7 +93,7 @@ class History:
 
     def _prompt(self, record: Record) -> Prompt:
         request = deliveries.objective(self._caller, record, self.start)
-        if record.words or not self._is_agent:
+        if record.words or not (self._is_agent and request):
             return Prompt(request, record.words)
         return Prompt(request, (UserTurn(request),))
 

@@ -15,10 +15,9 @@ from onrecord.ledger import artifacts
 from onrecord.ledger.arrivals import CheckIn
 from onrecord.node.job import Job
 from onrecord.node.run_folder import PendingSend
-from onrecord.tools import code, keys, plain
+from onrecord.tools import branches, code, keys, plain
 from onrecord.tools.caller import LOCAL_NODE
 from onrecord.tools.sending import verdict_order
-from onrecord.tools.show import git_branch
 from onrecord.witness.report import UserTurn
 
 _SHORTEST_TEST_WALL = 30.0
@@ -69,10 +68,10 @@ class Publisher:
             built = code.check_in(
                 agent, self.origin, commit, branch=branch, comment=comment, parent=parent
             )
-        unchanged = commit == self.collected
+        unchanged, previous = commit == self.collected, self.commit
         self.checkin, self.collected, self.commit = artifacts.name(built[-1]), commit, stands_for
         if commit != self.origin:
-            repo.attempt("branch", "-f", git_branch(job.run.conversation, repo), stands_for)
+            branches.move(job.caller, job.run.conversation, stands_for, [previous])
         # One that only carries verdicts comes from the node, so that nobody hears it as new work.
         return PendingSend(tuple(built)) if unchanged else job.own(built)
 

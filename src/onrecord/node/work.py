@@ -62,7 +62,7 @@ def recover(job: Job) -> None:
             _finish(job, ending)
             return
     if receipts:
-        base = turns[0].end.base if turns else run.record.base
+        base = job.caller.state.base_of(run.conversation) or run.record.base
         job.note_turn(
             Details(request=run.record.title, receipts=receipts), gate="unchecked", base=base
         )

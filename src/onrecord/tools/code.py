@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from onrecord import limits, text
+from onrecord.box.workspace import bundles
 from onrecord.control import messages
 from onrecord.control.state import CheckInKind, CheckInRow, short
 from onrecord.errors import BadInput, OnrecordError, Unavailable
@@ -72,28 +73,24 @@ def check_in(
     caller: Caller, base: str, commit: str, *, branch: str, comment: str, parent: str | None = None
 ) -> list[bytes]:
     """The artifacts that store base..commit. The check-in is the last."""
-    from onrecord.box.workspace import patches
-
     contents = {
         f"{base}..{commit}.patch": b""
         if base == commit
         else _bounded(caller.project.patch(base, commit))
     }
     if base != commit:
-        contents[f"{commit}.bundle"] = patches.bundle(caller.project, commit, [base])
+        contents[f"{commit}.bundle"] = bundles.bundle(caller.project, commit, [base])
     return _manifest(caller, contents, branch, comment, parent)
 
 
 def store_base(caller: Caller, commit: str) -> list[bytes]:
     """The artifacts that let other nodes start from a commit: whole once, then increments. None if they can already."""
-    from onrecord.box.workspace import patches
-
     repo, bases = caller.project, caller.state.bases()
     have = _present(repo, [row.commit for row in bases if row.commit])
     wanted = "".join([f"{commit}\n", *(f"^{stored}\n" for stored in have)])
     if not repo.run("rev-list", "-1", "--stdin", stdin=wanted.encode()):
         return []
-    contents = {f"{commit}.bundle": patches.bundle(repo, commit, have)}
+    contents = {f"{commit}.bundle": bundles.bundle(repo, commit, have)}
     return _manifest(
         caller, contents, BASE_BRANCH, f"Base {short(commit)}", bases[-1].hash if bases else None
     )
@@ -149,10 +146,8 @@ def _fetch(caller: Caller, repo: Repo, commit: str, tried: set[str]) -> str | No
 
 
 def _unbundle(caller: Caller, repo: Repo, row: CheckInRow) -> None:
-    from onrecord.box.workspace import patches
-
     # Anyone may name a commit. A bundle that does not yield it is passed over; git's ids cannot be forged.
     for name, file in files_of(caller, row).items():
         if name.endswith(".bundle") and row.commit:
             with suppress(OnrecordError, ValueError):
-                patches.unbundle(repo, details.stored(caller.ledger, file.hash), row.commit)
+                bundles.unbundle(repo, details.stored(caller.ledger, file.hash), row.commit)

@@ -16,7 +16,7 @@ from onrecord.control.messages import NodeStatement, Order
 from onrecord.control.record import FileObjective, Record
 from onrecord.control.state import CheckInKind
 from onrecord.errors import BadInput
-from onrecord.tools import code, environments, keys, reading
+from onrecord.tools import code, environments, keys, reading, worktrees
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.keys import refuse_keys
 
@@ -75,6 +75,8 @@ def create(
         caller.run.place if caller.run else None,
     )
     name = None if dry_run else caller.send(*stored, message)
+    if name and caller.repo and not caller.run:
+        worktrees.note_start(caller.repo, name)
     if (
         name
         and record.offer

@@ -1,17 +1,21 @@
 """The tools that list. Each costs the same however long the ledger is, and an `own_thread` agent sees only its own."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from onrecord import text, verdicts
 from onrecord.control import listings, restrictions
 from onrecord.control.listings import Page
+from onrecord.control.messages import TurnEnd
 from onrecord.control.state import CheckInKind, CheckInRow, Event, Place, Run, Summary
 from onrecord.errors import BadInput
-from onrecord.tools import code
+from onrecord.tools import code, details, worktrees
 from onrecord.tools.caller import Caller
 from onrecord.verdicts import Verdict
 
 MOST = 10_000  # rows in one answer
+_COST_DIGITS = 6
 _RECENT = 200  # runs among which the caller's own latest is looked for
 
 
@@ -38,11 +42,15 @@ class RunLine(Struct, frozen=True, kw_only=True):
     commit: str | None
     verdicts: tuple[Verdict, ...]
     decision: str | None
+    tokens: int
+    cost: float | None  # in US dollars, if the agent program reports it
 
 
 class Status(Struct, frozen=True):
     nodes: tuple[NodeView, ...]
     runs: tuple[RunLine, ...]  # newest first
+    tokens: int  # of those runs together
+    cost: float | None
 
 
 class Waiting(Struct, frozen=True, kw_only=True):
@@ -57,7 +65,7 @@ class Waiting(Struct, frozen=True, kw_only=True):
 
 
 def find_run(caller: Caller, prefix: str | None) -> Run:
-    """The record that began a conversation. With no name: an agent's own, or the caller's latest."""
+    """The record that began a conversation. With no name: an agent's own, or the caller's latest here."""
     state = caller.state
     if prefix:
         run = state.find_run(prefix)
@@ -67,9 +75,9 @@ def find_run(caller: Caller, prefix: str | None) -> Run:
         recent = listings.latest_work(state, _RECENT)
         if not recent:
             raise BadInput("This project has no runs yet.", 'Start one: onrecord run "what to do"')
-        run = state.find_run(
-            next((each for each in recent if each.sender == caller.user), recent[0]).id
-        )
+        own = [each.id for each in recent if each.sender == caller.user] or [recent[0].id]
+        here = worktrees.started_here(caller.repo, own) if caller.repo else []
+        run = state.find_run((here or own)[0])
     _check_readable(caller, run.place)
     return state.run(run.conversation) or run
 
@@ -140,6 +148,7 @@ def line(caller: Caller, summary: Summary) -> RunLine:
     decision = (
         ("accepted" if summary.decision.accepted else "discarded") if summary.decision else None
     )
+    ends = [row.end for row in caller.state.turns(summary.id)]
     return RunLine(
         id=summary.id,
         outcome=summary.outcome,
@@ -153,13 +162,26 @@ def line(caller: Caller, summary: Summary) -> RunLine:
         commit=summary.commit,
         verdicts=caller.state.verdicts(summary.checkin) if summary.checkin else (),
         decision=decision,
+        tokens=sum(_tokens(caller, end) for end in ends),
+        cost=total_cost(end.cost for end in ends),
     )
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    known = [cost for cost in costs if cost is not None]
+    return round(sum(known), _COST_DIGITS) if known else None
+
+
+def _tokens(caller: Caller, end: TurnEnd) -> int:
+    return details.load(caller.ledger, end.details).tokens if end.tokens is None else end.tokens
 
 
 def status(caller: Caller, limit: int = 100) -> Status:
     """The nodes, the latest runs, and every run that has not ended."""
     shown = {run.id: run for run in (*runs(caller, limit), *runs(caller, MOST, live=True))}
-    return Status(nodes(caller), tuple(shown.values()))
+    lines = tuple(shown.values())
+    tokens, cost = sum(run.tokens for run in lines), total_cost(run.cost for run in lines)
+    return Status(nodes(caller), lines, tokens, cost)
 
 
 def queue(caller: Caller, limit: int = 100, offset: int = 0, search: str = "") -> list[Waiting]:

@@ -56,11 +56,12 @@ def say(
     words: str,
     *,
     terminal: bool = False,
+    onto: str | None = None,
     flags: Environment | None = None,
 ) -> str:
     """Give a run its next turn. `flags` widen the run. Returns the message's hash."""
     first = _directed(caller, name, "give a turn to")
-    records.check_request(words, may_be_empty=terminal)
+    records.check_request(words, may_be_empty=terminal or onto is not None)
     if any(run.record.terminal for run in caller.state.open_runs(first.id)):
         raise BadInput(f"Run {short(first.id)} is open in a terminal.", "Type it there.")
     if not first.takes_turns:
@@ -74,7 +75,9 @@ def say(
         environments.warnings(caller, record)  # refuses now what no box may be given
     headline = f"Resumed {short(first.id)}" if terminal else f"To {short(first.id)}: {words}"
     return caller.tell(
-        headline, Say(run=first.id, text=words, terminal=terminal, widen=widen), first.place
+        headline,
+        Say(run=first.id, text=words, terminal=terminal, onto=onto, widen=widen),
+        first.place,
     )
 
 

@@ -7,8 +7,7 @@ from onrecord.control.state import short
 from onrecord.errors import BadInput
 from onrecord.tools import reading, review
 from onrecord.web.pages import Visit
-from onrecord.workflows import chat, sampling
-from onrecord.workflows import review as reviews
+from onrecord.workflows import accept, chat, sampling
 from onrecord.workflows import run as runs
 
 Form = Mapping[str, str]
@@ -28,7 +27,7 @@ def on_run(visit: Visit, form: Form) -> str:
             if action == "discard":
                 review.discard(caller, name, reason)
             else:
-                reviews.accept(caller, name, override=action == "override", reason=reason)
+                accept.accept(caller, [name], override=action == "override", reason=reason)
     else:
         raise BadInput("The form names no action.", "Use one of the page's buttons.")
     return f"/runs/{name}"

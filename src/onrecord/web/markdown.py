@@ -6,18 +6,15 @@ of it goes in a table, whose cells end at any `|`.
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import count
 
-from onrecord import limits, text, verdicts
+from onrecord import limits, verdicts
 from onrecord.control.state import short
+from onrecord.tools.markdown import block, span
 from onrecord.tools.show import RunView
 from onrecord.web import evidence, overview, render
 
-_TICKS = re.compile(r"`+")
 _WORD = re.compile(r"(?:[A-Za-z]+|[0-9]{1,6})[,.;:]?")
-_LONGEST_RUN = 40  # of backticks; parsers stop counting at 80
 _LIST = limits.MARKDOWN // 12  # characters in each list
-_BLOCK = limits.MARKDOWN // 12
 
 
 def run(view: RunView) -> str:
@@ -40,31 +37,12 @@ def run(view: RunView) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def span(words: str, width: int = 160) -> str:
-    shown = _tamed(text.one_line(words, width)) or "(empty)"
-    taken = {len(run) for run in _TICKS.findall(shown)}
-    fence = "`" * next(length for length in count(1) if length not in taken)
-    return f"{fence} {shown} {fence}" if taken else f"`{shown}`"
-
-
 def note(words: str) -> str:
     """Bare if it is only words and small numbers, as most of our own notes are."""
     return (
         words
         if len(words) <= 300 and all(map(_WORD.fullmatch, words.split(" ")))
         else span(words, 300)
-    )
-
-
-def block(words: str) -> str:
-    shown = _tamed(text.cut(text.printable(text.cut(words, _BLOCK)), _BLOCK)).strip("\n")
-    fence = "`" * max([3, *(len(run) + 1 for run in _TICKS.findall(shown))])
-    return f"{fence}text\n{shown}\n{fence}"
-
-
-def _tamed(words: str) -> str:
-    return _TICKS.sub(
-        lambda run: run[0] if len(run[0]) <= _LONGEST_RUN else f"```{text.CUT}", words
     )
 
 

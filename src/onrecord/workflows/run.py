@@ -117,23 +117,30 @@ def say(
     watcher: Watcher = lambda _: None,
     interrupt: threading.Event | None = None,
     flags: Environment | None = None,
+    onto: str | None = None,
 ) -> RunView:
     """Give a run its next turn, and follow that turn to its verdicts."""
     first = reading.find_run(caller, name)
     node = local.for_next_turn(caller, first, tasks.for_any_record)
     with holding(node):
-        said = sending.say(node.reserving() if node else caller, first.id, words, flags=flags)
+        said = sending.say(
+            node.reserving() if node else caller, first.id, words, onto=onto, flags=flags
+        )
         if flags and (run := caller.state.run(said)) and run.record.node == LOCAL_NODE:
             watcher(Created(None, run.record, tuple(environments.warnings(caller, run.record))))
         return follow(caller, first.id, watcher, interrupt, node=node, turn=said)
 
 
 def say_detached(
-    caller: Caller, name: str | None, words: str, flags: Environment | None = None
+    caller: Caller,
+    name: str | None,
+    words: str,
+    flags: Environment | None = None,
+    onto: str | None = None,
 ) -> str:
     first = reading.find_run(caller, name)
     node = local.for_next_turn(caller, first)
-    sending.say(caller, first.id, words, flags=flags)
+    sending.say(caller, first.id, words, onto=onto, flags=flags)
     if node and not local.is_up(caller.folder, "node"):
         local.detach(caller, first.id)
     return first.id
@@ -188,7 +195,7 @@ def follow(
         if interrupt and interrupt.is_set() and give_up_at is None:
             give_up_at = time.monotonic() + _STOP_SECONDS
             _interrupt(caller, conversation, node)
-        _keep_up(caller, node, watcher)
+        keep_up(caller, node, watcher)
         for update in feed.news():
             watcher(update)
         if _is_over(caller, conversation, turn, node, give_up_at):
@@ -232,7 +239,7 @@ def _is_over(
     return False
 
 
-def _keep_up(caller: Caller, node: LocalNode | None, watcher: Watcher) -> None:
+def keep_up(caller: Caller, node: LocalNode | None, watcher: Watcher) -> None:
     if node:
         node.work()
         return

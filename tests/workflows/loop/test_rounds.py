@@ -9,7 +9,7 @@ from onrecord.errors import BadInput, CheckFailed, Denied
 from onrecord.ledger.arrivals import Role
 from onrecord.tools import sending
 from onrecord.tools.caller import connect
-from onrecord.workflows import review
+from onrecord.workflows.accept import accept
 from onrecord.workflows.loop import history, rounds, store
 from onrecord.workflows.loop.definition import Definition
 from onrecord.workflows.loop.rule import Decision
@@ -69,8 +69,8 @@ def test_a_number_improves_and_one_accept_applies_the_whole_chain(inside, projec
     assert project.read("cost") == "9\n"
 
     with pytest.raises(CheckFailed, match="one round of a loop"):
-        review.accept(caller, view.rounds[-1].run)
-    accepted = review.accept(caller, view.result)
+        accept(caller, [view.rounds[-1].run])
+    accepted = accept(caller, [view.result]).runs[0]
     assert {change.path for change in accepted.changes} == {"cost", "first", "draft"}
     assert caller.state.summary(view.result).request == f"{view.title} (result of loop {name[:10]})"
     assert project.read("cost") == "2\n" and not (project.root / "draft").exists()
@@ -85,7 +85,7 @@ def test_a_step_toward_passing_tests_is_kept_and_the_forest_still_blocks(inside,
     view = rounds.drive(caller, name)
     assert (view.state, decisions(view)) == ("unmet", [("baseline", 2), ("keep", 1)])
     with pytest.raises(CheckFailed, match="BLOCK"):
-        review.accept(caller, view.result)
+        accept(caller, [view.result])
 
 
 def test_guard_sends_a_round_back_and_its_finding_reaches_no_witness(inside, project, model):

@@ -269,6 +269,9 @@ class Runner(Program):
         self.spend(now - before)
 
     def _result(self, event: Json) -> None:
+        models = (event.get("model_usage_since_last_result") or {}).values()
+        if costs := [usage["costUSD"] for usage in models if "costUSD" in usage]:
+            self.cost = (self.cost or 0) + sum(costs)
         self._said.clear()
         if event.get("is_error"):
             said = event.get("result") or " ".join(
@@ -278,7 +281,6 @@ class Runner(Program):
             raise self.failed(status, said.removeprefix(f"API Error: {status} "))
         if self._asked is None:  # otherwise it answers a background command of an earlier turn
             self.draft, self._replied = event.get("result") or "", True
-        models = (event.get("model_usage_since_last_result") or {}).values()
         counted, self._counted = sum(self._counted.values()), {}
         self.spend(sum(usage.get(key) or 0 for usage in models for key in _TOTALS) - counted)
         if self._replied and not self._tells_state and "local_agent" not in self._tasks.values():

@@ -1,5 +1,7 @@
 """The life of a run: its record, the stops and turns sent to it, its node's responses, and a person's decision."""
 
+import re
+
 from msgspec.structs import replace
 
 from onrecord import text
@@ -46,13 +48,22 @@ def say(entry: Posted, sent: Say) -> None:
     first = entry.state.run(named.conversation) or named
     if not first.takes_turns:
         raise BadInput(f"Run {short(first.id)} takes no further turns.", "Send a new record.")
-    records.check_request(sent.text)
+    records.check_request(sent.text, may_be_empty=sent.terminal or sent.onto is not None)
+    if sent.onto is not None:
+        _check_movable(entry.state, first, sent.onto)
     latest = entry.state.runs_of(first.conversation)[-1].record
     granted = widening.next_record(first.record, latest, sent.widen, entry.role)
     admission.check(entry.state, granted, entry.sender, entry.role)
     node = entry.state.node_of(first)
     turn = replace(granted, objective=sent.text, words=(), briefing="", node=node, expires="1d")
-    _open(entry, turn, follows=first)
+    _open(entry, turn, follows=first, onto=sent.onto)
+
+
+def _check_movable(state: State, first: Run, onto: str) -> None:
+    if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", onto):
+        raise BadInput("`onto` is not a whole commit id.")
+    if state.open_runs(first.id):  # a live run would take the text, and not move
+        raise BadInput(f"Run {short(first.id)} has not ended.", "Move it when it has.")
 
 
 def response(entry: Entry, sent: Response) -> None:
@@ -110,10 +121,14 @@ def decision(entry: Posted, sent: Decision) -> None:
     if entry.role not in (Role.ADMIN, Role.MEMBER):
         raise Denied("Only a person accepts or discards a run.")
     state = entry.state
-    run = state.find_run(sent.run) if sent.accepted else _directed(entry, sent.run, "discard")
+    is_discard = not (sent.accepted or sent.undone)
+    run = _directed(entry, sent.run, "discard") if is_discard else state.find_run(sent.run)
     checkin, summary = state.checkin(sent.checkin or ""), state.summary(run.conversation)
     if summary is None or (sent.checkin and not (checkin and checkin.run == run.conversation)):
         raise BadInput(f"That check-in is not the work of run {short(run.id)}.")
+    if sent.undone:
+        _take_back(entry, run, summary, sent)
+        return
     checkins.close(state, sent.checkin)
     changed: dict[str, object] = (
         {"accepted": summary.accepted | {entry.sender: sent.checkin}} if sent.accepted else {}
@@ -124,6 +139,23 @@ def decision(entry: Posted, sent: Decision) -> None:
     despite = f" Overridden: {' '.join(sent.overridden)} {sent.reason}" if sent.overridden else ""
     kind = "discard" if not sent.accepted else "override" if sent.overridden else "accept"
     entry.log(kind, run.record.title + despite.rstrip(), run)
+
+
+def _take_back(entry: Posted, run: Run, summary: Summary, sent: Decision) -> None:
+    """The run awaits a decision again, unless someone else's acceptance still stands."""
+    state = entry.state
+    accepted = {
+        user: checkin
+        for user, checkin in summary.accepted.items()
+        if (user, checkin) != (entry.sender, sent.checkin)
+    }
+    changed: dict[str, object] = {"accepted": accepted}
+    checkin, decided = state.checkin(sent.checkin or ""), summary.decision
+    if checkin and decided and decided.accepted and summary.checkin not in accepted.values():
+        changed["decision"] = None
+        state.save_checkin(replace(checkin, waiting=summary.commit is not None))
+    _summarise(state, run.conversation, **changed)
+    entry.log("undo", run.record.title, run)
 
 
 def _counts(entry: Entry, run: Run, sent: Response) -> bool:
@@ -148,7 +180,11 @@ def _counts(entry: Entry, run: Run, sent: Response) -> bool:
 
 
 def _open(
-    entry: Posted, wanted: Record, fault: str | None = None, follows: Run | None = None
+    entry: Posted,
+    wanted: Record,
+    fault: str | None = None,
+    follows: Run | None = None,
+    onto: str | None = None,
 ) -> None:
     state = entry.state
     run = Run(
@@ -162,6 +198,7 @@ def _open(
         record=wanted,
         lapses=wanted.lapses(entry.time),
         family=admission.family(state, entry.sender, entry.role),
+        onto=onto,
         fault=fault,
     )
     if wanted.user and not state.named(Person, wanted.user):

@@ -1,0 +1,98 @@
+"""What is at a path in the working tree, and one step from that to something else. No link is followed."""
+
+import hashlib
+import os
+import shutil
+import stat
+from enum import StrEnum
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from onrecord.box.folders import through_link
+
+
+class Kind(StrEnum):
+    NOTHING = "nothing"
+    FILE = "file"
+    LINK = "link"
+    FOLDER = "folder"
+    SPECIAL = "special"  # a pipe, socket or device, which is never replaced
+
+
+class Content(Struct, frozen=True):
+    kind: Kind
+    digest: str = ""
+    mode: int = 0
+
+    @property
+    def has_bytes(self) -> bool:
+        return self.kind in (Kind.FILE, Kind.LINK)
+
+    def matches(self, other: "Content") -> bool:
+        return self == other or self.kind is other.kind is Kind.FOLDER
+
+
+NOTHING = Content(Kind.NOTHING)
+NEW_FOLDER = Content(Kind.FOLDER)  # with the usual permissions
+
+
+class Step(Struct, frozen=True):
+    """A folder only comes from nothing or goes to nothing, so that each step is one system call."""
+
+    name: bytes = field(name="path")  # relative to the tree's top; it need not be UTF-8
+    before: Content
+    after: Content
+
+    @property
+    def path(self) -> str:
+        return os.fsdecode(self.name)
+
+    @property
+    def is_folder(self) -> bool:
+        return Kind.FOLDER in (self.before.kind, self.after.kind)
+
+    def reversed(self) -> "Step":
+        return Step(self.name, self.after, self.before)
+
+
+def parents(path: str) -> list[str]:
+    return [str(parent) for parent in Path(path).parents[:-1]]
+
+
+def content_at(root: Path, path: str) -> Content:
+    if through_link(root, Path(path).parent):
+        return NOTHING
+    return content_of(root / path)
+
+
+def content_of(path: Path) -> Content:
+    try:
+        mode = path.lstat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return NOTHING
+    if stat.S_ISLNK(mode):
+        target = os.readlink(bytes(path))  # noqa: PTH115 - Path.readlink would tidy it
+        return Content(Kind.LINK, hashlib.sha256(target).hexdigest())
+    if stat.S_ISDIR(mode):
+        return Content(Kind.FOLDER, mode=stat.S_IMODE(mode))
+    if not stat.S_ISREG(mode):
+        return Content(Kind.SPECIAL)
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return Content(Kind.FILE, digest, stat.S_IMODE(mode))
+
+
+def copy(source: Path, target: Path) -> None:
+    """Copy a file or a link, and wait until the disk has it."""
+    shutil.copy2(source, target, follow_symlinks=False)
+    if not target.is_symlink():
+        flush(target)
+
+
+def flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

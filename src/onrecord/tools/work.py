@@ -1,0 +1,38 @@
+"""A run's own changes, as a merge needs them."""
+
+from msgspec import Struct
+
+from onrecord.box.landing import transaction
+from onrecord.box.landing.merge import Earlier, Work
+from onrecord.tools import code, decisions
+from onrecord.tools.caller import Caller
+
+
+class RunWork(Struct, frozen=True):
+    origin: str  # the commit that the run started from, or was moved to
+    work: Work
+    spared: tuple[str, ...]  # files whose uncommitted edits the run undid unasked, which stay
+
+
+def work_of(caller: Caller, conversation: str, checkin: str, branch: str | None = None) -> RunWork:
+    """`branch` is where it is to land, if not in the working tree."""
+    repo, rows = caller.project, caller.state.turns(conversation)
+    named = caller.state.base_of(conversation) or ""
+    origin, result = code.commit_of(caller, named), code.commit_of(caller, checkin)
+    base = origin
+    spared: tuple[str, ...] = ()
+    here = {
+        decision.checkin
+        for kept in transaction.kept(repo)
+        for decision in decisions.decode(kept.journal.record)
+        if decision.branch == branch
+    }
+    summary = caller.state.summary(conversation)
+    accepted = here.union(summary.accepted.values() if summary else ())
+    checkins = dict.fromkeys(row.end.checkin for row in reversed(rows) if row.end.base == named)
+    earlier = tuple(
+        Earlier(code.commit_of(caller, name), name in here)
+        for name in checkins
+        if name and name in accepted
+    )
+    return RunWork(origin, Work(base, result, earlier), spared)

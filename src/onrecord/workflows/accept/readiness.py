@@ -1,0 +1,87 @@
+"""Whether a run may be accepted: the verdicts that are still owed are got, and then heard."""
+
+import threading
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from onrecord.box.landing import history, merge
+from onrecord.control.state import Run, short
+from onrecord.errors import BadInput, CheckFailed
+from onrecord.git import Repo
+from onrecord.node import local
+from onrecord.reviews import guard
+from onrecord.tools import review
+from onrecord.tools.caller import LOCAL_NODE, Caller
+from onrecord.tools.sending import verdict_order
+from onrecord.tools.show import VERDICT_OF, RunView, awaited, show
+from onrecord.tools.work import RunWork, work_of
+from onrecord.workflows import run
+from onrecord.workflows.loop.briefing import loop_of
+
+
+class Candidate(Struct, frozen=True):
+    view: RunView
+    changes: RunWork
+    objections: tuple[str, ...]
+
+
+def examine(caller: Caller, first: Run, branch: str | None, override: bool) -> Candidate:
+    if not override:
+        _refuse_a_round(first)
+        _get_verdicts(caller, first)
+    view, label = show(caller, first.id), short(first.id)
+    changes = work_of(caller, view.id, view.checkin, branch) if view.checkin else None
+    # A follow-up may have taken back all that was accepted, which is a change too.
+    if changes is None or not (view.commit or changes.work.earlier):
+        if view.ended:
+            raise BadInput(
+                f"Run {label} changed nothing, so there is nothing to accept.",
+                f"See it with `onrecord show {label}`.",
+            )
+        raise BadInput(
+            f"Run {label} has no changes yet, so there is nothing to accept.",
+            f"Wait for it with `onrecord wait {label}`.",
+        )
+    ends = (caller.project, changes.origin, changes.work.result)
+    objections = [*review.objections(view), *_guard(*ends)]
+    if marked := history.unresolved(*ends):
+        objections.append(f"Conflict markers are left in {merge.naming(marked)}.")
+    if view.decision and not view.decision.accepted:
+        objections.append("It was discarded.")
+    return Candidate(view, changes, tuple(objections))
+
+
+def _get_verdicts(caller: Caller, first: Run) -> None:
+    if caller.hub and not caller.state.open_runs(first.id):
+        _order_again(caller, first)
+        if any(owed.record.node == LOCAL_NODE for owed in caller.state.owed_verdicts(first.id)):
+            run.work_off(caller, first.id, threading.Event())
+
+
+def _refuse_a_round(first: Run) -> None:
+    if first.record.briefing and (loop := loop_of(first)):
+        raise CheckFailed(
+            f"Run {short(first.id)} is one round of a loop, and holds only that round's changes.",
+            f"Accept the loop's result, which `onrecord loop --show {short(loop)}` names.",
+        )
+
+
+def _order_again(caller: Caller, first: Run) -> None:
+    """Tests that were interrupted wrote no verdict. A record never runs twice, so each gets a new one."""
+    summary = caller.state.summary(first.id)
+    checkin = summary.checkin if summary else None
+    latest = {
+        VERDICT_OF[each.record.runner]: each for each in caller.state.ordered_verdicts(checkin)
+    }
+    again = [latest[name] for name in awaited(caller, checkin) if not latest[name].open]
+    if own := [each for each in again if each.record.node == LOCAL_NODE]:
+        node = local.account(caller)
+        node.send(*(verdict_order(node, each.record, each.place) for each in own))
+
+
+def _guard(repo: Repo, before: str, after: str) -> Iterator[str]:
+    for objection in guard.review(repo, before, after):
+        if objection.blocks:
+            place = f"{objection.file}:{objection.line}" if objection.line else objection.file
+            yield f"guard: {place}: {objection.message}" if place else f"guard: {objection.message}"
