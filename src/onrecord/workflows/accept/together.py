@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from onrecord import personal
 from onrecord.audit.testrun import judge_change, test_command
+from onrecord.box.environment import chosen
 from onrecord.box.environment.recipe import Recipe
 from onrecord.box.landing import merge
 from onrecord.control.record import Record
+from onrecord.environment import Environment
 from onrecord.node import enforcement
 from onrecord.testresults import TestVerdict
 from onrecord.tools import environments
@@ -27,49 +28,58 @@ def test(
     repo, before = caller.project, target.start()
     tree = merge.combine(repo, before, [each.changes.work for each in candidates])
     after = merge.scratch_commit(repo, tree, before)
+    environment = _environment(caller, candidates)
+    recipe = Recipe(
+        repo=repo,
+        environment=environment,
+        base=before,
+        run=after,
+        hidden=enforcement.hidden(caller),
+    )
     verdicts = tuple(
         judge_change(
-            _recipe(caller, order, before), after, str(order.objective), wall=order.budget.seconds
+            replace(recipe, cwd=order.folder),
+            after,
+            str(order.objective),
+            wall=order.budget.seconds,
         )
-        for order in _orders(caller, candidates, before)
+        for order in _orders(caller, candidates) or _default_order(recipe, candidates)
     )
     if refusals := [verdict.refusal for verdict in verdicts if verdict.refusal]:
         raise next_steps.after_tests(refusals, [each.view for each in candidates], target)
     return verdicts
 
 
-def _orders(caller: Caller, candidates: Sequence[Candidate], before: str) -> list[Record]:
-    """Each distinct command that tested one of the runs, or else the project's own."""
+def _environment(caller: Caller, candidates: Sequence[Candidate]) -> Environment:
+    """What the caller has chosen for the project, and for their own runs. Nobody else opens a box on their machine."""
+    environment = chosen.environment(caller.project)
+    for each in candidates:
+        latest = caller.state.runs_of(each.view.id)[-1]
+        if latest.sender != caller.user:
+            continue
+        given = environments.of_record(caller, latest.record)
+        if not (caller.hub and latest.node == LOCAL_NODE):  # its files and variables are elsewhere
+            given = Environment(setup=given.setup, allow=given.allow)
+        environment = environment.widened(replace(given, test=None, mcp=(), publish=()))
+    return environment
+
+
+def _orders(caller: Caller, candidates: Sequence[Candidate]) -> list[Record]:
+    """Each distinct command that tested one of the runs."""
     ordered = {
-        (run.record.objective, run.record.folder): _with_grants(caller, run.record, each)
+        (run.record.objective, run.record.folder): run.record
         for each in candidates
         for run in caller.state.ordered_verdicts(each.view.checkin)
         if run.record.runner == "command"
     }
-    if ordered or all(each.view.record.test == "" for each in candidates):
-        return list(ordered.values())
-    command = personal.environment(caller.project.root).test
+    return list(ordered.values())
+
+
+def _default_order(recipe: Recipe, candidates: Sequence[Candidate]) -> list[Record]:
+    """The project's own command, unless every run was told to run none."""
+    if all(each.view.record.test == "" for each in candidates):
+        return []
+    command = recipe.environment.test
     if command is None:
-        command = test_command(caller.project, before)
+        command = test_command(recipe.repo, recipe.base)
     return [Record(runner="command", objective=command)] if command else []
-
-
-def _with_grants(caller: Caller, order: Record, candidate: Candidate) -> Record:
-    """Files and variables are personal, so only the caller's own run on this machine brings any."""
-    latest = caller.state.runs_of(candidate.view.id)[-1]
-    if not caller.hub or (latest.sender, latest.node) != (caller.user, LOCAL_NODE):
-        return order
-    given = latest.record
-    return replace(order, mount=given.mount, env=given.env, env_values=given.env_values)
-
-
-def _recipe(caller: Caller, order: Record, before: str) -> Recipe:
-    """It runs on the caller's machine, so it gets what they have saved for the project."""
-    asked = environments.of_record(caller, order)
-    return Recipe(
-        repo=caller.project,
-        environment=personal.environment(caller.project.root, asked),
-        base=before,
-        cwd=order.folder,
-        hidden=enforcement.hidden(caller),
-    )
