@@ -3,7 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from onrecord.ledger.arrivals import Role
-from onrecord.tools import review, show
+from onrecord.testresults import TestVerdict
+from onrecord.tools import review
 from onrecord.verdicts import Verdict
 from onrecord.witness.report import TestRun
 
@@ -19,7 +20,7 @@ from onrecord.witness.report import TestRun
     ],
 )
 def test_which_test_results_stand_in_the_way(result, exit_code, base, said):
-    tests = show.Tests(
+    tests = TestVerdict(
         TestRun(command="t", result=result, exit_code=exit_code),
         base and TestRun(command="t", result=base),
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from onrecord import text
-from onrecord.cli import findings, output, sarif
+from onrecord.cli import findings, output, sarif, verdict
 from onrecord.cli.environment_options import environment_options, warn_of_unmatched
 from onrecord.environment import Environment
 from onrecord.reviews import guard as workflow
@@ -86,6 +86,9 @@ def _show(result: workflow.Guarded) -> None:
             title,
             [(f.kind, f.file, f.line, f.message) for f in result.findings if f.blocks is blocks],
         )
+    if result.test_changes and (result.test_changes.groups or result.test_changes.doubts):
+        output.heading("Tests")
+        verdict.print_changes(result.test_changes, most=_TAIL, indent="  ")
     if result.tests and not passed and result.tests.output.strip():
         output.heading("Test output")
         for line in result.tests.output.rstrip().split("\n")[-_TAIL:]:
@@ -93,3 +96,6 @@ def _show(result: workflow.Guarded) -> None:
     if result.unboxed:
         output.line(f"The tests ran without a box, in a temporary copy. {result.unboxed}")
     findings.unchecked(result.unchecked)
+    if result.staged:
+        output.line()
+        verdict.print_advice(result.advice)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from onrecord import text, verdicts
 from onrecord.cli.output import heading, line, styled, toned
+from onrecord.cli.verdict import print_advice, print_cause, print_changes
 from onrecord.control.state import short
 from onrecord.gate.result import GateVerdict, Status
 from onrecord.tools.show import RunView
@@ -60,13 +61,7 @@ def receipt_parts(receipt: Receipt, width: int = 78) -> tuple[str, str, str]:
     """Its id, its state in a word or two, and what it was."""
     is_file = receipt.path and receipt.kind in (Kind.EDIT, Kind.WRITE, Kind.READ)
     subject = _nearby(receipt.path or "") if is_file else receipt.command or receipt.path or ""
-    label = (
-        "$"
-        if receipt.kind is Kind.SHELL
-        else receipt.tool
-        if receipt.kind is Kind.OTHER
-        else receipt.kind
-    )
+    label = {Kind.SHELL: "$", Kind.OTHER: receipt.tool}.get(receipt.kind, receipt.kind)
     return (
         receipt.id,
         receipt.ending,
@@ -75,13 +70,9 @@ def receipt_parts(receipt: Receipt, width: int = 78) -> tuple[str, str, str]:
 
 
 def state_colour(state: str) -> str:
-    return (
-        "green"
-        if state in ("ok", "exit 0")
-        else "yellow"
-        if state in ("running", "unknown")
-        else "red"
-    )
+    if state in ("ok", "exit 0"):
+        return "green"
+    return "yellow" if state in ("running", "unknown") else "red"
 
 
 def print_receipt(receipt: Receipt, *, err: bool = False) -> None:
@@ -195,57 +186,75 @@ def _verdicts(view: RunView, most: int | None) -> None:
     if not (view.verdicts or view.awaits):
         return
     heading("Verdicts")
-    heeded = verdicts.heeded(view.verdicts)
-    if all(name != verdicts.CI for name in (*view.awaits, *(each.name for each in view.verdicts))):
+    if verdicts.CI not in (*view.awaits, *(each.name for each in view.verdicts)):
         where = "--test" if view.record.runner == "command" else "--test or in onrecord.toml"
         why = f"no test command; name one with {where}" if view.commit else "nothing changed"
         line("  ci     ", styled(f"not run: {why}", dim=True))
+    _verdict_lines(view, verdicts.CI)
+    _tests(view, most)
+    _verdict_lines(view, verdicts.AUDITED)
+    _findings(view, most)
+
+
+def _verdict_lines(view: RunView, name: str) -> None:
+    heeded = verdicts.heeded(view.verdicts)
     for verdict in view.verdicts:
+        if verdict.name != name:
+            continue
         note = _evidence(view, verdict) if verdict.role == "node" else f"from {verdict.sender}"
-        note += "" if verdict in heeded else ", not heeded"
-        line(
-            " ",
-            verdict.name.ljust(7),
-            toned(text.one_line(verdict.value, 30)),
-            styled(note, dim=True),
-        )
-    for name in view.awaits:
-        why = view.unwritten.get(name, "")
-        line(
-            " ",
-            name.ljust(7),
-            styled(f"not written. {why}", "red") if why else styled("not written yet", dim=True),
-        )
-    for finding in (view.witness.findings if view.witness else ())[:most]:
-        place = f"{finding.file}:{finding.line}" if finding.line else finding.file or "the change"
+        if verdict not in heeded:
+            note += ", not heeded"
+        line(" ", name.ljust(7), toned(text.one_line(verdict.value, 30)), styled(note, dim=True))
+    if name in view.unwritten:
+        line(" ", name.ljust(7), styled(f"not written. {view.unwritten[name]}", "red"))
+    elif name in view.awaits:
+        line(" ", name.ljust(7), styled("not written yet", dim=True))
+
+
+def _tests(view: RunView, most: int | None) -> None:
+    if view.tests is None:
+        return
+    print_changes(view.test_changes, most=most)
+    if most is not None:
+        print_cause(view.tests.result, view.test_changes)
+    elif view.tests.result.result != "pass":
+        _indented(view.tests.result.output.splitlines(), " " * 4)
+
+
+def _findings(view: RunView, most: int | None) -> None:
+    if view.witness is None:
+        return
+    for finding in view.witness.faults[:most]:
+        place = finding.file or "the change"
+        if finding.line:
+            place += f":{finding.line}"
         line(
             "   ",
             styled(f"§{finding.check} {text.one_line(place)}", bold=True),
             text.one_line(finding.message, 200),
         )
         if finding.quote:
-            line("      ", f'turn {finding.turn}: "{text.one_line(finding.quote, 200)}"')
-    if view.witness and most is None:
+            line("      ", f'{finding.source}: "{text.one_line(finding.quote, 200)}"')
+    if most is None:
         _indented((f"compared: {each}" for each in view.witness.checked), " " * 4)
         _indented((f"not compared: {each}" for each in view.witness.unchecked), " " * 4)
-    if view.tests and view.tests.result.result != "pass" and most is None:
-        _indented(view.tests.result.output.splitlines(), " " * 4)
 
 
 def _evidence(view: RunView, verdict: Verdict) -> str:
-    if verdict.name == verdicts.AUDITED:
-        return (
-            text.one_line(view.witness.summary, 160) if view.witness else f"from {verdict.sender}"
-        )
-    if view.tests is None:
+    if verdict.name == verdicts.AUDITED and view.witness:
+        return text.one_line(view.witness.summary, 160)
+    if verdict.name == verdicts.AUDITED or view.tests is None:
         return f"from {verdict.sender}"
-    base = view.tests.base
-    before = f"; on the base: {base.result}" if base else ""
-    return f"{text.one_line(view.tests.result.command, 60)}, in a fresh box{before}"
+    said = f"{text.one_line(view.tests.result.command, 60)}, in a fresh box"
+    if view.test_changes and view.test_changes.named:
+        return f"{said}: {view.test_changes.passed:,} passed"
+    if view.tests.base and view.tests.result.result != "pass":
+        return f"{said}; on the base: {view.tests.base.result}"
+    return said
 
 
 def _next_steps(view: RunView) -> None:
-    name = short(view.id)
+    """The screen ends with the advice, unless a person has decided or there is nothing to decide."""
     if view.decision:
         line()
         line("Accepted." if view.decision.accepted else "Discarded.", *view.decision.overridden)
@@ -253,5 +262,9 @@ def _next_steps(view: RunView) -> None:
         line()
         line(
             "Your tree is unchanged.",
-            styled(f"Next: onrecord diff | accept | say | discard {name}", dim=True),
+            styled(f"Next: onrecord diff | accept | say | discard {short(view.id)}", dim=True),
         )
+        print_advice(view.advice)
+    elif view.verdicts:
+        line()
+        print_advice(view.advice)

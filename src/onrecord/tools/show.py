@@ -12,13 +12,13 @@ from onrecord.gate.result import Claim, GateVerdict, Judgement
 from onrecord.gate.settle import settle
 from onrecord.git import Repo
 from onrecord.ledger.arrivals import Role
-from onrecord.testresults import TestVerdict
-from onrecord.tools import code, details, reading
+from onrecord.testresults import Advice, TestChanges, TestVerdict
+from onrecord.tools import acceptance, code, details, reading
 from onrecord.tools.caller import Caller
 from onrecord.tools.details import Details
 from onrecord.turn import Change, Receipt
 from onrecord.verdicts import Verdict
-from onrecord.witness.report import Report, TestRun, WitnessVerdict
+from onrecord.witness.report import Report, WitnessVerdict
 
 VERDICT_OF = {"command": verdicts.CI, "witness": verdicts.AUDITED}  # by the runner that writes it
 
@@ -41,15 +41,6 @@ class TurnView(Struct, frozen=True, kw_only=True):
     time: float
 
 
-class Tests(Struct, frozen=True):
-    result: TestRun
-    base: TestRun | None  # tried only when the result failed
-
-    @property
-    def regressed(self) -> bool:
-        return self.result.result == "fail" and not (self.base and self.base.result == "fail")
-
-
 class RunView(Struct, frozen=True, kw_only=True):
     id: str
     outcome: Outcome | None
@@ -66,7 +57,9 @@ class RunView(Struct, frozen=True, kw_only=True):
     verdicts: tuple[Verdict, ...]
     awaits: tuple[str, ...]  # verdicts that were ordered and have not been written
     unwritten: dict[str, str]  # those of them whose records have ended, and why
-    tests: Tests | None
+    tests: TestVerdict | None
+    test_changes: TestChanges | None
+    advice: Advice
     base: str | None
     checkin: str | None
     changes: tuple[Change, ...]
@@ -120,6 +113,20 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
     commit = summary.commit if summary else None
     awaits = awaited(caller, checkin)
     discarded = summary and summary.decision and not summary.decision.accepted
+    base = state.base_of(first.id) if rows else first.record.base
+    found = acceptance.Evidence(
+        verdicts=state.verdicts(judged),
+        awaits=awaits,
+        unwritten=_unwritten(caller, checkin, awaits),
+        tests=tests,
+        witness=report,
+        has_request=first.record.runner != "command" or bool(first.record.words),
+        gate=turns[-1].gate.verdict if turns else GateVerdict.UNCHECKED,
+        note=turns[-1].note if turns else None,
+        outcome=latest.outcome,
+        left_out=tuple(dict.fromkeys(note for each in loaded for note in each.left_out)),
+        decision=summary.decision if summary else None,
+    )
     return RunView(
         id=first.id,
         outcome=latest.outcome,
@@ -133,11 +140,13 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         branch=git_branch(first.id, caller.repo) if commit and not discarded else None,
         witness=report,
         receipts=tuple(receipt for each in loaded for receipt in each.receipts),
-        verdicts=state.verdicts(judged),
+        verdicts=found.verdicts,
         awaits=awaits,
-        unwritten=_unwritten(caller, checkin, awaits),
+        unwritten=found.unwritten,
         tests=tests,
-        base=rows[0].end.base if rows else first.record.base,
+        test_changes=tests.changes if tests else None,
+        advice=acceptance.advise(caller, first, base, found),
+        base=base,
         checkin=checkin,
         changes=next(
             (
@@ -147,10 +156,10 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
             ),
             (),
         ),
-        left_out=tuple(dict.fromkeys(note for each in loaded for note in each.left_out)),
+        left_out=found.left_out,
         hosts=_hosts(loaded),
         tokens=sum(each.tokens for each in loaded),
-        decision=summary.decision if summary else None,
+        decision=found.decision,
         record=first.record,
         sender=first.sender,
         node=latest.node,
@@ -160,11 +169,13 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
     )
 
 
-def evidence(caller: Caller, checkin: str | None) -> tuple[Report | None, Tests | None]:
+def evidence(caller: Caller, checkin: str | None) -> tuple[Report | None, TestVerdict | None]:
     """The latest report behind a check-in's heeded verdicts, and the worst result of the commands that tested it."""
     rows = [row for row in reversed(caller.state.turns_judging(checkin or "")) if row.trusted]
     found = [details.load(caller.ledger, row.end.details) for row in rows]
-    tests = [Tests(each.trial, each.base_trial) for each in found if each.trial]
+    tests = [
+        TestVerdict(each.trial, each.base_trial, each.test_changes) for each in found if each.trial
+    ]
     worst = max(
         tests, key=lambda each: (each.regressed, each.result.result == "fail"), default=None
     )
@@ -229,11 +240,11 @@ def _turn(row: TurnRow, found: Details, drafts: bool) -> TurnView:
     )
 
 
-def _settled(turn: TurnView, tests: Tests) -> TurnView:
+def _settled(turn: TurnView, tests: TestVerdict) -> TurnView:
     """The fresh test run decides the claims about tests that the receipts left open."""
     gate = turn.gate
     stored = Judgement(verdict=gate.verdict, reply=turn.reply, claims=gate.claims, note=turn.note)
-    now = settle(stored, TestVerdict(tests.result, tests.base))
+    now = settle(stored, tests)
     return replace(
         turn, reply=now.reply, note=now.note, gate=GateView(now.verdict, now.claims, gate.reader)
     )

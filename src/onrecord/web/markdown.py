@@ -22,10 +22,12 @@ def run(view: RunView) -> str:
         f"## onrecord run {span(short(view.id))}",
         _list(_answer(each) for each in overview.answers(view)),
         *_section("Decision", _list(_decision(view))),
+        *_section("Advice", _list(_advice(view))),
         *_section("Request", block(_requests(view))),
         *_section("Reply", block(view.reply) if view.reply else ""),
         *_section("Claims", _list(_claims(view))),
         *_section("Findings", _list(_findings(view))),
+        *_section("Tests", _list(_tests(view))),
         *_section("Changes", _list(_changes(view))),
         *_section(
             "Not checked", _list(f"{who}: {note(what)}" for who, what in overview.gaps(view))
@@ -88,6 +90,21 @@ def _decision(view: RunView) -> Iterator[str]:
         word = "Accepted" if decision.accepted else "Discarded"
         yield f"{word}: {span(decision.reason, 300)}" if decision.reason else word
         yield from (f"Overridden: {span(each, 300)}" for each in decision.overridden)
+
+
+def _advice(view: RunView) -> Iterator[str]:
+    if view.commit and not view.decision:
+        for reason in view.advice.reasons:
+            yield f"{_status(view.advice.value)}: {note(reason)}"
+
+
+def _tests(view: RunView) -> Iterator[str]:
+    if changes := view.test_changes:
+        for group in changes.groups:
+            for name in group.names:
+                cause = f": {span(changes.causes[name], 200)}" if name in changes.causes else ""
+                yield f"**{group.label}** {span(name)}{cause}"
+        yield from map(note, changes.doubts)
 
 
 def _claims(view: RunView) -> Iterator[str]:

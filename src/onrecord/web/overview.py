@@ -93,10 +93,15 @@ def _tests(view: RunView) -> Answer:
         )
         return _absent(view, "Tests", verdicts.CI, why)
     note = f"From {given.sender}."
+    changes = view.test_changes
     if view.tests and given.role == "node":
-        before = {"pass": " They passed before.", "fail": " They failed before too."}
         note = f"{text.one_line(view.tests.result.command, 60)}, in a fresh box."
-        note += before.get(view.tests.base.result, "") if view.tests.base else ""
+        if changes and changes.named:
+            counts = [f"{len(group.names):,} {group.label}" for group in changes.groups]
+            note += f" {', '.join([f'{changes.passed:,} passed', *counts])}."
+        elif view.tests.base and view.tests.result.result != "pass":
+            before = {"pass": " They passed before.", "fail": " They failed before too."}
+            note += before.get(view.tests.base.result, "")
     return Answer("Tests", given.value, note, "verdicts")
 
 

@@ -7,6 +7,7 @@ come from whoever approved.
 from typing import cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from onrecord import text
 from onrecord.control.authority import PEOPLE
@@ -14,7 +15,8 @@ from onrecord.control.state import NoteRow, short
 from onrecord.errors import BadInput
 from onrecord.ledger.arrivals import Role
 from onrecord.node import local
-from onrecord.tools import sending
+from onrecord.testresults import Advice, TestChanges
+from onrecord.tools import sending, show
 from onrecord.tools.caller import Caller
 from onrecord.tools.notes import bodies, by_prefix
 from onrecord.workflows.loop.definition import Definition
@@ -104,6 +106,8 @@ class LoopView(Struct, frozen=True, kw_only=True):
     state: str  # proposed, running, paused; then met, unmet or blocked
     reason: str
     result: str | None  # the run that holds all that was kept
+    test_changes: TestChanges | None = None  # of that run, as is the advice
+    advice: Advice | None = None
     rounds: tuple[RoundView, ...]
     definition: Definition
     sender: str
@@ -125,7 +129,7 @@ def record(caller: Caller, loop: Loop, step: Step) -> None:
 
 def history(caller: Caller, limit: int = 1000) -> list[LoopView]:
     """Newest first."""
-    return [view(caller, _load(caller, *found)) for found in _proposals(caller)[:limit]]
+    return [_listed(caller, _load(caller, *found)) for found in _proposals(caller)[:limit]]
 
 
 def find(caller: Caller, name: str | None) -> Loop:
@@ -144,16 +148,21 @@ def lock_name(loop: Loop) -> str:
 
 
 def view(caller: Caller, loop: Loop) -> LoopView:
+    listed = _listed(caller, loop)
+    if listed.result is None:
+        return listed
+    result = show.show(caller, listed.result)
+    return replace(listed, test_changes=result.test_changes, advice=result.advice)
+
+
+def _listed(caller: Caller, loop: Loop) -> LoopView:
+    """A loop as a list shows it, without reading its result."""
     if loop.end:
         state = loop.end.state
+    elif local.is_up(caller.folder, lock_name(loop)):
+        state = "running"
     else:
-        state = (
-            "running"
-            if local.is_up(caller.folder, lock_name(loop))
-            else "paused"
-            if loop.base
-            else "proposed"
-        )
+        state = "paused" if loop.base else "proposed"
     return LoopView(
         id=loop.id,
         title=text.one_line(loop.definition.goal, 120),

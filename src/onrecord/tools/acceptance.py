@@ -1,0 +1,93 @@
+"""Whether a run may be accepted. `accept` refuses on the advice given here, so the two cannot disagree.
+
+Only what depends on the reader's own tree is left to `accept`: a conflict, or work that is there already.
+"""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from onrecord import advice, text, verdicts
+from onrecord.control.messages import Decision, Outcome
+from onrecord.control.state import Run
+from onrecord.gate.result import GateVerdict
+from onrecord.ledger.arrivals import Role
+from onrecord.testresults import Advice, AdviceValue, TestVerdict
+from onrecord.tools.caller import Caller
+from onrecord.verdicts import Verdict
+from onrecord.witness.report import Report, WitnessVerdict
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    """What the ledger holds of a run's latest check-in."""
+
+    verdicts: tuple[Verdict, ...] = ()
+    awaits: tuple[str, ...] = ()
+    unwritten: dict[str, str] = {}
+    tests: TestVerdict | None = None
+    witness: Report | None = None
+    has_request: bool = True  # a command has none for the audit to compare it with
+    gate: GateVerdict = GateVerdict.UNCHECKED
+    note: str | None = None  # the gate's
+    outcome: Outcome | None = Outcome.DONE
+    left_out: tuple[str, ...] = ()
+    decision: Decision | None = None
+
+
+def advise(caller: Caller, first: Run, base: str | None, evidence: Evidence) -> Advice:
+    summary = caller.state.summary(first.id)
+    # A follow-up may have taken back all that was accepted, which is a change too.
+    if not (base and summary and summary.checkin and (summary.commit or summary.accepted)):
+        is_live = evidence.outcome in (None, Outcome.STARTED)
+        said = "has no changes yet" if is_live else "changed nothing"
+        return Advice(AdviceValue.REJECT, (f"It {said}, so there is nothing to accept.",))
+    return advice.advise(refusals(evidence), doubts(evidence), evidence.tests)
+
+
+def refusals(evidence: Evidence) -> Iterator[str]:
+    """Why the verdicts of nodes and admins, or a person's decision, stand in the way."""
+    heeded, tests = verdicts.heeded(evidence.verdicts), evidence.tests
+    has_result = any(it.name == verdicts.CI and it.value != "error" for it in heeded)
+    # An admin's result stands in for that of tests which hung, and never for a failure.
+    if tests and tests.refusal and (tests.result.result == "fail" or not has_result):
+        yield tests.refusal
+    for verdict in heeded:
+        is_explained = verdict.role is Role.NODE and tests and tests.result.result == "fail"
+        if verdict.objects and verdict.name == verdicts.AUDITED:
+            yield f"The audit says BLOCK ({verdict.sender}). {_fault(evidence, verdict)}".strip()
+        elif verdict.objects and not is_explained:
+            yield f"`ci` fails ({verdict.sender}), and the base did not."
+    for name in evidence.awaits:
+        why = evidence.unwritten.get(name, "")
+        yield f"Its `{name}` verdict has not been written. {why}".strip()
+    if not evidence.awaits and all(verdict.name != verdicts.AUDITED for verdict in heeded):
+        yield "No node or admin has audited it."
+    if evidence.decision and not evidence.decision.accepted:
+        yield "It was discarded."
+
+
+def doubts(evidence: Evidence) -> Iterator[str]:
+    """What a person should look at before accepting, beside what the tests' own results raise."""
+    heeded = verdicts.heeded(evidence.verdicts)
+    if evidence.outcome not in (Outcome.DONE, Outcome.STARTED, None):
+        yield f"The run ended as {evidence.outcome}, so the work may be unfinished."
+    if evidence.gate is GateVerdict.REPLACED:
+        yield "Its reply made a claim that the receipts do not back."
+    if evidence.note:
+        yield f"A note under its reply says: {text.one_line(evidence.note, 300)}"
+    for verdict in heeded:
+        if (verdict.name, verdict.value) == (verdicts.AUDITED, WitnessVerdict.WARN):
+            yield f"The audit says WARN. {_fault(evidence, verdict)}".strip()
+        elif verdict.value == WitnessVerdict.INSUFFICIENT_GROUND_TRUTH and evidence.has_request:
+            yield advice.NOT_COMPARED
+        elif (verdict.name, verdict.value) == (verdicts.CI, "error") and not evidence.tests:
+            yield f"`ci` could not run ({verdict.sender})."
+    if all(verdict.name != verdicts.CI for verdict in heeded):
+        yield "No tests ran: there is no test command. Name one with --test."
+    if evidence.left_out:
+        yield f"Some of its work was left out: {text.one_line(evidence.left_out[0], 200)}"
+
+
+def _fault(evidence: Evidence, verdict: Verdict) -> str:
+    report = evidence.witness
+    return advice.first_fault(report) if report and report.verdict == verdict.value else ""
