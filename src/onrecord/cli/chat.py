@@ -14,6 +14,7 @@ import click
 
 from onrecord import limits, text
 from onrecord.cli import progress, summary
+from onrecord.cli.environment_options import agent_options
 from onrecord.cli.output import emit_json, json_option, line, styled, toned
 from onrecord.control.offers import Offer
 from onrecord.control.state import short
@@ -53,6 +54,7 @@ _printing = threading.Lock()  # results arrive on other threads
     metavar="[TURN]",
     help="Print replaced drafts, and exit.",
 )
+@agent_options
 @json_option
 def chat(draft: str | None, as_json: bool, **chosen: Any) -> None:
     """Talk to a model that can only propose runs. Nothing starts until you answer its offer with a bare "yes".

@@ -13,7 +13,7 @@ from onrecord.tools import code, environments
 
 def for_work(job: Job, base: str) -> Recipe:
     """`base` is the commit where the conversation began."""
-    return _recipe(job, job.record, job.run, base)
+    return replace(_recipe(job, job.record, job.run, base), on_setup=job.desk.report)
 
 
 def for_tests(job: Job, checkin: CheckInRow, base: str) -> Recipe:

@@ -11,6 +11,15 @@ PIP = "python3 -m pip install"
     [
         ({}, None),
         (
+            {
+                "api/requirements.txt": "",
+                "web/package.json": "{}",
+                "web/yarn.lock": "",
+                "docs/package.json": "{}",
+            },
+            f"{PIP} -r api/requirements.txt && (cd web && yarn install)",
+        ),
+        (
             {"requirements.txt": "", "requirements-dev.txt": "", "docs/requirements.txt": ""},
             f"{PIP} -r requirements-dev.txt -r requirements.txt",
         ),

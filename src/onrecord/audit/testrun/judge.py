@@ -39,7 +39,14 @@ def judge_change(
         run = partial(boxed.run_tests, recipe, command=command, wall=wall, junit=junit)
         runner = _Runner(repo, run, (command, junit or "", recipe.fingerprint()))
     else:
-        run = partial(unboxed.run_tests, repo, command=command, wall=wall, junit=junit)
+        run = partial(
+            unboxed.run_tests,
+            repo,
+            command=command,
+            environment=recipe.environment,
+            wall=wall,
+            junit=junit,
+        )
         runner = _Runner(repo, run, None)
     try:
         verdict = _Judge(runner, recipe, after, command).verdict()

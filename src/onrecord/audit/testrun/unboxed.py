@@ -13,20 +13,28 @@ from onrecord import config, limits, text
 from onrecord.audit.testrun import probing
 from onrecord.audit.testrun.probing import Ended
 from onrecord.audit.testrun.results import Results
+from onrecord.environment import Environment
 from onrecord.git import Repo
 
 _DEPENDENCIES = (".venv", "venv", "node_modules")
 
 
 def run_tests(
-    repo: Repo, commit: str, command: str, *, wall: float, junit: str | None = None
+    repo: Repo,
+    commit: str,
+    command: str,
+    *,
+    environment: Environment,
+    wall: float,
+    junit: str | None = None,
 ) -> Results:
     with tempfile.TemporaryDirectory(prefix="onrecord-tests-", ignore_cleanup_errors=True) as made:
         scratch = Path(made).resolve()
         tree, reports, log = scratch / "tree", scratch / "reports", scratch / "output"
         reports.mkdir()
         _export(repo, commit, tree)
-        env = _variables(tree)
+        _link(repo, tree, (*_DEPENDENCIES, *environment.mount))
+        env = _variables(tree) | environment.given_values
         argv: list[str] | str = command
         if sys.platform != "win32":  # the probes are started by a POSIX shell
             argv = probing.command_line(shutil.which("bash") or "/bin/sh", probing.PROBES, command)
@@ -52,10 +60,14 @@ def _export(repo: Repo, commit: str, folder: Path) -> None:
     index = {"GIT_INDEX_FILE": str(folder.with_name("index"))}
     repo.run("read-tree", commit, env=index)
     repo.run("checkout-index", "--all", f"--prefix={folder.as_posix()}/", env=index)
-    for name in _DEPENDENCIES:
-        if (repo.root / name).is_dir():
+
+
+def _link(repo: Repo, folder: Path, names: tuple[str, ...]) -> None:
+    """What is outside the project is there already."""
+    for name in names:
+        if not Path(name).is_absolute() and (source := repo.root / name).exists():
             with suppress(OSError):  # the tree has one of its own, or this system has no symlinks
-                (folder / name).symlink_to(repo.root / name, target_is_directory=True)
+                (folder / name).symlink_to(source, target_is_directory=source.is_dir())
 
 
 def _run(

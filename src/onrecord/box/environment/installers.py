@@ -4,16 +4,18 @@ import re
 import shlex
 import shutil
 from collections.abc import Collection, Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
 from onrecord import text
 from onrecord.box.environment import manifests
 from onrecord.git import Repo
 
+_PNPM = "pnpm install"
 # A manifest -> its installer, in order of precedence within each language.
 _NODE = {
-    "pnpm-lock.yaml": "pnpm install",
-    "pnpm-workspace.yaml": "pnpm install",
+    "pnpm-lock.yaml": _PNPM,
+    "pnpm-workspace.yaml": _PNPM,
     "yarn.lock": "yarn install",
     "bun.lock": "bun install",
     "bun.lockb": "bun install",
@@ -34,8 +36,14 @@ _OTHERS = {
     "mix.exs": "mix deps.get",
     "pom.xml": "mvn -q dependency:go-offline",
 }
-# A change may have edited the manifest and not the lock.
-_UNLOCKED = {"pnpm install": "pnpm install --no-frozen-lockfile"}
+_NOT_FOR_TESTS = (
+    "doc",
+    "example",
+    "website",
+    "demo",
+    "bench",
+    ".",
+)  # how such folders' names start
 _PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _FOR_TESTS = re.compile(
@@ -48,6 +56,9 @@ def usual(repo: Repo, commit: str) -> str | None:
     """What `init` proposes as `setup`."""
     names = manifests.of(repo, commit)
     steps = [_python(repo, commit, names), _first(_NODE, names)]
+    if "package.json" not in names:  # as where a front end lies beside its server
+        parts = [name for name in names if name.count("/") == 1 and name.endswith("/package.json")]
+        steps += [_node_for(name, names) for name in parts if not name.startswith(_NOT_FOR_TESTS)]
     steps += [command for name, command in _OTHERS.items() if name in names]
     return " && ".join(filter(None, steps)) or None
 
@@ -59,10 +70,11 @@ def for_additions(repo: Repo, commit: str, added: Mapping[str, list[str]]) -> st
     steps: list[str | None] = []
     if changed & {*_PYTHON, *_PYTHON_PROJECT} or any(map(manifests.is_requirements, added)):
         steps.append(_locked_python(repo, commit, names) or _pip_additions(repo, added))
-    if changed & _NODE.keys() and (node := _first(_NODE, names)):
-        steps.append(_UNLOCKED.get(node, node))
+    for path in added:
+        if path.rpartition("/")[2] in _NODE:
+            steps.append(_node_for(path, names).replace(_PNPM, f"{_PNPM} --no-frozen-lockfile"))
     steps += [command for name, command in _OTHERS.items() if name in changed and name in names]
-    return " && ".join(filter(None, steps)) or None
+    return " && ".join(dict.fromkeys(filter(None, steps))) or None
 
 
 def describe(added: Mapping[str, list[str]]) -> str:
@@ -76,6 +88,20 @@ def describe(added: Mapping[str, list[str]]) -> str:
 
 def _first(installers: Mapping[str, str], names: Collection[str]) -> str | None:
     return next((command for name, command in installers.items() if name in names), None)
+
+
+def _node_for(path: str, names: Collection[str]) -> str:
+    """The installer for a manifest: in the nearest folder with a lock, or else the outermost with a package."""
+    folders = [f"{folder}/".removeprefix("./") for folder in PurePosixPath(path).parents]
+    packages = [folder for folder in folders if f"{folder}package.json" in names] or folders[:1]
+    locks = [name for name in _NODE if name != "package.json"]
+    locked = (folder for folder in packages if any(folder + lock in names for lock in locks))
+    folder = next(locked, packages[-1])
+    command = _first(
+        _NODE, [name.removeprefix(folder) for name in names if name.startswith(folder)]
+    )
+    command = command or _NODE["package.json"]
+    return f"(cd {shlex.quote(folder.rstrip('/'))} && {command})" if folder else command
 
 
 def _locked_python(repo: Repo, commit: str, names: Collection[str]) -> str | None:
@@ -93,7 +119,14 @@ def _locked_python(repo: Repo, commit: str, names: Collection[str]) -> str | Non
 def _python(repo: Repo, commit: str, names: Collection[str]) -> str | None:
     if locked := _locked_python(repo, commit, names):
         return locked
-    wanted = [word for name in names if _FOR_TESTS.fullmatch(name) for word in ("-r", name)]
+    lists = [name for name in names if _FOR_TESTS.fullmatch(name)]
+    if not lists and not any(
+        name in names for name in _PYTHON_PROJECT
+    ):  # a server in a folder of its own
+        lists = [name for name in names if _FOR_TESTS.fullmatch(name.partition("/")[2])]
+    wanted = [
+        word for name in lists if not name.startswith(_NOT_FOR_TESTS) for word in ("-r", name)
+    ]
     project = _pyproject(repo, commit)
     if "setup.py" in names or "project" in project or "build-system" in project:
         extra = _test_group(project.get("project", {}).get("optional-dependencies", {}))

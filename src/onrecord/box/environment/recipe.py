@@ -27,6 +27,7 @@ from onrecord.box.workspace.private_copy import Workspace
 from onrecord.environment import Environment
 from onrecord.errors import Unavailable
 from onrecord.git import Repo
+from onrecord.turn import Kind, Receipt, State
 
 if TYPE_CHECKING:
     from onrecord.box.sandbox.box import Box
@@ -72,6 +73,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     memory: int | None = None
     disk: int | None = None
     on_box: "Callable[[Box], None] | None" = None  # gets setup's box before it starts
+    on_setup: Callable[[Receipt], None] | None = None  # as it starts and ends, for whoever waits
     failures: dict[str, setup.Failed] = {}  # by key, so that one job tries each only once
 
     @contextmanager
@@ -174,7 +176,9 @@ class Recipe(Struct, frozen=True, kw_only=True):
                     return entry
                 with Workspace(self.repo, commit, folder / "copy", at=self.at) as workspace:
                     plan = self._plan(workspace, granted, folder)
+                    self._report(command, State.RUNNING)
                     made = setup.run(command, plan, workspace, folder, self.on_box)
+                    self._report(command, State.EXITED, isinstance(made, cache.Made))
                 if isinstance(made, cache.Made):
                     return cache.finish(folder, replace(made, run=scope))
         except OSError as error:
@@ -183,6 +187,10 @@ class Recipe(Struct, frozen=True, kw_only=True):
             ) from None
         self.failures[key] = made
         return made
+
+    def _report(self, command: str, state: State, ok: bool | None = None) -> None:
+        if self.on_setup:
+            self.on_setup(Receipt(id="setup", kind=Kind.SHELL, state=state, command=command, ok=ok))
 
     def _explain(
         self, failed: setup.Failed, commit: str, granted: Grants, *, works_on_base: bool

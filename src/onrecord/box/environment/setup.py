@@ -41,8 +41,10 @@ python3 -c 'import sys
 for path in sys.path:
     if path.endswith("-packages"):
         print(f"import site; site.addsitedir({path!r})")' >"$(echo .venv/lib/*/site-packages)/zz_onrecord.pth"
-for name in pip pip3; do
-    printf '#!/bin/sh\nexec "${0%%/*}/python" -m pip "$@"\n' >.venv/bin/$name && chmod +x .venv/bin/$name
+for name in pip pip3 pytest; do
+    python3 -c "import importlib.util; exit(not importlib.util.find_spec('${name%3}'))" || continue
+    printf '#!/bin/sh\nexec "${0%%/*}/python" -m %s "$@"\n' "${name%3}" >.venv/bin/$name
+    chmod +x .venv/bin/$name
 done
 PATH=$PWD/.venv/bin:$PATH
 """
@@ -134,7 +136,7 @@ def run(
             lasting[name] = variables[name]
     if (
         stands_in
-    ):  # programs of the user's own Python, such as its `pytest`, must find the packages too
+    ):  # programs of the user's own Python, such as its `coverage`, must find the packages too
         packages = (folder / "tree").glob(".venv/lib/*/site-packages")
         lasting["PYTHONPATH"] = ":".join(str(at / p.relative_to(folder / "tree")) for p in packages)
     return cache.Made(tree=tuple(added), home=_kept_of(home, points), variables=lasting)

@@ -18,6 +18,7 @@ from onrecord.control import record as records
 from onrecord.control.confirmation import is_confirmation
 from onrecord.control.offers import AlreadyUsed, Meaning, Offer, Proposal
 from onrecord.control.state import Place, Run, short
+from onrecord.environment import Environment
 from onrecord.errors import OnrecordError
 from onrecord.gate.result import GateVerdict, Judgement
 from onrecord.node import local
@@ -41,6 +42,7 @@ class Choices(Struct, frozen=True, kw_only=True):
     runner: str | None = None
     model: str | None = None
     worker: str | None = None
+    flags: Environment | None = None  # for the workers' boxes
     template: str | None = None
     sign_in: bool = False
     new: bool = False
@@ -214,7 +216,9 @@ class Chat:
 
         def start(instruction: str) -> str:
             created = self.workers.send(
-                workers.fields(self.caller, instruction, worker, words, meaning.confirms)
+                workers.fields(
+                    self.caller, instruction, worker, words, meaning.confirms, self.choices.flags
+                )
             )
             notices.extend(created.warnings)
             return created.id or ""

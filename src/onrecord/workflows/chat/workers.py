@@ -11,6 +11,7 @@ from onrecord import limits, text, verdicts
 from onrecord.control.messages import Outcome
 from onrecord.control.offers import Offer
 from onrecord.control.state import Run, short
+from onrecord.environment import Environment
 from onrecord.errors import OnrecordError, Unavailable
 from onrecord.gate.result import GateVerdict
 from onrecord.node.deliveries import quote
@@ -36,10 +37,16 @@ def fields(
     worker: Mapping[str, Any],
     words: tuple[UserTurn, ...],
     offer: Offer | None,
+    flags: Environment | None = None,
 ) -> dict[str, Any]:
     chosen = {name: worker.get(name) for name in ("runner", "model", "template", "sign_in")}
     found = runs.fields_for(
-        caller, instruction, words=msgspec.to_builtins(words), offer=offer and offer.id, **chosen
+        caller,
+        instruction,
+        flags,
+        words=msgspec.to_builtins(words),
+        offer=offer and offer.id,
+        **chosen,
     )
     own = "\n\n".join(quote(each.text) for each in words if not each.offer)
     if own and found["runner"] != "command":

@@ -13,7 +13,9 @@ from onrecord import limits, text
 from onrecord.box.environment import grants, setup
 from onrecord.box.environment.recipe import Prepared, Recipe
 from onrecord.box.sandbox.box import Box
+from onrecord.box.sandbox.support import bubblewrap
 from onrecord.environment import MODEL_KEYS, Environment
+from onrecord.errors import Unavailable
 from onrecord.git import Repo
 
 _LINES_SHOWN = 25
@@ -53,6 +55,14 @@ class Trial(Struct, frozen=True, kw_only=True):
 
 def attempt(repo: Repo, commit: str, environment: Environment, command: str | None) -> Trial:
     """What `setup` makes is cached, so the first run need not wait for it."""
+    try:
+        bubblewrap()
+        return _attempt(repo, commit, environment, command)
+    except Unavailable as error:  # the answers still serve the checks that need no box
+        return Trial(result=Result.ERROR, missing=(str(error),))
+
+
+def _attempt(repo: Repo, commit: str, environment: Environment, command: str | None) -> Trial:
     with Recipe(repo=repo, environment=environment, base=commit).prepare(commit) as ready:
         if failure := ready.setup_failure:
             missing = (failure.message, *ready.warnings)
