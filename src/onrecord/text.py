@@ -4,6 +4,8 @@ import io
 import json
 import re
 
+from onrecord import masking
+
 CUT = "…[cut]…"
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
@@ -21,11 +23,16 @@ def well_formed(text: str) -> str:
 
 
 def cut(text: str, limit: int) -> str:
-    """Keep the head and the tail, where commands put their summaries, and mark the gap."""
+    """Keep the head and the tail, where commands put their summaries, and mark the gap.
+
+    What may be a secret, and would be split, is starred out.
+    """
     if len(text) <= limit:
         return text
     half = max(limit - len(CUT), 2) // 2
-    return text[:half] + CUT + text[-half:]
+    head = min(masking.split_word(text, half)[0], half)
+    tail = min(masking.split_word(text, len(text) - half)[1], half)
+    return text[: half - head] + "*" * head + CUT + "*" * tail + text[len(text) - half + tail :]
 
 
 def without_colour(text: str) -> str:
@@ -41,6 +48,8 @@ def printable(text: str) -> str:
 
 def one_line(text: str, width: int = 100) -> str:
     line = " ".join(printable(text[: width * 8]).split())
+    if len(line) > width:
+        line = masking.mask(line)  # before a token is cut out of its shape
     return line if len(line) <= width else line[: width - 1] + "…"
 
 

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from onrecord import config
+from onrecord import config, masking
 
 _KEPT = 7 * 86400  # seconds
 
@@ -28,7 +28,7 @@ def keep(key: str, answer: str) -> None:
         folder().mkdir(mode=0o700, exist_ok=True)
         handle, name = tempfile.mkstemp(dir=folder())
         with os.fdopen(handle, "w", encoding="utf-8", errors="replace") as file:
-            file.write(answer)
+            file.write(masking.mask(answer))
         Path(name).replace(folder() / key)
         for old in folder().iterdir():
             if old.stat().st_mtime < time.time() - _KEPT:

@@ -136,7 +136,7 @@ def _status() -> Commands:
 def _team() -> Commands:
     from onrecord.cli import team
 
-    return [team.serve, team.join, team.node, team.user, team.template, team.verify]
+    return [team.serve, team.join, team.node, team.user, team.template, team.verify, team.redact]
 
 
 def _terminal() -> Commands:
@@ -207,6 +207,7 @@ COMMANDS: dict[str, dict[str, tuple[Callable[[], Commands], str]]] = {
         "user": (_team, "Add, list and disable users."),
         "template": (_team, "Set the named defaults for records."),
         "verify": (_team, "Check the ledger's seals."),
+        "redact": (_team, "Remove a run's stored text."),
         "spec": (_spec, "Print the specification."),
         "battery": (_battery, "Score a model that has only the specification."),
     },

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 
 import click
@@ -12,9 +13,11 @@ from onrecord.cli import progress
 from onrecord.cli.output import emit_json, json_option, line, toned
 from onrecord.cli.records import read_fields
 from onrecord.control.messages import Template
+from onrecord.control.state import short
 from onrecord.ledger.arrivals import Role
 from onrecord.node.node import SLOTS
 from onrecord.tools import admin
+from onrecord.tools import redact as redacting
 from onrecord.tools.caller import connect
 from onrecord.workflows import run as runs
 from onrecord.workflows import team
@@ -208,10 +211,27 @@ def withdraw_template(name: str) -> None:
 @json_option
 def verify(clone: Path | None, backup: Path | None, as_json: bool) -> None:
     """Check every seal: no artifact removed, no sender changed. CLONE is a file made by `fossil clone`."""
-    problems = team.verify(clone, backup)
+    problems, redactions = team.verify(clone, backup)
     if as_json:
-        emit_json({"problems": problems})
+        emit_json(
+            {
+                "problems": problems,
+                "redactions": [
+                    {
+                        "run": each.run,
+                        "by": each.by,
+                        "time": each.time,
+                        "artifacts": list(each.stand_ins),
+                    }
+                    for each in redactions
+                ],
+            }
+        )
     else:
+        for each in redactions:
+            removed = text.count(len(each.stand_ins), "artifact")
+            day = time.strftime("%Y-%m-%d", time.localtime(each.time))
+            line(f"Run {short(each.run)} was redacted by {each.by} on {day}: {removed}.")
         for problem in problems:
             line(toned("fail"), problem)
         if not problems:
@@ -220,3 +240,18 @@ def verify(clone: Path | None, backup: Path | None, as_json: bool) -> None:
                 "Every seal holds." + (f" The backup is in {backup}." if backup else ""),
             )
     sys.exit(1 if problems else 0)
+
+
+@click.command()
+@click.argument("run")
+@json_option
+def redact(run: str, as_json: bool) -> None:
+    """Remove a run's stored text and changes for good, here and from clones as they sync. For admins."""
+    name, removed = redacting.redact(connect(), run)
+    if as_json:
+        emit_json({"run": name, "removed": removed})
+        return
+    line(f"Run {short(name)} is redacted. Its senders, outcomes, verdicts and overrides remain.")
+    line(
+        "Earlier backups and git branches still hold what they held. Change any secret that was in it."
+    )

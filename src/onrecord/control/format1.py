@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from onrecord import config
+from onrecord import spelling
 from onrecord.control import record as records
 
 RUNNERS = ("claude", "codex", "openai", "command", "witness")
@@ -190,9 +190,9 @@ def record_fields(sent: Mapping[str, Any]) -> dict[str, Any]:
     try:
         record = msgspec.convert(fields, Record)
     except msgspec.ValidationError:
-        record = config.convert(fields, Record, "The record")
+        record = spelling.convert(fields, Record, "The record")
     if record.runner:
-        config.choose(record.runner, RUNNERS, "There is no runner")
+        spelling.choose(record.runner, RUNNERS, "There is no runner")
     if record.words:  # the one part whose unknown keys were passed over
         fields["words"] = msgspec.to_builtins(record.words)
     return fields

@@ -64,6 +64,18 @@ def conversations_begun(state: State, after: int) -> Iterator[Run]:
     return state.each(Run, query, after)
 
 
+def runs_and_offspring(state: State, conversation: str) -> list[Run]:
+    return state.select(Run, "runs WHERE conversation = ?1 OR family = ?1", conversation)
+
+
+def checkins_by(state: State, conversation: str) -> list[CheckInRow]:
+    return state.select(CheckInRow, f"checkins WHERE {field('run')} = ?", conversation)
+
+
+def open_runs_from(state: State, sender: str) -> list[Run]:
+    return state.select(Run, f"runs WHERE open AND {field('sender')} = ?", sender)
+
+
 def records_from(state: State, sender: str) -> list[Run]:
     query = f"runs WHERE id = conversation AND {field('sender')} = ? ORDER BY position"
     return state.select(Run, query, sender)

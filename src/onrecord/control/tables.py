@@ -108,6 +108,19 @@ class Tables:
             self.db.execute(f"DELETE FROM {table}")
         self.move_to(0)
 
+    def redactions(self) -> int:
+        """How many of the ledger's redactions have left no trace in this file."""
+        count: int = self.db.execute("PRAGMA user_version").fetchone()[0]
+        return count
+
+    def note_redactions(self, count: int) -> None:
+        self.db.execute(f"PRAGMA user_version = {count:d}")
+
+    def compact(self) -> bool:
+        """Drop the free pages and the write-ahead log. False if a reader held on to the log."""
+        self.db.execute("VACUUM")
+        return not self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
     def select(self, kind: type[T], query: str, *values: object) -> list[T]:
         return list(self.each(kind, query, *values))
 

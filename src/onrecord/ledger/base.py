@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from typing import Self
 
 from onrecord.errors import BadInput, CheckFailed, Denied
-from onrecord.ledger import artifacts, deltas, seals
+from onrecord.ledger import artifacts, deltas, files, redactions, seals
 from onrecord.ledger.arrivals import Arrival, Item, Other
 from onrecord.ledger.chain import Chain
 from onrecord.ledger.protocol import Login
 from onrecord.ledger.repository import Repository
 
-__all__ = ["SHUNNED", "Ledger", "Login", "not_sealed"]
+__all__ = ["SALT", "SHUNNED", "Ledger", "Login", "not_sealed"]
 
+SALT = 16  # random bytes before a stand-in's own
 SHUNNED = Other(
     "shunned"
 )  # stands in for an item that an admin has withdrawn with Fossil's shun list
@@ -52,8 +53,11 @@ class Ledger(ABC):
                 f"The ledger takes {deltas.LARGEST >> 20} MB at a time, and this is {size >> 20} MB.",
                 "Send less.",
             )
-        if items:
-            self._deliver({artifacts.name(data): data for data in items}, login or self.login)
+        named = {artifacts.name(data): data for data in items}
+        # Bytes that were redacted stay so, as when a later run makes the very same patch.
+        named = {name: data for name, data in named.items() if self._stand_in(name) is None}
+        if named:
+            self._deliver(named, login or self.login)
 
     def head(self) -> int:
         if not (
@@ -85,13 +89,35 @@ class Ledger(ABC):
                     )
 
     def content(self, hash_: str, /) -> bytes | None:
-        return None if self._repository.is_shunned(hash_) else self._repository.content(hash_)
+        data = None if self._repository.is_shunned(hash_) else self._repository.content(hash_)
+        return self._stand_in(hash_) if data is None else data
+
+    def redactions(self) -> list[seals.Redaction]:
+        return redactions.noted(self._repository)
+
+    def erase_redacted(self) -> None:
+        """Finish any redaction whose bytes may still be in this copy's file."""
+        if redactions.is_unfinished(self._repository):
+            with files.locked(self.folder):
+                redactions.erase(self._repository)
+
+    def _stand_in(self, hash_: str) -> bytes | None:
+        for redaction in self.redactions():
+            name = redaction.stand_ins.get(hash_)
+            if name and (data := self._repository.content(name)):
+                return artifacts.unwrap(data)[SALT:]
+        return None
 
     def verify(self) -> list[str]:
         """Check every seal and artifact afresh. Each problem is a sentence."""
         from onrecord.ledger import verify
 
         return verify.problems(self._repository.path, self.project_code, self._chain.head())
+
+    def sealed_redactions(self) -> list[seals.Redaction]:
+        from onrecord.ledger import verify
+
+        return verify.redactions_in(self._repository.path, self.project_code)
 
     def close(self) -> None:
         self._repository.close()
@@ -103,9 +129,9 @@ class Ledger(ABC):
         self.close()
 
     def _item(self, hash_: str, position: int) -> Item:
-        if self._repository.is_shunned(hash_):
+        data = self.content(hash_)
+        if data is None and self._repository.is_shunned(hash_):
             return SHUNNED
-        data = self._repository.content(hash_)
         if data is None:
             raise _lost(f"Artifact {hash_[:12]}, sealed at position {position},")
         return artifacts.parse(data, self.content) or Other("unknown")

@@ -7,6 +7,7 @@ never delivers another user's artifact under its own login. Its head moves only 
 import os
 import subprocess
 import time
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
@@ -15,7 +16,7 @@ import msgspec
 
 from onrecord import limits
 from onrecord.errors import BadInput, Denied, Unavailable
-from onrecord.ledger import accounts, files, fossil, protocol, seals, verify
+from onrecord.ledger import accounts, files, fossil, protocol, redactions, seals, verify
 from onrecord.ledger.arrivals import FORMAT
 from onrecord.ledger.base import Ledger, Login, not_sealed
 from onrecord.ledger.chain import CHAIN, START, Chain, Link, between, gone_back
@@ -115,6 +116,8 @@ class Clone(Ledger):
                 return self.refresh()
             if found := download.seals(self.project_code):
                 self._take(found, download)
+        if found or recheck:
+            self.erase_redacted()
         self._recheck_at = now + _RECHECK_SECONDS if recheck else recheck_at
         return None
 
@@ -166,12 +169,18 @@ class Clone(Ledger):
         with files.locked(self.folder):
             if self._chain.head().hash:
                 return
+            self._note_redactions(found.values())
             whole = []
             for link in between(START, verify.tip(found), found.get):
                 if self._lacking(found[link.hash or ""]):
                     break
                 whole.append(link)
             self._chain.extend(START, whole)
+
+    def _note_redactions(self, found: Iterable[seals.Seal]) -> None:
+        for redaction in redactions.among(found):
+            with self._repository.transaction():
+                redactions.note(self._repository, redaction)
 
     def _lacking(self, seal: seals.Seal) -> list[str]:
         held = self._repository
@@ -200,6 +209,7 @@ class Clone(Ledger):
                     named |= contents
                     size += sum(map(len, contents.values()))
                 self._store(named)
+                self._note_redactions(found[link.hash or ""] for link in links)
                 self._chain.extend(head, links)
         head = self._chain.head()
         latest = max(found.values(), key=lambda seal: seal.time)
@@ -262,6 +272,7 @@ class PlainClone(Ledger):
 
     def __init__(self, path: Path) -> None:
         super().__init__(Repository(path, read_only=True), Chain(None))
+        self._redactions: list[seals.Redaction] = []
         self._version: int | None = None
 
     @classmethod
@@ -273,6 +284,10 @@ class PlainClone(Ledger):
     @property
     def login(self) -> Login:
         return Login("nobody", "")
+
+    def redactions(self) -> list[seals.Redaction]:
+        self.head()
+        return self._redactions
 
     def refresh(self) -> None:
         """Take in what `fossil pull` has brought."""
@@ -288,6 +303,7 @@ class PlainClone(Ledger):
                 f"{self._repository.path} is not a copy of an onrecord ledger.",
                 "It holds no seals.",
             )
+        self._redactions = redactions.among(found.values())
         with files.locked(self.folder):
             self._chain.follow(verify.tip(found), found.get)
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from onrecord import limits
 from onrecord.errors import BadInput, Denied, Unavailable
-from onrecord.ledger import accounts, files, fossil, protocol, sealer, seals
+from onrecord.ledger import accounts, artifacts, files, fossil, protocol, redactions, sealer, seals
 from onrecord.ledger.arrivals import FORMAT, Role
-from onrecord.ledger.base import Ledger, Login, not_sealed
+from onrecord.ledger.base import SALT, Ledger, Login, not_sealed
 from onrecord.ledger.chain import CHAIN, START, Chain, Link
 from onrecord.ledger.repository import Repository, publish
 
@@ -137,6 +137,29 @@ class Hub(Ledger):
         limit.cancel()
         self.refresh()
 
+    def redact(
+        self, run: str, by: str, related: tuple[str, ...], stand_ins: dict[str, bytes]
+    ) -> None:
+        """Remove artifacts for good. Readers get the bytes given for each in its place."""
+        self.seal()
+        key = self._key()
+        with files.locked(self.folder):
+            writer = self._writer = self._writer or _open_writer(self.path)
+            with writer.transaction():
+                head = self._follow(writer)
+                # Salted, so that nobody can have sent the same bytes before, or can redact them by chance.
+                names = {
+                    hash_: sealer.insert(writer, artifacts.wrap(os.urandom(SALT) + data))
+                    for hash_, data in stand_ins.items()
+                }
+                made = seals.Redaction(
+                    run=run, by=by, time=round(time.time(), 3), related=related, stand_ins=names
+                )
+                links = sealer.seal(writer, key, head, made)
+                redactions.note(writer, made)
+            self._chain.extend(head, links)
+        self.erase_redacted()
+
     def backup(self, target: Path) -> None:
         """Copy the hub, while it is in use, into a new or empty folder. That folder is a hub."""
         target = target.absolute()
@@ -147,6 +170,7 @@ class Hub(Ledger):
                 )
             self._key()
             self.refresh()
+            self.erase_redacted()
             files.private_folder(target)
             draft = target / (FILE + ".new")
             try:

@@ -11,7 +11,7 @@ It names the rest in the same request, though, and the hub keeps those names as 
 import os
 import time
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from onrecord.ledger import accounts, artifacts, cards, deltas, seals
 from onrecord.ledger.arrivals import FORMAT, Role
@@ -74,7 +74,9 @@ def is_sealed(repository: Repository, hash_: str) -> bool:
     return bool(repository.query("SELECT 1 FROM fx_sealed WHERE hash = ?", hash_))
 
 
-def seal(repository: Repository, key: seals.Key, head: Link) -> list[Link]:
+def seal(
+    repository: Repository, key: seals.Key, head: Link, redaction: seals.Redaction | None = None
+) -> list[Link]:
     """Seal all that can be. The caller holds a write transaction, and `head` is the last seal in it."""
     for (rid,) in repository.query(_HIDDEN):
         repository.query("DELETE FROM private WHERE rid = ?", rid)
@@ -86,7 +88,9 @@ def seal(repository: Repository, key: seals.Key, head: Link) -> list[Link]:
     entries = _Pass(repository).entries()
     links = []
     for start in range(0, len(entries), seals.ENTRIES):
-        links.append(head := _store(repository, key, head, entries[start : start + seals.ENTRIES]))
+        is_last = start + seals.ENTRIES >= len(entries)  # by then, every stand-in is sealed
+        part = entries[start : start + seals.ENTRIES]
+        links.append(head := _store(repository, key, head, part, redaction if is_last else None))
     repository.query(
         "UPDATE fx_cursor SET rcvid = (SELECT max(rcvid) FROM rcvfrom), rid = (SELECT max(rid) FROM blob), seal = ?",
         head.hash,
@@ -101,10 +105,10 @@ def raise_format(repository: Repository) -> None:
     something to seal.
     """
     repository.set("onrecord-format", FORMAT)
-    _insert(repository, b"onrecord format %d\n%s\n" % (FORMAT, os.urandom(16).hex().encode()))
+    insert(repository, b"onrecord format %d\n%s\n" % (FORMAT, os.urandom(16).hex().encode()))
 
 
-def _insert(repository: Repository, data: bytes) -> str:
+def insert(repository: Repository, data: bytes) -> str:
     """Store a plain blob in the next row. These rows are all that Fossil would write for it."""
     hash_, row = artifacts.name(data), repository.value("SELECT max(rid) + 1 FROM blob")
     repository.query("INSERT INTO rcvfrom (mtime) VALUES (julianday('now'))")
@@ -117,7 +121,11 @@ def _insert(repository: Repository, data: bytes) -> str:
 
 
 def _store(
-    repository: Repository, key: seals.Key, head: Link, rows: list[tuple[int, seals.Entry]]
+    repository: Repository,
+    key: seals.Key,
+    head: Link,
+    rows: list[tuple[int, seals.Entry]],
+    redaction: seals.Redaction | None,
 ) -> Link:
     row = repository.value("SELECT max(rid) + 1 FROM blob")
     entries = [entry for _, entry in rows]
@@ -128,8 +136,9 @@ def _store(
         row=row,
         lowest_row=min(rid for rid, _ in rows),
         entries=entries,
+        redaction=redaction or UNSET,
     )
-    hash_ = _insert(repository, key.sign(made))
+    hash_ = insert(repository, key.sign(made))
     for sealed in (hash_, *(entry.hash for entry in entries)):
         repository.query("INSERT OR IGNORE INTO fx_sealed VALUES (?)", sealed)
     return Link(made.last, row, hash_)

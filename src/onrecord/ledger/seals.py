@@ -30,6 +30,14 @@ class Entry(Struct, frozen=True, array_like=True):
     is_item: bool  # False for a file's content, whatever its bytes look like
 
 
+class Redaction(Struct, frozen=True, kw_only=True):
+    run: str
+    by: str
+    time: float
+    related: tuple[str, ...]  # every record and turn whose text went, the run's own among them
+    stand_ins: dict[str, str]  # a removed artifact -> the wrapped one that is read in its place
+
+
 class Seal(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     previous: str | None
@@ -40,6 +48,7 @@ class Seal(Struct, frozen=True, kw_only=True):
         int  # of its entries; lower than the last seal's row if Fossil knew a name before its bytes
     )
     entries: list[Entry]
+    redaction: Redaction | msgspec.UnsetType = msgspec.UNSET
 
     @property
     def last(self) -> int:

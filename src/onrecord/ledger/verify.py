@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from onrecord.errors import Unavailable
-from onrecord.ledger import seals
+from onrecord.ledger import redactions, seals
 from onrecord.ledger.chain import Link
 from onrecord.ledger.repository import Repository
 from onrecord.ledger.seals import Seal
@@ -49,6 +50,12 @@ def problems(path: Path, project_code: str, head: Link) -> list[str]:
         repository.close()
 
 
+def redactions_in(path: Path, project_code: str) -> list[seals.Redaction]:
+    """As the seals give them, whatever the copy has noted."""
+    with closing(Repository(path, read_only=True)) as repository:
+        return redactions.among(all_seals(repository, project_code).values())
+
+
 def hub_problems(repository: Repository, key: Path, project_code: str) -> list[str]:
     found = [
         f"Artifact {hash_} from {one_line(sender)} is not sealed: it waits for {needs}, which was never sent. "
@@ -84,8 +91,16 @@ def _chain_problems(repository: Repository, found: dict[str, Seal], head: Link) 
 
 def _entry_problems(repository: Repository, found: dict[str, Seal]) -> Iterator[str]:
     knows_senders = _is_hub(repository)
+    redacted = {name for each in redactions.among(found.values()) for name in each.stand_ins}
+    sealed = redactions.among(found.values())
+    if any(each not in sealed for each in redactions.noted(repository)):
+        yield "This copy applies a redaction that no seal orders."
+    if redactions.is_unfinished(repository):
+        yield "A redaction was interrupted, and its text may remain. Run `onrecord redact` again."
     for seal in sorted(found.values(), key=lambda seal: seal.first):
         for position, entry in seal.positions():
+            if entry.hash in redacted:
+                continue
             if problem := _entry_problem(repository, entry, knows_senders):
                 yield f"Artifact {entry.hash}, sealed at position {position} from {one_line(entry.sender)}, {problem}."
 

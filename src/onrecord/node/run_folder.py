@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from onrecord import masking
 from onrecord.box import folders
 from onrecord.ledger.base import Login
 from onrecord.turn import Receipt, Remark
@@ -49,7 +50,9 @@ class RunFolder:
             suppress(OSError),
             (self.path / "progress").open("ab") as file,
         ):  # a full disk must not end the run here
-            file.write(msgspec.json.encode(update) + b"\n")
+            file.write(
+                msgspec.json.encode(masking.mask_within(msgspec.to_builtins(update))) + b"\n"
+            )
 
     def keep(self, parcels: list[PendingSend]) -> None:
         draft = self.path / "outbox.new"

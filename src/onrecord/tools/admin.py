@@ -4,9 +4,10 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from onrecord.control import listings
 from onrecord.control import record as records
-from onrecord.control.messages import Account, Template
-from onrecord.control.state import Person
+from onrecord.control.messages import Account, Stop, Template
+from onrecord.control.state import Person, short
 from onrecord.errors import BadInput, Denied
 from onrecord.ledger.arrivals import Role
 from onrecord.ledger.base import Login
@@ -41,7 +42,7 @@ def add_user(caller: Caller, name: str, role: Role, *, reset: bool = False) -> s
 
 
 def disable_user(caller: Caller, name: str) -> None:
-    """Empty an account's capabilities. Accounts are never deleted: the next one would inherit what it sent."""
+    """Empty an account's capabilities and stop its runs. It is not deleted: the next would inherit what it sent."""
     hub = own_hub(caller)
     if name in (caller.user, LOCAL_NODE) or all(name != existing for existing, _, _ in hub.users()):
         raise BadInput(
@@ -49,6 +50,8 @@ def disable_user(caller: Caller, name: str) -> None:
         )
     hub.withdraw(name)
     caller.tell(f"User {name}: disabled", Account(name=name, role="disabled"))
+    for run in listings.open_runs_from(caller.state, name):
+        caller.tell(f"Stop {short(run.id)}", Stop(run=run.id), run.place)
 
 
 def set_template(

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from onrecord import config, personal
+from onrecord import config, masking, personal
 from onrecord.control import messages
 from onrecord.control import record as records
 from onrecord.control.messages import Message
@@ -132,8 +132,10 @@ class Caller(Struct, frozen=True, kw_only=True):
 
 
 def placed(headline: str, message: Message, place: Place | None) -> Post | TicketChange:
-    """A message as a new thread, a reply or a ticket change."""
-    written = messages.encode(headline, message)
+    """A message as a new thread, a reply or a ticket change, with its tokens masked."""
+    headline = masking.mask(headline)
+    plain = msgspec.to_builtins(message)
+    written = messages.encode(headline, msgspec.convert(masking.mask_within(plain), type(message)))
     if place is None:
         return Post(text=written, title=messages.plain_title(headline))
     if place.ticket:

@@ -7,7 +7,7 @@ Code stays in git: a check-in names a commit and holds it as a thin bundle, besi
 from collections.abc import Sequence
 from contextlib import suppress
 
-from onrecord import limits, text
+from onrecord import limits, masking, text
 from onrecord.box.workspace import bundles
 from onrecord.control import messages
 from onrecord.control.state import CheckInKind, CheckInRow, short
@@ -107,7 +107,7 @@ def _manifest(
     blobs = {f"{_FOLDER}/{name}": artifacts.wrap(data) for name, data in contents.items()}
     files = {name: File(artifacts.name(blob)) for name, blob in blobs.items()}
     item = CheckIn(
-        comment=messages.plain_title(comment),
+        comment=messages.plain_title(masking.mask(comment)),
         files=files,
         parents=(parent,) if parent else (),
         branch=branch,
@@ -116,9 +116,10 @@ def _manifest(
 
 
 def _bounded(patch: bytes) -> bytes:
-    if len(patch) <= limits.DIFF:
-        return patch
-    return patch[: patch.rfind(b"\n", 0, limits.DIFF) + 1] + f"{text.CUT}\n".encode()
+    """A patch is for reading. The bundle beside it has the real bytes."""
+    if len(patch) > limits.DIFF:
+        patch = patch[: patch.rfind(b"\n", 0, limits.DIFF) + 1] + f"{text.CUT}\n".encode()
+    return masking.mask_bytes(patch)
 
 
 def _present(repo: Repo, commits: Sequence[str]) -> list[str]:

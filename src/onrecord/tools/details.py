@@ -1,8 +1,11 @@
 """The bulk of a turn: receipts, claims and the draft. It is stored wrapped, beside the message that names it."""
 
+import os
+
 import msgspec
 from msgspec import Struct
 
+from onrecord import masking
 from onrecord.box.plan import HostRequest
 from onrecord.errors import Unavailable
 from onrecord.gate.result import Claim
@@ -36,7 +39,9 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def pack(details: Details) -> bytes:
-    return artifacts.wrap(msgspec.json.encode(details))
+    """No two turns share their bytes, so that redacting one leaves the other."""
+    fields = masking.mask_within(msgspec.to_builtins(details))
+    return artifacts.wrap(msgspec.json.encode(fields | {"nonce": os.urandom(8).hex()}))
 
 
 def load(ledger: Ledger, name: str) -> Details:

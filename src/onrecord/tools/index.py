@@ -39,6 +39,7 @@ class Index:
         if head != self._seen:
             with self._writing:
                 try:
+                    self._forget_redacted()
                     while self.state.position() != (head := self.ledger.head()):
                         self._advance()
                 except sqlite3.Error as error:
@@ -46,21 +47,40 @@ class Index:
                 self._seen = head
         return head
 
+    def _forget_redacted(self) -> None:
+        """After a redaction, start again from the stand-ins, in a file that keeps nothing of the old rows."""
+        state, known = self.state, self.ledger.redactions()
+        if len(known) == state.redactions():
+            return
+        from onrecord.tools import traces
+
+        traces.remove(self.path.parent, (run for each in known for run in each.related), self.path)
+        with state.writing():
+            state.clear()
+            while (
+                state.position() != self.ledger.head()
+            ):  # at once, or others would read half a state
+                self._take_batch(state)
+        if state.compact():
+            state.note_redactions(len(known))
+
     def _advance(self) -> None:
+        with self.state.writing():
+            self._take_batch(self.state)
+
+    def _take_batch(self, state: State) -> None:
         from onrecord.control import fold
 
-        state = self.state
-        with state.writing():
-            cursor, reached = state.position(), self.ledger.head()
-            if cursor > reached:  # the ledger was restored from a backup
-                state.clear()
-                return
-            for number, arrival in enumerate(self.ledger.read(cursor), 1):
-                fold.apply(state, arrival)
-                reached = arrival.position if number == _BATCH else max(reached, arrival.position)
-                if number == _BATCH:  # let other processes in
-                    break
-            state.move_to(reached)
+        cursor, reached = state.position(), self.ledger.head()
+        if cursor > reached:  # the ledger was restored from a backup
+            state.clear()
+            return
+        for number, arrival in enumerate(self.ledger.read(cursor), 1):
+            fold.apply(state, arrival)
+            reached = arrival.position if number == _BATCH else max(reached, arrival.position)
+            if number == _BATCH:  # let other processes in
+                break
+        state.move_to(reached)
 
     def _connect(self) -> State:
         if not self.path.exists():

@@ -16,6 +16,7 @@ from onrecord.git import Repo
 from onrecord.ledger.base import Login
 from onrecord.ledger.clone import Clone, PlainClone
 from onrecord.ledger.hub import Hub
+from onrecord.ledger.seals import Redaction
 from onrecord.node import local, run_accounts
 from onrecord.node.job import ENLIST
 from onrecord.node.node import SLOTS, Node
@@ -132,8 +133,8 @@ def last_url(caller: Caller) -> str:
     return served.read_text() if served.exists() else "http://127.0.0.1:8080"
 
 
-def verify(clone: Path | None, backup: Path | None) -> list[str]:
-    """It opens no index, which a damaged ledger could not build."""
+def verify(clone: Path | None, backup: Path | None) -> tuple[list[str], list[Redaction]]:
+    """The problems, and the redactions. It opens no index, which a damaged ledger could not build."""
     if clone and backup:
         raise BadInput("Only the hub can be backed up.", "Leave out the file, or --backup.")
     with PlainClone.open(clone) if clone else open_ledger(locate()[0]) as ledger:
@@ -146,7 +147,7 @@ def verify(clone: Path | None, backup: Path | None) -> list[str]:
             )
         if backup and isinstance(ledger, Hub) and not problems:
             ledger.backup(backup)
-        return problems
+        return problems, ledger.sealed_redactions()
 
 
 def joined_node(folder: Path, project: Path | None, slots: int, log: Log) -> Node:

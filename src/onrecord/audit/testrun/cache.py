@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from onrecord import config, limits
+from onrecord import config, limits, masking
 from onrecord.audit.testrun.results import Results
 
 _FORMAT = 1  # raise it when the probes or the readers would say something else of the same run
@@ -42,7 +42,7 @@ def keep(name: str, results: Results) -> None:
         config.home().mkdir(mode=0o700, parents=True, exist_ok=True)
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         fresh = folder() / f"{name}.{os.urandom(4).hex()}"
-        fresh.write_bytes(msgspec.json.encode(results))
+        fresh.write_bytes(msgspec.json.encode(masking.mask_within(msgspec.to_builtins(results))))
         fresh.replace(folder() / name)
         for path in folder().iterdir():
             if _has_expired(path):

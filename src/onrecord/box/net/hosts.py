@@ -1,22 +1,10 @@
 """Which hosts a box may reach: `pypi.org`, `pypi.org:443`, `*.example.com`."""
 
-import re
-
 from msgspec import Struct
 
-from onrecord import text
-from onrecord.errors import BadInput
+from onrecord import spelling
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_ADDRESS = r"(?:\[([0-9a-f:.]{2,45})\]|([a-z0-9_*][a-z0-9_.-]{0,252}))(?::([0-9]{1,5}))?"
-
-
-def split(address: str) -> tuple[str, int | None] | None:
-    """A host in its one spelling, and a port; None if it is neither."""
-    found = re.fullmatch(_ADDRESS, address.lower())
-    if not found or (found[3] and not 0 < int(found[3]) < 65536):
-        return None
-    return (found[1] or found[2]).removesuffix("."), int(found[3]) if found[3] else None
 
 
 class Rule(Struct, frozen=True):
@@ -25,14 +13,7 @@ class Rule(Struct, frozen=True):
 
     @classmethod
     def parse(cls, written: str) -> "Rule":
-        address = written.strip().split("://", 1)[-1].removesuffix("/")
-        found = split("[::1]" if address == "::1" else address)
-        if not found or "*" in found[0].removeprefix("*."):
-            raise BadInput(
-                f"{text.one_line(written, 80)!r} is not a host.",
-                "Write it like pypi.org, *.example.com or host:8080.",
-            )
-        return cls(*found)
+        return cls(*spelling.host_rule(written))
 
     def covers(self, other: "Rule") -> bool:
         """Whether it allows all that the other does."""

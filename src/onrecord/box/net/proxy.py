@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Protocol
 from urllib.parse import urlsplit
 
+from onrecord import spelling
 from onrecord.box.net import dial, hosts, wire
 from onrecord.box.net.wire import hang_up
 from onrecord.box.plan import Upstream
@@ -146,10 +147,10 @@ def port(network: Routes, rule: hosts.Rule, client: socket.socket) -> None:
 def _destination(head: wire.Head) -> tuple[str, int, str | None]:
     """Host, port and path. A tunnel has no path."""
     method, target, _ = head.start
-    if method == "CONNECT" and (found := hosts.split(target)):
+    if method == "CONNECT" and (found := spelling.split_address(target)):
         return found[0], found[1] or 443, None
     url = re.fullmatch(r"http://(?:[^/?#@]*@)?([^/?#@]*)(?![^/?#])/?(.*)", target, re.IGNORECASE)
-    if url and (found := hosts.split(url[1])):
+    if url and (found := spelling.split_address(url[1])):
         return found[0], found[1] or 80, "/" + url[2]
     raise wire.Malformed("a proxy takes CONNECT HOST:PORT or an http:// URL")
 

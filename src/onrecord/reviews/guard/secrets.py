@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from onrecord.masking import KEY_HEADER, TOKENS
+
 _SAMPLE_FILE = re.compile(
     r"[._-](example|sample|template|tmpl|dist|defaults?|schema|enc|sops|age|gpg)(\.|$)", re.I
 )
@@ -15,36 +17,8 @@ _SENSITIVE_FILE = re.compile(
     r"|\.(netrc|pgpass|htpasswd|git-credentials)",
     re.I,
 )
-# Every pattern starts at a fixed prefix and has a bounded length, so a scan is linear.
-_TOKENS = {
-    "an AWS access key": r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    "a GitHub token": r"gh[pousr]_[A-Za-z0-9]{30,255}|github_pat_\w{40,255}",
-    "a GitLab token": r"glpat-[\w-]{20,100}",
-    "an Anthropic key": r"sk-ant-[\w-]{20,255}",
-    "an OpenAI key": r"sk-(?:proj|svcacct|admin|or-v1)-[\w-]{20,255}|sk-[A-Za-z0-9]{32,100}",
-    "a Slack token": r"(?:xox[abeprs]|xapp)-\d[\w-]{15,255}|hooks\.slack\.com/services/T\w{6,12}/B\w{6,12}/\w{20,40}",
-    "a Stripe key": r"[sr]k_live_[A-Za-z0-9]{16,255}|whsec_[A-Za-z0-9]{32,100}",
-    "a Google key": r"AIza[\w-]{35}|GOCSPX-[\w-]{24,40}",
-    "an npm token": r"npm_[A-Za-z0-9]{36}",
-    "a PyPI token": r"pypi-AgE[\w-]{50,400}",
-    "a Hugging Face token": r"hf_[A-Za-z0-9]{34,40}\b",
-    "a SendGrid key": r"SG\.[\w-]{22}\.[\w-]{43}",
-    "a DigitalOcean token": r"do[opr]_v1_[a-f0-9]{64}",
-    "a Shopify token": r"shp(?:at|ca|pa|ss)_[a-fA-F0-9]{32}",
-    "a Docker token": r"dckr_pat_[\w-]{27,60}",
-    "a Groq key": r"gsk_[A-Za-z0-9]{48,60}",
-    "an xAI key": r"xai-[A-Za-z0-9]{60,100}",
-    "a Vault token": r"hv[sb]\.[A-Za-z0-9][\w-]{80,300}",
-    "a Databricks token": r"dapi[a-f0-9]{32}\b",
-    "a Linear key": r"lin_api_[A-Za-z0-9]{40}",
-    "a Twilio key": r"SK[a-f0-9]{32}\b",
-    "a Telegram token": r"\d{8,10}:AA[\w-]{33}",
-    "a Discord webhook": r"discord(?:app)?\.com/api/webhooks/\d{17,20}/[\w-]{60,80}",
-    "an age key": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
-    "an Azure storage key": r"AccountKey=[A-Za-z0-9+/]{80,90}",
-}
-_TOKEN = re.compile(r"\b(?:" + "|".join(f"({pattern})" for pattern in _TOKENS.values()) + ")")
-_KEY_HEADER = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
+_TOKEN = re.compile(r"\b(?:" + "|".join(f"({pattern})" for pattern in TOKENS.values()) + ")")
+_KEY_HEADER = re.compile(KEY_HEADER)
 _KEY_BODY = re.compile(r"""(?:\\[rn]|[\s"',+]){0,40}(Proc-Type|Version:|[A-Za-z0-9+/]{16,80})""")
 _URL = re.compile(r"://[^/\s:@]{0,64}:([^/\s@]{6,128})@([\w.-]{1,100})")
 _ASSIGNED = re.compile(
@@ -93,7 +67,7 @@ def secrets_in(line: str, next_line: str = "", *, unquoted: bool = False) -> Ite
     """`unquoted` is for settings files, where a value needs no quotes."""
     for token in _TOKEN.finditer(line):
         if not _STAND_IN.search(token[0]) and not _REPEATED.search(token[0]):
-            yield Secret(list(_TOKENS)[(token.lastindex or 1) - 1], token[0])
+            yield Secret(list(TOKENS)[(token.lastindex or 1) - 1], token[0])
     for header in _KEY_HEADER.finditer(line):
         body = _KEY_BODY.match(f"{line[header.end() : header.end() + 200]}\n{next_line[:200]}")
         if body and not _STAND_IN.search(body[1]):
