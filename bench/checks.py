@@ -2,7 +2,7 @@
 
 from bench.measure import Row, medians
 from onrecord.git import Repo
-from onrecord.reviews.guard import review
+from onrecord.guarding import review
 from onrecord.reviews.inspect import inspect
 from onrecord.reviews.punch import punch
 from tests.support import Project

@@ -122,6 +122,10 @@ class Advice(Struct, frozen=True):
     value: AdviceValue
     reasons: tuple[str, ...] = ()  # whole sentences, the weightiest first
 
+    @property
+    def refusals(self) -> tuple[str, ...]:
+        return self.reasons if self.value is AdviceValue.REJECT else ()
+
 
 def listed(names: tuple[str, ...], most: int = _NAMES_IN_A_LINE) -> str:
     """The first few names on one line, and how many more there are."""

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from onrecord.git import Repo
-from onrecord.reviews.guard import review
+from onrecord.guarding import review
 from tests.support import BROKEN, FIXED, TEST, Project
 
 TOKEN = "ghp_" + "q7Zp2LmV9xKd4RtB8n" * 2

@@ -14,6 +14,7 @@ from onrecord.cli.environment_options import environment_options, warn_of_unmatc
 from onrecord.cli.findings import F
 from onrecord.cli.output import emit_json, json_option, line, styled, toned
 from onrecord.cli.summary import age
+from onrecord.cli.verdict import print_advice, print_changes
 from onrecord.control.state import short
 from onrecord.environment import Environment
 from onrecord.errors import BadInput
@@ -22,7 +23,7 @@ from onrecord.tools.caller import Caller, connect
 from onrecord.workflows.loop import LoopView, RoundView, definition, history, rounds, store
 from onrecord.workflows.loop.definition import Definition
 
-_SHOWN = 10  # findings of one round
+_SHOWN = 10  # findings of one round, or tests of one kind
 
 
 def _loop_option(name: str, purpose: str) -> Callable[[F], F]:
@@ -200,6 +201,9 @@ def _conclusion(view: LoopView) -> None:
         line(
             f"All that was kept: onrecord diff {short(view.result)}, then onrecord accept {short(view.result)}"
         )
+        if view.advice:
+            print_changes(view.test_changes, most=_SHOWN, indent="  ")
+            print_advice(view.advice)
     elif view.state in ("paused", "proposed"):
         line(f"Go on with: onrecord loop --resume {short(view.id)}")
 

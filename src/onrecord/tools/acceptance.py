@@ -3,19 +3,27 @@
 Only what depends on the reader's own tree is left to `accept`: a conflict, or work that is there already.
 """
 
+import re
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from onrecord import advice, text, verdicts
+from onrecord import advice, guarding, text, verdicts
+from onrecord.box.landing import history, merge
 from onrecord.control.messages import Decision, Outcome
-from onrecord.control.state import Run
+from onrecord.control.state import Run, short
+from onrecord.errors import OnrecordError
 from onrecord.gate.result import GateVerdict
+from onrecord.git import Repo
 from onrecord.ledger.arrivals import Role
 from onrecord.testresults import Advice, AdviceValue, TestVerdict
+from onrecord.tools import code
 from onrecord.tools.caller import Caller
 from onrecord.verdicts import Verdict
 from onrecord.witness.report import Report, WitnessVerdict
+
+# How the briefing of a loop's round begins.
+_ROUND = re.compile(r"This is round \d+ of onrecord loop ([0-9a-f]{40,64})\.\n")
 
 
 class Evidence(Struct, frozen=True, kw_only=True):
@@ -41,7 +49,17 @@ def advise(caller: Caller, first: Run, base: str | None, evidence: Evidence) -> 
         is_live = evidence.outcome in (None, Outcome.STARTED)
         said = "has no changes yet" if is_live else "changed nothing"
         return Advice(AdviceValue.REJECT, (f"It {said}, so there is nothing to accept.",))
-    return advice.advise(refusals(evidence), doubts(evidence), evidence.tests)
+    blocking, warnings = _guard(caller, base, summary.checkin)
+    refused = [*refusals(evidence), *blocking]
+    if loop := loop_of(first):
+        refused.append(f"It is one round of loop {short(loop)}, whose result is the run to accept.")
+    return advice.advise(refused, [*doubts(evidence), *warnings], evidence.tests)
+
+
+def loop_of(run: Run) -> str | None:
+    """The loop that a run is a round of."""
+    found = _ROUND.match(run.record.briefing)
+    return found[1] if found else None
 
 
 def refusals(evidence: Evidence) -> Iterator[str]:
@@ -91,3 +109,21 @@ def doubts(evidence: Evidence) -> Iterator[str]:
 def _fault(evidence: Evidence, verdict: Verdict) -> str:
     report = evidence.witness
     return advice.first_fault(report) if report and report.verdict == verdict.value else ""
+
+
+def _guard(caller: Caller, base: str, checkin: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What blocks in the change itself, and what only warns."""
+    if caller.repo is None:
+        return (), ("Guard has not read it, since the project is not in this folder.",)
+    try:
+        return _review(caller.repo, code.commit_of(caller, base), code.commit_of(caller, checkin))
+    except OnrecordError as error:
+        return (f"Guard cannot read it. {text.one_line(str(error), 300)}",), ()
+
+
+def _review(repo: Repo, before: str, after: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    found = guarding.review(repo, before, after)
+    blocking = [f"guard: {each.sentence}" for each in found if each.blocks]
+    if marked := history.unresolved(repo, before, after):
+        blocking.append(f"Conflict markers are left in {merge.naming(marked)}.")
+    return tuple(blocking), tuple(f"guard: {each.sentence}" for each in found if not each.blocks)

@@ -7,17 +7,15 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from onrecord import config, gittree, globs, personal
 from onrecord.advice import advise
 from onrecord.environment import Environment
 from onrecord.errors import BadInput
 from onrecord.git import Repo
-from onrecord.reviews.guard import rules, secrets
-from onrecord.reviews.guard.rules import Objection
+from onrecord.guarding import review, rules, secrets, settings_for
+from onrecord.guarding.rules import Objection
 from onrecord.testresults import Advice, TestChanges, TestRun
-from onrecord.trees.diff import Diff
 
 __all__ = ["Guarded", "Objection", "guard", "review"]
 
@@ -31,12 +29,6 @@ class Guarded(Struct, frozen=True, kw_only=True):
     unboxed: str | None = None  # why the tests ran without a box
     unchecked: tuple[str, ...] = ()
     advice: Advice  # `reject` exactly when the commit is blocked
-
-
-def review(repo: Repo, before: str, after: str) -> tuple[Objection, ...]:
-    """The objections to a change between two commits or trees. Runs no tests."""
-    diff = gittree.between(repo, before, after)
-    return tuple(rules.objections(diff, _settings(repo, diff)[0]))
 
 
 def guard(
@@ -54,7 +46,7 @@ def guard(
     repo = Repo.find(folder)
     before, staged = gittree.base_of(repo), gittree.staged_tree(repo)
     diff = gittree.between(repo, before, staged)
-    settings, readable = _settings(repo, diff)
+    settings, readable = settings_for(repo, diff)
     found = [*rules.objections(diff, settings), *_unignored(repo, settings)]
     environment = personal.environment(repo.root, flags)
     tests = unboxed = why_not = None
@@ -71,8 +63,8 @@ def guard(
         found += staged_tests.objections(tests)
     else:
         why_not = f"no test command was found; give --test, or set `test` in {config.FILE_NAME}"
-    blocking = [sentence(item) for item in found if item.blocks]
-    doubts = [sentence(item) for item in found if not item.blocks]
+    blocking = [item.sentence for item in found if item.blocks]
+    doubts = [item.sentence for item in found if not item.blocks]
     verdict = "WARN" if found else "PASS"
     if why_not:
         doubts.append(f"No tests ran: {why_not}.")
@@ -89,27 +81,6 @@ def guard(
         unchecked=tuple(unchecked),
         advice=advise(blocking, doubts, tests),
     )
-
-
-def sentence(objection: Objection) -> str:
-    place = f"{objection.file}:{objection.line}" if objection.line else objection.file
-    return f"{place}: {objection.message}" if place else objection.message
-
-
-def _settings(repo: Repo, diff: Diff) -> tuple[config.GuardSettings, bool]:
-    """The rules, and whether they could be read. A broken file must not block the change that mends it."""
-    try:
-        settings = personal.settings(repo.root, diff.before.read(config.FILE_NAME)).guard
-        globs.matcher(settings.protected + settings.allow, config.FILE_NAME)
-    except BadInput:
-        if config.FILE_NAME not in diff.files:
-            raise
-        return config.GuardSettings(), False
-    protected, allow = (
-        tuple(globs.from_root(pattern, repo.root) for pattern in patterns)
-        for patterns in (settings.protected, settings.allow)
-    )
-    return replace(settings, protected=protected, allow=allow), True
 
 
 def unmatched(settings: config.GuardSettings, paths: Collection[str]) -> list[str]:

@@ -13,8 +13,8 @@ from onrecord.box.environment.recipe import Recipe
 from onrecord.environment import Environment
 from onrecord.errors import Unavailable
 from onrecord.git import Repo
-from onrecord.reviews.guard import secrets
-from onrecord.reviews.guard.rules import Objection
+from onrecord.guarding import secrets
+from onrecord.guarding.rules import Objection
 from onrecord.testresults import TestVerdict, listed
 
 

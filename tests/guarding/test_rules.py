@@ -1,7 +1,7 @@
 import pytest
 
 from onrecord.config import GuardSettings
-from onrecord.reviews.guard.rules import objections
+from onrecord.guarding.rules import objections
 from onrecord.trees.diff import Diff, MemoryTree
 
 # Made up, and in pieces, so that this file passes guard itself.

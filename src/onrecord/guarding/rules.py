@@ -7,8 +7,8 @@ from msgspec import Struct
 from onrecord import config, globs, text
 from onrecord.config import GuardSettings
 from onrecord.errors import BadInput
+from onrecord.guarding import secrets
 from onrecord.residue.corpus import Role, role_of
-from onrecord.reviews.guard import secrets
 from onrecord.trees.diff import SYMLINK, Diff, FileDiff, lines_of
 from onrecord.trees.roles import is_test
 from onrecord.turn import ChangeKind
@@ -20,6 +20,11 @@ class Objection(Struct, frozen=True):
     line: int | None
     message: str
     blocks: bool = True
+
+    @property
+    def sentence(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self.message}" if place else self.message
 
 
 def objections(diff: Diff, settings: GuardSettings) -> Iterator[Objection]:
