@@ -61,14 +61,14 @@ def test_after_init_an_added_dependency_passes_lasts_and_accept_says_to_install(
     assert (run["outcome"], ci(run)) == ("done", "pass")
     assert [change["path"] for change in run["changes"]] == ["calc.py", "requirements.txt"]
     assert person.json("say", "python3 -c 'import shout'")["receipts"][-1]["exit_code"] == 0
-    person.run("accept", status=0)
+    assert "needs shout. Install" in person.run("accept", status=0).stdout
 
 
 def test_with_no_init_the_way_is_named_and_the_owner_widens_the_run(person, project, index, model):
     model([{"shell": USES_SHOUT}, {"text": "Done."}, {"text": "Nothing more to do."}])
-    first = person.run("run", "--json", "--runner", "claude", "fix calc.add with the shout package")
+    first = person.run("run", "--runner", "claude", "fix calc.add with the shout package")
     assert "needs shout" in first.stdout and f"--allow {index.host}" in first.stdout
-    assert '"BLOCK"' not in first.stdout
+    assert "BLOCK" not in first.stdout
     widened = person.json("say", "--allow", index.host, "go on", status=0)
     assert ci(widened) == "pass"
     assert f'"network": ["{index.host}"]'.replace(" ", "").encode() in b"".join(

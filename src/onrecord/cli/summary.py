@@ -52,7 +52,7 @@ def print_run(view: RunView, *, full: bool = False) -> None:
         name = host.host if host.port in (80, 443) else f"{host.host}:{host.port}"
         line(
             styled("Refused", "yellow"),
-            f"{text.one_line(name)}; to allow it: --allow {text.one_line(name)}",
+            f'{text.one_line(name)}; to allow it: onrecord say {short(view.id)} --allow {text.one_line(name)} "go on"',
         )
     _next_steps(view)
 

@@ -14,12 +14,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from onrecord import config, text
+from onrecord import config, personal, text
 from onrecord.audit.testrun import test_command
 from onrecord.box.workspace.snapshot import snapshot
 from onrecord.control import authority, listings
 from onrecord.control.messages import Outcome
 from onrecord.control.state import short
+from onrecord.environment import Environment
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.node import local
 from onrecord.tools import code, review, show
@@ -39,9 +40,8 @@ from onrecord.workflows.loop.store import Approval, End, Loop, LoopView, Round, 
 def complete(caller: Caller, definition: Definition) -> Definition:
     """With the runner and the test command filled in, so that the user approves them and no round can change them."""
     definition, repo = checked(definition), caller.project
-    test = (
-        test_command(repo, snapshot(repo)) if definition.test is None else definition.test.strip()
-    )
+    named = personal.environment(repo.root, Environment(test=definition.test)).test
+    test = test_command(repo, snapshot(repo)) if named is None else named.strip()
     if not (test or definition.metric):
         raise BadInput(
             "The loop has nothing to measure.", "Give it `test`, `minimize` or `maximize`."
@@ -224,7 +224,7 @@ class _Driver:
 
     def _send(self, objective: str, **chosen: Any) -> RunView:
         self._pause_if(self.interrupt.is_set())
-        shared = {"test": self.definition.test, "network": self.definition.allow, "folder": ""}
+        shared = {"test": self.definition.test, "folder": "", **self.definition.environment_fields}
         fields = runs.fields_for(
             self.caller,
             objective,
