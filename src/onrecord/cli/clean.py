@@ -21,7 +21,7 @@ def clean(dry_run: bool, as_json: bool) -> None:
     for branch in found.branches:
         line(f"{verb} the branch {branch}")
     if folders:
-        line(f"{verb} {text.count(len(folders), 'folder')}, {found.size / limits.MB:,.1f} MB:")
+        line(f"{verb} {text.count(len(folders), 'leftover')}, {found.size / limits.MB:,.1f} MB:")
     for folder in folders:
         line(" ", folder)
     for branch in found.kept:

@@ -12,7 +12,7 @@ from onrecord.box.environment import cache
 from onrecord.box.landing import transaction
 from onrecord.node import local
 from onrecord.node.run_folder import RunFolder, desks
-from onrecord.tools import branches, decisions
+from onrecord.tools import branches, decisions, reading
 from onrecord.tools.caller import Caller
 
 _DAY = 86400
@@ -22,13 +22,13 @@ _UNDO_DAYS = 14  # after that, only the last accept can still be undone
 
 class Cleaned(Struct, frozen=True, kw_only=True):
     branches: tuple[str, ...]  # of accepted and discarded runs
-    copies: tuple[str, ...]  # folders
-    caches: tuple[str, ...]  # folders
-    size: int  # bytes in those folders
+    copies: tuple[str, ...]  # paths
+    caches: tuple[str, ...]  # paths
+    size: int  # bytes in their folders
     kept: tuple[str, ...]  # branches of such runs that a person has committed on or checked out
 
 
-class _Folder(Struct, frozen=True):
+class _Leftover(Struct, frozen=True):
     path: Path
     remove: Callable[[], object]
 
@@ -36,8 +36,8 @@ class _Folder(Struct, frozen=True):
 def clean(caller: Caller, *, dry_run: bool = False) -> Cleaned:
     local.settle(caller)
     spare, kept = _branches(caller)
-    copies = [*_copies(caller), *_old_accepts(caller)]
-    caches = [_Folder(path, partial(cache.remove, path)) for path in cache.unused(_CACHE_DAYS)]
+    copies = [*_copies(caller), *_typed_values(caller), *_old_accepts(caller)]
+    caches = [_Leftover(path, partial(cache.remove, path)) for path in cache.unused(_CACHE_DAYS)]
     size = sum(found.st_size for each in (*copies, *caches) for _, found in folders.walk(each.path))
     if not dry_run:
         for conversation in spare.values():
@@ -76,15 +76,29 @@ def _branches(caller: Caller) -> tuple[dict[str, str], list[str]]:
     return spare, kept
 
 
-def _copies(caller: Caller) -> Iterator[_Folder]:
+def _copies(caller: Caller) -> Iterator[_Leftover]:
     """Agents' own memory of decided runs, and copies of the project that a crash left."""
     node = caller.folder / "node"
     homes = (home for home in node.glob("homes/*") if _is_decided(caller, home.name))
     for path in (*homes, *node.glob("trash/*")):
-        yield _Folder(path, partial(folders.remove, path))
+        yield _Leftover(path, partial(folders.remove, path))
     for name in desks(node):
         if (run := caller.state.run(name)) and not run.open:
-            yield _Folder(node / "runs" / name, partial(_clear_desk, node, name))
+            yield _Leftover(node / "runs" / name, partial(_clear_desk, node, name))
+
+
+def _typed_values(caller: Caller) -> Iterator[_Leftover]:
+    """What was typed with `--env`, unless a run that is still undecided has it."""
+    files = list(caller.folder.glob("variables/*"))
+    runs = [line.id for line in reading.runs(caller, reading.MOST)] if files else []
+    needed = {
+        turn.record.env_values
+        for run in runs
+        if not _is_decided(caller, run)
+        for turn in caller.state.runs_of(run)
+    }
+    used = {turn.record.env_values for run in runs for turn in caller.state.runs_of(run)}
+    return (_Leftover(path, path.unlink) for path in files if path.name in used - needed)
 
 
 def _clear_desk(node: Path, run: str) -> None:
@@ -92,10 +106,10 @@ def _clear_desk(node: Path, run: str) -> None:
         desk.release(clear=True)
 
 
-def _old_accepts(caller: Caller) -> Iterator[_Folder]:
+def _old_accepts(caller: Caller) -> Iterator[_Leftover]:
     for kept in transaction.kept(caller.project)[1:]:
         if time.time() - kept.folder.stat().st_mtime > _UNDO_DAYS * _DAY:
-            yield _Folder(kept.folder, partial(_forget, caller, kept.folder))
+            yield _Leftover(kept.folder, partial(_forget, caller, kept.folder))
 
 
 def _forget(caller: Caller, folder: Path) -> None:
