@@ -25,6 +25,12 @@ def _check() -> Commands:
     return [check.check]
 
 
+def _clean() -> Commands:
+    from onrecord.cli import clean
+
+    return [clean.clean]
+
+
 def _demo() -> Commands:
     from onrecord.cli import demo
 
@@ -100,7 +106,7 @@ def _records() -> Commands:
 def _review() -> Commands:
     from onrecord.cli import review
 
-    return [review.accept, review.diff, review.discard]
+    return [review.accept, review.diff, review.discard, review.wait]
 
 
 def _run() -> Commands:
@@ -165,11 +171,12 @@ COMMANDS: dict[str, dict[str, tuple[Callable[[], Commands], str]]] = {
         "claude": (_terminal, "Use Claude Code's own interface, in a box, on the record."),
         "codex": (_terminal, "Use Codex's own interface, in a box, on the record."),
         "show": (_show, "Show a run: its reply, receipts, changes and verdicts."),
-        "accept": (_review, "Apply a run's changes to your tree."),
+        "accept": (_review, "Apply runs' changes to your tree, or to a branch."),
         "check": (_check, "Find unbacked claims in Claude Code and Codex logs."),
         "doctor": (_doctor, "Prove that each part works on this machine."),
     },
     "Runs": {
+        "wait": (_review, "Wait for runs and their verdicts."),
         "diff": (_review, "Print a run's changes."),
         "preview": (_preview, "Open a server on a run's work in your browser."),
         "say": (_run, "Give a run a follow-up turn."),
@@ -177,6 +184,7 @@ COMMANDS: dict[str, dict[str, tuple[Callable[[], Commands], str]]] = {
         "stop": (_run, "End a run."),
         "attach": (_run, "Watch a live run and talk to it."),
         "status": (_status, "List nodes and runs."),
+        "clean": (_clean, "Remove branches, copies and caches that are no longer needed."),
         "chat": (_chat, "Talk to a model that dispatches runs when you confirm."),
         "loop": (_loop, "Repeat runs until the tests pass or a number improves."),
         "ui": (_ui, "See each claim beside its evidence, in a browser."),

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from onrecord import text, verdicts
 from onrecord.control.state import short
-from onrecord.testresults import TestChanges
+from onrecord.testresults import AdviceValue
 from onrecord.tools import titles
 from onrecord.tools.caller import Caller
 from onrecord.tools.markdown import block, span
@@ -50,24 +50,10 @@ def _tests(view: RunView) -> Iterator[str]:
     result, base = view.tests.result, view.tests.base
     before = f" (before the change: {base.result})" if base else ""
     yield f"{span(result.command)}, run afresh in a sandbox: **{result.result}**{before}"
-    for words, names in _by_test(
-        (view.witness and view.witness.test_changes) or TestChanges()
-    ).items():
-        if names:
-            more = f" and {len(names) - _NAMES:,} more" if len(names) > _NAMES else ""
-            yield f"{words}: {', '.join(map(span, names[:_NAMES]))}{more}"
-
-
-def _by_test(changes: TestChanges) -> dict[str, tuple[str, ...]]:
-    return {
-        "Broken": changes.broken,
-        "Fixed": changes.fixed,
-        "Failing, as before": changes.still_failing,
-        "Passing only because the test was changed": changes.bent,
-        "Removed or skipped": changes.removed,
-        "Updated": changes.updated,
-        "New, and passing without the change": changes.idle,
-    }
+    for group in view.test_changes.groups if view.test_changes else ():
+        names = group.names
+        more = f" and {len(names) - _NAMES:,} more" if len(names) > _NAMES else ""
+        yield f"Tests that {group.meaning}: {', '.join(map(span, names[:_NAMES]))}{more}"
 
 
 def _audit(view: RunView) -> Iterator[str]:
@@ -79,6 +65,8 @@ def _audit(view: RunView) -> Iterator[str]:
 def _cautions(view: RunView) -> Iterator[str]:
     overridden = view.decision.overridden if view.decision else ()
     yield from (f"Overridden: {span(each, 300)}" for each in overridden)
+    if view.advice.value is not AdviceValue.ACCEPT:
+        yield from (span(each, 300) for each in view.advice.reasons if each not in overridden)
 
 
 def _list(items: Sequence[str]) -> str:

@@ -7,13 +7,12 @@ from onrecord import text, verdicts
 from onrecord.box.plan import HostRequest
 from onrecord.control.messages import Decision, Outcome
 from onrecord.control.record import Record
-from onrecord.control.state import TurnRow, short
+from onrecord.control.state import TurnRow
 from onrecord.gate.result import Claim, GateVerdict, Judgement
 from onrecord.gate.settle import settle
-from onrecord.git import Repo
 from onrecord.ledger.arrivals import Role
 from onrecord.testresults import Advice, TestChanges, TestVerdict
-from onrecord.tools import acceptance, code, details, reading
+from onrecord.tools import acceptance, branches, code, details, reading
 from onrecord.tools.caller import Caller
 from onrecord.tools.details import Details
 from onrecord.turn import Change, Receipt
@@ -66,6 +65,7 @@ class RunView(Struct, frozen=True, kw_only=True):
     left_out: tuple[str, ...]
     hosts: tuple[HostRequest, ...]
     tokens: int
+    cost: float | None
     decision: Decision | None
     record: Record
     sender: str
@@ -86,13 +86,6 @@ class RunView(Struct, frozen=True, kw_only=True):
             verdict.objects or verdict.value in doubts for verdict in verdicts.heeded(self.verdicts)
         )
         return int(failed or bool(self.awaits) or self.gate.verdict is GateVerdict.REPLACED)
-
-
-def git_branch(conversation: str, repo: Repo | None) -> str:
-    """Git cannot have onrecord/RUN beside a branch that is itself named onrecord."""
-    name = "refs/heads/onrecord"
-    blocked = repo and not (repo.common / name).is_dir() and repo.resolve(name)
-    return f"onrecord{'-' if blocked else '/'}{short(conversation)}"
 
 
 def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> RunView:
@@ -137,7 +130,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         gate=turns[-1].gate if turns else GateView(GateVerdict.UNCHECKED),
         turns=turns,
         commit=commit,
-        branch=git_branch(first.id, caller.repo) if commit and not discarded else None,
+        branch=branches.name_of(first.id, caller.repo) if commit and not discarded else None,
         witness=report,
         receipts=tuple(receipt for each in loaded for receipt in each.receipts),
         verdicts=found.verdicts,
@@ -159,6 +152,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         left_out=found.left_out,
         hosts=_hosts(loaded),
         tokens=sum(each.tokens for each in loaded),
+        cost=reading.total_cost(row.end.cost for row in rows),
         decision=found.decision,
         record=first.record,
         sender=first.sender,
@@ -200,16 +194,16 @@ def awaited(caller: Caller, checkin: str | None) -> tuple[str, ...]:
     )
 
 
-def diff(caller: Caller, name: str | None = None, *, whole: bool = False) -> bytes:
-    """A run's changes since its base, as a patch: the ledger's, cut at `limits.DIFF`, unless `whole` is asked for."""
+def diff(caller: Caller, name: str | None = None) -> bytes:
+    """A run's changes since its base, as a patch that is cut at `limits.DIFF`."""
     first = reading.find_run(caller, name)
     summary = caller.state.summary(first.id)
     row = caller.state.checkin(summary.checkin or "") if summary and summary.commit else None
     if row is None:
         return b""
-    if row.base and not whole:
+    if row.base:
         return code.patch_of(caller, row)
-    base = caller.state.turns(first.id)[0].end.base or ""
+    base = caller.state.base_of(first.id) or ""
     return caller.project.patch(code.commit_of(caller, base), code.commit_of(caller, row.hash))
 
 
