@@ -13,6 +13,7 @@ from onrecord.control import record as records
 from onrecord.errors import BadInput
 from onrecord.ledger import artifacts
 from onrecord.ledger.arrivals import Post
+from tests.support import ROOT
 
 NUMBERS = (
     "",
@@ -219,3 +220,9 @@ def test_the_limits_that_decide_whether_a_message_counts():
         3600,
         20,
     )
+
+
+def test_control_does_not_parse_as_settings_do():
+    for path in (ROOT / "src" / "onrecord" / "control").rglob("*.py"):
+        imports = [line for line in path.read_text().splitlines() if "from onrecord" in line]
+        assert not [line for line in imports if "config" in line or "hosts" in line], path

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from onrecord import config, limits, text
+from onrecord import limits, spelling, text
 from onrecord.control import format1
 from onrecord.control.widening import Widening
 from onrecord.errors import BadInput
@@ -248,7 +248,7 @@ def _nested_past(value: dict[str, Any] | list[Any], levels: int) -> bool:
 
 
 def _typed(name: str, fields: dict[str, Any], version: int) -> Message:
-    name = config.choose(
+    name = spelling.choose(
         name, format1.TYPES if version == 1 else TYPES, "There is no type of message"
     )
     kind = TYPES[name]
@@ -265,5 +265,5 @@ def _typed(name: str, fields: dict[str, Any], version: int) -> Message:
 def _convert(fields: dict[str, Any], kind: type[_S], by_hand: bool) -> _S:
     # A person's misspelt key must not pass; a later release's extra key must.
     if by_hand and not fields.keys() <= set(kind.__struct_fields__):
-        return config.convert(fields, kind, "The message")
+        return spelling.convert(fields, kind, "The message")
     return msgspec.convert(fields, kind)

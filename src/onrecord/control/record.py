@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from onrecord import config, limits, text
+from onrecord import limits, spelling, text
 from onrecord.environment import check_mount, check_variable_name
 from onrecord.errors import BadInput
 from onrecord.witness.report import UserTurn
@@ -63,11 +63,11 @@ class Budget(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def seconds(self) -> float:
-        return config.seconds(self.wall)
+        return spelling.seconds(self.wall)
 
     def size(self, name: str) -> int | None:
         amount = getattr(self, name)
-        return None if amount is None else config.size(amount)
+        return None if amount is None else spelling.size(amount)
 
 
 class FileObjective(Struct, frozen=True, forbid_unknown_fields=True):
@@ -123,7 +123,7 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     def lapses(self, arrival: float) -> float:
         moment = _moment(self.expires)
-        return moment.timestamp() if moment else arrival + config.seconds(self.expires)
+        return moment.timestamp() if moment else arrival + spelling.seconds(self.expires)
 
     @property
     def title(self) -> str:
@@ -148,7 +148,7 @@ def given(
     """The fields that are set, under their proper names. Null means the default, as does `any` for `node`."""
     named: dict[str, Any] = {}
     for key, value in fields.items():
-        name = config.choose(key.replace("-", "_"), names, "The record has an unknown field")
+        name = spelling.choose(key.replace("-", "_"), names, "The record has an unknown field")
         if name in named:
             raise BadInput(f"The record gives {name!r} twice.", "Keep one.")
         if isinstance(value, dict) and name in ("budget", "restrict"):
@@ -174,7 +174,7 @@ def read(fields: Mapping[str, Any]) -> Record:
     try:
         record = msgspec.convert(fields, Record)
     except msgspec.ValidationError:
-        record = config.convert(dict(fields), Record, "The record")
+        record = spelling.convert(dict(fields), Record, "The record")
     restrict, budget = record.restrict, record.budget
     for name, pattern in (
         ("user", _NAME),
@@ -186,7 +186,7 @@ def read(fields: Mapping[str, Any]) -> Record:
     check_branch(restrict.branch)
     return replace(
         with_tidy_environment(record),
-        runner=record.runner and config.choose(record.runner, RUNNERS, "There is no runner"),
+        runner=record.runner and spelling.choose(record.runner, RUNNERS, "There is no runner"),
         folder=_inside(record.folder),
         expires=_expiry(record.expires),
         capabilities=_capabilities(record.capabilities),
@@ -195,7 +195,7 @@ def read(fields: Mapping[str, Any]) -> Record:
         read_write=tuple(dict.fromkeys(_absolute(path) for path in record.read_write)),
         budget=replace(
             budget,
-            wall=config.duration(budget.seconds),
+            wall=spelling.duration(budget.seconds),
             disk=budget.size("disk"),
             memory=budget.size("memory"),
         ),
@@ -285,7 +285,7 @@ def _moment(written: str) -> datetime | None:
 
 def _expiry(written: str) -> str:
     moment = _moment(written)
-    return moment.isoformat() if moment else config.duration(config.seconds(written))
+    return moment.isoformat() if moment else spelling.duration(spelling.seconds(written))
 
 
 def _capabilities(letters: str) -> str:
@@ -298,12 +298,9 @@ def _capabilities(letters: str) -> str:
 
 
 def _host(written: str) -> str:
-    from onrecord.box.net.hosts import Rule
-
-    rule = Rule.parse(written)
-    return (f"[{rule.host}]" if ":" in rule.host else rule.host) + (
-        f":{rule.port}" if rule.port else ""
-    )
+    host, port = spelling.host_rule(written)
+    name = f"[{host}]" if ":" in host else host
+    return f"{name}:{port}" if port else name
 
 
 def _absolute(path: str) -> str:

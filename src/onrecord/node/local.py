@@ -22,7 +22,7 @@ from onrecord.ledger import artifacts
 from onrecord.ledger.arrivals import Role
 from onrecord.node import enforcement, run_accounts
 from onrecord.node.job import Task
-from onrecord.node.node import SLOTS, Node
+from onrecord.node.node import SLOTS, Node, awaiting_their_command
 from onrecord.tools.admin import CAPABILITIES, own_hub
 from onrecord.tools.caller import LOCAL_NODE, Caller
 
@@ -131,7 +131,8 @@ def settle(caller: Caller, *, announce: bool = False) -> None:
     """On the hub's machine: answer for crashed runs, and for records that were stopped, lapsed or malformed."""
     if not caller.hub:
         return
-    if announce or caller.state.needs_a_node(LOCAL_NODE) or caller.hub.active_agents():
+    may_have_crashed = caller.hub.active_agents() or awaiting_their_command(caller)
+    if announce or may_have_crashed or caller.state.needs_a_node(LOCAL_NODE):
         with suppress(Unavailable):  # reading must work on a ledger that cannot be written
             node = Node(account(caller), only=())
             if announce and _offers_itself(caller):

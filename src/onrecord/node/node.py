@@ -92,6 +92,7 @@ class Node:
     def reserve(self, run: str) -> None:
         """Keep a record that is about to be sent from the other processes of this node."""
         if taken := RunFolder.take(self.site.folder, run):
+            taken.reserve()
             self._desks[run] = taken
         self.take(run)
 
@@ -191,7 +192,10 @@ class Node:
 
     def _ready(self, judging: list[bool]) -> Iterator[Run]:
         """The records to claim, oldest first. On the way, those that name this node and cannot run are refused."""
+        reserved = {run.id for run in self._reserved_by_others()}
         for run in self.caller.state.unclaimed(self.caller.user, judging):
+            if run.id in reserved:
+                continue
             if run.id in self.jobs or not self.wants(run) or self.caller.state.must_wait(run):
                 continue
             obstacle, named = self._obstacle(run), run.record.node == self.caller.user
@@ -236,13 +240,24 @@ class Node:
                 is Action.RECOVER
             ):
                 self._launch(run, work.recover)
+        for run in self._reserved_by_others():
+            if not self.caller.state.must_wait(run):
+                self._launch(run, work.disown)  # which does nothing while its command lives
         if self._position < 0:
             self._tidy(live)
+
+    def _reserved_by_others(self) -> list[Run]:
+        return [
+            run
+            for run in awaiting_their_command(self.caller)
+            if run.id not in self._desks and run.id not in self.jobs
+        ]
 
     def _tidy(self, live: list[Run]) -> None:
         """On starting: the capabilities and folders that a crash left behind."""
         run_accounts.reconcile(self.caller)
-        for name in set(run_folder.desks(self.site.folder)) - {run.id for run in live}:
+        needed = {run.id for run in (*live, *awaiting_their_command(self.caller))}
+        for name in set(run_folder.desks(self.site.folder)) - needed:
             if left := RunFolder.take(self.site.folder, name):
                 self.caller.index.catch_up()
                 found = self.caller.state.run(name)
@@ -281,6 +296,16 @@ class Node:
             self.site.wake.set()
         if settled and (ended := self.caller.state.run(job.run.id)) and ended.claim == job.claim:
             self.log(f"{short(ended.id)} {ended.outcome} {ended.reason or ended.record.title}")
+
+
+def awaiting_their_command(caller: Caller) -> list[Run]:
+    """The unclaimed records that a command here has reserved, whether or not it still lives."""
+    runs = filter(None, map(caller.state.run, run_folder.reserved(caller.folder / "node")))
+    return [
+        run
+        for run in runs
+        if run.outcome is None and not (run.fault or run.stopped_by) and time.time() < run.lapses
+    ]
 
 
 def _instance(folder: Path) -> str:

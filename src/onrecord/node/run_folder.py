@@ -14,6 +14,8 @@ from onrecord.box import folders
 from onrecord.ledger.base import Login
 from onrecord.turn import Receipt, Remark
 
+_RESERVED = "reserved"
+
 
 class PendingSend(Struct, frozen=True):
     """Artifacts that go to the hub in one request."""
@@ -45,6 +47,10 @@ class RunFolder:
             os.close(lock)
         return None
 
+    def reserve(self) -> None:
+        """Mark the record as one that only this process is to run, even once the process is gone."""
+        (self.path / _RESERVED).touch()
+
     def report(self, update: Receipt | Remark) -> None:
         with (
             suppress(OSError),
@@ -74,6 +80,7 @@ class RunFolder:
         if clear:
             try:
                 (self.path / "progress").unlink(missing_ok=True)
+                (self.path / _RESERVED).unlink(missing_ok=True)
                 self.path.rmdir()
             except OSError:  # a crash left its copy of the project, or a response was saved
                 folders.remove(self.path)
@@ -138,6 +145,10 @@ class Held:
 
 def desks(node_folder: Path) -> list[str]:
     return [path.name for path in (node_folder / "runs").glob("*")]
+
+
+def reserved(node_folder: Path) -> list[str]:
+    return [path.parent.name for path in (node_folder / "runs").glob(f"*/{_RESERVED}")]
 
 
 def _path(node_folder: Path, run: str) -> Path:

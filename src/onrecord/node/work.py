@@ -30,6 +30,15 @@ def perform(job: Job, task: Task) -> None:
     _finish(job, ending)
 
 
+def disown(job: Job) -> None:
+    """Answer for a record whose command died before claiming it. Nobody else has that command's environment."""
+    reason = (
+        "The command that sent it ended before it began. Nothing ran; send it anew if you want it."
+    )
+    if job.start():
+        job.finish(Ending(Outcome.LOST, reason))
+
+
 def recover(job: Job) -> None:
     """Answer for a run whose process died. It is never started again."""
     job.caller.sync()

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -173,7 +174,27 @@ def locate(cwd: Path | None = None) -> tuple[Path, Repo | None, Path | None]:
             f"The ledger would be inside the project, in {folder}.",
             "Set ONRECORD_HOME to another folder.",
         )
+    if not os.environ.get("ONRECORD_PROJECT"):
+        with suppress(OSError):  # a git folder that cannot be written is merely not followed
+            _follow_move(repo, folder)
     return folder, repo, cwd
+
+
+def _follow_move(repo: Repo, folder: Path) -> None:
+    """A ledger's folder is named for its project's path. So the git folder notes that path, and takes the note along.
+
+    If the old path is still there, this project is a copy, and starts a ledger of its own.
+    """
+    note, here = repo.common / "onrecord-place", os.fsencode(repo.common)
+    noted = note.read_bytes() if note.exists() else b""
+    if noted == here:
+        return
+    before = Path(os.fsdecode(noted))
+    if noted and not before.exists() and not folder.exists():
+        ledger = personal.project_folder(before)
+        if ledger.is_dir():
+            folder.symlink_to(ledger.resolve().name)  # not renamed: a node may be using it
+    note.write_bytes(here)
 
 
 def open_folder(folder: Path, repo: Repo | None = None, cwd: Path | None = None) -> Caller:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from onrecord import config, text
+from onrecord import config, masking, text
 from onrecord.box.workspace.snapshot import snapshot
 from onrecord.control import admission, offers, restrictions
 from onrecord.control import record as records
@@ -20,6 +20,9 @@ from onrecord.tools import code, environments, keys, reading, worktrees
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.keys import refuse_keys
 
+_MASKED = (
+    f"A token in the request is stored, and run, as {masking.MASK}. Pass a real one with --env."
+)
 _PERMANENT = (
     "Your uncommitted files become part of the ledger for good, so that any node can run this."
 )
@@ -52,6 +55,9 @@ def create(
     if exposed := restrictions.exposure(record, caller.private):
         raise BadInput(f"The {exposed}", "Name a narrower path.")
     warnings = _check_nodes(caller.state.nodes() | ({LOCAL_NODE: here} if here else {}), record)
+    written = msgspec.to_builtins((record.objective, record.test, record.setup))
+    if masking.mask_within(written) != list(written):
+        warnings.append(_MASKED)
     if record.node == LOCAL_NODE and not caller.run:
         warnings += environments.warnings(caller, record)
     if record.judges:
