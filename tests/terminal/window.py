@@ -19,7 +19,9 @@ _ANSWERS = {
     b"\x1b]10;?": b"\x1b]10;rgb:dddd/dddd/dddd\x1b\\",
     b"\x1b]11;?": b"\x1b]11;rgb:1111/1111/1111\x1b\\",
 }
-READY = {"claude": "bypass permissions on", "codex": "for shortcuts"}
+# Codex draws its prompt at once, and names its model when it can take a turn.
+READY = {"claude": "bypass permissions on", "codex": "GPT-"}
+LEAVE = {"claude": "/exit", "codex": "/quit"}
 
 
 class Window:

@@ -54,8 +54,12 @@ class Home:
         for manifest in sorted(source.glob("*/SKILL.md"))[:_SKILLS]:
             target = PROGRAMS / "skills" / str(len(self.mounts)) / manifest.parent.name
             self.mounts.append(Mount(manifest.parent.resolve(), target))
-            with self._vacated(f"{name}/{manifest.parent.name}") as (folder, leaf):
-                os.symlink(target, leaf, dir_fd=folder)
+            self.link(f"{name}/{manifest.parent.name}", target)
+
+    def link(self, name: str, target: Path) -> None:
+        """`target` is a path inside the box."""
+        with self._vacated(name) as (folder, leaf):
+            os.symlink(target, leaf, dir_fd=folder)
 
     @contextmanager
     def _vacated(self, name: str) -> Iterator[tuple[int, str]]:

@@ -26,6 +26,7 @@ from onrecord.box.environment.absences import Absence
 from onrecord.box.plan import Mount, Plan
 from onrecord.environment import Environment
 from onrecord.errors import Unavailable
+from onrecord.turn import State
 
 Json = dict[str, Any]
 
@@ -77,6 +78,10 @@ class Program(Boxed):
         raise NotImplementedError
 
     def begin(self, request: str) -> None:
+        raise NotImplementedError
+
+    def interject(self, words: str) -> None:
+        """Give the agent more words in the turn under way."""
         raise NotImplementedError
 
     def take(self, event: Json) -> None:
@@ -175,6 +180,8 @@ class Program(Boxed):
                 self.calls.complete, self._lines.skipped = False, 0
             if line is None:
                 self.check_killed()
+                if self._is_in_a_call() and (words := self.interjection()):
+                    self.interject(words)
                 if (
                     not self.has_answered
                     and self.box.model_status != 200
@@ -183,6 +190,11 @@ class Program(Boxed):
                     raise Ended(self.endpoint.silence(self.timeout))
             elif event := self._decode(line):
                 yield event
+
+    def _is_in_a_call(self) -> bool:
+        """Then the model will be asked again, and can be told more. Otherwise it may be writing its reply."""
+        running = (each for each in self.calls.receipts if each.state is State.RUNNING)
+        return not self.draft and any(not each.subagent for each in running)
 
     def _decode(self, line: bytes) -> Json | None:
         try:

@@ -172,7 +172,7 @@ def attach(name: str | None) -> None:
     from onrecord.workflows.attach import attach as attend
 
     def watch(update: Update) -> None:
-        progress.plainly(update)
+        progress.with_remarks(update)
         if isinstance(update, TurnRow) and update.end.reply:
             line(update.end.reply)
 

@@ -15,13 +15,16 @@ from onrecord import text
 from onrecord.agents.session import Answer
 from onrecord.agents.terminal import interfaces
 from onrecord.box import folders
-from onrecord.box.plan import HostRequest
+from onrecord.box.environment.recipe import Prepared
+from onrecord.box.plan import HostRequest, Plan
+from onrecord.box.workspace.private_copy import Workspace
 from onrecord.control.messages import Outcome
 from onrecord.errors import OnrecordError
 from onrecord.gate.result import with_note
 from onrecord.node import conversation as conversations
 from onrecord.node.conversation import Conversation
 from onrecord.node.deliveries import Prompt
+from onrecord.node.history import History
 from onrecord.node.job import Ending, Job
 from onrecord.node.run_folder import Held
 from onrecord.turn import Receipt
@@ -57,14 +60,19 @@ def salvage(job: Job, receipts: Sequence[Receipt]) -> Ending | None:
     work, aside = job.desk.path / "work", job.desk.path / "left"
     if not (job.desk.path / _BEGUN).exists():
         return None
-    if not aside.exists():  # an earlier try may have been killed too
+    if not (aside / "tree").exists():  # an earlier try may have been killed too
+        folders.remove(aside)
         with suppress(FileNotFoundError):
-            (work / "tree").rename(aside)
-    if not aside.exists():
+            work.rename(aside)
+    if not (aside / "tree").exists():
         return None
     folders.remove(work)
-    with conversations.opened(job) as conversation:
-        conversation.workspace.adopt(aside)
+    history = History(job.caller, job.run)
+    # No box will run the project, so nothing is set up that could fail.
+    with Workspace(job.caller.project, history.start, work, at=job.site.mount) as workspace:
+        workspace.adopt(aside)
+        ready = Prepared(plan=Plan(cwd=workspace.at), workspace=workspace)
+        conversation = Conversation(job, history, ready)
         recorder = _Recorder(conversation)
         recorder.close_last_turn(Answer(receipts=tuple(receipts), complete=False), ())
         recorder.order_verdicts()
@@ -79,9 +87,9 @@ def _converse(job: Job, terminal: Terminal, recorder: "_Recorder") -> Ending:
     session = interfaces.BY_RUNNER[launch.runner](
         launch, terminal.device, terminal.arguments, recorder
     )
-    job.guard_secrets(*session.secrets)
     with terminal.attached(), session.opened(conversation.plan):
         try:
+            job.guard_secrets(*session.secrets)
             job.attach_box(session)
             session.on_exit(recorder.news.set)
             while session.alive and not recorder.ending:

@@ -41,7 +41,7 @@ _RECORD_FIELDS = {
     "mcp": "Names of the node's MCP servers that run in its sandbox.",
     "publish": "Its ports that the node's user may open.",
     "read_write": "Further paths that it may write.",
-    "remote": "Whether the agent program's remote control may be used.",
+    "remote": "The agent program's own remote control. A node refuses it.",
     "sign_in": "Whether the agent program's stored sign-in is copied into the box.",
     "budget": "wall (such as 30m), turns, tokens, disk and memory.",
     "judges": "A check-in for a command or witness record to write one verdict on.",

@@ -13,12 +13,13 @@ from onrecord import agents
 from onrecord.control import admission
 from onrecord.control.messages import Outcome
 from onrecord.control.record import AGENTS, ANY_NODE
-from onrecord.control.state import short
+from onrecord.control.state import Run, short
 from onrecord.environment import Environment
 from onrecord.errors import BadInput, OnrecordError, Unavailable
 from onrecord.node import local
 from onrecord.node.job import Task
 from onrecord.node.local import LocalNode
+from onrecord.node.run_folder import Held
 from onrecord.tools import create, environments, reading, review, sending, show
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.create import Created
@@ -173,6 +174,21 @@ def work_off(
     node = LocalNode(caller, tasks.for_any_record) if caller.hub else None
     with holding(node):
         return follow(caller, conversation, watcher, interrupt, node=node)
+
+
+def judge_so_far(caller: Caller, session: Run) -> None:
+    """Get the verdicts on what an open terminal session has checked in. Its own process may be suspended."""
+    summary = caller.state.summary(session.conversation)
+    checkin = summary.checkin if summary else None
+    if order := Held(caller.folder / "node", session.id).order(checkin):
+        local.account(caller).send(*order.artifacts)
+    node = LocalNode(caller, tasks.for_any_record)
+    node.take(session.conversation)
+    with holding(node):
+        node.work()
+        while node.busy or caller.state.owed_verdicts(session.conversation):
+            node.wait()
+            node.work()
 
 
 def follow(

@@ -2,7 +2,8 @@
 
 Its commands run elsewhere, through CLAUDE_CODE_SHELL_PREFIX, so their receipts are observed. The user's words and the
 other calls come from hooks, which post to a port that only the interface has. They are managed settings: no other
-hook runs beside them, and no file of the project can switch them off.
+hook runs beside them. The project's settings are not read at all: a command can write them, and they can make the
+interface run any program.
 """
 
 import codecs
@@ -27,7 +28,8 @@ from onrecord.agents.session import Launch
 from onrecord.agents.terminal import kit
 from onrecord.agents.terminal.session import Interface, MainThread, Recorder
 from onrecord.agents.terminal.shell import Order
-from onrecord.box.plan import INTERFACE_PORT, MODEL_PORT, PLACEHOLDER, Extras, Mount
+from onrecord.box.folders import below, through_link
+from onrecord.box.plan import INTERFACE_PORT, MODEL_PORT, PLACEHOLDER, Extras, Mount, Plan
 from onrecord.box.sandbox.layout import HOME
 from onrecord.logs.claude_calls import NOTICE
 from onrecord.logs.injected import from_claude
@@ -56,6 +58,14 @@ _TASTES = (
     *("theme", "editorMode", "verbose", "tui", "viewMode", "outputStyle", "preferredNotifChannel"),
     *("autoCompactEnabled", "showTurnDuration", "spinnerTipsEnabled", "spinnerVerbs"),
     *("prefersReducedMotion", "syntaxHighlightingDisabled", "terminalProgressBarEnabled"),
+)
+# The file tools run in the interface, and these would have it run or show whatever they hold.
+_OWN_FILES = (
+    *(
+        HOME / ".claude" / name
+        for name in ("*.json", ".*.json", "plugins/**", "projects/*/*.jsonl")
+    ),
+    kit.PRIVATE / "**",
 )
 _NOT_HERE = "EnterWorktree,ExitWorktree"  # would move the work out of the project's folder
 _PROGRESS_SECONDS = 0.5  # between reports of a command's output so far
@@ -91,7 +101,15 @@ class Session(Interface, Runner):
         super().__init__(launch, terminal, arguments, recorder)
         self.calls = _Calls(has_stream=False)
 
+    def prepare(self, plan: Plan) -> Plan:
+        copies = (
+            each for each in plan.mounts if each.mode == "rw" and below(plan.cwd, each.target)
+        )
+        self._copy = next(copies)
+        return super().prepare(plan)
+
     def furnish(self, home: Home) -> None:
+        self._link_project_files(home)
         super().furnish(home)
         tastes = {
             **read_json(Path.home() / ".claude.json"),
@@ -104,6 +122,14 @@ class Session(Interface, Runner):
         home.remove(".claude/shell-snapshots/x")  # which leaves that a real folder, to be covered
         self._config = home.root / ".claude"
         self._home = home
+
+    def _link_project_files(self, home: Home) -> None:
+        """Claude Code looks for these only where it also heeds the project's settings."""
+        for name in (".claude/skills", ".claude/commands", ".claude/agents"):
+            if not through_link(self._copy.source, name):
+                for found in (self._copy.source / name).glob("*"):
+                    home.link(f"{name}/{found.name}", self._copy.target / name / found.name)
+                    self.cleanup.callback(home.remove, f"{name}/{found.name}")
 
     def covers(self) -> tuple[Mount, ...]:
         # A snapshot would give commands the interface's PATH.
@@ -132,18 +158,21 @@ class Session(Interface, Runner):
             "skipWebFetchPreflight": True,
             "disableRemoteControl": True,
             "crossSessionInbound": "refuse",
+            "permissions": {"deny": [f"Edit(/{path})" for path in _OWN_FILES]},
             "env": env,
         }
         managed.write_bytes(msgspec.json.encode(policy))
         options = {
             "settings": msgspec.json.encode(self._tastes).decode(),
             "setting-sources": "user",
-            "add-dir": str(self.plan.cwd),
             "disallowed-tools": _NOT_HERE,
             "append-system-prompt": self.launch.instructions,
             **self.options(),
         }
         flags = [f"--{name}={value}" for name, value in options.items() if value]
+        # That brings back each CLAUDE.md from the project's root down to here.
+        folders = (self.plan.cwd, *self.plan.cwd.parents)
+        flags += [f"--add-dir={each}" for each in folders if below(each, self._copy.target)]
         extras = Extras(
             mounts=(Mount(managed, _MANAGED),),
             services={MODEL_PORT: self.serve_model, INTERFACE_PORT: self._serve_hook},

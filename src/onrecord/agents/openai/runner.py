@@ -101,8 +101,11 @@ class Runner(Boxed):
                 said, calls, cut = self._think(tools)
                 if not calls:
                     return said
+                self.remark(said)
                 ran = [self._act(tools, call, cut) for call in calls]
                 failures = 0 if any(ran) else failures + 1
+                while words := self.interjection():
+                    self._history.messages.append({"role": "user", "content": words})
         finally:
             self._history.save()
         raise Ended(

@@ -85,10 +85,13 @@ class Workspace:
             with (folder / "info/exclude").open("ab") as file:
                 file.write(lines)
 
-    def adopt(self, tree: Path) -> None:
-        """Take the files of an earlier copy of the same project, whose owner died, in place of these."""
+    def adopt(self, earlier: Path) -> None:
+        """Take the files of an earlier workspace's folder, whose owner died, in place of these."""
+        (self._copy.trusted / "info/exclude").write_bytes(
+            (earlier / "git/info/exclude").read_bytes()
+        )
         self.tree.rename(self._folder / "unused")
-        tree.rename(self.tree)
+        (earlier / "tree").rename(self.tree)
         self._clock = None
 
     def collect(self) -> Result:

@@ -56,7 +56,7 @@ def say(entry: Posted, sent: Say) -> None:
     admission.check(entry.state, granted, entry.sender, entry.role)
     node = entry.state.node_of(first)
     turn = replace(granted, objective=sent.text, words=(), briefing="", node=node, expires="1d")
-    _open(entry, turn, follows=first, onto=sent.onto)
+    _open(entry, replace(turn, terminal=sent.terminal), follows=first, onto=sent.onto)
 
 
 def _check_movable(state: State, first: Run, onto: str) -> None:
@@ -104,9 +104,10 @@ def turn(entry: Entry, end: TurnEnd) -> None:
         end=end,
     )
     state.save_turn(row)
-    state.drop_unclaimed(
-        end.heard, run.conversation
-    )  # a say that a live run took is no run of its own
+    for heard in (end.heard, *end.also_heard):  # a say that a live run took is no run of its own
+        state.drop_unclaimed(heard, run.conversation)
+    if end.title:
+        _entitle(state, run.conversation, end.title)
     changed: dict[str, object] = {"gate": end.gate}
     checkin, summary = state.checkin(end.checkin or ""), state.summary(run.conversation)
     if checkin and summary and summary.checkin != checkin.hash:
@@ -115,6 +116,15 @@ def turn(entry: Entry, end: TurnEnd) -> None:
         changed |= {"checkin": checkin.hash, "commit": end.commit, "decision": None}
     _summarise(state, run.conversation, **changed)
     entry.log("violation" if end.unbacked else "turn", text.cut(end.reply, 2000), run)
+
+
+def _entitle(state: State, conversation: str, title: str) -> None:
+    """A terminal session's record is sent before anything is asked. Its first prompt stands for its objective."""
+    first = state.run(conversation)
+    if first and first.record.terminal and not first.record.objective:
+        first.record = replace(first.record, objective=title)
+        _save(state, first)
+        _summarise(state, conversation, request=first.record.title)
 
 
 def decision(entry: Posted, sent: Decision) -> None:

@@ -53,7 +53,11 @@ def examine(caller: Caller, first: Run, branch: str | None, override: bool) -> C
 
 
 def _get_verdicts(caller: Caller, first: Run) -> None:
-    if caller.hub and not caller.state.open_runs(first.id):
+    live = caller.state.open_runs(first.id)
+    if caller.hub and live and live[0].record.terminal:
+        _order_again(caller, first)
+        run.judge_so_far(caller, live[0])
+    elif caller.hub and not live:
         _order_again(caller, first)
         if any(owed.record.node == LOCAL_NODE for owed in caller.state.owed_verdicts(first.id)):
             run.work_off(caller, first.id, threading.Event())
