@@ -35,6 +35,10 @@ def doubts_about(tests: TestVerdict | None) -> Iterator[str]:
     if changes.bent:
         yield changes.bent_sentence
     yield from changes.doubts
+    if changes.named and changes.still_failing and not changes.passed:
+        yield f"No test passes, with or without the change: {listed(changes.still_failing)}."
+    elif changes.named and not (changes.passed or changes.groups):
+        yield f"`{text.one_line(run.command, 60)}` ran no test."
     if gone := tuple(name for name in changes.removed if name not in changes.bent):
         yield f"Gone or newly skipped: {listed(gone)}."
     if changes.updated:

@@ -27,6 +27,9 @@ _NAMES = re.compile(
 )
 _SHADOWS_A_RUNNER = ("pytest.py", "unittest.py")
 _SCRIPT_WORDS = re.compile(r"test|check|verify|\bci\b")
+_HELPER_WORDS = re.compile(r"help|support|fixture|mock|fake|stub|factor(y|ies)|assert|testing")
+_TESTS_OWN_CODE = re.compile(rb"\bassert|\bexpect\(|\b[Mm]ock|pytest|unittest|testing\.[TB]")
+_ANSWER_WORDS = re.compile(r"expect|golden|fixture|baseline|snapshot|cases|vectors|answers|\bwant")
 _VITE_TEST_SECTION = re.compile(rb"\btest\s*:")
 
 _PYPROJECT_TOOLS = ("pytest", "coverage", "tox")
@@ -56,6 +59,13 @@ def is_wholly_tests(path: str, command: str, folder: str = "") -> bool:
     is_script = roles.extension(path) in ("", "sh", "bash") or "scripts" in roles.folders(path)
     is_for_tests = roles.extension(path) in ("sh", "bash") or _SCRIPT_WORDS.search(name)
     return bool(is_script and is_for_tests) and path in paths_named(command, folder)
+
+
+def looks_like_support(path: str, content: Callable[[], bytes]) -> bool:
+    """Whether a file outside the tests' folders could be their helper or their data. It is if only tests use it."""
+    if roles.extension(path) in roles.CODE:
+        return bool(_HELPER_WORDS.search(path.lower()) and _TESTS_OWN_CODE.search(content()))
+    return bool(_ANSWER_WORDS.search(path.lower())) and not roles.is_doc(path)
 
 
 def paths_named(command: str, folder: str = "") -> set[str]:

@@ -186,6 +186,28 @@ def test_tests_that_an_earlier_step_held_up_are_neither_gone_nor_broken(judged):
     assert lists(mended) == {"fixed": NAMES, "still_failing": ["later.T.test_0_old"]}
 
 
+def test_helpers_and_answers_outside_the_tests_folder_count_if_only_tests_use_them(judged):
+    test = "    def test_add(self): support.same(calc.add(2, 3), int(open('data/answers.txt').read()))\n"
+    support = "def same(a, b): assert a == b\n"
+    files = {"calc.py": BROKEN, "support.py": support, "data/answers.txt": "5"}
+    project = judged(files | {"test_calc.py": "import support\n" + HEAD + test})
+    bends = ({"data/answers.txt": "-1"}, {"support.py": "def same(a, b): pass\n"})
+    assert [set(lists(project.change(bend))) for bend in bends] == [{"bent"}, {"bent"}]
+    project.base = project.project.commit({"support.py": support, "app.py": "import support\n"})
+    assert set(lists(project.change(bends[1]))) == {"fixed"}
+
+
+def test_a_pass_stands_with_a_doubt_if_the_later_runs_are_cut_off(judged):
+    project = judged(GREEN)
+    verdict = project.change({"a": ""}, on_box=lambda box: project.runs > 1 and box.kill())
+    assert verdict.result.result == "pass" and advise((), (), verdict).value == "review"
+
+
+def test_tests_of_which_none_passes_in_the_box_vouch_for_nothing(judged):
+    verdict = judged({"calc.py": "", "test_calc.py": HEAD + OLD_FAILURE}).change({"a": ""})
+    assert verdict.refusal is None and "No test passes" in advise((), (), verdict).reasons[0]
+
+
 def test_a_projects_first_tests_are_not_bent(judged):
     verdict = judged({"calc.py": FIXED}, "pytest").change({"test_calc.py": HEAD + FOUR})
     assert set(lists(verdict)) == {"idle"}

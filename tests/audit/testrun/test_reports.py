@@ -54,6 +54,12 @@ def test_only_plain_files_within_the_limit_are_read(tmp_path, monkeypatch):
     assert read(tmp_path).report is None
 
 
+def test_a_run_that_is_killed_names_the_test_that_it_was_running(tmp_path):
+    (tmp_path / "a.events").write_text('{"event": "started", "name": "hangs"}\n{"eve')
+    run = read(tmp_path, exit_code=None).run
+    assert run.result == "error" and "It was running hangs." in run.output
+
+
 def test_a_secret_is_masked_in_names_and_causes(tmp_path):
     write_events(tmp_path / "a.events", {"event": "failed", "name": "t[hush]", "cause": "hush"})
     results = read(tmp_path, lambda words: words.replace("hush", "*"))

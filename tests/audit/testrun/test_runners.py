@@ -80,7 +80,7 @@ UNITTEST_SAYS = {
 @pytest.mark.parametrize(
     ("command", "more"),
     [
-        ("python3 -m pytest -x", {}),
+        ("python3 -W error -m pytest -x -W error -p no:legacypath", {}),
         ("make test", {"Makefile": "test:\n\tPYTHONPATH=src pytest -q\n"}),
         ("sh ci.sh | tail -1", {"ci.sh": "cd tests && pytest -n 1\n"}),
     ],
@@ -162,7 +162,7 @@ describe("sums", () => {
     [
         ("NODE_OPTIONS=--no-warnings jest --bail -i", "", True),
         ("vitest run --globals --bail 1 --no-isolate --no-file-parallelism", "", True),
-        ("mocha --bail --no-warnings", "", False),
+        ("mocha --bail -R dot --no-warnings", "", False),
         ("node --test", 'const { describe, it } = require("node:test");', True),
         (
             "node --test --test-reporter=dot",
@@ -191,6 +191,13 @@ def test_javascript_through_npm(inside, tmp_path, script, head, names_unloaded_f
     assert not names_unloaded_files or "no-such-module" in results.cause("test/b.test.js")
 
 
+@pytest.mark.parametrize("runner", ["jest", "vitest run"])
+def test_a_package_with_no_tests_passes(inside, tmp_path, runner):
+    files = {"package.json": json.dumps({"scripts": {"test": f"{runner} --passWithNoTests"}})}
+    results, states = one_run(tmp_path, files, "npm test")
+    assert (results.run.result, states) == ("pass", {})
+
+
 def on_path(monkeypatch, folder):
     monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
 
@@ -216,6 +223,7 @@ def test_go(inside, tmp_path, monkeypatch):
         "m/a.TestPanic": "failed",
         "m/b": "unloaded",
     }
+    assert "undefined: missing" in results.cause("m/b")
     assert results.state("m/a.TestLater") == "unreached"
     assert '1 < "2"' in results.cause("m/a.TestRed/part")
     assert '1 < "2"' in results.run.output and '"Action"' not in results.run.output

@@ -19,7 +19,6 @@ _NO_TEST_TO_BLAME = (
     "The command fails though no test does, and it failed on the base too."
     " Whether this failure is new cannot be told."
 )
-_NOT_REACHED = "The runner ended before it reached this test."
 
 
 class Runs(Struct, frozen=True, kw_only=True):
@@ -184,7 +183,9 @@ class _Comparison:
 
     def _place_unreached(self) -> None:
         if self.unreached and self.broken:
-            self.doubts.append(f"The runner ended early, {self._count(self.unreached)} short.")
+            self.doubts.append(
+                f"The run ended early: {text.count(len(self.unreached), 'test')} did not run."
+            )
         else:
             self.broken += self.unreached
 
@@ -246,16 +247,10 @@ class _Comparison:
         for name, results in wanted[: limits.TEST_CAUSES]:
             if cause := results.cause(name):
                 causes[name or self.command] = cause
-            elif results.state(name) is State.UNREACHED and name != self.command:
-                causes[name] = _NOT_REACHED
         return causes
 
     def _shown(self, names: list[str]) -> tuple[str, ...]:
         return tuple(sorted({name or self.command for name in names})[: limits.TEST_NAMES])
-
-    @staticmethod
-    def _count(names: list[str]) -> str:
-        return text.count(len(names), "test")
 
 
 def _is_in(name: str, path: str) -> bool:

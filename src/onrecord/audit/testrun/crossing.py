@@ -4,12 +4,12 @@ import os
 import tempfile
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
 from onrecord.git import IDENTITY, Repo
-from onrecord.trees import testside
+from onrecord.trees import roles, testside
 
 _NO_FILE = "000000"
 _PLAIN_FILES = ("100644", "100755", _NO_FILE)
@@ -31,7 +31,7 @@ class Crossing:
         for path, old, new in self._changes():
             if old.mode == _NO_FILE:
                 self.added.append(path)
-            if testside.is_wholly_tests(path, command, folder):
+            if testside.is_wholly_tests(path, command, folder) or self._serves_tests(path, old):
                 self._old_tests[path], self._new_tests[path] = old, new
             elif not self._take_apart(path, old, new):
                 self.source_files.append(path)
@@ -55,6 +55,20 @@ class Crossing:
         for about, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_blob, new_blob, _ = about.removeprefix(":").split()
             yield path, _Version(old_mode, old_blob), _Version(new_mode, new_blob)
+
+    def _serves_tests(self, path: str, old: _Version) -> bool:
+        """A helper or a file of answers, wherever it lies, that the base's tests name and its code does not."""
+        if old.mode not in _PLAIN_FILES or old.mode == _NO_FILE:
+            return False
+        if not testside.looks_like_support(path, lambda: self._content(old)):
+            return False
+        stem = PurePosixPath(path).stem
+        found = self._repo.attempt("grep", "-lzIwF", "-e", stem, self._before) or b""
+        users = [name.partition(":")[2] for name in os.fsdecode(found).split("\0")[:-1]]
+        users = [user for user in users if user != path and not roles.is_doc(user)]
+        # A test that is named after a file tests it.
+        is_tested = any(stem in PurePosixPath(user).stem for user in users)
+        return bool(users) and all(map(roles.is_test, users)) and not is_tested
 
     def _take_apart(self, path: str, old: _Version, new: _Version) -> bool:
         """Cross a file that holds both code and tests. Returns whether its tests changed."""

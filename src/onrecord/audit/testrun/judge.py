@@ -23,6 +23,7 @@ from onrecord.testresults import TestChanges, TestRun, TestVerdict
 from onrecord.trees import roles, testside
 
 _CHANGING_DETAIL = re.compile(r"0x[0-9a-f]+|\d+|/tmp/\S+")  # of a failure's cause, from run to run
+_CUT_OFF = "The tests pass, but time ran out before they could be compared with the base's."
 
 
 def judge_change(
@@ -48,10 +49,11 @@ def judge_change(
             junit=junit,
         )
         runner = _Runner(repo, run, None)
+    judge = _Judge(runner, recipe, after, command)
     try:
-        verdict = _Judge(runner, recipe, after, command).verdict()
+        verdict = judge.verdict()
     except _Stopped as stopped:
-        return TestVerdict(stopped.run)
+        return judge.so_far or TestVerdict(stopped.run)
     if junit and verdict.changes and not verdict.changes.named:
         doubt = f"The tests wrote no JUnit report at {junit}, which `junit` names."
         changes = replace(verdict.changes, doubts=(*verdict.changes.doubts, doubt))
@@ -72,7 +74,7 @@ def _pattern(written: str) -> str:
 
 
 class _Stopped(Exception):
-    """A person ended one of the runs, so no other may start."""
+    """A person, or the limit of the whole job, ended one of the runs, so no other may start."""
 
     def __init__(self, run: TestRun) -> None:
         self.run = run
@@ -122,12 +124,16 @@ class _Judge:
         self.before, self.after, self.command = recipe.base, after, command
         self.crossing = Crossing(self.repo, self.before, after, command, self.folder)
         self.command_is_new = self._names_an_added_file()
+        self.so_far: TestVerdict | None = None  # what stands if the later runs are cut off
 
     def verdict(self) -> TestVerdict:
         # Whoever asks again after a failure has often mended something outside the tree.
         new = self.runner.results(self.after, failure_may_be_old=False)
         if new.run.exit_code is None or (new.run.result == "error" and new.doubt):
             return TestVerdict(new.run)
+        if new.run.result == "pass":
+            unknown = TestChanges(named=False, doubts=(_CUT_OFF,))
+            self.so_far = TestVerdict(new.run, changes=unknown)
         base = self.runner.results(self.before)
         if new.run.result == "error":
             base = self.runner.fresh(self.before)
@@ -136,6 +142,7 @@ class _Judge:
             return self._no_longer_starts(new, base)
         runs = self._crossed(base, new)
         changes = compare(runs)
+        self.so_far = TestVerdict(new.run, base.run, changes)
         if changes.broken:
             new = with_second_run(new, self.runner.again(self.after))
             runs = self._crossed(base, new)
@@ -162,7 +169,7 @@ class _Judge:
         runs = Runs(
             base=base, new=new, old_tests=new, source_files=tuple(self.crossing.source_files)
         )
-        if base.run.result == "error" or self._lacks_the_command(base):
+        if (base.run.result == "error" and not base.cases) or self._lacks_the_command(base):
             # Nothing failed on the base, since nothing ran there.
             nothing = Results(run=TestRun(command=self.command, result="pass"))
             runs = replace(runs, base=nothing, base_has_tests=False)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from onrecord import limits, text
 from onrecord.audit.testrun import reports
-from onrecord.audit.testrun.reports import tap
+from onrecord.audit.testrun.reports import events, tap
 from onrecord.audit.testrun.results import Case, Report, Results
-from onrecord.testresults import NOTE, TestRun
+from onrecord.testresults import NOTE, TestRun, listed
 
 PROBES = Path(__file__).parent / "probes"
 _CANNOT_RUN = (126, 127)  # a shell's codes for a program that is not executable, or not there
@@ -54,20 +55,22 @@ def read(
 ) -> Results:
     """A run, judged by the reports in `folder` too. `start` is where the command ran."""
     run = plain_run(command, ended, mask)
-    if ended.stopped:
-        return Results(run=run, stopped=True)
     found = reports.read_folder(folder, start)
     if found:
         report = _tidied(reports.combine(found, command_passed=ended.exit_code == 0), mask)
     elif printed := tap.read(ended.output):
         report = _tidied(printed, mask)
     else:
-        return Results(run=run)
-    results = Results(run=run, report=report)
+        return Results(run=run, stopped=ended.stopped)
+    results = Results(run=run, report=report, stopped=ended.stopped)
+    under_way = [name for name in results.failing if results.cause(name) == events.ENDED_THE_RUN]
+    if ended.exit_code is None and under_way:
+        notes = (f"It was running {listed(tuple(under_way))}.", *ended.notes)
+        return replace(results, run=_run(command, "error", ended, notes, mask))
     if run.result == "pass" and (results.failing or report.unloaded or report.unfinished):
         fault = "ended before its tests had" if report.unfinished else "reported failures"
         notes = (*ended.notes, f"The command exited with 0, but the runner {fault}.")
-        return Results(run=_run(command, "fail", ended, notes, mask), report=report)
+        return replace(results, run=_run(command, "fail", ended, notes, mask))
     return results
 
 

@@ -23,7 +23,13 @@ function vitest(flags) {
 function mocha(flags) {
   process.env.ONRECORD_REPORT = takeUp("events");
   process.env.ONRECORD_MOCHA = require("fs").realpathSync(process.argv[1]);
-  return [...withoutBail(flags), "--no-bail", "--reporter", `${__dirname}/mocha_reporter.cjs`];
+  const { version } = require(require("path").join(process.env.ONRECORD_MOCHA, "../../package.json"));
+  const goOn = parseInt(version) < 6 ? [] : ["--no-bail"];
+  const isReporter = (flag) => flag === "--reporter" || flag === "-R";
+  const others = withoutBail(flags).filter(
+    (flag, at, all) => !isReporter(flag) && !isReporter(all[at - 1]) && !flag.startsWith("--reporter="),
+  );
+  return [...others, ...goOn, "--reporter", `${__dirname}/mocha_reporter.cjs`];
 }
 
 function withoutBail(flags) {

@@ -52,7 +52,8 @@ def pytest_configure(config: Any) -> None:
         # Or an old failure would hide every new one.
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
-        config.pluginmanager.register(_PytestPlugin(report, str(config.rootdir)))
+        root = config.rootpath if hasattr(config, "rootpath") else config.rootdir  # before 6.1
+        config.pluginmanager.register(_PytestPlugin(report, str(root)))
 
 
 class _PytestPlugin:

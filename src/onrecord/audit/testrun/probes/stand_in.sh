@@ -77,9 +77,10 @@ start_go() {
       *) set -- "$@" "$word" ;;
     esac
   done
-  "$program" test -json "$@" >"$report"
+  "$program" test -json "$@" >"$report" 2>"$report.errors"
   status=$?
   if [ -n "$asked_for_json" ]; then cat "$report"; else print_go_output <"$report"; fi
+  tee -a "$report" <"$report.errors" >&2 # before Go 1.24, only this says why a package does not build
   exit $status
 }
 

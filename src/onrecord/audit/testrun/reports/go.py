@@ -33,7 +33,7 @@ def read(content: str, start: str) -> Report | None:
             event = msgspec.json.decode(line, type=_Event)
         except (msgspec.DecodeError, RecursionError):
             if found := _NOT_BUILT.match(line):
-                report.unloaded[found[1]] = "The package does not build."
+                report.unloaded[found[1]] = _compiler_error(content, found[1])
             continue
         name = f"{event.package}.{event.test}" if event.test else event.package
         if event.output:
@@ -51,6 +51,11 @@ def read(content: str, start: str) -> Report | None:
             cause = "".join(said[event.failed_build or name])
             _end_package(report, event, started[event.package], cause)
     return report if started or report.unloaded or said else None
+
+
+def _compiler_error(content: str, package: str) -> str:
+    found = re.search(rf"^# {re.escape(package)}\b.*\n(.+)", content, re.MULTILINE)
+    return found[1] if found else "A package that it imports does not build."
 
 
 def _end_package(report: Report, event: _Event, started: list[str], cause: str) -> None:
