@@ -73,8 +73,8 @@ def warn(update: Update) -> None:
 @reader_may_leave()
 def plainly(update: Update) -> None:
     warn(update)
-    if isinstance(update, Created):
-        line(f"Run {short(update.id or '')} sent.", err=True)
+    if isinstance(update, Created) and update.id:
+        line(f"Run {short(update.id)} sent.", err=True)
     elif isinstance(update, Phase) and update.words:
         line(styled(update.words, dim=True), err=True)
     elif isinstance(update, Receipt) and update.state is not State.RUNNING:
@@ -109,7 +109,7 @@ def _live() -> Iterator[Watcher]:
 
     def watch(update: Update) -> None:
         if isinstance(update, Created):
-            name[0] = f"Run {short(update.id or '')}: "
+            name[0] = f"Run {short(update.id)}: " if update.id else ""
             for warning in update.warnings:
                 live.console.print(Text(f"Note: {warning}"))
         elif isinstance(update, Phase):

@@ -32,7 +32,7 @@ def print_run(view: RunView, *, full: bool = False) -> None:
     if view.reason and view.reason != view.reply:
         _indented(view.reason.splitlines())
     for turn in view.turns if full else view.turns[-1:]:
-        if full or len(view.turns) > 1:
+        if turn.request and (full or len(view.turns) > 1):  # a bare rebase has none
             heading("Delivery" if turn.delivery else "Request")
             _indented(_clipped(turn.request.splitlines(), None if full else 2))
         if turn.reply:

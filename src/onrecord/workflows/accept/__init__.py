@@ -1,6 +1,7 @@
 """`accept`: runs land together or not at all, in the working tree or on a branch. `undo` takes the last accept back."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -52,6 +53,7 @@ def accept(
     found = (review.run_to_decide(caller, name) for name in names or [""])
     firsts = {first.id: first for first in found}.values()
     candidates = [readiness.examine(caller, first, branch, override) for first in firsts]
+    _refuse_a_repeat(caller, candidates, target)
     if not override:
         _refuse_objections(candidates)
     try:
@@ -62,8 +64,8 @@ def accept(
             untested = [_UNTESTED] if override and len(candidates) > 1 else []
             made = [_decision(each, branch, reason, untested) for each in candidates]
             landing = target.prepare(tree, candidates, decisions.encode(made))
-            if not landing.files:
-                _refuse_a_repeat(caller, made, target.words)
+            if not landing.files:  # another accept may just have landed it
+                _refuse_a_repeat(caller, candidates, target)
             tree.change(landing.journal, landing.sources)
     except Conflict as conflict:
         views = [each.view for each in candidates]
@@ -140,11 +142,15 @@ def _refuse_objections(candidates: list[Candidate]) -> None:
         raise CheckFailed("\n".join(refusals))
 
 
-def _refuse_a_repeat(caller: Caller, made: list[Decision], place: str) -> None:
+def _refuse_a_repeat(caller: Caller, candidates: list[Candidate], target: targets.Target) -> None:
     """Changes that the user made by hand are accepted once, so that the run leaves the queue."""
-    for decision in made:
-        summary = caller.state.summary(decision.run)
-        if not summary or summary.accepted.get(caller.user) != decision.checkin:
+    for view in (each.view for each in candidates):
+        summary = caller.state.summary(view.id)
+        if not summary or summary.accepted.get(caller.user) != view.checkin:
             return
-    runs = ", ".join(short(decision.run) for decision in made)
-    raise BadInput(f"You have already accepted run {runs}.", f"Its changes are {place}.")
+    with suppress(Conflict):
+        if target.holds(candidates):
+            runs = ", ".join(short(each.view.id) for each in candidates)
+            raise BadInput(
+                f"You have already accepted run {runs}.", f"Its changes are {target.words}."
+            )

@@ -35,6 +35,10 @@ class WorkingTree(Struct, frozen=True):
     def rebase_flags(self, after_others: bool) -> str:
         return "--rebase"
 
+    def holds(self, candidates: Sequence[Candidate]) -> bool:
+        present, merged = plan.merged_tree(self.repo, [each.changes.work for each in candidates])
+        return merged == present.tree
+
     def prepare(self, tree: Tree, candidates: Sequence[Candidate], record: bytes) -> Landing:
         planned = plan.plan(self.repo, [each.changes.work for each in candidates], tree.scratch)
         journal = Journal.of(planned, record)
@@ -61,6 +65,12 @@ class Branch(Struct, frozen=True):
     def rebase_flags(self, after_others: bool) -> str:
         exists = after_others or self._tip()
         return f"--rebase --onto {shlex.quote(self.name) if exists else 'HEAD'}"
+
+    def holds(self, candidates: Sequence[Candidate]) -> bool:
+        if (tip := self._tip()) is None:
+            return False
+        merged = merge.combine(self.repo, tip, [each.changes.work for each in candidates])
+        return merged == entries.tree_of(self.repo, tip)
 
     def prepare(self, tree: Tree, candidates: Sequence[Candidate], record: bytes) -> Landing:
         before = self._tip()
