@@ -80,7 +80,7 @@ def test_a_full_disk(person):
     command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script]
     done = subprocess.run(command, cwd=person.cwd, env=person.env, capture_output=True, text=True)
     before, status, after, verified = map(json.loads, done.stdout.splitlines())
-    assert (status, after, verified) == (2, before, {"problems": []})
+    assert (status, after, verified) == (2, before, {"problems": [], "redactions": []})
     assert "full" in done.stderr and "Traceback" not in done.stderr
 
 
