@@ -8,19 +8,20 @@ from collections.abc import Iterator
 from onrecord import text
 from onrecord.git import Repo
 
-_LOCK = r"[^/\0]*\.lockb?|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|pylock[^/\0]*\.toml|go\.sum"
+_LOCK = r"[^/]*\.lockb?|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|pylock[^/]*\.toml|go\.sum"
 _REQUIREMENTS = (
-    r"(?:requirements/)[^/\0]*\.(?:txt|in)|[^/\0]*(?:requirements|constraints)[^/\0]*\.(?:txt|in)"
+    r"(?:requirements/)[^/]*\.(?:txt|in)|[^/]*(?:requirements|constraints)[^/]*\.(?:txt|in)"
 )
 _DECLARING = (
     r"package\.json|pyproject\.toml|setup\.py|setup\.cfg|Pipfile|Cargo\.toml|go\.mod|Gemfile|pom\.xml"
-    r"|build\.gradle(?:\.kts)?|composer\.json|mix\.exs|pubspec\.yaml|environment\.ya?ml|[^/\0]*\.(?:gemspec|csproj)"
+    r"|build\.gradle(?:\.kts)?|composer\.json|mix\.exs|pubspec\.yaml|environment\.ya?ml|[^/]*\.(?:gemspec|csproj)"
 )
 _STEERING = (
     r"\.npmrc|\.yarnrc(?:\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.cjs|uv\.toml|go\.work|deno\.jsonc?"
-    r"|\.python-version|\.nvmrc|\.node-version|\.tool-versions|patches/[^/\0]*|[^/\0]*\.(?:prisma|whl|tgz)"
+    r"|\.python-version|\.nvmrc|\.node-version|\.tool-versions|[^/]*\.(?:prisma|whl|tgz)"
 )
-_MANIFEST = rf"(?:[^\0]*/)?(?:{_LOCK}|{_REQUIREMENTS}|{_DECLARING}|{_STEERING})"
+_MANIFEST = re.compile("|".join((_LOCK, _REQUIREMENTS, _DECLARING, _STEERING)))
+_FOLDERS = ("requirements", "patches")  # all their files count
 _SCRIPTS_OF = {"make": ("Makefile", "GNUmakefile"), "just": ("justfile", "Justfile")}
 _TABLES = ("dependencies", "dependency-groups", "packages", "require", "require-dev")
 
@@ -28,11 +29,19 @@ _TABLES = ("dependencies", "dependency-groups", "packages", "require", "require-
 @functools.lru_cache(maxsize=16)
 def of(repo: Repo, commit: str, setup: str = "") -> dict[str, str]:
     """Each manifest's path and blob. A file that the `setup` command names counts as one."""
-    words = [word.removeprefix("./") for word in re.findall(r"[\w./@+-]+", setup)]
-    named = {*words, *(script for word in words for script in _SCRIPTS_OF.get(word, ()))}
-    wanted = "|".join([_MANIFEST, *map(re.escape, sorted(named))])
     listed = os.fsdecode(repo.run("ls-tree", "-r", "-z", "--full-tree", commit))
-    return {path: blob for blob, path in re.findall(rf" blob (\w+)\t({wanted})\0", listed)}
+    entries = (entry.split("\t", 1) for entry in listed.split("\0")[:-1])
+    named = _named_by(setup)
+    return {path: about.split()[-1] for about, path in entries if _is_manifest(path, named)}
+
+
+def differ(repo: Repo, base: str, commit: str, setup: str = "") -> bool:
+    """Far quicker than listing both, in a large project."""
+    if base == commit:
+        return False
+    listed = os.fsdecode(repo.run("diff-tree", "-r", "-z", "--name-only", base, commit))
+    named = _named_by(setup)
+    return any(_is_manifest(path, named) for path in listed.split("\0")[:-1])
 
 
 def is_lock(path: str) -> bool:
@@ -45,7 +54,7 @@ def is_requirements(path: str) -> bool:
 
 def newly_required(repo: Repo, base: str, commit: str) -> dict[str, list[str]]:
     """The manifests that ask for something which the base's did not, each with what. A lock file lists nothing."""
-    if base == commit:
+    if not differ(repo, base, commit):
         return {}
     before = of(repo, base)
     found: dict[str, list[str]] = {}
@@ -61,6 +70,16 @@ def newly_required(repo: Repo, base: str, commit: str) -> dict[str, list[str]]:
 
 def all_required(repo: Repo, commit: str) -> set[str]:
     return {each for path in of(repo, commit) for each in _required(repo, commit, path)}
+
+
+def _named_by(setup: str) -> set[str]:
+    words = [word.removeprefix("./") for word in re.findall(r"[\w./@+-]+", setup)]
+    return {*words, *(script for word in words for script in _SCRIPTS_OF.get(word, ()))}
+
+
+def _is_manifest(path: str, named: set[str]) -> bool:
+    folder, _, name = path.rpartition("/")
+    return path in named or folder.endswith(_FOLDERS) or bool(_MANIFEST.fullmatch(name))
 
 
 def _required(repo: Repo, commit: str, path: str) -> set[str]:

@@ -131,9 +131,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
             return self._additions(commit, granted)
         if not command:
             return None, None
-        changed = manifests.of(self.repo, commit, command) != manifests.of(
-            self.repo, self._trusted, command
-        )
+        changed = manifests.differ(self.repo, self._trusted, commit, command)
         own = self._install(command, commit, granted, private=True) if changed else None
         if isinstance(own, cache.Entry):
             return own, None
