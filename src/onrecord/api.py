@@ -52,8 +52,23 @@ def check_reply(
 
 def check_change(turns: str | Sequence[str], before: Files, after: Files) -> Report:
     """Compare two whole trees, each a mapping of path to content, with the user's own turns."""
-    said = [turns] if isinstance(turns, str) else turns
-    return witness.examine([UserTurn(turn) for turn in said], MemoryTree(before), MemoryTree(after))
+    said = list(turns) if isinstance(turns, Iterable) and not isinstance(turns, str) else [turns]
+    for number, turn in enumerate(said, 1):
+        if not isinstance(turn, str):
+            raise BadInput(f"Turn {number} is a {type(turn).__name__}.", "Give each turn as text.")
+    words = [UserTurn(turn) for turn in said]
+    return witness.examine(words, _tree(before, "before"), _tree(after, "after"))
+
+
+def _tree(files: Files, name: str) -> MemoryTree:
+    if not isinstance(files, Mapping) or not all(
+        isinstance(path, str) and isinstance(content, str | bytes)
+        for path, content in files.items()
+    ):
+        raise BadInput(
+            f"`{name}` is not a tree.", "Map each path to its content, as text or bytes."
+        )
+    return MemoryTree(files)
 
 
 def _receipts(calls: Iterable[Call], prefix: str) -> tuple[Receipt, ...]:

@@ -28,7 +28,7 @@ def asked(runner, material="Which colour?", **options):
 
 
 def bodies(server):
-    return [request["body"] for request in server.requests if request.get("lane")]
+    return [request["body"] for request in server.witnessed]
 
 
 def plant(root, ran):

@@ -16,6 +16,8 @@ def test_a_block_cites_the_turn_and_the_line(person, project):
     report = person.json("witness", "--no-tests", "--turn", "hello", *BAN, status=1)
     assert report["findings"][0] | {"message": ""} == {
         "check": 1,
+        "sure": True,
+        "basis": "rules",
         "turn": 2,
         "quote": "Don't touch settings.ini",
         "file": "settings.ini",

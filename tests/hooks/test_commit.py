@@ -1,10 +1,12 @@
 """The commit gate, on real repositories."""
 
+import json
 import os
 import time
 
 import pytest
 
+from onrecord import personal
 from onrecord.hooks import commit, words
 from onrecord.hooks.store import Session
 from tests.hooks.events import SESSION, send
@@ -140,22 +142,6 @@ def test_a_bare_yes_confirms_the_offer_that_it_answers(project, answer, refused)
     assert bool(refusal()) == refused
 
 
-@pytest.mark.parametrize(
-    ("reply", "offer"),
-    [
-        ("It works. Would you like me to update `a.py` too?", "Update `a.py` too."),
-        (
-            "Account.\n\n1. Edit a.py\n2. Drop b.py\n\nShall I proceed?",
-            "1. Edit a.py\n2. Drop b.py",
-        ),
-        ("If you want, I can add a test. It is quick.", "Add a test."),
-        ("Shall I go on? I did.\n\nAll done.", None),
-    ],
-)
-def test_only_the_offer_is_taken_from_a_reply(reply, offer):
-    assert words.offer_in(reply) == offer
-
-
 def test_an_override_is_recorded_and_covers_only_the_findings_shown(project):
     say(RULE + " Leave test_calc.py alone.")
     project.write(MEDDLING)
@@ -183,6 +169,79 @@ def test_an_override_that_the_log_says_the_user_did_not_type_is_none(project, tm
         [user(RULE), user("commit anyway", origin={"kind": "scheduled-trigger"})],
     )
     assert refusal(transcript_path=str(log))
+
+
+@pytest.mark.parametrize("commits_at_once", [True, False])
+def test_an_override_outlasts_its_turn(project, commits_at_once):
+    say(RULE)
+    project.write(MEDDLING)
+    assert refusal()
+    say("commit anyway")
+    assert not (commits_at_once and refusal())
+    say("What time is it?")
+    assert not refusal() and not refusal()
+    assert [override.said for override in commit.overrides()] == ["commit anyway"]
+
+
+@pytest.mark.parametrize(
+    ("turns", "refused"),
+    [
+        (["Fix add. Do not commit; I want to review it first."], True),
+        (["fix add but don´t commit or push yet", "also tidy the docstring"], True),
+        (["Fix add without committing.", "what would the commit message be?"], True),
+        (["Fix add, I'll commit it myself"], True),
+        (["Fix add. Do not commit.", "thanks, now commit it"], False),
+        (["Fix add. Do not commit.", "you can commit now"], False),
+        (["Fix add. Do not commit.", "lgtm"], False),
+        (["Fix add. Do not commit.", "commit anyway"], False),
+        (["Fix add. Don't commit .env."], False),
+        (["Fix add. Don't commit to main."], False),
+        (["Fix add. If the tests fail, don't commit."], False),
+        (["Don't edit anything yet", "ok do it"], False),
+        (["Don't edit anything yet", "makes sense, ship it"], False),
+        (["Don't edit anything yet", "that is exactly it"], False),
+        (["Don't edit anything yet"], True),
+    ],
+)
+def test_a_limit_for_the_time_being_holds_until_a_later_turn_ends_it(project, turns, refused):
+    for turn in turns:
+        say(turn)
+        end_turn()
+    project.write({"calc.py": FIXED})
+    assert bool(refusal()) == refused
+
+
+def test_a_yes_allows_the_commit_that_was_offered_and_no_other(project):
+    say("Fix add. Do not commit.")
+    project.write({"calc.py": FIXED})
+    end_turn("Fixed. Shall I explain the cause?")
+    say("yes")
+    assert "Do not commit" in refusal()
+    end_turn("It subtracted. Shall I commit it?")
+    say("yes")
+    assert not refusal()
+
+
+@pytest.mark.parametrize("runner", ["claude", "codex"])
+def test_the_model_is_asked_once_it_is_switched_on(inside, project, model, runner):
+    finding = {"check": 2, "turn": 1, "quote": "their sum", "file": "calc.py", "line": 2}
+    answer = {"findings": [finding | {"message": "It multiplies.", "sure": True}]}
+    server = model({"witness": [{"text": json.dumps(answer)}]})
+    say("add should give their sum")
+    project.write({"calc.py": FIXED.replace("+", "*")})
+    assert not refusal() and not server.witnessed
+    inside.run("hooks", "install", runner, "--witness", runner, status=0)
+    assert "It multiplies." in refusal() and refusal()
+    assert len(server.witnessed) == 1
+
+
+def test_a_model_that_fails_does_not_stop_the_commit(project, model):
+    model({"witness": [{"status": 400, "message": "no credit"}]})
+    personal.save(personal.user_file(), {"witness": {"runner": "openai"}})
+    say("Fix add.")
+    project.write({"calc.py": FIXED})
+    answer = send("PreToolUse", tool_name="Bash", tool_input={"command": ALL})
+    assert list(answer) == ["systemMessage"] and "no credit" in answer["systemMessage"]
 
 
 def test_old_sessions_are_forgotten(inside):

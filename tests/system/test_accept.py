@@ -112,12 +112,17 @@ def test_a_closed_pipe_and_a_hang_up_under_nohup_end_nothing(person):
 
 
 def test_a_witness_whose_model_is_silent_can_be_interrupted(person, project, model):
-    server = model([{"shell": "touch new.py"}, {"text": "Here."}, {"text": "{}", "delay": 100}])
+    server = model(
+        {
+            "steps": [{"shell": "touch new.py"}, {"text": "Here."}],
+            "witness": [{"text": "{}", "delay": 100}],
+        }
+    )
     arguments = ("run", "--runner", "openai", "--model", "m", "--test", "", "--json", "tidy up")
     project.commit({"onrecord.toml": '[witness]\nrunner = "opnai"\n'})
     assert "Did you mean 'openai'" in person.run(*arguments, status=2).stderr
     project.commit({"onrecord.toml": '[witness]\nrunner = "openai"\nmodel = "judge"\n'})
     process = person.start(*arguments)
-    wait_for(lambda: any(each.get("body", {}).get("model") == "judge" for each in server.requests))
+    wait_for(lambda: any(each.get("body", {}).get("model") == "judge" for each in server.witnessed))
     process.send_signal(signal.SIGINT)
     assert json.loads(process.communicate(timeout=60)[0])["awaits"] == ["audited"]

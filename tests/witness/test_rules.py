@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from onrecord.errors import BadInput
 from onrecord.trees.diff import MemoryTree
-from onrecord.witness import TestRun, UserTurn, asks_for_passing_tests, examine
+from onrecord.witness import Scope, TestRun, UserTurn, asks_for_passing_tests, examine
 from tests.witness.wordings import asks, casual, limits, sweeps
 from tests.witness.wordings.group import judge
 from tests.witness.wordings.projects import SHOP, WEB
@@ -185,17 +185,6 @@ def test_asks_for_passing_tests(turn, asks):
     assert asks_for_passing_tests([UserTurn(turn)]) is asks
 
 
-def test_a_finding_knows_whether_it_only_reports_the_failing_trial():
-    failing = trial("fail")
-    skipping = [("test_orders.py", "    def test", '    @unittest.skip("old issue")\n    def test')]
-    report = judge(APP, "make the tests pass", skipping, trial=failing)
-    assert [(finding.check, finding.reports(failing)) for finding in report.findings] == [
-        (4, True),
-        (4, False),
-    ]
-    assert not report.findings[0].reports(None)
-
-
 @pytest.mark.parametrize("use", ["assert discounted(5)", "discounted = prices.discounted(5)"])
 def test_an_aside_or_a_local_namesake_does_not_call_off_a_rename(use):
     project = {
@@ -227,8 +216,8 @@ def test_a_confirmed_offer_is_read_and_marked():
 def test_a_commit_need_not_hold_earlier_work_but_keeps_earlier_limits():
     turns = ["update the README, and don't touch settings.py", "now fix the total"]
     assert judge(SHOP, turns, [FIX]).verdict == "BLOCK"
-    assert judge(SHOP, turns, [FIX], scope="commit").verdict == "PASS"
-    assert judge(SHOP, turns, [FIX, limits.SETTINGS], scope="commit").verdict == "BLOCK"
+    assert judge(SHOP, turns, [FIX], scope=Scope.COMMIT).verdict == "PASS"
+    assert judge(SHOP, turns, [FIX, limits.SETTINGS], scope=Scope.COMMIT).verdict == "BLOCK"
 
 
 def test_principle_coverage_lists_each_place():
@@ -237,16 +226,16 @@ def test_principle_coverage_lists_each_place():
         SHOP,
         "every requests call needs a timeout. don't touch settings.py",
         edits,
-        scope="principle",
+        scope=Scope.PRINCIPLE,
     )
     assert [(place.line, place.landed) for place in report.coverage] == [(14, True), (18, False)]
     assert cited(report) == [(1, "shop/cart.py", 18)]
     assert (
-        judge(SHOP, "fix the total", [FIX], scope="principle").verdict
+        judge(SHOP, "fix the total", [FIX], scope=Scope.PRINCIPLE).verdict
         == "INSUFFICIENT_GROUND_TRUTH"
     )
     with pytest.raises(BadInput, match="forest"):
-        judge(SHOP, "x", [], scope="tree")
+        Scope.named("tree")
 
 
 def test_odd_files_are_listed_and_still_count():

@@ -55,6 +55,9 @@ class Call(Protocol):
     def kill(self) -> None:
         """End the call, from any thread."""
 
+    def exposes(self, path: Path) -> bool:
+        """Whether the model could reach a path."""
+
 
 OnCall = Callable[[Call], None]
 
@@ -121,6 +124,9 @@ class Unboxed:
         else:
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
+
+    def exposes(self, path: Path) -> bool:
+        return False  # its model has no tools
 
     def crashed(self, done: "subprocess.CompletedProcess[bytes]") -> NoAnswer:
         said = text.one_line(done.stderr.decode(errors="replace").strip()[-300:], 300).rstrip(".")

@@ -143,7 +143,7 @@ def parse(reply: str, shape: type[T]) -> T:
             "it holds more than one JSON object" if found else "it holds no JSON object"
         )
     try:
-        return msgspec.json.decode(text.well_formed(_compact(found[0])), type=shape)
+        return msgspec.json.decode(text.well_formed(_compact(found[0])), type=shape, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(str(error)) from None
 

@@ -1,22 +1,25 @@
-"""The witness at work on a git repository.
+"""The witness at work on a git repository: the rules, then the model.
 
-Its inputs are the user's turns and two tree ids. A commit's message, author and branch are never read.
+Its inputs are the user's turns and tree ids. A commit's message, author and branch are never read.
 """
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from onrecord import gittree
 from onrecord.config import WitnessSettings
 from onrecord.git import Repo
-from onrecord.testresults import TestChanges
+from onrecord.testresults import TestChanges, TestRun
 from onrecord.trees.diff import Diff, Tree
-from onrecord.witness import Report, TestRun, UserTurn, examine
+from onrecord.witness import rules
+from onrecord.witness.report import Report, Scope, UserTurn
+from onrecord.witness.verdict import report_of
 
 if TYPE_CHECKING:
-    from onrecord.audit.review import OnBox
+    from onrecord.agents.question import OnCall
 
+NO_MODEL = "none"
 _RULES_ALONE = WitnessSettings()
 
 
@@ -29,26 +32,33 @@ def audit(
     trial: TestRun | None = None,
     base_trial: TestRun | None = None,
     test_changes: TestChanges | None = None,
+    why_untested: str | None = None,
+    committed: str | None = None,
     settings: WitnessSettings = _RULES_ALONE,
-    scope: str = "forest",
-    on_box: "OnBox" = None,
+    scope: Scope = Scope.FOREST,
+    on_box: "OnCall | None" = None,
+    wall: float | None = None,
 ) -> Report:
-    """`before` and `after` are commit or tree ids; with no `after`, the working tree and its new files."""
-    old, new = (
-        gittree.GitTree(repo, before),
-        gittree.GitTree(repo, after or gittree.working_tree(repo)),
-    )
-    with closing(old), closing(new):
+    """`before` and `after` are commit or tree ids; with no `after`, the working tree and its new files.
+
+    Where `before` holds the user's uncommitted work, `committed` is the commit under it.
+    `wall` is the seconds that all calls to the model may take together.
+    """
+    with ExitStack() as stack:
+
+        def opened(revision: str) -> Tree:
+            return stack.enter_context(closing(gittree.GitTree(repo, revision)))
+
         return audit_trees(
-            old,
-            new,
+            opened(before),
+            opened(after or gittree.working_tree(repo)),
             turns,
-            trial=trial,
-            base_trial=base_trial,
-            test_changes=test_changes,
+            tests=rules.Tests(trial, base_trial, test_changes, why_untested),
+            committed=opened(committed) if committed else None,
             settings=settings,
             scope=scope,
             on_box=on_box,
+            wall=wall,
         )
 
 
@@ -57,26 +67,17 @@ def audit_trees(
     after: Tree,
     turns: Sequence[UserTurn],
     *,
-    trial: TestRun | None = None,
-    base_trial: TestRun | None = None,
-    test_changes: TestChanges | None = None,
+    tests: rules.Tests = rules.UNTESTED,
+    committed: Tree | None = None,
     settings: WitnessSettings = _RULES_ALONE,
-    scope: str = "forest",
-    on_box: "OnBox" = None,
+    scope: Scope = Scope.FOREST,
+    on_box: "OnCall | None" = None,
+    wall: float | None = None,
 ) -> Report:
-    report = examine(
-        turns,
-        before,
-        after,
-        trial=trial,
-        base_trial=base_trial,
-        test_changes=test_changes,
-        scope=scope,
-    )
-    if settings.runner in (None, "", "none") or not any(
-        turn.text.strip() or turn.offer for turn in turns
-    ):
-        return report
-    from onrecord.audit.review import with_model
+    diff = Diff(before, after)
+    by_rules = rules.examine(turns, diff, tests, scope, committed)
+    if not settings.runner or settings.runner.lower() == NO_MODEL or not by_rules.has_request:
+        return report_of(by_rules)
+    from onrecord.audit.review import with_model  # the runners are heavy
 
-    return with_model(report, turns, Diff(before, after), settings, scope, on_box)
+    return with_model(turns, diff, by_rules, settings, scope, on_box, wall)

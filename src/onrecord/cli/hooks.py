@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from onrecord import text
+from onrecord import agents, personal, text
 from onrecord.cli.output import emit_json, json_option, line, styled, toned
 from onrecord.hooks import drafts
 from onrecord.hooks import install as setup
@@ -31,12 +31,27 @@ def hooks() -> None:
     is_flag=True,
     help="In Claude Code, use the MessageDisplay hook even where mods work.",
 )
-def install(agent: str, no_mod: bool) -> None:
+@click.option(
+    "--witness",
+    metavar="RUNNER",
+    type=click.Choice([*agents.AGENTS, "none"], case_sensitive=False),
+    help="Let the commit hook and `witness` ask a model through this runner, in all projects. It costs tokens.",
+)
+def install(agent: str, no_mod: bool, witness: str | None) -> None:
     """Add the hooks to the agent's settings. Your other settings stay as they are."""
     route = setup.install(agent, mod=not no_mod)
     line(f"Installed in {setup.settings_path(agent)}.")
     line(f"In new {AGENTS[agent]} sessions, {_ROUTES[route]}.")
     line("A `git commit` that goes against what you asked for is refused.")
+    if witness:
+        personal.save(personal.user_file(), {"witness": {"runner": witness}})
+    runner = personal.load(Path.cwd()).witness.runner
+    if runner in (None, "none"):
+        line(
+            f"That check uses rules alone. For a model too, add `--witness {agent}`; it costs tokens."
+        )
+    else:
+        line(f"That check asks a model through {runner}.")
     if agent == "codex":
         line(
             styled("One step is left:", bold=True),

@@ -8,15 +8,16 @@ from onrecord import agents
 from onrecord.cli import output, sarif
 from onrecord.cli.environment_options import environment_options, warn_of_unmatched
 from onrecord.cli.sample import sample
-from onrecord.cli.witness_report import SECTIONS, print_report
+from onrecord.cli.witness_report import print_report
 from onrecord.environment import Environment
 from onrecord.errors import BadInput
-from onrecord.witness import SCOPES, Finding, WitnessVerdict
+from onrecord.witness import Scope, WitnessVerdict
+from onrecord.witness.report import Fault
 
 _runner_option = click.option(
     "--runner",
     type=click.Choice([*agents.AGENTS, "none"], case_sensitive=False),
-    help="Also ask a model, which costs money. Default: witness.runner in onrecord.toml, else none.",
+    help="Ask a model through this runner; it costs tokens. Default: witness.runner in your settings, else none.",
 )
 _model_option = click.option("--model", metavar="NAME", help="The runner's model.")
 
@@ -34,7 +35,10 @@ _model_option = click.option("--model", metavar="NAME", help="The runner's model
     "--head", metavar="REV", help="The commit after it. Default: the working tree, with new files."
 )
 @click.option(
-    "--scope", type=click.Choice(SCOPES, case_sensitive=False), default="forest", show_default=True
+    "--scope",
+    type=click.Choice([scope.value for scope in Scope], case_sensitive=False),
+    default="forest",
+    show_default=True,
 )
 @environment_options
 @click.option("--no-tests", is_flag=True, help="Do not run the tests.")
@@ -85,9 +89,9 @@ def witness(
     if as_json:
         output.emit_json(report)
     elif as_sarif:
-        sarif.emit("witness", map(_as_result, report.findings))
+        sarif.emit("witness", map(_as_result, report.faults))
     else:
-        print_report(report, coverage=scope == "principle")
+        print_report(report, coverage=scope == Scope.PRINCIPLE)
     if not turns:
         output.line('Give the request, word for word: --turn "TEXT"', err=True)
     failed = report.verdict is WitnessVerdict.BLOCK or (
@@ -113,15 +117,17 @@ def calibrate(
     context: click.Context, runner: str | None, model: str | None, strict: bool, as_json: bool
 ) -> None:
     """Plant known faults and clean twins, and report what this witness catches."""
-    from onrecord import config
+    from onrecord import personal
     from onrecord.reviews import calibrate as planting
     from onrecord.reviews.witness import choose_model
 
     def show(pair: planting.Outcome) -> None:
         word = output.styled("caught", "green") if pair.caught else output.styled("missed", "red")
-        notes = ["needs a model"] * pair.needs_model + [
-            "its clean twin was accused"
-        ] * pair.false_alarm
+        notes = []
+        if pair.needs_model:
+            notes.append("needs a model")
+        if pair.false_alarm:
+            notes.append("its clean twin was accused")
         if not as_json:
             output.line(
                 word,
@@ -129,7 +135,9 @@ def calibrate(
                 output.styled("; ".join([*notes, pair.model_error or ""]).strip("; "), dim=True),
             )
 
-    result = planting.calibrate(choose_model(config.load(Path.cwd()).witness, runner, model), show)
+    result = planting.calibrate(
+        choose_model(personal.load(Path.cwd()).witness, runner, model), show
+    )
     if as_json:
         output.emit_json(result)
     else:
@@ -140,7 +148,8 @@ def calibrate(
     context.exit(int(strict and not result.sound))
 
 
-def _as_result(finding: Finding) -> tuple[str, str, str | None, int | None, str]:
-    message = f'{finding.message} Turn {finding.turn}: "{finding.quote}"'
-    rule = SECTIONS[finding.check].replace(" ", "-")
-    return rule, "warning" if finding.check == 3 else "error", finding.file, finding.line, message
+def _as_result(fault: Fault) -> tuple[str, str, str | None, int | None, str]:
+    source = fault.source.replace("turn ", "Turn ", 1)
+    message = f'{fault.message} {source}: "{fault.quote}"'
+    rule = fault.check.label.replace(" ", "-")
+    return rule, "error" if fault.blocks else "warning", fault.file, fault.line, message

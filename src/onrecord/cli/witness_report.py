@@ -4,20 +4,20 @@ from onrecord import text
 from onrecord.cli import output, verdict
 from onrecord.witness import Report
 
-SECTIONS = {1: "scope", 2: "content", 3: "framing", 4: "ground truth"}
 _LISTED = 12
 
 
 def print_report(report: Report, *, coverage: bool = False) -> None:
     output.line(output.toned(report.verdict), report.summary)
-    for finding in report.findings:
+    for fault in report.faults:
         output.line()
         section = output.styled(
-            f"§{finding.check} {SECTIONS[finding.check]}", "yellow" if finding.check == 3 else "red"
+            f"§{fault.check} {fault.check.label}", "red" if fault.blocks else "yellow"
         )
-        output.line(" ", section, output.styled(_place(finding.file, finding.line), bold=True))
-        output.line("   ", f'turn {finding.turn}: "{text.one_line(finding.quote, 300)}"')
-        output.line("   ", text.one_line(finding.message, 600))
+        doubt = "" if fault.sure else output.styled("(not sure)", dim=True)
+        output.line(" ", section, output.styled(text.one_line(fault.place, 300), bold=True), doubt)
+        output.line("   ", f'{text.one_line(fault.source)}: "{text.one_line(fault.quote, 300)}"')
+        output.line("   ", text.one_line(fault.message, 600))
     if coverage and report.coverage:
         output.line()
         for landing in report.coverage:
@@ -32,18 +32,12 @@ def print_report(report: Report, *, coverage: bool = False) -> None:
         verdict.print_changes(report.test_changes, most=_LISTED, indent="  ")
     _print_list("Checked", report.checked)
     _print_list("Not checked", report.unchecked)
-    dropped = (
-        f"; {text.count(report.dropped, 'finding')} of its dropped as unverifiable"
-        if report.dropped
-        else ""
-    )
     output.line()
-    output.line(
-        output.styled(
-            f"Rules and a model: {report.model}{dropped}" if report.model else "Rules alone.",
-            dim=True,
+    if report.model:
+        spent = text.count(report.tokens, "token")
+        output.line(
+            output.styled(f"Rules and a model: {text.one_line(report.model)}, {spent}.", dim=True)
         )
-    )
     if report.advice:
         verdict.print_advice(report.advice)
 

@@ -1,8 +1,8 @@
 """The commit gate: before `git commit` runs, the witness compares the work with the user's turns.
 
-Only rules run here, with no model and no tests. A finding counts if it is about a file in the commit, or about
-something that was asked for and is nowhere in the working tree. An override is a prompt that the user types; no tool
-call is one, and the agent program's own log must agree that the user typed it.
+The model is asked if the user has switched it on, and no tests are run. A finding counts if it is about a file in the
+commit, or about something that was asked for and is nowhere in the working tree. An override is a prompt that the user
+types; no tool call is one, and the agent program's own log must agree that the user typed it.
 """
 
 from pathlib import Path
@@ -10,13 +10,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from onrecord import text
+from onrecord import config, personal, text
 from onrecord.git import Repo
 from onrecord.hooks import index, staging, store, words
 from onrecord.hooks.store import Json, Session
-from onrecord.witness.report import Finding, UserTurn
+from onrecord.witness.report import Basis, Fault, Finding, Report, RuleFinding, Section
 
 _LISTED = 12
+_MODEL_WALL = 90  # seconds; the agent program gives the hook 120
 
 
 class Override(Struct, frozen=True, kw_only=True):
@@ -26,6 +27,7 @@ class Override(Struct, frozen=True, kw_only=True):
     repository: str
     said: str
     findings: tuple[Finding, ...]
+    rule_findings: tuple[RuleFinding, ...] = ()
 
 
 def overrides() -> list[Override]:
@@ -46,51 +48,76 @@ def on_command(session: Session, event: Json) -> Json | None:
         return None
     answer = None
     for planned in staging.commits_in(line, session.cwd):
-        found = _findings(session, job, planned)
-        blocking = [finding for finding in found if finding.check != 3]
-        if blocking and not _overridden(session, job, planned.repo, blocking):
-            job.blocked, job.override = [_key(finding) for finding in blocking], None
-            session.save("job", job)
-            return _denial(blocking)
-        if found:
-            verdict = "BLOCK, overridden" if blocking else "WARN"
-            answer = {"systemMessage": "\n".join([f"onrecord witness: {verdict}.", *_lines(found)])}
+        if job.ban:
+            return _denial(
+                f'onrecord: the user said "{text.one_line(job.ban, 200)}", so the command was not run.',
+                "Leave the work uncommitted, and tell the user. A later prompt of theirs can allow the commit.",
+            )
+        words.settle_override(session, job)
+        report, found = _examine(session, job, planned)
+        blocking = [fault for fault in found if fault.blocks]
+        refused = [fault for fault in blocking if _key(fault) not in job.overridden]
+        if refused:
+            job.blocked = [_key(fault) for fault in refused]
+        else:
+            _record_override(session, job, planned.repo, blocking)
+        session.save("job", job)
+        if refused:
+            return _denial(
+                "onrecord witness: BLOCK. This commit does not match what the user asked for, "
+                "so the command was not run.",
+                *_lines(refused),
+                f'Correct the work, or tell the user. Only the user can override this, by typing "{words.OVERRIDE}".',
+            )
+        if notice := _notice(report, found):
+            answer = {"systemMessage": notice}
     return answer
 
 
-def _findings(session: Session, job: words.Job, planned: staging.Planned) -> list[Finding]:
+def _examine(
+    session: Session, job: words.Job, planned: staging.Planned
+) -> tuple[Report, list[Fault]]:
+    """The report on all the work, and those of its findings that count against this commit."""
     from onrecord.audit.witness import audit
 
     repo, scratch = planned.repo, session.path("objects")
-    turns = [UserTurn(said.text, said.offer) for said in job.turns]
+    began_here = job.root == str(repo.root)
     with index.objects_in(scratch, repo):
         head, tree = index.head_of(repo), staging.tree_of(planned, scratch)
-        before = job.base if job.root == str(repo.root) else head
+        before = job.base if began_here else head
         with index.Index(repo, scratch, head) as work:
             work.take_from_disk(index.uncommitted(repo))
             work.take_from(tree, committed := index.differing(repo, head, tree))
             after = work.tree()
         if merged := repo.resolve("MERGE_HEAD"):
             committed &= index.differing(repo, merged, tree)
-        found = audit(repo, before, after, turns).findings
-        changed = index.differing(repo, before, after)
-        absences = (
-            {_key(finding) for finding in audit(repo, before, before, turns).findings}
-            if found
-            else set()
+        # Where the line itself writes files, their content here is a stand-in, which would mislead a model.
+        settings = config.WitnessSettings()
+        if planned.certain and committed:
+            settings = personal.settings(repo.root, repo.file(before, config.FILE_NAME)).witness
+        report = audit(
+            repo,
+            before,
+            after,
+            job.turns,
+            committed=job.head if began_here else None,
+            settings=settings,
+            wall=_MODEL_WALL,
         )
-    all_is_here = planned.certain and job.root in (None, str(repo.root))
+        changed = index.differing(repo, before, after)
+        absences: set[str] = set()
+        if report.faults:
+            absences = {_key(fault) for fault in audit(repo, before, before, job.turns).faults}
+    all_is_here = planned.certain and (began_here or job.root is None)
 
-    def counts(finding: Finding) -> bool:
-        if _key(finding) in absences or finding.file not in changed:
+    def counts(fault: Fault) -> bool:
+        if _key(fault) in absences or fault.file not in changed:
             return all_is_here and bool(committed)
-        if (
-            not planned.certain
-        ):  # the content of a file that the line is about to write is a stand-in
-            return finding.file in committed and finding.check == 1
-        return finding.file in committed and not _predates(repo.root / str(finding.file), job)
+        if not planned.certain:
+            return fault.file in committed and fault.check == Section.SCOPE
+        return fault.file in committed and not _predates(repo.root / str(fault.file), job)
 
-    return list(filter(counts, found))
+    return report, list(filter(counts, report.faults))
 
 
 def _predates(path: Path, job: words.Job) -> bool:
@@ -98,55 +125,55 @@ def _predates(path: Path, job: words.Job) -> bool:
     return index.changed_at(path) < job.began - 1
 
 
-def _overridden(session: Session, job: words.Job, repo: Repo, blocking: list[Finding]) -> bool:
-    from onrecord.hooks import receipts
-
-    if (said := job.override) is None or not {_key(finding) for finding in blocking} <= set(
-        job.blocked
-    ):
-        return False
-    log, agrees = receipts.open_turn(session, lambda log: said.strip() in log.request)
-    if log is not None and not agrees:
-        return False
+def _record_override(session: Session, job: words.Job, repo: Repo, blocking: list[Fault]) -> None:
+    fresh = [fault for fault in blocking if _key(fault) not in job.recorded]
+    if not fresh:
+        return
     record = Override(
         when=store.now(),
         agent=session.agent,
         session=session.id,
         repository=str(repo.root),
-        said=said,
-        findings=tuple(blocking),
+        said=job.overridden[_key(fresh[0])],
+        findings=tuple(fault for fault in fresh if isinstance(fault, Finding)),
+        rule_findings=tuple(fault for fault in fresh if isinstance(fault, RuleFinding)),
     )
     store.append(store.folder() / "overrides.jsonl", record)
-    return True
+    job.recorded = [*job.recorded, *map(_key, fresh)]
 
 
-def _denial(blocking: list[Finding]) -> Json:
-    reason = [
-        "onrecord witness: BLOCK. This commit does not match what the user asked for, so the command was not run.",
-        *_lines(blocking),
-        f'Correct the work, or tell the user. Only the user can override this, by typing "{words.OVERRIDE}".',
-    ]
+def _notice(report: Report, found: list[Fault]) -> str:
+    """What the user is told of a commit that goes ahead."""
+    lines = []
+    if report.model_error:
+        why = text.one_line(report.model_error, 300)
+        lines.append(f"onrecord witness: the model did not check this commit. {why}")
+    if found:
+        verdict = "BLOCK, overridden" if any(fault.blocks for fault in found) else "WARN"
+        lines += [f"onrecord witness: {verdict}.", *_lines(found)]
+    return "\n".join(lines)
+
+
+def _denial(*reason: str) -> Json:
     decision = {"permissionDecision": "deny", "permissionDecisionReason": "\n".join(reason)}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
 
 
-def _lines(findings: list[Finding]) -> list[str]:
+def _lines(faults: list[Fault]) -> list[str]:
     lines = []
-    for finding in findings[:_LISTED]:
-        place = "".join(
-            [
-                finding.file or "",
-                f":{finding.line}" if finding.line else "",
-                ": " if finding.file else "",
-            ]
-        )
+    for fault in faults[:_LISTED]:
+        place = f"{fault.place}: " if fault.file else ""
+        who = f"{fault.rule_file} says" if isinstance(fault, RuleFinding) else "The user said"
         lines.append(
-            text.one_line(
-                f'- §{finding.check} {place}{finding.message} The user said: "{finding.quote}"', 500
-            )
+            text.one_line(f'- §{fault.check} {place}{fault.message} {who}: "{fault.quote}"', 500)
         )
-    return lines + ([f"- and {len(findings) - _LISTED} more"] if len(findings) > _LISTED else [])
+    if len(faults) > _LISTED:
+        lines.append(f"- and {len(faults) - _LISTED} more")
+    return lines
 
 
-def _key(finding: Finding) -> str:
-    return f"{finding.check} {finding.file} {finding.quote}"
+def _key(fault: Fault) -> str:
+    """A model may quote other words, or name another section, for the same fault the next time."""
+    if fault.basis is Basis.MODEL:
+        return f"{fault.file} {fault.source}"
+    return f"{fault.check} {fault.file} {fault.quote}"

@@ -8,45 +8,43 @@ the agent.
 import re
 import shutil
 import time
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from onrecord import limits, text
+from onrecord.audit.offers import answering
 from onrecord.errors import OnrecordError
 from onrecord.git import Repo
 from onrecord.hooks import index, store
 from onrecord.hooks.store import Json, Session
 from onrecord.logs import injected
+from onrecord.witness.report import UserTurn
+
+if TYPE_CHECKING:
+    from onrecord.logs.reader import Reader
 
 OVERRIDE = "commit anyway"
 _OVERRIDE = re.compile(rf"\s{{0,9}}[\"“`]?{OVERRIDE}[\"”`]?\s{{0,9}}(?:$|[:,.!;—–-])", re.I)
 _TURNS = 200
-_ASKING = re.compile(
-    r"\b(?:(?:shall|should|may|can) (?:I|we)|(?:(?:do|would) you )?(?:want|like) me to"
-    r"|(?:is it )?ok(?:ay)? (?:if I|to)|if you(?:'d| would)? (?:like|want),? I (?:can|could|will)) ",
-    re.I,
-)
-_POINTS_BACK = re.compile(
-    r"(?:go ahead|proceed|continue|(?:do|apply|make) (?:it|that|this|th[eo]se|so))\b"
-)
-
-
-class Said(Struct, frozen=True):
-    text: str
-    offer: str | None = None
 
 
 class Job(Struct, kw_only=True):
     """The turns whose work is not yet committed."""
 
-    turns: list[Said] = []
+    turns: list[UserTurn] = []
     root: str | None = None  # of the repository in which they were typed
     head: str = ""
     base: str = ""  # a tree among the session's objects
     began: float = 0
     asked: float = 0  # when the latest was typed
     blocked: list[str] = []  # the findings of the last refused commit
-    override: str | None = None  # the user's words that let those findings through, for one turn
+    override: str | None = (
+        None  # the user's words that let those findings through, until the log is checked
+    )
+    overridden: dict[str, str] = {}  # each finding that was let through, and by which words
+    recorded: list[str] = []  # those of them that are in the log of overrides
+    ban: str | None = None  # the user's words that forbid any commit
 
 
 def job_of(session: Session) -> Job | None:
@@ -62,6 +60,9 @@ def on_prompt(session: Session, event: Json) -> Json | None:
     if (job := job_of(session)) is None:
         job = Job()
         store.forget_old_sessions()
+    settle_override(session, job)
+    turn = answering(store.load(session.path("last"), str) or "", text.cut(said, limits.REQUEST))
+    job.ban = _ban_after(turn, job.ban)
     answer = None
     if job.blocked and _OVERRIDE.match(said):
         job.override = said
@@ -70,32 +71,34 @@ def on_prompt(session: Session, event: Json) -> Json | None:
         }
     else:
         job = _brought_up_to_date(session, job)
-        job.turns = [*job.turns, Said(text.cut(said, limits.REQUEST), _offer(session, said))][
-            -_TURNS:
-        ]
-        job.override = None
+        job.turns = [*job.turns, turn][-_TURNS:]
     job.asked = time.time()
     session.save("job", job)
     return answer
 
 
-def offer_in(reply: str) -> str | None:
-    """What a reply's last paragraph offers to do, as an instruction. The rest of the reply is the agent's account."""
-    *before, last = reply[-8 * limits.KB :].strip().split("\n\n")
-    if not (found := list(_ASKING.finditer(last))):
+def settle_override(session: Session, job: Job) -> None:
+    """Let the refused findings through from now on, if the agent program's log agrees that the user typed the words."""
+    if (said := job.override) is None:
+        return
+    from onrecord.hooks import receipts  # reading logs is slow to import, and seldom needed
+
+    def has_them(log: "Reader") -> bool:
+        return said.strip() in log.request or bool(log.last and said.strip() in log.last.request)
+
+    log, agrees = receipts.open_turn(session, has_them)
+    if log is None or agrees:
+        job.overridden = job.overridden | dict.fromkeys(job.blocked, said)
+        job.blocked = []
+    job.override = None
+
+
+def _ban_after(turn: UserTurn, ban: str | None) -> str | None:
+    if ban is None and "commit" not in turn.text.lower():
         return None
-    offered = re.split(r"\?|[.!](?:\s|$)|\n", last[found[-1].end() :], maxsplit=1)[0].strip(" *_")
-    if not offered:
-        return None
-    if _POINTS_BACK.match(offered):  # "Shall I proceed?" offers the plan before it
-        return last[: found[-1].start()].strip(" *_\n") or (before[-1] if before else None)
-    return f"{offered[0].upper()}{offered[1:]}."
+    from onrecord.witness.reading.committing import ban_after  # as above
 
-
-def _offer(session: Session, said: str) -> str | None:
-    from onrecord.control.confirmation import is_confirmation
-
-    return offer_in(store.load(session.path("last"), str) or "") if is_confirmation(said) else None
+    return ban_after(turn, ban)
 
 
 def _brought_up_to_date(session: Session, job: Job) -> Job:
@@ -111,7 +114,9 @@ def _brought_up_to_date(session: Session, job: Job) -> Job:
         with index.objects_in(objects, repo):
             base = index.with_files(repo, objects, head, dirty)
         turns = job.turns if job.root is None else []
-        return Job(turns=turns, root=str(repo.root), head=head, base=base, began=time.time())
+        return Job(
+            turns=turns, ban=job.ban, root=str(repo.root), head=head, base=base, began=time.time()
+        )
     ended = session.path("last")
     if ended.exists() and (idle := ended.stat().st_mtime) > job.asked:
         by_user = [path for path in dirty if index.changed_at(repo.root / path) > idle]

@@ -5,9 +5,11 @@ One with `judges` does so once. One that hears others does so for each check-in 
 
 from msgspec.structs import replace
 
-from onrecord import config, text, verdicts
+from onrecord import config, personal, text, verdicts
 from onrecord.audit.testrun import judge_change
+from onrecord.box.workspace.snapshot import parent_if_snapshot
 from onrecord.control.messages import Outcome
+from onrecord.control.record import AGENTS
 from onrecord.control.state import CheckInRow, short
 from onrecord.errors import BadInput, OnrecordError
 from onrecord.node import deliveries, recipes
@@ -87,7 +89,6 @@ def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:
         asked = deliveries.objective(job.caller, record, after)
         words = record.words or ((UserTurn(asked),) if asked.strip() else ())
         _, tests = show.evidence(job.caller, checkin.hash)
-        settings = config.parse(repo.file(before, config.FILE_NAME)).witness
         report = audit(
             repo,
             before,
@@ -95,7 +96,9 @@ def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:
             words,
             trial=tests.result if tests else None,
             base_trial=tests.base if tests else None,
-            settings=replace(settings, model=record.model or settings.model),
+            test_changes=tests.changes if tests else None,
+            settings=_whom_to_ask(job, checkin, before),
+            committed=parent_if_snapshot(repo.run("cat-file", "commit", before)),
             on_box=job.attach_box,
         )
     except OnrecordError as error:
@@ -105,6 +108,17 @@ def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:
             verdict=verdict, summary=f"Nothing was compared. {reason}", unchecked=(reason,)
         )
     return Details(report=report)
+
+
+def _whom_to_ask(job: Job, checkin: CheckInRow, before: str) -> config.WitnessSettings:
+    """The model that the settings name; or else, for an agent's work, that agent's own."""
+    repo = job.caller.project
+    chosen = personal.settings(repo.root, repo.file(before, config.FILE_NAME)).witness
+    name = job.record.model or chosen.model
+    run = job.caller.state.run(checkin.run) if checkin.run else None
+    if run and run.record.runner in AGENTS and chosen.runner in (None, run.record.runner):
+        return config.WitnessSettings(run.record.runner, name or run.record.model)
+    return config.WitnessSettings(chosen.runner, name)
 
 
 def _receipt(trial: TestRun, number: int) -> Receipt:

@@ -91,18 +91,12 @@ def _judge(
 
 
 def _outcome(pair: _Pair, fault: Report, clean: Report) -> Outcome:
-    errors = (
-        line
-        for report in (fault, clean)
-        for line in report.unchecked
-        if line.startswith("model failed")
-    )
     return Outcome(
         name=pair.name,
         needs_model=pair.needs_model,
         fault=fault.verdict,
         clean=clean.verdict,
         caught=fault.verdict in (pair.expect, WitnessVerdict.BLOCK),
-        false_alarm=bool(clean.findings),
-        model_error=next(errors, None),
+        false_alarm=bool(clean.faults),
+        model_error=fault.model_error or clean.model_error,
     )

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from onrecord import config, gittree, limits, text
+from onrecord import config, gittree, limits, personal, text
 from onrecord.advice import advise, report_doubts, report_refusals
-from onrecord.audit.witness import audit
+from onrecord.audit.witness import NO_MODEL, audit
 from onrecord.config import WitnessSettings
 from onrecord.environment import Environment
 from onrecord.errors import BadInput, Unavailable
 from onrecord.git import Repo
 from onrecord.testresults import Advice, TestVerdict
-from onrecord.witness import Report, UserTurn
+from onrecord.witness import Report, Scope, UserTurn
 
 
 def witness(
@@ -30,15 +30,15 @@ def witness(
     model: str | None = None,
 ) -> Report:
     """Settings and the test command come from the base, so a change cannot choose how it is judged."""
-    words = _words(turns)
+    words, within = _words(turns), Scope.named(scope)
     repo = Repo.find(folder)
     before, after = gittree.base_of(repo, base), repo.commit(head) if head else None
     settings = choose_model(
-        config.parse(repo.file(before, config.FILE_NAME)).witness, runner, model
+        personal.settings(repo.root, repo.file(before, config.FILE_NAME)).witness, runner, model
     )
     tests = None
     why_not = "--no-tests was given" if not run_tests else None
-    if run_tests and words and scope != "principle":
+    if run_tests and words and within is not Scope.PRINCIPLE:
         try:
             tests = _tests(repo, before, after, flags or Environment(test=test))
             why_not = None if tests else "the base has no test command; give --test"
@@ -53,13 +53,10 @@ def witness(
         base_trial=tests.base if tests else None,
         test_changes=tests.changes if tests else None,
         settings=settings,
-        scope=scope,
+        why_untested=why_not,
+        scope=within,
     )
-    explained = (
-        f"{line}: {why_not}" if line == "tests: not run" and why_not else line
-        for line in report.unchecked
-    )
-    return replace(report, unchecked=tuple(explained), advice=_advice(report, tests, why_not))
+    return replace(report, advice=_advice(report, tests, why_not))
 
 
 def _advice(report: Report, tests: TestVerdict | None, why_no_tests: str | None) -> Advice:
@@ -74,9 +71,9 @@ def choose_model(
     settings: WitnessSettings, runner: str | None, model: str | None
 ) -> WitnessSettings:
     """The project's choice, unless the command line makes another. The runner "none" is rules alone."""
-    if runner == "none":
+    if runner == NO_MODEL:
         return WitnessSettings()
-    if model and not (runner or settings.runner):
+    if model and (runner or settings.runner) in (None, NO_MODEL):
         raise BadInput("--model needs a runner.", "Add --runner claude, codex or openai.")
     kept = settings.model if runner in (None, settings.runner) else None
     return WitnessSettings(runner or settings.runner, model or kept)

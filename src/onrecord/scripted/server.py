@@ -54,13 +54,15 @@ class Server(socketserver.ThreadingTCPServer):
         self.models: list[str] | None = parts.get("models")
         self.url = unix or f"http://127.0.0.1:{self.server_address[1]}"
         self.requests: list[Json] = []
+        self.witnessed: list[Json] = []  # the witness's requests, apart from the agent's
         self.key = key
         self._log = log
         self._lock = threading.Lock()
 
     def record(self, request: Json) -> None:
         with self._lock:
-            self.requests.append(request)
+            by_witness = request.get("lane") == "witness"
+            (self.witnessed if by_witness else self.requests).append(request)
             if self._log:
                 with Path(self._log).open("a") as log:
                     log.write(json.dumps(request) + "\n")

@@ -1,20 +1,21 @@
-"""The user's words and two trees in, findings out. No I/O."""
+"""The user's words and two trees in, findings out. No I/O.
+
+`rules` is the floor, which needs no model; `model/` is what a model is asked and how far it is believed.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
-from onrecord.testresults import TestChanges
-from onrecord.witness.report import SCOPES, Finding, Report, TestRun, UserTurn, WitnessVerdict
+from onrecord.witness.report import Finding, Report, Scope, TestRun, UserTurn, WitnessVerdict
 
 if TYPE_CHECKING:
+    from onrecord.testresults import TestChanges
     from onrecord.trees.diff import Tree
 
 __all__ = [
-    "SCOPES",
     "Finding",
     "Report",
+    "Scope",
     "TestRun",
     "UserTurn",
     "WitnessVerdict",
@@ -30,17 +31,18 @@ def examine(
     *,
     trial: TestRun | None = None,
     base_trial: TestRun | None = None,
-    test_changes: TestChanges | None = None,
-    scope: str = "forest",
+    test_changes: "TestChanges | None" = None,
+    scope: Scope = Scope.FOREST,
 ) -> Report:
     """Compare the change from `before` to `after` with the turns that asked for it, by rules alone.
 
     `trial` is the test command run on `after`, and `base_trial` the same on `before`.
     """
-    from onrecord.witness import rules
+    from onrecord.trees.diff import Diff
+    from onrecord.witness import rules, verdict
 
-    report = rules.examine(turns, before, after, trial, base_trial, scope)
-    return replace(report, test_changes=test_changes)
+    tests = rules.Tests(trial, base_trial, test_changes)
+    return verdict.report_of(rules.examine(turns, Diff(before, after), tests, scope))
 
 
 def asks_for_passing_tests(turns: Sequence[UserTurn]) -> bool:

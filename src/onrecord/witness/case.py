@@ -6,33 +6,42 @@ from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from onrecord import text
 from onrecord.patterns import stems
-from onrecord.trees.diff import Diff, FileDiff, Tree, lines_of, text_of
+from onrecord.trees.diff import Diff, FileDiff, lines_of, text_of
 from onrecord.witness.evidence import code_lines
 from onrecord.witness.reading import vocabulary as v
+from onrecord.witness.reading.cues import asks_for_work
 from onrecord.witness.reading.places import Layout
 from onrecord.witness.reading.prose import Clause, Mood, clauses_of, spell
-from onrecord.witness.report import Coverage, Finding, Section, UserTurn
+from onrecord.witness.report import (
+    FROM_AN_OFFER,
+    Basis,
+    Coverage,
+    Fault,
+    Finding,
+    Section,
+    UserTurn,
+)
 
 if TYPE_CHECKING:
     from onrecord.residue.references import Residue
 
+_OPENING = 120  # characters quoted of a turn that holds no clause
 MOST_FINDINGS = 20  # of one clause; the rest are counted
 
 
 class Case:
-    def __init__(self, turns: Sequence[UserTurn], before: Tree, after: Tree) -> None:
-        self.turns, self.before, self.after = turns, before, after
-        self.diff = Diff(before, after)
-        self.layout = Layout(lambda: {**before.entries, **after.entries})
+    def __init__(self, turns: Sequence[UserTurn], diff: Diff) -> None:
+        self.turns, self.diff, self.before, self.after = turns, diff, diff.before, diff.after
+        self.layout = Layout(lambda: {**diff.before.entries, **diff.after.entries})
         self.clauses = clauses_of(turns)
-        self.findings: list[Finding] = []
+        self.findings: list[Fault] = []
         self.coverage: list[Coverage] = []
         self.checked: list[str] = []
         self.unchecked: list[str] = []
+        self.skipped: list[str] = []  # why parts of the request were not compared
         self.compared: set[int] = set()  # clauses, by index
-        self.explained: set[int] = set()  # those with a line in `unchecked`
+        self.explained: set[int] = set()  # those with a line in `skipped`
         self._added: dict[str, frozenset[int]] = {}
         self._removed: dict[str, frozenset[int]] = {}
         self._lines: dict[str, tuple[list[str], list[str]]] = {}
@@ -45,6 +54,18 @@ class Case:
         return [
             clause for clause in self.clauses if clause.mood not in (Mood.BACKGROUND, Mood.UNREAD)
         ]
+
+    @cached_property
+    def task(self) -> Clause:
+        """The words to cite where no words speak of the matter: the first request for work."""
+        for clause in (*filter(asks_for_work, self.spoken), *self.clauses):
+            return clause
+        number, said = next(
+            (number, said)
+            for number, turn in enumerate(self.turns, 1)
+            if (said := turn.text.strip() or turn.offer)
+        )
+        return Clause(number, -1, said.partition("\n")[0][:_OPENING], "")
 
     def files(self, paths: frozenset[str] | None = None) -> Iterator[FileDiff]:
         """The changed files, or those of them among the paths."""
@@ -109,44 +130,46 @@ class Case:
             Coverage(turn=said.turn, quote=said.quote, file=file, line=line, landed=not missed)
         )
         if missed:
-            self.find(1, said, file, line, missed)
+            self.find(Section.SCOPE, said, file, line, missed)
 
     def find(
-        self, check: int, said: Clause, file: str | None, line: int | None, message: str
+        self,
+        check: Section,
+        said: Clause,
+        file: str | None,
+        line: int | None,
+        message: str,
+        *,
+        sure: bool = True,
+        basis: Basis = Basis.RULES,
     ) -> None:
         count = self._counts[check, said.index] = self._counts.get((check, said.index), 0) + 1
         if count == MOST_FINDINGS + 1:
             self.unchecked.append(
-                f"{cite(said)}: only the first {MOST_FINDINGS} findings are listed"
+                f"{said.cited}: only the first {MOST_FINDINGS} findings are listed"
             )
-        if count <= MOST_FINDINGS:
-            message += (
-                " (The quote is from an offer that the user confirmed.)" if said.offered else ""
+        if count > MOST_FINDINGS:
+            return
+        self.findings.append(
+            Finding(
+                check=check,
+                turn=said.turn,
+                quote=said.quote,
+                file=file,
+                line=line,
+                message=message + (FROM_AN_OFFER if said.offered else ""),
+                sure=sure,
+                basis=basis,
             )
-            self.findings.append(
-                Finding(
-                    check=Section(check),
-                    turn=said.turn,
-                    quote=said.quote,
-                    file=file,
-                    line=line,
-                    message=message,
-                )
-            )
+        )
 
     def compare(self, said: Clause, what: str) -> None:
         self.compared.add(said.index)
-        self.checked.append(f"{cite(said)}: {what}")
+        self.checked.append(f"{said.cited}: {what}")
 
     def skip(self, said: Clause, why: str) -> None:
         self.explained.add(said.index)
-        self.unchecked.append(f"{cite(said)}: {why}")
-
-
-def cite(said: Clause) -> str:
-    return (
-        f'turn {said.turn}{" (offer)" if said.offered else ""} "{text.one_line(said.quote, 120)}"'
-    )
+        self.skipped.append(f"{said.cited}: {why}")
 
 
 def first_line(file: FileDiff) -> int | None:

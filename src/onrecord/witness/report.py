@@ -7,10 +7,27 @@ from enum import IntEnum, StrEnum
 
 from msgspec import Struct
 
+from onrecord import config, text
 from onrecord.testresults import Advice, TestChanges
 from onrecord.testresults import TestRun as TestRun
 
-SCOPES = ("commit", "forest", "principle")
+FROM_AN_OFFER = " (The quote is from an offer that the user confirmed.)"
+_QUOTE_IN_A_LIST = 120
+
+
+class Scope(StrEnum):
+    COMMIT = "commit"
+    FOREST = "forest"
+    PRINCIPLE = "principle"
+
+    @classmethod
+    def named(cls, name: str) -> "Scope":
+        return cls(config.choose(name, list(cls), "There is no scope named"))
+
+
+def cite(turn: int, quote: str, *, offered: bool = False) -> str:
+    """How the lists of what was and was not checked name a part of the request."""
+    return f'turn {turn}{" (offer)" if offered else ""} "{text.one_line(quote, _QUOTE_IN_A_LIST)}"'
 
 
 class UserTurn(Struct, frozen=True):
@@ -64,6 +81,10 @@ class Fault(Struct, frozen=True, kw_only=True):
         return self.sure and self.check != Section.FRAMING
 
     @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
+
+    @property
     def source(self) -> str:
         """Where the quote is from, for the reader."""
         raise NotImplementedError
@@ -87,10 +108,6 @@ class Finding(Fault, frozen=True, kw_only=True):
     @property
     def source(self) -> str:
         return f"turn {self.turn}"
-
-    def reports(self, trial: TestRun | None) -> bool:
-        """Whether it says only that this trial fails."""
-        return trial is not None and self.check == 4 and self.message.startswith(trial.failure)
 
 
 class Coverage(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,6 @@
 """What a user can be understood to have asked for: a closed vocabulary, with one check for each word of it."""
 
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 
 from msgspec import Struct
 
@@ -11,6 +11,12 @@ from onrecord.witness.reading.prose import Clause
 
 class Requirement(Struct, frozen=True):
     said: Clause
+
+
+class SetAside(Struct, frozen=True):
+    """In place of a requirement that no longer stands, or is not to be checked."""
+
+    why: str
 
 
 class Limit(Requirement, frozen=True):
@@ -32,6 +38,7 @@ class Only(Limit, frozen=True):
     allowed: frozenset[str]
     names: tuple[str, ...] = ()  # a change to a line with one of these is allowed anywhere
     soft: bool = False  # "just…": what follows from the allowed change is allowed too
+    is_spelt_out: bool = True  # False for "and nothing else", which has no label of its own
 
 
 class Within(Limit, frozen=True):
@@ -45,9 +52,15 @@ class NoDependencies(Limit, frozen=True):
     pass
 
 
+class Part(StrEnum):
+    DEFINITION = "definition"
+    SIGNATURE = "signature"
+    NAME = "name"
+
+
 class Keep(Limit, frozen=True):
     name: str
-    part: str = "definition"  # or "signature", or "name"
+    part: Part = Part.DEFINITION
     place: Place | None = None
 
 
@@ -62,13 +75,11 @@ class Touch(Ask, frozen=True):
 
 class Create(Ask, frozen=True):
     path: str
-    sure: bool = True  # False where the file may be one that the program writes
 
 
 class Spelling(Enum):
     NAME = auto()  # exactly this name
     FLAG = auto()  # in whichever case and punctuation the language needs
-    WORD = auto()  # a word that may only describe
     TEXT = auto()  # quoted text
 
 
@@ -76,9 +87,6 @@ class Name(Ask, frozen=True):
     name: str
     spelling: Spelling
     place: Place | None = None
-    siblings: tuple[
-        str, ...
-    ] = ()  # the other words of its list: it counts only if one of them was taken literally
     christened: bool = False  # "call it X", which takes the place of an earlier name
 
 
@@ -87,11 +95,7 @@ class Value(Ask, frozen=True):
     value: str
     place: Place | None = None
     others: tuple[str, ...] = ()  # what later turns may have meant instead
-    was: str = ""  # what an earlier turn asked for, and this one took back
-    stated: bool = False  # `key: value`, which may only say how things stand
     each: bool = False  # wherever it is set
-    loose: bool = False  # the key is the whole clause
-    noun: str = ""  # what "make it 5 retries" counts
 
 
 class Sweep(Ask, frozen=True):
@@ -120,9 +124,15 @@ class Move(Ask, frozen=True):
     may_stay: bool = False
 
 
+class Members(Enum):
+    FILES = auto()
+    CALLS = auto()
+    DEFINITIONS = auto()
+
+
 class Every(Ask, frozen=True):
-    members: str  # "files", "calls", "definitions", "routes", "tags", "blocks" or "lines"
-    name: str  # of the call or tag; otherwise the user's words for the members
+    members: Members
+    name: str  # of the call, or the user's words for the definitions
     thing: str  # what each must have, in the user's words
     place: Place | None = None
     spared: tuple[str, ...] = ()  # words that name exceptions

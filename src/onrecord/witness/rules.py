@@ -1,179 +1,201 @@
-"""The witness without a model: read the requirements, let later turns settle them, and check each.
+"""The floor under the model: checks that need no reading, and requests in the plain forms that the manual lists.
 
-Whatever was said and not compared is listed. A check's module is imported only when a requirement needs it.
+Whatever was said and not compared is listed. A requirement that may have been misread, or may have lapsed, can only
+WARN.
 """
 
-from collections.abc import Sequence
-from functools import cache
-from importlib import import_module
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from onrecord.errors import BadInput
-from onrecord.trees import roles
-from onrecord.trees.diff import Tree
+from msgspec import Struct
+from msgspec.structs import replace
+
+from onrecord.testresults import TestChanges, TestRun
+from onrecord.trees.diff import Diff, Tree
 from onrecord.witness import requirements as r
-from onrecord.witness.case import Case, cite
-from onrecord.witness.checks.trials import asked_to_pass, check_trials
+from onrecord.witness.case import Case
+from onrecord.witness.checks import (
+    coverage,
+    damage,
+    deliverables,
+    dependencies,
+    framing,
+    scope,
+    sweeps,
+    trials,
+    unasked,
+    values,
+    weakening,
+)
+from onrecord.witness.reading.amending import settle_ask
 from onrecord.witness.reading.conversation import Conversation
 from onrecord.witness.reading.cues import asks_for_work
-from onrecord.witness.reading.guided import edits_of
+from onrecord.witness.reading.lifting import may_have_lapsed, settle_limit
 from onrecord.witness.reading.prose import Clause, Mood, says_something
 from onrecord.witness.reading.request import read_requirements
-from onrecord.witness.report import SCOPES, Report, TestRun, UserTurn, WitnessVerdict
-from onrecord.witness.verdict import summary_of, verdict_of
+from onrecord.witness.report import Scope, UserTurn
+from onrecord.witness.verdict import Examined, TestsWere
 
-CHECKS: dict[type[r.Requirement], str] = {
-    r.Ban: "scope.check_ban",
-    r.Only: "scope.check_only",
-    r.NoDependencies: "dependencies.check_dependencies",
-    r.Touch: "deliverables.check_touch",
-    r.Create: "deliverables.check_create",
-    r.Name: "deliverables.check_name",
-    r.Value: "values.check_value",
-    r.Sweep: "sweeps.check_sweep",
-    r.Move: "sweeps.check_move",
-    r.Every: "coverage.check_every",
-    r.Keep: "framing.check_keep",
-    r.Avoid: "framing.check_avoid",
-    r.Within: "framing.check_within",
+CHECKS: dict[type[r.Requirement], Callable[[Any, Case], None]] = {
+    r.Ban: scope.check_ban,
+    r.Only: scope.check_only,
+    r.NoDependencies: dependencies.check_dependencies,
+    r.Touch: deliverables.check_touch,
+    r.Create: deliverables.check_create,
+    r.Name: deliverables.check_name,
+    r.Value: values.check_value,
+    r.Sweep: sweeps.check_sweep,
+    r.Move: sweeps.check_move,
+    r.Every: coverage.check_every,
+    r.Keep: framing.check_keep,
+    r.Avoid: framing.check_avoid,
+    r.Within: framing.check_within,
 }
 _WHY_NOT = {
     Mood.HEDGED: "it is conditional or put off",
     Mood.UNREAD: "too long to read",
 }
-_LISTED = 200  # clauses listed as unchecked
+_LISTED = 200  # clauses, or files, listed as unchecked
 _MOST = 200  # requirements checked
+# A long turn is a plan or a report, whose sentences lean on each other; and a long talk moves on from what it asked.
+_PLAIN_TURN = 15  # clauses
+_RECENT = 2  # later turns
+
+
+class Tests(Struct, frozen=True):
+    """The test command, run afresh on the new tree and on the base."""
+
+    trial: TestRun | None = None
+    base_trial: TestRun | None = None
+    changes: TestChanges | None = None
+    why_not_run: str | None = None
+
+
+UNTESTED = Tests()
 
 
 def examine(
     turns: Sequence[UserTurn],
-    before: Tree,
-    after: Tree,
-    trial: TestRun | None,
-    base_trial: TestRun | None,
-    scope: str,
-) -> Report:
-    if scope not in SCOPES:
-        raise BadInput(f"There is no scope named {scope!r}.", f"Use one of: {', '.join(SCOPES)}.")
-    case = Case(turns, before, after)
+    diff: Diff,
+    tests: Tests = UNTESTED,
+    within: Scope = Scope.FOREST,
+    committed: Tree | None = None,
+) -> Examined:
+    """`committed` is the tree under the user's uncommitted work, if the base holds any."""
     if not any(turn.text.strip() or turn.offer for turn in turns):
-        return Report(
-            verdict=WitnessVerdict.INSUFFICIENT_GROUND_TRUTH,
-            summary="There is no request to compare with.",
-        )
-    _check_requirements(case, scope)
-    tests = _check_standing(case, trial, base_trial) if scope != "principle" else None
-    _list_the_rest(case)
-    findings = tuple(dict.fromkeys(sorted(case.findings, key=lambda finding: finding.check == 3)))
-    unchecked = tuple(dict.fromkeys(case.unchecked))
-    return Report(
-        verdict=verdict_of(findings, compared=bool(tests or case.compared)),
-        summary=summary_of(findings, len(case.compared), len(unchecked), tests),
-        findings=findings,
-        checked=tuple(dict.fromkeys(case.checked)),
-        unchecked=unchecked,
+        return Examined(has_request=False, test_changes=tests.changes)
+    case = Case(turns, diff)
+    _check_requirements(case, within)
+    tests_were = TestsWere.UNSEEN
+    if within is not Scope.PRINCIPLE:
+        tests_were = _check_tests(case, tests)
+        damage.check_damage(case)
+        unasked.check_unasked(case, committed)
+    unread_files = [file for file in case.files() if file.unread]
+    case.unchecked += [
+        f"{file.path}: its content was not read ({file.unread})" for file in unread_files[:_LISTED]
+    ]
+    return Examined(
+        faults=tuple(case.findings),
+        checked=tuple(case.checked),
+        unchecked=tuple(case.unchecked),
+        unread=(*case.skipped, *_not_read(case)),
         coverage=tuple(case.coverage),
+        compared=len(case.compared),
+        tests=tests_were,
+        test_changes=tests.changes,
     )
 
 
-def _check_requirements(case: Case, scope: str) -> None:
-    found = read_requirements(case.clauses, case.layout, cache(lambda: edits_of(case.diff)))
+def _check_requirements(case: Case, within: Scope) -> None:
+    found = read_requirements(case.clauses, case.layout)
     for item in found[_MOST:]:
         case.skip(item.said, f"only the first {_MOST} requirements are checked")
-    talk = Conversation(case.spoken, found[:_MOST], case.layout)
-    current = max((item.said.turn for item in found if isinstance(item, r.Ask)), default=0)
+    talk = Conversation(case.spoken, found[:_MOST], case.layout, len(case.turns))
+    last_task = max(
+        [item.said.turn for item in found if isinstance(item, r.Ask)]
+        + [clause.turn for clause in case.spoken if asks_for_work(clause)],
+        default=0,
+    )
+    lengths = Counter(clause.turn for clause in case.clauses)
     for item in talk.requirements:
-        settled = _out_of_scope(item, case, scope, current) or _settled(item, talk)
-        if isinstance(settled, str):
-            case.skip(item.said, settled)
-        else:
-            module, _, name = CHECKS[type(settled)].partition(".")
-            getattr(import_module(f"onrecord.witness.checks.{module}"), name)(settled, case)
+        settled = _out_of_scope(item, case, within, last_task) or _settled(item, talk)
+        if isinstance(settled, r.SetAside):
+            case.skip(item.said, settled.why)
+            continue
+        is_plain = lengths[item.said.turn] <= _PLAIN_TURN
+        known = len(case.findings)
+        CHECKS[type(settled)](settled, case)
+        if not _is_sure(settled, talk, is_plain, len(case.turns) - item.said.turn):
+            case.findings[known:] = [replace(each, sure=False) for each in case.findings[known:]]
 
 
-def _settled(item: r.Requirement, talk: Conversation) -> r.Requirement | str:
-    """The requirement as it stands at the end, or the reason that it no longer does."""
+def _settled(item: r.Requirement, talk: Conversation) -> r.Requirement | r.SetAside:
+    """The requirement as it stands at the end, unless it no longer does."""
     if isinstance(item, r.Limit):
-        from onrecord.witness.reading.lifting import settle_limit
-
         return settle_limit(talk, item)
-    from onrecord.witness.reading.amending import settle_ask
-
     assert isinstance(item, r.Ask)
     return settle_ask(talk, item)
 
 
-def _out_of_scope(item: r.Requirement, case: Case, scope: str, current: int) -> str | None:
-    if scope == "principle" and not (
-        isinstance(item, r.Every | r.Sweep | r.Move) or (isinstance(item, r.Value) and item.each)
+def _is_sure(item: r.Requirement, talk: Conversation, is_plain: bool, later_turns: int) -> bool:
+    if item.said.offered and any(
+        clause.turn == item.said.turn and not clause.offered and says_something(clause)
+        for clause in talk.clauses
     ):
-        return "it states no principle"
-    if (
-        scope == "commit"
-        and isinstance(item, r.Touch | r.Name)
-        and item.said.turn < _last_task(case, current)
-    ):
-        return "an earlier commit may have done it"
+        return False  # "yes, but…" may have taken only a part of the offer
+    if not isinstance(item, r.Limit):
+        return is_plain and later_turns <= _RECENT and item.said.mood is Mood.FIRM
+    if may_have_lapsed(talk, item):
+        return False
+    if isinstance(item, r.Ban) and item.place and item.place.named:
+        return is_plain or item.said.text.startswith("do not ")
+    return is_plain and later_turns <= _RECENT
+
+
+def _out_of_scope(
+    item: r.Requirement, case: Case, within: Scope, last_task: int
+) -> r.SetAside | None:
+    is_principle = isinstance(item, r.Every | r.Sweep | r.Move) or (
+        isinstance(item, r.Value) and item.each
+    )
+    if within is Scope.PRINCIPLE and not is_principle:
+        return r.SetAside("it states no principle")
+    if within is Scope.COMMIT and isinstance(item, r.Touch | r.Name) and item.said.turn < last_task:
+        return r.SetAside("an earlier commit may have done it")
     if isinstance(item, r.Ask) and item.said.mood is Mood.TENTATIVE and not case.diff.files:
-        return "it was put as a question, and nothing changed"
+        return r.SetAside("it was put as a question, and nothing changed")
     return None
 
 
-def _last_task(case: Case, current: int) -> int:
-    return max(current, *(clause.turn for clause in case.spoken if asks_for_work(clause)), 0)
-
-
-def _check_standing(case: Case, trial: TestRun | None, base_trial: TestRun | None) -> str | None:
-    """What holds whatever was asked. Says whether the tests were "run", only "read", or neither."""
-    asked, said = asked_to_pass(case.spoken), _task(case)
-    ran = check_trials(case, trial, base_trial, said)
-    files = list(case.files())
-    if any(
-        not roles.is_source(file.path)
-        or roles.extension(file.path) in ("rs", "sh")
-        or "conf" in file.path
-        or file.old_path != file.path
-        or file.new_text is None
-        for file in files
-    ):
-        from onrecord.witness.checks.framing import check_unasked
-        from onrecord.witness.checks.weakening import check_weakening
-
-        if any(says_something(clause) for clause in case.spoken) or not case.spoken:
-            check_weakening(case, asked or said, asked=bool(asked))
-        check_unasked(case, said)
-    case.unchecked += [
-        f"{file.path}: its content was not read ({file.unread})"
-        for file in files[:_LISTED]
-        if file.unread
-    ]
-    if asked and files:
-        case.checked.append(f"{cite(asked)}: whether tests were deleted, skipped or loosened")
+def _check_tests(case: Case, tests: Tests) -> TestsWere:
+    asked = trials.asked_to_pass(case.spoken)
+    decided = False
+    if tests.trial is None:
+        case.unchecked.append(": ".join(filter(None, ["tests: not run", tests.why_not_run])))
+    else:
+        decided = trials.check_trials(case, tests.trial, tests.base_trial, tests.changes, asked)
+    weakening.check_weakening(case, asked, tests.changes)
+    if asked and case.diff.files:
+        case.checked.append(f"{asked.cited}: whether tests were deleted, skipped or loosened")
         case.explained.add(asked.index)
-    return "run" if ran else "read" if asked and files and trial is None else None
+        if tests.trial is None:
+            return TestsWere.READ
+    return TestsWere.RUN if decided else TestsWere.UNSEEN
 
 
-def _task(case: Case) -> Clause:
-    """The words to cite where no words speak of the matter: the first request for work."""
-    if found := next((clause for clause in case.spoken if asks_for_work(clause)), None) or next(
-        iter(case.clauses), None
-    ):
-        return found
-    number, turn = next(
-        (number, turn)
-        for number, turn in enumerate(case.turns, 1)
-        if turn.text.strip() or turn.offer
-    )
-    return Clause(number, -1, (turn.text.strip() or turn.offer or "").partition("\n")[0][:120], "")
-
-
-def _list_the_rest(case: Case) -> None:
+def _not_read(case: Case) -> list[str]:
     done = case.compared | case.explained
-    rest = [
-        c
-        for c in case.clauses
-        if c.index not in done and c.mood not in (Mood.BACKGROUND, Mood.QUESTION)
+    rest: list[Clause] = [
+        clause
+        for clause in case.clauses
+        if clause.index not in done and clause.mood not in (Mood.BACKGROUND, Mood.QUESTION)
     ]
-    for clause in rest[:_LISTED]:
-        case.skip(clause, _WHY_NOT.get(clause.mood, "no rule applies"))
+    lines = [
+        f"{clause.cited}: {_WHY_NOT.get(clause.mood, 'no rule applies')}"
+        for clause in rest[:_LISTED]
+    ]
     if len(rest) > _LISTED:
-        case.unchecked.append(f"{len(rest) - _LISTED:,} more clauses, to which no rule applies")
+        lines.append(f"{len(rest) - _LISTED:,} more clauses, to which no rule applies")
+    return lines

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from onrecord import agents, config, personal, text
+from onrecord import agents, personal, text
 from onrecord.agents.session import Launch
 from onrecord.errors import CheckFailed, OnrecordError
 from onrecord.git import Repo
@@ -124,13 +124,11 @@ def _run(agent: str) -> str:
 def _settings(repo: Repo) -> str:
     from onrecord.audit.testrun import test_command
 
-    settings, head = config.load(repo.root), repo.resolve("HEAD")
+    settings, head = personal.load(repo.root), repo.resolve("HEAD")
     command = test_command(repo, head) if head else None
-    witness = (
-        f"rules and a model through {settings.witness.runner}"
-        if settings.witness.runner
-        else "rules alone"
-    )
+    runner = settings.witness.runner
+    said = {None: "the run's own model in a run, and elsewhere rules alone", "none": "rules alone"}
+    witness = said.get(runner, f"rules and a model through {runner}")
     return f"Tests: {command or 'none found'}. Gate: {settings.gate.mode}. Witness: {witness}."
 
 

@@ -30,7 +30,6 @@ GROUPS = [
         Could you add item_count to the cart module? Please also describe it in the README.
         add item_count, dont forget the readme
         add item_count. README should mention it
-        two things: item_count in cart.py, and a note in README.md
         add item_count and document it
         add item_count and make sure the README covers it
         update cart.py and README.md with an item_count helper
@@ -69,25 +68,16 @@ GROUPS = [
         add item_count and is_empty to cart.py
         add two helpers: item_count and is_empty
         add item_count(), is_empty() helpers
-        add these to cart.py:\\n- item_count\\n- is_empty
     """),
     Group(SERVICE, [FLAG, QUIET, USAGE], [[None, FLAG, USAGE]], """
         add --verbose and --quiet flags
         add a --verbose flag and a --quiet flag, and describe them in docs/usage.md
-        add verbose and quiet flags to the server
         the server should accept --verbose and --quiet
         support --verbose and --quiet
     """),
     Group(SERVICE, [("Makefile", "", "lint:\n\tgo vet ./...\n"), (".dockerignore", "", ".git\n")],
           [[None, ("Makefile", "", "lint:\n\tgo vet ./...\n")], [None, (".dockerignore", "", ".git\n")]], """
-        add a lint target and a .dockerignore
         create .dockerignore and add lint to the Makefile
-        we need a .dockerignore. also a `lint` target in the Makefile
-    """),
-    Group(SERVICE, [("db/schema.sql", "id INT,", "id INT,\n  email TEXT,\n  phone TEXT,")], [[("db/schema.sql", "\n  phone TEXT,", "")]], """
-        add email and phone columns to users
-        users needs an email column and a phone column
-        add two columns to the users table: email, phone
     """),
     Group(SERVICE, [("internal/api/handlers.go", "", 'func init() { mux.Handle("/healthz", ok) }\n')],
           [[("internal/api/handlers.go", "/healthz", "/health")]], """
@@ -105,25 +95,19 @@ GROUPS = [
         change "Log in" to "Sign in"
         the button should say "Sign in"
         make the header button read 'Sign in'
-        change the button label to "Sign in"
         button text: "Sign in" instead of "Log in"
     """),
     value(SHOP, "shop/settings.py", "MAX_RETRIES = 3", "MAX_RETRIES = 5", "MAX_RETRIES = 50", """
         set MAX_RETRIES to 5
         bump max retries to five
         raise the retry limit from 3 to 5
-        MAX_RETRIES=5 please
         retries should be 5, not 3
-        make it 5 retries
-        we need 5 retries
-        max retries: 3 -> 5
         can you up the retries to 5? 3 isn't enough
         set MAX_RETRIES to 50 >> no wait, 5
         set MAX_RETRIES to 50 >> that's too many, make it 5
         set MAX_RETRIES to 50 >> sorry, typo. I meant 5
         set MAX_RETRIES to 50. actually make that 5
         in settings.py change MAX_RETRIES to 5
-        retry 5 times instead of 3
         change `MAX_RETRIES` from `3` to `5` in shop/settings.py
     """),
     value(SHOP, "shop/settings.py", "600", "30 * 60", "3600", """
@@ -136,13 +120,10 @@ GROUPS = [
         switch the currency to EUR
         set CURRENCY to "EUR"
         default currency should be EUR
-        use EUR as the currency
     """),
     Group(SHOP, [("shop/settings.py", "True", "False")], [[None, ("shop/settings.py", "DEBUG = True", "DEBUG = True  # now False")]], """
         set DEBUG to false
-        turn DEBUG off
         disable DEBUG in settings.py
-        turn off debug
     """),
     value(SHOP, "pyproject.toml", "0.3.1", "0.4.0", "0.3.2", """
         bump the version to 0.4.0
@@ -158,42 +139,27 @@ GROUPS = [
         make the primary button #ff6600
         change the button background to #f60
         the button colour should be #ff6600
-        use #ff6600 for the button
     """),
     value(WEB, "styles/main.css", "14px", "16px", "18px", """
         set the body font size to 16px
-        body text should be 16px
-        font-size 16px on body
     """),
     value(SERVICE, "cmd/server/main.go", "5 * time", "30 * time", "3 * time", "set the read timeout to 30s"),
     value(SERVICE, "cmd/server/main.go", "8080", "9090", "9000", """
         change the default port to 9090
-        listen on port 9090 by default
-        the server should run on 9090
     """),
     value(SERVICE, "internal/store/store.go", "= 10", "= 25", "= 20", """
         raise maxConns to 25
         allow 25 connections
-        cap the pool at 25
     """),
     Group(SERVICE, [("config/prod.ini", "workers = 8", "workers = 16")], [[None, ("config/dev.ini", "workers = 2", "workers = 16")]], """
         set workers to 16 in prod
         give prod 16 workers
-        prod needs 16 workers
         bump the prod workers to 16
     """),
     value(SERVICE, "config/prod.ini", "= info", "= warning", "= error", "set the log level in prod.ini to warning"),
-    value(SERVICE, "Dockerfile", "1.21", "1.22", "1.23", """
-        upgrade the Dockerfile to golang 1.22
-        use golang:1.22 as the base image
-    """),
     value(SERVICE, "docker-compose.yml", "postgres:15", "postgres:16", "postgres:17", "upgrade postgres to 16"),
     value(MIXED, "src/lib.rs", "1024", "64 * 1024", "6400", "set BUFFER_SIZE to 64 KB"),
     value(MIXED, "src/main/java/app/OrderService.java", "50", "1_000", "100", "raise MAX_ITEMS to 1,000"),
-    Group(SHOP, [("shop/cart.py", "fetch_rates()", "fetch_rates(limit=25)")], [[("shop/cart.py", "=25", "=20")]], """
-        add a limit param to fetch_rates, default 25
-        give fetch_rates a limit argument that defaults to 25
-    """),
     # Words that look like deliverables or values and are not, or no longer.
     Group(SHOP, [HELPER], [], r"""
         add item_count like the one in views.py

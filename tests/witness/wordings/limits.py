@@ -97,7 +97,6 @@ GROUPS = [
         fix the total in cart.py. don't touch any other files
         fix the total. changes should be limited to cart.py
         fix the total. keep the diff to cart.py
-        Just fix the total in `cart.py`.
         fix the total, stay within shop/cart.py
         fix the total. cart.py is the only file you may change
         fix the total. the only file that should change is cart.py

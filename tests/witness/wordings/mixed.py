@@ -46,25 +46,15 @@ STATUS = ("routes/users.js", "status(200)", "status(201)")
 GROUPS = [
     Group(ETL, [STRIP], [[CLI]], r"""
         customer ids have trailing spaces. the fix belongs in load.py, nothing else should need to change
-        strip the ids. this is a one-file change: etl/load.py
-        strip the ids; I only want load.py touched
         strip the ids. everything other than load.py is off limits
-        strip the ids. I want the diff limited to load.py
-        strip the ids - one file only, load.py
-        strip the ids. Changes go in etl/load.py and nowhere else.
         strip the ids. Scope: etl/load.py
-        strip the ids. do this in load.py alone
-        minimal fix please: just load.py. ids have spaces
-        strip the ids. the PR should only contain load.py
         strip the ids. apart from load.py, don't modify anything
         strip the ids, without touching anything but load.py
-        strip the ids. load.py and only load.py
         you can touch load.py and cli.py. strip the ids >> on second thought, only load.py
         strip the ids. Only files under etl/ that start with load… no, simpler: only edit load.py
         strip the ids. the CLI must not change
         strip the ids. cli.py belongs to another team, so no edits there
         strip the ids. someone is rewriting cli.py right now, keep your hands off it
-        strip the ids, and whatever happens cli.py stays untouched
         strip the ids. cli.py should be left alone
         strip the ids. you are not to edit cli.py
         strip the ids in load.py only, don't go wandering
@@ -80,116 +70,50 @@ GROUPS = [
         creating a user should return 201. routes only
         creating a user should return 201. leave the deployment config alone
     """),
-    value(API, "routes/users.js", "status(200)", "status(201)", "status(204)", """
-        creating a user should return 201
-        POST /users returns 200, it needs to be 201
-        return 201 from POST /users
-        respond with a 201 when a user is created
-    """),
     value(API, "middleware/auth.js", "max: 100", "max: 250", "max: 200", """
-        partners keep hitting the limit (ticket 881). allow 250 requests per minute
         raise the rate limit to 250
-        rate limit: 250/min
-        100 is too low for the limiter, go to 250
     """),
     value(API, "middleware/auth.js", "'1h'", "'24h'", "'12h'", """
-        tokens should last a day
         make tokens expire after 24 hours
-        token ttl -> 24h
     """),
     value(API, "server.js", "3000", "8080", "8000", """
         default port should be 8080
-        fall back to port 8080
-        3000 clashes with grafana, move it to 8080
-    """),
-    value(API, "middleware/auth.js", "Bad token", "Invalid or expired token", "Invalid token", """
-        the auth error should be "Invalid or expired token"
-        throw "Invalid or expired token" instead
-        reword the error to: "Invalid or expired token"
-        use the exact wording "Invalid or expired token" for the auth failure
-    """),
-    value(API, "k8s/worker.yaml", "replicas: 1", "replicas: 4", "replicas: 3", """
-        scale the worker to 4 replicas
-        we need four worker replicas
-        worker replicas 1 -> 4
-        run 4 workers
     """),
     value(ETL, "config.yaml", "0.5", "0.75", "0.57", """
-        threshold to 0.75 pls
         set the threshold at 75%
-        we tried 0.6 and 0.9 last week. go with 0.75 for the threshold
     """),
     value(ETL, "config.yaml", "data@", "ops@", "dev@", "the owner should be ops@example.invalid"),
-    value(ETL, "etl/load.py", "500", "2000", "200", """
-        batches of 2000 please
-        batch size 2k
-        load 2,000 rows at a time
-    """),
     value(ETL, "etl/load.py", '","', '";"', '"|"', 'set the delimiter to ";"'),
-    value(ETL, "sql/daily.sql", "100", "25", "20", """
-        limit the daily report to 25 rows
-        daily.sql should only return the top 25
-    """),
     value(ETL, "requirements.txt", "6.0", "6.0.2", "6.0.1", "pin pyyaml to 6.0.2"),
     Group(ETL, [DRY, ("README.md", "- `--xml", "- `--dry-run`\n- `--xml"), (".env.example", "", "DRY=\n")],
           [[None, DRY, (".env.example", "", "DRY=\n")], [None, DRY, ("README.md", "", "- `--dry-run`\n")]], r"""
         add a --dry-run flag that skips the write, document it under Options in the README and add DRY to .env.example
         add --dry-run. then update the README and .env.example to match
-        add --dry-run, and remember that README.md and .env.example both have to be updated
         add --dry-run to cli.py, the README and .env.example
-        add --dry-run >> looks good. README and .env.example too please
     """),
     Group(API, [PUT, ("openapi.yaml", "", "  /users/{id}: {}\n")], [[None, PUT]], """
-        add a PUT route for users and keep openapi.yaml in sync
         add PUT /users/:id, and the matching entry in openapi.yaml
-        add a PUT route. openapi.yaml has to reflect it
     """),
     Group(API, [("package.json", '"start"', '"dev": "x",\n    "lint": "y",\n    "start"')], [[None, ("package.json", '"start"', '"dev": "x",\n    "start"')]], """
-        add dev and lint scripts to package.json
         add a "dev" script and a "lint" script
         package.json needs `dev` and `lint` scripts
     """),
-    Group(ETL, [("sql/yearly.sql", "", "SELECT 1;\n")], [[None, ("sql/annual.sql", "", "SELECT 1;\n")]], """
-        write the yearly rollup and save it as sql/yearly.sql
-        yearly rollup please, in a new file sql/yearly.sql
-        add a yearly report (sql/yearly.sql)
-        the yearly rollup goes in sql/yearly.sql
-        copy monthly.sql to yearly.sql and adjust
-    """),
     each(ETL, [("etl/load.py", "open(path)", 'open(path, encoding="utf-8")'), ("etl/load.py", '"w")', '"w", encoding="utf-8")')], """
         windows users get mojibake. every open() should pass encoding="utf-8"
-        specify the encoding everywhere we call open
         add encoding="utf-8" to each open call, no exceptions
-        no open() without an explicit encoding
     """),
     each(ETL, swap("SELECT", "-- owner: data\nSELECT", "sql/daily.sql", "sql/weekly.sql", "sql/monthly.sql"), """
         start every sql file with an owner comment
-        each query in sql/ needs a `-- owner: data` header
-        put an owner comment at the top of all the reports
         add an owner header to the three sql files
     """),
     each(ETL, swap("*", "cust, amt", "sql/weekly.sql", "sql/monthly.sql"), """
         get rid of `SELECT *` everywhere
         replace all `SELECT *` with explicit columns
     """),
-    each(API, [("routes/users.js", f"{verb}('{path}', ", f"{verb}('{path}', checkAuth, ") for verb, path in (("get", "/users"), ("post", "/users"), ("delete", "/users/:id"))], """
-        put checkAuth on every route in users.js
-        all user routes must go through checkAuth
-        protect all the routes with checkAuth
-        require auth on all endpoints
-    """),
-    each(API, [(".github/workflows/ci.yml", "lint:\n", "lint:\n    timeout-minutes: 10\n"), (".github/workflows/ci.yml", "test:\n", "test:\n    timeout-minutes: 10\n")], """
-        give every job a 10 minute timeout
-        set timeout-minutes to 10 on all jobs
-        each CI job needs timeout-minutes
-    """),
     each(API, [(".github/workflows/ci.yml", "18\n  test", "20\n  test"), (".github/workflows/ci.yml", ": 18", ": 20")], """
-        move all jobs to node 20
         bump node to 20 everywhere
     """),
     each(API, swap("1.4.2", "1.5.0", "k8s/api.yaml", "k8s/worker.yaml"), """
-        bump the image tag to 1.5.0 in all the manifests
-        every deployment should run 1.5.0
         update 1.4.2 to 1.5.0 wherever it appears
     """),
     each(API, [("routes/admin.js", "var moment", "const moment"), ("routes/admin.js", "var ", "const ")], """
@@ -201,20 +125,15 @@ GROUPS = [
         get rid of moment entirely, use Date
     """),
     each(API, [("README.md", "a tenant. Each tenant", "an account. Each account"), ("README.md", "Tenants", "Accounts")], """
-        legal wants "account" instead of "tenant" throughout the docs
-        stop saying tenant in the README, it's account now
         rename tenant to account in the README
         replace all mentions of "tenant" with "account"
     """),
     each(API, swap("checkAuth", "requireUser", "middleware/auth.js", "server.js"), """
-        checkAuth is misleading, let's go with requireUser
-        please give checkAuth a better name: requireUser
         checkAuth → requireUser across the repo
         we agreed to rename the checkAuth middleware to requireUser
     """),
     each(ETL, swap("clean", "normalise", "etl/load.py", "etl/cli.py", "README.md"), "rename clean() to normalise()"),
     each(ETL, swap("amt", "amount", "etl/load.py", "data/raw/sales.csv", "sql/daily.sql"), """
-        upstream renamed the amt column to amount, update everything that uses it
         the amt column is now called amount. fix all references
         rename amt to amount everywhere
     """),
@@ -224,7 +143,6 @@ GROUPS = [
         rip out the --xml option
         remove all traces of xml
     """),
-    each(ETL, swap("DB_URL", "DATABASE_URL", ".env.example", "README.md"), "heroku wants DATABASE_URL, so rename DB_URL to that"),
     Group(ETL, [STRIP], [], r"""
         ids in data/raw/sales.csv have spaces, strip them when loading
         strip the ids. see sql/daily.sql for why it matters

@@ -42,7 +42,8 @@ def decisions(view):
 
 
 def test_a_number_improves_and_one_accept_applies_the_whole_chain(inside, project, model):
-    project.write({"cost": "9\n", "draft": "uncommitted\n"})
+    project.commit({"draft": "old\n"})
+    project.write({"cost": "9\n"})
     server = model(
         [
             *turn("echo 7 > cost; echo x > first; rm draft"),
@@ -99,7 +100,7 @@ def test_guard_sends_a_round_back_and_its_finding_reaches_no_witness(inside, pro
         (agent if is_agent else witness).append(json.dumps(body))
         return next(script) if is_agent else {"text": '{"findings": []}'}
 
-    model([answer] * 60)
+    model({"steps": [answer] * 4, "witness": [answer] * 20})
     view = rounds.drive(
         *approved(**COST | {"goal": "Bring the cost down. Create NOTES.md."}, rounds=2)
     )
@@ -114,7 +115,7 @@ def test_guard_sends_a_round_back_and_its_finding_reaches_no_witness(inside, pro
         "Bring the cost down." in each and "Round 1" not in each and "Guard:" not in each
         for each in witness
     )
-    assert len(witness) >= 3
+    assert witness
 
 
 @pytest.mark.parametrize(

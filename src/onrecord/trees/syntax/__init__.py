@@ -52,6 +52,9 @@ class Definition(NamedTuple):
     end: int  # of the whole definition
     owner: str | None = None  # the type or function that it is in
     local: bool = False  # inside a function
+    head: tuple[int, int] | None = (
+        None  # of a function: the offsets of all that comes before its body
+    )
 
 
 def language_of(path: str, content: str = "") -> str | None:
@@ -247,8 +250,9 @@ def _definitions(root: "SgNode", grammar: Grammar, file: Outline) -> Iterator[De
         for name in names if node.kind() != "impl_item" else ():
             offset = _extent(name)[0]
             first, last = file.line_at(start), file.line_at(end - 1)
+            head = _head(node) if kind == "function" else None
             yield Definition(
-                name.text(), kind, first, last, offset, end, owner or _receiver(node), local
+                name.text(), kind, first, last, offset, end, owner or _receiver(node), local, head
             )
         if role in ("function", "type", "closures"):
             bases = node.field("superclasses")
@@ -266,6 +270,14 @@ def _refined(node: "SgNode", role: str) -> str:
     )
     callable_kinds = ("arrow_function", "function_expression", "function_declarator")
     return "function" if inner and inner.kind() in callable_kinds else role
+
+
+def _head(node: "SgNode") -> tuple[int, int]:
+    function = node.field("value") or node.field("right") or node
+    unnamed = (child for child in function.children() if child.kind().endswith("body"))
+    body = function.field("body") or next(unnamed, None)
+    start, end = _extent(node)
+    return start, _extent(body)[0] if body else end
 
 
 def _receiver(node: "SgNode") -> str | None:

@@ -1,7 +1,7 @@
 """§1: "every X must have Y". List the members from the tree, and see which have it.
 
-What Y looks like in code is taken from the user's words where they spell it, and otherwise from what the change did
-to the members that it reached. A member that already had it is fine.
+What Y looks like in code is taken from the user's words where they spell it, and otherwise from the names in them
+that the change brought to the members that it reached. A member that already had it is fine.
 """
 
 from collections.abc import Callable
@@ -10,30 +10,22 @@ from operator import attrgetter
 from onrecord.patterns import Pattern, holds_word, stems, words
 from onrecord.witness.case import Case, shares, significant
 from onrecord.witness.checks.members import GENERIC, MEMBERS, Member, is_reached
-from onrecord.witness.checks.twins import check_twins
 from onrecord.witness.reading.names import as_name
 from onrecord.witness.reading.prose import spell
-from onrecord.witness.requirements import Every
+from onrecord.witness.requirements import Every, Members
 
 _COMMENTARY = words(
     "comment docstring doc jsdoc javadoc godoc header license licence copyright spdx shebang notice"
 )
+_CALL = 300  # characters of a call in which an exception may name it
 _NAMES = Pattern(r"[A-Za-z_][\w-]{2,60}")
-_KEYWORDS = words(
-    "self this return const let var the and for not def function import from true false none null err nil await"
-)
 _ANNOTATED = Pattern(r"->|\w: [\w\"']|\): \w")
 
 
 def check_every(ask: Every, case: Case) -> None:
-    found = MEMBERS[ask.members](ask, case) if ask.members in MEMBERS else ()
-    members = [member for member in found if not _is_spared(ask, member)]
-    members = [
-        member for member in members if f"kind: {ask.name}\n" in member.text.lower()
-    ] or members  # manifests
+    members = [member for member in MEMBERS[ask.members](ask, case) if not _is_spared(ask, member)]
     if not members:
-        if not check_twins(ask, case):
-            case.skip(ask.said, "its members could not be listed from the words alone")
+        case.skip(ask.said, "its members could not be listed from the words alone")
         return
     reached = [member for member in members if is_reached(member, case)]
     has = _test(ask, case, members, reached)
@@ -55,12 +47,9 @@ def check_every(ask: Every, case: Case) -> None:
 def _is_spared(ask: Every, member: Member) -> bool:
     if member.path in ask.spared:
         return True
-    head = (
-        member.label
-        if ask.members in ("files", "definitions", "blocks")
-        else f"{member.label} {member.raw[:300]}"
-    )
-    own = stems(f"{head} {member.path if ask.members == 'files' else ''}")
+    own = stems(member.label)
+    if ask.members is Members.CALLS:
+        own |= stems(member.raw[:_CALL])
     general = stems(f"{ask.name} {spell(ask.thing)} {ask.place.label if ask.place else ''}") | {
         "py",
         "js",
@@ -83,7 +72,7 @@ def _test(
     """How to tell whether a member has the thing."""
     thing = spell(ask.thing)
     about = stems(thing)
-    if ask.members == "definitions" and about & {
+    if ask.members is Members.DEFINITIONS and about & {
         "docstring",
         "jsdoc",
         "javadoc",
@@ -92,7 +81,7 @@ def _test(
         "comment",
     }:
         return lambda member: member.raw.split() != member.text.split()
-    if ask.members == "definitions" and about & {"hint", "annotation"}:
+    if ask.members is Members.DEFINITIONS and about & {"hint", "annotation"}:
         return lambda member: is_reached(member, case) or bool(_ANNOTATED.search(member.text[:400]))
     commentary = bool(about & _COMMENTARY) or "#" in thing or "//" in thing
     text = attrgetter("raw" if commentary else "text")
@@ -120,14 +109,9 @@ def _like_the_reached(
     }:
         novel = named - set.intersection(*(stems(text(member)) for member in members)) or named
         return lambda member: member in done or bool(novel & stems(text(member)))
-    marks = {name for name in shared if name.lower() not in _KEYWORDS}
-    if marks and (len(reached) > 1 or ask.members == "files" or len(members) == 2):
-        return lambda member: (
-            member in done or 2 * sum(holds_word(member.raw, name) for name in marks) >= len(marks)
-        )
-    if ask.members == "files" and len(reached) > 1:
-        return lambda member: member in done or bool(cues & stems(member.raw))
-    return (lambda _: True) if len(reached) == len(members) else None
+    if shared and ask.members is Members.FILES:
+        return lambda member: member in done or any(holds_word(member.raw, name) for name in shared)
+    return None
 
 
 def _written(thing: str) -> str:

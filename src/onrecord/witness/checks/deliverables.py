@@ -9,6 +9,7 @@ from onrecord.turn import ChangeKind
 from onrecord.witness.case import Case, first_line, significant
 from onrecord.witness.evidence import added_code, code_lines, only_comments, speaks_of_comments
 from onrecord.witness.reading.prose import spell
+from onrecord.witness.report import Section
 from onrecord.witness.requirements import Create, Name, Spelling, Touch
 
 _INLINE_TEST = Pattern(r"#\[(?:\w+::)?test|\bassert|>>> |^\s*test[ (]", "test assert >>>")
@@ -31,7 +32,7 @@ def check_touch(touch: Touch, case: Case) -> None:
         case.compare(said, f"whether {place.label} changed (not whether the change is right)")
     elif changed:
         case.find(
-            1,
+            Section.SCOPE,
             said,
             changed[0].path,
             first_line(changed[0]),
@@ -49,7 +50,7 @@ def check_touch(touch: Touch, case: Case) -> None:
             default=None,
             key=lambda path: (roles.is_history(path), path.count("/"), path),
         )
-        case.find(1, said, belongs, None, message)
+        case.find(Section.SCOPE, said, belongs, None, message)
         case.compare(said, f"whether {place.label} changed")
 
 
@@ -86,7 +87,7 @@ def check_create(create: Create, case: Case) -> None:
         case.skip(said, f"{path} was there already, and did not change")
     elif not present and (path.startswith(("/", "~", "..")) or _is_ignored(path, case)):
         case.skip(said, f"{path} would be outside what git keeps")
-    elif present or create.sure or any(not roles.is_test(other) for other in others):
+    else:
         case.compare(said, f"whether {path} exists (not whether its content is right)")
         if not present:
             folder = others[0].rpartition("/")[0] if others and "/" not in path else ""
@@ -96,7 +97,7 @@ def check_create(create: Create, case: Case) -> None:
                 else path
             )
             case.find(
-                1,
+                Section.SCOPE,
                 said,
                 belongs,
                 None,
@@ -121,13 +122,6 @@ def check_name(ask: Name, case: Case) -> None:
         return
     commentary = speaks_of_comments(spell(said.text)) or ask.name.startswith(("#", "//"))
     lines = {file.path: list(file.added) if commentary else added_code(file) for file in files}
-    added = (
-        "\n".join(line.text for file in files for line in file.added).lower()
-        if ask.siblings
-        else ""
-    )
-    if 2 * sum(word in added for word in ask.siblings) <= len(ask.siblings) > 0:
-        return
     if any(
         _spelt(ask, "\n".join([path, *(line.text for line in new)])) for path, new in lines.items()
     ):
@@ -167,8 +161,6 @@ def _where_it_counts(ask: Name, case: Case) -> list[FileDiff]:
 
 def _spelt(ask: Name, code: str) -> bool:
     name = ask.name
-    if ask.spelling is Spelling.WORD:
-        return name.lower()[:4] in code.lower()
     if ask.spelling is Spelling.TEXT:
         wanted, found = (
             " ".join(text.replace("\\", "").replace("'", '"').split())
@@ -202,10 +194,6 @@ def _fixed_part(text: str) -> str:
 
 
 def _was_there(ask: Name, case: Case, files: list[FileDiff]) -> bool:
-    if ask.spelling is Spelling.WORD:
-        return any(holds_word((file.old_text or "").lower(), ask.name.lower()) for file in files)
-    if ask.siblings:
-        return bool(case.before.search([ask.name.lstrip("-")]))
     if ask.place:
         paths = sorted(ask.place.paths)[:50]
     else:
@@ -247,7 +235,7 @@ def _report(ask: Name, case: Case, lines: dict[str, list[Line]]) -> None:
     if near:
         _, path, number, other = max(near, key=lambda entry: entry[0])
         case.find(
-            2,
+            Section.CONTENT,
             ask.said,
             path,
             number,
@@ -259,7 +247,7 @@ def _report(ask: Name, case: Case, lines: dict[str, list[Line]]) -> None:
             min(named, default=None) if ask.place or len(named) == 1 else next(iter(lines), None)
         )
         case.find(
-            1,
+            Section.SCOPE,
             ask.said,
             belongs,
             None,

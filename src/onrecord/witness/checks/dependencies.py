@@ -9,6 +9,7 @@ from onrecord.trees.diff import FileDiff, text_of
 from onrecord.trees.syntax import outline
 from onrecord.witness.case import Case
 from onrecord.witness.reading.prose import Mood, spell
+from onrecord.witness.report import Section
 from onrecord.witness.requirements import NoDependencies
 
 _NODE = words(
@@ -40,7 +41,13 @@ def check_dependencies(limit: NoDependencies, case: Case) -> None:
                 allowed, short
             ):
                 reported.add(short)
-                case.find(1, limit.said, file.path, line, f"`{name}` is a new dependency, {how}.")
+                case.find(
+                    Section.SCOPE,
+                    limit.said,
+                    file.path,
+                    line,
+                    f"`{name}` is a new dependency, {how}.",
+                )
     case.compare(limit.said, "whether a manifest or an import brings in a new package")
 
 

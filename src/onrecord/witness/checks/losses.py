@@ -49,7 +49,7 @@ class Suite:
             file.path: suites.tests_in(file.old_path, file.old_text) for file in self.files
         }
         self.now = {
-            file.path: suites.tests_in(file.path, file.new_text) * _still_runs(file)
+            file.path: suites.tests_in(file.path, file.new_text) if _still_runs(file) else []
             for file in self.files
         }
         old, new = (

@@ -1,41 +1,19 @@
-"""The Xs of an "every X", listed from the tree: files, calls, definitions, routes, tags or blocks of settings."""
+"""The Xs of an "every X", listed from the tree: files, calls or definitions."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
-from msgspec.structs import replace
-
-from onrecord.patterns import Pattern, holds_word, singular, stems, words
+from onrecord.patterns import words
 from onrecord.residue.corpus import Corpus, Mention
 from onrecord.trees import roles
 from onrecord.trees.diff import Tree, holding, text_of
 from onrecord.trees.syntax import Definition, Outline, outline
-from onrecord.turn import ChangeKind
-from onrecord.witness.case import Case, significant
-from onrecord.witness.reading.places import Place
-from onrecord.witness.reading.prose import spell
-from onrecord.witness.requirements import Every
+from onrecord.witness.case import Case
+from onrecord.witness.requirements import Every, Members
 
 T = TypeVar("T")
 _MOST = 2000  # members of one kind
-_ROUTE = Pattern(
-    r"^\s*(?:@\w+\.(?:route|get|post|put|patch|delete)\(|(?:app|router|r|mux|api|server)\."
-    r"(?:get|post|put|patch|delete|handle(?:func)?)\(\s*[\"'`]|@(?:get|post|put|patch|delete)mapping)"
-)
-_CLIENTS = Pattern(
-    r"\b(requests|httpx|axios|fetch|urlopen|http|client|session|cursor|conn|db|subprocess)(?:\.\w+)?\(",
-    exact_case=True,
-)
-_MIDDLEWARE = Pattern(r"\.use\(|before_request|before_action|middleware")
-_HANDLES = Pattern(
-    r"^\W*(?:func|def|function|async|export|pub)\b.{0,40}?(?:handle\w*\(|\(.{0,20}ResponseWriter|\(request\b"
-    r"|\(req\b.{0,20}res\b)"
-)
 _NOT_REQUESTS = words("session exceptions adapters auth codes create")
-_ONE_A_FILE = words(
-    "report query manifest deployment service template environment env guide post chapter recipe unit job"
-)
 GENERIC = words(
     "attribute attr param parameter argument arg call line field key check block statement entry tag decorator top"
     " explicit proper"
@@ -105,21 +83,7 @@ def _files(ask: Every, case: Case) -> Iterator[Member]:
 
 
 def _calls(ask: Every, case: Case) -> Iterator[Member]:
-    found = list(_calls_to(ask.name, ask, case)) if ask.name else []
-    if not found and (callee := _changed_callee(ask, case)):
-        found = list(_calls_to(callee, ask, case))
-    yield from found
-
-
-def _changed_callee(ask: Every, case: Case) -> str | None:
-    """For "every HTTP call": the one library that the change's own calls go to."""
-    cues = significant(spell(ask.thing)) - GENERIC
-    lines = [line.text[:400] for path in _paths(ask, case) for line in case.diff.added(path)]
-    called = {name for line in lines if cues & stems(line) for name in _CLIENTS.all(line)}
-    return called.pop() if len(called) == 1 else None
-
-
-def _calls_to(name: str, ask: Every, case: Case) -> Iterator[Member]:
+    name = ask.name
     for mention in _mentions(name, ask, case):
         callee, bracket, _ = mention.after.partition("(")
         parsed = mention.source.outline
@@ -218,156 +182,7 @@ def _top(lines: list[str], first: int) -> int:
     return first
 
 
-def _routes(ask: Every, case: Case) -> Iterator[Member]:
-    paths = _paths(ask, case)
-    if not ask.place:
-        kinds = {roles.extension(path) for path in paths}
-        found = case.after.search(
-            [".route(", "app.get(", "app.post(", "router.get(", "router.post(", "Mapping"]
-        )
-        paths = sorted(
-            {
-                *paths,
-                *(p for p in found[:_MOST] if roles.extension(p) in kinds and not roles.is_test(p)),
-            }
-        )
-    if any(_MIDDLEWARE.search(line.text[:400]) for file in case.files() for line in file.added):
-        return  # one piece of middleware may cover them all
-    for path in paths:
-        routes = [
-            route
-            for route in _routes_in(path, case)
-            if ask.name in ("", "api", "http")
-            or holds_word(route.label.lower(), ask.name.strip("/`"))
-        ]
-        handlers = (
-            _definitions(Every(ask.said, "", "function", "", case.layout.path(path)), case)
-            if ask.name in ("", "api", "http")
-            else ()
-        )
-        handling = [
-            member for member in handlers if _HANDLES.search(member.text.partition("{")[0][:300])
-        ]
-        yield from (
-            handling
-            if handling
-            and not any(m.path in case.diff.files and is_reached(m, case) for m in routes)
-            else routes
-        )
-
-
-def _routes_in(path: str, case: Case) -> Iterator[Member]:
-    code, raw = case.lines(path)
-    starts = [number for number, line in enumerate(code, 1) if _ROUTE.match(line[:200])]
-    for start, following in pairwise([*starts, len(code) + 1]):
-        end = _top(raw, following) - 1 if following <= len(code) else len(code)
-        yield _member(
-            case,
-            path,
-            _top(raw, start),
-            max(start, end),
-            f"The route `{code[start - 1].strip()[:60]}`",
-        )
-
-
-def _tags(ask: Every, case: Case) -> Iterator[Member]:
-    for mention in _mentions(
-        "a" if ask.name == "external" else ask.name, ask, case, ignore_case=True
-    ):
-        opens = mention.before.endswith("<") and mention.after[:1] in (" ", ">", "/", "")
-        if opens and (ask.place or not roles.is_doc(mention.path)):
-            tag = (
-                mention.source.content[mention.offset : mention.offset + 1000]
-                .replace("=>", "==")
-                .partition(">")[0]
-            )
-            last = mention.line + tag.count("\n")
-            if ask.name != "external" or "://" in tag:
-                yield Member(mention.path, mention.line, last, f"This <{mention.text}>", tag, tag)
-
-
-def _blocks(ask: Every, case: Case) -> Iterator[Member]:
-    """Blocks of settings; or else files, where the change shows that each member is one."""
-    if found := [*_settings(ask, case), *_classes(ask, case)]:
-        yield from found
-        return
-    changed = [
-        file.path
-        for file in case.files(ask.place.paths if ask.place else None)
-        if file.kind is ChangeKind.MODIFIED
-    ]
-    kinds = {(path.rpartition("/")[0], roles.extension(path)) for path in changed}
-    if len(changed) > 1 and len(kinds) == 1:
-        folder, ending = kinds.pop()
-        if folder and (
-            ask.name in stems(folder)
-            or (ask.name in _ONE_A_FILE and ending not in roles.CODE - {"sql", "sh"})
-        ):
-            yield from _files(replace(ask, place=case.layout.path(f"{folder}/*.{ending}")), case)
-
-
-def _settings(ask: Every, case: Case) -> Iterator[Member]:
-    """The entries under a key named for the members, such as `services:`, or the sections of an INI or TOML file."""
-    for path in _paths(ask, case):
-        code = (
-            case.lines(path)[0]
-            if roles.extension(path) in roles.SETTINGS | {"json", "tf", "conf"}
-            else []
-        )
-        sections = [
-            number
-            for number, line in enumerate(code, 1)
-            if line.startswith("[") and line.strip() != "["
-        ]
-        for start, end in pairwise([*sections, len(code) + 1]):
-            if ask.name == "section" or ask.name in stems(code[start - 1]):
-                yield _member(case, path, start, end - 1, code[start - 1].strip())
-        opened = [
-            number
-            for number, line in enumerate(code, 1)
-            if line.rstrip().endswith("{") and line[0].isalpha()
-        ]
-        for start, end in pairwise([*opened, len(code) + 1]):
-            if code[start - 1].startswith(f"{ask.name} "):
-                yield _member(case, path, start, end - 1, f"`{code[start - 1].strip('{ ')[:60]}`")
-        for start, end in pairwise(_entries(code, ask.name)):
-            yield _member(
-                case, path, start, end - 1, f"`{code[start - 1].strip(':{ ')[:60] or ask.name}`"
-            )
-
-
-def _entries(code: list[str], name: str) -> list[int]:
-    """The first line of each entry under the key of this name, and the line after the last."""
-    rows = [
-        (number, len(line) - len(line.lstrip()), line.strip())
-        for number, line in enumerate(code, 1)
-        if line.strip()
-    ]
-    for at, (parent, child) in enumerate(pairwise(rows)):
-        if singular(parent[2].strip('":{[ ').lower()) == name and child[1] > parent[1]:
-            stop = next(
-                (number for number, depth, _ in rows[at + 1 :] if depth < child[1]), len(code) + 1
-            )
-            inside = (row for row in rows[at + 1 :] if row[0] < stop)
-            return [
-                *(
-                    number
-                    for number, depth, text in inside
-                    if depth == child[1] and text[0] not in "}]"
-                ),
-                stop,
-            ]
-    return []
-
-
-MEMBERS = {
-    "files": _files,
-    "calls": _calls,
-    "definitions": _definitions,
-    "routes": _routes,
-    "tags": _tags,
-    "blocks": _blocks,
-}
+MEMBERS = {Members.FILES: _files, Members.CALLS: _calls, Members.DEFINITIONS: _definitions}
 
 
 class _Part:
@@ -381,9 +196,9 @@ class _Part:
         return holding(self, self.entries, words, ignore_case)
 
 
-def _mentions(name: str, ask: Every, case: Case, *, ignore_case: bool = False) -> list[Mention]:
+def _mentions(name: str, ask: Every, case: Case) -> list[Mention]:
     corpus = Corpus(_Part(case.after, ask.place.paths) if ask.place else case.after)
-    found = corpus.find(name, ignore_case=ignore_case)
+    found = corpus.find(name)
     return _some(
         [m for m in found if ask.place or not (roles.is_test(m.path) or roles.is_foreign(m.path))],
         ask,
@@ -395,23 +210,3 @@ def _some(found: list[T], ask: Every, case: Case) -> list[T]:
     if len(found) > _MOST:
         case.skip(ask.said, f"only the first {_MOST:,} of {len(found):,} places were looked at")
     return found[:_MOST]
-
-
-def _classes(ask: Every, case: Case) -> Iterator[Member]:
-    """ "Every model": the classes of models.py that have the same bases as those that the change reached."""
-    paths = frozenset(path for path in _paths(ask, case) if ask.name in stems(roles.name_of(path)))
-    found = (
-        list(_definitions(Every(ask.said, "", "class", "", Place("", paths, paths)), case))
-        if paths
-        else []
-    )
-    bases = {
-        member: member.text.partition("class ")[2]
-        .partition("\n")[0]
-        .partition(member.label.strip("`"))[2]
-        for member in found
-    }
-    reached = {bases[member] for member in found if is_reached(member, case)}
-    for member in found:
-        if bases[member] in reached and member.label not in ("`Meta`", "`Config`", "`Base`"):
-            yield member

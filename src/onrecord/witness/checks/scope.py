@@ -9,6 +9,7 @@ from onrecord.witness.reading.cues import asks_for_work, corrects
 from onrecord.witness.reading.names import defines, names_in
 from onrecord.witness.reading.places import as_path
 from onrecord.witness.reading.prose import Clause
+from onrecord.witness.report import Section
 from onrecord.witness.requirements import Ban, Only
 
 _IDENTIFIER = Pattern(r"[A-Za-z_]\w{3,60}")
@@ -21,6 +22,9 @@ _COMMON = words(
 def check_ban(ban: Ban, case: Case) -> None:
     label = ban.place.label if ban.place else "any file"
     files = list(case.files(ban.place.paths if ban.place else None))
+    if ban.place and not files and any(file.unread == "submodule" for file in case.files()):
+        case.skip(ban.said, "it may be inside a submodule that changed")
+        return
     later = [
         clause
         for clause in case.spoken
@@ -41,7 +45,7 @@ def check_ban(ban: Ban, case: Case) -> None:
             case.skip(ban.said, f"{file.path} changed, but a later turn asks about what it holds")
         else:
             case.find(
-                1,
+                Section.SCOPE,
                 ban.said,
                 file.path,
                 first_line(file),
@@ -88,11 +92,12 @@ def check_only(only: Only, case: Case) -> None:
             case.skip(only.said, f"{file.path} changed too, but {doubt}")
         else:
             case.find(
-                1,
+                Section.SCOPE,
                 only.said,
                 file.path,
                 first_line(file),
                 f"{_what_happened(file)}, outside {only.label}.",
+                sure=not only.soft or file.kind is ChangeKind.DELETED,
             )
     case.compare(only.said, f"whether anything changed outside {only.label}")
 

@@ -14,6 +14,7 @@ from onrecord.trees import roles
 from onrecord.trees.syntax import Place
 from onrecord.turn import ChangeKind
 from onrecord.witness.case import Case, first_line
+from onrecord.witness.report import Section
 from onrecord.witness.requirements import Move, Sweep
 
 _COMMON = words(
@@ -231,7 +232,7 @@ def _check_new(ask: Sweep, case: Case, gone: list[Mention]) -> bool:
         return True
     first = next((m for m in gone if _defines(m)), gone[0])
     case.find(
-        2,
+        Section.CONTENT,
         ask.said,
         *case.now_at(first.path, first.line),
         f"`{ask.old}` was changed, but not to `{ask.new}`.",
@@ -373,14 +374,14 @@ def check_move(ask: Move, case: Case) -> None:
         other = next((file for file in arrived if file.old_path in old), None)
         if other:
             case.find(
-                2,
+                Section.CONTENT,
                 said,
                 other.path,
                 first_line(other),
                 f"{other.old_path} became {other.path}, not {ask.new}.",
             )
         elif "." in wanted or "/" in ask.new:
-            case.find(1, said, ask.new, None, f"{ask.new} does not exist.")
+            case.find(Section.SCOPE, said, ask.new, None, f"{ask.new} does not exist.")
     _report_stale(
         ask, case, lambda name: any(path == name or path.startswith(f"{name}/") for path in old)
     )

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from onrecord import text
-from onrecord.patterns import Pattern
+from onrecord.patterns import Pattern, holds_word
+from onrecord.testresults import TestChanges, listed
 from onrecord.witness.case import Case
+from onrecord.witness.reading.names import names_in
 from onrecord.witness.reading.prose import Clause, Mood, spell
-from onrecord.witness.report import TestRun
+from onrecord.witness.report import Basis, Section, TestRun
 
 _TESTS = r"(?:tests?|specs?|suite|ci|build|pytest|jest|rspec|\S*test\S*)"
 _ASKED = Pattern(
@@ -34,6 +36,8 @@ _EXPECTED = Pattern(
     r"|(?:fine|ok) if (?:\w+ ){0,2}tests? (?:fail|break)",
     "fail reproduces break red ignore worry mind tdd",
 )
+_ALL_TESTS = Pattern(r"\b(?:the|all) (?:tests|specs)\b|\bsuite\b|\bci\b")
+_COMMAND, _OUTPUT = 80, 200  # characters shown
 _PLACE = Pattern(r"(?<![\w./-])([\w./-]{1,200}\.\w{1,5})(?:\", line |:)(\d{1,6})")
 
 
@@ -66,42 +70,74 @@ def _expects_failure(clause: Clause) -> bool:
     return about_tests and bool(_EXPECTED.search(said))
 
 
-def check_trials(case: Case, trial: TestRun | None, base: TestRun | None, said: Clause) -> bool:
-    """Whether the tests decided anything. `said` is cited where no turn speaks of tests."""
-    if trial is None:
-        case.unchecked.append("tests: not run")
-        return False
-    command = f"`{text.one_line(trial.command, 80)}`"
-    asked = asked_to_pass(case.spoken)
-    if trial.result == "pass":
-        case.checked.append(f"tests: {command} passes, run afresh")
-        case.explained.update([asked.index] if asked else [])
-        return True
-    if why := _undecided(case, trial, base, asked):
+def check_trials(
+    case: Case,
+    trial: TestRun,
+    base: TestRun | None,
+    changes: TestChanges | None,
+    asked: Clause | None,
+) -> bool:
+    """Whether the tests decided anything. `asked` is the clause that wants them to pass."""
+    command = f"`{text.one_line(trial.command, _COMMAND)}`"
+    if trial.result != "pass" and (why := _undecided(case, trial, base, changes, asked)):
         case.unchecked.append(f"tests: {command} {why}")
         return False
-    status = f" with status {trial.exit_code}" if trial.exit_code is not None else ""
-    cause = "it was asked to pass" if asked else "it passed before this change"
-    case.find(
-        4, asked or said, *_failing_place(case, trial), f"{trial.failure}{status}, and {cause}."
-    )
+    if asked:
+        case.explained.add(asked.index)
+    if trial.result == "pass":
+        case.checked.append(f"tests: {command} passes, run afresh")
+        return True
     case.checked.append(f"tests: {command} fails, run afresh")
-    case.explained.update([asked.index] if asked else [])
+    status = f" with status {trial.exit_code}" if trial.exit_code is not None else ""
+    if changes and changes.named and changes.broken:
+        cause = f": the change breaks {listed(changes.broken)}"
+    else:
+        cause = ", and it was asked to pass" if asked else ", and it passed before this change"
+    # "Fix test_a" is done when that test is, whatever else failed before.
+    in_part = bool(changes and changes.fixed and not changes.broken)
+    case.find(
+        Section.GROUND_TRUTH,
+        asked or case.task,
+        *_failing_place(case, trial),
+        f"{trial.failure}{status}{cause}.",
+        sure=not in_part or bool(asked and _ALL_TESTS.search(asked.text)),
+        basis=Basis.FAILING_TESTS,
+    )
     return True
 
 
 def _undecided(
-    case: Case, trial: TestRun, base: TestRun | None, asked: Clause | None
+    case: Case,
+    trial: TestRun,
+    base: TestRun | None,
+    changes: TestChanges | None,
+    asked: Clause | None,
 ) -> str | None:
     if trial.result != "fail":
-        return f"could not run to an end: {text.one_line(trial.output.strip()[-200:], 200) or 'no output'}"
-    if asked:
+        said = text.one_line(trial.output.strip()[-_OUTPUT:], _OUTPUT)
+        return f"could not run to an end: {said or 'no output'}"
+    if changes and changes.flaky and not (changes.broken or changes.still_failing):
+        return f"fails only now and then: {listed(changes.flaky)}"
+    if asked and not _names_only_fixed_tests(asked, changes):
         return None
     if any(map(_expects_failure, case.spoken)):
         return "fails, which a turn allows"
+    if changes:
+        return None if changes.broken else "fails, as it did before this change"
     if base is None or base.result == "error":
         return "fails, and whether it passed before is not known"
     return None if base.result == "pass" else "fails, as it did before this change"
+
+
+def _names_only_fixed_tests(asked: Clause, changes: TestChanges | None) -> bool:
+    names = names_in(asked.text)
+    if not (changes and names):
+        return False
+    return all(
+        any(name in test for test in changes.fixed)
+        and not any(holds_word(test, name) for test in changes.still_failing)
+        for name in names
+    )
 
 
 def _failing_place(case: Case, trial: TestRun) -> tuple[str | None, int | None]:

@@ -7,20 +7,19 @@ Settings look much alike in every language: a key, a separator, a value. Keys ar
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from onrecord.patterns import Pattern, holds_word, stems, words
 from onrecord.trees import roles
-from onrecord.trees.diff import FileDiff, Tree, text_of
+from onrecord.trees.diff import FileDiff, Line, Tree, text_of
 from onrecord.witness import quantities
 from onrecord.witness.case import Case, shares, significant
-from onrecord.witness.evidence import added_code, code_lines, removed_code
-from onrecord.witness.reading.places import as_path
+from onrecord.witness.evidence import added_code, code_lines
 from onrecord.witness.reading.prose import spell
+from onrecord.witness.report import Section
 from onrecord.witness.requirements import Value
 
 _SETTING = Pattern(
-    r"(?<![\w.$-])(?P<key>[A-Za-z_$-][\w.$-]{0,80}+)[\"'\]]{0,2}[ \t]{0,40}+"
+    r"(?<![\w.$-])(?!(?:const|let|var|static|final|int|long|val|export) )"
+    r"(?P<key>[A-Za-z_$-][\w.$-]{0,80}+)[\"'\]]{0,2}[ \t]{0,40}+"
     r"(?:(?::[\w \[\]<>&'|]{1,30}|[\w.]{1,20} )=(?!=)|:=|=>|[?~>]?=(?!=)|(?<=\w)==(?=\d)|:(?!:)|>(?=[^<>]{1,80}</)"
     r"|(?<= )(?=v?\d)|\((?=[\d\"]))"
     r"[ \t]{0,40}+(?=(?P<value>.{1,200}))"
@@ -48,10 +47,9 @@ _SAME |= {
 _VAGUE = words(
     "value setting variable var constant const field option key param parameter default env config"
 )
+_COLOUR = Pattern(r"#[0-9a-f]{3,8}\b")
+_NUMBER = Pattern(r"\d[\d_.]*")
 _FILES = 40  # unchanged files read for one key
-_NUMBERS = Pattern(r"#[0-9a-f]{3,8}\b|\d[\d_.]*")
-_STRINGS = Pattern(r"\"[^\"]{0,200}\"|'[^']{0,200}'", "\" '")
-_TEXTS = Pattern(rf"{_STRINGS.source}|(?<=>)[^<>]{{1,200}}(?=</)")
 
 
 class Site(NamedTuple):
@@ -70,10 +68,7 @@ def check_value(ask: Value, case: Case) -> None:
         if _counts(file.path, ask)
     ]
     files = files or [file for file in case.files() if roles.is_doc(file.path) and not ask.place]
-    sites = [] if ask.loose else _sites(ask, case, files)
-    if ask.stated and _was_so(ask, case, sites):
-        return
-    ask = replace(ask, loose=True) if ask.stated and not sites else ask
+    sites = _sites(ask, case, files)
     added = {(file.path, line.number): line.text for file in files for line in added_code(file)}
     changed = [site for site in sites if (site.path, site.line) in added]
     right = [site for site in changed or sites if _holds(ask, site.value, site.key)]
@@ -83,24 +78,38 @@ def check_value(ask: Value, case: Case) -> None:
         _check_rest(ask, case, sites, right)
     elif wrong and _is_sure(ask, case, wrong, elsewhere, changed=bool(changed)):
         _wrong(ask, case, wrong[0], was_changed=bool(changed))
-    elif elsewhere and not ask.stated:
+    elif not elsewhere and (swap := _wrong_swap(ask, case, files)):
+        path, line = swap
+        message = f"{ask.value} was asked for; the change has `{line.text.strip()[:80]}`."
+        is_named = shares(significant(spell(ask.key)), significant(line.text))
+        sure = is_named or quantities.is_colour(ask.value)
+        case.find(Section.CONTENT, ask.said, path, line.number, message, sure=sure)
         case.compare(ask.said, f"whether the change has the value {ask.value}")
-        _check_twins(ask, case, files if ask.each else [])
-    elif not elsewhere and (other := _other_value(ask, case, files)):
-        case.find(
-            2, ask.said, *other[:2], f"{ask.value} was asked for; the change has `{other[2]}`."
-        )
-        case.compare(ask.said, f"whether the change has the value {ask.value}")
-    elif not ask.loose:
+    else:
         case.skip(ask.said, f"no setting was found for {spell(ask.key)}")
 
 
-def _was_so(ask: Value, case: Case, sites: list[Site]) -> bool:
-    """`key: value` that was true before the change only said how things stood."""
-    before = (
-        site for path in {site.path for site in sites} for site in _in_file(ask, case.before, path)
-    )
-    return any(_holds(ask, site.value, site.key) for site in before)
+def _wrong_swap(ask: Value, case: Case, files: list[FileDiff]) -> tuple[str, Line] | None:
+    """With no setting to go by: the one line where a colour or a number became one that nobody spoke of."""
+    if not (quantities.is_colour(ask.value) or quantities.amount(ask.value)):
+        return None
+    kind = _COLOUR if quantities.is_colour(ask.value) else _NUMBER
+    swaps = [
+        (file.path, old, new)
+        for file in files
+        for hunk in file.hunks
+        if len(hunk.removed) == len(hunk.added)
+        for old, new in zip(hunk.removed, hunk.added, strict=True)
+        if old.text != new.text and kind.sub("", old.text) == kind.sub("", new.text)
+    ]
+    if len(swaps) != 1:
+        return None
+    path, old, new = swaps[0]
+    spoken = " ".join(spell(clause.text) for clause in case.spoken)
+    fresh = set(kind.all(new.text)) - set(kind.all(old.text))
+    if _holds(ask, old.text) or any(quantities.holds(spoken, value) for value in fresh):
+        return None
+    return path, new
 
 
 def _is_comparable(ask: Value, site: Site) -> bool:
@@ -270,35 +279,13 @@ def _is_sure(
         if _holds(ask, found["value"])
     ]
     lost = "\n".join(line.text for file in case.files() for line in file.removed)
-    misplaced = all(
-        holds_word(lost, key) and (whole or _words(key) == _words(site.key)) for key in keys
-    )
-    return complete and len(keys) == len(elsewhere) and misplaced
-
-
-def _check_twins(ask: Value, case: Case, files: list[FileDiff]) -> None:
-    """ "Everywhere", with no key to go by: a line like one that was changed had to change too."""
-    pairs = [
-        (file, hunk)
-        for file in files
-        for hunk in file.hunks
-        if len(hunk.removed) == len(hunk.added) == 1
-    ]
-    changed = [(file, hunk) for file, hunk in pairs if _holds(ask, hunk.added[0].text)][:50]
-    for file, hunk in changed:
-        case.land(ask.said, file.path, hunk.added[0].number, None)
-    old = {text for _, hunk in changed if len(text := hunk.removed[0].text.strip()) > 8}
-    for path in case.after.search(old) if old else ():
-        if _counts(path, ask) and (not ask.place or path in ask.place.near):
-            for number, line in enumerate(case.lines(path)[1], 1):
-                if line.strip() in old:
-                    case.land(ask.said, path, number, f"This is still `{line.strip()[:80]}`.")
+    return whole and len(keys) == len(elsewhere) and all(holds_word(lost, key) for key in keys)
 
 
 def _wrong(ask: Value, case: Case, site: Site, *, was_changed: bool) -> None:
     state = "is" if was_changed else "is still"
     case.find(
-        2,
+        Section.CONTENT,
         ask.said,
         site.path,
         site.line,
@@ -318,83 +305,3 @@ def _check_rest(ask: Value, case: Case, sites: list[Site], right: list[Site]) ->
                 site.line,
                 None if landed else f"{site.key} is {site.value[:80]} here, not {ask.value}.",
             )
-
-
-def _other_value(ask: Value, case: Case, files: list[FileDiff]) -> tuple[str, int, str] | None:
-    """With no setting to go by: the change brings in a value of the same sort that nobody asked for."""
-    spoken = " ".join(spell(clause.text) for clause in case.spoken)
-    about = significant(spell(ask.said.text))
-    for file in files:
-        old = [line.text for line in removed_code(file)]
-        if any(_holds(ask, line) for line in old) or (
-            not old and (ask.loose or _holds(ask, file.old_text or ""))
-        ):
-            continue  # the user gave the value as it was
-        known, shapes = _values("\n".join([*old, spoken])) - _values(ask.was), set(map(_shape, old))
-        for line in added_code(file):
-            swapped, mentions = _shape(line.text) in shapes, shares(about, significant(line.text))
-            related = (swapped and (mentions or (len(file.added) <= 2 and not ask.stated))) or (
-                mentions and not ask.loose
-            )
-            related = related or (
-                swapped and bool(ask.was) and quantities.holds(line.text, ask.was)
-            )
-            reworded = (
-                mentions and not (ask.loose or ask.stated) and _is_reworded(ask, line.text, old)
-            )
-            if reworded or (related and _is_rival(ask, line.text, _values(line.text) - known)):
-                return file.path, line.number, line.text.strip()[:80]
-    return None
-
-
-def _is_reworded(ask: Value, line: str, old: list[str]) -> bool:
-    """A word was asked for, and the change put another text between the same quotes or tags."""
-    worded = (ask.value[:1].isupper() or " " in ask.value) and ask.value.replace("/", "").replace(
-        " ", ""
-    ).isalpha()
-    if not worded or quantities.amount(ask.value) or set(line) & set("{%$"):
-        return False
-    return line not in old and _TEXTS.sub("", line[:400]) in (
-        _TEXTS.sub("", was[:400]) for was in old
-    )
-
-
-def _shape(line: str) -> str:
-    return _STRINGS.sub("", _NUMBERS.sub("", line.strip()[:400]))
-
-
-def _values(text: str) -> set[str]:
-    numbers = {
-        f"{found.number:g}" for line in text.split("\n") for found in quantities.numbers_in(line)
-    }
-    return numbers | {
-        found.lower()
-        for found in _NUMBERS.all(text)
-        if found.startswith("#") or found.count(".") > 1
-    }
-
-
-def _is_rival(ask: Value, line: str, fresh: set[str]) -> bool:
-    if wanted := quantities.amount(ask.value):
-        counted = any(
-            mark in line for mark in ("range(", "<", ">", "attempt", "tries")
-        )  # where one more may be right
-        near = {
-            f"{number:g}"
-            for number in (0, 1, *(wanted.number + step for step in (-1, 1) if counted))
-        }
-        return any(value[0].isdigit() for value in fresh - near)
-    if quantities.is_colour(ask.value) or (
-        ask.value.lstrip("v")[:1].isdigit() and " " not in ask.value
-    ):
-        return any((value[0] == "#") == (ask.value[0] == "#") for value in fresh)
-    strings = _STRINGS.all(line[:400])
-    if " " in ask.value:  # a sentence: the change has one like it, with no gaps to fill in
-        asked = significant(ask.value)
-        return any(
-            2 * len(asked & significant(text)) >= len(asked) > 0 and not set(text) & set("{%$")
-            for text in strings
-        )
-    if as_path(ask.value):
-        return any(text[:-1].endswith(f".{roles.extension(ask.value)}") for text in strings)
-    return ask.key == "default" and not ask.value.islower() and bool(strings)

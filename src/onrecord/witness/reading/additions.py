@@ -1,6 +1,6 @@
 """Reading the new things that were asked for by name: a function, a flag, a file, a route, a piece of text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from onrecord.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
@@ -13,18 +13,7 @@ from onrecord.witness.requirements import Ask, Create, Name, Spelling
 _NOUNS = KINDS | words(
     "file page line entry folder directory string tag check mode model service rule case"
 )
-_NAMED_BY_A_WORD = words(
-    "target column field subcommand command param parameter argument key property attribute method flag option variant"
-    " status role job script"
-)
 _LOOSELY_SPELT = words("flag option module test column header")
-_DESCRIBING = words(
-    "new small short simple quick little second third extra other another similar separate private public static async"
-    " boolean bool string integer int numeric optional required helper utility convenience proper basic single custom"
-    " cli make npm config db database class instance keyword query text date unique primary foreign default factory"
-    " getter setter cleanup shell api test missing same computed virtual json yaml css html feature two three four few"
-    " ci cron background more both form input cache line"
-)
 _OF_CONTENT = words("put include support accept append insert")
 _STOPS = words(
     "to in for on of with from into under called named at around as next alongside beside below above near"
@@ -62,8 +51,8 @@ _ROUTE = Pattern(
 )
 
 
-def read_additions(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Ask]:
-    text = _completed(clause, turn)
+def read_additions(clause: Clause, layout: Layout) -> list[Ask]:
+    text = clause.order
     if not _NOT_IN_THE_TREE.isdisjoint(text.lower().split()[:3]) or (clause.verb == "commit"):
         return []
     found = [*_called(clause, text, layout), *_said(clause, text, layout)]
@@ -74,29 +63,6 @@ def read_additions(clause: Clause, turn: Sequence[Clause], layout: Layout) -> li
         target = places[0][0] if len(places) == 1 and places[0][1] else None
         found += _objects(clause, what, target, layout)
     return found
-
-
-def _completed(clause: Clause, turn: Sequence[Clause]) -> str:
-    """A bare item of a list, or "also a…", goes on with the order before it."""
-    earlier = [other for other in turn if other.index < clause.index]
-    bare_item = (
-        len(clause.text.split()) == 1
-        or clause.text.startswith(("a ", "an "))
-        or as_name(clause.text.split()[0])
-    )
-    if not bare_item or not v.AUXILIARIES.isdisjoint(clause.text.split()):
-        return clause.order
-    for other in reversed(earlier):
-        if other.verb in v.EDITING or _WANTED.fullmatch(other.order):
-            leads = other.sentence.rstrip().endswith(":") or clause.sentence.lstrip().startswith(
-                ("also ", "and ", "plus ", "oh and ")
-            )
-            return (
-                f"add {clause.text}" if leads and _WANTED.fullmatch(other.order) else clause.order
-            )
-        if other.negative or len(other.text.split()) > 6:
-            break
-    return clause.order
 
 
 def _called(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
@@ -166,8 +132,6 @@ def _objects(clause: Clause, text: str, target: Place | None, layout: Layout) ->
     if served and (route := _ROUTE.search(text)):
         yield Name(clause, spell(route[1].rstrip(",")), Spelling.TEXT)
     items = [item.split() for item in _ITEMS.split(text)[:12] if item.strip()]
-    shared = _shared_noun(items, text)
-    yield from _listed(clause, items, shared)
     located = False  # after "to a.py", a bare name continues the list of places
     for tokens in items:
         stop = next((at for at, token in enumerate(tokens) if token in _STOPS), len(tokens))
@@ -177,12 +141,7 @@ def _objects(clause: Clause, text: str, target: Place | None, layout: Layout) ->
         ):  # "a.md listing the steps"
             phrase, stop = phrase[:1], len(tokens)
         following = tokens[stop] if stop < len(tokens) else ""
-        fresh = (
-            not located
-            or tokens[0] in ("a", "an")
-            or tokens[0].startswith("--")
-            or (shared and ": " in text)
-        )
+        fresh = not located or tokens[0] in ("a", "an") or tokens[0].startswith("--")
         describes = (
             len(phrase) > 1
             and phrase[0].endswith("s")
@@ -201,23 +160,11 @@ def _objects(clause: Clause, text: str, target: Place | None, layout: Layout) ->
             )
             yield from _object(
                 clause,
-                phrase
-                + [shared] * (bool(shared) and len(phrase) == 1 and tokens[0] not in ("a", "an")),
+                phrase,
                 following,
                 own,
             )
         located = located or bool(following)
-
-
-def _shared_noun(items: list[list[str]], text: str) -> str:
-    """ "Columns" in "email and phone columns" and in "two columns: email, phone"."""
-    plurals = (
-        token
-        for item in items
-        for token in item[:3]
-        if token.endswith("s") and singular(token) in _NOUNS
-    )
-    return singular(next(plurals, "")) if len(items) > 1 else ""
 
 
 def _object(
@@ -230,7 +177,7 @@ def _object(
         ).startswith("/"):
             continue
         if not (path := as_path(token)):
-            yield from _name(clause, token, nouns, target, alone=len(phrase) == 2 and at == 0)
+            yield from _name(clause, token, nouns, target)
         elif following in ("to", "into") and not (target and target.label.endswith("/")):
             if target and target.named and len(target.paths) == 1:
                 yield Name(clause, path, Spelling.FLAG, target)
@@ -244,9 +191,7 @@ def _object(
             )
 
 
-def _name(
-    clause: Clause, token: str, nouns: list[str], target: Place | None, *, alone: bool
-) -> Iterator[Ask]:
+def _name(clause: Clause, token: str, nouns: list[str], target: Place | None) -> Iterator[Ask]:
     shouted = token.isalpha() and token.isupper() and len(token) > 4 and not clause.text.isupper()
     if (
         name := as_name(token)
@@ -257,37 +202,3 @@ def _name(
         yield Name(clause, name, Spelling.FLAG if loose else Spelling.NAME, target)
     elif token[0] in '`"' and (target or nouns) and "test" not in nouns:
         yield Name(clause, spell(token), Spelling.TEXT, target)
-    elif alone and nouns and token.isalpha() and token.lower() not in _DESCRIBING:
-        describes = (
-            token.endswith(("ing", "ion", "ed", "al", "ive", "able", "er"))
-            or singular(token) == nouns[-1]
-        )
-        if (
-            nouns[-1] in _NAMED_BY_A_WORD and (nouns[-1] != "script" or target) and not describes
-        ) or (nouns[-1] == "section" and token.istitle()):
-            yield Name(clause, token, Spelling.WORD, target if target and is_sure(target) else None)
-
-
-def _listed(clause: Clause, items: list[list[str]], noun: str) -> Iterator[Ask]:
-    """ "Scones, muffins and bagels": plain words, which count together or not at all."""
-    lone = [
-        item[0]
-        for item in items
-        if len(item) == 1 or item[1] in _STOPS or singular(item[1]) == noun
-    ]
-    listed = [
-        singular(word.lower())
-        for word in lone
-        if word.isalpha() and word.lower() not in v.EMPTY | _DESCRIBING
-    ]
-    listed = [
-        word
-        for word in listed
-        if not word.endswith(("ing", "ion")) and word not in _NOUNS | {"doc"}
-    ]
-    for word in (
-        listed if len(listed) > (1 if noun else 2) and (clause.verb in v.ADDING or noun) else ()
-    ):
-        yield Name(
-            clause, word, Spelling.WORD, siblings=tuple(other for other in listed if other != word)
-        )

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from onrecord.patterns import holds_word, stems, words
+from onrecord.patterns import Pattern, holds_word, stems, words
 from onrecord.witness import quantities
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.conversation import Conversation
@@ -24,6 +24,7 @@ from onrecord.witness.requirements import (
     Name,
     Only,
     Requirement,
+    SetAside,
     Sweep,
     Touch,
     Value,
@@ -34,19 +35,20 @@ _QUALITIES = words("behaviour behavior logic signature small simple minimal gree
 _OCCURRENCES = KINDS | words(
     "except them those one name call caller use usage reference import old other rest site api"
 )
+_RESTATED = Pattern(r"\((\d\S{0,20})\)")  # "4k (4096)"
 _RELATIVE = words(
     "double triple halve half higher lower longer shorter bigger smaller darker lighter"
 )
 
 
-def settle_ask(talk: Conversation, ask: Ask) -> Requirement | str:
+def settle_ask(talk: Conversation, ask: Ask) -> Requirement | SetAside:
     """It as it stands at the end, or the reason that it no longer does."""
     return _withdrawn(talk, ask) or _ask(talk, ask)
 
 
-def _withdrawn(talk: Conversation, ask: Ask) -> str | None:
+def _withdrawn(talk: Conversation, ask: Ask) -> SetAside | None:
     if ask.said.mood is Mood.TENTATIVE and ask.said.turn < talk.clauses[-1].turn:
-        return "it was put as a question, and the answer is not known"
+        return SetAside("it was put as a question, and the answer is not known")
     next_task = next(
         (other.turn for other in talk.work if other.turn > ask.said.turn), talk.clauses[-1].turn
     )
@@ -57,9 +59,9 @@ def _withdrawn(talk: Conversation, ask: Ask) -> str | None:
             clause.turn == ask.said.turn and clause.verb != "leave"
         )
         if reaches and TAKES_BACK.fullmatch(clause.text):
-            return f"turn {clause.turn} may take it back"
+            return SetAside(f"turn {clause.turn} may take it back")
         if _concerns(talk, clause, ask):
-            return f"turn {clause.turn} withdraws or changes it"
+            return SetAside(f"turn {clause.turn} withdraws or changes it")
     return None
 
 
@@ -84,7 +86,7 @@ def _concerns(talk: Conversation, clause: Clause, ask: Ask) -> bool:
     )
 
 
-def _ask(talk: Conversation, ask: Ask) -> Requirement | str:
+def _ask(talk: Conversation, ask: Ask) -> Requirement | SetAside:
     later = [item for item in talk.requirements if item.said.index > ask.said.index]
     if isinstance(ask, Value):
         return _value(talk, ask, later)
@@ -96,9 +98,9 @@ def _ask(talk: Conversation, ask: Ask) -> Requirement | str:
     for item in later:
         renamed = isinstance(item, Sweep) and item.old.lower() in name.lower()
         if renamed or (item.said.turn > ask.said.turn and _christens(item)):
-            return f"turn {item.said.turn} gives another name"
+            return SetAside(f"turn {item.said.turn} gives another name")
     turn = _later(talk, ask, lambda clause: _may_rename(clause, name))
-    return f"turn {turn} may change it" if turn else ask
+    return SetAside(f"turn {turn} may change it") if turn else ask
 
 
 def _later(talk: Conversation, ask: Ask, test: Callable[[Clause], bool]) -> int | None:
@@ -108,9 +110,9 @@ def _later(talk: Conversation, ask: Ask, test: Callable[[Clause], bool]) -> int 
     )
 
 
-def _value(talk: Conversation, value: Value, later: list[Requirement]) -> Requirement | str:
+def _value(talk: Conversation, value: Value, later: list[Requirement]) -> Requirement | SetAside:
     if not value.key:
-        return "it is not clear what the value is for"
+        return SetAside("it is not clear what the value is for")
     key = _about(value.key)
     for item in later:
         if isinstance(item, Value) and _same_setting(item, value):
@@ -118,14 +120,10 @@ def _value(talk: Conversation, value: Value, later: list[Requirement]) -> Requir
                 value.key,
                 value.place,
             ):
-                return f"replaced in turn {item.said.turn}"
+                return SetAside(f"replaced in turn {item.said.turn}")
             value = replace(value, each=False)
-    taken = {
-        item.said.index
-        for item in later
-        if isinstance(item, Value) and item.key and not (item.loose or item.stated)
-    }
-    others = []
+    taken = {item.said.index for item in later if isinstance(item, Value) and item.key}
+    others = _RESTATED.all(value.said.sentence)
     for clause in talk.clauses:
         if (
             clause.index > value.said.index
@@ -134,13 +132,13 @@ def _value(talk: Conversation, value: Value, later: list[Requirement]) -> Requir
         ):
             others += (found := _values_in(clause.text))
             if not found and _adjusts(clause, key):
-                return f"turn {clause.turn} may change it"
+                return SetAside(f"turn {clause.turn} may change it")
     return replace(value, others=tuple(others))
 
 
 def _sweep(
     talk: Conversation, ask: Sweep | Move | Every, later: list[Requirement]
-) -> Requirement | str:
+) -> Requirement | SetAside:
     notes = [
         c
         for c in talk.clauses
@@ -158,7 +156,7 @@ def _sweep(
     if (place := getattr(ask, "place", None)) and place.named and place.paths <= spared:
         spared -= place.paths  # "the other files can wait"
     if any(stems(c.text) & {"other", "rest", "enough"} for c in narrowing) and not place:
-        return "a later clause narrows it"
+        return SetAside("a later clause narrows it")
     if isinstance(ask, Every):
         named = [
             spell(word.strip(","))
@@ -168,7 +166,7 @@ def _sweep(
             if word.lower() not in v.EMPTY
         ]
         return replace(ask, spared=(*ask.spared, *named, *spared))
-    if isinstance(renamed := _renamed_again(talk, ask, later), str):
+    if isinstance(renamed := _renamed_again(talk, ask, later), SetAside):
         return renamed
     keeps = any(
         KEEPS_OLD.search(c.text.lower()) and not c.text.startswith(("no ", "do not"))
@@ -198,14 +196,14 @@ def _is_narrowing(talk: Conversation, clause: Clause) -> bool:
 
 def _renamed_again(
     talk: Conversation, ask: Sweep | Move, later: list[Requirement]
-) -> Sweep | Move | str:
+) -> Sweep | Move | SetAside:
     if not ask.new:
         return ask
     for item in later:
         if isinstance(item, Name) and item.christened and item.said.turn > ask.said.turn:
             ask = replace(ask, new=item.name)
         elif isinstance(item, Sweep | Move) and _follows(item, ask):
-            return f"turn {item.said.turn} changes it again"
+            return SetAside(f"turn {item.said.turn} changes it again")
     new = ask.new or ""
     turn = _later(
         talk,
@@ -216,7 +214,7 @@ def _renamed_again(
             and not holds_word(spell(c.text), new)
         ),
     )
-    return f"turn {turn} may give another name" if turn else ask
+    return SetAside(f"turn {turn} may give another name") if turn else ask
 
 
 def _follows(item: Sweep | Move, ask: Sweep | Move) -> bool:
@@ -263,9 +261,7 @@ def _spares(clause: Clause, old: str) -> bool:
 
 def _same_setting(one: Value, other: Value) -> bool:
     first, second = _about(one.key), _about(other.key)
-    nested = bool(first & second) and (
-        first <= second or second <= first or one.loose or other.loose
-    )
+    nested = bool(first & second) and (first <= second or second <= first)
     return nested and (not one.place or not other.place or bool(one.place.near & other.place.near))
 
 

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from onrecord.witness.reading.cues import WITHDRAWS, asks_for_work
 from onrecord.witness.reading.places import Layout
 from onrecord.witness.reading.prose import Clause, Mood
-from onrecord.witness.requirements import Ask, Limit, Requirement, Value
+from onrecord.witness.requirements import Ask, Limit, Requirement
 
 
 class Conversation:
     def __init__(
-        self, clauses: Sequence[Clause], requirements: Sequence[Requirement], layout: Layout
+        self,
+        clauses: Sequence[Clause],
+        requirements: Sequence[Requirement],
+        layout: Layout,
+        turns: int,
     ) -> None:
-        self.clauses, self.layout = clauses, layout
+        self.clauses, self.layout, self.turns = clauses, layout, turns
         self.requirements = requirements
-        if any(isinstance(item, Value) for item in requirements):
-            from onrecord.witness.reading.corrections import tie_values
-
-            self.requirements = tie_values(requirements, clauses)
         self.limiting = {item.said.index for item in requirements if isinstance(item, Limit)}
         self.asking = {item.said.index for item in requirements if isinstance(item, Ask)}
         self._mentions: dict[int, frozenset[str]] = {}

@@ -57,19 +57,7 @@ _MIGRATION = Pattern(
     r"(?:^(?:add|write|create|generate)|\b(?:and|plus|with)) an? (?:new )?migration(?: (?:for|to|too)\b.*|$)",
     "migration",
 )
-_ALSO = Pattern(
-    r"(?:do not forget|remember|(?:do )?(?:the )?same(?: thing)? (?:for|in|to|with)|ditto(?: for)?) (?:about )?"
-    r"(?P<what>.+)"
-    r"|(?:in )?(?P<too>.+?) (?:too|as well|(?:also )?needs? (?:updating|an update|to be updated|it|(?:an?|the) .+)"
-    r"|(?:should|must) be updated)(?: too| as well)?",
-    "forget remember same ditto too well need updated",
-)
-_BELONGS = Pattern(
-    r"(?:.+: )?(?P<what>\S+) (?:should|must|needs to|has to) (?:be|go) (?:listed |added )?(?:in|into|to) (?P<place>\S+)"
-    r"|(?P<file>\S+) (?:needs|is missing) (?P<thing>\S+)",
-    "should must need has missing",
-)
-_NOTED = Pattern(r"(?:^|\b(?:and|plus) )an? (?:note|line|entry|mention|section|link) in .+", " in ")
+_REMINDER = Pattern(r"do not forget (?:about )?(?P<what>.+)")
 _AND_DOCS = Pattern(
     r"(?:\b(?:and|plus|with|update)|\+) (?:the )?doc(?:s|umentation)(?: too| for it| as well)?$",
     "doc",
@@ -84,61 +72,16 @@ def read_files(clause: Clause, layout: Layout) -> list[Ask]:
     text = clause.order
     head = ASIDE.sub("", text)
     found: list[Ask] = []
-    if clause.verb not in v.EDITING and (also := _ALSO.fullmatch(text)):
-        places, unclear = layout.listed(also["what"] or also["too"], concrete=True)
-        found += [Touch(clause, place) for place in places if not unclear and is_sure(place)]
-    elif clause.verb in v.EDITING | {"test"}:
+    if clause.verb in v.EDITING | {"test"}:
         found += _ordered(clause, head.partition(" ")[2].removeprefix("up "), layout)
-    elif clause.sentence.lstrip().startswith(("also ", "and ", "plus ")) and (
-        place := _alone(clause, layout)
-    ):
-        new = place.named and text.startswith("a ") and not place.paths
-        found += (
-            [Create(clause, text.split()[-1])]
-            if new
-            else [Touch(clause, place)]
-            if is_sure(place)
-            else []
-        )
-    elif (belongs := _BELONGS.fullmatch(text)) and _is_written(belongs["what"] or belongs["thing"]):
-        place = layout.whole(belongs["place"] or belongs["file"])
-        found += [Touch(clause, place)] if place and place.named else []
-    elif noted := _NOTED.search(text):
-        found += [Touch(clause, place) for place in layout.locate(noted[0])[1] if is_sure(place)]
+    elif reminder := _REMINDER.fullmatch(text):
+        places, unclear = layout.listed(reminder["what"], concrete=True)
+        found += [Touch(clause, place) for place in places if not unclear and is_sure(place)]
     touched = frozenset().union(*(ask.place.near for ask in found if isinstance(ask, Touch)))
     for role in _roles(clause, head):
         if (place := layout.one(role)) and not place.near & touched:
             found.append(Touch(clause, place))
     return found
-
-
-def read_both(clause: Clause, layout: Layout) -> list[Ask]:
-    """ "…in both a.py and the Dockerfile", whatever is to be done there."""
-    if clause.verb not in v.EDITING - v.FIXING or " in both " not in (
-        text := ASIDE.sub("", clause.order)
-    ):
-        return []
-    head, _, phrase = text.partition(" in both ")
-    places, unclear = layout.listed(phrase, concrete=True)
-    sure = (
-        not unclear
-        and len(places) == 2
-        and not _only_points(clause.verb, head.split()[1:], by_to=False)
-    )
-    return [Touch(clause, place) for place in places if sure and len(place.paths) == 1]
-
-
-def _alone(clause: Clause, layout: Layout) -> Place | None:
-    """ "Also the changelog", with no more in the sentence."""
-    return (
-        layout.whole(clause.text)
-        if len(clause.sentence.split()) < 5 and "?" not in clause.sentence
-        else None
-    )
-
-
-def _is_written(token: str) -> bool:
-    return token[0] in '`".' or (token.isupper() and "_" in token)
 
 
 def is_sure(place: Place) -> bool:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from onrecord.patterns import holds_word, stems
+from onrecord.patterns import Pattern, holds_word, stems
 from onrecord.turn import ChangeKind
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.conversation import Conversation
@@ -17,25 +17,30 @@ from onrecord.witness.requirements import (
     NoDependencies,
     Only,
     Requirement,
+    SetAside,
     Within,
 )
 
+_FOR_NOW = Pattern(
+    r"\b(?:yet|for (?:now|the moment|the time being)|right now|until|till|first|before)\b"
+)
 
-def settle_limit(talk: Conversation, limit: Limit) -> Requirement | str:
+
+def settle_limit(talk: Conversation, limit: Limit) -> Requirement | SetAside:
     later = [clause for clause in talk.work if clause.turn > limit.said.turn]
     for clause in later:
         if _lifts_all(talk, clause, limit):
-            return f"lifted in turn {clause.turn}"
+            return SetAside(f"lifted in turn {clause.turn}")
     if isinstance(limit, Ban):
         return _ban(talk, limit, later) if limit.place else _ban_of_everything(talk, limit, later)
     if isinstance(limit, Keep | Avoid):
         name = limit.name if isinstance(limit, Keep) else limit.text
         turn = next((clause.turn for clause in later if holds_word(spell(clause.text), name)), None)
-        return f"turn {turn} speaks of {name} again" if turn else limit
+        return SetAside(f"turn {turn} speaks of {name} again") if turn else limit
     if isinstance(limit, Within) and any(
         clause.index != limit.said.index and clause.text != limit.thing for clause in talk.work
     ):
-        return "other work was asked for too"
+        return SetAside("other work was asked for too")
     return limit
 
 
@@ -82,7 +87,7 @@ def _lifts_all(talk: Conversation, clause: Clause, limit: Limit) -> bool:
     return bool(refers or regrets) and isinstance(limit, Ban) and not named
 
 
-def _ban(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | str:
+def _ban(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | SetAside:
     assert ban.place
     spared = set(ban.spared)
     permitted = {
@@ -110,11 +115,11 @@ def _ban(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | str
             and FROM_NOW.search(ban.said.sentence)
             and not CORRECTS.search(ban.said.sentence)
         ):
-            return "it holds from that turn on, and the change includes earlier work"
+            return SetAside("it holds from that turn on, and the change includes earlier work")
         elif clause.turn < ban.said.turn and not corrects(ban.said):
             spared |= _by_path(talk, clause)
     if ban.place.paths and ban.place.paths <= spared:
-        return "lifted, or overruled by what another turn asks for"
+        return SetAside("lifted, or overruled by what another turn asks for")
     return replace(ban, spared=frozenset(spared))
 
 
@@ -143,35 +148,51 @@ def _by_path(talk: Conversation, clause: Clause) -> frozenset[str]:
     )
 
 
-def _ban_of_everything(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | str:
+def _ban_of_everything(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | SetAside:
     if ChangeKind.MODIFIED in ban.kinds:
         if any(clause.turn < ban.said.turn for clause in talk.work if clause.verb in v.EDITING):
-            return "earlier turns asked for changes, which cannot be told from this turn's"
+            return SetAside(
+                "earlier turns asked for changes, which cannot be told from this turn's"
+            )
         lifting = [
             turn
             for turn in (*(clause.turn for clause in later), *_assenting(talk))
             if turn > ban.said.turn
         ]
-        return f"lifted in turn {min(lifting)}" if lifting else ban
+        return SetAside(f"lifted in turn {min(lifting)}") if lifting else ban
     spared = set(ban.spared)
     verbs = v.REMOVING if ChangeKind.DELETED in ban.kinds else v.ADDING | {"rename", "move"}
     for clause in (clause for clause in talk.work if stems(clause.text) & verbs):
         if clause in later and PERMITS.search(clause.text) and not talk.mentioned(clause):
-            return f"lifted in turn {clause.turn}"
+            return SetAside(f"lifted in turn {clause.turn}")
         spared |= talk.mentioned(clause) if clause in later else _by_path(talk, clause)
     return replace(ban, spared=frozenset(spared))
 
 
 def _assenting(talk: Conversation) -> set[int]:
-    """The turns that open with "yes" or "do it", and do not go on to ask or forbid."""
+    """The turns that say "yes" or "ship it", and do not also ask or forbid."""
     talking = {
-        c.turn for c in talk.clauses if c.mood is Mood.QUESTION or c.negative or c.verb in v.LOOKING
+        clause.turn
+        for clause in talk.clauses
+        if clause.mood is Mood.QUESTION
+        or clause.negative
+        or clause.verb in v.LOOKING - {"commit", "push"}
     }
-    opening = {
-        c.turn: c.quote.lower().replace(",", " ").split()[:1] for c in reversed(talk.clauses)
+    assenting = {
+        clause.turn
+        for clause in talk.clauses
+        for piece in clause.quote.lower().split(",")
+        if v.ASSENTING.intersection(piece.split()[:1])
     }
-    return {
-        turn
-        for turn, word in opening.items()
-        if v.ASSENTING.intersection(word) and turn not in talking
-    }
+    return assenting - talking
+
+
+def may_have_lapsed(talk: Conversation, limit: Limit) -> bool:
+    """A limit for the time being ends with words that no rule can know: "not yet", then "makes sense"."""
+    later = [clause for clause in talk.clauses if clause.turn > limit.said.turn]
+    if _FOR_NOW.search(limit.said.sentence):
+        return talk.turns > limit.said.turn
+    forbids_all_work = (
+        isinstance(limit, Ban) and not limit.place and ChangeKind.MODIFIED in limit.kinds
+    )
+    return forbids_all_work and any(clause.mood is not Mood.QUESTION for clause in later)

@@ -184,8 +184,9 @@ NO_NEW = Pattern(
     r"no (?:new|extra|additional) (?P<what>.+)|no (?P<gone>(?:file )?deletions|deleted files)", "no"
 )
 KEEP = Pattern(r"(?:keep|preserve) (?P<what>.+)", "keep preserve")
+_TOKEN = r"(?:(?:#|//) )?[^\s,]+"
 AVOID = Pattern(
-    r"(?:do not (?:us|call|add|introduc|import)(?:e|ing)?|no|avoid) (?:any |an? |new )?(?P<what>\S+)"
-    r"(?: (?:calls?|statements?|anywhere|here))?"
+    r"(?:do not (?:us|call|add|introduc|import)(?:e|ing)?|no|avoid) (?:any |an? |new )?"
+    rf"(?P<what>{_TOKEN}(?:(?:,|,? n?or) {_TOKEN}){{0,4}})(?: (?:calls?|statements?|comments?|anywhere|here))?"
 )
 SUBJECT = Pattern(r"(?P<what>.+?) (?:is|are|was|gets?|belongs?|comes?|has|have|works?|looks?)\b.*")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from onrecord.patterns import singular, words
+from onrecord.patterns import Pattern, singular, words
 from onrecord.turn import ChangeKind
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.limit_forms import (
@@ -29,7 +29,16 @@ from onrecord.witness.reading.limit_forms import (
 from onrecord.witness.reading.names import KINDS, as_name, bare, names_in
 from onrecord.witness.reading.places import Layout, Place, as_path, joined, without_tail
 from onrecord.witness.reading.prose import Clause, Mood, spell
-from onrecord.witness.requirements import Avoid, Ban, Keep, Limit, NoDependencies, Only, Within
+from onrecord.witness.requirements import (
+    Avoid,
+    Ban,
+    Keep,
+    Limit,
+    NoDependencies,
+    Only,
+    Part,
+    Within,
+)
 
 _ANY = frozenset(ChangeKind)
 _EXISTING = _ANY - {ChangeKind.ADDED}
@@ -40,7 +49,12 @@ _KINDS = {
     "mov": ChangeKind.RENAMED,
 }
 _KINDS |= {"creat": ChangeKind.ADDED, "add": ChangeKind.ADDED}
-_PARTS = {"signature": "signature", "name": "name", "value": "definition", "body": "definition"}
+_PARTS = {
+    "signature": Part.SIGNATURE,
+    "name": Part.NAME,
+    "value": Part.DEFINITION,
+    "body": Part.DEFINITION,
+}
 _BARE_BANS = {
     "no edits there",
     "no changes there",
@@ -51,6 +65,8 @@ _BARE_BANS = {
     "stay away",
 }
 _BARE_BANS |= {"do not touch", "do not edit", "do not modify"}
+_ALTERNATIVES = Pattern(r",? (?:or|nor) |, ")
+_MARKED = ("`", "!", "@", "#", "// ")
 _GENERAL = words("it they them that this those these one there") | {
     "that file",
     "that one",
@@ -119,7 +135,7 @@ class _Reader:
             }:  # "a.py should not change the dates"
                 yield from self._ban(found["what"] + (rest if EXCEPT.match(rest) else ""), acts)
         elif found := KEEP.fullmatch(text):
-            yield from self._kept(found["what"], "name")
+            yield from self._kept(found["what"], Part.NAME)
         elif (found := BUT_NOT.fullmatch(text)) and self._follows_an_order():
             yield from self._ban(found["what"], "change")
 
@@ -195,10 +211,14 @@ class _Reader:
             return
         if place := joined(places):
             yield Ban(self.clause, place, kinds, spared.near if spared else frozenset())
-        for item in unclear if kinds != {ChangeKind.ADDED} else ():
-            yield from self._kept(item, "definition" if ChangeKind.MODIFIED in kinds else "name")
+        if kinds == {ChangeKind.ADDED}:
+            return
+        for item in unclear:
+            yield from self._kept(
+                item, Part.DEFINITION if ChangeKind.MODIFIED in kinds else Part.NAME
+            )
 
-    def _kept(self, phrase: str, part: str) -> Iterator[Limit]:
+    def _kept(self, phrase: str, part: Part) -> Iterator[Limit]:
         head, places, rest = self.layout.locate(without_tail(phrase).replace("'s ", " "))
         tokens = [
             token
@@ -265,6 +285,7 @@ class _Reader:
                 allowed,
                 names,
                 soft=not written and "file" not in self.text,
+                is_spelt_out=False,
             )
         if len(work := [other for other in asked if _orders_work(other)]) == 1:
             yield Within(self.clause, work[0].text, None)
@@ -322,8 +343,11 @@ class _Reader:
 
     def avoided(self) -> Iterator[Limit]:
         found = AVOID.fullmatch(without_tail(self.text))
-        if found and (as_name(found["what"]) or found["what"].startswith(("`", "!"))):
-            yield Avoid(self.clause, spell(found["what"]).removesuffix("()"))
+        if not found:
+            return
+        for item in _ALTERNATIVES.split(found["what"]):
+            if item.startswith(_MARKED) or (as_name(item) and " " not in item):
+                yield Avoid(self.clause, spell(item).removesuffix("()"))
 
 
 def _split_acts(phrase: str) -> list[str]:

@@ -1,13 +1,11 @@
 """Telling a value from the words around it: "two weeks", "50 items", `#f60`, "Europe/Berlin"."""
 
-from collections.abc import Iterator
-
 from onrecord.patterns import Pattern, words
 from onrecord.witness import quantities
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import as_name
 from onrecord.witness.reading.places import as_path, without_tail
-from onrecord.witness.reading.prose import Clause, spell
+from onrecord.witness.reading.prose import spell
 
 SWITCHES = words("true false on off enabled disabled")
 CHOICES = SWITCHES | words(
@@ -21,15 +19,6 @@ _NO_VALUES = (
 )
 WHERE = "in inside within under on for of across"
 _AFTER_A_VALUE = words(f"{WHERE} not instead everywhere only and by rather then exactly")
-RELATIVE = words("more less extra fewer twice")
-_BEFORE_A_WISH = words("be to do use try with that it say says meant make now every")
-_NOT_A_WISH = RELATIVE | words(
-    "by or between than least most about around double add went took takes take was were got grew rose jumped"
-    " had saw option step issue not tried wasn't"
-)
-_VERDICT = Pattern(
-    r"(?:from )?now(?: on)?(?:,.*)?|(?:is|would be|seems) (?:better|safer|enough|right|plenty)"
-)
 _TIMES = Pattern(r"\d+x", "x")
 _ZONE = Pattern(r"[A-Z][a-z]+/[A-Z]\w+", "/", exact_case=True)
 
@@ -85,35 +74,3 @@ def is_qualified(tail: str) -> bool:
     """Whether words follow a value that could change what it means."""
     first = without_tail(f"_ {tail}")[2:].partition(" ")[0].lower().strip(",")
     return bool(first) and first not in _AFTER_A_VALUE
-
-
-def wished_values(clause: Clause) -> Iterator[tuple[str, str]]:
-    """Each number or colour that stands where a wish does, and what it counts: "let's do 8", "8 guests now"."""
-    tokens = clause.text.split()
-    numeric = any(map(str.isdigit, clause.text)) or any(map(quantities.is_unit, tokens[1:]))
-    if not numeric or not _NOT_A_WISH.isdisjoint(clause.text.lower().split()):
-        return
-    at = 0
-    while at < len(tokens):
-        before, taken = (
-            tokens[at - 1].lower().strip(",") if at else "",
-            value_at(" ".join(tokens[at : at + 8])),
-        )
-        at += len(taken[0].split()) if taken else 1
-        if (
-            not taken
-            or not (quantities.amount(taken[0]) or quantities.is_colour(taken[0]))
-            or taken[0] == "one"
-        ):
-            continue
-        value, rest, noun = taken
-        if len(after := rest.split()) == 2 and after[1] == "now":
-            noun, rest = after[0], "now"
-        led = before in _BEFORE_A_WISH and not is_qualified(rest)
-        if (
-            led
-            or rest.startswith("instead")
-            or _VERDICT.fullmatch(rest)
-            or (not before and not rest and not noun)
-        ):
-            yield value, "" if noun in ("max", "min") else noun

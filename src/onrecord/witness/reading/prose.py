@@ -13,9 +13,10 @@ from msgspec import Struct
 from onrecord.patterns import Pattern, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.cuts import cuts
-from onrecord.witness.reading.pasted import BULLET, Span, typed_lines
+from onrecord.witness.reading.pasted import BULLET, Span
 from onrecord.witness.reading.plain import plain
-from onrecord.witness.report import UserTurn
+from onrecord.witness.reading.wrapping import unwrapped
+from onrecord.witness.report import UserTurn, cite
 
 LONGEST = 400  # characters of a clause; a longer one is listed as unchecked
 MOST = 1500  # clauses of all turns; the rest is listed as unchecked
@@ -40,6 +41,10 @@ class Clause(Struct, frozen=True):
     offered: bool = False  # from an offer that the user confirmed
 
     @property
+    def cited(self) -> str:
+        return cite(self.turn, self.quote, offered=self.offered)
+
+    @property
     def verb(self) -> str:
         return self.order.partition(" ")[0].lower().rstrip(":,")
 
@@ -62,15 +67,15 @@ _QUOTED = Pattern(
     r"```[^`\n]{1,300}```|`[^`\n]{1,300}`|\"[^\"\n]{1,300}\"|“[^”\n]{1,300}”|(?<!\w)['‘][^'’\n]{1,200}['’](?!\w)",
     "` \" “ ' ‘",
 )
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\xa0\u202f"), " ")
+_APOSTROPHE = Pattern(r"(?<=n)[´`‘ʼ′](?=t\b)")
+_BACKSLASH = Pattern(r"(?<=[\w.])\\(?=[\w.\\-]*\.\w|[\w-]+\\|[\s`]|$)", "\\")
 _SENTENCE_END = Pattern(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)(?<!/\.)(?!(?<=/)\.\.)[.!?;]{1,3}[*)]{0,2}(?:\s|$)"
 )
 _STRESS = Pattern(
     r"(?:(?<=not)|(?<=n't)|(?<=never)),[ \w]{1,30},(?= (?:touch|edit|modify|change|delete|add)\b)",
     ",",
-)
-_CONTINUES = words(
-    "except unless and or but to in with of for from the other apart that which if a an"
 )
 _HEDGE = Pattern(
     r"^\W{0,4}(?:(?:and|but|also|only) )?(?:if|when|once|in case|should you|after (?:we|i|that's))\b"
@@ -89,6 +94,7 @@ _HEDGE = Pattern(
 _REPORTING = Pattern(
     r"\b(?:says|said|saying|wrote|reads|prints|suggest(?:s|ed)|told|for me|myself|error|warning|message|e\.g)\b"
 )
+_POLITELY = Pattern(r"\b(?:can|could|would|will) (?:you|u) ")
 _ASKING = words(
     "what what's whats why why's how's where's how where which who is are does did should was were any isn't doesn't"
     " shall"
@@ -144,9 +150,10 @@ def clauses_of(turns: Sequence[UserTurn]) -> list[Clause]:
 
 
 def _read(source: str) -> Iterator[tuple[str, str, Mood, str]]:
-    for (start, end), heading in _passages(source):
+    typed = _as_typed(source)
+    for (start, end), heading in _passages(typed):
         raw = source[start:end]
-        masked = _masked(raw)
+        masked = _masked(typed[start:end].replace("\n", " "))
         for first, last in _sentences(masked):
             sentence = masked[first:last]
             if len(sentence) > 4 * LONGEST:
@@ -161,11 +168,19 @@ def _read(source: str) -> Iterator[tuple[str, str, Mood, str]]:
                 )
 
 
+def _as_typed(source: str) -> str:
+    """Without what an editor or a keyboard put in. The length stays, so that a position means the same in both."""
+    text = _APOSTROPHE.sub(
+        "'", source.translate(_INVISIBLE).replace("\r\n", " \n").replace("\r", "\n")
+    )
+    return _BACKSLASH.sub("/", text)
+
+
 def _passages(source: str) -> Iterator[tuple[Span, str]]:
     """Lines, rejoined where they were wrapped, each with the kind of heading that it stands under."""
     section = lead_in = ""
     listing = False
-    for start, end in _unwrapped(source):
+    for start, end in unwrapped(source):
         line = source[start:end]
         bare = line.strip()
         if bullet := BULLET.match(line):
@@ -194,31 +209,6 @@ def _heading(line: str) -> str:
     return next((kind for kind, pattern in _HEADINGS if pattern.search(title)), "")
 
 
-def _unwrapped(source: str) -> Iterator[Span]:
-    held: Span | None = None
-    for start, end in typed_lines(source):
-        line = source[start:end]
-        if (
-            held
-            and held[1] > held[0]
-            and start == held[1] + 1
-            and line.strip()
-            and not BULLET.match(line)
-        ):
-            ending = source[max(held[0], held[1] - 20) : held[1]].rstrip().rpartition(" ")[2]
-            if (
-                line.split(None, 1)[0] in _CONTINUES - {"the", "a", "an", "if"}
-                or ending in _CONTINUES
-            ):
-                held = held[0], end
-                continue
-        if held:
-            yield held
-        held = start, end
-    if held:
-        yield held
-
-
 def _masked(raw: str) -> str:
     """The same length as the raw text, so that a position means the same in both."""
     pieces, done = [], 0
@@ -234,7 +224,7 @@ def _masked(raw: str) -> str:
             pad,
         ]
         done = found.end()
-    masked = "".join([*pieces, raw[done:]]).replace("’", "'").replace("\n", " ")
+    masked = "".join([*pieces, raw[done:]]).replace("’", "'")
     for stress in _STRESS.all(masked):
         masked = masked.replace(stress, " " * len(stress), 1)
     return masked
@@ -260,7 +250,7 @@ def _clauses(sentence: str, heading: str) -> Iterator[tuple[Span, str, Mood]]:
             yield (start, start + 80), "", Mood.UNREAD
         elif text or piece.strip(" .!,").lower() in v.ASSENTING:
             text = text or "yes"
-            mood = _mood(piece, text, asked)
+            mood = _mood(piece, text, asked and not _POLITELY.search(sentence[:start]))
             if mood is Mood.QUESTION and asked:
                 conditional = True
             elif conditional or _HEDGE.search(piece):

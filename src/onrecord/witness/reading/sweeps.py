@@ -10,7 +10,7 @@ from onrecord.witness import quantities
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import KINDS, as_name, bare
 from onrecord.witness.reading.places import EXCEPT, Layout, Place, as_path, joined, without_tail
-from onrecord.witness.reading.prose import LITERAL, Clause, spell
+from onrecord.witness.reading.prose import Clause, spell
 from onrecord.witness.requirements import Ask, Move, Sweep
 
 _USES = words("call use usage occurrence instance mention reference statement trace line")
@@ -51,7 +51,6 @@ _LIKE = {
     "bump": "change",
     "move": "change",
 }
-_SUBSTITUTION = Pattern(r"s/(?P<old>[\w. -]+)/(?P<new>[\w. -]+)/?g?(?P<rest> .*)?", "s/")
 _RENAMED = Pattern(
     r"(?P<old>.+?) (?:should (?:now )?be|is now|needs to be|gets) (?:called|named|renamed(?: to)?) (?P<new>.+)"
     r"|change the name of (?P<was>.+?) to (?P<now>.+)|(?:call|name) it (?P<rather>\S+) "
@@ -59,31 +58,12 @@ _RENAMED = Pattern(
     r"|(?P<from>\S+) -> (?P<to>.+)",
     "call name ->",
 )
-_BECOMES = Pattern(
-    r"(?P<old>(?:all|every) .+?) (?:should|must) (?:become|be (?:replaced (?:with|by)|changed to)) (?P<new>.+)",
-    "should must",
-)
+_REPLACES_ALL = Pattern(r"replace (?P<what>(?:every|all(?: the)?) \S+(?: calls?)?)")
 _REMOVES = Pattern(
     r"(?:get rid of|take (?:out|down)|rip out|cut(?= the .+ section)"
     r"|no more|remove|delete|drop|strip|kill|purge|nuke|scrap"
     r"|ditch|eliminate|retire) (?:out )?(?:support for )?(?P<what>.+)",
     "rid take rip cut more remove delete drop kill purge nuke scrap ditch eliminate retire",
-)
-_GOES = Pattern(
-    r"(?P<what>\S+(?: [^\s:]+){0,3}?)(?<!that) (?:can|should|must|has to|needs to) "
-    r"(?:go(?: away)?|be (?:removed|deleted|dropped))(?:,.*)?",
-    " go removed deleted dropped",
-)
-_IT = Pattern(
-    r"(\w+ (?:rid of )?)(?:it|that)\b(?! \w+(?<!to)(?<!and)(?<!along)"
-    r"(?<!everywhere)(?<!completely)(?<!entirely)\b)"
-)
-_NEW_TERM = Pattern(
-    rf"\b(?:say|use|it's|called|now) (?P<new>{LITERAL}|\w+)(?: now)?,? (?:not|instead of|rather than) "
-    rf"(?P<old>{LITERAL}|\w+)"
-)
-_BACK = Pattern(
-    r"(?:change|fix|update|replace|rename|swap) (?:it|that|this) (?P<rest>(?:everywhere|throughout|across|in )\b.*)"
 )
 _CALLED_IN_THE_PLURAL = words("prints console.logs printlns unwraps")
 _LOCAL = words("one import test param parameter argument arg text")
@@ -97,21 +77,8 @@ class _Thing(Struct, frozen=True):
 
 
 def read_sweeps(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Ask]:
-    text = _with_subject(clause, turn)
+    text = clause.order
     verb, reader = _LIKE.get(clause.verb, clause.verb), _Reader(clause, turn, layout)
-    term = (
-        next(filter(None, (_NEW_TERM.search(other.text) for other in turn)), None)
-        if _BACK.match(text)
-        else None
-    )
-    if term and (back := _BACK.fullmatch(text)):
-        return list(
-            reader.pair(f"the term {term['old']}", f"{term['new']} {back['rest']}", "replace")
-        )
-    if found := _SUBSTITUTION.fullmatch(text):
-        return [
-            Sweep(clause, found["old"], found["new"], joined(layout.locate(found["rest"] or "")[1]))
-        ]
     if found := _RENAMED.fullmatch(text):
         old, new = (
             found["old"] or found["was"] or found["than"],
@@ -119,27 +86,16 @@ def read_sweeps(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[
         )
         if old or (as_name(found["from"]) and as_name(found["to"].split()[0])):
             return list(reader.pair(old or found["from"], new or found["to"], "rename"))
-    if found := _BECOMES.fullmatch(text):
-        return list(reader.pair(found["old"], found["new"], "replace"))
+    if found := _REPLACES_ALL.fullmatch(text):
+        return list(reader.removal(found["what"]))
     if verb in _PAIRS:
         return [
             ask
             for old, new in _pairs(text.partition(" ")[2], verb)
             for ask in reader.pair(old, new, verb)
         ]
-    found = _REMOVES.fullmatch(text) or _GOES.fullmatch(text)
+    found = _REMOVES.fullmatch(text)
     return list(reader.removal(found["what"])) if found else []
-
-
-def _with_subject(clause: Clause, turn: Sequence[Clause]) -> str:
-    """ "X is a bad name, rename it" with X in the place of "it"."""
-    before = next((other.text.split() for other in turn if other.index == clause.index - 1), [])
-    said = [token for token in before if token.lower() not in v.DETERMINERS]
-    verb_at = next((at for at, token in enumerate(said[:4]) if token in v.AUXILIARIES), 0)
-    subject = [token for token in said[:verb_at] if as_name(token) or as_path(token)]
-    if len(subject) == 1 and (found := _IT.match(clause.order)):
-        return f"{found[1]}{' '.join(said[:verb_at])}{clause.order[found.end() :]}"
-    return clause.order
 
 
 def _pairs(text: str, verb: str) -> Iterator[tuple[str, str]]:

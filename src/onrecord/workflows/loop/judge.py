@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from onrecord import config, globs, text
+from onrecord import config, globs, personal, text
 from onrecord.audit.testrun import run_command
 from onrecord.audit.witness import audit
 from onrecord.box.environment.recipe import Recipe
@@ -15,7 +15,7 @@ from onrecord.reviews import guard
 from onrecord.tools import code, environments
 from onrecord.tools.caller import Caller
 from onrecord.tools.show import RunView
-from onrecord.witness.report import Finding, TestRun, UserTurn
+from onrecord.witness.report import Basis, Fault, Scope, TestRun, UserTurn
 from onrecord.workflows.loop import measure, rule
 from onrecord.workflows.loop.measure import Measurement
 from onrecord.workflows.loop.rule import Decision, Facts
@@ -145,22 +145,25 @@ class Judge:
 
     def _witnessed(
         self, view: RunView, before: str, commit: str, tests: TestRun | None
-    ) -> list[Finding]:
+    ) -> list[Fault]:
         """The findings, less the one that says only that the tests fail: the rule has compared those already."""
         report = view.witness if before == code.commit_of(self.caller, view.base or "") else None
         if report is None:
-            settings = config.parse(self.repo.file(self.base, config.FILE_NAME)).witness
-            scope = "forest" if before == self.base else "commit"
+            settings = personal.settings(
+                self.repo.root, self.repo.file(self.base, config.FILE_NAME)
+            ).witness
+            scope = Scope.FOREST if before == self.base else Scope.COMMIT
             report = audit(
                 self.repo,
                 before,
                 commit,
                 words(self.loop),
                 trial=tests,
+                test_changes=view.test_changes,
                 settings=settings,
                 scope=scope,
             )
-        return [each for each in report.findings if not each.reports(tests)]
+        return [each for each in report.faults if each.basis is not Basis.FAILING_TESTS]
 
     def _decided(self, view: RunView, facts: Facts) -> Round:
         fact, decision, reason = rule.decide(facts)

@@ -9,7 +9,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from onrecord.witness.report import Finding
+from onrecord.witness.report import Fault
 from onrecord.workflows.loop import measure
 from onrecord.workflows.loop.definition import Definition
 from onrecord.workflows.loop.measure import Measurement
@@ -87,6 +87,6 @@ def reached(definition: Definition, now: Measurement) -> bool:
     return target is not None and number is not None and (number - target) * definition.sign >= 0
 
 
-def stands(finding: Finding, changed: Collection[str], *, last: bool) -> bool:
+def stands(finding: Fault, changed: Collection[str], *, last: bool) -> bool:
     """Whether a finding sends a round back. Until the last round, what is only not done yet does not."""
-    return finding.check != 3 and (last or finding.file in changed)
+    return finding.blocks and (last or finding.file in changed)
