@@ -1,4 +1,6 @@
-"""A hub and three nodes, each in its own network namespace, work off records while they are killed at random.
+"""A hub and three nodes, each in its own network namespace, work off records under random faults.
+
+A fault is a kill, a request to end, a host cut off from the others, or the hub's disk filled to its last byte.
 
     python -m evals.chaos [--records 1000] [--seed 1] [--kill-every 2.0]
 
@@ -17,10 +19,11 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from onrecord.control import messages
-from onrecord.control.messages import Order, Outcome, Response
+from onrecord.control.messages import HandBack, Order, Outcome, Response
 from onrecord.errors import Unavailable
 from onrecord.ledger import artifacts
 from onrecord.ledger.arrivals import Post
@@ -30,12 +33,15 @@ from tests.support import ONRECORD, ROOT, Person, Project, wait_for
 
 HOSTS = {"hub": 2, "n1": 3, "n2": 4, "copy": 5}
 URL = "http://10.77.0.2:8080"
+HUB_DISK = "300M"
+LONGEST_FAULT = 3  # seconds
+
+
+def run(line):
+    subprocess.run(line.split(), check=True)
 
 
 def make_network():
-    def run(line):
-        subprocess.run(line.split(), check=True)
-
     run("mount -t tmpfs tmpfs /run")  # for `ip netns`; this mount namespace is ours
     run("ip link set lo up")
     run("ip link add lan up type bridge")
@@ -53,7 +59,9 @@ def make_network():
 
 class Hosts:
     def __init__(self, scratch):
-        self.scratch, self.processes, self.kills = scratch, {}, Counter()
+        self.scratch, self.processes, self.faults, self.due = scratch, {}, Counter(), []
+        (scratch / "hub").mkdir()
+        run(f"mount -t tmpfs -o size={HUB_DISK} tmpfs {scratch / 'hub'}")
         self.owner = Person(scratch / "hub", Project.sample(scratch / "project").root)
         self.passwords = {
             name: json.loads(self.owner.run("user", "add", name, "--role", role, "--json").stdout)[
@@ -92,9 +100,51 @@ class Hosts:
         host = chance.choice(list(HOSTS))
         self.processes[host].kill()
         self.processes[host].wait()
-        self.kills[host] += 1
         time.sleep(chance.uniform(0, 0.3))
         self.start(host)
+
+    def end_a_node(self, chance):
+        host = chance.choice([host for host in HOSTS if host != "hub"])
+        self.processes[host].terminate()
+        self.processes[host].wait()
+        self.start(host)
+
+    def partition(self, chance):
+        """Packets to and from one host vanish for a while."""
+        host = chance.choice(list(HOSTS))
+        run(f"ip link set to-{host} nomaster")
+        time.sleep(chance.uniform(0.2, LONGEST_FAULT))
+        run(f"ip link set to-{host} master lan")
+
+    def fill_the_hubs_disk(self, chance):
+        ballast = self.scratch / "hub" / "ballast"
+        until = time.monotonic() + chance.uniform(0.2, LONGEST_FAULT)
+        with ballast.open("wb", buffering=0) as file:
+            while (
+                time.monotonic() < until
+            ):  # again and again, since the hub frees a little as it goes
+                with suppress(OSError):
+                    os.posix_fallocate(
+                        file.fileno(), 0, file.seek(0, 2) + shutil.disk_usage(ballast).free
+                    )
+                time.sleep(0.01)
+        ballast.unlink()
+
+    def cause_a_fault(self, chance):
+        if not self.due:
+            self.due = [self.kill_one] * 3 + [
+                self.end_a_node,
+                self.partition,
+                self.fill_the_hubs_disk,
+            ]
+            chance.shuffle(self.due)
+        fault = self.due.pop()
+        fault(chance)
+        self.faults[fault.__name__] += 1
+        for host, process in self.processes.items():
+            if process.poll() is not None:  # as a service manager would
+                self.faults[f"{host} ended by itself"] += 1
+                self.start(host)
 
     def log(self, host):
         return self.scratch / f"{host}.log"
@@ -124,7 +174,8 @@ def send_all(clone, count, shared, acknowledged, hub):
 
 
 def open_runs(hub):
-    hub.index.catch_up()  # without sealing: that is the served hub's job
+    with suppress(Unavailable):  # its disk may be full
+        hub.index.catch_up()  # without sealing: that is the served hub's job
     return hub.state.db.execute("SELECT count(*) FROM runs WHERE open").fetchone()[0]
 
 
@@ -132,18 +183,19 @@ def count_up(hosts, acknowledged, shared):
     hub = hosts.hub
     ran = Counter(int(line) for line in (shared / "ran").read_text().split())
     runs = {name: hub.state.run(name) for name in acknowledged}
-    endings, claims = Counter(), Counter()
-    for arrival in hub.ledger.read(
-        0
-    ):  # every response that was sent, whether or not readers counted it
+    endings, claims, handed_back = Counter(), Counter(), 0
+    # Every response that was sent, whether or not readers counted it.
+    for arrival in hub.ledger.read(0):
         message = messages.decode(arrival.item.text) if isinstance(arrival.item, Post) else None
+        handed_back += isinstance(message, HandBack)
         if isinstance(message, Response):
             (claims if message.outcome is Outcome.STARTED else endings)[message.run] += 1
     found = {name: run for name, run in runs.items() if run}
     counts = {
         "outcomes": Counter(run.outcome for run in found.values()),
         "instances": len({run.instance for run in found.values()}),
-        "kills": hosts.kills,
+        "faults": hosts.faults,
+        "handed back": handed_back,
         "contested": sum(number > 1 for number in claims.values()),
     }
     broken = {
@@ -154,8 +206,8 @@ def count_up(hosts, acknowledged, shared):
         "done without running": sum(
             run.outcome == "done" and not ran[acknowledged[run.id]] for run in found.values()
         ),
-        "neither done nor lost": [
-            run.reason for run in found.values() if run.outcome not in ("done", "lost")
+        "ended in another way": [
+            run.reason for run in found.values() if run.outcome not in ("done", "lost", "stopped")
         ][:5],
         "users with capabilities": len(hub.hub.active_agents()),
         "broken seals": len(hub.ledger.verify()),
@@ -182,7 +234,7 @@ def inside(options, scratch):
         time.sleep(chance.uniform(0, 2 * options.kill_every))
         # Only after some progress, or a slow machine would do nothing but restart.
         if (now := len(acknowledged) - open_runs(hosts.hub)) > ended and now < options.records:
-            hosts.kill_one(chance)
+            hosts.cause_a_fault(chance)
             ended = now
     patience = time.monotonic() + 30
     while (

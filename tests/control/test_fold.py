@@ -8,6 +8,7 @@ from onrecord import verdicts
 from onrecord.control import messages
 from onrecord.control.messages import (
     Decision,
+    HandBack,
     NodeStatement,
     Notice,
     Order,
@@ -311,3 +312,24 @@ def test_any_node_and_null_parts_mean_the_default(world):
         "30m",
         (),
     )
+
+
+def test_a_record_that_is_handed_back_can_be_claimed_again(world):
+    run = world.started()
+    world.send("n1", HandBack(run=run, claim="c1"))
+    assert [each.id for each in world.state.claimable(world.now)] == [run]
+    world.answer(run, "started", "n2", "c2")
+    world.answer(run, "done", "n1", "c1")
+    assert (world.outcome(run), world.state.run(run).node) == ("started", "n2")
+
+
+@pytest.mark.parametrize(
+    ("sender", "claim", "worked"),
+    [("n2", "c1", False), ("owner", "c1", False), ("n1", "c2", False), ("n1", "c1", True)],
+)
+def test_only_the_claims_holder_hands_back_and_only_before_any_turn(world, sender, claim, worked):
+    run = world.started()
+    if worked:
+        world.send("n1", TurnEnd(run=run, claim="c1", details="d"))
+    world.send(sender, HandBack(run=run, claim=claim))
+    assert world.outcome(run) == "started"

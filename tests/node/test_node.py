@@ -83,3 +83,14 @@ def test_a_standing_node_orders_anew_the_verdict_that_its_crash_cut_off(owner):
     wait_for(lambda: node.tick() or owner.state.verdicts(checkin))
     node.close("")
     assert [run.outcome for run in owner.state.ordered_verdicts(checkin)] == ["lost", "done"]
+
+
+def test_a_standing_node_repeats_its_statement_only_after_a_long_quiet(owner, monkeypatch):
+    node = team.own_node(owner)
+    node.announce()
+    before = owner.sync()
+    look(node, 3)
+    assert owner.sync() == before
+    monkeypatch.setattr("onrecord.node.node.QUIET_SECONDS", 0)
+    look(node, 1)
+    assert owner.sync() == before + 1

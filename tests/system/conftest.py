@@ -16,8 +16,8 @@ def team(person, tmp_path):
     """Call it after `model`, so that the nodes get the scripted endpoint."""
     made = []
 
-    def start():
-        made.append(Team(person, tmp_path))
+    def start(*options):
+        made.append(Team(person, tmp_path, *options))
         return made[0]
 
     yield start

@@ -84,13 +84,13 @@ def answers(output):
 class Team:
     """A served hub, with nodes and members that each have a HOME of their own."""
 
-    def __init__(self, owner, scratch):
+    def __init__(self, owner, scratch, *options):
         self.owner, self.scratch, self.running, self.port = owner, scratch, [], 0
-        self.server = self.serve()
+        self.server = self.serve(*options)
         self.hub = caller_of(owner)
 
-    def serve(self):
-        server = self._start(self.owner, "serve", "--port", self.port)
+    def serve(self, *options):
+        server = self._start(self.owner, "serve", "--port", self.port, *options)
         self.url = server.stdout.readline().split()[-1]
         self.port = int(self.url.rstrip("/").rsplit(":", 1)[1])
         return server

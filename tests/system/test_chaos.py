@@ -8,7 +8,7 @@ from tests.support import ROOT
 
 
 @pytest.mark.timeout(300)
-def test_nothing_runs_twice_or_is_lost_while_hub_and_nodes_are_killed():
+def test_nothing_runs_twice_or_is_lost_under_random_faults():
     command = [
         sys.executable,
         "-m",
@@ -24,4 +24,6 @@ def test_nothing_runs_twice_or_is_lost_while_hub_and_nodes_are_killed():
     assert done.returncode == 0, done.stdout + done.stderr
     counts = json.loads(done.stdout)
     assert not any(counts["broken"].values())
-    assert sum(counts["outcomes"].values()) == 30 and counts["outcomes"]["done"] and counts["kills"]
+    assert (
+        sum(counts["outcomes"].values()) == 30 and counts["outcomes"]["done"] and counts["faults"]
+    )

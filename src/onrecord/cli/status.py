@@ -44,6 +44,7 @@ def status(limit: int | None, as_json: bool) -> None:
             " ",
             styled(text.one_line(node.name, 30), bold=True),
             f"{node.running} running;",
+            f"last seen {age(node.last_seen)};" if node.last_seen else "",
             text.one_line(can, 400),
         )
     line(styled("Runs", bold=True), "" if found.runs else 'none yet: onrecord run "what to do"')

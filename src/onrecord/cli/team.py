@@ -47,7 +47,14 @@ def _password(address: team.Address) -> str:
 )
 @click.option("--cert", type=_FILE, help="A PEM certificate, to serve HTTPS.")
 @click.option("--key", type=_FILE, help="Its private key.")
-def serve(host: str, port: int, cert: Path | None, key: Path | None) -> None:
+@click.option(
+    "--metrics-port",
+    type=click.IntRange(0, 65535),
+    help="Also serve /metrics for Prometheus, and /healthz, on this port.",
+)
+def serve(
+    host: str, port: int, cert: Path | None, key: Path | None, metrics_port: int | None
+) -> None:
     """Serve this project's hub with Fossil's own server, sealing what arrives."""
     if host not in ("127.0.0.1", "localhost", "::1") and not cert:
         line(
@@ -55,7 +62,7 @@ def serve(host: str, port: int, cert: Path | None, key: Path | None) -> None:
             err=True,
         )
     with progress.interruption() as stop:
-        team.serve(connect(), host, port, (cert, key), _log, stop)
+        team.serve(connect(), host, port, (cert, key), _log, stop, metrics_port)
 
 
 @click.command()
@@ -82,6 +89,9 @@ def join(url: str) -> None:
 @click.option(
     "--slots", type=click.IntRange(1, 1000), default=SLOTS, show_default=True, help="Runs at once."
 )
+@click.option(
+    "--once", is_flag=True, help="Run one record and exit; exit at once if none is waiting."
+)
 @click.option("--only", hidden=True)
 def node(
     url: str | None,
@@ -89,6 +99,7 @@ def node(
     folder: Path | None,
     project: Path | None,
     slots: int,
+    once: bool,
     only: str | None,
 ) -> None:
     """Run records on this machine, until stopped.
@@ -100,16 +111,20 @@ def node(
     """
     address = team.Address.parse(url) if url else None
     name = name or (address.user if address else None)
-    folder = folder.absolute() if folder else team.node_folder(name) if name else None
+    if folder:
+        folder = folder.absolute()
+    elif name:
+        folder = team.node_folder(name)
     if address and folder:
         team.enlist(folder, address, lambda: _password(address))
+    work = team.work_once if once else team.stand
     with progress.interruption() as stop:
         if folder:
-            team.stand(team.joined_node(folder, project, slots, _log), stop)
+            work(team.joined_node(folder, project, slots, _log), stop)
         elif only:
             runs.work_off(connect(), only, stop)
         else:
-            team.stand(team.own_node(connect(), slots, _log), stop)
+            work(team.own_node(connect(), slots, _log), stop)
 
 
 @click.group()

@@ -157,6 +157,12 @@ def audits(state: State) -> dict[str, int]:
     return dict(state.db.execute(query).fetchall())
 
 
+def endings(state: State) -> dict[str, int]:
+    """How many records have ended with each outcome."""
+    query = f"SELECT {field('outcome')}, count(*) FROM runs WHERE NOT open GROUP BY 1"
+    return dict(state.db.execute(query).fetchall())
+
+
 def turn_at(state: State, position: int) -> TurnRow:
     (row,) = state.select(TurnRow, "turns WHERE position = ?", position)
     return row

@@ -51,6 +51,13 @@ class Response(Struct, frozen=True, kw_only=True, omit_defaults=True):
     checkin: str | None = None
 
 
+class HandBack(Struct, frozen=True, kw_only=True):
+    """A node gives up its claim on a record that it has not begun. The record waits again."""
+
+    run: str
+    claim: str
+
+
 class Say(Struct, frozen=True, kw_only=True):
     """The owner's next turn. A live run takes it; otherwise it runs by itself, within the same record."""
 
@@ -137,6 +144,7 @@ Message = (
     Order
     | Stop
     | Response
+    | HandBack
     | Say
     | Speech
     | TurnEnd
@@ -151,6 +159,7 @@ TYPES: dict[str, type[Message]] = {
     "record": Order,
     "stop": Stop,
     "response": Response,
+    "handback": HandBack,
     "say": Say,
     "post": Speech,
     "turn": TurnEnd,

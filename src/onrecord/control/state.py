@@ -326,6 +326,13 @@ class State(Tables):
             yield from page
             after = page[-1].position
 
+    def claimable(self, now: float) -> list[Run]:
+        """The records that a node could start at once."""
+        runs = self.select(
+            Run, "runs WHERE open AND claimed = 0 AND NOT urgent AND lapses >= ?", now
+        )
+        return [run for run in runs if not self.must_wait(run)]
+
     def needs_a_node(self, node: str) -> bool:
         """Whether something awaits an answer, or this node has a run that may have crashed."""
         running = self.db.execute(
@@ -416,6 +423,11 @@ class State(Tables):
         return self.each(
             Event, "events WHERE sender = ? AND position > ? ORDER BY position", sender, after
         )
+
+    def last_seen(self, sender: str) -> float | None:
+        """When the latest message from this user was sealed."""
+        event = self.first(Event, "events WHERE sender = ? ORDER BY position DESC", sender)
+        return event.time if event else None
 
     def next_from(self, senders: Sequence[str], kinds: Sequence[str], after: int) -> Event | None:
         marks = ",".join("?" * len(kinds))

@@ -34,6 +34,7 @@ def serve(
     on_ready: Callable[[str], None] = lambda url: None,
     on_sealed: Callable[[], None] = lambda: None,
     on_trouble: Callable[[Unavailable], None] = lambda error: None,
+    on_recovery: Callable[[], None] = lambda: None,
     stop: threading.Event,
 ) -> None:
     """Serve until `stop` is set. A locked or full disk goes to `on_trouble`, once, and sealing is tried again."""
@@ -54,6 +55,8 @@ def serve(
                 if (head := hub.head()) != seen:
                     on_sealed()
                     seen = head
+                if reported:
+                    on_recovery()
                 reported = ""
             except Unavailable as error:
                 if error.cause != reported:

@@ -104,6 +104,9 @@ class Conversation:
             session = box.enter_context(agents.converse(launch, self.plan))
             job.guard_secrets(*session.secrets)
             job.attach_box(session)
+            if job.ending and job.site.standing and job.site.closing.is_set():
+                return job.ending  # nothing was asked of it, so it is handed back
+            job.begun = True
             while True:
                 self._prompts += 1
                 answer = session.ask(preamble + prompt.text, self.on_receipt)

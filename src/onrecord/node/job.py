@@ -18,7 +18,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import text
-from onrecord.control.messages import Outcome, Response, TurnEnd
+from onrecord.control.messages import HandBack, Outcome, Response, TurnEnd
 from onrecord.control.state import Event, Run, short
 from onrecord.control.widening import environment_of
 from onrecord.errors import Denied, OnrecordError, Unavailable
@@ -80,6 +80,7 @@ class Job:
         self.claim = os.urandom(12).hex()
         self.deadline: float | None = None  # on the monotonic clock, once the claim has won
         self.ending: Ending | None = None
+        self.begun = False  # whether any of what the record asks for may have been done
         self.box: Killable | None = None
         self.secrets = set(keys.held().values())  # a project's own files can hold one
         self.sent: set[str] = set()  # what the node has sent as the run's user
@@ -87,6 +88,11 @@ class Job:
         self.taken: set[str] = set()
         self._unsent: list[PendingSend] = []
         self._news = threading.Event()
+
+    @property
+    def won(self) -> bool:
+        """Whether its claim was the one that counted."""
+        return self.deadline is not None
 
     @property
     def password(self) -> str:
@@ -139,6 +145,12 @@ class Job:
     def take_over(self, run: Run) -> None:
         """Answer under the claim of the process that died."""
         self.claim = run.claim
+
+    def hand_back(self) -> None:
+        """Give up the claim, so that another node can run the record."""
+        message = HandBack(run=self.run.id, claim=self.claim)
+        headline = f"Handed back: {short(self.run.id)}"
+        self.deliver([PendingSend((self.caller.compose(headline, message, self.run.place),))])
 
     def end(self, outcome: Outcome, reason: str) -> None:
         """From any thread. The first cause stands."""

@@ -5,6 +5,7 @@ command's. Several may share a folder, and a copy of the folder is a different i
 """
 
 import hashlib
+import math
 import os
 import threading
 import time
@@ -26,12 +27,13 @@ from onrecord.node.run_folder import RunFolder
 from onrecord.tools.caller import Caller
 
 SLOTS = 4
-_LOOK_SECONDS = (
-    0.5  # between looks at what no message announces: expiry, crashes, broken restrictions
-)
-_WINDOW = (
-    8  # nodes choose among this many of the oldest records, so that they seldom claim the same one
-)
+# Between looks at what no message announces: expiry, crashes, broken restrictions.
+_LOOK_SECONDS = 0.5
+# Nodes choose among this many of the oldest records, so that they seldom claim the same one.
+_WINDOW = 8
+# A standing node that has sent nothing for this long repeats its statement, to show that it is up.
+QUIET_SECONDS = 900
+_SHUT_DOWN = "The node was shut down."
 
 
 class Node:
@@ -69,6 +71,9 @@ class Node:
         self._obstacles: dict[str, str | None] = {}
         self.statement: NodeStatement | None = None
         self._announced = False
+        self._repeated = -math.inf
+        self._once = False  # it takes one record, and no more
+        self._launched = self._won = 0  # jobs, and those whose claim won
         self._position, self._looked, self._trouble = -1, 0.0, ""
 
     def examine(self) -> NodeStatement:
@@ -82,12 +87,20 @@ class Node:
         return self.statement
 
     def announce(self) -> NodeStatement:
-        """Publish that, once, if the ledger does not say so already."""
-        statement = self.examine()
-        if not self._announced and statement != self.caller.state.nodes().get(self.caller.user):
-            self.caller.tell(f"Node {self.caller.user}", statement)
+        """Publish that, if the ledger does not say so already or this node has long been quiet."""
+        statement, state, user = self.examine(), self.caller.state, self.caller.user
+        is_news = not self._announced and statement != state.nodes().get(user)
+        if is_news or self._has_been_quiet():
+            self.caller.tell(f"Node {user}", statement)
+            self._repeated = time.monotonic()
         self._announced = True
         return statement
+
+    def _has_been_quiet(self) -> bool:
+        # The hub dates a message, and its clock may be behind ours, so our own clock bounds the rate.
+        if not self.site.standing or time.monotonic() < self._repeated + QUIET_SECONDS:
+            return False
+        return time.time() > (self.caller.state.last_seen(self.caller.user) or 0) + QUIET_SECONDS
 
     def reserve(self, run: str) -> None:
         """Keep a record that is about to be sent from the other processes of this node."""
@@ -103,17 +116,37 @@ class Node:
     def serve(self, stop: threading.Event) -> None:
         """Work until told to stop, outlasting the hub's absences."""
         while not stop.is_set():
-            try:
-                self.tick()
-                trouble = ""
-            except (OnrecordError, OSError) as error:
-                trouble = str(error)
-                stop.wait(_LOOK_SECONDS)
-            if trouble != self._trouble:
-                self.log(trouble or "In touch with the hub again.")
-            self._trouble = trouble
+            self._tick_patiently(stop)
             self.wait()
-        self.close("The node was shut down.")
+        self.close(_SHUT_DOWN)
+
+    def serve_once(self, stop: threading.Event) -> bool:
+        """Run one record to its end. False if none was waiting, or other nodes took them all."""
+        self._once = True
+        while not (stop.is_set() or self._won or self.errors):
+            launched = self._launched
+            self.site.wake.set()
+            self.tick()  # with nothing in hand, an absent hub is an error
+            if self._launched == launched:
+                break
+            while self.jobs and not stop.is_set():
+                self._tick_patiently(stop)
+                self.wait()
+        self.close(_SHUT_DOWN)
+        if self.errors:
+            raise self.errors[0]
+        return bool(self._won)
+
+    def _tick_patiently(self, stop: threading.Event) -> None:
+        try:
+            self.tick()
+            trouble = ""
+        except (OnrecordError, OSError) as error:
+            trouble = str(error)
+            stop.wait(_LOOK_SECONDS)
+        if trouble != self._trouble:
+            self.log(trouble or "In touch with the hub again.")
+        self._trouble = trouble
 
     def wait(self) -> None:
         self.site.wake.wait(self.caller.ledger.poll_seconds)
@@ -183,11 +216,9 @@ class Node:
             )
         for run in ready:
             judges = bool(run.record.judges)
-            if (
-                free[judges] > 0
-                and not self.site.closing.is_set()
-                and self._launch(run, partial(work.perform, task=task))
-            ):
+            if self.site.closing.is_set() or (self._once and (self.jobs or self._won)):
+                return
+            if free[judges] > 0 and self._launch(run, partial(work.perform, task=task)):
                 free[judges] -= 1
 
     def _ready(self, judging: list[bool]) -> Iterator[Run]:
@@ -267,6 +298,7 @@ class Node:
         taken = self._desks.pop(run.id, None) or RunFolder.take(self.site.folder, run.id)
         if taken is None:
             return False
+        self._launched += 1
         job = self.jobs[run.id] = Job(self.site, run, taken)
         threading.Thread(
             target=self._work, args=(job, work_on), name=f"run-{short(run.id)}", daemon=True
@@ -282,7 +314,7 @@ class Node:
             settled = True
         except Exception as error:  # whatever it is, trying again at once would spin
             self.log(f"{short(job.run.id)}: {error}")
-            if self.site.standing:
+            if self.site.standing and not self._once:
                 self.site.closing.wait(5)  # before the same record is tried again
             else:
                 self.errors.append(
@@ -292,10 +324,20 @@ class Node:
             over.set()
             with suppress(OSError):
                 job.desk.release(clear=settled)
-            del self.jobs[job.run.id]
-            self.site.wake.set()
-        if settled and (ended := self.caller.state.run(job.run.id)) and ended.claim == job.claim:
-            self.log(f"{short(ended.id)} {ended.outcome} {ended.reason or ended.record.title}")
+            self._won += job.won
+            try:
+                if settled:
+                    self._log_ending(job)
+            finally:  # last, since the process may exit as soon as no job is left
+                del self.jobs[job.run.id]
+                self.site.wake.set()
+
+    def _log_ending(self, job: Job) -> None:
+        run = self.caller.state.run(job.run.id)
+        if run and run.claim == job.claim:
+            self.log(f"{short(run.id)} {run.outcome} {run.reason or run.record.title}")
+        elif job.won:
+            self.log(f"{short(job.run.id)} was handed back, since it had not begun.")
 
 
 def awaiting_their_command(caller: Caller) -> list[Run]:

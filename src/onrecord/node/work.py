@@ -23,6 +23,9 @@ def perform(job: Job, task: Task) -> None:
     except Exception as error:
         ending = Ending.after(error)
     job.detach_box()
+    if job.site.standing and job.site.closing.is_set() and not (job.begun or job.has_unsent):
+        job.hand_back()
+        return
     if job.ending:  # it was ended from outside, and that is the cause
         ending = replace(ending, outcome=job.ending.outcome, reason=job.ending.reason)
     elif breach := enforcement.breach(job):  # it may have happened since the node last looked

@@ -27,6 +27,7 @@ class NodeView(Struct, frozen=True, kw_only=True):
     slots: int
     running: int
     problem: str
+    last_seen: float | None  # when its latest message was sealed
 
 
 class RunLine(Struct, frozen=True, kw_only=True):
@@ -130,6 +131,7 @@ def nodes(caller: Caller) -> tuple[NodeView, ...]:
             slots=node.slots,
             running=busy.count(name),
             problem=node.problem,
+            last_seen=caller.state.last_seen(name),
         )
         for name, node in caller.state.nodes().items()
     )

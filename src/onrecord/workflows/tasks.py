@@ -9,6 +9,7 @@ def for_any_record(job: Job) -> Ending:
     if job.record.terminal:
         reason = "It has no terminal. Start a session with `onrecord claude` or `onrecord codex`."
         return Ending(Outcome.FAILED, reason)
+    job.begun = bool(job.record.battery or job.run.gives_verdicts)  # a conversation says so itself
     if job.record.battery:
         from onrecord.battery import attempt
 

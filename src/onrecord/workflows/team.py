@@ -1,9 +1,10 @@
 """Serving a hub, joining one, and standing as one of its nodes."""
 
+import fcntl
 import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -11,8 +12,10 @@ from msgspec import Struct
 
 from onrecord import config
 from onrecord.control import record as records
-from onrecord.errors import BadInput, Denied, OnrecordError
+from onrecord.control.messages import NodeStatement
+from onrecord.errors import BadInput, Denied, OnrecordError, Unavailable
 from onrecord.git import Repo
+from onrecord.ledger import server
 from onrecord.ledger.base import Login
 from onrecord.ledger.clone import Clone, PlainClone
 from onrecord.ledger.hub import Hub
@@ -22,7 +25,7 @@ from onrecord.node.job import ENLIST
 from onrecord.node.node import SLOTS, Node
 from onrecord.tools import admin, sending
 from onrecord.tools.caller import Caller, locate, open_folder, open_ledger, project_folder
-from onrecord.workflows import tasks
+from onrecord.workflows import metrics, tasks
 
 Log = Callable[[str], None]
 _ABSENCE = (
@@ -58,17 +61,23 @@ def serve(
     tls: tuple[Path | None, Path | None],
     log: Log,
     stop: threading.Event,
+    metrics_port: int | None = None,
 ) -> None:
-    from onrecord.ledger import server
-
-    hub = admin.own_hub(caller)
+    hub, health = admin.own_hub(caller), metrics.Health(caller)
 
     def ready(url: str) -> None:
         (caller.folder / "url").write_text(url)
         log(f"Serving {url}")
+        if metrics_port is not None:
+            bound = serving.enter_context(metrics.served(caller, health, host, metrics_port))
+            log(f"Metrics at http://{host}:{bound}/metrics, and health at /healthz")
         threading.Thread(target=_answer_for_absent_nodes, args=(caller, stop), daemon=True).start()
 
-    with local.presence(caller.folder, "serve"):
+    def note_trouble(trouble: str) -> None:
+        health.trouble = trouble
+        log(trouble or "The hub can seal again.")
+
+    with local.presence(caller.folder, "serve"), ExitStack() as serving:
         server.serve(
             hub,
             host,
@@ -77,7 +86,8 @@ def serve(
             key=tls[1],
             on_ready=ready,
             on_sealed=lambda: run_accounts.reconcile(caller),
-            on_trouble=lambda error: log(str(error)),
+            on_trouble=lambda error: note_trouble(str(error)),
+            on_recovery=lambda: note_trouble(""),
             stop=stop,
         )
 
@@ -112,6 +122,13 @@ def node_folder(name: str) -> Path:
 
 def enlist(folder: Path, address: Address, password: Callable[[], str]) -> None:
     """Join as a node. One that has joined already starts with the same command, even while the hub is away."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (folder / "join.lock").open("a") as lock:  # a scheduler's jobs may start together
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        _join_as_node(folder, address, password)
+
+
+def _join_as_node(folder: Path, address: Address, password: Callable[[], str]) -> None:
     if Clone.exists(folder / "clone"):
         with Clone.open(folder / "clone") as clone:
             same = (clone.url.rstrip("/"), clone.login.user) == (
@@ -124,7 +141,6 @@ def enlist(folder: Path, address: Address, password: Callable[[], str]) -> None:
                 or Login.from_password(clone.project_code, address.user, given) == clone.login
             ):
                 return
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     Clone.join(folder / "clone", address.url, address.user, password()).close()
 
 
@@ -166,13 +182,18 @@ def own_node(caller: Caller, slots: int = SLOTS, log: Log = lambda _: None) -> N
     return Node(local.account(caller), tasks.for_any_record, slots=slots, log=log)
 
 
+def _announce(node: Node) -> NodeStatement:
+    try:
+        return node.announce()
+    except BadInput as error:
+        raise Denied(error.cause, ENLIST) from None
+
+
 def stand(node: Node, stop: threading.Event) -> None:
     with local.presence(node.caller.folder, "node"):
         try:
-            statement = node.announce()
-        except BadInput as error:
-            raise Denied(error.cause, ENLIST) from None
-        except OnrecordError as error:  # the hub is away; the node announces itself when it is back
+            statement = _announce(node)
+        except Unavailable as error:  # the hub is away; the node announces itself when it is back
             node.log(str(error))
         else:
             can = statement.problem or f"It enforces {', '.join(statement.restrictions)}."
@@ -182,9 +203,20 @@ def stand(node: Node, stop: threading.Event) -> None:
         node.serve(stop)
 
 
+def work_once(node: Node, stop: threading.Event) -> None:
+    """Be a scheduler's job. Several may share a folder, so this takes no lock of its own."""
+    statement = _announce(node)
+    if statement.problem:  # the job must fail, or the scheduler would start such jobs for ever
+        raise Unavailable(statement.problem)
+    if not node.serve_once(stop):
+        node.log("No record is waiting for this node.")
+
+
 def _own_store(folder: Path) -> Repo:
     root = (folder / "code").resolve()
     root.mkdir(exist_ok=True)
     repo = Repo(root, root / ".git")
-    repo.run("init", "--quiet", "--initial-branch=main")
+    with (folder / "join.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        repo.run("init", "--quiet", "--initial-branch=main")
     return repo

@@ -20,6 +20,7 @@ _HANDLERS: dict[type, Callable[[Posted, Any], None]] = {
     messages.Stop: runs.stop,
     messages.Say: runs.say,
     messages.Response: runs.response,
+    messages.HandBack: runs.hand_back,
     messages.TurnEnd: runs.turn,
     messages.Decision: runs.decision,
     messages.Speech: statements.post,

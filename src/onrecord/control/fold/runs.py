@@ -9,7 +9,16 @@ from onrecord.control import admission, authority, format1, offers, widening
 from onrecord.control import record as records
 from onrecord.control.fold import checkins
 from onrecord.control.fold.entry import Entry, Posted, reason_for
-from onrecord.control.messages import Decision, Order, Outcome, Response, Say, Stop, TurnEnd
+from onrecord.control.messages import (
+    Decision,
+    HandBack,
+    Order,
+    Outcome,
+    Response,
+    Say,
+    Stop,
+    TurnEnd,
+)
 from onrecord.control.record import Record
 from onrecord.control.state import Person, Run, State, Summary, TurnRow, short
 from onrecord.errors import BadInput, Denied, OnrecordError
@@ -88,6 +97,18 @@ def response(entry: Entry, sent: Response) -> None:
                 replace(queued, fault="The run was lost while this turn waited. Say it again."),
             )
     entry.log(sent.outcome, text.cut(sent.reason, 1000) or run.record.title, run)
+
+
+def hand_back(entry: Entry, sent: HandBack) -> None:
+    entry.require(Role.NODE, "hand-backs")
+    state, run = entry.state, entry.state.run(sent.run)
+    if run is None or not run.open or (entry.sender, sent.claim) != (run.node, run.claim):
+        return
+    if any(row.end.run == run.id for row in state.turns(run.conversation)):
+        raise Denied(f"Run {short(run.id)} has had a turn, so it cannot be handed back.")
+    waiting = replace(run, outcome=None, node=None, claim="", instance="", started=None)
+    _save(state, waiting)
+    entry.log("handback", run.record.title, run)
 
 
 def turn(entry: Entry, end: TurnEnd) -> None:
