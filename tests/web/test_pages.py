@@ -9,7 +9,7 @@ from onrecord.cli import summary
 from onrecord.control.messages import Order, Outcome, Response
 from onrecord.gate.result import Claim, GateVerdict, Status
 from onrecord.ledger.arrivals import Role
-from onrecord.tools import review, sending
+from onrecord.tools import sending
 from onrecord.tools.details import Details
 from onrecord.tools.show import show
 from onrecord.turn import Kind, Receipt
@@ -223,7 +223,7 @@ def test_an_audit_that_crashed_is_not_shown_as_coming(site, owner, writer, proje
     for shown in (
         capsys.readouterr().out,
         share.run_markdown(view),
-        " ".join(review.objections(view)),
+        " ".join(view.advice.refusals),
     ):
         assert "ended as failed, with no verdict. The disk is full." in shown
         assert "yet" not in shown and "pending" not in shown

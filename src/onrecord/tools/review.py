@@ -1,9 +1,7 @@
-"""`discard`, and what stands in the way of `accept`."""
+"""`discard`, and finding the run that a decision is about."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
-from onrecord import verdicts
 from onrecord.control import authority
 from onrecord.control.messages import Decision
 from onrecord.control.state import Run, short
@@ -11,30 +9,6 @@ from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.tools import branches, code, reading, worktrees
 from onrecord.tools.caller import Caller
 from onrecord.tools.show import RunView, show
-
-
-def objections(view: RunView) -> Iterator[str]:
-    """Why the verdicts of nodes and admins stand in the way."""
-    heeded = verdicts.heeded(view.verdicts)
-    for name in view.awaits:
-        yield f"Its `{name}` verdict has not been written. {view.unwritten.get(name, '')}".strip()
-    if not view.awaits and all(verdict.name != verdicts.AUDITED for verdict in heeded):
-        yield "No node or admin has audited it."
-    tested = any(verdict.name == verdicts.CI and verdict.value != "error" for verdict in heeded)
-    if (
-        view.tests and view.tests.result.exit_code is None and not tested
-    ):  # or a hang would get round `ci`
-        yield "Its tests did not run to an end."
-    inherited = view.tests and view.tests.result.result == "fail" and not view.tests.regressed
-    for verdict in heeded:
-        if verdict.objects and verdict.name == verdicts.AUDITED:
-            findings = view.witness.findings if view.witness else ()
-            first = next((finding for finding in findings if finding.check != 3), None)
-            yield f"The audit says BLOCK ({verdict.sender})." + (
-                f" {first.message}" if first else ""
-            )
-        elif verdict.objects and not (inherited and verdict.role == "node"):
-            yield f"`ci` fails ({verdict.sender}), and the base did not."
 
 
 def run_to_decide(caller: Caller, name: str | None) -> Run:

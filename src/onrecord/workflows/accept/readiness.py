@@ -1,23 +1,18 @@
 """Whether a run may be accepted: the verdicts that are still owed are got, and then heard."""
 
 import threading
-from collections.abc import Iterator
 
 from msgspec import Struct
 
-from onrecord.box.landing import history, merge
 from onrecord.control.state import Run, short
 from onrecord.errors import BadInput, CheckFailed
-from onrecord.git import Repo
 from onrecord.node import local
-from onrecord.reviews import guard
-from onrecord.tools import review
+from onrecord.tools.acceptance import loop_of
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.sending import verdict_order
 from onrecord.tools.show import VERDICT_OF, RunView, awaited, show
 from onrecord.tools.work import RunWork, work_of
 from onrecord.workflows import run
-from onrecord.workflows.loop.briefing import loop_of
 
 
 class Candidate(Struct, frozen=True):
@@ -43,13 +38,7 @@ def examine(caller: Caller, first: Run, branch: str | None, override: bool) -> C
             f"Run {label} has no changes yet, so there is nothing to accept.",
             f"Wait for it with `onrecord wait {label}`.",
         )
-    ends = (caller.project, changes.origin, changes.work.result)
-    objections = [*review.objections(view), *_guard(*ends)]
-    if marked := history.unresolved(*ends):
-        objections.append(f"Conflict markers are left in {merge.naming(marked)}.")
-    if view.decision and not view.decision.accepted:
-        objections.append("It was discarded.")
-    return Candidate(view, changes, tuple(objections))
+    return Candidate(view, changes, view.advice.refusals)
 
 
 def _get_verdicts(caller: Caller, first: Run) -> None:
@@ -82,10 +71,3 @@ def _order_again(caller: Caller, first: Run) -> None:
     if own := [each for each in again if each.record.node == LOCAL_NODE]:
         node = local.account(caller)
         node.send(*(verdict_order(node, each.record, each.place) for each in own))
-
-
-def _guard(repo: Repo, before: str, after: str) -> Iterator[str]:
-    for objection in guard.review(repo, before, after):
-        if objection.blocks:
-            place = f"{objection.file}:{objection.line}" if objection.line else objection.file
-            yield f"guard: {place}: {objection.message}" if place else f"guard: {objection.message}"

@@ -1,24 +1,15 @@
 """What a round's agent is told beside the goal. Its first line is how a resumed loop knows a run as its own."""
 
-import re
-
 from onrecord import limits, text
-from onrecord.control.state import Run, short
+from onrecord.control.state import short
 from onrecord.node.deliveries import quote
 from onrecord.workflows.loop.store import Loop
 
-_ROUND = re.compile(r"This is round \d+ of onrecord loop ([0-9a-f]{40,64})\.\n")
 _RECALLED = 20  # rounds
 
 
 def heading(loop: Loop, part: str) -> str:
     return f"This is {part} of onrecord loop {loop.id}.\n"
-
-
-def loop_of(run: Run) -> str | None:
-    """The loop that a run is a round of."""
-    found = _ROUND.match(run.record.briefing)
-    return found[1] if found else None
 
 
 def for_round(loop: Loop, kept: str) -> str:

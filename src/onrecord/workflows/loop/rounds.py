@@ -180,7 +180,7 @@ class _Driver:
             improved and definition.metric and definition.target is None
         )
         result = self._gather(kept) if improved else None
-        objections = list(review.objections(result)) if result else []
+        objections = result.advice.refusals if result else ()
         state = "unmet" if not met else "blocked" if objections else "met"
         return End(
             state=state,
