@@ -66,7 +66,7 @@ def test_a_number_improves_and_one_accept_applies_the_whole_chain(inside, projec
         ("keep", 2),
     ]
     assert (view.state, decisions(view)) == ("met", expected)
-    assert "settings.ini is outside what may change." in json.dumps(server.requests[-1])
+    assert "settings.ini is outside what may change." in json.dumps(server.requests)
     assert project.read("cost") == "9\n"
 
     with pytest.raises(CheckFailed, match="one round of a loop"):

@@ -1,17 +1,20 @@
 """The facts of one round, gathered outside the agent's box. The agent's own account is never read."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from onrecord import config, globs, personal, text
-from onrecord.audit.testrun import run_command
+from onrecord.audit.testrun import judge_change, run_command
 from onrecord.audit.witness import audit
 from onrecord.box.environment.recipe import Recipe
 from onrecord.control.messages import Outcome
 from onrecord.errors import BadInput
 from onrecord.reviews import guard
+from onrecord.testresults import TestVerdict
 from onrecord.tools import code, environments
 from onrecord.tools.caller import Caller
 from onrecord.tools.show import RunView
@@ -52,14 +55,11 @@ class Judge:
         )
 
     def baseline(self) -> Round:
-        tests, metric = (
-            self._trial(self.base, command)
-            for command in (self.definition.test, self.definition.metric)
-        )
+        tests, metric = self._tests(self.base, self.base), self._metric(self.base)
         measured = _measured(tests, metric)
-        if tests and tests.result == "error":
+        if tests and tests.result.result == "error":
             raise _no_baseline(
-                tests, "could not run to an end", "Give a test command that runs in a box."
+                tests.result, "could not run to an end", "Give a test command that runs in a box."
             )
         if metric and measured.number is None:
             raise _no_baseline(
@@ -68,7 +68,7 @@ class Judge:
                 "It must exit with 0, and have one number on its last line.",
             )
         said = [f"The number is {measured.number:.10g}."] if measured.number is not None else []
-        said += [f"The tests {tests.result}."] if tests else []
+        said += [f"The tests {tests.result.result}."] if tests else []
         return Round(
             number=1,
             decision=Decision.BASELINE,
@@ -87,11 +87,15 @@ class Judge:
         if not (view.commit and view.checkin):
             return self._decided(view, Facts(unchanged="It changed nothing."))
         commit = code.commit_of(self.caller, view.checkin)
-        # A crash may have lost the run's own `ci`.
-        tests = view.tests.result if view.tests else self._trial(commit, self.definition.test)
-        metric = self._trial(commit, self.definition.metric)
+        kept = code.commit_of(self.caller, self.loop.kept.tree or "")
+        # The run's own `ci` compares it with where it started, and a crash may have lost that.
+        started_from_kept = kept == code.commit_of(self.caller, view.base or "")
+        tests = view.tests if view.tests and started_from_kept else self._tests(kept, commit)
+        metric = self._metric(commit)
         measured = _measured(tests, metric)
-        facts = rule.compare(self.definition, self.loop.kept.measured, measured)
+        facts = rule.compare(
+            self.definition, self.loop.kept.measured, measured, tests.changes if tests else None
+        )
         findings: tuple[str, ...] = ()
         if facts.better or facts.same:
             facts, findings = self._review(
@@ -106,7 +110,7 @@ class Judge:
         return replace(self._decided(view, facts), **found)
 
     def _review(
-        self, view: RunView, commit: str, tests: TestRun | None, facts: Facts, *, last: bool
+        self, view: RunView, commit: str, tests: TestVerdict | None, facts: Facts, *, last: bool
     ) -> tuple[Facts, tuple[str, ...]]:
         """Everything since the last keep is reviewed, so a fault cannot get through by waiting a round."""
         kept = code.commit_of(self.caller, self.loop.kept.tree or "")
@@ -144,7 +148,7 @@ class Judge:
         return facts, tuple(text.cut(each, 2000) for each in findings[:_FINDINGS])
 
     def _witnessed(
-        self, view: RunView, before: str, commit: str, tests: TestRun | None
+        self, view: RunView, before: str, commit: str, tests: TestVerdict | None
     ) -> list[Fault]:
         """The findings, less the one that says only that the tests fail: the rule has compared those already."""
         report = view.witness if before == code.commit_of(self.caller, view.base or "") else None
@@ -158,8 +162,8 @@ class Judge:
                 before,
                 commit,
                 words(self.loop),
-                trial=tests,
-                test_changes=view.test_changes,
+                trial=tests.result if tests else None,
+                test_changes=tests.changes if tests else None,
                 settings=settings,
                 scope=scope,
             )
@@ -179,9 +183,23 @@ class Judge:
             tokens=view.tokens,
         )
 
-    def _trial(self, commit: str, command: str | None) -> TestRun | None:
-        if not command:
+    def _tests(self, before: str, commit: str) -> TestVerdict | None:
+        if not self.definition.test:
             return None
+        with self._boxes(before) as recipe:
+            wall = config.seconds(self.definition.round_wall)
+            return judge_change(recipe, commit, self.definition.test, wall=wall)
+
+    def _metric(self, commit: str) -> TestRun | None:
+        if not self.definition.metric:
+            return None
+        with self._boxes(self.base) as recipe:
+            wall = config.seconds(self.definition.round_wall)
+            return run_command(recipe, commit, self.definition.metric, wall=wall)
+
+    @contextmanager
+    def _boxes(self, base: str) -> Iterator[Recipe]:
+        """A recipe whose boxes end when a person interrupts the loop."""
         over = threading.Event()
 
         def kill_if_interrupted(box: "Box") -> None:
@@ -190,32 +208,29 @@ class Judge:
                     box.kill()
 
         try:
-            recipe = Recipe(
+            yield Recipe(
                 repo=self.repo,
                 environment=environments.of_fields(self.caller, self.definition.environment_fields),
                 run=self.loop.id,
-                base=self.base,
+                base=base,
                 on_box=lambda box: threading.Thread(
                     target=kill_if_interrupted, args=(box,), daemon=True
                 ).start(),
             )
-            wall = config.seconds(self.definition.round_wall)
-            trial = run_command(recipe, commit, command, wall=wall)
         finally:
             over.set()
         if self.interrupt.is_set():
             raise Paused
-        return trial
 
 
-def _measured(tests: TestRun | None, metric: TestRun | None) -> Measurement:
+def _measured(tests: TestVerdict | None, metric: TestRun | None) -> Measurement:
     return Measurement(
         measure.tests_of(tests) if tests else None, measure.number_of(metric) if metric else None
     )
 
 
-def _tail(tests: TestRun | None, metric: TestRun | None) -> str:
-    shown = tests if tests and tests.result != "pass" else metric
+def _tail(tests: TestVerdict | None, metric: TestRun | None) -> str:
+    shown = tests.result if tests and tests.result.result != "pass" else metric
     return shown.output[-_TAIL:].strip() if shown else ""
 
 

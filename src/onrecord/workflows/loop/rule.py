@@ -9,6 +9,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from onrecord.testresults import TestChanges
 from onrecord.witness.report import Fault
 from onrecord.workflows.loop import measure
 from onrecord.workflows.loop.definition import Definition
@@ -58,15 +59,17 @@ def decide(facts: Facts) -> tuple[str, Decision, str]:
     )
 
 
-def compare(definition: Definition, kept: Measurement, now: Measurement) -> Facts:
-    if how := measure.broken(kept.tests, now.tests):
+def compare(
+    definition: Definition, kept: Measurement, now: Measurement, changes: TestChanges | None = None
+) -> Facts:
+    if how := measure.broken(kept.tests, now.tests, changes):
         return Facts(broke=f"It broke the tests: {how}.")
     if not definition.metric:
         assert kept.tests and now.tests
         left = f"; {now.tests.failed:,} still failing" if now.tests.failed else ""
         if now.tests.result == "pass":
             return Facts(better="The tests pass.")
-        if measure.mended(kept.tests, now.tests):
+        if measure.mended(kept.tests, now.tests, changes):
             return Facts(better=f"A failure is fixed{left}.")
         return Facts(same=f"No failure is fixed yet{left}.")
     if now.number is None or kept.number is None:

@@ -7,7 +7,6 @@ come from whoever approved.
 from typing import cast
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from onrecord import text
 from onrecord.control.authority import PEOPLE
@@ -129,7 +128,7 @@ def record(caller: Caller, loop: Loop, step: Step) -> None:
 
 def history(caller: Caller, limit: int = 1000) -> list[LoopView]:
     """Newest first."""
-    return [_listed(caller, _load(caller, *found)) for found in _proposals(caller)[:limit]]
+    return [view(caller, _load(caller, *found)) for found in _proposals(caller)[:limit]]
 
 
 def find(caller: Caller, name: str | None) -> Loop:
@@ -148,15 +147,7 @@ def lock_name(loop: Loop) -> str:
 
 
 def view(caller: Caller, loop: Loop) -> LoopView:
-    listed = _listed(caller, loop)
-    if listed.result is None:
-        return listed
-    result = show.show(caller, listed.result)
-    return replace(listed, test_changes=result.test_changes, advice=result.advice)
-
-
-def _listed(caller: Caller, loop: Loop) -> LoopView:
-    """A loop as a list shows it, without reading its result."""
+    result = show.show(caller, loop.end.result) if loop.end and loop.end.result else None
     if loop.end:
         state = loop.end.state
     elif local.is_up(caller.folder, lock_name(loop)):
@@ -169,6 +160,8 @@ def _listed(caller: Caller, loop: Loop) -> LoopView:
         state=state,
         reason=loop.end.reason if loop.end else "",
         result=loop.end.result if loop.end else None,
+        test_changes=result.test_changes if result else None,
+        advice=result.advice if result else None,
         rounds=tuple(round_view(loop, each) for each in loop.rounds),
         definition=loop.definition,
         sender=loop.owner,
