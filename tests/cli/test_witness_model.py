@@ -57,7 +57,6 @@ def test_a_model_that_fails_is_no_pass_and_stops_nobody(person, project):
     assert first.startswith("INSUFFICIENT_GROUND_TRUTH") and "no key" in first
 
 
-@pytest.mark.xfail
 def test_a_run_asks_its_own_model_and_gives_it_only_the_confirmed_offer(person, model):
     offer = f"It subtracts, {MARKER}.\n\nShall I make add work?"
     write = {"write": "calc.py", "content": HARD_CODED, "thinking": MARKER}

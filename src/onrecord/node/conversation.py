@@ -311,7 +311,7 @@ class Conversation:
             if result.commit != publisher.collected or unaudited_answer or just_moved:
                 self.job.queue(publisher.check_in(result.commit, self.record.title))
             if publisher.checkin != self._judged:
-                words = (*(each for turn in history.turns for each in turn.words), *prompt.words)
+                words = history.words_with(prompt)
                 order = publisher.verdict_records(words, changed=bool(total))
             self._previous, self._judged = result.commit, publisher.checkin
         return _Work(total, observed, result.left_out, order)

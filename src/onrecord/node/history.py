@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from onrecord import text
+from onrecord.audit.offers import answering
 from onrecord.control.record import Record
 from onrecord.control.state import CheckInKind, Person, Run
 from onrecord.errors import OnrecordError
@@ -56,6 +57,16 @@ class History:
         return bool(
             self.moved and not prompt.text and not (self.moved.conflicts and self._is_agent)
         )
+
+    def words_with(self, prompt: Prompt) -> tuple[UserTurn, ...]:
+        """All that the owner has said, for the witness. A "yes" comes with the offer that it answered."""
+        replies = ["", *(turn.reply for turn in self.turns)]
+        spoken = [*(turn.words for turn in self.turns), prompt.words]
+        words: list[UserTurn] = []
+        for reply, turns in zip(replies, spoken, strict=True):
+            words += [each if each.offer else answering(reply, each.text) for each in turns[:1]]
+            words += turns[1:]
+        return tuple(words)
 
     def correction(self) -> str:
         """What the agent's reader saw, if that is not what the agent last wrote."""

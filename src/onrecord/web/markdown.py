@@ -12,6 +12,7 @@ from onrecord.control.state import short
 from onrecord.tools.markdown import block, span
 from onrecord.tools.show import RunView
 from onrecord.web import evidence, overview, render
+from onrecord.witness.report import Finding
 
 _WORD = re.compile(r"(?:[A-Za-z]+|[0-9]{1,6})[,.;:]?")
 _LIST = limits.MARKDOWN // 12  # characters in each list
@@ -124,14 +125,13 @@ def _claims(view: RunView) -> Iterator[str]:
 
 
 def _findings(view: RunView) -> Iterator[str]:
-    for finding in view.witness.findings if view.witness else ():
-        place = (
-            span(f"{finding.file}:{finding.line}" if finding.line else finding.file)
-            if finding.file
-            else ""
-        )
-        head = f"**§{finding.check} {render.SECTIONS.get(finding.check, 'other')}** {place}"
-        yield f"{head}\n  - {span(finding.message, 300)}\n  - asked in turn {finding.turn}: {span(finding.quote, 300)}"
+    if view.witness is None:
+        return
+    for fault in view.witness.faults:
+        place = span(fault.place) if fault.file else ""
+        source = fault.source if isinstance(fault, Finding) else span(fault.source)
+        head = f"**§{fault.check} {fault.check.label}** {place}"
+        yield f"{head}\n  - {span(fault.message, 300)}\n  - asked in {source}: {span(fault.quote, 300)}"
 
 
 def _changes(view: RunView) -> Iterator[str]:

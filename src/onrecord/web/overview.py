@@ -110,7 +110,7 @@ def _witness(view: RunView) -> Answer:
     if given is None:
         return _absent(view, "Witness", verdicts.AUDITED, "No node or admin has audited it.")
     report = view.witness if view.witness and view.witness.verdict == given.value else None
-    section = "changes" if report and report.findings else "verdicts"
+    section = "changes" if report and report.faults else "verdicts"
     return Answer(
         "Witness", given.value, report.summary if report else f"From {given.sender}.", section
     )

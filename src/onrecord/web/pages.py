@@ -150,7 +150,7 @@ def sample(visit: Visit) -> str:
     drawn = next(iter(sampling.draw(caller, 1, skipped)), None)
     checkin = caller.state.checkin(drawn.checkin) if drawn else None
     source = run.source(caller, checkin.commit if checkin else None)
-    shown = patch.annotated(drawn.diff or "", drawn.witness.findings, source) if drawn else None
+    shown = patch.annotated(drawn.diff or "", drawn.witness.faults, source) if drawn else None
     return visit.page(
         "sample.html", drawn=drawn, patch=shown, skipped=skipped, drift=sampling.drift(caller)
     )

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec import Struct
 
 from onrecord import limits, text
-from onrecord.witness.report import Finding
+from onrecord.witness.report import Fault
 
 _HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d+)? \+(\d{1,12})(?:,\d+)? @@")
 _KINDS = {"+": "add", "-": "del", " ": "same"}
@@ -20,7 +20,7 @@ _FILE_LINES = 1000
 _LINE = 1000  # characters
 _LOOKUPS = 30  # files read for the lines around findings
 Source = Callable[[str], bytes | None]
-Numbered = list[tuple[int, Finding]]
+Numbered = list[tuple[int, Fault]]
 
 
 class Line(Struct):
@@ -49,9 +49,7 @@ class Patch(Struct, frozen=True):
     cut: bool
 
 
-def annotated(
-    patch: str, findings: Sequence[Finding] = (), source: Source = lambda _: None
-) -> Patch:
+def annotated(patch: str, findings: Sequence[Fault] = (), source: Source = lambda _: None) -> Patch:
     files, grouped = parse(patch), defaultdict[str | None, Numbered](list)
     named = {file.old_path: file for file in files if file.old_path} | {
         file.path: file for file in files

@@ -28,7 +28,6 @@ _TONES = {word: tone for tone, words in _TONE_WORDS.items() for word in words.sp
     "exit 0": "good"
 }
 _SIGNS = {"good": "✓", "bad": "✕", "doubt": "?", "busy": "…", "plain": "•"}
-SECTIONS = {1: "scope", 2: "content", 3: "framing", 4: "ground truth"}
 
 
 def page(template: str, **values: object) -> str:
@@ -105,7 +104,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(asset=_asset, policy=policy, SECTIONS=SECTIONS)
+    environment.globals.update(asset=_asset, policy=policy)
     environment.filters.update(
         age=_age,
         badge=badge,

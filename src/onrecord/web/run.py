@@ -57,7 +57,7 @@ def _changes(caller: Caller, view: RunView) -> tuple[patch.Patch, str]:
     """The run's own diff, or the one that it judged; and why there is none, if it cannot be read."""
     judged, findings = (
         caller.state.checkin(view.record.judges or ""),
-        view.witness.findings if view.witness else (),
+        view.witness.faults if view.witness else (),
     )
     try:
         written = code.patch_of(caller, judged) if judged else show.diff(caller, view.id)

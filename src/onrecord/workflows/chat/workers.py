@@ -141,7 +141,7 @@ def report(view: RunView) -> str:
     given = (
         ", ".join(f"{each.name}={each.value}" for each in verdicts.heeded(view.verdicts)) or "none"
     )
-    findings = [finding.message for finding in view.witness.findings[:5]] if view.witness else []
+    findings = [finding.message for finding in view.witness.faults[:5]] if view.witness else []
     said = "\n".join(filter(None, [view.reason, text.cut(view.reply, _SHOWN), *findings]))
     head = f"Run {short(view.id)} ended: {view.outcome}. Verdicts: {given}. Changed: {text.one_line(changed, 1000)}."
     kept = (
