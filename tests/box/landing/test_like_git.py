@@ -80,7 +80,11 @@ def test_landing_agrees_with_git_merge_and_undo_restores_every_byte(tmp_path):
         end = chance.choice(["\n", "\r\n"])
         files = {name: "".join(f"{name} {line}{end}" for line in range(12)) for name in NAMES}
         project = Project(tmp_path / f"pair-{seed}", files)
-        project.commit({".gitattributes": chance.choice(ATTRIBUTES)})
+        attributes = chance.choice(ATTRIBUTES)
+        project.write({".gitattributes": attributes})
+        if "eol" in attributes:  # or git would call a CRLF file edited or not by its date alone
+            project.git("add", "--renormalize", ".")
+        project.commit({})
         made = work(project, lambda project=project, chance=chance: edit(project.root, chance))
         edit(project.root, chance)
         before = every_byte(project.root)
