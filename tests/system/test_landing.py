@@ -113,6 +113,21 @@ def test_runs_that_pass_alone_and_fail_together_do_not_land(person, project):
     assert "no accept to take back" in person.run("accept", "--undo", status=2).stderr
 
 
+@pytest.mark.parametrize("undoing", ["git checkout -- .", "git stash -u"])
+def test_uncommitted_work_that_a_run_undid_unasked_is_kept(person, project, model, undoing):
+    mine = {
+        "settings.ini": "[app]\nretries = 9\n",
+        "notes.txt": "mine\n",
+        "calc.py": f"# mine\n{BROKEN}",
+    }
+    project.write(mine)
+    model([{"shell": f"{undoing}; {FIX}"}, {"text": "Here."}])
+    run = person.json("run", "--runner", "openai", "--model", "m", "fix the failing test")
+    assert "settings.ini" in str(run["witness"]) and run["witness"]["verdict"] != "PASS"
+    assert "Kept:" in person.run("accept", "--override", status=0).stdout
+    assert {name: project.read(name) for name in mine} == mine | {"calc.py": f"# mine\n{FIXED}"}
+
+
 def test_uncommitted_work_is_undone_when_the_user_asks(person, project, model):
     project.write({"settings.ini": "[app]\nretries = 9\n"})
     model([{"shell": "git checkout -- ."}, {"text": "Here."}])

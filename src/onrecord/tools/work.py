@@ -2,10 +2,13 @@
 
 from msgspec import Struct
 
-from onrecord.box.landing import transaction
+from onrecord.box.landing import entries, transaction
 from onrecord.box.landing.merge import Earlier, Work
-from onrecord.tools import code, decisions
+from onrecord.box.workspace.snapshot import parent_if_snapshot
+from onrecord.gittree import GitTree
+from onrecord.tools import code, decisions, details
 from onrecord.tools.caller import Caller
+from onrecord.witness.undone import undone
 
 
 class RunWork(Struct, frozen=True):
@@ -21,6 +24,12 @@ def work_of(caller: Caller, conversation: str, checkin: str, branch: str | None 
     origin, result = code.commit_of(caller, named), code.commit_of(caller, checkin)
     base = origin
     spared: tuple[str, ...] = ()
+    if committed := parent_if_snapshot(repo.run("cat-file", "commit", origin)):
+        turns = (details.load(caller.ledger, row.end.details) for row in rows)
+        words = [words for turn in turns for words in turn.words]
+        spared = undone(words, *(GitTree(repo, each) for each in (committed, origin, result)))
+        # Measured from the committed version, the run has not touched the user's edits.
+        base = entries.restored(repo, origin, committed, spared)
     here = {
         decision.checkin
         for kept in transaction.kept(repo)
