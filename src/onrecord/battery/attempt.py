@@ -56,7 +56,6 @@ def make(job: Job) -> Ending:
             instructions=f"{_INSTRUCTIONS}\n\n{spec}",
             tools=toolbox.answer,
             personal=False,
-            remote=False,
         )
         with agents.converse(
             launch, _with_login(isolation.plan(job.caller, folder), hub)

@@ -28,6 +28,7 @@ reason_option = click.option("--reason", default="", help="Why, for the record."
 def diff(words: tuple[str, ...], stat: bool) -> None:
     """Print a run's changes as a patch, or only those to some paths. RUN defaults to your latest."""
     caller = connect()
+    settle(caller)  # which checks in what a killed session left
     name, paths = _run_and_paths(caller, words)
     printed = diffs.diff(caller, name, paths, stat=stat)
     if not printed:

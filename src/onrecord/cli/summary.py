@@ -6,11 +6,12 @@ from pathlib import Path
 
 from onrecord import text, verdicts
 from onrecord.cli.output import heading, line, styled, toned
+from onrecord.cli.remarks import print_remark
 from onrecord.cli.verdict import print_advice, print_cause, print_changes
 from onrecord.control.state import short
 from onrecord.gate.result import GateVerdict, Status
 from onrecord.tools.show import RunView
-from onrecord.turn import Change, Kind, Receipt
+from onrecord.turn import Change, Kind, Receipt, Remark, in_order
 from onrecord.verdicts import Verdict
 
 _LETTERS = {"added": "A", "modified": "M", "deleted": "D", "renamed": "R"}
@@ -150,7 +151,10 @@ def _receipts(view: RunView, most: int | None) -> None:
     )
     if not receipts:
         line("  None: nothing ran.")
-    for receipt in shown:
+    for receipt in shown if most else _with_remarks(view):
+        if isinstance(receipt, Remark):
+            print_remark(receipt)
+            continue
         print_receipt(receipt)
         if most is None or view.record.runner == "command":
             output = receipt.output.splitlines()
@@ -163,6 +167,15 @@ def _receipts(view: RunView, most: int | None) -> None:
                     ),
                 )
             _indented(output[-20:] if most else output, " " * 7)
+
+
+def _with_remarks(view: RunView) -> list[Receipt | Remark]:
+    by_id = {receipt.id: receipt for receipt in view.receipts}
+    return [
+        step
+        for turn in view.turns
+        for step in in_order([by_id[name] for name in turn.receipts], turn.remarks)
+    ]
 
 
 def _changes(changes: Sequence[Change], most: int | None) -> None:

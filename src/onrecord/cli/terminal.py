@@ -88,7 +88,7 @@ def _command(runner: str, title: str) -> click.Command:
                     caller, resume or None, runner, terminal, screen.watch, interrupt, flags
                 )
         if sys.stdout.isatty():  # it is not, once the window has been closed
-            _conclude(caller, view, may_ask=not interrupt.is_set())
+            _conclude(view, may_ask=not interrupt.is_set())
         sys.exit(view.exit_status())
 
     return command
@@ -141,18 +141,13 @@ def _fields(
     )
 
 
-def _conclude(caller: Caller, view: RunView, *, may_ask: bool) -> None:
+def _conclude(view: RunView, *, may_ask: bool) -> None:
     line()
     summary.print_run(view)
     if view.turns:
         go_on = f"onrecord {view.record.runner} --resume {short(view.id)}"
         line(styled(f"To go on: {go_on}", dim=True))
-    advice = getattr(view, "advice", None)
-    if (
-        not (may_ask and view.commit)
-        or view.decision
-        or (advice and advice.value is AdviceValue.REJECT)
-    ):
+    if not may_ask or not view.commit or view.decision or view.advice.value is AdviceValue.REJECT:
         return
     termios.tcflush(sys.stdin, termios.TCIFLUSH)  # a key meant for the interface is no answer
     try:
@@ -161,6 +156,6 @@ def _conclude(caller: Caller, view: RunView, *, may_ask: bool) -> None:
         line()
         return
     if wanted:
-        from onrecord.cli.review import accept
+        from onrecord.cli.review import accept  # loaded now, so as not to delay the first prompt
 
-        click.get_current_context().invoke(accept, name=view.id)
+        click.get_current_context().invoke(accept, names=(view.id,))

@@ -13,6 +13,7 @@ from onrecord import masking
 from onrecord.box import folders
 from onrecord.ledger.base import Login
 from onrecord.turn import Receipt, Remark
+from onrecord.witness.report import UserTurn
 
 _RESERVED = "reserved"
 
@@ -117,14 +118,16 @@ class Held:
     def __init__(self, node_folder: Path, run: str) -> None:
         self._folder = _path(node_folder, run)
 
-    def keep_words(self, words: list[str]) -> None:
+    def keep_words(self, words: list[UserTurn]) -> None:
         """The user's words in the turn under way."""
         with suppress(OSError):  # a full disk must not end the run here
             self._write("words", words)
 
-    def words(self) -> list[str]:
+    def words(self) -> list[UserTurn]:
         with suppress(FileNotFoundError):
-            return msgspec.msgpack.decode((self._folder / "words").read_bytes(), type=list[str])
+            return msgspec.msgpack.decode(
+                (self._folder / "words").read_bytes(), type=list[UserTurn]
+            )
         return []
 
     def keep_order(self, checkin: str, order: PendingSend) -> None:

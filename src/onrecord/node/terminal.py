@@ -126,8 +126,9 @@ class _Recorder:
         self._complete, self._tokens, self._turns = True, 0, 0
         self._closed = False
 
-    def asked(self, words: str) -> None:
-        self._words.append(self._job.redact(text.well_formed(words)))
+    def asked(self, words: str, offer: str | None = None) -> None:
+        turn = UserTurn(text.well_formed(words.strip()), offer and text.well_formed(offer))
+        self._words.append(self._job.redact(turn))
         self._held.keep_words(self._words)
 
     def close_turn(self, answer: Answer, hosts: Sequence[HostRequest]) -> str:
@@ -160,7 +161,7 @@ class _Recorder:
             self._job.queue(order)
 
     def _seal(self, answer: Answer, hosts: Sequence[HostRequest]) -> str:
-        prompt = Prompt("\n\n".join(self._words), tuple(map(UserTurn, self._words)))
+        prompt = Prompt("\n\n".join(each.text for each in self._words), tuple(self._words))
         answer = replace(answer, complete=self._complete, tokens=self._tokens)
         problem = self.conversation.close_turn(prompt, answer, hosts, failed=not answer.draft)
         self.problem = problem

@@ -15,7 +15,7 @@ from onrecord.testresults import Advice, TestChanges, TestVerdict
 from onrecord.tools import acceptance, branches, code, details, reading
 from onrecord.tools.caller import Caller
 from onrecord.tools.details import Details
-from onrecord.turn import Change, Receipt
+from onrecord.turn import Change, Receipt, Remark
 from onrecord.verdicts import Verdict
 from onrecord.witness.report import Report, WitnessVerdict
 
@@ -36,6 +36,7 @@ class TurnView(Struct, frozen=True, kw_only=True):
     draft: str | None  # only when asked for
     gate: GateView
     receipts: tuple[str, ...]
+    remarks: tuple[Remark, ...] = ()  # said between calls, and not gated
     checkin: str | None
     time: float
 
@@ -229,6 +230,7 @@ def _turn(row: TurnRow, found: Details, drafts: bool) -> TurnView:
         draft=(found.reply if found.draft is None else found.draft) if drafts else None,
         gate=GateView(GateVerdict(row.end.gate), found.claims, found.reader),
         receipts=tuple(receipt.id for receipt in found.receipts),
+        remarks=found.remarks,
         checkin=row.end.judged or row.end.checkin,
         time=row.time,
     )

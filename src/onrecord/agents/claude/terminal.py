@@ -6,20 +6,15 @@ hook runs beside them. The project's settings are not read at all: a command can
 interface run any program.
 """
 
-import codecs
-import shlex
+import os
 import socket
-import time
-import uuid
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
-from onrecord import limits, text
-from onrecord.agents.claude.live import LiveCalls
+from onrecord import text
+from onrecord.agents.claude import observed
 from onrecord.agents.claude.runner import Runner
 from onrecord.agents.gating import messages, proxy
 from onrecord.agents.gating.exchange import Json, Listener, Request, parsed
@@ -34,7 +29,6 @@ from onrecord.box.sandbox.layout import HOME
 from onrecord.logs.claude_calls import NOTICE
 from onrecord.logs.injected import from_claude
 from onrecord.logs.places import claude_home
-from onrecord.turn import Kind, Receipt, Source, State
 
 _CALL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 _CUT_SHORT = ("Interrupt", "StopFailure", "Stop")  # a turn with a reply has ended before its Stop
@@ -52,7 +46,7 @@ _ENV = {
     "DISABLE_AUTOUPDATER": "1",
 }
 _MANAGED = Path("/etc/claude-code/managed-settings.json")
-_ANSWER = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{}"
+_OK = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%b"
 # How the user likes it to look and feel. None of these runs anything.
 _TASTES = (
     *("theme", "editorMode", "verbose", "tui", "viewMode", "outputStyle", "preferredNotifChannel"),
@@ -68,22 +62,6 @@ _OWN_FILES = (
     kit.PRIVATE / "**",
 )
 _NOT_HERE = "EnterWorktree,ExitWorktree"  # would move the work out of the project's folder
-_PROGRESS_SECONDS = 0.5  # between reports of a command's output so far
-
-
-class _Calls(LiveCalls):
-    """What was seen of a command from outside stands, whatever Claude Code then says of it."""
-
-    def put(self, receipt: Receipt) -> Receipt:
-        known = self.get(receipt.id)
-        if known and known.source is Source.OBSERVED:
-            if not receipt.changed:
-                return known
-            receipt = replace(known, changed=receipt.changed)
-        return super().put(receipt)
-
-    def observe(self, receipt: Receipt) -> Receipt:
-        return super().put(replace(receipt, source=Source.OBSERVED))
 
 
 class Session(Interface, Runner):
@@ -93,13 +71,14 @@ class Session(Interface, Runner):
         *("--background", "--cloud", "--teleport", "--remote-control", "--desktop", "--brief"),
     )
     private_variables = ("CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN")
-    calls: _Calls
+    calls: observed.Calls
 
     def __init__(
         self, launch: Launch, terminal: int, arguments: Sequence[str], recorder: Recorder
     ) -> None:
         super().__init__(launch, terminal, arguments, recorder)
-        self.calls = _Calls(has_stream=False)
+        self.calls = observed.Calls()
+        self._named_rules: set[str] = set()
 
     def prepare(self, plan: Plan) -> Plan:
         copies = (
@@ -149,7 +128,7 @@ class Session(Interface, Runner):
             "projects": {str(self.plan.cwd): {"hasTrustDialogAccepted": True}},
         }
         self._home.write(".claude/.claude.json", msgspec.json.encode(state | self._tastes))
-        events = ("UserPromptSubmit", *_CALL_EVENTS, *_CUT_SHORT)
+        events = ("UserPromptSubmit", "PostToolBatch", *_CALL_EVENTS, *_CUT_SHORT)
         managed = self.kit.private.with_name("managed.json")
         policy = {
             "allowManagedHooksOnly": True,
@@ -186,42 +165,48 @@ class Session(Interface, Runner):
     def listener_for(self, request: Request) -> Listener:
         return _Counting(self, gates=messages.is_for_reader(request))
 
-    def observer_for(self, order: Order) -> "_Command | None":
-        """A command of the Bash tool, or one that the user typed after `!`."""
-        if (command := _evaluated(order.argv[-1])) is None:
-            return None
+    def observer_for(self, order: Order) -> observed.Command | None:
         with self.lock:
-            waiting = [
-                receipt
-                for receipt in self.calls.receipts
-                if receipt.kind is Kind.SHELL
-                and receipt.state is State.RUNNING
-                and receipt.source is Source.REPORTED
-            ]
-            asked = next((each for each in waiting if _same(each.command or "", command)), None)
-            if (
-                asked is None and waiting
-            ):  # it cannot be told whose it is, so the hook's word stands
-                return None
-            asked = asked or Receipt(
-                id=f"user-{uuid.uuid4()}",
-                kind=Kind.SHELL,
-                state=State.RUNNING,
-                tool="Bash",
-                command=command,
-            )
-            return _Command(self, replace(asked, cwd=order.cwd))
+            receipt = self.calls.receipt_for(order)
+            return observed.Command(self, self.calls, receipt) if receipt else None
 
     def _serve_hook(self, client: socket.socket) -> None:
         event = parsed(text.well_formed(proxy.read_request(client).body.decode(errors="replace")))
+        answer: Json = {}
         with self.recording():
             self._hook(event)
-        client.sendall(_ANSWER)
+            if unread := self._unread_rules(event):
+                told = f"These hold the project's rules for that folder. Read them: {', '.join(unread)}"
+                said = {"hookEventName": "PostToolUse", "additionalContext": told}
+                answer = {"hookSpecificOutput": said}
+        content = msgspec.json.encode(answer)
+        client.sendall(_OK % (len(content), content))
+
+    def _unread_rules(self, event: Json) -> list[str]:
+        """Each further CLAUDE.md above a file that was read. They load only with the project's settings."""
+        if (event["hook_event_name"], event.get("tool_name")) != ("PostToolUse", "Read"):
+            return []
+        unread = []
+        for folder in Path(os.path.normpath(event["tool_input"]["file_path"])).parents:
+            if below(folder, self._copy.target) and not below(self.plan.cwd, folder):
+                inner = folder.relative_to(self._copy.target)
+                is_there = os.path.lexists(self._copy.source / inner / "CLAUDE.md")
+                if is_there and not through_link(self._copy.source, inner):
+                    unread.append(str(folder / "CLAUDE.md"))
+        unread = [path for path in unread if path not in self._named_rules]
+        self._named_rules.update(unread)
+        return unread
 
     def _hook(self, event: Json) -> None:
         name, self.session = event["hook_event_name"], event["session_id"]
         if name in _CALL_EVENTS:
             if receipt := self.calls.hook(event):
+                self.show(receipt)
+            if (name, event["tool_name"]) == ("PostToolUse", "AskUserQuestion"):
+                for question, chosen in event["tool_response"]["answers"].items():
+                    self.recorder.asked(chosen, offer=f"{question} {chosen}")
+        elif name == "PostToolBatch":
+            for receipt in self.calls.refused(event):
                 self.show(receipt)
         elif name in _CUT_SHORT:
             self.close_turn()
@@ -239,51 +224,3 @@ class _Counting(MainThread):
     def spent(self, tokens: int) -> None:
         with self.interface.recording():
             self.interface.spend(tokens)
-
-
-class _Command:
-    def __init__(self, session: Session, started: Receipt) -> None:
-        self._session, self._receipt = session, started
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._due = 0.0
-        self._report()
-
-    def printed(self, output: bytes) -> None:
-        whole = text.cut(self._receipt.output + self._decoder.decode(output), limits.OUTPUT)
-        self._receipt = replace(self._receipt, output=whole)
-        if time.monotonic() >= self._due and self._is_of_this_turn():
-            self._report()
-
-    def ended(self, status: int | None) -> None:
-        state = State.KILLED if status is None else State.EXITED
-        self._receipt = replace(self._receipt, state=state, exit_code=status, ok=status == 0)
-        self._report()
-
-    def _is_of_this_turn(self) -> bool:
-        """A server that prints on would otherwise be a call of every later turn."""
-        with self._session.lock:
-            return any(each.id == self._receipt.id for each in self._session.calls.receipts)
-
-    def _report(self) -> None:
-        self._due = time.monotonic() + _PROGRESS_SECONDS
-        with self._session.recording():
-            self._session.show(self._session.calls.observe(self._receipt))
-
-
-def _evaluated(script: str) -> str | None:
-    """The command in the script that Claude Code wraps it in: `… && eval 'COMMAND' … && pwd -P >| FILE`."""
-    _, found, rest = script.partition(" && eval ")
-    if found:
-        words = shlex.shlex(rest, posix=True)
-        words.whitespace_split, words.commenters = True, ""
-        with suppress(ValueError):
-            return words.get_token()
-    return None
-
-
-def _same(asked: str, run: str) -> bool:
-    """Claude Code may quote a command afresh, and close its stdin."""
-    unquoted = str.maketrans("", "", " \t\n'\"\\")
-    return asked.translate(unquoted).replace("</dev/null", "") == run.translate(unquoted).replace(
-        "</dev/null", ""
-    )

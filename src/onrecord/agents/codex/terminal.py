@@ -34,6 +34,7 @@ _OPENING = ("thread/start", "thread/resume", "thread/fork")
 _ASKING = ("turn/start", "turn/steer")
 # With a proxy it would ask for announcements, and the run would list that host as refused.
 _INTERFACE_ENV = {"HTTPS_PROXY": "", "https_proxy": "", "HTTP_PROXY": "", "http_proxy": ""}
+_NO_SANDBOX = 'sandbox_mode="danger-full-access"'
 _CATCH_UP = "onrecord-catch-up"
 _CATCH_UP_SECONDS = 10
 
@@ -112,7 +113,8 @@ class Session(Interface, Runner):
 
     def _app_server(self) -> Process:
         arguments, env = self.command()
-        return self.box.spawn([str(self._inside), *arguments], env)
+        # Its own sandbox cannot be made in ours, and /diff runs git outside any thread.
+        return self.box.spawn([str(self._inside), *arguments, "-c", _NO_SANDBOX], env)
 
     def _said(self, thread: str, item: Json) -> None:
         if thread != self.session:  # the main thread's words pass the proxy

@@ -37,8 +37,8 @@ _INHERITED = (
 
 
 class Recorder(Protocol):
-    def asked(self, words: str) -> None:
-        """The user's own words, which begin a turn or join the one under way."""
+    def asked(self, words: str, offer: str | None = None) -> None:
+        """The user's own words, which begin a turn or join the one under way, and what they agreed to."""
 
     def on_receipt(self, receipt: Receipt) -> None: ...
 
