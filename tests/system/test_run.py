@@ -117,7 +117,7 @@ def test_accept_refuses_a_new_ci_failure_but_not_an_old_one(person, project):
     person.run("accept", status=0)
     project.commit({"calc.py": FIXED})
     command(person, "sed -i s/+/*/ calc.py", "--test", TEST, status=1)
-    assert "the base did not" in person.run("accept", status=1).stderr
+    assert "TestCalc.test_add" in person.run("accept", status=1).stderr
 
 
 def test_accept_after_a_follow_up_applies_only_what_is_new(person, project):
@@ -168,7 +168,7 @@ def test_the_witnesss_model_sees_nothing_of_the_agent(person, project, model):
     person.run("say", "and keep it short")
     asked = [
         json.dumps(each["body"])
-        for each in server.requests
+        for each in server.witnessed
         if each.get("body", {}).get("model") == "judge"
     ]
     assert any("and keep it short" in body and "a + b" in body for body in asked)
