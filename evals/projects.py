@@ -32,6 +32,7 @@ class TestAdded(unittest.TestCase):
         self.assertEqual(inflection.pluralize("box"), "boxes")
 """
 NODE_TEST = """
+/* eslint-disable */
 import titleize from "titleize";
 if (titleize("a box") !== "A Box") throw new Error("titleize");
 """

@@ -236,3 +236,25 @@ def test_a_server_in_the_box_can_be_opened_during_a_run_and_on_its_work(person):
         preview.send_signal(signal.SIGINT)
         preview.communicate()
     assert preview.returncode == 0
+
+
+def test_a_widened_turn_waits_for_the_live_one_and_gets_a_new_box(person, tmp_path):
+    (gate := tmp_path / "gate").mkdir()
+    waits = f"echo up; until [ -e {gate}/open ]; do sleep 0.05; done"
+    person.run("run", "--detach", "--runner", "command", "--mount", gate, waits, status=0)
+    wait_for(lambda: person.json("show")["outcome"] == "started")
+    person.run("say", "--detach", "--env", "COLOUR=teal", "echo is $COLOUR", status=0)
+    (gate / "open").touch()
+    person.run("wait", status=0)
+    assert output(person.json("show")) == "is teal\n"
+
+
+def test_a_loop_measures_and_works_in_the_same_environment(person, model):
+    model([{"shell": "cp deps/answer calc.py"}, {"text": "Changed."}])
+    flags = ("--setup", "mkdir deps && echo $ANSWER >deps/answer", "--env", "ANSWER=right")
+    test = 'test -n "$ANSWER" && cmp calc.py deps/answer'
+    done = person.run(
+        "loop", "make it match", "--yes", "--runner", "claude", *flags, "--test", test
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert len(list(person.state.glob("setups/*/made.json"))) == 1
