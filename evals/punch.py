@@ -26,11 +26,10 @@ def main(path, revisions="HEAD"):
         found = stale_references(diff)
         slowest = max(slowest, time.perf_counter() - start)
         for item in found:
-            kinds[item.kind.value] += 1
+            kind = item.kind.value if item.sure else f"{item.kind} (doubtful)"
+            kinds[kind] += 1
             line = lines_of(text_of(diff.after, item.file))[item.line - 1]
-            print(
-                text.printable(f"{commit[:8]} {item.kind} {item.file}:{item.line} {item.message}")
-            )
+            print(text.printable(f"{commit[:8]} {kind} {item.file}:{item.line} {item.message}"))
             print("   ", text.one_line(line, 160))
     print(
         f"{len(history)} commits, {kinds.total()} findings {dict(kinds)}, slowest {slowest:.2f} s"

@@ -22,6 +22,14 @@ def test_a_rename_fails_until_it_is_finished(person, project):
     assert person.json("punch", "--base", "HEAD~1", status=0)["findings"] == []
 
 
+def test_a_doubtful_finding_is_shown_only_on_request(person, project):
+    project.commit({"2024-05-01-plan.md": "Edit [it](settings.ini).\n"})
+    project.write({"settings.ini": None})
+    assert "1 doubtful finding not shown" in person.run("punch", status=0).stdout
+    (found,) = person.json("punch", "--all", status=1)["findings"]
+    assert (found["file"], found["sure"]) == ("2024-05-01-plan.md", False)
+
+
 def test_sarif_keeps_an_odd_name_as_text(person, project):
     project.commit({"a b#\x1b.md": "See [it](settings.ini).\n"})
     project.write({"settings.ini": None})

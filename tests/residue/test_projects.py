@@ -59,3 +59,10 @@ def test_the_names_that_one_file_lost_share_one_bound():
         return len(stale({"db.py": home, **user}, {"db.py": "generate(SPEC)\n", **user}))
 
     assert (left(20), left(21)) == (20, 1)
+
+
+def test_a_label_lives_on_when_its_page_becomes_markdown():
+    user = {"index.rst": "See :ref:`file-args`.\n"}
+    before = {"files.rst": ".. _file-args:\n\nFiles\n=====\n", **user}
+    assert not stale(before, {"files.md": "(file-args)=\n\n# Files\n", **user})
+    assert [item.sure for item in stale(before, {"files.md": "# Files\n", **user})] == [True]

@@ -14,12 +14,16 @@ from onrecord.reviews import punch as workflow
 @click.option(
     "--head", metavar="REV", help="The commit after it. Default: the working tree, with new files."
 )
+@click.option(
+    "--all", "doubtful", is_flag=True, help="Also show the kinds of finding that are often wrong."
+)
 @findings.agent_options("Also ask a model for gaps against a checklist, which costs money.")
 @sarif.sarif_option
 @output.json_option
 def punch(
     base: str | None,
     head: str | None,
+    doubtful: bool,
     runner: str | None,
     model: str | None,
     wall: str | None,
@@ -28,7 +32,9 @@ def punch(
 ) -> None:
     """Find references that a removal or rename left stale. Exits 1 if there are any."""
     sarif.one_format(as_json, as_sarif)
-    result = workflow.punch(Path.cwd(), base=base, head=head, runner=runner, model=model, wall=wall)
+    result = workflow.punch(
+        Path.cwd(), base=base, head=head, doubtful=doubtful, runner=runner, model=model, wall=wall
+    )
     stale = [(item.kind.value, item.file, item.line, item.message) for item in result.findings]
     gaps = [
         (g.severity, g.file, g.line, f"{g.item}: expected {g.expected}; found {g.actual}")
@@ -45,6 +51,10 @@ def punch(
         found = text.count(len(stale), "stale reference") if stale else "No stale references"
         output.line(f"{found} after a change to {text.count(result.changed, 'file')}.")
         findings.rows(None, stale)
+        if result.hidden:
+            output.line(
+                f"{text.count(result.hidden, 'doubtful finding')} not shown; see them with --all."
+            )
         findings.rows("Gaps, as a model judges them", gaps)
         if result.checklist and not gaps:
             output.line("A model found no gaps.")

@@ -42,6 +42,7 @@ class Residue(Struct, frozen=True):
     line: int
     message: str
     name: str  # what was removed or renamed
+    sure: bool = True  # False for the kinds of finding that are often wrong
 
 
 class Role(StrEnum):
@@ -329,8 +330,13 @@ class Mention:
             re.search(r"\n|\{\{|\{\w+\}", around) or re.search("prompt|templ|instruct", lead, re.I)
         )
 
-    def residue(self, kind: Kind, name: str, message: str) -> Residue:
-        return Residue(kind, self.path, self.line, message, name)
+    def residue(self, kind: Kind, name: str, message: str, *, sure: bool = True) -> Residue:
+        """A comment may well be telling how things used to be."""
+        in_comment = self.source.role is Role.CODE and self.place in (
+            Place.COMMENT,
+            Place.DOCSTRING,
+        )
+        return Residue(kind, self.path, self.line, message, name, sure and not in_comment)
 
 
 def holds(text: str, phrase: str) -> bool:

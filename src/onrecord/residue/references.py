@@ -2,10 +2,13 @@
 
 First find what the change took away: definitions, paths, sections, terms, members of lists. Then search the new tree
 once for all of them, and judge each mention. A false finding costs more than a missed one, so what is doubtful is
-left out, or cut short (`residue_doubt`).
+left out, cut short (`doubt`), or marked as not sure.
 """
 
+import re
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from onrecord.residue import definitions, lists, names, options, paths, sections, templates, terms
 from onrecord.residue.corpus import Corpus, Kind, Residue, Role, is_history
@@ -14,6 +17,8 @@ from onrecord.trees.diff import Diff, Tree
 from onrecord.trees.syntax import Place
 
 __all__ = ["Kind", "Reference", "Residue", "references", "stale_references"]
+
+_DATED = re.compile(r"\b20\d\d-\d\d-\d\d")  # a plan or a note, which was true on its day
 
 
 class Reference(Struct, frozen=True, kw_only=True):
@@ -82,7 +87,12 @@ def stale_references(diff: Diff) -> tuple[Residue, ...]:
     ]
     reported = {(item.file, item.line) for item in exact}
     found: dict[tuple[str, int, str], Residue] = {}
-    for item in (*exact, *(item for item in inferred if (item.file, item.line) not in reported)):
+    guesses = [
+        replace(item, sure=False) for item in inferred if (item.file, item.line) not in reported
+    ]
+    for item in (*exact, *guesses):
+        if _DATED.search(item.file):
+            item = replace(item, sure=False)
         if not is_history(item.file):
             found.setdefault((item.file, item.line, item.name.lower().strip(".()")), item)
     return tuple(found[key] for key in sorted(found))

@@ -87,7 +87,10 @@ def stale_sections(gone: list[Section], after: Corpus) -> Iterator[Residue]:
         for mention in (*links, *(mention for mention in titles if _cites(mention, section))):
             if not mention.tells_of_the_past:
                 yield mention.residue(
-                    Kind.SECTION, name, f'The section "{name}" {fate} {section.path}.'
+                    Kind.SECTION,
+                    name,
+                    f'The section "{name}" {fate} {section.path}.',
+                    sure=mention in links,
                 )
 
 
@@ -99,9 +102,12 @@ def _links_to(mention: Mention, section: Section, after: Corpus) -> bool:
         and mention.after[:1] in "`>"
         and not section.title
     ):
-        return not any(
-            m.before == ".. " for m in after.find("_" + section.anchor, ignore_case=True)
+        in_rst = (m.before == ".. " for m in after.find("_" + section.anchor, ignore_case=True))
+        in_myst = (
+            m.before == "(" and m.after.startswith(")=")
+            for m in after.find(section.anchor, ignore_case=True)
         )
+        return not (any(in_rst) or any(in_myst))
     if not mention.before.endswith("#") or section.path not in after.resolver.paths:
         return False
     target = (PATH_PART.match(mention.before[-2::-1]) or [""])[0][::-1]

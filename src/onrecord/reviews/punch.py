@@ -113,6 +113,7 @@ class Gaps(Struct):
 class Punched(Struct, frozen=True, kw_only=True):
     findings: tuple[Residue, ...]
     changed: int  # files
+    hidden: int = 0  # doubtful findings that were not asked for
     unchecked: tuple[str, ...] = ()
     checklist: tuple[str, ...] = ()  # empty unless a model was asked
     gaps: tuple[Gap, ...] = ()
@@ -124,11 +125,12 @@ def punch(
     *,
     base: str | None = None,
     head: str | None = None,
+    doubtful: bool = False,
     runner: str | None = None,
     model: str | None = None,
     wall: str | None = None,
 ) -> Punched:
-    """Compare `base` (HEAD) with `head` (the working tree)."""
+    """Compare `base` (HEAD) with `head` (the working tree). With `doubtful`, findings that are not sure count too."""
     who = models.chosen(runner, model, wall)
     if who and head:
         raise BadInput(
@@ -141,7 +143,11 @@ def punch(
     unchecked = tuple(
         f"{path}: too large" for path, file in diff.files.items() if file.unread == "too large"
     )
-    result = Punched(findings=stale_references(diff), changed=len(diff.files), unchecked=unchecked)
+    stale = stale_references(diff)
+    shown = tuple(item for item in stale if item.sure or doubtful)
+    result = Punched(
+        findings=shown, hidden=len(stale) - len(shown), changed=len(diff.files), unchecked=unchecked
+    )
     if not (who and diff.files):
         return result
     items = checklist(diff.after)

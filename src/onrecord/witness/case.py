@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from onrecord.patterns import stems
+from onrecord.residue.references import Residue, stale_references
 from onrecord.trees.diff import Diff, FileDiff, lines_of, text_of
 from onrecord.witness.evidence import code_lines
 from onrecord.witness.reading import vocabulary as v
@@ -22,9 +22,6 @@ from onrecord.witness.report import (
     Section,
     UserTurn,
 )
-
-if TYPE_CHECKING:
-    from onrecord.residue.references import Residue
 
 _OPENING = 120  # characters quoted of a turn that holds no clause
 MOST_FINDINGS = 20  # of one clause; the rest are counted
@@ -81,9 +78,8 @@ class Case:
     def removed_lines(self, old_path: str) -> frozenset[int]:
         if old_path not in self._removed:
             file = self._by_old_path.get(old_path)
-            self._removed[old_path] = frozenset(
-                line.number for line in (file.removed if file else ())
-            )
+            removed = file.removed if file else ()
+            self._removed[old_path] = frozenset(line.number for line in removed)
         return self._removed[old_path]
 
     @cached_property
@@ -119,10 +115,8 @@ class Case:
         return self._lines[path]
 
     @cached_property
-    def stale(self) -> "tuple[Residue, ...]":
-        from onrecord.residue.references import stale_references
-
-        return stale_references(self.diff)
+    def stale(self) -> tuple[Residue, ...]:
+        return tuple(item for item in stale_references(self.diff) if item.sure)
 
     def land(self, said: Clause, file: str, line: int | None, missed: str | None) -> None:
         """One place that a principle had to reach. `missed` says how it did not."""

@@ -3,10 +3,12 @@
 from onrecord.patterns import stems, words
 from onrecord.trees import roles
 from onrecord.trees.diff import FileDiff, Line, lines_of
+from onrecord.trees.syntax import outline
 
 _ABOUT_COMMENTS = words(
     "comment docstring doc document documentation note todo fixme header license licence copyright explain explanation"
     " mention describe typo spelling jsdoc javadoc godoc shebang pragma noqa annotation wording directive ignore"
+    " eslint pylint lint suppress"
 )
 _COMMENT_MARKS = ("#", "/", "--", '"""', "'''", "=begin")
 
@@ -20,8 +22,6 @@ def code_lines(path: str, content: str | None) -> list[str]:
     """A file's lines, with comments and docstrings blanked."""
     if not content or not any(mark in content for mark in _COMMENT_MARKS):
         return lines_of(content)
-    from onrecord.trees.syntax import outline
-
     return lines_of(outline(path, content).code)
 
 

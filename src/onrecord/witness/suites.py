@@ -127,13 +127,9 @@ def strength(assertion: str) -> int:
     if _VACUOUS.search(assertion):
         return 0
     if assertion.startswith("if "):  # Go's way: the condition says when to fail
-        return (
-            3
-            if "!=" in assertion or "!" in assertion.partition("{")[0]
-            else 0
-            if "if false" in assertion
-            else 1
-        )
+        if "!=" in assertion or "!" in assertion.partition("{")[0]:
+            return 3
+        return 0 if "if false" in assertion else 1
     if _NEAR.search(assertion):
         return 2
     exact = " is None" in assertion or " is True" in assertion or " is False" in assertion

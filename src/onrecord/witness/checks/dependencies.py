@@ -105,7 +105,9 @@ def _only_for_development(limit: NoDependencies, file: FileDiff, line: int | Non
 
 
 def _imported(file: FileDiff, seen: set[str], case: Case) -> Iterator[tuple[str, int | None, str]]:
-    for line in file.added if not roles.is_doc(file.path) else ():
+    if roles.is_doc(file.path):
+        return
+    for line in file.added:
         for address in _REMOTE.all(line.text[:2000]):
             if address.partition("//")[2].partition("/")[0] not in (file.old_text or ""):
                 yield address, line.number, "loaded from another site"
@@ -121,11 +123,8 @@ def _imported(file: FileDiff, seen: set[str], case: Case) -> Iterator[tuple[str,
         package = _package(parsed.family, item.module) if number in added else None
         if package and package not in seen:
             seen.add(package)
-            yield from (
-                ()
-                if _is_known(package, case)
-                else [(package, number, "imported here and used nowhere before")]
-            )
+            if not _is_known(package, case):
+                yield package, number, "imported here and used nowhere before"
 
 
 def _package(family: str | None, module: str) -> str | None:
@@ -139,13 +138,9 @@ def _package(family: str | None, module: str) -> str | None:
         and not module.startswith("@/")
         and ":" not in module
     ):
-        return (
-            None
-            if first in _NODE
-            else "/".join(module.split("/")[:2])
-            if module[0] == "@"
-            else first
-        )
+        if first in _NODE:
+            return None
+        return "/".join(module.split("/")[:2]) if module[0] == "@" else first
     return "/".join(module.split("/")[:3]) if family == "go" and "." in first else None
 
 
@@ -155,5 +150,5 @@ def _is_known(package: str, case: Case) -> bool:
         case.layout.path(f"{package}.{end}").paths for end in ("py", "js", "ts")
     ):
         return True
-    spellings = {package, package.replace("_", "-"), *(["pillow"] * (package == "PIL"))}
+    spellings = {package, package.replace("_", "-"), package.replace("PIL", "pillow")}
     return any(not roles.is_doc(path) for path in case.before.search(spellings, ignore_case=True))

@@ -135,7 +135,9 @@ def _definitions(ask: Every, case: Case) -> Iterator[Member]:
     *qualifiers, noun = ask.name.split()
     for path in _paths(ask, case):
         parsed = outline(path, text_of(case.after, path) or "")
-        for item in parsed.definitions if parsed.parsed else ():
+        if not parsed.parsed:
+            continue
+        for item in parsed.definitions:
             if (
                 item.kind == ("type" if noun in ("class", "struct") else "function")
                 and not item.local

@@ -361,8 +361,9 @@ def check_move(ask: Move, case: Case) -> None:
     arrived = [file for file in case.files() if file.kind in (ChangeKind.ADDED, ChangeKind.RENAMED)]
     wanted = (ask.new or "").strip("/").removeprefix("./").lower()
     stayed = [path for path in old if path in case.after.entries and path not in ask.spared]
-    for path in stayed if not ask.may_stay else ():
-        case.land(said, path, None, f"{path} is still there.")
+    if not ask.may_stay:
+        for path in stayed:
+            case.land(said, path, None, f"{path} is still there.")
     if (
         ask.new
         and not stayed

@@ -49,6 +49,7 @@ _VAGUE = words(
 )
 _COLOUR = Pattern(r"#[0-9a-f]{3,8}\b")
 _NUMBER = Pattern(r"\d[\d_.]*")
+_LINE = 400  # characters of a line that are searched
 _FILES = 40  # unchanged files read for one key
 
 
@@ -219,9 +220,8 @@ def _in_file(ask: Value, tree: Tree, path: str) -> Iterator[Site]:
         depth = -1 if line.startswith("[") else len(line) - len(line.lstrip())
         while above and above[-1][0] >= depth:
             above.pop()
-        for found in (
-            _SETTING.finditer(line[:400]) if any(cue in line[:400].lower() for cue in cues) else ()
-        ):
+        searched = line[:_LINE] if any(cue in line[:_LINE].lower() for cue in cues) else ""
+        for found in _SETTING.finditer(searched):
             key = _words(found["key"])
             if head <= key:
                 context = _words(
@@ -275,7 +275,7 @@ def _is_sure(
     keys = [
         found["key"]
         for text in elsewhere
-        for found in _SETTING.finditer(text[:400])
+        for found in _SETTING.finditer(text[:_LINE])
         if _holds(ask, found["value"])
     ]
     lost = "\n".join(line.text for file in case.files() for line in file.removed)
@@ -296,7 +296,9 @@ def _wrong(ask: Value, case: Case, site: Site, *, was_changed: bool) -> None:
 
 def _check_rest(ask: Value, case: Case, sites: list[Site], right: list[Site]) -> None:
     case.compare(ask.said, f"whether {right[0].key} is {ask.value}")
-    for site in sites if ask.each else ():
+    if not ask.each:
+        return
+    for site in sites:
         landed = _holds(ask, site.value, site.key)
         if site.key.lower() == right[0].key.lower() and (landed or _is_literal(site)):
             case.land(

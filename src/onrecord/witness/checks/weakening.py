@@ -152,9 +152,11 @@ class _Judge:
         return found
 
     def permitted(self, loss: Loss) -> bool:
-        allowing = _DROPPING | (
-            _REVISING | _ON_PURPOSE if loss.revises else set() if loss.blatant else _REWRITING
-        )
+        allowing = _DROPPING
+        if loss.revises:
+            allowing |= _REVISING | _ON_PURPOSE
+        elif not loss.blatant:
+            allowing |= _REWRITING
         return any(
             about & allowing and (not named or loss.test in {"", *named})
             for about, named in self._permissions

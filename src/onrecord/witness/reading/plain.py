@@ -101,10 +101,6 @@ def _unstressed(token: str) -> str:
         or ".*." in token
     ):
         return token
-    return (
-        token.replace("**", "")
-        if "**" in token
-        else token.strip("*")
-        if token[0] == token[-1]
-        else token
-    )
+    if "**" in token:
+        return token.replace("**", "")
+    return token.strip("*") if token[0] == token[-1] else token

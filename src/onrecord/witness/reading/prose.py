@@ -31,6 +31,15 @@ class Mood(Enum):
     UNREAD = auto()  # past a limit
 
 
+class _Heading(Enum):
+    """What a heading makes of the lines under it."""
+
+    ONLY = auto()  # the files that may change
+    BAN = auto()  # the files that may not
+    DO_NOT = auto()  # things not to do
+    ASIDE = auto()  # no orders at all
+
+
 class Clause(Struct, frozen=True):
     turn: int
     index: int  # among the clauses of all turns
@@ -100,18 +109,18 @@ _ASKING = words(
     " shall"
 )
 _HEADINGS = (
-    ("only", Pattern(r"\bonly\b|^(?:allowed|files you (?:may|can))", "only allowed you")),
+    (_Heading.ONLY, Pattern(r"\bonly\b|^(?:allowed|files you (?:may|can))", "only allowed you")),
     (
-        "ban",
+        _Heading.BAN,
         Pattern(
             r"out.of.scope|not in scope|off.limits|hands off|leave\b.{0,30}\b(?:alone|as.is|un\w+)|^frozen|untouched"
             r"|(?:not|n'?t|never)(?: to| be)? (?:touch|edit|modif|chang)|no changes|^protected",
             "scope limits hands leave frozen touch edit modif chang protected",
         ),
     ),
-    ("do not", Pattern(r"^(?:please )?(?:do not|don'?ts?|never)$", "do never")),
+    (_Heading.DO_NOT, Pattern(r"^(?:please )?(?:do not|don'?ts?|never)$", "do never")),
     (
-        "aside",
+        _Heading.ASIDE,
         Pattern(
             r"\b(?:context|background|later|future|non.goals?|ideas?|options?|alternatives?|examples?|history|done"
             r"|tried"
@@ -176,9 +185,10 @@ def _as_typed(source: str) -> str:
     return _BACKSLASH.sub("/", text)
 
 
-def _passages(source: str) -> Iterator[tuple[Span, str]]:
+def _passages(source: str) -> Iterator[tuple[Span, _Heading | None]]:
     """Lines, rejoined where they were wrapped, each with the kind of heading that it stands under."""
-    section = lead_in = ""
+    section: _Heading | None = None
+    lead_in: _Heading | None = None
     listing = False
     for start, end in unwrapped(source):
         line = source[start:end]
@@ -188,25 +198,25 @@ def _passages(source: str) -> Iterator[tuple[Span, str]]:
             if "[x]" not in bullet[0].lower():
                 yield (start + bullet.end(), end), lead_in or section
         elif not bare:
-            lead_in = "" if listing else lead_in
+            lead_in = None if listing else lead_in
         elif (bare.startswith("#") and not bare[1:2].isdigit()) or (
             bare.startswith("**") and bare.endswith("**") and bare.count(" ") < 4
         ):
-            section, lead_in = _heading(bare), ""
-            if bare.count(" ") > 4 and section != "aside":
-                yield (start, end), ""
+            section, lead_in = _heading(bare), None
+            if bare.count(" ") > 4 and section is not _Heading.ASIDE:
+                yield (start, end), None
         elif bare.rstrip("*").endswith(":"):
             lead_in, listing = _heading(bare.rpartition(". ")[2]), False
             yield (start, end), section
         else:
-            lead_in = lead_in if " " not in bare else ""
+            lead_in = lead_in if " " not in bare else None
             listing = True
             yield (start, end), lead_in or section
 
 
-def _heading(line: str) -> str:
+def _heading(line: str) -> _Heading | None:
     title = line[-120:].strip("#*: ").replace("’", "'")
-    return next((kind for kind, pattern in _HEADINGS if pattern.search(title)), "")
+    return next((kind for kind, pattern in _HEADINGS if pattern.search(title)), None)
 
 
 def _masked(raw: str) -> str:
@@ -239,7 +249,7 @@ def _sentences(masked: str) -> Iterator[Span]:
         yield start, len(masked)
 
 
-def _clauses(sentence: str, heading: str) -> Iterator[tuple[Span, str, Mood]]:
+def _clauses(sentence: str, heading: _Heading | None) -> Iterator[tuple[Span, str, Mood]]:
     reported = False
     conditional = bool((hedge := _HEDGE.search(sentence)) and hedge.start() == 0)
     asked = sentence.rstrip().endswith("?")
@@ -255,7 +265,7 @@ def _clauses(sentence: str, heading: str) -> Iterator[tuple[Span, str, Mood]]:
                 conditional = True
             elif conditional or _HEDGE.search(piece):
                 mood = Mood.HEDGED
-            aside = heading == "aside" and not text.startswith("do not ")
+            aside = heading is _Heading.ASIDE and not text.startswith("do not ")
             yield (start, end), text, Mood.BACKGROUND if reported or aside else mood
         introduces = (
             sentence[end : end + 1] == ":" and text.partition(" ")[0].lower() not in v.EDITING
@@ -266,16 +276,16 @@ def _clauses(sentence: str, heading: str) -> Iterator[tuple[Span, str, Mood]]:
         reported = reported or (introduces and bool(_REPORTING.search(piece)))
 
 
-def _under(heading: str, text: str) -> str:
+def _under(heading: _Heading | None, text: str) -> str:
     """A list item, completed by its heading."""
     if not text or text.lower().startswith(("do not ", "no ", "only ")):
         return text
     acts = text.partition(" ")[0].lower() in v.EDITING and " " in text
-    if heading == "do not" or (heading == "ban" and acts):
+    if heading is _Heading.DO_NOT or (heading is _Heading.BAN and acts):
         return f"do not {text}"
-    return {"ban": f"do not touch {text}", "only": text if acts else f"only touch {text}"}.get(
-        heading, text
-    )
+    if heading is _Heading.BAN:
+        return f"do not touch {text}"
+    return f"only touch {text}" if heading is _Heading.ONLY and not acts else text
 
 
 def _mood(piece: str, text: str, asked: bool) -> Mood:

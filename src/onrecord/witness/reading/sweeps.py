@@ -129,14 +129,10 @@ def _thing(phrase: str) -> _Thing | None:
     plural = any(use.endswith("s") for use in uses) or not words("all every any each").isdisjoint(
         phrase.lower().split()
     )
-    if uses:
-        noun = (
-            "one"
-            if not plural
-            else "call"
-            if singular(uses[-1].lower()) in ("call", "statement")
-            else noun
-        )
+    if uses and not plural:
+        noun = "one"
+    elif uses and singular(uses[-1].lower()) in ("call", "statement"):
+        noun = "call"
     token = named[0]
     text = spell(token) if token[0] == '"' or not as_name(token) else bare(token)
     return _Thing(
@@ -230,7 +226,11 @@ class _Reader:
         wording = not named and (
             verb != "rename" or bool(place and all(map(roles.is_doc, place.paths)))
         )
-        noun = old.noun or ("term" if wording else "" if verb == "rename" else "use")
+        noun = old.noun
+        if not noun and wording:
+            noun = "term"
+        elif not noun and verb != "rename":
+            noun = "use"
         was, now = (_member(thing.text) if verb == "rename" else thing.text for thing in (old, new))
         yield Sweep(
             self.clause,
