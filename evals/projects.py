@@ -36,6 +36,7 @@ NODE_TEST = """
 import titleize from "titleize";
 if (titleize("a box") !== "A Box") throw new Error("titleize");
 """
+PATIENCE_MS = 600_000  # or Claude Code moves a slow install to the background
 USERS_VARIABLES = ("PYENV_ROOT", "NVM_DIR", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
 
 
@@ -97,7 +98,10 @@ def attempt(source, by_hand, scratch):
     done = onrecord(person, "init", "--yes", *shlex.split(by_hand))
     if "Tests: pass" not in done.stdout:
         return kind, ("init", done.stdout + done.stderr)
-    server = scripted.serve([{"shell": work}, {"text": f"I added {package}."}], key=Person.KEY)
+    server = scripted.serve(
+        [{"shell": work, "input": {"timeout": PATIENCE_MS}}, {"text": f"I added {package}."}],
+        key=Person.KEY,
+    )
     try:
         person.use_model(server.url)
         done = onrecord(

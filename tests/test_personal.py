@@ -75,3 +75,8 @@ def test_a_secret_typed_in_a_names_place_is_not_repeated():
     with pytest.raises(BadInput) as refused:
         read_variable("sk-live-123456")
     assert "123456" not in str(refused.value)
+
+
+def test_check_reads_the_users_own_gate_settings(inside, project):
+    personal.save(personal.user_file(), {"gate": {"mode": "sideways"}})
+    assert "settings.toml" in inside.run("check", "-", stdin="{}", status=2).stderr

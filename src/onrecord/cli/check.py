@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from onrecord import config, text
+from onrecord import personal, text
 from onrecord.cli.output import emit_json, json_option, line, styled, toned
 from onrecord.gate.result import GateVerdict, Status
 from onrecord.reviews import check as workflow
@@ -43,7 +43,7 @@ def check(paths: tuple[Path, ...], as_json: bool, as_html: bool) -> None:
         problems.add(problem.fatal)
         line(f"onrecord: {problem.message}", err=True)
 
-    settings = config.load(Path.cwd()).gate
+    settings = personal.load(Path.cwd()).gate
     jobs = workflow.gather(paths, report)
     results = _counted(
         workflow.check(jobs, settings, report, brief=not as_html), totals, progress, jobs

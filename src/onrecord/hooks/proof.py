@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from onrecord import config, limits, project, scripted, text
+from onrecord import config, limits, personal, project, scripted, text
 from onrecord.errors import BadInput
 from onrecord.hooks import install, store
 from onrecord.hooks.install import Route
@@ -81,7 +81,7 @@ def prove(agent: str) -> Proof:
 
 def _cause(agent: str, route: Route, heard: bool) -> str:
     try:
-        config.load(Path.cwd())
+        personal.load(Path.cwd())
     except BadInput as error:
         return str(error)
     if heard and agent == "claude" and route is Route.NOTE:

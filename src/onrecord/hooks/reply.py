@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from onrecord import config, text
+from onrecord import personal, text
 from onrecord.errors import Unavailable
 from onrecord.hooks import store
 from onrecord.hooks.store import Json, Session, Shown
@@ -106,7 +106,7 @@ def _note(where: str, unbacked: "list[Claim]") -> str:
 def _in_asides(session: Session, turn: "Turn") -> "list[Claim]":
     from onrecord import gate
 
-    settings = config.load(session.cwd).gate
+    settings = personal.load(session.cwd).gate
 
     def unbacked(said: str, calls: int) -> "list[Claim]":
         claims = gate.judge(
@@ -127,7 +127,7 @@ def _judge(session: Session, turn: "Turn", *, maybe_more: bool = False) -> "Judg
     from onrecord import gate
     from onrecord.hooks import drafts
 
-    judgement = gate.judge(turn, config.load(session.cwd).gate, draft_command=drafts.COMMAND)
+    judgement = gate.judge(turn, personal.load(session.cwd).gate, draft_command=drafts.COMMAND)
     faults = {claim.kind for claim in judgement.claims if claim.status.unbacked}
     if maybe_more and faults == {"promise"}:
         return None

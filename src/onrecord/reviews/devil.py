@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from onrecord import agents, config, gate, gittree, limits, text
+from onrecord import agents, config, gate, gittree, limits, personal, text
 from onrecord.audit import model as models
 from onrecord.errors import BadInput
 from onrecord.gate.result import Claim, GateVerdict, Status
@@ -105,7 +105,7 @@ def devil(
             cause, 'State it in a sentence: onrecord devil "The cache is safe to remove"'
         )
     repo = Repo.find(folder)
-    settings = config.load(repo.root).gate
+    settings = personal.load(repo.root).gate
     who = models.chosen(runner or agents.default_runner(), model, wall)
     assert who
     answer = models.investigate(repo, who, _QUESTION.format(claim=claim), Attack)
