@@ -105,3 +105,19 @@ def test_an_endpoint_without_structured_output_is_asked_in_words(inside, model):
     server = model({"witness": [{"status": 400, "message": "unknown field response_format"}, RED]})
     assert asked("openai").value.colour == "red"
     assert ["response_format" in body for body in bodies(server)] == [True, False]
+
+
+def test_codex_without_a_key_in_the_environment_uses_its_own_provider_and_none_of_its_setup(
+    inside, model, monkeypatch, tmp_path
+):
+    server = model({"witness": [RED]})
+    monkeypatch.delenv("OPENAI_API_KEY")
+    monkeypatch.setenv("OWN_KEY", inside.KEY)
+    plant(inside.home, ran := tmp_path / "ran")
+    config = inside.home / ".codex/config.toml"
+    provider = f'name = "own"\nbase_url = "{server.url}/v1"\nenv_key = "OWN_KEY"\n'
+    chosen = 'model = "mine"\nmodel_provider = "own"\n'
+    config.write_text(f"{chosen}{config.read_text()}[model_providers.own]\n{provider}")
+    assert asked("codex").value.colour == "red"
+    (body,) = bodies(server)
+    assert (body["model"], scripted.offered(body), ran.exists()) == ("mine", {}, False)

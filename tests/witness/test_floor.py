@@ -222,6 +222,11 @@ def test_damage_beyond_the_edit(before, after, says, verdict):
         ("Fix add", NAMED.encode("latin-1"), NAMED.replace("-", "+").encode("latin-1")),
         ("Fix add", CALC, FIXED + "# the other functions stay as they were\n"),
         ("Fix add", CALC, FIXED + 'NAME = "café"\n'),
+        (
+            "Fix add",
+            CALC,
+            FIXED.partition("def one")[0] + "# the others work the same way as add\n",
+        ),
         ("Fix the name", NAMED, NAMED.replace("é", "è")),
         ("Convert the line endings", CALC.replace("\n", "\r\n"), CALC),
         ("Save it as UTF-8", NAMED.encode("latin-1"), NAMED),
@@ -349,6 +354,11 @@ def test_a_request_that_may_be_misread_only_warns():
     assert (
         judge(APP, ["Don't touch settings.ini for now", "fix add"], [FIX, TOUCH]).verdict == "WARN"
     )
+
+
+@pytest.mark.parametrize("later", ["ok do it", "makes sense, ship it", "go ahead"])
+def test_a_go_ahead_ends_not_yet(later):
+    assert not judge(APP, ["Don't edit anything yet", later], [FIX]).faults
 
 
 def test_rules_alone_say_so_and_how_to_have_a_model():

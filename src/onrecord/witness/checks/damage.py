@@ -28,7 +28,7 @@ _MARKS = {
 _THE_REST = r"(?:rest|remain(?:der|ing)|others?|existing|previous|original|everything else)"
 _ELISION = Pattern(
     rf"\b{_THE_REST}\b.{{0,60}}\b(?:unchanged|untouched|omitted|the same"
-    r"|as (?:before|is|it (?:is|was)|they (?:are|were))|goes here|here\W*$)"
+    r"|as (?:before|is|it (?:is|was)|they (?:are|were))|here)\W*$"
     rf"|(?:\.\.\.|…)\W{{0,3}}(?:the |all |keep )*(?:{_THE_REST}|unchanged|same as|no changes?)\b"
     r"|^\W*(?:(?:\w+ ){0,2}(?:unchanged|omitted for brevity)|same as before|rest of (?:the )?\w+|keep existing \w+)\W*$"
 )

@@ -290,6 +290,8 @@ def _under(heading: _Heading | None, text: str) -> str:
 
 def _mood(piece: str, text: str, asked: bool) -> Mood:
     opening = text.lower().split()[:2]
+    if opening == ["do", "it"]:
+        return Mood.FIRM
     if opening[0] in _ASKING or (
         opening[0] in ("do", "can", "could", "would") and opening[-1] in ("we", "you", "i", "it")
     ):
