@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -48,8 +48,15 @@ class Repo(Struct, frozen=True):
         root, common = os.fsdecode(found.stdout).splitlines()
         return cls(Path(root), Path(common))
 
-    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-        done = _call(self.root, args, stdin, env)
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        before_start: Callable[[], None] | None = None,
+    ) -> bytes:
+        """`before_start` runs in the child that becomes git."""
+        done = _call(self.root, args, stdin, env, before_start)
         if done.returncode:
             raise GitError(f"git {args[0]} failed: {text.one_line(text.decode(done.stderr), 600)}")
         return done.stdout
@@ -142,13 +149,18 @@ class Repo(Struct, frozen=True):
 
 
 def _call(
-    folder: Path, args: tuple[str, ...], stdin: bytes = b"", env: Mapping[str, str] | None = None
+    folder: Path,
+    args: tuple[str, ...],
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    before_start: Callable[[], None] | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(
             ["git", "-C", str(folder), *_NO_HOOKS, *args],
             input=stdin,
             capture_output=True,
+            preexec_fn=before_start,
             process_group=0,  # Ctrl-C is for us to handle, not for half of a git command
             env={
                 **os.environ,

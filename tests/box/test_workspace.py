@@ -21,15 +21,18 @@ pytestmark = pytest.mark.system
 FIX = "sed -i s/-/+/ calc.py"
 
 
-@pytest.fixture
-def work(project, box, stack, tmp_path):
+@pytest.fixture(params=["copy", "layer"])
+def work(request, project, box, stack, tmp_path, monkeypatch):
     """`work()` gives a workspace on the project as it stands, and a box on that."""
     numbers = count()
+    if request.param == "layer":
+        monkeypatch.setattr(limits, "LAYERED_FILES", 0)
 
     def start(root=project.root, base=None, **options):
         repo = Repo.find(root)
         copy = Workspace(repo, base or snapshot(repo), tmp_path / f"copy{next(numbers)}", **options)
         stack.enter_context(copy)
+        assert bool(copy.mounts[0].layer) == (request.param == "layer")
         return copy, box(cwd=copy.at, mounts=copy.mounts, env=copy.env)
 
     return start

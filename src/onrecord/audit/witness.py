@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from onrecord import gittree
+from onrecord.box.workspace import real
 from onrecord.config import WitnessSettings
 from onrecord.git import Repo
 from onrecord.testresults import TestChanges, TestRun
@@ -45,16 +46,18 @@ def audit(
     `wall` is the seconds that all calls to the model may take together.
     """
     with ExitStack() as stack:
+        after = after or gittree.working_tree(repo)
+        sides = stack.enter_context(real.sides(repo, before, after, committed))
 
         def opened(revision: str) -> Tree:
-            return stack.enter_context(closing(gittree.GitTree(repo, revision)))
+            return stack.enter_context(closing(gittree.GitTree(sides.repo, revision)))
 
         return audit_trees(
-            opened(before),
-            opened(after or gittree.working_tree(repo)),
+            opened(sides.before),
+            opened(sides.after),
             turns,
             tests=rules.Tests(trial, base_trial, test_changes, why_untested),
-            committed=opened(committed) if committed else None,
+            committed=opened(sides.under) if sides.under else None,
             settings=settings,
             scope=scope,
             on_box=on_box,

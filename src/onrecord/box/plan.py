@@ -17,10 +17,30 @@ MODEL_URL = f"http://127.0.0.1:{MODEL_PORT}"
 PLACEHOLDER = "onrecord-placeholder"  # stands for the credential inside
 
 
+class Layer(Struct, frozen=True, kw_only=True):
+    """A folder that many may share, under a writable layer that is one workspace's own."""
+
+    root: Path  # where the two appear as one, in `namespace` only
+    view: Path  # the same, by a path that works here while the layer is mounted
+    lower: Path
+    upper: Path
+    namespace: int  # the descriptor of a mount namespace
+
+    def seen(self, path: Path) -> Path:
+        return self.view / path.relative_to(self.root)
+
+
 class Mount(Struct, frozen=True):
     source: Path
     target: Path
     mode: str = "ro"  # "ro", "rw", or "overlay": writable, and thrown away
+    layer: Layer | None = None  # the one that the source is in
+    growing: bool = False  # it is read-only, and the box must see the files that are added to it
+
+    @property
+    def seen(self) -> Path:
+        """The source's files, for a process outside the box."""
+        return self.layer.seen(self.source) if self.layer else self.source
 
 
 class Upstream(Struct, frozen=True):

@@ -7,7 +7,7 @@ import click
 from onrecord.cli import summary
 from onrecord.cli.output import emit_json, json_option, line
 from onrecord.node.local import settle
-from onrecord.tools import pull_request, review
+from onrecord.tools import ignored_files, pull_request, review
 from onrecord.tools import show as tool
 from onrecord.tools.caller import LOCAL_NODE, connect
 
@@ -21,15 +21,26 @@ from onrecord.tools.caller import LOCAL_NODE, connect
 @click.option("--html", is_flag=True, help="Print one self-contained page.")
 @click.option("--markdown", is_flag=True, help="Print the whole account as Markdown.")
 @click.option("--pr", is_flag=True, help="Print a title and a description for a pull request.")
+@click.option("--file", metavar="PATH", help="Print a file that it wrote to an ignored path.")
 @json_option
 def show(
-    name: str | None, draft: bool, full: bool, html: bool, markdown: bool, pr: bool, as_json: bool
+    name: str | None,
+    draft: bool,
+    full: bool,
+    html: bool,
+    markdown: bool,
+    pr: bool,
+    file: str | None,
+    as_json: bool,
 ) -> None:
     """Show a run: its reply, receipts, changes and verdicts. RUN may be a prefix, and defaults to your latest."""
     if html + markdown + (as_json or pr) > 1:
         raise click.UsageError("Choose one of --json, --html, --markdown and --pr.")
     caller = connect()
     settle(caller)
+    if file is not None:
+        _print_file(ignored_files.content(caller, name, file))
+        return
     view = tool.show(caller, name, drafts=draft or html)
     if view.node != LOCAL_NODE:
         review.keep_branch(caller, view)
@@ -47,6 +58,14 @@ def show(
         _print_drafts(view)
     else:
         summary.print_run(view, full=full)
+
+
+def _print_file(content: bytes) -> None:
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.write(content)
+        return
+    for each in content.decode(errors="replace").splitlines():
+        line(each)
 
 
 def _print_pull_request(described: pull_request.PullRequest, as_json: bool) -> None:

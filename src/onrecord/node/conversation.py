@@ -16,10 +16,12 @@ from contextlib import ExitStack, contextmanager
 from msgspec import Struct
 from msgspec.structs import replace
 
-from onrecord import agents, config, gate, limits, text
+from onrecord import agents, config, gate, limits, masking, text
 from onrecord.agents.session import Answer, Launch, Session
 from onrecord.box.environment.recipe import Prepared
 from onrecord.box.plan import HostRequest
+from onrecord.box.workspace import real
+from onrecord.box.workspace.ignored_work import IgnoredFile
 from onrecord.box.workspace.private_copy import Result
 from onrecord.control.messages import Outcome
 from onrecord.control.state import short
@@ -32,6 +34,7 @@ from onrecord.node.history import History
 from onrecord.node.job import Ending, Job
 from onrecord.node.publisher import Publisher
 from onrecord.node.run_folder import PendingSend
+from onrecord.tools import ignored_files
 from onrecord.tools.details import Details
 from onrecord.turn import Change, Observed, Receipt, Remark, Turn
 
@@ -44,6 +47,7 @@ class _Work(Struct, frozen=True):
     observed: Observed | None = None
     left_out: tuple[str, ...] = ()
     order: PendingSend | None = None  # for its verdicts
+    ignored: tuple[IgnoredFile, ...] = ()
 
 
 def converse(job: Job) -> Ending:
@@ -194,6 +198,7 @@ class Conversation:
             changes=work.changes,
             commits=work.observed.commits if work.observed else (),
             left_out=work.left_out,
+            ignored=work.ignored,
             hosts=self._new_hosts(hosts),
             tokens=answer.tokens,
         )
@@ -304,7 +309,7 @@ class Conversation:
             observed = self._observe(result)
             total = observed.changes
             if self._previous != history.origin:
-                total = self.repo.changes(history.origin, result.commit)
+                total = real.changes(self.repo, history.origin, result.commit)
             # An answer that changed nothing is audited too: what was asked for may be absent.
             unaudited_answer = answered and publisher.checkin == self._judged
             just_moved = history.moved is not None and publisher.checkin == history.checkin
@@ -314,13 +319,23 @@ class Conversation:
                 words = history.words_with(prompt)
                 order = publisher.verdict_records(words, changed=bool(total))
             self._previous, self._judged = result.commit, publisher.checkin
-        return _Work(total, observed, result.left_out, order)
+        return _Work(total, observed, result.left_out, order, self._new_ignored(result))
+
+    def _new_ignored(self, result: Result) -> tuple[IgnoredFile, ...]:
+        """Those that no earlier turn has stored as they are now, with any credential taken out."""
+        stored, found = ignored_files.latest(self.history.turns), []
+        for file in result.ignored:
+            content = file.content and masking.mask_bytes(file.content)
+            for secret in self.job.secrets:
+                content = content and content.replace(secret.encode(), b"[credential]")
+            found.append(IgnoredFile(self.job.redact(file.path), content))
+        return tuple(file for file in found if stored.get(file.path) != file)
 
     def _observe(self, result: Result) -> Observed:
         last = self.history.turns[-1] if self.history.turns else Details()
         return Observed(
             root=str(self.job.site.mount),
-            changes=self.repo.changes(self._previous, result.commit),
+            changes=real.changes(self.repo, self._previous, result.commit),
             earlier_changes=last.changes,
             commits=tuple(dict.fromkeys((*last.commits, *result.commits))),
             uncommitted=result.uncommitted,

@@ -55,7 +55,7 @@ def _home(job: Job) -> Path:
 
 def _enter(workspace: Workspace, folder: str) -> Path:
     """The folder to start in. One that is empty or ignored in the project is in no commit, so it is made."""
-    tree = workspace.mounts[0].source
+    tree = workspace.tree
     if folder and not (tree / folder).exists() and not folders.through_link(tree, folder):
         (tree / folder).mkdir(parents=True)
     return workspace.at / folder

@@ -7,8 +7,10 @@ Code stays in git: a check-in names a commit and holds it as a thin bundle, besi
 from collections.abc import Sequence
 from contextlib import suppress
 
+import msgspec
+
 from onrecord import limits, masking, text
-from onrecord.box.workspace import bundles
+from onrecord.box.workspace import bundles, parts, real
 from onrecord.control import messages
 from onrecord.control.state import CheckInKind, CheckInRow, short
 from onrecord.errors import BadInput, OnrecordError, Unavailable
@@ -76,10 +78,11 @@ def check_in(
     contents = {
         f"{base}..{commit}.patch": b""
         if base == commit
-        else _bounded(caller.project.patch(base, commit))
+        else _bounded(real.patch(caller.project, base, commit))
     }
     if base != commit:
         contents[f"{commit}.bundle"] = bundles.bundle(caller.project, commit, [base])
+        contents |= _parts(caller.project, commit, base)
     return _manifest(caller, contents, branch, comment, parent)
 
 
@@ -91,9 +94,15 @@ def store_base(caller: Caller, commit: str) -> list[bytes]:
     if not repo.run("rev-list", "-1", "--stdin", stdin=wanted.encode()):
         return []
     contents = {f"{commit}.bundle": bundles.bundle(repo, commit, have)}
+    contents |= _parts(repo, commit, have[-1] if have else None)
     return _manifest(
         caller, contents, BASE_BRANCH, f"Base {short(commit)}", bases[-1].hash if bases else None
     )
+
+
+def _parts(repo: Repo, commit: str, have: str | None) -> dict[str, bytes]:
+    packed = parts.pack(repo, commit, have)
+    return {f"{commit}.parts": packed} if packed else {}
 
 
 def _manifest(
@@ -148,7 +157,9 @@ def _fetch(caller: Caller, repo: Repo, commit: str, tried: set[str]) -> str | No
 
 def _unbundle(caller: Caller, repo: Repo, row: CheckInRow) -> None:
     # Anyone may name a commit. A bundle that does not yield it is passed over; git's ids cannot be forged.
-    for name, file in files_of(caller, row).items():
-        if name.endswith(".bundle") and row.commit:
-            with suppress(OnrecordError, ValueError):
-                bundles.unbundle(repo, details.stored(caller.ledger, file.hash), row.commit)
+    files = files_of(caller, row)
+    for ending, unpack in ((".bundle", bundles.unbundle), (".parts", parts.unpack)):
+        for name, file in files.items():
+            if name.endswith(ending) and row.commit:
+                with suppress(OnrecordError, ValueError, msgspec.DecodeError):
+                    unpack(repo, details.stored(caller.ledger, file.hash), row.commit)

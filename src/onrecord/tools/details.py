@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from onrecord import masking
 from onrecord.box.plan import HostRequest
+from onrecord.box.workspace.ignored_work import IgnoredFile
 from onrecord.errors import Unavailable
 from onrecord.gate.result import Claim
 from onrecord.ledger import artifacts
@@ -29,6 +30,7 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
     changes: tuple[Change, ...] = ()  # since the conversation began
     commits: tuple[str, ...] = ()  # that the agent made itself, in any turn
     left_out: tuple[str, ...] = ()  # work in the copy that could not be collected
+    ignored: tuple[IgnoredFile, ...] = ()  # what this turn wrote to paths that git ignores
     hosts: tuple[HostRequest, ...] = ()
     tokens: int = 0
     trial: TestRun | None = None

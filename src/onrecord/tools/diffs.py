@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from onrecord.box.workspace import real
 from onrecord.errors import BadInput, Unavailable
 from onrecord.git import Repo
 from onrecord.tools import code, reading, show
@@ -27,7 +28,7 @@ def diff(
         patch = show.diff(caller, first.id)
         return caller.project.run("apply", "--stat", stdin=patch) if stat else patch
     repo = caller.project
-    patch = repo.patch(before, after, [_from_top(repo, caller.cwd, path) for path in paths])
+    patch = real.patch(repo, before, after, [_from_top(repo, caller.cwd, path) for path in paths])
     return repo.run("apply", "--stat", stdin=patch) if stat and patch else patch
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 from onrecord import text
+from onrecord.box.workspace import parts
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 
@@ -46,13 +47,20 @@ def refuse_in_tree(repo: Repo, commit: str) -> None:
 
 
 def in_commits(repo: Repo, base: str, commit: str, secrets: Iterable[str]) -> bool:
-    """Whether any file, name or message in base..commit holds one of the secrets."""
+    """Whether any file, name or message in base..commit holds one of the secrets, in a submodule or LFS too."""
+    secrets = list(secrets)
+    changed = [(repo, base, commit), *parts.changed_submodules(repo, base, commit)]
+    return any(_in_own_commits(*each, secrets) for each in changed)
+
+
+def _in_own_commits(repo: Repo, base: str, commit: str, secrets: Iterable[str]) -> bool:
     listed = repo.run("rev-list", "--objects", commit, "--not", base)
     stored = repo.run(
         "cat-file",
         "--batch",
         stdin=b"".join(line.split(b" ")[0] + b"\n" for line in listed.splitlines()),
     )
+    stored += b"".join(parts.changed_lfs(repo, base, commit))
     found = (secret for secret in secrets if secret.encode() in stored)
     return any(
         len(secret) >= _SHORTEST_ISSUED or not _file_with(repo, base, secret) for secret in found

@@ -10,6 +10,7 @@ from msgspec import Struct
 from onrecord.box import folders
 from onrecord.box.environment import cache
 from onrecord.box.landing import transaction
+from onrecord.box.workspace import clean_checkouts
 from onrecord.node import local
 from onrecord.node.run_folder import RunFolder, desks
 from onrecord.tools import branches, decisions, reading
@@ -38,6 +39,9 @@ def clean(caller: Caller, *, dry_run: bool = False) -> Cleaned:
     spare, kept = _branches(caller)
     copies = [*_copies(caller), *_typed_values(caller), *_old_accepts(caller)]
     caches = [_Leftover(path, partial(cache.remove, path)) for path in cache.unused(_CACHE_DAYS)]
+    caches += [
+        _Leftover(path, partial(clean_checkouts.remove, path)) for path in clean_checkouts.unused()
+    ]
     size = sum(found.st_size for each in (*copies, *caches) for _, found in folders.walk(each.path))
     if not dry_run:
         for conversation in spare.values():

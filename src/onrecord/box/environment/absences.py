@@ -11,10 +11,11 @@ from msgspec import Struct
 
 from onrecord.box.environment import grants, managers
 from onrecord.box.folders import below
+from onrecord.box.workspace.ignored import is_secret
 from onrecord.environment import Environment
 from onrecord.git import Repo
 
-_VARIABLE_FILES = (".env", ".env.*", "*/.env", "*/*/.env")
+_VARIABLE_FILES = (".env*", "*.env", ".flaskenv", ".dev.vars", "*/.env*", "*/*/.env")
 _EDITABLE = ("*.pth", "*.egg-link", "__editable__*finder.py")
 _NAMED_PATH = re.compile(r"""(?m)^(/[^\n]+)$|['"](/[^'"\n]+)['"]""")
 _PROJECT_MARKS = ("pyproject.toml", "setup.py", "package.json")
@@ -84,7 +85,7 @@ def _variable_files(repo: Repo, mounted: Sequence[Path]) -> list[Path]:
         if file.is_file()
         and not any(below(file, top) for top in mounted)
         and not {"node_modules", ".venv", ".git"} & set(file.relative_to(repo.root).parts)
-        and file.suffix not in (".example", ".sample", ".template")
+        and is_secret(file.name)
     ]
     listed = repo.attempt("--literal-pathspecs", "ls-files", "-zo", "--", *names) if names else b""
     return [repo.root / name for name in os.fsdecode(listed or b"").split("\0") if name]

@@ -130,7 +130,7 @@ def run(
     added = [name for name in _added(tree, before) if at / name not in points]
     for name in added:
         (folder / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tree / name).rename(folder / "tree" / name)
+        workspace.move_out(name, folder / "tree" / name)
     for name, (_, proof) in _KEPT_IN_HOME.items():
         if name in variables and os.path.lexists(home / proof):
             lasting[name] = variables[name]

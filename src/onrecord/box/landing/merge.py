@@ -8,8 +8,8 @@ from msgspec import Struct
 from onrecord import text
 from onrecord.box.landing import entries
 from onrecord.box.landing.entries import Difference, Entry
-from onrecord.box.workspace.checkout import submodule_repo
-from onrecord.box.workspace.snapshot import GITLINK, keep
+from onrecord.box.workspace.snapshot import keep
+from onrecord.box.workspace.submodules import GITLINK, submodule_repo
 from onrecord.errors import BadInput
 from onrecord.git import IDENTITY, GitError, Repo
 

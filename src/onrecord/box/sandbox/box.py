@@ -6,11 +6,13 @@ share its mounts, HOME, /tmp and what was written to its overlays.
 
 import os
 import select
+import socket
 import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -184,13 +186,11 @@ class Box:
             bind = "--bind" if mount.mode == "rw" else "--ro-bind"
             options += [bind, str(mount.source), str(mount.target)]
         handlers = self._network.handlers | extras.services
-        process = Process(
-            options, self._layout.files, self.plan.cwd, list(map(str, argv)), merged=merged
-        )
+        process = self._launch(options, list(map(str, argv)), merged)
         process.on_exit.append(lambda: self._watchdog.forget(process.pid))
         try:
             self._watchdog.restrain(process.pid)
-            listeners = furnish(process.pid, list(handlers), self._layout.overlays)
+            listeners = furnish(process.pid, list(handlers), self._layout)
         except BaseException as error:
             process.close()
             if isinstance(error, OSError):
@@ -210,6 +210,27 @@ class Box:
         if self._killed:
             process.kill()
         process.release()
+        return process
+
+    def _launch(self, options: list[str], argv: list[str], merged: bool) -> Process:
+        start = partial(Process, options, self._layout.files, self.plan.cwd, argv, merged=merged)
+        layered = [(mount, mount.layer) for mount in self.plan.mounts if mount.layer]
+        if not layered:
+            return start()
+        from onrecord.box.sandbox import namespaces, renames
+
+        mount, layer = layered[0]
+        if mount.mode != "rw":
+            return start(before_start=lambda: namespaces.enter(layer.namespace))
+        ours, theirs = socket.socketpair()
+
+        def enter() -> None:
+            namespaces.enter(layer.namespace)
+            renames.report_to(theirs)
+
+        with ours, theirs:
+            process = start(before_start=enter)
+            renames.serve(ours, layer, mount.target)
         return process
 
     def _live_commands(self) -> list[int]:

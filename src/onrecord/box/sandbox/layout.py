@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from onrecord import config, text
 from onrecord.box.folders import below, through_link, walk
@@ -15,6 +16,7 @@ from onrecord.errors import BadInput, Unavailable
 
 HOME = Path("/home/onrecord")
 LAYERS = Path("/run/onrecord/layers")  # the overlays' upper layers, until the command starts
+EMPTY = Path("/run/onrecord/empty")  # a read-only overlay needs a second folder
 HOST_NAME = "box"
 SHELL = "/bin/bash" if os.access("/bin/bash", os.X_OK) else "/bin/sh"
 
@@ -64,6 +66,7 @@ class Layout:
         system = [
             Mount(path, path) for path in (*toolchains.SYSTEM, *_etc()) if path not in self._links
         ]
+        self._system = {mount.target for mount in system}
         shared = [
             _real(mount) for mount in (*system, *tools.mounts) if os.access(mount.source, os.F_OK)
         ]
@@ -86,22 +89,44 @@ class Layout:
     @property
     def writable(self) -> list[Path]:
         """The folders outside that the box can fill."""
-        return _tops(
-            [self._scratch, *(mount.source for mount in self._mounts if mount.mode == "rw")]
-        )
+        written = [mount for mount in self._mounts if mount.mode == "rw"]
+        return _tops([self._scratch, *(m.layer.upper if m.layer else m.source for m in written)])
 
     @property
     def overlays(self) -> list[Overlay]:
-        points = [*self._masks, *(mount.target for mount in self._mounts)]
         return [
-            Overlay(
-                mount.target,
-                str(number),
-                _tops([p for p in points if below(p.parent, mount.target)]),
-            )
+            Overlay(mount.target, str(number), self._covered(mount))
             for number, mount in enumerate(self._mounts)
             if mount.mode in ("overlay", toolchains.CACHE) and self._is_intact(mount)
         ]
+
+    @property
+    def sealed(self) -> dict[Path, list[Path]]:
+        """Read-only folders, each with the mounts below it. A socket in one would lead out of the box."""
+        return {
+            mount.target: self._covered(mount)
+            for mount in self._read_only_folders()
+            if not (mount.growing or mount.layer or mount.target in self._system)
+        }
+
+    @property
+    def sockets(self) -> list[Path]:
+        """Where the box would find those that are now bound in any read-only folder."""
+        folders = self._read_only_folders()
+        return [
+            mount.target / path.relative_to(mount.source)
+            for path in _bound_sockets()
+            for mount in folders
+            if below(path, mount.source)
+        ]
+
+    def _read_only_folders(self) -> list[Mount]:
+        topmost = {mount.target: mount for mount in self._mounts}.values()
+        return [m for m in topmost if m.mode == "ro" and m.source.is_dir() and self._is_intact(m)]
+
+    def _covered(self, mount: Mount) -> list[Path]:
+        points = [*self._masks, *(other.target for other in self._mounts)]
+        return _tops([p for p in points if below(p, mount.target) and p != mount.target])
 
     def copy_overlays(self) -> None:
         """For a kernel that refuses them."""
@@ -140,6 +165,10 @@ class Layout:
             "/var/tmp",
             "--dir",
             "/etc",
+            "--tmpfs",
+            str(EMPTY),
+            "--remount-ro",
+            str(EMPTY),
         ]
         for path, target in self._links.items():
             words += ["--symlink", str(target), str(path)]
@@ -193,7 +222,7 @@ class Layout:
     def _diverted(self, target: Path) -> bool:
         """Whether an earlier command left a link on the way to a mount point. bubblewrap would follow it."""
         return any(
-            through_link(mount.source, target.relative_to(mount.target))
+            through_link(mount.seen, target.relative_to(mount.target))
             for mount in self._mounts
             if mount.mode == "rw" and mount.target != target and below(target, mount.target)
         )
@@ -201,7 +230,8 @@ class Layout:
     def _replaced(self, source: Path) -> bool:
         """Whether an earlier command moved a path that it could reach, or left a link in its place."""
         return any(
-            through_link(mount.source, source.relative_to(mount.source)) or not source.exists()
+            through_link(mount.seen, source.relative_to(mount.source))
+            or not (mount.seen / source.relative_to(mount.source)).exists()
             for mount in self._mounts
             if mount.mode == "rw" and below(source, mount.source)
         )
@@ -230,10 +260,17 @@ def _etc() -> list[Path]:
     return [*(etc / name for name in _ETC), *etc.glob("java*")]
 
 
+def _bound_sockets() -> set[Path]:
+    table = Path("/proc/net/unix")
+    rows = os.fsdecode(table.read_bytes()).split("\n") if table.exists() else []
+    names = {row[row.index(" /") + 1 :] for row in rows if " /" in row}
+    return {Path(os.path.realpath(name)) for name in names}
+
+
 def _checked(mount: Mount) -> Mount:
     if mount.mode not in ("ro", "rw", "overlay") or not mount.target.is_absolute():
         raise ValueError(f"not a mount: {mount}")
-    if not os.access(mount.source, os.F_OK):
+    if not os.access(mount.seen, os.F_OK):
         raise BadInput(
             f"{mount.source} cannot be put in the box: it does not exist.", "Check the path."
         )
@@ -241,7 +278,7 @@ def _checked(mount: Mount) -> Mount:
 
 
 def _real(mount: Mount) -> Mount:
-    return Mount(mount.source.resolve(), mount.target, mount.mode)
+    return mount if mount.layer else replace(mount, source=mount.source.resolve())
 
 
 def _tops(paths: list[Path]) -> list[Path]:

@@ -7,16 +7,19 @@ and overlays work with any bubblewrap. It takes a child because a process with t
 import fcntl
 import os
 import socket
+import stat
 import struct
 import subprocess
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from onrecord.box.folders import walk
 from onrecord.box.sandbox.kernel import libc, must
-from onrecord.box.sandbox.layout import LAYERS, Overlay
+from onrecord.box.sandbox.layout import EMPTY, LAYERS, Layout, Overlay
 
 _NS_GET_USERNS, _NOSUID_NODEV, _MNT_DETACH = 0xB701, 6, 2
+_READ_ONLY, _BIND = 1, 4096
 _OPEN_TREE, _MOVE_MOUNT, _HERE, _CLONE_RECURSIVELY, _FROM_DESCRIPTOR = 428, 429, -100, 0x8001, 4
 
 
@@ -24,8 +27,9 @@ class NoOverlay(Exception):
     """The kernel, or the file system of the temporary folder, refused an overlay."""
 
 
-def furnish(pid: int, ports: Sequence[int], overlays: Sequence[Overlay]) -> list[socket.socket]:
+def furnish(pid: int, ports: Sequence[int], layout: Layout) -> list[socket.socket]:
     """One listening socket for each port, in the network namespace of process `pid`."""
+    overlays, sealed, sockets = layout.overlays, layout.sealed, layout.sockets
     ours, theirs = socket.socketpair()
 
     def child() -> None:
@@ -33,6 +37,7 @@ def furnish(pid: int, ports: Sequence[int], overlays: Sequence[Overlay]) -> list
             _join(pid)
             listeners = [socket.create_server(("127.0.0.1", port), backlog=128) for port in ports]
             numbers = struct.pack(f"{len(ports)}i", *(listener.fileno() for listener in listeners))
+            _seal(sealed, sockets)
             answer = b"ready" if _mount(overlays) else b"overlay"
             theirs.sendmsg([answer], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)])
         except OSError as error:
@@ -85,10 +90,41 @@ def connect_inside(pid: int, port: int) -> socket.socket | None:
     return socket.socket(fileno=numbers[0])
 
 
+def enter(mounts: int) -> None:
+    """Join a mount namespace, and the user namespace that owns it. Only a process with one thread can."""
+    for namespace in (fcntl.ioctl(mounts, _NS_GET_USERNS), mounts):
+        must(libc.setns(namespace, 0))
+
+
+def mount_overlay(target: Path, lower: str, upper: str, work: str) -> bool:
+    # Without `volatile`, leaving the box would flush the whole file system to disk.
+    options = f"lowerdir={lower},upperdir={upper},workdir={work},userxattr,index=off,volatile"
+    return not libc.mount(b"overlay", bytes(target), b"overlay", _NOSUID_NODEV, options.encode())
+
+
 def _join(pid: int) -> None:
     network, mounts = (os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("net", "mnt"))
     for namespace in (fcntl.ioctl(network, _NS_GET_USERNS), network, mounts):
         must(libc.setns(namespace, 0))
+
+
+def _seal(folders: Mapping[Path, list[Path]], sockets: Sequence[Path]) -> None:
+    """A read-only mount lets a program connect to a socket, and an overlay does not, even to one that is made later.
+
+    Where there can be no overlay, the sockets that are there now are covered.
+    """
+    found, options = list(sockets), f"lowerdir=.:{EMPTY}".encode()
+    for folder, covered in folders.items():
+        if not os.access(folder, os.X_OK):
+            continue
+        with _keeping(covered):
+            os.chdir(folder)
+            flags = _NOSUID_NODEV | _READ_ONLY
+            if libc.mount(b"overlay", bytes(folder), b"overlay", flags, options):
+                found += [Path(name) for name, it in walk(folder) if stat.S_ISSOCK(it.st_mode)]
+    for path in found:
+        if os.access(path, os.F_OK) and path.is_socket():
+            libc.mount(b"/dev/null", bytes(path), None, _BIND, None)
 
 
 def _mount(overlays: Sequence[Overlay]) -> bool:
@@ -97,19 +133,22 @@ def _mount(overlays: Sequence[Overlay]) -> bool:
         with suppress(FileExistsError):
             upper.mkdir()
         work.mkdir()
-        covered = {path: _clone_mount(path) for path in overlay.covered if path.exists()}
-        os.chdir(overlay.target)  # so that no path needs escaping among the options
-        # Without `volatile`, leaving the box would flush the whole file system to disk.
-        options = f"lowerdir=.,upperdir={upper},workdir={work},userxattr,index=off,volatile"
-        if libc.mount(
-            b"overlay", bytes(overlay.target), b"overlay", _NOSUID_NODEV, options.encode()
-        ):
-            return False
-        for path, mount in covered.items():
-            must(libc.syscall(_MOVE_MOUNT, mount, b"", _HERE, bytes(path), _FROM_DESCRIPTOR))
+        with _keeping(overlay.covered):
+            os.chdir(overlay.target)  # so that no path needs escaping among the options
+            if not mount_overlay(overlay.target, ".", str(upper), str(work)):
+                return False
     if overlays:
         must(libc.umount2(bytes(LAYERS), _MNT_DETACH))
     return True
+
+
+@contextmanager
+def _keeping(covered: Sequence[Path]) -> Iterator[None]:
+    """Put these mounts back on top of what is mounted meanwhile."""
+    clones = {path: _clone_mount(path) for path in covered if path.exists()}
+    yield
+    for path, mount in clones.items():
+        must(libc.syscall(_MOVE_MOUNT, mount, b"", _HERE, bytes(path), _FROM_DESCRIPTOR))
 
 
 def _clone_mount(path: Path) -> int:

@@ -53,7 +53,9 @@ class Process:
         argv: Sequence[str],
         *,
         merged: bool,
+        before_start: Callable[[], None] | None = None,
     ) -> None:
+        self._before_start = before_start  # runs in the child that becomes bubblewrap
         program = support.bubblewrap()
         if any("\0" in word for word in (*options, *argv)):
             raise BadInput("A command or its environment holds a NUL character.", "Remove it.")
@@ -152,6 +154,7 @@ class Process:
                     pass_fds=passed,
                     env={},
                     start_new_session=True,
+                    preexec_fn=self._before_start,
                 )
                 launched.set()
                 code = child.wait()
@@ -159,6 +162,8 @@ class Process:
                 self._finish()
             except OSError as error:
                 failures.append(error)
+            except subprocess.SubprocessError:
+                failures.append(OSError("cannot enter the namespace of the project's layer"))
             finally:
                 self._ended.set()
                 launched.set()

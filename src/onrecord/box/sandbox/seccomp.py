@@ -53,9 +53,14 @@ _CLONE_NEWUSER, _TIOCSTI, _TIOCLINUX, _AF_ALG, _AF_VSOCK, _X32 = (
     0x40000000,
 )
 
+SECCOMP = (317, 277)
+PLAIN_RENAME = 82  # only x86-64 has it; the others take a folder's descriptor before the path
+_RENAMES = ((PLAIN_RENAME, 264, 316), (38, 276))  # for each of MACHINES
+STEP_BYTES = 8
+
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_BITS, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _NUMBER, _ARCH, _ARGUMENTS = 0, 4, 16  # offsets in struct seccomp_data
-_ALLOW, _FAIL = 0x7FFF0000, 0x00050000
+_ALLOW, _FAIL, _REPORT = 0x7FFF0000, 0x00050000, 0x7FC00000
 
 
 def program(machine: str) -> bytes:
@@ -80,7 +85,15 @@ def program(machine: str) -> bytes:
         body += b"".join(_fail(test, value, errno.EPERM) for value in values) + _step(
             _RETURN, _ALLOW
         )
-        code += _step(_IF_EQUAL, numbers[column], no=len(body) // 8) + body
+        code += _step(_IF_EQUAL, numbers[column], no=len(body) // STEP_BYTES) + body
+    return code + _step(_RETURN, _ALLOW)
+
+
+def reporting_renames(machine: str) -> bytes:
+    """A second filter, under which each rename waits for a listener. The first one's refusals prevail."""
+    code = _step(_LOAD, _NUMBER)
+    for number in _RENAMES[MACHINES.index(machine)]:
+        code += _step(_IF_EQUAL, number, no=1) + _step(_RETURN, _REPORT)
     return code + _step(_RETURN, _ALLOW)
 
 

@@ -5,22 +5,28 @@ The .git is written here, not cloned, so none of the user's remotes, hooks, filt
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
 
-from onrecord.box.folders import through_link
-from onrecord.box.plan import Mount
-from onrecord.box.workspace import ignored
-from onrecord.box.workspace.snapshot import GITLINK, parent_if_snapshot
+from onrecord.box.plan import Layer, Mount
+from onrecord.box.workspace import ignored, lfs
+from onrecord.box.workspace.ignored_work import IgnoredFile
+from onrecord.box.workspace.snapshot import parent_if_snapshot
+from onrecord.box.workspace.submodules import GITLINK, submodule_repo
+from onrecord.box.workspace.unpacking import Shape, Unpacker, git_files, shape_of, write_git
 from onrecord.errors import Unavailable
-from onrecord.git import GitError, Repo
+from onrecord.git import Repo
 
-STORES = Path(
-    "/run/onrecord/objects"
-)  # inside a box; each object store is below it, at its own path
-_SETTINGS = r"^(user\.name|user\.email|core\.excludesfile)$"
+# Inside a box. Each object store is below it, at its own path.
+STORES = Path("/run/onrecord/objects")
+_SETTINGS = (
+    r"^(user\.(name|email)|core\.(excludesfile|sparsecheckout(cone)?)"
+    r"|remote\..*\.promisor|extensions\.partialclone)$"
+)
 _GITLINK_MODE = int(GITLINK, 8).to_bytes(4)
+_GITLINK_ENTRY = re.compile(rb"\x00%b (\w+) 0\t([^\0]+)" % GITLINK.encode())
 
 
 class Checkout(Struct, kw_only=True):
@@ -29,13 +35,13 @@ class Checkout(Struct, kw_only=True):
     trusted: (
         Path  # a second .git, which no agent sees: the index as checked out, and what to exclude
     )
+    shape: Shape
     start: str  # HEAD as the agent found it
     known: list[str]  # objects that were there before the agent
     stores: list[Path]
     overlays: list[str]
-    submodules: dict[
-        str, "Checkout | None"
-    ]  # None: left empty, because its commit is not on this machine
+    given: set[str]  # ignored paths that were put there for the box
+    submodules: dict[str, "Checkout | None"]  # None: left empty, as its commit is not here
     tip: str  # the latest commit collected; at first the base
 
 
@@ -44,61 +50,69 @@ class Result(Struct, frozen=True):
     commits: tuple[str, ...] = ()  # those that the agent made, oldest first
     uncommitted: bool = False  # whether it left changes outside them
     left_out: tuple[str, ...] = ()  # what could not be collected, each as a sentence for the user
+    ignored: tuple[IgnoredFile, ...] = ()  # its work in paths that git ignores
 
 
 def check_out(
-    repo: Repo, base: str, tree: Path, trusted: Path, *, on_branch: bool = True
+    repo: Repo,
+    base: str,
+    tree: Path,
+    trusted: Path,
+    *,
+    on_branch: bool = True,
+    layer: Layer | None = None,
+    make_layer: Callable[[Shape], Layer | None] = lambda _: None,
 ) -> Checkout:
+    """`layer` is one that `tree` lies in. `make_layer` may make one at `tree`, with the files and their index."""
     if (commit := repo.attempt("cat-file", "commit", base)) is None:
         raise Unavailable(f"Commit {base[:12]} is not in {repo.root}.", "Fetch it first.")
     start = parent_if_snapshot(commit) or base
     settings = _settings(repo)
+    shape = shape_of(repo, base, settings)
     refs, branch = _refs(repo)
     stores = _stores(repo.common / "objects")
-    files = {"HEAD": start + "\n", "config": _config(base, settings)}
+    files = {"HEAD": start + "\n", **git_files(shape, base)}
+    files["config"] += _identity(settings)
     if (repo.common / "shallow").exists():
         files["shallow"] = (repo.common / "shallow").read_text()
-    _write(trusted, files)
-    tree.mkdir(exist_ok=True)
-    copy = Repo(tree, trusted)
-    env = _isolated(repo, tree, trusted)
-    try:
-        copy.run("-c", "checkout.workers=0", "read-tree", "--reset", "-u", base, env=env)
-    except GitError as error:
-        advice = "Check the free space. In a partial clone, check that commit out once, so that git fetches its files."
-        raise Unavailable(f"Cannot copy the project: {error.cause}", advice) from None
+    write_git(trusted, files)
+    (layer.seen(tree) if layer else tree).mkdir(parents=True, exist_ok=True)
+    unpacker = Unpacker(repo, tree, trusted, layer)
+    if made := make_layer(shape):
+        layer = made
+    else:
+        unpacker.unpack(base)
+    seen = layer.seen(tree) if layer else tree
     if branch and on_branch:
         files["HEAD"], refs[branch] = f"ref: {branch}\n", start
     files["packed-refs"] = "".join(f"{target} {name}\n" for name, target in refs.items())
     files["objects/info/alternates"] = "".join(f"{inside(store)}\n" for store in stores)
-    _write(tree / ".git", files)
-    # The agent finds a snapshot's work as the user left it: in the files, and not committed.
+    write_git(seen / ".git", files)
     index = (trusted / "index").read_bytes()
-    if start == base:
-        (tree / ".git/index").write_bytes(index)
-        written = (trusted / "index").stat()
-        os.utime(tree / ".git/index", ns=(written.st_atime_ns, written.st_mtime_ns))
-    else:
-        copy.run("read-tree", start, env=env | {"GIT_INDEX_FILE": str(tree / ".git/index")})
-    links = _gitlinks(copy, env) if _GITLINK_MODE in index else {}
-    overlays, copied = ignored.bring(repo, tree) if repo.root != repo.common else ([], [])
+    _give_index(unpacker, index, None if start == base else start, seen / ".git/index")
+    links = _gitlinks(unpacker) if _GITLINK_MODE in index else {}
+    overlays, copied = ignored.bring(repo, seen) if repo.root != repo.common else ([], [])
     excluded = [
         *ignored.JUNK,
         *_users_excludes(repo, settings),
         *map(ignored.pattern_for, (*overlays, *copied)),
     ]
-    for folder in (trusted, tree / ".git"):
-        _write(folder, {"info/exclude": "\n".join(excluded) + "\n"})
+    for folder in (trusted, seen / ".git"):
+        write_git(folder, {"info/exclude": "\n".join(excluded) + "\n"})
     return Checkout(
         repo=repo,
         tree=tree,
         trusted=trusted,
+        shape=shape,
         start=start,
         known=list(dict.fromkeys([base, start, *refs.values()])),
         stores=stores,
         overlays=overlays,
+        given={*overlays, *copied},
         submodules={
-            path: _submodule(repo, path, target, tree / path, trusted / f"submodule-{number}")
+            path: _submodule(
+                repo, path, target, tree / path, trusted / f"submodule-{number}", layer
+            )
             for number, (path, target) in enumerate(links.items())
         },
         tip=base,
@@ -111,55 +125,49 @@ def inside(store: Path) -> Path:
 
 def store_mounts(copy: Checkout) -> list[Mount]:
     """The user's objects. A borrowed store also appears at its own path, where the borrower's git looks for it."""
-    return [
-        *(Mount(store, inside(store)) for store in copy.stores),
-        *(Mount(store, store) for store in copy.stores[1:]),
+    mounts = [
+        *(Mount(store, inside(store), growing=True) for store in copy.stores),
+        *(Mount(store, store, growing=True) for store in copy.stores[1:]),
     ]
+    if copy.shape.lfs and (content := lfs.storage(copy.repo) / "objects").is_dir():
+        # LFS looks for content beside the objects that a repository borrows.
+        mounts.append(Mount(content, inside(copy.stores[0].parent / "lfs/objects"), growing=True))
+    return mounts
 
 
-def submodule_repo(repo: Repo, path: str) -> Repo | None:
-    """The user's repository for a submodule. A worktree may lack one that the main checkout has."""
-    if not through_link(repo.root, path) and (repo.root / path / ".git").exists():
-        return Repo.find(repo.root / path)
-    stored = repo.common / "modules" / path
-    return Repo(stored, stored) if (stored / "objects").is_dir() else None
+def _give_index(unpacker: Unpacker, index: bytes, head: str | None, place: Path) -> None:
+    """The agent finds a snapshot's work as the user left it: in the files, and not on top of `head`."""
+    source = unpacker.git / "index"
+    written = source.stat()
+    dates = (written.st_atime_ns, written.st_mtime_ns)  # git rereads files as new as their index
+    if head:
+        (draft := source.with_name("index-for-agent")).write_bytes(index)
+        os.utime(draft, ns=dates)
+        unpacker.run("read-tree", "--reset", "-i", head, index=draft)
+        index = draft.read_bytes()
+        draft.unlink()
+    place.write_bytes(index)
+    os.utime(place, ns=dates)
 
 
-def _submodule(outer: Repo, path: str, commit: str, tree: Path, trusted: Path) -> Checkout | None:
+def _submodule(
+    outer: Repo, path: str, commit: str, tree: Path, trusted: Path, layer: Layer | None
+) -> Checkout | None:
     repo = submodule_repo(outer, path)
-    return (
-        check_out(repo, commit, tree, trusted, on_branch=False)
-        if repo and repo.resolve(commit)
-        else None
-    )
+    if not (repo and repo.resolve(commit)):
+        return None
+    return check_out(repo, commit, tree, trusted, on_branch=False, layer=layer)
 
 
-def _isolated(repo: Repo, tree: Path, trusted: Path) -> dict[str, str]:
-    """The commit may be an agent's, so its .gitattributes must find no filter to run."""
-    return {
-        "GIT_DIR": str(trusted),
-        "GIT_WORK_TREE": str(tree),
-        "GIT_INDEX_FILE": str(trusted / "index"),
-        "GIT_OBJECT_DIRECTORY": str(repo.common / "objects"),
-        "GIT_CONFIG_GLOBAL": os.devnull,
-        "GIT_CONFIG_NOSYSTEM": "1",
-        "GIT_CONFIG_COUNT": "0",
-    }
-
-
-def _gitlinks(copy: Repo, env: dict[str, str]) -> dict[str, str]:
-    entries = (
-        entry.split("\t", 1)
-        for entry in os.fsdecode(copy.run("ls-files", "-sz", env=env)).split("\0")[:-1]
-    )
-    return {path: about.split()[1] for about, path in entries if about.startswith(GITLINK)}
+def _gitlinks(unpacker: Unpacker) -> dict[str, str]:
+    found = _GITLINK_ENTRY.findall(b"\0" + unpacker.run("ls-files", "-sz"))
+    return {os.fsdecode(path): commit.decode() for commit, path in found}
 
 
 def _settings(repo: Repo) -> dict[str, str]:
-    entries = os.fsdecode(repo.attempt("config", "-z", "--get-regexp", _SETTINGS) or b"").split(
-        "\0"
-    )
-    return {key: value for key, _, value in (entry.partition("\n") for entry in entries) if value}
+    listed = os.fsdecode(repo.attempt("config", "-z", "--get-regexp", _SETTINGS) or b"")
+    entries = (entry.partition("\n") for entry in listed.split("\0"))
+    return {key: value for key, _, value in entries if value}
 
 
 def _refs(repo: Repo) -> tuple[dict[str, str], str | None]:
@@ -187,19 +195,8 @@ def _stores(first: Path) -> list[Path]:
     return stores
 
 
-def _config(commit: str, settings: dict[str, str]) -> str:
-    lines = [
-        "[core]",
-        "repositoryformatversion = 1",
-        "bare = false",
-        "[gc]",
-        "auto = 0",
-        "[maintenance]",
-        "auto = 0",
-    ]
-    if len(commit) == 64:
-        lines += ["[extensions]", "objectformat = sha256"]
-    lines.append("[user]")
+def _identity(settings: dict[str, str]) -> str:
+    lines = ["[user]"]
     for key in ("name", "email"):
         if value := settings.get(f"user.{key}"):
             escaped = re.sub(r'["\\]', r"\\\g<0>", value).replace("\n", " ")
@@ -218,10 +215,3 @@ def _users_excludes(repo: Repo, settings: dict[str, str]) -> list[str]:
         for file in files
         if os.access(file, os.R_OK) and file.is_file()
     ]
-
-
-def _write(folder: Path, files: dict[str, str]) -> None:
-    (folder / "refs").mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(os.fsencode(content))

@@ -27,12 +27,13 @@ JUNK = (
     ),
     *(".tox/", ".nox/", ".coverage", ".venv", "/venv/", "node_modules", ".DS_Store"),
 )
-SECRETS = (
-    ".env",
-    ".env.local",
-    ".env.*.local",
-    ".env.production",
-)  # left out of a snapshot even if not ignored
+_SECRETS = re.compile(
+    r"\.env(rc)?([._-].*)?|.*\.env(\.[a-z]+)?(?<!\.[jt]s)(?<!\.py)|\.flaskenv|\.dev\.vars.*|\.direnv"
+    r"|\.secrets?(\..*)?|secrets?\.(toml|ya?ml|json)|.*\.tfvars|\.?mise\.local\.toml"
+    r"|[._]netrc|\.(npmrc|pypirc|pgpass|git-credentials)|id_(rsa|ecdsa|ed25519)",
+    re.IGNORECASE,
+)
+_TEMPLATE = re.compile(r"[._-](example|sample|template|tmpl|dist|defaults|schema)\b|^example\.")
 
 _DEPENDENCIES = {
     *(
@@ -67,6 +68,11 @@ _PRIVATE_TEXT = re.compile(
     rb"private key-----|(?:secret|passw(?:or)?d|token|key)\w{0,20}[\"']? {0,4}[:=] {0,4}[\"'][^\"'\s]{8}"
     rb"|://[^/\s:]{1,64}:[^/\s@]{1,64}@|\b(?:sk-|ghp_|github_pat_|xox[bp]-|akia)[\w-]{16}"
 )
+
+
+def is_secret(path: str) -> bool:
+    """Whether a new file stays out of a snapshot even if it is not ignored."""
+    return any(_SECRETS.fullmatch(part) and not _TEMPLATE.search(part) for part in path.split("/"))
 
 
 def excluding(*patterns: str) -> list[str]:

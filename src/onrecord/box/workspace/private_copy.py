@@ -5,18 +5,25 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
+from onrecord import limits
 from onrecord.box import folders
-from onrecord.box.plan import Mount
+from onrecord.box.plan import Layer, Mount
 from onrecord.box.workspace import ignored
 from onrecord.box.workspace.checkout import Checkout, Result, check_out, store_mounts
+from onrecord.box.workspace.unpacking import Shape
 from onrecord.errors import BadInput, Unavailable
 from onrecord.git import Repo
 
+if TYPE_CHECKING:
+    from onrecord.box.workspace.layered import Layered
+
 __all__ = ["Result", "Workspace"]
 
+_LAYER = "layer"  # in its folder
 _LARGE_INDEX = 40_000  # bytes: some 500 files
 
 
@@ -37,7 +44,9 @@ class Workspace:
     ) -> None:
         self.at = at or repo.root
         self._trash = trash
-        self._folder = folder.absolute()
+        self._repo, self._folder = repo, folder.resolve()
+        self._layered: Layered | None = None
+        self._adopted = False
         self._lock = threading.Lock()
         if self._folder.exists() and any(self._folder.iterdir()):
             raise BadInput(
@@ -47,7 +56,8 @@ class Workspace:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._folder.chmod(0o700)
             self.base = base if len(base) in (40, 64) and base.isalnum() else repo.commit(base)
-            self._copy = check_out(repo, self.base, self._folder / "tree", self._folder / "git")
+            tree, git = self._folder / "tree", self._folder / "git"
+            self._copy = check_out(repo, self.base, tree, git, make_layer=self._make_layer)
             self._result, self._clock = Result(self.base), self._mark()
         except BaseException as error:
             self.close()
@@ -57,7 +67,7 @@ class Workspace:
                 ) from None
             raise
         self.mounts = (
-            Mount(self._copy.tree, self.at, "rw"),
+            Mount(self._copy.tree, self.at, "rw", self._layer),
             *dict.fromkeys(_mounts(self._copy, self.at)),
         )
         has_venv = ".venv" in self._copy.overlays
@@ -74,12 +84,17 @@ class Workspace:
     @property
     def tree(self) -> Path:
         """The copy's files, as seen from outside a box."""
-        return self._copy.tree
+        return self._layer.view if self._layer else self._copy.tree
+
+    def move_out(self, name: str, place: Path) -> None:
+        """Take something that a box added. The copy is then fit only to be closed."""
+        (self._written / name).rename(place)
 
     def exclude(self, paths: Sequence[str]) -> None:
         """Never take these paths for the agent's work. Call it before any box has had the copy."""
         if not paths:
             return
+        self._copy.given.update(paths)
         lines = os.fsencode("".join(f"{ignored.pattern_for(path)}\n" for path in paths))
         for folder in (self._copy.trusted, self.tree / ".git"):
             with (folder / "info/exclude").open("ab") as file:
@@ -90,9 +105,24 @@ class Workspace:
         (self._copy.trusted / "info/exclude").write_bytes(
             (earlier / "git/info/exclude").read_bytes()
         )
-        self.tree.rename(self._folder / "unused")
-        (earlier / "tree").rename(self.tree)
-        self._clock = None
+        self._close_layer()
+        self._clock, self._adopted = None, True
+        for name in ("tree", _LAYER):
+            folders.remove(self._folder / name)
+        if not (earlier / _LAYER).exists():
+            (earlier / "tree").rename(self._copy.tree)
+            return
+        from onrecord.box.sandbox.layer import NoLayer
+        from onrecord.box.workspace.layered import Layered
+
+        copy = self._copy
+        try:
+            self._layered = Layered.left_at(earlier / _LAYER, self._repo, copy.shape, copy.tree)
+        except NoLayer as error:
+            raise Unavailable(
+                f"The work that was left cannot be mounted: {error}.",
+                f"The files that it changed are in {earlier / _LAYER}.",
+            ) from None
 
     def collect(self) -> Result:
         """Everything in the copy, as a commit in the user's repository. Later results descend from earlier ones."""
@@ -101,15 +131,47 @@ class Workspace:
                 from onrecord.box.workspace import collector
 
                 self._clock, clock = None, self._mark()
-                self._result, self._clock = collector.collect(self._copy), clock
+                self._result = collector.collect(self._copy, self._layer, everywhere=self._adopted)
+                self._clock = clock
             return self._result
 
     def close(self) -> None:
+        self._close_layer()
         index = self._folder / "git" / "index"
         if self._trash and index.exists() and index.stat().st_size > _LARGE_INDEX:
             folders.throw_away(self._folder, self._trash)
         else:
             folders.remove(self._folder)
+
+    @property
+    def _layer(self) -> Layer | None:
+        return self._layered.layer if self._layered else None
+
+    @property
+    def _written(self) -> Path:
+        """The folder that takes a box's writes."""
+        return self._layer.upper if self._layer else self._copy.tree
+
+    def _make_layer(self, shape: Shape) -> Layer | None:
+        """A small project is copied, which is as fast. So is any, where there can be no layer."""
+        if _count_files(self._repo, self.base) < limits.LAYERED_FILES:
+            return None
+        from onrecord.box.sandbox.layer import NoLayer
+        from onrecord.box.workspace.layered import Layered
+
+        upper = self._folder / _LAYER
+        try:
+            self._layered = Layered.new(self._repo, self.base, shape, upper, self._folder / "tree")
+        except NoLayer:
+            folders.remove(upper)
+            return None
+        self._layered.fill(self._repo, self.base, self._folder / "git")
+        return self._layer
+
+    def _close_layer(self) -> None:
+        if self._layered:
+            self._layered.close()
+            self._layered = None
 
     def _mark(self) -> float | None:
         """Date a file so that any later change is newer, though a file system's clock moves in steps.
@@ -129,7 +191,7 @@ class Workspace:
         """Goes by when each inode last changed, which no box can set. Any doubt counts as a change."""
         if self._clock is None or abs(_clock_setting() - self._clock) > 0.001:
             return False
-        newer = ["find", "tree", "-cnewer", "mark", "-print", "-quit"]
+        newer = ["find", str(self._written), "-cnewer", "mark", "-print", "-quit"]
         try:
             found = subprocess.run(
                 newer, cwd=self._folder, stdin=subprocess.DEVNULL, capture_output=True
@@ -137,6 +199,13 @@ class Workspace:
         except OSError:
             return False
         return not (found.returncode or found.stdout)
+
+
+def _count_files(repo: Repo, commit: str) -> int:
+    """Roughly. An index begins with the number of its entries."""
+    with suppress(FileNotFoundError), (repo.common / "index").open("rb") as index:
+        return int.from_bytes(index.read(12)[8:])
+    return repo.run("ls-tree", "-rz", "--name-only", commit).count(b"\0")
 
 
 def _clock_setting() -> float:

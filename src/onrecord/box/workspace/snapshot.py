@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from onrecord import config
-from onrecord.box.workspace.ignored import JUNK, SECRETS, excluding, pattern_for
+from onrecord.box.workspace.ignored import JUNK, excluding, is_secret, pattern_for
+from onrecord.box.workspace.submodules import GITLINK as GITLINK
 from onrecord.git import IDENTITY, Repo
 
 _MESSAGE = "Snapshot of uncommitted work"
-GITLINK = "160000"
 
 
 def snapshot(repo: Repo) -> str:
@@ -57,16 +57,11 @@ def keep(repo: Repo, commit: str) -> None:
 
 
 def _private(repo: Repo) -> list[str]:
-    """Never taken, even if not ignored: secrets, and the ledger with its keys when that is kept inside the project."""
+    """Never taken, even if not ignored: the ledger with its keys, when that is kept inside the project."""
     state = config.home().resolve()
-    return [
-        *SECRETS,
-        *(
-            [pattern_for(str(state.relative_to(repo.root)))]
-            if state.is_relative_to(repo.root)
-            else []
-        ),
-    ]
+    if not state.is_relative_to(repo.root):
+        return []
+    return [pattern_for(str(state.relative_to(repo.root)))]
 
 
 def _working_tree(repo: Repo, dirty_submodules: list[str]) -> str:
@@ -88,8 +83,10 @@ def _working_tree(repo: Repo, dirty_submodules: list[str]) -> str:
             "ls-files", "-z", "--others", *excluding(*JUNK, *_private(repo)), env=env
         ).split(b"\0")[:-1]
         files = b"".join(
-            name + b"\0" for name in new if not name.endswith(b"/")
-        )  # those are other repositories
+            name + b"\0"
+            for name in new
+            if not name.endswith(b"/") and not is_secret(os.fsdecode(name))  # or another repository
+        )
         if files:
             repo.run(
                 "-c",
