@@ -7,7 +7,8 @@ of another could join the rest into a third, so anything else loses its ESC.
 import re
 
 _SEQUENCE = re.compile(
-    rb"\x1b(?:\[(?P<control>[0-?]*[ -/]*[@-~])"
+    rb"\x1b(?!\[[0-9;:]*[@-~])"  # colours and cursor moves are most of the output, and need no look
+    rb"(?:\[(?P<control>[0-?]*[ -/]*[@-~])"
     rb"|(?P<string>[\]PX^_][^\x07\x1b]*)(?:\x07|\x1b\\)"
     rb"|(?P<short>[ -/]+[0-~]|[0-OQ-WYZ`-~]))?"
     rb"|\xc2+[\x80-\x9f]+"  # the one-character forms of the same
