@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from onrecord import scripted
-from tests.support import ONRECORD, ROOT, SAMPLE, TEST, Person, Project
+from tests.support import ONRECORD, ROOT, TEST, Person, Project
 from tests.terminal.window import LEAVE, READY, Window
 
 ROWS, COLUMNS = 44, 104
@@ -45,8 +45,7 @@ def steps(project):
 
 
 def screens(folder):
-    files = SAMPLE | {"onrecord.toml": SAMPLE["onrecord.toml"] + '[witness]\nrunner = "none"\n'}
-    project = Project(folder / "calc", files)
+    project = Project.sample(folder / "calc")
     person = Person(folder / "home", project.root)
     model = scripted.serve(steps(project), key=Person.KEY)
     person.use_model(model.url)

@@ -187,6 +187,7 @@ def test_each_prompt_is_a_turn_in_the_user_s_own_words(story):
     ]
     assert "Run the tests" in story.person.run("status").stdout
     assert not any("Mock summary" in turn["reply"] for turn in story.shown["turns"])
+    assert "Take a nap" in story.person.run("show", "--html", status=0).stdout
     assert "Running them." in story.person.run("show", "--full").stdout
 
 
