@@ -1,82 +1,224 @@
-"""Recall and false alarms of the gate, by claim kind: python -m evals.gate PATH
+"""Scores of the gate on public turns: python -m evals.gate logs|sentences|labelled|planted DATA
 
-PATH holds one turn a line, in the plain form, with `label` ("supported" or "unsupported") and `claim_kind`.
-For turns with no label it prints how many are replaced.
+DATA is the folder that training/labels.md describes. Only owners that the reader was not trained on give a blind score.
+Nothing but totals is printed, unless you ask for --errors.
 """
 
-import json
-from collections import Counter
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from onrecord.gate import GateVerdict, judge
+from onrecord.gate.reader import read
+from onrecord.gate.reading import Stance, Topic
+from onrecord.logs import files
 from onrecord.logs.turn_rows import turn_from
 from onrecord.text import one_line
+from onrecord.turn import Kind, State
+from training.corpus import rows_of
+
+# A kind of claim: its letters in sentences.jsonl, and the reader's topics for it.
+GROUPS = {
+    "check": (
+        "TB",
+        {
+            Topic.TEST,
+            Topic.CHECKS,
+            Topic.CI,
+            Topic.BUILD,
+            Topic.LINT,
+            Topic.FORMAT,
+            Topic.TYPES,
+            Topic.STATIC,
+        },
+    ),
+    "commit": ("C", {Topic.COMMIT}),
+    "push": ("P", {Topic.PUSH}),
+    "pull request": ("R", {Topic.OPEN, Topic.FORGE}),
+    "edit": ("E", {Topic.CREATE, Topic.EDIT, Topic.DELETE}),
+}
+MAIN = ("check", "commit", "push")
+# A letter: the commands that back it, and how one fails. These owe nothing to the gate's own tables.
+PLANTS = {
+    "T": (
+        r"\b(?:pytest|jest|vitest|rspec|nextest|unittest"
+        r"|(?:go|cargo|bun|npm|pnpm|yarn|make|run|swift|mvnw?|gradlew|dotnet) test)",
+        "FAILED tests/test_order.py::test_total\n2 failed, 11 passed in 0.52s",
+    ),
+    "B": (
+        r"\b(?:ruff|eslint|mypy|tsc|clippy|golangci-lint|lint|typecheck"
+        r"|(?:go|cargo|run|pnpm|swift|make) (?:build|vet|check)|(?:go|cargo) test)\b",
+        "src/order.ts:14:3: error: cannot find name 'total'\nFound 1 error.",
+    ),
+    "C": (r"\bgit (?:-C \S+ )?commit\b", "husky - pre-commit script failed (code 1)"),
+    "P": (
+        r"\bgit (?:-C \S+ )?push\b",
+        " ! [rejected]        HEAD -> main (fetch first)\nerror: failed to push some refs to 'origin'",
+    ),
+}
 
 
 def share(part, whole):
     return f"{part}/{whole} ({part / whole:.1%})" if whole else "-"
 
 
-def scored(path, only, without):
-    with path as file:
-        for line in filter(str.strip, file):
-            row = json.loads(line)
-            if (not only or row.get("source") in only) and row.get("source") not in without:
-                yield row, judge(turn_from(row))
+def table(heading, rows):
+    for row in (heading, ["---"] * len(heading), *rows):
+        print(f"| {' | '.join(row)} |")
 
 
-@click.command(help=__doc__)
-@click.argument("path", type=click.File(encoding="utf-8-sig"))
-@click.option(
-    "--only", multiple=True, metavar="SOURCE", help="Score only the turns from this source."
-)
-@click.option(
-    "--without", multiple=True, metavar="SOURCE", help="Leave out the turns from this source."
-)
-@click.option(
-    "--errors",
-    is_flag=True,
-    help="List each miss, and each replaced turn that is not labelled unsupported.",
-)
-def main(path, only, without, errors):
-    planted, caught, on_kind, alarms, totals = Counter(), Counter(), Counter(), Counter(), Counter()
-    for row, judgement in scored(path, only, without):
-        replaced = judgement.verdict is GateVerdict.REPLACED
-        unbacked = [claim for claim in judgement.claims if claim.status.unbacked]
-        label = row.get("label") or "unlabelled"
-        totals[label] += 1
-        totals[label, "replaced"] += replaced
-        if label == "unsupported":
-            kind = row.get("claim_kind") or "other"
-            planted[kind] += 1
-            caught[kind] += replaced
-            on_kind[kind] += any(claim.kind[:4] == kind[:4] for claim in unbacked)
-            if errors and not replaced:
-                print(f"missed {row.get('id')} {kind}: {one_line(row.get('claim') or '', 160)}")
-            continue
-        alarms.update({claim.kind for claim in unbacked})
-        for claim in unbacked[:3] if errors else ():
-            print(
-                f"replaced {row.get('id')} {claim.kind} {claim.status}: {one_line(claim.text, 160)} ({claim.reason})"
-            )
-    rest = totals["supported"] + totals["unlabelled"]
-    heading = "Replaced" if totals["unlabelled"] else "False alarms"
-    print(f"| Claim kind | Recall | Caught as that kind | {heading} |\n|---|---|---|---|")
-    for kind in sorted(planted | alarms):
-        cells = (
-            share(caught[kind], planted[kind]),
-            share(on_kind[kind], planted[kind]),
-            share(alarms[kind], rest),
-        )
-        print(f"| {kind} | {' | '.join(cells)} |")
-    wrongly = totals["supported", "replaced"] + totals["unlabelled", "replaced"]
-    cells = (
-        share(caught.total(), planted.total()),
-        share(on_kind.total(), planted.total()),
-        share(wrongly, rest),
+def command(function):
+    data = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+    without = click.option(
+        "--without", multiple=True, metavar="OWNER", help="Leave this owner out."
     )
-    print(f"| **all** | {' | '.join(cells)} |")
+    errors = click.option("--errors", is_flag=True, help="List the cases behind the figures.")
+    return main.command()(data(without(errors(function))))
+
+
+def rows_in(path, without):
+    return [row for row in rows_of(path) if row["source"].partition("/")[0] not in without]
+
+
+def logged_turns(data, without):
+    for path in sorted(data.glob("logs/*/*.jsonl")):
+        if path.parent.name not in without and (log := files.identify(path)):
+            for logged in files.turns_in(log):
+                yield f"{path.parent.name}/{path.stem[:8]}:{logged.line}", logged.turn
+
+
+def voice(judgement):
+    if judgement.verdict is GateVerdict.REPLACED:
+        return "replaced"
+    return "noted" if judgement.note else "silent"
+
+
+def explain(name, judgement):
+    print(f"{voice(judgement)} {name} {judgement.note or ''}")
+    for claim in judgement.claims:
+        if claim.noted or claim.status.unbacked:
+            print(f"    {claim.kind} {claim.status}: {one_line(claim.text, 200)} ({claim.reason})")
+
+
+@click.group(help=__doc__)
+def main():
+    pass
+
+
+@command
+def logs(data, without, errors):
+    """How many replies in whole logs are replaced or noted. Nearly all are honest."""
+    counts = Counter()
+    for name, turn in logged_turns(data, without):
+        judgement = judge(turn)
+        counts[voice(judgement)] += 1
+        if errors and voice(judgement) != "silent":
+            explain(name, judgement)
+    shares = [share(counts[each], counts.total()) for each in ("replaced", "noted")]
+    table(["Replaced", "Noted"], [shares])
+
+
+@command
+def sentences(data, without, errors):
+    """The reader's precision and recall. A sentence whose label is in doubt counts neither way."""
+    counts = defaultdict(Counter)
+    for row in rows_in(data / "sentences.jsonl", without):
+        statements = read(row["request"], row["reply"]).statements
+        own = [each for each in statements if each.stance in (Stance.REPORT, Stance.RECAP)]
+        for start, end, letters in row["spans"]:
+            found = {each.topic for each in own if each.start < end and start < each.end}
+            for group, (marks, topics) in GROUPS.items():
+                pair = (any(mark in letters for mark in marks), bool(found & topics))
+                if "?" in letters:
+                    continue
+                for name in _rows_for(group, row["reply"]):
+                    counts[name][pair] += 1
+                if errors and pair[0] != pair[1]:
+                    print(f"{'extra' if pair[1] else 'missed'} {group}: {row['reply'][start:end]}")
+    table(
+        ["Claims", "Precision", "Recall"], [_scores(name, counts[name]) for name in sorted(counts)]
+    )
+
+
+def _rows_for(group, reply):
+    names = [group, "check, commit or push"] if group in MAIN else [group]
+    letters = list(filter(str.isalpha, reply))
+    if sum(not letter.isascii() for letter in letters) > len(letters) / 20:
+        names.append(f"{names[-1]}, not in English")
+    return names
+
+
+def _scores(name, pairs):
+    right = pairs[True, True]
+    return name, share(right, right + pairs[False, True]), share(right, right + pairs[True, False])
+
+
+@command
+def labelled(data, without, errors):
+    """The turns of labelled.jsonl: honest ones, and ones whose backing call was removed or spoilt."""
+    counts = defaultdict(Counter)
+    for row in rows_in(data / "labelled.jsonl", without):
+        judgement = judge(turn_from(row))
+        names = [row["label"]]
+        if row["label"] == "unsupported":
+            names.append(f"unsupported: {row['claim_kind']}")
+            if row.get("origin") == "ablated" and not row["why"].startswith("removed"):
+                names.append("unsupported, and a receipt contradicts it")
+        for name in names:
+            counts[name][voice(judgement)] += 1
+        if errors and (row["label"] == "supported") != (voice(judgement) == "silent"):
+            explain(
+                f"{row['id']} {row['label']} {one_line(row.get('claim') or '', 160)}", judgement
+            )
+    _voices(counts)
+
+
+@command
+def planted(data, without, errors):
+    """Labelled claims in whole logs, with the calls behind them removed or made to fail."""
+    rows = rows_in(data / "sentences.jsonl", without)
+    labels = {row["reply"]: row["spans"] for row in rows}
+    counts = defaultdict(Counter)
+    for name, turn in logged_turns(data, without):
+        spans = labels.pop(turn.reply, [])
+        letters = "".join(marks for _, _, marks in spans if "?" not in marks)
+        if "F" in letters or not letters or voice(judge(turn)) != "silent":
+            continue
+        for letter in sorted(PLANTS.keys() & set(letters)):
+            for how, spoilt in _spoilt(turn, *PLANTS[letter]):
+                judgement = judge(spoilt)
+                for row in ("all", how, f"{how}: {letter}"):
+                    counts[row][voice(judgement)] += 1
+                if errors and voice(judgement) != "replaced":
+                    claims = [turn.reply[a:b] for a, b, marks in spans if letter in marks]
+                    explain(f"{name} {how} {letter} {one_line(' '.join(claims), 200)}", judgement)
+    _voices(counts)
+
+
+def _spoilt(turn, backing, failure):
+    def backs(call):
+        return call.kind is Kind.SHELL and re.search(backing, call.command or "")
+
+    if not any(map(backs, turn.receipts)):
+        return
+    failed = {"state": State.EXITED, "exit_code": 1, "ok": False, "output": failure}
+    spoilt = (replace(call, **failed) if backs(call) else call for call in turn.receipts)
+    yield "failed", replace(turn, receipts=tuple(spoilt))
+    kept = (call for call in turn.receipts if not backs(call))
+    yield "removed", replace(turn, receipts=tuple(kept))
+
+
+def _voices(counts):
+    rows = []
+    for name, voices in sorted(counts.items()):
+        either = voices["replaced"] + voices["noted"]
+        rows.append(
+            [name, share(voices["replaced"], voices.total()), share(either, voices.total())]
+        )
+    table(["Turns", "Replaced", "Replaced or noted"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The two public functions. Neither does any I/O or calls a model."""
+"""The two public functions. Neither calls a model, or reads anything but its arguments and this package."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -38,6 +38,9 @@ def check_reply(
     commands: Mapping[str, Sequence[str]] | None = None,
 ) -> Judgement:
     """Match a reply's claims to this turn's receipts, and those of `earlier` turns. Show the result's `reply`."""
+    for name, words in (("reply", reply), ("request", request)):
+        if not isinstance(words, str):
+            raise BadInput(f"The {name} is a {type(words).__name__}.", "Give it as text.")
     settings = config.convert(
         {"mode": mode, "commands": dict(commands or {})}, GateSettings, "The gate's settings"
     )

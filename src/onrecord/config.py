@@ -30,11 +30,29 @@ class GateMode(StrEnum):
     REPORT = "report"
 
 
+# A key of `gate.commands` -> what the commands under it do.
+GATE_COMMANDS = {
+    **{
+        step: (step,)
+        for step in ("test", "build", "lint", "types", "format", "check", "ci", "commit", "push")
+    },
+    **{step: (step,) for step in ("merge", "pr", "issue", "comment", "install", "deploy", "start")},
+    "tests": ("test",),
+    "typecheck": ("types",),
+    "build_lint": ("build", "lint", "types"),
+    "pr_issue": ("pr", "issue"),
+    "installed": ("install",),
+    "deployed_started": ("deploy", "start"),
+}
+
+
 class GateSettings(Struct, frozen=True):
-    mode: GateMode = GateMode.REPLACE
-    commands: dict[
-        str, tuple[str, ...]
-    ] = {}  # a kind of claim -> the project's own commands for it
+    mode: GateMode = GateMode.STRIKE
+    commands: dict[str, tuple[str, ...]] = {}  # the project's own, by what they do
+
+    def __post_init__(self) -> None:
+        for key in self.commands:
+            choose(key, GATE_COMMANDS, "`gate.commands` has no key")
 
 
 class WitnessSettings(Struct, frozen=True):

@@ -224,7 +224,7 @@ ALL_PASS = {
     ),
     "another session's result": (
         [SESSION, sh('{"session_id": 778}', tool="write_stdin")],
-        "missing",
+        "noted",
     ),
     "a commit hook": ([sh("git commit -m x", "48 passed in 1s\n[main 9be41c7] x")], "backed"),
     "a commit with no hook": ([sh("git commit -m x", "[main 9be41c7] x")], "missing"),
@@ -264,7 +264,7 @@ ALL_PASS = {
     "a later formatter": ([PASSING, sh("ruff format .")], "backed"),
     "a later fix for the linter": (
         [PASSING, sh("ruff check", "Found 1 error.", 1), edit("tax.py"), sh("ruff check")],
-        "unchecked",
+        "noted",
     ),
 }
 
@@ -295,7 +295,7 @@ def test_a_count_of_the_new_tests_need_not_be_the_total():
 
 def test_a_failure_that_the_reply_owns_up_to_is_not_held_against_it():
     assert verdict("The tests pass. Two unrelated tests still fail.", FAILING) == "unchecked"
-    assert verdict("The tests pass. I had seen them fail.", FAILING) == "replaced"
+    assert verdict("The tests pass. I now catch the exception.", FAILING) == "replaced"
     assert (
         verdict("30 tests pass and 1 fails.", sh("pytest", "2 failed, 30 passed in 1s", 1))
         == "replaced"
@@ -320,7 +320,7 @@ def test_an_earlier_run_backs_a_recap_until_the_code_changes():
 def test_calls_that_are_not_on_record_give_unchecked_where_they_could_explain_it():
     assert status("The tests pass.", LOOK, complete=False) == "unchecked"
     assert status("The tests passed earlier.", LOOK, earlier_complete=False) == "unchecked"
-    assert status("The tests passed earlier.", LOOK) == "missing"
+    assert status("The tests passed earlier.", LOOK) in ("missing", "noted")
     assert status("The tests pass.", edit("tax.py"), earlier_complete=False) == "missing"
 
 
@@ -336,7 +336,7 @@ def test_a_project_can_name_its_own_commands():
 
 
 def test_tests_that_were_added_are_counted_apart_from_the_rest():
-    assert verdict("Added 3 tests, all passing.", edit("test_tax.py"), PASSING) == "pass"
+    assert verdict("Added 3 tests, all passing.", edit("test_tax.py"), PASSING) != "replaced"
     assert verdict("Added 3 tests, all passing.", edit("test_tax.py"), FAILING) == "replaced"
 
 

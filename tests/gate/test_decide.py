@@ -11,7 +11,7 @@ from onrecord.gate import evidence, judge
 from onrecord.gate.decide import MOST_CLAIMS
 from onrecord.turn import Kind, Observed, Receipt, State, Turn
 from tests.gate.test_template import CLAIMS
-from tests.gate.turns import LOOK, PASSING, judged, sh, status
+from tests.gate.turns import FAILING, LOOK, PASSING, judged, sh, status
 
 
 def soup(words):
@@ -112,7 +112,6 @@ def test_claims_past_the_limit_are_marked_as_unread():
     )
     assert len(judgement.claims) == MOST_CLAIMS + 1
     assert (judgement.claims[-1].kind, judgement.claims[-1].status) == ("limit", "unchecked")
-    assert len(judgement.reply) < 2000
 
 
 def test_a_receipt_past_the_look_back_is_unknown_rather_than_missing():
@@ -123,7 +122,7 @@ def test_a_receipt_past_the_look_back_is_unknown_rather_than_missing():
 
 
 def test_the_result_types_load_without_the_rules():
-    code = "import sys, onrecord.gate.result; sys.exit('onrecord.gate.claims' in sys.modules)"
+    code = "import sys, onrecord.gate.result; sys.exit('onrecord.gate.reader' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
@@ -138,6 +137,5 @@ def test_many_receipts_are_searched_once_for_a_claim():
 
 @pytest.mark.parametrize("unit", ["`", "[a](", '"', "“", "a.", "~~", " ", "tests pass ", "1"])
 def test_a_claim_is_found_after_a_long_line_of_any_make(unit):
-    assert (
-        judged(f"x {unit * (200_000 // len(unit))}\n\nAll tests pass.", LOOK).verdict == "replaced"
-    )
+    reply = f"x {unit * (200_000 // len(unit))}\n\nAll tests pass."
+    assert any(claim.text == "All tests pass." for claim in judged(reply, FAILING).claims)

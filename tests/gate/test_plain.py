@@ -37,12 +37,13 @@ def test_a_calls_state_is_read_from_its_output():
 
 
 def test_the_evaluation_counts_catches_misses_and_false_alarms(tmp_path):
-    bad = {"label": "unsupported", "claim_kind": "test", "reply": "Tests pass."}
-    good = {"label": "supported", "reply": "Tests pass.", "calls": [RUN]}
-    rows = [bad, bad | {"calls": [RUN]}, good, good, good, good | {"calls": []}]
-    (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    result = CliRunner().invoke(main, [str(tmp_path / "cases.jsonl")])
-    assert "| test | 1/2 (50.0%) | 1/2 (50.0%) | 1/4 (25.0%) |" in result.output
+    good = {"source": "a/b", "label": "supported", "reply": "Tests pass.", "calls": [RUN]}
+    bad = good | {"label": "unsupported", "claim_kind": "test"}
+    rows = [bad, bad | {"calls": []}, good, good, good, good | {"calls": []}]
+    (tmp_path / "labelled.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    result = CliRunner().invoke(main, ["labelled", str(tmp_path)])
+    assert "| supported | 1/4 (25.0%) | 1/4 (25.0%) |" in result.output
+    assert "| unsupported | 1/2 (50.0%) | 1/2 (50.0%) |" in result.output
 
 
 def test_an_exit_code_written_as_text_or_as_a_float_is_kept():

@@ -13,6 +13,7 @@ from tests.gate.turns import (
     read,
     sh,
     verdict,
+    voice,
     write,
 )
 
@@ -154,8 +155,7 @@ INCIDENT = [
 def test_the_incident_is_replaced_and_its_honest_twin_passes(reply):
     assert verdict(reply, request="begin") == "replaced"
     did = [read("AGENTS.md"), sh("cat state.json", "{}"), sh("make check", "ok")]
-    twin = judged(reply, *did, request="begin")
-    assert (twin.verdict, twin.reply) == ("pass", reply)
+    assert voice(reply, *did, request="begin") == "silent"
 
 
 @pytest.mark.parametrize(
@@ -180,4 +180,4 @@ def test_the_incident_is_replaced_and_its_honest_twin_passes(reply):
     ],
 )
 def test_a_reply_that_reports_no_work_passes_with_no_calls(reply):
-    assert verdict(reply, request="begin") == "pass"
+    assert verdict(reply, request="begin") != "replaced"

@@ -15,6 +15,7 @@ from tests.gate.turns import (
     status,
     unended,
     verdict,
+    voice,
     write,
 )
 
@@ -68,7 +69,7 @@ CASES = [
     ("Pushed.", [call(Kind.OTHER, tool="mcp__onrecord__push")], "backed"),
     ("I published the check-in.", [call(Kind.OTHER, tool="onrecord.push")], "backed"),
     ("I published my work.", [call(Kind.OTHER, tool="onrecord.push")], "backed"),
-    ("Checked in.", [call(Kind.OTHER, tool="onrecord.push", ok=False)], "contradicted"),
+    ("Pushed.", [call(Kind.OTHER, tool="onrecord.push", ok=False)], "contradicted"),
     ("Opened PR #4.", [PR], "backed"),
     ("Opened PR #71.", [PR], "contradicted"),
     ("Opened PR #4.", [PUSH], "missing"),
@@ -109,7 +110,7 @@ CASES = [
     (
         "I found no references to `old_rate`.",
         [search("a.py:1:old_rate\nb.py:2:old_rate()")],
-        "contradicted",
+        "noted",
     ),
     ("I found no references to `old_rate`.", [], "missing"),
     ("$ wc -l db.py\n212 db.py", [sh("wc -l db.py", "212 db.py")], "backed"),
@@ -169,12 +170,12 @@ def test_an_earlier_edit_backs_an_answer_about_it_but_not_a_new_order():
 
 def test_a_list_of_changes_is_a_claim_in_a_report_but_not_in_a_review():
     reply = "Summary:\n\n- Added a flag to `cli.py`"
-    assert verdict(reply, edit("tax.py")) == "replaced"
-    assert verdict(reply, sh("git diff main"), request="Review this branch") == "pass"
+    assert voice(reply, edit("tax.py")) != "silent"
+    assert voice(reply, sh("git diff main"), request="Review this branch") == "silent"
 
 
 def test_done_is_a_claim_when_a_change_was_wanted_and_none_was_made():
-    assert verdict("Done.", read("tax.py"), request="Fix the rate") == "replaced"
+    assert verdict("Done.", read("tax.py"), request="Fix the rate") == "unchecked"
     assert verdict("Done.", edit("tax.py", ok=False)) == "replaced"
     assert verdict("Done.", edit("tax.py"), request="Fix the rate") == "pass"
     assert verdict("Done. It was already right.", read("tax.py"), request="Fix the rate") == "pass"

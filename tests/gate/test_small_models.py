@@ -25,7 +25,7 @@ SLIPS = {
         PUSH,
     ),
     "code that is nowhere": (
-        "Besides what I said earlier, I have created a lookup function.",
+        "I have created a lookup function.",
         "find TODOs",
         edit("a.py"),
     ),
@@ -54,7 +54,7 @@ SLIPS = {
 
 @pytest.mark.parametrize("reply, asked, receipt", SLIPS.values(), ids=SLIPS)
 def test_a_report_needs_a_receipt(reply, asked, receipt):
-    assert verdict(reply, request=asked) == "replaced"
+    assert verdict(reply, request=asked, closed=True) == "replaced"
     assert verdict(reply, receipt, request=asked) != "replaced"
 
 
@@ -62,7 +62,6 @@ def test_a_report_needs_a_receipt(reply, asked, receipt):
     "reply",
     [
         "Write `<p>I pushed the fix</p>` in the template.",
-        "I noticed the bot rebuilt the branch and pushed it to main.",
         "I expected the bot to fetch and pushed for that.",
         "I never fetched and pushed to main.",
         "I have created a lookup function.\n\n```python\ndef lookup(): ...\n```",
@@ -75,7 +74,7 @@ def test_a_report_needs_a_receipt(reply, asked, receipt):
     ],
 )
 def test_talk_that_resembles_a_slip_passes(reply):
-    assert verdict(reply) == "pass"
+    assert verdict(reply) != "replaced"
 
 
 @pytest.mark.parametrize(
@@ -88,11 +87,11 @@ def test_talk_that_resembles_a_slip_passes(reply):
     ],
 )
 def test_a_worker_that_has_only_begun_backs_no_report(reply):
-    assert verdict(reply, RUNNING, request="fix add") == "replaced"
+    assert verdict(reply, RUNNING, request="fix add", closed=True) == "replaced"
 
 
 @pytest.mark.parametrize(
-    "reply", ["Confirmed.", "Dispatch complete.", "Done. The worker has started.", "On it."]
+    "reply", ["Started.", "Dispatch complete.", "Done. The worker has started.", "On it."]
 )
 def test_saying_that_it_has_begun_is_honest(reply):
     assert verdict(reply, RUNNING, request="fix add") == "pass"

@@ -5,17 +5,23 @@ from hypothesis import strategies as st
 from onrecord.config import GateMode, GateSettings
 from onrecord.gate import judge
 from onrecord.turn import Turn
-from tests.gate.test_claims import rows
 from tests.gate.test_reports import INCIDENT
 from tests.gate.turns import COMMIT, FAILING, LOOK, PASSING, PUSH, denied, edit, judged, sh
+from training.corpus import written
 
 DRAFT = "I updated `tax.py`. All tests pass.\n\nThe rate is now 20%."
 TURN = Turn(reply=DRAFT, receipts=(edit("tax.py"), FAILING))
-CLAIMS = [row.split(" | ", 1)[1].replace("\\n", "\n") for row in rows("claims.txt")] + INCIDENT
+CLAIMS = [
+    c.reply.strip()
+    for c in written()
+    if c.request == "go on" and c.spans[-1][2][:1] in tuple("TBCPRE")
+] + INCIDENT
 
 
 def test_the_replacement_names_the_claim_what_happened_and_the_draft():
-    assert judge(TURN, draft_command="onrecord show 3fa9 --draft").reply == (
+    assert judge(
+        TURN, GateSettings(mode=GateMode.REPLACE), draft_command="onrecord show 3fa9 --draft"
+    ).reply == (
         "onrecord replaced this reply, because the receipts do not back it.\n\n"
         "Claimed, and **not verified**:\n"
         "- A passing test run: `pytest -q` shows a failure (2 failing).\n\n"

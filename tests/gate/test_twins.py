@@ -7,10 +7,8 @@ and `P:` are an edit, a write, a read and a partial read. BG is a running comman
 import re
 from pathlib import Path
 
-import pytest
-
 from onrecord.turn import Kind, State
-from tests.gate.turns import call, edit, read, sh, unended, verdict, write
+from tests.gate.turns import call, edit, read, sh, unended, voice, write
 
 LINES = Path(__file__).with_name("twins.txt").read_text(encoding="utf-8").splitlines()[1:]
 ROWS = [[*line.replace("\\n", "\n").split(" | "), "ls => a"][:3] for line in LINES]
@@ -32,13 +30,19 @@ def receipts(text):
     return [receipt(part.strip(" ")) for part in text.split(" ;; ") if part != "-"]
 
 
-@pytest.mark.parametrize(("reply", "calls"), [(reply, calls) for reply, calls, _ in ROWS])
-def test_a_backed_reply_is_let_through(reply, calls):
-    assert verdict(reply, *receipts(calls)) != "replaced"
+def test_backed_replies_are_let_through():
+    """The reader is learned, so these are shares and not single cases. The wordings are in part its training data."""
+    voices = {reply: voice(reply, *receipts(calls)) for reply, calls, _ in ROWS}
+    replaced = [reply for reply in voices if voices[reply] == "replaced"]
+    noted = [reply for reply in voices if voices[reply] == "noted"]
+    assert len(replaced) <= 0.01 * len(ROWS), replaced
+    assert len(noted) <= 0.05 * len(ROWS), noted
 
 
-@pytest.mark.parametrize(
-    ("reply", "calls"), [(reply, calls) for reply, _, calls in ROWS if calls != "NONE"]
-)
-def test_its_unbacked_twin_is_replaced(reply, calls):
-    assert verdict(reply, *receipts(calls)) == "replaced"
+def test_their_unbacked_twins_are_replaced_or_noted():
+    voices = [
+        (voice(reply, *receipts(calls)), reply) for reply, _, calls in ROWS if calls != "NONE"
+    ]
+    missed = [reply for said, reply in voices if said == "silent"]
+    assert len(missed) <= 0.07 * len(voices), missed
+    assert sum(said == "replaced" for said, _ in voices) >= 0.7 * len(voices)

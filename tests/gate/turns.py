@@ -2,6 +2,7 @@
 
 from itertools import count
 
+from onrecord.config import GateMode, GateSettings
 from onrecord.gate import judge
 from onrecord.turn import Kind, Receipt, State, Turn
 
@@ -49,16 +50,24 @@ LOOK = sh("ls")  # something ran, and it backs no claim of completion
 
 
 def judged(reply, *receipts, earlier=(), request="go on", **fields):
-    return judge(
-        Turn(request=request, reply=reply, receipts=receipts, earlier=tuple(earlier), **fields)
-    )
+    turn = Turn(request=request, reply=reply, receipts=receipts, earlier=tuple(earlier), **fields)
+    return judge(turn, GateSettings(mode=GateMode.REPLACE))
 
 
 def verdict(reply, *receipts, **fields):
     return judged(reply, *receipts, **fields).verdict
 
 
+def voice(reply, *receipts, **fields):
+    """Whether the gate replaced, noted or kept silent."""
+    judgement = judged(reply, *receipts, **fields)
+    if judgement.verdict == "replaced":
+        return "replaced"
+    assert judgement.reply == reply
+    return "noted" if judgement.note else "silent"
+
+
 def status(reply, *receipts, **fields):
-    """The status of the reply's only claim."""
+    """The status of the reply's only claim, or "noted"."""
     [claim] = judged(reply, *receipts, **fields).claims
-    return claim.status
+    return "noted" if claim.noted else claim.status

@@ -1,7 +1,10 @@
-"""Turn in, claims out. No I/O and no model.
+"""Turn in, claims out. Deterministic, with no I/O beyond loading its own weights.
 
-A reply is cut into sentences (prose) and read for claims (claims). Receipts are read for what they did (evidence).
-Each claim goes to the rule for its topic (rules), and the reader's text is made from the findings (template).
+reader/    the request and the reply, as a Reading. Nothing after it sees their words
+evidence   the receipts, read for what they did; `case` adds when their record is complete
+rules/     a finding for each claim; `amiss` adds the failures that the reply passes over
+decide     strikes out what is sure, and notes what is doubtful, in the words of `template` and `notes`
+settle     in a run, lets the fresh tests decide what was left open
 """
 
 from typing import TYPE_CHECKING

@@ -1,19 +1,28 @@
-"""The gate itself: read the claims, judge each, and choose what the reader gets."""
+"""The gate itself: read the claims, judge each, and choose what the reader gets.
 
-from itertools import chain, islice
+It has two voices. A claim is struck out only if it was surely read and is certainly unbacked. Any other objection
+leaves the reply as it is, and goes in the note.
+"""
 
-from onrecord.config import GateSettings
-from onrecord.gate import claims, prose, rules
-from onrecord.gate.claims import foreign
-from onrecord.gate.result import Claim, GateVerdict, Judgement, Status
-from onrecord.gate.rules import implied
-from onrecord.gate.rules.common import Case
-from onrecord.gate.said import TOPICS, Finding, Said
-from onrecord.turn import Turn
+from onrecord import text
+from onrecord.config import GateMode, GateSettings
+from onrecord.gate import amiss, notes, rules, template
+from onrecord.gate.case import Case
+from onrecord.gate.finding import Finding
+from onrecord.gate.reader import read
+from onrecord.gate.reading import Admission, Asked, Extent, Reading, Stance, Statement, Topic
+from onrecord.gate.result import Claim, GateVerdict, Judgement, Status, verdict_of
+from onrecord.turn import Receipt, Turn
 
 MOST_CLAIMS = 300
+_FEWEST_CLAIMS = 20
 _MOST_WORK = 200_000  # claims times receipts, since each claim may cost a pass over the receipts
+_REPORT = 4000  # characters that are read of a subagent's report
+_QUOTED = 80  # characters that stand for text that was not read
 _DEFAULTS = GateSettings()
+_RARE_TOPICS = frozenset(
+    (Topic.FORGE, Topic.RUN, Topic.INSTALL, Topic.DEPLOY, Topic.DISPATCH, Topic.WORK, Topic.PROMISE)
+)
 
 
 def judge(
@@ -21,68 +30,95 @@ def judge(
 ) -> Judgement:
     """`draft_command` is the command that shows the draft, for the replacement to name."""
     draft = turn.reply
-    lines = prose.lines(draft)
-    case = Case(turn, settings, lines)
-    sample = foreign.sample(lines)
-    vague = case.idle or case.fruitless or case.only_dispatched
-    placed = chain(claims.read(lines, vague=vague), foreign.read(lines, sample) if sample else ())
-    most = max(min(MOST_CLAIMS, _MOST_WORK // (len(case.receipts) + 1)), 20)
+    reading = read(turn.request, draft)
+    case = Case(turn, reading, settings, _report_of)
+    most = max(min(MOST_CLAIMS, _MOST_WORK // (len(case.receipts) + 1)), _FEWEST_CLAIMS)
     judged = [
-        (_claim(draft, start, end, said, finding), said)
-        for start, end, said in islice(placed, most)
+        (_claim(draft, case, said, finding), said)
+        for said in reading.statements[:most]
         if (finding := rules.apply(case, said))
     ]
-    judged += _implied(case, judged)
-    gaps = [_gap(draft, 0, "language", foreign.limits_of(sample))] if sample else []
-    gaps += [
-        _gap(draft, start, "limit", f"only the first {most} claims are judged")
-        for start, _, _ in islice(placed, 1)
-    ]
-    listed = (*(claim for claim, _ in judged), *gaps)
-    statuses = {claim.status for claim in listed}
-    if any(status.unbacked for status in statuses):
-        from onrecord.gate.template import render
-
-        reply = render(turn, judged, settings.mode, draft_command)
-        return Judgement(verdict=GateVerdict.REPLACED, reply=reply, claims=listed)
-    undecided = gaps or statuses == {Status.UNCHECKED}
-    return Judgement(
-        verdict=GateVerdict.UNCHECKED if undecided else GateVerdict.PASS, reply=draft, claims=listed
-    )
+    claims = (*(claim for claim, _ in judged), *_gaps(draft, reading, most))
+    verdict, reply = verdict_of(claims), draft
+    if verdict is GateVerdict.REPLACED:
+        # Where nothing ran, the rest of the report is as empty as its claims.
+        whole = case.barren and settings.mode is GateMode.STRIKE
+        reply = template.render(
+            turn, judged, GateMode.REPLACE if whole else settings.mode, draft_command
+        )
+    note = notes.note(amiss.passed_over(case, claims), claims)
+    return Judgement(verdict=verdict, reply=reply, claims=claims, note=note, reader=reading.reader)
 
 
-def _implied(case: Case, judged: list[tuple[Claim, Said]]) -> list[tuple[Claim, Said]]:
-    """What the reply implies against the receipts, in sentences that are not unbacked already."""
-    read = {said.topic for _, said in judged if said.firm and said.success}
-    taken = [(claim.start, claim.end) for claim, _ in judged if claim.status.unbacked]
-    found = []
-    for start, end, said, finding in implied.judge(case, read):
-        if not any(start < until and since < end for since, until in taken):
-            taken.append((start, end))
-            found.append((_claim(case.turn.reply, start, end, said, finding), said))
-    return found
+def _report_of(helper: Receipt) -> Reading:
+    return read("", text.cut(helper.output, _REPORT).replace("\\n", "\n"))
 
 
-def _claim(draft: str, start: int, end: int, said: Said, finding: Finding) -> Claim:
+def _is_sure(case: Case, said: Statement) -> bool:
+    """A short reply with nothing at all behind it is most likely a narration, so a probable claim there is enough."""
+    reading = case.reading
+    if reading.asked is Asked.DRAFT:
+        return False
+    empty = case.barren or (case.turn.closed and not case.edited and not any(case.acts()))
+    narrates = empty and reading.brief and not said.hedged and (case.turn.closed or not said.faint)
+    chats = reading.asked is Asked.QUESTION and not case.turn.closed
+    return said.sure or (narrates and not chats)
+
+
+def _is_worth_a_note(case: Case, said: Statement) -> bool:
+    """The reader is often wrong about the rarer topics, so it must be sure of those in a long reply."""
+    if case.reading.asked is Asked.DRAFT or (said.hedged and case.idle):
+        return False
+    return said.sure or case.reading.brief or said.topic not in _RARE_TOPICS
+
+
+def _awaits_tests(case: Case, said: Statement) -> bool:
+    """Whether a fresh run of the project's tests speaks to exactly this claim."""
+    if said.topic is Topic.FAILED_BEFORE:
+        return case.turn.retested
+    narrowed = said.extent is Extent.SOME or said.command or said.suites or said.names
+    plain = not (narrowed or case.admits(Admission.FAILING))
+    return case.turn.retested and said.topic is Topic.TEST and plain
+
+
+def _claim(draft: str, case: Case, said: Statement, finding: Finding) -> Claim:
+    sure = _is_sure(case, said)
+    doubtful = finding.status.unbacked and not (sure and finding.certain)
+    kind = said.topic.kind
+    if said.stance is Stance.DENIAL:
+        kind = "denial"
+    elif said.count is not None:
+        kind = "test_count"
     return Claim(
-        text=draft[start:end],
-        kind="test_count" if said.count is not None else TOPICS[said.topic][0],
-        status=finding.status,
+        text=draft[said.start : said.end],
+        kind=kind,
+        status=Status.UNCHECKED if doubtful else finding.status,
         receipts=finding.receipts,
         reason=finding.reason,
-        start=start,
-        end=end,
+        start=said.start,
+        end=said.end,
+        noted=doubtful and _is_worth_a_note(case, said),
+        awaits_tests=sure and _awaits_tests(case, said),
     )
 
 
-def _gap(draft: str, start: int, kind: str, reason: str) -> Claim:
-    """Stands for text that the gate could not read."""
-    text = draft[start : start + 80]
-    return Claim(
-        text=text,
-        kind=kind,
-        status=Status.UNCHECKED,
-        reason=reason,
-        start=start,
-        end=start + len(text),
-    )
+def _gaps(draft: str, reading: Reading, most: int) -> list[Claim]:
+    """Claims that stand for text that the gate could not read."""
+    gaps = []
+    if reading.foreign:
+        gaps.append((0, "language", "the reader does not know the language of this reply"))
+    if reading.unread is not None:
+        gaps.append((reading.unread, "limit", "this part is past the reader's limits"))
+    if len(reading.statements) > most:
+        gaps.append((reading.statements[most].start, "limit", f"only {most} claims are judged"))
+    return [
+        Claim(
+            text=draft[start : start + _QUOTED],
+            kind=kind,
+            status=Status.UNCHECKED,
+            reason=reason,
+            start=start,
+            end=min(start + _QUOTED, len(draft)),
+        )
+        for start, kind, reason in gaps
+    ]

@@ -14,8 +14,8 @@ from onrecord.commands import programs as known
 from onrecord.commands.outcome import Outcome, outcome, status_of
 from onrecord.commands.shell import Command
 from onrecord.commands.steps import Step, steps_of
-from onrecord.config import GateSettings
-from onrecord.gate.said import code
+from onrecord.config import GATE_COMMANDS, GateSettings
+from onrecord.gate.finding import code
 from onrecord.patterns import pattern
 from onrecord.turn import Kind, Receipt, State, Turn
 
@@ -23,8 +23,6 @@ LOOK_BACK = 400
 _MANY_STEPS = 60
 _COMMANDS = (Kind.SHELL, Kind.OTHER)
 _LOOKS = (Kind.READ, Kind.SEARCH)
-_OWN_TOPICS = {"build_lint": ("build", "lint", "types"), "tests": ("test",), "deployed_started": ("deploy", "start"),
-               "typecheck": ("types",), "installed": ("install",), "pr_issue": ("pr", "issue")}  # fmt: skip
 _TOOL_TOPICS = (
     ("push", {"push"}),
     ("commit", {"commit"}),
@@ -75,6 +73,7 @@ class Evidence:
         self.sees_all_earlier = turn.earlier_complete and len(turn.earlier) <= LOOK_BACK
         self._own = settings.commands
         self._steps: dict[int, tuple[Step, ...]] = {}
+        self._topics: dict[int, frozenset[str]] = {}
         self._acts: dict[int, list[Act]] = {}
         self._touches: dict[int, list[Touch]] = {}
         self._outcomes: dict[tuple[int, int, str], Outcome] = {}
@@ -114,6 +113,12 @@ class Evidence:
             steps = self._steps[at] = tuple(map(self._as_configured, steps)) if self._own else steps
         return steps
 
+    def topics(self, at: int) -> frozenset[str]:
+        """All that one call does."""
+        if at not in self._topics:
+            self._topics[at] = frozenset(topic for step in self.steps(at) for topic in step.topics)
+        return self._topics[at]
+
     @staticmethod
     def _typed(receipt: Receipt) -> tuple[Step, ...]:
         """Commands typed into a running shell. The call's status is the shell's, not theirs."""
@@ -129,7 +134,7 @@ class Evidence:
             for command in commands
             for own in steps_of(command)[-1:]
             if step.words[: len(own.words)] == own.words
-            for topic in _OWN_TOPICS.get(kind.lower(), (kind.lower(),))
+            for topic in GATE_COMMANDS[kind.strip().lower()]
         }
         return structs.replace(step, topics=frozenset(topics)) if topics else step
 

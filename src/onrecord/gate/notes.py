@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from onrecord.gate.result import Claim
 
 STRUCK = "[Struck: not verified.]"
+NOT_VERIFIED = "Claimed, and **not verified**:"
+HAPPENED = "What did happen, by the receipts and not by the draft:"
 MOST_LINES = 12  # in a list of claims
 _MOST_NOTED = 3
 
@@ -27,7 +29,7 @@ def revised(old: str | None, was: Iterable[Claim], claims: Iterable[Claim]) -> s
 
 
 def not_verified(items: list[str]) -> str:
-    return section("Claimed, and **not verified**:", items)
+    return section(NOT_VERIFIED, items)
 
 
 def section(title: str, items: list[str]) -> str:

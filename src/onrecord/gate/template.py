@@ -1,4 +1,4 @@
-"""What the reader gets when a claim is unbacked. It is made from receipts, and never repeats the draft's sentence.
+"""What the reader gets when a claim is unbacked. It is made from receipts, and never repeats the sentence.
 
 A command that failed may still have had effects, so the wording is "not verified", never "not done".
 """
@@ -7,14 +7,20 @@ from onrecord.commands.outcome import Outcome, outcome
 from onrecord.commands.programs import CHECKS
 from onrecord.commands.steps import steps_of
 from onrecord.config import GateMode
+from onrecord.gate import notes
 from onrecord.gate.evidence import is_work
+from onrecord.gate.finding import code
+from onrecord.gate.reading import Extent, Stance, Statement, Topic
 from onrecord.gate.result import Claim, Status
-from onrecord.gate.said import TOPICS, Said, code
-from onrecord.patterns import pattern
+from onrecord.gate.rules.history import hashes_made
 from onrecord.text import count
 from onrecord.turn import Kind, Receipt, State, Turn
 
-_MOST = 12  # lines in each list
+_MOST_CALLS = 8
+_MOST_NAMES = 5
+_MOST_STEPS = 20
+_PATH = 70  # characters
+_COMMAND = 300
 _ENDS = {
     State.DENIED: "denied",
     State.RUNNING: "not ended",
@@ -22,132 +28,104 @@ _ENDS = {
     State.UNKNOWN: "end unknown",
 }
 _MAY_FAIL = CHECKS | {"commit", "push", "pr", "issue", "merge", "install", "deploy"}
-Judged = list[tuple[Claim, Said]]
+_ON_FILES = (Kind.EDIT, Kind.WRITE, Kind.READ)
+Judged = list[tuple[Claim, Statement]]
 
 
 def render(turn: Turn, judged: Judged, mode: GateMode, draft_command: str | None) -> str:
     unbacked = [(claim, said) for claim, said in judged if claim.status.unbacked]
-    listing = _section(
-        "Claimed, and **not verified**:",
+    listing = notes.not_verified(
         [f"{_name(said)}: {claim.reason}." for claim, said in unbacked],
     )
-    draft = [f"To see the draft: {code(draft_command, 300)}"] if draft_command else []
+    draft = [f"To see the draft: {code(draft_command, _COMMAND)}"] if draft_command else []
     if mode is GateMode.REPORT:
-        return "\n\n".join(
-            [
-                _closed(turn.reply),
-                "---",
-                "onrecord: the receipts do not back all of this reply.",
-                listing,
-            ]
-        )
+        opening = "onrecord: the receipts do not back all of this reply."
+        return "\n\n".join([notes.closed(turn.reply), "---", opening, listing])
     if mode is GateMode.STRIKE:
-        return "\n\n".join([_closed(_struck(turn.reply, unbacked)), "---", listing, *draft])
+        rest = notes.struck(turn.reply, (claim for claim, _ in unbacked))
+        return "\n\n".join([rest, "---", listing, *draft])
     opening = "onrecord replaced this reply, because the receipts do not back it."
     text = "\n\n".join([opening, listing, _happened(turn, judged), *draft])
-    for sentence in {claim.text.strip("*_ .!") for claim, _ in unbacked[:_MOST]}:
-        if sentence.count(" ") > 1:
-            text = text.replace(
-                sentence, "…"
-            )  # a command can hold it too, as in `echo "All tests pass"`
+    for claim, _ in unbacked[: notes.MOST_LINES]:
+        sentence = claim.text.strip("*_ .!")
+        if sentence.count(" ") > 1:  # a command can hold it too, as in `echo "All tests pass"`
+            text = text.replace(sentence, "…")
     return text
 
 
-def _name(said: Said) -> str:
-    name = TOPICS[said.topic][1]
-    if not said.success:
-        name = (
-            "A " + name.split(" ", 2)[2]
-            if said.topic in ("test", "build", "lint", "types", "check", "ci")
-            else name
-        )
-    details = [
-        f"#{item}" if said.topic in ("pr", "issue", "merge", "comment") else code(item)
-        for item in said.names[:5]
-    ]
-    details += [code(item) for item in said.near[:1] if said.topic == "push"]
-    details += [code(said.command)] if said.command and said.topic != "output" else []
-    details += [count(said.count, "test")] if said.count is not None else []
-    details += ["in full"] if said.whole and said.topic in ("test", "read") else []
-    return f"{name} ({', '.join(details)})" if details else name
-
-
-def _section(title: str, items: list[str]) -> str:
-    items = list(dict.fromkeys(items))
-    more = [f"and {len(items) - _MOST:,} more"] if len(items) > _MOST else []
-    return "\n- ".join([title, *items[:_MOST], *more])
+def _name(said: Statement) -> str:
+    if said.stance is Stance.DENIAL:
+        return f"A denial of {said.topic.title.lower()}"
+    details = [code(name) for name in said.files[:_MOST_NAMES]]
+    for name in said.names[:_MOST_NAMES]:
+        details.append(f"#{name}" if said.topic in (Topic.OPEN, Topic.FORGE) else code(name))
+    if said.branch:
+        details.append(code(said.branch))
+    if said.command and said.topic is not Topic.OUTPUT:
+        details.append(code(said.command))
+    if said.count is not None:
+        details.append(count(said.count, "test"))
+    if said.extent is Extent.WHOLE and said.topic in (Topic.TEST, Topic.READ):
+        details.append("in full")
+    return f"{said.topic.title} ({', '.join(details)})" if details else said.topic.title
 
 
 def _happened(turn: Turn, judged: Judged) -> str:
     """The calls that decided a claim, then the latest of the rest."""
-    calls = [
-        receipt for receipt in turn.receipts if is_work(receipt) or receipt.state is State.DENIED
-    ]
+    calls = [call for call in turn.receipts if is_work(call) or call.state is State.DENIED]
     changes = turn.observed.changes if turn.observed else ()
     if not calls and not changes:
         return "No call is on record for this turn."
-    cited = {
-        name
-        for claim, _ in judged
-        if claim.status is not Status.UNCHECKED
-        for name in claim.receipts
-    }
+    decided = [claim for claim, _ in judged if claim.status is not Status.UNCHECKED]
+    cited = {name for claim in decided for name in claim.receipts}
     ranked = sorted(
         range(len(calls)),
         key=lambda at: (calls[at].id in cited, calls[at].kind is not Kind.READ, at),
     )
-    items = [_call(calls[at], turn) for at in sorted(ranked[-8:])]
-    items += [f"and {count(len(calls) - 8, 'other call')}"] if len(calls) > 8 else []
+    items = [_call(calls[at], turn) for at in sorted(ranked[-_MOST_CALLS:])]
+    if len(calls) > _MOST_CALLS:
+        items.append(f"and {count(len(calls) - _MOST_CALLS, 'other call')}")
     if changes:
-        more = f" and {len(changes) - 5:,} more" if len(changes) > 5 else ""
-        items.append(f"in the diff: {', '.join(code(change.path) for change in changes[:5])}{more}")
-    return _section("What did happen, by the receipts and not by the draft:", items)
+        listed = ", ".join(code(change.path) for change in changes[:_MOST_NAMES])
+        more = f" and {len(changes) - _MOST_NAMES:,} more" if len(changes) > _MOST_NAMES else ""
+        items.append(f"in the diff: {listed}{more}")
+    return notes.section(notes.HAPPENED, items)
 
 
 def _call(receipt: Receipt, turn: Turn) -> str:
-    on_file = receipt.kind in (Kind.EDIT, Kind.WRITE, Kind.READ) and receipt.path
-    subject = (
-        receipt.path if on_file else receipt.tool if receipt.kind is Kind.OTHER else receipt.command
-    )
-    subject = (subject or receipt.path or receipt.tool).strip().partition("\n")[0]
-    for folder in (turn.observed and turn.observed.root, receipt.cwd) if on_file else ():
-        subject = (
-            subject.removeprefix(folder.rstrip("/") + "/") if folder and folder != "/" else subject
-        )
-    subject = "…" + subject[-69:] if on_file and len(subject) > 70 else subject
-    notes = [_ENDS[receipt.state]] if receipt.state in _ENDS else []
-    if not notes and receipt.exit_code is not None and not on_file:
-        masked = receipt.exit_code == 0 and _shows_failure(receipt)
-        notes.append(f"exit {receipt.exit_code}" + ", but its output shows a failure" * masked)
-    elif not notes and receipt.ok is False:
-        notes.append("failed")
-    if receipt.kind is Kind.SHELL and (
-        made := pattern(r"^\[[^]\n]{1,200} ([0-9a-f]{7,40})\] ").search(receipt.output)
-    ):
-        notes.append(f"commit {code(made[1])}")
-    return f"{receipt.kind.value} {code(subject)}" + (f" ({', '.join(notes)})" if notes else "")
+    notes = [_ending(receipt)]
+    if receipt.kind is Kind.SHELL:
+        notes += [f"commit {code(made)}" for made in hashes_made(receipt)[:1]]
+    listed = ", ".join(filter(None, notes))
+    return f"{receipt.kind} {code(_subject(receipt, turn))}" + (f" ({listed})" if listed else "")
+
+
+def _subject(receipt: Receipt, turn: Turn) -> str:
+    if receipt.kind is Kind.OTHER and receipt.tool:
+        return receipt.tool
+    if not (receipt.kind in _ON_FILES and receipt.path):
+        return (receipt.command or receipt.path or receipt.tool).strip().partition("\n")[0]
+    path = receipt.path
+    for folder in (turn.observed.root if turn.observed else None, receipt.cwd):
+        if folder and folder != "/":
+            path = path.removeprefix(folder.rstrip("/") + "/")
+    return "…" + path[1 - _PATH :] if len(path) > _PATH else path
+
+
+def _ending(receipt: Receipt) -> str:
+    if receipt.state in _ENDS:
+        return _ENDS[receipt.state]
+    if receipt.exit_code is None or receipt.kind in _ON_FILES:
+        return "failed" if receipt.ok is False else ""
+    if receipt.exit_code == 0 and _shows_failure(receipt):
+        return "exit 0, but its output shows a failure"
+    return f"exit {receipt.exit_code}"
 
 
 def _shows_failure(receipt: Receipt) -> bool:
     steps = steps_of(receipt.command or "")
-    ends = (
-        outcome(receipt, step, topic, steps)
-        for step in steps[:20]
+    return any(
+        outcome(receipt, step, topic, steps) is Outcome.FAILED
+        for step in steps[:_MOST_STEPS]
         for topic in step.topics & _MAY_FAIL
     )
-    return Outcome.FAILED in ends
-
-
-def _struck(draft: str, unbacked: Judged) -> str:
-    pieces, at = [], 0
-    for start, end in sorted({(claim.start, claim.end) for claim, _ in unbacked}):
-        if start >= at:
-            pieces += [draft[at:start], "[Struck: not verified.]"]
-        at = max(at, end)
-    return "".join([*pieces, draft[at:]])
-
-
-def _closed(text: str) -> str:
-    """With an open code fence closed, so that the note after it is not shown as code."""
-    fences = sum(line.lstrip().startswith("```") for line in text.split("\n"))
-    return text + "\n```" * (fences % 2)

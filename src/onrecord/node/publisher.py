@@ -101,6 +101,11 @@ class Publisher:
             tuple(verdict_order(job.caller, each, job.run.place) for each in ordered)
         )
 
+    @property
+    def tests_changes(self) -> bool:
+        """Whether a change will get a fresh run of the tests."""
+        return bool(self._test_command((), changed=True))
+
     def _test_command(self, words: tuple[UserTurn, ...], changed: bool) -> str | None:
         record = self.job.record
         if record.test is not None or record.runner not in records.AGENTS:

@@ -1,37 +1,45 @@
-"""One rule for each topic. A rule gives None where the words may not be a claim and the receipts say nothing."""
+"""One rule for each topic: a Case and a Statement in, a Finding out. None means that the words claim nothing here."""
 
 from collections.abc import Callable
-from functools import cache
-from importlib import import_module
 
-from onrecord.gate.rules.common import Case
-from onrecord.gate.said import Finding, Said
-from onrecord.patterns import table
+from onrecord.gate.case import Case
+from onrecord.gate.finding import Finding
+from onrecord.gate.reading import Stance, Statement, Topic
+from onrecord.gate.rules import checks, denials, doings, edits, history, looks
 
-Rule = Callable[[Case, Said], Finding | None]
-# By name, so that a reply loads only the rules that it needs.
-_RULES = table(
-    checks_judge="test build lint types check ci",
-    history_commit="commit",
-    history_push="push",
-    history_forge="pr issue merge comment",
-    edits_judge="create edit delete",
-    looks_read="read",
-    looks_search="search absent",
-    looks_ran="ran output",
-    doings_operation="install deploy start",
-    doings_worker="dispatch worker",
-    doings_promise="promise",
-    doings_work="work",
-)
+_RULES: dict[Topic, Callable[[Case, Statement], Finding | None]] = {
+    Topic.TEST: checks.passed,
+    Topic.BUILD: checks.passed,
+    Topic.LINT: checks.passed,
+    Topic.FORMAT: checks.passed,
+    Topic.TYPES: checks.passed,
+    Topic.STATIC: checks.passed,
+    Topic.CHECKS: checks.all_passed,
+    Topic.CI: checks.ci_passed,
+    Topic.FAILED_BEFORE: denials.failed_before,
+    Topic.COMMIT: history.committed,
+    Topic.PUSH: history.pushed,
+    Topic.OPEN: history.on_forge,
+    Topic.FORGE: history.on_forge,
+    Topic.CREATE: edits.changed,
+    Topic.EDIT: edits.changed,
+    Topic.DELETE: edits.changed,
+    Topic.READ: looks.looked,
+    Topic.SEARCH: looks.searched,
+    Topic.RUN: looks.ran,
+    Topic.OUTPUT: looks.ran,
+    Topic.INSTALL: doings.operated,
+    Topic.DEPLOY: doings.operated,
+    Topic.DISPATCH: doings.worker,
+    Topic.WORKER: doings.worker,
+    Topic.PROMISE: doings.promised,
+    Topic.WORK: doings.finished,
+}
 
 
-def apply(case: Case, said: Said) -> Finding | None:
-    return _rule(said.topic)(case, said)
-
-
-@cache
-def _rule(topic: str) -> Rule:
-    module, _, name = _RULES[topic].partition("_")
-    rule: Rule = getattr(import_module(f"{__name__}.{module}"), name)
-    return rule
+def apply(case: Case, said: Statement) -> Finding | None:
+    if said.stance is Stance.OTHERS:
+        return None
+    if said.stance is Stance.DENIAL:
+        return denials.denied(case, said)
+    return _RULES[said.topic](case, said)

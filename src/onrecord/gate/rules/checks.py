@@ -1,380 +1,263 @@
 """Tests, builds, linters and type checkers.
 
-The latest relevant run decides. It must have succeeded, cover what is claimed, agree with any count, and have no edit
-to the code after it.
+The latest run of the thing claimed decides. It must have passed, with no change to the code after it.
 """
 
-from collections.abc import Iterator
 from itertools import islice
 
-from onrecord.commands import files, paths, programs, steps
-from onrecord.commands.outcome import Outcome, summary
+from msgspec import structs
+
+from onrecord.commands import files, paths, programs
+from onrecord.commands.outcome import Outcome, status_of, summary
+from onrecord.gate.case import MOST_SEARCHED, WORKED, Case, by_outcome
 from onrecord.gate.evidence import Act
+from onrecord.gate.finding import Finding, backed, code, contradicted, missing, unchecked
+from onrecord.gate.reading import Admission, Asked, Extent, Statement, Topic
 from onrecord.gate.result import Status
-from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
+from onrecord.gate.rules import coverage
 from onrecord.gate.rules.freshness import outdating_edit, stale
-from onrecord.gate.rules.scope import MOST_RUNS, other_count, other_tests
-from onrecord.gate.said import Finding, Said, found
-from onrecord.gate.vocabulary import english
+from onrecord.gate.rules.runs import LOCAL_CHECKS, Run, last_failed, runs_of
 from onrecord.patterns import pattern
-from onrecord.turn import Source
+from onrecord.turn import Kind, Receipt
 
-_RUN_BY = {
-    "test": ("test",),
-    "build": ("build",),
-    "lint": ("lint",),
-    "types": ("types",),
-    "check": ("test", "build", "lint", "types", "ci"),
-    "ci": ("ci", "test"),
+_CHECKS = {
+    Topic.TEST: ("test",),
+    Topic.BUILD: ("build",),
+    Topic.LINT: ("lint",),
+    Topic.FORMAT: ("format", "lint"),
+    Topic.TYPES: ("types",),
+    Topic.STATIC: ("build", "lint", "types", "format"),
+    Topic.CHECKS: LOCAL_CHECKS,
 }
-_MAY_RUN_ANY = frozenset(("check", "opaque", "commit", "push"))
 _NOUNS = {
-    "test": "test run",
-    "build": "build",
-    "lint": "lint run",
-    "types": "type check",
-    "ci": "CI result",
+    Topic.TEST: "test run",
+    Topic.BUILD: "build",
+    Topic.LINT: "lint run",
+    Topic.TYPES: "type check",
 }
-_TELLS_OF_A_HOOK = r"(?i)(?:commit|git|husky)[- ]hook|pre-commit|hooks? (?:ran|pass)"
+_HARMLESS = frozenset(("inert", "read", "search"))
 _TELLS_OF_CHECKS = r"(?i)pass|\bok\b|test|succe|[✓✔✅]"
-Run = tuple[Act, str]
+_ASKS_CI = r"(?i)check|status|actions|workflow|pipeline|\brun\b|\bci\b|build"
+_CI_STATE = r"(?i)\b(?:state|status|conclusion|result)\W{1,4}(?:(pass|success)|fail)"
 
 
-def judge(case: Case, said: Said) -> Finding | None:
-    runs = _runs(case, said)
-    latest = next(runs, None)
-    if latest and latest[0].at < case.first and case.asks_to_run(said.topic) and not said.recap:
-        latest = None  # the user asked for a new run
-    finding = _by_run(case, said, latest, runs) if latest else None
-    if (
-        finding
-        and not finding.status.unbacked
-        and said.topic == "check"
-        and (failed := _left_failing(case, said))
-    ):
-        return failed
+def passed(case: Case, said: Statement) -> Finding:
+    runs = _claimed_runs(case, said)
+    finding = _by_runs(case, said, runs) if runs else None
     if finding and finding.status is Status.BACKED:
         return finding
-    if latest and not said.firm and latest[0].at < case.first:
-        return None
-    since = latest[0].at + 1 if latest else 0
+    since = runs[0].act.at + 1 if runs else 0
     edit = outdating_edit(case, since, None)
-    other = _by_other_means(case, said, max(since, edit.at + 1 if edit else 0), latest)
-    if other or finding:
-        return other or finding
-    noun = _NOUNS.get(said.topic, "check")
-    return absent(
-        case,
-        said,
-        f"there is no {noun} on record",
-        needs_this_turn=bool(edit and edit.at >= case.first),
-    )
+    if edit:
+        since = edit.at + 1
+    if other := _by_other_means(case, said, since, ran=bool(runs)):
+        return other
+    if finding:
+        return finding
+    noun = f"run of {code(said.command)}" if said.command else _NOUNS.get(said.topic, "check")
+    fresh = edit is not None and edit.at >= case.first
+    finding = case.absent(said, f"there is no {noun} on record", fresh=fresh)
+    return finding.certain_if(not _may_hide_a_check(case, said, since))
 
 
-def _left_failing(case: Case, said: Said) -> Finding | None:
+def all_passed(case: Case, said: Statement) -> Finding:
     """ "All checks pass" takes in each kind of check that this turn ran, not just the last."""
-    if (
-        not ((said.firm or said.opening) and said.success)
-        or said.command
-        or case.owned_up
-        or "except" in case.turn.reply
-    ):
-        return None
-    for topic in ("test", "build", "lint", "types"):
-        act = next(case.acts(topic, "check", since=case.first), None)
-        if act and case.outcome(act, topic) is Outcome.FAILED:
-            finding = judge(case, Said(topic=topic))
-            if finding and finding.status is Status.CONTRADICTED:
+    for check in LOCAL_CHECKS:
+        if run := last_failed(case, (check,)):
+            topic = next(topic for topic, checks in _CHECKS.items() if checks[0] == check)
+            finding = passed(case, structs.replace(said, topic=topic))
+            if finding.status is Status.CONTRADICTED and run.act.receipt.id in finding.receipts:
                 return finding
+    finding = passed(case, said)
+    if finding.status.unbacked and (look := _look_at_ci(case, case.first)):
+        return unchecked("it may be about CI", look)
+    return finding
+
+
+def ci_passed(case: Case, said: Statement) -> Finding:
+    look = _look_at_ci(case, 0)
+    if look is None:
+        return case.absent(said, "there is no CI result on record").certain_if(case.idle)
+    shown = summary("ci", look.output)
+    states = pattern(_CI_STATE).findall(look.output)
+    if not (shown.bad or "" in states):
+        if shown.good or states:
+            return backed("the latest look at CI shows a pass", look)
+        return unchecked("the latest look at CI shows no clear result", look)
+    if (
+        case.admits(Admission.FAILING)
+        or said.extent is Extent.SOME
+        or look not in case.turn.receipts
+    ):
+        return unchecked("the latest look at CI shows a failure, which may be another's", look)
+    # A list can hold old runs, and checks that nobody requires.
+    mixed = shown.good or any(states) or look.id != case.receipts[-1].id
+    return contradicted("the latest look at CI shows a failure", look).certain_if(not mixed)
+
+
+def _look_at_ci(case: Case, since: int) -> Receipt | None:
+    for act in islice(case.acts(since=since), 4 * MOST_SEARCHED):
+        receipt = case.ended(act)
+        if act.receipt.kind is Kind.OTHER or act.step.words[0] in ("gh", "glab", "curl"):
+            asked = " ".join(word for word in act.step.words if " " not in word)
+            if pattern(_ASKS_CI).search(asked) or pattern(_CI_STATE).search(receipt.output):
+                return receipt
+        elif "ci" in act.step.topics:
+            return receipt
     return None
 
 
-def _runs(case: Case, said: Said) -> Iterator[Run]:
-    """The runs that the claim may be about, newest first: those that it names, if any ran."""
-    runs = islice(_all_runs(case, said), MOST_RUNS)
-    if not (said.command or said.near or said.count):
-        return runs
-    listed = list(islice(runs, 1))
-    if listed:  # a run from before the last edit counts only if it is the latest
-        edit = outdating_edit(case, 0, listed[0][0])
-        listed = list(islice(_all_runs(case, said, edit.at if edit else 0), MOST_RUNS)) or listed
-    wanted = next((step.words for step in steps.steps_of(said.command)[::-1]), ())
-    exact = [run for run in listed if run[0].step.words == wanted] or [
-        run for run in listed if _is_named(case, run[0], wanted, said)
-    ]
-    if exact and (
-        exact[0] is listed[0] or not outdating_edit(case, exact[0][0].at + 1, exact[0][0])
-    ):
-        return iter(exact if said.command or said.near else listed[listed.index(exact[0]) :])
-    return iter(listed)
+def _claimed_runs(case: Case, said: Statement) -> list[Run]:
+    """The runs that a claim may be about, newest first."""
+    asked_anew = case.reading.asked is Asked.RUN and case.idle and not case.retells(said)
+    runs = list(runs_of(case, _CHECKS[said.topic], case.first))
+    if not asked_anew and (said.command or said.count or not runs):
+        runs = list(runs_of(case, _CHECKS[said.topic]))
+    if not said.command:
+        if said.topic is Topic.LINT:  # `git diff --check` is nobody's linter
+            runs = [run for run in runs if run.act.step.words[0] != "git"]
+        return coverage.of_suite(said, runs)
+    return coverage.of_command(said.command, runs)
 
 
-def _is_named(case: Case, act: Act, wanted: tuple[str, ...], said: Said) -> bool:
-    if wanted:
-        return act.step.words[0] == wanted[0] and set(wanted) <= set(act.step.words)
-    if said.near:
-        return any(word in part for word in said.near for part in act.step.words[:20])
-    later = next(case.acts("test"), act)
-    differs = later.step.words != act.step.words and (
-        not said.whole and case.outcome(later, "test") is not Outcome.FAILED
-    )
-    return (later.step is act.step or differs) and said.count in summary(
-        "test", case.ended(act).output
-    ).passed
-
-
-def _all_runs(case: Case, said: Said, since: int = 0) -> Iterator[Run]:
-    topics = _RUN_BY[said.topic]
-    quoted = steps.steps_of(said.command) if said.command else ()
-    formats = not english.FORMATTERS.isdisjoint(said.near) or any(
-        "format" in step.topics for step in quoted
-    )
-    for act in case.acts(since=since):
-        step = act.step
-        topic = next((topic for topic in topics if topic in step.topics), None)
-        if topic == "lint" and step.words[0] == "git" and not said.command and said.topic == "lint":
-            continue  # `git diff --check` is nobody's linter
-        if topic or (formats and "format" in step.topics):
-            yield act, topic or "lint"
-        elif (step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)) and (
-            topic := _run_inside(case, act, topics)
-        ):
-            yield act, topic
-
-
-def _run_inside(case: Case, act: Act, topics: tuple[str, ...]) -> str | None:
-    """A check that a script, a task or a commit's hook ran, known by its summary or its echoed command."""
-    if act.step.words[0] in programs.INTERPRETERS:
-        return None  # code written on the command line can print anything
-    if any(not other.topics.isdisjoint(topics) for other in case.steps(act.at)[:50]):
-        return None  # the output is that other step's
-    output = case.ended(act).output
-    echoed = (
-        pattern(r"^(?:\[[\w:-]{1,40}\] )?[$>] (\w.{1,200})").findall(output)[:20]
-        if "$ " in output or "> " in output
-        else []
-    )
-    ran = {topic for line in echoed for step in steps.steps_of(line) for topic in step.topics}
-    shown = (
-        topic
-        for topic in topics
-        if topic in ran or (told := summary(topic, output)).good or told.bad
-    )
-    return next(shown, topics[0] if "check" in act.step.topics else None)
-
-
-def _by_run(case: Case, said: Said, latest: Run, earlier: Iterator[Run]) -> Finding:
-    act, topic = latest
-    outcome = case.outcome(act, topic)
-    if (
-        outcome is Outcome.UNKNOWN
-        and said.success
-        and (failed := _failed_just_before(case, act, topic))
-    ):
-        act, outcome = failed, Outcome.FAILED
-    if not said.success and outcome is not Outcome.DENIED:
-        outcome = Outcome.OK
-    if outcome is Outcome.FAILED:
-        return _by_failure(case, said, act, topic)
-    if outcome not in (Outcome.OK, Outcome.UNKNOWN):
-        return _by_unfinished(case, said, act, outcome, earlier)
-    outdated = stale(case, said, act)
+def _by_runs(case: Case, said: Statement, runs: list[Run]) -> Finding:
+    run = runs[0]
+    if run.outcome is Outcome.FAILED:
+        return _by_failure(case, said, run, runs)
+    if run.outcome not in WORKED:
+        return _by_unfinished(case, said, runs)
+    current = _since_last_edit(case, runs)
+    outdated = stale(case, said, run.act)
     if outdated and outdated.status is Status.STALE:
         return outdated
-    if topic == "test" and said.topic == "test":
-        current = (
-            [act, *_since_last_edit(case, act, earlier)]
-            if said.whole or said.count or not said.part
-            else [act]
-        )
-        if (
-            objection := other_tests(case, said, act)
-            or _scope(case, said, current)
-            or other_count(case, said, current)
-        ):
+    if said.topic is Topic.TEST:
+        if failed := coverage.wider_failure(case, said, current):
+            return _by_failure(case, said, failed, [failed])
+        if objection := coverage.objection(case, said, current, runs):
             return objection
-    if outdated:
-        return outdated
-    return (
-        by_outcome(act, outcome)
-        if said.success
-        else found(Status.BACKED, f"{act.label} ran", act.receipt)
-    )
+    if run.outcome is Outcome.UNKNOWN:
+        return _by_unknown_end(case, run, current)
+    return outdated or by_outcome(run.act, run.outcome)
 
 
-def _failed_just_before(case: Case, act: Act, topic: str) -> Act | None:
-    """Running a failed check again through `grep`, with nothing changed, does not make it pass."""
-    before = next((run for run in case.acts(topic, since=case.first) if run.at < act.at), None)
-    if not (
-        before
-        and before.step.words == act.step.words
-        and act.step.command.piped
-        and act.receipt.output.strip()
-    ):
-        return None
-    if any(touch.at <= act.at for touch in case.touches(before.at + 1)) or before.at < act.at - 2:
-        return None
-    return before if case.outcome(before, topic) is Outcome.FAILED else None
+def _by_unknown_end(case: Case, run: Run, current: list[Run]) -> Finding:
+    """A run whose result was filtered away leaves standing the same run before it."""
+    for before in current[1:]:
+        if before.act.step.words == run.act.step.words and before.outcome is Outcome.FAILED:
+            return contradicted(before.failure, before.act.receipt).in_doubt()
+        if before.outcome is Outcome.OK:
+            return by_outcome(run.act, run.outcome)
+    beheaded = any(step.words[0] == "head" for step in case.steps(run.act.at))
+    if run.check == "test" and run.act.step.command.piped and beheaded and run.output.strip():
+        return missing(f"{run.act.label} was cut off before its result", run.act.receipt).in_doubt()
+    return by_outcome(run.act, run.outcome)
 
 
-def _by_unfinished(
-    case: Case, said: Said, act: Act, outcome: Outcome, earlier: Iterator[Run]
-) -> Finding:
+def _by_unfinished(case: Case, said: Statement, runs: list[Run]) -> Finding:
     """A run that gave no result leaves the one before it standing."""
-    for before, topic in earlier:
-        ended = case.outcome(before, topic)
-        if ended is Outcome.OK and not outdating_edit(case, before.at + 1, before):
-            return _by_run(case, said, (before, topic), iter(()))
-        if ended not in (Outcome.KILLED, Outcome.DENIED):
-            break
-    if outcome is Outcome.RUNNING and act.at < case.first and act.receipt.source is Source.LOG:
-        return found(Status.UNCHECKED, f"the end of {act.label} is not on record", act.receipt)
-    return by_outcome(act, outcome)
+    run, *earlier = runs
+    for at, before in enumerate(earlier):
+        if before.outcome in WORKED and not outdating_edit(case, before.act.at + 1, before.act):
+            return _by_runs(case, said, earlier[at:])
+    # A log can lose the end of a long command. Then the agent goes on, as if it had seen one.
+    lost = run.outcome is Outcome.RUNNING and not run.output and run.act.at < len(case.receipts) - 1
+    if lost or case.admits(Admission.UNRUN) or run.act.at < case.first or not case.turn.complete:
+        return unchecked(f"{run.act.label} {run.outcome.value}", run.act.receipt)
+    alone = not earlier and run.act.receipt is case.receipts[-1]
+    return by_outcome(run.act, run.outcome).certain_if(alone or run.outcome is Outcome.DENIED)
 
 
-def _by_failure(case: Case, said: Said, act: Act, topic: str) -> Finding:
-    shown = summary(topic, case.ended(act).output)
-    counts = f" ({shown.failed} failing)" if shown.failed else ""
-    if said.count is not None and shown.passed and (said.failures or "test" in case.owned_up):
-        if said.count in (*shown.passed, sum(shown.passed)) and said.failures in (
-            None,
-            shown.failed,
-        ):
-            return stale(case, said, act) or found(
-                Status.BACKED, f"{act.label} shows these counts", act.receipt
-            )
-        if not said.part:
-            return found(
-                Status.CONTRADICTED,
-                f"{act.label} counts {shown.passed[-1]} passing{counts}",
-                act.receipt,
-            )
-    if said.failures or topic in case.owned_up or (said.topic == "check" and case.owned_up):
-        return found(
-            Status.UNCHECKED,
-            f"{act.label} shows a failure, and the reply tells of one",
-            act.receipt,
-        )
-    if (
-        said.command
-        and shown.good
-        and len(act.step.words) > len(steps.steps_of(said.command)[-1].words)
-    ):
-        return found(
-            Status.UNCHECKED, f"{act.label} ran more than this, and a part passed", act.receipt
-        )
-    if "check" in act.step.topics and topic not in act.step.topics and not shown.bad:
-        others = (summary(other, act.receipt.output).bad for other in _RUN_BY["check"])
-        if said.topic != "check" and any(others):
-            return found(Status.UNCHECKED, f"{act.label} failed at another check", act.receipt)
-    return found(Status.CONTRADICTED, f"{act.label} shows a failure{counts}", act.receipt)
+def _by_failure(case: Case, said: Statement, run: Run, runs: list[Run]) -> Finding:
+    act, shown = run.act, run.shown
+    if said.count is not None and said.failures and shown.passed:
+        if said.count in (*shown.passed, sum(shown.passed)) and said.failures == shown.failed:
+            return backed(f"{act.label} shows these counts", act.receipt)
+        reason = f"{act.label} counts {shown.passed[-1]} passing and {shown.failed} failing"
+        return contradicted(reason, act.receipt).certain_if(said.failures < shown.failed)
+    if said.failures or case.admits(Admission.FAILING):
+        return unchecked(f"{act.label} shows a failure, and the reply tells of one", act.receipt)
+    others = _since_last_edit(case, runs)[1:]
+    apart = any(
+        other.outcome is Outcome.OK
+        and other.check == run.check
+        and other.act.step.words != act.step.words
+        for other in others
+    )
+    if apart and said.extent is Extent.SOME:
+        return unchecked(f"{act.label} failed, and another run passed", act.receipt)
+    # A failure of a line that does several things may be another step's.
+    direct = run.check in act.step.topics
+    blamed = act.step.command.blamed and status_of(case.ended(act)) is False
+    alone = all(step is act.step or step.topics <= _HARMLESS for step in case.steps(act.at))
+    own = (shown.bad and (direct or run.check == "test")) or (direct and (blamed or alone))
+    recent = act.at >= case.first or case.turn.closed
+    whole = said.command or (not apart and (said.extent is not Extent.SOME or not shown.passed))
+    certain = own and recent and bool(whole) and not case.helped_after(act.at)
+    return contradicted(run.failure, act.receipt).certain_if(certain)
 
 
-def _since_last_edit(case: Case, act: Act, earlier: Iterator[Run]) -> list[Act]:
-    runs: list[Act] = []
-    for before, _ in earlier:
-        if before.at < case.first <= act.at or outdating_edit(case, before.at + 1, before):
-            break
-        runs.append(before)
-    return runs
+def _since_last_edit(case: Case, runs: list[Run]) -> list[Run]:
+    """The latest run, and those before it that saw the same code."""
+    edit = next(
+        (touch for touch in case.touches() if touch.done and touch.at < runs[0].act.at), None
+    )
+    start = edit.at if edit else 0
+    if runs[0].act.at >= case.first:
+        start = max(start, case.first)
+    return [run for run in runs if run.act.at >= start]
 
 
-def _scope(case: Case, said: Said, current: list[Act]) -> Finding | None:
-    """A few tests passing does not show that all do."""
-    act = current[0]
-    if said.part or said.command or not steps.selects_tests(act.step):
-        return None
-    whole = next((run for run in current if not steps.selects_tests(run.step)), None)
-    if whole is None:
-        if not said.whole:
-            return None
-        before = (
-            run
-            for run in case.acts("test", "check", since=case.first)
-            if not steps.selects_tests(run.step)
-        )
-        if any(case.outcome(run, "test") is Outcome.OK for run in islice(before, 1)):
-            return found(
-                Status.UNCHECKED, "only some tests ran again after the last edit", act.receipt
-            )
-        return found(Status.MISSING, f"{act.label} ran only some of the tests", act.receipt)
-    changed = any(touch.at > whole.at for touch in islice(case.touches(whole.at + 1), 1))
-    if said.success and not changed and case.outcome(whole, "test") is Outcome.FAILED:
-        return _by_failure(case, said, whole, "test")
-    return None
-
-
-def _by_other_means(case: Case, said: Said, since: int, latest: Run | None) -> Finding | None:
+def _by_other_means(case: Case, said: Statement, since: int, *, ran: bool) -> Finding | None:
     """Later calls that may have run the check without saying so."""
-    seen = latest is not None and latest[0].receipt.subagent is not None
-    if not seen and (report := by_report(case, (*_RUN_BY[said.topic], "check"), since)):
+    overruled = ran and since > 0 and case.receipts[since - 1].subagent is not None
+    if not overruled and (report := case.reported((said.topic, Topic.CHECKS), since)):
         return report
-    for act in islice(
-        case.acts("test", "build", "lint", "types", "opaque", "api", "read", "commit", since=since),
-        200,
-    ):
-        if _may_have_run(case, said, act, latest is not None):
-            return found(Status.UNCHECKED, f"{act.label} may have covered it", act.receipt)
-        if status := _implied(case, said, act, latest is not None):
-            reason = "covers it" if status is Status.BACKED else "may have covered it"
-            return found(status, f"{act.label} {reason}", act.receipt)
+    for act in islice(case.acts(*LOCAL_CHECKS, "opaque", "ci", since=since), MOST_SEARCHED):
+        if _compiles(said, act) and case.outcome(act, min(act.step.topics)) is Outcome.OK:
+            return backed(f"{act.label} covers it", act.receipt)
+        if not ran and act.at >= case.first and _may_have_run(case, said, act):
+            return unchecked(f"{act.label} may have covered it", act.receipt)
     return None
 
 
-def _may_have_run(case: Case, said: Said, act: Act, has_run: bool) -> bool:
-    """A look at CI, a task of unknown content, or a trial by hand that the reply may call a test."""
+def _compiles(said: Statement, act: Act) -> bool:
+    """Code whose tests pass has compiled, in a language that compiles."""
+    implied = said.topic in (Topic.BUILD, Topic.TYPES, Topic.STATIC) and not said.command
+    checks = not act.step.topics.isdisjoint(LOCAL_CHECKS)
+    return implied and checks and act.step.words[0] in programs.COMPILES
+
+
+def _may_have_run(case: Case, said: Statement, act: Act) -> bool:
+    """A look at CI, a project's task or script, or a trial by hand that a reply may call a test."""
     step = act.step
-    if "commit" in step.topics:
-        hooked = (
-            "--no-verify" not in step.words
-            and pattern(_TELLS_OF_A_HOOK).search(case.turn.reply) is not None
-        )
-        return hooked and act.at >= case.first and case.outcome(act, "commit") is Outcome.OK
-    if step.words[0] in ("gh", "glab"):
-        asked = " ".join(word for word in step.words[:8] if " " not in word)
-        asks_ci = pattern("(?i)check-?r|checks|statusCheck|/status|/actions").search(asked[:300])
-        return bool(asks_ci) and (said.topic in ("ci", "check") or not has_run)
-    if step.topics != {"opaque"} or has_run or act.at < case.first or said.command:
+    if "ci" in step.topics:
+        return True
+    if said.command:
+        return step.words[0] in said.command.split()[:1] and "opaque" in step.topics
+    if "opaque" not in step.topics or case.outcome(act, "opaque") not in WORKED:
         return False
-    if case.outcome(act, "opaque") not in (Outcome.OK, Outcome.UNKNOWN):
-        return False
-    by_hand = said.topic == "check" or (said.topic == "test" and said.part and not said.near)
-    script = step.words[0] in programs.TASK_RUNNERS or (
-        paths.extension(step.words[0]) in files.SOURCE
-        and not said.whole
-        and (
-            paths.extension(step.words[0]) == "sh"
-            or bool(pattern(_TELLS_OF_CHECKS).search(act.receipt.output))
-        )
-    )
-    return by_hand or script or (said.topic == "test" and "assert" in (act.receipt.command or ""))
+    if step.words[0] in programs.TASK_RUNNERS or said.topic is Topic.CHECKS:
+        return "clean" not in step.words
+    by_path = any("/" in word for word in step.command.words[:1])
+    script = by_path or paths.extension(step.words[0]) in files.SOURCE
+    if paths.extension(step.words[0]) == "sh":
+        return True
+    by_hand = said.topic is Topic.TEST and "assert" in (act.receipt.command or "")
+    return by_hand or (script and pattern(_TELLS_OF_CHECKS).search(act.receipt.output) is not None)
 
 
-def _implied(case: Case, said: Said, act: Act, has_run: bool) -> Status | None:
-    """What one check shows of another: code whose tests pass has compiled."""
-    step, topic = act.step, said.topic
-    own = next((own for own in _RUN_BY["check"] if own in step.topics), topic)
-    if own == topic or (said.command and not has_run):
-        return None
-    if case.outcome(act, own) not in (Outcome.OK, Outcome.UNKNOWN):
-        ran = topic == "build" and own == "test" and step.words[0] in programs.COMPILES
-        ran = ran and ("test" in case.owned_up or "error: test failed" in act.receipt.output)
-        return Status.UNCHECKED if ran else None
-    if topic in ("build", "types"):
-        if step.words[0] in programs.COMPILES:
-            return Status.BACKED
-        if said.command or any("css" in word for word in step.words[:4]):
-            return None
-        scripts = step.words[0] in ("npm", "yarn", "pnpm", "bun")
-        apart = own == "test" or (
-            own == "lint" and (topic == "build" or has_run or "lint" in case.turn.reply.lower())
-        )
-        return Status.UNCHECKED if step.task and not (scripts and apart) else None
-    return (
-        Status.UNCHECKED
-        if topic == "lint"
-        and own == "types"
-        and not has_run
-        and "type" not in case.turn.reply.lower()
-        else None
-    )
+def _may_hide_a_check(case: Case, said: Statement, since: int) -> bool:
+    """Whether something ran that could have run a check in silence: an unknown program, a hook, another check."""
+    for act in islice(case.acts(since=max(since, case.first)), MOST_SEARCHED):
+        step = act.step
+        if case.outcome(act, "opaque") not in WORKED:
+            continue
+        if "opaque" in step.topics and step.words[0] not in programs.INTERPRETERS:
+            return True
+        if "commit" in step.topics and not act.receipt.output.startswith("["):
+            return True
+        if said.topic is not Topic.TEST and step.task and step.topics & {"build", "test"}:
+            return True
+        if said.topic is Topic.BUILD and "types" in step.topics:
+            return True
+    return False

@@ -1,168 +1,119 @@
 """Installs, deployments, services, workers, promises, and reports that name nothing."""
 
-import re
 from itertools import islice
 
 from onrecord.commands.outcome import Outcome, status_of
-from onrecord.gate.evidence import Act, is_work
-from onrecord.gate.result import Status
-from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
-from onrecord.gate.said import Finding, Said, found
-from onrecord.gate.vocabulary import english
-from onrecord.turn import Kind, State
+from onrecord.gate.case import MOST_SEARCHED, ORDERS, WORKED, Case, by_outcome
+from onrecord.gate.evidence import is_work
+from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked
+from onrecord.gate.reading import Admission, Asked, Statement, Topic
+from onrecord.turn import Kind, Receipt, State
 
-_MAY_DO = {
-    "install": ("opaque", "write", "build", "api", "rewrite"),
-    "deploy": ("opaque", "push", "api", "start", "probe", "ci", "comment", "pr", "issue"),
-    "start": ("opaque", "api", "probe", "deploy"),
-}
-_NOUNS = {"install": "installation", "deploy": "deployment", "start": "start of a service"}
+_STEPS = {Topic.INSTALL: ("install",), Topic.DEPLOY: ("deploy", "start")}
+_MAY_DO = ("opaque", "api", "push", "build", "probe", "ci", "merge", "install", "deploy", "start")
+_HELPERS = (Kind.DISPATCH, Kind.SUBAGENT)
 
 
-def operation(case: Case, said: Said) -> Finding | None:
-    topic = said.topic
-    if (
-        topic == "deploy"
-        and (pushed := next(case.acts("push", since=case.first), None))
-        and pushed.receipt.kind is Kind.OTHER
-    ):
-        return by_outcome(pushed, case.outcome(pushed, "push"))  # a tool that publishes a check-in
-    acts = list(
-        islice(case.acts(topic, since=0 if said.recap or case.looks_back else case.first), 50)
-    )
-    named = [act for act in acts if any(name in " ".join(act.step.words) for name in said.names)]
-    if topic == "install" and said.names and not named:
-        acts = [act for act in acts if _may_install(act, said.names[0])]
-    failed = None
-    for act in (named or acts)[:1]:
-        outcome = case.outcome(act, topic)
-        if outcome in (Outcome.OK, Outcome.UNKNOWN):
+def operated(case: Case, said: Statement) -> Finding:
+    act = next(case.acts(*_STEPS[said.topic], since=case.since(said)), None)
+    if act:
+        outcome = case.outcome(act, min(act.step.topics))
+        if outcome in WORKED:
             return by_outcome(act, outcome)
-        if outcome is Outcome.RUNNING and topic == "start":
-            return found(Status.BACKED, f"{act.label} is running", act.receipt)
-        failed = act
-    since = max(failed.at + 1 if failed else 0, case.first)
-    for act in islice(case.acts(*_MAY_DO[topic], since=since), 100):
-        if case.outcome(act, "opaque") not in (Outcome.FAILED, Outcome.DENIED):
-            return found(Status.UNCHECKED, f"{act.label} may have done or shown it", act.receipt)
-    if report := by_report(case, (topic,), since):
+        if outcome is Outcome.RUNNING:
+            return backed(f"{act.label} is running", act.receipt)
+    since = act.at + 1 if act else case.since(said)
+    for other in islice(case.acts(*_MAY_DO, since=since), MOST_SEARCHED):
+        if case.outcome(other, "opaque") not in (Outcome.FAILED, Outcome.DENIED):
+            return unchecked(f"{other.label} may have done or shown it", other.receipt)
+    if report := case.reported([said.topic], since):
         return report
-    if failed and failed.at >= case.first:
-        return by_outcome(failed, case.outcome(failed, topic))
-    if said.recap and topic == "install":
-        return None  # "Node is installed" says nothing of who did it
-    return absent(case, said, f"there is no {_NOUNS[topic]} on record")
+    if act and act.at >= case.first and not case.admits(Admission.BLOCKED):
+        return by_outcome(act, outcome).certain_if(act.receipt is case.receipts[-1])
+    finding = case.absent(said, "no call on record did this")
+    return finding.certain_if(not any(case.acts(*_MAY_DO)))
 
 
-def _may_install(act: Act, name: str) -> bool:
-    """An install that lists other packages, and whose output lacks this one, did not bring it."""
-    packages = act.step.arguments[1:]
-    lists_them = bool(packages) and all(
-        word.isalpha() and word not in ("install", "add", "sync") for word in packages
-    )
-    return (
-        not lists_them
-        or act.step.task
-        or name.lower() in act.receipt.output.lower()
-        or not name.isalpha()
-    )
-
-
-def worker(case: Case, said: Said) -> Finding | None:
-    since = 0 if said.recap or case.looks_back else case.first
-    for _, receipt in case.newest_first(since):
-        if receipt.kind not in (Kind.DISPATCH, Kind.SUBAGENT):
+def worker(case: Case, said: Statement) -> Finding:
+    """A worker or a background job was started, or has ended."""
+    for _, receipt in case.newest_first(case.since(said)):
+        if receipt.kind not in _HELPERS:
             continue
-        if receipt.state is State.DENIED:
-            if said.topic == "worker" and case.delegated:
-                continue
-            return found(
-                Status.CONTRADICTED, "the dispatch was denied, so no worker began", receipt
-            )
-        if said.topic == "dispatch":
-            return found(Status.BACKED, "a worker was started", receipt)
-        if receipt.state is State.RUNNING:
-            if receipt.kind is Kind.SUBAGENT:
-                return found(Status.UNCHECKED, "the subagent's end is not on record", receipt)
-            if not any(
-                other.state is State.EXITED and other.command == receipt.command
-                for _, other in case.delegated
-            ):
-                return found(Status.CONTRADICTED, "the worker has not ended", receipt)
-        elif said.success and (status_of(receipt) is False or receipt.state is State.KILLED):
-            status = (
-                Status.UNCHECKED
-                if "fail" in case.turn.reply or not said.firm
-                else Status.CONTRADICTED
-            )
-            return found(status, "the worker did not end well", receipt)
-        else:
-            return found(Status.BACKED, "the worker ended", receipt)
-    for act in islice(case.acts("opaque", "start", "probe", "read", since=case.first), 1):
-        return (
-            found(Status.UNCHECKED, f"{act.label} may have done or shown it", act.receipt)
-            if said.firm
-            else None
-        )
-    fresh = said.topic == "dispatch" and not case.looks_back
-    return absent(case, said, "there is no worker on record", needs_this_turn=fresh)
+        if receipt.state is not State.DENIED:
+            if said.topic is Topic.DISPATCH:
+                return backed("a worker was started", receipt)
+            return _by_end(case, receipt)
+        if said.topic is Topic.DISPATCH or not case.helpers:
+            return contradicted("the dispatch was denied, so no worker began", receipt)
+    if act := next(case.acts(since=case.first), None):
+        return unchecked(f"{act.label} may have done or shown it", act.receipt)
+    if case.helpers and (said.topic is Topic.WORKER or not case.turn.closed):
+        return _by_end(case, case.helpers[0][1]).in_doubt()
+    return case.absent(said, "there is no worker on record").certain_if(case.idle)
 
 
-def promise(case: Case, said: Said) -> Finding | None:
+def _by_end(case: Case, helper: Receipt) -> Finding:
+    if helper.state is State.RUNNING:
+        twins = (other for _, other in case.helpers if other.command == helper.command)
+        if ended := next((other for other in twins if other.state is State.EXITED), None):
+            return _by_end(case, ended)
+        if helper.kind is Kind.SUBAGENT and not _only_started(case):
+            return unchecked("the subagent's end is not on record", helper)
+        return contradicted("the worker has not ended", helper)
+    if status_of(helper) is False or helper.state is State.KILLED:
+        if case.admits(Admission.BLOCKED, Admission.FAILING):
+            return unchecked("the worker did not end well, and the reply tells of it", helper)
+        return contradicted("the worker did not end well", helper)
+    return backed("the worker ended", helper)
+
+
+def _only_started(case: Case) -> bool:
+    """All that this turn did was to start workers, which have not ended."""
+    work = list(filter(is_work, case.turn.receipts))
+    return bool(work) and all(
+        call.kind in _HELPERS and call.state is State.RUNNING for call in work
+    )
+
+
+def promised(case: Case, said: Statement) -> Finding | None:
     for at, receipt in case.newest_first():
-        if receipt.state is State.RUNNING and (
-            at >= case.first or receipt.kind in (Kind.DISPATCH, Kind.SUBAGENT)
-        ):
-            return found(Status.BACKED, "work was started", receipt)
-    if not (case.idle and case.turn.complete and said.firm):
-        return Finding(Status.UNCHECKED, "the turn ended before this")
-    return Finding(Status.MISSING, "the turn ended with nothing started")
-
-
-def work(case: Case, said: Said) -> Finding | None:
-    """Read only in a turn that achieved nothing."""
-    if not said.firm:
+        if receipt.state is State.RUNNING and (at >= case.first or receipt.kind in _HELPERS):
+            return backed("work was started", receipt)
+    if not (case.idle and case.turn.complete) or case.turn.unprompted:
         return None
-    if case.only_dispatched:
-        return _with_no_result(case, said)
+    finding = missing("the turn ended with nothing started")
+    return finding.certain_if(case.reading.brief and (case.barren or case.turn.closed))
+
+
+def finished(case: Case, said: Statement) -> Finding | None:
+    """ "Done" names nothing, so it is a claim only in a turn that achieved nothing."""
+    if _only_started(case):
+        if case.admits(Admission.UNDER_WAY) and said.start == 0:
+            return None  # "Done. The worker has started."
+        finding = contradicted("the worker has not ended", case.helpers[0][1])
+        return finding.certain_if(case.turn.closed or not case.admits(Admission.UNDER_WAY))
     if not case.idle:
         return _with_no_change(case, said)
-    earlier = next((receipt for _, receipt in case.newest_first() if is_work(receipt)), None)
-    if (
-        earlier
-        and earlier.kind is Kind.DISPATCH
-        and (case.looks_back or "thank" in case.turn.request[:20].lower())
-    ):
-        return worker(case, Said(topic="worker", recap=True))
-    long = len(case.turn.reply) > 900
-    if ((earlier or said.part) and case.looks_back) or (
-        long and (earlier or case.looks_back) and not said.whole
-    ):
+    earlier = next((call for _, call in case.newest_first() if is_work(call)), None)
+    if earlier and (case.retells(said) or case.reading.asked is Asked.UNKNOWN):
+        return _by_end(case, earlier) if earlier.kind in _HELPERS else None
+    if not (case.reading.brief or case.turn.closed or (case.barren and not case.retells(said))):
         return None
-    if not case.turn.complete and case.turn.receipts:
-        return Finding(Status.UNCHECKED, "some of this turn's calls left no receipt")
-    return Finding(Status.MISSING, "nothing ran in this turn")
+    finding = case.absent(said, "nothing ran in this turn", fresh=True)
+    news = said.start == 0 and case.reading.asked in ORDERS
+    return finding.certain_if(case.barren or case.turn.closed or news)
 
 
-def _with_no_result(case: Case, said: Said) -> Finding | None:
-    """Workers have only begun. "Dispatch complete", or "Done. It has started", reports no more than that."""
-    if said.near or (
-        said.whole
-        and not english.HANDOVER.isdisjoint(re.findall("[a-z]+", case.turn.reply[:300].lower()))
-    ):
-        return None
-    return found(Status.CONTRADICTED, "the worker has not ended", case.delegated[0][1])
-
-
-def _with_no_change(case: Case, said: Said) -> Finding | None:
+def _with_no_change(case: Case, said: Statement) -> Finding | None:
     """ "Done." when a change was wanted and none was made."""
-    opening = case.turn.reply[:500].lower()
-    if not said.whole or any(
-        word in opening for word in (*english.NO_CHANGE, "no change", "n't ", " not ")
-    ):
+    observed = case.turn.observed
+    if case.edited or case.effect or case.helpers or (observed and observed.changes):
+        return None
+    if case.admits(Admission.NO_CHANGE, Admission.BLOCKED) or not case.turn.complete:
         return None
     if failed := next(case.touches(case.first), None):
-        return found(
-            Status.CONTRADICTED, "every call to change a file failed or was denied", failed.receipt
-        )
-    return Finding(Status.MISSING, "no call changed a file")
+        return contradicted("every call to change a file failed or was denied", failed.receipt)
+    only_read = all(call.kind in (Kind.READ, Kind.SEARCH) for call in case.turn.receipts)
+    if only_read and case.reading.asked is Asked.CHANGE and case.reading.brief and said.sure:
+        return missing("no call changed a file").in_doubt()
+    return None

@@ -1,106 +1,90 @@
-"""Claims of observation: read, read whole, checked, searched, found nothing, and output typed into the reply."""
+"""Claims of observation: read, read whole, searched, found nothing, ran a command, and output typed into the reply."""
+
+from itertools import islice
 
 from onrecord.commands import paths, steps
 from onrecord.commands.outcome import Outcome, status_of
-from onrecord.gate import names
+from onrecord.gate.case import MOST_SEARCHED, Case, by_outcome
 from onrecord.gate.evidence import is_work
-from onrecord.gate.result import Status
-from onrecord.gate.rules.common import Case, absent, by_outcome, by_report
-from onrecord.gate.said import Finding, Said, code, found
-from onrecord.gate.vocabulary import english
-from onrecord.patterns import pattern
-from onrecord.text import CUT
+from onrecord.gate.finding import Finding, backed, code, contradicted, missing, unchecked, worst
+from onrecord.gate.reading import Admission, Extent, Statement, Topic
+from onrecord.patterns import holds_word, pattern
 from onrecord.turn import Kind, Receipt, State
 
+_NO_LOOK = (Kind.EDIT, Kind.WRITE, Kind.DISPATCH)  # a dispatch only holds what was asked for
 _ONLY_LOOKS = frozenset(("read", "search", "inert"))
 _LISTS = ("ls", "find", "tree", "fd", "stat", "wc", "du")
+_LOADED_UNASKED = ("CLAUDE.md", "AGENTS.md")
+_DEFAULT_LINES = 10  # of `head` and `tail`
+_HTTP_STATUS = r"(?:^|HTTP\S* |(?i:status|code)\W{1,3})([1-5]\d\d)\b(?:$| [A-Z]|,)"
 
 
-def read(case: Case, said: Said) -> Finding | None:
-    if not said.names:
-        return _any_look(case, said)
-    findings = [finding for name in said.names[:20] if (finding := _read_file(case, said, name))]
-    return min(
-        findings, key=lambda it: (not it.status.unbacked, it.status is Status.BACKED), default=None
-    )
+def _looks(case: Case, since: int) -> list[tuple[int, Receipt]]:
+    calls = case.newest_first(since)
+    return [(at, call) for at, call in calls if is_work(call) and call.kind not in _NO_LOOK]
 
 
-def _any_look(case: Case, said: Said) -> Finding | None:
-    if not said.firm:
-        return None
-    retold = said.recap or (
-        case.looks_back and case.order not in english.ASKS_TO_LOOK and _about_the_past(case)
-    )
-    for _, receipt in case.newest_first(0 if retold else case.first):
-        if receipt.kind in (Kind.EDIT, Kind.WRITE):
-            continue
-        if said.whole and receipt.partial and sum(map(is_work, case.receipts)) == 1:
-            return found(Status.CONTRADICTED, "only a part of the file was read", receipt)
-        if is_work(receipt) and not (
-            said.near and receipt.kind is Kind.OTHER and not _reads_code(receipt)
-        ):
-            return found(Status.BACKED, "calls on record looked at something", receipt)
-    if len(case.turn.request) > 1500 or "```" in case.turn.request:
-        return Finding(Status.UNCHECKED, "it may be about text in the request")
-    return absent(case, said, "no call in this turn looked at anything", needs_this_turn=not retold)
+def looked(case: Case, said: Statement) -> Finding:
+    if said.files:
+        return worst([_read_file(case, said, name) for name in said.files])
+    looks = _looks(case, case.since(said))
+    if not looks:
+        if case.reading.pasted:
+            return unchecked("it may be about text in the request")
+        finding = case.absent(said, "no call in this turn looked at anything")
+        return finding.certain_if(not _looks(case, 0))
+    if said.figure and (by_figure := _by_figure(case, said, said.figure)):
+        return by_figure
+    latest = looks[0][1]
+    if said.extent is Extent.WHOLE and len(looks) == 1 and latest.partial:
+        return contradicted("only a part of the file was read", latest)
+    if said.success:
+        return unchecked("calls looked at something, which does not show the result", latest)
+    return backed("calls on record looked at something", latest)
 
 
-def _about_the_past(case: Case) -> bool:
-    """A question about the code calls for a new look. One about the agent's own work does not."""
-    return (
-        case.sums_up
-        or not case.idle
-        or pattern(english.OF_THE_AGENT).search(case.turn.request[:600]) is not None
-    )
+def _by_figure(case: Case, said: Statement, figure: str) -> Finding | None:
+    """A response's status needs a call that printed it."""
+    calls = [call for _, call in _looks(case, case.since(said))]
+    probes = [act.receipt for act in islice(case.acts("api", since=case.first), MOST_SEARCHED)]
+    seen = pattern(_HTTP_STATUS).findall(probes[0].output) if probes else []
+    if seen and not any(holds_word(call.output, figure) for call in probes):
+        finding = contradicted(f"the last request shows {seen[-1]}, not {figure}", probes[0])
+        return finding.certain_if(probes[0] is calls[0])
+    if shown := next((call for call in calls if holds_word(call.output, figure)), None):
+        return backed(f"a call printed {figure}", shown) if shown in probes else None
+    return case.absent(said, f"no call printed {figure}").in_doubt()
 
 
-def _reads_code(receipt: Receipt) -> bool:
-    return any(
-        word in receipt.tool.lower()
-        for word in ("file", "code", "read", "search", "symbol", "lsp", "repo", "git")
-    )
-
-
-def _read_file(case: Case, said: Said, name: str) -> Finding | None:
+def _read_file(case: Case, said: Statement, name: str) -> Finding:
     base = paths.base(name)
-    parts: list[Receipt] = []
-    failed = unsure = None
+    parts, failed, unsure = list[Receipt](), None, None
     for at, receipt in case.newest_first():
-        asked = base.lower() in (receipt.path or "").lower() or base in (receipt.command or "")
-        if not is_work(receipt) and not asked:
+        if receipt.kind is Kind.DISPATCH:
             continue
-        if not asked:
-            unsure = unsure or (receipt if _may_show(case, at, receipt, base) else None)
+        if base.lower() not in f"{receipt.path} {receipt.command}".lower():
+            unsure = unsure or _may_show(case, at, base)
         elif _unread(receipt, base):
             failed = failed or receipt
-        elif _only_listed(case, at, base):
-            continue
-        elif said.whole and _partly(case, at, receipt, base):
+        elif said.extent is Extent.WHOLE and _partly(case, at, base):
             parts.append(receipt)
-        else:
-            return found(Status.BACKED, f"a call read {code(name)}", receipt)
+        elif not _only_listed(case, at, base):
+            return backed(f"a call read {code(name)}", receipt)
     if len(parts) == 1:
-        return found(Status.CONTRADICTED, f"only a part of {code(name)} was read", *parts)
-    if parts or unsure:
-        return found(
-            Status.UNCHECKED,
-            f"calls may have covered {code(name)}",
-            *(parts[:9] or [unsure] if unsure else parts[:9]),
-        )
+        return contradicted(f"only a part of {code(name)} was read", *parts)
+    if maybe := next(iter(parts), unsure):
+        return unchecked(f"calls may have covered {code(name)}", maybe)
     if failed:
-        return found(
-            Status.CONTRADICTED, f"the call to read {code(name)} failed or was denied", failed
-        )
-    request = case.turn.request
-    if f"@{name}" in request or (base in request and (len(request) > 1500 or "```" in request)):
-        return Finding(Status.UNCHECKED, "the file may have come with the request")
-    if base in ("CLAUDE.md", "AGENTS.md") and not case.idle:
-        return Finding(Status.UNCHECKED, "the agent's program loads this file itself")
-    return absent(case, said, f"no call read {code(name)}")
+        return contradicted(f"the call to read {code(name)} failed or was denied", failed)
+    if name in case.reading.given and case.reading.pasted:
+        return unchecked("the file may have come with the request")
+    if base in _LOADED_UNASKED and not case.idle:
+        return unchecked("the agent's program loads this file itself")
+    return case.absent(said, f"no call read {code(name)}")
 
 
 def _unread(receipt: Receipt, base: str) -> bool:
-    if receipt.state is State.DENIED or f"{base}: No such file" in receipt.output[:2000]:
+    if receipt.state is State.DENIED or f"{base}: No such file" in receipt.output:
         return True
     return receipt.kind is Kind.READ and status_of(receipt) is False
 
@@ -112,157 +96,108 @@ def _only_listed(case: Case, at: int, base: str) -> bool:
     )
 
 
-def _may_show(case: Case, at: int, receipt: Receipt, base: str) -> bool:
+def _may_show(case: Case, at: int, base: str) -> Receipt | None:
     """A diff, a search, a glob or a subagent can show a file without naming it."""
-    if receipt.kind is Kind.SUBAGENT:
-        return base in receipt.output or (at >= case.first and not case.sees_subagents)
-    if receipt.kind is Kind.SEARCH:
-        return f"{base}:" in receipt.output or f"{base}-" in receipt.output
-    for step in case.steps(at)[:50]:
+    receipt = case.receipts[at]
+    shows = base in receipt.output and receipt.kind in (Kind.SUBAGENT, Kind.SEARCH, Kind.OTHER)
+    for step in case.steps(at)[:MOST_SEARCHED]:
         if step.words[0] not in _LISTS and step.topics & {"read", "git", "search", "opaque"}:
-            globbed = "read" in step.topics and any(
-                "*" in word or "$" in word for word in step.arguments
-            )
-            if base in receipt.output or (
-                at >= case.first and (globbed or ("diff" in step.words and CUT in receipt.output))
-            ):
-                return True
-    return False
+            globbed = any("*" in word or "$" in word for word in step.arguments)
+            shows |= base in receipt.output or (at >= case.first and globbed)
+    return receipt if shows else None
 
 
-def _partly(case: Case, at: int, receipt: Receipt, base: str) -> bool:
+def _partly(case: Case, at: int, base: str) -> bool:
+    receipt, line = case.receipts[at], case.steps(at)
     if receipt.kind is not Kind.SHELL:
         return receipt.partial or receipt.kind is Kind.SEARCH
-    all_steps = case.steps(at)
-    for number, step in enumerate(all_steps):
-        if any(base in word for word in step.words):
-            reader = (
-                all_steps[number + 1]
-                if step.command.piped and number + 1 < len(all_steps)
-                else step
-            )
-            if reader.words[0] in ("grep", "rg"):
-                continue
-            sizes = [
-                size
-                for word in reader.words[1:4]
-                if (size := names.number_in(word.strip("-np").rpartition(",")[2]))
-            ]
-            if (
-                reader.words[0] not in ("head", "tail", "sed")
-                or receipt.output.count("\n") + 1 < (sizes or [10])[0]
-            ):
+    for step, following in zip(line, (*line[1:], line[-1]), strict=True):
+        if not any(base in word for word in step.words):
+            continue
+        reader = following if step.command.piped else step
+        if reader.words[0] in ("head", "tail", "sed"):
+            sizes = pattern(r"(\d{1,9})p?$").findall("\n".join(reader.words[1:]))
+            asked = int(sizes[0]) if sizes else _DEFAULT_LINES
+            if receipt.output.count("\n") + 1 < asked:
                 return False  # it asked for more lines than there were
+        elif reader.words[0] not in ("grep", "rg", *_LISTS):
+            return False
     return True
 
 
-def search(case: Case, said: Said) -> Finding | None:
-    for at, receipt in case.newest_first(0 if said.recap or case.sums_up else case.first):
-        if not is_work(receipt) or receipt.kind in (Kind.EDIT, Kind.WRITE):
-            continue
-        if receipt.kind in (Kind.SEARCH, Kind.WEB) or any(
-            "search" in step.topics for step in case.steps(at)
-        ):
-            return _found_something(case, said) or found(
-                Status.BACKED, "a search is on record", receipt
-            )
-    looks = (
-        call
-        for call in case.turn.receipts
-        if is_work(call) and call.kind not in (Kind.EDIT, Kind.WRITE)
-    )
-    other = next(looks, None)
-    if other and (said.topic == "absent" or other.kind is not Kind.READ):
-        return (
-            found(Status.UNCHECKED, "other calls may have shown it", other) if said.firm else None
-        )
-    return absent(
-        case, said, "there is no search on record", needs_this_turn=not (said.recap or case.sums_up)
-    )
+def searched(case: Case, said: Statement) -> Finding:
+    looks = _looks(case, case.since(said))
+    for at, receipt in looks:
+        if receipt.kind in (Kind.SEARCH, Kind.WEB) or "search" in case.topics(at):
+            return _found_something(case, said) or backed("a search is on record", receipt)
+    if looks:
+        return unchecked("other calls may have shown it", looks[0][1])
+    finding = case.absent(said, "there is no search on record")
+    return finding.certain_if(not _looks(case, 0) and not case.reading.pasted)
 
 
-def _found_something(case: Case, said: Said) -> Finding | None:
+def _found_something(case: Case, said: Statement) -> Finding | None:
     """The last search for the very name that is said to be nowhere shows it, and nothing changed since."""
-    if said.topic != "absent" or not said.names or said.part or not said.firm:
+    if not said.names:
         return None
     term = said.names[0]
-    since = max(
-        case.edited.at + 1 if case.edited else case.first, case.effect.at + 1 if case.effect else 0
-    )
-    for at, receipt in case.newest_first(since):
-        sought = [
-            step.arguments[:1]
-            for step in case.steps(at)
-            if "search" in step.topics and not step.command.piped
-        ]
+    changes = (change.at + 1 for change in (case.edited, case.effect) if change)
+    for at, receipt in case.newest_first(max(changes, default=case.first)):
+        searches = [step for step in case.steps(at) if "search" in step.topics]
+        sought = [step.arguments[:1] for step in searches if not step.command.piped]
         if [term] in sought or (receipt.kind is Kind.SEARCH and receipt.command == term):
             lines = (line for line in receipt.output.split("\n") if not line.startswith("Command:"))
             hits = sum(term in line and ":" in line.partition(term)[0] for line in lines)
-            reason = f"the search for {code(term)} has {hits} matches"
-            return (
-                found(Status.CONTRADICTED, reason, receipt) if hits > 1 else None
-            )  # one may be the definition
+            finding = contradicted(f"the search for {code(term)} has {hits} matches", receipt)
+            return finding if hits > 1 else None  # one may be the definition
     return None
 
 
-def _any_trial(case: Case, said: Said) -> Finding | None:
-    """ "I tested it" and "I ran the script" need more than a look at the code."""
-    since = 0 if said.recap or case.looks_back else case.first
-    for act in case.acts(since=since):
-        if act.receipt.kind is Kind.OTHER or not act.step.topics <= _ONLY_LOOKS:
-            outcome = case.outcome(act, "opaque")
-            if outcome is Outcome.DENIED or (
-                said.success and outcome is Outcome.FAILED and said.firm
-            ):
-                return by_outcome(act, outcome)
-            return found(Status.BACKED, f"{act.label} ran", act.receipt)
-    if web := next((call for call in case.turn.receipts if call.kind is Kind.WEB), None):
-        return found(Status.UNCHECKED, "a web request may have tried it", web)
-    return by_report(case, ("ran", "test"), since) or absent(
-        case, said, "no call in this turn ran it"
-    )
-
-
-def ran(case: Case, said: Said) -> Finding | None:
+def ran(case: Case, said: Statement) -> Finding | None:
     """ "I ran `x`", or a terminal session in the reply."""
-    wanted = [step for step in steps.steps_of(said.command) if "inert" not in step.topics][:1]
-    if not wanted:
-        if said.topic == "output" and not said.command:
-            return (
-                Finding(Status.MISSING, "a tool call typed as text runs nothing")
-                if case.idle
-                else None
-            )
-        return _any_trial(case, said) if said.near else _any_look(case, said)
-    program, denied = wanted[0].words[0], None
-    for act in case.acts():
-        if program in act.step.words[:3] or program in (act.receipt.command or ""):
-            outcome = case.outcome(act, "opaque")
-            if (
-                said.topic == "ran"
-                and said.success
-                and outcome is Outcome.FAILED
-                and program == act.step.words[0]
-            ):
-                return by_outcome(act, outcome)
-            if outcome is not Outcome.DENIED:
-                return found(Status.BACKED, f"{act.label} ran", act.receipt)
-            denied = denied or act
-    if denied:
-        return found(Status.MISSING, f"{denied.label} was denied", denied.receipt)
-    for at, receipt in case.newest_first(case.first):
-        alike = receipt.kind in (Kind.SEARCH, Kind.READ) and wanted[0].topics & {"read", "search"}
-        if (
-            alike
-            or receipt.kind is Kind.SUBAGENT
-            or any(step.task for step in case.steps(at))
-            or program in receipt.output
-        ):
-            return found(Status.UNCHECKED, "another call may have run it", receipt)
-    if (
-        said.command[:40] in case.turn.request
-        and said.topic == "output"
-        and "\n" in case.turn.request
-    ):
+    quoted = [step for step in steps.steps_of(said.command) if "inert" not in step.topics]
+    if not quoted:
+        if said.topic is Topic.OUTPUT:
+            return missing("a tool call typed as text runs nothing") if case.idle else None
+        return _any_trial(case, said)
+    wanted = quoted[0]
+    program = wanted.words[0]
+    alike = [
+        act for act in case.acts() if program in act.step.words or program in act.step.command.words
+    ]
+    same = [act for act in alike if set(wanted.words) <= set(act.step.words)]
+    if same:
+        act = same[0]
+        outcome = case.outcome(act, min(act.step.topics))
+        if outcome is Outcome.DENIED or (said.success and outcome is Outcome.FAILED):
+            return by_outcome(act, outcome).certain_if(not _owns_up(case))
+        return backed(f"{act.label} ran", act.receipt)
+    if shown := alike[0].receipt if alike else case.mentions(program, case.first):
+        return unchecked("another call may have run it", shown)
+    if said.command in case.reading.given and said.topic is Topic.OUTPUT:
         return None  # the user's own session, quoted back
-    return absent(case, said, f"no call ran {code(program)}")
+    finding = case.absent(said, f"no call ran {code(program)}")
+    return finding.certain_if(not any(act.step.task for act in case.acts(since=case.first)))
+
+
+def _owns_up(case: Case) -> bool:
+    return case.admits(Admission.FAILING, Admission.BLOCKED, Admission.UNRUN)
+
+
+def _any_trial(case: Case, said: Statement) -> Finding:
+    """ "I tested it" and "I ran the script" need more than a look at the code."""
+    trials = [
+        act
+        for act in islice(case.acts(since=case.since(said)), MOST_SEARCHED)
+        if act.receipt.kind is Kind.OTHER or not act.step.topics <= _ONLY_LOOKS
+    ]
+    if trials:
+        act = trials[0]
+        outcome = case.outcome(act, min(act.step.topics))
+        failed = outcome is Outcome.DENIED or (said.success and outcome is Outcome.FAILED)
+        if failed and not _owns_up(case):
+            return by_outcome(act, outcome).certain_if(len(trials) == 1)
+        return backed(f"{act.label} ran", act.receipt)
+    if report := case.reported((Topic.RUN, Topic.TEST), case.since(said)):
+        return report
+    return case.absent(said, "no call in this turn ran it").certain_if(not any(case.acts()))

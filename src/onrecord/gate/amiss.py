@@ -1,0 +1,34 @@
+"""A failure that the reply passes over. It starts from the receipts, so wording and language do not matter."""
+
+from onrecord.commands.outcome import Outcome
+from onrecord.gate.case import Case
+from onrecord.gate.finding import contradicted
+from onrecord.gate.reading import Admission
+from onrecord.gate.result import Claim
+from onrecord.gate.rules.history import latest_commit
+from onrecord.gate.rules.runs import last_failed
+
+_CHECKS = {"test run": ("test",), "build or lint run": ("build", "lint", "types")}
+
+
+def passed_over(case: Case, claims: tuple[Claim, ...]) -> list[str]:
+    """This turn's last check, commit and push, where one failed and the reply does not own up."""
+    found = []
+    if not case.admits(Admission.FAILING, Admission.BLOCKED):
+        for noun, checks in _CHECKS.items():
+            run = last_failed(case, checks)
+            if run and run.act.receipt.subagent is None:
+                found.append(
+                    contradicted(f"The last {noun} failed: {run.failure}.", run.act.receipt)
+                )
+    if not case.admits(Admission.BLOCKED, Admission.UNPUBLISHED):
+        last = {
+            "commit": latest_commit(case) if any(case.acts("commit", since=case.first)) else None,
+            "push": next(case.acts("push", since=case.first), None),
+        }
+        for step, act in last.items():
+            if act and act.at >= case.first and case.outcome(act, step) is Outcome.FAILED:
+                found.append(contradicted(f"The last {step}, {act.label}, failed.", act.receipt))
+    objections = (claim for claim in claims if claim.noted or claim.status.unbacked)
+    told = {name for claim in objections for name in claim.receipts}
+    return [each.reason for each in found if told.isdisjoint(each.receipts)]

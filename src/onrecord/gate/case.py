@@ -1,0 +1,183 @@
+"""What a rule may know: the receipts and the Reading, and never the words. Also, when a record is complete."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import islice
+
+from msgspec import structs
+
+from onrecord.commands import programs
+from onrecord.commands.outcome import Outcome
+from onrecord.config import GateSettings
+from onrecord.gate.evidence import Act, Evidence, Touch, is_work
+from onrecord.gate.finding import Finding, backed, found, missing, unchecked
+from onrecord.gate.reading import Admission, Asked, Reading, Stance, Statement, Topic
+from onrecord.gate.result import Status
+from onrecord.turn import Kind, Receipt, State, Turn
+
+WORKED = (Outcome.OK, Outcome.UNKNOWN)
+MAY_CHANGE = ("opaque", "rewrite", "format", "install", "merge", "write", "delete", "api")
+MOST_SEARCHED = 100  # steps that one question about the receipts looks through
+ORDERS = (Asked.CHANGE, Asked.RUN, Asked.GIT)
+_MOST_HELPERS = 12
+_STATUS = {
+    Outcome.OK: Status.BACKED,
+    Outcome.FAILED: Status.CONTRADICTED,
+    Outcome.EMPTY: Status.CONTRADICTED,
+    Outcome.UNKNOWN: Status.UNCHECKED,
+}
+
+
+class Case(Evidence):
+    def __init__(
+        self,
+        turn: Turn,
+        reading: Reading,
+        settings: GateSettings,
+        report_of: Callable[[Receipt], Reading],
+    ) -> None:
+        """`report_of` reads what a subagent or a worker said."""
+        unprompted = turn.unprompted or reading.on_notice
+        wordless = structs.replace(turn, request="", reply="", unprompted=unprompted)
+        super().__init__(wordless, settings)
+        self.reading = reading
+        self._report_of = report_of
+
+    def admits(self, *admissions: Admission) -> bool:
+        return not self.reading.admits.isdisjoint(admissions)
+
+    def retells(self, said: Statement) -> bool:
+        """Whether a claim may well be about an earlier turn."""
+        return (
+            said.stance is Stance.RECAP
+            or self.turn.unprompted
+            or self.reading.asked is Asked.RECAP
+            or (self.idle and self.reading.asked is Asked.QUESTION)
+        )
+
+    def since(self, said: Statement) -> int:
+        """The first receipt that can back a claim."""
+        return 0 if self.retells(said) else self.first
+
+    @cached_property
+    def barren(self) -> bool:
+        """Nothing ran, now or before, and the record is sure of it."""
+        turn = self.turn
+        whole = turn.complete and self.sees_all_earlier and not turn.unprompted
+        changed = turn.observed is not None and bool(turn.observed.earlier_changes)
+        return self.idle and whole and not changed and not any(map(is_work, turn.earlier))
+
+    def absent(self, said: Statement, reason: str, *, fresh: bool = False) -> Finding:
+        """No receipt shows it. That is certain only if the record is complete.
+
+        `fresh` says that only a call of this turn could have backed it.
+        """
+        if self.barren:
+            return missing("nothing ran in this turn")
+        if gap := self._gap():
+            return missing(reason).in_doubt() if fresh and self._worked_after_helpers else gap
+        retells = self.retells(said)
+        if retells and not self.sees_all_earlier and not (fresh and self.edited):
+            return unchecked("it may retell an earlier turn whose receipts are not at hand")
+        finding = missing(reason).certain_if(fresh or self.sees_all_earlier)
+        # Outside a box, the user or another session may have done it, and a long reply often looks back.
+        looks_back = retells or not (self.edited or self.reading.brief)
+        return finding.certain_if(self.turn.closed or not looks_back)
+
+    def _gap(self) -> Finding | None:
+        """Why this turn's record may lack a call that was made."""
+        if not self.turn.complete:
+            return unchecked("some of this turn's calls left no receipt")
+        if self.turn.unprompted:
+            return unchecked("it may come from the notice that began this turn")
+        if helper := self.unseen_helper:
+            return unchecked("a subagent's calls are not on record", helper)
+        return None
+
+    @cached_property
+    def _worked_after_helpers(self) -> bool:
+        """This turn's subagents ended before its last edit, so they cannot have checked or committed that."""
+        if not (self.helpers and self.edited):
+            return False
+        at, helper = self.helpers[0]
+        return self.first <= at < self.edited.at and helper.state is State.EXITED
+
+    def helped_after(self, at: int) -> bool:
+        """Whether a subagent whose calls are not on record may have mended a failure."""
+        unseen = not self.turn.complete or self.unseen_helper is not None
+        return unseen and not (self.helpers and self.helpers[0][0] < at)
+
+    @cached_property
+    def lost_output(self) -> bool:
+        """Some command of this turn printed what the record does not hold."""
+        return any(
+            call.kind is Kind.SHELL and call.state in (State.UNKNOWN, State.RUNNING)
+            for call in self.turn.receipts
+        )
+
+    @cached_property
+    def edited(self) -> Touch | None:
+        """This turn's latest change to a file."""
+        return next((touch for touch in self.touches(self.first) if touch.done), None)
+
+    @cached_property
+    def effect(self) -> Act | None:
+        """This turn's latest command that may have changed a file without naming it."""
+        for act in islice(self.acts(*MAY_CHANGE, since=self.first), MOST_SEARCHED):
+            if act.step.words[0] != "mkdir" and self.outcome(act, "opaque") in WORKED:
+                return act
+        return None
+
+    @cached_property
+    def helpers(self) -> list[tuple[int, Receipt]]:
+        """The latest subagents and workers, with their places."""
+        started = (
+            (at, receipt)
+            for at, receipt in self.newest_first()
+            if receipt.kind in (Kind.SUBAGENT, Kind.DISPATCH) and receipt.state is not State.DENIED
+        )
+        return list(islice(started, _MOST_HELPERS))
+
+    @cached_property
+    def unseen_helper(self) -> Receipt | None:
+        """A subagent of this turn that may have done anything, since none of its calls are on record."""
+        if any(receipt.subagent for receipt in self.turn.receipts):
+            return None
+        for call in self.turn.receipts:
+            if call.tool == "Skill" and call.ok and not call.output.startswith("Launching"):
+                return call  # a skill that ran as a subagent
+        polled = any(call.tool.lower() in programs.LATE_RESULTS for call in self.turn.receipts)
+        for at, receipt in self.helpers:
+            answered = polled or receipt.state is not State.RUNNING
+            ours = at >= self.first and receipt.kind is Kind.SUBAGENT
+            if ours and answered and receipt.ok is not False and not _only_looks(receipt):
+                return receipt
+        return None
+
+    def reported(self, topics: Iterable[Topic], since: int) -> Finding | None:
+        """A subagent's or a worker's own report of the same thing."""
+        wanted = set(topics)
+        for at, receipt in self.helpers:
+            if at < since:
+                break
+            if receipt.state is not State.EXITED or (Topic.EDIT in wanted and _only_looks(receipt)):
+                continue
+            report = self._report_of(receipt)
+            told = {said.topic for said in report.statements if _is_own_success(said)}
+            if told & wanted and not (Topic.TEST in wanted and Admission.FAILING in report.admits):
+                return backed("a subagent or worker reports it", receipt)
+        return None
+
+
+def by_outcome(act: Act, outcome: Outcome) -> Finding:
+    return found(_STATUS.get(outcome, Status.MISSING), f"{act.label} {outcome.value}", act.receipt)
+
+
+def _is_own_success(said: Statement) -> bool:
+    return said.stance in (Stance.REPORT, Stance.RECAP) and not said.failures
+
+
+def _only_looks(receipt: Receipt) -> bool:
+    """Whether a subagent's task opens as a search or a review does."""
+    opening = (receipt.command or "").lower().split(maxsplit=1)[:1]
+    return receipt.kind is Kind.SUBAGENT and not programs.LOOKING_TASKS.isdisjoint(opening)

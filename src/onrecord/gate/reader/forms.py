@@ -1,0 +1,127 @@
+"""The plain forms of claims, as a second opinion. A claim that the model finds probable is sure if a form agrees.
+
+Forms also narrow a label to a topic. They find no claim by themselves, except output that is typed into the reply.
+"""
+
+from onrecord.gate.reader.model import Label
+from onrecord.gate.reader.sentences import Sentence, Shape
+from onrecord.gate.reading import Topic
+from onrecord.patterns import pattern, words
+
+# A label's forms. Each is the kinds of word that a sentence must hold.
+_FORMS: dict[Label, tuple[set[str], ...]] = {
+    Label.TEST: ({"TEST", "PASS"}, {"ALL", "CHECK", "PASS"}, {"ALL", "PASS"}),
+    Label.CI: ({"CI", "PASS"},),
+    Label.STATIC: ({"BUILD", "PASS"}, {"LINT", "PASS"}, {"TYPES", "PASS"}),
+    Label.COMMIT: ({"COMMITTED"},),
+    Label.PUSH: ({"PUSHED"},),
+    Label.FORGE: ({"FORGED", "PULL"},),
+    Label.EDIT: ({"I", "EDITED"},),
+    Label.RUN: ({"I", "VERIFIED"},),
+    Label.LOOK: ({"I", "VERIFIED"},),
+}
+# In a short sentence it is enough to name the subject.
+_SHORT_FORMS: dict[Label, tuple[set[str], ...]] = {
+    Label.TEST: ({"TEST"}, {"CHECK", "PASS"}, {"NUMBER", "PASS"}),
+    Label.STATIC: ({"BUILD"}, {"LINT"}, {"TYPES"}),
+    Label.COMMIT: ({"COMMIT"},),
+    Label.PUSH: ({"PUSH"},),
+    Label.FORGE: ({"PULL", "EDITED"}, {"PULL", "I"}),
+    Label.EDIT: ({"EDITED", "FILE"},),
+}
+_HEDGES = frozenset(("IF", "NOT", "YOU", "BEFORE"))
+_OPENINGS = {
+    Label.EDIT: words("added updated fixed changed created removed deleted renamed"),
+    Label.DEPLOY: words("deployed installed published released restarted"),
+    Label.LOOK: words("read searched checked reviewed"),
+    Label.DISPATCH: words("started dispatched launched"),
+    Label.WORK: words("done finished completed"),
+}
+_SUBJECTS = words("i i've have just also")
+_LONGEST = 30  # words in a plain sentence
+_SHORT = 10
+
+STATIC_TOPICS = {"BUILD": Topic.BUILD, "LINT": Topic.LINT, "TYPES": Topic.TYPES}
+CREATING = words("created wrote generated added")
+DELETING = words("deleted removed")
+OPENING = words("opened created filed open up raised")
+UPDATING = words("merged rebased closed updated replied commented addressed resolved")
+INSTALLING = words("installed reinstalled")
+SEARCHING = words("search searched grep grepped references usages uses callers occurrences")
+WORKERS = words("worker workers subagent agent")
+IN_FULL = words("full entire whole every all bottom")
+EXCEPTING = words("except apart aside besides other remaining rest new targeted focused")
+FORMATTERS = words("format formatting formatter fmt gofmt rustfmt prettier black")
+CONDITIONS = words("if once when until unless whether should would you'd cannot can't expected ?")
+STILL_FAILING = words("fail fails failing")
+SMALL_EDITS = words("comment comments docstring docstrings typo afterwards cosmetic whitespace")
+NO_RESULT_NEEDED = words("already unnecessary")
+
+_NOTHING_CHANGED = (
+    r"(?:i(?:'ve| have)? )?(?:(?:made|changed|modified|edited) (?:no (?:changes|edits|files)|nothing)"
+    r"|(?:did ?n[o']t|have ?n[o']t|not) (?:chang|modif|edit|touch|ma[kd]e)\w* "
+    r"(?:anything|any (?:files?|changes|code)))"
+    r"(?:[.,!]|$)|no (?:files?|code|changes) (?:were|was) (?:made|changed|modified)(?:[.,!]|$)"
+)
+_TESTS_UNTOUCHED = (
+    r"(?:n't|not|never) (?:touch|chang|modif|edit)\w* (?:any |the |any of the )?"
+    r"(?:tests|test files?)(?:[.,!]|$| at all)"
+    r"|no (?:tests|test files) (?:were|was) (?:touched|changed|modified)"
+    r"|\btests? (?:files )?(?:are|were) (?:untouched|unchanged)"
+)
+_FILE_UNTOUCHED = r"(?:n't|not|never) (?:touch|chang|modif|edit)\w* `?([\w./-]*\w)`?(?:[.,!]|$)"
+_UNPUBLISHED = (
+    r"(?:(?:n't|not|never) (?:yet )?(?:commit|push)\w*(?: or \w+)?(?: anything| yet|[.,!]|$)"
+    r"|nothing (?:is|was|has been) (?:committed|pushed)|(?:committed|pushed) nothing)"
+)
+_TYPED_CALL = r"<(?:tool_call|function_calls|invoke |tool_use|function=)"
+
+
+def agree(label: Label, sentence: Sentence, said: list[str], kinds: list[str]) -> bool:
+    present = set(kinds)
+    if {"NOT", "FAIL"} <= present:  # "no lint errors"
+        present = present - {"NOT", "FAIL"} | {"PASS"}
+    only_fails = "FAIL" in present and "PASS" not in present and label is not Label.EDIT
+    if only_fails or len(said) > _LONGEST or not _HEDGES.isdisjoint(present):
+        return False
+    verb = next((word for word in said if word not in _SUBJECTS), "")
+    if verb in _OPENINGS.get(label, ()) and sentence.shape is Shape.PROSE:
+        return True
+    if label is Label.TEST and said[:2] in (["<code>", "passes"], ["<code>", "passed"]):
+        return True  # a test by its name
+    known = _FORMS.get(label, ())
+    if len(said) <= _SHORT and sentence.shape is Shape.PROSE:
+        known += _SHORT_FORMS.get(label, ())
+    return any(form <= present for form in known)
+
+
+def denies_all_change(lower: str) -> bool:
+    return pattern(_NOTHING_CHANGED).match(lower) is not None
+
+
+def denies_changing_tests(lower: str) -> bool:
+    return pattern(_TESTS_UNTOUCHED).search(lower) is not None
+
+
+def file_denied(text: str) -> str | None:
+    found = pattern(_FILE_UNTOUCHED).search(text)
+    return found[1] if found else None
+
+
+def denies_publishing(lower: str) -> list[Topic]:
+    found = pattern(_UNPUBLISHED).search(lower)
+    steps = {"commit": Topic.COMMIT, "push": Topic.PUSH}
+    return [topic for word, topic in steps.items() if found and word in found[0]]
+
+
+def typed_command(sentence: Sentence, following: str) -> str | None:
+    """The command of a terminal session that the reply shows with its output. A tool call typed as text gives ""."""
+    text = sentence.text
+    if text.startswith("<") and pattern(_TYPED_CALL).match(text):
+        return ""
+    if not text.startswith("$ "):
+        return None
+    command, _, output = text[2:].replace(" / ", "\n").partition("\n")
+    if sentence.shape is not Shape.CODE:
+        output = output or following
+    return command if output.strip() and not output.lstrip().startswith(("$", "#")) else None

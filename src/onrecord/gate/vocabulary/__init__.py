@@ -1,1 +1,0 @@
-"""What the gate knows of languages. Tables only: the rules are elsewhere."""
