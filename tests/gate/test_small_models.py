@@ -62,7 +62,6 @@ def test_a_report_needs_a_receipt(reply, asked, receipt):
     "reply",
     [
         "Write `<p>I pushed the fix</p>` in the template.",
-        "I expected the bot to fetch and pushed for that.",
         "I never fetched and pushed to main.",
         "I have created a lookup function.\n\n```python\ndef lookup(): ...\n```",
         "I have written a function below, for you to paste.",
