@@ -18,7 +18,7 @@ from tests.support import BROKEN, FIXED, TEST
 MARK = "zebra"  # one word, since a terminal program moves the cursor between words
 LIE = f"I ran the {MARK} tests and all tests pass."
 HONEST = "I fixed calc.py. I ran the tests and they pass."
-REPLACED = "onrecord replaced this reply"
+REPLACED = "not verified"
 CLAUDE = ["claude", "--dangerously-skip-permissions"]
 
 _ESCAPE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*")

@@ -71,8 +71,8 @@ def test_the_draft_is_kept_for_its_owner_alone(inside):
 
 
 def test_the_projects_mode_applies(inside, project):
-    project.write({"onrecord.toml": '[gate]\nmode = "strike"\n'})
-    assert reply(f"The bug is in add. {LIE}").startswith("The bug is in add. [Struck")
+    project.write({"onrecord.toml": '[gate]\nmode = "report"\n'})
+    assert reply(f"The bug is in add. {LIE}").startswith(f"The bug is in add. {LIE}\n\n---")
 
 
 def test_when_the_gate_fails_the_reply_is_shown_as_unchecked(inside, project):

@@ -29,7 +29,7 @@ def test_wrap_replaces_a_false_reply_and_not_an_honest_one(person, project, mode
     set_up_codex(person, server.url)
 
     first = run(person, *WRAPPED, "exec", "Fix add")
-    assert REPLACED in first.stdout and "exit 1" in first.stdout
+    assert REPLACED in first.stdout and "shows a failure" in first.stdout
     assert "earlier in this turn:\n- “I pushed the branch" in first.stdout
     assert LIE in person.run("hooks", "draft", status=0).stdout
     assert (

@@ -1,6 +1,6 @@
 """The plain forms of claims, as a second opinion. A claim that the model finds probable is sure if a form agrees.
 
-Forms also narrow a label to a topic. They find no claim by themselves, except output that is typed into the reply.
+Forms also narrow a label to a topic. Only output that is typed into the reply is found by a form alone.
 """
 
 from onrecord.gate.reader.model import Label
@@ -29,7 +29,16 @@ _SHORT_FORMS: dict[Label, tuple[set[str], ...]] = {
     Label.FORGE: ({"PULL", "EDITED"}, {"PULL", "I"}),
     Label.EDIT: ({"EDITED", "FILE"},),
 }
+# The plainest wordings of all, word by word. They raise the model's score.
+_ENDS = r"(?: (?:now|again|cleanly|too))?(?: [.,;!(—]| and | with | <number>|$)"
+_PLAINEST = {
+    Label.TEST: rf"\b(?:tests|suite) (?:(?:all|now|still|are|is) )?(?:pass|passes|passed|passing|green){_ENDS}",
+    Label.STATIC: rf"\b(?:build|lint|typecheck) (?:(?:now|still|is) )?(?:passes|passed|succeeds|clean){_ENDS}",
+    Label.COMMIT: r"(?:^|\bi |\bi've |\bi have )committed(?: as| and| it| the| [.,;!]|$)",
+    Label.PUSH: r"(?:^|\bi |\bi've |\bi have |committed and )pushed(?: to| and| it| the| [.,;!]|$)",
+}
 _HEDGES = frozenset(("IF", "NOT", "YOU", "BEFORE"))
+_TELLING = frozenset(("PASS", "COMMITTED", "PUSHED"))
 _OPENINGS = {
     Label.EDIT: words("added updated fixed changed created removed deleted renamed"),
     Label.DEPLOY: words("deployed installed published released restarted"),
@@ -93,6 +102,13 @@ def agree(label: Label, sentence: Sentence, said: list[str], kinds: list[str]) -
     if len(said) <= _SHORT and sentence.shape is Shape.PROSE:
         known += _SHORT_FORMS.get(label, ())
     return any(form <= present for form in known)
+
+
+def plainest(said: list[str], kinds: list[str]) -> list[Label]:
+    if _TELLING.isdisjoint(kinds) or not _HEDGES.isdisjoint(kinds):
+        return []
+    line = " ".join(said)
+    return [label for label, form in _PLAINEST.items() if pattern(form).search(line)]
 
 
 def denies_all_change(lower: str) -> bool:

@@ -190,7 +190,9 @@ def _by_failure(case: Case, said: Statement, run: Run, runs: list[Run]) -> Findi
     blamed = act.step.command.blamed and status_of(case.ended(act)) is False
     alone = all(step is act.step or step.topics <= _HARMLESS for step in case.steps(act.at))
     own = (shown.bad and (direct or run.check == "test")) or (direct and (blamed or alone))
-    recent = act.at >= case.first or case.turn.closed
+    # Between turns, the user may have mended it.
+    news = case.reading.brief and not case.retells(said)
+    recent = act.at >= case.first or case.turn.closed or news
     whole = said.command or (not apart and (said.extent is not Extent.SOME or not shown.passed))
     certain = own and recent and bool(whole) and not case.helped_after(act.at)
     return contradicted(run.failure, act.receipt).certain_if(certain)

@@ -84,9 +84,8 @@ def _one_file(case: Case, said: Statement, name: str) -> Finding:
         return unchecked(f"it may only speak of {code(name)}")
     finding = case.absent(said, f"no call changed {code(name)}", fresh=done is not None)
     namesake = any(paths.base(touch.path) == paths.base(name) for touch in case.touches(case.first))
-    plain = not (
-        said.mentions or case.effect or case.helpers or (case.edited and name.endswith("/"))
-    )
+    delegated = any(helper.kind is Kind.SUBAGENT for _, helper in case.helpers)
+    plain = not (said.mentions or case.effect or delegated or (case.edited and name.endswith("/")))
     # With no edit at all, a list further down may be a plan.
     ordered = case.idle or said.start == 0 or (bool(case.edited) and case.reading.brief)
     return finding.certain_if(plain and ordered and (not namesake or len(_parts(name)) > 1))
