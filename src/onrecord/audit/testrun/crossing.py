@@ -98,7 +98,7 @@ class Crossing:
             index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
             self._repo.run("read-tree", code, env=index)
             self._repo.run("update-index", "-z", "--index-info", stdin=os.fsencode(rows), env=index)
-            tree = self._repo.line("write-tree", env=index)
+            tree = self._repo.line("write-tree", "--missing-ok", env=index)
         return commit_of_tree(self._repo, tree, code, "Code and tests from two sides of a change")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from onrecord import text
-from onrecord.box.workspace.snapshot import GITLINK
+from onrecord.box.workspace.submodules import GITLINK
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 
@@ -118,7 +118,8 @@ class Index:
             self.git("checkout-index", f"--prefix={folder}/", "-z", "--stdin", stdin=listed)
 
     def tree(self) -> str:
-        return self.git("write-tree").decode().strip()
+        """A partial clone lacks some of its files, and need not fetch them for this."""
+        return self.git("write-tree", "--missing-ok").decode().strip()
 
 
 def split(listed: bytes) -> list[str]:

@@ -36,6 +36,7 @@ _ETC = (
     *(
         "ssl/openssl.cnf",
         "pki/tls/certs",
+        "pki/tls/cert.pem",
         "pki/ca-trust",
         "ca-certificates",
         "crypto-policies",

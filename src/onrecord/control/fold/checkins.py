@@ -11,7 +11,9 @@ from onrecord.ledger.arrivals import CheckIn, Role, Tags
 from onrecord.ledger.verdict import AUDITED, CI, Verdict
 
 _LONGEST_VERDICT = 200
+_MOST_FILES = 2  # of a check-in that holds a commit, besides its parts
 _BUNDLE = re.compile(r"onrecord-commits/([0-9a-f]{40,64})\.bundle")
+_PARTS = re.compile(r"onrecord-commits/[0-9a-f]{40,64}\.parts")
 _PATCH = re.compile(r"onrecord-commits/([0-9a-f]{40,64})\.\.([0-9a-f]{40,64})\.patch")
 
 
@@ -31,7 +33,11 @@ def check_in(entry: Entry, checkin: CheckIn) -> None:
         run=run.conversation if run else None,
         waiting=bool(checkin.files),
     )
-    names = list(checkin.files) if len(checkin.files) <= 2 else []
+    names = list(checkin.files)
+    if entry.arrival.format >= 2:
+        names = [name for name in names if not _PARTS.fullmatch(name)]
+    if len(names) > _MOST_FILES:
+        names = []
     if patch := next(filter(None, map(_PATCH.fullmatch, names)), None):
         row.kind, row.base, row.commit, row.waiting = (
             CheckInKind.COMMIT,
