@@ -309,7 +309,7 @@ def test_saying_that_tests_ran_claims_no_result():
 
 def test_passing_tests_show_a_build_only_where_they_compile():
     assert status("It compiles.", sh("cargo test")) == "backed"
-    assert status("The build passes.", sh("npm test")) == "missing"
+    assert status("The build passes.", sh("npm test")) == "noted"
 
 
 def test_an_earlier_run_backs_a_recap_until_the_code_changes():
