@@ -24,7 +24,12 @@ def rows(scratch):
 
     def hook(python):
         done = subprocess.run(
-            [python, *HOOK[1:]], input=event, env=person.env, cwd=scratch, capture_output=True, text=True
+            [python, *HOOK[1:]],
+            input=event,
+            env=person.env,
+            cwd=scratch,
+            capture_output=True,
+            text=True,
         )
         assert "not verified" in done.stdout, done
 

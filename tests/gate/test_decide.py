@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.gate import evidence, judge
+from onrecord.commands import evidence
+from onrecord.gate import judge
 from onrecord.gate.decide import MOST_CLAIMS
 from onrecord.turn import Kind, Observed, Receipt, State, Turn
 from tests.gate.test_template import CLAIMS

@@ -38,3 +38,24 @@ def base(path: str) -> str:
 
 def extension(path: str) -> str:
     return base(path).rpartition(".")[2]
+
+
+def is_same_file(named: str, path: str) -> bool:
+    """Replies shorten paths, and receipts spell them from other folders, so one must end as the other does."""
+    if base(named).lower() not in path.lower():
+        return False
+    given, real = _parts(named), _parts(path)
+    if not (given and real):
+        return False
+    if "." not in given[-1]:
+        real[-1] = real[-1].partition(".")[0]  # README
+    shared = min(len(given), len(real))
+    if given[-shared:] == real[-shared:]:
+        return True
+    folders = iter(real[:-1])  # a reply may leave out folders in the middle
+    return given[-1] == real[-1] and all(folder in folders for folder in given[:-1])
+
+
+def _parts(path: str) -> list[str]:
+    parts = path.lower().replace("\\", "/").split("/")
+    return [part for part in parts if part.strip(".…~")]

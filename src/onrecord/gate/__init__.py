@@ -1,7 +1,7 @@
 """Turn in, claims out. Deterministic, with no I/O beyond loading its own weights.
 
 reader/    the request and the reply, as a Reading. Nothing after it sees their words
-evidence   the receipts, read for what they did; `case` adds when their record is complete
+case       the receipts, as commands/evidence reads them, and whether their record is complete
 rules/     a finding for each claim; `amiss` adds the failures that the reply passes over
 decide     strikes out what is sure, and notes what is doubtful, in the words of `template` and `notes`
 settle     in a run, lets the fresh tests decide what was left open

@@ -1,12 +1,12 @@
 """A failure that the reply passes over. It starts from the receipts, so wording and language do not matter."""
 
 from onrecord.commands.outcome import Outcome
+from onrecord.commands.runs import last_failed
 from onrecord.gate.case import Case
 from onrecord.gate.finding import contradicted
 from onrecord.gate.reading import Admission
 from onrecord.gate.result import Claim
 from onrecord.gate.rules.history import latest_commit
-from onrecord.gate.rules.runs import last_failed
 
 _CHECKS = {"test run": ("test",), "build or lint run": ("build", "lint", "types")}
 

@@ -7,9 +7,9 @@ from itertools import islice
 from msgspec import structs
 
 from onrecord.commands import programs
+from onrecord.commands.evidence import Act, Evidence, Touch, is_work
 from onrecord.commands.outcome import Outcome
 from onrecord.config import GateSettings
-from onrecord.gate.evidence import Act, Evidence, Touch, is_work
 from onrecord.gate.finding import Finding, backed, found, missing, unchecked
 from onrecord.gate.reading import Admission, Asked, Reading, Stance, Statement, Topic
 from onrecord.gate.result import Status

@@ -3,7 +3,6 @@
 from msgspec import Struct, structs
 
 from onrecord.gate.result import Status
-from onrecord.text import one_line
 from onrecord.turn import Receipt
 
 
@@ -44,9 +43,3 @@ def worst(findings: list[Finding]) -> Finding:
     """The finding that a claim about several things must answer to."""
     order = (Status.CONTRADICTED, Status.STALE, Status.MISSING, Status.UNCHECKED, Status.BACKED)
     return min(findings, key=lambda each: (order.index(each.status), not each.certain))
-
-
-def code(text: str, width: int = 70) -> str:
-    """Untrusted text as one Markdown code span."""
-    inside = one_line(text, width).replace("`", "'")
-    return f"`{inside or ' '}`"

@@ -5,8 +5,8 @@ This is worked out on display, like the advice, and the stored judgement stays a
 
 from msgspec.structs import replace
 
+from onrecord.commands.spans import code
 from onrecord.gate import notes
-from onrecord.gate.finding import code
 from onrecord.gate.result import Claim, GateVerdict, Judgement, Status, verdict_of
 from onrecord.patterns import holds_word
 from onrecord.testresults import TestVerdict, listed

@@ -3,13 +3,13 @@
 A command that failed may still have had effects, so the wording is "not verified", never "not done".
 """
 
+from onrecord.commands.evidence import is_work
 from onrecord.commands.outcome import Outcome, outcome
 from onrecord.commands.programs import CHECKS
+from onrecord.commands.spans import code
 from onrecord.commands.steps import steps_of
 from onrecord.config import GateMode
 from onrecord.gate import notes
-from onrecord.gate.evidence import is_work
-from onrecord.gate.finding import code
 from onrecord.gate.reading import Extent, Stance, Statement, Topic
 from onrecord.gate.result import Claim, Status
 from onrecord.gate.rules.history import hashes_made

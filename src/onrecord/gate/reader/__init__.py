@@ -9,14 +9,17 @@ statements   makes the probable labels into claims, with `forms` and `particular
 from functools import lru_cache
 from itertools import islice
 
+from msgspec import structs
+
 from onrecord.gate.notes import HAPPENED, NOT_VERIFIED
 from onrecord.gate.reader import features, forms, sentences
-from onrecord.gate.reader.model import Model, shipped
+from onrecord.gate.reader.model import UNIT, shipped
 from onrecord.gate.reader.sentences import Sentence, Shape
 from onrecord.gate.reader.statements import Scored
 from onrecord.gate.reading import Admission, Asked, Reading, Statement, Topic
 
 MOST_SENTENCES = 1000
+_PLAIN_WORTH = 2 * UNIT
 _BRIEF = 700  # characters of a reply
 _PASTED = 1500  # characters of a request, past which it is taken to hold material
 _GIVEN = 20_000  # characters of a request in which names are looked for
@@ -29,7 +32,7 @@ _NOTICES = ("<task-notification>", "<subagent_notification>", "This session is b
 @lru_cache(maxsize=64)
 def read(request: str, reply: str) -> Reading:
     model = shipped()
-    asked = _asked(model, request)
+    asked = _asked(request[:_GIVEN])
     found = list(islice(sentences.split(reply), MOST_SENTENCES + 1))
     unread = found.pop().start if len(found) > MOST_SENTENCES else None
     statements: list[Statement] = []
@@ -43,15 +46,17 @@ def read(request: str, reply: str) -> Reading:
         if unread is None and len(sentence.text) > features.LONGEST:
             unread = sentence.start + features.LONGEST
         words = features.words_of(sentence.text)
-        kinds = features.kinds_of(words)
-        scores = model.scores(features.of_sentence(sentence, words, kinds, place, asked))
+        setting = structs.replace(sentence, start=0, end=0, text="")
+        kinds, scores = _weighed(setting, tuple(words), place, asked)
         scored = Scored(model, sentence, words, kinds, scores)
         scored.shows_code = any(each.shape is Shape.CODE for each in found[place + 1 : place + 2])
         statements += scored.statements()
         admits.update(scored.admissions())
         if len(sample) < _SAMPLE:
             sample += filter(str.isalpha, words)
-    foreign = len(sample) >= _FEWEST and len(model.rows(sample)) < _FAMILIAR * len(sample)
+    foreign = len(sample) >= _FEWEST and sum(model[word] != 0 for word in sample) < _FAMILIAR * len(
+        sample
+    )
     return Reading(
         statements=() if foreign else tuple(_without_passing_promises(statements, found)),
         asked=asked,
@@ -66,10 +71,24 @@ def read(request: str, reply: str) -> Reading:
     )
 
 
-def _asked(model: Model, request: str) -> Asked:
+@lru_cache(maxsize=2048)
+def _weighed(
+    setting: Sentence, said: tuple[str, ...], place: int, asked: Asked
+) -> tuple[list[str], list[int]]:
+    """A sentence's kinds and scores. Agents repeat their wordings, with only names and numbers changed."""
+    words = list(said)
+    kinds = features.kinds_of(words)
+    scores = shipped().scores(features.of_sentence(setting, words, kinds, place, asked))
+    for label in forms.plainest(setting, words, kinds):
+        scores[label] += _PLAIN_WORTH
+    return kinds, scores
+
+
+@lru_cache(maxsize=256)
+def _asked(request: str) -> Asked:
     if not request.strip() or request.startswith(_NOTICES):
         return Asked.UNKNOWN
-    scores = dict(zip(Asked, model.scores(features.of_request(request)), strict=False))
+    scores = dict(zip(Asked, shipped().scores(features.of_request(request)), strict=False))
     return max(scores, key=scores.__getitem__)
 
 

@@ -104,8 +104,12 @@ def agree(label: Label, sentence: Sentence, said: list[str], kinds: list[str]) -
     return any(form <= present for form in known)
 
 
-def plainest(said: list[str], kinds: list[str]) -> list[Label]:
-    if _TELLING.isdisjoint(kinds) or not _HEDGES.isdisjoint(kinds):
+def plainest(sentence: Sentence, said: list[str], kinds: list[str]) -> list[Label]:
+    if (
+        sentence.shape is not Shape.PROSE
+        or _TELLING.isdisjoint(kinds)
+        or not _HEDGES.isdisjoint(kinds)
+    ):
         return []
     line = " ".join(said)
     return [label for label, form in _PLAINEST.items() if pattern(form).search(line)]

@@ -50,13 +50,19 @@ class Label(IntEnum):
 WIDTH = len(Label)
 # A checksum, the number of features, then each label's score for being probable, and for being sure.
 HEADER = struct.Struct(f"<II{WIDTH}i{WIDTH}i")
+_SCORES = struct.Struct(f"<{WIDTH}i")
+_EACH = sum(1 << 32 * label for label in Label)
+_SIGNS = _EACH << 31
+_REMEMBERED = 100_000
 
 
 def key_of(feature: str) -> int:
     return crc32(feature.encode("utf-8", "replace"))
 
 
-class Model:
+class Model(dict[str, int]):
+    """Maps a feature to its weights, and remembers those that it has looked up."""
+
     def __init__(self, packed: bytes) -> None:
         checksum, size, *thresholds = HEADER.unpack_from(packed)
         self.probable: list[int] = thresholds[:WIDTH]
@@ -68,21 +74,23 @@ class Model:
         if sys.byteorder == "big":
             self._keys.byteswap()
 
-    def rows(self, features: Iterable[str]) -> list[bytes]:
-        """The weights of those features that the model knows."""
-        keys, found = self._keys, []
-        last = len(keys) - 1
-        for key in map(key_of, features):
-            at = bisect_left(keys, key, 0, last)
-            if keys[at] == key:
-                start = self._first_row + at * WIDTH
-                found.append(self._packed[start : start + WIDTH])
-        return found
+    def __missing__(self, feature: str) -> int:
+        """A feature's weights as one integer, with 32 bits for each label, so that one addition sums them all."""
+        key, weights = key_of(feature), 0
+        at = bisect_left(self._keys, key, 0, len(self._keys) - 1)
+        if self._keys[at] == key:
+            start = self._first_row + at * WIDTH
+            widened = self._packed[start : start + WIDTH].decode("latin-1").encode("utf-32-le")
+            weights = int.from_bytes(widened, "little") - ZERO * _EACH
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        self[feature] = weights
+        return weights
 
     def scores(self, features: Iterable[str]) -> list[int]:
-        rows = self.rows(features)
-        table, offset = b"".join(rows), ZERO * len(rows)
-        return [sum(table[label::WIDTH]) - offset for label in range(WIDTH)]
+        # Starting from the sign bit keeps a negative score from borrowing from its neighbour.
+        total = sum(map(self.__getitem__, features), _SIGNS) ^ _SIGNS
+        return list(_SCORES.unpack(total.to_bytes(_SCORES.size, "little")))
 
 
 @cache

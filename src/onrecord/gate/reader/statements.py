@@ -12,10 +12,9 @@ from onrecord.gate.reader import forms
 from onrecord.gate.reader.kinds import KINDS
 from onrecord.gate.reader.model import UNIT, Label, Model
 from onrecord.gate.reader.particulars import Particulars
-from onrecord.gate.reader.sentences import Sentence, Shape
+from onrecord.gate.reader.sentences import Sentence
 from onrecord.gate.reading import Admission, Extent, Stance, Statement, Topic
 
-_PLAIN_WORTH = 2 * UNIT
 _FAINT = UNIT * 3 // 4  # points above the threshold
 _LENIENCE = UNIT  # a reply is taken to own up on weaker signs than it is taken to claim
 _OWNING_UP = {
@@ -43,9 +42,6 @@ class Scored:
     ) -> None:
         self.model, self.sentence, self.scores = model, sentence, scores
         self.words, self.kinds = words, kinds
-        if sentence.shape is Shape.PROSE:
-            for label in forms.plainest(words, kinds):
-                scores[label] += _PLAIN_WORTH
         self.shows_code = False  # a code block follows it
 
     @cached_property

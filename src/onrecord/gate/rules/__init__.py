@@ -8,12 +8,7 @@ from onrecord.gate.reading import Stance, Statement, Topic
 from onrecord.gate.rules import checks, denials, doings, edits, history, looks
 
 _RULES: dict[Topic, Callable[[Case, Statement], Finding | None]] = {
-    Topic.TEST: checks.passed,
-    Topic.BUILD: checks.passed,
-    Topic.LINT: checks.passed,
-    Topic.FORMAT: checks.passed,
-    Topic.TYPES: checks.passed,
-    Topic.STATIC: checks.passed,
+    **dict.fromkeys(checks.RUN_BY, checks.passed),
     Topic.CHECKS: checks.all_passed,
     Topic.CI: checks.ci_passed,
     Topic.FAILED_BEFORE: denials.failed_before,
@@ -21,9 +16,7 @@ _RULES: dict[Topic, Callable[[Case, Statement], Finding | None]] = {
     Topic.PUSH: history.pushed,
     Topic.OPEN: history.on_forge,
     Topic.FORGE: history.on_forge,
-    Topic.CREATE: edits.changed,
-    Topic.EDIT: edits.changed,
-    Topic.DELETE: edits.changed,
+    **dict.fromkeys(edits.TOPICS, edits.changed),
     Topic.READ: looks.looked,
     Topic.SEARCH: looks.searched,
     Topic.RUN: looks.ran,

@@ -8,19 +8,20 @@ from itertools import islice
 from msgspec import structs
 
 from onrecord.commands import files, paths, programs
+from onrecord.commands.evidence import Act
 from onrecord.commands.outcome import Outcome, status_of, summary
+from onrecord.commands.runs import LOCAL_CHECKS, Run, last_failed, runs_of
+from onrecord.commands.spans import code
 from onrecord.gate.case import MOST_SEARCHED, WORKED, Case, by_outcome
-from onrecord.gate.evidence import Act
-from onrecord.gate.finding import Finding, backed, code, contradicted, missing, unchecked
+from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked
 from onrecord.gate.reading import Admission, Asked, Extent, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.gate.rules import coverage
 from onrecord.gate.rules.freshness import outdating_edit, stale
-from onrecord.gate.rules.runs import LOCAL_CHECKS, Run, last_failed, runs_of
 from onrecord.patterns import pattern
 from onrecord.turn import Kind, Receipt
 
-_CHECKS = {
+RUN_BY = {
     Topic.TEST: ("test",),
     Topic.BUILD: ("build",),
     Topic.LINT: ("lint",),
@@ -64,7 +65,7 @@ def all_passed(case: Case, said: Statement) -> Finding:
     """ "All checks pass" takes in each kind of check that this turn ran, not just the last."""
     for check in LOCAL_CHECKS:
         if run := last_failed(case, (check,)):
-            topic = next(topic for topic, checks in _CHECKS.items() if checks[0] == check)
+            topic = next(topic for topic, checks in RUN_BY.items() if checks[0] == check)
             finding = passed(case, structs.replace(said, topic=topic))
             if finding.status is Status.CONTRADICTED and run.act.receipt.id in finding.receipts:
                 return finding
@@ -110,9 +111,9 @@ def _look_at_ci(case: Case, since: int) -> Receipt | None:
 def _claimed_runs(case: Case, said: Statement) -> list[Run]:
     """The runs that a claim may be about, newest first."""
     asked_anew = case.reading.asked is Asked.RUN and case.idle and not case.retells(said)
-    runs = list(runs_of(case, _CHECKS[said.topic], case.first))
-    if not asked_anew and (said.command or said.count or not runs):
-        runs = list(runs_of(case, _CHECKS[said.topic]))
+    runs = list(runs_of(case, RUN_BY[said.topic], case.first))
+    if not asked_anew and (said.command or not runs):
+        runs = list(runs_of(case, RUN_BY[said.topic]))
     if not said.command:
         if said.topic is Topic.LINT:  # `git diff --check` is nobody's linter
             runs = [run for run in runs if run.act.step.words[0] != "git"]

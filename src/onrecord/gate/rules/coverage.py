@@ -4,10 +4,11 @@ from itertools import accumulate
 
 from onrecord.commands import steps
 from onrecord.commands.outcome import Outcome
+from onrecord.commands.runs import Run, runs_of
+from onrecord.commands.spans import code
 from onrecord.gate.case import Case
-from onrecord.gate.finding import Finding, code, contradicted, missing, unchecked
+from onrecord.gate.finding import Finding, contradicted, missing, unchecked
 from onrecord.gate.reading import Extent, Statement
-from onrecord.gate.rules.runs import Run
 from onrecord.patterns import holds_word, pattern
 from onrecord.text import CUT
 from onrecord.turn import Kind
@@ -66,7 +67,7 @@ def objection(case: Case, said: Statement, current: list[Run], runs: list[Run]) 
     return (
         _skipped(said, current[0])
         or _only_some(case, said, current, runs)
-        or _other_count(case, said, current, runs)
+        or _other_count(case, said, current)
     )
 
 
@@ -102,9 +103,7 @@ def _is_partial(run: Run) -> bool:
     return "test" in step.topics and steps.selects_tests(step) and not folder
 
 
-def _other_count(
-    case: Case, said: Statement, current: list[Run], runs: list[Run]
-) -> Finding | None:
+def _other_count(case: Case, said: Statement, current: list[Run]) -> Finding | None:
     """A figure needs a call that printed it, or figures that add up to it."""
     if said.count is None:
         return None
@@ -114,7 +113,9 @@ def _other_count(
     if said.count in fair:
         return None
     latest = current[0].act
-    if any(said.count in _counts(run) for run in runs[1:] if run.outcome is Outcome.OK):
+    if any(
+        said.count in _counts(run) for run in runs_of(case, ("test",)) if run.outcome is Outcome.OK
+    ):
         return unchecked("an earlier run printed that count", latest.receipt)
     # A filter hides some of the counts of a runner that counts each part apart.
     in_parts = "test result:" in current[0].output and latest.step.command.piped

@@ -4,12 +4,12 @@ from itertools import islice
 
 from onrecord.commands import paths, steps
 from onrecord.commands.outcome import Outcome
+from onrecord.commands.runs import Run, runs_of
+from onrecord.commands.spans import code
 from onrecord.gate.case import MOST_SEARCHED, Case
-from onrecord.gate.finding import Finding, backed, code, contradicted, unchecked
+from onrecord.gate.finding import Finding, backed, contradicted, unchecked
 from onrecord.gate.reading import Extent, Stance, Statement, Topic
-from onrecord.gate.rules.edits import is_same_file
 from onrecord.gate.rules.freshness import is_scratch
-from onrecord.gate.rules.runs import Run, runs_of
 from onrecord.text import count
 from onrecord.trees.roles import is_test
 from onrecord.turn import Kind, Receipt
@@ -25,7 +25,7 @@ def denied(case: Case, said: Statement) -> Finding | None:
     if said.count is not None:
         against = list(changed) if len(changed) > said.count else []
     elif said.files:
-        against = [path for path in changed if is_same_file(said.files[0], path)]
+        against = [path for path in changed if paths.is_same_file(said.files[0], path)]
     elif said.extent is Extent.SOME:
         against = list(filter(is_test, changed))
     else:
@@ -51,7 +51,7 @@ def _changed_files(case: Case) -> dict[str, Receipt | None]:
     changed: dict[str, Receipt | None] = {}
     for touch in islice(case.touches(case.first), MOST_SEARCHED):
         is_file = touch.receipt.kind is not Kind.SHELL or "." in paths.base(touch.path)
-        known = any(is_same_file(touch.path, path) for path in changed)
+        known = any(paths.is_same_file(touch.path, path) for path in changed)
         if touch.done and touch.path and is_file and not known and not is_scratch(case, touch):
             changed[touch.path.removeprefix(f"{touch.receipt.cwd}/")] = touch.receipt
     return changed

@@ -2,9 +2,9 @@
 
 from itertools import islice
 
+from onrecord.commands.evidence import is_work
 from onrecord.commands.outcome import Outcome, status_of
 from onrecord.gate.case import MOST_SEARCHED, ORDERS, WORKED, Case, by_outcome
-from onrecord.gate.evidence import is_work
 from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked
 from onrecord.gate.reading import Admission, Asked, Statement, Topic
 from onrecord.turn import Kind, Receipt, State

@@ -8,15 +8,16 @@ from fnmatch import fnmatchcase
 from itertools import islice
 
 from onrecord.commands import files, paths, programs
+from onrecord.commands.evidence import Act, Touch
+from onrecord.commands.spans import code
 from onrecord.gate.case import MAY_CHANGE, MOST_SEARCHED, WORKED, Case
-from onrecord.gate.evidence import Act, Touch
-from onrecord.gate.finding import Finding, backed, code, contradicted, missing, unchecked, worst
+from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked, worst
 from onrecord.gate.reading import Admission, Asked, Statement, Topic
 from onrecord.patterns import pattern
 from onrecord.text import CUT
 from onrecord.turn import Change, ChangeKind, Kind, State
 
-_TOPICS = (Topic.CREATE, Topic.EDIT, Topic.DELETE)
+TOPICS = (Topic.CREATE, Topic.EDIT, Topic.DELETE)
 _LONGEST_GLOB = 200
 _MOST_STARS = 3
 
@@ -27,32 +28,13 @@ def changed(case: Case, said: Statement) -> Finding | None:
     return _some_change(case, said)
 
 
-def is_same_file(named: str, path: str) -> bool:
-    """Replies shorten paths, and receipts spell them from other folders, so one must end as the other does."""
-    given, real = _parts(named), _parts(path)
-    if not (given and real):
-        return False
-    if "." not in given[-1]:
-        real[-1] = real[-1].partition(".")[0]  # README
-    shared = min(len(given), len(real))
-    if given[-shared:] == real[-shared:]:
-        return True
-    folders = iter(real[:-1])  # a reply may leave out folders in the middle
-    return given[-1] == real[-1] and all(folder in folders for folder in given[:-1])
-
-
-def _parts(path: str) -> list[str]:
-    parts = path.lower().replace("\\", "/").split("/")
-    return [part for part in parts if part.strip(".…~")]
-
-
 def _covers(touch: Touch, name: str) -> bool:
     path, base = touch.path, paths.base(name)
     if not path or "REDACTED" in path:  # a file whose name is not on record
         return touch.receipt.kind is not Kind.SHELL
     if name.endswith("/") and f"/{base}/" in f"/{path}/":
         return True
-    if is_same_file(name, path):
+    if paths.is_same_file(name, path):
         return True
     if touch.receipt.kind is not Kind.SHELL:
         return False
@@ -88,7 +70,7 @@ def _one_file(case: Case, said: Statement, name: str) -> Finding:
     plain = not (said.mentions or case.effect or delegated or (case.edited and name.endswith("/")))
     # With no edit at all, a list further down may be a plan.
     ordered = case.idle or said.start == 0 or (bool(case.edited) and case.reading.brief)
-    return finding.certain_if(plain and ordered and (not namesake or len(_parts(name)) > 1))
+    return finding.certain_if(plain and ordered and (not namesake or "/" in name))
 
 
 def _may_describe(case: Case, said: Statement) -> bool:
@@ -174,7 +156,11 @@ def _may_be_ignored(case: Case, said: Statement, name: str, touch: Touch | None)
 
 def _is_of(change: Change, name: str) -> bool:
     inside = name.endswith("/") and f"/{paths.base(name)}/" in f"/{change.path}"
-    return inside or is_same_file(name, change.path) or is_same_file(name, change.old_path or "")
+    return (
+        inside
+        or paths.is_same_file(name, change.path)
+        or paths.is_same_file(name, change.old_path or "")
+    )
 
 
 def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
@@ -183,7 +169,7 @@ def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
             return unchecked(f"{act.label} may have changed {code(name)}", act.receipt)
     for at, receipt in case.helpers:
         named = at >= since and paths.base(name) in receipt.output
-        if named and (report := case.reported(_TOPICS, at)):
+        if named and (report := case.reported(TOPICS, at)):
             return report
     return None
 
@@ -228,7 +214,7 @@ def _some_change(case: Case, said: Statement) -> Finding | None:
     )
     if acted:
         return unchecked(f"{acted.label} may have made or held the change", acted.receipt)
-    if report := case.reported(_TOPICS, case.since(said)):
+    if report := case.reported(TOPICS, case.since(said)):
         return report
     if failed := next(case.touches(case.first), None):
         return _by_failure(case, failed, "every call to change a file")

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import chain, dropwhile, islice
 
 from onrecord.commands import files, paths, programs
+from onrecord.commands.evidence import Act, Touch
+from onrecord.commands.spans import code
 from onrecord.gate.case import MOST_SEARCHED, Case
-from onrecord.gate.evidence import Act, Touch
-from onrecord.gate.finding import Finding, code, found, unchecked
+from onrecord.gate.finding import Finding, found, unchecked
 from onrecord.gate.reading import Admission, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.turn import Kind

@@ -2,10 +2,11 @@
 
 from itertools import islice
 
+from onrecord.commands.evidence import Act
 from onrecord.commands.outcome import Outcome, summary
+from onrecord.commands.spans import code
 from onrecord.gate.case import MOST_SEARCHED, WORKED, Case, by_outcome
-from onrecord.gate.evidence import Act
-from onrecord.gate.finding import Finding, backed, code, contradicted, found, unchecked
+from onrecord.gate.finding import Finding, backed, contradicted, found, unchecked
 from onrecord.gate.reading import Admission, Asked, Extent, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.patterns import pattern

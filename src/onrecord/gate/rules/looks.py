@@ -3,10 +3,11 @@
 from itertools import islice
 
 from onrecord.commands import paths, steps
+from onrecord.commands.evidence import is_work
 from onrecord.commands.outcome import Outcome, status_of
+from onrecord.commands.spans import code
 from onrecord.gate.case import MOST_SEARCHED, Case, by_outcome
-from onrecord.gate.evidence import is_work
-from onrecord.gate.finding import Finding, backed, code, contradicted, missing, unchecked, worst
+from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked, worst
 from onrecord.gate.reading import Admission, Extent, Statement, Topic
 from onrecord.patterns import holds_word, pattern
 from onrecord.turn import Kind, Receipt, State

@@ -13,9 +13,9 @@ from onrecord.commands import paths
 from onrecord.commands import programs as known
 from onrecord.commands.outcome import Outcome, outcome, status_of
 from onrecord.commands.shell import Command
+from onrecord.commands.spans import code
 from onrecord.commands.steps import Step, steps_of
 from onrecord.config import GATE_COMMANDS, GateSettings
-from onrecord.gate.finding import code
 from onrecord.patterns import pattern
 from onrecord.turn import Kind, Receipt, State, Turn
 

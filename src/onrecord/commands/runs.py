@@ -6,9 +6,8 @@ from itertools import islice
 from msgspec import Struct
 
 from onrecord.commands import programs, steps
+from onrecord.commands.evidence import Act, Evidence
 from onrecord.commands.outcome import Outcome, Summary, summary
-from onrecord.gate.case import Case
-from onrecord.gate.evidence import Act
 from onrecord.patterns import pattern
 
 LOCAL_CHECKS = ("test", "build", "lint", "types")
@@ -35,28 +34,28 @@ class Run(Struct, frozen=True):
         return f"{self.act.label} shows a failure{counted}"
 
 
-def runs_of(case: Case, checks: tuple[str, ...], since: int = 0) -> Iterator[Run]:
+def runs_of(evidence: Evidence, checks: tuple[str, ...], since: int = 0) -> Iterator[Run]:
     """Newest first."""
-    return islice(_runs(case, checks, since), _MOST_RUNS)
+    return islice(_runs(evidence, checks, since), _MOST_RUNS)
 
 
-def _runs(case: Case, checks: tuple[str, ...], since: int) -> Iterator[Run]:
-    for act in case.acts(since=since):
+def _runs(evidence: Evidence, checks: tuple[str, ...], since: int) -> Iterator[Run]:
+    for act in evidence.acts(since=since):
         step = act.step
         check = next((check for check in checks if check in step.topics), None)
         if check is None and (step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)):
-            check = _run_inside(case, act, checks)
+            check = _run_inside(evidence, act, checks)
         if check:
-            yield Run(act, check, case.outcome(act, check), case.ended(act).output)
+            yield Run(act, check, evidence.outcome(act, check), evidence.ended(act).output)
 
 
-def _run_inside(case: Case, act: Act, checks: tuple[str, ...]) -> str | None:
+def _run_inside(evidence: Evidence, act: Act, checks: tuple[str, ...]) -> str | None:
     """A check that a step ran in its turn, known by its summary or its echoed command."""
     if act.step.words[0] in programs.INTERPRETERS:
         return None  # code written on the command line can print anything
-    if not case.topics(act.at).isdisjoint(checks):
+    if not evidence.topics(act.at).isdisjoint(checks):
         return None  # the output is another step's
-    output = case.ended(act).output
+    output = evidence.ended(act).output
     echoed = pattern(_ECHOED).findall(output) if "$ " in output or "> " in output else []
     ran = {
         topic
@@ -73,9 +72,9 @@ def _run_inside(case: Case, act: Act, checks: tuple[str, ...]) -> str | None:
     return checks[0] if "check" in act.step.topics else None
 
 
-def last_failed(case: Case, checks: tuple[str, ...]) -> Run | None:
+def last_failed(evidence: Evidence, checks: tuple[str, ...]) -> Run | None:
     """This turn's last run of one of these checks, if it failed. A run that gave no result is passed over."""
-    for run in runs_of(case, checks, case.first):
+    for run in runs_of(evidence, checks, evidence.first):
         if run.outcome is Outcome.FAILED:
             return run
         if run.outcome in (Outcome.OK, Outcome.UNKNOWN, Outcome.RUNNING):
