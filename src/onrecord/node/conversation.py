@@ -16,7 +16,7 @@ from contextlib import ExitStack, contextmanager
 from msgspec import Struct
 from msgspec.structs import replace
 
-from onrecord import agents, config, gate, limits, masking, text
+from onrecord import agents, config, gate, limits, masking, personal, text
 from onrecord.agents.session import Answer, Launch, Session
 from onrecord.box.environment.recipe import Prepared
 from onrecord.box.plan import HostRequest
@@ -278,7 +278,8 @@ class Conversation:
             return Judgement(verdict=GateVerdict.PASS, reply="")
         command = f"onrecord show {short(self.job.run.conversation)} --draft"
         try:
-            settings = config.parse(self.repo.file(self.history.origin, config.FILE_NAME)).gate
+            shared = self.repo.file(self.history.origin, config.FILE_NAME)
+            settings = personal.settings(self.repo.root, shared).gate
             return gate.judge(turn, settings, draft_command=command)
         except Exception as error:  # the reader still gets the reply, and is told
             note = f"[onrecord: this reply is unchecked, because the gate failed: {error!r}]"
