@@ -17,9 +17,9 @@ COLD = """
 import sys, time, pathlib, onrecord.config, onrecord.git
 repo = onrecord.git.Repo.find(pathlib.Path(sys.argv[1]))
 start = time.perf_counter()
-from onrecord.node.audit import audit
-from onrecord.witness import Words
-audit(repo, "HEAD~", "HEAD", [Words("Fix add so the tests pass, and don't touch settings.ini.")])
+from onrecord.audit.witness import audit
+from onrecord.witness import UserTurn
+audit(repo, "HEAD~", "HEAD", [UserTurn("Fix add so the tests pass, and don't touch settings.ini.")])
 print((time.perf_counter() - start) * 1000)
 """
 
