@@ -7,7 +7,7 @@ import sys
 
 def main() -> None:
     # Most commands are short and mostly imports, which make no garbage worth looking for, least of all on leaving.
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     # Hooks run on every reply, so they skip the command-line library.
     if sys.argv[1:2] == ["hook"]:

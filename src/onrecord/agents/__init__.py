@@ -4,6 +4,7 @@ A runner is a subclass of `boxed.Boxed`, listed below. It is imported only when 
 runners quickly, on any system.
 """
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -54,7 +55,7 @@ PROGRAMS, AGENTS, RUNNERS = tuple(_PROGRAMS), tuple(_AGENTS), tuple(_RUNNERS)
 
 def installed() -> tuple[str, ...]:
     """The runners whose program is on PATH, and those that need none."""
-    return tuple(name for name in RUNNERS if _runner(name).installed())
+    return tuple(name for name in RUNNERS if name not in PROGRAMS or shutil.which(name))
 
 
 def default_runner() -> str:

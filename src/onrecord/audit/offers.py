@@ -7,48 +7,46 @@ import re
 
 from onrecord import limits, text
 from onrecord.control.confirmation import is_confirmation
+from onrecord.patterns import Pattern
 from onrecord.witness.report import UserTurn
 
 _READ = 16 * limits.KB  # of the end of a reply
 _OFFER = 6 * limits.KB
 _OPENING = 200  # characters of a turn in which it may agree or choose
-_AGREES = re.compile(
+_AGREES = Pattern(
     r"\W*(?:(?:ok(?:ay)?|great|good|cool|perfect|please|makes sense)\W+)*"
     r"(?:yes|yeah|yep|yup|go ahead|go for it|do (?:it|that|both|all)|proceed|sounds good|agreed|approved|ship it"
-    r"|(?:go with|implement|follow|apply) (?:it|that|(?:the|that|your) (?:plan|proposal|suggestion)))\b",
-    re.I,
+    r"|(?:go with|implement|follow|apply) (?:it|that|(?:the|that|your) (?:plan|proposal|suggestion)))\b"
 )
-_PUTS_OFF = re.compile(r"\b(?:later|not (?:yet|now)|wait|hold)\b|\?", re.I)
+_PUTS_OFF = Pattern(r"\b(?:later|not (?:yet|now)|wait|hold)\b|\?")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _LABEL = rf"(?:#?\d|[a-e]|{'|'.join(_ORDINALS)})\b"
 _NOUN = r"(?:options?|approach|plan|alternative|number|one)"
-_CHOOSES = re.compile(
+_CHOOSES = Pattern(
     r"\W*(?:(?:ok(?:ay)?|yes|yeah|please|let'?s|just|only|do|go with|go for|use|take|pick|implement|try|the)\W+)*"
     rf"(?P<noun>{_NOUN} )?(?P<labels>{_LABEL}(?:(?:,|,? and|,? then| &| \+) {_LABEL})*)"
-    rf"(?(noun)|(?: {_NOUN})?(?: please| pls)?\s*(?:$|[,;!]|\.(?!\d)))",
-    re.I,
+    rf"(?(noun)|(?: {_NOUN})?(?: please| pls)?\s*(?:$|[,;!]|\.(?!\d)))"
 )
-_ITEM = re.compile(
-    rf"^(?P<indent> *)[#*\- ]*(?:(?P<noun>{_NOUN}) (?P<named>\d|[a-e])\b|\(?(?P<label>\d|[a-e])[.)]\**\s)",
-    re.I | re.M,
+_ITEM = Pattern(
+    r"(?m)"
+    rf"^(?P<indent> *)[#*\- ]*(?:(?P<noun>{_NOUN}) (?P<named>\d|[a-e])\b|\(?(?P<label>\d|[a-e])[.)]\**\s)"
 )
-_LIST = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
-_ASKS = re.compile(
+_LIST = Pattern(r"\s*(?:[-*•]|\d+[.)])\s", exact_case=True)
+_ASKS = Pattern(
     r"\b(?:(?:shall|should|may|can) (?:I|we)|(?:(?:do|would) you )?(?:want|like) me to"
-    r"|(?:is it )?ok(?:ay)? (?:if I|to)|if you(?:'d| would)? (?:like|want),? I (?:can|could|will)) ",
-    re.I,
+    r"|(?:is it )?ok(?:ay)? (?:if I|to)|if you(?:'d| would)? (?:like|want),? I (?:can|could|will)) "
 )
-_POINTS_BACK = re.compile(
+_POINTS_BACK = Pattern(
     r"(?:go ahead|proceed|continue|start|(?:do|apply|make|implement)"
-    r" (?:it|that|this|th[eo]se|so|the (?:plan|fix|changes?)))\b"
+    r" (?:it|that|this|th[eo]se|so|the (?:plan|fix|changes?)))\b",
+    exact_case=True,
 )
-_PROPOSES = re.compile(
+_PROPOSES = Pattern(
     r"\b(?:I(?:'ll|'d| will| would| can| could)|we (?:could|should|can)|plan|propos\w+|suggest\w*|recommend\w*"
-    r"|options?|next steps?|the fix (?:is|would))\b",
-    re.I,
+    r"|options?|next steps?|the fix (?:is|would))\b"
 )
-_REPORTS = re.compile(
-    r"\b(?:I(?:'ve| have)? (?:\w+ed|did|made|ran|wrote)|done|changes made|summary)\b", re.I
+_REPORTS = Pattern(
+    r"\b(?:I(?:'ve| have)? (?:\w+ed|did|made|ran|wrote)|done|changes made|summary)\b"
 )
 
 

@@ -1,6 +1,7 @@
 """Folders that a box may have written: walking and removing them without following a link."""
 
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Iterator
@@ -47,7 +48,10 @@ class Scratch:
 
     def close(self) -> None:
         if self._lock >= 0:
-            remove(self.path)
+            with suppress(OSError, RecursionError):  # it is seldom worth starting a program
+                shutil.rmtree(self.path)
+            if os.path.lexists(self.path):
+                remove(self.path)
             os.close(self._lock)
             self._lock = -1
 
@@ -108,8 +112,8 @@ def walk(top: Path) -> Iterator[tuple[str, os.stat_result]]:
 
 
 def below(path: Path, top: Path) -> bool:
-    """`path.is_relative_to(top)`, some twenty times faster."""
-    return path.parts[: len(top.parts)] == top.parts
+    """`path.is_relative_to(top)` for absolute paths, many times faster."""
+    return f"{path}/".startswith(str(top).rstrip("/") + "/")
 
 
 def through_link(top: Path, relative: Path | str) -> bool:

@@ -1,5 +1,6 @@
 """A run on one screen."""
 
+import shlex
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -48,6 +49,7 @@ def print_run(view: RunView, *, full: bool = False) -> None:
     _changes(view.changes, most)
     for note in view.left_out[:most]:
         line(" ", styled("Left out:", "yellow"), text.one_line(note, 300))
+    _ignored(view, most)
     _verdicts(view, most)
     for host in [host for host in view.hosts if not host.allowed][:most]:
         name = host.host if host.port in (80, 443) else f"{host.host}:{host.port}"
@@ -56,6 +58,16 @@ def print_run(view: RunView, *, full: bool = False) -> None:
             f'{text.one_line(name)}; to allow it: onrecord say {short(view.id)} --allow {text.one_line(name)} "go on"',
         )
     _next_steps(view)
+
+
+def _ignored(view: RunView, most: int | None) -> None:
+    if not view.ignored:
+        return
+    names = [text.one_line(path) for path in view.ignored[:most]]
+    if more := len(view.ignored) - len(names):
+        names.append(f"and {more} more")
+    line(" ", styled("Ignored by git, so not in the changes:", "yellow"), ", ".join(names))
+    line(f"  To have one: onrecord show {short(view.id)} --file {shlex.quote(names[0])}")
 
 
 def receipt_parts(receipt: Receipt, width: int = 78) -> tuple[str, str, str]:

@@ -4,7 +4,6 @@ from onrecord import text
 from onrecord.box.landing import history
 from onrecord.box.landing.history import Rebased
 from onrecord.tools.caller import Caller
-from onrecord.tools.work import work_of
 
 _LISTED = 50  # files named to the agent
 
@@ -12,6 +11,8 @@ _LISTED = 50  # files named to the agent
 def move(caller: Caller, conversation: str, checkin: str | None, onto: str) -> Rebased:
     if checkin is None:
         return Rebased(onto, ())
+    from onrecord.tools.work import work_of  # loads all of `accept`, which few turns need
+
     changes = work_of(caller, conversation, checkin)
     return history.rebase(caller.project, onto, changes.origin, changes.work)
 

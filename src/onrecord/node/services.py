@@ -12,7 +12,6 @@ from onrecord.control import restrictions
 from onrecord.errors import BadInput, Denied
 from onrecord.gate.result import GateVerdict, Judgement
 from onrecord.ledger import artifacts
-from onrecord.ledger.clone import Clone
 from onrecord.node.job import Job
 from onrecord.node.publisher import Publisher
 from onrecord.tools import catalog, rpc, sending
@@ -32,6 +31,8 @@ def hub_access(job: Job) -> tuple[dict[str, str], dict[int, Callable[[socket.soc
     }
     if hub := job.caller.hub:
         return env, {HUB_PORT: hub.answer_http}
+    from onrecord.ledger.clone import Clone  # brings in ssl and http, which are slow to load
+
     clone = job.caller.ledger
     assert isinstance(clone, Clone)
     return env, {HUB_PORT: lambda connection: relay(connection, clone.url, clone.ca_file)}

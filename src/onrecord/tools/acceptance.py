@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from onrecord import advice, guarding, text, verdicts
+from onrecord import advice, text, verdicts
 from onrecord.box.landing import history, merge
 from onrecord.control.messages import Decision, Outcome
 from onrecord.control.state import Run, short
@@ -122,6 +122,8 @@ def _guard(caller: Caller, base: str, checkin: str) -> tuple[tuple[str, ...], tu
 
 
 def _review(repo: Repo, before: str, after: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    from onrecord import guarding  # slow to load, and a run that changed nothing needs none of it
+
     found = guarding.review(repo, before, after)
     blocking = [f"guard: {each.sentence}" for each in found if each.blocks]
     if marked := history.unresolved(repo, before, after):

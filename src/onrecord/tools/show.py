@@ -12,7 +12,7 @@ from onrecord.gate.result import Claim, GateVerdict, Judgement
 from onrecord.gate.settle import settle
 from onrecord.ledger.arrivals import Role
 from onrecord.testresults import Advice, TestChanges, TestVerdict
-from onrecord.tools import acceptance, branches, code, details, reading
+from onrecord.tools import acceptance, branches, code, details, ignored_files, reading
 from onrecord.tools.caller import Caller
 from onrecord.tools.details import Details
 from onrecord.turn import Change, Receipt, Remark
@@ -64,6 +64,7 @@ class RunView(Struct, frozen=True, kw_only=True):
     checkin: str | None
     changes: tuple[Change, ...]
     left_out: tuple[str, ...]
+    ignored: tuple[str, ...]  # files that it wrote to paths that git ignores
     hosts: tuple[HostRequest, ...]
     tokens: int
     cost: float | None
@@ -151,6 +152,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
             (),
         ),
         left_out=found.left_out,
+        ignored=tuple(ignored_files.latest(loaded)),
         hosts=_hosts(loaded),
         tokens=sum(each.tokens for each in loaded),
         cost=reading.total_cost(row.end.cost for row in rows),

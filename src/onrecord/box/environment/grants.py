@@ -17,6 +17,7 @@ from onrecord.box.sandbox.layout import HOME
 from onrecord.environment import MODEL_KEYS, Environment, check_variable_name
 from onrecord.errors import BadInput
 from onrecord.git import Repo
+from onrecord.patterns import Pattern
 
 _SHORTEST_SECRET = 8  # a shorter one would match innocent text
 _PLACEHOLDERS = ("postgres", "password", "changeme", "localhost", "development", "disabled")
@@ -24,14 +25,13 @@ _SHORTEST_ISSUED_KEY = 20  # a shorter model key is a placeholder, as local mode
 _ENTRIES_SEARCHED = 2000  # of a mounted folder, for files that hold secrets
 _MACHINERY = (Path("/proc"), Path("/sys"), Path("/dev"), Path("/run"))
 _ALREADY_SHOWN = (Path("/usr"), Path("/etc/ssl/certs"), Path("/etc/pki"))
-_PASSING = re.compile(r"/(\.git|__pycache__|\.\w+_cache)/")
-_SECRET_NAME = re.compile(
-    r"secret|passw|passphrase|token|credential|private|authorization|(?<![a-z])(pass|pwd|auth|salt|dsn)(?![a-z])|key(?![a-z])",
-    re.IGNORECASE,
+_PASSING = Pattern(r"/(\.git|__pycache__|\.\w+_cache)/", exact_case=True)
+_SECRET_NAME = Pattern(
+    r"secret|passw|passphrase|token|credential|private|authorization|(?<![a-z])(pass|pwd|auth|salt|dsn)(?![a-z])|key(?![a-z])"
 )
-_SECRET_FILE = re.compile(r"\.env.*|.*\.(env|pem|key)|\.?netrc|.*(secret|credential|token).*", re.I)
+_SECRET_FILE = Pattern(r"\.env.*|.*\.(env|pem|key)|\.?netrc|.*(secret|credential|token).*")
 _URL_PASSWORD = re.compile(r"://[^/\s:@]{0,200}:([^/\s@]{1,400})@")
-_RANDOM_WORD = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[A-Za-z0-9_+=-]{24,}")
+_RANDOM_WORD = Pattern(r"(?=.*[0-9])(?=.*[A-Za-z])[A-Za-z0-9_+=-]{24,}", exact_case=True)
 _ASSIGNMENT = re.compile(
     r"""(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))"""
 )

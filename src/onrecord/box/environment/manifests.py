@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from onrecord import text
 from onrecord.git import Repo
+from onrecord.patterns import Pattern
 
 _LOCK = r"[^/]*\.lockb?|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|pylock[^/]*\.toml|go\.sum"
 _REQUIREMENTS = (
@@ -20,7 +21,7 @@ _STEERING = (
     r"\.npmrc|\.yarnrc(?:\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.cjs|uv\.toml|go\.work|deno\.jsonc?"
     r"|\.python-version|\.nvmrc|\.node-version|\.tool-versions|[^/]*\.(?:prisma|whl|tgz)"
 )
-_MANIFEST = re.compile("|".join((_LOCK, _REQUIREMENTS, _DECLARING, _STEERING)))
+_MANIFEST = Pattern("|".join((_LOCK, _REQUIREMENTS, _DECLARING, _STEERING)), exact_case=True)
 _FOLDERS = ("requirements", "patches")  # all their files count
 _SCRIPTS_OF = {"make": ("Makefile", "GNUmakefile"), "just": ("justfile", "Justfile")}
 _TABLES = ("dependencies", "dependency-groups", "packages", "require", "require-dev")

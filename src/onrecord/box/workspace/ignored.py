@@ -13,6 +13,7 @@ from pathlib import Path
 from onrecord import limits
 from onrecord.box.folders import through_link, walk
 from onrecord.git import Repo
+from onrecord.patterns import Pattern
 
 # Never new work, whatever the project's .gitignore says.
 JUNK = (
@@ -27,13 +28,14 @@ JUNK = (
     ),
     *(".tox/", ".nox/", ".coverage", ".venv", "/venv/", "node_modules", ".DS_Store"),
 )
-_SECRETS = re.compile(
+_SECRETS = Pattern(
     r"\.env(rc)?([._-].*)?|.*\.env(\.[a-z]+)?(?<!\.[jt]s)(?<!\.py)|\.flaskenv|\.dev\.vars.*|\.direnv"
     r"|\.secrets?(\..*)?|secrets?\.(toml|ya?ml|json)|.*\.tfvars|\.?mise\.local\.toml"
-    r"|[._]netrc|\.(npmrc|pypirc|pgpass|git-credentials)|id_(rsa|ecdsa|ed25519)",
-    re.IGNORECASE,
+    r"|[._]netrc|\.(npmrc|pypirc|pgpass|git-credentials)|id_(rsa|ecdsa|ed25519)"
 )
-_TEMPLATE = re.compile(r"[._-](example|sample|template|tmpl|dist|defaults|schema)\b|^example\.")
+_TEMPLATE = Pattern(
+    r"[._-](example|sample|template|tmpl|dist|defaults|schema)\b|^example\.", exact_case=True
+)
 
 _DEPENDENCIES = {
     *(
@@ -49,8 +51,8 @@ _DEPENDENCIES = {
     ),
     *("vendor", "deps", "_build", ".build", ".dart_tool", ".stack-work", "dist-newstyle"),
 }
-_OUTPUT = re.compile(r"dist|build|lib|out|gen|_*generated_*|.*\.egg-info", re.IGNORECASE)
-_CODE = re.compile(r"\.(pyi?|so|[cm]?[jt]sx?|css|wasm|node|go|rs|[ch](pp)?|cc|java)")
+_OUTPUT = Pattern(r"dist|build|lib|out|gen|_*generated_*|.*\.egg-info")
+_CODE = Pattern(r"\.(pyi?|so|[cm]?[jt]sx?|css|wasm|node|go|rs|[ch](pp)?|cc|java)", exact_case=True)
 _LOCKS = {
     "Cargo.lock",
     "package-lock.json",
@@ -61,9 +63,7 @@ _LOCKS = {
     "Gemfile.lock",
 }
 _PINS = {".python-version", ".node-version", ".nvmrc", ".tool-versions"}
-_PRIVATE_NAME = re.compile(
-    r"secret|credential|password|token|private|local|config|settings|env|key", re.IGNORECASE
-)
+_PRIVATE_NAME = Pattern(r"secret|credential|password|token|private|local|config|settings|env|key")
 _PRIVATE_TEXT = re.compile(
     rb"private key-----|(?:secret|passw(?:or)?d|token|key)\w{0,20}[\"']? {0,4}[:=] {0,4}[\"'][^\"'\s]{8}"
     rb"|://[^/\s:]{1,64}:[^/\s@]{1,64}@|\b(?:sk-|ghp_|github_pat_|xox[bp]-|akia)[\w-]{16}"

@@ -1,7 +1,6 @@
 """What a run wrote to paths that git ignores. No commit has it, so what may be work is kept apart."""
 
 import os
-import re
 import stat
 from collections.abc import Iterator, Sequence, Set
 from contextlib import ExitStack, suppress
@@ -12,18 +11,22 @@ from msgspec import Struct
 
 from onrecord import limits
 from onrecord.box.folders import walk
+from onrecord.patterns import Pattern
 
-_CACHE = re.compile(
+_CACHE = Pattern(
     r"\.?(.*[._-])?cache_*|node_modules|bower_components|\.?venv|.*\.egg-info|__pypackages__|vendor|deps"
-    r"|\.(git|tox|nox|pixi|hypothesis|gradle|dart_tool|stack-work|yarn|pnpm-store|turbo|terraform|eggs)"
+    r"|\.(git|tox|nox|pixi|hypothesis|gradle|dart_tool|stack-work|yarn|pnpm-store|turbo|terraform|eggs)",
+    exact_case=True,
 )
-_BUILT = re.compile(
+_BUILT = Pattern(
     r"dist|[._]?build|target|out|bin|obj|lib|_?site|coverage|htmlcov|dist-newstyle|cmake-build.*"
-    r"|\.(next|nuxt|svelte-kit|output|nyc_output)"
+    r"|\.(next|nuxt|svelte-kit|output|nyc_output)",
+    exact_case=True,
 )
-_BYPRODUCT = re.compile(
+_BYPRODUCT = Pattern(
     r".*\.(py[cod]|[oad]|so|dylib|class|jar|log|tmp|swp|pid|lock|map|tsbuildinfo|gc(da|no)|\w*cache)"
-    r"|\.coverage.*|coverage\.(xml|out|json)|\.DS_Store|package-lock\.json|_version\.py"
+    r"|\.coverage.*|coverage\.(xml|out|json)|\.DS_Store|package-lock\.json|_version\.py",
+    exact_case=True,
 )
 _DOCUMENTS = (".md", ".rst", ".pdf", ".docx", ".xlsx", ".csv", ".ipynb")
 _CROWD = 20  # more files in one ignored folder than this were made by a program
