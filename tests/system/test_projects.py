@@ -17,7 +17,9 @@ FIX = "sed -i 's/a - b/a + b/' calc.py"
 
 
 def command(person, script, *flags, status=0):
-    return person.json("run", *flags, "--runner", "command", "--", "sh", "-ec", script, status=status)
+    return person.json(
+        "run", *flags, "--runner", "command", "--", "sh", "-ec", script, status=status
+    )
 
 
 def output(run):
@@ -120,7 +122,9 @@ def test_a_key_in_a_submodule_or_an_lfs_file_is_not_stored(person, project, tmp_
 
 
 def test_work_in_ignored_paths_is_named_and_can_be_had(person, project):
-    project.commit({".gitignore": "reports/\nbuild/\n.cache/\n*.log\n*.pyc\n_version.py\nnotes.txt\n"})
+    project.commit(
+        {".gitignore": "reports/\nbuild/\n.cache/\n*.log\n*.pyc\n_version.py\nnotes.txt\n"}
+    )
     project.write({"_version.py": "1"})
     token = "ghp_" + "a1B2" * 9
     script = "mkdir -p reports build/lib .cache; echo 'Looks fine.' >reports/review.md"
@@ -128,7 +132,7 @@ def test_work_in_ignored_paths_is_named_and_can_be_had(person, project):
     script += "; touch run.log .cache/a.md $(seq -f build/lib/%g.js 300); python3 -c 'import calc'"
     run = command(person, script)
     assert run["ignored"] == ["reports/review.md", "notes.txt"]
-    assert f"onrecord show {run['id'][:8]} --file reports/review.md" in person.run("show").stdout
+    assert f"onrecord show {run['id'][:10]} --file reports/review.md" in person.run("show").stdout
     assert person.run("show", "--file", "reports/review.md").stdout == "Looks fine.\n"
     assert token not in person.run("show", "--file", "notes.txt", status=0).stdout
     assert "no ignored file" in person.run("show", "--file", "run.log", status=2).stderr
@@ -180,4 +184,7 @@ def test_a_layer_can_have_lfs_files_and_be_sparse(inside, project, sparse, tmp_p
             with Box(plan) as box:
                 done = box.run(["sh", "-ec", f"git status -s; cat {path}; echo 2 >>{path}"])
             assert copy.mounts[0].layer and done.output == each.read(path)
-            assert each.git("diff", "--name-only", "--no-renames", "HEAD", copy.collect().commit) == path
+            assert (
+                each.git("diff", "--name-only", "--no-renames", "HEAD", copy.collect().commit)
+                == path
+            )
