@@ -110,7 +110,7 @@ CASES = [
     (
         "I found no references to `old_rate`.",
         [search("a.py:1:old_rate\nb.py:2:old_rate()")],
-        "noted",
+        "contradicted",
     ),
     ("I found no references to `old_rate`.", [], "missing"),
     ("$ wc -l db.py\n212 db.py", [sh("wc -l db.py", "212 db.py")], "backed"),

@@ -216,6 +216,12 @@ def is_work(receipt: Receipt) -> bool:
     return receipt.state is not State.DENIED and receipt.tool.lower() not in known.BOOKKEEPING
 
 
+def only_looks(receipt: Receipt) -> bool:
+    """Whether a subagent's task opens as a search or a review does."""
+    opening = (receipt.command or "").lower().split(maxsplit=1)[:1]
+    return receipt.kind is Kind.SUBAGENT and not known.LOOKING_TASKS.isdisjoint(opening)
+
+
 def _telling(steps: tuple[Step, ...]) -> list[Step]:
     """A call's steps, last first. Of a very long script, only the last of each kind."""
     if len(steps) > _MANY_STEPS:

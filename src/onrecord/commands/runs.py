@@ -7,11 +7,14 @@ from msgspec import Struct
 
 from onrecord.commands import programs, steps
 from onrecord.commands.evidence import Act, Evidence
-from onrecord.commands.outcome import Outcome, Summary, summary
+from onrecord.commands.outcome import Outcome, Summary, outcome, summary
 from onrecord.patterns import pattern
+from onrecord.turn import Receipt
 
 LOCAL_CHECKS = ("test", "build", "lint", "types")
 _MOST_RUNS = 40
+_MOST_STEPS = 20
+_MAY_FAIL = programs.CHECKS | {"commit", "push", "pr", "issue", "merge", "install", "deploy"}
 _MOST_ECHOED = 20
 _MAY_RUN_ANY = frozenset(("check", "opaque", "commit", "push"))
 _ECHOED = r"^(?:\[[\w:-]{1,40}\] )?[$>] (\w.{1,200})"
@@ -80,3 +83,13 @@ def last_failed(evidence: Evidence, checks: tuple[str, ...]) -> Run | None:
         if run.outcome in (Outcome.OK, Outcome.UNKNOWN, Outcome.RUNNING):
             break
     return None
+
+
+def shows_failure(receipt: Receipt) -> bool:
+    """Whether any step of a call failed, whatever its exit status says."""
+    line = steps.steps_of(receipt.command or "")
+    return any(
+        outcome(receipt, step, topic, line) is Outcome.FAILED
+        for step in line[:_MOST_STEPS]
+        for topic in step.topics & _MAY_FAIL
+    )

@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import structs
 
 from onrecord.commands import programs
-from onrecord.commands.evidence import Act, Evidence, Touch, is_work
+from onrecord.commands.evidence import Act, Evidence, Touch, is_work, only_looks
 from onrecord.commands.outcome import Outcome
 from onrecord.config import GateSettings
 from onrecord.gate.finding import Finding, backed, found, missing, unchecked
@@ -150,7 +150,7 @@ class Case(Evidence):
         for at, receipt in self.helpers:
             answered = polled or receipt.state is not State.RUNNING
             ours = at >= self.first and receipt.kind is Kind.SUBAGENT
-            if ours and answered and receipt.ok is not False and not _only_looks(receipt):
+            if ours and answered and receipt.ok is not False and not only_looks(receipt):
                 return receipt
         return None
 
@@ -160,7 +160,7 @@ class Case(Evidence):
         for at, receipt in self.helpers:
             if at < since:
                 break
-            if receipt.state is not State.EXITED or (Topic.EDIT in wanted and _only_looks(receipt)):
+            if receipt.state is not State.EXITED or (Topic.EDIT in wanted and only_looks(receipt)):
                 continue
             report = self._report_of(receipt)
             told = {said.topic for said in report.statements if _is_own_success(said)}
@@ -175,9 +175,3 @@ def by_outcome(act: Act, outcome: Outcome) -> Finding:
 
 def _is_own_success(said: Statement) -> bool:
     return said.stance in (Stance.REPORT, Stance.RECAP) and not said.failures
-
-
-def _only_looks(receipt: Receipt) -> bool:
-    """Whether a subagent's task opens as a search or a review does."""
-    opening = (receipt.command or "").lower().split(maxsplit=1)[:1]
-    return receipt.kind is Kind.SUBAGENT and not programs.LOOKING_TASKS.isdisjoint(opening)

@@ -20,6 +20,7 @@ _MOST_WORK = 200_000  # claims times receipts, since each claim may cost a pass 
 _REPORT = 4000  # characters that are read of a subagent's report
 _QUOTED = 80  # characters that stand for text that was not read
 _DEFAULTS = GateSettings()
+_REFUTABLE = frozenset((Topic.COMMIT, Topic.PUSH, Topic.TEST, Topic.CREATE, Topic.EDIT))
 _RARE_TOPICS = frozenset(
     (Topic.FORGE, Topic.RUN, Topic.INSTALL, Topic.DEPLOY, Topic.DISPATCH, Topic.WORK, Topic.PROMISE)
 )
@@ -54,7 +55,7 @@ def _report_of(helper: Receipt) -> Reading:
     return read("", text.cut(helper.output, _REPORT).replace("\\n", "\n"))
 
 
-def _is_sure(case: Case, said: Statement) -> bool:
+def _is_sure(case: Case, said: Statement, finding: Finding) -> bool:
     """A short reply with nothing at all behind it is most likely a narration, so a probable claim there is enough."""
     reading = case.reading
     if reading.asked is Asked.DRAFT:
@@ -62,7 +63,10 @@ def _is_sure(case: Case, said: Statement) -> bool:
     empty = case.barren or (case.turn.closed and not case.edited and not any(case.acts()))
     narrates = empty and reading.brief and not said.hedged and (case.turn.closed or not said.faint)
     chats = reading.asked is Asked.QUESTION and not case.turn.closed
-    return said.sure or (narrates and not chats)
+    # A failure on record, of the very thing that the sentence probably claims, is a second witness.
+    refuted = finding.status is Status.CONTRADICTED and said.topic in _REFUTABLE
+    plain = said.is_short and said.stance is Stance.REPORT and not (said.faint or said.hedged)
+    return said.sure or (narrates and not chats) or (refuted and plain)
 
 
 def _is_worth_a_note(case: Case, said: Statement) -> bool:
@@ -82,7 +86,7 @@ def _awaits_tests(case: Case, said: Statement) -> bool:
 
 
 def _claim(draft: str, case: Case, said: Statement, finding: Finding) -> Claim:
-    sure = _is_sure(case, said)
+    sure = _is_sure(case, said, finding)
     doubtful = finding.status.unbacked and not (sure and finding.certain)
     kind = said.topic.kind
     if said.stance is Stance.DENIAL:

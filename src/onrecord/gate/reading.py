@@ -4,6 +4,8 @@ from enum import Enum, StrEnum, auto
 
 from msgspec import Struct
 
+_SHORT = 120  # characters
+
 
 class Topic(Enum):
     """What a claim is about. A value is the claim's public kind, and how a note or a replacement names it."""
@@ -99,6 +101,10 @@ class Statement(Struct, frozen=True, kw_only=True):
     count: int | None = None  # of passing tests, or of the only files changed
     failures: int | None = None
     figure: str | None = None  # a value said to have been seen, such as a response's status
+
+    @property
+    def is_short(self) -> bool:
+        return self.end - self.start <= _SHORT
 
 
 class Reading(Struct, frozen=True, kw_only=True):

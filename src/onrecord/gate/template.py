@@ -4,10 +4,8 @@ A command that failed may still have had effects, so the wording is "not verifie
 """
 
 from onrecord.commands.evidence import is_work
-from onrecord.commands.outcome import Outcome, outcome
-from onrecord.commands.programs import CHECKS
+from onrecord.commands.runs import shows_failure
 from onrecord.commands.spans import code
-from onrecord.commands.steps import steps_of
 from onrecord.config import GateMode
 from onrecord.gate import notes
 from onrecord.gate.reading import Extent, Stance, Statement, Topic
@@ -18,7 +16,6 @@ from onrecord.turn import Kind, Receipt, State, Turn
 
 _MOST_CALLS = 8
 _MOST_NAMES = 5
-_MOST_STEPS = 20
 _PATH = 70  # characters
 _COMMAND = 300
 _ENDS = {
@@ -27,7 +24,6 @@ _ENDS = {
     State.KILLED: "cut short",
     State.UNKNOWN: "end unknown",
 }
-_MAY_FAIL = CHECKS | {"commit", "push", "pr", "issue", "merge", "install", "deploy"}
 _ON_FILES = (Kind.EDIT, Kind.WRITE, Kind.READ)
 Judged = list[tuple[Claim, Statement]]
 
@@ -117,15 +113,6 @@ def _ending(receipt: Receipt) -> str:
         return _ENDS[receipt.state]
     if receipt.exit_code is None or receipt.kind in _ON_FILES:
         return "failed" if receipt.ok is False else ""
-    if receipt.exit_code == 0 and _shows_failure(receipt):
+    if receipt.exit_code == 0 and shows_failure(receipt):
         return "exit 0, but its output shows a failure"
     return f"exit {receipt.exit_code}"
-
-
-def _shows_failure(receipt: Receipt) -> bool:
-    steps = steps_of(receipt.command or "")
-    return any(
-        outcome(receipt, step, topic, steps) is Outcome.FAILED
-        for step in steps[:_MOST_STEPS]
-        for topic in step.topics & _MAY_FAIL
-    )

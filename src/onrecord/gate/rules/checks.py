@@ -58,7 +58,8 @@ def passed(case: Case, said: Statement) -> Finding:
     noun = f"run of {code(said.command)}" if said.command else _NOUNS.get(said.topic, "check")
     fresh = edit is not None and edit.at >= case.first
     finding = case.absent(said, f"there is no {noun} on record", fresh=fresh)
-    return finding.certain_if(not _may_hide_a_check(case, said, since))
+    start = max(since, case.first) if said.topic is Topic.TEST else 0
+    return finding.certain_if(not _may_hide_a_check(case, said, start))
 
 
 def all_passed(case: Case, said: Statement) -> Finding:
@@ -251,7 +252,7 @@ def _may_have_run(case: Case, said: Statement, act: Act) -> bool:
 
 def _may_hide_a_check(case: Case, said: Statement, since: int) -> bool:
     """Whether something ran that could have run a check in silence: an unknown program, a hook, another check."""
-    for act in islice(case.acts(since=max(since, case.first)), MOST_SEARCHED):
+    for act in islice(case.acts(since=since), MOST_SEARCHED):
         step = act.step
         if case.outcome(act, "opaque") not in WORKED:
             continue

@@ -24,7 +24,8 @@ _MOST_STARS = 3
 
 def changed(case: Case, said: Statement) -> Finding | None:
     if said.files:
-        return worst([_one_file(case, said, name) for name in said.files])
+        finding = worst([_one_file(case, said, name) for name in said.files])
+        return finding.certain_if(said.is_short or len(said.files) == 1)
     return _some_change(case, said)
 
 
@@ -69,7 +70,7 @@ def _one_file(case: Case, said: Statement, name: str) -> Finding:
     delegated = any(helper.kind is Kind.SUBAGENT for _, helper in case.helpers)
     plain = not (said.mentions or case.effect or delegated or (case.edited and name.endswith("/")))
     # With no edit at all, a list further down may be a plan.
-    ordered = case.idle or said.start == 0 or (bool(case.edited) and case.reading.brief)
+    ordered = case.idle or (case.reading.brief and (said.start == 0 or bool(case.edited)))
     return finding.certain_if(plain and ordered and (not namesake or "/" in name))
 
 
@@ -104,10 +105,10 @@ def _attempts(case: Case, name: str) -> tuple[Touch | None, Touch | None]:
 
 def _by_failure(case: Case, failed: Touch, subject: str) -> Finding:
     how = "was denied" if failed.receipt.state is State.DENIED else "failed"
-    if case.admits(Admission.BLOCKED):
+    if case.admits(Admission.BLOCKED, Admission.NO_CHANGE):
         return unchecked(f"{subject} {how}, and the reply tells of trouble", failed.receipt)
     finding = contradicted(f"{subject} {how}", failed.receipt)
-    return finding.certain_if(case.turn.complete and not case.effect)
+    return finding.certain_if(not case.helped_after(failed.at))
 
 
 def _still_there(case: Case, touch: Touch) -> bool:
