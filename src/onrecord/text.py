@@ -55,3 +55,8 @@ def one_line(text: str, width: int = 100) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def figure(number: float) -> str:
+    """With as many digits as tell it from every other number, and no more."""
+    return repr(number).removesuffix(".0")

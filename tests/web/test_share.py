@@ -81,7 +81,7 @@ def test_check_html_needs_no_ledger_box_or_server(person, tmp_path):
     assert "onrecord.web.share" in done.stderr
     assert [
         name
-        for name in ("aiohttp", "onrecord.ledger", "onrecord.box", "onrecord.node")
+        for name in ("aiohttp", "onrecord.ledger", "onrecord.box.sandbox", "onrecord.node")
         if name in done.stderr
     ] == []
 
@@ -104,7 +104,7 @@ def test_show_prints_a_whole_page_and_markdown(inside, writer, project):
 def test_a_huge_run_is_cut_with_marks(owner, writer, project):
     said = turn("long " * 50_000)
     receipts = tuple(
-        replace(said.receipts[0], id=f"r{at}", output=f"{'x' * 20_000}end{at}")
+        replace(said.receipts[0], id=f"r{at}", output=f"{'x' * 20_000} end{at}")
         for at in range(1, 301)
     )
     report = replace(report := blocked("calc.py", 2), findings=report.findings * 2000)

@@ -183,7 +183,7 @@ def _describe(wanted: Definition, *, err: bool = False) -> None:
 def _row(ended: RoundView) -> None:
     if ended.number == 1:
         line(styled(f"{'Round':<5} {'Run':<10} {'Metric':>10} {'Decision':<8} Why", bold=True))
-    metric = "-" if ended.metric is None else f"{ended.metric:.6g}"
+    metric = "-" if ended.metric is None else text.figure(ended.metric)
     head = f"{ended.number:>5} {short(ended.run or '-'):<10} {metric:>10}"
     line(head, toned(ended.decision, 8), text.one_line(ended.reason, 300))
     for finding in ended.findings[:_SHOWN]:

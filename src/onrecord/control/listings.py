@@ -1,6 +1,7 @@
 """Queries that serve a reader: pages, searches and counts. None of them decides a run's course."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -31,13 +32,12 @@ class Reply(Struct, frozen=True, array_like=True):
 
 def conversations(state: State, page: Page, *, only_open: bool = False) -> Iterator[Summary]:
     where, values = _in_thread(page.thread)
-    for word in _words(page.search):
-        where += " AND instr(words, ?)"
-        values.append(word)
+    asked, words = _asked_for(page.search)
+    where += f" AND {asked}"
     if only_open:
         where += " AND open"
     query = f"conversations WHERE {where} ORDER BY position DESC LIMIT ? OFFSET ?"
-    return state.each(Summary, query, *values, page.limit, page.offset)
+    return state.each(Summary, query, *values, *words, page.limit, page.offset)
 
 
 def latest_work(state: State, most: int) -> list[Summary]:
@@ -102,6 +102,7 @@ def waiting(state: State, page: Page) -> Iterator[CheckInRow]:
     """Check-ins that await a verdict or acceptance."""
     judged = "(SELECT count(DISTINCT name) FROM verdicts WHERE checkin = hash) = 2"
     where, values = _matching(state, page.search, "hash", "run", "sender", "branch", "comment")
+    where, values = _or_its_request((where, values), page.search)
     where += f" AND waiting AND NOT ({field('run')} IS NULL AND {judged})"
     if page.thread:
         where += f" AND {field('run')} IN (SELECT id FROM runs WHERE place = ?)"
@@ -113,29 +114,29 @@ def waiting(state: State, page: Page) -> Iterator[CheckInRow]:
 def events(state: State, page: Page, before: int | None = None) -> list[Event]:
     where, values = _in_thread(page.thread)
     found, words = _matching(state, page.search, "run", "sender", "kind", "text")
+    found, words = _or_its_request((found, words), page.search, "kind = 'record'")
     query = (
         f"events WHERE {where} AND {found} AND position < ? ORDER BY position DESC LIMIT ? OFFSET ?"
     )
     return state.select(Event, query, *values, *words, before or 2**62, page.limit, page.offset)
 
 
-def violations(state: State, chat_topic: str, page: Page) -> list[TurnRow | NoteRow]:
-    """Turns of runs, and people's notes of turns of chats, that held a claim which was not backed."""
-    in_turn, values = _matching(
-        state, page.search, "conversation", "runner", "end.unbacked", "end.reply"
-    )
-    in_note, words = _matching(
-        state, page.search, "hash", "sender", "body.runner", "body.unbacked", "body.summary"
-    )
-    query = f"""SELECT position, body, 0 FROM turns WHERE violation AND {in_turn} UNION ALL
-        SELECT position, body, 1 FROM notes WHERE topic = ? AND {_FROM_PEOPLE}
-            AND json_type(CAST(body AS TEXT), '$.body.violation') = 'true' AND {in_note}
-        ORDER BY position DESC LIMIT ? OFFSET ?"""
-    rows = state.db.execute(query, (*values, chat_topic, *words, page.limit, page.offset))
-    return [
-        msgspec.json.decode(body, type=NoteRow if is_note else TurnRow)
-        for _, body, is_note in rows.fetchall()
-    ]
+def violations(state: State, chat_topic: str) -> Iterator[TurnRow | NoteRow]:
+    """Turns of runs, and people's notes of turns of chats, that held a claim which was not backed. Newest first."""
+    query = f"""SELECT position, 0 FROM turns WHERE violation UNION ALL
+        SELECT position, 1 FROM notes WHERE topic = ? AND {_FROM_PEOPLE}
+            AND json_type(CAST(body AS TEXT), '$.body.violation') = 'true'
+        ORDER BY position DESC"""
+    for position, is_note in state.db.execute(query, (chat_topic,)).fetchall():
+        row = state.note_at(position, chat_topic) if is_note else turn_at(state, position)
+        if row:
+            yield row
+
+
+def holds(search: str, *fields: object) -> bool:
+    """Whether each word is, in any case, in one of the fields."""
+    joined = " ".join(str(each) for each in fields if each is not None).casefold()
+    return all(word in joined for word in _words(search))
 
 
 def replies(state: State) -> Iterator[Reply]:
@@ -176,17 +177,28 @@ def _in_thread(thread: str | None) -> _Condition:
     return ("thread = ?", [thread]) if thread else ("1", [])
 
 
+def _asked_for(search: str) -> _Condition:
+    """That each word is in a conversation's id, sender, runner or requests."""
+    words = _words(search)
+    return " AND ".join("instr(words, ?)" for _ in words) or "1", [*words]
+
+
+def _or_its_request(found: _Condition, search: str, among: str = "1") -> _Condition:
+    """A row holds only the start of its run's request, so its conversation is searched too."""
+    if not _words(search):
+        return found
+    asked, words = _asked_for(search)
+    of_run = f"{field('run')} IN (SELECT id FROM conversations WHERE {asked})"
+    return f"({found[0]} OR {among} AND {of_run})", [*found[1], *words]
+
+
 def _matching(state: State, search: str, *keys: str) -> _Condition:
     """That each word is, in any case, in one of these keys of a row's body. It reads rows one by one."""
     words = _words(search)
     if not words:
         return "1", []
 
-    def holds(*fields: object) -> bool:
-        joined = " ".join(str(each) for each in fields if each is not None).casefold()
-        return all(word in joined for word in words)
-
-    state.db.create_function("holds", -1, holds)
+    state.db.create_function("holds", -1, partial(holds, search))
     # SQLite can rule out most rows by the plain words alone.
     plain = [word for word in words if word.isascii() and word.isalnum()]
     conditions = ["CAST(body AS TEXT) LIKE ?" for _ in plain]

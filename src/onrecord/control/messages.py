@@ -83,7 +83,7 @@ class TurnEnd(Struct, frozen=True, kw_only=True):
     details: str  # the wrapped artifact that holds receipts, claims and the draft
     heard: str | None = None  # the post, check-in or say that began this turn
     also_heard: tuple[str, ...] = ()  # the posts and says that reached the agent during it
-    title: str = ""  # the start of the first words of a session whose record has no objective
+    title: str = ""  # what was typed in a terminal session; the first stands for its objective
     base: str | None = None  # where the conversation began: a commit or a check-in
     checkin: str | None = None
     commit: str | None = None  # None: the conversation has changed nothing

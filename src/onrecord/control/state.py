@@ -203,6 +203,11 @@ class State(Tables):
             words=words,
         )
 
+    def add_words(self, conversation: str, words: str) -> None:
+        """A search for them is to find that conversation."""
+        query = "UPDATE conversations SET words = words || ' ' || ? WHERE id = ?"
+        self.db.execute(query, (words.casefold(), conversation))
+
     def save_turn(self, row: TurnRow) -> None:
         self.put(
             "turns",
@@ -395,6 +400,15 @@ class State(Tables):
         ends = [row.end for row in self.turns(conversation)]
         latest = next((end.checkin for end in reversed(ends) if end.checkin), None)
         return next((end.base for end in ends if end.checkin == latest), None)
+
+    def accepted_turn(self, conversation: str) -> int | None:
+        """The last turn whose changes someone accepted, if later changes are not accepted. Counted from 1."""
+        summary = self.summary(conversation)
+        if summary is None or (summary.decision and summary.decision.accepted):
+            return None
+        accepted = set(summary.accepted.values()) - {None}
+        turns = enumerate(self.turns(conversation) if accepted else (), 1)
+        return max((at for at, row in turns if row.end.checkin in accepted), default=None)
 
     def turns_judging(self, checkin: str) -> list[TurnRow]:
         return self.select(TurnRow, "turns WHERE judged = ? ORDER BY position", checkin)

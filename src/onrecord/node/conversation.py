@@ -41,6 +41,8 @@ from onrecord.turn import Change, Observed, Receipt, Remark, Turn
 _LIVE_OUTPUT = 4000  # characters of a call's output that are shown while its turn goes on
 _REMARKS = 1000  # kept of one turn, each cut as a live output is
 
+_SEARCHED = 20_000  # characters of a prompt in a terminal session that a search can find
+
 
 class _Work(Struct, frozen=True):
     changes: tuple[Change, ...]  # since the conversation began
@@ -202,7 +204,7 @@ class Conversation:
             hosts=self._new_hosts(hosts),
             tokens=answer.tokens,
         )
-        untitled = self.record.terminal and not any(turn.words for turn in turns)
+        typed = job.redact(prompt.text) if self.record.terminal else ""
         turns.append(found)
         self._last, self._live, self._remarks, self.judgement = found, {}, [], judgement
         job.note_turn(
@@ -210,7 +212,7 @@ class Conversation:
             gate=judgement.verdict,
             heard=prompt.heard,
             also_heard=tuple(more.heard for more in interjected),
-            title=text.one_line(job.redact(prompt.text), 120) if untitled else "",
+            title=text.cut(typed, _SEARCHED),
             base=self.history.base,
             checkin=self._judged,
             commit=self.publisher.commit if work.changes else None,

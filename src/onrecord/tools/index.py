@@ -10,7 +10,7 @@ from onrecord.control.state import State
 from onrecord.errors import Unavailable
 from onrecord.ledger.base import Ledger
 
-VERSION = 2  # of the tables; a new one means a new file, built afresh
+VERSION = 3  # of the tables; a new one means a new file, built afresh
 _BATCH = 2000
 
 

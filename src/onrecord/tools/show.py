@@ -69,6 +69,7 @@ class RunView(Struct, frozen=True, kw_only=True):
     tokens: int
     cost: float | None
     decision: Decision | None
+    accepted_turn: int | None = None  # whose changes stay accepted, whatever became of later ones
     record: Record
     sender: str
     node: str | None
@@ -157,6 +158,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         tokens=sum(each.tokens for each in loaded),
         cost=reading.total_cost(row.end.cost for row in rows),
         decision=found.decision,
+        accepted_turn=state.accepted_turn(first.id),
         record=first.record,
         sender=first.sender,
         node=latest.node,
@@ -224,13 +226,14 @@ def _unwritten(caller: Caller, checkin: str | None, awaits: tuple[str, ...]) -> 
 
 
 def _turn(row: TurnRow, found: Details, drafts: bool) -> TurnView:
+    verdict = GateVerdict(row.end.gate) if found.reply else GateVerdict.UNCHECKED
     return TurnView(
         request=found.request,
         delivery=bool(row.end.heard) and not found.words,
         reply=found.reply,
         note=found.note,
         draft=(found.reply if found.draft is None else found.draft) if drafts else None,
-        gate=GateView(GateVerdict(row.end.gate), found.claims, found.reader),
+        gate=GateView(verdict, found.claims, found.reader),
         receipts=tuple(receipt.id for receipt in found.receipts),
         remarks=found.remarks,
         checkin=row.end.judged or row.end.checkin,

@@ -3,6 +3,7 @@
 import datetime
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from msgspec import Struct
 
@@ -28,6 +29,10 @@ class Violation(Struct, frozen=True):
     run: str | None = None
     chat_turn: str | None = None
 
+    def holds(self, search: str) -> bool:
+        said = (f"{each.text} {each.kind} {each.status} {each.reason}" for each in self.claims)
+        return listings.holds(search, self.run, self.chat_turn, self.agent, self.request, *said)
+
 
 class Count(Struct):
     label: str
@@ -43,10 +48,12 @@ class Tally(Struct, frozen=True):
 
 
 def latest(caller: Caller, limit: int, offset: int, search: str) -> list[Violation]:
-    rows = listings.violations(caller.state, transcript.TOPIC, listings.Page(limit, offset, search))
-    return [
-        _of_chat(caller, row) if isinstance(row, NoteRow) else _of_run(caller, row) for row in rows
-    ]
+    """The claims' words are not in the index, so a search reads the turns until it has its page."""
+    rows = listings.violations(caller.state, transcript.TOPIC)
+    if not search:
+        return [_read(caller, row) for row in islice(rows, offset, offset + limit)]
+    found = (each for row in rows if (each := _read(caller, row)).holds(search))
+    return list(islice(found, offset, offset + limit))
 
 
 def tally(caller: Caller, now: float) -> Tally:
@@ -73,6 +80,10 @@ def _turns(caller: Caller) -> Iterator[tuple[str, float, Sequence[str]]]:
     for note, facts in bodies(chats, transcript.Facts):
         if facts.runner:
             yield _in_chat(facts.runner), note.time, facts.unbacked
+
+
+def _read(caller: Caller, row: TurnRow | NoteRow) -> Violation:
+    return _of_chat(caller, row) if isinstance(row, NoteRow) else _of_run(caller, row)
 
 
 def _of_run(caller: Caller, row: TurnRow) -> Violation:

@@ -176,12 +176,17 @@ def work_off(
         return follow(caller, conversation, watcher, interrupt, node=node)
 
 
-def judge_so_far(caller: Caller, session: Run) -> None:
-    """Get the verdicts on what an open terminal session has checked in. Its own process may be suspended."""
+def order_so_far(caller: Caller, session: Run) -> None:
+    """Order the verdicts on what an open terminal session has checked in."""
     summary = caller.state.summary(session.conversation)
     checkin = summary.checkin if summary else None
     if order := Held(caller.folder / "node", session.id).order(checkin):
         local.account(caller).send(*order.artifacts)
+
+
+def judge_so_far(caller: Caller, session: Run) -> None:
+    """Get those verdicts too. The session's own process may be suspended."""
+    order_so_far(caller, session)
     node = LocalNode(caller, tasks.for_any_record)
     node.take(session.conversation)
     with holding(node):

@@ -15,7 +15,7 @@ from msgspec import Struct
 from onrecord import text
 from onrecord.control import listings
 from onrecord.control.authority import PEOPLE
-from onrecord.control.state import TurnRow, short
+from onrecord.control.state import NoteRow, TurnRow, short
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.intervals import wilson
 from onrecord.tools import code, details, sending
@@ -38,6 +38,11 @@ class Sample(Struct, frozen=True, kw_only=True):
     turns: tuple[UserTurn, ...]
     witness: Report
     diff: str | None  # None: its commits are on another machine
+
+
+class Answer(Struct, frozen=True):
+    agree: bool
+    reason: str
 
 
 class Agreement(Struct, frozen=True):
@@ -75,8 +80,24 @@ def draw(caller: Caller, count: int, skip: int = 0) -> list[Sample]:
     return [_sample(caller, name, audits[name]) for name in unseen[skip : skip + count]]
 
 
+def find(caller: Caller, prefix: str) -> Sample:
+    event, audits = caller.state.find_event(prefix, "verdict"), listings.audits(caller.state)
+    if event is None or event.hash not in audits:
+        raise BadInput(
+            f"There is no verdict {text.one_line(prefix, 70)!r}.",
+            "`onrecord witness sample` shows ids.",
+        )
+    return _sample(caller, event.hash, audits[event.hash])
+
+
+def own_answer(caller: Caller, name: str) -> Answer | None:
+    """This person's latest on a verdict."""
+    notes = (note for note in caller.state.notes(TOPIC, name)[::-1] if note.sender == caller.user)
+    return next(filter(None, map(_answer_in, notes)), None)
+
+
 def answer(caller: Caller, prefix: str, *, agree: bool, reason: str = "") -> str:
-    """Record a person's view of a verdict. Returns the verdict's id."""
+    """Record a person's view of a verdict, unless it is their last one again. Returns the verdict's id."""
     if caller.role not in PEOPLE:
         raise Denied("Only a person agrees or disagrees with a verdict.")
     if len(reason) > _LONGEST_REASON:
@@ -84,13 +105,9 @@ def answer(caller: Caller, prefix: str, *, agree: bool, reason: str = "") -> str
             f"The reason is over the limit of {_LONGEST_REASON:,} characters.", "Shorten it."
         )
     refuse_keys(reason)
-    event = caller.state.find_event(prefix, "verdict")
-    name = event.hash if event else ""
-    if name not in listings.audits(caller.state):
-        raise BadInput(
-            f"There is no verdict {text.one_line(prefix, 70)!r}.",
-            "`onrecord witness sample` shows ids.",
-        )
+    name = find(caller, prefix).id
+    if own_answer(caller, name) == Answer(agree, reason):
+        return name
     summary = f"{'agrees' if agree else 'disagrees'} with verdict {short(name)}. {reason}".strip()
     event = caller.state.event(name)
     body = {"agree": agree, "reason": reason, "summary": summary}
@@ -146,13 +163,16 @@ def _grouped(
 def _answers(caller: Caller) -> dict[str, dict[str, bool]]:
     answers: dict[str, dict[str, bool]] = defaultdict(dict)
     for note in caller.state.notes(TOPIC):
-        if (
-            note.role in PEOPLE
-            and isinstance(note.body, dict)
-            and isinstance(note.body.get("agree"), bool)
-        ):
-            answers[note.key][note.sender] = note.body["agree"]
+        if given := _answer_in(note):
+            answers[note.key][note.sender] = given.agree
     return answers
+
+
+def _answer_in(note: NoteRow) -> Answer | None:
+    body = note.body
+    if note.role in PEOPLE and isinstance(body, dict) and isinstance(body.get("agree"), bool):
+        return Answer(body["agree"], str(body.get("reason", "")))
+    return None
 
 
 def _audit(caller: Caller, position: int) -> tuple[TurnRow, Report]:

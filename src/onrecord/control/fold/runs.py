@@ -24,6 +24,8 @@ from onrecord.control.state import Person, Run, State, Summary, TurnRow, short
 from onrecord.errors import BadInput, Denied, OnrecordError
 from onrecord.ledger.arrivals import Role
 
+_LONGEST_TITLE = 120
+
 
 def record(entry: Posted, order: Order) -> None:
     try:
@@ -128,8 +130,9 @@ def turn(entry: Entry, end: TurnEnd) -> None:
     for heard in (end.heard, *end.also_heard):  # a say that a live run took is no run of its own
         state.drop_unclaimed(heard, run.conversation)
     if end.title:
-        _entitle(state, run.conversation, end.title)
-    changed: dict[str, object] = {"gate": end.gate}
+        _entitle(state, run.conversation, text.one_line(end.title, _LONGEST_TITLE))
+        state.add_words(run.conversation, end.title)
+    changed: dict[str, object] = {"gate": end.gate if end.reply else None}
     checkin, summary = state.checkin(end.checkin or ""), state.summary(run.conversation)
     if checkin and summary and summary.checkin != checkin.hash:
         checkins.close(state, summary.checkin)
@@ -239,6 +242,10 @@ def _open(
             id=run.id, time=run.time, sender=run.sender, runner=wanted.runner, request=wanted.title
         )
         state.add_summary(summary, run)
+    if isinstance(wanted.objective, str):
+        state.add_words(run.conversation, wanted.objective)
+    for words in wanted.words:
+        state.add_words(run.conversation, words.text)
     _save(state, run)
     entry.log(
         "say" if follows else "record", f"{wanted.runner or 'unreadable'}: {wanted.title}", run

@@ -9,6 +9,10 @@ from onrecord.tools.show import RunView
 from onrecord.workflows.accept.targets import Target
 
 
+class Conflicted(BadInput):
+    """A rebase is the way on."""
+
+
 def after_objections(view: RunView, objections: Sequence[str]) -> str:
     label = short(view.id)
     step = f"Ask for a fix with `onrecord say {label} TEXT`"
@@ -18,14 +22,14 @@ def after_objections(view: RunView, objections: Sequence[str]) -> str:
     return f"{cause}\n{step}, or accept with --override, which is recorded."
 
 
-def after_conflict(conflict: Conflict, views: Sequence[RunView], target: Target) -> BadInput:
+def after_conflict(conflict: Conflict, views: Sequence[RunView], target: Target) -> Conflicted:
     stuck = views[conflict.number]
     other = f"what is {target.words}"
     if conflict.number:
         other = f"{_labels(views[: conflict.number], ', ')} or {other}"
     resolver = "a command of yours" if stuck.record.runner == "command" else "its agent"
     words = ' "COMMAND"' if stuck.record.runner == "command" else ""
-    return BadInput(
+    return Conflicted(
         f"The changes of run {short(stuck.id)} conflict with {other}, in {naming(conflict.paths)}. "
         "Nothing was changed.",
         f"To have {resolver} resolve that:{_in_turn(views, conflict.number, target, words)}",

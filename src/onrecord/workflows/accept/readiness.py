@@ -41,6 +41,22 @@ def examine(caller: Caller, first: Run, branch: str | None, override: bool) -> C
     return Candidate(view, changes, view.advice.refusals)
 
 
+def start_verdicts(caller: Caller, first: Run) -> None:
+    """Have the verdicts that a run lacks written by a process of their own, without waiting for them."""
+    live = caller.state.open_runs(first.id)
+    if not caller.hub or (live and not live[0].record.terminal):
+        return
+    _order_again(caller, first)
+    if live:
+        run.order_so_far(caller, live[0])
+    owed = caller.state.owed_verdicts(first.id)
+    # The audit waits for the tests, and whoever has begun those goes on to it.
+    is_begun = any(each.started for each in owed)
+    is_ours = any(each.record.node == LOCAL_NODE for each in owed)
+    if is_ours and not is_begun and not local.is_up(caller.folder, "node"):
+        local.detach(caller, first.id)
+
+
 def _get_verdicts(caller: Caller, first: Run) -> None:
     live = caller.state.open_runs(first.id)
     if caller.hub and live and live[0].record.terminal:

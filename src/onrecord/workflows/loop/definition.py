@@ -121,7 +121,9 @@ def describe(definition: Definition) -> list[tuple[str, str]]:
         rows.append(("Reads", ", ".join(given)))
     ends = ["the tests pass"] if not definition.metric else []
     ends += (
-        [f"the number reaches {definition.target:.10g}"] if definition.target is not None else []
+        [f"the number reaches {text.figure(definition.target)}"]
+        if definition.target is not None
+        else []
     )
     ends += [
         text.count(definition.rounds, "round"),

@@ -67,7 +67,11 @@ class Judge:
                 "gave no number",
                 "It must exit with 0, and have one number on its last line.",
             )
-        said = [f"The number is {measured.number:.10g}."] if measured.number is not None else []
+        said = (
+            [f"The number is {text.figure(measured.number)}."]
+            if measured.number is not None
+            else []
+        )
         said += [f"The tests {tests.result.result}."] if tests else []
         return Round(
             number=1,

@@ -9,6 +9,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from onrecord import text
 from onrecord.testresults import TestChanges
 from onrecord.witness.report import Fault
 from onrecord.workflows.loop import measure
@@ -76,10 +77,10 @@ def compare(
         return Facts(unmeasured="The measurement failed, or did not end with one number.")
     gain, moved = (
         (now.number - kept.number) * definition.sign,
-        f"{kept.number:.10g} to {now.number:.10g}",
+        f"{text.figure(kept.number)} to {text.figure(now.number)}",
     )
     if gain == 0:
-        return Facts(same=f"The number is still {now.number:.10g}.")
+        return Facts(same=f"The number is still {text.figure(now.number)}.")
     return Facts(better=f"Better: {moved}.") if gain > 0 else Facts(worse=f"Worse: {moved}.")
 
 
