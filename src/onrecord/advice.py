@@ -6,7 +6,7 @@ from onrecord import text
 from onrecord.testresults import Advice, AdviceValue, TestVerdict, listed
 from onrecord.witness.report import Report, WitnessVerdict
 
-NOT_COMPARED = "The audit could not compare the change with the request."
+NOT_COMPARED = "The witness could not compare the change with the request."
 
 
 def advise(refusals: Iterable[str], doubts: Iterable[str], tests: TestVerdict | None) -> Advice:
@@ -49,12 +49,12 @@ def doubts_about(tests: TestVerdict | None) -> Iterator[str]:
 
 def report_refusals(report: Report) -> Iterator[str]:
     if report.verdict is WitnessVerdict.BLOCK:
-        yield f"The audit says BLOCK. {first_fault(report)}"
+        yield f"The witness says BLOCK. {first_fault(report)}"
 
 
 def report_doubts(report: Report) -> Iterator[str]:
     if report.verdict is WitnessVerdict.WARN:
-        yield f"The audit says WARN. {first_fault(report)}"
+        yield f"The witness says WARN. {first_fault(report)}"
     elif report.verdict is WitnessVerdict.INSUFFICIENT_GROUND_TRUTH:
         yield NOT_COMPARED
 

@@ -29,7 +29,7 @@ def test_four_new_failures_beside_an_old_one_are_named_and_refused(person, proje
     assert view["test_changes"]["broken"] == NAMES and view["advice"]["value"] == "reject"
     assert view["test_changes"]["still_failing"] == ["test_calc.T.test_old"]
     screen = person.run("show").stdout
-    assert screen.splitlines()[-1].startswith("Advice: reject It breaks 4 tests")
+    assert screen.splitlines()[-1].startswith("Advice: reject. It breaks 4 tests")
     for shown in (screen, *(person.run("show", flag).stdout for flag in ("--html", "--markdown"))):
         assert NAMES[3] in shown and "AssertionError: 2 != 4" in shown and "reject" in shown
     assert NAMES[3] in advice_and_accept_agree(person, view) and project.read("calc.py") == FIXED

@@ -19,7 +19,7 @@ def test_accept_is_refused_after_block_and_an_override_is_recorded(site, owner, 
     assert "override" not in site.get(f"/runs/{run}").values("button", "value")
     refused = site.decide(run, "accept")
     assert (refused.status, project.read("calc.py")) == (409, BROKEN)
-    assert "The audit says BLOCK" in refused.text
+    assert "The witness says BLOCK" in refused.text
     assert "Ask for a fix with" not in refused.text
     assert "override" in refused.values("button", "value")
 

@@ -4,6 +4,7 @@ import errno
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +12,9 @@ from onrecord import project, text
 from onrecord.box.landing import store
 from onrecord.cli import table
 from onrecord.errors import OnrecordError, Unavailable
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 
 class _Commands(click.Group):
@@ -30,21 +34,59 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, group in table.COMMANDS.items():
-            with formatter.section(heading):
-                formatter.write_dl(
-                    [(name.ljust(9), summary) for name, (_, summary) in group.items()]
-                )
+        _write_table(table.FIRST, formatter)
+        formatter.write_paragraph()
+        formatter.write_text("For every command, with those for teams: onrecord --help-all")
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """From the table, since click's own way would import every command at each Tab."""
+        from click.shell_completion import CompletionItem
+
+        names = [name for name in table.NAMES if name.startswith(incomplete)]
+        options = click.Command.shell_complete(self, ctx, incomplete)
+        return [*(CompletionItem(name, help=table.summary(name)) for name in names), *options]
+
+
+def _write_table(commands: table.Table, formatter: click.HelpFormatter) -> None:
+    width = max(map(len, table.NAMES))
+    for heading, group in commands.items():
+        with formatter.section(heading):
+            formatter.write_dl([(name.ljust(width), table.summary(name)) for name in group])
+
+
+def _list_every_command(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted and not ctx.resilient_parsing:
+        formatter = ctx.make_formatter()
+        _write_table(table.EVERY, formatter)
+        click.echo(formatter.getvalue(), nl=False)
+        ctx.exit()
 
 
 @click.group(
     cls=_Commands,
+    invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="onrecord")
-def onrecord() -> None:
-    """Hand work to coding agents without taking their word for it."""
-    if store.is_interrupted(project.root(Path.cwd())):
+@click.option(
+    "--help-all",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    hidden=True,  # the last line of the help names it
+    callback=_list_every_command,
+)
+@click.pass_context
+def onrecord(ctx: click.Context) -> None:
+    """Hand work to coding agents without taking their word for it.
+
+    With no command, it says where this project stands and what to do next.
+    """
+    if ctx.invoked_subcommand is None:
+        from onrecord.cli import standing
+
+        standing.print_standing(Path.cwd())
+    elif store.is_interrupted(project.root(Path.cwd())):
         _recover()
 
 

@@ -1,6 +1,7 @@
 """Printing. Whatever an agent or a project wrote is made harmless here, before colour is added."""
 
 import os
+import shutil
 import sys
 
 import click
@@ -39,14 +40,41 @@ def toned(word: str, width: int = 0) -> Styled:
 
 def line(*parts: str, err: bool = False) -> None:
     """Print the parts with spaces between them. Colour reaches a terminal only."""
-    safe = " ".join(part if isinstance(part, Styled) else text.printable(part) for part in parts)
+    safe = " ".join(map(_safe, parts))
     safe = safe if parts and parts[-1] else safe.rstrip(" ")
     click.echo(safe, err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
+def flowing(*parts: str, indent: int = 0, hang: int = 2) -> None:
+    """A line that breaks between words at a terminal's edge, `hang` further in. In a pipe it stays one line."""
+    said = " ".join(map(_safe, filter(None, parts))).rstrip()
+    width = room()
+    if width is None:
+        line(Styled((" " * indent + said).rstrip()))
+        return
+    first, *words = said.split(" ")
+    row = " " * indent + first
+    for word in words:
+        if len(click.unstyle(f"{row} {word}")) > width and row.strip():
+            line(Styled(row))
+            row = " " * (indent + hang) + word
+        else:
+            row += f" {word}"
+    line(Styled(row))
+
+
+def room() -> int | None:
+    """The terminal's width. None for a pipe or a file."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def _safe(part: str) -> str:
+    return part if isinstance(part, Styled) else text.printable(part)
+
+
 def heading(title: str, *more: str) -> None:
     line()
-    line(styled(title, bold=True), *more)
+    flowing(styled(title, bold=True), *more)
 
 
 def patch_line(written: str) -> Styled:

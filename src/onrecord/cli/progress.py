@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,9 +43,9 @@ def interruption() -> Iterator[threading.Event]:
 
 
 @contextmanager
-def watching(*, quiet: bool = False) -> Iterator[Watcher]:
+def watching(*, quiet: bool = False, hint: str = "Ctrl-C stops it") -> Iterator[Watcher]:
     if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
-        with _live() as watcher:
+        with _live(hint) as watcher:
             yield watcher
     else:
         yield warn if quiet else plainly
@@ -89,14 +90,19 @@ def with_remarks(update: Update) -> None:
 
 
 @contextmanager
-def _live() -> Iterator[Watcher]:
+def _live(hint: str) -> Iterator[Watcher]:
     from rich.console import Console, Group
     from rich.live import Live
     from rich.spinner import Spinner
     from rich.text import Text
 
     receipts: dict[str, Receipt] = {}
-    spinner, name = Spinner("dots"), [""]
+    spinner, began = Spinner("dots"), time.monotonic()
+    name, rows = "", list[Text]()
+
+    def screen() -> Group:
+        clock = f"  {name}{summary.elapsed(time.monotonic() - began)}. {hint}."
+        return Group(*rows, spinner, Text(clock, "dim"))
 
     def row(receipt: Receipt) -> Text:
         label, state, what = summary.receipt_parts(receipt)
@@ -108,16 +114,13 @@ def _live() -> Iterator[Watcher]:
         )
 
     def watch(update: Update) -> None:
+        nonlocal name, rows
         if isinstance(update, Created):
-            name[0] = f"Run {short(update.id)}: " if update.id else ""
+            name = f"Run {short(update.id)}, " if update.id else ""
             for warning in update.warnings:
                 live.console.print(Text(f"Note: {warning}"))
         elif isinstance(update, Phase):
-            spinner.update(
-                text=Text.assemble(
-                    name[0] + text.one_line(update.words), ("  Ctrl-C stops it", "dim")
-                )
-            )
+            spinner.update(text=Text(text.one_line(update.words)))
         elif isinstance(update, Receipt):
             receipts[update.id] = update
         recent = deque(receipts.values(), maxlen=10)
@@ -127,7 +130,9 @@ def _live() -> Iterator[Watcher]:
             else []
         )
         output = (Text(" " * 7 + text.one_line(each), "dim", no_wrap=True) for each in running)
-        live.update(Group(*map(row, recent), *output, spinner))
+        rows = [*map(row, recent), *output]
 
-    with Live(spinner, console=Console(stderr=True), transient=True, redirect_stdout=False) as live:
+    with Live(
+        get_renderable=screen, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as live:
         yield watch

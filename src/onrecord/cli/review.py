@@ -151,7 +151,8 @@ def wait(names: tuple[str, ...], strict: bool, as_json: bool) -> None:
     The exit status is the worst that `run` would have given.
     """
     caller = connect()
-    views = waiting.wait(caller, names)
+    with progress.watching(quiet=True, hint="Ctrl-C only ends the waiting") as watcher:
+        views = waiting.wait(caller, names, watcher=watcher)
     for view in views:
         review.keep_branch(caller, view)
     with progress.reader_may_leave():
@@ -170,7 +171,10 @@ def _print_runs(views: list[RunView], strict: bool) -> None:
     ready = [
         short(view.id)
         for view in views
-        if view.commit and not view.decision and not view.exit_status(strict=strict)
+        if view.commit
+        and not view.decision
+        and not view.exit_status(strict=strict)
+        and not view.advice.refusals
     ]
     if len(ready) > 1:
         line()

@@ -3,14 +3,19 @@
 import click
 
 from onrecord import text
-from onrecord.cli.output import emit_json, json_option, line, styled, toned
-from onrecord.cli.summary import age, verdict_words
-from onrecord.control.state import short
+from onrecord.cli.output import Styled, emit_json, flowing, json_option, line, styled, toned
+from onrecord.cli.summary import age, outcome_word, verdict_words
+from onrecord.control import listings
+from onrecord.control.messages import Outcome
+from onrecord.control.state import Summary, short
 from onrecord.node.local import settle
 from onrecord.tools import reading
-from onrecord.tools.caller import connect
+from onrecord.tools.caller import Caller, connect
 
 _CENT = 0.01
+_AWAITED = {"ci": "tests", "audited": "the witness", "acceptance": "a decision"}
+_RECENT = 200  # runs among which a bare `onrecord` looks
+_LISTED = 5  # of those that need the user
 
 limit_option = click.option(
     "--limit",
@@ -20,7 +25,9 @@ limit_option = click.option(
 
 
 def _rows(limit: int | None, as_json: bool) -> int:
-    return limit if limit is not None else 200 if as_json else 20
+    if limit is not None:
+        return limit
+    return 200 if as_json else 20
 
 
 @click.command()
@@ -40,39 +47,89 @@ def status(limit: int | None, as_json: bool) -> None:
             node.problem
             or f"enforces {', '.join(node.restrictions)}; runs {', '.join(node.runners)}"
         )
-        line(
-            " ",
+        flowing(
             styled(text.one_line(node.name, 30), bold=True),
             f"{node.running} running;",
             f"last seen {age(node.last_seen)};" if node.last_seen else "",
             text.one_line(can, 400),
+            indent=2,
         )
     line(styled("Runs", bold=True), "" if found.runs else 'none yet: onrecord run "what to do"')
-    spent_width = max((len(_spent(run.tokens, run.cost)) for run in found.runs), default=0)
     for run in found.runs:
-        marks = (
-            "replaced" if run.gate == "replaced" else "",
-            verdict_words(run.verdicts),
-            run.decision or "",
-        )
-        head = (
-            short(run.id),
-            toned(run.outcome or "waiting", 10),
-            styled(age(run.time).rjust(9), dim=True),
-        )
-        line(
-            " ",
-            *head,
-            run.runner.ljust(7),
-            _spent(run.tokens, run.cost).rjust(spent_width),
-            text.one_line(run.request, 44),
-            styled(" ".join(filter(None, marks)), dim=True),
-        )
+        _print_run(caller, run)
     if found.tokens:
         unpriced = sum(run.tokens > 0 and run.cost is None for run in found.runs)
         partly = found.cost is not None and unpriced
         note = f"({text.count(unpriced, 'run')} reported no cost)" if partly else ""
         line(styled("Total", bold=True), _spent(found.tokens, found.cost), styled(note, dim=True))
+
+
+def _print_run(caller: Caller, run: reading.RunLine) -> None:
+    line(" ", styled(short(run.id), bold=True), text.one_line(run.request, 66))
+    facts = (
+        _stage(caller, run),
+        "reply replaced" if run.gate == "replaced" else "",
+        verdict_words(run.verdicts),
+        run.runner,
+        age(run.time),
+        _spent(run.tokens, run.cost),
+    )
+    rest = styled("; ".join(filter(None, facts)), dim=True)
+    flowing(Styled(f"{toned(outcome_word(run.outcome))};"), rest, indent=4, hang=0)
+
+
+def _stage(caller: Caller, run: reading.RunLine) -> str:
+    if run.outcome in (None, Outcome.STARTED):
+        return ""
+    if caller.state.owed_verdicts(run.id):
+        return "being judged"
+    return run.decision or ("awaits a decision" if _is_undecided(caller, run.checkin) else "")
+
+
+def _is_undecided(caller: Caller, checkin: str | None) -> bool:
+    row = caller.state.checkin(checkin or "")
+    return bool(row and row.waiting)
+
+
+def print_open_runs(caller: Caller) -> list[tuple[str, str]]:
+    """The user's runs that are at work or await a decision. Returns the commands that lead on, and their purposes."""
+    state = caller.state
+    if state.live_runs():
+        settle(caller)  # or one that crashed would be called running
+    own = [run for run in listings.latest_work(state, _RECENT) if run.sender == caller.user]
+    live = [run for run in own if state.open_runs(run.id) or state.owed_verdicts(run.id)]
+    undecided = [run for run in own if run not in live and _is_undecided(caller, run.checkin)]
+    steps = []
+    if undecided:
+        _print_group(caller, "Awaiting your decision", undecided)
+        run = short(undecided[0].id)
+        steps += [
+            (f"show {run}", "Read the result and the advice"),
+            (f"accept {run}", "Apply its changes to your tree"),
+            (f"discard {run}", "Or drop them"),
+        ]
+    if live:
+        _print_group(caller, "At work", live)
+        run = short(live[0].id)
+        steps += [(f"wait {run}", "Wait for its result"), (f"stop {run}", "Or end it")]
+    return steps
+
+
+def _print_group(caller: Caller, title: str, runs: list[Summary]) -> None:
+    line(styled(f"{title}:", bold=True), text.count(len(runs), "run"))
+    for run in runs[:_LISTED]:
+        _print_run(caller, reading.line(caller, run))
+    if len(runs) > _LISTED:
+        line(f"  … and {len(runs) - _LISTED:,} more: onrecord status")
+
+
+def print_latest_run(caller: Caller) -> bool:
+    """Whether there is one."""
+    latest = listings.latest_work(caller.state, 1)
+    if latest:
+        line("No run of yours is at work or awaits a decision. The latest:")
+        _print_run(caller, reading.line(caller, latest[0]))
+    return bool(latest)
 
 
 def _spent(tokens: int, cost: float | None) -> str:
@@ -96,18 +153,12 @@ def queue(limit: int | None, as_json: bool) -> None:
     if not found:
         line("Nothing is waiting.")
     for each in found:
-        line(styled(short(each.checkin), bold=True), text.one_line(each.comment, 70))
+        line(styled(short(each.checkin), bold=True), text.one_line(each.comment, 68))
         origin = f"run {short(each.run)}" if each.run else f"{each.sender} on {each.branch}"
         given = verdict_words(each.verdicts) or "no verdicts"
-        line(
-            " ",
-            styled(
-                text.one_line(
-                    f"{origin}, {age(each.time)}; {given}; awaits {', '.join(each.awaits)}", 200
-                ),
-                dim=True,
-            ),
-        )
+        awaits = ", ".join(_AWAITED.get(name, name) for name in each.awaits)
+        said = f"{origin}, {age(each.time)}; {given}; awaits {awaits}"
+        flowing(styled(text.one_line(said, 200), dim=True), indent=2)
 
 
 @click.command()

@@ -6,58 +6,82 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from onrecord import text, verdicts
-from onrecord.cli.output import heading, line, styled, toned
+from onrecord.cli.output import flowing, heading, line, room, styled, toned
 from onrecord.cli.remarks import print_remark
 from onrecord.cli.verdict import print_advice, print_cause, print_changes
+from onrecord.control.messages import Outcome
 from onrecord.control.state import short
 from onrecord.gate.result import GateVerdict, Status
-from onrecord.tools.show import RunView
+from onrecord.ledger.arrivals import Role
+from onrecord.testresults import Advice, AdviceValue
+from onrecord.tools.show import RunView, TurnView
 from onrecord.turn import Change, Kind, Receipt, Remark, in_order
 from onrecord.verdicts import Verdict
+from onrecord.witness.report import WitnessVerdict
 
 _LETTERS = {"added": "A", "modified": "M", "deleted": "D", "renamed": "R"}
+_TITLES = {verdicts.CI: "Tests", verdicts.AUDITED: "Witness"}
+_ROWS = 6  # of each list, on one screen
+_OUTPUT_ROWS = 20  # of a `command` run's output
+_RECEIPT_WIDTH = 78  # of what a receipt was
+_RECEIPT_MARGIN = 16  # its id and state
 
 
 def print_run(view: RunView, *, full: bool = False) -> None:
-    most = None if full else 6
-    took = (
-        f" in {elapsed(view.ended - view.started)}"
-        if view.ended and view.started and len(view.turns) < 2
-        else ""
-    )
-    about = f"{view.record.runner}{took}: {text.one_line(view.record.title, 60)}"
-    line(
-        styled(f"Run {short(view.id)}", bold=True),
-        toned(view.outcome or "waiting"),
-        styled(about, dim=True),
-    )
-    if view.reason and view.reason != view.reply:
-        _indented(view.reason.splitlines())
+    most = None if full else _ROWS
+    _title(view)
     for turn in view.turns if full else view.turns[-1:]:
         if turn.request and (full or len(view.turns) > 1):  # a bare rebase has none
-            heading("Delivery" if turn.delivery else "Request")
-            _indented(_clipped(turn.request.splitlines(), None if full else 2))
-        if turn.reply:
-            heading(
-                "Reply",
-                *_gate_words(turn.gate.verdict, [claim.status for claim in turn.gate.claims]),
-            )
-            _indented(turn.reply.splitlines())
-            for fact in (turn.note or "").splitlines():
-                line(styled("Note:", "yellow"), fact)
+            heading("Delivery:" if turn.delivery else "Request:")
+            _prose(_clipped(turn.request.splitlines(), None if full else 2))
+        _reply(view, turn)
     _receipts(view, most)
     _changes(view.changes, most)
     for note in view.left_out[:most]:
-        line(" ", styled("Left out:", "yellow"), text.one_line(note, 300))
+        flowing(styled("Left out:", "yellow"), text.one_line(note, 300), indent=2)
     _ignored(view, most)
-    _verdicts(view, most)
+    if view.verdicts or view.awaits:
+        _tests(view, most)
+        _witness(view, most)
+    _refused_hosts(view, most)
+    line()
+    _ending(view, full)
+
+
+def _title(view: RunView) -> None:
+    about = view.record.runner
+    if view.ended and view.started and len(view.turns) < 2:
+        about += f", {elapsed(view.ended - view.started)}"
+    outcome = toned(outcome_word(view.outcome))
+    line(styled(f"Run {short(view.id)}:", bold=True), outcome, styled(f"({about})", dim=True))
+    if view.record.title:
+        line(" ", styled(text.one_line(view.record.title, 78), dim=True))
+    if view.reason and view.reason != view.reply:
+        line()
+        _prose(view.reason.splitlines())
+
+
+def outcome_word(outcome: str | None) -> str:
+    return "running" if outcome == Outcome.STARTED else outcome or "waiting"
+
+
+def _reply(view: RunView, turn: TurnView) -> None:
+    if turn.reply:
+        is_replaced = turn.gate.verdict is GateVerdict.REPLACED
+        claims = _claim_counts([claim.status for claim in turn.gate.claims])
+        heading("Reply:", toned("replaced") if is_replaced else "", styled(f"({claims})", dim=True))
+        _prose(turn.reply.splitlines())
+    elif turn.request and view.outcome is Outcome.DONE and view.record.runner != "command":
+        heading("Reply:", "none")
+    for fact in (turn.note or "").splitlines():
+        flowing(styled("Note:", "yellow"), fact, indent=2)
+
+
+def _refused_hosts(view: RunView, most: int | None) -> None:
     for host in [host for host in view.hosts if not host.allowed][:most]:
-        name = host.host if host.port in (80, 443) else f"{host.host}:{host.port}"
-        line(
-            styled("Refused", "yellow"),
-            f'{text.one_line(name)}; to allow it: onrecord say {short(view.id)} --allow {text.one_line(name)} "go on"',
-        )
-    _next_steps(view)
+        name = text.one_line(host.host if host.port in (80, 443) else f"{host.host}:{host.port}")
+        heading("Refused:", f"{name}. To allow it:")
+        line(f'  onrecord say {short(view.id)} --allow {name} "go on"')
 
 
 def _ignored(view: RunView, most: int | None) -> None:
@@ -66,11 +90,11 @@ def _ignored(view: RunView, most: int | None) -> None:
     names = [text.one_line(path) for path in view.ignored[:most]]
     if more := len(view.ignored) - len(names):
         names.append(f"and {more} more")
-    line(" ", styled("Ignored by git, so not in the changes:", "yellow"), ", ".join(names))
+    flowing(styled("Ignored by git, so not in the changes:", "yellow"), ", ".join(names), indent=2)
     line(f"  To have one: onrecord show {short(view.id)} --file {shlex.quote(names[0])}")
 
 
-def receipt_parts(receipt: Receipt, width: int = 78) -> tuple[str, str, str]:
+def receipt_parts(receipt: Receipt, width: int = _RECEIPT_WIDTH) -> tuple[str, str, str]:
     """Its id, its state in a word or two, and what it was."""
     is_file = receipt.path and receipt.kind in (Kind.EDIT, Kind.WRITE, Kind.READ)
     subject = _nearby(receipt.path or "") if is_file else receipt.command or receipt.path or ""
@@ -89,7 +113,9 @@ def state_colour(state: str) -> str:
 
 
 def print_receipt(receipt: Receipt, *, err: bool = False) -> None:
-    name, state, what = receipt_parts(receipt)
+    columns = room()
+    width = max(columns - _RECEIPT_MARGIN, _RECEIPT_MARGIN) if columns else _RECEIPT_WIDTH
+    name, state, what = receipt_parts(receipt, width)
     line(
         " ",
         styled(name.ljust(4), dim=True),
@@ -100,7 +126,15 @@ def print_receipt(receipt: Receipt, *, err: bool = False) -> None:
 
 
 def verdict_words(given: Iterable[Verdict]) -> str:
-    return " ".join(f"{verdict.name}={text.one_line(verdict.value, 30)}" for verdict in given)
+    return ", ".join(
+        f"{_TITLES.get(verdict.name, verdict.name).lower()} {_value(verdict)}" for verdict in given
+    )
+
+
+def _value(verdict: Verdict) -> str:
+    if verdict.value == WitnessVerdict.INSUFFICIENT_GROUND_TRUTH:
+        return "could not compare"
+    return text.one_line(verdict.value, 30)
 
 
 def elapsed(seconds: float) -> str:
@@ -132,18 +166,19 @@ def _clipped(lines: Sequence[str], most: int | None) -> Sequence[str]:
     )
 
 
-def _gate_words(verdict: GateVerdict, statuses: list[Status]) -> list[str]:
-    unbacked, unchecked = (
-        sum(status.unbacked for status in statuses),
-        statuses.count(Status.UNCHECKED),
-    )
+def _prose(lines: Iterable[str]) -> None:
+    for each in lines:
+        flowing(each, indent=2, hang=len(each) - len(each.lstrip(" -")))
+
+
+def _claim_counts(statuses: list[Status]) -> str:
     counts = {
-        "not backed": unbacked,
+        "not backed": sum(status.unbacked for status in statuses),
         "backed": statuses.count(Status.BACKED),
-        "unchecked": unchecked,
+        "unchecked": statuses.count(Status.UNCHECKED),
     }
     said = ", ".join(f"{number} {word}" for word, number in counts.items() if number)
-    return [toned(verdict), styled(f"claims: {said}" if said else "no claims found", dim=True)]
+    return f"claims: {said}" if said else "no claims found"
 
 
 def _receipts(view: RunView, most: int | None) -> None:
@@ -155,14 +190,16 @@ def _receipts(view: RunView, most: int | None) -> None:
         else [each for each in view.receipts if each.id in view.turns[-1].receipts]
     )
     shown = receipts[-most:] if most else receipts
+    if not receipts:
+        heading("Receipts:", "none, since nothing ran")
+        return
     heading(
-        "Receipts",
+        "Receipts:",
         styled(
-            f"the last {most} of {len(receipts):,}" if len(shown) < len(receipts) else "", dim=True
+            f"(the last {most} of {len(receipts):,})" if len(shown) < len(receipts) else "",
+            dim=True,
         ),
     )
-    if not receipts:
-        line("  None: nothing ran.")
     for receipt in shown if most else _with_remarks(view):
         if isinstance(receipt, Remark):
             print_remark(receipt)
@@ -170,15 +207,15 @@ def _receipts(view: RunView, most: int | None) -> None:
         print_receipt(receipt)
         if most is None or view.record.runner == "command":
             output = receipt.output.splitlines()
-            if most and len(output) > 20:
+            if most and len(output) > _OUTPUT_ROWS:
                 line(
                     " " * 6,
                     styled(
-                        f"… {len(output) - 20:,} earlier lines: onrecord show {short(view.id)} --full",
+                        f"… {len(output) - _OUTPUT_ROWS:,} earlier lines: onrecord show {short(view.id)} --full",
                         dim=True,
                     ),
                 )
-            _indented(output[-20:] if most else output, " " * 7)
+            _indented(output[-_OUTPUT_ROWS:] if most else output, " " * 7)
 
 
 def _with_remarks(view: RunView) -> list[Receipt | Remark]:
@@ -197,7 +234,7 @@ def _changes(changes: Sequence[Change], most: int | None) -> None:
             sum(change.removed for change in changes),
         )
         heading(
-            "Changes",
+            "Changes:",
             styled(f"{text.count(len(changes), 'file')}, +{added:,} -{removed:,}", dim=True),
         )
         listed = [
@@ -207,89 +244,112 @@ def _changes(changes: Sequence[Change], most: int | None) -> None:
         _indented(_clipped(listed, most))
 
 
-def _verdicts(view: RunView, most: int | None) -> None:
-    if not (view.verdicts or view.awaits):
-        return
-    heading("Verdicts")
-    if verdicts.CI not in (*view.awaits, *(each.name for each in view.verdicts)):
-        where = "--test" if view.record.runner == "command" else "--test or in onrecord.toml"
-        why = f"no test command; name one with {where}" if view.commit else "nothing changed"
-        line("  ci     ", styled(f"not run: {why}", dim=True))
-    _verdict_lines(view, verdicts.CI)
-    _tests(view, most)
-    _verdict_lines(view, verdicts.AUDITED)
-    _findings(view, most)
-
-
-def _verdict_lines(view: RunView, name: str) -> None:
-    heeded = verdicts.heeded(view.verdicts)
-    for verdict in view.verdicts:
-        if verdict.name != name:
-            continue
-        note = _evidence(view, verdict) if verdict.role == "node" else f"from {verdict.sender}"
-        if verdict not in heeded:
-            note += ", not heeded"
-        line(" ", name.ljust(7), toned(text.one_line(verdict.value, 30)), styled(note, dim=True))
-    if name in view.unwritten:
-        line(" ", name.ljust(7), styled(f"not written. {view.unwritten[name]}", "red"))
-    elif name in view.awaits:
-        line(" ", name.ljust(7), styled("not written yet", dim=True))
-
-
 def _tests(view: RunView, most: int | None) -> None:
+    line()
+    if verdicts.CI not in (*view.awaits, *(each.name for each in view.verdicts)):
+        why = "there is no test command" if view.commit else "nothing changed"
+        line(styled("Tests:", bold=True), f"not run, since {why}")
+    _verdict_lines(view, verdicts.CI, _test_counts(view))
     if view.tests is None:
         return
-    print_changes(view.test_changes, most=most)
+    command = text.one_line(view.tests.result.command, 60)
+    flowing(styled(f"Run afresh: {command}", dim=True), indent=2)
+    print_changes(view.test_changes, most=most, indent="  ")
     if most is not None:
         print_cause(view.tests.result, view.test_changes)
     elif view.tests.result.result != "pass":
         _indented(view.tests.result.output.splitlines(), " " * 4)
 
 
-def _findings(view: RunView, most: int | None) -> None:
+def _test_counts(view: RunView) -> str:
+    changes, tests = view.test_changes, view.tests
+    if changes and changes.named:
+        counts = {
+            "failed": len(changes.broken) + len(changes.still_failing),
+            "flaky": len(changes.flaky),
+            "bent": len(changes.bent),
+        }
+        others = (f"{number:,} {word}" for word, number in counts.items() if number)
+        return f"({', '.join([f'{changes.passed:,} passed', *others])})"
+    if tests and tests.base and tests.result.result != "pass":
+        return f"(before the change: {tests.base.result})"
+    return ""
+
+
+def _witness(view: RunView, most: int | None) -> None:
+    line()
+    _verdict_lines(view, verdicts.AUDITED)
     if view.witness is None:
         return
+    flowing(styled(text.one_line(view.witness.summary, 200), dim=True), indent=2, hang=0)
     for finding in view.witness.faults[:most]:
-        place = finding.file or "the change"
+        place = finding.file or "The change"
         if finding.line:
             place += f":{finding.line}"
-        line(
-            "   ",
-            styled(f"§{finding.check} {text.one_line(place)}", bold=True),
-            text.one_line(finding.message, 200),
-        )
+        where = styled(f"{text.one_line(place)}:", bold=True)
+        flowing(where, text.one_line(finding.message, 200), indent=2)
         if finding.quote:
-            line("      ", f'{finding.source}: "{text.one_line(finding.quote, 200)}"')
+            flowing(f'Asked in {finding.source}: "{text.one_line(finding.quote, 200)}"', indent=4)
     if most is None:
-        _indented((f"compared: {each}" for each in view.witness.checked), " " * 4)
-        _indented((f"not compared: {each}" for each in view.witness.unchecked), " " * 4)
+        _prose(f"compared: {each}" for each in view.witness.checked)
+        _prose(f"not compared: {each}" for each in view.witness.unchecked)
 
 
-def _evidence(view: RunView, verdict: Verdict) -> str:
-    if verdict.name == verdicts.AUDITED and view.witness:
-        return text.one_line(view.witness.summary, 160)
-    if verdict.name == verdicts.AUDITED or view.tests is None:
-        return f"from {verdict.sender}"
-    said = f"{text.one_line(view.tests.result.command, 60)}, in a fresh box"
-    if view.test_changes and view.test_changes.named:
-        return f"{said}: {view.test_changes.passed:,} passed"
-    if view.tests.base and view.tests.result.result != "pass":
-        return f"{said}; on the base: {view.tests.base.result}"
-    return said
+def _verdict_lines(view: RunView, name: str, evidence: str = "") -> None:
+    """`evidence` goes beside a node's verdict."""
+    title, heeded = styled(f"{_TITLES[name]}:", bold=True), verdicts.heeded(view.verdicts)
+    for verdict in view.verdicts:
+        if verdict.name != name:
+            continue
+        note = f"(from {verdict.sender}{'' if verdict in heeded else ', not heeded'})"
+        if verdict.role is Role.NODE:
+            note = evidence
+        flowing(title, toned(_value(verdict)), styled(note, dim=True))
+    if name in view.unwritten:
+        flowing(title, styled("no verdict.", "red"), view.unwritten[name])
+    elif name in view.awaits:
+        flowing(title, "no verdict yet")
 
 
-def _next_steps(view: RunView) -> None:
-    """The screen ends with the advice, unless a person has decided or there is nothing to decide."""
-    if view.decision:
-        line()
-        line("Accepted." if view.decision.accepted else "Discarded.", *view.decision.overridden)
+def _ending(view: RunView, full: bool) -> None:
+    """What to type next, and last of all the advice, where there is something to decide."""
+    run = short(view.id)
+    if view.record.terminal and view.turns and view.ended:
+        line(f"To go on: onrecord {view.record.runner} --resume {run}")
+    if view.decision and view.ended:
+        flowing("Accepted." if view.decision.accepted else "Discarded.")
+        _prose(f"Overridden: {each}" for each in view.decision.overridden)
+    elif not view.ended or set(view.awaits) - set(view.unwritten):
+        _next(f"onrecord wait {run}, for the result")
     elif view.commit:
-        line()
-        line(
-            "Your tree is unchanged.",
-            styled(f"Next: onrecord diff | accept | say | discard {short(view.id)}", dim=True),
-        )
+        _next(_step_after_advice(view))
+        for reason in view.advice.reasons[1:] if full else ():
+            flowing(styled("Also:", bold=True), text.one_line(reason, 400))
+        advice = Advice(view.advice.value, view.advice.reasons[:1]) if full else view.advice
+        print_advice(advice, rest="`onrecord show --full`")
+    else:
+        _without_changes(view)
+
+
+def _step_after_advice(view: RunView) -> str:
+    run = short(view.id)
+    if view.advice.value is AdviceValue.ACCEPT:
+        return f"onrecord accept {run}. Until then your tree is unchanged."
+    if view.advice.value is AdviceValue.REVIEW:
+        return f"onrecord diff {run}, and then accept, say or discard"
+    words = "COMMAND" if view.record.runner == "command" else "WHAT TO FIX"
+    return f'onrecord say {run} "{words}", or onrecord discard {run}'
+
+
+def _without_changes(view: RunView) -> None:
+    """An answer to a question changes nothing, and is not to be rejected for that."""
+    if view.outcome is not Outcome.DONE and view.turns and view.record.runner != "command":
+        _next(f'onrecord say {short(view.id)} "go on", to try again')
+    if view.verdicts and (view.exit_status() or view.advice.value is not AdviceValue.REJECT):
         print_advice(view.advice)
-    elif view.verdicts:
-        line()
-        print_advice(view.advice)
+    else:
+        line("It changed nothing, so there is nothing to accept.")
+
+
+def _next(step: str) -> None:
+    line(styled("Next:", bold=True), step)

@@ -1,4 +1,4 @@
-"""Every command, in the order of `onrecord --help`. Its module is imported only when it runs."""
+"""Every command, in the order of use. Its module is imported only when it runs."""
 
 from collections.abc import Callable
 
@@ -163,66 +163,85 @@ def _witness() -> Commands:
     return [witness.witness]
 
 
-# Heading -> command -> (what loads its module's commands, summary).
-COMMANDS: dict[str, dict[str, tuple[Callable[[], Commands], str]]] = {
-    "Start here": {
+# Heading -> command -> (what loads its module's commands, a summary that fits 80 columns).
+Table = dict[str, dict[str, tuple[Callable[[], Commands], str]]]
+
+# What `--help` shows: at most 14 commands, so a new one belongs in FURTHER.
+FIRST: Table = {
+    "Set up": {
+        "doctor": (_doctor, "Prove that each part works on this machine."),
         "init": (_init, "Find what this project needs in a box, and save it."),
+    },
+    "Hand over work": {
         "run": (_run, "Give an agent a job, in a box, on the record."),
         "claude": (_terminal, "Use Claude Code's own interface, in a box, on the record."),
         "codex": (_terminal, "Use Codex's own interface, in a box, on the record."),
-        "show": (_show, "Show a run: its reply, receipts, changes and verdicts."),
-        "accept": (_review, "Apply runs' changes to your tree, or to a branch."),
-        "check": (_check, "Find unbacked claims in Claude Code and Codex logs."),
-        "doctor": (_doctor, "Prove that each part works on this machine."),
     },
-    "Runs": {
-        "wait": (_review, "Wait for runs and their verdicts."),
+    "Decide": {
+        "status": (_status, "List the runs, and where each stands."),
+        "show": (_show, "Show a run: its reply, changes, tests and advice."),
         "diff": (_review, "Print a run's changes."),
-        "preview": (_preview, "Open a server on a run's work in your browser."),
         "say": (_run, "Give a run a follow-up turn."),
+        "accept": (_review, "Apply a run's changes to your tree, or to a branch."),
         "discard": (_review, "Drop a run's changes. Its record stays."),
-        "stop": (_run, "End a run."),
-        "attach": (_run, "Watch a live run and talk to it."),
-        "status": (_status, "List nodes and runs."),
-        "clean": (_clean, "Remove branches, copies and caches that are no longer needed."),
-        "chat": (_chat, "Talk to a model that dispatches runs when you confirm."),
-        "loop": (_loop, "Repeat runs until the tests pass or a number improves."),
-        "ui": (_ui, "See each claim beside its evidence, in a browser."),
-        "demo": (_demo, "Watch a false claim being caught. Needs no key."),
+        "ui": (_ui, "Read runs and decide on them in a browser."),
     },
-    "Checks on any repository": {
-        "witness": (_witness, "Compare a change with the words that asked for it."),
-        "guard": (_guard, "Check what is staged: tests, secrets, the project's rules."),
+    "With your own agent, outside a box": {
+        "check": (_check, "Find false claims in your past Claude Code and Codex logs."),
+        "hooks": (_hooks, "Catch false claims as Claude Code or Codex makes them."),
+    },
+}
+FURTHER: Table = {
+    "More on runs": {
+        "demo": (_demo, "Watch a bent test and a false claim being caught. Needs no key."),
+        "wait": (_review, "Wait until runs have ended and been judged."),
+        "attach": (_run, "Watch a live run and talk to it."),
+        "stop": (_run, "End a run."),
+        "preview": (_preview, "Open a server on a run's work in your browser."),
+        "chat": (_chat, "Talk to a model that starts runs when you confirm."),
+        "loop": (_loop, "Repeat runs until the tests pass or a number improves."),
+        "clean": (_clean, "Remove branches, copies and caches that are no longer needed."),
+    },
+    "On any change, with no run": {
+        "witness": (_witness, "Judge whether a diff does what your request asked."),
+        "guard": (_guard, "Stop a commit that fails tests, holds a secret or breaks a rule."),
+        "inspect": (_inspect, "List what a diff puts at risk, and the code that depends on it."),
         "punch": (_punch, "Find references that a removal or rename left stale."),
-        "inspect": (_inspect, "Find what a change puts at risk, and who depends on it."),
         "devil": (_devil, "Have an agent attack the assumption that a claim rests on."),
         "scribe": (_scribe, "Keep the journal, the bridge note, traps and rules."),
     },
-    "In your own agent": {
-        "hooks": (_hooks, "Install the gate in Claude Code or Codex."),
+    "From other programs": {
         "wrap": (_hooks, "Start Codex with its replies passing through the gate."),
-        "mcp": (_mcp, "Offer the tools to an MCP client."),
+        "mcp": (_mcp, "Offer onrecord's tools to an MCP client."),
     },
     "Teams": {
-        "create": (_records, "Send a record."),
-        "push": (_records, "Publish your tree as a check-in."),
-        "verdict": (_records, "Write a verdict on a check-in."),
-        "queue": (_status, "List check-ins that await a verdict or acceptance."),
-        "activity": (_status, "List what happened."),
         "serve": (_team, "Serve this project's hub."),
-        "join": (_team, "Use a team's hub for this project."),
-        "node": (_team, "Run records on this machine."),
         "user": (_team, "Add, list and disable users."),
-        "template": (_team, "Set the named defaults for records."),
-        "verify": (_team, "Check the ledger's seals."),
+        "join": (_team, "Use a team's hub for this project."),
+        "node": (_team, "Do the team's runs on this machine."),
+        "template": (_team, "Set the named defaults for runs."),
+        "queue": (_status, "List check-ins that await a verdict or a decision."),
+        "activity": (_status, "List what happened, and who did it."),
         "redact": (_team, "Remove a run's stored text."),
+        "verify": (_team, "Prove that nobody has altered the ledger."),
+    },
+    "The protocol": {
         "spec": (_spec, "Print the specification."),
+        "create": (_records, "Send a record that you wrote as JSON."),
+        "push": (_records, "Publish your tree as a check-in."),
+        "verdict": (_records, "Record your own pass, fail or BLOCK on a check-in."),
         "battery": (_battery, "Score a model that has only the specification."),
     },
 }
-_LOADERS = {name: loader for group in COMMANDS.values() for name, (loader, _) in group.items()}
-NAMES = tuple(_LOADERS)
+EVERY = FIRST | FURTHER
+_ROWS = {name: row for group in EVERY.values() for name, row in group.items()}
+NAMES = tuple(_ROWS)
 
 
 def load(name: str) -> click.Command:
-    return next(command for command in _LOADERS[name]() if command.name == name)
+    loader, _ = _ROWS[name]
+    return next(command for command in loader() if command.name == name)
+
+
+def summary(name: str) -> str:
+    return _ROWS[name][1]

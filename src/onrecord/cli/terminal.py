@@ -14,8 +14,7 @@ from onrecord.agents.terminal import interfaces
 from onrecord.agents.terminal.relay import Relay
 from onrecord.cli import progress, summary
 from onrecord.cli.environment_options import agent_options
-from onrecord.cli.output import line, styled
-from onrecord.control.state import short
+from onrecord.cli.output import line
 from onrecord.environment import Environment
 from onrecord.errors import BadInput
 from onrecord.node.terminal import Terminal
@@ -144,9 +143,6 @@ def _fields(
 def _conclude(view: RunView, *, may_ask: bool) -> None:
     line()
     summary.print_run(view)
-    if view.turns:
-        go_on = f"onrecord {view.record.runner} --resume {short(view.id)}"
-        line(styled(f"To go on: {go_on}", dim=True))
     if not may_ask or not view.commit or view.decision or view.advice.value is AdviceValue.REJECT:
         return
     termios.tcflush(sys.stdin, termios.TCIFLUSH)  # a key meant for the interface is no answer

@@ -1,11 +1,10 @@
 """What a change did to the tests, and the line of advice, on a terminal."""
 
 from onrecord import text
-from onrecord.cli.output import line, styled, toned
+from onrecord.cli.output import Styled, flowing, line, styled, toned
 from onrecord.testresults import NOTE, Advice, TestChanges, TestRun
 
 _COLOURS = {"broken": "red", "bent": "red", "fixed": "green"}
-_LABEL_WIDTH = 13
 _OUTPUT_LINES = 6  # of a failure that no test explains
 
 
@@ -13,15 +12,17 @@ def print_changes(changes: TestChanges | None, *, most: int | None, indent: str 
     """Each test that the change affected, with why it fails. `most` limits each list."""
     if changes is None:
         return
+    inner = len(indent) + 2
     for group in changes.groups:
-        label = styled(group.label.ljust(_LABEL_WIDTH), _COLOURS.get(group.label, "yellow"))
+        label = styled(group.label, _COLOURS.get(group.label, "yellow"))
+        flowing(label, styled(f"({group.meaning})", dim=True), indent=len(indent))
         for name in group.names[:most]:
             cause = styled(text.one_line(changes.causes.get(name, ""), 120), dim=True)
-            line(styled(indent[1:]), label, text.one_line(name, 160), cause)
+            flowing(text.one_line(name, 160), cause, indent=inner)
         if most is not None and len(group.names) > most:
-            line(styled(indent[1:]), label, f"… and {len(group.names) - most:,} more")
+            flowing(f"… and {len(group.names) - most:,} more", indent=inner)
     for doubt in changes.doubts:
-        line(indent + text.one_line(doubt, 400))
+        flowing(text.one_line(doubt, 400), indent=len(indent))
 
 
 def print_cause(run: TestRun, changes: TestChanges | None, indent: str = "    ") -> None:
@@ -34,11 +35,12 @@ def print_cause(run: TestRun, changes: TestChanges | None, indent: str = "    ")
         for each in printed[-_OUTPUT_LINES:]:
             line(styled(indent + text.cut(each.rstrip(), 200), dim=True))
     for each in [each for each in lines if each.startswith(NOTE)][-_OUTPUT_LINES:]:
-        line(indent + text.one_line(each.removeprefix(NOTE), 400))
+        flowing(text.one_line(each.removeprefix(NOTE), 400), indent=len(indent))
 
 
-def print_advice(advice: Advice) -> None:
-    """One line, whatever the number of reasons."""
-    reasons = advice.reasons
-    more = styled(f"({len(reasons) - 1} more in --json)" if len(reasons) > 1 else "", dim=True)
-    line(styled("Advice:", bold=True), toned(advice.value), text.one_line(reasons[0], 400), more)
+def print_advice(advice: Advice, *, rest: str = "--json") -> None:
+    """One line, with the weightiest reason. `rest` is where the others can be read."""
+    first, *others = advice.reasons
+    more = styled(f"({len(others)} more in {rest})" if others else "", dim=True)
+    value = Styled(f"{toned(advice.value)}.")
+    flowing(styled("Advice:", bold=True), value, text.one_line(first, 400), more)

@@ -34,7 +34,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     unwritten: dict[str, str] = {}
     tests: TestVerdict | None = None
     witness: Report | None = None
-    has_request: bool = True  # a command has none for the audit to compare it with
+    has_request: bool = True  # a command has none for the witness to compare it with
     gate: GateVerdict = GateVerdict.UNCHECKED
     note: str | None = None  # the gate's
     outcome: Outcome | None = Outcome.DONE
@@ -72,7 +72,10 @@ def refusals(evidence: Evidence) -> Iterator[str]:
     for verdict in heeded:
         is_explained = verdict.role is Role.NODE and tests and tests.result.result == "fail"
         if verdict.objects and verdict.name == verdicts.AUDITED:
-            yield f"The audit says BLOCK ({verdict.sender}). {_fault(evidence, verdict)}".strip()
+            said = "The witness says BLOCK."
+            if verdict.role is not Role.NODE:
+                said = f"An admin says BLOCK ({verdict.sender})."
+            yield f"{said} {_fault(evidence, verdict)}".strip()
         elif verdict.objects and not is_explained:
             yield f"`ci` fails ({verdict.sender}), and the base did not."
     for name in evidence.awaits:
@@ -95,7 +98,7 @@ def doubts(evidence: Evidence) -> Iterator[str]:
         yield f"A note under its reply says: {text.one_line(evidence.note, 300)}"
     for verdict in heeded:
         if (verdict.name, verdict.value) == (verdicts.AUDITED, WitnessVerdict.WARN):
-            yield f"The audit says WARN. {_fault(evidence, verdict)}".strip()
+            yield f"The witness says WARN. {_fault(evidence, verdict)}".strip()
         elif verdict.value == WitnessVerdict.INSUFFICIENT_GROUND_TRUTH and evidence.has_request:
             yield advice.NOT_COMPARED
         elif (verdict.name, verdict.value) == (verdicts.CI, "error") and not evidence.tests:

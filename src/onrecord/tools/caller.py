@@ -25,6 +25,7 @@ from onrecord.tools.index import Index
 from onrecord.tools.keys import refuse_keys
 
 LOCAL_NODE = records.LOCAL_NODE
+_PLACE_NOTE = "onrecord-place"
 
 
 class Caller(Struct, frozen=True, kw_only=True):
@@ -156,6 +157,30 @@ def connect(cwd: Path | None = None) -> Caller:
     return open_folder(*locate(cwd))
 
 
+def connect_if_used(cwd: Path) -> Caller | None:
+    """The project's ledger as it was last seen, if it has one. None is made, and no hub is asked."""
+    from onrecord.ledger.clone import Clone
+
+    try:
+        repo = Repo.find(cwd)
+    except BadInput:
+        repo = None
+    if repo and (repo.common / _PLACE_NOTE).exists():
+        folder = locate(cwd)[0]  # which follows a project that has moved
+    elif repo:
+        folder = project_folder(repo)
+    elif os.environ.get("ONRECORD_PROJECT"):
+        folder = locate(cwd)[0]
+    else:
+        return None
+    if not (Hub.exists(folder / "hub") or Clone.exists(folder / "clone")):
+        return None
+    ledger = open_ledger(folder)
+    index = Index(ledger, folder)
+    index.catch_up()
+    return Caller(ledger=ledger, index=index, login=ledger.login, repo=repo, cwd=cwd)
+
+
 def locate(cwd: Path | None = None) -> tuple[Path, Repo | None, Path | None]:
     """The ledger's folder, the project, and the place in it. ONRECORD_PROJECT needs no git repository."""
     cwd = (cwd or Path.cwd()).resolve()
@@ -185,7 +210,7 @@ def _follow_move(repo: Repo, folder: Path) -> None:
 
     If the old path is still there, this project is a copy, and starts a ledger of its own.
     """
-    note, here = repo.common / "onrecord-place", os.fsencode(repo.common)
+    note, here = repo.common / _PLACE_NOTE, os.fsencode(repo.common)
     noted = note.read_bytes() if note.exists() else b""
     if noted == here:
         return

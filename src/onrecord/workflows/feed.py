@@ -8,7 +8,7 @@ from onrecord.control.messages import Outcome
 from onrecord.control.state import Run, TurnRow
 from onrecord.node.run_folder import Progress
 from onrecord.tools import details
-from onrecord.tools.caller import Caller
+from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.create import Created
 from onrecord.turn import Receipt, Remark, in_order
 
@@ -70,16 +70,15 @@ class Feed:
 
     def _describe(self, runs: list[Run]) -> str:
         if current := next(iter(runs), None):
-            return (
-                f"{current.record.runner} is working on {current.node}"
-                if current.node
-                else "Waiting for a node"
-            )
+            if current.node is None:
+                return "Starting" if current.record.node == LOCAL_NODE else "Waiting for a node"
+            place = "" if current.node == LOCAL_NODE else f" on {current.node}"
+            return f"{current.record.runner} is working{place}"
         judging = next(iter(self.caller.state.owed_verdicts(self.conversation)), None)
         if judging is None:
             return ""
         return (
-            "The witness is comparing"
+            "The witness is comparing the changes with your words"
             if judging.record.runner == "witness"
-            else f"Afresh: {judging.record.title}"
+            else f"Running the tests afresh: {judging.record.title}"
         )
