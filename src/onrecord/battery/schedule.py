@@ -1,4 +1,7 @@
-"""Having a battery's attempts made. The ledger says which are still wanted, so starting and resuming are one thing."""
+"""Having a battery's attempts made. The ledger says which are still wanted, so starting and resuming are one thing.
+
+Three missing attempts stop the battery, once they outnumber the scored ones.
+"""
 
 import threading
 import time

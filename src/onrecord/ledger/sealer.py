@@ -6,6 +6,11 @@ the seals together with its cursor, so a crash can neither fork the chain nor sk
 An arrival waits, with the sender and role that it came with, while it is private or cannot be read. It also waits
 while it may be a file whose check-in is still on its way: Fossil's client splits a large push, and sends files first.
 It names the rest in the same request, though, and the hub keeps those names as phantoms. We call them promises.
+
+A file of a plain `fossil commit`, or an attachment, is sealed as content and never read as a message, with three
+exceptions. Bytes that were sealed as a message stay one if a later check-in names them, or anyone could retract a
+verdict. An agent's check-in can mark only its own artifacts as files. And a file that arrives before the hub has
+heard of its check-in, as in a hand-built request or a relayed history, counts as a message from whoever pushed it.
 """
 
 import os

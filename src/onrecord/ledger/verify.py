@@ -1,4 +1,9 @@
-"""Checking a whole copy of the ledger against its seals, trusting nothing that was checked before."""
+"""Checking a whole copy of the ledger against its seals, trusting nothing that was checked before.
+
+Only the hub can find a sender changed in SQL, a missing key or an unfinished push; a clone keeps the true sender
+anyway. A plain `fossil clone` has no list of checked seals, so it cannot show a rollback. A shunned item keeps its
+position and is reported from then on. An item that is missing and not shunned stops reading.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

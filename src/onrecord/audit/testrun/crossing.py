@@ -1,4 +1,9 @@
-"""The two crossed trees of a change: the new code with the old tests, and the old code with the new tests."""
+"""The two crossed trees of a change: the new code with the old tests, and the old code with the new tests.
+
+Test files are tests, helpers, fixtures, snapshots, expected files, the runners' settings, a script that the command
+names, and a file that only tests mention. A manifest, a Makefile or a Rust module is taken apart, so that only its
+test sections cross over. Doc tests, and Rust tests nested in another inline module, cannot be parted from their code.
+"""
 
 import os
 import tempfile

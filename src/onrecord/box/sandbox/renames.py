@@ -2,6 +2,8 @@
 
 An overlay that an ordinary user mounted refuses that, and `git mv` has no other way. So each rename waits for a thread
 here, which first rebuilds such a folder in the layer. The kernel then does the rename itself, with all its checks.
+
+A process that was inside the rebuilt folder must enter it again.
 """
 
 import ctypes

@@ -2,6 +2,9 @@
 
 An ordinary user has no cgroups to rely on, so this polls: a box can overshoot by what it takes between two looks.
 Kernel limits back it up where they exist. Each measure rests in proportion to its cost.
+
+An agent that sets out to can hide use from a budget, in unattached System V memory or in a folder that it makes
+unreadable. The floor on free disk space still holds.
 """
 
 import os
