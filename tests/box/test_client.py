@@ -31,6 +31,13 @@ def server(monkeypatch):
         def log_message(self, *_):
             pass
 
+    def resolve(host, *more, real=socket.getaddrinfo, **named):
+        """No name is looked up outside. One stands for a machine of the local network."""
+        if host not in ("127.0.0.1", b"127.0.0.1", "lan.invalid", b"lan.invalid"):
+            raise socket.gaierror("unknown")
+        return real("127.0.0.1", *more, **named)
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as found:
         found.asked, found.url = asked, f"http://127.0.0.1:{found.server_port}"
         monkeypatch.setenv("http_proxy", found.url)
@@ -46,10 +53,16 @@ def test_loopback_is_reached_directly_and_no_redirect_is_followed(server):
     assert [(path, body) for path, _, body in server.asked] == [("/v1/chat", b"hi")]
 
 
-def test_a_hub_is_reached_through_the_proxy_and_a_failure_says_so(server):
-    with pytest.raises(Unavailable, match=r"add hub\.invalid to NO_PROXY"):
+def test_a_hub_out_of_reach_is_asked_through_the_proxy_and_a_failure_says_so(server):
+    with pytest.raises(Unavailable, match="through this machine's proxy"):
         Remote(FAR).project_code()
     assert server.asked[0][:2] == (f"{FAR}/xfer", "hub.invalid:8080")
+
+
+def test_a_hub_on_the_local_network_is_reached_directly_though_a_proxy_is_set(server):
+    with pytest.raises(Unavailable) as refusal:
+        Remote(f"http://lan.invalid:{server.server_port}").project_code()
+    assert server.asked[0][0] == "/xfer" and "proxy" not in str(refusal.value)
 
 
 def test_a_boxs_request_to_a_hub_takes_the_same_way(server):

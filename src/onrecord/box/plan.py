@@ -1,5 +1,6 @@
 """What a box holds and may reach. Plain values, importable on any system."""
 
+import re
 import socket
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,7 @@ INTERFACE_PORT = 47805  # where a terminal interface reaches the node
 OWN_PORTS = (MODEL_PORT, PROXY_PORT, TOOLS_PORT, HUB_PORT, INTERFACE_PORT)
 MODEL_URL = f"http://127.0.0.1:{MODEL_PORT}"
 PLACEHOLDER = "onrecord-placeholder"  # stands for the credential inside
+_CREDENTIAL_HEADER = re.compile("auth|key|token|secret|password", re.IGNORECASE)
 
 
 class Layer(Struct, frozen=True, kw_only=True):
@@ -51,6 +53,16 @@ class Upstream(Struct, frozen=True):
     prefix: str = "Bearer "
     secret: str | None = None
     fields: tuple[tuple[str, str], ...] = ()  # further headers, which a gateway may want
+    # Proxies and certificates that the agent program's own settings name. They outrank this process's.
+    variables: dict[str, str] = {}
+    pages: dict[str, str] = {}  # further paths that may be fetched, each with its whole address
+    renewed: "Callable[[], Upstream] | None" = None  # gives this with a key that has not run out
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        named = (value for name, value in self.fields if _CREDENTIAL_HEADER.search(name))
+        keys = (key.strip().removeprefix("Bearer ") for key in (self.secret or "", *named))
+        return tuple(dict.fromkeys(filter(None, keys)))
 
     def __repr__(self) -> str:
         return f"Upstream({self.url!r})"

@@ -96,6 +96,7 @@ class Remote:
                 # The hub is silent while it compresses.
                 timeout=TIMEOUT_SECONDS + len(request) / (2 * limits.MB),
                 ca_file=self.ca_file,
+                variables=dial.directly_if_possible(self._parts),
             ) as response:
                 if target := response.getheader("Location"):
                     raise self._refusal(f"it has moved to {one_line(target)}")
@@ -131,8 +132,9 @@ class Remote:
     def _about_the_proxy(self) -> str:
         parts = self._parts
         host = parts.hostname or ""
-        if not dial.outer_proxy(parts.scheme, host, dial.port_of(parts)):
+        variables = dial.directly_if_possible(parts)
+        if not dial.outer_proxy(parts.scheme, host, dial.port_of(parts), variables):
             return ""
         return (
-            f" It was asked through this machine's proxy; to go directly, add {host} to NO_PROXY."
+            f" {host} could not be reached directly, so it was asked through this machine's proxy."
         )

@@ -43,7 +43,10 @@ def relay(connection: socket.socket, url: str, ca_file: str | None) -> None:
     with connection.makefile("rb") as reader:
         head = wire.read_head(reader)
         method, path, version = head.start
-        hub, target, fields = dial.to_server(urlsplit(url), path, ca_file)
+        address = urlsplit(url)
+        hub, target, fields = dial.to_server(
+            address, path, ca_file, dial.directly_if_possible(address)
+        )
         with hub:
             hub.sendall(head.passed_on(f"{method} {target} {version}", ("host",), fields))
             wire.tunnel(connection, reader, hub)

@@ -25,13 +25,14 @@ def request(
     body: bytes | None = None,
     headers: Mapping[str, str] | None = None,
     ca_file: str | None = None,
+    variables: dial.Variables = None,
     on_connect: Callable[[socket.socket], None] = lambda _: None,
 ) -> Iterator[Response]:
     """One request, and its response whatever the status. `timeout` is for each silence.
 
     `on_connect` gets the socket before anything is sent, so that another thread can hang up.
     """
-    server, target, fields = dial.to_server(urlsplit(base_url), path, ca_file)
+    server, target, fields = dial.to_server(urlsplit(base_url), path, ca_file, variables)
     own = dict(fields)
     with closing(http.client.HTTPConnection(own["Host"])) as connection:
         connection.sock = server

@@ -3,7 +3,11 @@
 import functools
 import ipaddress
 import os
+import select
 import socket
+import threading
+import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -14,6 +18,19 @@ if TYPE_CHECKING:
     import ssl
 
 _PATIENCE = 30  # seconds, to connect
+_PROBE = 3  # seconds, to learn whether a host can be reached without the proxy
+_PROBE_HOLDS = 60  # seconds
+_PIECE = 65536
+_AUTHORITIES = ("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
+PROXIES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY")
+# A certificate is shown only where `variables` name it: it is for one endpoint, not for every host.
+CLIENT_CERTIFICATE = (
+    "CLAUDE_CODE_CLIENT_CERT",
+    "CLAUDE_CODE_CLIENT_KEY",
+    "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
+)
+
+Variables = Mapping[str, str] | None  # those that outrank this process's, for one connection
 
 
 class LeadsInward(OSError):
@@ -37,15 +54,40 @@ def is_inward(host: str) -> bool:
     return address.is_loopback or address.is_link_local or address.is_unspecified
 
 
-def outer_proxy(scheme: str, host: str, port: int) -> SplitResult | None:
-    url = os.environ.get(f"{scheme}_proxy") or os.environ.get(f"{scheme.upper()}_PROXY")
+def outer_proxy(
+    scheme: str, host: str, port: int, variables: Variables = None
+) -> SplitResult | None:
+    url = _variable(variables, f"{scheme}_proxy", f"{scheme.upper()}_PROXY")
     if not url or is_inward(host):
         return None
     import urllib.request
 
-    if urllib.request.proxy_bypass(authority(host, port)):
+    exempt = {"no": _variable(variables, "no_proxy", "NO_PROXY")}
+    if urllib.request.proxy_bypass_environment(authority(host, port), exempt):  # type: ignore[attr-defined]
         return None
     return urlsplit(url if "://" in url else f"http://{url}")
+
+
+def directly_if_possible(url: SplitResult) -> Variables:
+    """For a server that is usually on the user's own network, where a proxy for the internet cannot reach."""
+    host, port = url.hostname or "", port_of(url)
+    if outer_proxy(url.scheme, host, port) and _answers(host, port, time.time() // _PROBE_HOLDS):
+        return {"no_proxy": "*"}
+    return None
+
+
+@functools.lru_cache(maxsize=8)
+def _answers(host: str, port: int, _period: float) -> bool:
+    try:
+        socket.create_connection((host, port), _PROBE).close()
+    except (OSError, UnicodeError):
+        return False
+    return True
+
+
+def _variable(variables: Variables, *names: str) -> str:
+    values = (place.get(name) for place in (variables or {}, os.environ) for name in names)
+    return next(filter(None, values), "")
 
 
 def proxy_fields(proxy: SplitResult) -> list[tuple[str, str]]:
@@ -59,12 +101,36 @@ def proxy_fields(proxy: SplitResult) -> list[tuple[str, str]]:
     )
 
 
-def to_proxy(proxy: SplitResult) -> socket.socket:
-    if proxy.scheme != "http":
+def to_proxy(proxy: SplitResult, variables: Variables = None) -> socket.socket:
+    if proxy.scheme not in ("http", "https"):
         raise OSError(
-            f"this machine's proxy is {proxy.scheme}://, and only an http:// proxy can be used"
+            f"this machine's proxy is {proxy.scheme}://, and only an http:// or https:// proxy can be used"
         )
-    return direct(proxy.hostname or "", proxy.port or 80, trusted=True)
+    host = proxy.hostname or ""
+    server = direct(host, port_of(proxy), trusted=True)
+    if proxy.scheme == "http":
+        return server
+    # Python cannot put TLS inside TLS, so a thread stands between the two.
+    secured = _secure(server, host, tls_context(variables=variables))
+    plain, far_end = socket.socketpair()
+    threading.Thread(target=_carry, args=(far_end, secured), name="proxy", daemon=True).start()
+    return plain
+
+
+def _carry(plain: socket.socket, secured: "ssl.SSLSocket") -> None:
+    """Pass bytes both ways, on one thread, since a TLS connection may not be shared by two."""
+    import ssl
+
+    with plain, secured, suppress(OSError):
+        while True:
+            ready = [secured] if secured.pending() else select.select([plain, secured], [], [])[0]
+            source, sink = (secured, plain) if secured in ready else (plain, secured)
+            source.setblocking(False)
+            sink.setblocking(True)
+            with suppress(ssl.SSLWantReadError):  # what came was TLS's own business
+                if not (piece := source.recv(_PIECE)):
+                    return
+                sink.sendall(piece)
 
 
 def direct(host: str, port: int, *, trusted: bool) -> socket.socket:
@@ -88,10 +154,10 @@ def direct(host: str, port: int, *, trusted: bool) -> socket.socket:
     raise failure
 
 
-def stream(host: str, port: int, *, trusted: bool) -> socket.socket:
-    if not (proxy := outer_proxy("https", host, port)):
+def stream(host: str, port: int, *, trusted: bool, variables: Variables = None) -> socket.socket:
+    if not (proxy := outer_proxy("https", host, port, variables)):
         return direct(host, port, trusted=trusted)
-    server, target = to_proxy(proxy), authority(host, port)
+    server, target = to_proxy(proxy, variables), authority(host, port)
     try:
         server.settimeout(_PATIENCE)
         fields = "".join(
@@ -112,7 +178,7 @@ def stream(host: str, port: int, *, trusted: bool) -> socket.socket:
 
 
 def to_server(
-    url: SplitResult, target: str, ca_file: str | None = None
+    url: SplitResult, target: str, ca_file: str | None = None, variables: Variables = None
 ) -> tuple[socket.socket, str, list[tuple[str, str]]]:
     """A connection for one request, with its target as that connection needs it, and its first headers."""
     host, port = url.hostname or "", port_of(url)
@@ -123,31 +189,41 @@ def to_server(
         + (("&" if "?" in target else "?") + url.query if url.query else "")
     )
     if url.scheme == "https":
-        context = tls_context(ca_file)
-        return _secure(stream(host, port, trusted=True), host, context), target, [("Host", name)]
-    if proxy := outer_proxy("http", host, port):
-        return to_proxy(proxy), f"http://{name}{target}", [("Host", name), *proxy_fields(proxy)]
+        context = tls_context(ca_file, variables)
+        server = stream(host, port, trusted=True, variables=variables)
+        return _secure(server, host, context), target, [("Host", name)]
+    if proxy := outer_proxy("http", host, port, variables):
+        server = to_proxy(proxy, variables)
+        return server, f"http://{name}{target}", [("Host", name), *proxy_fields(proxy)]
     return direct(host, port, trusted=True), target, [("Host", name)]
 
 
-def _secure(server: socket.socket, host: str, context: "ssl.SSLContext") -> socket.socket:
+def _secure(server: socket.socket, host: str, context: "ssl.SSLContext") -> "ssl.SSLSocket":
     server.settimeout(_PATIENCE)
     secured = context.wrap_socket(server, server_hostname=host)
     secured.settimeout(None)
     return secured
 
 
-def tls_context(ca_file: str | None = None) -> "ssl.SSLContext":
+def tls_context(ca_file: str | None = None, variables: Variables = None) -> "ssl.SSLContext":
     """Trusts `ca_file`, or else this machine's authorities, and those that the user has named for an agent program."""
-    extras = filter(None, map(os.environ.get, ("NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")))
-    return _context(ca_file, tuple(extras))
+    extras = tuple(filter(None, (_variable(variables, name) for name in _AUTHORITIES)))
+    identity = tuple((variables or {}).get(name, "") for name in CLIENT_CERTIFICATE)
+    return _context(ca_file, extras, identity)
 
 
 @functools.cache
-def _context(ca_file: str | None, extras: tuple[str, ...]) -> "ssl.SSLContext":
+def _context(
+    ca_file: str | None, extras: tuple[str, ...], identity: tuple[str, ...]
+) -> "ssl.SSLContext":
     import ssl
 
     context = ssl.create_default_context(cafile=ca_file)
+    # On since Python 3.13. It refuses the authorities of common TLS inspectors, which the agent programs accept.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    certificate, key, passphrase = identity
+    if certificate:
+        context.load_cert_chain(certificate, key or None, passphrase)
     for extra in extras:
         with suppress(OSError):  # Node too only warns of a file that it cannot load
             context.load_verify_locations(extra)

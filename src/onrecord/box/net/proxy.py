@@ -8,17 +8,24 @@ from itertools import chain
 from typing import Protocol
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from onrecord import spelling
 from onrecord.box.net import dial, hosts, wire
 from onrecord.box.net.wire import hang_up
 from onrecord.box.plan import Upstream
+from onrecord.errors import OnrecordError
 
 # The credential opens more than these: files, batches, stored conversations, the account.
 _MODEL_API = re.compile(
-    r"(POST (/v1)?/(messages(/count_tokens)?|responses(/compact)?|chat/completions)"
+    r"(POST (/v1)?/(messages(/count_tokens)?|responses(/compact)?|alpha/search|chat/completions)"
     r"|GET (/v1)?/models(/\w[\w.:-]*)?)(\?[!-~]*)?"
 )
 _REPLACED = ("host", "authorization", "x-api-key", "api-key", "accept-encoding")
+# The program's body needs the betas that it names, whatever the user adds to them.
+_LISTS = ("anthropic-beta",)
+_SIDE_CALLS = ("count_tokens", "alpha/search")  # they may fail without harm
+_SHORTEST_KEY = 12  # a shorter one is a dummy, and could be any word
 
 
 class Routes(Protocol):
@@ -48,11 +55,17 @@ def model(network: Routes, client: socket.socket) -> None:
             return wire.answer(
                 client, "426 Upgrade Required", "onrecord: use HTTP, not a WebSocket."
             )
-        if not network.model or not _MODEL_API.fullmatch(" ".join(head.start[:2])):
+        if not network.model or not (
+            _MODEL_API.fullmatch(" ".join(head.start[:2])) or _page(network.model, head)
+        ):
             return wire.answer(
                 client, "404 Not Found", "onrecord: only the model's API is passed on."
             )
         return _ask_model(network, network.model, client, head, content)
+
+
+def _page(upstream: Upstream, head: wire.Head) -> str | None:
+    return upstream.pages.get(head.start[1]) if head.start[0] == "GET" else None
 
 
 def _ask_model(
@@ -63,10 +76,10 @@ def _ask_model(
     content: Iterator[bytes],
 ) -> None:
     method, target, _ = head.start
-    secret = (upstream.secret or "").strip()
     try:
-        server, request = _open_model(network, upstream, head, secret)
-    except (OSError, ValueError) as error:
+        upstream = upstream.renewed() if upstream.renewed else upstream
+        server, request = _open_model(network, upstream, head)
+    except (OSError, ValueError, OnrecordError) as error:
         network.answered(
             cause := f"cannot reach the model: {getattr(error, 'strerror', None) or error}"
         )
@@ -80,24 +93,32 @@ def _ask_model(
                 network.answered(f"the model gave no answer: {error}")
             return hang_up(client)
         status = int(reply.start[1])
-        if method == "POST" and "count_tokens" not in target:  # side calls may fail without harm
+        if method == "POST" and not any(call in target for call in _SIDE_CALLS):
             network.answered(status)
         answer: Iterable[bytes] = chain([_reply_head(reply)], wire.pieces(reader))
-        # Some services quote a key that they reject. A short one is a dummy, and could be any word.
-        return _deliver(client, _without(secret.encode(), answer) if len(secret) >= 12 else answer)
+        for secret in upstream.secrets:  # some services quote a key that they reject
+            if len(secret) >= _SHORTEST_KEY:
+                answer = _without(secret.encode(), answer)
+        return _deliver(client, answer)
 
 
 def _open_model(
-    network: Routes, upstream: Upstream, head: wire.Head, secret: str
+    network: Routes, upstream: Upstream, head: wire.Head
 ) -> tuple[socket.socket, bytes]:
+    path, secret = head.start[1], (upstream.secret or "").strip()
+    if page := _page(upstream, head):
+        upstream, path = replace(upstream, url=page), ""
     url = urlsplit(upstream.url)
     if url.scheme not in ("http", "https") or not url.hostname:
         raise ValueError("its URL must start with http:// or https://")
     if not (secret.isascii() and secret.isprintable()):
         raise ValueError("the key holds characters that a header cannot")
     network.note(url.hostname, url.port or (443 if url.scheme == "https" else 80), True)
-    server, target, added = dial.to_server(url, head.start[1])
-    added += [("Accept-Encoding", "identity"), *upstream.fields]
+    server, target, added = dial.to_server(url, path, variables=upstream.variables)
+    added.append(("Accept-Encoding", "identity"))
+    for name, value in upstream.fields:
+        programs_own = head.values(name.lower()) if name.lower() in _LISTS else []
+        added.append((name, ",".join([*programs_own, value])))
     if secret and upstream.header.lower() not in (name.lower() for name, _ in upstream.fields):
         added.append((upstream.header, upstream.prefix + secret))
     replaced = (*_REPLACED, upstream.header.lower(), *(field.lower() for field, _ in added))
