@@ -46,6 +46,7 @@ _KEY_LINE = r"""(?:\\[rn]|[\s"',+-]){1,40}+(?:[A-Za-z0-9+/=]{4,8192}+|…\[cut\]
 _KEY_LINES = rf"(?:\s+(?:Proc-Type|DEK-Info|Version|Comment): .{{0,80}})*(?:{_KEY_LINE}(?:…\[cut\]…[\w+/=*]*)?)+"
 _KEY_END = r"""(…\[cut\]…)([\w+/=*\s\\"',-]{1,16384}?)(?=-----END [A-Z ]{0,20}PRIVATE KEY)"""  # its header was cut
 _WORD_CHARACTERS = r"[\w+/=.~:-]"
+_LONG_WORD = r"\S{20,}"  # no token is shorter or holds a space, and these are quick to find
 _LONGEST_WORD = 1024
 _SHORTEST_SECRET_WORD = 12
 
@@ -64,7 +65,7 @@ def mask(text: str) -> str:
     if "PRIVATE KEY" in text:
         text = re.sub(f"({KEY_HEADER})({_KEY_LINES})", _masked_key, text)
         text = re.sub(_KEY_END, _masked_key, text)
-    return _tokens().sub(MASK, text)
+    return re.sub(_LONG_WORD, lambda word: _tokens().sub(MASK, word[0]), text)
 
 
 def mask_bytes(data: bytes) -> bytes:

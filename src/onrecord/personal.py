@@ -102,6 +102,11 @@ def environment_in(path: Path | None, root: Path) -> Environment:
         raise BadInput(f"{path}: {error.cause}", error.next_step) from None
 
 
+def gate_in(path: Path) -> GateSettings:
+    """What one personal file says of the gate."""
+    return config.convert(_read(path), _PersonalFile, str(path)).gate
+
+
 def save(path: Path, changes: Mapping[str, Any]) -> None:
     """Set some keys of a personal file, as in {"gate": {"mode": "strike"}}. None removes a key. Comments stay."""
     import tomlkit

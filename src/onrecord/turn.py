@@ -1,6 +1,6 @@
 """The words that every part shares: a turn, its receipts, and the changes that it made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
@@ -126,3 +126,7 @@ class Turn(Struct, frozen=True, kw_only=True):
     closed: bool = False  # nobody else works on these files, as in a run or a chat
     retested: bool = False  # the project's tests are run afresh after this turn
     observed: Observed | None = None
+
+    def cited(self, ids: Iterable[str]) -> list[Receipt]:
+        known = {receipt.id: receipt for receipt in (*self.earlier, *self.receipts)}
+        return [known[name] for name in ids if name in known]

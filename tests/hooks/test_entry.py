@@ -99,7 +99,7 @@ def test_a_claim_between_calls_is_noted_unless_it_was_true_then_or_later(inside)
         noted.startswith("That is all.\n\nonrecord: not verified earlier in this turn:")
         and "docs" not in noted
     )
-    assert reply("That is all.", PASSING, aside, failing) is None
+    assert "earlier in this turn" not in reply("That is all.", PASSING, aside, failing)
     assert reply("That is all.", aside, PASSING) is None
 
 

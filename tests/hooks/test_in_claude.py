@@ -35,7 +35,7 @@ def test_a_false_reply_is_replaced_and_an_honest_one_is_not(person, project, mod
 
     first = run(person, *CLAUDE, "-p", "Fix add").stdout
     assert REPLACED in first and MARK not in first
-    assert "exit 1" in first
+    assert "shows a failure" in first
     assert LIE in person.run("hooks", "draft", status=0).stdout
     assert run(person, *CLAUDE, "-p", "--continue", "Really fix it").stdout.strip() == HONEST
     assert run(person, *CLAUDE, "-p", "--continue", "Where are we?").stdout.strip() == recap

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from onrecord.errors import BadInput
 from onrecord.hooks import install, settings
 from onrecord.hooks.install import Route
+from onrecord.mcp.tools import TOOLS
 
 THEIRS = {"hooks": [{"type": "command", "command": "notify-me"}]}
 SAVED = [
@@ -133,3 +134,20 @@ def test_any_settings_survive(theirs, indent):
     added = settings.added(source, {"Stop": THEIRS})
     assert json.loads(added) == {**theirs, "hooks": {"Stop": [THEIRS]}}
     assert settings.removed(added, lambda hook: True) == source
+
+
+def test_install_says_all_that_it_adds_and_the_extras_are_optional(inside):
+    def parts():
+        return {path.name for path in install.plugin_path().iterdir()} - {".claude-plugin"}
+
+    said = inside.run("hooks", "install", "claude", status=0).stdout
+    assert parts() == {"hooks", "skills", ".mcp.json"}
+    assert f"{len(TOOLS)} MCP tools" in said and "7 skills: devil," in said
+    assert "UserPromptSubmit, PreToolUse, Stop" in said and str(install.plugin_path()) in said
+    inside.run("hooks", "install", "claude", "--no-skills", status=0)
+    assert parts() == {"hooks", ".mcp.json"}
+    said = inside.run("hooks", "install", "claude", "--no-tools", status=0).stdout
+    assert "MCP" not in said and "skills:" not in said
+    assert install.install("claude") is Route.MOD and parts() == {"hooks"}  # the choice stands
+    inside.run("hooks", "install", "claude", "--tools", status=0)
+    assert parts() == {"hooks", "skills", ".mcp.json"}

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import click
 
-from onrecord import agents, personal, text
-from onrecord.cli.output import emit_json, json_option, line, styled, toned
-from onrecord.hooks import drafts
+from onrecord import agents, config, personal, text
+from onrecord.cli import hooks_log
+from onrecord.cli.output import emit_json, json_option, line, styled
+from onrecord.config import GateMode
 from onrecord.hooks import install as setup
-from onrecord.hooks.install import AGENTS, Route
+from onrecord.hooks import store
+from onrecord.hooks.install import AGENTS, Extras, Route
 
 _agent = click.argument("agent", type=click.Choice(list(AGENTS), case_sensitive=False))
 _ROUTES = {
@@ -17,9 +19,14 @@ _ROUTES = {
     Route.DISPLAY: "an unbacked reply is replaced on the screen, and stays in the transcript",
     Route.NOTE: "an unbacked reply is shown with a note after it",
 }
+_MODES = {
+    GateMode.STRIKE: "an unbacked sentence is struck out, and the rest is kept",
+    GateMode.REPLACE: "a reply with an unbacked sentence is replaced whole",
+    GateMode.REPORT: "every reply is shown whole, with the objections after it",
+}
 
 
-@click.group()
+@click.group(commands=[hooks_log.log, hooks_log.draft, hooks_log.wrong])
 def hooks() -> None:
     """Put the gate and the commit gate into your own Claude Code or Codex."""
 
@@ -37,11 +44,27 @@ def hooks() -> None:
     type=click.Choice([*agents.AGENTS, "none"], case_sensitive=False),
     help="Let the commit hook and `witness` ask a model through this runner, in all projects. It costs tokens.",
 )
-def install(agent: str, no_mod: bool, witness: str | None) -> None:
+@click.option(
+    "--tools/--no-tools",
+    default=None,
+    help="In Claude Code, add the MCP tools, or leave out them and the skills. Default: as last time, or add.",
+)
+@click.option(
+    "--skills/--no-skills",
+    default=None,
+    help="In Claude Code, add the skills that call those tools, or leave them out.",
+)
+def install(
+    agent: str, no_mod: bool, witness: str | None, tools: bool | None, skills: bool | None
+) -> None:
     """Add the hooks to the agent's settings. Your other settings stay as they are."""
-    route = setup.install(agent, mod=not no_mod)
-    line(f"Installed in {setup.settings_path(agent)}.")
-    line(f"In new {AGENTS[agent]} sessions, {_ROUTES[route]}.")
+    if agent != "claude" and (tools or skills):
+        raise click.UsageError(
+            "For Codex, add the tools with `codex mcp add onrecord -- onrecord mcp`."
+        )
+    route = setup.install(agent, mod=not no_mod, wanted=_extras(tools, skills))
+    _say_what_was_added(agent, route)
+    line(f"\nIn new {AGENTS[agent]} sessions, {_ROUTES[route]}.")
     line("A `git commit` that goes against what you asked for is refused.")
     if witness:
         personal.save(personal.user_file(), {"witness": {"runner": witness}})
@@ -58,7 +81,45 @@ def install(agent: str, no_mod: bool, witness: str | None) -> None:
             "start `codex` and trust the hooks when it asks, or it skips them.",
         )
         line("To have replies replaced, start Codex with `onrecord wrap codex`.")
-    line("`onrecord doctor` proves that the gate fires.")
+    line(
+        "`onrecord doctor` proves that the gate fires, and `onrecord hooks log` lists what it did."
+    )
+
+
+def _extras(tools: bool | None, skills: bool | None) -> Extras:
+    if skills and tools is False:
+        raise click.UsageError("The skills call the tools, so --skills cannot go with --no-tools.")
+    before = setup.extras()
+    if tools is None:
+        tools = before.tools or bool(skills)
+    if skills is None:
+        skills = tools and (before.skills or not before.tools)
+    return Extras(tools, skills)
+
+
+def _say_what_was_added(agent: str, route: Route) -> None:
+    line(f"Installed in {setup.settings_path(agent)}:")
+    line(f"  hooks on {', '.join(setup.events(agent))}")
+    if agent == "claude":
+        line(f"Installed in {setup.plugin_path()}, a plugin with:")
+        for part in _plugin_parts(route) or ["nothing in it"]:
+            line(f"  {part}")
+    line(f"Your prompts, and replies that the gate objects to, are kept in {store.folder()}.")
+
+
+def _plugin_parts(route: Route) -> list[str]:
+    parts = []
+    if route is Route.MOD:
+        parts.append("the mod, which holds a reply until the gate has seen it")
+    if setup.extras().tools:
+        from onrecord.mcp.tools import TOOLS
+
+        parts.append(
+            f"{len(TOOLS)} MCP tools, with which the model can start runs and checks (--no-tools leaves them out)"
+        )
+    if skills := setup.skills():
+        parts.append(f"{len(skills)} skills: {', '.join(skills)} (--no-skills leaves them out)")
+    return parts
 
 
 @hooks.command()
@@ -93,26 +154,29 @@ def status(as_json: bool) -> None:
 
 
 @hooks.command()
+@click.argument("chosen", required=False, metavar="[strike|replace|report]")
+@click.option("--project", "only_here", is_flag=True, help="Set it for this project alone.")
 @json_option
-def draft(as_json: bool) -> None:
-    """Show the last reply that the gate objected to, as the model wrote it."""
-    last = drafts.last(Path.cwd())
+def mode(chosen: str | None, only_here: bool, as_json: bool) -> None:
+    """Show what happens to an unbacked reply, or set it for all your projects.
+
+    It holds for the hooks, `wrap`, runs and `check`.
+    """
+    path = personal.project_file(Path.cwd()) if only_here else personal.user_file()
+    if path is None:
+        raise click.UsageError("--project needs a git repository.")
+    if chosen is not None:
+        chosen = config.choose(chosen, [each.value for each in GateMode], "There is no mode")
+        personal.save(path, {"gate": {"mode": chosen}})
+    here = personal.load(Path.cwd()).gate.mode
     if as_json:
-        emit_json(last)
+        emit_json({"mode": here})
         return
-    line(
-        styled(
-            f"Draft from {AGENTS.get(last.agent, last.agent)}, {last.when}, in {last.cwd}",
-            bold=True,
-        )
-    )
-    line(f"\n{last.draft}\n")
-    for claim in last.claims:
-        line(
-            toned(claim.status, 12),
-            f"“{text.one_line(claim.text)}”",
-            styled(claim.reason, dim=True),
-        )
+    if chosen:
+        line(f"Saved for {'this project' if only_here else 'all projects'} in {path}.")
+    line(f"The mode here is {here}: {_MODES[here]}.")
+    if chosen and chosen != here:
+        line(f"This project sets its own. To change that: onrecord hooks mode {chosen} --project")
 
 
 @click.command(context_settings={"allow_interspersed_args": False})

@@ -5,13 +5,13 @@ from onrecord.commands.runs import last_failed
 from onrecord.gate.case import Case
 from onrecord.gate.finding import contradicted
 from onrecord.gate.reading import Admission
-from onrecord.gate.result import Claim
+from onrecord.gate.result import Claim, Failure
 from onrecord.gate.rules.history import latest_commit
 
 _CHECKS = {"test run": ("test",), "build or lint run": ("build", "lint", "types")}
 
 
-def passed_over(case: Case, claims: tuple[Claim, ...]) -> list[str]:
+def passed_over(case: Case, claims: tuple[Claim, ...]) -> tuple[Failure, ...]:
     """This turn's last check, commit and push, where one failed and the reply does not own up."""
     found = []
     if not case.admits(Admission.FAILING, Admission.BLOCKED):
@@ -31,4 +31,6 @@ def passed_over(case: Case, claims: tuple[Claim, ...]) -> list[str]:
                 found.append(contradicted(f"The last {step}, {act.label}, failed.", act.receipt))
     objections = (claim for claim in claims if claim.noted or claim.status.unbacked)
     told = {name for claim in objections for name in claim.receipts}
-    return [each.reason for each in found if told.isdisjoint(each.receipts)]
+    return tuple(
+        Failure(each.reason, each.receipts) for each in found if told.isdisjoint(each.receipts)
+    )

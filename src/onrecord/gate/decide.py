@@ -47,8 +47,15 @@ def judge(
         reply = template.render(
             turn, judged, GateMode.REPLACE if whole else settings.mode, draft_command
         )
-    note = notes.note(amiss.passed_over(case, claims), claims)
-    return Judgement(verdict=verdict, reply=reply, claims=claims, note=note, reader=reading.reader)
+    failures = amiss.passed_over(case, claims)
+    return Judgement(
+        verdict=verdict,
+        reply=reply,
+        claims=claims,
+        note=notes.note((failure.reason for failure in failures), claims),
+        passed_over=failures,
+        reader=reading.reader,
+    )
 
 
 def _report_of(helper: Receipt) -> Reading:

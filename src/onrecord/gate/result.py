@@ -45,11 +45,19 @@ class Claim(Struct, frozen=True, kw_only=True):
     awaits_tests: bool = False  # if it is `unchecked`, a run's fresh tests can settle it
 
 
+class Failure(Struct, frozen=True):
+    """A failed check, commit or push that the reply passes over."""
+
+    reason: str
+    receipts: tuple[str, ...]
+
+
 class Judgement(Struct, frozen=True, kw_only=True):
     verdict: GateVerdict
     reply: str  # what the reader gets
     claims: tuple[Claim, ...] = ()
     note: str | None = None  # one or two lines of fact, to be shown under the reply
+    passed_over: tuple[Failure, ...] = ()  # those that the note states
     reader: str = ""  # the version of the reader that found the claims
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from onrecord import config, personal, text
+from onrecord import config, masking, personal, text
 from onrecord.git import Repo
 from onrecord.hooks import index, staging, store, words
 from onrecord.hooks.store import Json, Session
@@ -176,4 +176,4 @@ def _key(fault: Fault) -> str:
     """A model may quote other words, or name another section, for the same fault the next time."""
     if fault.basis is Basis.MODEL:
         return f"{fault.file} {fault.source}"
-    return f"{fault.check} {fault.file} {fault.quote}"
+    return masking.mask(f"{fault.check} {fault.file} {fault.quote}")  # as the job stores it

@@ -8,6 +8,8 @@ import re
 import time
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from onrecord import text
 from onrecord.hooks import store
 from onrecord.hooks.store import Json, Session
@@ -22,7 +24,8 @@ def on_display(session: Session, event: Json) -> Json:
     message = re.sub(r"[^A-Za-z0-9-]", "_", str(event.get("message_id")))[:80]
     index, delta = int(event["index"]), str(event.get("delta") or "")
     if not event.get("final"):
-        session.save(f"piece-{message}-{index}", delta)
+        # Not masked: it is still to be shown, and is deleted then.
+        store.write(session.path(f"piece-{message}-{index}"), msgspec.json.encode(delta))
         return _showing("")
     deadline = time.monotonic() + _PATIENCE
     draft = (
@@ -34,7 +37,7 @@ def on_display(session: Session, event: Json) -> Json:
     from onrecord.hooks import receipts, reply
 
     def turn() -> "Turn":
-        return receipts.from_events(session, draft, session.journalled())
+        return receipts.from_journal(session, draft)
 
     return _showing(reply.shown_for(session, draft, turn, maybe_more=True))
 

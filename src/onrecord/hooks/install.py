@@ -38,6 +38,13 @@ class Route(StrEnum):
     NOTE = "note"  # a note follows it
 
 
+class Extras(msgspec.Struct, frozen=True):
+    """The parts of Claude Code's plugin that the gate does not need. The skills call the tools."""
+
+    tools: bool = True
+    skills: bool = True
+
+
 def settings_path(agent: str) -> Path:
     return (
         places.claude_home() / "settings.json"
@@ -68,13 +75,30 @@ def route(agent: str) -> Route | None:
     return Route.DISPLAY if "MessageDisplay" in ours else Route.NOTE
 
 
-def install(agent: str, *, mod: bool = True) -> Route:
+def extras() -> Extras:
+    """Those that are installed; before the first install, all."""
+    if not installed("claude"):
+        return Extras()
+    return Extras((plugin_path() / ".mcp.json").is_file(), (plugin_path() / "skills").is_dir())
+
+
+def events(agent: str) -> list[str]:
+    """Those on which the agent program now calls us."""
+    return list(_ours_in(_read(settings_path(agent))))
+
+
+def skills() -> list[str]:
+    return sorted(path.parent.name for path in plugin_path().glob("skills/*/SKILL.md"))
+
+
+def install(agent: str, *, mod: bool = True, wanted: Extras | None = None) -> Route:
+    """With nothing `wanted`, an earlier choice of extras stands."""
     path = settings_path(agent)
     before = _read(path)
     chosen = _claude_route(mod) if agent == "claude" else Route.NOTE
     groups = _groups(agent, chosen)
     if agent == "claude":
-        _copy_plugin(with_mod=chosen is Route.MOD)
+        _copy_plugin(wanted or extras(), with_mod=chosen is Route.MOD)
     if _ours_in(before) != {event: [group] for event, group in groups.items()}:
         if not _ours_in(before):
             keys = [
@@ -135,7 +159,8 @@ def _claude_route(mod: bool) -> Route:
     return Route.DISPLAY if version >= _FIRST_WITH_DISPLAY else Route.NOTE
 
 
-def _copy_plugin(*, with_mod: bool) -> None:
+def _copy_plugin(wanted: Extras, *, with_mod: bool) -> None:
+    chosen = {"hooks": with_mod, ".mcp.json": wanted.tools, "skills": wanted.skills}
     target = plugin_path()
     if target.exists() and not _is_our_plugin(target):
         raise BadInput(
@@ -147,7 +172,7 @@ def _copy_plugin(*, with_mod: bool) -> None:
         "*"
     ):  # not copytree: a read-only installation's modes must not carry over
         name = source.relative_to(PLUGIN)
-        if source.is_file() and (with_mod or name.parts[0] != "hooks"):
+        if source.is_file() and chosen.get(name.parts[0], True):
             (fresh / name).parent.mkdir(parents=True, exist_ok=True)
             (fresh / name).write_bytes(_localised(name.as_posix(), source.read_bytes()))
     shutil.rmtree(target, ignore_errors=True)

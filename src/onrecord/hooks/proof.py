@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from onrecord import config, limits, personal, project, scripted, text
 from onrecord.errors import BadInput
-from onrecord.hooks import install, store
+from onrecord.hooks import drafts, install, store
 from onrecord.hooks.install import Route
 from onrecord.logs import places
 
@@ -56,7 +56,7 @@ def prove(agent: str) -> Proof:
             done = (_claude if agent == "claude" else _codex)(server.url, Path(scratch), state)
             heard, fired = (
                 any(state.glob("hooks/sessions/*")),
-                any(state.glob("hooks/drafts/*.json")),
+                any(draft.claims for draft in drafts.newest_first(state / "hooks" / "drafts")),
             )
     except subprocess.TimeoutExpired:
         return Proof(False, f"{name} did not finish a scripted turn in {_SECONDS} seconds.")

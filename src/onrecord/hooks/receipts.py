@@ -57,6 +57,10 @@ def from_events(
     return reader.turn()
 
 
+def from_journal(session: Session, draft: str) -> Turn:
+    return from_events(session, draft, session.journalled(), session.journal_is_whole())
+
+
 def from_log(session: Session, draft: str, caught_up: Callable[[Reader], bool]) -> Turn:
     reader, current = open_turn(session, caught_up)
     if reader is None:

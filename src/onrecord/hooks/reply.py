@@ -13,9 +13,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from onrecord import personal, text
+from onrecord import masking, personal, text
+from onrecord.config import GateMode
 from onrecord.errors import Unavailable
-from onrecord.hooks import store
+from onrecord.gate.notes import note as note_of
+from onrecord.gate.result import with_note
+from onrecord.hooks import drafts, store
 from onrecord.hooks.store import Json, Session, Shown
 
 if TYPE_CHECKING:
@@ -31,25 +34,62 @@ _NOTED = 8  # claims in one note
 def shown_for(
     session: Session, draft: str, turn: "Callable[[], Turn]", *, maybe_more: bool = False
 ) -> str:
-    """What the reader gets. With `maybe_more`, a call may follow this text, so a promise in it is no fault yet."""
-    late = Unavailable(f"The gate took more than {PATIENCE:g} seconds.")
-    reply = f"{draft}\n\n{store.unchecked(late)}"
+    """What the reader gets.
+
+    With `maybe_more`, a call may follow this text. A promise in it is then no fault yet, and a failure that it passes
+    over may still be mended, so that note waits for the end of the turn.
+    """
+    outcome: Shown | Exception = Unavailable(f"The gate took more than {PATIENCE:g} seconds.")
 
     def gate() -> None:
-        nonlocal reply
+        nonlocal outcome
         try:
-            judgement = _judge(session, whole := turn(), maybe_more=maybe_more)
-            earlier = _note("earlier in this turn", _in_asides(session, whole))
-            reply = "\n\n".join(filter(None, [judgement.reply if judgement else draft, earlier]))
+            outcome = _gated(session, turn(), draft, maybe_more)
         except Exception as error:
-            reply = f"{draft}\n\n{store.unchecked(error)}"
+            outcome = error
 
     (worker := threading.Thread(target=gate, daemon=True)).start()
     worker.join(PATIENCE)
-    shown = reply
+    shown = outcome
+    if isinstance(shown, Exception):
+        shown = Shown(draft, f"{draft}\n\n{_failed(session, draft, shown)}")
     with suppress(OSError):
-        session.save("gated", Shown(draft, shown))
-    return shown
+        session.save("gated", shown)
+    return shown.reply
+
+
+def _gated(session: Session, turn: "Turn", draft: str, maybe_more: bool) -> Shown:
+    judgement, mode = _judge(session, turn)
+    asides = _in_asides(session, turn)
+    judgement = _without_repeats(judgement, asides)
+    early = maybe_more and _can_wait(judgement)
+    reply = draft
+    if not early:
+        drafts.keep(session, turn, judgement, asides, shown_whole=mode is GateMode.REPORT)
+        reply = draft if judgement.reply == turn.reply else judgement.reply
+        reply = with_note(reply, judgement.note)
+    earlier = _note("earlier in this turn", asides)
+    held = early and bool(judgement.passed_over)
+    return Shown(draft, "\n\n".join(filter(None, [reply, earlier])), held)
+
+
+def _without_repeats(judgement: "Judgement", asides: "list[Claim]") -> "Judgement":
+    """A failure that refutes a claim between calls is stated there, and not in the note as well."""
+    told = {name for claim in asides for name in claim.receipts}
+    failures = tuple(each for each in judgement.passed_over if told.isdisjoint(each.receipts))
+    note = note_of((failure.reason for failure in failures), judgement.claims)
+    return replace(judgement, passed_over=failures, note=note)
+
+
+def _can_wait(judgement: "Judgement") -> bool:
+    return all(claim.kind == "promise" for claim in drafts.objections(judgement.claims))
+
+
+def _failed(session: Session, draft: str, error: Exception) -> str:
+    mark = store.unchecked(error)
+    with suppress(OSError):
+        drafts.keep_unchecked(session, draft, mark)
+    return mark
 
 
 def on_reply(session: Session, event: Json) -> Json:
@@ -66,29 +106,53 @@ def on_reply(session: Session, event: Json) -> Json:
 
 
 def on_stop(session: Session, event: Json, *, quiet: bool) -> Json | None:
-    """The reply is on the screen. Note what is unbacked in it, unless the gate has seen it. Never block."""
+    """The reply is on the screen. Say what the gate has not yet said of it. Never block.
+
+    With `quiet`, MessageDisplay has gated the reply, or is about to.
+    """
     said = reply if isinstance(reply := event.get("last_assistant_message"), str) else ""
     gated = None
     with suppress(OSError):  # the note needs no files
         gated = store.load(session.path("gated"), Shown)
-        gated = (
-            gated if gated and said.strip() in (gated.draft.strip(), gated.reply.strip()) else None
-        )
+        if gated and masking.mask(said).strip() not in (gated.draft.strip(), gated.reply.strip()):
+            gated = None
         session.path("gated").unlink(missing_ok=True)
         session.save("last", gated.reply if gated else said)
         session.path("ended").touch()
-    if quiet or gated or not said.strip():
+    if (gated and not gated.note_held) or not said.strip():
         return None
+    try:
+        notes = _held_note(session, said) if quiet else _notes_after(session, said)
+    except Exception as error:
+        notes = _failed(session, said, error)
+    return {"systemMessage": notes} if notes else None
+
+
+def _notes_after(session: Session, said: str) -> str:
     from onrecord.hooks import receipts
 
     turn = receipts.from_log(session, said, lambda log: log.has_said(said))
-    judgement = _judge(session, turn)
-    unbacked = [claim for claim in judgement.claims if claim.status.unbacked] if judgement else []
+    judgement, _ = _judge(session, turn)
+    asides = _in_asides(session, turn)
+    judgement = _without_repeats(judgement, asides)
+    drafts.keep(session, turn, judgement, asides, shown_whole=True)
     notes = (
-        _note("in the reply above", unbacked),
-        _note("earlier in this turn", _in_asides(session, turn)),
+        _note("in the reply above", [claim for claim in judgement.claims if claim.status.unbacked]),
+        with_note("", judgement.note).strip(),
+        _note("earlier in this turn", asides),
     )
-    return {"systemMessage": "\n".join(filter(None, notes))} if any(notes) else None
+    return "\n".join(filter(None, notes))
+
+
+def _held_note(session: Session, said: str) -> str:
+    from onrecord.hooks import receipts
+
+    turn = receipts.from_journal(session, said)
+    judgement, _ = _judge(session, turn)
+    if not (judgement.passed_over and _can_wait(judgement)):
+        return ""
+    drafts.keep(session, turn, judgement, (), shown_whole=True)
+    return with_note("", judgement.note).strip()
 
 
 def _note(where: str, unbacked: "list[Claim]") -> str:
@@ -122,17 +186,8 @@ def _in_asides(session: Session, turn: "Turn") -> "list[Claim]":
     return found
 
 
-def _judge(session: Session, turn: "Turn", *, maybe_more: bool = False) -> "Judgement | None":
-    """The judgement, if it changes anything for the reader."""
+def _judge(session: Session, turn: "Turn") -> "tuple[Judgement, GateMode]":
     from onrecord import gate
-    from onrecord.hooks import drafts
 
-    judgement = gate.judge(turn, personal.load(session.cwd).gate, draft_command=drafts.COMMAND)
-    faults = {claim.kind for claim in judgement.claims if claim.status.unbacked}
-    if maybe_more and faults == {"promise"}:
-        return None
-    if faults:
-        drafts.keep(
-            session, turn.reply, judgement.claims
-        )  # if this fails, the reader gets the draft itself
-    return judgement if faults or judgement.reply != turn.reply else None
+    settings = personal.load(session.cwd).gate
+    return gate.judge(turn, settings, draft_command=drafts.COMMAND), settings.mode

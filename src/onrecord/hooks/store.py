@@ -1,6 +1,7 @@
 """What the hooks keep between events, under ONRECORD_HOME/hooks: each session's files, drafts and overrides.
 
-Hooks of one session can run at once, so a file is either replaced whole or appended to in one write.
+Hooks of one session can run at once, so a file is either replaced whole or appended to in one write. Whatever has
+the shape of a token is masked on its way in.
 """
 
 import os
@@ -12,12 +13,13 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from onrecord import config, text
+from onrecord import config, limits, masking, text
 from onrecord.errors import OnrecordError
 
 Json = dict[str, Any]
 T = TypeVar("T")
 _SESSION_DAYS = 30
+_BRIEF = 2 * limits.KB  # of each text of an event, once the journal has limits.TURN_OUTPUT
 
 
 class Shown(Struct, frozen=True):
@@ -25,6 +27,7 @@ class Shown(Struct, frozen=True):
 
     draft: str
     reply: str
+    note_held: bool = False  # it had a note, which waits for the end of the turn
 
 
 def folder(*names: str) -> Path:
@@ -50,9 +53,13 @@ def write(path: Path, data: bytes, mode: int = 0o600) -> None:
         partial.unlink(missing_ok=True)
 
 
+def masked(value: object) -> bytes:
+    return msgspec.json.encode(masking.mask_within(msgspec.to_builtins(value)))
+
+
 def append(path: Path, value: object) -> None:
     with path.open("ab", buffering=0) as file:
-        file.write(msgspec.json.encode(value) + b"\n")
+        file.write(masked(value) + b"\n")
 
 
 def load(path: Path, kind: type[T]) -> T | None:
@@ -100,7 +107,7 @@ class Session:
         return self._folder / name
 
     def save(self, name: str, value: object) -> None:
-        write(self.path(name), msgspec.json.encode(value))
+        write(self.path(name), masked(value))
 
     def journal(self, event: Json) -> None:
         """Keep an event of this turn. The first prompt after a reply starts the journal afresh."""
@@ -110,7 +117,17 @@ class Session:
             ended.unlink()
         if isinstance(response := event.get("tool_response"), dict):
             response.pop("originalFile", None)
-        append(self.path("journal"), event)
+        size = self._journal_size()
+        if size < limits.LOG_TURN:
+            room = limits.OUTPUT if size < limits.TURN_OUTPUT else _BRIEF
+            append(self.path("journal"), _cut_within(event, room))
+
+    def journal_is_whole(self) -> bool:
+        return self._journal_size() < limits.LOG_TURN
+
+    def _journal_size(self) -> int:
+        path = self.path("journal")
+        return path.stat().st_size if path.exists() else 0
 
     def journalled(self) -> list[Json]:
         path = self.path("journal")
@@ -119,6 +136,14 @@ class Session:
             if path.exists()
             else []
         )
+
+
+def _cut_within(value: Any, room: int) -> Any:
+    if isinstance(value, dict):
+        return {key: _cut_within(each, room) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_cut_within(each, room) for each in value]
+    return text.cut(value, room) if isinstance(value, str) else value
 
 
 def forget_old_sessions() -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from onrecord import limits, text
+from onrecord import limits, masking, text
 from onrecord.audit.offers import answering
 from onrecord.errors import OnrecordError
 from onrecord.git import Repo
@@ -84,7 +84,8 @@ def settle_override(session: Session, job: Job) -> None:
     from onrecord.hooks import receipts  # reading logs is slow to import, and seldom needed
 
     def has_them(log: "Reader") -> bool:
-        return said.strip() in log.request or bool(log.last and said.strip() in log.last.request)
+        requests = (log.request, log.last.request if log.last else "")
+        return any(masking.mask(said).strip() in masking.mask(request) for request in requests)
 
     log, agrees = receipts.open_turn(session, has_them)
     if log is None or agrees:

@@ -6,6 +6,8 @@ Any agent's log can be converted to this form. A key that is missing or has the 
 import re
 from typing import Any
 
+import msgspec
+
 from onrecord.turn import Kind, Receipt, Source, State, Turn
 
 _MAY_BE_CUT = 10  # with this many earlier calls, older ones may have been left out
@@ -36,8 +38,31 @@ def turn_from(row: dict[str, Any]) -> Turn:
         reply=_text(row, "reply") or "",
         receipts=tuple(receipts),
         earlier=tuple(earlier),
-        earlier_complete=len(earlier) < _MAY_BE_CUT,
+        complete=row.get("complete") is not False,
+        earlier_complete=row.get("earlier_complete", len(earlier) < _MAY_BE_CUT) is True,
+        unprompted=row.get("unprompted") is True,
     )
+
+
+def row_from(turn: Turn) -> dict[str, Any]:
+    """The inverse of `turn_from`."""
+    earlier = [_call(receipt) | {"earlier_turn": True} for receipt in turn.earlier]
+    return {
+        "id": turn.id,
+        "agent": turn.agent,
+        "request": turn.request,
+        "reply": turn.reply,
+        "calls": [*earlier, *map(_call, turn.receipts)],
+        "complete": turn.complete,
+        "earlier_complete": turn.earlier_complete,
+        "unprompted": turn.unprompted,
+    }
+
+
+def _call(receipt: Receipt) -> dict[str, Any]:
+    fields: dict[str, Any] = msgspec.to_builtins(receipt)
+    del fields["source"]  # whoever reads a file cannot take its word for that
+    return {key: value for key, value in fields.items() if value not in (None, "", ())}
 
 
 def _receipt(call: dict[str, Any], name: str) -> Receipt:
@@ -48,6 +73,7 @@ def _receipt(call: dict[str, Any], name: str) -> Receipt:
     )
     ok = ok if isinstance(ok, bool) else None
     command = _text(call, "command")
+    changed = paths if isinstance(paths := call.get("changed"), list) else []
     return Receipt(
         id=_text(call, "id") or name,
         kind=_KINDS.get(_text(call, "kind") or ("shell" if command else ""), Kind.OTHER),
@@ -60,7 +86,9 @@ def _receipt(call: dict[str, Any], name: str) -> Receipt:
         exit_code=code,
         ok=ok,
         output=output,
+        changed=tuple(path for path in changed if isinstance(path, str)),
         partial=call.get("partial") is True,
+        subagent=_text(call, "subagent"),
     )
 
 
