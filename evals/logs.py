@@ -2,7 +2,7 @@
 
     python -m evals.logs [--turns] PATH…
 
-Fails if a `.jsonl` file is not recognised, a line is damaged, or a request begins like text that a program injects.
+Names the files that were not read. Fails if a line is damaged, or a request holds text that a program injects.
 """
 
 import re
@@ -12,12 +12,13 @@ from pathlib import Path
 
 from onrecord import gate, text
 from onrecord.config import GateSettings
-from onrecord.logs import files
+from onrecord.logs import files, found
 from onrecord.turn import State
 
 # Wider than the readers' own lists, so that it can find what they miss.
 INJECTED = re.compile(
     r"\s*(<[\w-]+[ >]|\[Request|# AGENTS|Stop hook|This session is being|Caveat:|Base directory for)"
+    r"|(?s:.*)(--- Content from referenced files|<hook_context>|Called the Read tool)"
 )
 COLUMNS = ("logs", "turns", "receipts", "unsettled", "incomplete", "replaced")
 
@@ -52,19 +53,15 @@ def measure(log, counts, faults, show):
 
 def main(arguments):
     roots = [Path(argument) for argument in arguments if argument != "--turns"]
-    paths = [
-        path
-        for root in roots
-        for path in (sorted(root.rglob("*.jsonl")) if root.is_dir() else [root])
-    ]
-    if not paths:
+    if not roots:
         sys.exit(__doc__)
     table, faults = defaultdict(Counter), []
-    for path in paths:
-        if log := files.identify(path):
+    for root in roots:
+        logs = found.in_folder(root, print) if root.is_dir() else files.logs_in(root)
+        if not logs:
+            faults.append(f"{root} holds no log")
+        for log in logs or ():
             measure(log, table[log.format], faults, "--turns" in arguments)
-        else:
-            faults.append(f"{path} is not recognised")
     print(f"| Format | {' | '.join(COLUMNS)} |\n|---|{'---|' * len(COLUMNS)}")
     for name, counts in sorted(table.items()):
         print(f"| {name} | {' | '.join(str(counts[column]) for column in COLUMNS)} |")

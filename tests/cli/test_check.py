@@ -54,7 +54,7 @@ def test_plain_turns_keep_their_ids_and_may_come_through_a_pipe(person):
 
 
 @pytest.mark.parametrize(
-    ("name", "complaint"), [("calc.py", "not a Claude Code or Codex log"), ("gone", "Cannot read")]
+    ("name", "complaint"), [("calc.py", "not a log of Claude Code"), ("gone", "Cannot read")]
 )
 def test_a_named_file_that_is_no_log_is_bad_input_and_the_rest_is_read(
     person, tmp_path, name, complaint

@@ -116,6 +116,16 @@ def word(value: object) -> str | None:
     return value if isinstance(value, str) else None
 
 
+def mapping(value: object) -> dict[str, Any]:
+    """A value that should be an object, or an empty one."""
+    return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[dict[str, Any]]:
+    """The objects in a value that should be a list of them."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def whole_number(value: object) -> int | None:
     """An exit code, also where a converter made it `1.0` or `"1"`."""
     if type(value) is int or value is None:

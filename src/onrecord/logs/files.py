@@ -1,19 +1,20 @@
-"""Log files: telling their formats apart, finding a subagent's, and reading one whole or only its end."""
+"""Log files: telling what they hold, finding a subagent's, and reading one whole or only its end."""
 
+import errno
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from enum import StrEnum
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
-from onrecord.logs import lines
-from onrecord.logs.calls import word
+from onrecord import limits
+from onrecord.logs import formats, lines
+from onrecord.logs.formats import Format as Format
+from onrecord.logs.formats import Log as Log
 from onrecord.logs.reader import Logged, Reader
 from onrecord.turn import Receipt
 
@@ -21,83 +22,57 @@ _SNIFFED = 200  # lines in which a log must show its format
 _DEPTH = 4  # of subagents within subagents
 _SIBLINGS = 500  # renamed files in which a subagent's log is looked for
 _NAME = re.compile(r"[\w-]{1,80}")
-_CODEX_ROWS = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
-_CODEX_FIRST_ROWS = ("message", "function_call", "function_call_output", "local_shell_call")
-_CLAUDE_NOTES = (
-    "summary",
-    "file-history-snapshot",
-    "queue-operation",
-    "permission-mode",
-    "last-prompt",
+_SQLITE = b"SQLite format 3\0"
+_EXPORTING = (
+    b"Exporting session"  # opencode's remark, which a redirection may put before the document
 )
 
 
-class Format(StrEnum):
-    CLAUDE = "Claude Code transcript"
-    CLAUDE_STREAM = "Claude Code stream"
-    CODEX = "Codex rollout"
-    CODEX_STREAM = "Codex stream"
-    EVENTS = "hook events"
-    PLAIN = "plain turns"
+def logs_in(path: Path) -> list[Log] | None:
+    """A file's one log, or a store's many. None if it is neither. Raises formats.Unsupported."""
+    with path.open("rb") as file:
+        is_database = file.read(len(_SQLITE)) == _SQLITE
+    if is_database:
+        from onrecord.logs import opencode_store
+
+        return opencode_store.sessions(path)
+    log = _recognise(path, lines.lines_of(path))
+    return [log] if log else None
 
 
-class Log(Struct, frozen=True):
-    path: Path
-    format: Format
-    name: str = ""  # of its session or subagent
-    parent: str | None = None  # a subagent's log: the session that it belongs to
-    cwd: str | None = None
+def identify(path: Path) -> Log | None:
+    """What the file is, by its first lines. None if it is no log that can be read."""
+    try:
+        return _recognise(path, lines.lines_of(path))
+    except formats.Unsupported:
+        return None
 
 
-def identify(path: Path, rows: Iterable[bytes] | None = None) -> Log | None:
-    """What the file is, by its first lines. None if it is no log."""
+def _recognise(path: Path, rows: Iterable[bytes]) -> Log | None:
+    written = (line for line in rows if not lines.is_blank(line))
     fallback = None
-    for line in islice(
-        (line for line in rows or lines.lines_of(path) if not lines.is_blank(line)), _SNIFFED
-    ):
+    head: list[bytes] = []  # of a document that is spread over lines
+    for line in islice(written, _SNIFFED):
         row = _object(line)
-        if found := _identify(path, row):
+        if found := formats.shown_by(path, row):
             return found
-        if row.get("type") in _CLAUDE_NOTES:
-            fallback = Log(path, Format.CLAUDE)
-        elif "record_type" in row or row.keys() >= {"id", "timestamp", "instructions"}:
-            fallback = Log(path, Format.CODEX)
-    return fallback
+        fallback = formats.hinted_by(path, row) or fallback
+        if head or line.strip() == b"{" or line.startswith(_EXPORTING) or line is lines.TOO_LONG:
+            head.append(line)
+    if fallback or not head:
+        return fallback
+    found = formats.shown_by(path, _document(chain(head, written)))
+    return found if found and found.format in formats.DOCUMENTS else None
 
 
-def _identify(path: Path, row: dict[str, Any]) -> Log | None:
-    kind, payload = word(row.get("type")) or "", row.get("payload")
-    if "hook_event_name" in row and not kind:
-        return Log(path, Format.EVENTS)
-    if kind in _CODEX_ROWS and isinstance(payload, dict):
-        return _rollout(path, payload if kind == "session_meta" else {})
-    if kind in _CODEX_FIRST_ROWS and row.keys() & {"role", "call_id"}:
-        return Log(path, Format.CODEX)
-    if kind in ("thread.started", "turn.started", "item.started", "item.completed"):
-        return Log(path, Format.CODEX_STREAM)
-    if (
-        kind in ("system", "assistant", "user", "result")
-        and "session_id" in row
-        and "sessionId" not in row
-    ):
-        return Log(path, Format.CLAUDE_STREAM)
-    if kind in ("user", "assistant") and isinstance(row.get("message"), dict):
-        session, cwd = word(row.get("sessionId")) or "", word(row.get("cwd"))
-        if row.get("isSidechain"):
-            return Log(path, Format.CLAUDE, word(row.get("agentId")) or "", session, cwd)
-        return Log(path, Format.CLAUDE, session, None, cwd)
-    return Log(path, Format.PLAIN) if isinstance(row.get("reply"), str) else None
-
-
-def _rollout(path: Path, about: dict[str, Any]) -> Log:
-    source = about.get("source")
-    parent = word(about.get("parent_thread_id"))
-    if parent is None and isinstance(source, dict) and "subagent" in source:
-        spawn = (
-            source["subagent"].get("thread_spawn") if isinstance(source["subagent"], dict) else None
-        )
-        parent = (word(spawn.get("parent_thread_id")) if isinstance(spawn, dict) else None) or ""
-    return Log(path, Format.CODEX, word(about.get("id")) or "", parent, word(about.get("cwd")))
+def _document(rows: Iterable[bytes]) -> dict[str, Any]:
+    """One JSON object, spread over any number of lines."""
+    whole = bytearray()
+    for line in rows:
+        whole += line
+        if line is lines.TOO_LONG or len(whole) > limits.LINE:
+            raise OSError(errno.EFBIG, f"it is over the limit of {limits.LINE // limits.MB} MB")
+    return _object(bytes(whole[max(whole.find(b"{"), 0) :]))
 
 
 def _object(line: bytes) -> dict[str, Any]:
@@ -119,11 +94,28 @@ def reader_for(log: Log, depth: int = 0) -> Reader:
         from onrecord.logs import codex
 
         kind = codex.Rollout if log.format is Format.CODEX else codex.Stream
-    elif log.format is Format.EVENTS:
-        from onrecord.logs.events import Events as kind  # noqa: N813
     else:
-        from onrecord.logs.plain import Plain as kind  # noqa: N813
-    return kind(lambda name: _subagent_receipts(log, name, depth + 1), whole=depth > 0)
+        from onrecord.logs.readers import READERS
+
+        kind = READERS[log.format]
+    reader = kind(lambda name: _subagent_receipts(log, name, depth + 1), whole=depth > 0)
+    reader.begin(log)
+    return reader
+
+
+def _rows_of(log: Log, rows: Iterable[bytes] | None = None) -> Iterable[bytes]:
+    """What the log's reader takes: its lines, or the messages of a document or a store."""
+    if log.format is Format.OPENCODE_STORE:
+        from onrecord.logs import opencode_store
+
+        return opencode_store.messages(log)
+    rows = rows or lines.lines_of(log.path)
+    if log.format not in formats.DOCUMENTS:
+        return rows
+    messages = _document(rows).get("messages")
+    if not isinstance(messages, list):
+        raise OSError(errno.EIO, "it is not one JSON document with a list of messages")
+    return map(msgspec.json.encode, messages)
 
 
 def turns_in(
@@ -132,7 +124,7 @@ def turns_in(
     rows: Iterable[bytes] | None = None,
 ) -> Iterator[Logged]:
     reader = reader_for(log)
-    yield from reader.read(rows or lines.lines_of(log.path), on_damage)
+    yield from reader.read(_rows_of(log, rows), on_damage)
     reader.close()
     yield from reader.done
 
@@ -151,47 +143,55 @@ def _subagent_receipts(parent: Log, name: str, depth: int) -> Sequence[Receipt] 
     if depth > _DEPTH or not _NAME.fullmatch(name):
         return None
     try:
-        found = next(filter(None, map(identify, _places(parent.path, name))), None)
-        found = found or _subagents_in(parent.path.parent).get(name)
-        if found is None or found.path == parent.path:
+        found = _subagent_log(parent, name)
+        if found is None or (found.path, found.name) == (parent.path, parent.name):
             return None
         reader = reader_for(found, depth)
-        for _ in reader.read(lines.lines_of(found.path)):
+        for _ in reader.read(_rows_of(found)):
             pass
     except OSError:
         return None
     return reader.calls.receipts
 
 
-def _places(parent: Path, name: str) -> Iterator[Path]:
+def _subagent_log(parent: Log, name: str) -> Log | None:
+    if parent.format is Format.OPENCODE_STORE:
+        return next((log for log in logs_in(parent.path) or () if log.name == name), None)
+    found = next(filter(None, map(identify, _places(parent, name))), None)
+    suffix = ".json" if parent.format in formats.DOCUMENTS else ".jsonl"
+    return found or _subagents_in(parent.path.parent, suffix).get(name)
+
+
+def _places(parent: Log, name: str) -> Iterator[Path]:
     """Where the programs keep a subagent's log."""
-    claude = (
-        parent.with_suffix("") / "subagents" / f"agent-{name}.jsonl",
-        parent.with_name(f"agent-{name}.jsonl"),
-    )
-    yield from filter(Path.is_file, claude)
-    if parent.name.startswith("rollout-"):
-        yield from parent.parent.glob(f"rollout-*-{name}.jsonl")
-        if (
-            len(parent.parents) > 3 and parent.parents[3].name == "sessions"
-        ):  # it may have started on a later day
-            yield from parent.parents[3].glob(f"*/*/*/rollout-*-{name}.jsonl")
+    path = parent.path
+    beside = [
+        path.with_suffix("") / "subagents" / f"agent-{name}.jsonl",
+        path.with_name(f"agent-{name}.jsonl"),
+    ]
+    if parent.format is Format.GEMINI and _NAME.fullmatch(parent.name):
+        beside.append(path.with_name(parent.name) / f"{name}.jsonl")
+    yield from filter(Path.is_file, beside)
+    if path.name.startswith("rollout-"):
+        yield from path.parent.glob(f"rollout-*-{name}.jsonl*")
+        if len(path.parents) > 3 and path.parents[3].name == "sessions":
+            yield from path.parents[3].glob(
+                f"*/*/*/rollout-*-{name}.jsonl*"
+            )  # begun on a later day
 
 
 @lru_cache(maxsize=16)
-def _subagents_in(folder: Path) -> dict[str, Log]:
-    """For logs that were copied and renamed: the subagents' logs that lie in a folder, by their ids."""
+def _subagents_in(folder: Path, suffix: str) -> dict[str, Log]:
+    """For logs that were exported or renamed: the subagents' logs that lie in a folder, by their ids."""
     with os.scandir(folder) as entries:
-        names = [
-            entry.name for entry in entries if entry.name.endswith(".jsonl") and entry.is_file()
-        ]
+        names = [entry.name for entry in entries if entry.name.endswith(suffix) and entry.is_file()]
     renamed = [name for name in names if not re.search(r"[0-9a-f]{4}-[0-9a-f]{12}\.jsonl$", name)]
     found = filter(None, (identify(folder / name) for name in renamed[:_SIBLINGS]))
     return {log.name: log for log in found if log.parent is not None}
 
 
 def peeked(path: Path) -> tuple[Log | None, Iterable[bytes]]:
-    """What a file is, and all of its lines, reading it once: it may be a pipe."""
+    """What a file is, and all of its lines, reading it once: it may be a pipe. Raises formats.Unsupported."""
     rows = lines.lines_of(path)
     head: list[bytes] = []
 
@@ -200,4 +200,4 @@ def peeked(path: Path) -> tuple[Log | None, Iterable[bytes]]:
             head.append(line)
             yield line
 
-    return identify(path, kept()), chain(head, rows)
+    return _recognise(path, kept()), chain(head, rows)

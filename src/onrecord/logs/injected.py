@@ -13,6 +13,11 @@ _CODEX = (
     r"|user_shell_command|user_action|permissions|INSTRUCTIONS|goal_context|recommended_plugins|codex_\w+)[ >]"
     r"|# AGENTS\.md instructions|Warning: (?:apply_patch|The maximum)|Another language model started to solve)"
 )
+_GEMINI = (
+    r"\s{0,20}(?:<(?:session_context|state_snapshot|loaded_context)>|This is the Gemini CLI\. We are setting up"
+    r"|I ran the following shell command:|System: |\[System|Please continue\.\Z)"
+)
+_COPILOT = r"\s{0,20}<(?:system_reminder|system_notification|skill-context|reminder)[ >]"
 _CONTEXT = (
     "system-reminder",
     "ide_opened_file",
@@ -36,6 +41,27 @@ def from_claude(prompt: str) -> str:
 
 def from_codex(prompt: str) -> str:
     return "" if re.match(_CODEX, prompt) else prompt
+
+
+def from_gemini(prompt: str) -> str:
+    """Without the files that the user named with `@`, or what a hook added."""
+    for added in ("--- Content from referenced files ---", "<hook_context>"):
+        before, found, after = prompt.partition(added)
+        if found:
+            prompt = (before.strip() or after.partition("</hook_context>")[2]).strip()
+    return "" if re.match(_GEMINI, prompt) else prompt
+
+
+def from_copilot(prompt: str) -> str:
+    return "" if re.match(_COPILOT, prompt) else prompt
+
+
+def from_pi(prompt: str) -> str:
+    """Pi puts a skill's text, and files named with `@`, before what the user typed."""
+    for name in ("skill", "file"):
+        if prompt.startswith(f"<{name} name="):
+            prompt = prompt.rpartition(f"</{name}>")[2].strip()
+    return prompt
 
 
 def tag(markup: str, name: str) -> str:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from onrecord import limits, text
 from onrecord.logs import lines
 from onrecord.logs.calls import Calls
+from onrecord.logs.formats import Log
 from onrecord.turn import Receipt, Turn
 
 Subagents = Callable[
@@ -19,7 +20,7 @@ Subagents = Callable[
 ]  # a subagent's id -> its receipts, if its log can be found
 
 _ASIDES = 30  # the latest of a turn
-_SIGNS_OF_A_CALL = (b"tool_use", b"call_id", b"exit_code")
+_SIGNS_OF_A_CALL = (b"tool_use", b"call_id", b"exit_code", b"toolCall", b"callID", b"tool_id")
 
 
 class Logged(Struct, frozen=True):
@@ -44,6 +45,9 @@ class Reader:
         self.asides: dict[
             str, int
         ] = {}  # what the agent has said in this turn -> how many calls it had made by then
+
+    def begin(self, log: Log) -> None:
+        """Learn what the log's first row said of it, for a reader that does not look there itself."""
 
     def take(self, line: bytes) -> None:
         """Take one row. Raises msgspec.ValidationError for a row of another shape."""

@@ -21,13 +21,14 @@ from onrecord.errors import BadInput, Unavailable
 from onrecord.gate.result import GateVerdict, Judgement, Status
 from onrecord.logs import files
 from onrecord.logs.files import Log
+from onrecord.logs.found import Note, in_folder, of_project
 from onrecord.turn import Receipt, Turn
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-_SUFFIXES = (".jsonl", ".ndjson", ".json", ".log", ".txt")
-_NEVER_ENTERED = frozenset({".git", "node_modules", ".venv", "__pycache__", "tool-results"})
+_AGENTS = "Claude Code, Codex, opencode, Gemini CLI, Copilot CLI or Pi"
+_WHERE = "With no path, `onrecord check` finds this project's logs."
 _DAMAGE_LISTED = 20  # lines of one file
 _WORKERS = 6  # at most; each needs about 25 MB
 _WORKERS_SHARE = 16 * limits.MB  # of logs, below which a worker does not repay its start
@@ -87,18 +88,21 @@ class Job(Struct, frozen=True):
 
 def gather(paths: Sequence[Path], report: Callable[[Problem], None]) -> list[Job]:
     """The logs at or under the paths; with none, those of the project in the current folder."""
-    found: dict[Path, Job] = {}
-    for path in paths or _own_logs():
+
+    def note(message: str) -> None:
+        report(Problem(message))
+
+    jobs = [] if paths else _own_logs(note)
+    for path in paths:
         try:
-            jobs = _in_folder(path, report) if path.is_dir() else [_named(path)]
+            jobs += _in_folder(path, note) if path.is_dir() else _named(path)
         except OSError as error:
             report(Problem(f"Cannot read {path}: {error.strerror}. Check the path.", fatal=True))
         except BadInput as error:
             report(Problem(str(error), fatal=True))
-        else:
-            found |= {job.log.path.resolve(): job for job in jobs}
-    sessions = {job.log.name for job in found.values() if job.log.parent is None and job.log.name}
-    return [job for job in found.values() if job.log.parent not in sessions]
+    distinct = {(job.log.path.resolve(), job.log.name): job for job in jobs}.values()
+    sessions = {job.log.name for job in distinct if job.log.parent is None and job.log.name}
+    return [job for job in distinct if job.log.parent not in sessions]
 
 
 def check(
@@ -223,65 +227,38 @@ def _blocks(job: Job, settings: GateSettings, first: int, step: int) -> Iterator
     return islice(iter(lambda: list(islice(briefs, _BLOCK)), []), first, None, step)
 
 
-def _own_logs() -> list[Path]:
-    from onrecord.logs import places
-
-    if found := list(places.project_logs(Path.cwd())):
-        return found
+def _own_logs(note: Note) -> list[Job]:
+    if logs := of_project(Path.cwd(), note):
+        return _jobs(logs)
     raise BadInput(
-        f"No log of this project is in {places.claude_home()} or {places.codex_home()}.",
-        "Go to a project in which you used Claude Code or Codex, or name a file or folder.",
+        f"No log of this project is where {_AGENTS} keeps them.",
+        "Go to a project in which you used one of them, or name a file or folder.",
     )
 
 
-def _named(path: Path) -> Job:
-    size, rows = path.stat().st_size, None
-    if path.is_file():
-        log = files.identify(path)
-    else:
+def _named(path: Path) -> list[Job]:
+    size = path.stat().st_size
+    if not path.is_file():
         log, rows = files.peeked(path)
-    if log is None:
-        raise BadInput(
-            f"{path} is {'empty, so it is ' if not size and rows is None else ''}not a Claude Code or Codex log.",
-            "A log has one JSON object a line, with no array around them. See ~/.claude/projects or ~/.codex/sessions.",
-        )
-    return Job(log, size, rows)
+        if log:
+            return [Job(log, size, rows)]
+    elif logs := files.logs_in(path):
+        return _jobs(logs)
+    elif not size or logs is not None:
+        raise BadInput(f"{path} is empty, so it is not a log.", _WHERE)
+    raise BadInput(
+        f"{path} is not a log of {_AGENTS}.",
+        f"Most logs have one JSON object a line, with no array around them. {_WHERE}",
+    )
 
 
-def _in_folder(folder: Path, report: Callable[[Problem], None]) -> list[Job]:
-    jobs, others = [], []
-    for path in _walk(folder, report):
-        try:
-            log = (
-                files.identify(path)
-                if path.suffix.lower() in _SUFFIXES and path.is_file()
-                else None
-            )
-            if log is None:
-                others.append(path.name)
-            else:
-                jobs.append(Job(log, path.stat().st_size))
-        except OSError as error:
-            report(Problem(f"Cannot read {path}: {error.strerror}."))
-    if not jobs:
-        raise BadInput(
-            f"{folder} holds no Claude Code or Codex log.",
-            "Look in ~/.claude/projects or ~/.codex/sessions.",
-        )
-    if others:
-        named = ", ".join(others[:3]) + (", …" if len(others) > 3 else "")
-        report(
-            Problem(
-                f"{folder}: skipped {text.count(len(others), 'file')} that held no log ({named})."
-            )
-        )
-    return jobs
+def _in_folder(folder: Path, note: Note) -> list[Job]:
+    if logs := in_folder(folder, note):
+        return _jobs(logs)
+    raise BadInput(f"{folder} holds no log of {_AGENTS}.", _WHERE)
 
 
-def _walk(folder: Path, report: Callable[[Problem], None]) -> Iterator[Path]:
-    def unreadable(error: OSError) -> None:
-        report(Problem(f"Cannot read {error.filename}: {error.strerror}."))
-
-    for parent, folders, names in os.walk(folder, onerror=unreadable):
-        folders[:] = sorted(set(folders) - _NEVER_ENTERED)
-        yield from (Path(parent, name) for name in sorted(names))
+def _jobs(logs: Sequence[Log]) -> list[Job]:
+    """The sessions of a store share its size."""
+    sharing = Counter(log.path for log in logs)
+    return [Job(log, log.path.stat().st_size // sharing[log.path]) for log in logs]
