@@ -16,6 +16,12 @@ from onrecord.errors import OnrecordError, Unavailable
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
+_MAKE_BOXES = frozenset({"run", "claude", "codex"})
+# Beside `container` itself, these need no ledger, and read this machine's logs, settings and tools.
+_STAY_OUTSIDE = frozenset(
+    {"container", "check", "hooks", "wrap", "witness", "guard", "punch", "inspect", "spec"}
+)
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -100,12 +106,14 @@ def _recover() -> None:
     except Unavailable as error:
         said = f"An interrupted accept is not finished yet. {error.cause}"
     if said:
-        click.echo(f"onrecord: {text.printable(said)}", err=True)
+        _complain(said)
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
     try:
-        onrecord(prog_name="onrecord")
+        _go_to_the_container(arguments)
+        _run_here(arguments)
     except OnrecordError as error:
         _fail(str(error), error.exit_status)
     except OSError as error:
@@ -118,6 +126,36 @@ def main() -> None:
         )
 
 
-def _fail(message: str, status: int) -> None:
+def _go_to_the_container(arguments: list[str]) -> None:
+    """After `container --always`, the project's ledger is there."""
+    first = arguments[0].strip().lower() if arguments else ""
+    if first in _STAY_OUTSIDE or first.startswith("-") or "_ONRECORD_COMPLETE" in os.environ:
+        return
+    from onrecord.container import choices
+
+    if chosen := choices.saved(Path.cwd()):
+        from onrecord.container import launch
+
+        sys.exit(launch.run(chosen, arguments))
+
+
+def _run_here(arguments: list[str]) -> None:
+    try:
+        onrecord(prog_name="onrecord")
+    except Unavailable as error:
+        if _MAKE_BOXES.isdisjoint(arguments[:1]):
+            raise
+        from onrecord.cli import container
+
+        _complain(str(error))
+        container.offer(arguments)
+        sys.exit(error.exit_status)
+
+
+def _complain(message: str) -> None:
     click.echo(f"onrecord: {text.printable(message)}", err=True)
+
+
+def _fail(message: str, status: int) -> None:
+    _complain(message)
     sys.exit(status)

@@ -31,6 +31,12 @@ def _clean() -> Commands:
     return [clean.clean]
 
 
+def _container() -> Commands:
+    from onrecord.cli import container
+
+    return [container.container]
+
+
 def _demo() -> Commands:
     from onrecord.cli import demo
 
@@ -200,6 +206,7 @@ FURTHER: Table = {
         "preview": (_preview, "Open a server on a run's work in your browser."),
         "chat": (_chat, "Talk to a model that starts runs when you confirm."),
         "loop": (_loop, "Repeat runs until the tests pass or a number improves."),
+        "container": (_container, "Run any command in a Linux container, on a Mac or Windows."),
         "clean": (_clean, "Remove branches, copies and caches that are no longer needed."),
     },
     "On any change, with no run": {
