@@ -188,3 +188,18 @@ def test_a_layer_can_have_lfs_files_and_be_sparse(inside, project, sparse, tmp_p
                 each.git("diff", "--name-only", "--no-renames", "HEAD", copy.collect().commit)
                 == path
             )
+
+
+def test_a_large_project_keeps_all_this_and_no_run_sees_anothers_writes(person, project, tmp_path):
+    add_submodule(project, tmp_path)
+    many = {f"many/{number}": "" for number in range(limits.LAYERED_FILES)}
+    project.commit(many | {".gitignore": "reports/\n"})
+    project.write({".envrc": "A=1\n"})
+    script = "stat -fc %T .; test ! -e .envrc; mkdir reports; echo Fine. >reports/review.md"
+    script += f"; {FIX}; echo 'LIMIT = 2' >vendor/lib/lib.py"
+    run = command(person, script, "--test", "test ! -e reports && grep -q 'a + b' calc.py")
+    assert output(run) == "overlayfs\n" and run["verdicts"][0]["value"] == "pass"
+    assert paths(run) == ["calc.py", "vendor/lib/lib.py"]
+    assert person.run("show", "--file", "reports/review.md").stdout == "Fine.\n"
+    later = command(person, "test ! -e reports; git status -s; cat calc.py vendor/lib/lib.py")
+    assert output(later) == SAMPLE["calc.py"] + "LIMIT = 1\n"
