@@ -52,10 +52,10 @@ def run(choices: Choices, arguments: Sequence[str]) -> int:
     command = [engine.program, "run", *start.options, image.ensure(engine, choices.base)]
     command += arguments
     env = os.environ | start.env
-    if sys.platform == "win32":
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the engine passes Ctrl-C on
-        return subprocess.run(command, env=env).returncode
-    os.execve(engine.program, command, env)
+    if sys.platform != "win32":
+        os.execve(engine.program, command, env)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the engine passes Ctrl-C on
+    return subprocess.run(command, env=env).returncode
 
 
 def prepare(engine: Engine, choices: Choices, folder: Path) -> Start:
