@@ -193,7 +193,7 @@ FIRST: Table = {
         "ui": (_ui, "Read runs and decide on them in a browser."),
     },
     "With your own agent, outside a box": {
-        "check": (_check, "Find false claims in your past Claude Code and Codex logs."),
+        "check": (_check, "Find false claims in your agents' past logs."),
         "hooks": (_hooks, "Catch false claims as Claude Code or Codex makes them."),
     },
 }

@@ -1,1 +1,1 @@
-"""Reading what Claude Code and Codex write: their logs, event streams and hook events."""
+"""Reading what the agent programs write: their logs, event streams and hook events."""
