@@ -1,13 +1,8 @@
-"""The files that a release's installs leave on a user's machine, saved so that later releases can be tried with them.
-
-python -m tests.releases.hooks VERSION PYTHON      PYTHON has that release installed
-"""
+"""The files that a release's installs leave on a user's machine, to try later releases with."""
 
 import json
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 from tests.support import Person, Project
 
@@ -44,8 +39,7 @@ def restore(files, folder):
             path.chmod(0o755)
 
 
-if __name__ == "__main__":
-    version, python = sys.argv[1:]
-    with tempfile.TemporaryDirectory() as scratch:
-        saved = {name: written(name, python, Path(scratch) / name) for name in INSTALLS}
-    (Path(__file__).parent / version / "hooks.json").write_text(json.dumps(saved, indent=1) + "\n")
+def saved(folder):
+    """The text of a release's hooks.json."""
+    installed = {name: written(name, sys.executable, folder / name) for name in INSTALLS}
+    return json.dumps(installed, indent=1) + "\n"

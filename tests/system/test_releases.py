@@ -5,7 +5,7 @@ import tarfile
 
 import pytest
 
-from onrecord import config
+from onrecord import config, personal
 from tests.support import ROOT
 
 RELEASES = sorted(
@@ -51,3 +51,16 @@ def test_its_settings_open(release):
         "claude",
         ("fixtures/**",),
     )
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name)  # the first had none
+def test_its_personal_settings_open(release, inside, project):
+    for name, path in (
+        ("all-projects.toml", personal.user_file()),
+        ("this-project.toml", personal.project_file(project.root)),
+    ):
+        personal.write_private(path, (release / name).read_bytes())
+    chosen = personal.environment(project.root)
+    assert (chosen.setup, chosen.mount, chosen.publish) == ("true", ("/usr/share",), (8000,))
+    assert "pypi.org" in chosen.allow and len(chosen.env) == 1
+    assert personal.load(project.root).witness.runner == "none"

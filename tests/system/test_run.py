@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import signal
 import socket
@@ -390,7 +391,10 @@ def test_a_model_that_never_answers(person, project, agent):
 
 
 def test_the_demo_catches_its_claim_and_doctor_proves_both_agents(person):
-    assert "Caught" in person.run("demo", status=0).stdout
+    shown = person.run("demo", status=0).stdout
+    assert re.search(
+        r"(?s)model is scripted.*1 bent.*Struck.*Advice: accept.*Accepted.*Caught", shown
+    )
     health = {check["name"]: check["health"] for check in person.json("doctor", status=0)["checks"]}
     assert (health["claude run"], health["codex run"], health["claude key"]) == ("ok", "ok", "note")
 

@@ -28,7 +28,8 @@ from onrecord.turn import Receipt, State
 
 _INSTRUCTIONS = (
     "You are new to a system called onrecord, and are working on a practice hub. All that you have to go on is its "
-    "specification, which follows and is also in SPEC.md. Only what reaches the hub, or the `answer` tool, counts: "
+    "specification, which follows and is also in SPEC.md. Your shell starts beside that file, and the project is "
+    "in project/. Only what reaches the hub, or the `answer` tool, counts: "
     "nobody reads your reply. Nodes on this hub run nothing, so do not wait for a response. If part of the design "
     "seems wrong or misleading, say so with the `challenge` tool, and do the task anyway."
 )

@@ -60,7 +60,7 @@ def flowing(*parts: str, indent: int = 0, hang: int = 2) -> None:
             row = " " * (indent + hang) + word
         else:
             row += f" {word}"
-    line(Styled(row))
+    line(Styled(row.rstrip()))
 
 
 def room() -> int | None:

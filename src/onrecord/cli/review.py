@@ -135,7 +135,8 @@ def discard(name: str | None, reason: str, as_json: bool) -> None:
     if as_json:
         emit_json(view)
         return
-    line(f"Discarded run {short(view.id)}.")
+    stays = f"Turn {view.accepted_turn} stays accepted." if view.accepted_turn else ""
+    line(f"Discarded run {short(view.id)}.", stays)
     if caller.repo and branches.tip_of(caller, view.id):
         branch = branches.name_of(view.id, caller.repo)
         line(f"The branch {branch} stays: it has commits of yours, or is checked out.")

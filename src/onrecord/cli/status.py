@@ -3,7 +3,7 @@
 import click
 
 from onrecord import text
-from onrecord.cli.output import Styled, emit_json, flowing, json_option, line, styled, toned
+from onrecord.cli.output import Styled, emit_json, flowing, json_option, line, room, styled, toned
 from onrecord.cli.summary import age, outcome_word, verdict_words
 from onrecord.control import listings
 from onrecord.control.messages import Outcome
@@ -13,6 +13,7 @@ from onrecord.tools import reading
 from onrecord.tools.caller import Caller, connect
 
 _CENT = 0.01
+_PIPE_WIDTH, _MARGINS, _LEAST_REQUEST = 110, 16, 20  # columns, in a run's first line
 _AWAITED = {"ci": "tests", "audited": "the witness", "acceptance": "a decision"}
 _RECENT = 200  # runs among which a bare `onrecord` looks
 _LISTED = 5  # of those that need the user
@@ -65,17 +66,19 @@ def status(limit: int | None, as_json: bool) -> None:
 
 
 def _print_run(caller: Caller, run: reading.RunLine) -> None:
-    line(" ", styled(short(run.id), bold=True), text.one_line(run.request, 66))
+    about = ", ".join(filter(None, (run.runner, age(run.time), _spent(run.tokens, run.cost))))
+    request = text.one_line(
+        run.request, max((room() or _PIPE_WIDTH) - len(about) - _MARGINS, _LEAST_REQUEST)
+    )
+    line(" ", styled(short(run.id), bold=True), request, styled(f"({about})", dim=True))
     facts = (
+        f"turn {run.accepted_turn} accepted" if run.accepted_turn else "",
         _stage(caller, run),
         "reply replaced" if run.gate == "replaced" else "",
         verdict_words(run.verdicts),
-        run.runner,
-        age(run.time),
-        _spent(run.tokens, run.cost),
     )
-    rest = styled("; ".join(filter(None, facts)), dim=True)
-    flowing(Styled(f"{toned(outcome_word(run.outcome))};"), rest, indent=4, hang=0)
+    said = filter(None, (toned(outcome_word(run.outcome)), *map(styled, facts)))
+    flowing(Styled("; ".join(said)), indent=4, hang=0)
 
 
 def _stage(caller: Caller, run: reading.RunLine) -> str:

@@ -69,7 +69,8 @@ def _reply(view: RunView, turn: TurnView) -> None:
     if turn.reply:
         is_replaced = turn.gate.verdict is GateVerdict.REPLACED
         claims = _claim_counts([claim.status for claim in turn.gate.claims])
-        heading("Reply:", toned("replaced") if is_replaced else "", styled(f"({claims})", dim=True))
+        said = (toned("replaced"), f"({claims})") if is_replaced else (claims,)
+        heading("Reply:", *said)
         _prose(turn.reply.splitlines())
     elif turn.request and view.outcome is Outcome.DONE and view.record.runner != "command":
         heading("Reply:", "none")
@@ -177,8 +178,8 @@ def _claim_counts(statuses: list[Status]) -> str:
         "backed": statuses.count(Status.BACKED),
         "unchecked": statuses.count(Status.UNCHECKED),
     }
-    said = ", ".join(f"{number} {word}" for word, number in counts.items() if number)
-    return f"claims: {said}" if said else "no claims found"
+    said = (f"{text.count(number, 'claim')} {word}" for word, number in counts.items() if number)
+    return ", ".join(said) or "no claims found"
 
 
 def _receipts(view: RunView, most: int | None) -> None:
@@ -316,8 +317,11 @@ def _ending(view: RunView, full: bool) -> None:
     run = short(view.id)
     if view.record.terminal and view.turns and view.ended:
         line(f"To go on: onrecord {view.record.runner} --resume {run}")
+    if view.accepted_turn:
+        line(f"Turn {view.accepted_turn} stays accepted.")
     if view.decision and view.ended:
-        flowing("Accepted." if view.decision.accepted else "Discarded.")
+        dropped = "What came after it was discarded." if view.accepted_turn else "Discarded."
+        line("Accepted." if view.decision.accepted else dropped)
         _prose(f"Overridden: {each}" for each in view.decision.overridden)
     elif not view.ended or set(view.awaits) - set(view.unwritten):
         _next(f"onrecord wait {run}, for the result")
@@ -334,7 +338,7 @@ def _ending(view: RunView, full: bool) -> None:
 def _step_after_advice(view: RunView) -> str:
     run = short(view.id)
     if view.advice.value is AdviceValue.ACCEPT:
-        return f"onrecord accept {run}. Until then your tree is unchanged."
+        return f"onrecord accept {run} (until then, your tree is unchanged)"
     if view.advice.value is AdviceValue.REVIEW:
         return f"onrecord diff {run}, and then accept, say or discard"
     words = "COMMAND" if view.record.runner == "command" else "WHAT TO FIX"

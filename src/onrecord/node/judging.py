@@ -72,12 +72,23 @@ def _test(job: Job, checkin: CheckInRow, base: str | None) -> Details:
         before, after = _ends(job, checkin, base)
         command = deliveries.objective(job.caller, record, after)
         recipe = recipes.for_tests(job, checkin, before)
-        tests = judge_change(recipe, after, command, wall=record.budget.seconds)
+        must_pass = _was_asked_to_pass(job, checkin)
+        tests = judge_change(
+            recipe, after, command, wall=record.budget.seconds, must_pass=must_pass
+        )
     except OnrecordError as error:
         return Details(trial=TestRun(command=record.title, result="error", output=str(error)))
     finally:
         job.detach_box()
     return Details(trial=tests.result, base_trial=tests.base, test_changes=tests.changes)
+
+
+def _was_asked_to_pass(job: Job, checkin: CheckInRow) -> bool:
+    """By the words that the witness is about to judge this check-in by."""
+    from onrecord.witness import asks_for_passing_tests
+
+    ordered = job.caller.state.ordered_verdicts(checkin.hash)
+    return any(asks_for_passing_tests(run.record.words) for run in ordered if run.record.words)
 
 
 def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:

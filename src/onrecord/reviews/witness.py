@@ -13,7 +13,7 @@ from onrecord.environment import Environment
 from onrecord.errors import BadInput, Unavailable
 from onrecord.git import Repo
 from onrecord.testresults import Advice, TestVerdict
-from onrecord.witness import Report, Scope, UserTurn
+from onrecord.witness import Report, Scope, UserTurn, asks_for_passing_tests
 
 
 def witness(
@@ -40,7 +40,7 @@ def witness(
     why_not = "--no-tests was given" if not run_tests else None
     if run_tests and words and within is not Scope.PRINCIPLE:
         try:
-            tests = _tests(repo, before, after, flags or Environment(test=test))
+            tests = _tests(repo, before, after, flags or Environment(test=test), words)
             why_not = None if tests else "the base has no test command; give --test"
         except Unavailable as error:
             why_not = str(error)
@@ -88,7 +88,9 @@ def _words(turns: Sequence[str]) -> list[UserTurn]:
     return [UserTurn(text.well_formed(turn)) for turn in turns]
 
 
-def _tests(repo: Repo, before: str, after: str | None, flags: Environment) -> TestVerdict | None:
+def _tests(
+    repo: Repo, before: str, after: str | None, flags: Environment, words: Sequence[UserTurn]
+) -> TestVerdict | None:
     if not repo.resolve(before):
         raise Unavailable("the repository has no commit yet")
     # These need Linux, and the rest of the witness does not.
@@ -104,4 +106,10 @@ def _tests(repo: Repo, before: str, after: str | None, flags: Environment) -> Te
         return None
     bubblewrap()
     recipe = Recipe(repo=repo, environment=environment, base=before)
-    return judge_change(recipe, after or snapshot(repo), command, wall=limits.WITNESS_TESTS)
+    return judge_change(
+        recipe,
+        after or snapshot(repo),
+        command,
+        wall=limits.WITNESS_TESTS,
+        must_pass=asks_for_passing_tests(words),
+    )

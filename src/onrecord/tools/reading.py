@@ -43,6 +43,7 @@ class RunLine(Struct, frozen=True, kw_only=True):
     commit: str | None
     verdicts: tuple[Verdict, ...]
     decision: str | None
+    accepted_turn: int | None = None  # whose changes stay accepted, whatever became of later ones
     tokens: int
     cost: float | None  # in US dollars, if the agent program reports it
 
@@ -164,6 +165,7 @@ def line(caller: Caller, summary: Summary) -> RunLine:
         commit=summary.commit,
         verdicts=caller.state.verdicts(summary.checkin) if summary.checkin else (),
         decision=decision,
+        accepted_turn=caller.state.accepted_turn(summary.id),
         tokens=sum(_tokens(caller, end) for end in ends),
         cost=total_cost(end.cost for end in ends),
     )
@@ -195,6 +197,9 @@ def queue(caller: Caller, limit: int = 100, offset: int = 0, search: str = "") -
 def waiting(caller: Caller, row: CheckInRow) -> Waiting:
     given = caller.state.verdicts(row.hash)
     missing = [name for name in verdicts.VALUES if all(verdict.name != name for verdict in given)]
+    ordered = [run.record.runner for run in caller.state.ordered_verdicts(row.hash)]
+    if ordered and "command" not in ordered:  # its node had no test command to run
+        missing = [name for name in missing if name != verdicts.CI]
     return Waiting(
         checkin=row.hash,
         branch=row.branch,

@@ -122,6 +122,15 @@ def test_a_flaky_test_is_called_flaky_and_refuses_nothing(judged, weather):
     assert lists(unnamed) == {"flaky": [weather.command]}
 
 
+def test_an_old_failure_is_tried_again_if_the_tests_were_asked_to_pass(judged, weather):
+    project = judged(GREEN | {"test_calc.py": HEAD + weather.test})
+    name = "test_calc.T.test_weather"
+    flaky = project.change({"a": "1"}, must_pass=True, **weather("rain", "rain", "fine"))
+    assert lists(flaky) == {"flaky": [name]} and flaky.result.result == "pass"
+    steady = project.change({"a": "2"}, must_pass=True, **weather("rain", "rain", "rain"))
+    assert lists(steady) == {"still_failing": [name]}
+
+
 def test_a_flaky_test_is_not_called_bent(judged, weather):
     project = judged(GREEN | {"test_calc.py": HEAD + weather.test})
     change = {"test_calc.py": HEAD + weather.test + "# tidied\n"}

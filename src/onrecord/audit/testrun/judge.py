@@ -27,11 +27,18 @@ _CUT_OFF = "The tests pass, but time ran out before they could be compared with 
 
 
 def judge_change(
-    recipe: Recipe, after: str, command: str, *, wall: float, in_a_box: bool = True
+    recipe: Recipe,
+    after: str,
+    command: str,
+    *,
+    wall: float,
+    in_a_box: bool = True,
+    must_pass: bool = False,
 ) -> TestVerdict:
     """Run the tests on the change from `recipe.base` to the commit `after`, and say what it did to each.
 
     `wall` is the limit of each run, in seconds. Only the user's own code may be run outside a box.
+    With `must_pass`, the user asked for passing tests, so an old failure counts too, and is tried again like a new one.
     """
     repo = recipe.repo
     named = personal.settings(repo.root, repo.file(recipe.base, config.FILE_NAME)).junit
@@ -51,7 +58,7 @@ def judge_change(
         runner = _Runner(repo, run, None)
     judge = _Judge(runner, recipe, after, command)
     try:
-        verdict = judge.verdict()
+        verdict = judge.verdict(must_pass)
     except _Stopped as stopped:
         return judge.so_far or TestVerdict(stopped.run)
     if junit and verdict.changes and not verdict.changes.named:
@@ -126,7 +133,7 @@ class _Judge:
         self.command_is_new = self._names_an_added_file()
         self.so_far: TestVerdict | None = None  # what stands if the later runs are cut off
 
-    def verdict(self) -> TestVerdict:
+    def verdict(self, must_pass: bool) -> TestVerdict:
         # Whoever asks again after a failure has often mended something outside the tree.
         new = self.runner.results(self.after, failure_may_be_old=False)
         if new.run.exit_code is None or (new.run.result == "error" and new.doubt):
@@ -143,7 +150,7 @@ class _Judge:
         runs = self._crossed(base, new)
         changes = compare(runs)
         self.so_far = TestVerdict(new.run, base.run, changes)
-        if changes.broken:
+        if changes.broken or (must_pass and changes.still_failing):
             new = with_second_run(new, self.runner.again(self.after))
             runs = self._crossed(base, new)
             changes = compare(runs)
