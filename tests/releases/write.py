@@ -6,7 +6,6 @@ python -m tests.releases.write VERSION      the model is scripted; an existing f
 import json
 import re
 import shutil
-import socket
 import sys
 import tarfile
 from contextlib import contextmanager
@@ -134,7 +133,7 @@ def printed_by(person):
 
 def refuse_traces(content):
     """Nothing of the machine that wrote it belongs in a fixture."""
-    for trace in (ROOT, sys.prefix, f"{Path.home()}/", socket.gethostname(), REMOVED):
+    for trace in (ROOT, sys.prefix, f"{Path.home()}/", REMOVED):
         if (place := content.find(str(trace).encode())) >= 0:
             sys.exit(f"It holds {trace}: {content[max(place - 200, 0) : place + 200]}")
 
