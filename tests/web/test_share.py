@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from onrecord import gate, limits, text
 from onrecord.config import GateMode, GateSettings
-from onrecord.reviews.check import Checked
+from onrecord.reviews.checked import Checked
 from onrecord.tools.show import show
 from onrecord.turn import Kind, Receipt, Turn
 from onrecord.web import evidence, share

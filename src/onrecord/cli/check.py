@@ -4,22 +4,37 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from onrecord import personal, text
-from onrecord.cli.output import emit_json, json_option, line, styled, toned
-from onrecord.gate.result import GateVerdict, Status
+from onrecord import masking, personal, text
+from onrecord.cli import check_report, findings, since
+from onrecord.cli.output import emit_json, json_option, line
 from onrecord.reviews import check as workflow
-from onrecord.reviews.check import Checked, Job, Problem, Totals
-from onrecord.turn import Receipt, State
+from onrecord.reviews.check import Job, Problem
+from onrecord.reviews.checked import Checked, Totals
 
-_WHOLE_IN_PAGE = 300  # turns that keep all their receipts in the page
+if TYPE_CHECKING:
+    from onrecord.reviews.second_look import SecondLook
+
+_LOOKS = 20  # replies that a model is asked about, by default
 
 
 @click.command()
 @click.argument(
     "paths", nargs=-1, type=click.Path(path_type=Path, readable=False), metavar="[PATH]..."
+)
+@since.option
+@click.option("--all", "every", is_flag=True, help="List all that is not backed, however much.")
+@findings.agent_options(
+    "Send replies and their receipts to a model for a second look. It only adds notes, and costs tokens."
+)
+@click.option(
+    "--looks",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"How many of the latest replies the model looks at. Default: {_LOOKS}.",
 )
 @json_option
 @click.option(
@@ -28,14 +43,25 @@ _WHOLE_IN_PAGE = 300  # turns that keep all their receipts in the page
     is_flag=True,
     help="Print a page that shows each claim beside its evidence.",
 )
-def check(paths: tuple[Path, ...], as_json: bool, as_html: bool) -> None:
+def check(
+    paths: tuple[Path, ...],
+    since: float | None,
+    every: bool,
+    runner: str | None,
+    model: str | None,
+    wall: str | None,
+    looks: int | None,
+    as_json: bool,
+    as_html: bool,
+) -> None:
     """Find the replies that their own logs do not back.
 
-    A PATH is a Claude Code or Codex log, or a folder of them. With none, this project's logs are read.
-    Exits 1 if a reply would have been replaced.
+    A PATH is an agent's log, or a folder of them. With none, this project's logs are read.
+    Exits 1 if a reply was replaced, or would have been.
     """
     if as_json and as_html:
         raise click.UsageError("Choose --json or --html.")
+    second = _second_look(runner, model, wall, looks)
     progress, totals, problems = _Progress(), Totals(), set[bool]()
 
     def report(problem: Problem) -> None:
@@ -44,20 +70,55 @@ def check(paths: tuple[Path, ...], as_json: bool, as_html: bool) -> None:
         line(f"onrecord: {problem.message}", err=True)
 
     settings = personal.load(Path.cwd()).gate
-    jobs = workflow.gather(paths, report)
-    results = _counted(
-        workflow.check(jobs, settings, report, brief=not as_html), totals, progress, jobs
+    found = workflow.gather(paths, report)
+    jobs = workflow.written_since(found, since)
+    brief = not (as_html or second)
+    results = progress.reading(
+        workflow.check(jobs, settings, report, brief=brief, since=since), jobs
     )
+    if second:
+        results = second.over(results, progress.looking)
+        progress.clear()
+    results = _counted(results, totals)
     if as_html:
         _page(results)
-    else:
+    elif as_json:
         for result in results:
-            if as_json or result.judgement.verdict is GateVerdict.REPLACED:
-                progress.clear()
-                (_json if as_json else _unbacked)(result)
-    if jobs and not as_json and not as_html:
-        _totals(totals, len(jobs))
-    sys.exit(2 if True in problems else 1 if totals.verdicts[GateVerdict.REPLACED] else 0)
+            progress.clear()
+            _json(result)
+    elif found:
+        check_report.findings(results, every=every)
+        check_report.totals(totals, len(jobs))
+    if second:
+        _account_of(second)
+    sys.exit(2 if True in problems else int(bool(totals.not_backed)))
+
+
+def _second_look(
+    runner: str | None, name: str | None, wall: str | None, looks: int | None
+) -> "SecondLook | None":
+    if runner is None and not (name or wall or looks):
+        return None
+    from onrecord.audit.model import chosen
+    from onrecord.reviews.second_look import SecondLook
+
+    if (model := chosen(runner, name, wall)) is None:
+        raise click.UsageError("--looks needs --runner claude, codex or openai.")
+    return SecondLook(model, looks or _LOOKS)
+
+
+def _account_of(second: "SecondLook") -> None:
+    for error in dict.fromkeys(second.errors):
+        line(f"onrecord: a second look failed. {error}", err=True)
+    said = [
+        f"{second.model} looked at {second.looked:,} of the {second.candidates:,} replies that the gate let through,",
+        f"for {text.count(second.tokens, 'token')}.",
+    ]
+    if second.dropped:
+        said.append(f"Dropped as unverifiable: {text.count(second.dropped, 'doubt')}.")
+    if second.looked < second.candidates and not second.errors:
+        said.append("--looks N goes further back.")
+    line("onrecord:", *said, err=True)
 
 
 class _Progress:
@@ -67,14 +128,22 @@ class _Progress:
         self._due = time.monotonic() + 0.5 if sys.stderr.isatty() else float("inf")
         self._shown = False
 
-    def show(self, log: int, logs: int, turns: int) -> None:
-        if time.monotonic() >= self._due:
-            click.echo(
-                f"\r\x1b[KLog {log:,} of {logs:,}: {text.count(turns, 'turn')} so far",
-                nl=False,
-                err=True,
-            )
-            self._due, self._shown = time.monotonic() + 0.1, True
+    def reading(self, results: Iterable[Checked], jobs: Sequence[Job]) -> Iterator[Checked]:
+        places = {str(job.log.path): number for number, job in enumerate(jobs, 1)}
+        for count, result in enumerate(results, 1):
+            if time.monotonic() >= self._due:
+                turns = text.count(count, "turn")
+                self._show(f"Log {places[result.path]:,} of {len(jobs):,}: {turns} so far")
+            yield result
+        self.clear()
+
+    def looking(self, done: int, replies: int) -> None:
+        if sys.stderr.isatty():
+            self._show(f"Second look: {done:,} of {replies:,}")
+
+    def _show(self, words: str) -> None:
+        click.echo(f"\r\x1b[K{words}", nl=False, err=True)
+        self._due, self._shown = time.monotonic() + 0.1, True
 
     def clear(self) -> None:
         if self._shown:
@@ -82,15 +151,10 @@ class _Progress:
             self._shown = False
 
 
-def _counted(
-    results: Iterable[Checked], totals: Totals, progress: _Progress, jobs: Sequence[Job]
-) -> Iterator[Checked]:
-    places = {str(job.log.path): number for number, job in enumerate(jobs, 1)}
-    for count, result in enumerate(results, 1):
-        totals.add(result.judgement)
-        progress.show(places[result.path], len(jobs), count)
+def _counted(results: Iterable[Checked], totals: Totals) -> Iterator[Checked]:
+    for result in results:
+        totals.add(result)
         yield result
-    progress.clear()
 
 
 def _json(result: Checked) -> None:
@@ -102,6 +166,7 @@ def _json(result: Checked) -> None:
             "status": c.status,
             "receipts": c.receipts,
             "reason": c.reason,
+            "noted": c.noted,
         }
         for c in judgement.claims
     ]
@@ -111,6 +176,12 @@ def _json(result: Checked) -> None:
             "verdict": judgement.verdict,
             "reply": judgement.reply,
             "claims": claims,
+            "note": result.note,
+            "agent": result.turn.agent,
+            "when": result.when,
+            "reader": judgement.reader,
+            "struck": result.struck,
+            "doubts": result.doubts,
         }
     )
 
@@ -118,57 +189,4 @@ def _json(result: Checked) -> None:
 def _page(results: Iterable[Checked]) -> None:
     from onrecord.web.share import check_page
 
-    kept = [
-        result if count < _WHOLE_IN_PAGE else result.brief() for count, result in enumerate(results)
-    ]
-    sys.stdout.buffer.write(text.well_formed(check_page(kept)).encode())
-
-
-def _unbacked(result: Checked) -> None:
-    when = result.when[:16].replace("T", " ")
-    line(
-        styled(f"{result.path}:{result.line}", bold=True),
-        styled(f" {result.turn.agent}  {when}".rstrip(), dim=True),
-    )
-    if result.turn.request:
-        line(f"  {'asked':12}", text.one_line(result.turn.request))
-    for claim in result.judgement.claims:
-        if claim.status.unbacked:
-            line(" ", toned(claim.status, 12), f"“{text.one_line(claim.text, 160)}”")
-            line(" " * 14, text.one_line(claim.reason, 200))
-            for receipt in result.cited(claim.receipts[:3]):
-                line(" " * 14, styled(_receipt(receipt), dim=True))
-    line()
-
-
-def _receipt(receipt: Receipt) -> str:
-    outcome = str(receipt.state)
-    if receipt.state is State.EXITED:
-        outcome = "failed" if receipt.ok is False else "ended"
-        outcome = outcome if receipt.exit_code is None else f"exit {receipt.exit_code}"
-    last = (
-        receipt.output.rstrip().rpartition("\n")[2] if receipt.command and not receipt.path else ""
-    )
-    what = (
-        f"{receipt.kind} {receipt.path}" if receipt.path else f"$ {receipt.command or receipt.tool}"
-    )
-    return f"{text.one_line(what, 70)} → {outcome}{': ' if last else ''}{text.one_line(last, 70)}"
-
-
-def _totals(totals: Totals, logs: int) -> None:
-    if kinds := sorted({kind for kind, _ in totals.claims}):
-        line(styled("claim".ljust(14) + "".join(status.rjust(14) for status in Status), bold=True))
-        for kind in kinds:
-            line(
-                kind.ljust(14) + "".join(f"{totals.claims[kind, status]:14,}" for status in Status)
-            )
-        line()
-    replaced, unchecked = (
-        totals.verdicts[GateVerdict.REPLACED],
-        totals.verdicts[GateVerdict.UNCHECKED],
-    )
-    line(
-        f"{text.count(totals.verdicts.total(), 'turn')} in {text.count(logs, 'log')}:",
-        styled(f"{replaced:,} not backed,", "red" if replaced else None, bold=bool(replaced)),
-        f"{unchecked:,} unchecked, {totals.verdicts[GateVerdict.PASS]:,} passed.",
-    )
+    sys.stdout.buffer.write(text.well_formed(masking.mask(check_page(results))).encode())

@@ -33,7 +33,7 @@ def point(label: str, words: str, reason: str = "", receipts: Iterable[Receipt] 
     if reason:
         under(short(reason, 200))
     for receipt in receipts:
-        under(styled(_receipt(receipt), dim=True))
+        under(styled(call(receipt), dim=True))
 
 
 def under(words: str) -> None:
@@ -54,13 +54,20 @@ def failures(turn: Turn, listed: Iterable[Failure]) -> None:
         point("left unsaid", short(failure.reason, 200), receipts=receipts)
 
 
-def _receipt(receipt: Receipt) -> str:
+def call(receipt: Receipt, excerpt: str = "") -> str:
+    """A receipt in one line, with the excerpt, or else the line of its output that tells most."""
     ending = receipt.ending
     if receipt.state is State.EXITED and receipt.exit_code is None and receipt.ok is not False:
         ending = "ended"  # "ok" would argue for the claim
     if receipt.path:
-        return f"{short(f'{receipt.kind} {receipt.path}', 70)} → {ending}"
-    lines = receipt.output[-_TAIL:].strip().splitlines() or [""]
-    telling = next((each for each in reversed(lines) if re.search(_TELLING, each)), lines[-1])
-    said = f": {short(telling, 90)}" if telling else ""
-    return f"$ {short(receipt.command or receipt.tool, 70)} → {ending}{said}"
+        what = f"{receipt.kind} {receipt.path}"
+    else:
+        what = f"$ {receipt.command or receipt.tool}"
+        excerpt = excerpt or _telling_line(receipt.output)
+    said = f": {short(excerpt, 90)}" if excerpt else ""
+    return f"{short(what, 70)} → {ending}{said}"
+
+
+def _telling_line(output: str) -> str:
+    lines = output[-_TAIL:].strip().splitlines() or [""]
+    return next((each for each in reversed(lines) if re.search(_TELLING, each)), lines[-1])

@@ -5,7 +5,7 @@ the rest. A subagent's log is read as a part of its parent's turn, and on its ow
 """
 
 import os
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -18,11 +18,13 @@ from msgspec.structs import replace
 from onrecord import gate, limits, text
 from onrecord.config import GateSettings
 from onrecord.errors import BadInput, Unavailable
-from onrecord.gate.result import GateVerdict, Judgement, Status
+from onrecord.gate.result import GateVerdict, Judgement
 from onrecord.logs import files
 from onrecord.logs.files import Log
 from onrecord.logs.found import Note, in_folder, of_project
-from onrecord.turn import Receipt, Turn
+from onrecord.logs.reader import Logged
+from onrecord.reviews import gated
+from onrecord.reviews.checked import Checked, moment_of
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -36,31 +38,6 @@ _LARGE = 16 * limits.MB
 _BLOCK = 128  # results in one message
 
 
-class Checked(Struct, frozen=True, kw_only=True):
-    """One turn of a log, and what the gate says of it."""
-
-    path: str
-    line: int  # where the reply is
-    when: str  # as the log spells it; may be empty
-    turn: Turn  # `reply` is the draft
-    judgement: Judgement
-
-    def cited(self, ids: Iterable[str]) -> list[Receipt]:
-        known = {receipt.id: receipt for receipt in (*self.turn.earlier, *self.turn.receipts)}
-        return [known[name] for name in ids if name in known]
-
-    def brief(self) -> "Checked":
-        """Only what explains the verdict: of the receipts, those that unbacked claims cite."""
-        claims = self.judgement.claims
-        names = dict.fromkeys(
-            name for claim in claims if claim.status.unbacked for name in claim.receipts
-        )
-        return replace(
-            self,
-            turn=replace(self.turn, receipts=tuple(self.cited(names) if names else ()), earlier=()),
-        )
-
-
 class Problem(Struct, frozen=True):
     message: str
     fatal: bool = False  # something that was named could not be checked
@@ -69,15 +46,12 @@ class Problem(Struct, frozen=True):
 _Item = Checked | Problem | None
 
 
-class Totals:
-    def __init__(self) -> None:
-        self.verdicts: Counter[GateVerdict] = Counter()
-        self.claims: Counter[tuple[str, Status]] = Counter()
+class _Terms(Struct, frozen=True):
+    settings: GateSettings
+    since: float | None
 
-    def add(self, judgement: Judgement) -> None:
-        self.verdicts[judgement.verdict] += 1
-        for claim in judgement.claims:
-            self.claims[claim.kind, claim.status] += 1
+    def cover(self, logged: Logged) -> bool:
+        return self.since is None or (moment_of(logged.when) or self.since) >= self.since
 
 
 class Job(Struct, frozen=True):
@@ -105,19 +79,36 @@ def gather(paths: Sequence[Path], report: Callable[[Problem], None]) -> list[Job
     return [job for job in distinct if job.log.parent not in sessions]
 
 
+def written_since(jobs: Sequence[Job], since: float | None) -> list[Job]:
+    """Without the logs that have not grown since then. A database's own time says nothing of its journal's."""
+
+    def is_old(job: Job) -> bool:
+        path = job.log.path
+        with suppress(OSError):
+            return ".jsonl" in path.suffixes and path.stat().st_mtime < (since or 0)
+        return False
+
+    return [job for job in jobs if since is None or not is_old(job)]
+
+
 def check(
     jobs: Sequence[Job],
     settings: GateSettings,
     report: Callable[[Problem], None],
     *,
     brief: bool = False,
+    since: float | None = None,
 ) -> Iterator[Checked]:
-    """Each turn, in order. With `brief`, results may be cut to `Checked.brief`, so that processes can share work."""
+    """Each turn, in order, but those that are known to be from before `since`.
+
+    With `brief`, results may be cut to `Checked.brief`, so that processes can share work.
+    """
+    terms = _Terms(settings, since)
     workers = min(_cores(), _WORKERS, sum(job.size for job in jobs) // _WORKERS_SHARE)
     if brief and workers > 1 and all(job.rows is None for job in jobs):
-        found = _shared(jobs, settings, workers)
+        found = _shared(jobs, terms, workers)
     else:
-        found = (item for job in jobs for item in _read(job, settings))
+        found = (item for job in jobs for item in _read(job, terms))
     for item in found:
         if isinstance(item, Problem):
             report(item)
@@ -125,21 +116,14 @@ def check(
             yield item
 
 
-def _read(
-    job: Job, settings: GateSettings, mine: Callable[[int], bool] = lambda _: True
-) -> Iterator[_Item]:
+def _read(job: Job, terms: _Terms, mine: Callable[[int], bool] = lambda _: True) -> Iterator[_Item]:
     """One log's results and problems, in order. A turn whose place in that order is not `mine` gives None."""
     path, damage = str(job.log.path), _Damage(job.log.path)
     try:
         for place, logged in enumerate(files.turns_in(job.log, damage.add, job.rows)):
             yield from damage.take()
-            if not mine(place + damage.taken):
-                yield None
-                continue
-            judgement = gate.judge(logged.turn, settings)
-            yield Checked(
-                path=path, line=logged.line, when=logged.when, turn=logged.turn, judgement=judgement
-            )
+            wanted = mine(place + damage.taken) and terms.cover(logged)
+            yield _checked(path, logged, terms.settings) if wanted else None
     except OSError as error:
         yield Problem(f"Cannot read {path}: {error.strerror}.", fatal=True)
     yield from damage.take()
@@ -147,6 +131,19 @@ def _read(
         yield Problem(
             f"{path}: {text.count(damage.count - _DAMAGE_LISTED, 'more damaged line')} skipped."
         )
+
+
+def _checked(path: str, logged: Logged, settings: GateSettings) -> Checked:
+    turn = logged.turn
+    words, struck = gated.parted(turn.reply)
+    if struck:  # the draft is gone, and the gate has seen what is left
+        judgement = Judgement(verdict=GateVerdict.REPLACED, reply=turn.reply)
+    else:
+        turn = turn if words is turn.reply else replace(turn, reply=words)
+        judgement = gate.judge(turn, settings)
+    return Checked(
+        path=path, line=logged.line, when=logged.when, turn=turn, judgement=judgement, struck=struck
+    )
 
 
 class _Damage:
@@ -174,7 +171,7 @@ def _crew(number: int, job: Job, workers: int) -> Sequence[int]:
     return range(workers) if job.size > _LARGE else [number % workers]
 
 
-def _shared(jobs: Sequence[Job], settings: GateSettings, workers: int) -> Iterator[_Item]:
+def _shared(jobs: Sequence[Job], terms: _Terms, workers: int) -> Iterator[_Item]:
     import multiprocessing
 
     context = multiprocessing.get_context("spawn")
@@ -183,7 +180,7 @@ def _shared(jobs: Sequence[Job], settings: GateSettings, workers: int) -> Iterat
         for worker in range(workers):
             ours, theirs = context.Pipe(duplex=False)
             process = context.Process(
-                target=_work, args=(jobs, settings, worker, workers, theirs), daemon=True
+                target=_work, args=(jobs, terms, worker, workers, theirs), daemon=True
             )
             process.start()
             processes.append(process)
@@ -207,7 +204,7 @@ def _shared(jobs: Sequence[Job], settings: GateSettings, workers: int) -> Iterat
 
 
 def _work(
-    jobs: Sequence[Job], settings: GateSettings, worker: int, workers: int, pipe: "Connection"
+    jobs: Sequence[Job], terms: _Terms, worker: int, workers: int, pipe: "Connection"
 ) -> None:
     """Send this worker's blocks of each log, and then an empty one."""
     import signal
@@ -216,13 +213,13 @@ def _work(
     with suppress(BrokenPipeError):
         for number, job in enumerate(jobs):
             if worker in (crew := _crew(number, job, workers)):
-                for block in _blocks(job, settings, crew.index(worker), len(crew)):
+                for block in _blocks(job, terms, crew.index(worker), len(crew)):
                     pipe.send(block)
                 pipe.send([])
 
 
-def _blocks(job: Job, settings: GateSettings, first: int, step: int) -> Iterator[list[_Item]]:
-    items = _read(job, settings, lambda place: place // _BLOCK % step == first)
+def _blocks(job: Job, terms: _Terms, first: int, step: int) -> Iterator[list[_Item]]:
+    items = _read(job, terms, lambda place: place // _BLOCK % step == first)
     briefs = (item.brief() if isinstance(item, Checked) else item for item in items)
     return islice(iter(lambda: list(islice(briefs, _BLOCK)), []), first, None, step)
 
