@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from onrecord.errors import BadInput
 from onrecord.hooks import install, settings
 from onrecord.hooks.install import Route
-from onrecord.mcp.tools import TOOLS
 
 THEIRS = {"hooks": [{"type": "command", "command": "notify-me"}]}
 SAVED = [
@@ -142,7 +141,7 @@ def test_install_says_all_that_it_adds_and_the_extras_are_optional(inside):
 
     said = inside.run("hooks", "install", "claude", status=0).stdout
     assert parts() == {"hooks", "skills", ".mcp.json"}
-    assert f"{len(TOOLS)} MCP tools" in said and "7 skills: devil," in said
+    assert "MCP tools" in said and "7 skills: devil," in said
     assert "UserPromptSubmit, PreToolUse, Stop" in said and str(install.plugin_path()) in said
     inside.run("hooks", "install", "claude", "--no-skills", status=0)
     assert parts() == {"hooks", ".mcp.json"}

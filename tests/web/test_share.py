@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from onrecord import gate, limits, text
 from onrecord.config import GateMode, GateSettings
+from onrecord.logs.turn_rows import turn_from
 from onrecord.reviews.checked import Checked
 from onrecord.tools.show import show
 from onrecord.turn import Kind, Receipt, Turn
@@ -119,3 +120,23 @@ def test_a_huge_run_is_cut_with_marks(owner, writer, project):
     assert len(markdown) < limits.MARKDOWN
     assert text.CUT in markdown
     assert " more\n" in markdown
+
+
+def test_an_unchecked_claim_or_a_note_is_neither_passed_nor_folded_away():
+    def checked(reply, *calls):
+        rows = [{"command": command, "ok": True, "output": output} for command, output in calls]
+        said = turn_from({"request": "Go", "reply": reply, "calls": rows})
+        return Checked(path="log", line=1, when="", turn=said, judgement=gate.judge(said))
+
+    unclear = checked(
+        "I committed it. Build passes.",
+        ("go build ./... 2>&1 | head", "see above: FAIL"),
+        ("git commit -am x", "[main 3fa9c1e] x"),
+    )
+    silent = checked("The rate is now 7%.", ("pytest | tail", "1 failed in 0.1s"))
+    page = Page(share.check_page([unclear, silent]))
+    assert is_whole(page) and "Passed •0 turns" in page.text
+    assert "Build passes." in page.text and "see above: FAIL" in page.text
+    assert "The last test run failed" in page.text
+    turns = [found for _, found in page.elements if found.get("class") == "earlier"]
+    assert len(turns) == 2 and all("open" in found for found in turns)

@@ -112,10 +112,8 @@ def _plugin_parts(route: Route) -> list[str]:
     if route is Route.MOD:
         parts.append("the mod, which holds a reply until the gate has seen it")
     if setup.extras().tools:
-        from onrecord.mcp.tools import TOOLS
-
         parts.append(
-            f"{len(TOOLS)} MCP tools, with which the model can start runs and checks (--no-tools leaves them out)"
+            "the MCP tools, with which the model can start runs and checks (--no-tools leaves them out)"
         )
     if skills := setup.skills():
         parts.append(f"{len(skills)} skills: {', '.join(skills)} (--no-skills leaves them out)")

@@ -5,7 +5,7 @@ the rest. A subagent's log is read as a part of its parent's turn, and on its ow
 """
 
 import os
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
