@@ -7,7 +7,7 @@ import sys
 from functools import partial
 
 from bench.measure import Row, medians
-from onrecord import config, scripted
+from onrecord import personal, scripted
 from tests.support import ROOT, Person, Project
 
 SRT = "@anthropic-ai/sandbox-runtime@0.0.78"
@@ -65,7 +65,7 @@ def turns(scratch, person):
 def rules_alone(person):
     """The witness asks no model."""
     person.state.mkdir(exist_ok=True)
-    (person.state / config.FILE_NAME).write_text('[witness]\nrunner = "none"\n')
+    (person.state / personal.FILE_NAME).write_text('[witness]\nrunner = "none"\n')
 
 
 def alone(agent, person, home, *flags):
