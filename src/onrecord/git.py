@@ -99,11 +99,7 @@ class Repo(Struct, frozen=True):
         """What a whole id holds cannot change, and a run asks the same few things of its base again and again."""
         if (found := _remembered.get((self, args))) is None:
             found = self.attempt(*args)
-            if (
-                found
-                and len(found) < _REMEMBERED_BYTES
-                and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", revision)
-            ):
+            if found and len(found) < _REMEMBERED_BYTES and is_whole_id(revision):
                 if len(_remembered) > _REMEMBERED:
                     _remembered.clear()
                 _remembered[self, args] = found
@@ -146,6 +142,10 @@ class Repo(Struct, frozen=True):
     def patch(self, before: str, after: str, paths: Sequence[str] = ()) -> bytes:
         options = ("-r", "-p", "-M", "--no-ext-diff", "--no-textconv")
         return self.run("diff-tree", *options, before, after, "--", *paths)
+
+
+def is_whole_id(revision: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", revision))
 
 
 def _call(

@@ -9,14 +9,14 @@ import subprocess
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from onrecord import limits
 from onrecord.errors import BadInput
-from onrecord.git import GitError, Repo
+from onrecord.git import GitError, Repo, is_whole_id
 from onrecord.trees.diff import SUBMODULE, Diff, Entry, holding
 
 _KEPT = 64 * limits.MB  # of file content, for each tree
@@ -48,15 +48,9 @@ class GitTree:
         self._room = _KEPT
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
-        entries = {}
-        for row in _name(self.repo.run("ls-tree", "-r", "-z", "--full-tree", self.revision)).split(
-            "\0"
-        )[:-1]:
-            about, _, path = row.partition("\t")
-            mode, _, content_id = about.split(" ")
-            entries[path] = Entry(content_id, mode)
-        return entries
+    def entries(self) -> Mapping[str, Entry]:
+        listing = _remembered_listing if is_whole_id(self.revision) else _listing
+        return listing(self.repo, self.revision)
 
     def read(self, path: str) -> bytes | None:
         if (content_id := self._blob(path)) is None:
@@ -113,6 +107,19 @@ class GitTree:
         raise GitError(
             f"git grep failed: {_name(done.stderr)[:400].strip()}", "Check the repository: git fsck"
         )
+
+
+def _listing(repo: Repo, revision: str) -> Mapping[str, Entry]:
+    entries = {}
+    for row in _name(repo.run("ls-tree", "-r", "-z", "--full-tree", revision)).split("\0")[:-1]:
+        about, _, path = row.partition("\t")
+        mode, _, content_id = about.split(" ")
+        entries[path] = Entry(content_id, mode)
+    return entries
+
+
+# The witness and then guard read the two sides of one change, and listing a large project is most of their work.
+_remembered_listing = lru_cache(maxsize=2)(_listing)
 
 
 def _name(raw: bytes) -> str:

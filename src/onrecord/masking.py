@@ -65,7 +65,7 @@ def mask(text: str) -> str:
     if "PRIVATE KEY" in text:
         text = re.sub(f"({KEY_HEADER})({_KEY_LINES})", _masked_key, text)
         text = re.sub(_KEY_END, _masked_key, text)
-    return re.sub(_LONG_WORD, lambda word: _tokens().sub(MASK, word[0]), text)
+    return re.sub(_LONG_WORD, _masked_word, text)
 
 
 def mask_bytes(data: bytes) -> bytes:
@@ -102,6 +102,12 @@ def split_word(text: str, at: int) -> tuple[int, int]:
     if is_mixed and len(whole) >= _SHORTEST_SECRET_WORD:
         return len(before), len(after)
     return 0, 0
+
+
+def _masked_word(word: re.Match[str]) -> str:
+    """No token is a bare hash. Most messages have no other long word, and so never compile the shapes."""
+    is_hash = not word[0].strip("0123456789abcdef")
+    return word[0] if is_hash else _tokens().sub(MASK, word[0])
 
 
 def _masked_key(found: re.Match[str]) -> str:

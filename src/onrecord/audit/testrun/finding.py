@@ -37,19 +37,20 @@ _PYTHON_TEST = re.compile(r"test[^/]*\.py|[^/]*_test\.py")
 
 def test_command(repo: Repo, commit: str) -> str | None:
     """The command that onrecord.toml names at this commit, or else the usual one for its kind of project."""
+    settings = repo.file(commit, config.FILE_NAME)
+    if settings and len(settings) > limits.SETTINGS:
+        raise BadInput(
+            f"{config.FILE_NAME} is over the limit of 1 MB.", "Check that it is the right file."
+        )
+    if (named := config.parse(settings).test) is not None:
+        return named.strip() or None  # an empty one says that there is none
     paths = os.fsdecode(
         repo.run("ls-tree", "-r", "-z", "--name-only", "--full-tree", commit)
     ).split("\0")
     names = set(paths)
     tests = [path for path in paths if _PYTHON_TEST.fullmatch(path.rpartition("/")[2])]
-    wanted = (config.FILE_NAME, "package.json", "Makefile", *_PYTHON_SETTINGS, *tests[:5])
+    wanted = ("package.json", "Makefile", *_PYTHON_SETTINGS, *tests[:5])
     files = _read(repo, commit, [name for name in wanted if name in names and "\n" not in name])
-    if len(files.get(config.FILE_NAME, b"")) > limits.SETTINGS:
-        raise BadInput(
-            f"{config.FILE_NAME} is over the limit of 1 MB.", "Check that it is the right file."
-        )
-    if (named := config.parse(files.get(config.FILE_NAME)).test) is not None:
-        return named.strip() or None  # an empty one says that there is none
     if _has_test_script(files.get("package.json")):
         return next((command for lock, command in _NODE.items() if lock in names), "npm test")
     is_python = not names.isdisjoint((*_PYTHON_SETTINGS, "setup.py", "pytest.ini"))
