@@ -42,7 +42,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: hub
-          image: onrecord # built from the Containerfile; kustomization.yaml names your registry
+          image: onrecord # from `onrecord container --build`; kustomization.yaml names your registry
           command: [onrecord, serve, --host, 0.0.0.0, --port, "8080", --metrics-port, "9464"]
           workingDir: /data
           env:

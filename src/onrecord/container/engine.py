@@ -9,16 +9,9 @@ from onrecord import text
 from onrecord.container.choices import ENGINES
 from onrecord.errors import Unavailable
 
-# What bubblewrap needs in order to make namespaces and mount /proc. Neither adds a capability.
-_SECURITY = {
-    "podman": ("unmask=ALL", "apparmor=unconfined", "label=disable"),
-    "docker": (
-        "systempaths=unconfined",
-        "seccomp=unconfined",
-        "apparmor=unconfined",
-        "label=disable",
-    ),
-}
+# What bubblewrap needs to make namespaces, name a box's host and mount its /proc. None adds a capability.
+_UNCONFINED = ("seccomp=unconfined", "apparmor=unconfined", "label=disable")
+_UNMASKED = {"podman": "unmask=ALL", "docker": "systempaths=unconfined"}
 _OUTER_MACHINE = {"podman": "host.containers.internal", "docker": "host.docker.internal"}
 _HOW_TO_START = {
     "podman": "On a Mac or Windows, start it with `podman machine start`.",
@@ -32,7 +25,7 @@ class Engine(Struct, frozen=True):
 
     @property
     def security_options(self) -> tuple[str, ...]:
-        return _SECURITY[self.name]
+        return (*_UNCONFINED, _UNMASKED[self.name])
 
     @property
     def outer_machine(self) -> str:
