@@ -25,7 +25,7 @@ def test_calls_are_put_together(pieces):
     reply = Reply(100)
     for one in pieces:
         reply.add({"choices": [{"delta": {"tool_calls": [one]}}]})
-    assert [(call.name, call.arguments) for call in reply.result(True)[1]] == [
+    assert [(call.name, call.arguments) for call in reply.result(["shell"])[1]] == [
         ("a", '{"x":1}'),
         ("b", "{}"),
     ]
@@ -37,13 +37,13 @@ def test_thinking_counts_towards_the_cap_and_is_no_part_of_the_reply():
     assert not reply.cut
     for _ in range(10):
         reply.add({"choices": [{"delta": {"reasoning_content": "x"}}]})
-    assert reply.cut and "x" not in reply.result(False)[0]
+    assert reply.cut and "x" not in reply.result([])[0]
 
 
 def test_a_call_that_is_only_quoted_is_not_made():
     reply, said = Reply(100), 'Write <tool_call>{"name": "shell"}</tool_call> to call it.'
     reply.add({"choices": [{"message": {"content": said}}]})
-    assert reply.result(True) == (said, [])
+    assert reply.result(["shell"]) == (said, [])
 
 
 def test_signatures_are_kept_with_what_they_sign():
@@ -75,4 +75,4 @@ def test_signatures_are_kept_with_what_they_sign():
     assert reply.thinking == {
         "reasoning_details": [text | {"text": "Let me", "signature": "s"}, sealed]
     }
-    assert [call.extra_content for call in reply.result(True)[1]] == [signed]
+    assert [call.extra_content for call in reply.result(["shell"])[1]] == [signed]

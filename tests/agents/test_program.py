@@ -60,7 +60,7 @@ def test_the_users_model_instructions_and_skills_come_along(
 
 
 @both
-def test_a_sign_in_is_lent_for_the_run_without_its_refresh_token(
+def test_a_sign_in_is_used_and_its_tokens_stay_outside_the_box(
     runner, model, inside, plan, monkeypatch
 ):
     claims = base64.urlsafe_b64encode(b'{"email": "test@example.invalid"}').decode().rstrip("=")
@@ -85,7 +85,10 @@ def test_a_sign_in_is_lent_for_the_run_without_its_refresh_token(
     with agents.converse(Launch(runner=runner, sign_in=True), plan) as session:
         answer = session.ask("go")
     assert answer.draft == "Done." and Person.KEY in session.secrets
-    assert Person.KEY in answer.receipts[0].output and "renews" not in answer.receipts[0].output
+    inside_the_box = answer.receipts[0].output
+    assert "onrecord-placeholder" in inside_the_box
+    assert Person.KEY not in inside_the_box and "renews" not in inside_the_box
+    assert all(each.allowed for each in session.hosts)
     assert (
         not (plan.home / ".claude/.credentials.json").exists()
         and not (plan.home / ".codex/auth.json").exists()

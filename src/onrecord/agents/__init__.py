@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from onrecord.agents.boxed import Boxed
+    from onrecord.agents.endpoint import Route
     from onrecord.agents.question import OnCall, Question, Reply
     from onrecord.agents.session import Launch, Session
     from onrecord.box.environment.absences import Absence
@@ -68,7 +69,14 @@ def default_runner() -> str:
             f"No agent is installed: neither {' nor '.join(agents)} is on PATH.",
             f"Install one with {commands}, or use `--runner openai` with any OpenAI-compatible endpoint.",
         )
-    return max(present, key=lambda name: agents[name].credentials())
+    return max(present, key=lambda name: _credentials(agents[name]))
+
+
+def _credentials(runner: "type[Boxed]") -> tuple[bool, bool]:
+    try:
+        return runner.credentials()
+    except BadInput:  # its settings are damaged, which matters only if it is chosen
+        return False, False
 
 
 def absences(runner: str, project: "Path", environment: "Environment") -> "Iterator[Absence]":
@@ -81,9 +89,15 @@ def known_servers(runner: str, project: "Path") -> list[str]:
     return list(_runner(runner).known_servers(project))
 
 
-def preflight(launch: "Launch") -> None:
-    """Raise Unavailable if the launch lacks its program, a credential or a model. Starts nothing."""
-    _runner(launch.runner)(launch)
+def preflight(launch: "Launch") -> "Route | None":
+    """Where the launch's model is. Raises Unavailable if it lacks its program, a credential or a model."""
+    where = _runner(launch.runner)(launch).endpoint
+    return where.route if where else None
+
+
+def question_route(runner: str) -> "Route | None":
+    """Where `answer` would send a question."""
+    return _runner(runner).question_route(runner)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from msgspec.structs import replace
 
 from onrecord import limits, text
+from onrecord.agents.endpoint import Endpoint, Route
 from onrecord.agents.question import NoAnswer, OnCall, Question, Reply
 from onrecord.agents.session import Answer, Launch
 from onrecord.box.environment.absences import Absence
@@ -43,6 +44,7 @@ class Boxed:
     package: ClassVar[str] = ""  # the npm package of an agent program
     needs_box = True  # False when nothing runs in one
     box: "Box"
+    endpoint: Endpoint | None = None  # of its model, if it has one
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
@@ -55,6 +57,7 @@ class Boxed:
         self.cleanup = ExitStack()  # what `prepare` adds is unwound after the box has gone
         self.on_receipt: Callable[[Receipt], None] | None = None
         self._shown: set[str] = set()
+        self._notices: list[str] = []  # each is given once
 
     @classmethod
     def installed(cls) -> bool:
@@ -64,6 +67,12 @@ class Boxed:
     def credentials(cls) -> tuple[bool, bool]:
         """Whether there is a key in the environment, and whether there is a stored sign-in."""
         return False, False
+
+    @classmethod
+    def question_route(cls, name: str) -> Route | None:
+        """Where `answer` would send a question. Raises an error if it would refuse."""
+        where = cls(Launch(runner=name, model="any", own_tools=False, personal=False)).endpoint
+        return where.route if where else None
 
     @classmethod
     def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
@@ -124,6 +133,7 @@ class Boxed:
         self.calls.next_turn()
         self.on_receipt, self._shown, tokens_before = on_receipt, set(), self.tokens
         draft, ended, self.cost = "", None, None
+        notices_before = len(self._notices)
         try:
             self.check_killed()
             draft = self.turn(text.well_formed(request))
@@ -135,6 +145,7 @@ class Boxed:
             receipts=self.calls.receipts,
             complete=self.calls.complete,
             error=str(ended) if ended else None,
+            notices=tuple(self._notices[notices_before:]),
             over_budget=isinstance(ended, OverBudget),
             tokens=self.tokens - tokens_before,
             cost=self.cost,
@@ -180,6 +191,10 @@ class Boxed:
     def remark(self, said: str) -> None:
         if self.launch.on_remark and said.strip():
             self.launch.on_remark(text.well_formed(said.strip()))
+
+    def notify(self, notice: str) -> None:
+        if notice not in self._notices:
+            self._notices.append(notice)
 
     def interjection(self) -> str | None:
         said = self.launch.interjection() if self.launch.interjection else None

@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
 from onrecord import text
 from onrecord.box.plan import Upstream
-from onrecord.errors import BadInput
+from onrecord.errors import BadInput, Unavailable
 
 ANTHROPIC = "https://api.anthropic.com"
 OPENAI = "https://api.openai.com/v1"
@@ -17,24 +18,70 @@ CHATGPT = "https://chatgpt.com/backend-api/codex"
 FILTERED = "The endpoint's content filter withheld the reply. Reword the request."
 BUSY = (429, 503, 529)
 _REFUSED = (401, 403)
-_LONGEST_WAIT = 300  # seconds; a server that asks for more has refused
+_PASSING = (408, 409)  # client errors that the vendors' own libraries try again
+_NO_CREDIT = re.compile(
+    r"credit balance|insufficient.(credits?|quota|balance|funds)|quota exceeded\. check",
+    re.IGNORECASE,
+)
+LONGEST_WAIT = 300  # seconds; a server that asks for more has refused
 _TIMEOUT = "ONRECORD_MODEL_TIMEOUT"
+
+
+class Route(Struct, frozen=True):
+    """Where requests go, and in whose name. It holds no secret."""
+
+    place: str
+    credential: str | None  # where that comes from
+    subscription: bool = False  # one person's plan, which may serve nobody else
+
+    def __str__(self) -> str:
+        return f"{self.place}, with {self.credential or 'no key'}"
 
 
 class Endpoint(Struct, frozen=True):
     upstream: Upstream
     url_variable: str
     credential: str  # where the credential came from, or where one should go
+    subscription: bool = False
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        return (self.upstream.secret,) if self.upstream.secret else ()
+        return self.upstream.secrets
 
     @property
     def place(self) -> str:
-        """The address without its path, user or query, any of which may hold a secret."""
-        parts = urlsplit(self.upstream.url)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        return place_of(self.upstream.url)
+
+    @property
+    def route(self) -> Route:
+        return Route(self.place, self.credential if self.secrets else None, self.subscription)
+
+    def check(self) -> None:
+        """Refuse what must not or cannot be done, before anything is sent."""
+        from onrecord.box.net import dial
+
+        url, variables = urlsplit(self.upstream.url), self.upstream.variables
+        host = url.hostname or ""
+        is_vendor = self.place in (ANTHROPIC, place_of(CHATGPT))
+        if self.subscription and not (is_vendor or _is_this_machine(host)):
+            raise Unavailable(
+                f"{self.url_variable} leads to {self.place}, and a subscription's token goes only to its vendor.",
+                f"Use that endpoint's own key in place of {self.credential}.",
+            )
+        proxy = dial.outer_proxy(url.scheme, host, dial.port_of(url), variables)
+        if proxy and proxy.scheme not in ("http", "https"):
+            raise Unavailable(
+                f"{url.scheme.upper()}_PROXY names a {proxy.scheme}:// proxy, which onrecord cannot use.",
+                "Name an http:// or https:// proxy.",
+            )
+        if variables.get(certificate := dial.CLIENT_CERTIFICATE[0]):
+            try:
+                dial.tls_context(variables=variables)
+            except OSError as error:
+                raise BadInput(
+                    f"The certificate in {certificate} cannot be used: {error.strerror or error}.",
+                    "Check that file, its key and its passphrase.",
+                ) from None
 
     def failure(self, status: int | None, detail: str = "") -> str:
         for secret in self.secrets:  # an endpoint may quote the key that it refuses
@@ -43,13 +90,18 @@ class Endpoint(Struct, frozen=True):
         model = f"The model at {self.place}"
         if status is None:
             return f"{model} could not be reached{said}. Check {self.url_variable} and the network."
+        if status == 402 or _NO_CREDIT.search(detail):
+            return (
+                f"{model} says that the account has no credit left: HTTP {status}{said}. "
+                f"Add credit or raise the spending limit for {self.credential}."
+            )
         if status in _REFUSED:
             return (
                 f"{model} refused the credential with HTTP {status}{said}. Check {self.credential}."
             )
         if status in BUSY:
             return f"{model} is busy or over its limit: HTTP {status}{said}. Try again later."
-        if status >= 500:
+        if status >= 500 or status in _PASSING:
             return f"{model} failed with HTTP {status}{said}. Try again later, or check {self.url_variable}."
         return (
             f"{model} answered HTTP {status}{said}. Check the model's name and {self.url_variable}."
@@ -59,9 +111,9 @@ class Endpoint(Struct, frozen=True):
         self, failures: int, status: int | None, detail: str, wait: float, has_answered: bool
     ) -> str | None:
         """Why a request that has failed this often is not to be tried again after `wait` seconds, if it is not."""
-        if wait > _LONGEST_WAIT:
+        if wait > LONGEST_WAIT:
             return self.failure(status, f"it asks for a wait of {wait:,.0f} seconds. {detail}")
-        spent = "insufficient_quota" in detail
+        spent = _NO_CREDIT.search(detail)
         return (
             self.failure(status, detail)
             if spent or failures > retries(status, has_answered)
@@ -75,11 +127,21 @@ class Endpoint(Struct, frozen=True):
         )
 
 
+def place_of(url: str) -> str:
+    """An address without its path, user or query, any of which may hold a secret."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def _is_this_machine(host: str) -> bool:
+    return host in ("localhost", "127.0.0.1", "::1")
+
+
 def retries(status: int | None, has_answered: bool) -> int:
     """How often one request may be tried again. A model that has never worked is probably set up wrongly."""
     if status in BUSY:
         return 8
-    if status is not None and status < 500 and status != 408:
+    if status is not None and status < 500 and status not in _PASSING:
         return 0
     return 4 if has_answered else 2
 
@@ -104,19 +166,23 @@ def number(variable: str, default: int) -> float:
     return float(given)
 
 
-def first_key(*variables: str) -> tuple[str, str] | None:
+def first_key(*variables: str, env: Mapping[str, str] = os.environ) -> tuple[str, str] | None:
     """The first of these variables that is set, and its value."""
     for name in variables:
-        if key := os.environ.get(name, "").strip():
-            if not (key.isascii() and key.isprintable()):
-                raise BadInput(f"{name} holds a character that no key has.", "Set it again.")
-            return name, key
+        if key := env.get(name, "").strip():
+            return name, checked_key(name, key)
     return None
 
 
-def fields(variable: str) -> tuple[tuple[str, str], ...]:
+def checked_key(source: str, key: str) -> str:
+    if not (key.isascii() and key.isprintable()):
+        raise BadInput(f"{source} holds a character that no key has.", "Set it again.")
+    return key
+
+
+def fields(variable: str, env: Mapping[str, str] = os.environ) -> tuple[tuple[str, str], ...]:
     """Headers, one `Name: value` a line."""
-    lines = [line.strip() for line in os.environ.get(variable, "").splitlines() if line.strip()]
+    lines = [line.strip() for line in env.get(variable, "").splitlines() if line.strip()]
     if not all(re.fullmatch(r"[A-Za-z0-9_-]+ *:[\t -~]*", line) for line in lines):
         raise BadInput(
             f"{variable} holds a line that is no header.", "Write one `Name: value` a line."
@@ -126,8 +192,8 @@ def fields(variable: str) -> tuple[tuple[str, str], ...]:
     )
 
 
-def base_url(variable: str, default: str) -> str:
-    url = os.environ.get(variable, "").strip().rstrip("/") or default
+def base_url(variable: str, default: str, env: Mapping[str, str] = os.environ) -> str:
+    url = env.get(variable, "").strip().rstrip("/") or default
     try:
         parts = urlsplit(url)
         valid = (
@@ -146,8 +212,8 @@ def base_url(variable: str, default: str) -> str:
     return url
 
 
-def openai_url(default: str = OPENAI) -> str:
+def openai_url(default: str = OPENAI, env: Mapping[str, str] = os.environ) -> str:
     """OPENAI_BASE_URL. A bare host gets /v1; any other path is the server's own choice."""
-    url = base_url("OPENAI_BASE_URL", default)
+    url = base_url("OPENAI_BASE_URL", default, env)
     parts = urlsplit(url)
     return parts._replace(path=parts.path.rstrip("/") or "/v1").geturl()

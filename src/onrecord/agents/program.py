@@ -54,6 +54,7 @@ class Program(Boxed):
         self.program = Path(found).absolute()
         self.timeout = endpoint.timeout()
         self.has_answered = False
+        self._answer_by = 0.0
         self.finish_at: float | None = (
             None  # the turn is over at this time, unless an event puts it off
         )
@@ -154,6 +155,11 @@ class Program(Boxed):
             attempt, *self._cause(status, detail), wait, self.has_answered
         ):
             raise Ended(refusal)
+        if (
+            not wait and status in endpoint.BUSY
+        ):  # it may be heeding a Retry-After without saying so
+            wait = endpoint.LONGEST_WAIT
+        self._answer_by = time.monotonic() + wait + self.timeout
 
     def failed(self, status: int | None, said: str) -> Ended:
         """The program has given up, because of its model or for a reason of its own."""
@@ -169,7 +175,7 @@ class Program(Boxed):
         return status or (seen if seen and seen >= 400 else None), detail
 
     def _events(self) -> Iterator[Json]:
-        answer_by = time.monotonic() + self.timeout
+        self._answer_by = time.monotonic() + self.timeout
         while (left := _TICK if self.finish_at is None else self.finish_at - time.monotonic()) > 0:
             try:
                 line = self._lines.next(min(left, _TICK))
@@ -185,7 +191,7 @@ class Program(Boxed):
                 if (
                     not self.has_answered
                     and self.box.model_status != 200
-                    and time.monotonic() > answer_by
+                    and time.monotonic() > self._answer_by
                 ):
                     raise Ended(self.endpoint.silence(self.timeout))
             elif event := self._decode(line):

@@ -25,6 +25,9 @@ class Launch(Struct, frozen=True, kw_only=True):
     on_remark: Callable[[str], None] | None = None  # gets what the agent says before a call
     # Asked while a call is under way, for words that should not wait until the turn has ended.
     interjection: Callable[[], str | None] | None = None
+    tools_on_request: bool = (
+        False  # for a small context, `tools` may be described only once asked for
+    )
     own_tools: bool = True  # False: no shell and no file tools, only `tools`
     project: Path | None = None  # the user's checkout, whose local instructions come along
     mounted: tuple[Path, ...] = ()  # what its owner let into the box
@@ -42,6 +45,9 @@ class Answer(Struct, frozen=True, kw_only=True):
     receipts: tuple[Receipt, ...] = ()
     complete: bool = True  # False when calls may be missing from `receipts`
     error: str | None = None  # why the turn did not end normally, and the next step
+    notices: tuple[
+        str, ...
+    ] = ()  # what the user should know of how the model or the program is set up
     over_budget: bool = False
     tokens: int = 0  # of this turn: input, cached or not, and output
     cost: float | None = None  # of this turn, in US dollars, if the program reports it

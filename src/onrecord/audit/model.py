@@ -86,7 +86,11 @@ def ask(
         schema=schema,
         model=model.name,
     )
-    route = [model.runner, *map(os.environ.get, _ENDPOINT_VARIABLES)]
+    route = [
+        model.runner,
+        agents.question_route(model.runner),
+        *map(os.environ.get, _ENDPOINT_VARIABLES),
+    ]
     key = hashlib.sha256(msgspec.json.encode([route, question])).hexdigest()
     if kept := answers.find(key):
         with suppress(ValueError):

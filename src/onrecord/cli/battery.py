@@ -42,9 +42,7 @@ _SHOWN = 3  # misses, and refusals, of each scenario
 )
 @click.option("--scenario", metavar="NAME", multiple=True, help="Only this one. Repeat for more.")
 @click.option("--wall", metavar=schedule.WALL, help="The time for one scenario.")
-@click.option(
-    "--sign-in", is_flag=True, help="Copy the agent program's stored sign-in into the box."
-)
+@click.option("--sign-in", is_flag=True, help="Use the agent program's stored sign-in.")
 @click.option(
     "--node",
     metavar="NAME|any",

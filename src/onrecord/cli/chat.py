@@ -41,9 +41,7 @@ _printing = threading.Lock()  # results arrive on other threads
     "--worker", metavar="RUNNER", help="Who does the work. By default, the same runner and model."
 )
 @click.option("--template", metavar="NAME", help="An admin's named defaults for the workers.")
-@click.option(
-    "--sign-in", is_flag=True, help="Copy the agent program's stored sign-in into the box."
-)
+@click.option("--sign-in", is_flag=True, help="Use the agent program's stored sign-in.")
 @click.option(
     "--new", is_flag=True, help="Begin a new conversation. By default your latest goes on."
 )

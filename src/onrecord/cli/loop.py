@@ -70,7 +70,7 @@ def _loop_option(name: str, purpose: str) -> Callable[[F], F]:
     "--sign-in",
     is_flag=True,
     default=None,
-    help="Copy the agent program's stored sign-in into the box.",
+    help="Use the agent program's stored sign-in.",
 )
 @click.option("--yes", is_flag=True, help="Approve the definition without being asked.")
 @_loop_option("--resume", "Go on with a loop, or approve a proposed one.")

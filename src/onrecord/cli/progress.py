@@ -72,8 +72,15 @@ def warn(update: Update) -> None:
 
 
 @reader_may_leave()
-def plainly(update: Update) -> None:
+def introduce(update: Update) -> None:
     warn(update)
+    if isinstance(update, Created) and update.endpoint:
+        line(styled(f"Model: {update.endpoint}.", dim=True), err=True)
+
+
+@reader_may_leave()
+def plainly(update: Update) -> None:
+    introduce(update)
     if isinstance(update, Created) and update.id:
         line(f"Run {short(update.id)} sent.", err=True)
     elif isinstance(update, Phase) and update.words:
@@ -119,6 +126,8 @@ def _live(hint: str) -> Iterator[Watcher]:
             name = f"Run {short(update.id)}, " if update.id else ""
             for warning in update.warnings:
                 live.console.print(Text(f"Note: {warning}"))
+            if update.endpoint:
+                live.console.print(Text(text.printable(f"Model: {update.endpoint}."), "dim"))
         elif isinstance(update, Phase):
             spinner.update(text=Text(text.one_line(update.words)))
         elif isinstance(update, Receipt):

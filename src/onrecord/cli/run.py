@@ -50,9 +50,7 @@ class _Run(click.Command):
 @agent_options
 @click.option("--wall", metavar="30m", help="End the run after this long.")
 @click.option("--tokens", type=click.IntRange(1), help="End the run after this many tokens.")
-@click.option(
-    "--sign-in", is_flag=True, help="Copy the agent program's stored sign-in into the box."
-)
+@click.option("--sign-in", is_flag=True, help="Use the agent program's stored sign-in.")
 @click.option("--template", metavar="NAME", help="An admin's named defaults.")
 @click.option(
     "--node",
@@ -98,7 +96,8 @@ def run(
         **{name: value and text.well_formed(value) for name, value in chosen.items()},
     )
     if detach:
-        progress.warn(created := runs.submit(caller, fields))
+        created = runs.submit(caller, fields)
+        progress.warn(created) if as_json else progress.introduce(created)
         emit_json(created) if as_json else line(short(created.id or ""))
         return
     with progress.interruption() as interrupt, progress.watching(quiet=as_json) as watcher:

@@ -35,6 +35,8 @@ def print_run(view: RunView, *, full: bool = False) -> None:
             heading("Delivery:" if turn.delivery else "Request:")
             _prose(_clipped(turn.request.splitlines(), None if full else 2))
         _reply(view, turn)
+    for notice in view.notices:
+        flowing(styled("Note:", "yellow"), notice, indent=2)
     _receipts(view, most)
     _changes(view.changes, most)
     for note in view.left_out[:most]:

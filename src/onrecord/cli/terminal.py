@@ -60,7 +60,7 @@ def _command(runner: str, title: str) -> click.Command:
     @agent_options
     @click.option("--wall", metavar="7d", help="End the session after this long.")
     @click.option("--tokens", type=click.IntRange(1), help="End it after this many tokens.")
-    @click.option("--sign-in", is_flag=True, help="Copy the program's stored sign-in into the box.")
+    @click.option("--sign-in", is_flag=True, help="Use the agent program's stored sign-in.")
     @click.option("--template", metavar="NAME", help="An admin's named defaults.")
     def command(
         arguments: tuple[str, ...], resume: str | None, flags: Environment, **chosen: Any
@@ -111,7 +111,7 @@ class _Screen:
         self._left = True
 
     def watch(self, update: Update) -> None:
-        progress.warn(update)
+        progress.introduce(update)
         if self._left and isinstance(update, Phase) and os.isatty(sys.stderr.fileno()):
             progress.plainly(update)
 

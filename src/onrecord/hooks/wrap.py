@@ -14,11 +14,11 @@ from contextlib import AbstractContextManager
 from itertools import pairwise
 from typing import Any
 
-from onrecord import config, limits
-from onrecord.agents.endpoint import CHATGPT, OPENAI
+from onrecord.agents.codex import settings
+from onrecord.agents.codex.route import Provider
 from onrecord.agents.gating import proxy, responses
 from onrecord.agents.gating.exchange import Listener, Request
-from onrecord.box.net import client
+from onrecord.box.net import client, dial
 from onrecord.errors import BadInput, Unavailable
 from onrecord.hooks import receipts, reply
 from onrecord.hooks.store import Json, Session
@@ -38,10 +38,10 @@ class _Server(socketserver.ThreadingTCPServer):
 
     daemon_threads = True
 
-    def __init__(self, upstream: Upstream) -> None:
+    def __init__(self, upstream: Upstream, variables: dial.Variables = None) -> None:
         super().__init__(("127.0.0.1", 0), socketserver.BaseRequestHandler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
-        self._upstream = upstream
+        self._upstream, self._variables = upstream, variables
         self._last_calls: dict[str, str] = {}
 
     def finish_request(self, request: Any, client_address: Any) -> None:
@@ -64,6 +64,7 @@ class _Server(socketserver.ThreadingTCPServer):
             timeout=proxy.SILENCE_SECONDS,
             body=request.body or None,
             headers=request.headers,
+            variables=self._variables,
         )
 
 
@@ -98,7 +99,7 @@ def run(arguments: Sequence[str]) -> int:
             "Name a provider in its config.toml.",
         )
     key, upstream = _provider(options)
-    with _Server(upstream) as server:
+    with _Server(upstream, settings.environment()) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         # Last, so that it wins. Codex leaves its shared daemon aside when a setting is overridden.
         command = [program, *options, "-c", f"{key}={json.dumps(server.url)}", *arguments[cut:]]
@@ -124,35 +125,11 @@ def _wait(codex: "subprocess.Popen[bytes]") -> int:
 
 def _provider(options: Sequence[str]) -> tuple[str, Upstream]:
     """The setting that holds the model's address, and where that leads now."""
-    settings = dict(_settings(options))
-    name = settings.get("model_provider", "openai")
-    key = "openai_base_url" if name == "openai" else f"model_providers.{name}.base_url"
-    address = settings.get(key)
-    if (
-        not address
-        and name != "openai"
-        and not settings.get(f"model_providers.{name}.requires_openai_auth")
-    ):
-        raise BadInput(
-            f"Codex's provider {name!r} has no base_url.", f"Set {key} in its config.toml."
-        )
-    # The variable may be set for another program, and must not draw a ChatGPT sign-in to its host.
-    with_key = (os.environ.get("OPENAI_BASE_URL") if name == "openai" else None) or OPENAI
-    return key, lambda signed_in: str(address or (CHATGPT if signed_in else with_key))
-
-
-def _settings(options: Sequence[str]) -> Iterator[tuple[str, Any]]:
-    """Codex's settings by their dotted names, in the order in which they override each other."""
-    names = [] if "--ignore-user-config" in options else ["config.toml"]
-    names += [f"{profile}.config.toml" for profile in _values(options, "-p", "--profile")]
-    for path in (places.codex_home() / name for name in names):
-        if path.is_file():
-            yield from _flat(config.parse_toml(config.read_file(path, limits.SETTINGS), str(path)))
-    for key, _, value in (given.partition("=") for given in _values(options, "-c", "--config")):
-        try:
-            yield from _flat(config.parse_toml(f"{key}={value}".encode(), key))
-        except BadInput:
-            yield key.strip(), value.strip()
+    profiles, overrides = _values(options, "-p", "--profile"), _values(options, "-c", "--config")
+    own = "--ignore-user-config" not in options
+    provider = Provider(settings.load(list(profiles), overrides, own=own))
+    provider.url(signed_in=False)  # a bad one is refused before Codex starts
+    return provider.url_setting, lambda signed_in: provider.url(signed_in=signed_in)
 
 
 def _values(options: Sequence[str], short: str, long: str) -> Iterator[str]:
@@ -161,13 +138,6 @@ def _values(options: Sequence[str], short: str, long: str) -> Iterator[str]:
             yield option
         elif found := re.fullmatch(f"(?:{long}=|{short}=?)(.+)", option):
             yield found[1]
-
-
-def _flat(table: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        yield from (
-            _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
-        )
 
 
 def _gate(about: Json, last_call: str, draft: str) -> str:

@@ -14,8 +14,9 @@ from onrecord.box.plan import Mount, Plan
 from onrecord.control import restrictions
 from onrecord.control.messages import NodeStatement
 from onrecord.control.record import Record, Restrict
-from onrecord.control.state import short
+from onrecord.control.state import Run, short
 from onrecord.errors import Denied, OnrecordError
+from onrecord.node import subscriptions
 from onrecord.node.job import Job
 from onrecord.tools.caller import Caller
 
@@ -93,6 +94,16 @@ def obstacle(caller: Caller, node: NodeStatement, record: Record) -> str | None:
     except OnrecordError as error:
         return str(error)
     return _opening(caller, record) if record.restrict.names else None
+
+
+def borrowing(caller: Caller, run: Run) -> str | None:
+    """Why a run may not have this node's credential."""
+    if run.record.runner == "witness" or subscriptions.is_owners(caller, run):
+        return None
+    try:
+        return subscriptions.refusal(caller, agents.preflight(launch(run.record)))
+    except OnrecordError as error:
+        return str(error)
 
 
 def launch(record: Record) -> Launch:

@@ -86,6 +86,7 @@ class Job:
         self.sent: set[str] = set()  # what the node has sent as the run's user
         self.heard = self.watched = run.position
         self.taken: set[str] = set()
+        self.may_serve: Callable[[Run], bool] = lambda _: True  # asked of another user's `say`
         self._unsent: list[PendingSend] = []
         self._news = threading.Event()
 
@@ -306,6 +307,7 @@ class Job:
         waiting = said.outcome is None and not (said.fault or said.stopped_by)
         # A widened turn needs a new box, so it waits for this run to end.
         waiting = waiting and environment_of(said.record) == environment_of(self.record)
+        waiting = waiting and (said.sender == self.run.sender or self.may_serve(said))
         return waiting and said.position > self.run.position and said.id not in self.taken
 
 

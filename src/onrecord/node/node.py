@@ -259,7 +259,8 @@ class Node:
         if run.id not in self._obstacles:
             if len(self._obstacles) > 10_000:
                 self._obstacles.clear()
-            self._obstacles[run.id] = enforcement.obstacle(self.caller, self.announce(), run.record)
+            obstacle = enforcement.obstacle(self.caller, self.announce(), run.record)
+            self._obstacles[run.id] = obstacle or enforcement.borrowing(self.caller, run)
         return self._obstacles[run.id]
 
     def _recover(self) -> None:
@@ -300,6 +301,7 @@ class Node:
             return False
         self._launched += 1
         job = self.jobs[run.id] = Job(self.site, run, taken)
+        job.may_serve = lambda said: not enforcement.borrowing(self.caller, said)
         threading.Thread(
             target=self._work, args=(job, work_on), name=f"run-{short(run.id)}", daemon=True
         ).start()

@@ -42,7 +42,7 @@ _RECORD_FIELDS = {
     "publish": "Its ports that the node's user may open.",
     "read_write": "Further paths that it may write.",
     "remote": "The agent program's own remote control. A node refuses it.",
-    "sign_in": "Whether the agent program's stored sign-in is copied into the box.",
+    "sign_in": "Whether the agent program's stored sign-in is used.",
     "budget": "wall (such as 30m), turns, tokens, disk and memory.",
     "judges": "A check-in for a command or witness record to write one verdict on.",
     "words": "The owner's own turns, for the witness, when someone else drafted the objective.",

@@ -32,6 +32,7 @@ class Created(Struct, frozen=True):
     id: str | None  # None after a dry run
     record: Record
     warnings: tuple[str, ...] = ()
+    endpoint: str | None = None  # where its model is, if it is to run on this machine
 
 
 def create(

@@ -24,6 +24,7 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
     draft: str | None = None  # kept when the reader got something else
     claims: tuple[Claim, ...] = ()
     note: str | None = None  # the gate's, shown under the reply
+    notices: tuple[str, ...] = ()  # the runner's, about how the model or the program is set up
     reader: str = ""  # the version of the gate's reader that judged it
     receipts: tuple[Receipt, ...] = ()
     remarks: tuple[Remark, ...] = ()

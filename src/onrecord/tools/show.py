@@ -63,6 +63,7 @@ class RunView(Struct, frozen=True, kw_only=True):
     base: str | None
     checkin: str | None
     changes: tuple[Change, ...]
+    notices: tuple[str, ...]  # of the latest turn
     left_out: tuple[str, ...]
     ignored: tuple[str, ...]  # files that it wrote to paths that git ignores
     hosts: tuple[HostRequest, ...]
@@ -152,6 +153,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
             ),
             (),
         ),
+        notices=loaded[-1].notices if loaded else (),
         left_out=found.left_out,
         ignored=tuple(ignored_files.latest(loaded)),
         hosts=_hosts(loaded),

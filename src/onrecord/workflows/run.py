@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from onrecord import agents
 from onrecord.control import admission
 from onrecord.control.messages import Outcome
-from onrecord.control.record import AGENTS, ANY_NODE
+from onrecord.control.record import AGENTS, ANY_NODE, Record
 from onrecord.control.state import Run, short
 from onrecord.environment import Environment
 from onrecord.errors import BadInput, OnrecordError, Unavailable
-from onrecord.node import local
+from onrecord.node import enforcement, local
 from onrecord.node.job import Task
 from onrecord.node.local import LocalNode
 from onrecord.node.run_folder import Held
@@ -280,7 +280,17 @@ def _interrupt(caller: Caller, conversation: str, node: LocalNode | None) -> Non
 
 def _with_notes(caller: Caller, created: Created) -> Created:
     notes = () if caller.run else left_out.notes(caller, created.record)
-    return replace(created, warnings=(*created.warnings, *notes))
+    warnings = (*created.warnings, *notes)
+    return replace(created, warnings=warnings, endpoint=_endpoint(created.record))
+
+
+def _endpoint(record: Record) -> str | None:
+    if record.node != LOCAL_NODE or record.runner not in AGENTS:
+        return None
+    try:
+        return str(agents.preflight(enforcement.launch(record)))
+    except OnrecordError:  # the node says why
+        return None
 
 
 def _offered_runner(caller: Caller) -> str:

@@ -10,6 +10,7 @@ import msgspec
 
 from onrecord import text
 from onrecord.agents import mcp_servers
+from onrecord.agents.claude import settings as claude_settings
 from onrecord.agents.home import Home, ignored_files, read, read_json
 from onrecord.agents.mcp_servers import Server
 from onrecord.agents.session import Launch
@@ -18,6 +19,13 @@ from onrecord.box.environment.absences import Absence
 from onrecord.box.folders import below
 from onrecord.logs.places import claude_home
 
+POLICY = Path("/etc/claude-code")  # in the box
+# The rest of a company's policy runs programs or chooses the route, and neither is done in a box.
+_POLICY_RULES = (
+    *("permissions", "allowManagedPermissionRulesOnly", "model", "availableModels", "claudeMd"),
+    *("allowedMcpServers", "deniedMcpServers", "attribution", "includeCoAuthoredBy"),
+)
+_POLICY_OF_THE_ROUTE = ("env", "apiKeyHelper", "$schema")
 _CHOICES = ("model", "effortLevel", "alwaysThinkingEnabled", "language", "outputStyle")
 _NOTE_FOLDERS = ("rules", "agents", "commands", "output-styles")
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -47,6 +55,20 @@ def furnish(home: Home, launch: Launch) -> None:
         home.remove(".claude/rules/onrecord-imports.md")
 
 
+def policy() -> dict[str, Any]:
+    """What holds in a box of the company's managed settings."""
+    return {key: value for key, value in claude_settings.managed().items() if key in _POLICY_RULES}
+
+
+def policy_files() -> dict[str, bytes]:
+    rules = policy()
+    files = {
+        "managed-settings.json": msgspec.json.encode(rules) if rules else b"",
+        "CLAUDE.md": read(claude_settings.MANAGED / "CLAUDE.md"),
+    }
+    return {name: content for name, content in files.items() if content}
+
+
 def has_command(name: str, project: Path | None) -> bool:
     """Whether the user or the project has a slash command or a skill of this name."""
     tops = [claude_home(), *([project / ".claude"] if project else [])]
@@ -60,7 +82,7 @@ def has_command(name: str, project: Path | None) -> bool:
 
 def servers(project: Path | None) -> dict[str, Server]:
     """By Claude Code's own order: this project's private ones, then its .mcp.json, then the user's."""
-    state = _state()
+    state = claude_settings.state()
     found = mcp_servers.listed(_expanded(state.get("mcpServers")))
     if project:
         shared = read_json(project / ".mcp.json").get("mcpServers")
@@ -73,6 +95,9 @@ def absences(project: Path, mounted: Sequence[Path]) -> Iterator[Absence]:
     _, unfollowed = _instructions(project, _ignored(project), mounted)
     for path in unfollowed:
         yield Absence(f"{path}, which the project's instructions import", ("--mount", str(path)))
+    if unheeded := claude_settings.managed().keys() - {*_POLICY_RULES, *_POLICY_OF_THE_ROUTE}:
+        listed = ", ".join(sorted(unheeded))
+        yield Absence(f"your company's managed settings {listed}", note="its permission rules hold")
     files = (claude_home() / "settings.json", *project.glob(".claude/settings*.json"))
     settings = [read_json(file) for file in files]
     if any("onrecord" not in repr(hook) for each in settings for hook in _hooks(each)):
@@ -125,7 +150,10 @@ def _consents(path: Path, project: Path, mounted: Sequence[Path]) -> bool:
         return False
     if below(real, project) or below(real, claude_home().resolve()):
         return True
-    return _project_state(_state(), project).get("hasClaudeMdExternalIncludesApproved") is True
+    return (
+        _project_state(claude_settings.state(), project).get("hasClaudeMdExternalIncludesApproved")
+        is True
+    )
 
 
 def _is_in_commit(path: Path, project: Path) -> bool:
@@ -148,14 +176,6 @@ def _imports_of(file: Path) -> Iterator[Path]:
         path = Path(os.path.normpath(file.parent / name))
         if "\0" not in name and os.path.isfile(path):  # noqa: PTH113  # Path's raises for a long name
             yield path
-
-
-def _state() -> dict[str, Any]:
-    folder = claude_home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
-    try:  # it holds history too, and can be far larger than a settings file
-        return msgspec.json.decode((folder / ".claude.json").read_bytes(), type=dict[str, Any])
-    except (OSError, ValueError):
-        return {}
 
 
 def _project_state(state: dict[str, Any], project: Path) -> dict[str, Any]:

@@ -7,6 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from onrecord import text
+from onrecord.agents.claude import route
+from onrecord.agents.claude.settings import Settings, merged
 from onrecord.agents.question import NoAnswer, OnCall, Question, Reply, unboxed
 
 _FLAGS = (
@@ -44,8 +46,9 @@ class _Result(Struct):
 
 
 def answer(question: Question, on_call: OnCall) -> Reply:
+    choices = route.private_choices(Settings())
     with unboxed("claude", on_call) as claude:
-        settings = msgspec.json.encode({"disableAllHooks": True, "env": _ENV})
+        settings = msgspec.json.encode(merged(choices, {"disableAllHooks": True, "env": _ENV}))
         arguments = [
             *_FLAGS,
             f"--settings={claude.write('settings.json', settings)}",

@@ -5,7 +5,6 @@ events: they give each call's folder, and the detail that tells exit 0 from the 
 success. A shell wrapper would give the same, but through a channel that every command could write to.
 """
 
-import os
 import re
 import time
 import uuid
@@ -15,38 +14,34 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from onrecord.agents import endpoint
 from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, Ended
-from onrecord.agents.claude import belongings
+from onrecord.agents.claude import belongings, route
 from onrecord.agents.claude.live import LiveCalls
 from onrecord.agents.claude.question import answer
-from onrecord.agents.home import Home, read_json
+from onrecord.agents.claude.settings import Settings
+from onrecord.agents.endpoint import Route
+from onrecord.agents.home import Home
 from onrecord.agents.mcp_servers import Server
 from onrecord.agents.program import Json, Program
 from onrecord.agents.question import OnCall, Question, Reply
 from onrecord.agents.session import Launch
 from onrecord.box.environment.absences import Absence
-from onrecord.box.plan import MODEL_URL, PLACEHOLDER, Upstream
+from onrecord.box.folders import Scratch
+from onrecord.box.plan import MODEL_URL, PLACEHOLDER, Mount, Plan
 from onrecord.box.sandbox.layout import HOME
 from onrecord.environment import Environment
-from onrecord.errors import Unavailable
 from onrecord.logs.places import claude_home
 from onrecord.turn import State
 
 GRACE = 5.0  # seconds that a turn waits, after its reply, for a command in the background
 
-_KEYS = (
-    "ANTHROPIC_AUTH_TOKEN",
-    "ANTHROPIC_API_KEY",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-)  # in Claude Code's own order
-_SIGN_IN = ".credentials.json"
 _SERVERS = ".claude/onrecord-mcp.json"
 _MODELS = (
     "ANTHROPIC_MODEL",
     *(f"ANTHROPIC_DEFAULT_{size}_MODEL" for size in ("OPUS", "SONNET", "HAIKU")),
 )
 _GATEWAY = (
+    "ANTHROPIC_BETAS",
     "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS",
     "CLAUDE_CODE_MAX_OUTPUT_TOKENS",
 )  # an endpoint may depend on these
@@ -61,6 +56,10 @@ _ENV = {
 # These would move the work out of the project's folder, wait for a person, or start a turn that nobody asked for.
 _NOT_HERE = "EnterWorktree,ExitWorktree,EnterPlanMode,AskUserQuestion,ScheduleWakeup"
 _BACKGROUND = "Background commands may be ended soon after you reply. Wait for any result that you need first."
+_NEEDS_APPROVAL = (
+    "A setting (permissions.disableBypassPermissionsMode) keeps Claude Code's permission prompts on, "
+    "and nobody is there to answer them. Calls that no `allow` rule covers are denied."
+)
 _HOOKS = {
     name: [{"hookCallbackIds": [name]}]
     for name in ("PreToolUse", "PostToolUse", "PostToolUseFailure")
@@ -77,15 +76,9 @@ class Runner(Program):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self.calls = LiveCalls()
-        self._sign_in = _stored_sign_in() if launch.sign_in else None
-        self._variable, key = ("", self._sign_in["accessToken"]) if self._sign_in else _key()
-        url = endpoint.base_url("ANTHROPIC_BASE_URL", endpoint.ANTHROPIC).removesuffix("/v1")
-        upstream = Upstream(url, secret=key, fields=endpoint.fields("ANTHROPIC_CUSTOM_HEADERS"))
-        if self._variable == "ANTHROPIC_API_KEY":
-            upstream = replace(upstream, header="x-api-key", prefix="")
-        self.endpoint = endpoint.Endpoint(
-            upstream, "ANTHROPIC_BASE_URL", self._variable or "your sign-in to `claude`"
-        )
+        self._settings = Settings(launch.project)
+        self._access = route.for_box(self._settings, sign_in=launch.sign_in)
+        self.endpoint = self._access.endpoint
         self.secrets = self.endpoint.secrets
         self._asked: str | None = None  # the request's id, until the program takes it up
         self._replied = self._tells_state = False
@@ -96,7 +89,11 @@ class Runner(Program):
 
     @classmethod
     def credentials(cls) -> tuple[bool, bool]:
-        return any(map(os.environ.get, _KEYS)), os.path.exists(claude_home() / _SIGN_IN)  # noqa: PTH110
+        return bool(route.key_source(Settings())), (claude_home() / route.SIGN_IN).exists()
+
+    @classmethod
+    def question_route(cls, name: str) -> Route:
+        return route.unboxed(Settings())
 
     @classmethod
     def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
@@ -111,10 +108,20 @@ class Runner(Program):
         yield from super().absences(project, environment)
         yield from belongings.absences(project, [project / name for name in environment.mount])
 
+    def prepare(self, plan: Plan) -> Plan:
+        plan = super().prepare(plan)
+        if not (files := belongings.policy_files()):
+            return plan
+        folder = self.cleanup.enter_context(Scratch()).path
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+        lent = (Mount(folder / name, belongings.POLICY / name) for name in files)
+        return replace(plan, mounts=(*plan.mounts, *lent))
+
     def furnish(self, home: Home) -> None:
-        if self._sign_in:
-            home.write(f".claude/{_SIGN_IN}", msgspec.json.encode({"claudeAiOauth": self._sign_in}))
-            self.cleanup.callback(home.remove, f".claude/{_SIGN_IN}")
+        if stored := self._access.sign_in:
+            home.write(f".claude/{route.SIGN_IN}", msgspec.json.encode({"claudeAiOauth": stored}))
+            self.cleanup.callback(home.remove, f".claude/{route.SIGN_IN}")
         if self.launch.personal:
             belongings.furnish(home, self.launch)
         if self.servers:  # in a file, since anyone on this machine can read a command line
@@ -123,9 +130,10 @@ class Runner(Program):
             self.cleanup.callback(home.remove, _SERVERS)
 
     def environment(self) -> dict[str, str]:
-        env = _ENV | ({self._variable: PLACEHOLDER} if self._variable else {})
+        variable, own = self._access.variable, self._settings.env
         passed = _GATEWAY + (_MODELS if self.launch.personal else ())
-        return env | {name: os.environ[name] for name in passed if os.environ.get(name)}
+        env = _ENV | ({variable: PLACEHOLDER} if variable else {})
+        return env | {name: own[name] for name in passed if own.get(name)}
 
     def options(self) -> dict[str, str | None]:
         """Those that the terminal interface takes too."""
@@ -146,10 +154,14 @@ class Runner(Program):
     def command(self) -> tuple[list[str], dict[str, str]]:
         launch, env = self.launch, self.environment()
         # A project's settings can set variables too; these outrank them.
-        settings = {"disableAllHooks": True, "disableRemoteControl": True, "env": env}
-        settings["skipWebFetchPreflight"] = (
-            True  # it asks api.anthropic.com, and so would fail for an allowed host too
-        )
+        settings = {
+            "env": env,
+            "disableAllHooks": True,
+            "disableRemoteControl": True,
+            "sandbox": {"enabled": False},  # it cannot be made in the box, which takes its place
+            # It asks api.anthropic.com, and so would fail for an allowed host too.
+            "skipWebFetchPreflight": True,
+        }
         options = {
             "input-format": "stream-json",
             "output-format": "stream-json",
@@ -227,6 +239,9 @@ class Runner(Program):
         match event["subtype"]:
             case "init":
                 self.session = event["session_id"]
+                asks = event.get("permissionMode") not in (None, "bypassPermissions")
+                if asks and self.launch.own_tools:
+                    self.notify(_NEEDS_APPROVAL)
             case "api_retry":
                 status = event.get("error_status") or _MID_REPLY.get(event.get("error", ""))
                 self.retrying(event["attempt"], status, wait=event.get("retry_delay_ms", 0) / 1000)
@@ -285,31 +300,3 @@ class Runner(Program):
         self.spend(sum(usage.get(key) or 0 for usage in models for key in _TOTALS) - counted)
         if self._replied and not self._tells_state and "local_agent" not in self._tasks.values():
             self._idle()  # an older version, which never says that it is idle
-
-
-def _key() -> tuple[str, str]:
-    if found := endpoint.first_key(*_KEYS):
-        return found
-    raise Unavailable(
-        "Claude Code has no key.",
-        "Set ANTHROPIC_API_KEY, or run `claude setup-token` and set CLAUDE_CODE_OAUTH_TOKEN: both stay outside the "
-        "box. Or pass --sign-in to copy your stored sign-in into the box, where the agent can read it.",
-    )
-
-
-def _stored_sign_in() -> Json:
-    """Without its refresh token: using that in the box would sign the user out."""
-    stored = read_json(claude_home() / _SIGN_IN).get("claudeAiOauth")
-    if (
-        not isinstance(stored, dict)
-        or not isinstance(stored.get("accessToken"), str)
-        or not stored["accessToken"]
-    ):
-        raise Unavailable(
-            f"Claude Code has no stored sign-in in {claude_home()}.", "Run `claude auth login`."
-        )
-    if isinstance(expiry := stored.get("expiresAt"), int | float) and expiry / 1000 < time.time():
-        raise Unavailable(
-            "Claude Code's stored sign-in has expired.", "Run `claude` once to renew it."
-        )
-    return {key: value for key, value in stored.items() if key != "refreshToken"}

@@ -14,8 +14,9 @@ from pathlib import Path
 import msgspec
 
 from onrecord import text
-from onrecord.agents.claude import observed
+from onrecord.agents.claude import belongings, observed
 from onrecord.agents.claude.runner import Runner
+from onrecord.agents.claude.settings import merged
 from onrecord.agents.gating import messages, proxy
 from onrecord.agents.gating.exchange import Json, Listener, Request, parsed
 from onrecord.agents.home import Home, read_json
@@ -45,7 +46,7 @@ _ENV = {
     "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
     "DISABLE_AUTOUPDATER": "1",
 }
-_MANAGED = Path("/etc/claude-code/managed-settings.json")
+_MANAGED = belongings.POLICY / "managed-settings.json"
 _OK = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%b"
 # How the user likes it to look and feel. None of these runs anything.
 _TASTES = (
@@ -140,7 +141,7 @@ class Session(Interface, Runner):
             "permissions": {"deny": [f"Edit(/{path})" for path in _OWN_FILES]},
             "env": env,
         }
-        managed.write_bytes(msgspec.json.encode(policy))
+        managed.write_bytes(msgspec.json.encode(merged(belongings.policy(), policy)))
         options = {
             "settings": msgspec.json.encode(self._tastes).decode(),
             "setting-sources": "user",

@@ -1,27 +1,24 @@
-"""What Codex needs before it starts: its native program, a credential, and a config.toml."""
+"""What Codex needs before it starts: its native program and a config.toml."""
 
 import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from onrecord.agents import endpoint
 from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL
 from onrecord.agents.codex import belongings
-from onrecord.agents.home import Home, read, read_json
+from onrecord.agents.codex import settings as codex_settings
+from onrecord.agents.codex.route import ACCOUNT_PATH, Provider
+from onrecord.agents.home import Home
 from onrecord.agents.mcp_servers import Server
 from onrecord.agents.session import Launch
-from onrecord.box.plan import MODEL_URL, Upstream
-from onrecord.errors import Unavailable
-from onrecord.logs.places import codex_home
+from onrecord.box.plan import MODEL_URL
 
-KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")
 ALWAYS_OFF = ("hooks", "plugins")  # on the command line, which outranks a project's config
 
-_CHOICES = ("model", "model_reasoning_effort", "model_verbosity")
+_CHOICES = ("model", "model_reasoning_effort", "model_verbosity", "model_context_window")
 # Apps reach other hosts, goals start turns that nobody asked for, and a command could edit the shell snapshot.
 # The proxy does not pass the images API on.
 _OFF = ("apps", "goals", "shell_snapshot", "image_generation", "unbounded_connection_retries")
@@ -49,39 +46,14 @@ def native(real: Path) -> tuple[Path, Path] | None:
     )
 
 
-def credential(launch: Launch) -> tuple[endpoint.Endpoint, dict[str, str] | None]:
-    """The endpoint, and the tokens of a ChatGPT sign-in that must be in the box."""
-    if not launch.sign_in:
-        if found := endpoint.first_key(*KEYS):
-            return endpoint.Endpoint(
-                Upstream(endpoint.openai_url(), secret=found[1]), "OPENAI_BASE_URL", found[0]
-            ), None
-        raise Unavailable(
-            "Codex has no key.",
-            "Set OPENAI_API_KEY, which stays outside the box. "
-            "Or pass --sign-in to copy your stored sign-in into the box, where the agent can read it.",
-        )
-    stored = read_json(codex_home() / "auth.json")
-    tokens = stored["tokens"] if isinstance(stored.get("tokens"), dict) else {}
-    # Not the refresh token: using that in the box would sign the user out.
-    kept = {name: tokens.get(name) or "" for name in ("id_token", "access_token", "account_id")}
-    chatgpt = (
-        bool(kept["id_token"] and kept["access_token"]) and stored.get("auth_mode") != "apikey"
-    )
-    key = kept["access_token"] if chatgpt else stored.get("OPENAI_API_KEY")
-    if not key or not isinstance(key, str):
-        raise Unavailable(f"Codex has no stored sign-in in {codex_home()}.", "Run `codex login`.")
-    upstream = Upstream(
-        endpoint.openai_url(endpoint.CHATGPT if chatgpt else endpoint.OPENAI), secret=key
-    )
-    return endpoint.Endpoint(
-        upstream, "OPENAI_BASE_URL", "your sign-in to `codex`"
-    ), kept if chatgpt else None
-
-
 def furnish(
-    home: Home, launch: Launch, sign_in: dict[str, str] | None, servers: Mapping[str, Server]
+    home: Home,
+    launch: Launch,
+    provider: Provider,
+    sign_in: dict[str, str] | None,
+    servers: Mapping[str, Server],
 ) -> None:
+    searches = provider.about.get("supports_standalone_web_search") is True
     settings: dict[str, object] = {
         "model_provider": "onrecord",
         "model_providers.onrecord.name": "onrecord",
@@ -90,10 +62,15 @@ def furnish(
         "model_providers.onrecord.requires_openai_auth": sign_in is not None,
         "model_providers.onrecord.request_max_retries": 0,  # these are silent; a stream's retries are reported
         "model_providers.onrecord.stream_max_retries": 10,
+        "model_providers.onrecord.supports_standalone_web_search": searches,
         "allow_login_shell": False,
         "analytics.enabled": False,
         **{f"features.{name}": False for name in _OFF + (() if launch.own_tools else _OWN_TOOLS)},
     }
+    if sign_in:
+        settings["chatgpt_base_url"] = MODEL_URL + ACCOUNT_PATH
+    if isinstance(search := provider.settings.get("web_search"), str):
+        settings["web_search"] = search
     if not launch.own_tools:
         settings |= {"web_search": "disabled", "agents.enabled": False}
     if launch.tools:
@@ -106,7 +83,8 @@ def furnish(
         }
         settings |= {f"mcp_servers.{TOOLS_NAME}.{key}": value for key, value in server.items()}
     if launch.personal:
-        settings |= _choices()
+        chosen = {key: provider.settings.get(key) for key in _CHOICES}
+        settings |= {key: value for key, value in chosen.items() if isinstance(value, str | int)}
         belongings.furnish(home, launch)
     settings.update(belongings.server_settings(servers))
     lines = (
@@ -131,30 +109,8 @@ def furnish_interface(home: Home) -> None:
         "analytics": {"enabled": False},
         "approval_policy": "never",
         "sandbox_mode": "danger-full-access",
-        "tui": _config().get("tui", {}),
+        "tui": codex_settings.table(codex_settings.load(), "tui"),
     }
     import tomlkit
 
     home.write(".codex/config.toml", tomlkit.dumps(settings).encode())
-
-
-def _config() -> dict[str, Any]:
-    """The user's settings, under the profile that they name."""
-    if not (content := read(codex_home() / "config.toml")):
-        return {}
-    import tomllib
-
-    try:
-        config: dict[str, Any] = tomllib.loads(content.decode("utf-8-sig"))
-        config |= config.get("profiles", {}).get(config.get("profile"), {})
-    except (ValueError, TypeError, AttributeError, RecursionError):
-        return {}
-    return config
-
-
-def _choices() -> dict[str, str]:
-    """The user's choice of model, unless it is for a provider that this run does not use."""
-    config = _config()
-    if config.get("model_provider", "openai") != "openai" and not os.environ.get("OPENAI_BASE_URL"):
-        return {}
-    return {key: config[key] for key in _CHOICES if isinstance(config.get(key), str)}

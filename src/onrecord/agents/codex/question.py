@@ -3,19 +3,15 @@
 No setting takes away the tools that a model's entry in Codex's catalogue gives it, so it gets a catalogue without them.
 """
 
-import os
-import tomllib
 from contextlib import suppress
 from typing import Any
+from urllib.parse import parse_qsl
 
 import msgspec
 
 from onrecord import text
-from onrecord.agents import endpoint
-from onrecord.agents.codex.home import KEYS
-from onrecord.agents.home import read
+from onrecord.agents.codex.route import Provider
 from onrecord.agents.question import NoAnswer, OnCall, Question, Reply, Unboxed, unboxed
-from onrecord.logs.places import codex_home
 
 Json = dict[str, Any]
 
@@ -68,6 +64,7 @@ _USERS_CHOICES = (
     "model_provider",
     "model_providers",
     "openai_base_url",
+    "chatgpt_base_url",
     "cli_auth_credentials_store",
 )
 
@@ -91,31 +88,29 @@ def answer(question: Question, on_call: OnCall) -> Reply:
 
 
 def _route(codex: Unboxed) -> tuple[Json, dict[str, str]]:
-    """The settings and variables that lead to the model. A key in the environment comes first, as in a run."""
-    choices = _users_choices()
-    key = endpoint.first_key(*KEYS)
-    own_provider = choices.get("model_provider", "openai") != "openai"
-    if not key or (own_provider and not os.environ.get("OPENAI_BASE_URL")):
+    """The settings and variables that lead where a run would go. Secrets go in variables, which `ps` does not show."""
+    provider = Provider()
+    choices = {key: provider.settings[key] for key in _USERS_CHOICES if key in provider.settings}
+    if (access := provider.keyed()) is None:
         return choices, {}
-    provider = {
+    upstream = access.endpoint.upstream
+    url, _, query = upstream.url.partition("?")
+    headers = {name: f"MODEL_HEADER_{place}" for place, (name, _) in enumerate(upstream.fields)}
+    env = upstream.variables | {headers[name]: value for name, value in upstream.fields}
+    own = {
         "name": "onrecord",
-        "base_url": endpoint.openai_url(),
-        "env_key": key[0],
+        "base_url": url,
+        "env_http_headers": headers,
         "request_max_retries": 1,
         "stream_max_retries": 1,
     }
+    if query:
+        own["query_params"] = dict(parse_qsl(query))
+    if upstream.secret:
+        own["env_key"], env["MODEL_KEY"] = "MODEL_KEY", upstream.secret
     (home := codex.files / "home").mkdir()
-    route = {"model_provider": "onrecord", "model_providers": {"onrecord": provider}}
-    return choices | route, {"CODEX_HOME": str(home)}
-
-
-def _users_choices() -> Json:
-    try:
-        config = tomllib.loads(text.decode(read(codex_home() / "config.toml")))
-        config |= config.get("profiles", {}).get(config.get("profile"), {})
-    except (ValueError, TypeError, AttributeError):
-        return {}
-    return {key: config[key] for key in _USERS_CHOICES if key in config}
+    route = {"model_provider": "onrecord", "model_providers": {"onrecord": own}}
+    return choices | route, env | {"CODEX_HOME": str(home)}
 
 
 def _catalogue(codex: Unboxed, env: dict[str, str]) -> Json:

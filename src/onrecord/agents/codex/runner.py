@@ -4,7 +4,6 @@ Receipts come from Codex's own items, never from the tool output in the conversa
 Its own sandbox is off, since commands that it refuses vanish from the events; the box takes its place.
 """
 
-import os
 import re
 import time
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from onrecord.agents.boxed import Ended
 from onrecord.agents.codex import belongings
 from onrecord.agents.codex import home as codex_home
 from onrecord.agents.codex.question import answer
+from onrecord.agents.codex.route import Provider
 from onrecord.agents.home import Home
 from onrecord.agents.mcp_servers import Server
 from onrecord.agents.program import Json, Program
@@ -56,11 +56,10 @@ class Runner(Program):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self.calls = Calls(Source.REPORTED)
-        self.endpoint, self._sign_in = codex_home.credential(launch)
-        self.secrets = (
-            *self.endpoint.secrets,
-            *([self._sign_in["id_token"]] if self._sign_in else ()),
-        )
+        self._provider = Provider()
+        access = self._provider.for_box(sign_in=launch.sign_in)
+        self.endpoint, self._sign_in = access.endpoint, access.sign_in
+        self.secrets = self.endpoint.secrets
         self._opened = False
         self._request = self._aside = self._begun = ""
         self._replied = False
@@ -74,9 +73,13 @@ class Runner(Program):
 
     @classmethod
     def credentials(cls) -> tuple[bool, bool]:
-        return any(map(os.environ.get, codex_home.KEYS)), os.path.exists(  # noqa: PTH110
-            places.codex_home() / "auth.json"
-        )
+        provider = Provider()
+        has_key = provider.name != "openai" or provider.openai_key() is not None
+        return has_key, (places.codex_home() / "auth.json").exists()
+
+    @classmethod
+    def question_route(cls, name: str) -> endpoint.Route:
+        return Provider().unboxed()
 
     @classmethod
     def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
@@ -95,7 +98,7 @@ class Runner(Program):
         yield from belongings.absences()
 
     def furnish(self, home: Home) -> None:
-        codex_home.furnish(home, self.launch, self._sign_in, self.servers)
+        codex_home.furnish(home, self.launch, self._provider, self._sign_in, self.servers)
         if self.servers:  # their settings may hold credentials
             self.cleanup.callback(home.remove, ".codex/config.toml")
         if self._sign_in:
@@ -288,6 +291,8 @@ def _fault(error: Json) -> tuple[int | None, str]:
     said, info = error.get("additionalDetails") or error["message"], error.get("codexErrorInfo")
     if found := _STATUS.match(said):
         return int(found[1]), said[found.end() :].partition(f", url: {MODEL_URL}")[0]
+    if said.startswith("rate limit exceeded"):  # it came inside a stream, which had begun with 200
+        return 429, said
     for detail in info.values() if isinstance(info, dict) else ():
         if isinstance(detail, dict) and detail.get("httpStatusCode"):
             return detail["httpStatusCode"], said

@@ -1,6 +1,7 @@
 """One reply of a Chat Completions server, put together from its chunks. Servers differ in what they leave out."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -11,8 +12,14 @@ from onrecord.logs.calls import text_of, word
 Json = dict[str, Any]
 
 CHARACTERS = 4  # in a token, where a server gives no count
+SMALLEST_CONTEXT = 1000  # tokens; a lower count is not that of a full context
 THINKING = ("reasoning_content", "reasoning", "reasoning_details")
 _OPEN, _CLOSE = "<tool_call>", "</tool_call>"
+# Some chat templates open the thinking themselves, so that only its end is in the reply.
+_THOUGHT = re.compile(r"\s*<think>.*?(?:</think>|\Z)\s*|.*?(?<![`'\" ])</think>\s*", re.DOTALL)
+# Within a sentence, or in a block of code, a call is only quoted.
+_CALL_ON_ITS_OWN_LINE = re.compile(rf"^[ \t]*{_OPEN}", re.MULTILINE)
+_FENCE = re.compile(r"\A```(?:json)?|```\Z")
 _NAME = re.compile(r'"name": ?"([\w-]{1,64})"')
 
 
@@ -30,6 +37,7 @@ class Reply:
         self.cap = cap
         self.finish: str | None = None
         self.usage: int | None = None
+        self.tokens_read = self._tokens_written = 0  # by the server's count, if it gives one
         self._parts: list[str] = []
         self._thoughts: dict[str, list[str]] = {}
         self._details: list[Json] = []
@@ -47,6 +55,16 @@ class Reply:
         return self.finish == "length" or self.tokens > self.cap
 
     @property
+    def ran_out_of_context(self) -> bool:
+        """It was cut for length well short of the cap, so what was full is the context."""
+        is_short = max(self._tokens_written, self.tokens) < self.cap // 2
+        return self.finish == "length" and is_short and not 0 < self.tokens_read < SMALLEST_CONTEXT
+
+    @property
+    def thought(self) -> bool:
+        return any(self.thinking.values()) or bool(_THOUGHT.match("".join(self._parts)))
+
+    @property
     def thinking(self) -> Json:
         """The fields that a server wants back with the message, under the names that it gave them."""
         if self._details:
@@ -56,7 +74,9 @@ class Reply:
     def add(self, chunk: Json) -> None:
         """Take a chunk of a stream, or a whole completion."""
         if isinstance(usage := chunk.get("usage"), dict):
-            parts = (usage.get("prompt_tokens") or 0) + (usage.get("completion_tokens") or 0)
+            self.tokens_read = int(usage.get("prompt_tokens") or 0)
+            self._tokens_written = int(usage.get("completion_tokens") or 0)
+            parts = self.tokens_read + self._tokens_written
             self.usage = int(usage.get("total_tokens") or parts) or self.usage
         for choice in (chunk.get("choices") or [])[:1]:
             said, before = choice.get("delta") or choice.get("message") or {}, self._size
@@ -69,14 +89,13 @@ class Reply:
             self._pieces += self._size > before
             self.finish = word(choice.get("finish_reason")) or self.finish
 
-    def result(self, has_tools: bool) -> tuple[str, list[Call]]:
+    def result(self, tools: Collection[str]) -> tuple[str, list[Call]]:
         """The text, without the model's thinking, and the calls."""
         said = "".join(self._parts)[: self.cap * CHARACTERS]
-        if said.lstrip().startswith("<think>"):
-            said = said.partition("</think>")[2].lstrip()
-        if has_tools and not self._calls and said.rstrip().endswith(_CLOSE) and _OPEN in said:
-            said, *written = said.split(_OPEN)
-            return said, [_written_call(one.partition(_CLOSE)[0]) for one in written]
+        if thought := _THOUGHT.match(said):
+            said = said[thought.end() :]
+        if tools and not self._calls and (written := _calls_in_text(said, tools)):
+            return written
         return said + (text.CUT if self.cut and not self._calls else ""), self._calls
 
     def _add_thinking(self, said: Json) -> None:
@@ -130,6 +149,20 @@ def as_text(call: Json) -> str:
     """A call of the conversation, in the form that a model uses when its server has no tools."""
     name, arguments = call["function"]["name"], call["function"]["arguments"]
     return f'{_OPEN}{{"name": "{name}", "arguments": {arguments}}}{_CLOSE}'
+
+
+def _calls_in_text(said: str, tools: Collection[str]) -> tuple[str, list[Call]] | None:
+    """The text before calls that a model wrote out, and those calls."""
+    bare = _FENCE.sub("", said.strip()).strip()
+    if bare.startswith("{") and bare.endswith("}") and _OPEN not in bare:
+        call = _written_call(bare)
+        has_arguments = '"arguments"' in bare or '"parameters"' in bare
+        return ("", [call]) if call.name in tools and has_arguments else None
+    before, *written = said.split(_OPEN)
+    stands_apart = _CALL_ON_ITS_OWN_LINE.search(said) and before.count("```") % 2 == 0
+    if written and (said.rstrip().endswith(_CLOSE) or (stands_apart and _CLOSE in said)):
+        return before, [_written_call(one.partition(_CLOSE)[0]) for one in written]
+    return None
 
 
 def _written_call(written: str) -> Call:

@@ -15,7 +15,7 @@ from onrecord import text
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import Boxed, Ended
 from onrecord.agents.openai.history import History
-from onrecord.agents.openai.reply import CHARACTERS, Call, Json, as_text
+from onrecord.agents.openai.reply import CHARACTERS, SMALLEST_CONTEXT, Call, Json, Reply, as_text
 from onrecord.agents.openai.tools import Malformed, Toolbox
 from onrecord.agents.session import Launch
 from onrecord.box.plan import Plan, Upstream
@@ -28,10 +28,28 @@ _ROLE = (
     "You are a coding agent, working in {cwd}. Do the work with your tools, and check it. "
     "Then reply briefly. Report only what your tools did and showed."
 )
-_NO_REPLY: dict[str | None, str] = {
-    "length": "The model spent its {cap:,} tokens before it began to reply. Raise ONRECORD_REPLY_TOKENS.",
-    "content_filter": endpoint.FILTERED,
-}
+_SPENT = "The model spent its {cap:,} tokens before it began to reply. Raise ONRECORD_REPLY_TOKENS."
+_ONLY_THOUGHT = (
+    "The model thought, and then gave no reply and made no call. Try again, or another model."
+)
+_MORE_CONTEXT = (
+    "Give the model more context: for Ollama, start the server with OLLAMA_CONTEXT_LENGTH=64000."
+)
+_NO_ROOM = f"The request does not fit the model's context. Shorten it. {_MORE_CONTEXT}"
+_CUT_BY_CONTEXT = (
+    f"A reply was cut short, probably because the model's context is full. {_MORE_CONTEXT}"
+)
+_DROPPED = (
+    "The server read far less than it was sent, so it may have dropped the start of the conversation, "
+    f"and your request with it. {_MORE_CONTEXT}"
+)
+_AS_TEXT = (
+    "The server refused native tools, so they are described in the prompt, which works less well."
+)
+_NO_REASONING = (
+    "This model takes tools here only with its reasoning off. `--runner codex` keeps it on."
+)
+_MOST_CHARACTERS = 6  # in a token, on average, of any conversation that was read whole
 _BY_TEXT = (
     "To call a tool, end your reply with {example} and wait for the result. The tools:\n{tools}"
 )
@@ -39,6 +57,7 @@ _FULL = re.compile(
     r"context.{0,12}(length|size|window)|maximum (context|prompt length)|too many tokens|(prompt|input).{0,12} too long"
     r"|token count.{0,20} exceeds|exceeded model token limit|reduce the length of the messages"
 )
+_TOOLS = re.compile(r"(?<![\w/.-])tools(?![\w/-]|\.\w)|tool.(choice|use|calling)|function.calling")
 _NO_SCHEMA = re.compile(r"response.format|schema|structured.output|grammar")
 _UNKNOWN_FIELD = re.compile(
     r"unsupported|not (supported|permitted|allowed)|extra_forbidden|unknown|unrecognized"
@@ -46,6 +65,8 @@ _UNKNOWN_FIELD = re.compile(
 
 
 class Runner(Boxed):
+    endpoint: endpoint.Endpoint
+
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         url, key = endpoint.openai_url(), endpoint.first_key("OPENAI_API_KEY")
@@ -60,6 +81,7 @@ class Runner(Boxed):
         self.endpoint = endpoint.Endpoint(
             Upstream(url, secret=key[1] if key else None), "OPENAI_BASE_URL", "OPENAI_API_KEY"
         )
+        self.endpoint.check()
         self.secrets = self.endpoint.secrets
         self.needs_box = launch.own_tools
         self._timeout = endpoint.timeout()
@@ -68,6 +90,7 @@ class Runner(Boxed):
         self._listed: list[str] = []
         self._cap_name: str | None = "max_tokens"
         self._native_tools = self._wants_usage = self._streams = self._returns_thinking = True
+        self._reasons = True
         self._schema = launch.schema
         self._tools: Toolbox | None = None
         self._system = ""
@@ -126,17 +149,7 @@ class Runner(Boxed):
     def _think(self, tools: Toolbox) -> tuple[str, list[Call], bool]:
         """The model's next text and calls, and whether they were cut off."""
         self.spend(0)
-        left = self._cap if self.launch.tokens is None else self.launch.tokens - self.tokens + 1
-        cap = min(self._cap, left)
-        reply = self._client.complete(lambda: self._body(tools, cap), cap, self._adapt)
-        said, calls = reply.result(has_tools=bool(tools.offered))
-        if (
-            not calls
-            and not said.removesuffix(text.CUT).strip()
-            and (reply.cut or reply.finish in _NO_REPLY)
-        ):
-            self.spend(reply.usage or self._sent // CHARACTERS + reply.tokens)
-            raise Ended(_NO_REPLY["length" if reply.cut else reply.finish].format(cap=cap))
+        reply, said, calls = self._ask(tools)
         for call in (
             calls
         ):  # a server's own ids may be missing, or repeat; nine characters suit the strictest
@@ -149,8 +162,35 @@ class Runner(Boxed):
         self._history.messages.append(
             message | ({"tool_calls": list(map(_as_sent, calls))} if calls else {})
         )
-        self.spend(reply.usage or self._sent // CHARACTERS + reply.tokens)
+        self._count(reply)
         return said, calls, reply.cut
+
+    def _ask(self, tools: Toolbox) -> tuple[Reply, str, list[Call]]:
+        left = self._cap if self.launch.tokens is None else self.launch.tokens - self.tokens + 1
+        cap = min(self._cap, left)
+        reply = self._client.complete(lambda: self._body(tools, cap), cap, self._adapt)
+        said, calls = reply.result(tools.names)
+        if SMALLEST_CONTEXT <= reply.tokens_read < self._sent / _MOST_CHARACTERS:
+            self.notify(_DROPPED)
+        if calls or said.removesuffix(text.CUT).strip():
+            if reply.ran_out_of_context:
+                self.notify(_CUT_BY_CONTEXT)
+        elif reply.ran_out_of_context:
+            self._count(reply)
+            self._make_room()
+            return self._ask(tools)
+        elif cause := _why_empty(reply):
+            self._count(reply)
+            raise Ended(cause)
+        return reply, said, calls
+
+    def _count(self, reply: Reply) -> None:
+        self.spend(reply.usage or self._sent // CHARACTERS + reply.tokens)
+
+    def _make_room(self) -> None:
+        if not self._history.shrink():
+            self._history.take_back()
+            raise Ended(_NO_ROOM)
 
     def _is_taken(self, call: Call, calls: list[Call]) -> bool:
         return (
@@ -177,6 +217,8 @@ class Runner(Boxed):
         optional: Json = {self._cap_name: cap} if self._cap_name else {}
         if self._wants_usage and self._streams:
             optional["stream_options"] = {"include_usage": True}
+        if not self._reasons:
+            optional["reasoning_effort"] = "none"
         if self._schema:
             shape = {"name": "answer", "strict": True, "schema": self._schema}
             optional["response_format"] = {"type": "json_schema", "json_schema": shape}
@@ -210,11 +252,14 @@ class Runner(Boxed):
             )
             self._cap_name = "max_completion_tokens" if renamed else None
         elif status == 413 or _FULL.search(said):
-            if not self._history.shrink():
-                self._history.take_back()
-                raise Ended(
-                    "The request does not fit the model's context. Shorten it, or give the model more context."
-                )
+            self._make_room()
+        elif "reasoning_effort" in said and not self._reasons:
+            raise Ended(
+                f"{self.endpoint.failure(status, detail)} Or use `--runner codex` for this model."
+            )
+        elif "reasoning_effort" in said and _TOOLS.search(said):
+            self._reasons = False
+            self.notify(_NO_REASONING)
         elif self._wants_usage and "stream_options" in said:
             self._wants_usage = False
         elif self._streams and "verified to stream" in said:
@@ -223,10 +268,9 @@ class Runner(Boxed):
             "reasoning" in said and _UNKNOWN_FIELD.search(said) and self._history.forget_thinking()
         ):
             self._returns_thinking = False
-        elif self._native_tools and re.search(
-            r"\btools\b|tool.(choice|use|calling)|function.calling", said
-        ):
+        elif self._native_tools and _TOOLS.search(said):
             self._native_tools = False
+            self.notify(_AS_TEXT)
         elif (
             not self.launch.model
             and self._model == DEFAULT_MODEL
@@ -241,6 +285,15 @@ class Runner(Boxed):
         else:
             return False
         return True
+
+
+def _why_empty(reply: Reply) -> str | None:
+    """None if the model simply had nothing more to say."""
+    if reply.cut:
+        return _SPENT.format(cap=reply.cap)
+    if reply.finish == "content_filter":
+        return endpoint.FILTERED
+    return _ONLY_THOUGHT if reply.thought else None
 
 
 def _as_sent(call: Call) -> Json:

@@ -16,6 +16,10 @@ from onrecord.turn import Kind, Receipt, Source, State
 
 SHOWN = 16 * limits.KB  # of one result, to the model
 _FILE_SECONDS = 60
+_MORE = "more_tools"
+_MORE_DOES = (
+    "Get onrecord's own tools, to post, push, or create and follow other runs. Most jobs need none."
+)
 _FETCH = 'test -f "$1" -a -r "$1" || { echo "$1 is not a readable file."; exit 1; }; '
 _FETCH += f'head -c {limits.FILE + 1} "$1" | base64'  # a command's output comes back as text
 _STORE = 'mkdir -p -- "$(dirname -- "$1")" && cat > "$1"'
@@ -73,14 +77,27 @@ class Toolbox:
         self._own = _OWN if runner.launch.own_tools else {}
         self._served: dict[str, str] = {}  # a name as offered -> as the MCP server knows it
         self.instructions = ""
+        self._held_back: list[Json] = []
         self.offered = [
             _function(name, tool.__doc__ or "", _schema(tool)) for name, tool in self._own.items()
         ]
         if runner.launch.tools:
             self._list_served(runner.launch.tools)
+        if runner.launch.tools_on_request and self._served:
+            # Their descriptions are seven times as long as the rest, and a local model's context is small.
+            self._held_back = self.offered[len(self._own) :]
+            no_arguments = {"type": "object", "properties": {}}
+            self.offered[len(self._own) :] = [_function(_MORE, _MORE_DOES, no_arguments)]
+
+    @property
+    def names(self) -> list[str]:
+        return [*self._own, *self._served, *([_MORE] if self._held_back else [])]
 
     def run(self, call: Call) -> str:
         """Make a call, leaving a receipt. Gives the result for the model."""
+        if self._held_back and call.name == _MORE:
+            self.offered[len(self._own) :] = self._held_back
+            return f"You now have: {', '.join(self._served)}."
         started = Receipt(
             id=call.id, kind=Kind.OTHER, state=State.RUNNING, source=Source.OBSERVED, tool=call.name
         )
@@ -114,7 +131,7 @@ class Toolbox:
 
     def _parse(self, call: Call) -> Shell | Read | Write | Edit | Json:
         if call.name not in self._own and call.name not in self._served:
-            names = ", ".join([*self._own, *self._served]) or "none"
+            names = ", ".join(self.names) or "none"
             raise Malformed(
                 f"Not run: there is no tool named {call.name[:64]!r}. The tools are: {names}."
             )

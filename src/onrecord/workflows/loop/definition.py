@@ -109,7 +109,7 @@ def describe(definition: Definition) -> list[tuple[str, str]]:
         rows.append(("Minimize" if definition.minimize else "Maximize", definition.metric))
     reach = (
         ", ".join(("the model", *definition.allow))
-        + "; your stored sign-in is copied in" * definition.sign_in
+        + "; your stored sign-in is used" * definition.sign_in
     )
     rows += [
         ("Agent", " ".join(filter(None, (definition.runner, definition.model)))),

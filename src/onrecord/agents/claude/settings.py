@@ -1,0 +1,120 @@
+"""Claude Code's settings files, in its own order: the shell, ~/.claude.json, the user, their project, their company.
+
+Others can write a project's committed settings, so those never choose where a key goes.
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from onrecord import config, limits, text
+from onrecord import project as projects
+from onrecord.agents.home import ignored_files, read_json
+from onrecord.errors import BadInput
+from onrecord.logs.places import claude_home
+
+Json = dict[str, Any]
+
+MANAGED = Path(
+    {
+        "darwin": "/Library/Application Support/ClaudeCode",
+        "win32": "C:/Program Files/ClaudeCode",
+    }.get(sys.platform, "/etc/claude-code")
+)
+_SHARED, _LOCAL = ".claude/settings.json", ".claude/settings.local.json"
+
+
+class Layer(Struct, frozen=True):
+    file: Path
+    values: Json
+
+    @property
+    def env(self) -> dict[str, str]:
+        given = self.values.get("env")
+        listed = given.items() if isinstance(given, dict) else ()
+        return {name: str(value) for name, value in listed if value is not None}
+
+
+class Settings:
+    def __init__(self, project: Path | None = None) -> None:
+        """Without a project, that of this process's folder."""
+        self.project = project = project or projects.root(Path.cwd())
+        is_private = bool(ignored_files(project, [_LOCAL]))
+        self.private = _layer(project / _LOCAL) if is_private else Layer(project / _LOCAL, {})
+        shared = (_SHARED,) if is_private else (_SHARED, _LOCAL)
+        self.shared = [Layer(project / name, read_json(project / name)) for name in shared]
+        self.state = state()
+        self._layers = [
+            Layer(_state_file(), {"env": self.state.get("env")}),
+            _layer(claude_home() / "settings.json"),
+            self.private,
+            *_managed_layers(),
+        ]
+        self.env = dict(os.environ)
+        for layer in self._layers:
+            self.env |= layer.env
+
+    def value(self, key: str) -> Any:
+        return next(
+            (each.values[key] for each in reversed(self._layers) if key in each.values), None
+        )
+
+    def named(self, name: str) -> str:
+        """A variable or a setting, with the file that sets it, if one does."""
+        setting = (
+            each for each in reversed(self._layers) if name in each.env or name in each.values
+        )
+        return next((f"{name} in {layer.file}" for layer in setting), name)
+
+
+def managed() -> Json:
+    """The company's policy."""
+    policy: Json = {}
+    for layer in _managed_layers():
+        policy = merged(policy, layer.values)
+    return policy
+
+
+def merged(first: Any, second: Any) -> Any:
+    """As Claude Code joins settings: objects by key, lists end to end, and otherwise the later value."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first | {key: merged(first.get(key), value) for key, value in second.items()}
+    if isinstance(first, list) and isinstance(second, list):
+        return first + second
+    return second
+
+
+def state() -> Json:
+    try:  # it holds history too, and can be far larger than a settings file
+        return msgspec.json.decode(_state_file().read_bytes(), type=Json)
+    except (OSError, ValueError):
+        return {}
+
+
+def _state_file() -> Path:
+    return (claude_home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+
+
+def _managed_layers() -> list[Layer]:
+    additions = sorted(MANAGED.glob("managed-settings.d/[!.]*.json"))
+    return [_layer(file) for file in (MANAGED / "managed-settings.json", *additions)]
+
+
+def _layer(file: Path) -> Layer:
+    """A damaged file is an error, since it may be the one that names a gateway."""
+    source = text.decode(config.read_file(file, limits.SETTINGS)) if file.is_file() else ""
+    try:
+        values = json.loads(source.strip() or "{}")
+    except (ValueError, RecursionError):
+        values = None
+    if not isinstance(values, dict):
+        raise BadInput(
+            f"{file} is not a JSON object, so the endpoint that it may name is unknown.",
+            "Correct it.",
+        )
+    return Layer(file, values)
