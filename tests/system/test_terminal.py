@@ -230,7 +230,7 @@ def test_another_terminal_can_see_and_accept_the_work_so_far(story):
 def test_a_resumed_session_remembers_and_ends_with_verdicts_and_an_offer(story):
     assert "Anything else?" in asked_of_the_model(story)[-1]
     assert {each["name"]: each["value"] for each in story.shown["verdicts"]}["ci"] == "pass"
-    assert "audited" in story.closing and not story.raw_at_the_end
+    assert "Witness:" in story.closing and not story.raw_at_the_end
     assert not story.notes_before and story.project.read("NOTES.md") == "Adds.\n"
 
 

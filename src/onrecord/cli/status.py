@@ -112,6 +112,8 @@ def print_open_runs(caller: Caller) -> list[tuple[str, str]]:
             (f"discard {run}", "Or drop them"),
         ]
     if live:
+        if undecided:
+            line()
         _print_group(caller, "At work", live)
         run = short(live[0].id)
         steps += [(f"wait {run}", "Wait for its result"), (f"stop {run}", "Or end it")]

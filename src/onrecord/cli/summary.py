@@ -55,7 +55,7 @@ def _title(view: RunView) -> None:
     if view.ended and view.started and len(view.turns) < 2:
         about += f", {elapsed(view.ended - view.started)}"
     outcome = toned(outcome_word(view.outcome))
-    line(styled(f"Run {short(view.id)}:", bold=True), outcome, styled(f"({about})", dim=True))
+    line(styled(f"Run {short(view.id)}", bold=True), outcome, styled(f"({about})", dim=True))
     if view.record.title:
         line(" ", styled(text.one_line(view.record.title, 78), dim=True))
     if view.reason and view.reason != view.reply:
@@ -250,7 +250,12 @@ def _changes(changes: Sequence[Change], most: int | None) -> None:
 def _tests(view: RunView, most: int | None) -> None:
     line()
     if verdicts.CI not in (*view.awaits, *(each.name for each in view.verdicts)):
-        why = "there is no test command" if view.commit else "nothing changed"
+        why = (
+            "--test was not given"
+            if view.record.runner == "command"
+            else "there is no test command"
+        )
+        why = why if view.commit else "nothing changed"
         line(styled("Tests:", bold=True), f"not run, since {why}")
     _verdict_lines(view, verdicts.CI, _test_counts(view))
     if view.tests is None:

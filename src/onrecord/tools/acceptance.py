@@ -104,7 +104,12 @@ def doubts(evidence: Evidence) -> Iterator[str]:
         elif (verdict.name, verdict.value) == (verdicts.CI, "error") and not evidence.tests:
             yield f"`ci` could not run ({verdict.sender})."
     if all(verdict.name != verdicts.CI for verdict in heeded):
-        yield "No tests ran: there is no test command. Name one with --test."
+        why = (
+            "there is no test command"
+            if evidence.has_request
+            else "a command run has no test command of its own"
+        )
+        yield f"No tests ran: {why}. Name one with --test."
     if evidence.left_out:
         yield f"Some of its work was left out: {text.one_line(evidence.left_out[0], 200)}"
 
