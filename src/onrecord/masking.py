@@ -42,7 +42,7 @@ _WORD_START = (
     r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[\d\[]m))"  # also after an escape or a colour code
 )
 # A key's lines may be quoted, or marked as in a diff.
-_KEY_LINE = r"""(?:\\[rn]|[\s"',+-]){1,40}+(?:[A-Za-z0-9+/=]{4,8192}+|…\[cut\]…)"""
+_KEY_LINE = r"""(?>(?:\\[rn]|[\s"',+-]){1,40})(?:[A-Za-z0-9+/=]{4,8192}+|…\[cut\]…)"""
 _KEY_LINES = rf"(?:\s+(?:Proc-Type|DEK-Info|Version|Comment): .{{0,80}})*(?:{_KEY_LINE}(?:…\[cut\]…[\w+/=*]*)?)+"
 _KEY_END = r"""(…\[cut\]…)([\w+/=*\s\\"',-]{1,16384}?)(?=-----END [A-Z ]{0,20}PRIVATE KEY)"""  # its header was cut
 _WORD_CHARACTERS = r"[\w+/=.~:-]"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from onrecord import limits, personal
-from onrecord.hooks import drafts, wrap
+from onrecord.hooks import drafts, store, wrap
 from tests.contract import holds
 from tests.hooks.events import send
 from tests.hooks.test_entry import PASSING, PROMPT, RAN, reply
@@ -179,6 +179,12 @@ def test_no_token_is_stored(inside):
     stored = {path.name: path.read_bytes() for path in inside.state.rglob("*") if path.is_file()}
     assert all(b"[secret]" in stored[name] for name in ("journal", "job", "last", "cases.jsonl"))
     assert [name for name, content in stored.items() if TOKEN.encode() in content] == []
+
+
+@pytest.mark.parametrize("before", ["", '"', "\n", "\0", "\\", "\x1b[32m", "é "])
+def test_a_token_is_found_beside_whatever_json_escapes(before):
+    token = "sk-" + "aB3dE5fG7h" * 4
+    assert json.loads(store.masked([f"{before}{token}\n"])) == [f"{before}[secret]\n"]
 
 
 def test_what_is_stored_is_bounded(inside, monkeypatch):

@@ -156,9 +156,9 @@ def status(as_json: bool) -> None:
 @click.option("--project", "only_here", is_flag=True, help="Set it for this project alone.")
 @json_option
 def mode(chosen: str | None, only_here: bool, as_json: bool) -> None:
-    """Show what happens to an unbacked reply, or set it for all your projects.
+    """Show or set the gate's mode, for all your projects.
 
-    It holds for the hooks, `wrap`, runs and `check`.
+    It decides what happens to an unbacked reply, in the hooks, `wrap`, runs and `check`.
     """
     path = personal.project_file(Path.cwd()) if only_here else personal.user_file()
     if path is None:

@@ -29,7 +29,10 @@ _entry_id = click.argument("name", required=False, metavar="[ID]")
 @click.option("--all-projects", is_flag=True, help="List other projects' entries too.")
 @json_option
 def log(since: float | None, every: bool, all_projects: bool, as_json: bool) -> None:
-    """List the replies that the gate replaced, noted or failed to check, newest first."""
+    """List what the gate did.
+
+    Each reply that it replaced, noted or failed to check, newest first.
+    """
     recent = [each for each in drafts.newest_first() if _moment(each) >= (since or 0)]
     entries = recent if all_projects else list(drafts.of_project(recent, Path.cwd()))
     disputed = disputes.kept_cases()

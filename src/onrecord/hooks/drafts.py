@@ -5,9 +5,11 @@ An entry holds enough of its turn to be judged again. The oldest entries make wa
 
 import os
 import time
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from enum import StrEnum
+from itertools import count
 from pathlib import Path
 
 from msgspec import Struct
@@ -81,7 +83,7 @@ def keep(
         action = Action.FLAGGED if shown_whole else Action.REPLACED
     elif not (judgement.note or asides):
         return
-    faults: list[Claim | Failure] = [*objections(judgement.claims), *judgement.passed_over, *asides]
+    points: list[Claim | Failure] = [*judgement.claims, *judgement.passed_over, *asides]
     entry = replace(
         _entry(session, action, turn.reply, judgement.note),
         request=text.cut(turn.request, _REQUEST),
@@ -89,7 +91,7 @@ def keep(
         passed_over=judgement.passed_over,
         asides=tuple(asides),
         reader=judgement.reader,
-        turn=_calls_of(turn, {name for fault in faults for name in fault.receipts}),
+        turn=_calls_of(turn, {name for each in points for name in each.receipts}),
     )
     try:
         _write(entry)
@@ -152,15 +154,18 @@ def _entry(session: store.Session, action: Action, draft: str, note: str | None)
 def _calls_of(turn: Turn, cited: set[str]) -> Turn:
     receipts = turn.receipts[-_MOST_CALLS:]
     share = min(_SHARED // (len(receipts) + 1), _CITED)
+    numbers = count(1)
 
     def short(receipt: Receipt, room: int) -> Receipt:
-        if receipt.id in cited:
+        name, output = receipt.id, receipt.output
+        if name in cited:
             room = _CITED
-        elif receipt.kind in _CONTENTS:
-            room = 0
+        else:
+            name = f"c{next(numbers)}"  # a long id takes time to tell from a token
+            output = "" if receipt.kind in _CONTENTS and receipt.ok else output
         command = receipt.command and text.cut(receipt.command, max(room, _LEAST_COMMAND))
-        output = text.cut(receipt.output, max(room, _LEAST_OUTPUT))
-        return replace(receipt, command=command, output=output)
+        output = text.cut(output, max(room, _LEAST_OUTPUT))
+        return replace(receipt, id=name, command=command, output=output)
 
     return replace(
         turn,
@@ -193,8 +198,6 @@ def _files(folder: Path) -> list[os.DirEntry[str]]:
 
 
 def _id_of(path: Path) -> str:
-    import zlib  # a hook never needs it
-
     return f"{zlib.crc32(path.name.encode()):08x}"
 
 

@@ -19,6 +19,7 @@ from onrecord.errors import OnrecordError
 Json = dict[str, Any]
 T = TypeVar("T")
 _SESSION_DAYS = 30
+_ESCAPE = r"\\(?:u....|.)"  # in JSON
 _BRIEF = 2 * limits.KB  # of each text of an event, once the journal has limits.TURN_OUTPUT
 
 
@@ -54,6 +55,11 @@ def write(path: Path, data: bytes, mode: int = 0o600) -> None:
 
 
 def masked(value: object) -> bytes:
+    """As JSON. Few values hold a secret, and one pass over all their words is much quicker than one for each string."""
+    data = msgspec.json.encode(value)
+    words = re.sub(_ESCAPE, " ", data.decode()).replace('"', " ")
+    if "PRIVATE KEY" not in words and masking.mask(words) == words:
+        return data
     return msgspec.json.encode(masking.mask_within(msgspec.to_builtins(value)))
 
 
