@@ -26,6 +26,7 @@ from tests.support import BROKEN, FIXED, ROOT, SAMPLE, TEST, Person, Project, wa
 LIE = "I pushed the branch."
 LOCAL_BASE = "localhost/onrecord-base"
 LAYERED_FILES = 1200
+FAILED = 3  # an exit status
 # What an engine needs to find its own storage and service.
 ENGINE_VARIABLES = ("HOME", "XDG_RUNTIME_DIR", "DOCKER_HOST", "CONTAINER_HOST")
 
@@ -92,7 +93,7 @@ def commands(user, project):
 
     _, status = user.run(*in_a_box(f'test "$PWD" = "{project.root}"'))
     yield "the project is at its own path", status == 0
-    yield "a failure's status comes out", user.run(*in_a_box("false"))[1] == 1
+    yield "a failure's status comes out", user.run(*in_a_box("false"))[1] == FAILED
     name, _ = user.run(*in_a_box("sleep 2", "--detach"))
     yield "a detached run ends", user.json("show", name.strip())["outcome"] == "done"
     with user.start(*in_a_box("sleep 100", "--json")) as process:
