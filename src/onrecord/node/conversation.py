@@ -77,6 +77,15 @@ def opened(job: Job) -> Iterator["Conversation"]:
         yield Conversation(job, history, ready)
 
 
+def _load_the_judges() -> None:
+    """They take as long to load as an agent program takes to start, so the two are done at once."""
+    import onrecord.audit.testrun
+    import onrecord.audit.witness
+    import onrecord.gate.decide
+    import onrecord.guarding
+    import onrecord.witness.rules  # noqa: F401
+
+
 class Conversation:
     def __init__(self, job: Job, history: History, ready: Prepared) -> None:
         workspace = ready.workspace
@@ -110,6 +119,8 @@ class Conversation:
             session = box.enter_context(agents.converse(launch, self.plan))
             job.guard_secrets(*session.secrets)
             job.attach_box(session)
+            if self.record.runner in agents.PROGRAMS:
+                _load_the_judges()
             if job.ending and job.site.standing and job.site.closing.is_set():
                 return job.ending  # nothing was asked of it, so it is handed back
             job.begun = True
