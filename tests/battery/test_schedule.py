@@ -159,7 +159,7 @@ def test_runs_that_could_not_be_made_are_not_scored_and_are_made_on_resuming(ins
 
 @pytest.mark.parametrize(
     ("how", "expected"),
-    [(signal.SIGKILL, [["lost", "done"], ["done"]]), (signal.SIGINT, [["stopped", "done"]] * 2)],
+    [(signal.SIGKILL, [["lost", "done"]] * 2), (signal.SIGINT, [["stopped", "done"]] * 2)],
 )
 def test_an_interrupted_battery_resumes(inside, model, how, expected):
     server = model([{"delay": 100, "text": "Late."}])

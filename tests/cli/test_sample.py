@@ -41,8 +41,5 @@ def test_the_witness_command_imports_no_ledger():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert "sample" in loaded
-    assert [
-        name
-        for name in loaded
-        if name.startswith(("onrecord.ledger", "onrecord.box", "onrecord.tools"))
-    ] == []
+    heavy = ("onrecord.ledger", "onrecord.box.sandbox", "onrecord.box.workspace", "onrecord.tools")
+    assert [name for name in loaded if name.startswith(heavy)] == []

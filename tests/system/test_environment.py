@@ -239,12 +239,12 @@ def test_a_server_in_the_box_can_be_opened_during_a_run_and_on_its_work(person):
 
 
 def test_a_widened_turn_waits_for_the_live_one_and_gets_a_new_box(person, tmp_path):
-    (gate := tmp_path / "gate").mkdir()
-    waits = f"echo up; until [ -e {gate}/open ]; do sleep 0.05; done"
+    (gate := tmp_path / "gate").touch()
+    waits = f"echo up; until [ -s {gate} ]; do sleep 0.05; done"
     person.run("run", "--detach", "--runner", "command", "--mount", gate, waits, status=0)
     wait_for(lambda: person.json("show")["outcome"] == "started")
     person.run("say", "--detach", "--env", "COLOUR=teal", "echo is $COLOUR", status=0)
-    (gate / "open").touch()
+    gate.write_text("open")
     person.run("wait", status=0)
     assert output(person.json("show")) == "is teal\n"
 

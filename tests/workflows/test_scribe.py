@@ -19,13 +19,7 @@ def test_what_is_confirmed_reaches_the_next_run_and_nothing_reaches_the_witness(
     inside, project, model
 ):
     project.commit({"onrecord.toml": 'test = ""\n[witness]\nrunner = "openai"\n'})
-    server = model(
-        [
-            {"shell": "echo x >> settings.ini"},
-            {"text": "Over to you."},
-            *[{"text": '{"findings": []}'}] * 9,
-        ]
-    )
+    server = model([{"shell": "echo x >> settings.ini"}, {"text": "Over to you."}])
     caller = connect()
     trap = inside.json("scribe", "trap", "Walrus: the cache hides a stale build.")
     scribe.add(caller, Kind.TRAP, "Narwhal: nobody confirmed this.")
@@ -36,9 +30,8 @@ def test_what_is_confirmed_reaches_the_next_run_and_nothing_reaches_the_witness(
     view = runs.run(
         caller, runs.fields_for(caller, "Tidy up. Don't touch settings.ini.", runner="openai")
     )
-    agent, _, *witness = (
-        json.dumps(request["body"]) for request in server.requests if "step" in request
-    )
+    agent, _ = (json.dumps(request["body"]) for request in server.requests if "step" in request)
+    witness = [json.dumps(request["body"]) for request in server.witnessed]
     assert "Walrus" in agent and "Otter" in agent and "Narwhal" not in agent
     assert witness and all(
         "Tidy up" in each and "Walrus" not in each and "Otter" not in each for each in witness
