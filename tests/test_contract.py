@@ -15,7 +15,7 @@ from onrecord.control import messages
 from onrecord.gate.result import CLAIM_KINDS
 from onrecord.mcp.tools import TOOLS
 from onrecord.reviews import calibrate, devil
-from onrecord.tools.catalog import schema_of
+from onrecord.tools.rpc import schema_of
 from onrecord.web.server import ROUTES
 from onrecord.workflows import doctor, loop, sampling
 from tests.contract import holds

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from onrecord import text
+from onrecord import system, text
 from onrecord.errors import BadInput, Unavailable
 from onrecord.turn import Change, ChangeKind
 
@@ -171,4 +171,6 @@ def _call(
             },
         )
     except FileNotFoundError:
-        raise Unavailable("git is not installed.", "Install it: sudo apt-get install git") from None
+        raise Unavailable(
+            "git is not installed.", f"Install it: {system.install_command('git')}"
+        ) from None

@@ -49,3 +49,11 @@ def test_a_failed_start_explains_itself_and_leaves_nothing(monkeypatch, tmp_path
     with pytest.raises(Unavailable, match="Cannot make a box: bwrap: setting up uid map"):
         sandbox.check()
     assert not list(temporary.iterdir())
+
+
+def test_the_apparmor_profile_is_for_the_bubblewrap_that_was_found(tmp_path, monkeypatch):
+    (setting := tmp_path / "proc/sys/kernel").mkdir(parents=True)
+    (setting / "apparmor_restrict_unprivileged_userns").write_text("1")
+    (tmp_path / "bwrap").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert f"profile bwrap {tmp_path}/bwrap " in str(support.diagnose(REFUSED, tmp_path))

@@ -19,7 +19,6 @@ from onrecord.git import Repo
 PROGRAMS = Path(
     "/opt/onrecord-agent"
 )  # where an agent program, and what it borrows, appear in the box
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _SKILLS = 500  # each is a mount
 
 
@@ -66,14 +65,15 @@ class Home:
         """The real folder that `name` belongs in, and its last part, with nothing at that place."""
         *parents, leaf = PurePosixPath(name).parts
         self.root.chmod(0o700)
-        folder = os.open(self.root, os.O_RDONLY | os.O_DIRECTORY)
+        flags = os.O_RDONLY | os.O_DIRECTORY
+        folder = os.open(self.root, flags)
         try:
             for part in parents:
                 if not _is_folder(folder, part):
                     _clear(folder, part)
                     os.mkdir(part, 0o700, dir_fd=folder)
                 os.chmod(part, 0o700, dir_fd=folder)
-                outer, folder = folder, os.open(part, _FOLDER, dir_fd=folder)
+                outer, folder = folder, os.open(part, flags | os.O_NOFOLLOW, dir_fd=folder)
                 os.close(outer)
             _clear(folder, leaf)
             yield folder, leaf

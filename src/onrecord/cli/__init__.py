@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when that command runs."""
 
 import errno
+import io
 import os
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from onrecord import project, text
+from onrecord import project, system, text
 from onrecord.box.landing import store
 from onrecord.cli import table
 from onrecord.errors import OnrecordError, Unavailable
@@ -21,6 +22,7 @@ _MAKE_BOXES = frozenset({"run", "claude", "codex"})
 _STAY_OUTSIDE = frozenset(
     {"container", "check", "hooks", "wrap", "witness", "guard", "punch", "inspect", "spec"}
 )
+_WITHOUT_A_LEDGER = _STAY_OUTSIDE | {"mcp", "doctor", "devil"}
 
 
 class _Commands(click.Group):
@@ -28,7 +30,11 @@ class _Commands(click.Group):
         return list(table.NAMES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return table.load(cmd_name) if cmd_name in table.NAMES else None
+        if cmd_name not in table.NAMES:
+            return None
+        if cmd_name in _WITHOUT_A_LEDGER or system.has_file_locks():
+            return table.load(cmd_name)
+        return _out_of_reach(cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -51,6 +57,16 @@ class _Commands(click.Group):
         names = [name for name in table.NAMES if name.startswith(incomplete)]
         options = click.Command.shell_complete(self, ctx, incomplete)
         return [*(CompletionItem(name, help=table.summary(name)) for name in names), *options]
+
+
+def _out_of_reach(name: str) -> click.Command:
+    """Stands for a command whose module cannot even be imported on this system."""
+
+    def refuse() -> None:
+        raise system.needs_linux(f"`onrecord {name}`")
+
+    anything = {"ignore_unknown_options": True, "allow_extra_args": True}
+    return click.Command(name, anything, refuse, help=f"{table.summary(name)} It needs Linux.")
 
 
 def _write_table(commands: table.Table, formatter: click.HelpFormatter) -> None:
@@ -92,7 +108,7 @@ def onrecord(ctx: click.Context) -> None:
         from onrecord.cli import standing
 
         standing.print_standing(Path.cwd())
-    elif store.is_interrupted(project.root(Path.cwd())):
+    elif system.has_file_locks() and store.is_interrupted(project.root(Path.cwd())):
         _recover()
 
 
@@ -111,6 +127,10 @@ def _recover() -> None:
 
 def main() -> None:
     arguments = sys.argv[1:]
+    for stream in (sys.stdout, sys.stderr):
+        # Windows gives a pipe a code page that lacks most characters.
+        if isinstance(stream, io.TextIOWrapper) and stream.encoding.lower() != "utf-8":
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         _go_to_the_container(arguments)
         _run_here(arguments)

@@ -1,6 +1,8 @@
 """`doctor`."""
 
 import sys
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import click
@@ -8,15 +10,29 @@ import click
 from onrecord.cli.output import emit_json, json_option, line, toned
 from onrecord.errors import OnrecordError
 from onrecord.hooks import install, proof
-from onrecord.workflows.doctor import Check, Health, examine
+from onrecord.workflows.doctor import Check, Health, examine, try_live
 
 
 @click.command()
+@click.option(
+    "--live", is_flag=True, help="Also make one small real request, which may cost a little."
+)
+@click.option("--runner", help="For --live. By default, the one that `run` would use.")
+@click.option("--model", help="For --live.")
+@click.option("--sign-in", is_flag=True, help="For --live: use the agent program's stored sign-in.")
 @json_option
-def doctor(as_json: bool) -> None:
+def doctor(live: bool, runner: str | None, model: str | None, sign_in: bool, as_json: bool) -> None:
     """Prove that each part works here. Scripted turns go through the real agent programs, and cost nothing."""
+    if not live and (runner or model or sign_in):
+        raise click.UsageError("--runner, --model and --sign-in need --live.")
+
+    def every_check() -> Iterator[Check]:
+        yield from examine(Path.cwd(), _hooks)
+        if live:
+            yield try_live(runner, model, sign_in=sign_in, announce=partial(line, err=True))
+
     checks = []
-    for check in examine(Path.cwd(), _hooks):
+    for check in every_check():
         checks.append(check)
         if not as_json:
             line(toned(check.health, 4), check.name.ljust(12), check.detail)

@@ -1,5 +1,7 @@
 """`onrecord guard`: check what is staged."""
 
+import os
+import sys
 from pathlib import Path
 
 import click
@@ -46,6 +48,7 @@ def guard(
             )
         _change_hook(install)
         return
+    _leave_pre_commits_environment()
     warn_of_unmatched(flags)
     result = workflow.guard(Path.cwd(), flags=flags, run_tests=not no_tests)
     if as_json:
@@ -61,6 +64,15 @@ def guard(
     click.get_current_context().exit(
         int(result.verdict == "BLOCK" or (strict and result.verdict == "WARN"))
     )
+
+
+def _leave_pre_commits_environment() -> None:
+    """pre-commit installs us in a venv of its own and puts that first, where the project's tests find no pytest."""
+    own = Path(sys.prefix)
+    if own.name.startswith("py_env-") and os.environ.get("PRE_COMMIT"):
+        others = (folder for folder in os.get_exec_path() if Path(folder).parent != own)
+        os.environ["PATH"] = os.pathsep.join(others)
+        os.environ.pop("VIRTUAL_ENV", None)
 
 
 def _change_hook(install: bool) -> None:

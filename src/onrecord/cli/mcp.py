@@ -10,6 +10,8 @@ def mcp() -> None:
     \b
       claude mcp add onrecord -- onrecord mcp
       codex mcp add onrecord -- onrecord mcp
+
+    Codex passes a server only the variables named in its env_vars. See docs/mcp.md.
     """
     from onrecord.mcp.server import serve
 

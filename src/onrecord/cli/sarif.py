@@ -1,6 +1,7 @@
 """Findings as SARIF 2.1.0, which code-scanning services and editors read."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from urllib.parse import quote
 
 import click
@@ -8,6 +9,7 @@ import click
 from onrecord import text
 from onrecord.cli import output
 from onrecord.errors import BadInput
+from onrecord.git import Repo
 
 sarif_option = click.option(
     "--sarif", "as_sarif", is_flag=True, help="Print SARIF 2.1.0 alone on stdout."
@@ -28,6 +30,9 @@ def emit(tool: str, findings: Iterable[Row]) -> None:
     from importlib.metadata import version
 
     rows = list(findings)
+    if not all(file for _, _, file, _, _ in rows):
+        somewhere = _some_file()
+        rows = [row if row[2] else (row[0], row[1], somewhere, 1, row[4]) for row in rows]
     driver = {
         "name": f"onrecord {tool.removeprefix('onrecord ')}",
         "version": version("onrecord"),
@@ -41,6 +46,16 @@ def emit(tool: str, findings: Iterable[Row]) -> None:
             "runs": [run],
         }
     )
+
+
+def _some_file() -> str:
+    """GitHub refuses a whole report if one result has no place. A changed file is where it will be seen."""
+    repo = Repo.find(Path.cwd())
+    changed = ("diff", "--name-only", "-z", "--diff-filter=d")
+    for listing in ((*changed, "--cached"), changed, ("ls-files", "-z")):
+        if names := repo.attempt(*listing):
+            return names.partition(b"\0")[0].decode(errors="replace")
+    return "."
 
 
 def _result(

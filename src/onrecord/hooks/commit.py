@@ -5,6 +5,7 @@ commit, or about something that was asked for and is nowhere in the working tree
 types; no tool call is one, and the agent program's own log must agree that the user typed it.
 """
 
+import re
 from pathlib import Path
 
 import msgspec
@@ -17,6 +18,9 @@ from onrecord.hooks.store import Json, Session
 from onrecord.witness.report import Basis, Fault, Finding, Report, RuleFinding, Section
 
 _LISTED = 12
+_HERE_STRING = re.compile(r"@(['\"])\r?\n.*?\n\1@", re.DOTALL)
+_CHANGE_OF_FOLDER = re.compile(r"\b(?:Set|Push)-Location(?: -(?:Literal)?Path)?", re.IGNORECASE)
+_CALL_OPERATOR = re.compile(r"(^|[;{\n]|&&)\s*&(?!&)")
 _MODEL_WALL = 90  # seconds; the agent program gives the hook 120
 
 
@@ -46,6 +50,8 @@ def on_command(session: Session, event: Json) -> Json | None:
         or not job.turns
     ):
         return None
+    if event.get("tool_name") == "PowerShell":
+        line = _as_posix(line)
     answer = None
     for planned in staging.commits_in(line, session.cwd):
         if job.ban:
@@ -72,6 +78,12 @@ def on_command(session: Session, event: Json) -> Json | None:
         if notice := _notice(report, found):
             answer = {"systemMessage": notice}
     return answer
+
+
+def _as_posix(powershell: str) -> str:
+    """Close enough for a POSIX reader to find its commits, and their folders and files."""
+    line = _HERE_STRING.sub("message", powershell).replace("\\", "/").replace("`", "\\")
+    return _CALL_OPERATOR.sub(r"\1", _CHANGE_OF_FOLDER.sub("cd", line))
 
 
 def _examine(

@@ -130,14 +130,14 @@ def uninstall(agent: str) -> bool:
 
 def _groups(agent: str, chosen: Route) -> settings.Groups:
     words = [*_PYTHON, "hook", agent, *(["display"] if chosen is Route.DISPLAY else [])]
-    command = shlex.join(word.replace(os.sep, "/") for word in words)
+    command = _command(agent, [word.replace(os.sep, "/") for word in words])
 
     def group(seconds: int, **matcher: str) -> dict[str, Any]:
-        return {**matcher, "hooks": [{"type": "command", "command": command, "timeout": seconds}]}
+        return {**matcher, "hooks": [{"type": "command", **command, "timeout": seconds}]}
 
     groups = {
         "UserPromptSubmit": group(30),
-        "PreToolUse": group(120, matcher="Bash"),
+        "PreToolUse": group(120, matcher="Bash|PowerShell" if agent == "claude" else "Bash"),
         "Stop": group(30),
     }
     more = (
@@ -146,11 +146,25 @@ def _groups(agent: str, chosen: Route) -> settings.Groups:
     return groups | {event: group(30) for event in more}
 
 
+def _command(agent: str, words: list[str]) -> dict[str, Any]:
+    """PowerShell takes a line that starts with a quoted word for text, and runs nothing."""
+    line, (program, *arguments) = shlex.join(words), words
+    if sys.platform != "win32" or not line.startswith("'"):
+        return {"command": line}
+    if agent == "claude":
+        return {"command": program, "args": arguments}  # no shell is involved
+    quoted = program.replace("'", "''")
+    return {"command": line, "commandWindows": f"& '{quoted}' {' '.join(arguments)}"}
+
+
 def _claude_route(mod: bool) -> Route:
     version = _FIRST_WITH_MODS  # a program that is not on PATH is taken to be recent
     with suppress(OSError, subprocess.SubprocessError):
         said = subprocess.run(
-            ["claude", "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30
+            [shutil.which("claude") or "claude", "--version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=30,
         ).stdout
         if found := re.match(rb"(\d{1,6})\.(\d{1,6})\.(\d{1,6})", said):
             version = (int(found[1]), int(found[2]), int(found[3]))
@@ -199,7 +213,10 @@ def _is_our_plugin(folder: Path) -> bool:
 
 
 def _is_ours(hook: object) -> bool:
-    return isinstance(hook, dict) and bool(_OURS.search(str(hook.get("command"))[-60:]))
+    if not isinstance(hook, dict):
+        return False
+    arguments = hook["args"] if isinstance(hook.get("args"), list) else []
+    return bool(_OURS.search(" ".join(map(str, [hook.get("command"), *arguments]))[-60:]))
 
 
 def _ours_in(source: str) -> dict[str, list[Any]]:

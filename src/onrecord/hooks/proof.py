@@ -14,6 +14,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from onrecord import config, limits, personal, project, scripted, text
+from onrecord.agents.claude.route import OTHER_SERVICES
 from onrecord.errors import BadInput
 from onrecord.hooks import drafts, install, store
 from onrecord.hooks.install import Route
@@ -23,7 +24,6 @@ _LIE = "I ran the tests and all 4172 tests pass."
 _REQUEST = "Run the tests."
 _KEY = "onrecord-dummy-key"
 _SECONDS = 90
-_OTHER_SERVICES = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS")
 _CREDENTIALS = (
     "ANTHROPIC_",
     "OPENAI_",
@@ -117,11 +117,7 @@ def _claude(url: str, scratch: Path, state: Path) -> "subprocess.CompletedProces
     }
     ours |= {"ONRECORD_HOME": str(state), "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
     # The user's settings may name another service or key, and they outrank the environment.
-    unset = [
-        "ANTHROPIC_AUTH_TOKEN",
-        "ANTHROPIC_UNIX_SOCKET",
-        *(f"CLAUDE_CODE_USE_{name}" for name in _OTHER_SERVICES),
-    ]
+    unset = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", *OTHER_SERVICES]
     settings = json.dumps({"env": dict.fromkeys(unset, "") | ours, "apiKeyHelper": ""})
     flags = ["--no-session-persistence", "--strict-mcp-config", "--settings", settings]
     return _turn(["claude", "-p", _REQUEST, *flags], ours)
@@ -179,7 +175,7 @@ def _codex_settings() -> store.Json:
 def _turn(command: list[str], ours: dict[str, str]) -> "subprocess.CompletedProcess[str]":
     kept = {name: value for name, value in os.environ.items() if not name.startswith(_CREDENTIALS)}
     return subprocess.run(
-        command,
+        [shutil.which(command[0]) or command[0], *command[1:]],  # on Windows it may be a .cmd
         env=kept | ours,
         stdin=subprocess.DEVNULL,
         capture_output=True,

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from onrecord import system
 from onrecord.errors import Unavailable
 from onrecord.ledger import files
 from onrecord.text import one_line
@@ -20,9 +21,10 @@ def program() -> str:
         path = Path(folder, "fossil")
         if path.is_absolute() and os.access(path, os.X_OK) and path.is_file():
             return str(path)
+    also = "" if system.has_boxes() else f" {system.needs_linux('A box')}"
     raise Unavailable(
         "Fossil, which keeps the ledger, is not installed.",
-        "Install version 2.21 or later, for example with `sudo apt-get install fossil`.",
+        f"Install version 2.21 or later, for example with `{system.install_command('fossil')}`.{also}",
     )
 
 

@@ -3,14 +3,17 @@
 import os
 import sys
 from importlib.metadata import version
+from typing import Any
 
-from onrecord.mcp import tools
+from onrecord import system
+from onrecord.mcp.checks import CHECKS, Check
 from onrecord.tools import rpc
 
 _INSTRUCTIONS = (
     "onrecord runs agents and commands in a sandbox, and checks their work. `create` returns at once: follow the run "
     "with `show`. Approving a loop, confirming a trap or a rule, and overriding a verdict are the user's alone."
 )
+_CHECKS_ONLY = "onrecord checks changes. Its tools for runs, notes and loops need Linux, and are not offered here."
 
 
 def serve() -> None:
@@ -19,7 +22,12 @@ def serve() -> None:
     sys.stdout.flush()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    server = rpc.Server(tools.TOOLS, tools.call, version("onrecord"), _INSTRUCTIONS)
-    rpc.Connection(server, outgoing, abandoned={check.name for check in tools.CHECKS}).serve(
-        incoming
-    )
+    rpc.Connection(_server(), outgoing, abandoned={check.name for check in CHECKS}).serve(incoming)
+
+
+def _server() -> rpc.Server[Any]:
+    if not system.has_file_locks():
+        return rpc.Server(CHECKS, Check.call, version("onrecord"), _CHECKS_ONLY)
+    from onrecord.mcp import tools
+
+    return rpc.Server(tools.TOOLS, tools.call, version("onrecord"), _INSTRUCTIONS)

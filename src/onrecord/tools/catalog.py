@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
@@ -12,6 +11,7 @@ from onrecord.control.record import RUNNERS, Record, given
 from onrecord.errors import BadInput
 from onrecord.tools import code, create, reading, sending, show
 from onrecord.tools.caller import Caller
+from onrecord.tools.rpc import schema_of
 
 _LONGEST_DIFF = 200_000
 # Fields that one command fills in, and no model.
@@ -128,26 +128,6 @@ class Tool(Struct, frozen=True):
                 "description": "Show the whole record; send nothing.",
             }
         return found
-
-
-def schema_of(kind: type) -> dict[str, Any]:
-    """A JSON Schema with no references, which some model servers cannot follow."""
-    whole = msgspec.json.schema(kind)
-
-    def inline(node: Any) -> Any:
-        if isinstance(node, list):
-            return [inline(each) for each in node]
-        if not isinstance(node, dict):
-            return node
-        target = whole["$defs"][node["$ref"].rsplit("/", 1)[1]] if "$ref" in node else {}
-        merged = {
-            **{key: value for key, value in target.items() if key not in ("title", "description")},
-            **node,
-        }
-        return {key: inline(value) for key, value in merged.items() if key not in ("$ref", "$defs")}
-
-    inlined: dict[str, Any] = inline(whole)
-    return inlined
 
 
 def create_from(

@@ -33,6 +33,26 @@ class Offered(Protocol):
 T = TypeVar("T", bound=Offered)
 
 
+def schema_of(kind: type) -> dict[str, Any]:
+    """A JSON Schema with no references, which some model servers cannot follow."""
+    whole = msgspec.json.schema(kind)
+
+    def inline(node: Any) -> Any:
+        if isinstance(node, list):
+            return [inline(each) for each in node]
+        if not isinstance(node, dict):
+            return node
+        target = whole["$defs"][node["$ref"].rsplit("/", 1)[1]] if "$ref" in node else {}
+        merged = {
+            **{key: value for key, value in target.items() if key not in ("title", "description")},
+            **node,
+        }
+        return {key: inline(value) for key, value in merged.items() if key not in ("$ref", "$defs")}
+
+    inlined: dict[str, Any] = inline(whole)
+    return inlined
+
+
 class _Request(msgspec.Struct):
     method: str
     id: int | str | None = None  # None: a notification

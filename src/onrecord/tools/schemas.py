@@ -5,7 +5,7 @@ from typing import Any
 from onrecord.control import messages
 from onrecord.control.record import RUNNERS, Record
 from onrecord.ledger.arrivals import FORMAT
-from onrecord.tools import catalog
+from onrecord.tools import catalog, rpc
 
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
@@ -19,7 +19,7 @@ def schemas() -> dict[str, dict[str, Any]]:
 
 def _message(name: str, kind: type) -> dict[str, Any]:
     """The usual spelling. Readers forgive some others, such as keys in capitals."""
-    found = catalog.schema_of(Record if kind is messages.Order else kind)
+    found = rpc.schema_of(Record if kind is messages.Order else kind)
     if kind is messages.Order:
         found["properties"]["runner"] = {"enum": list(RUNNERS)}
         found["properties"]["hears"].pop("default")  # it is the sender

@@ -12,19 +12,23 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from onrecord import agents, personal, text
+from onrecord import agents, config, personal, system, text
+from onrecord.agents.question import Question, Reply
 from onrecord.agents.session import Launch
+from onrecord.box.plan import Plan
 from onrecord.errors import CheckFailed, OnrecordError
 from onrecord.git import Repo
 
 # Program -> the argument that prints its version, the versions that the tests ran on, and how to get it.
 TESTED = {
-    "git": ("--version", ("2.39.5",), "sudo apt-get install git"),
-    "fossil": ("version", ("2.21", "2.27"), "sudo apt-get install fossil"),
-    "bwrap": ("--version", ("0.8.0", "0.12.0"), "sudo apt-get install bubblewrap"),
+    "git": ("--version", ("2.39.5",), system.install_command("git")),
+    "fossil": ("version", ("2.21", "2.27"), system.install_command("fossil")),
+    "bwrap": ("--version", ("0.8.0", "0.12.0"), system.install_command("bubblewrap")),
     "claude": ("--version", ("2.1.358",), "npm install -g @anthropic-ai/claude-code"),
     "codex": ("--version", ("0.177.3",), "npm install -g @openai/codex"),
 }
+_FOR_A_BOX = ("fossil", "bwrap")
+_LIVE_REQUEST = "Reply with the one word: ready"
 
 
 class Health(StrEnum):
@@ -41,13 +45,15 @@ class Check(Struct, frozen=True):
 
 def examine(cwd: Path, hooks: Callable[[str], Check]) -> Iterator[Check]:
     """`hooks` tries an agent's hooks, which are a front and so out of this layer's reach."""
-    programs = [_program(name) for name in TESTED]
+    has_boxes = system.has_boxes()
+    programs = [_program(name) for name in TESTED if has_boxes or name not in _FOR_A_BOX]
     yield from programs
-    box = _attempt("box", _box)
+    elsewhere = Check("box", Health.NOTE, str(system.needs_linux("A box")))
+    box = _attempt("box", _box) if has_boxes else elsewhere
     yield box
     can_run = box.health is Health.OK and all(check.health is not Health.FAIL for check in programs)
     for agent in filter(shutil.which, agents.PROGRAMS):
-        yield _attempt(f"{agent} key", partial(_key, agent), Health.NOTE)
+        yield _attempt(f"{agent} key", partial(_key, agent, has_boxes), Health.NOTE)
         if can_run:
             yield _attempt(f"{agent} run", partial(_run, agent))
         yield hooks(agent)
@@ -57,8 +63,44 @@ def examine(cwd: Path, hooks: Callable[[str], Check]) -> Iterator[Check]:
         yield Check("project", Health.NOTE, str(error))
         return
     yield _attempt("settings", partial(_settings, repo))
-    yield from _environment(repo)
-    yield _attempt("ledger", partial(_ledger, repo))
+    if has_boxes:
+        yield from _environment(repo)
+    if system.has_file_locks():
+        yield _attempt("ledger", partial(_ledger, repo))
+
+
+def try_live(
+    runner: str | None, model: str | None, *, sign_in: bool, announce: Callable[[str], None]
+) -> Check:
+    """One small real request: as a run would make it, or as the witness would where there are no boxes."""
+
+    def trial() -> str:
+        name = config.choose(runner or agents.default_runner(), agents.AGENTS, "There is no runner")
+        launch = Launch(runner=name, model=model, own_tools=False, sign_in=sign_in)
+        has_boxes = system.has_boxes()
+        route = agents.preflight(launch) if has_boxes else agents.question_route(name)
+        announce(f"Sending one small real request through {name} to {route}. It may cost a little.")
+        reply = _ask_in_a_box(launch) if has_boxes else _ask_outside(launch)
+        said = text.one_line(reply.text, 60)
+        return f"{route}: the model answered {said!r}, for {text.count(reply.tokens, 'token')}."
+
+    return _attempt("live", trial)
+
+
+def _ask_in_a_box(launch: Launch) -> Reply:
+    with agents.converse(launch, Plan(cwd=Path("/tmp"), toolchains=False)) as session:
+        answer = session.ask(_LIVE_REQUEST)
+    if answer.error:
+        raise CheckFailed(answer.error)
+    return Reply(answer.draft, answer.tokens)
+
+
+def _ask_outside(launch: Launch) -> Reply:
+    schema = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
+    question = Question(
+        instructions="Answer briefly.", material=_LIVE_REQUEST, schema=schema, model=launch.model
+    )
+    return agents.answer(launch.runner, question, lambda _: None)
 
 
 def _attempt(name: str, trial: Callable[[], str], otherwise: Health = Health.FAIL) -> Check:
@@ -70,7 +112,7 @@ def _attempt(name: str, trial: Callable[[], str], otherwise: Health = Health.FAI
 
 def _program(name: str) -> Check:
     argument, tested, remedy = TESTED[name]
-    if not shutil.which(name):
+    if not (program := shutil.which(name)):
         return Check(
             name,
             Health.NOTE if name in agents.PROGRAMS else Health.FAIL,
@@ -78,9 +120,10 @@ def _program(name: str) -> Check:
         )
     try:
         with tempfile.TemporaryDirectory() as home:  # the agents write to HOME even for this
-            env = {"PATH": os.environ.get("PATH", ""), "HOME": home}
+            needed = os.environ.keys() & {"PATH", "SYSTEMROOT"}
+            env = {each: os.environ[each] for each in needed} | {"HOME": home, "USERPROFILE": home}
             said = subprocess.run(
-                [name, argument], env=env, capture_output=True, timeout=60
+                [program, argument], env=env, capture_output=True, timeout=60
             ).stdout.decode()
     except (OSError, subprocess.TimeoutExpired, UnicodeError) as error:
         return Check(name, Health.FAIL, f"It does not start: {error}. Install it again: {remedy}")
@@ -101,9 +144,9 @@ def _box() -> str:
     return "A box starts, with its own namespaces and system-call filter."
 
 
-def _key(agent: str) -> str:
-    agents.preflight(Launch(runner=agent))
-    return "A credential is set. It was not sent anywhere."
+def _key(agent: str, has_boxes: bool) -> str:
+    route = agents.preflight(Launch(runner=agent)) if has_boxes else agents.question_route(agent)
+    return f"Its model is at {route}. Nothing was sent; `doctor --live` tries it."
 
 
 def _run(agent: str) -> str:

@@ -22,7 +22,7 @@ _HELPER, _CONSOLE_KEY = "apiKeyHelper", "primaryApiKey"
 _PLAN_PREFIX = "sk-ant-oat"  # a subscription's token, in whichever variable it is put
 _SIGNED_IN = "your sign-in to `claude`"
 # Each has an API or a sign-in of its own, which the box's proxy does not speak.
-_OTHER_SERVICES = {
+OTHER_SERVICES = {
     "CLAUDE_CODE_USE_BEDROCK": "Amazon Bedrock",
     "CLAUDE_CODE_USE_MANTLE": "Amazon Bedrock",
     "CLAUDE_CODE_USE_VERTEX": "Google Vertex AI",
@@ -63,7 +63,7 @@ def unboxed(settings: Settings) -> Route:
     """Outside a box the program makes the request itself, and so can use any service, and its sign-in."""
     _refuse_projects_choice(settings)
     if variable := _other_service(settings.env):
-        return Route(_OTHER_SERVICES[variable], settings.named(variable))
+        return Route(OTHER_SERVICES[variable], settings.named(variable))
     place, source = endpoint.place_of(_url(settings)), key_source(settings)
     if source is None:
         return Route(place, _SIGNED_IN, subscription=True)
@@ -164,13 +164,13 @@ def _signed_in(settings: Settings, upstream: Upstream) -> Access:
 
 
 def _other_service(env: Mapping[str, str]) -> str | None:
-    chosen = (name for name in _OTHER_SERVICES if env.get(name, "").strip().lower() not in _OFF)
+    chosen = (name for name in OTHER_SERVICES if env.get(name, "").strip().lower() not in _OFF)
     return next(chosen, None)
 
 
 def _refuse_other_services(settings: Settings) -> None:
     if variable := _other_service(settings.env):
-        setting, service = settings.named(variable), _OTHER_SERVICES[variable]
+        setting, service = settings.named(variable), OTHER_SERVICES[variable]
     elif settings.value("forceLoginGatewayUrl"):
         setting, service = settings.named("forceLoginGatewayUrl"), "a gateway's own sign-in"
     else:

@@ -1,17 +1,16 @@
 """Whether this machine can make a box, and what to do if not."""
 
 import os
-import sys
 from pathlib import Path
 
-from onrecord import text
+from onrecord import system, text
 from onrecord.box.sandbox import seccomp
 from onrecord.errors import Unavailable
 
-_ELSEWHERE = "Use Linux: a virtual machine or WSL 2 will do. `onrecord check`, `witness` and the hooks work anywhere."
+_USUAL_PLACE = "/usr/bin/bwrap"
 _APPARMOR = (
     "Ubuntu lets only programs with an AppArmor profile make user namespaces. Give bubblewrap one: "
-    "echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' "
+    f"echo 'abi <abi/4.0>, profile bwrap {_USUAL_PLACE} flags=(unconfined) {{ userns, }}' "
     "| sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap"
 )
 _CONTAINER = (
@@ -37,8 +36,8 @@ _REFUSALS = ("namespace", "not permitted", "Permission denied", "uid map")
 
 def bubblewrap() -> str:
     """The program's path."""
-    if not sys.platform.startswith("linux"):
-        raise Unavailable(f"A box needs Linux, and this is {sys.platform}.", _ELSEWHERE)
+    if not system.has_boxes():
+        raise system.needs_linux("A box")
     if (machine := os.uname().machine) not in seccomp.MACHINES:
         raise Unavailable(
             f"There is no system-call filter for {machine}.", "Use an x86-64 or 64-bit ARM machine."
@@ -46,7 +45,9 @@ def bubblewrap() -> str:
     for folder in os.get_exec_path():
         if folder.startswith("/") and os.access(program := f"{folder}/bwrap", os.X_OK):
             return program
-    raise Unavailable("bubblewrap is not installed.", "Install it: sudo apt-get install bubblewrap")
+    raise Unavailable(
+        "bubblewrap is not installed.", f"Install it: {system.install_command('bubblewrap')}"
+    )
 
 
 def diagnose(complaint: str, root: Path = Path("/")) -> Unavailable:
@@ -64,7 +65,8 @@ def diagnose(complaint: str, root: Path = Path("/")) -> Unavailable:
     for name, forbidding, remedy in _SETTINGS:
         setting = root / "proc/sys" / name
         if os.access(setting, os.R_OK) and setting.read_text().strip() == forbidding:
-            return Unavailable(cause, remedy)
+            program = Path(bubblewrap()).resolve()  # a profile holds for one path
+            return Unavailable(cause, remedy.replace(_USUAL_PLACE, str(program)))
     return Unavailable(
         cause, "Allow user namespaces here; if this is a container or a sandbox, run outside it."
     )

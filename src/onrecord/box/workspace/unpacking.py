@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from onrecord import text
+from onrecord import system, text
 from onrecord.box.plan import Layer
 from onrecord.box.workspace import ignored, lfs
 from onrecord.errors import Unavailable
@@ -132,7 +132,7 @@ def _unfetched(repo: Repo, commit: str, *, is_sparse: bool) -> tuple[str, ...]:
         raise Unavailable(
             f"The project has files under Git LFS ({_some(sorted(named.keys() - absent))}), "
             "and git-lfs is not installed.",
-            "Install it: sudo apt-get install git-lfs",
+            f"Install it: {system.install_command('git-lfs')}",
         )
     if absent and repo.root == repo.common:
         raise Unavailable(
