@@ -253,7 +253,7 @@ class Conversation:
             resume=self.history.session if remembers else None,
             instructions="\n\n".join(instructions),
             tools=tools.answer,
-            tools_on_request=not self.record.hears,
+            tools_on_request=not job.run.listens,
             project=self.repo.root if has_checkout and job.run.role is Role.ADMIN else None,
             mounted=tuple(self.repo.root / name for name in self.record.mount),
             mcp=self.record.mcp,
