@@ -7,6 +7,7 @@ import re
 from onrecord import masking
 
 CUT = "…[cut]…"
+_CENT = 0.01
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -55,6 +56,16 @@ def one_line(text: str, width: int = 100) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def spent(tokens: int, cost: float | None) -> str:
+    """`cost` is in US dollars."""
+    if not tokens:
+        return ""
+    if cost is None:
+        return count(tokens, "token")
+    price = f"${cost:,.2f}" if cost >= _CENT else f"${cost:.4f}"
+    return f"{count(tokens, 'token')} {price}"
 
 
 def figure(number: float) -> str:

@@ -8,7 +8,12 @@ from onrecord.tools.caller import connect
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    help="Default: the last one, or any that is free.",
+)
 @json_option
 def ui(port: int, as_json: bool) -> None:
     """See each claim beside its evidence, in a browser.

@@ -15,20 +15,22 @@ from onrecord.web import evidence, overview, render
 from onrecord.witness.report import Finding
 
 _WORD = re.compile(r"(?:[A-Za-z]+|[0-9]{1,6})[,.;:]?")
-_LIST = limits.MARKDOWN // 12  # characters in each list
+_LIST = limits.MARKDOWN // 15  # characters in each list
 
 
 def run(view: RunView) -> str:
     parts = [
         f"## onrecord run {span(short(view.id))}",
-        _list(_answer(each) for each in overview.answers(view)),
         *_section("Decision", _list(_decision(view))),
         *_section("Advice", _list(_advice(view))),
+        *_section("Checks", _list(_answer(each) for each in overview.answers(view))),
+        *_section("Tests", _list(_tests(view))),
+        *_section("Requirements", _list(_requirements(view))),
         *_section("Request", block(_requests(view))),
         *_section("Reply", block(view.reply) if view.reply else ""),
+        *_section("Note from onrecord", block(view.note) if view.note else ""),
         *_section("Claims", _list(_claims(view))),
         *_section("Findings", _list(_findings(view))),
-        *_section("Tests", _list(_tests(view))),
         *_section("Changes", _list(_changes(view))),
         *_section(
             "Not checked", _list(f"{who}: {note(what)}" for who, what in overview.gaps(view))
@@ -61,14 +63,20 @@ def _list(items: Iterable[str]) -> str:
             lines.append(f"- {item}")
         else:
             more += 1
-    return "\n".join([*lines, *[f"- and {more:,} more"] * bool(more)])
+    if more:
+        lines.append(f"- and {more:,} more")
+    return "\n".join(lines)
 
 
 def _status(word: str) -> str:
     known = word in ("done", "none", "not run") or (
         render.tone(word) != "plain" and " " not in word
     )
-    return f"{render.sign(word)} **{word}**".removeprefix("• ") if known else span(word, 30)
+    return (
+        f"{render.sign(word)} **{render.spoken(word)}**".removeprefix("• ")
+        if known
+        else span(word, 30)
+    )
 
 
 def _answer(answer: overview.Answer) -> str:
@@ -87,6 +95,8 @@ def _requests(view: RunView) -> str:
 
 
 def _decision(view: RunView) -> Iterator[str]:
+    if view.accepted_turn:
+        yield f"Turn {view.accepted_turn} stays accepted"
     if decision := view.decision:
         word = "Accepted" if decision.accepted else "Discarded"
         yield f"{word}: {span(decision.reason, 300)}" if decision.reason else word
@@ -106,6 +116,12 @@ def _tests(view: RunView) -> Iterator[str]:
                 cause = f": {span(changes.causes[name], 200)}" if name in changes.causes else ""
                 yield f"**{group.label}** {span(name)}{cause}"
         yield from map(note, changes.doubts)
+
+
+def _requirements(view: RunView) -> Iterator[str]:
+    return (
+        f"{_status(each.status)} {span(each.quote, 300)}" for each in overview.requirements(view)
+    )
 
 
 def _claims(view: RunView) -> Iterator[str]:

@@ -1,33 +1,104 @@
-"""A run in a few words: four answers side by side, never combined, and what nobody checked."""
+"""A run in a few words: what to do with it, four answers that are never combined, and what nobody checked."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from onrecord import text, verdicts
-from onrecord.control.messages import Outcome
+from onrecord.control.messages import Decision, Outcome
 from onrecord.gate.result import GateVerdict, Status
 from onrecord.tools.show import RunView
 from onrecord.turn import Source
 from onrecord.verdicts import Verdict
 from onrecord.web import evidence, render
+from onrecord.witness import report
 
+_ON_LEAVING = "The tests and the witness run when you leave the session, or ask for them."
 _WORST_FIRST = ("bad", "doubt", "plain", "busy", "good")
+_UNMET_FIRST = (report.Outcome.UNMET, report.Outcome.UNDECIDABLE, report.Outcome.MET)
 
 
 class Answer(Struct, frozen=True):
     title: str
     word: str
     note: str  # may hold the words of an agent or a project
-    section: str
 
 
-def answers(view: RunView) -> tuple[Answer, ...]:
-    return (_outcome(view), _reply(view), _tests(view), _witness(view))
+class Answers(NamedTuple):
+    tests: Answer
+    witness: Answer
+    reply: Answer
+    run: Answer
+
+
+class Headline(Struct, frozen=True):
+    """The advice, or what stands in its place."""
+
+    title: str
+    word: str  # gives it its tone
+    reasons: tuple[str, ...] = ()
+
+
+def answers(view: RunView) -> Answers:
+    return Answers(_tests(view), _witness(view), _reply(view), _outcome(view))
+
+
+def headline(view: RunView) -> Headline:
+    if view.decision:
+        return _decided(view.decision)
+    if is_being_judged(view):
+        return Headline(
+            "No advice yet", "pending", ("The tests and the witness have not finished.",)
+        )
+    if is_unjudged(view):
+        return Headline("No advice yet", "pending", (_ON_LEAVING,))
+    how = () if view.outcome is Outcome.DONE else (_outcome(view).note,)
+    if has_work(view):
+        return Headline(
+            f"Advice: {view.advice.value}",
+            view.advice.value,
+            (*view.advice.reasons, *filter(None, how)),
+        )
+    if is_live(view):
+        return Headline("No advice yet", "pending", how)
+    return Headline(
+        "Nothing to accept", _outcome(view).word, ("It changed nothing.", *filter(None, how))
+    )
+
+
+def requirements(view: RunView) -> list[report.Requirement]:
+    listed = view.witness.requirements if view.witness else ()
+    return sorted(listed, key=lambda each: _UNMET_FIRST.index(each.status))
 
 
 def is_live(view: RunView) -> bool:
     return view.outcome in (None, Outcome.STARTED)
+
+
+def has_work(view: RunView) -> bool:
+    """A turn that takes back all that was accepted is work too."""
+    return bool(view.commit or view.accepted_turn)
+
+
+def is_being_judged(view: RunView) -> bool:
+    return any(name not in view.unwritten for name in view.awaits)
+
+
+def is_unjudged(view: RunView) -> bool:
+    """A terminal session orders its verdicts only when somebody wants them."""
+    is_open = view.record.terminal and is_live(view)
+    return is_open and has_work(view) and not (view.awaits or _worst(view, verdicts.AUDITED))
+
+
+def _decided(decision: Decision) -> Headline:
+    reason = (f"Reason: {decision.reason}",) if decision.reason else ()
+    if not decision.accepted:
+        return Headline("Discarded", "discarded", reason)
+    title = f"Accepted to the branch {decision.branch}" if decision.branch else "Accepted"
+    if decision.overridden:
+        return Headline(f"{title} by override", "review", (*decision.overridden, *reason))
+    return Headline(title, "accept", reason)
 
 
 def gaps(view: RunView) -> Iterator[tuple[str, str]]:
@@ -54,40 +125,36 @@ def gaps(view: RunView) -> Iterator[tuple[str, str]]:
 
 def _outcome(view: RunView) -> Answer:
     if view.outcome is None:
-        return Answer("Run", "waiting", view.reason or "No node has taken it yet.", "boundary")
+        return Answer("Run", "waiting", view.reason or "No node has taken it yet.")
     if view.outcome is Outcome.STARTED:
-        return Answer(
-            "Run", "running", f"{view.record.runner} is working on {view.node}.", "receipts"
-        )
+        doing = "is open in a terminal" if view.record.terminal else "is working"
+        return Answer("Run", "running", f"{view.record.runner} {doing}, on the node {view.node}.")
     if view.outcome is not Outcome.DONE:
-        return Answer("Run", view.outcome.value, text.one_line(view.reason, 400), "receipts")
+        return Answer("Run", view.outcome.value, text.one_line(view.reason, 400))
     changed = (
         f"{text.count(len(view.changes), 'file')} changed" if view.changes else "nothing changed"
     )
     return Answer(
-        "Run",
-        "done",
-        f"Ended normally: {text.count(len(view.receipts), 'call')}, {changed}.",
-        "receipts",
+        "Run", "done", f"Ended normally: {text.count(len(view.receipts), 'call')}, {changed}."
     )
 
 
 def _reply(view: RunView) -> Answer:
     if not view.reply:
         return Answer(
-            "Reply", "pending" if is_live(view) else "none", "There is no reply to check.", "reply"
+            "Reply", "pending" if is_live(view) else "none", "There is no reply to check."
         )
     note = evidence.tally(view.gate.claims)
     if earlier := sum(turn.gate.verdict is GateVerdict.REPLACED for turn in view.turns[:-1]):
         note += f" Replaced in {text.count(earlier, 'earlier turn')}."
-    return Answer("Reply", view.gate.verdict.value, note, "reply")
+    return Answer("Reply", view.gate.verdict.value, note)
 
 
 def _tests(view: RunView) -> Answer:
     given = _worst(view, verdicts.CI)
     if given is None:
         why = (
-            "No test command was run afresh. Name one with --test."
+            "There is no test command. Name one with --test."
             if view.commit
             else "No tests were run afresh, since nothing changed."
         )
@@ -102,18 +169,15 @@ def _tests(view: RunView) -> Answer:
         elif view.tests.base and view.tests.result.result != "pass":
             before = {"pass": " They passed before.", "fail": " They failed before too."}
             note += before.get(view.tests.base.result, "")
-    return Answer("Tests", given.value, note, "verdicts")
+    return Answer("Tests", given.value, note)
 
 
 def _witness(view: RunView) -> Answer:
     given = _worst(view, verdicts.AUDITED)
     if given is None:
         return _absent(view, "Witness", verdicts.AUDITED, "No node or admin has audited it.")
-    report = view.witness if view.witness and view.witness.verdict == given.value else None
-    section = "changes" if report and report.faults else "verdicts"
-    return Answer(
-        "Witness", given.value, report.summary if report else f"From {given.sender}.", section
-    )
+    found = view.witness if view.witness and view.witness.verdict == given.value else None
+    return Answer("Witness", given.value, found.summary if found else f"From {given.sender}.")
 
 
 def _worst(view: RunView, name: str) -> Verdict | None:
@@ -128,9 +192,13 @@ def _worst(view: RunView, name: str) -> Verdict | None:
 
 def _absent(view: RunView, title: str, name: str, why: str) -> Answer:
     if name in view.unwritten:
-        return Answer(title, "error", view.unwritten[name], "verdicts")
+        return Answer(title, "error", view.unwritten[name])
     if name in view.awaits:
-        return Answer(title, "pending", "Ordered, and not written.", "verdicts")
-    if is_live(view):
-        return Answer(title, "pending", "After the agent's turn.", "verdicts")
-    return Answer(title, "not run", why, "verdicts")
+        return Answer(title, "pending", "It has not finished.")
+    if is_live(view) and not view.verdicts:
+        return Answer(
+            title,
+            "pending",
+            "When the session ends." if view.record.terminal else "After the agent's turn.",
+        )
+    return Answer(title, "not run", why)

@@ -7,17 +7,13 @@ from urllib.parse import urlencode
 
 from msgspec import Struct
 
-from onrecord.control import authority
-from onrecord.control.messages import Outcome
-from onrecord.control.record import AGENTS
-from onrecord.errors import BadInput
+from onrecord.errors import BadInput, CheckFailed, OnrecordError
 from onrecord.node import local
-from onrecord.node.run_folder import Progress
 from onrecord.tools import reading, show
 from onrecord.tools.caller import Caller
-from onrecord.turn import Receipt
-from onrecord.web import charts, patch, render, run, violations
+from onrecord.web import charts, controls, patch, render, run, violations
 from onrecord.workflows import chat, loop, sampling
+from onrecord.workflows.accept.next_steps import Conflicted
 
 T = TypeVar("T")
 ROWS = 50
@@ -27,9 +23,26 @@ _LONGEST_SEARCH = 200
 class Refusal(Struct, frozen=True, kw_only=True):
     """Why an action had no effect, with what the person had typed."""
 
-    lines: tuple[str, ...]
+    error: OnrecordError
     form: Mapping[str, str]
-    overridable: bool = False
+
+    @property
+    def is_conflict(self) -> bool:
+        return isinstance(self.error, Conflicted)
+
+    @property
+    def can_be_overridden(self) -> bool:
+        return isinstance(self.error, CheckFailed) and self.form.get("action") == "accept"
+
+    @property
+    def cause(self) -> str:
+        """The question about an override gives the objections."""
+        return "It was not accepted." if self.can_be_overridden else self.error.cause
+
+    @property
+    def next_step(self) -> str:
+        """Left out where the page has a button for it."""
+        return "" if self.is_conflict or self.can_be_overridden else self.error.next_step
 
 
 class Visit(Struct, frozen=True, kw_only=True):
@@ -90,25 +103,15 @@ def run_list(visit: Visit) -> str:
 def one_run(visit: Visit) -> str:
     caller = visit.caller
     view = show.show(caller, visit.name, drafts=True)
-    first, summary = reading.find_run(caller, view.id), caller.state.summary(view.id)
-    directs = authority.may_direct(caller.user, caller.role, view.sender)
+    asked = visit.query.get("confirm")
+    if visit.refusal and visit.refusal.can_be_overridden:
+        asked = "accept"
     return visit.page(
         "run.html",
-        directs=directs,
-        takes_turns=directs and first.takes_turns and first.record.runner in AGENTS,
-        applied=bool(
-            summary and view.checkin and summary.accepted.get(caller.user) == view.checkin
-        ),
-        **run.values(caller, view, arriving(caller, view.id)),
+        can=controls.of(caller, view),
+        asked=asked,
+        **run.values(caller, view, run.under_way(caller, view.id)),
     )
-
-
-def arriving(caller: Caller, conversation: str) -> list[Receipt]:
-    """Receipts of a turn in progress. Only a node on this machine shows them before the turn ends."""
-    live = [each for each in caller.state.runs_of(conversation) if each.outcome is Outcome.STARTED]
-    return [
-        receipt for each in live for receipt in Progress(caller.folder / "node", each.id).news()
-    ]
 
 
 def queue(visit: Visit) -> str:
@@ -147,10 +150,20 @@ def loops(visit: Visit) -> str:
 
 def sample(visit: Visit) -> str:
     caller, skipped = visit.caller, visit.number("skip", 0)
-    drawn = next(iter(sampling.draw(caller, 1, skipped)), None)
+    named = visit.query.get("verdict")
+    drawn = (
+        sampling.find(caller, named)
+        if named
+        else next(iter(sampling.draw(caller, 1, skipped)), None)
+    )
     checkin = caller.state.checkin(drawn.checkin) if drawn else None
     source = run.source(caller, checkin.commit if checkin else None)
     shown = patch.annotated(drawn.diff or "", drawn.witness.faults, source) if drawn else None
     return visit.page(
-        "sample.html", drawn=drawn, patch=shown, skipped=skipped, drift=sampling.drift(caller)
+        "sample.html",
+        drawn=drawn,
+        given=sampling.own_answer(caller, drawn.id) if drawn else None,
+        patch=shown,
+        skipped=skipped,
+        drift=sampling.drift(caller),
     )

@@ -18,16 +18,23 @@ from onrecord.web import prose
 
 _FOLDER = Path(__file__).parent / "templates"
 _TONE_WORDS = {  # `done` has none: it says nothing of the work
-    "good": "pass PASS backed ok keep met accept allowed",
+    "good": "pass PASS backed ok keep met accept allowed fixed",
     "bad": "failed fail error BLOCK replaced missing contradicted stale timeout lost refused unenforced denied killed "
-    "violation override unmet blocked reject",
-    "doubt": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine ignored paused proposed review",
+    "violation override unmet blocked reject broken bent",
+    "doubt": "WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine ignored paused proposed review "
+    "undecidable removed updated flaky",
     "busy": "started running waiting pending",
 }
 _TONES = {word: tone for tone, words in _TONE_WORDS.items() for word in words.split()} | {
     "exit 0": "good"
 }
 _SIGNS = {"good": "✓", "bad": "✕", "doubt": "?", "busy": "…", "plain": "•"}
+_SPOKEN = {  # the protocol's words that a reader is not shown
+    "INSUFFICIENT_GROUND_TRUTH": "could not compare",
+    "ci": "tests",
+    "audited": "the witness",
+    "acceptance": "your decision",
+}
 
 
 def page(template: str, **values: object) -> str:
@@ -49,11 +56,14 @@ def sign(word: str) -> str:
     return _SIGNS[tone(word)]
 
 
+def spoken(word: str) -> str:
+    return _SPOKEN.get(word, word)
+
+
 @lru_cache(maxsize=1024)
 def _badge(word: str, prefix: str) -> Markup:
     shape = Markup('<span class="badge {}"><i aria-hidden="true">{}</i>{}</span>')
-    shown = "INSUFFICIENT" if word == "INSUFFICIENT_GROUND_TRUTH" else word
-    return shape.format(tone(word), sign(word), f"{prefix} {shown}".strip())
+    return shape.format(tone(word), sign(word), f"{prefix} {spoken(word)}".strip())
 
 
 def badge(word: str, prefix: str = "") -> Markup:
@@ -110,6 +120,7 @@ def _environment() -> jinja2.Environment:
         badge=badge,
         counted=text.count,
         cut=text.cut,
+        figure=text.figure,
         line=text.one_line,
         moment=moment,
         number="{:,}".format,
@@ -117,6 +128,8 @@ def _environment() -> jinja2.Environment:
         short=lambda name: name[:10],
         sign=sign,
         span=span,
+        spent=text.spent,
+        spoken=spoken,
         tone=tone,
     )
     return environment

@@ -1,20 +1,36 @@
 """What a run's page is made from, whether it is served or shared."""
 
-from collections.abc import Sequence
-
 import msgspec
+from msgspec import Struct
 
 from onrecord import verdicts
 from onrecord.errors import OnrecordError
-from onrecord.tools import code, show
+from onrecord.node.run_folder import Held, Progress
+from onrecord.tools import code, pull_request, show
 from onrecord.tools.caller import Caller
 from onrecord.tools.show import RunView
 from onrecord.turn import Receipt
 from onrecord.web import evidence, overview, patch
 
 
-def values(caller: Caller, view: RunView, arriving: Sequence[Receipt] = ()) -> dict[str, object]:
-    """`arriving` are receipts of the turn in progress, which the ledger does not have yet."""
+class UnderWay(Struct, frozen=True):
+    """What the ledger does not have yet of a turn in progress. Only a node on this machine shows it."""
+
+    receipts: tuple[Receipt, ...] = ()
+    typed: tuple[str, ...] = ()  # in a terminal session
+
+
+def under_way(caller: Caller, conversation: str) -> UnderWay:
+    folder = caller.folder / "node"
+    live = [each.id for each in caller.state.open_runs(conversation) if each.started]
+    return UnderWay(
+        tuple(receipt for name in live for receipt in Progress(folder, name).news()),
+        tuple(words.text for name in live for words in Held(folder, name).words()),
+    )
+
+
+def values(caller: Caller, view: RunView, so_far: UnderWay) -> dict[str, object]:
+    arriving = so_far.receipts
     known = {receipt.id: receipt for receipt in (*arriving, *view.receipts)}
     order = dict.fromkeys(receipt.id for receipt in (*view.receipts, *arriving))
     claims = [claim for turn in view.turns for claim in turn.gate.claims]
@@ -29,9 +45,12 @@ def values(caller: Caller, view: RunView, arriving: Sequence[Receipt] = ()) -> d
     return {
         "view": view,
         "answers": overview.answers(view),
+        "headline": overview.headline(view),
+        "requirements": overview.requirements(view),
+        "pull_request": pull_request.describe(caller, view) if view.commit else None,
         "live": overview.is_live(view),
         "turns": turns,
-        "unanswered": _unanswered(caller, view),
+        "unanswered": [*_unanswered(caller, view), *so_far.typed],
         "receipts": list(shown.values()),
         "starts": {
             turn.receipts[0]: number for number, turn in enumerate(view.turns, 1) if turn.receipts
@@ -75,4 +94,5 @@ def _unanswered(caller: Caller, view: RunView) -> list[str]:
     return [
         record.objective if isinstance(record.objective, str) else record.title
         for record in records
+        if record.objective and not record.terminal
     ]

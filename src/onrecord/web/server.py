@@ -9,10 +9,13 @@ import os
 import socket
 import threading
 import time
+import zlib
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from urllib.parse import parse_qsl
+from pathlib import Path
+from urllib.parse import parse_qsl, quote
 
+import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from msgspec.structs import replace
@@ -20,9 +23,9 @@ from msgspec.structs import replace
 from onrecord import limits, text
 from onrecord.errors import BadInput, CheckFailed, Denied, OnrecordError, Unavailable
 from onrecord.node import local
-from onrecord.tools import reading
+from onrecord.tools import ignored_files, reading
 from onrecord.tools.caller import Caller
-from onrecord.web import actions, pages, render
+from onrecord.web import actions, pages, render, run
 from onrecord.web.access import Access
 from onrecord.web.pages import Refusal, Visit
 
@@ -55,7 +58,7 @@ def serve(
 ) -> None:
     """Serve until `stop` is set. `on_ready` gets the address, with its token."""
     try:
-        listener = socket.create_server(("127.0.0.1", port))
+        listener = _listen(port) if port else _listen_as_before(caller.folder / "ui-port")
     except OSError as error:
         cause = os.strerror(error.errno or 0)
         raise BadInput(
@@ -65,6 +68,20 @@ def serve(
         asyncio.run(
             _serve(Site(caller, Access(listener.getsockname()[1])), listener, on_ready, stop)
         )
+
+
+def _listen(port: int) -> socket.socket:
+    return socket.create_server(("127.0.0.1", port))
+
+
+def _listen_as_before(note: Path) -> socket.socket:
+    """A browser keeps open pages and unsent text by port, so a restart takes the last one if it is free."""
+    with suppress(OSError, ValueError, OverflowError):
+        return _listen(int(note.read_text()))
+    listener = _listen(0)
+    with suppress(OSError):  # a full disk must not keep the pages from opening
+        note.write_text(str(listener.getsockname()[1]))
+    return listener
 
 
 async def _serve(
@@ -100,6 +117,7 @@ class Site:
             application.router.add_get(path, self._reader(page))
             if action:
                 application.router.add_post(path, self._actor(page, action))
+        application.router.add_get("/runs/{name}/file", self._ignored_file)
         return application
 
     async def _answer(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -150,9 +168,8 @@ class Site:
         progress = ""
         if visit.name:
             try:
-                progress = str(
-                    len(pages.arriving(self.caller, reading.find_run(self.caller, visit.name).id))
-                )
+                so_far = run.under_way(self.caller, reading.find_run(self.caller, visit.name).id)
+                progress = str(zlib.crc32(msgspec.json.encode(so_far)))
             except BadInput as error:
                 return _html(visit.page("problem.html", error=error), 404)
         # Ages and offers move with the clock.
@@ -165,17 +182,24 @@ class Site:
         try:
             self.caller.sync()
             return web.Response(status=303, headers={"Location": action(visit, form)})
-        except (OnrecordError, OSError) as error:
-            overridable = isinstance(error, CheckFailed) and form.get("action") == "accept"
-            said = (line.strip() for line in str(error).split("\n"))
-            # The page has a button where the command line has a flag.
-            lines = tuple(
-                line
-                for line in said
-                if line and not (overridable and line.startswith("Ask for a fix"))
-            )
-            refusal = Refusal(lines=lines, form=form, overridable=overridable)
-            return _html(page(replace(visit, refusal=refusal)), _STATUSES.get(type(error), 400))
+        except OnrecordError as error:
+            refusal = Refusal(error=error, form=form)
+        except OSError as error:
+            refusal = Refusal(error=OnrecordError(str(error)), form=form)
+        status = _STATUSES.get(type(refusal.error), 400)
+        return _html(page(replace(visit, refusal=refusal)), status)
+
+    async def _ignored_file(self, request: web.Request) -> web.Response:
+        """Only ever as a download: shown at this address, an agent's HTML would be one of our pages."""
+        visit = self._visit(request)
+        path = visit.query.get("path", "")
+        content = await asyncio.to_thread(ignored_files.content, self.caller, visit.name, path)
+        saved_as = quote(path.rpartition("/")[2], safe="")
+        return web.Response(
+            body=content,
+            content_type="application/octet-stream",
+            headers={"Content-Disposition": f"attachment; filename*=UTF-8''{saved_as}"},
+        )
 
     def _keep_up(self) -> None:
         """Take in what others wrote, and answer for crashed runs as any command does."""

@@ -24,7 +24,7 @@ _LATEST_RECEIPTS = 20  # of a logged turn, beside those that its claims cite
 def run_page(caller: "Caller", view: "RunView") -> str:
     from onrecord.web import run
 
-    return render.page("run.html", served=False, **run.values(caller, view))
+    return render.page("run.html", served=False, **run.values(caller, view, run.UnderWay()))
 
 
 def run_markdown(view: "RunView") -> str:
