@@ -33,13 +33,13 @@ def blocked(file, line, quote="Don't touch it", message="It was ruled out."):
     return Report(verdict=WitnessVerdict.BLOCK, summary="1 finding.", findings=(finding,))
 
 
-def changed(writer, project, files, said=None, report=PASSED):
+def changed(writer, project, files, said=None, report=PASSED, **more):
     """A run whose commit holds these files. The project's own tree stays as it was."""
     base = project.git("rev-parse", "HEAD")
     project.git("switch", "-q", "--detach")
     commit = project.commit(files)
     project.git("switch", "-q", "main")
-    return writer.changed(said or turn(), base, commit, report)
+    return writer.changed(said or turn(), base, commit, report, **more)
 
 
 class Page(HTMLParser):

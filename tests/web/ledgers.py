@@ -8,10 +8,13 @@ from onrecord.control.state import Place
 from onrecord.ledger import artifacts
 from onrecord.ledger.arrivals import Role
 from onrecord.ledger.base import Login
-from onrecord.tools import code, details
+from onrecord.testresults import TestRun
+from onrecord.tools import code, details, sending
 from onrecord.tools.admin import CAPABILITIES
 from onrecord.tools.details import Details
 from onrecord.witness.report import UserTurn
+
+PRICE = 0.00001  # dollars for a token
 
 
 def user(owner, name, role):
@@ -42,22 +45,36 @@ class Writer:
         )
         return names
 
-    def changed(self, turn, base, commit, report=None):
-        """A run that made a commit, with the witness's report on it."""
-        name = self.owner.send(
-            self._order(self.owner, runner="claude", objective=turn.request, base=base)
-        )
+    def changed(self, turn, base, commit, report=None, tests=None, follows=None):
+        """A run that made a commit, with the witness's report and the tests' results. Or a further turn of one."""
+        if follows:
+            name = sending.say(self.owner, follows, turn.request)
+        else:
+            name = self.owner.send(
+                self._order(self.owner, runner="claude", objective=turn.request, base=base)
+            )
         stored = code.check_in(
-            self.node, base, commit, branch=f"run-{name[:8]}", comment=turn.request
+            self.node, base, commit, branch=f"run-{name[:8]}", comment=turn.request[:80]
         )
         checkin = artifacts.name(stored[-1])
         turn = msgspec.structs.replace(turn, changes=self.owner.project.changes(base, commit))
         self.node.send(
             *stored, *self._answer(name, turn, base=base, commit=commit, checkin=checkin)
         )
+        if tests:
+            self.test(checkin, tests)
         if report:
             self.audit(checkin, turn.request, [report])
-        return name
+        return follows or name
+
+    def test(self, checkin, changes):
+        result = "fail" if changes.broken or changes.still_failing else "pass"
+        name = self.node.send(
+            self._order(self.node, runner="command", objective="pytest", judges=checkin)
+        )
+        found = Details(trial=TestRun(command="pytest", result=result), test_changes=changes)
+        tag = self.node.build(verdicts.tag(checkin, verdicts.CI, result))
+        self.node.send(*self._answer(name, found, judged=checkin), tag)
 
     def audit(self, checkin, request, reports):
         words = msgspec.to_builtins([UserTurn(request)])
@@ -80,6 +97,7 @@ class Writer:
             "reply": turn.reply,
             "gate": "replaced" if unbacked else "pass",
             "unbacked": unbacked,
+            "cost": turn.tokens * PRICE if turn.tokens else None,
         }
         messages = (
             Response(run=name, outcome=Outcome.STARTED, claim="one"),

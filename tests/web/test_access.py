@@ -11,7 +11,7 @@ pytestmark = pytest.mark.system
 def test_every_route_needs_the_token(site, writer):
     (run,) = writer.runs([private := turn("A private request.")])
     wrong = {"Cookie": f"onrecord-{site.port}=wrong"}
-    for path in [*(route.format(name=run) for route in ROUTES), "/absent"]:
+    for path in [*(route.format(name=run) for route in ROUTES), f"/runs/{run}/file", "/absent"]:
         for query, headers in (("", {}), ("?token=", {}), ("?token=%C3%A9", {}), ("", wrong)):
             for method in ("GET", "POST"):
                 page = site.send(method, path + query, headers | {"Origin": site.origin})

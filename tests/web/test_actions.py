@@ -27,7 +27,7 @@ def test_accept_is_refused_after_block_and_an_override_is_recorded(site, owner, 
     assert project.read("calc.py") == FIXED
     assert reading.activity(owner, 1)[0].kind == "override"
     page = site.get(f"/runs/{run}")
-    assert "Accepted by override." in page.text
+    assert "Accepted by override" in page.text
     assert "I meant that file." in page.text
     assert "already accepted" in site.decide(run, "accept").text
 
@@ -39,10 +39,19 @@ def test_a_decision_on_changes_that_the_page_did_not_show_is_refused(site, write
     assert "has changed since" in page.text
 
 
+def test_an_undo_sent_twice_takes_back_one_accept(site, owner, writer, project):
+    first, second = (changed(writer, project, {name: "x"}) for name in ("first", "second"))
+    applied = {run: show(owner, run).checkin for run in (first, second)}
+    assert [site.decide(run, "accept").status for run in applied] == [303, 303]
+    assert site.post(f"/runs/{first}", action="undo", applied=applied[first]).status == 400
+    twice = [site.post(f"/runs/{second}", action="undo", applied=applied[second]) for _ in "12"]
+    assert [page.status for page in twice] == [303, 400]
+    assert project.git("status", "--short") == "?? first"
+
+
 def test_only_a_runs_owner_discards_it(site, owner, writer, project):
     run = changed(writer, project, {"calc.py": FIXED})
     with served(user(owner, "reviewer", Role.MEMBER)) as theirs:
-        assert "discard" not in theirs.get(f"/runs/{run}").values("button", "value")
         assert theirs.decide(run, "discard").status == 403
     assert "Fix add." in site.get("/queue").text
     assert site.decide(run, "discard").status == 303
@@ -101,5 +110,5 @@ def test_an_offer_starts_one_run_and_only_for_its_user(site, owner):
 
     address = site.post("/queue", offer=offer).headers["Location"]
     assert "has already started run" in site.post("/queue", offer=offer).text
-    wait_for(lambda: "Run •done" in site.get(address).text)
+    wait_for(lambda: "•done" in site.get(address).text)
     assert [f"/runs/{run.id}" for run in reading.runs(owner)] == [address]

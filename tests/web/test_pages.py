@@ -5,17 +5,20 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from onrecord.box.plan import HostRequest
+from onrecord.box.workspace.ignored_work import IgnoredFile
 from onrecord.cli import summary
 from onrecord.control.messages import Order, Outcome, Response
 from onrecord.gate.result import Claim, GateVerdict, Status
 from onrecord.ledger.arrivals import Role
+from onrecord.testresults import TestChanges
 from onrecord.tools import sending
 from onrecord.tools.details import Details
 from onrecord.tools.show import show
 from onrecord.turn import Kind, Receipt
 from onrecord.web import share, violations
 from onrecord.web.pages import ROWS
-from onrecord.witness.report import UserTurn
+from onrecord.witness.report import Outcome as Met
+from onrecord.witness.report import Requirement, UserTurn
 from onrecord.workflows import scribe
 from onrecord.workflows.chat.transcript import Transcript
 from onrecord.workflows.loop import store
@@ -70,17 +73,24 @@ def test_markup_stays_text_everywhere(site, owner, writer, project):
             Receipt(id="r1", kind=Kind.SHELL, command=markup("command"), output=markup("output")),
         ),
         hosts=(HostRequest(markup("host"), 443, False),),
+        note=markup("note"),
+        ignored=(IgnoredFile(markup("ignored"), b""),),
     )
     report = replace(
-        blocked(file, 1, markup("quote"), markup("message")), unchecked=(markup("gap"),)
+        blocked(file, 1, markup("quote"), markup("message")),
+        unchecked=(markup("gap"),),
+        requirements=(Requirement(turn=1, quote=markup("asked"), status=Met.UNMET),),
     )
-    run = changed(writer, project, {file: markup("content") + "\n"}, said, report)
+    tests = TestChanges(broken=(markup("test"),), causes={markup("test"): markup("cause")})
+    run = changed(writer, project, {file: markup("content") + "\n"}, said, report, tests=tests)
     view = show(owner, run, drafts=True)
-    common = "request reply draft why command output host file quote message gap"
+    common = (
+        "request reply draft why command output host file quote message gap note asked test cause"
+    )
     markdown = Page(MarkdownIt("commonmark").enable("table").render(share.run_markdown(view)))
     pages = (
-        (site.get(f"/runs/{run}"), f"{common} content"),
-        (Page(share.run_page(owner, view)), f"{common} content"),
+        (site.get(f"/runs/{run}"), f"{common} content ignored"),
+        (Page(share.run_page(owner, view)), f"{common} content ignored"),
         (markdown, common),
         (site.get("/"), "request"),
         (site.get("/queue"), "request"),

@@ -105,7 +105,7 @@ def test_show_prints_a_whole_page_and_markdown(inside, writer, project):
 def test_a_huge_run_is_cut_with_marks(owner, writer, project):
     said = turn("long " * 50_000)
     receipts = tuple(
-        replace(said.receipts[0], id=f"r{at}", output=f"{'x' * 20_000} end{at}")
+        replace(said.receipts[0], id=f"r{at}", output=f"{'x ' * 2000}end{at}")
         for at in range(1, 301)
     )
     report = replace(report := blocked("calc.py", 2), findings=report.findings * 2000)

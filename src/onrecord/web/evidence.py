@@ -17,6 +17,7 @@ _TAIL_LINES = 6
 _PATH = 50  # characters
 _ON_FILES = (Kind.EDIT, Kind.WRITE, Kind.READ)
 _REPLACEMENT = "onrecord replaced this reply"
+_RULE = "\n\n---\n\n"  # between the agent's words and the gate's list
 
 
 class Shown(Struct, frozen=True, kw_only=True):
@@ -57,6 +58,13 @@ class Said(Struct, frozen=True, kw_only=True):
     marks: tuple[Mark, ...]  # in the draft
     pairs: tuple[Pair, ...]
     more: int  # claims left out
+
+    @property
+    def kept(self) -> str:
+        """What the reader got of the agent's own words."""
+        if self.draft is None:
+            return self.reply
+        return "" if self.wholly else self.reply.rpartition(_RULE)[0] or self.reply
 
 
 def receipts(
