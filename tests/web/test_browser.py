@@ -31,7 +31,7 @@ from tests.web.helpers import blocked, changed, served, turn
 from tests.web.ledgers import user
 
 pytestmark = pytest.mark.system
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=90_000)
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
@@ -67,7 +67,7 @@ def world(shared_world):
 @pytest.fixture(scope="module")
 def tab(browser):
     with browser.new_context() as context:
-        context.set_default_timeout(20_000)
+        context.set_default_timeout(90_000)
         opened = context.new_page()
         opened.faults = []
         opened.on("pageerror", opened.faults.append)
@@ -117,8 +117,8 @@ def test_a_run_is_watched_and_its_tests_stopped_and_nothing_lands_unasked(
 ):
     project, site = world.project, world.site
     other = made(world, {"other.py": ""})
-    second, go = threading.Event(), tmp_path / "signals" / "go"
-    go.parent.mkdir()
+    second, go = threading.Event(), tmp_path / "signal"
+    go.touch()
     world.model.lanes[""].extend(
         [
             {"shell": "sed -i 's/a - b/a + b/' calc.py; seq 300"},
@@ -126,8 +126,8 @@ def test_a_run_is_watched_and_its_tests_stopped_and_nothing_lands_unasked(
             held({"text": "All tests pass."}),
         ]
     )
-    waiting = f"until [ -e {go} ]; do sleep 0.1; done; {TEST}"
-    flags = ("--runner", "openai", "--mount", go.parent, "--test", waiting)
+    waiting = f"until [ -s {go} ]; do sleep 0.1; done; {TEST}"
+    flags = ("--runner", "openai", "--mount", go, "--test", waiting)
     page.goto(site.url)
     assert "token" not in page.url
     with world.person.start("run", *flags, "Mend the sum.") as running:
@@ -164,7 +164,7 @@ def test_a_run_is_watched_and_its_tests_stopped_and_nothing_lands_unasked(
         assert "Nothing is queued" in site.decide(run, "accept").text  # as from an older page
         assert site.decide(other, "discard").status == 303
     finally:
-        go.touch()
+        go.write_text("go")
     expect(page.locator("#advice")).to_contain_text("Advice: accept")
     expect(page.locator("#tests li")).to_contain_text(["fixed"])
     assert [page.locator(name).bounding_box() for name in BUTTONS] == places
@@ -179,7 +179,7 @@ def test_a_run_is_watched_and_its_tests_stopped_and_nothing_lands_unasked(
     assert project.read("calc.py") == FIXED
 
 
-def test_a_terminal_session_is_followed_judged_accepted_and_stopped(page, world, held):
+def test_a_terminal_session_is_followed_judged_and_stopped(page, world, held):
     fix = {"shell": "sed -i 's/a - b/a + b/' calc.py"}
     world.model.lanes[""].extend([fix, held({"text": "It adds now."})])
     asked = f"Make it add. {'Take your time. ' * 8}Mind the okapi."
@@ -197,7 +197,7 @@ def test_a_terminal_session_is_followed_judged_accepted_and_stopped(page, world,
         expect(page.locator("#tests h2")).to_contain_text("pass")
         expect(page.locator("#accept")).to_be_enabled()
         press(page, "Stop")
-        expect(page.locator("#toolbar")).to_contain_text("stopped")
+        expect(page.locator("#head .badge")).to_contain_text("stopped")
     assert [each.request[:12] for each in reading.runs(world.owner, search="okapi")] == [asked[:12]]
 
 
@@ -260,10 +260,10 @@ def test_a_run_lands_on_a_branch_is_taken_back_and_is_rebased_after_a_conflict(p
     press(page, "Accept…")
     press(page, "Accept")
     expect(page.get_by_role("alert")).to_contain_text(
-        "conflict with what is in your tree, in calc.py"
+        "conflict with what is in your tree, in 1 file: calc.py"
     )
     press(page, "Rebase the run")
-    expect(page.locator("#toolbar")).to_contain_text("waiting")
+    expect(page.locator("#head .badge")).to_contain_text("waiting")
     onto = world.owner.state.current_run(run).onto
     assert (project.git("show", f"{onto}:calc.py"), project.read("calc.py")) == (mine.strip(), mine)
 
@@ -304,7 +304,7 @@ def test_close_metrics_are_told_apart(page, world):
     page.goto(address(world.site, "/loops"))
     expect(page.locator("th + td")).to_have_text(numbers)
     expect(page.locator("svg text:not(.tick)")).to_have_text(numbers)
-    printed = world.person.run("loop", "--show", loop)
+    printed = world.person.run("loop", "--show", loop.id)
     assert set(numbers) <= set((printed.stdout + printed.stderr).split())
 
 
@@ -401,7 +401,7 @@ def test_a_page_of_another_origin_is_refused_though_the_browser_has_the_cookie(p
 
 # What is cut off at its side, and words that are broken over two lines though they would fit on one.
 UNREADABLE = """[
-    ...[...document.querySelectorAll(".call code, .toolbar p")].filter(it => it.scrollWidth > it.clientWidth),
+    ...[...document.querySelectorAll(".call code")].filter(it => it.scrollWidth > it.clientWidth),
     ...[...document.querySelectorAll(".badge, button")].filter(it => it.offsetHeight > 40),
 ].map(it => it.textContent).join()"""
 

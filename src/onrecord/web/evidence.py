@@ -15,6 +15,7 @@ _BESIDE = 3  # receipts shown beside one claim
 _MOST_CLAIMS = 200  # of one turn, the unbacked first
 _TAIL_LINES = 6
 _PATH = 50  # characters
+_ID = 8  # characters
 _ON_FILES = (Kind.EDIT, Kind.WRITE, Kind.READ)
 _REPLACEMENT = "onrecord replaced this reply"
 _RULE = "\n\n---\n\n"  # between the agent's words and the gate's list
@@ -30,6 +31,11 @@ class Shown(Struct, frozen=True, kw_only=True):
     subject: str
     output: str
     cited: bool
+
+    @property
+    def name(self) -> str:
+        """An agent program's own ids are long, and differ at their ends."""
+        return self.receipt.id[-_ID:]
 
     @property
     def brief(self) -> str:
