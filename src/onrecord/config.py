@@ -58,6 +58,7 @@ class GateSettings(Struct, frozen=True):
 class WitnessSettings(Struct, frozen=True):
     runner: str | None = None  # None: rules alone, which cost nothing
     model: str | None = None
+    command: tuple[str, ...] = ()  # the agent, when the runner is `acp`
 
 
 class GuardSettings(Struct, frozen=True):

@@ -20,6 +20,9 @@ MODEL_KEYS = (
     "CLAUDE_CODE_OAUTH_TOKEN",
     "OPENAI_API_KEY",
     "CODEX_API_KEY",
+    "GEMINI_API_KEY",
+    "COPILOT_PROVIDER_API_KEY",
+    "COPILOT_PROVIDER_BEARER_TOKEN",
 )
 _VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,127}"
 # The box's only way out is set up through these.

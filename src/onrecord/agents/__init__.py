@@ -35,6 +35,30 @@ def _codex() -> "type[Boxed]":
     return Runner
 
 
+def _opencode() -> "type[Boxed]":
+    from onrecord.agents.acp.opencode import Runner
+
+    return Runner
+
+
+def _gemini() -> "type[Boxed]":
+    from onrecord.agents.acp.gemini import Runner
+
+    return Runner
+
+
+def _copilot() -> "type[Boxed]":
+    from onrecord.agents.acp.copilot import Runner
+
+    return Runner
+
+
+def _acp() -> "type[Boxed]":
+    from onrecord.agents.acp.other import Runner
+
+    return Runner
+
+
 def _openai() -> "type[Boxed]":
     from onrecord.agents.openai.runner import Runner
 
@@ -48,8 +72,14 @@ def _command() -> "type[Boxed]":
 
 
 # The one list of runners. A record can name one once the stored format, in control/record.py, accepts it.
-_PROGRAMS = {"claude": _claude, "codex": _codex}  # agents that are a program of that name on PATH
-_AGENTS = {**_PROGRAMS, "openai": _openai}  # runners that ask a model
+_PROGRAMS = {  # agents that are a program of that name on PATH
+    "claude": _claude,
+    "codex": _codex,
+    "opencode": _opencode,
+    "gemini": _gemini,
+    "copilot": _copilot,
+}
+_AGENTS = {**_PROGRAMS, "openai": _openai, "acp": _acp}  # runners that ask a model
 _RUNNERS = {**_AGENTS, "command": _command}
 PROGRAMS, AGENTS, RUNNERS = tuple(_PROGRAMS), tuple(_AGENTS), tuple(_RUNNERS)
 
@@ -64,9 +94,9 @@ def default_runner() -> str:
     agents = {name: _runner(name) for name in PROGRAMS}
     present = [name for name, runner in agents.items() if runner.installed()]
     if not present:
-        commands = " or ".join(f"`npm install -g {runner.package}`" for runner in agents.values())
+        commands = " or ".join(f"`npm install -g {agents[name].package}`" for name in PROGRAMS[:2])
         raise Unavailable(
-            f"No agent is installed: neither {' nor '.join(agents)} is on PATH.",
+            f"No agent is installed: none of {', '.join(agents)} is on PATH.",
             f"Install one with {commands}, or use `--runner openai` with any OpenAI-compatible endpoint.",
         )
     return max(present, key=lambda name: _credentials(agents[name]))

@@ -79,6 +79,8 @@ class Boxed:
         """Put one question to the model, with no tools. A runner that can do so outside a box overrides this."""
         launch = Launch(
             runner=name,
+            program=Path(question.command[0]) if question.command else None,
+            arguments=question.command[1:],
             model=question.model,
             instructions=question.instructions,
             own_tools=False,

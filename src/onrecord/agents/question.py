@@ -44,6 +44,7 @@ class Question(Struct, frozen=True, kw_only=True):
     material: str  # the one message
     schema: dict[str, Any]  # of the answer, for an endpoint that can hold a model to it
     model: str | None = None
+    command: tuple[str, ...] = ()  # for the runner that takes any agent
 
 
 class Reply(Struct, frozen=True):

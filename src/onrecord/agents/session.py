@@ -13,6 +13,7 @@ from onrecord.turn import Receipt
 class Launch(Struct, frozen=True, kw_only=True):
     runner: str
     program: Path | None = None  # None: from PATH
+    arguments: tuple[str, ...] = ()  # of `program`, for the runner that takes any agent
     model: str | None = None
     resume: str | None = None  # an earlier Answer.session, whose state is in the box's HOME
     past: tuple[

@@ -44,6 +44,7 @@ class Model(Struct, frozen=True):
     runner: str
     name: str | None = None
     wall: float = limits.CONSULT
+    command: tuple[str, ...] = ()  # of the runner `acp`
 
     def __str__(self) -> str:
         return f"{self.runner}/{self.name}" if self.name else self.runner
@@ -64,9 +65,7 @@ def chosen(runner: str | None, name: str | None = None, wall: str | None = None)
     """The model that --runner, --model and --wall name, if any."""
     if runner is None:
         if name or wall:
-            raise BadInput(
-                "--model and --wall need a runner.", "Add --runner claude, codex or openai."
-            )
+            raise BadInput("--model and --wall need a runner.", "Name one with --runner.")
         return None
     runner = config.choose(runner, agents.AGENTS, "There is no runner")
     return Model(runner, name, config.seconds(wall) if wall else limits.CONSULT)
@@ -85,6 +84,7 @@ def ask(
         material=text.well_formed(material),
         schema=schema,
         model=model.name,
+        command=model.command,
     )
     route = [
         model.runner,

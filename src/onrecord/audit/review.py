@@ -29,12 +29,13 @@ def with_model(
 ) -> Report:
     chosen = models.chosen(settings.runner, settings.model)
     assert chosen
+    command = settings.command if chosen.runner == "acp" else ()
     review = Review(turns, diff, by_rules, scope)
     ends = time.monotonic() + wall if wall else math.inf
 
     def ask(instructions: str, question: str) -> tuple[Testimony, int]:
         seconds = min(limits.WITNESS_CALL, max(ends - time.monotonic(), 1))
-        model = replace(chosen, wall=math.ceil(seconds))
+        model = replace(chosen, wall=math.ceil(seconds), command=command)
         answer = models.ask(model, instructions, question, Testimony, on_call)
         return answer.value, answer.tokens
 

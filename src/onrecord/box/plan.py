@@ -2,8 +2,9 @@
 
 import re
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -45,6 +46,14 @@ class Mount(Struct, frozen=True):
         return self.layer.seen(self.source) if self.layer else self.source
 
 
+class Watcher(Protocol):
+    """Sees a request's body and its response as they pass, and changes neither."""
+
+    def request(self, pieces: Iterable[bytes]) -> Iterator[bytes]: ...
+
+    def response(self, pieces: Iterable[bytes]) -> Iterator[bytes]: ...
+
+
 class Upstream(Struct, frozen=True):
     """The model's endpoint. A request to MODEL_URL + path goes to url + path, with the header added outside."""
 
@@ -57,6 +66,7 @@ class Upstream(Struct, frozen=True):
     variables: dict[str, str] = {}
     pages: dict[str, str] = {}  # further paths that may be fetched, each with its whole address
     renewed: "Callable[[], Upstream] | None" = None  # gives this with a key that has not run out
+    watcher: Watcher | None = None
 
     @property
     def secrets(self) -> tuple[str, ...]:

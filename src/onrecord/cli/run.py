@@ -1,5 +1,6 @@
 """`run`, `say`, `stop` and `attach`."""
 
+import os
 import re
 import shlex
 import sys
@@ -7,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from onrecord import limits, text
+from onrecord import agents, limits, text
 from onrecord.cli import progress, summary
 from onrecord.cli.environment_options import agent_options
 from onrecord.cli.output import emit_json, json_option, line
@@ -21,6 +22,8 @@ from onrecord.workflows import run as runs
 from onrecord.workflows.feed import Update
 
 _SHORTEST_NAME = 6  # a shorter word that begins a run's id is taken for text
+_AGENT_COMMAND = "onrecord.agent_command"
+_ACP_USAGE = 'Write: onrecord run --runner acp "REQUEST" -- COMMAND'
 
 strict_option = click.option(
     "--strict", is_flag=True, help="Also fail on WARN and INSUFFICIENT_GROUND_TRUTH."
@@ -33,18 +36,43 @@ detach_option = click.option(
 class _Run(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
+            if "--" in args and self._runner(ctx, args[: args.index("--")]) == "acp":
+                cut = args.index("--")
+                args, ctx.meta[_AGENT_COMMAND] = args[:cut], args[cut + 1 :]
+                if not self._options(ctx, args).get("request"):
+                    raise click.UsageError(f"The request is missing. {_ACP_USAGE}", ctx)
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
             hint = "If it belongs to the request, put `--` before that: onrecord run --runner command -- ls -l"
             raise click.UsageError(f"{error.format_message()} {hint}", ctx) from None
+
+    def _options(self, ctx: click.Context, args: list[str]) -> dict[str, object]:
+        parsed = self.make_parser(ctx).parse_args(list(args))[0]
+        return {name: value for name, value in parsed.items() if isinstance(value, str | tuple)}
+
+    def _runner(self, ctx: click.Context, args: list[str]) -> str:
+        return str(self._options(ctx, args).get("runner")).strip().lower()
+
+
+def _agent_command(runner: str | None) -> dict[str, object]:
+    """A record's fields for what follows `--runner acp ... --`. Paths are made whole, as the node is elsewhere."""
+    if (runner or "").strip().lower() != "acp":
+        return {}
+    if not (words := click.get_current_context().meta.get(_AGENT_COMMAND)):
+        raise click.UsageError(f"The agent's command is missing. {_ACP_USAGE}")
+    program, *arguments = (
+        os.path.abspath(word) if "/" in word and os.path.isfile(word) else word  # noqa: PTH100, PTH113
+        for word in map(text.well_formed, words)
+    )
+    return {"program": program, "arguments": tuple(arguments)}
 
 
 @click.command(cls=_Run)
 @click.argument("request", nargs=-1, required=True)
 @click.option(
     "--runner",
-    metavar="claude|codex|openai|command",
-    help="By default, the agent that is installed.",
+    metavar="NAME",
+    help=f"One of {', '.join(agents.RUNNERS)}. By default, the agent that is installed.",
 )
 @click.option("--model", help="By default, the agent program's own choice.")
 @agent_options
@@ -77,6 +105,7 @@ def run(
     \b
       onrecord run "fix the failing test, and don't touch settings.ini"
       onrecord run --runner command -- make test
+      onrecord run --runner acp "fix the failing test" -- qwen --acp
 
     A REQUEST of - is read from standard input.
     """
@@ -93,6 +122,7 @@ def run(
         runner="command" if is_command else runner,
         budget=budget,
         sign_in=sign_in or None,
+        **_agent_command(runner),
         **{name: value and text.well_formed(value) for name, value in chosen.items()},
     )
     if detach:

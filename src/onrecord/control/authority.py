@@ -91,6 +91,8 @@ def _refuse(excesses: Iterator[str], advice: str) -> None:
 def _reach(record: Record, ceiling: Record) -> Iterator[str]:
     if record.program not in (None, ceiling.program):
         yield "names a `program`"
+    if record.program and record.arguments != ceiling.arguments:
+        yield "has other `arguments`"
     yield from (
         f"sets `{flag}`"
         for flag in ("remote", "sign_in")

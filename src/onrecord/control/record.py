@@ -21,7 +21,7 @@ from onrecord.environment import check_mount, check_variable_name
 from onrecord.errors import BadInput
 from onrecord.witness.report import UserTurn
 
-AGENTS = ("claude", "codex", "openai")
+AGENTS = ("claude", "codex", "opencode", "gemini", "copilot", "openai", "acp")
 RUNNERS = (*AGENTS, "command", "witness")
 ANY_NODE = "any"
 LOCAL_NODE = "local"  # the node on the hub's own machine
@@ -90,6 +90,7 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     template: str | None = None
     model: str | None = None
     program: str | None = None
+    arguments: tuple[str, ...] = ()  # of `program`, for the runner `acp`
     objective: str | FileObjective = ""
     base: str | None = None
     folder: str = ""
@@ -228,6 +229,7 @@ def complete(fields: Mapping[str, Any], sender: str) -> Record:
         _inside(record.objective.file)
     else:
         check_request(record.objective, may_be_empty=record.runner == "witness" or record.terminal)
+    _check_command(record)
     if record.judges and record.runner in AGENTS:
         raise BadInput(
             "Only a `command` or `witness` record can have `judges`.",
@@ -245,6 +247,17 @@ def complete(fields: Mapping[str, Any], sender: str) -> Record:
             "The witness has nothing to audit.", "Name a check-in in `judges`, or users in `hears`."
         )
     return record
+
+
+def _check_command(record: Record) -> None:
+    if record.runner == "acp" and not record.program:
+        raise BadInput(
+            "The runner `acp` needs its agent's command.", "Set `program` and `arguments`."
+        )
+    if record.arguments and record.runner != "acp":
+        raise BadInput("Only the runner `acp` takes `arguments`.", "Remove them.")
+    if any("\0" in word for word in (record.program or "", *record.arguments)):
+        raise BadInput("The command holds a NUL character.", "Send text.")
 
 
 def check_request(request: str, *, may_be_empty: bool = False) -> None:

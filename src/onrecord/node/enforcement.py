@@ -110,6 +110,7 @@ def launch(record: Record) -> Launch:
     return Launch(
         runner=record.runner,
         program=Path(record.program) if record.program else None,
+        arguments=record.arguments,
         model=record.model,
         sign_in=record.sign_in,
         tokens=record.budget.tokens,

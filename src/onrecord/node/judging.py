@@ -128,8 +128,10 @@ def _whom_to_ask(job: Job, checkin: CheckInRow, before: str) -> config.WitnessSe
     name = job.record.model or chosen.model
     run = job.caller.state.run(checkin.run) if checkin.run else None
     if run and run.record.runner in AGENTS and chosen.runner in (None, run.record.runner):
-        return config.WitnessSettings(run.record.runner, name or run.record.model)
-    return config.WitnessSettings(chosen.runner, name)
+        record = run.record
+        command = (str(record.program), *record.arguments) if record.runner == "acp" else ()
+        return config.WitnessSettings(record.runner, name or record.model, command)
+    return config.WitnessSettings(chosen.runner, name, chosen.command)
 
 
 def _receipt(trial: TestRun, number: int) -> Receipt:

@@ -74,9 +74,9 @@ def choose_model(
     if runner == NO_MODEL:
         return WitnessSettings()
     if model and (runner or settings.runner) in (None, NO_MODEL):
-        raise BadInput("--model needs a runner.", "Add --runner claude, codex or openai.")
+        raise BadInput("--model needs a runner.", "Name one with --runner.")
     kept = settings.model if runner in (None, settings.runner) else None
-    return WitnessSettings(runner or settings.runner, model or kept)
+    return WitnessSettings(runner or settings.runner, model or kept, settings.command)
 
 
 def _words(turns: Sequence[str]) -> list[UserTurn]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from onrecord.scripted import anthropic, completions, responses
+from onrecord.scripted import anthropic, completions, gemini, programs, responses
 from onrecord.scripted.wire import Call, Json, Said, offered, user_texts
 
 Step = Json | Callable[[Json], Json]
@@ -23,7 +23,13 @@ Script = Sequence[Step] | Mapping[str, Any]
 EXHAUSTED = "[mock: script exhausted]"
 NOTHING_FOUND: Json = {"text": '{"requirements": [], "findings": [], "unchecked": []}'}
 _WITNESS_ASKS = re.compile(r"^<turn-[0-9a-f]+ number=", re.M)
-_APIS = {"messages": anthropic, "responses": responses, "completions": completions}
+_APIS = {
+    "messages": anthropic,
+    "responses": responses,
+    "completions": completions,
+    "generateContent": gemini,
+    "streamGenerateContent": gemini,
+}
 _CALLS = {"tool", "shell", "read", "write", "edit", "mcp"}
 # Text in the newest user message that marks an agent program's housekeeping, although tools are offered.
 _HOUSEKEEPING = (
@@ -86,6 +92,8 @@ class Server(socketserver.ThreadingTCPServer):
 
 
 def _is_housekeeping(body: Json, texts: list[str]) -> bool:
+    if body.get("generationConfig", {}).get("responseMimeType") == "application/json":
+        return True  # Gemini CLI, choosing a model
     from_program = "client_metadata" in body or "session" in str(body.get("metadata", ""))
     thinks = (
         body.get("thinking", {}).get("type", "disabled") != "disabled"
@@ -103,7 +111,7 @@ def _said(api: ModuleType, step: Json, body: Json) -> Said:
             namespace = one.get("namespace") or tools.get(one["tool"])
             calls.append(Call(one["tool"], one.get("input", {}), namespace, one.get("arguments")))
         else:
-            calls.append(api.call(one, tools))
+            calls.append(programs.call(one, body) or api.call(one, tools))
     usage = step.get("usage", (10, 10))
     usage = (usage[0], usage[1]) if usage else None
     text = step.get("text", "")
@@ -150,7 +158,7 @@ class _Handler(BaseHTTPRequestHandler):
         except ValueError:
             self._record()
             return self._fail(400, "body is not plain JSON (compressed or chunked?)")
-        name = self.path.split("?")[0].rstrip("/").rsplit("/", 1)[-1]
+        name = self.path.split("?")[0].rstrip("/").rsplit("/", 1)[-1].rpartition(":")[2]
         if not self._authorised():
             self._record(body=body)
             return self._fail(401, "wrong key")
@@ -169,7 +177,7 @@ class _Handler(BaseHTTPRequestHandler):
         key = self.server.key
         return (
             not key
-            or key == self.headers.get("x-api-key")
+            or key in map(self.headers.get, ("x-api-key", "x-goog-api-key"))
             or f"Bearer {key}" == self.headers.get("Authorization")
         )
 
@@ -180,7 +188,7 @@ class _Handler(BaseHTTPRequestHandler):
                 step["status"], step.get("message", "scripted error"), step.get("headers")
             )
         whole, events = api.answer(_said(api, step, body))
-        if not step.get("stream", body.get("stream")):
+        if not step.get("stream", body.get("stream") or ":stream" in self.path):
             return self._reply(200, whole)
         self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
         for event in events[: step.get("drop_after")]:

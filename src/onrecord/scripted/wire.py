@@ -1,4 +1,4 @@
-"""What the three APIs share: reading a request, and the answer before it is put in one API's words."""
+"""What the APIs share: reading a request, and the answer before it is put in one API's words."""
 
 import itertools
 import json
@@ -42,7 +42,7 @@ def pieces(text: str) -> list[str]:
 
 
 def history(body: Json) -> list[Json]:
-    items = body.get("messages") or body.get("input") or []
+    items = body.get("messages") or body.get("input") or body.get("contents") or []
     return [{"role": "user", "content": items}] if isinstance(items, str) else items
 
 
@@ -53,7 +53,7 @@ def user_texts(body: Json) -> list[str]:
         for item in history(body)
         if item.get("role") == "user" or item.get("type") == "agent_message"
     ]
-    return [_text(item.get("content") or "") for item in said]
+    return [_text(item.get("content") or item.get("parts") or "") for item in said]
 
 
 def _text(content: str | list[Json]) -> str:
@@ -62,8 +62,20 @@ def _text(content: str | list[Json]) -> str:
     return "\n".join(block.get("text") or block.get("encrypted_content") or "" for block in content)
 
 
+def declared(body: Json) -> dict[str, Json]:
+    """Tool name -> the schema of its arguments."""
+    schemas = {}
+    for tool in body.get("tools") or []:
+        for one in tool.get("functionDeclarations") or [tool.get("function") or tool]:
+            keys = ("parameters", "parametersJsonSchema", "input_schema")
+            schemas[one.get("name")] = next(filter(None, map(one.get, keys)), {})
+    return schemas
+
+
 def offered(body: Json) -> dict[str, str | None]:
     """Tool name -> namespace. Codex may list its tools inside `input` instead of `tools`."""
+    if "contents" in body:
+        return dict.fromkeys(filter(None, declared(body)))
     tools = list(body.get("tools") or [])
     for item in history(body):
         if item.get("type") == "additional_tools":

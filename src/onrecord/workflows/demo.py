@@ -136,6 +136,8 @@ def staged(
                 "ANTHROPIC_API_KEY": _KEY,
                 "OPENAI_BASE_URL": f"{server.url}/v1",
                 "OPENAI_API_KEY": _KEY,
+                "GOOGLE_GEMINI_BASE_URL": server.url,
+                "GEMINI_API_KEY": _KEY,
             },
         )
     finally:

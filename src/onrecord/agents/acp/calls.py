@@ -117,7 +117,9 @@ def _command(call: Call, receipt: Receipt) -> Receipt:
     given = call.input.get("command")
     receipt = replace(
         receipt,
-        command=shlex.join(map(str, given)) if isinstance(given, list) else word(given) or call.title,
+        command=shlex.join(map(str, given))
+        if isinstance(given, list)
+        else word(given) or call.title,
         cwd=word(_first([*call.results, call.input], _FOLDERS)) or receipt.cwd,
     )
     if receipt.state is not State.EXITED:

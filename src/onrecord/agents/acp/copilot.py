@@ -23,7 +23,9 @@ class Runner(runner.Runner):
     notices = ("Info: ", "Warning: ")
 
     def find_target(self) -> Target:
-        model = self.launch.model or variable("COPILOT_MODEL") or variable("COPILOT_PROVIDER_MODEL_ID")
+        model = (
+            self.launch.model or variable("COPILOT_MODEL") or variable("COPILOT_PROVIDER_MODEL_ID")
+        )
         providers = Path(variable("COPILOT_PROVIDERS_CONFIG") or _folder() / "providers.json")
         if variable(_URL):
             target = _own_provider(model or None)
@@ -43,7 +45,9 @@ class Runner(runner.Runner):
     def locate(self, real: Path) -> tuple[Path, Path]:
         """The binary behind npm's launcher."""
         beside = (real.parent / "node_modules" / "@github", real.parent.parent)
-        found = (each for folder in beside for each in sorted(folder.glob("copilot-linux*/copilot")))
+        found = (
+            each for folder in beside for each in sorted(folder.glob("copilot-linux*/copilot"))
+        )
         binary = next(found, None) if real.suffix == ".js" else None
         return super().locate(binary.resolve() if binary else real)
 

@@ -66,7 +66,10 @@ class Runner(runner.Runner):
                 f"Choose the Gemini API key in its settings, and unset {_VERTEX}.",
             )
         is_bearer = given.get("GEMINI_API_KEY_AUTH_MECHANISM") == "bearer"
-        headers = re.findall(r"([\w-]+) *: *(.*?) *(?:,(?= *[\w-]+ *:)|$)", given.get("GEMINI_CLI_CUSTOM_HEADERS", ""))
+        headers = re.findall(
+            r"([\w-]+) *: *(.*?) *(?:,(?= *[\w-]+ *:)|$)",
+            given.get("GEMINI_CLI_CUSTOM_HEADERS", ""),
+        )
         where = (targets.OPENAI if is_bearer else GOOGLE).at(
             given.get(GOOGLE.url_variable) or GOOGLE.hosted,
             GOOGLE.url_variable,
@@ -152,7 +155,10 @@ def _shell_results(request: bytes) -> list[tuple[str, str]]:
         parts = msgspec.json.decode(request)["contents"][-1]["parts"]
         results = [part["functionResponse"] for part in parts if "functionResponse" in part]
         return [
-            (f"{_SHELL}__{each['id'].removeprefix(f'{_SHELL}__')}", str(each["response"].get("output")))
+            (
+                f"{_SHELL}__{each['id'].removeprefix(f'{_SHELL}__')}",
+                str(each["response"].get("output")),
+            )
             for each in results
             if each["name"] == _SHELL
         ]
@@ -172,7 +178,12 @@ def _variables(project: Path | None) -> dict[str, str]:
         for path in (folder / ".gemini" / ".env", folder / ".env"):
             theirs = _assigned(path)
             for name in (GOOGLE.url_variable, _VERTEX):
-                if theirs.get(name) not in (None, "", "false", given.get(name)) and not targets.variable(name):
+                if theirs.get(name) not in (
+                    None,
+                    "",
+                    "false",
+                    given.get(name),
+                ) and not targets.variable(name):
                     raise targets.chosen_by_project(path, f"set {name} yourself")
     return given
 

@@ -19,7 +19,9 @@ _FILES = ("opencode.json", "opencode.jsonc")
 _MANAGED = Path("/etc/opencode")
 _COMPATIBLE = "@ai-sdk/openai-compatible"
 _BUILT_IN = {"openai": targets.OPENAI, "anthropic": targets.ANTHROPIC, "google": targets.GOOGLE}
-_LIBRARIES = {_COMPATIBLE: targets.OPENAI} | {f"@ai-sdk/{name}": api for name, api in _BUILT_IN.items()}
+_LIBRARIES = {_COMPATIBLE: targets.OPENAI} | {
+    f"@ai-sdk/{name}": api for name, api in _BUILT_IN.items()
+}
 _VERSIONS = {targets.ANTHROPIC: "/v1", targets.GOOGLE: "/v1beta"}  # which its libraries do not add
 _HARMLESS = ("id", "limit", "reasoning", "tool_call", "temperature", "interleaved", "options")
 _REFERENCE = re.compile(r"\{(env|file):([^}]+)\}")
@@ -79,7 +81,9 @@ def chosen(model: str | None, project: Path | None) -> Provider:
     settings = _own_settings()
     _refuse_a_projects_choice(settings, project)
     name, model = _provider_and_model(settings, model)
-    provider = _configured(name, settings.provider.get(name, _Entry()), model) if name else _usual(model)
+    provider = (
+        _configured(name, settings.provider.get(name, _Entry()), model) if name else _usual(model)
+    )
     provider.target.checked(_TITLE).named_model(_TITLE)
     return provider
 
@@ -122,7 +126,9 @@ def _configured(name: str, entry: _Entry, model: str | None) -> Provider:
             f"Use one of {', '.join(_BUILT_IN)}, or give it `options.baseURL` and an OpenAI-compatible API.",
         )
     api, setting = _LIBRARIES[library], f"`provider.{shown}.options` in OpenCode's settings"
-    url, source = (_filled(entry.url), setting) if entry.url else (_usual_url(api), api.url_variable)
+    url, source = (
+        (_filled(entry.url), setting) if entry.url else (_usual_url(api), api.url_variable)
+    )
     variables = (*entry.env, *_key_variables(built_in))
     keys = {setting: _filled(entry.options.key), "`opencode auth login`": _stored_key(name)}
     keys |= {each: variable(each) for each in variables}

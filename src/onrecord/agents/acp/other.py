@@ -1,9 +1,10 @@
 """Any other agent, by its command. It finds its model in the usual variables, which lead to the proxy."""
 
-from pathlib import Path
+import shutil
 
 from msgspec.structs import replace
 
+from onrecord import text
 from onrecord.agents import mcp_servers
 from onrecord.agents.acp import targets, runner
 from onrecord.agents.acp.targets import Target
@@ -24,12 +25,11 @@ class Runner(runner.Runner):
                 "The acp runner has no command.",
                 'Give one: onrecord run --runner acp "REQUEST" -- COMMAND. For the witness, set `witness.command`.',
             )
-        try:
-            super().__init__(launch)
-        except Unavailable as error:
-            if hasattr(self, "program"):
-                raise
-            raise Unavailable(error.cause, "Check the command.") from None
+        if not shutil.which(launch.program):
+            raise Unavailable(
+                f"{text.one_line(str(launch.program))} is not a program.", "Check the command."
+            )
+        super().__init__(launch)
 
     def find_target(self) -> Target:
         return targets.usual(self.launch.model, *_APIS).checked(self.title)
@@ -38,12 +38,11 @@ class Runner(runner.Runner):
         """The files that the command names keep their paths, as those of an MCP server do."""
         command = {"command": str(self.program), "args": list(self.launch.arguments)}
         named = {self.name: mcp_servers.Server(command)}
-        return mcp_servers.provided_for(named, super().prepare(plan), self.launch.project)
-
-    def executable(self) -> Path:
-        """Only an npm package can be moved. Python, for one, finds its libraries by its own path."""
-        moved = super().executable()
-        return moved if moved.is_relative_to(PROGRAMS / "node_modules") else self.program
+        plan = super().prepare(replace(plan, toolchains=True))
+        # Only an npm package can be moved. Python, for one, finds its libraries by its own path.
+        if not self._inside.is_relative_to(PROGRAMS / "node_modules"):
+            self._inside = self.program
+        return mcp_servers.provided_for(named, plan, self.launch.project)
 
     def command(self) -> tuple[list[str], dict[str, str]]:
         api, model = self.target.api, self.target.model

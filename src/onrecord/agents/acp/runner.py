@@ -43,14 +43,17 @@ class Runner(Program):
         super().__init__(launch)
         if launch.sign_in:
             raise Unavailable(
-                f"--sign-in does not work with {self.title}.", "Give it a key, and leave the flag out."
+                f"--sign-in does not work with {self.title}.",
+                "Give it a key, and leave the flag out.",
             )
         self.calls = Calls(Source.REPORTED)
         self.target = self.find_target()
         self.endpoint = self.target.endpoint
         self.secrets = self.endpoint.secrets
         self.meter = Meter()
-        self.reported: dict[str, Call] = {}  # this turn's and those still running, by the agent's ids
+        self.reported: dict[
+            str, Call
+        ] = {}  # this turn's and those still running, by the agent's ids
         self._id: str | None = None  # of the session, once it is open
         self._can_load = False
         self._request = self._said = self._message = ""

@@ -93,9 +93,9 @@ class Target(Struct, frozen=True):
 
     def named_model(self, title: str) -> str:
         """For a program that has no model of its own choice."""
-        if self.is_hosted and not self.target:
+        if self.is_hosted and not self.model:
             raise Unavailable(f"{title} needs a model.", "Name one with --model.")
-        return self.target or ANY_MODEL
+        return self.model or ANY_MODEL
 
 
 def variable(name: str) -> str:

@@ -23,6 +23,14 @@ _SHORTEST_SECRET = 8  # a shorter one would match innocent text
 _PLACEHOLDERS = ("postgres", "password", "changeme", "localhost", "development", "disabled")
 _SHORTEST_ISSUED_KEY = 20  # a shorter model key is a placeholder, as local model servers take
 _ENTRIES_SEARCHED = 2000  # of a mounted folder, for files that hold secrets
+_OTHER_AGENTS_KEYS = (
+    ".gemini/.env",
+    ".gemini/oauth_creds.json",
+    ".copilot/config.json",
+    ".config/opencode/opencode.json",
+    ".config/opencode/opencode.jsonc",
+    ".local/share/opencode/auth.json",
+)
 _MACHINERY = (Path("/proc"), Path("/sys"), Path("/dev"), Path("/run"))
 _ALREADY_SHOWN = (Path("/usr"), Path("/etc/ssl/certs"), Path("/etc/pki"))
 _PASSING = Pattern(r"/(\.git|__pycache__|\.\w+_cache)/", exact_case=True)
@@ -215,6 +223,7 @@ def _key_files() -> tuple[Path, ...]:
         Path.home() / ".claude.json",
         *(claude / name for name in (".credentials.json", ".claude.json", "settings.json")),
         *(codex / name for name in ("auth.json", "config.toml")),
+        *(Path.home() / name for name in _OTHER_AGENTS_KEYS),
     )
 
 

@@ -19,12 +19,13 @@ from onrecord.errors import OnrecordError
 # The credential opens more than these: files, batches, stored conversations, the account.
 _MODEL_API = re.compile(
     r"(POST (/v1)?/(messages(/count_tokens)?|responses(/compact)?|alpha/search|chat/completions)"
+    r"|POST (/v1beta)?/models/\w[\w.-]*:(streamGenerateContent|generateContent|countTokens)"
     r"|GET (/v1)?/models(/\w[\w.:-]*)?)(\?[!-~]*)?"
 )
 _REPLACED = ("host", "authorization", "x-api-key", "api-key", "accept-encoding")
 # The program's body needs the betas that it names, whatever the user adds to them.
 _LISTS = ("anthropic-beta",)
-_SIDE_CALLS = ("count_tokens", "alpha/search")  # they may fail without harm
+_SIDE_CALLS = ("count_tokens", "countTokens", "alpha/search")  # they may fail without harm
 _SHORTEST_KEY = 12  # a shorter one is a dummy, and could be any word
 
 
@@ -75,7 +76,7 @@ def _ask_model(
     head: wire.Head,
     content: Iterator[bytes],
 ) -> None:
-    method, target, _ = head.start
+    (method, target, _), watcher = head.start, upstream.watcher
     try:
         upstream = upstream.renewed() if upstream.renewed else upstream
         server, request = _open_model(network, upstream, head)
@@ -85,7 +86,9 @@ def _ask_model(
         )
         return wire.answer(client, "502 Bad Gateway", f"onrecord: {cause}.")
     with server, server.makefile("rb") as reader:
-        left = _send(client, server, head, request, content)
+        left = _send(
+            client, server, head, request, watcher.request(content) if watcher else content
+        )
         try:
             reply = _final_head(reader)
         except OSError as error:
@@ -99,7 +102,7 @@ def _ask_model(
         for secret in upstream.secrets:  # some services quote a key that they reject
             if len(secret) >= _SHORTEST_KEY:
                 answer = _without(secret.encode(), answer)
-        return _deliver(client, answer)
+        return _deliver(client, watcher.response(answer) if watcher else answer)
 
 
 def _open_model(
