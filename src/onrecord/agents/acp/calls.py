@@ -63,6 +63,10 @@ class Call(Struct):
         return [raw, _table(raw.get("metadata")), *_tables(raw.get("contents")), _table(terminal)]
 
     @property
+    def exit_code(self) -> int | None:
+        return whole_number(_first(self.results, _EXIT_CODES))
+
+    @property
     def paths(self) -> list[str]:
         named = (*_tables(self.fields.get("locations")), *_tables(self.fields.get("content")))
         return list(dict.fromkeys(path for each in named if (path := word(each.get("path")))))
@@ -70,7 +74,7 @@ class Call(Struct):
     @property
     def output(self) -> str:
         raw = self.fields.get("rawOutput")
-        return said_in(self.fields) or word(raw) or word(_table(raw).get("content")) or ""
+        return said_in(self.fields) or word(raw) or word(_first([_table(raw)], ("content", "output", "message"))) or ""
 
 
 def said_in(update: Json) -> str:
@@ -124,7 +128,7 @@ def _command(call: Call, receipt: Receipt) -> Receipt:
     )
     if receipt.state is not State.EXITED:
         return receipt
-    if (code := whole_number(_first(call.results, _EXIT_CODES))) is not None:
+    if (code := call.exit_code) is not None:
         return replace(receipt, exit_code=code, ok=code == 0)
     return replace(receipt, state=State.UNKNOWN, ok=None) if receipt.ok else receipt
 

@@ -1,10 +1,12 @@
 """GitHub Copilot CLI, with the user's own provider. It runs offline, so it needs no GitHub account."""
 
 import os
+import re
 from pathlib import Path
 
 from onrecord.agents import endpoint
 from onrecord.agents.acp import targets, runner
+from onrecord.agents.acp.calls import Call
 from onrecord.agents.acp.targets import Target, variable
 from onrecord.agents.boxed import TOOLS_NAME
 from onrecord.box.plan import MODEL_URL, PLACEHOLDER
@@ -20,7 +22,7 @@ _FLAGS = ("--acp", "--allow-all", "--no-ask-user", "--no-auto-update", "--disabl
 class Runner(runner.Runner):
     name, title, package = "copilot", "Copilot CLI", "@github/copilot"
     notes = ".copilot/copilot-instructions.md"
-    notices = ("Info: ", "Warning: ")
+    asides = re.compile(r"Info: (/.*|.* Retrying\.\.\.)")
 
     def find_target(self) -> Target:
         model = (
@@ -50,6 +52,17 @@ class Runner(runner.Runner):
         )
         binary = next(found, None) if real.suffix == ".js" else None
         return super().locate(binary.resolve() if binary else real)
+
+    def report(self, call: Call) -> None:
+        """A long command's call ends before it does. A later call, which reads its shell, has the ending."""
+        super().report(call)
+        if call.exit_code is None or "command" in call.input:
+            return
+        waiting = f"shellId: {call.input.get('shellId')} is still running"
+        for earlier in self.reported.values():
+            if "command" in earlier.input and earlier.exit_code is None and waiting in earlier.output:
+                earlier.update({key: call.fields.get(key) for key in ("content", "rawOutput")})
+                super().report(earlier)
 
     def command(self) -> tuple[list[str], dict[str, str]]:
         names = (f"COPILOT_PROVIDER_{name}" for name in _PASSED_IN)

@@ -18,11 +18,9 @@ from onrecord.agents.home import Home
 from onrecord.agents.program import Json
 from onrecord.agents.session import Launch
 from onrecord.box.plan import MODEL_URL, PLACEHOLDER
-from onrecord.box.sandbox.layout import HOME
 from onrecord.errors import Unavailable
 from onrecord.turn import Kind, Receipt, State
 
-_SETTINGS = ".gemini/onrecord.json"  # given as the system's, which outrank a project's
 _VERTEX = "GOOGLE_GENAI_USE_VERTEXAI"
 _SHELL, _SUBAGENT = "run_shell_command", "invoke_agent"
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=[ \t]*("[^"]*"|'[^']*'|[^#\n]*)""", re.M)
@@ -94,14 +92,13 @@ class Runner(runner.Runner):
             "hooksConfig": {"enabled": False},
             "tools": tools if self.launch.own_tools else tools | {"core": [f"mcp_{TOOLS_NAME}_*"]},
         }
-        home.write(_SETTINGS, msgspec.json.encode(settings))
+        home.write(".gemini/settings.json", msgspec.json.encode(settings))
 
     def command(self) -> tuple[list[str], dict[str, str]]:
         model = [f"--model={self.target.model}"] if self.target.model else []
         return ["--acp", "--yolo", f"--allowed-mcp-server-names={TOOLS_NAME}", *model], {
             GOOGLE.url_variable: MODEL_URL,
             GOOGLE.key_variable: PLACEHOLDER,
-            "GEMINI_CLI_SYSTEM_SETTINGS_PATH": str(HOME / _SETTINGS),
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",
         }

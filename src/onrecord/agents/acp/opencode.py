@@ -7,6 +7,7 @@ import msgspec
 from onrecord.agents.acp import opencode_providers, runner
 from onrecord.agents.acp.targets import Target
 from onrecord.agents.boxed import TOOLS_NAME
+from onrecord.agents.home import Home
 
 _OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "PROJECT_CONFIG")
 
@@ -21,6 +22,13 @@ class Runner(runner.Runner):
 
     def own_notes(self) -> Path:
         return opencode_providers.folder() / "AGENTS.md"
+
+    def furnish(self, home: Home) -> None:
+        """Unless its library for plugins seems to be there, it asks npm for it at each start."""
+        super().furnish(home)
+        lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        home.write(".config/opencode/package-lock.json", msgspec.json.encode(lock))
+        home.write(".config/opencode/node_modules/.keep", b"")
 
     def command(self) -> tuple[list[str], dict[str, str]]:
         only_ours = {"*": "deny", f"{TOOLS_NAME}_*": "allow"}

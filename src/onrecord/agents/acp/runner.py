@@ -3,6 +3,7 @@
 An agent is a subclass. It says where its model is (`find_target`) and how it starts (`command`, and `furnish` for files).
 """
 
+import re
 import shutil
 import time
 from pathlib import Path
@@ -36,8 +37,8 @@ _NEEDS_NO_TOOL = (Kind.OTHER,)  # such as a list of things to do
 class Runner(Program):
     # The file in HOME that the program adds to its system prompt. With none, instructions precede the first request.
     notes: ClassVar[str | None] = None
-    # How the program's own remarks begin, where it mixes them into the model's text.
-    notices: ClassVar[tuple[str, ...]] = ()
+    # The program's own remarks, where it mixes them into the model's text.
+    asides: ClassVar[re.Pattern[str] | None] = None
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
@@ -69,7 +70,9 @@ class Runner(Program):
         return Path.home() / str(self.notes)
 
     def tool_name(self, call: Call) -> str:
-        return word(call.first.get("title")) or ""
+        """The protocol has only a title, which may be a name or a sentence."""
+        title = word(call.first.get("title")) or ""
+        return str(call.fields.get("kind", "other")) if len(title.split()) != 1 else title
 
     def receipt(self, call: Call) -> Receipt:
         return calls.receipt_of(call, self.tool_name(call), str(self.plan.cwd))
@@ -205,8 +208,7 @@ class Runner(Program):
 
     def _heard(self, update: Json) -> None:
         said = word(update["content"].get("text")) or ""
-        is_in_a_call = any(not call.has_ended for call in self.reported.values())
-        if is_in_a_call and said.startswith(self.notices):
+        if self.asides and self.asides.fullmatch(said):
             return
         message = word(update.get("messageId")) or ""
         if (update.get("_meta") or {}).get("reset"):  # the model's stream broke, and began again
@@ -234,6 +236,7 @@ class Runner(Program):
         known = self.calls.get(receipt.id)
         if receipt.kind is Kind.SUBAGENT:  # the protocol does not promise to show its calls
             self.calls.complete = False
+            self._said = ""  # what was said meanwhile may be the subagent's
         if known and receipt.state is State.RUNNING and known.command == receipt.command:
             self.calls.put(replace(receipt, output=text.cut(receipt.output, limits.KB)))
         else:
