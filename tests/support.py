@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 AGENTS = ROOT / ".tools" / "node_modules" / ".bin"  # pinned by scripts/setup
+MORE_AGENTS = ROOT / ".tools" / "more" / "node_modules" / ".bin"  # by scripts/setup --ci
 ONRECORD = [sys.executable, "-m", "onrecord"]
 # What makes a started command measure itself; see scripts/coverage.
 _COVERAGE = {
@@ -114,6 +115,7 @@ class Person:
     def use_model(self, url):
         added = {"ANTHROPIC_BASE_URL": url, "OPENAI_BASE_URL": url + "/v1"}
         added |= {"ANTHROPIC_API_KEY": self.KEY, "OPENAI_API_KEY": self.KEY}
+        added |= {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": self.KEY}
         self.env |= added
         for name, value in added.items() if self.mirror else ():
             self.mirror(name, value)

@@ -5,6 +5,7 @@ import pytest
 from onrecord import agents
 from onrecord.agents.session import Launch
 from onrecord.box.plan import Mount, Plan
+from tests.support import MORE_AGENTS
 
 
 @pytest.fixture
@@ -23,3 +24,13 @@ def talk(inside, plan):
             return stack.enter_context(agents.converse(Launch(runner=runner, **options), plan))
 
         yield start
+
+
+@pytest.fixture(autouse=True)
+def _more_agents(request):
+    """Puts the programs that only CI installs on PATH, for the tests that are marked for them."""
+    if request.node.get_closest_marker("more_agents"):
+        assert MORE_AGENTS.is_dir(), "Run `scripts/setup --ci` first."
+        person = request.getfixturevalue("inside")
+        person.env["PATH"] = f"{MORE_AGENTS}:{person.env['PATH']}"
+        person.mirror("PATH", person.env["PATH"])

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from tests.support import wait_for
 
+HEARD = "An answer arrived."
+TESTIMONY = {"text": json.dumps({"requirements": [], "findings": [], "unchecked": [HEARD]})}
 PING = {
     "name": "ping",
     "description": "Answers pong.",

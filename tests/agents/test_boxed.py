@@ -1,10 +1,10 @@
-"""What every agent runner must do, shown on the real programs under a scripted model."""
+"""What Claude Code, Codex and the openai runner do beyond the checks in test_checks.py."""
 
 import pytest
 
 from onrecord import limits
 from onrecord.turn import Kind, Source, State
-from tests.agents.helpers import Tools, bodies, boxes, ends, kill_when, sent
+from tests.agents.helpers import Tools, bodies, boxes, sent
 from tests.support import FIXED, Person
 
 TEST = "python3 -B -m unittest -q"  # cached bytecode misses an edit of the same size in the same second
@@ -109,23 +109,6 @@ def test_without_its_own_tools_it_has_only_ours(runner, talk, model, project):
     assert (answer.draft, tools.calls) == ("Done.", [{}])
     assert not (project.root / "made").exists()
     assert [one.tool for one in answer.receipts if one.ok] == ["mcp__onrecord__ping"]
-
-
-def test_kill_ends_a_waiting_turn(runner, talk, model, project):
-    model(
-        [
-            {
-                "shell": "touch begun; sleep 600",
-                "input": {"yield_time_ms": 30000} if runner == "codex" else {},
-            }
-        ]
-    )
-    session, shown = talk(runner), []
-    kill_when(session, lambda: shown and (project.root / "begun").exists())
-    answer = session.ask("go", shown.append)
-    assert ends(answer) == [("touch begun; sleep 600", State.KILLED, None)]
-    assert "stopped" in answer.error and not answer.draft and not session.alive and not boxes()
-    assert "stopped" in session.ask("more").error
 
 
 def test_a_token_budget_stops_it(runner, talk, model):

@@ -18,7 +18,7 @@ def programs(inside, tmp_path, monkeypatch):
 
 
 def test_with_no_agent_it_says_how_to_get_one(programs):
-    assert agents.installed() == ("openai", "command")
+    assert agents.installed() == ("openai", "acp", "command")
     with pytest.raises(Unavailable, match="npm install -g @anthropic-ai/claude-code"):
         agents.default_runner()
     with pytest.raises(Unavailable, match="`codex` is not on PATH"):
@@ -29,6 +29,7 @@ def test_the_default_is_what_is_installed_and_has_a_credential(programs, monkeyp
     programs("codex")
     assert agents.default_runner() == "codex"
     programs("claude")
+    programs("opencode", "gemini", "copilot")
     assert agents.installed() == agents.RUNNERS
     assert agents.default_runner() == "claude"
     (person.home / ".codex").mkdir()
@@ -72,7 +73,7 @@ def test_a_sign_in_that_is_not_there_is_refused(programs, runner):
 
 
 def test_an_unknown_runner_is_refused():
-    with pytest.raises(BadInput, match="claude, codex, openai, command"):
+    with pytest.raises(BadInput, match=r"claude, codex, .*openai, acp, command"):
         agents.preflight(Launch(runner="logs"))
 
 

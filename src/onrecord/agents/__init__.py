@@ -125,9 +125,9 @@ def preflight(launch: "Launch") -> "Route | None":
     return where.route if where else None
 
 
-def question_route(runner: str) -> "Route | None":
+def question_route(runner: str, question: "Question | None" = None) -> "Route | None":
     """Where `answer` would send a question."""
-    return _runner(runner).question_route(runner)
+    return _runner(runner).question_route(runner, question)
 
 
 @contextmanager

@@ -69,25 +69,18 @@ class Boxed:
         return False, False
 
     @classmethod
-    def question_route(cls, name: str) -> Route | None:
+    def question_route(cls, name: str, question: Question | None) -> Route | None:
         """Where `answer` would send a question. Raises an error if it would refuse."""
-        where = cls(Launch(runner=name, model="any", own_tools=False, personal=False)).endpoint
+        question = question or Question(instructions="", material="", schema={}, model="any")
+        where = cls(_to_ask(name, question)).endpoint
         return where.route if where else None
 
     @classmethod
     def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
         """Put one question to the model, with no tools. A runner that can do so outside a box overrides this."""
-        launch = Launch(
-            runner=name,
-            program=Path(question.command[0]) if question.command else None,
-            arguments=question.command[1:],
-            model=question.model,
-            instructions=question.instructions,
-            own_tools=False,
-            personal=False,
-            schema=question.schema,
-        )
-        with cls(launch).opened(Plan(cwd=Path("/tmp"), toolchains=False)) as session:
+        with cls(_to_ask(name, question)).opened(
+            Plan(cwd=Path("/tmp"), toolchains=False)
+        ) as session:
             on_call(session)
             answer = session.ask(question.material)
         if answer.error:
@@ -216,3 +209,16 @@ class Boxed:
                 killed = self.calls.put(replace(receipt, state=State.KILLED))
                 if self.on_receipt:
                     self.on_receipt(killed)
+
+
+def _to_ask(runner: str, question: Question) -> Launch:
+    return Launch(
+        runner=runner,
+        program=Path(question.command[0]) if question.command else None,
+        arguments=question.command[1:],
+        model=question.model,
+        instructions=question.instructions,
+        own_tools=False,
+        personal=False,
+        schema=question.schema,
+    )

@@ -88,7 +88,7 @@ def ask(
     )
     route = [
         model.runner,
-        agents.question_route(model.runner),
+        agents.question_route(model.runner, question),
         *map(os.environ.get, _ENDPOINT_VARIABLES),
     ]
     key = hashlib.sha256(msgspec.json.encode([route, question])).hexdigest()

@@ -64,7 +64,7 @@ def _text(content: str | list[Json]) -> str:
 
 def declared(body: Json) -> dict[str, Json]:
     """Tool name -> the schema of its arguments."""
-    schemas = {}
+    schemas: dict[str, Json] = {}
     for tool in body.get("tools") or []:
         for one in tool.get("functionDeclarations") or [tool.get("function") or tool]:
             keys = ("parameters", "parametersJsonSchema", "input_schema")

@@ -74,7 +74,12 @@ class Call(Struct):
     @property
     def output(self) -> str:
         raw = self.fields.get("rawOutput")
-        return said_in(self.fields) or word(raw) or word(_first([_table(raw)], ("content", "output", "message"))) or ""
+        return (
+            said_in(self.fields)
+            or word(raw)
+            or word(_first([_table(raw)], ("content", "output", "message")))
+            or ""
+        )
 
 
 def said_in(update: Json) -> str:
@@ -106,12 +111,12 @@ def receipt_of(call: Call, tool: str, cwd: str) -> Receipt:
         return _command(call, replace(receipt, tool="shell", cwd=cwd))
     if call.input.keys() & _SUBAGENTS:
         return replace(receipt, kind=Kind.SUBAGENT, command=word(call.input.get("prompt")))
-    path, *others = call.paths or [None]
+    paths = call.paths
     return replace(
         receipt,
-        path=path,
+        path=paths[0] if paths else None,
         command=word(_first([call.input], ("pattern", "query", "url"))),
-        changed=tuple(filter(None, others)) if kind is Kind.EDIT and receipt.ok else (),
+        changed=tuple(paths[1:]) if kind is Kind.EDIT and receipt.ok else (),
         partial=kind is Kind.READ and bool(call.input.keys() & _RANGES),
     )
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from onrecord.agents import endpoint
-from onrecord.agents.acp import targets, runner
+from onrecord.agents.acp import runner, targets
 from onrecord.agents.acp.calls import Call
 from onrecord.agents.acp.targets import Target, variable
 from onrecord.agents.boxed import TOOLS_NAME
@@ -60,7 +60,11 @@ class Runner(runner.Runner):
             return
         waiting = f"shellId: {call.input.get('shellId')} is still running"
         for earlier in self.reported.values():
-            if "command" in earlier.input and earlier.exit_code is None and waiting in earlier.output:
+            if (
+                "command" in earlier.input
+                and earlier.exit_code is None
+                and waiting in earlier.output
+            ):
                 earlier.update({key: call.fields.get(key) for key in ("content", "rawOutput")})
                 super().report(earlier)
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from onrecord.agents.acp import calls, jsonc, targets, runner
+from onrecord.agents.acp import calls, jsonc, runner, targets
 from onrecord.agents.acp.calls import Call
 from onrecord.agents.acp.meter import Meter
 from onrecord.agents.acp.targets import GOOGLE, Target

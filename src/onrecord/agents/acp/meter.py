@@ -1,4 +1,4 @@
-"""What passes between an agent and its model, seen in the proxy. The protocol reports neither retries nor tokens in time."""
+"""What passes between an agent and its model, seen in the proxy: the protocol omits retries and tokens."""
 
 import queue
 import re

@@ -171,7 +171,7 @@ def _own_settings() -> _Settings:
     """In OpenCode's order, in which later ones win."""
     paths = [folder() / name for name in ("config.json", *_FILES)]
     paths += [Path(named)] if (named := variable("OPENCODE_CONFIG")) else []
-    for place in filter(None, (Path.home() / ".opencode", variable("OPENCODE_CONFIG_DIR"))):
+    for place in filter(None, (str(Path.home() / ".opencode"), variable("OPENCODE_CONFIG_DIR"))):
         paths += [Path(place, name) for name in _FILES]
     layers = [(str(path), targets.settings_text(path)) for path in paths]
     layers.append(("OPENCODE_CONFIG_CONTENT", variable("OPENCODE_CONFIG_CONTENT")))

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from onrecord import text
 from onrecord.agents import mcp_servers
-from onrecord.agents.acp import targets, runner
+from onrecord.agents.acp import runner, targets
 from onrecord.agents.acp.targets import Target
 from onrecord.agents.home import PROGRAMS
 from onrecord.agents.session import Launch

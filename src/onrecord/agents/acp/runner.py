@@ -1,6 +1,6 @@
 """The client's side of the Agent Client Protocol: JSON-RPC both ways, on the program's stdin and stdout.
 
-An agent is a subclass. It says where its model is (`find_target`) and how it starts (`command`, and `furnish` for files).
+An agent is a subclass. It says where its model is (`find_target`) and how it starts (`command`, `furnish`).
 """
 
 import re
@@ -50,6 +50,7 @@ class Runner(Program):
         self.calls = Calls(Source.REPORTED)
         self.target = self.find_target()
         self.endpoint = self.target.endpoint
+        self.endpoint.check()
         self.secrets = self.endpoint.secrets
         self.meter = Meter()
         self.reported: dict[

@@ -103,7 +103,7 @@ def variable(name: str) -> str:
 
 
 def usual(model: str | None, *apis: Api) -> Target:
-    """The first API whose address is set, since that turns the user away from the hosted ones; or else one with a key."""
+    """The first API whose address is set, since that is a choice against the hosted ones; or else one with a key."""
     addressed = [api for api in apis if variable(api.url_variable)]
     keyed = [api for api in apis if variable(api.key_variable)]
     api = next(iter((*addressed, *keyed, *apis)))

@@ -92,7 +92,7 @@ class Runner(Program):
         return bool(route.key_source(Settings())), (claude_home() / route.SIGN_IN).exists()
 
     @classmethod
-    def question_route(cls, name: str) -> Route:
+    def question_route(cls, name: str, question: Question | None) -> Route:
         return route.unboxed(Settings())
 
     @classmethod

@@ -78,7 +78,7 @@ class Runner(Program):
         return has_key, (places.codex_home() / "auth.json").exists()
 
     @classmethod
-    def question_route(cls, name: str) -> endpoint.Route:
+    def question_route(cls, name: str, question: Question | None) -> endpoint.Route:
         return Provider().unboxed()
 
     @classmethod
