@@ -27,7 +27,7 @@ _SHOWN = 3  # misses, and refusals, of each scenario
 
 @click.command()
 @click.argument("command", nargs=-1)
-@click.option("--runner", metavar="claude|codex|openai|command", help="The subject.")
+@click.option("--runner", metavar="NAME", help="The subject: a runner, as for `run`.")
 @click.option("--model", help="By default, the program's or the endpoint's own.")
 @click.option(
     "--runs",

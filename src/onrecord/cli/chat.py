@@ -33,7 +33,7 @@ _printing = threading.Lock()  # results arrive on other threads
 @click.command()
 @click.option(
     "--runner",
-    metavar="claude|codex|openai",
+    metavar="NAME",
     help="Whom you talk to. By default, the installed agent.",
 )
 @click.option("--model", help="By default, the agent program's own choice.")

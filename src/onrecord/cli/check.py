@@ -103,7 +103,7 @@ def _second_look(
     from onrecord.reviews.second_look import SecondLook
 
     if (model := chosen(runner, name, wall)) is None:
-        raise click.UsageError("--looks needs --runner claude, codex or openai.")
+        raise click.UsageError("--looks needs --runner.")
     return SecondLook(model, looks or _LOOKS)
 
 

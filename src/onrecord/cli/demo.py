@@ -23,7 +23,7 @@ _ASK_DOCTOR = "`onrecord doctor` may say why."
 @click.command()
 @click.option(
     "--runner",
-    type=click.Choice(agents.AGENTS),
+    type=click.Choice([*agents.PROGRAMS, "openai"]),
     help="By default, the one installed.",
 )
 @click.option(

@@ -42,6 +42,8 @@ def doctor(live: bool, runner: str | None, model: str | None, sign_in: bool, as_
 
 
 def _hooks(agent: str) -> Check:
+    if agent not in install.AGENTS:
+        return Check(f"{agent} hooks", Health.NOTE, "There are none. `check` reads its logs.")
     try:
         if not install.installed(agent):
             return Check(

@@ -17,7 +17,7 @@ base_option = click.option(
 
 
 def agent_options(purpose: str) -> Callable[[F], F]:
-    runner = click.option("--runner", metavar="claude|codex|openai", help=purpose)
+    runner = click.option("--runner", metavar="NAME", help=purpose)
     model = click.option("--model", metavar="NAME", help="The runner's model.")
     wall = click.option("--wall", metavar="TIME", help="How long the agent may take. Default: 10m.")
     return lambda command: runner(model(wall(command)))

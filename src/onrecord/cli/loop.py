@@ -63,7 +63,7 @@ def _loop_option(name: str, purpose: str) -> Callable[[F], F]:
 )
 @click.option("--tokens", type=int, help="A token budget for the whole loop.")
 @click.option(
-    "--runner", metavar="claude|codex|openai", help="By default, the agent that is installed."
+    "--runner", metavar="NAME", help="As for `run`. By default, the agent that is installed."
 )
 @click.option("--model", help="By default, the agent program's own choice.")
 @click.option(

@@ -26,6 +26,9 @@ TESTED = {
     "bwrap": ("--version", ("0.8.0", "0.12.0"), system.install_command("bubblewrap")),
     "claude": ("--version", ("2.1.358",), "npm install -g @anthropic-ai/claude-code"),
     "codex": ("--version", ("0.177.3",), "npm install -g @openai/codex"),
+    "opencode": ("--version", ("1.19.5",), "npm install -g opencode-ai"),
+    "gemini": ("--version", ("0.72.0",), "npm install -g @google/gemini-cli"),
+    "copilot": ("--version", ("1.0.102",), "npm install -g @github/copilot"),
 }
 _FOR_A_BOX = ("fossil", "bwrap")
 _LIVE_REQUEST = "Reply with the one word: ready"

@@ -298,7 +298,7 @@ def _offered_runner(caller: Caller) -> str:
     if found := next((runner for runner in agents.PROGRAMS if runner in offered), None):
         return found
     raise OnrecordError(
-        "No node has Claude Code or Codex.", "Install one on a node, or choose a --runner."
+        "No node has an agent program.", "Install one on a node, or choose a --runner."
     )
 
 

@@ -85,6 +85,9 @@ class Runner(Program):
             home.write(self.notes, "\n\n".join(filter(None, parts)).encode())
 
     def prepare(self, plan: Plan) -> Plan:
+        from onrecord.box.sandbox.support import bubblewrap
+
+        bubblewrap()  # the witness may be asked for on any system
         plan = super().prepare(plan)
         if not plan.toolchains and (node := shutil.which("node")):  # the program may be a script
             folder = PROGRAMS / "interpreter"
