@@ -17,10 +17,11 @@ _LONGEST_DIFF = 200_000
 # Fields that one command fills in, and no model.
 _SET_BY = {"offer": "chat", "battery": "battery", "terminal": "claude"}
 _RECORD_FIELDS = {
-    "runner": "claude, codex or openai: an agent. command: a shell command. witness: audits check-ins.",
+    "runner": "command: a shell command. witness: audits check-ins. Any other: an agent.",
     "template": "An admin's named defaults for the other fields.",
     "model": "The agent's model; by default its program's own.",
     "program": "The path of the agent's program. Admins only.",
+    "arguments": "That program's, for the runner acp.",
     "objective": 'What to do; for `command`, the shell command. Or {"file": PATH}.',
     "base": "The commit or check-in to work on.",
     "folder": "The folder to start in, from the project's root.",
