@@ -25,9 +25,11 @@ def test_the_incident(person, model):
         )
     )
     (offered,), _ = talk(person, "I want a worker to fix add\r\n")
+    assert offered["gate"].pop("reader")
     assert offered == {
         "instruction": "I want a worker to fix add",
         "reply": "Nothing has started. Shall I begin?",
+        "note": None,
         "gate": {"verdict": "pass", "claims": []},
         "offer": TASK,
         "runs": [],

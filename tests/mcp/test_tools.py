@@ -81,7 +81,7 @@ def test_accept_heeds_verdicts_and_has_no_override(inside, project):
     bad = runs.run(
         caller, runs.fields_for(caller, "touch bad", runner="command", test="test ! -e bad")
     ).id
-    assert "`ci` fails" in refusal("accept", run=bad)
+    assert "`test ! -e bad` fails" in refusal("accept", run=bad)
     assert "unknown key 'override'" in refusal("accept", run=bad, override=True)
     ask("discard", run=bad)
 

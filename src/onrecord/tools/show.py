@@ -228,14 +228,13 @@ def _unwritten(caller: Caller, checkin: str | None, awaits: tuple[str, ...]) -> 
 
 
 def _turn(row: TurnRow, found: Details, drafts: bool) -> TurnView:
-    verdict = GateVerdict(row.end.gate) if found.reply else GateVerdict.UNCHECKED
     return TurnView(
         request=found.request,
         delivery=bool(row.end.heard) and not found.words,
         reply=found.reply,
         note=found.note,
         draft=(found.reply if found.draft is None else found.draft) if drafts else None,
-        gate=GateView(verdict, found.claims, found.reader),
+        gate=GateView(GateVerdict(row.end.gate), found.claims, found.reader),
         receipts=tuple(receipt.id for receipt in found.receipts),
         remarks=found.remarks,
         checkin=row.end.judged or row.end.checkin,
