@@ -1,4 +1,8 @@
+import re
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from onrecord import masking, text
 
@@ -18,6 +22,14 @@ def test_a_token_is_masked_wherever_it_stands(before, token):
 )
 def test_other_text_is_left(plain):
     assert masking.mask(plain) == plain
+
+
+@pytest.mark.parametrize("what", masking.TOKENS)
+@settings(max_examples=15)
+@given(st.data())
+def test_no_shape_slips_past_the_quick_look(what, data):
+    token = data.draw(st.from_regex(re.compile(masking.TOKENS[what], re.ASCII), fullmatch=True))
+    assert masking.MASK in masking.mask(token)
 
 
 def test_a_private_key_in_a_patch_keeps_its_lines():

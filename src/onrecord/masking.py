@@ -34,6 +34,14 @@ TOKENS = {
     "an age key": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
     "an Azure storage key": r"AccountKey=[A-Za-z0-9+/]{80,90}",
 }
+# Every token holds one of these. Looking for them costs less than compiling the shapes, for which a hook has no time.
+_MARKS = (
+    *("AKIA", "ASIA", "ghp_", "gho_", "ghu_", "ghs_", "ghr_"),
+    *("_pat_", "glpat-", "sk-", "xox", "xapp-", "hooks.slack", "k_live_"),
+    *("whsec_", "AIza", "GOCSPX-", "npm_", "pypi-", "hf_", "SG."),
+    *("_v1_", "shp", "gsk_", "xai-", "hvs.", "hvb.", "dapi"),
+    *("lin_api_", "SK", ":AA", "/webhooks/", "AGE-SECRET", "AccountKey="),
+)
 KEY_HEADER = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 
 # These prefixes also end ordinary words, as in "task-", so they count only where a word can begin.
@@ -65,7 +73,9 @@ def mask(text: str) -> str:
     if "PRIVATE KEY" in text:
         text = re.sub(f"({KEY_HEADER})({_KEY_LINES})", _masked_key, text)
         text = re.sub(_KEY_END, _masked_key, text)
-    return re.sub(_LONG_WORD, _masked_word, text)
+    if not _may_hold_a_token(" ".join(re.findall(_LONG_WORD, text))):
+        return text
+    return re.sub(_LONG_WORD, lambda word: _tokens().sub(MASK, word[0]), text)
 
 
 def mask_bytes(data: bytes) -> bytes:
@@ -94,9 +104,10 @@ def split_word(text: str, at: int) -> tuple[int, int]:
     if not (before and after):
         return 0, 0
     whole, middle = before[::-1] + after, len(before)
-    for token in _tokens().finditer(whole):
-        if token.start() < middle < token.end():
-            return middle - token.start(), token.end() - middle
+    if _may_hold_a_token(whole):
+        for token in _tokens().finditer(whole):
+            if token.start() < middle < token.end():
+                return middle - token.start(), token.end() - middle
     # A value from the user's environment has no known shape, but nearly always mixes letters and digits.
     is_mixed = re.search(r"\d", whole) and re.search("[A-Za-z]", whole)
     if is_mixed and len(whole) >= _SHORTEST_SECRET_WORD:
@@ -104,10 +115,8 @@ def split_word(text: str, at: int) -> tuple[int, int]:
     return 0, 0
 
 
-def _masked_word(word: re.Match[str]) -> str:
-    """No token is a bare hash. Most messages have no other long word, and so never compile the shapes."""
-    is_hash = not word[0].strip("0123456789abcdef")
-    return word[0] if is_hash else _tokens().sub(MASK, word[0])
+def _may_hold_a_token(words: str) -> bool:
+    return bool(words) and any(map(words.__contains__, _MARKS))
 
 
 def _masked_key(found: re.Match[str]) -> str:
