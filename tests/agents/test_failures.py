@@ -1,10 +1,13 @@
 """Failures as real services and local servers word them, replayed on loopback."""
 
+import time
+
 import pytest
 
 from onrecord.agents import endpoint
 from onrecord.box.plan import Upstream
 from onrecord.scripted import responses
+from onrecord.scripted import server as scripted_server
 from tests.agents.helpers import Tools, bodies
 
 CALL = '{"name": "ping", "arguments": {}}'
@@ -46,10 +49,42 @@ def test_the_advice_fits_the_failure(status, said, advice):
 
 
 @pytest.mark.system
-def test_a_conflict_is_tried_again_and_a_wait_is_not_silence(talk, model, monkeypatch):
-    monkeypatch.setenv("ONRECORD_MODEL_TIMEOUT", "4")
-    model([{"status": 429, "headers": {"retry-after": "5"}}, {"status": 409}, DONE])
-    assert talk("claude").ask("go").draft == "Done."
+def test_a_conflict_is_tried_again_and_a_wait_is_not_silence(talk, model):
+    def busy(_):
+        session._answer_by = time.monotonic() + 2  # the time for a first answer is nearly up
+        return {"status": 429, "headers": {"retry-after": "3"}}
+
+    model([busy, {"status": 409}, DONE])
+    session = talk("claude")
+    assert session.ask("go").draft == "Done."
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(
+    ("runner", "status", "error"),
+    [
+        (
+            "claude",
+            400,
+            {"type": "invalid_request_error", "message": "Your credit balance is too low."},
+        ),
+        (
+            "codex",
+            429,
+            {
+                "type": "insufficient_quota",
+                "code": "insufficient_quota",
+                "message": "You exceeded it.",
+            },
+        ),
+    ],
+)
+def test_an_empty_account_ends_the_turn_at_once(talk, model, monkeypatch, runner, status, error):
+    monkeypatch.setattr(
+        scripted_server._Handler, "_fail", lambda self, *_: self._reply(status, {"error": error})
+    )
+    service = model([{"status": status}] * 3)
+    assert "Add credit" in talk(runner).ask("go").error and len(bodies(service)) == 1
 
 
 @pytest.mark.system

@@ -12,6 +12,7 @@ from onrecord.agents.claude import settings as claude_settings
 from onrecord.agents.codex import settings as codex_settings
 from onrecord.agents.question import Question
 from onrecord.agents.session import Launch
+from onrecord.container import launch as container
 from onrecord.errors import OnrecordError
 from onrecord.scripted import server as scripted_server
 from onrecord.turn import State
@@ -303,3 +304,14 @@ def test_codex_can_search_and_names_the_organisation(given, model, talk):
     assert talk("codex").ask("go").draft == "Done."
     assert "/v1/alpha/search" in [each["path"] for each in server.requests]
     assert {"org-1", "proj-1"} <= {*server.requests[-1]["headers"].values()}
+
+
+def test_a_key_goes_into_a_container_with_its_endpoint(given, person):
+    files = {CLAUDE: {"env": URL}, CODEX: provider('env_key = "OWN"'), ".codex/.env": "OWN=key"}
+    given(files, API_KEY | OPENAI_KEY)
+    carried = container._variables(None, ())
+    for name in files:
+        (person.home / name).unlink()
+    given({}, carried)
+    routes = [str(agents.preflight(Launch(runner=runner))) for runner in ("claude", "codex")]
+    assert routes == [f"{GATEWAY}, with ANTHROPIC_API_KEY", f"{GATEWAY}, with OWN"]

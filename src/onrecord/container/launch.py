@@ -13,6 +13,9 @@ from pathlib import Path, PurePath, PureWindowsPath
 from msgspec import Struct
 
 from onrecord import project
+from onrecord.agents.claude import route as claude_route
+from onrecord.agents.claude.settings import Settings
+from onrecord.agents.codex.route import Provider
 from onrecord.container import engine as engines
 from onrecord.container import image, inside
 from onrecord.container.choices import Choices
@@ -129,10 +132,16 @@ def _variables(engine: Engine, chosen: Sequence[str]) -> dict[str, str]:
     env = {name: os.environ[name] for name in names if name in os.environ}
     if user := os.environ.get("USER") or os.environ.get("USERNAME"):
         env["USER"] = user  # the ledger's name for its owner
-    if sys.platform != "linux":  # `localhost` would be the engine's virtual machine
-        for name in env.keys() & _ADDRESSES:
-            env[name] = _LOOPBACK.sub(rf"\g<1>{engine.outer_machine}", env[name])
-    return env
+
+    def relocated(url: str) -> str:
+        """Outside Linux, `localhost` would be the engine's virtual machine."""
+        return (
+            url if sys.platform == "linux" else _LOOPBACK.sub(rf"\g<1>{engine.outer_machine}", url)
+        )
+
+    # The programs' settings stay outside, and a key must not go in without the endpoint that they give it.
+    env |= claude_route.variables(Settings()) | Provider().variables(relocated)
+    return env | {name: relocated(env[name]) for name in env.keys() & _ADDRESSES}
 
 
 def _git_settings(repo: Repo) -> dict[str, str]:

@@ -78,6 +78,12 @@ def private_choices(settings: Settings) -> Json:
     return {"env": env} | {key: own.values[key] for key in own.values.keys() & {_HELPER}}
 
 
+def variables(settings: Settings) -> dict[str, str]:
+    """Those that choose the route, for a machine that lacks the user's settings files."""
+    names = (_URL, _TOKEN, _KEY, _PLAN, "ANTHROPIC_CUSTOM_HEADERS", *OTHER_SERVICES)
+    return {name: settings.env[name] for name in names if name in settings.env}
+
+
 def key_source(settings: Settings) -> str | None:
     """In Claude Code's own order."""
     found: Json = {name: settings.env.get(name, "").strip() for name in (_TOKEN, _KEY, _PLAN)}

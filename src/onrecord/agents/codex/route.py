@@ -6,6 +6,7 @@ Codex reads neither OPENAI_BASE_URL nor OPENAI_API_KEY. Here they serve where it
 import base64
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -114,6 +115,22 @@ class Provider:
         if self._unsupported():
             return Route(f"Codex's provider {self.name!r}", "its own credential")
         return Route(endpoint.place_of(self.url(signed_in=True)), _SIGNED_IN, subscription=True)
+
+    def variables(self, relocated: Callable[[str], str]) -> dict[str, str]:
+        """What chooses the route, for a machine that lacks the user's settings files."""
+        if self.name == "openai" and not self._own_url:
+            return {}
+        url = relocated(str(self._own_url or ""))
+        about = {self.name: self.about | {"base_url": url}}
+        chosen: Json = (
+            {"openai_base_url": url} if self.name == "openai" else {"model_providers": about}
+        )
+        chosen |= {
+            key: self.settings[key] for key in self.settings.keys() & {"model", "model_provider"}
+        }
+        needed = (self.about.get("env_key"), *table(self.about, "env_http_headers").values())
+        env = {name: self.env[name] for name in map(str, needed) if name in self.env}
+        return env | {codex_settings.CARRIED: msgspec.json.encode(chosen).decode()}
 
     def keyed(self) -> Access | None:
         """None where there is only the program's own sign-in."""

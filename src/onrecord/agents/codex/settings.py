@@ -18,6 +18,7 @@ from onrecord.logs.places import codex_home
 Json = dict[str, Any]
 
 SYSTEM = Path("/etc/codex")
+CARRIED = "ONRECORD_CODEX_SETTINGS"  # as JSON, into a container, which lacks the user's files
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S*))""", re.MULTILINE
 )
@@ -25,9 +26,11 @@ _ASSIGNMENT = re.compile(
 
 def load(profiles: Sequence[str] = (), overrides: Iterable[str] = (), *, own: bool = True) -> Json:
     """`overrides` are KEY=VALUE, as after -c. A damaged file is an error, since it may name a gateway."""
+    carried = (os.environ.get(CARRIED) or "{}").encode()
     names = ["config.toml"] if own else []
     names += [f"{profile}.config.toml" for profile in profiles]
     layers = [_file(SYSTEM / "config.toml"), *(_file(codex_home() / name) for name in names)]
+    layers.append(config.convert(config.parse_json(carried, CARRIED), Json, CARRIED))
     layers += [*map(_override, overrides), _file(SYSTEM / "managed_config.toml")]
     settings: Json = {}
     for layer in layers:
