@@ -15,6 +15,8 @@ ANTHROPIC = "https://api.anthropic.com"
 OPENAI = "https://api.openai.com/v1"
 CHATGPT = "https://chatgpt.com/backend-api/codex"
 
+PLAN_PREFIX = "sk-ant-oat"  # a Claude subscription's token, in whichever variable it is put
+
 FILTERED = "The endpoint's content filter withheld the reply. Reword the request."
 BUSY = (429, 503, 529)
 _REFUSED = (401, 403)
@@ -54,7 +56,11 @@ class Endpoint(Struct, frozen=True):
 
     @property
     def route(self) -> Route:
-        return Route(self.place, self.credential if self.secrets else None, self.subscription)
+        return Route(self.place, self.credential if self.secrets else None, self._is_plan)
+
+    @property
+    def _is_plan(self) -> bool:
+        return self.subscription or any(key.startswith(PLAN_PREFIX) for key in self.secrets)
 
     def check(self) -> None:
         """Refuse what must not or cannot be done, before anything is sent."""
@@ -63,7 +69,7 @@ class Endpoint(Struct, frozen=True):
         url, variables = urlsplit(self.upstream.url), self.upstream.variables
         host = url.hostname or ""
         is_vendor = self.place in (ANTHROPIC, place_of(CHATGPT))
-        if self.subscription and not (is_vendor or _is_this_machine(host)):
+        if self._is_plan and not (is_vendor or _is_this_machine(host)):
             raise Unavailable(
                 f"{self.url_variable} leads to {self.place}, and a subscription's token goes only to its vendor.",
                 f"Use that endpoint's own key in place of {self.credential}.",

@@ -5,14 +5,15 @@ One with `judges` does so once. One that hears others does so for each check-in 
 
 from msgspec.structs import replace
 
-from onrecord import config, personal, text, verdicts
+from onrecord import agents, config, personal, text, verdicts
+from onrecord.agents.question import Question
 from onrecord.audit.testrun import judge_change
 from onrecord.box.workspace.snapshot import parent_if_snapshot
 from onrecord.control.messages import Outcome
 from onrecord.control.record import AGENTS
 from onrecord.control.state import CheckInRow, short
 from onrecord.errors import BadInput, OnrecordError
-from onrecord.node import deliveries, recipes
+from onrecord.node import deliveries, recipes, subscriptions
 from onrecord.node.job import Ending, Job
 from onrecord.node.run_folder import PendingSend
 from onrecord.tools import code, show
@@ -100,6 +101,8 @@ def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:
         asked = deliveries.objective(job.caller, record, after)
         words = record.words or ((UserTurn(asked),) if asked.strip() else ())
         _, tests = show.evidence(job.caller, checkin.hash)
+        settings = _whom_to_ask(job, checkin, before)
+        refusal = _borrowing(job, settings)
         report = audit(
             repo,
             before,
@@ -108,10 +111,14 @@ def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:
             trial=tests.result if tests else None,
             base_trial=tests.base if tests else None,
             test_changes=tests.changes if tests else None,
-            settings=_whom_to_ask(job, checkin, before),
+            settings=config.WitnessSettings() if refusal else settings,
             committed=parent_if_snapshot(repo.run("cat-file", "commit", before)),
             on_box=job.attach_box,
         )
+        if refusal:
+            report = replace(
+                report, unchecked=(*report.unchecked, f"No model was asked. {refusal}")
+            )
     except OnrecordError as error:
         reason = text.one_line(str(error), 400)
         verdict = WitnessVerdict.INSUFFICIENT_GROUND_TRUTH
@@ -132,6 +139,22 @@ def _whom_to_ask(job: Job, checkin: CheckInRow, before: str) -> config.WitnessSe
         command = (str(record.program), *record.arguments) if record.runner == "acp" else ()
         return config.WitnessSettings(record.runner, name or record.model, command)
     return config.WitnessSettings(chosen.runner, name, chosen.command)
+
+
+def _borrowing(job: Job, settings: config.WitnessSettings) -> str | None:
+    """Outside a box the program would use its stored sign-in unasked."""
+    runner = (settings.runner or "").strip().lower()
+    if runner not in agents.AGENTS or subscriptions.is_owners(job.caller, job.run):
+        return None
+    question = Question(
+        instructions="", material="", schema={}, model=settings.model, command=settings.command
+    )
+    try:
+        return subscriptions.refusal(job.caller, agents.question_route(runner, question))
+    except (
+        OnrecordError
+    ):  # the witness meets the same error before it sends anything, and reports it
+        return None
 
 
 def _receipt(trial: TestRun, number: int) -> Receipt:

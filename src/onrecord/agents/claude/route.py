@@ -19,7 +19,6 @@ SIGN_IN = ".credentials.json"
 _URL = "ANTHROPIC_BASE_URL"
 _TOKEN, _KEY, _PLAN = "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"
 _HELPER, _CONSOLE_KEY = "apiKeyHelper", "primaryApiKey"
-_PLAN_PREFIX = "sk-ant-oat"  # a subscription's token, in whichever variable it is put
 _SIGNED_IN = "your sign-in to `claude`"
 # Each has an API or a sign-in of its own, which the box's proxy does not speak.
 OTHER_SERVICES = {
@@ -67,7 +66,9 @@ def unboxed(settings: Settings) -> Route:
     place, source = endpoint.place_of(_url(settings)), key_source(settings)
     if source is None:
         return Route(place, _SIGNED_IN, subscription=True)
-    is_plan = source == _PLAN or settings.env.get(source, "").strip().startswith(_PLAN_PREFIX)
+    is_plan = source == _PLAN or settings.env.get(source, "").strip().startswith(
+        endpoint.PLAN_PREFIX
+    )
     return Route(place, settings.named(source), is_plan)
 
 
@@ -116,8 +117,7 @@ def _keyed(settings: Settings, upstream: Upstream) -> Access:
         upstream = replace(
             upstream, secret=endpoint.checked_key(source, settings.env[source].strip())
         )
-    is_plan = source == _PLAN or any(key.startswith(_PLAN_PREFIX) for key in upstream.secrets)
-    where = Endpoint(upstream, settings.named(_URL), settings.named(source), is_plan)
+    where = Endpoint(upstream, settings.named(_URL), settings.named(source), source == _PLAN)
     return Access(where, _TOKEN if source == _HELPER else source)
 
 
