@@ -35,7 +35,7 @@ expect.set_options(timeout=90_000)
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
-FLAGS = ("gpu", "quic", "background-networking", "component-update", "sync")
+FLAGS = ("gpu", "quic", "background-networking", "component-update", "sync", "site-isolation-trials")
 PHONE = {"width": 340, "height": 640}
 BUTTONS = ("#accept", "#discard", "#stop")
 
@@ -84,7 +84,6 @@ def page(tab):
     tab.faults.clear()
     tab.set_viewport_size({"width": 1280, "height": 720})
     yield tab
-    tab.goto("about:blank")
     assert tab.faults == []
 
 
