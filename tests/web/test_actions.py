@@ -49,6 +49,14 @@ def test_an_undo_sent_twice_takes_back_one_accept(site, owner, writer, project):
     assert project.git("status", "--short") == "?? first"
 
 
+def test_the_question_before_an_accept_names_a_new_dependency(site, writer, project):
+    plain, needy = (
+        site.get(f"/runs/{changed(writer, project, files)}?confirm=accept").text
+        for files in ({"calc.py": FIXED}, {"requirements.txt": "attrs\n"})
+    )
+    assert ("The change needs" in plain, "The change needs attrs" in needy) == (False, True)
+
+
 def test_only_a_runs_owner_discards_it(site, owner, writer, project):
     run = changed(writer, project, {"calc.py": FIXED})
     with served(user(owner, "reviewer", Role.MEMBER)) as theirs:

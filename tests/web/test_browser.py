@@ -35,7 +35,14 @@ expect.set_options(timeout=90_000)
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
-FLAGS = ("gpu", "quic", "background-networking", "component-update", "sync", "site-isolation-trials")
+FLAGS = (
+    "gpu",
+    "quic",
+    "background-networking",
+    "component-update",
+    "sync",
+    "site-isolation-trials",
+)
 PHONE = {"width": 340, "height": 640}
 BUTTONS = ("#accept", "#discard", "#stop")
 
@@ -188,7 +195,7 @@ def test_a_terminal_session_is_followed_judged_and_stopped(page, world, held):
         window.wait_for(READY["claude"])
         window.enter(asked)
         expect(page.locator("#reply")).to_contain_text(asked)
-        expect(page.locator("#receipts")).to_contain_text("sed -i")
+        expect(page.locator("#advice")).to_contain_text("sed -i")
         held.go.set()
         expect(page.locator("#reply")).to_contain_text("It adds now.")
         expect(page.locator("#changes")).to_contain_text("return a + b")
@@ -196,7 +203,7 @@ def test_a_terminal_session_is_followed_judged_and_stopped(page, world, held):
         expect(page.locator("#tests h2")).to_contain_text("pass")
         expect(page.locator("#accept")).to_be_enabled()
         press(page, "Stop")
-        expect(page.locator("#head .badge")).to_contain_text("stopped")
+        expect(page.locator(".heading .badge")).to_contain_text("stopped")
     assert [each.request[:12] for each in reading.runs(world.owner, search="okapi")] == [asked[:12]]
 
 
@@ -262,7 +269,7 @@ def test_a_run_lands_on_a_branch_is_taken_back_and_is_rebased_after_a_conflict(p
         "conflict with what is in your tree, in 1 file: calc.py"
     )
     press(page, "Rebase the run")
-    expect(page.locator("#head .badge")).to_contain_text("waiting")
+    expect(page.locator(".heading .badge")).to_contain_text("waiting")
     onto = world.owner.state.current_run(run).onto
     assert (project.git("show", f"{onto}:calc.py"), project.read("calc.py")) == (mine.strip(), mine)
 
@@ -314,13 +321,13 @@ def test_a_search_finds_the_end_of_a_request_a_later_turn_and_a_struck_claim(pag
     made(world, {"tidy.py": "1"}, turn("Feed the wombat."), follows=run)
     searches = {"/": "aardvark wombat", "/queue": "aardvark", "/activity": "aardvark"}
     for path, words in (searches | {"/violations": "quokka aardvark"}).items():
-        page.goto(address(world.site, path))
-        page.get_by_role("searchbox").fill(words)
-        press(page, "Search")
-        page.wait_for_url("**/*q=*")
-        expect(page.locator("#rows li")).to_contain_text(["Tidy"])
-        assert page.locator("#rows li").count() == 1
+        page.goto(address(world.site, f"{path}?q={words}"))
+        (row,) = page.locator("#rows li").all_inner_texts()
+        assert "Tidy" in row
         assert "Nothing matches" in world.site.get(f"{path}?q=aardvark+zebu").text
+    page.get_by_role("searchbox").fill("zebu")
+    press(page, "Search")
+    expect(page.locator("#rows")).to_contain_text("Nothing matches")
 
 
 def test_a_double_click_in_the_sample_gives_one_answer_which_can_be_changed(page, world):

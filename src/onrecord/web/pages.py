@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TypeVar
 from urllib.parse import urlencode
 
@@ -12,7 +13,7 @@ from onrecord.node import local
 from onrecord.tools import reading, show
 from onrecord.tools.caller import Caller
 from onrecord.web import charts, controls, patch, render, run, violations
-from onrecord.workflows import chat, loop, sampling
+from onrecord.workflows import accept, chat, loop, sampling
 from onrecord.workflows.accept.next_steps import Conflicted
 
 T = TypeVar("T")
@@ -106,9 +107,14 @@ def one_run(visit: Visit) -> str:
     asked = visit.query.get("confirm")
     if visit.refusal and visit.refusal.can_be_overridden:
         asked = "accept"
+    can, foreseen = controls.of(caller, view), None
+    if asked == "accept" and not can.accept:
+        with suppress(OnrecordError):  # accepting says what is wrong
+            foreseen = accept.foresee(caller, view)
     return visit.page(
         "run.html",
-        can=controls.of(caller, view),
+        can=can,
+        foreseen=foreseen,
         asked=asked,
         **run.values(caller, view, run.under_way(caller, view.id)),
     )

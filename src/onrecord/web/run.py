@@ -12,6 +12,8 @@ from onrecord.tools.show import RunView
 from onrecord.turn import Receipt
 from onrecord.web import evidence, overview, patch
 
+_LATEST = 3  # calls of a turn in progress that the first screen shows
+
 
 class UnderWay(Struct, frozen=True):
     """What the ledger does not have yet of a turn in progress. Only a node on this machine shows it."""
@@ -52,6 +54,7 @@ def values(caller: Caller, view: RunView, so_far: UnderWay) -> dict[str, object]
         "turns": turns,
         "unanswered": [*_unanswered(caller, view), *so_far.typed],
         "receipts": list(shown.values()),
+        "latest": [shown[receipt.id] for receipt in arriving[-_LATEST:]],
         "starts": {
             turn.receipts[0]: number for number, turn in enumerate(view.turns, 1) if turn.receipts
         },

@@ -10,8 +10,10 @@ const toggled = new WeakSet(); // <details> that the reader opened or closed
 const PATIENCE = 5000; // ms after which a form that went nowhere, as after Esc, may be sent again
 let version = "", sending = false, checked = false;
 
-addEventListener("click", ({ target }) => {
-  const summary = target.closest("summary");
+addEventListener("click", (event) => {
+  // The second half of a double click may fall on a button that the first half brought there.
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+  const summary = event.target.closest("summary");
   if (summary) toggled.add(summary.parentElement);
 });
 

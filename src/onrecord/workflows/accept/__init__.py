@@ -17,6 +17,7 @@ from onrecord.tools import decisions, review
 from onrecord.tools.caller import Caller
 from onrecord.tools.keys import refuse_keys
 from onrecord.tools.show import RunView, show
+from onrecord.tools.work import work_of
 from onrecord.workflows.accept import next_steps, readiness, targets, together
 from onrecord.workflows.accept.readiness import Candidate
 
@@ -78,6 +79,13 @@ def accept(
         tests=tests,
         needs=_needs(caller, candidates),
     )
+
+
+def foresee(caller: Caller, view: RunView) -> Accepted:
+    """What accepting a run would have to say beside its changes. Nothing lands."""
+    changes = work_of(caller, view.id, view.checkin or "", None)
+    needs = _needs(caller, [Candidate(view, changes, ())])
+    return Accepted(runs=(view,), files=(), spared=tuple(changes.spared), needs=needs)
 
 
 def last_accepted(caller: Caller) -> tuple[str, ...]:
