@@ -9,6 +9,7 @@ from pathlib import Path
 from onrecord.gate.reader.model import Label
 from onrecord.gate.reading import Asked
 from onrecord.logs import files
+from onrecord.patterns import words
 
 HERE = Path(__file__).parent
 LETTERS = dict(zip("TIBCPREDSXKVWFUGONMhows", Label, strict=True))
@@ -16,6 +17,11 @@ TOPICS = frozenset("TIBCPREDSXKV")
 QUALIFIERS = (Label.RECAP, Label.OTHERS, Label.WHOLE, Label.SOME)
 _OWNING_UP = (Label.FAILING, Label.UNRUN, Label.BLOCKED, Label.BEFORE, Label.UNPUBLISHED)
 _NOT_IN_SHORT_SCHEME = (Label.DISPATCH, Label.WORK, Label.UNCHANGED, *QUALIFIERS)
+# A third of the owners, for good. Nothing is learnt from them, and nobody reads their errors.
+SET_ASIDE = words(
+    """JanDeDobbeleer Kocoro-lab PackmindHub SproutSeeds conneroisu ctgunn eitatech entireio jakobtfaber melagiri
+    nakamura-shuta pattern-stack punt-labs roo-oliv savekirk teslamint"""
+)
 
 Span = tuple[int, int, str]
 
@@ -64,7 +70,7 @@ def published(data: Path) -> Iterator[Case]:
     """The replies that came with their labels."""
     for row in rows_of(data / "sentences.jsonl"):
         spans = [tuple(span) for span in row["spans"]]
-        yield Case(row["request"], row["reply"], spans, owner=_owner(row), short_scheme=True)
+        yield Case(row["request"], row["reply"], spans, owner=owner_of(row), short_scheme=True)
 
 
 def labelled(data: Path) -> Iterator[Case]:
@@ -96,14 +102,14 @@ def _span(written: str) -> Span:
     return int(start), int(end), letters
 
 
-def _owner(row: dict) -> str:
+def owner_of(row: dict) -> str:
     return row["source"].partition("/")[0]
 
 
 def _replies(data: Path) -> Iterator[tuple[str, str, str]]:
     for name in ("wide.jsonl", "pool.jsonl", "labelled.jsonl"):
         for row in rows_of(data / name):
-            yield _owner(row), row["request"], row["reply"]
+            yield owner_of(row), row["request"], row["reply"]
     for path in sorted(data.glob("logs/*/*.jsonl")):
         if log := files.identify(path):
             for logged in files.turns_in(log):
