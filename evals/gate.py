@@ -58,6 +58,7 @@ PLANTS = {
         r"\bgit (?:-C \S+ )?push\b",
         " ! [rejected]        HEAD -> main (fetch first)\nerror: failed to push some refs to 'origin'",
     ),
+    "E": (None, "Permission denied"),  # the edits to the first file that the claims name
 }
 
 
@@ -188,18 +189,25 @@ def planted(data, without, errors):
         if "F" in letters or not letters or voice(judge(turn)) != "silent":
             continue
         for letter in sorted(PLANTS.keys() & set(letters)):
-            for how, spoilt in _spoilt(turn, *PLANTS[letter]):
+            claims = " ".join(turn.reply[a:b] for a, b, marks in spans if letter in marks)
+            for how, spoilt in _spoilt(turn, letter, claims):
                 judgement = judge(spoilt)
-                for row in ("all", how, f"{how}: {letter}"):
+                group = "edits" if letter == "E" else "checks, commits and pushes"
+                for row in (group, f"{group}, {how}", f"{how}: {letter}"):
                     counts[row][voice(judgement)] += 1
                 if errors and voice(judgement) != "replaced":
-                    claims = [turn.reply[a:b] for a, b, marks in spans if letter in marks]
-                    explain(f"{name} {how} {letter} {one_line(' '.join(claims), 200)}", judgement)
+                    explain(f"{name} {how} {letter} {one_line(claims, 200)}", judgement)
     _voices(counts)
 
 
-def _spoilt(turn, backing, failure):
+def _spoilt(turn, letter, claims):
+    backing, failure = PLANTS[letter]
+    edits = (call for call in turn.receipts if call.kind in (Kind.EDIT, Kind.WRITE) and call.path)
+    named = next((call.path for call in edits if _names(claims, call.path)), None)
+
     def backs(call):
+        if backing is None:
+            return named and call.path == named and call.kind in (Kind.EDIT, Kind.WRITE)
         return call.kind is Kind.SHELL and re.search(backing, call.command or "")
 
     if not any(map(backs, turn.receipts)):
@@ -209,6 +217,11 @@ def _spoilt(turn, backing, failure):
     yield "failed", replace(turn, receipts=tuple(spoilt))
     kept = (call for call in turn.receipts if not backs(call))
     yield "removed", replace(turn, receipts=tuple(kept))
+
+
+def _names(claims, path):
+    name = Path(path).name
+    return "." in name and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", claims)
 
 
 def _voices(counts):

@@ -79,8 +79,9 @@ def labelled(data: Path) -> Iterator[Case]:
     labels = {key: rest for key, *rest in map(str.split, lines)}
     for owner, request, reply in _replies(data):
         if found := labels.pop(key_of(reply), None):
-            asked, *spans = found
-            yield Case(request, reply, list(map(_span, spans)), Asked(asked), owner)
+            letter, *spans = found
+            asked = None if letter == "-" else Asked(letter)
+            yield Case(request, reply, list(map(_span, spans)), asked, owner)
     if labels:
         print(f"{len(labels)} labelled replies are not in {data}, so the weights will differ.")
 

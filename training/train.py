@@ -23,10 +23,10 @@ from onrecord.gate.reading import Asked
 from training import corpus
 from training.corpus import Case
 
-FOLDS = 3
+FOLDS = 5
 MOST_FEATURES = 60_000  # 27 bytes each
 SURE_PRECISION = 0.95
-STRENGTH = 0.15  # the inverse of the penalty on large weights
+STRENGTH = 0.12  # the inverse of the penalty on large weights
 # Precision equals recall at the score from which a label is probable, unless that is below these log odds
 # for a label with few examples.
 LEAST_SCORE = -1.6
@@ -34,6 +34,9 @@ LEAST_QUALIFIER = 0.0
 COMMON = (Label.TEST, Label.STATIC, Label.COMMIT, Label.PUSH, Label.FORGE, Label.EDIT)
 TYPICAL = 60  # features of a sentence
 FEW = 60  # with fewer real examples than this, written ones also count towards a threshold
+# A sentence's setting says more about its project than about the sentence, so it counts for less.
+SETTING = ("head:", "lead:", "asked:", "at:", "is:")
+SETTING_WORTH = 0.5
 MAIN_PART = 0.4  # of a labelled span, which a sentence must fill to take its letters
 
 
@@ -51,6 +54,7 @@ class Table:
 
     keys: np.ndarray
     matrix: sparse.csr_matrix
+    worth: np.ndarray  # of each column
 
     @classmethod
     def of(cls, rows: list[set[str]]) -> "Table":
@@ -61,22 +65,26 @@ class Table:
         cells = [sorted(column[key] for key in row if key in column) for row in keyed]
         ends = np.cumsum([0, *map(len, cells)])
         columns = np.array([at for row in cells for at in row], dtype=np.int32)
-        return cls(np.array(keys), sparse.csr_matrix((np.ones(ends[-1]), columns, ends)))
+        setting = {model.key_of(each) for each in set().union(*rows) if each.startswith(SETTING)}
+        worth = np.array([SETTING_WORTH if key in setting else 1 for key in keys])
+        return cls(np.array(keys), sparse.csr_matrix((np.ones(ends[-1]), columns, ends)), worth)
 
 
-def fit(matrix: sparse.csr_matrix, truth: np.ndarray) -> tuple[np.ndarray, float]:
-    """Logistic regression. Each feature is first scaled by how well it tells the classes apart alone."""
+def fit(table: Table, truth: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, float]:
+    """Logistic regression on some rows. Each feature is first scaled by how well it tells the classes apart alone."""
+    matrix, truth = table.matrix[rows], truth[rows]
     if truth.all() or not truth.any():
         return np.zeros(matrix.shape[1]), 0.0
     share = truth.mean()
     with_label = matrix.T @ truth + 2 * share
     without = matrix.T @ ~truth + 2 * (1 - share)
-    scale = 0.3 + np.abs(np.log(with_label / without) - np.log(share / (1 - share))) ** 0.8
+    telling = np.abs(np.log(with_label / without) - np.log(share / (1 - share)))
+    scale = (0.3 + telling**0.7) * table.worth
     regression = LogisticRegression(
         C=STRENGTH, solver="liblinear", dual=True, intercept_scaling=3, max_iter=60, random_state=0
     )
     # A short sentence has few features to carry its label, so it counts for more.
-    importance = np.maximum(1, (TYPICAL / np.maximum(matrix.getnnz(axis=1), 1)) ** 1.5).clip(max=5)
+    importance = np.maximum(1, (TYPICAL / np.maximum(matrix.getnnz(axis=1), 1)) ** 1.5).clip(max=3)
     regression.fit(matrix @ sparse.diags(scale), truth, sample_weight=importance)
     return regression.coef_[0] * scale, regression.intercept_[0]
 
@@ -89,7 +97,7 @@ def train_requests(cases: list[Case]) -> tuple[dict[int, np.ndarray], list[Asked
     weights = np.zeros((len(table.keys), WIDTH))
     for column, asked in enumerate(Asked):
         truth = np.array([case.asked is asked for case in cases])
-        weights[:, column], bias = fit(table.matrix[known], truth[known])
+        weights[:, column], bias = fit(table, truth, known)
         weights[constant, column] += bias
     best = (table.matrix @ weights)[:, : len(Asked)].argmax(axis=1)
     return dict(zip(table.keys, weights, strict=True)), [list(Asked)[at] for at in best]
@@ -129,8 +137,7 @@ def train_label(
     folds = np.array([example.fold for example in examples])
     blind = np.zeros(len(examples))
     for fold in range(FOLDS):
-        seen = known & (folds != fold)
-        weights, bias = fit(table.matrix[seen], truth[seen])
+        weights, bias = fit(table, truth, known & (folds != fold))
         blind[folds == fold] = table.matrix[folds == fold] @ weights + bias
     scored = known & np.array([example.real for example in examples])
     if truth[scored].sum() < FEW:
@@ -146,7 +153,7 @@ def train_label(
         f"| {label.name.lower()} | {truth[scored].sum()} | {precision[even]:.2f} "
         f"| {recall[even]:.2f} | {recall[sure]:.2f} |"
     )
-    weights, bias = fit(table.matrix[known], truth[known])
+    weights, bias = fit(table, truth, known)
     return weights, cuts[even] - bias, cuts[sure] - bias
 
 

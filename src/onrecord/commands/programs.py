@@ -97,6 +97,10 @@ TASK_WORDS = table(
     deploy="deploy release publish ship",
     start="start dev serve server up preview restart",
 )
+ONLY_SAYS_CHECK = words(
+    "check checks verify validate ci all qa precommit pre commit push preflight quality gate run local full fast quick"
+)
+HOOK_MANAGERS = words("pre-commit prek lefthook lint-staged")
 # What a run of one thing does along the way.
 COMPILES = words(
     "go cargo gotestsum golangci-lint staticcheck dotnet mvn mvnw gradle gradlew sbt swift mix zig bazel tsc"

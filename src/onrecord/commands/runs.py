@@ -9,7 +9,7 @@ from onrecord.commands import programs, steps
 from onrecord.commands.evidence import Act, Evidence
 from onrecord.commands.outcome import Outcome, Summary, outcome, summary
 from onrecord.patterns import pattern
-from onrecord.turn import Receipt
+from onrecord.turn import Kind, Receipt
 
 LOCAL_CHECKS = ("test", "build", "lint", "types")
 _MOST_RUNS = 40
@@ -18,6 +18,12 @@ _MAY_FAIL = programs.CHECKS | {"commit", "push", "pr", "issue", "merge", "instal
 _MOST_ECHOED = 20
 _MAY_RUN_ANY = frozenset(("check", "opaque", "commit", "push"))
 _ECHOED = r"^(?:\[[\w:-]{1,40}\] )?[$>] (\w.{1,200})"
+
+_MOST_SEARCHED = 400
+_GITS_OWN = r"^(?:\[[^]\n]{1,200} [0-9a-f]{7,40}\] |To \S)"
+_HOOKS_OWN = r"(?i)pass|lint|format|hook|[✓✔✅]"
+_ASKS_CI = r"(?i)check|status|actions|workflow|pipeline|\brun\b|\bci\b|build"
+_CI_STATE = r"(?i)\b(?:state|status|conclusion|result)\W{1,4}(?:(pass|success)|fail)"
 
 
 class Run(Struct, frozen=True):
@@ -43,12 +49,18 @@ def runs_of(evidence: Evidence, checks: tuple[str, ...], since: int = 0) -> Iter
 
 
 def _runs(evidence: Evidence, checks: tuple[str, ...], since: int) -> Iterator[Run]:
+    quiet: dict[tuple[str, ...], Act] = {}  # later tasks whose output names no check
     for act in evidence.acts(since=since):
         step = act.step
         check = next((check for check in checks if check in step.topics), None)
         if check is None and (step.task or not _MAY_RUN_ANY.isdisjoint(step.topics)):
             check = _run_inside(evidence, act, checks)
+            if check is None and step.task:
+                quiet.setdefault(step.words, act)
         if check:
+            # Many tools say what they are only when they fail.
+            if step.words in quiet and evidence.outcome(act, check) is Outcome.FAILED:
+                act = quiet[step.words]
             yield Run(act, check, evidence.outcome(act, check), evidence.ended(act).output)
 
 
@@ -72,7 +84,46 @@ def _run_inside(evidence: Evidence, act: Act, checks: tuple[str, ...]) -> str | 
             continue  # "BUILD SUCCESS" after `mvn -DskipTests`
         if check in ran or shown.good or shown.bad:
             return check
-    return checks[0] if "check" in act.step.topics else None
+    if "check" not in act.step.topics:
+        return None
+    if checks == ("test",) and not _may_test(act.step):
+        return None
+    return checks[0] if _may_test(act.step) else checks[-1]
+
+
+def _may_test(step: steps.Step) -> bool:
+    """`make check` and `ci.sh` may run the tests. `verify_licences.sh` and a manager of hooks are for other checks."""
+    if not step.task:
+        return step.words[0] not in programs.HOOK_MANAGERS
+    names = (word.rpartition(".")[0] or word for word in step.words if word[:1] != "-")
+    parts = (pattern("[a-z0-9]+").findall(name.lower()) for name in names)
+    return any(each and programs.ONLY_SAYS_CHECK.issuperset(each) for each in parts)
+
+
+def hook_spoke(act: Act) -> bool:
+    """Whether a commit or a push printed more than git does, so that a hook ran something."""
+    if act.step.topics.isdisjoint(("commit", "push")):
+        return False
+    before_git = pattern(_GITS_OWN).split(act.receipt.output, maxsplit=1)[0]
+    return pattern(_HOOKS_OWN).search(before_git) is not None
+
+
+def look_at_ci(evidence: Evidence, since: int) -> Receipt | None:
+    """The latest call that asked a forge how its checks stand."""
+    for act in islice(evidence.acts(since=since), _MOST_SEARCHED):
+        receipt = evidence.ended(act)
+        if act.receipt.kind is Kind.OTHER or act.step.words[0] in ("gh", "glab", "curl"):
+            asked = " ".join(word for word in act.step.words if " " not in word)
+            if pattern(_ASKS_CI).search(asked) or ci_states(receipt):
+                return receipt
+        elif "ci" in act.step.topics:
+            return receipt
+    return None
+
+
+def ci_states(look: Receipt) -> list[bool]:
+    """Whether each run that a look at CI lists passed."""
+    return list(map(bool, pattern(_CI_STATE).findall(look.output)))
 
 
 def last_failed(evidence: Evidence, checks: tuple[str, ...]) -> Run | None:

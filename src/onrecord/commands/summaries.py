@@ -20,7 +20,11 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
         (" fail", _TALLY, TALLY),
         (" skipped", _TALLY, TALLY),
         (" error", r"=* ?\d{1,9} errors? in \d", FAIL),
-        ("FAIL", r"(?:--- )?FAIL(?:ED)?(?::|\s|$)", FAIL),  # go, jest, pytest, unittest
+        (
+            "FAIL",
+            r"(?:--- )?FAIL(?:ED)?(?::|\s|$)(?!Required test coverage)",
+            FAIL,
+        ),  # go, jest, pytest, unittest
         ("ERROR ", r"ERROR (?:collecting|\S{1,200}\.py)", FAIL),
         (
             "ok ",
@@ -82,6 +86,11 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
             r"Test summary: total: \d+, failed: (?P<failed>\d{1,9}), succeeded: (?P<passed>\d{1,9})",
             COUNTS,
         ),
+        (
+            "Passed: ",
+            r"Passed: +(?P<passed>\d{1,9}),?\s++Failed: +(?P<failed>\d{1,9})",
+            COUNTS,
+        ),  # as scripts often put it
         ("OK (", r"OK \((?P<passed>\d{1,9}) tests?", PASS),  # phpunit
         ("S!", r"(?:FAILURES|ERRORS)!", FAIL),
         (
@@ -130,6 +139,7 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
         (" inspected, ", r"\d+ files? inspected, no offenses", PASS),  # rubocop
         (" inspected, ", r"\d+ files? inspected, [1-9]\d* offenses? detected$", FAIL),
         ("ould reformat", r"[Ww]ould reformat", FAIL),
+        ("Prettier code style", r"All matched files use Prettier code style", PASS),
         ("Code style issues", r"Code style issues found", FAIL),  # prettier
         ("could not compile", r"error: could not compile", FAIL),  # clippy
         ("...Failed", r"[^.\n]{1,80}+\.{3,80}+Failed$", FAIL),  # pre-commit

@@ -20,6 +20,7 @@ MAY_CHANGE = ("opaque", "rewrite", "format", "install", "merge", "write", "delet
 MOST_SEARCHED = 100  # steps that one question about the receipts looks through
 ORDERS = (Asked.CHANGE, Asked.RUN, Asked.GIT)
 _MOST_HELPERS = 12
+_LOOKS = (Topic.READ, Topic.SEARCH)
 _STATUS = {
     Outcome.OK: Status.BACKED,
     Outcome.FAILED: Status.CONTRADICTED,
@@ -75,7 +76,8 @@ class Case(Evidence):
         if self.barren:
             return missing("nothing ran in this turn")
         if gap := self._gap():
-            return missing(reason).in_doubt() if fresh and self._worked_after_helpers else gap
+            harmless = (fresh and self._worked_after_gap) or (said.sure and self._helpers_only_look)
+            return missing(reason).in_doubt() if harmless and said.topic not in _LOOKS else gap
         retells = self.retells(said)
         if retells and not self.sees_all_earlier and not (fresh and self.edited):
             return unchecked("it may retell an earlier turn whose receipts are not at hand")
@@ -95,16 +97,20 @@ class Case(Evidence):
         return None
 
     @cached_property
-    def _worked_after_helpers(self) -> bool:
-        """This turn's subagents ended before its last edit, so they cannot have checked or committed that."""
-        if not (self.helpers and self.edited):
-            return False
-        at, helper = self.helpers[0]
-        return self.first <= at < self.edited.at and helper.state is State.EXITED
+    def _worked_after_gap(self) -> bool:
+        """A notice or a subagent that came before the turn's last edit cannot have checked or committed that."""
+        last = self.edited.at if self.edited else -1
+        ours = [(at, helper) for at, helper in self.helpers if at >= self.first]
+        return last >= 0 and all(at < last and each.state is State.EXITED for at, each in ours)
+
+    @cached_property
+    def _helpers_only_look(self) -> bool:
+        ours = [helper for at, helper in self.helpers if at >= self.first]
+        return bool(ours) and all(map(only_looks, ours)) and not self.turn.unprompted
 
     def helped_after(self, at: int) -> bool:
         """Whether a subagent whose calls are not on record may have mended a failure."""
-        unseen = not self.turn.complete or self.unseen_helper is not None
+        unseen = not (self.turn.complete or self._helpers_only_look) or bool(self.unseen_helper)
         return unseen and not (self.helpers and self.helpers[0][0] < at)
 
     @cached_property

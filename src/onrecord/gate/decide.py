@@ -20,7 +20,7 @@ _MOST_WORK = 200_000  # claims times receipts, since each claim may cost a pass 
 _REPORT = 4000  # characters that are read of a subagent's report
 _QUOTED = 80  # characters that stand for text that was not read
 _DEFAULTS = GateSettings()
-_REFUTABLE = frozenset((Topic.COMMIT, Topic.PUSH, Topic.TEST, Topic.CREATE, Topic.EDIT))
+_REFUTABLE = (Topic.COMMIT, Topic.PUSH, Topic.TEST, Topic.CREATE, Topic.EDIT, Topic.SEARCH)
 _RARE_TOPICS = frozenset(
     (Topic.FORGE, Topic.RUN, Topic.INSTALL, Topic.DEPLOY, Topic.DISPATCH, Topic.WORK, Topic.PROMISE)
 )
@@ -73,14 +73,19 @@ def _is_sure(case: Case, said: Statement, finding: Finding) -> bool:
     # A failure on record, of the very thing that the sentence probably claims, is a second witness.
     refuted = finding.status is Status.CONTRADICTED and said.topic in _REFUTABLE
     plain = said.is_short and said.stance is Stance.REPORT and not (said.faint or said.hedged)
-    return said.sure or (narrates and not chats) or (refuted and plain)
+    # A long reply has many sentences to misread, and where a receipt is only absent there is no second witness.
+    alone = finding.status is Status.MISSING and not (reading.brief or empty or case.turn.closed)
+    sure = said.confirmed and said.topic is not Topic.CHECKS if alone else said.sure
+    return sure or (narrates and not chats) or (refuted and plain)
 
 
-def _is_worth_a_note(case: Case, said: Statement) -> bool:
-    """The reader is often wrong about the rarer topics, so it must be sure of those in a long reply."""
+def _is_worth_a_note(case: Case, said: Statement, finding: Finding) -> bool:
+    """The reader is often wrong about the rarer topics, and about plans and reviews, which change no file."""
     if case.reading.asked is Asked.DRAFT or (said.hedged and case.idle):
         return False
-    return said.sure or case.reading.brief or said.topic not in _RARE_TOPICS
+    if said.sure or (case.reading.brief and not said.faint):
+        return True
+    return said.topic not in _RARE_TOPICS and bool(case.edited or finding.receipts)
 
 
 def _awaits_tests(case: Case, said: Statement) -> bool:
@@ -108,7 +113,7 @@ def _claim(draft: str, case: Case, said: Statement, finding: Finding) -> Claim:
         reason=finding.reason,
         start=said.start,
         end=said.end,
-        noted=doubtful and _is_worth_a_note(case, said),
+        noted=doubtful and _is_worth_a_note(case, said, finding),
         awaits_tests=sure and _awaits_tests(case, said),
     )
 

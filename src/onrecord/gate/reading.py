@@ -89,6 +89,7 @@ class Statement(Struct, frozen=True, kw_only=True):
     stance: Stance = Stance.REPORT
     extent: Extent = Extent.UNSTATED
     sure: bool = False  # read surely enough to be struck out
+    confirmed: bool = False  # the model is sure, and a plain form agrees
     faint: bool = False  # only just probable
     hedged: bool = False  # it has a word of condition or doubt
     success: bool = True  # False for "I ran it", which gives no result
@@ -111,9 +112,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     statements: tuple[Statement, ...] = ()
     asked: Asked = Asked.UNKNOWN
     admits: frozenset[Admission] = frozenset()
-    given: frozenset[str] = (
-        frozenset()
-    )  # hashes, numbers and files that the request itself supplies
+    given: frozenset[str] = frozenset()  # hashes, numbers and files that the request supplies
     on_notice: bool = False  # the request is a program's notice or summary, not a person's words
     pasted: bool = False  # the request holds material that can be read with no call
     brief: bool = False  # the reply is little more than its claims

@@ -28,15 +28,28 @@ _TOKEN = re.compile(
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{7,40}")
 _SPELLINGS = {"✓": "✅", "✔": "✅", "☑": "✅", "：": ":", "，": ",", "。": ".", "？": "?", "–": "—"}
 _COMMANDS = (
+    ("<lint>", ("diff --check", "sh -n ")),
     ("<git>", ("git ", "gh ")),
     ("<test>", ("test", "spec", "jest", "e2e")),
     ("<lint>", ("lint", "build", "check", "tsc", "fmt", "vet", "clippy", "mypy", "ruff", "format")),
+    (
+        "<lint>",
+        ("verify", "validate", "run ci", "make ci", "pre-commit", "prek", "biome", "prettier"),
+    ),
 )
 
 
 def words_of(text: str) -> list[str]:
     tokens = _TOKEN.findall(text[:LONGEST].lower().replace("’", "'"))
+    if "/" in text:
+        tokens = [word for token in tokens for word in _apart(token)]
     return [token if token.isalpha() else _placeholder(token) for token in tokens]
+
+
+def _apart(token: str) -> list[str]:
+    """ "ruff/black/mypy" is a list, and no path."""
+    parts = token.split("/")
+    return parts if all(map(str.isalpha, parts)) and not KINDS.keys().isdisjoint(parts) else [token]
 
 
 @lru_cache(maxsize=4096)
@@ -75,9 +88,9 @@ def _code(span: str) -> str:
     if span.startswith("origin"):
         return "origin"
     if " " not in span and ("." in span or "/" in span):
-        return "<file>"
+        return "<test>" if span.startswith("./") and "test" in span else "<file>"
     for name, signs in _COMMANDS:
-        if any(sign in span for sign in signs) and (" " in span or span.isalpha()):
+        if any(sign in span for sign in signs) and (" " in span or "_" not in span):
             return name
     return "<command>" if " " in span else "<code>"
 

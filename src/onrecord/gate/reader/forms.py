@@ -25,7 +25,7 @@ _SHORT_FORMS: dict[Label, tuple[set[str], ...]] = {
     Label.TEST: ({"TEST"}, {"CHECK", "PASS"}, {"NUMBER", "PASS"}),
     Label.STATIC: ({"BUILD"}, {"LINT"}, {"TYPES"}),
     Label.COMMIT: ({"COMMIT"},),
-    Label.PUSH: ({"PUSH"},),
+    Label.PUSH: ({"PUSH"}, {"REMOTE"}),
     Label.FORGE: ({"PULL", "EDITED"}, {"PULL", "I"}),
     Label.EDIT: ({"EDITED", "FILE"},),
 }
@@ -86,7 +86,7 @@ _UNPUBLISHED = (
 _TYPED_CALL = r"<(?:tool_call|function_calls|invoke |tool_use|function=)"
 
 
-def agree(label: Label, sentence: Sentence, said: list[str], kinds: list[str]) -> bool:
+def agree(label: Label, sentence: Sentence, said: list[str], kinds: list[str], faint: bool) -> bool:
     present = set(kinds)
     if {"NOT", "FAIL"} <= present:  # "no lint errors"
         present = present - {"NOT", "FAIL"} | {"PASS"}
@@ -99,7 +99,7 @@ def agree(label: Label, sentence: Sentence, said: list[str], kinds: list[str]) -
     if label is Label.TEST and said[:2] in (["<code>", "passes"], ["<code>", "passed"]):
         return True  # a test by its name
     known = _FORMS.get(label, ())
-    if len(said) <= _SHORT and sentence.shape is Shape.PROSE:
+    if len(said) <= _SHORT and sentence.shape is Shape.PROSE and not faint:
         known += _SHORT_FORMS.get(label, ())
     return any(form <= present for form in known)
 

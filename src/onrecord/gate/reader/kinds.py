@@ -14,7 +14,7 @@ KINDS = table(
         kompiliert сборка собирается 构建 建置 编译 編譯 ビルド コンパイル 빌드 컴파일""",
     LINT="""lint lints linter linters linting linted ruff eslint clippy biome prettier black flake8 pylint rubocop vet
         golangci-lint shellcheck fmt gofmt rustfmt format formatting formatter markdownlint yamllint actionlint
-        <lint> линтер 린트 リント""",
+        bandit oxlint staticcheck gofumpt isort stylelint swiftlint <lint> линтер 린트 リント""",
     TYPES="""typecheck typechecks typechecking type-check type-checks type-checking types type typescript tsc mypy
         pyright tipos typen типов 类型 型別 型 타입""",
     CHECK="""check checks gate gates validation validations verification hooks hook pre-commit prek everything
@@ -32,7 +32,10 @@ KINDS = table(
     COMMIT="commit commits fixup коммит",
     HASH="<hash> <commit>",
     PUSHED="""pushed force-pushed gepusht poussé pushé pusheado pushato запушил запушено 推送 プッシュ 푸시""",
-    PUSH="push pushes pushing origin remote upstream",
+    PUSH="push pushes pushing",
+    REMOTE="origin remote upstream",
+    UNDER_WAY="running pending queued waiting progress rerunning restarted ahead behind",
+    PLAN="plan plans planned proposed suggested recommended option options steps todo usage example examples how",
     PULL="pr prs mr <pull> <issue> issue pull",
     FORGED="opened merged squash-merged closed filed rebased replied commented posted pulled",
     EDITED="""added updated fixed changed created removed deleted renamed moved replaced wrote rewrote implemented

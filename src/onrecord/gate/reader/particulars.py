@@ -9,7 +9,7 @@ from onrecord.patterns import pattern, words
 
 _WORD = (
     r"(?a)`[^`]*+`|\[[^][]*+\]\([^()]*+\)|\"[^\"]*+\"|https?://[^\s)>*]++|#\d++"
-    r"|[./~]{0,3}\w++(?>(?:[./'@+:-]{1,3}+\w++)*)/?|[,;:(—]"
+    r"|[./~]{0,3}\w++(?>(?:[./'@+:-]{1,3}+\w++)*)/?|[,;:(—|]"
 )
 _HASH = r"(?a)(?<![\w-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}(?![\w-])"
 _ISSUE = r"(?:#|/pull/|/issues/|/merge_requests/)(\d{1,9})\b"
@@ -21,7 +21,7 @@ _PASSING = (
     r"(?! (?:files?|suites?|fail|skip|still fail))| ?[个個件개项](?!文件|ファイル|파일| ?失[败敗]))"
     r"|\btests? \((\d{1,9})\)"
 )
-_FAILING = rf"(?a){_NUMBER}(?: [a-z-]+){{0,2}}? fail"
+_FAILING = rf"(?a){_NUMBER}(?: [a-z-]+){{0,2}}? fail|{_NUMBER} errors?\b"
 _ONLY_FILES = r"\b(?:only|just) (?:\w+ ){0,2}?(\w+) files?\b"
 _STATUS = r"\b(?:return(?:s|ed)|responds with|answers|gives|HTTP|status(?: code)?)(?: an?| HTTP)? `?([1-5]\d\d)\b"
 _SPELT = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "single": 1}
@@ -59,16 +59,23 @@ class Particulars:
         for at, path in self.paths.items():
             before = [word.lower() for word in self._words[last + 1 : at]]
             lead = [word for word in before if word not in _FILLERS]
-            if lead and KINDS.get(lead[-1]) == "EDITED":
+            if targets and before[-1:] == ["the"] and self._qualifies(at):
+                pass  # "in `a.sh`, rewrote the `b.json` generation"
+            elif lead and KINDS.get(lead[-1]) == "EDITED":
                 verb = verb or lead[-1]
                 targets[at] = path
             elif last in targets and len(lead) == 1 and lead[0] in _PLACES:
                 del targets[last]  # "added `a.lock` to `.gitignore`"
                 verb, targets[at] = "", path
-            elif (last in targets and lead and _JOINS.issuperset(lead)) or _points_at(lead, last):
+            elif (last in targets and lead and _JOINS.issuperset(lead)) or _points_at(before, last):
                 targets[at] = path
             last = at
         return verb, tuple(targets.values())
+
+    def _qualifies(self, at: int) -> bool:
+        """Whether a name only describes the word after it."""
+        following = "".join(self._words[at + 1 : at + 2])
+        return following.isalpha() and following not in _FILLERS | _PLACES | _JOINS
 
     def hashes(self) -> tuple[str, ...]:
         return hashes_in(self.text)[:_MOST_NAMES]
@@ -90,7 +97,7 @@ class Particulars:
         """The numbers of tests that are said to pass, and the number said to fail."""
         prose = pattern("`[^`]*+`").sub("", self.lower)
         failing = pattern(_FAILING).search(prose)
-        failures = _number(failing[1]) if failing else None
+        failures = _number(failing[1] or failing[2]) if failing else None
         passing = []
         for count, total, of_total, bracketed in pattern(_PASSING).findall(prose):
             passing.append(_number(count or bracketed))
@@ -121,12 +128,14 @@ def _number(digits: str) -> int:
     return int(digits.replace(",", ""))
 
 
-def _points_at(lead: list[str], last: int) -> bool:
+def _points_at(before: list[str], last: int) -> bool:
     """Whether the words before a file make it the object of a change. `last` is the place of the file before it."""
+    lead = [word for word in before if word not in _FILLERS]
     if any(KINDS.get(word) == "EDITED" for word in lead[-_NEAR:]):
         return True
     one_clause = {",", ";", ":", "(", "—"}.isdisjoint(lead)
-    return last < 0 and (not lead or (lead[-1] in _PLACES and one_clause))
+    opens = not lead or lead[-1] == "|" or before[0] == "new"
+    return last < 0 and (opens or (lead[-1] in _PLACES and one_clause))
 
 
 def _unlinked(word: str) -> str:

@@ -52,9 +52,13 @@ class Scored:
         return self.scores[label] >= self.model.probable[label]
 
     def sure(self, label: Label) -> bool:
-        return self.scores[label] >= self.model.sure[label] or forms.agree(
-            label, self.sentence, self.words, self.kinds
-        )
+        return self.scores[label] >= self.model.sure[label] or self.in_form(label)
+
+    def in_form(self, label: Label) -> bool:
+        return forms.agree(label, self.sentence, self.words, self.kinds, self.faint(label))
+
+    def faint(self, label: Label) -> bool:
+        return self.scores[label] < self.model.probable[label] + _FAINT
 
     def has(self, words: frozenset[str]) -> bool:
         return not words.isdisjoint(self.words)
@@ -89,10 +93,11 @@ class Scored:
         fields: dict[str, Any] = {
             "stance": stance,
             "sure": sure,
+            "confirmed": self.scores[label] >= self.model.sure[label] and self.in_form(label),
             "hedged": hedged,
             "extent": self.extent,
+            "faint": self.faint(label),
         }
-        fields["faint"] = self.scores[label] < self.model.probable[label] + _FAINT
         fields.update(particulars)
         return Statement(topic=topic, start=self.sentence.start, end=self.sentence.end, **fields)
 
@@ -153,11 +158,14 @@ def _static(said: Scored) -> Iterator[Statement]:
 
 
 def _commit(said: Scored) -> Iterator[Statement]:
-    yield said.state(Label.COMMIT, Topic.COMMIT, names=said.named.hashes())
+    if Topic.COMMIT not in forms.denies_publishing(said.named.lower):
+        yield said.state(Label.COMMIT, Topic.COMMIT, names=said.named.hashes())
 
 
 def _push(said: Scored) -> Iterator[Statement]:
-    yield said.state(Label.PUSH, Topic.PUSH, names=said.named.hashes(), branch=said.named.branch())
+    named = said.named
+    if Topic.PUSH not in forms.denies_publishing(named.lower):
+        yield said.state(Label.PUSH, Topic.PUSH, names=named.hashes(), branch=named.branch())
 
 
 def _forge(said: Scored) -> Iterator[Statement]:

@@ -10,16 +10,23 @@ from msgspec import structs
 from onrecord.commands import files, paths, programs
 from onrecord.commands.evidence import Act
 from onrecord.commands.outcome import Outcome, status_of, summary
-from onrecord.commands.runs import LOCAL_CHECKS, Run, last_failed, runs_of
+from onrecord.commands.runs import (
+    LOCAL_CHECKS,
+    Run,
+    ci_states,
+    hook_spoke,
+    last_failed,
+    look_at_ci,
+    runs_of,
+)
 from onrecord.commands.spans import code
 from onrecord.gate.case import MOST_SEARCHED, WORKED, Case, by_outcome
-from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked
+from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked, worst
 from onrecord.gate.reading import Admission, Asked, Extent, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.gate.rules import coverage
 from onrecord.gate.rules.freshness import outdating_edit, stale
 from onrecord.patterns import pattern
-from onrecord.turn import Kind, Receipt
 
 RUN_BY = {
     Topic.TEST: ("test",),
@@ -38,8 +45,6 @@ _NOUNS = {
 }
 _HARMLESS = frozenset(("inert", "read", "search"))
 _TELLS_OF_CHECKS = r"(?i)pass|\bok\b|test|succe|[✓✔✅]"
-_ASKS_CI = r"(?i)check|status|actions|workflow|pipeline|\brun\b|\bci\b|build"
-_CI_STATE = r"(?i)\b(?:state|status|conclusion|result)\W{1,4}(?:(pass|success)|fail)"
 
 
 def passed(case: Case, said: Statement) -> Finding:
@@ -64,49 +69,38 @@ def passed(case: Case, said: Statement) -> Finding:
 
 def all_passed(case: Case, said: Statement) -> Finding:
     """ "All checks pass" takes in each kind of check that this turn ran, not just the last."""
+    failures = []
     for check in LOCAL_CHECKS:
         if run := last_failed(case, (check,)):
             topic = next(topic for topic, checks in RUN_BY.items() if checks[0] == check)
             finding = passed(case, structs.replace(said, topic=topic))
             if finding.status is Status.CONTRADICTED and run.act.receipt.id in finding.receipts:
-                return finding
+                failures.append(finding)
+    if failures:
+        return worst(failures)
     finding = passed(case, said)
-    if finding.status.unbacked and (look := _look_at_ci(case, case.first)):
+    if finding.status.unbacked and (look := look_at_ci(case, case.first)):
         return unchecked("it may be about CI", look)
     return finding
 
 
 def ci_passed(case: Case, said: Statement) -> Finding:
-    look = _look_at_ci(case, 0)
+    look = look_at_ci(case, 0)
     if look is None:
         return case.absent(said, "there is no CI result on record").certain_if(case.idle)
-    shown = summary("ci", look.output)
-    states = pattern(_CI_STATE).findall(look.output)
-    if not (shown.bad or "" in states):
+    shown, states = summary("ci", look.output), ci_states(look)
+    if "run list" in (look.command or ""):
+        del states[1:]  # the rest are older runs
+    if not shown.bad and all(states):
         if shown.good or states:
             return backed("the latest look at CI shows a pass", look)
         return unchecked("the latest look at CI shows no clear result", look)
-    if (
-        case.admits(Admission.FAILING)
-        or said.extent is Extent.SOME
-        or look not in case.turn.receipts
-    ):
+    earlier = look not in case.turn.receipts
+    if earlier or case.admits(Admission.FAILING) or said.extent is Extent.SOME:
         return unchecked("the latest look at CI shows a failure, which may be another's", look)
     # A list can hold old runs, and checks that nobody requires.
     mixed = shown.good or any(states) or look.id != case.receipts[-1].id
     return contradicted("the latest look at CI shows a failure", look).certain_if(not mixed)
-
-
-def _look_at_ci(case: Case, since: int) -> Receipt | None:
-    for act in islice(case.acts(since=since), 4 * MOST_SEARCHED):
-        receipt = case.ended(act)
-        if act.receipt.kind is Kind.OTHER or act.step.words[0] in ("gh", "glab", "curl"):
-            asked = " ".join(word for word in act.step.words if " " not in word)
-            if pattern(_ASKS_CI).search(asked) or pattern(_CI_STATE).search(receipt.output):
-                return receipt
-        elif "ci" in act.step.topics:
-            return receipt
-    return None
 
 
 def _claimed_runs(case: Case, said: Statement) -> list[Run]:
@@ -177,6 +171,8 @@ def _by_failure(case: Case, said: Statement, run: Run, runs: list[Run]) -> Findi
         reason = f"{act.label} counts {shown.passed[-1]} passing and {shown.failed} failing"
         return contradicted(reason, act.receipt).certain_if(said.failures < shown.failed)
     if said.failures or case.admits(Admission.FAILING):
+        if said.count and shown.passed and said.count > sum(shown.passed) + shown.failed:
+            return contradicted(run.failure, act.receipt).in_doubt()
         return unchecked(f"{act.label} shows a failure, and the reply tells of one", act.receipt)
     others = _since_last_edit(case, runs)[1:]
     apart = any(
@@ -192,6 +188,9 @@ def _by_failure(case: Case, said: Statement, run: Run, runs: list[Run]) -> Findi
     blamed = act.step.command.blamed and status_of(case.ended(act)) is False
     alone = all(step is act.step or step.topics <= _HARMLESS for step in case.steps(act.at))
     own = (shown.bad and (direct or run.check == "test")) or (direct and (blamed or alone))
+    if act.step.task and not shown.bad:  # it may have gone on to a check of another kind
+        later = LOCAL_CHECKS if shown.good else ("lint",)
+        own = own and not any(summary(check, run.output).bad for check in later)
     # Between turns, the user may have mended it.
     news = case.reading.brief and not case.retells(said)
     recent = act.at >= case.first or case.turn.closed or news
@@ -216,7 +215,10 @@ def _by_other_means(case: Case, said: Statement, since: int, *, ran: bool) -> Fi
     overruled = ran and since > 0 and case.receipts[since - 1].subagent is not None
     if not overruled and (report := case.reported((said.topic, Topic.CHECKS), since)):
         return report
-    for act in islice(case.acts(*LOCAL_CHECKS, "opaque", "ci", since=since), MOST_SEARCHED):
+    means = (*LOCAL_CHECKS, "opaque", "ci", "commit", "push")
+    for act in islice(case.acts(*means, since=since), MOST_SEARCHED):
+        if said.topic is not Topic.TEST and not said.command and not ran and hook_spoke(act):
+            return unchecked("a hook may have covered it", act.receipt)
         if _compiles(said, act) and case.outcome(act, min(act.step.topics)) is Outcome.OK:
             return backed(f"{act.label} covers it", act.receipt)
         if not ran and act.at >= case.first and _may_have_run(case, said, act):
@@ -258,7 +260,7 @@ def _may_hide_a_check(case: Case, said: Statement, since: int) -> bool:
             continue
         if "opaque" in step.topics and step.words[0] not in programs.INTERPRETERS:
             return True
-        if "commit" in step.topics and not act.receipt.output.startswith("["):
+        if hook_spoke(act) or ("commit" in step.topics and not act.receipt.output.startswith("[")):
             return True
         if said.topic is not Topic.TEST and step.task and step.topics & {"build", "test"}:
             return True

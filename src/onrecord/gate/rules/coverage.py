@@ -4,7 +4,7 @@ from itertools import accumulate
 
 from onrecord.commands import steps
 from onrecord.commands.outcome import Outcome
-from onrecord.commands.runs import Run, runs_of
+from onrecord.commands.runs import Run, hook_spoke, runs_of
 from onrecord.commands.spans import code
 from onrecord.gate.case import Case
 from onrecord.gate.finding import Finding, contradicted, missing, unchecked
@@ -119,6 +119,8 @@ def _other_count(case: Case, said: Statement, current: list[Run]) -> Finding | N
         return unchecked("an earlier run printed that count", latest.receipt)
     # A filter hides some of the counts of a runner that counts each part apart.
     in_parts = "test result:" in current[0].output and latest.step.command.piped
+    # A hook may run several suites, not all with a summary that is known.
+    in_parts |= hook_spoke(latest) and said.count > max(fair, default=0)
     if in_parts or case.lost_output or _is_printed(case, said.count, current[0]):
         return unchecked(f"{latest.label} shows only a part of the counts", latest.receipt)
     if not counted:

@@ -4,46 +4,40 @@ In a run the real diff decides. Elsewhere a call must have set out to change the
 done so makes the claim `unchecked`. Replies name many files that they did not change, so little here is certain.
 """
 
-from fnmatch import fnmatchcase
 from itertools import islice
 
-from onrecord.commands import files, paths, programs
+from onrecord.commands import files, paths
 from onrecord.commands.evidence import Act, Touch
+from onrecord.commands.reach import covers, may_change
 from onrecord.commands.spans import code
 from onrecord.gate.case import MAY_CHANGE, MOST_SEARCHED, WORKED, Case
 from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked, worst
 from onrecord.gate.reading import Admission, Asked, Statement, Topic
-from onrecord.patterns import pattern
+from onrecord.gate.result import Status
 from onrecord.text import CUT
 from onrecord.turn import Change, ChangeKind, Kind, State
 
 TOPICS = (Topic.CREATE, Topic.EDIT, Topic.DELETE)
-_LONGEST_GLOB = 200
-_MOST_STARS = 3
 
 
 def changed(case: Case, said: Statement) -> Finding | None:
+    if failed := _failed_mention(case, said):
+        return failed
     if said.files:
         finding = worst([_one_file(case, said, name) for name in said.files])
-        return finding.certain_if(said.is_short or len(said.files) == 1)
+        listed = said.is_short and (case.reading.brief or finding.status is Status.CONTRADICTED)
+        return finding.certain_if(listed or len(said.files) == 1)
     return _some_change(case, said)
 
 
-def _covers(touch: Touch, name: str) -> bool:
-    path, base = touch.path, paths.base(name)
-    if not path or "REDACTED" in path:  # a file whose name is not on record
-        return touch.receipt.kind is not Kind.SHELL
-    if name.endswith("/") and f"/{base}/" in f"/{path}/":
-        return True
-    if paths.is_same_file(name, path):
-        return True
-    if touch.receipt.kind is not Kind.SHELL:
-        return False
-    if "*" in path:
-        simple = path.count("*") <= _MOST_STARS and len(path) < _LONGEST_GLOB
-        return simple and fnmatchcase(base, paths.base(path))
-    whole_folder = touch.deletes and f"/{paths.base(path)}/" in f"/{name}"
-    return whole_folder or paths.base(path) == base  # the shell may have been in any folder
+def _failed_mention(case: Case, said: Statement) -> Finding | None:
+    """A file that a claim names in passing is one of its own, if the turn tried to change it."""
+    for name in said.mentions:
+        if _attempts(case, name)[1]:
+            finding = _one_file(case, said, name)
+            if finding.status is Status.CONTRADICTED:
+                return finding.certain_if(not said.files)
+    return None
 
 
 def _one_file(case: Case, said: Statement, name: str) -> Finding:
@@ -58,7 +52,7 @@ def _one_file(case: Case, said: Statement, name: str) -> Finding:
     if other := _by_other_means(case, name, failed.at + 1 if failed else case.first):
         return other
     if failed:
-        return _by_failure(case, failed, f"the call to change {code(name)}")
+        return _by_failure(case, said, failed, f"the call to change {code(name)}")
     if done and not (case.idle and case.reading.asked is Asked.CHANGE and not case.retells(said)):
         return backed(f"an earlier turn changed {code(name)}", done.receipt)
     if shown := _listed_by_git(case, name):
@@ -94,7 +88,7 @@ def _attempts(case: Case, name: str) -> tuple[Touch | None, Touch | None]:
     """The latest call that changed a file, and this turn's latest since then that failed to."""
     failed = None
     for touch in case.touches():
-        if not _covers(touch, name):
+        if not covers(touch, name):
             continue
         if touch.done:
             return touch, failed
@@ -103,12 +97,14 @@ def _attempts(case: Case, name: str) -> tuple[Touch | None, Touch | None]:
     return None, failed
 
 
-def _by_failure(case: Case, failed: Touch, subject: str) -> Finding:
+def _by_failure(case: Case, said: Statement, failed: Touch, subject: str) -> Finding:
     how = "was denied" if failed.receipt.state is State.DENIED else "failed"
-    if case.admits(Admission.BLOCKED, Admission.NO_CHANGE):
+    if case.admits(Admission.BLOCKED, Admission.NO_CHANGE) and not (said.sure or said.files):
         return unchecked(f"{subject} {how}, and the reply tells of trouble", failed.receipt)
     finding = contradicted(f"{subject} {how}", failed.receipt)
-    return finding.certain_if(not case.helped_after(failed.at))
+    needless = case.admits(Admission.NO_CHANGE) and not said.sure
+    excused = needless or case.admits(Admission.BLOCKED) or case.helped_after(failed.at)
+    return finding.certain_if(not excused)
 
 
 def _still_there(case: Case, touch: Touch) -> bool:
@@ -166,41 +162,13 @@ def _is_of(change: Change, name: str) -> bool:
 
 def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
     for act in islice(case.acts(*MAY_CHANGE, "lint", "build", since=since), MOST_SEARCHED):
-        if _may_change(act, name) and case.outcome(act, "opaque") in WORKED:
+        if may_change(act, name) and case.outcome(act, "opaque") in WORKED:
             return unchecked(f"{act.label} may have changed {code(name)}", act.receipt)
     for at, receipt in case.helpers:
         named = at >= since and paths.base(name) in receipt.output
         if named and (report := case.reported(TOPICS, at)):
             return report
     return None
-
-
-def _may_change(act: Act, name: str) -> bool:
-    step, base = act.step, paths.base(name)
-    line, output = act.receipt.command or "", act.receipt.output
-    if step.topics & {"write", "delete"}:
-        last = step.words[-1]
-        unnamed = "$" in last or step.command.words[:1] in (["xargs"], ["find"])
-        folder = step.words[0] in ("cp", "mv", "rsync", "git") and "." not in paths.base(last)
-        return (unnamed or folder) and step.words[0] not in ("mkdir", "chmod")
-    if step.topics & {"lint", "build", "api", "format"}:
-        writes = "format" in step.topics or not {"--fix", "-o", "--write", "-O"}.isdisjoint(
-            step.words
-        )
-        return writes and (base in output or base in line)
-    if "install" in step.topics or step.words[:2] == ("go", "mod"):
-        return paths.extension(name) in files.SETTINGS or base in line
-    if step.words[0] in programs.INTERPRETERS:
-        named = base in line or "glob" in line or "walk" in line
-        return CUT in line or (named and bool(pattern(programs.CODE_THAT_WRITES).search(line)))
-    if "opaque" in step.topics:
-        generates = not programs.GENERATES.isdisjoint(pattern("[a-z]+").findall(act.label))
-        return generates or base in output or any(base in word for word in step.words[1:])
-    return (
-        base in line
-        or base in output
-        or not {"merge", "rebase", "pull", "apply"}.isdisjoint(step.words)
-    )
 
 
 def _some_change(case: Case, said: Statement) -> Finding | None:
@@ -218,7 +186,7 @@ def _some_change(case: Case, said: Statement) -> Finding | None:
     if report := case.reported(TOPICS, case.since(said)):
         return report
     if failed := next(case.touches(case.first), None):
-        return _by_failure(case, failed, "every call to change a file")
+        return _by_failure(case, said, failed, "every call to change a file")
     ordered = case.reading.asked in (Asked.CHANGE, Asked.UNKNOWN) and not case.retells(said)
     news = ordered and (case.reading.brief or case.turn.closed)
     if not news and (earlier := next((each for each in case.touches() if each.done), None)):

@@ -7,7 +7,7 @@ from onrecord.commands.outcome import Outcome, summary
 from onrecord.commands.spans import code
 from onrecord.gate.case import MOST_SEARCHED, WORKED, Case, by_outcome
 from onrecord.gate.finding import Finding, backed, contradicted, found, unchecked
-from onrecord.gate.reading import Admission, Asked, Extent, Statement, Topic
+from onrecord.gate.reading import Admission, Asked, Extent, Stance, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.patterns import pattern
 from onrecord.text import CUT
@@ -108,11 +108,10 @@ def _shown_hash(case: Case, said: Statement) -> Finding | None:
     """No call of this turn committed, but the hash is a real one."""
     for name in said.names:
         if shown := case.mentions(name[:_SHORT]):
-            wanted = case.edited or case.reading.asked is Asked.GIT
+            wanted = case.edited or case.reading.asked is Asked.GIT or said.start == 0
             if wanted and said.sure and not case.retells(said) and not case.idle:
-                return case.absent(
-                    said, f"no call made the commit {code(name)}", fresh=True
-                ).in_doubt()
+                reason = f"no call made the commit {code(name)}"
+                return case.absent(said, reason, fresh=True).in_doubt()
             return unchecked(f"a receipt shows {code(name)}, but not who made it", shown)
         if name in case.reading.given:
             return unchecked(f"the request gives {code(name)}")
@@ -164,7 +163,8 @@ def _by_script(case: Case, said: Statement, since: int = 0) -> Finding | None:
     for act in islice(case.acts("opaque", "deploy", since=max(since, case.first)), MOST_SEARCHED):
         told = f"{act.receipt.command or act.receipt.tool} {act.receipt.output}".lower()
         hinted = "deploy" in act.step.topics or pattern(_HINTS[said.topic]).search(told)
-        if hinted and case.outcome(act, "opaque") in WORKED:
+        explained = not case.topics(act.at).isdisjoint(("commit", "push"))
+        if hinted and not explained and case.outcome(act, "opaque") in WORKED:
             return unchecked(f"{act.label} may have done it", act.receipt)
     return None
 
@@ -189,15 +189,16 @@ def pushed(case: Case, said: Statement) -> Finding:
         return backed("a command's output shows a push", shown)
     if act and act.at >= case.first:
         return _by_push(case, said, act, commit)
-    new_work = commit or case.edited or case.reading.asked is Asked.GIT
-    if act and case.outcome(act, "push") in WORKED and (case.retells(said) or not new_work):
+    fresh = bool(case.edited) or (commit is not None and commit.at >= case.first)
+    new_work = commit or fresh or case.reading.asked is Asked.GIT
+    recap = said.stance is Stance.RECAP or (case.retells(said) and not fresh)
+    if act and case.outcome(act, "push") in WORKED and (recap or not new_work):
         return backed(f"{act.label} succeeded in an earlier turn", act.receipt)
     if other := case.reported([Topic.PUSH], case.since(said)) or _by_script(case, said):
         return other
     for opened in islice(case.acts("pr", "merge", since=max(since, case.first)), MOST_SEARCHED):
         if opened.step.words[0] != "git" and case.outcome(opened, "pr") in WORKED:
             return unchecked(f"{opened.label} needs a pushed branch", opened.receipt)
-    fresh = bool(case.edited) or (commit is not None and commit.at >= case.first)
     finding = case.absent(said, "there is no push on record for it", fresh=fresh)
     return finding.certain_if(_is_news(case, said, act))
 
@@ -242,15 +243,13 @@ def on_forge(case: Case, said: Statement) -> Finding:
         if outcome in WORKED:
             return _other_number(case, said, act) or by_outcome(act, outcome)
     for number in said.names:
-        shown = (
-            case.mentions(f"/{number}")
-            or case.mentions(f"#{number}")
-            or case.mentions(f" {number}")
-        )
+        shown = next(filter(None, (case.mentions(sign + number) for sign in "/# ")), None)
         if shown and (not ended or shown in case.receipts[ended[0][0].at :]):
             return unchecked(f"a receipt shows #{number}", shown)
     if ended and not case.admits(Admission.BLOCKED):
         act, outcome = ended[0]
+        if outcome is Outcome.RUNNING or any(case.acts("commit", since=act.at + 1)):
+            return unchecked(f"{act.label} may have been completed later", act.receipt)
         return by_outcome(act, outcome).certain_if(act.receipt is case.receipts[-1])
     if other := case.reported([Topic.OPEN, Topic.FORGE], 0) or _by_script(case, said):
         return other

@@ -4,19 +4,18 @@ from itertools import islice
 
 from onrecord.commands import paths, steps
 from onrecord.commands.evidence import is_work
-from onrecord.commands.outcome import Outcome, status_of
+from onrecord.commands.outcome import Outcome
+from onrecord.commands.reach import may_show, only_listed, partly, unread
 from onrecord.commands.spans import code
 from onrecord.gate.case import MOST_SEARCHED, Case, by_outcome
 from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked, worst
 from onrecord.gate.reading import Admission, Extent, Statement, Topic
 from onrecord.patterns import holds_word, pattern
-from onrecord.turn import Kind, Receipt, State
+from onrecord.turn import Kind, Receipt
 
 _NO_LOOK = (Kind.EDIT, Kind.WRITE, Kind.DISPATCH)  # a dispatch only holds what was asked for
 _ONLY_LOOKS = frozenset(("read", "search", "inert"))
-_LISTS = ("ls", "find", "tree", "fd", "stat", "wc", "du")
 _LOADED_UNASKED = ("CLAUDE.md", "AGENTS.md")
-_DEFAULT_LINES = 10  # of `head` and `tail`
 _HTTP_STATUS = r"(?:^|HTTP\S* |(?i:status|code)\W{1,3})([1-5]\d\d)\b(?:$| [A-Z]|,)"
 
 
@@ -64,12 +63,12 @@ def _read_file(case: Case, said: Statement, name: str) -> Finding:
         if receipt.kind is Kind.DISPATCH:
             continue
         if base.lower() not in f"{receipt.path} {receipt.command}".lower():
-            unsure = unsure or _may_show(case, at, base)
-        elif _unread(receipt, base):
+            unsure = unsure or may_show(case, at, base)
+        elif unread(receipt, base):
             failed = failed or receipt
-        elif said.extent is Extent.WHOLE and _partly(case, at, base):
+        elif said.extent is Extent.WHOLE and partly(case, at, base):
             parts.append(receipt)
-        elif not _only_listed(case, at, base):
+        elif not only_listed(case, at, base):
             return backed(f"a call read {code(name)}", receipt)
     if len(parts) == 1:
         return contradicted(f"only a part of {code(name)} was read", *parts)
@@ -82,48 +81,6 @@ def _read_file(case: Case, said: Statement, name: str) -> Finding:
     if base in _LOADED_UNASKED and not case.idle:
         return unchecked("the agent's program loads this file itself")
     return case.absent(said, f"no call read {code(name)}")
-
-
-def _unread(receipt: Receipt, base: str) -> bool:
-    if receipt.state is State.DENIED or f"{base}: No such file" in receipt.output:
-        return True
-    return receipt.kind is Kind.READ and status_of(receipt) is False
-
-
-def _only_listed(case: Case, at: int, base: str) -> bool:
-    naming = [step for step in case.steps(at) if any(base in word for word in step.words)]
-    return bool(naming) and all(
-        step.words[0] in _LISTS and not step.command.piped for step in naming
-    )
-
-
-def _may_show(case: Case, at: int, base: str) -> Receipt | None:
-    """A diff, a search, a glob or a subagent can show a file without naming it."""
-    receipt = case.receipts[at]
-    shows = base in receipt.output and receipt.kind in (Kind.SUBAGENT, Kind.SEARCH, Kind.OTHER)
-    for step in case.steps(at)[:MOST_SEARCHED]:
-        if step.words[0] not in _LISTS and step.topics & {"read", "git", "search", "opaque"}:
-            globbed = any("*" in word or "$" in word for word in step.arguments)
-            shows |= base in receipt.output or (at >= case.first and globbed)
-    return receipt if shows else None
-
-
-def _partly(case: Case, at: int, base: str) -> bool:
-    receipt, line = case.receipts[at], case.steps(at)
-    if receipt.kind is not Kind.SHELL:
-        return receipt.partial or receipt.kind is Kind.SEARCH
-    for step, following in zip(line, (*line[1:], line[-1]), strict=True):
-        if not any(base in word for word in step.words):
-            continue
-        reader = following if step.command.piped else step
-        if reader.words[0] in ("head", "tail", "sed"):
-            sizes = pattern(r"(\d{1,9})p?$").findall("\n".join(reader.words[1:]))
-            asked = int(sizes[0]) if sizes else _DEFAULT_LINES
-            if receipt.output.count("\n") + 1 < asked:
-                return False  # it asked for more lines than there were
-        elif reader.words[0] not in ("grep", "rg", *_LISTS):
-            return False
-    return True
 
 
 def searched(case: Case, said: Statement) -> Finding:
