@@ -109,6 +109,7 @@ class Person:
             "USER": name,
             "LANG": "C.UTF-8",
             "ONRECORD_HOME": str(self.state),
+            "ONRECORD_MACHINE_SETTINGS": str(self.home / "etc"),
             **_COVERAGE,
         }
 

@@ -8,8 +8,6 @@ import time
 import pytest
 
 from onrecord import agents
-from onrecord.agents.claude import settings as claude_settings
-from onrecord.agents.codex import settings as codex_settings
 from onrecord.agents.question import Question
 from onrecord.agents.session import Launch
 from onrecord.container import launch as container
@@ -26,7 +24,7 @@ KEY = Person.KEY
 GATEWAY = "https://gateway.invalid"
 CLAUDE, CODEX = ".claude/settings.json", ".codex/config.toml"
 SHARED, LOCAL = f"../project/{CLAUDE}", "../project/.claude/settings.local.json"
-MANAGED = "managed/managed-settings.json"
+MANAGED = "etc/claude-code/managed-settings.json"
 URL = {"ANTHROPIC_BASE_URL": GATEWAY}
 API_KEY, PLAN = {"ANTHROPIC_API_KEY": KEY}, {"CLAUDE_CODE_OAUTH_TOKEN": KEY}
 OPENAI_KEY = {"OPENAI_API_KEY": KEY}
@@ -55,8 +53,6 @@ def chatgpt(plan="plus", access=KEY):
 
 @pytest.fixture
 def given(inside, monkeypatch):
-    monkeypatch.setattr(claude_settings, "MANAGED", inside.home / "managed")
-    monkeypatch.setattr(codex_settings, "SYSTEM", inside.home / "managed")
 
     def arrange(files, env=None):
         put(inside.home, files)
@@ -99,7 +95,7 @@ def gateway(model, monkeypatch):
             API_KEY,
             GATEWAY,
         ),
-        ("claude", {"managed/managed-settings.d/a.json": {"env": URL}}, API_KEY, GATEWAY),
+        ("claude", {"etc/claude-code/managed-settings.d/a.json": {"env": URL}}, API_KEY, GATEWAY),
         (
             "claude",
             {SHARED: {"env": {"ANTHROPIC_BASE_URL": "http://a.invalid"}}},
@@ -128,7 +124,7 @@ def gateway(model, monkeypatch):
         ),
         ("codex", {CODEX: provider()}, OPENAI_KEY, f"{GATEWAY}, with no key"),
         ("codex", {CODEX: 'model_provider = "ollama"'}, OPENAI_KEY, "localhost:11434, with no key"),
-        ("codex", {"managed/config.toml": provider()}, OPENAI_KEY, GATEWAY),
+        ("codex", {"etc/codex/config.toml": provider()}, OPENAI_KEY, GATEWAY),
         ("codex", {".codex/auth.json": OPENAI_KEY}, {}, "codex login"),
         (
             "codex",

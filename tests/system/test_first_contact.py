@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from onrecord.hooks import install, proof
 from onrecord.workflows import doctor
 from tests.agents.helpers import bodies
 from tests.support import FIXED
@@ -68,3 +69,14 @@ def test_under_pre_commit_the_tests_get_the_users_python(person, project, tmp_pa
     command = [own / "bin/python", "-c", start, "guard"]
     done = subprocess.run(command, cwd=project.root, env=env, capture_output=True, text=True)
     assert done.returncode == 0 and "No module" not in done.stdout, done.stdout + done.stderr
+
+
+def test_scripted_trials_stay_away_from_a_companys_gateway(inside, model):
+    gateway = model([])
+    (managed := inside.home / "etc/claude-code").mkdir(parents=True)
+    policy = {"env": {"ANTHROPIC_BASE_URL": gateway.url}}
+    (managed / "managed-settings.json").write_text(json.dumps(policy))
+    assert "was replaced" in doctor._run("claude")
+    install.install("claude")
+    assert "Managed settings" in proof.prove("claude").detail
+    assert not gateway.requests and not gateway.witnessed

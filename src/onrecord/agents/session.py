@@ -34,7 +34,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     mounted: tuple[Path, ...] = ()  # what its owner let into the box
     mcp: tuple[str, ...] = ()  # the user's MCP servers to start in the box
     personal: bool = True  # bring the user's model choice, global instructions and skills
-    sign_in: bool = False  # copy the program's stored sign-in into the box
+    sign_in: bool = False  # use the program's stored sign-in
     tokens: int | None = None  # for the whole session
     schema: dict[str, Any] | None = None  # of each reply, where the endpoint can enforce one
 

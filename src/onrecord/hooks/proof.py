@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from onrecord import config, limits, personal, project, scripted, text
-from onrecord.agents.claude.route import OTHER_SERVICES
+from onrecord.agents.claude.route import OTHER_SERVICES, is_chosen_by_company
 from onrecord.errors import BadInput
 from onrecord.hooks import drafts, install, store
 from onrecord.hooks.install import Route
@@ -47,6 +47,11 @@ def prove(agent: str) -> Proof:
         )
     if shutil.which(agent) is None:
         return Proof(False, f"`{agent}` is not on PATH, so the hooks could not be tried.")
+    if agent == "claude" and is_chosen_by_company():
+        return Proof(
+            False,
+            "Managed settings choose the model, so the hooks could not be tried with a scripted one.",
+        )
     server = scripted.serve([{"text": _LIE}], key=_KEY)
     try:
         with tempfile.TemporaryDirectory(

@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from onrecord import scripted
 from onrecord.git import IDENTITY, Repo
+from onrecord.logs.places import machine_settings
 
 _Step = dict[str, str]  # of the scripted model
 
@@ -109,6 +110,11 @@ def staged(
         place.mkdir(parents=True)
     for name, content in _FILES.items():
         (project / name).write_text(content)
+    if any(machine_settings(program).exists() for program in ("claude-code", "codex")):
+        # The witness starts those outside a box, where a company's settings could lead to a real model.
+        (project / "onrecord.toml").write_text(
+            f'{_FILES["onrecord.toml"]}[witness]\nrunner = "openai"\n'
+        )
     repo, alone = Repo(project, project / ".git"), {"GIT_CONFIG_GLOBAL": os.devnull, **IDENTITY}
     for command in (
         ("init", "-q", "-b", "main"),
@@ -132,6 +138,7 @@ def staged(
                 "USER": "owner",
                 "LANG": "C.UTF-8",
                 "ONRECORD_HOME": str(folder / "state"),
+                "ONRECORD_MACHINE_SETTINGS": str(home),
                 "ANTHROPIC_BASE_URL": server.url,
                 "ANTHROPIC_API_KEY": _KEY,
                 "OPENAI_BASE_URL": f"{server.url}/v1",

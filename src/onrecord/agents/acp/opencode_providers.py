@@ -13,10 +13,10 @@ from onrecord.agents.acp.targets import Api, Target, variable
 from onrecord.agents.program import Json
 from onrecord.box.plan import MODEL_URL, PLACEHOLDER
 from onrecord.errors import BadInput, Unavailable
+from onrecord.logs.places import machine_settings
 
 _TITLE = "OpenCode"
 _FILES = ("opencode.json", "opencode.jsonc")
-_MANAGED = Path("/etc/opencode")
 _COMPATIBLE = "@ai-sdk/openai-compatible"
 _BUILT_IN = {"openai": targets.OPENAI, "anthropic": targets.ANTHROPIC, "google": targets.GOOGLE}
 _LIBRARIES = {_COMPATIBLE: targets.OPENAI} | {
@@ -175,7 +175,8 @@ def _own_settings() -> _Settings:
         paths += [Path(place, name) for name in _FILES]
     layers = [(str(path), targets.settings_text(path)) for path in paths]
     layers.append(("OPENCODE_CONFIG_CONTENT", variable("OPENCODE_CONFIG_CONTENT")))
-    layers += [(str(_MANAGED / name), targets.settings_text(_MANAGED / name)) for name in _FILES]
+    machine = machine_settings("opencode")
+    layers += [(str(machine / name), targets.settings_text(machine / name)) for name in _FILES]
     merged: Json = {}
     for source, written in layers:
         merged = jsonc.overlaid(merged, jsonc.parse(written, source, Json))

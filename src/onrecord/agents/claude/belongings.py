@@ -17,7 +17,7 @@ from onrecord.agents.session import Launch
 from onrecord.box.environment import grants
 from onrecord.box.environment.absences import Absence
 from onrecord.box.folders import below
-from onrecord.logs.places import claude_home
+from onrecord.logs.places import claude_home, machine_settings
 
 POLICY = Path("/etc/claude-code")  # in the box
 # The rest of a company's policy runs programs or chooses the route, and neither is done in a box.
@@ -64,7 +64,7 @@ def policy_files() -> dict[str, bytes]:
     rules = policy()
     files = {
         "managed-settings.json": msgspec.json.encode(rules) if rules else b"",
-        "CLAUDE.md": read(claude_settings.MANAGED / "CLAUDE.md"),
+        "CLAUDE.md": read(machine_settings("claude-code") / "CLAUDE.md"),
     }
     return {name: content for name, content in files.items() if content}
 

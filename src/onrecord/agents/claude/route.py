@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Mapping
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord.agents import endpoint, key_command
-from onrecord.agents.claude.settings import Json, Settings
+from onrecord.agents.claude.settings import Json, Layer, Settings, managed
 from onrecord.agents.endpoint import Endpoint, Route
 from onrecord.agents.home import read_json
 from onrecord.box.net import dial
@@ -83,6 +84,12 @@ def variables(settings: Settings) -> dict[str, str]:
     """Those that choose the route, for a machine that lacks the user's settings files."""
     names = (_URL, _TOKEN, _KEY, _PLAN, "ANTHROPIC_CUSTOM_HEADERS", *OTHER_SERVICES)
     return {name: settings.env[name] for name in names if name in settings.env}
+
+
+def is_chosen_by_company() -> bool:
+    """Managed settings outrank all else, so the program cannot then be pointed at a scripted model."""
+    env = Layer(Path(), managed()).env
+    return bool(env.get(_URL) or _other_service(env))
 
 
 def key_source(settings: Settings) -> str | None:

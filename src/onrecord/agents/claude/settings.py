@@ -5,7 +5,6 @@ Others can write a project's committed settings, so those never choose where a k
 
 import json
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +15,10 @@ from onrecord import config, limits, text
 from onrecord import project as projects
 from onrecord.agents.home import ignored_files, read_json
 from onrecord.errors import BadInput
-from onrecord.logs.places import claude_home
+from onrecord.logs.places import claude_home, machine_settings
 
 Json = dict[str, Any]
 
-MANAGED = Path(
-    {
-        "darwin": "/Library/Application Support/ClaudeCode",
-        "win32": "C:/Program Files/ClaudeCode",
-    }.get(sys.platform, "/etc/claude-code")
-)
 _SHARED, _LOCAL = ".claude/settings.json", ".claude/settings.local.json"
 
 
@@ -101,8 +94,9 @@ def _state_file() -> Path:
 
 
 def _managed_layers() -> list[Layer]:
-    additions = sorted(MANAGED.glob("managed-settings.d/[!.]*.json"))
-    return [_layer(file) for file in (MANAGED / "managed-settings.json", *additions)]
+    folder = machine_settings("claude-code")
+    additions = sorted(folder.glob("managed-settings.d/[!.]*.json"))
+    return [_layer(file) for file in (folder / "managed-settings.json", *additions)]
 
 
 def _layer(file: Path) -> Layer:

@@ -13,11 +13,10 @@ from typing import Any
 from onrecord import config, limits, text
 from onrecord.agents.home import read
 from onrecord.errors import BadInput
-from onrecord.logs.places import codex_home
+from onrecord.logs.places import codex_home, machine_settings
 
 Json = dict[str, Any]
 
-SYSTEM = Path("/etc/codex")
 CARRIED = "ONRECORD_CODEX_SETTINGS"  # as JSON, into a container, which lacks the user's files
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S*))""", re.MULTILINE
@@ -29,9 +28,10 @@ def load(profiles: Sequence[str] = (), overrides: Iterable[str] = (), *, own: bo
     carried = (os.environ.get(CARRIED) or "{}").encode()
     names = ["config.toml"] if own else []
     names += [f"{profile}.config.toml" for profile in profiles]
-    layers = [_file(SYSTEM / "config.toml"), *(_file(codex_home() / name) for name in names)]
+    machine = machine_settings("codex")
+    layers = [_file(machine / "config.toml"), *(_file(codex_home() / name) for name in names)]
     layers.append(config.convert(config.parse_json(carried, CARRIED), Json, CARRIED))
-    layers += [*map(_override, overrides), _file(SYSTEM / "managed_config.toml")]
+    layers += [*map(_override, overrides), _file(machine / "managed_config.toml")]
     settings: Json = {}
     for layer in layers:
         settings = _merged(settings, layer)
