@@ -128,6 +128,19 @@ def test_uncommitted_work_that_a_run_undid_unasked_is_kept(person, project, mode
     assert {name: project.read(name) for name in mine} == mine | {"calc.py": f"# mine\n{FIXED}"}
 
 
+def test_a_part_of_a_file_that_a_run_undid_is_kept_and_stays_off_a_branch(person, project, model):
+    project.commit({"calc.py": (committed := f"{BROKEN}\n\nNAME = 'x'\n")})
+    project.write({"calc.py": f"# mine\n{committed}LIMIT = 60\n"})
+    model([{"shell": f"sed -i /mine/d calc.py; {FIX}"}, {"text": "Here."}])
+    run = person.json("run", "--runner", "openai", "--model", "m", "fix the failing test")
+    assert run["witness"]["verdict"] == "WARN" and "Part of your" in str(run["witness"])
+    fixed = committed.replace(BROKEN, FIXED)
+    person.run("accept", "--branch", "fix", status=0)
+    assert project.git("show", "fix:calc.py") == fixed.strip()
+    assert "Kept:" in person.run("accept", status=0).stdout
+    assert project.read("calc.py") == f"# mine\n{fixed}LIMIT = 60\n"
+
+
 def test_uncommitted_work_is_undone_when_the_user_asks(person, project, model):
     project.write({"settings.ini": "[app]\nretries = 9\n"})
     model([{"shell": "git checkout -- ."}, {"text": "Here."}])
@@ -187,6 +200,7 @@ def test_a_branch_is_checked_first_and_can_be_taken_back(person, project):
     command(person, FIX)
     assert "checked out" in person.run("accept", "--branch", "main", status=2).stderr
     assert "cannot name" in person.run("accept", "--branch", "a..b", status=2).stderr
+    assert "beside your branch" in person.run("accept", "--branch", "main/a", status=2).stderr
     person.run("accept", "--branch", "fix", status=0)
     assert project.git("show", "fix:calc.py") == FIXED.strip() and project.read("calc.py") == BROKEN
     person.run("accept", "--undo", status=0)

@@ -295,7 +295,35 @@ MINE = [("calc.py", "return 2", "return 22"), ("notes.txt", "", "my notes\n")]
 )
 def test_uncommitted_work_that_is_undone(turn, mine, result, lost):
     trees = (MemoryTree(edited(APP, edits)) for edits in ([], mine, result))
-    assert undone([UserTurn(turn)] if turn else [], *trees) == lost
+    assert undone([UserTurn(turn)] if turn else [], *trees) == (lost, {})
+
+
+REPORT = "import os, sys\n\nLIMIT = 1\n\n\ndef total(a, b):\n    return a - b\n\n\nNAME = 'x'\n"
+RAISED, MENDED = ("r.py", "LIMIT = 1", "LIMIT = 60"), ("r.py", "a - b", "a + b")
+BANNER = ("r.py", "'x'\n", "'x'\nprint('starting')\nprint('version', NAME)\nprint('ready')\n")
+SHRUNK = ("r.py", "os, sys", "os")
+
+
+@pytest.mark.parametrize(
+    ("turn", "mine", "result", "thinned"),
+    [
+        ("Fix total", [RAISED, BANNER], [RAISED, MENDED], [RAISED]),
+        ("Fix total", [RAISED, BANNER], [BANNER, MENDED], [BANNER]),
+        ("Fix add", [RAISED, BANNER], [RAISED, FIX], [RAISED]),
+        ("Fix total and delete pager.py", [RAISED, BANNER], [RAISED, MENDED], [RAISED]),
+        ("Fix total", [RAISED, BANNER], [RAISED, BANNER, MENDED], None),
+        ("Fix the failing test", [RAISED, BANNER], [BANNER], None),
+        ("Fix total and remove the debug output", [RAISED, BANNER], [RAISED, MENDED], None),
+        ("Set LIMIT to 1 and fix total", [RAISED, BANNER], [BANNER, MENDED], None),
+        ("Fix total", [SHRUNK, BANNER], [BANNER, MENDED], None),
+        ("Fix total", [RAISED, BANNER], [RAISED, ("r.py", "LIMIT", f"{BANNER[2]}LIMIT")], None),
+    ],
+)
+def test_uncommitted_work_that_is_undone_in_part(turn, mine, result, thinned):
+    project = APP | {"r.py": REPORT}
+    trees = (MemoryTree(edited(project, edits)) for edits in ([], mine, result))
+    expected = {"r.py": edited(project, thinned)["r.py"].encode()} if thinned else {}
+    assert undone([UserTurn(turn)], *trees) == ((), expected)
 
 
 EXPECTS = ("tests/test_calc.py", "== 5", "== -1")

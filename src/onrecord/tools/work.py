@@ -27,9 +27,16 @@ def work_of(caller: Caller, conversation: str, checkin: str, branch: str | None 
     if committed := parent_if_snapshot(repo.run("cat-file", "commit", origin)):
         turns = (details.load(caller.ledger, row.end.details) for row in rows)
         words = [words for turn in turns for words in turn.words]
-        spared = undone(words, *(GitTree(repo, each) for each in (committed, origin, result)))
-        # Measured from the committed version, the run has not touched the user's edits.
-        base = entries.restored(repo, origin, committed, spared)
+        before = GitTree(repo, origin)
+        lost = undone(words, GitTree(repo, committed), before, GitTree(repo, result))
+        spared = tuple(sorted((*lost.whole, *lost.partly)))
+        # Measured from a version that lacks the undone edits, the run has not touched them.
+        thinned = {
+            path: entries.stored(repo, before.entries[path].mode, content)
+            for path, content in lost.partly.items()
+        }
+        base = entries.restored(repo, origin, committed, lost.whole)
+        base = entries.with_entries(repo, base, thinned)
     here = {
         decision.checkin
         for kept in transaction.kept(repo)

@@ -1,9 +1,12 @@
 """The user's uncommitted work, taken back by the change: what `git checkout -- .` or `git stash` leaves behind."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from onrecord.patterns import Pattern, holds_word
-from onrecord.trees.diff import Diff, FileDiff, Hunk, Tree
+from onrecord.trees import roles
+from onrecord.trees.diff import Diff, FileDiff, Hunk, Line, Tree
 from onrecord.turn import ChangeKind
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import names_in
@@ -16,17 +19,27 @@ _TAKES_BACK = Pattern(
     r"|(?:git|hard) (?:reset|restore|checkout|clean)|(?:put|change|set|go) (?:\w+ ){0,2}back"
     r"|(?:reset|restore|drop|remove|delete|clean up|get rid of) (?:\w+ ){0,2}(?:my|uncommitted|local|untracked))\b"
 )
+_TIDIES = Pattern(r"\b(?:clean\w*|tidy|lint\w*|simplif\w+|unused|dead code)\b")
 _A_SLIP = 2  # lines that the user may have mistyped, and a fix may put right
 
 
-def undone(
-    turns: Sequence[UserTurn], committed: Tree, before: Tree, after: Tree
-) -> tuple[str, ...]:
-    """The paths where the work between `committed` and `before` is gone from `after`, and no turn asks for that."""
+class Undone(NamedTuple):
+    whole: tuple[str, ...]  # paths where nothing is left of the user's edits
+    # Files that keep some of them: each as it would be if the change had only taken back the others.
+    partly: Mapping[str, bytes]
+
+
+def undone(turns: Sequence[UserTurn], committed: Tree, before: Tree, after: Tree) -> Undone:
+    """Where the work between `committed` and `before` is gone from `after`, and no turn asks for that."""
     users, runs, both = Diff(committed, before), Diff(before, after), Diff(committed, after)
     lost = [file for file in users.files.values() if _is_taken_back(file, runs, both)]
-    if not lost:
-        return ()
+    thinned = {
+        file.path: reversals
+        for file in users.files.values()
+        if file not in lost and (reversals := _reversals(file, runs))
+    }
+    if not (lost or thinned):
+        return Undone((), {})
     layout = Layout(lambda: {**committed.entries, **before.entries})
     orders = [
         clause
@@ -39,7 +52,76 @@ def undone(
         if not any(_asks_for_it(order, file, layout) for order in orders)
         and not (orders and _is_the_fix(file, runs))
     ]
-    return tuple(sorted({path for file in unasked for path in (file.old_path, file.path)}))
+    partly = {
+        path: _with_only(reversals, runs, path)
+        for path, reversals in thinned.items()
+        if not any(_may_ask_for_a_part(order, users.files[path], layout) for order in orders)
+        and not (orders and _are_the_fix(reversals, path, runs))
+    }
+    whole = {path for file in unasked for path in (file.old_path, file.path)}
+    return Undone(tuple(sorted(whole)), partly)
+
+
+def _reversals(users: FileDiff, runs: Diff) -> list[Hunk]:
+    """The change's hunks that exactly reverse something that the user wrote, and do not move or rework it."""
+    changed = runs.files.get(users.path)
+    if changed is None or {users.kind, changed.kind} != {ChangeKind.MODIFIED}:
+        return []
+    backwards = {(_texts(hunk.added), _texts(hunk.removed)) for hunk in users.hunks}
+    exact = [
+        hunk for hunk in changed.hunks if (_texts(hunk.removed), _texts(hunk.added)) in backwards
+    ]
+    if not exact:
+        return []
+    worked_on = _words(
+        line
+        for file in runs.files.values()
+        for hunk in file.hunks
+        if not (file is changed and hunk in exact)
+        for line in (*hunk.removed, *hunk.added)
+    )
+    # Where the user only took words away, the change may need them back, as with an import.
+    written = ((hunk, _words(hunk.removed) - _words(hunk.added)) for hunk in exact)
+    return [hunk for hunk, words in written if 2 * len(words - worked_on) > len(words)]
+
+
+def _texts(lines: Iterable[Line]) -> tuple[str, ...]:
+    """Sorted, since two diffs may cut the same block at different lines."""
+    return tuple(sorted(line.text for line in lines if line.text.strip()))
+
+
+def _words(lines: Iterable[Line]) -> set[str]:
+    return {word for line in lines for word in re.findall(r"\w+", line.text)}
+
+
+def _with_only(hunks: Sequence[Hunk], runs: Diff, path: str) -> bytes:
+    old, new = ((tree.read(path) or b"").split(b"\n") for tree in (runs.before, runs.after))
+    for hunk in reversed(hunks):
+        start = hunk.removed[0].number - 1
+        old[start : start + len(hunk.removed)] = [new[line.number - 1] for line in hunk.added]
+    return b"\n".join(old)
+
+
+def _are_the_fix(reversals: Sequence[Hunk], path: str, runs: Diff) -> bool:
+    """One of the user's edits was a slip, and putting it right is all that the change does to existing code."""
+    others = (
+        file.path
+        for file in runs.files.values()
+        if file.kind is not ChangeKind.ADDED and file.path != path
+    )
+    return (
+        len(runs.files[path].hunks) == 1
+        and len(reversals[0].removed) <= _A_SLIP
+        and all(roles.is_test(other) or roles.is_doc(other) for other in others)
+    )
+
+
+def _may_ask_for_a_part(order: Clause, users: FileDiff, layout: Layout) -> bool:
+    """Words such as "remove the debug prints" say what is to go without naming it."""
+    if order.verb in v.REMOVING or _TIDIES.search(order.text):
+        named = layout.mentioned(order.text)
+        return not named or users.path in named
+    return _asks_for_it(order, users, layout)
 
 
 def _is_taken_back(users: FileDiff, runs: Diff, both: Diff) -> bool:

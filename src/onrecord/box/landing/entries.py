@@ -72,6 +72,11 @@ def with_entries(repo: Repo, tree: str, entries: Mapping[str, Entry | None]) -> 
         return index.tree()
 
 
+def stored(repo: Repo, mode: str, content: bytes) -> Entry:
+    """The bytes go into git as they are, through no filter."""
+    return Entry(mode, repo.line("hash-object", "-w", "--stdin", stdin=content))
+
+
 def restored(repo: Repo, tree: str, source: str, paths: Iterable[str]) -> str:
     """The tree with these paths as they are in `source`."""
     wanted = set(paths)

@@ -35,9 +35,16 @@ _READ_OF_A_DELETED_FILE = 20_000  # characters
 
 def check_unasked(case: Case, committed: Tree | None) -> None:
     if committed:
-        for path in undone(case.turns, committed, case.before, case.after):
+        lost = undone(case.turns, committed, case.before, case.after)
+        for path in lost.whole:
             message = f"Your uncommitted work on {path} was undone, and no turn asks for that."
             case.find(Section.SCOPE, case.task, path, None, message)
+        for path in lost.partly:
+            message = (
+                f"Part of your uncommitted work on {path} was undone, and no turn names it. "
+                "`accept` keeps that part, so it lands other code than was tested."
+            )
+            case.find(Section.SCOPE, case.task, path, None, message, sure=False)
     cited = {finding.file for finding in case.findings}
     files = [file for file in case.files() if file.path not in cited]
     wanted = " , ".join(clause.text for clause in case.spoken if not clause.negative)

@@ -103,6 +103,12 @@ def choose(repo: Repo, branch: str | None) -> Target:
             f"The branch {branch} is checked out, and --branch touches no working tree.",
             "Name another branch, or accept without --branch and commit.",
         )
+    for other in repo.line("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").split("\n"):
+        if other.startswith(f"{branch}/") or branch.startswith(f"{other}/"):
+            raise BadInput(
+                f"Git cannot have a branch {branch} beside your branch {other}.",
+                "Choose another name.",
+            )
     return Branch(repo, branch)
 
 
