@@ -210,6 +210,18 @@ def test_undo_refuses_to_overwrite_a_later_edit_and_leaves_other_files(project, 
     assert (project.read("lines"), project.read("calc.py")) == (LINES + "mine\n", "later")
 
 
+def test_undo_takes_permissions_that_git_reset_for_no_edit(project, made):
+    file = project.root / "lines"
+    file.chmod(0o600)
+    land(project.root, made)
+    file.chmod(0o755)
+    with pytest.raises(BadInput, match="changed 1 file: lines"):
+        undo(project.root)
+    file.chmod(0o644)
+    undo(project.root)
+    assert (project.read("lines"), file.stat().st_mode & 0o777) == (LINES + "mine\n", 0o600)
+
+
 def test_undo_restores_a_file_whose_folder_has_since_gone(project):
     project.commit({"docs/a": "1", "docs/b": "2"})
     land(project.root, work(project, {"docs/a": None}))

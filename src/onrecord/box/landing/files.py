@@ -32,6 +32,11 @@ class Content(Struct, frozen=True):
     def matches(self, other: "Content") -> bool:
         return self == other or self.kind is other.kind is Kind.FOLDER
 
+    def is_same_to_git(self, other: "Content") -> bool:
+        """A checkout or a stash writes a file anew, and keeps only whether it is a program."""
+        is_alike = (self.kind, self.digest) == (other.kind, other.digest)
+        return self.matches(other) or (is_alike and not (self.mode ^ other.mode) & stat.S_IXUSR)
+
 
 NOTHING = Content(Kind.NOTHING)
 NEW_FOLDER = Content(Kind.FOLDER)  # with the usual permissions

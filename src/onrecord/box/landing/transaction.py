@@ -63,12 +63,16 @@ class Tree:
         now = {path: files.content_at(self.repo.root, path) for path in done.ends()}
         left = {path for path, start in done.starts().items() if not now[path].matches(start)}
         ends = done.ends()
-        if edited := [p for p in done.paths if p in left and not now[p].matches(ends[p])]:
+        if edited := [p for p in done.paths if p in left and not now[p].is_same_to_git(ends[p])]:
             raise BadInput(
                 f"Since that accept, you have changed {merge.naming(edited)}. Nothing was changed.",
                 f"Take those edits back and try again, or copy what you need from {last.folder}/replaced.",
             )
-        steps = tuple(step.reversed() for step in reversed(done.steps) if step.path in left)
+        steps = tuple(
+            Step(step.name, now[step.path] if step.after.has_bytes else step.after, step.before)
+            for step in reversed(done.steps)
+            if step.path in left
+        )
         restored = (step.path for step in steps if step.after != NOTHING)
         folders = {folder for path in restored for folder in files.parents(path)} - left
         gone = sorted(each for each in folders if not (self.repo.root / each).exists())
