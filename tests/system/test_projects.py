@@ -57,6 +57,20 @@ def test_an_lfs_file_has_its_content_in_the_box_the_diff_and_the_tree(person, pr
     project.git("lfs", "fsck", "--objects", run["commit"] + "~")
 
 
+def test_a_rebase_merges_the_lines_of_lfs_files_and_not_their_pointers(person, project):
+    add_lfs(project)
+    project.commit({"far.csv": "1\n2\n3\n", "raw.csv": "\0old"})
+    command(person, "echo 2,bob >>data/rows.csv; echo 4 >>far.csv; printf '\\0run' >raw.csv")
+    project.write({"data/rows.csv": ROWS + "3,cy\n", "far.csv": "0\n2\n3\n", "raw.csv": "\0mine"})
+    assert "--rebase" in person.run("accept", status=2).stderr
+    person.run("say", "--rebase", status=0)
+    assert "markers" in person.run("accept", status=1).stderr
+    person.run("say", "sed -i -E '/^(<<<|===|>>>)/d' data/rows.csv", status=0)
+    person.run("accept", status=0)
+    assert project.read("data/rows.csv") == ROWS + "3,cy\n2,bob\n"
+    assert (project.read("far.csv"), project.read("raw.csv")) == ("0\n2\n3\n4\n", "\0mine")
+
+
 def test_an_edit_to_an_lfs_file_that_was_never_fetched_is_refused_by_name(person, project):
     add_lfs(project)
     project.write({"data/rows.csv": project.git("show", "HEAD:data/rows.csv") + "\n"})

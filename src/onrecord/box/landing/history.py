@@ -5,7 +5,7 @@ import re
 
 from msgspec import Struct
 
-from onrecord.box.landing import entries, merge
+from onrecord.box.landing import entries, lfs_conflicts, merge
 from onrecord.box.landing.merge import Work
 from onrecord.box.workspace.snapshot import parent_if_snapshot
 from onrecord.git import IDENTITY, Repo
@@ -43,7 +43,8 @@ def add_to(repo: Repo, tip: str, origin: str, work: Work, message: str) -> str:
 
 
 def rebase(repo: Repo, onto: str, origin: str, work: Work) -> Rebased:
-    merged = merge.merge(repo, merge.base_for(repo, onto, work), onto, work.result)
+    sides = merge.base_for(repo, onto, work), onto, work.result
+    merged = lfs_conflicts.with_real_content(repo, merge.merge(repo, *sides), *sides)
     tip, folded = _replay(repo, onto, origin, work, None)
     subject = _UNRESOLVED if merged.conflicts or folded else _LEFT
     return Rebased(_commit(repo, tip, merged.tree, [subject, *folded], IDENTITY), merged.conflicts)

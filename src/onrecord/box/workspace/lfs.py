@@ -37,6 +37,12 @@ def is_pointer(content: bytes) -> bool:
     return bool(_POINTER.fullmatch(content))
 
 
+def pointed_at(repo: Repo, content: bytes) -> Path | None:
+    """None unless the content is a pointer."""
+    pointer = _POINTER.fullmatch(content)
+    return content_file(repo, pointer[1].decode()) if pointer else None
+
+
 def oids(repo: Repo, blobs: Iterable[str]) -> dict[str, str]:
     """Those of the blobs that are pointers, each with the name of its content."""
     asked = "".join(f"{blob}\n" for blob in set(blobs)).encode()
@@ -77,11 +83,14 @@ def files(repo: Repo, commit: str, *, only_checked_out: bool = False) -> dict[st
     return {path: pointers[blob] for path, blob in named.items() if blob in pointers}
 
 
-def store(repo: Repo, content: bytes) -> None:
-    """Under the name that its bytes give it, whoever sent them."""
-    file = content_file(repo, hashlib.sha256(content).hexdigest())
+def store(repo: Repo, content: bytes) -> bytes:
+    """Under the name that its bytes give it, whoever sent them. Returns its pointer."""
+    oid = hashlib.sha256(content).hexdigest()
+    file = content_file(repo, oid)
     if not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)
         draft = file.with_name(f"new-{os.urandom(6).hex()}")
         draft.write_bytes(content)
         draft.replace(file)
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {len(content)}\n"
+    return pointer.encode() if content else b""
