@@ -11,6 +11,7 @@ from onrecord.control.messages import Note, Order
 from onrecord.ledger import verify
 from tests.support import ROOT
 from tests.system.machine import Team, caller_of, create, ended, until
+from tests.system.test_redact import SHAPELESS, traces
 
 RELEASE = "b68f666"
 
@@ -95,3 +96,12 @@ def test_nodes_of_the_release_say_so_and_run_nothing(person, older, tmp_path):
         assert "format 2" in older(remote).run("node", remote.address, status=2).stderr
     finally:
         team.close()
+
+
+def test_a_run_of_the_release_is_redacted(person, older):
+    command = ("--runner", "command", "--test", "cat key", "--", f"echo {SHAPELESS} | tee key")
+    run = older(person).json("run", *command, status=0)
+    person.run("redact", run["id"], status=0)
+    assert traces(person.state) == []
+    assert person.json("show", run["id"])["verdicts"] == run["verdicts"]
+    person.run("verify", status=0)

@@ -65,9 +65,14 @@ def reader_may_leave() -> Iterator[None]:
                     os.dup2(nowhere.fileno(), stream.fileno())
 
 
-@reader_may_leave()
 def warn(update: Update) -> None:
-    for warning in update.warnings if isinstance(update, Created) else ():
+    if isinstance(update, Created):
+        note(update.warnings)
+
+
+@reader_may_leave()
+def note(warnings: tuple[str, ...]) -> None:
+    for warning in warnings:
         line(styled("Note:", "yellow"), warning, err=True)
 
 

@@ -16,6 +16,7 @@ from onrecord.control.state import TurnRow, short
 from onrecord.environment import Environment
 from onrecord.node import local
 from onrecord.tools.caller import Caller, connect
+from onrecord.tools.create import masking_warnings
 from onrecord.tools.rebase import new_base
 from onrecord.tools.show import RunView
 from onrecord.workflows import run as runs
@@ -164,6 +165,7 @@ def say(
     name, said = _run_and_text(caller, words, text_is_optional=rebase)
     local.settle(caller)
     base = new_base(caller, name, onto) if rebase else None
+    progress.note(masking_warnings(said, flags.test, flags.setup))
     if detach:
         conversation = runs.say_detached(caller, name, said, flags, onto=base)
         emit_json({"id": conversation}) if as_json else line(short(conversation))

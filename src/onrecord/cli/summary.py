@@ -10,6 +10,7 @@ from onrecord.cli.output import flowing, heading, line, room, styled, toned
 from onrecord.cli.remarks import print_remark
 from onrecord.cli.verdict import print_advice, print_cause, print_changes
 from onrecord.control.messages import Outcome
+from onrecord.control.stand_ins import REDACTED
 from onrecord.control.state import short
 from onrecord.gate.result import GateVerdict, Status
 from onrecord.ledger.arrivals import Role
@@ -194,7 +195,8 @@ def _receipts(view: RunView, most: int | None) -> None:
     )
     shown = receipts[-most:] if most else receipts
     if not receipts:
-        heading("Receipts:", "none, since nothing ran")
+        is_redacted = view.turns[-1].request == REDACTED
+        heading("Receipts:", "redacted" if is_redacted else "none, since nothing ran")
         return
     heading(
         "Receipts:",

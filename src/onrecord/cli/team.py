@@ -262,11 +262,17 @@ def verify(clone: Path | None, backup: Path | None, as_json: bool) -> None:
 @json_option
 def redact(run: str, as_json: bool) -> None:
     """Remove a run's stored text and changes for good, here and from clones as they sync. For admins."""
-    name, removed = redacting.redact(connect(), run)
+    done = redacting.redact(connect(), run)
     if as_json:
-        emit_json({"run": name, "removed": removed})
+        emit_json(done)
         return
-    line(f"Run {short(name)} is redacted. Its senders, outcomes, verdicts and overrides remain.")
+    line(
+        f"Run {short(done.run)} is redacted. Its senders, outcomes, verdicts and overrides remain."
+    )
+    if done.same_loop:
+        line("The other runs of its loop have its request, and may quote its output:")
+        for other in done.same_loop:
+            line(f"  onrecord redact {short(other)}")
     line(
         "Earlier backups and git branches still hold what they held. Change any secret that was in it."
     )

@@ -70,11 +70,7 @@ class Ledger(ABC):
         """Every item after a position, up to the head as it is now."""
         if self.head() <= after:
             return
-        for link in self._chain.after(after):
-            data = self._repository.content(link.hash or "")
-            if data is None:
-                raise _lost(f"The seal of position {link.last}")
-            seal = seals.decode(data)
+        for seal in self._seals(after):
             for position, entry in seal.positions():
                 if position > after and entry.is_item:
                     item = self._item(entry.hash, position)
@@ -88,12 +84,27 @@ class Ledger(ABC):
                         format=seal.format,
                     )
 
+    def contents_from(self, sender: str) -> set[str]:
+        """The hashes of the artifacts, other than items, that a user was the first to send."""
+        entries = (entry for seal in self._seals(0) for _, entry in seal.positions())
+        return {entry.hash for entry in entries if entry.sender == sender and not entry.is_item}
+
+    def _seals(self, after: int) -> Iterator[seals.Seal]:
+        for link in self._chain.after(after):
+            data = self._repository.content(link.hash or "")
+            if data is None:
+                raise _lost(f"The seal of position {link.last}")
+            yield seals.decode(data)
+
     def content(self, hash_: str, /) -> bytes | None:
         data = None if self._repository.is_shunned(hash_) else self._repository.content(hash_)
         return self._stand_in(hash_) if data is None else data
 
     def redactions(self) -> list[seals.Redaction]:
         return redactions.noted(self._repository)
+
+    def is_redacted(self, run: str) -> bool:
+        return any(run in each.related for each in self.redactions())
 
     def erase_redacted(self) -> None:
         """Finish any redaction whose bytes may still be in this copy's file."""

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from onrecord import advice, text, verdicts
 from onrecord.box.landing import history, merge
+from onrecord.box.workspace import real
 from onrecord.control.messages import Decision, Outcome
 from onrecord.control.state import Run, short
 from onrecord.errors import OnrecordError
@@ -53,7 +54,10 @@ def advise(caller: Caller, first: Run, base: str | None, evidence: Evidence) -> 
     refused = [*refusals(evidence), *blocking]
     if loop := loop_of(first):
         refused.append(f"It is one round of loop {short(loop)}, whose result is the run to accept.")
-    return advice.advise(refused, [*doubts(evidence), *warnings], evidence.tests)
+    doubted = [*doubts(evidence), *warnings]
+    if caller.ledger.is_redacted(first.id):
+        doubted.insert(0, "It was redacted, so its receipts and findings cannot be read.")
+    return advice.advise(refused, doubted, evidence.tests)
 
 
 def loop_of(run: Run) -> str | None:
@@ -134,6 +138,8 @@ def _review(repo: Repo, before: str, after: str) -> tuple[tuple[str, ...], tuple
 
     found = guarding.review(repo, before, after)
     blocking = [f"guard: {each.sentence}" for each in found if each.blocks]
-    if marked := history.unresolved(repo, before, after):
+    with real.sides(repo, before, after) as sides:
+        marked = history.unresolved(sides.repo, sides.before, sides.after)
+    if marked:
         blocking.append(f"Conflict markers are left in {merge.naming(marked)}.")
     return tuple(blocking), tuple(f"guard: {each.sentence}" for each in found if not each.blocks)

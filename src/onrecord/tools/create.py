@@ -56,9 +56,7 @@ def create(
     if exposed := restrictions.exposure(record, caller.private):
         raise BadInput(f"The {exposed}", "Name a narrower path.")
     warnings = _check_nodes(caller.state.nodes() | ({LOCAL_NODE: here} if here else {}), record)
-    written = msgspec.to_builtins((record.objective, record.test, record.setup))
-    if masking.mask_within(written) != list(written):
-        warnings.append(_MASKED)
+    warnings += masking_warnings(record.objective, record.test, record.setup)
     if record.node == LOCAL_NODE and not caller.run:
         warnings += environments.warnings(caller, record)
     if record.judges:
@@ -95,6 +93,11 @@ def create(
         )  # something else was sealed first
         raise BadInput(ignored.text)
     return Created(name, record, tuple(warnings))
+
+
+def masking_warnings(*given: object) -> tuple[str, ...]:
+    written = msgspec.to_builtins(list(given))
+    return () if masking.mask_within(written) == written else (_MASKED,)
 
 
 def _check_nodes(nodes: dict[str, NodeStatement], record: Record) -> list[str]:

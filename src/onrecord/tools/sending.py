@@ -66,6 +66,8 @@ def say(
         raise BadInput(f"Run {short(first.id)} is open in a terminal.", "Type it there.")
     if not first.takes_turns:
         raise BadInput(f"Run {short(first.id)} takes no further turns.", "Start a new run.")
+    if caller.ledger.is_redacted(first.id):  # another turn would store its changes again
+        raise BadInput(f"Run {short(first.id)} was redacted, and has ended.", "Start a new run.")
     latest = environments.latest_record(caller, first)
     is_local = caller.state.node_of(first) == records.LOCAL_NODE
     widen = environments.widening(caller, flags, is_local, latest) if flags else None

@@ -13,6 +13,7 @@ from onrecord.errors import BadInput, OnrecordError, Unavailable
 from onrecord.node import local
 from onrecord.tools import reading, sending
 from onrecord.tools.caller import Caller
+from onrecord.tools.create import masking_warnings
 from onrecord.workflows import run as runs
 from onrecord.workflows.feed import Feed, Phase, Watcher
 
@@ -64,3 +65,6 @@ def _say(caller: Caller, conversation: str, words: str, watcher: Watcher) -> Non
         runs.say_detached(caller, conversation, words)
     except OnrecordError as error:
         watcher(Phase(f"Not sent. {error}"))
+        return
+    for warning in masking_warnings(words):
+        watcher(Phase(warning))

@@ -19,6 +19,7 @@ from onrecord.audit.testrun import test_command
 from onrecord.box.workspace.snapshot import snapshot
 from onrecord.control import authority, listings
 from onrecord.control.messages import Outcome
+from onrecord.control.stand_ins import REDACTED
 from onrecord.control.state import short
 from onrecord.environment import Environment
 from onrecord.errors import BadInput, Denied, Unavailable
@@ -87,6 +88,8 @@ def drive(
             )
         for earlier in loop.rounds:
             on_round(store.round_view(loop, earlier))
+        if not loop.end and loop.definition.goal == REDACTED:
+            raise BadInput(f"Loop {short(loop.id)} lost its goal to `redact`.", "Start a new one.")
         if not loop.end:
             local.settle(caller)
             with suppress(Paused):
