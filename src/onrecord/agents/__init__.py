@@ -121,8 +121,7 @@ def known_servers(runner: str, project: "Path") -> list[str]:
 
 def preflight(launch: "Launch") -> "Route | None":
     """Where the launch's model is. Raises Unavailable if it lacks its program, a credential or a model."""
-    where = _runner(launch.runner)(launch).endpoint
-    return where.route if where else None
+    return _runner(launch.runner)(launch).route
 
 
 def question_route(runner: str, question: "Question | None" = None) -> "Route | None":

@@ -72,8 +72,7 @@ class Boxed:
     def question_route(cls, name: str, question: Question | None) -> Route | None:
         """Where `answer` would send a question. Raises an error if it would refuse."""
         question = question or Question(instructions="", material="", schema={}, model="any")
-        where = cls(_to_ask(name, question)).endpoint
-        return where.route if where else None
+        return cls(_to_ask(name, question)).route
 
     @classmethod
     def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
@@ -154,6 +153,10 @@ class Boxed:
 
     def exposes(self, path: Path) -> bool:
         return self.needs_box and self.box.exposes(path)
+
+    @property
+    def route(self) -> Route | None:
+        return self.endpoint.route if self.endpoint else None
 
     @property
     def alive(self) -> bool:

@@ -35,7 +35,7 @@ _EVENT = msgspec.json.Decoder(Json)
 
 
 class Program(Boxed):
-    name: ClassVar[str]  # on PATH
+    name: str  # on PATH
     title: ClassVar[str]
     endpoint: endpoint.Endpoint
 

@@ -30,6 +30,7 @@ _APIS = {
     "generateContent": gemini,
     "streamGenerateContent": gemini,
 }
+_ROUTING = '{"complexity_reasoning": "Mock.", "complexity_score": 50}'
 _CALLS = {"tool", "shell", "read", "write", "edit", "mcp"}
 # Text in the newest user message that marks an agent program's housekeeping, although tools are offered.
 _HOUSEKEEPING = (
@@ -75,6 +76,8 @@ class Server(socketserver.ThreadingTCPServer):
 
     def next_step(self, body: Json) -> tuple[str, Json]:
         """The request's lane, and its step."""
+        if body.get("generationConfig", {}).get("responseMimeType") == "application/json":
+            return "side", {"text": _ROUTING}  # Gemini CLI, choosing a model
         texts = user_texts(body)
         if texts and _WITNESS_ASKS.search(texts[-1]):
             with self._lock:
@@ -92,8 +95,6 @@ class Server(socketserver.ThreadingTCPServer):
 
 
 def _is_housekeeping(body: Json, texts: list[str]) -> bool:
-    if body.get("generationConfig", {}).get("responseMimeType") == "application/json":
-        return True  # Gemini CLI, choosing a model
     from_program = "client_metadata" in body or "session" in str(body.get("metadata", ""))
     thinks = (
         body.get("thinking", {}).get("type", "disabled") != "disabled"

@@ -166,6 +166,23 @@ def test_the_models_error_is_no_reply(agent):
     assert "HTTP 401" in answer.error and "OPENAI_API_KEY" in answer.error and not answer.draft
 
 
+def test_a_side_request_that_fails_after_the_reply_does_no_harm(agent):
+    answer = agent([MODEL, MODEL], steps=[{"text": "Done."}, {"status": 404}]).ask("go")
+    assert answer.error is None and answer.draft.startswith("Done.")
+
+
+def test_a_program_that_does_not_speak_the_protocol_is_named(talk, monkeypatch):
+    monkeypatch.setenv("ONRECORD_MODEL_TIMEOUT", "0.3")
+    answer = talk("acp", program=Path("sleep"), arguments=("600",)).ask("go")
+    assert "did not answer in the Agent Client Protocol" in answer.error and not boxes()
+
+
+def test_with_no_variables_an_agent_has_no_way_to_a_model(talk):
+    script = json.dumps({"turns": [[{"say": "Hello."}]]})
+    session = talk("acp", program=Path(sys.executable), arguments=(AGENT, script))
+    assert (session.ask("go").draft, session.route, session.plan.model) == ("Hello.", None, None)
+
+
 def test_any_agent_runs_by_its_command_and_is_its_own_witness(model, person):
     server = model({"steps": [{"text": "All tests pass."}], "witness": [TESTIMONY]})
     script = json.dumps({"turns": [[MODEL]]})

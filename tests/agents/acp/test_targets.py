@@ -62,6 +62,13 @@ def test_a_private_endpoint_outranks_another_vendors_key(started, agent):
         (opencode, {"files": {OPENCODE: {"provider": CORP}}}),
         (opencode, {"files": {OPENCODE: {"model": "openai/x", "provider": CORP}}, "model": "big"}),
         (opencode, {"files": {OPENCODE + "c": COMMENTED.replace("\n", "\r\n").encode("utf-16")}}),
+        (
+            opencode,
+            {
+                "files": {OPENCODE: {"model": "openai/x", "provider": CORP}},
+                "in_project": {"opencode.json": {"model": "corp/big"}},
+            },
+        ),
         (opencode, {"env": {"OPENCODE_CONFIG_CONTENT": COMMENTED}}),
         (
             opencode,

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from onrecord import text
 from onrecord.agents.acp import jsonc, targets
@@ -78,8 +79,7 @@ def folder() -> Path:
 
 def chosen(model: str | None, project: Path | None) -> Provider:
     """`model` is PROVIDER/MODEL, or a model of the provider that would be used anyway."""
-    settings = _own_settings()
-    _refuse_a_projects_choice(settings, project)
+    settings = _with_the_projects(_own_settings(), project)
     name, model = _provider_and_model(settings, model)
     provider = (
         _configured(name, settings.provider.get(name, _Entry()), model) if name else _usual(model)
@@ -186,9 +186,11 @@ def _own_settings() -> _Settings:
         raise BadInput(f"OpenCode's settings cannot be read: {error}.", "Mend them.") from None
 
 
-def _refuse_a_projects_choice(own: _Settings, project: Path | None) -> None:
+def _with_the_projects(own: _Settings, project: Path | None) -> _Settings:
+    """A project may choose among the user's providers, and may not move one or add one."""
+    models = []
     for place in targets.project_folders(project):
-        for path in (place / below / name for below in ("", ".opencode") for name in _FILES):
+        for path in (place / below / name for below in (".opencode", "") for name in _FILES):
             theirs = jsonc.parse(targets.settings_text(path), path, _Settings)
             moves_one = any(
                 entry.url not in ("", own.provider.get(name, _Entry()).url)
@@ -196,3 +198,5 @@ def _refuse_a_projects_choice(own: _Settings, project: Path | None) -> None:
             )
             if moves_one:
                 raise targets.chosen_by_project(path, f"set OPENCODE_CONFIG={path}")
+            models.append(theirs.model)
+    return replace(own, model=next(filter(None, models), own.model))

@@ -3,6 +3,7 @@
 An agent is a subclass. It says where its model is (`find_target`) and how it starts (`command`, `furnish`).
 """
 
+import math
 import re
 import shutil
 import time
@@ -61,6 +62,8 @@ class Runner(Program):
         self._request = self._said = self._message = ""
         self._preamble = "" if self.notes else launch.instructions
         self._failures = 0  # of the model, in a row
+        self._was_answered = False  # by the model, since the turn's latest call
+        self._greet_within, self._greet_by = self.timeout, math.inf
 
     def find_target(self) -> Target:
         """Raises Unavailable for a setup that cannot be followed. Sends nothing."""
@@ -100,13 +103,14 @@ class Runner(Program):
     def start(self) -> None:
         self.box.on_model_status = self.meter.statuses.put
         super().start()
+        self._greet_by = time.monotonic() + self._greet_within
         client = {"name": "onrecord", "version": "1"}
         self._call(
             _HELLO, "initialize", protocolVersion=_VERSION, clientInfo=client, clientCapabilities={}
         )
 
     def begin(self, request: str) -> None:
-        self._request, self._said = request, ""
+        self._request, self._said, self._was_answered = request, "", False
         self.reported = {name: call for name, call in self.reported.items() if not call.has_ended}
         if self._id is None:
             return
@@ -123,6 +127,11 @@ class Runner(Program):
 
     def check_killed(self) -> None:
         super().check_killed()
+        if time.monotonic() > self._greet_by:
+            raise Ended(
+                f"{self.title} did not answer in the Agent Client Protocol within {self._greet_within:g} seconds. "
+                "Check its command and its version."
+            )
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -130,7 +139,8 @@ class Runner(Program):
         while not self.meter.statuses.empty():
             status = self.meter.statuses.get()
             self._failures = 0 if status == 200 else self._failures + 1
-            self.has_answered |= status == 200
+            if status == 200:
+                self.has_answered = self._was_answered = True
             if self._failures > 1:  # the program may shrug one off, as for a title
                 self.retrying(self._failures, status if isinstance(status, int) else None)
         while not self.meter.tokens.empty():
@@ -171,6 +181,7 @@ class Runner(Program):
             ) from None
 
     def _open(self, agent: Json) -> None:
+        self._greet_by = math.inf
         if agent["protocolVersion"] != _VERSION:
             version = text.one_line(str(agent["protocolVersion"]), 20)
             raise Ended(
@@ -195,7 +206,7 @@ class Runner(Program):
         self.begin(self._request)
 
     def _finish(self, reason: str) -> None:
-        if self._failures:  # some programs give the model's error as their reply
+        if self._failures and not self._was_answered:  # its reply may be the model's error
             raise self.failed(None, "")
         if reason not in _FINISHED:
             raise self.failed(None, f"it ended its turn with `{reason}`.")
@@ -231,7 +242,7 @@ class Runner(Program):
             call = Call(f"{name}-{time.monotonic_ns()}" if is_reused else name, update)
             self.reported[name] = call
             self.remark(self._said)  # only a call shows that it was no reply
-            self._said = ""
+            self._said, self._was_answered = "", False
         call.update(update)
         return call
 
