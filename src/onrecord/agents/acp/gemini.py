@@ -90,7 +90,7 @@ class Runner(runner.Runner):
             "privacy": {"usageStatisticsEnabled": False},
             "general": {"enableAutoUpdate": False},
             "hooksConfig": {"enabled": False},
-            "tools": tools if self.launch.own_tools else tools | {"core": [f"mcp_{TOOLS_NAME}_*"]},
+            "tools": tools if self.launch.own_tools else tools | {"core": ["mcp_*"]},
         }
         home.write(".gemini/settings.json", msgspec.json.encode(settings))
 
