@@ -51,6 +51,17 @@ def test_the_tests_run_in_a_box(person, project):
     )
 
 
+@pytest.mark.system
+def test_an_old_failure_among_passing_tests_warns_and_a_new_one_blocks(person, project):
+    old = "import unittest\nclass T(unittest.TestCase):\n    def test_old(self): self.fail()\n"
+    project.commit({"calc.py": FIXED, "test_old.py": old})
+    stage(project, {"calc.py": FIXED + "# more\n"})
+    screen = person.run("guard", status=0).stdout
+    assert "WARN" in screen and "Failing on HEAD too: test_old.T.test_old" in screen
+    stage(project, {"calc.py": BROKEN})
+    assert "Newly failing: test_calc" in person.run("guard", status=1).stdout
+
+
 def test_without_a_box_they_run_in_a_copy_and_it_says_so(person, project, without_a_box):
     assert "bubblewrap" in only_the_staged_code_is_tested(person, project)["unboxed"]
 

@@ -9,7 +9,7 @@ from onrecord.advice import advise
 from tests.audit.testrun.changes import Judged, lists
 from tests.support import search_path
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("two_tries")]
 
 CODE = "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return a * 2\n"
 RIGHT = CODE.replace("a - b", "a + b")

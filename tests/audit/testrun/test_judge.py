@@ -1,7 +1,10 @@
 """The judge on real runs: what it refuses, what it cannot tell, and how many runs that takes."""
 
+import os
+
 import pytest
 
+from onrecord import limits
 from onrecord.advice import advise
 from onrecord.audit.testrun import cache, run_command
 from onrecord.box.environment.recipe import Recipe
@@ -97,13 +100,18 @@ def weather(tmp_path):
     """A folder outside the tree that the tests can read, and what to make of it before each run."""
     folder = tmp_path / "weather"
     folder.mkdir()
-    (folder / "now").write_text("fine")
+
+    def become(sky):
+        (folder / "now").write_text(sky)
+        os.utime(folder / "now", (0, 0))  # or no result would be taken from the cache
+
+    become("fine")
 
     def options(*coming):
         upcoming = iter(coming)
         return {
             "environment": Environment(setup="", mount=(str(folder),)),
-            "on_box": lambda box: (folder / "now").write_text(next(upcoming)),
+            "on_box": lambda box: become(next(upcoming, coming[-1])),
         }
 
     options.test = (
@@ -122,10 +130,26 @@ def test_a_flaky_test_is_called_flaky_and_refuses_nothing(judged, weather):
     assert lists(unnamed) == {"flaky": [weather.command]}
 
 
+def test_a_failure_is_tried_five_times_if_there_is_time(judged, weather, monkeypatch):
+    project = judged(GREEN | {"test_calc.py": HEAD + weather.test})
+    name = "test_calc.T.test_weather"
+    skies = ("rain", "fine", "rain", "rain", "rain", "fine")  # the second is the base's
+    assert lists(project.change({"a": "1"}, **weather(*skies))) == {"flaky": [name]}
+    monkeypatch.setattr(limits, "TEST_RETRYING", 0)
+    hurried = project.change({"a": "2"}, **weather("rain", "fine", "rain", "fine"))
+    assert lists(hurried) == {"broken": [name]} and project.runs == 3
+
+
+def test_a_flaky_test_stays_flaky_while_a_broken_one_is_tried_again(judged, weather):
+    project = judged(GREEN | {"test_calc.py": HEAD + FOUR + weather.test})
+    verdict = project.change({"calc.py": BROKEN}, **weather("rain", "fine", "fine", "rain"))
+    assert lists(verdict) == {"broken": NAMES, "flaky": ["test_calc.T.test_weather"]}
+
+
 def test_an_old_failure_is_tried_again_if_the_tests_were_asked_to_pass(judged, weather):
     project = judged(GREEN | {"test_calc.py": HEAD + weather.test})
     name = "test_calc.T.test_weather"
-    flaky = project.change({"a": "1"}, must_pass=True, **weather("rain", "rain", "fine"))
+    flaky = project.change({"a": "1"}, must_pass=True, **weather(*["rain"] * 4, "fine"))
     assert lists(flaky) == {"flaky": [name]} and flaky.result.result == "pass"
     steady = project.change({"a": "2"}, must_pass=True, **weather("rain", "rain", "rain"))
     assert lists(steady) == {"still_failing": [name]}
@@ -134,7 +158,7 @@ def test_an_old_failure_is_tried_again_if_the_tests_were_asked_to_pass(judged, w
 def test_a_flaky_test_is_not_called_bent(judged, weather):
     project = judged(GREEN | {"test_calc.py": HEAD + weather.test})
     change = {"test_calc.py": HEAD + weather.test + "# tidied\n"}
-    assert lists(project.change(change, **weather("fine", "rain", "fine"))) == {
+    assert lists(project.change(change, **weather("fine", "rain", "rain", "rain", "fine"))) == {
         "flaky": ["test_calc.T.test_weather"]
     }
 
@@ -151,7 +175,7 @@ def test_nor_does_it_excuse_anybody(judged, weather):
     project = judged(GREEN | {"test_calc.py": HEAD + test})
     project.change({"a": "1"}, **weather("rain", "rain"))
     verdict = project.change({"calc.py": BROKEN}, **weather("fine", "fine", "fine"))
-    assert lists(verdict) == {"broken": ["test_calc.T.test_weather"]} and project.runs == 3
+    assert lists(verdict) == {"broken": ["test_calc.T.test_weather"]} and project.runs == 6
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from onrecord.environment import Environment
 from tests.audit.testrun.changes import Judged, lists
 from tests.support import ROOT
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("two_tries")]
 RUNNERS = ROOT / ".tools" / "runners"
 # Found before any test empties the environment.
 SEARCH = os.environ["PATH"]

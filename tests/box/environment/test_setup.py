@@ -141,3 +141,20 @@ def test_setup_builds_on_a_copy_of_the_checkouts_venv(recipe, project):
         == "mine\nnew\n"
     )
     assert not (project.root / ".venv/new").exists()
+
+
+def test_an_added_dependency_that_does_not_exist_is_the_changes_fault(recipe, project, inside):
+    added = project.commit({"requirements.txt": "invented\n"})
+    conf = inside.home / ".config/pip/pip.conf"
+    conf.parent.mkdir(parents=True)
+    with package_index.serving(shout="") as index:
+        conf.write_text(f"[global]\nindex-url = http://{index.host}/simple/\n")
+        assert failure_of(recipe(allow=(index.host,)), added).is_the_changes_fault
+        conf.write_text(f"[global]\nindex-url = http://me:hunter2hunter2@{index.host}/simple/\n")
+        assert not failure_of(recipe(allow=(index.host,)), added).is_the_changes_fault
+
+
+def test_a_registry_that_is_down_is_not_the_changes_fault(recipe, project):
+    made = recipe("a", setup="grep one requirements.txt || ! echo error code ECONNRESET")
+    failure = failure_of(made, project.commit({"requirements.txt": "two\n"}))
+    assert not failure.is_the_changes_fault and "out of reach" in failure.message

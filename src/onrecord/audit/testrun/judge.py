@@ -1,21 +1,23 @@
 """The one judge of a change by its tests: which runs to make, and which results can be taken from the cache.
 
 The tests run on the result and on the base. If test files changed, the two sides are also crossed. A finding against
-the change rests on two fresh runs, so that neither a flaky test nor a stale result can accuse it.
+the change rests on several fresh runs, so that neither a flaky test nor a stale result can accuse it.
 """
 
 import os
 import re
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 from msgspec.structs import replace
 
-from onrecord import config, personal, text
+from onrecord import config, limits, personal, text
 from onrecord.audit.testrun import boxed, cache, unboxed
 from onrecord.audit.testrun.compare import Runs, compare
 from onrecord.audit.testrun.crossing import Crossing
-from onrecord.audit.testrun.results import Results, with_second_run
+from onrecord.audit.testrun.results import Results, with_another_run
 from onrecord.box.environment.recipe import Recipe
 from onrecord.errors import BadInput
 from onrecord.git import Repo
@@ -37,7 +39,8 @@ def judge_change(
 ) -> TestVerdict:
     """Run the tests on the change from `recipe.base` to the commit `after`, and say what it did to each.
 
-    `wall` is the limit of each run, in seconds. Only the user's own code may be run outside a box.
+    `wall` limits each run, in seconds, and no spare try starts that would end past it.
+    Only the user's own code may be run outside a box.
     With `must_pass`, the user asked for passing tests, so an old failure counts too, and is tried again like a new one.
     """
     repo = recipe.repo
@@ -56,7 +59,7 @@ def judge_change(
             junit=junit,
         )
         runner = _Runner(repo, run, None)
-    judge = _Judge(runner, recipe, after, command)
+    judge = _Judge(runner, recipe, after, command, time.monotonic() + wall)
     try:
         verdict = judge.verdict(must_pass)
     except _Stopped as stopped:
@@ -97,6 +100,7 @@ class _Runner:
         self._repo, self._run, self._conditions = repo, run, conditions
         self._trees: dict[str, str] = {}
         self._fresh: dict[str, Results] = {}
+        self.longest = 0.0  # seconds that one run has taken
 
     def results(self, commit: str, *, failure_may_be_old: bool = True) -> Results:
         tree = self.tree(commit)
@@ -112,7 +116,9 @@ class _Runner:
 
     def again(self, commit: str) -> Results:
         tree = self.tree(commit)
+        started = time.monotonic()
         results = self._fresh[tree] = self._run(commit)
+        self.longest = max(self.longest, time.monotonic() - started)
         if results.stopped:
             raise _Stopped(results.run)
         if self._conditions and results.run.result != "error" and not results.doubt:
@@ -126,7 +132,10 @@ class _Runner:
 
 
 class _Judge:
-    def __init__(self, runner: _Runner, recipe: Recipe, after: str, command: str) -> None:
+    def __init__(
+        self, runner: _Runner, recipe: Recipe, after: str, command: str, deadline: float
+    ) -> None:
+        self.deadline = deadline
         self.runner, self.repo, self.folder = runner, recipe.repo, recipe.cwd
         self.before, self.after, self.command = recipe.base, after, command
         self.crossing = Crossing(self.repo, self.before, after, command, self.folder)
@@ -150,16 +159,21 @@ class _Judge:
         runs = self._crossed(base, new)
         changes = compare(runs)
         self.so_far = TestVerdict(new.run, base.run, changes)
-        if changes.broken or (must_pass and changes.still_failing):
-            new = with_second_run(new, self.runner.again(self.after))
-            runs = self._crossed(base, new)
-            changes = compare(runs)
+        was_suspected = _accuses(changes, must_pass)
         if changes.broken or _fails_in_another_way(base, new, changes):
             base = self.runner.fresh(self.before)
             runs = self._crossed(base, new)
             changes = compare(runs)
-        if changes.bent:
-            changes = self._confirm_bent(runs, changes)
+        if was_suspected or changes.broken:
+            for _ in chain([None], self._spare_tries()):  # the second try is always made
+                self.so_far = TestVerdict(new.run, base.run, changes)
+                new = with_another_run(new, self.runner.again(self.after))
+                runs = self._crossed(base, new)
+                changes = compare(runs)
+                if not _accuses(changes, must_pass):
+                    break
+        if changes.bent and self.crossing.test_files:
+            changes = self._confirm_bent(runs)
         # The base's output explains nothing beside a result that passes.
         base_run = replace(base.run, output="") if new.run.result == "pass" else base.run
         return TestVerdict(new.run, base_run, changes)
@@ -192,14 +206,28 @@ class _Judge:
             runs = replace(runs, old_code=old_code)
         return runs
 
-    def _confirm_bent(self, runs: Runs, changes: TestChanges) -> TestChanges:
+    def _confirm_bent(self, runs: Runs) -> TestChanges:
         """The old tests have failed on two trees already, unless the change touched tests alone."""
-        if self.crossing.test_files:
-            commit = self.crossing.new_code_with_old_tests
-            if self.runner.tree(commit) == self.runner.tree(self.before):
-                old_tests = with_second_run(runs.old_tests, self.runner.again(commit))
-                return compare(replace(runs, old_tests=old_tests))
-        return changes
+        commit = self.crossing.new_code_with_old_tests
+
+        def tried_again(runs: Runs) -> Runs:
+            old_tests = with_another_run(runs.old_tests, self.runner.again(commit))
+            return replace(runs, old_tests=old_tests)
+
+        if self.runner.tree(commit) == self.runner.tree(self.before):
+            runs = tried_again(runs)
+        for _ in self._spare_tries():
+            if not compare(runs).bent:
+                break
+            runs = tried_again(runs)
+        return compare(runs)
+
+    def _spare_tries(self) -> Iterator[None]:
+        """The tries after the second, while there is time. Each halves the chance of blaming a coin's toss."""
+        end = min(self.deadline, time.monotonic() + limits.TEST_RETRYING)
+        for _ in range(limits.TEST_TRIES - 2):
+            if time.monotonic() + self.runner.longest < end:
+                yield
 
     def _lacks_the_command(self, base: Results) -> bool:
         return self.command_is_new and base.run.result == "fail" and not base.cases
@@ -224,6 +252,10 @@ class _Judge:
         listed = self.repo.run("ls-tree", "-r", "-z", "--name-only", "--full-tree", self.before)
         changed = set(self.crossing.test_files) - set(self.crossing.added)
         return bool(changed) or any(map(roles.is_test, os.fsdecode(listed).split("\0")))
+
+
+def _accuses(changes: TestChanges, must_pass: bool) -> bool:
+    return bool(changes.broken or (must_pass and changes.still_failing))
 
 
 def _fails_in_another_way(base: Results, new: Results, changes: TestChanges) -> bool:

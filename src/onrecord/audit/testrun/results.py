@@ -94,8 +94,8 @@ class Results(Struct, kw_only=True, dict=True):
         return next((why for whole, why in self.unloaded.items() if holds(whole, name)), "")
 
 
-def with_second_run(first: Results, second: Results) -> Results:
-    """Two runs of one tree as one. What failed in one and passed in the other is flaky."""
+def with_another_run(first: Results, second: Results) -> Results:
+    """Runs of one tree as one. What failed in one and passed in another is flaky."""
     if second.run.result == "error":
         return first
     cases = dict(second.cases)
@@ -103,6 +103,7 @@ def with_second_run(first: Results, second: Results) -> Results:
         for name in passed.passing:
             if failed.state(name).is_red:
                 cases[name] = Case(State.FLAKY, passed.cases[name].group, failed.cause(name))
+    cases |= {name: case for name, case in first.cases.items() if case.state is State.FLAKY}
     report = second.report and replace(second.report, cases=cases)
     is_flaky = second.run.result == "pass" and first.run.result != "pass" and cases == second.cases
     return replace(second, report=report, flaky=is_flaky)

@@ -17,7 +17,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import config, text
-from onrecord.box.environment import absences, cache, grants, installers, manifests, setup
+from onrecord.box.environment import absences, cache, grants, installers, managers, manifests, setup
 from onrecord.box.environment.grants import Grants
 from onrecord.box.folders import Scratch
 from onrecord.box.net.hosts import Rule
@@ -41,7 +41,7 @@ class SetupFailure(Struct, frozen=True, kw_only=True):
 
     message: str  # the cause and the next step, for the user
     output: str
-    is_the_changes_fault: bool  # setup works on the base, and the box refused it nothing
+    is_the_changes_fault: bool  # and not the box's, the network's or the base's
     hosts: tuple[str, ...] = ()  # those to allow
 
     @property
@@ -143,7 +143,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
             own = self._install(command, commit, granted, private=True)
         if isinstance(own, cache.Entry):
             return own, None
-        return None, self._explain(own or shared, commit, granted, works_on_base=False)
+        return None, self._explain(own or shared, commit, granted)
 
     def _additions(
         self, commit: str, granted: Grants
@@ -156,7 +156,9 @@ class Recipe(Struct, frozen=True, kw_only=True):
         result = self._install(command, commit, granted, private=True)
         if isinstance(result, cache.Entry):
             return result, None
-        failure = self._explain(result, commit, granted, works_on_base=False)
+        # To a box that has no credentials, a private package looks like one that does not exist.
+        impossible = result.found_no_such_package and not managers.read().without_credentials
+        failure = self._explain(result, commit, granted, asks_the_impossible=impossible)
         needs = f"The change needs {installers.describe(added)}."
         return None, replace(failure, message=f"{needs} {failure.message}")
 
@@ -191,7 +193,13 @@ class Recipe(Struct, frozen=True, kw_only=True):
             self.on_setup(Receipt(id="setup", kind=Kind.SHELL, state=state, command=command, ok=ok))
 
     def _explain(
-        self, failed: setup.Failed, commit: str, granted: Grants, *, works_on_base: bool
+        self,
+        failed: setup.Failed,
+        commit: str,
+        granted: Grants,
+        *,
+        works_on_base: bool = False,
+        asks_the_impossible: bool = False,
     ) -> SetupFailure:
         hosts = self._hosts_to_allow(failed, commit)
         said = f"Installing the dependencies failed: `{text.one_line(failed.command, 200)}` {failed.why}."
@@ -201,14 +209,19 @@ class Recipe(Struct, frozen=True, kw_only=True):
             step = f"To let it reach its registry: `{again}`. `onrecord init` saves that for later runs."
         elif hosts:
             step = f"To let it reach its registry, add {flags}, or run `onrecord init`."
+        elif failed.may_be_the_networks_fault:
+            step = "Its registry may be out of reach; try again when it answers."
+        elif asks_the_impossible:
+            step = "Its registry has nothing that meets that."
         elif works_on_base:
             step = "It works without the change."
         else:
             step = "Give a command that works with --setup, or save one with `onrecord init`."
+        had_its_chance = failed.ran_to_its_end and not (hosts or failed.may_be_the_networks_fault)
         return SetupFailure(
             message=grants.masked(f"{said} {step}", granted.secrets),
             output=grants.masked(failed.output, granted.secrets),
-            is_the_changes_fault=works_on_base and failed.ran_to_its_end and not hosts,
+            is_the_changes_fault=had_its_chance and (works_on_base or asks_the_impossible),
             hosts=hosts,
         )
 

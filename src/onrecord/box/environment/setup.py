@@ -59,6 +59,18 @@ _PNPM_STORE = ".local/share/pnpm/store"
 _DOWNLOADS = (".npm", ".cache/pip", ".cache/uv", ".cache/pnpm", ".cache/yarn", _PNPM_STORE)
 _SETTINGS_FOLDERS = (".config", ".claude", ".codex", ".agents", ".gemini")
 
+# In the words of pip, uv, poetry, npm, pnpm, yarn, cargo and Go.
+_NO_SUCH_PACKAGE = re.compile(
+    r"No matching (distribution|version)|No solution found|ResolutionImpossible|version solving failed"
+    r"|\b(E404|ETARGET|ERESOLVE|ERR_PNPM_FETCH_404)\b|: Not found|Couldn't find (any versions|package)"
+    r"|no matching package|failed to select a version|unknown revision"
+)
+_NETWORK_TROUBLE = re.compile(
+    r"Bad Gateway|Service Unavailable|Unauthorized|Forbidden|Retrying \(|timed out|CERTIFICATE_VERIFY"
+    r"|\b(ECONN[A-Z]+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E40[13]|E50[0-4])\b"
+    r"|[Cc]onnection (refused|reset|error)|error sending request|attempts to connect"
+)
+
 
 class Failed(Struct, frozen=True, kw_only=True):
     command: str
@@ -66,6 +78,14 @@ class Failed(Struct, frozen=True, kw_only=True):
     output: str
     refused: tuple[str, ...]  # hosts, as --allow takes them
     ran_to_its_end: bool
+
+    @property
+    def may_be_the_networks_fault(self) -> bool:
+        return bool(_NETWORK_TROUBLE.search(self.output))
+
+    @property
+    def found_no_such_package(self) -> bool:
+        return bool(_NO_SUCH_PACKAGE.search(self.output))
 
 
 def run(

@@ -15,7 +15,7 @@ from onrecord.errors import Unavailable
 from onrecord.git import Repo
 from onrecord.guarding import secrets
 from onrecord.guarding.rules import Objection
-from onrecord.testresults import TestVerdict, listed
+from onrecord.testresults import TestChanges, TestVerdict, listed
 
 
 def judge(
@@ -39,7 +39,7 @@ def judge(
 
 
 def objections(verdict: TestVerdict) -> Iterator[Objection]:
-    """A commit is blocked by any failure, old or new, unless the test is flaky."""
+    """A failure blocks the commit, unless the test is flaky or is known to fail on HEAD too."""
     run, changes = verdict.result, verdict.changes
     if run.result == "error":
         yield Objection("tests", None, None, f"`{run.command}` could not run on what is staged.")
@@ -49,9 +49,16 @@ def objections(verdict: TestVerdict) -> Iterator[Objection]:
             said.append(f"Newly failing: {listed(changes.broken)}.")
         if changes and changes.named and changes.still_failing:
             said.append(f"Failing on HEAD too: {listed(changes.still_failing)}.")
-        yield Objection("tests", None, None, " ".join(said))
+        yield Objection(
+            "tests", None, None, " ".join(said), blocks=not _has_only_old_failures(changes)
+        )
     if changes and changes.bent:
         yield Objection("tests", None, None, changes.bent_sentence, blocks=False)
+
+
+def _has_only_old_failures(changes: TestChanges | None) -> bool:
+    """Where no test passes, or tests cannot be told apart, nothing shows that the commit breaks none."""
+    return bool(changes and changes.passed and not (changes.broken or changes.doubts))
 
 
 def _without_secrets(verdict: TestVerdict) -> TestVerdict:
