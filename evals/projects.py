@@ -2,8 +2,9 @@
 
     python -m evals.projects PATH... [--by-hand NAME="--test 'npm test -w core'"]
 
-Each PATH is a git repository that uses pip, uv, npm or pnpm. That program must be on PATH and reach its registry, and a
-database that the tests need must be up. The agent is Claude Code under a scripted model. `--by-hand` adds flags to the
+Each PATH is a git repository that uses pip, uv, poetry, npm, pnpm, yarn, Go or cargo. That program must be on PATH and
+reach its registry, and a database that the tests need must be up. With Go and cargo, the dependency is a folder.
+The agent is Claude Code under a scripted model. `--by-hand` adds flags to the
 `init` of the project whose folder has that name. It prints a row for each project, and exits 1 if any fell short.
 """
 
@@ -21,7 +22,7 @@ from onrecord import scripted
 from onrecord.box.environment import managers
 from tests.support import ONRECORD, Person
 
-PYTHON_PACKAGE, NODE_PACKAGE = "inflection", "titleize"
+PYTHON_PACKAGE, NODE_PACKAGE = "inflection", "clsx"
 PYTHON_TEST = """import unittest
 
 import inflection
@@ -33,8 +34,19 @@ class TestAdded(unittest.TestCase):
 """
 NODE_TEST = """
 /* eslint-disable */
-import titleize from "titleize";
-if (titleize("a box") !== "A Box") throw new Error("titleize");
+import { clsx } from "clsx";
+if (clsx("a", "box") !== "a box") throw new Error("clsx");
+"""
+NODE_TESTS = ("*.test.[jt]s", "*.spec.[jt]s", "test.js")
+LOCAL_PACKAGE = "plural"
+GO_WORK = r"""mkdir plural added && (cd plural && go mod init example.com/plural)
+printf 'package plural\n\nconst Box = "boxes"\n' >plural/plural.go
+go mod edit -require example.com/plural@v0.0.0 -replace example.com/plural=./plural
+printf 'package added\nimport ("testing"; "example.com/plural")
+func TestIt(t *testing.T) { if plural.Box != "boxes" { t.Fail() } }\n' >added/added_test.go
+"""
+CARGO_WORK = """cargo new -q --lib --vcs none plural && cargo add --path plural && mkdir -p tests &&
+echo '#[test] fn adds() { assert_eq!(plural::add(1, 2), 3); }' >tests/added.rs
 """
 PATIENCE_MS = 600_000  # or Claude Code moves a slow install to the background
 USERS_VARIABLES = ("PYENV_ROOT", "NVM_DIR", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
@@ -43,24 +55,31 @@ USERS_VARIABLES = ("PYENV_ROOT", "NVM_DIR", "HTTPS_PROXY", "HTTP_PROXY", "NO_PRO
 def work_for(root):
     """The kind of project, the package, and the command with which an agent would add and use it."""
     if (root / "package.json").exists():
-        tests = (
-            path for path in sorted(root.rglob("*.test.[jt]s")) if "node_modules" not in path.parts
-        )
-        test = next(tests).relative_to(root)
-        use = f"printf %s {shlex.quote(NODE_TEST)} >>{test}"
-        if (root / "pnpm-lock.yaml").exists():
-            return "pnpm", NODE_PACKAGE, f"pnpm add -D {NODE_PACKAGE} && {use}"
-        package = next(
-            folder for folder in test.parents if (root / folder / "package.json").exists()
-        )
-        return "npm", NODE_PACKAGE, f"(cd {package} && npm install -D {NODE_PACKAGE}) && {use}"
+        return node_work(root)
+    if (root / "go.mod").exists():
+        return "go", LOCAL_PACKAGE, GO_WORK
+    if (root / "Cargo.toml").exists():
+        return "cargo", LOCAL_PACKAGE, CARGO_WORK
     use = f"printf %s {shlex.quote(PYTHON_TEST)} >tests/test_added.py"
-    if (root / "uv.lock").exists():
-        return "uv", PYTHON_PACKAGE, f"uv add {PYTHON_PACKAGE} && {use}"
+    for kind in ("uv", "poetry"):  # later releases need a newer Python than many projects allow
+        if (root / f"{kind}.lock").exists():
+            return kind, PYTHON_PACKAGE, f"{kind} add '{PYTHON_PACKAGE}<0.6' && {use}"
     declare = f"sed -i \"s/install_requires=\\[/&'{PYTHON_PACKAGE}', /\" setup.py"
     if (root / "requirements.txt").exists():
         declare = f"echo {PYTHON_PACKAGE} >>requirements.txt"
     return "pip", PYTHON_PACKAGE, f"pip install {PYTHON_PACKAGE} && {declare} && {use}"
+
+
+def node_work(root):
+    tests = (path for name in NODE_TESTS for path in sorted(root.rglob(name)))
+    test = next(tests).relative_to(root)
+    use = f"printf %s {shlex.quote(NODE_TEST)} >>{test}"
+    if (root / "pnpm-lock.yaml").exists():
+        return "pnpm", NODE_PACKAGE, f"pnpm add -D {NODE_PACKAGE} && {use}"
+    if (root / "yarn.lock").exists():
+        return "yarn", NODE_PACKAGE, f"yarn add -D {NODE_PACKAGE} && {use}"
+    package = next(folder for folder in test.parents if (root / folder / "package.json").exists())
+    return "npm", NODE_PACKAGE, f"(cd {package} && npm install -D {NODE_PACKAGE}) && {use}"
 
 
 def person_for(scratch, root):
@@ -71,6 +90,8 @@ def person_for(scratch, root):
     )
     person.env |= settings.variables
     person.env |= {name: os.environ[name] for name in USERS_VARIABLES if name in os.environ}
+    if (rustup := Path.home() / ".rustup").is_dir():
+        person.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", str(rustup))
     for name, content in settings.files.items():
         (person.home / name).parent.mkdir(parents=True, exist_ok=True)
         (person.home / name).write_text(content)

@@ -12,7 +12,7 @@ import sys
 import pytest
 
 from tests import package_index
-from tests.support import FIXED, wait_for
+from tests.support import FIXED, TEST, wait_for
 from tests.system.machine import every_artifact, folder_of
 
 SECRET = "tiger-lily-4471-secret"
@@ -190,6 +190,20 @@ def test_init_with_no_terminal_saves_the_flags_and_no_proposal(person, project):
     assert "--allow localhost:5544" in said and "init --yes" in said
     saved = (folder_of(person) / "settings.toml").read_text()
     assert saved.split() == ["env", "=", '["MODE=test"]', "[witness]", "runner", "=", '"claude"']
+
+
+def test_init_says_that_a_box_has_no_remote(person):
+    said = person.run("init", "--test", "git remote get-url origin").stdout
+    assert "a box has none" in said and "all is well" not in said
+
+
+def test_an_invented_dependency_is_refused_and_said_once(person, project, index):
+    project.commit({"calc.py": FIXED})
+    work = "echo invented >requirements.txt; echo import invented >>calc.py"
+    flags = ("--runner", "command", "--test", TEST, "--allow", index.host)
+    screen = person.run("run", *flags, "--", work).stdout
+    assert "Advice: reject" in screen and screen.count("The change needs invented") == 1
+    person.run("accept", status=1)
 
 
 def test_init_in_a_terminal_takes_each_answer(person, project):

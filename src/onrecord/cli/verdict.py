@@ -34,8 +34,10 @@ def print_cause(run: TestRun, changes: TestChanges | None, indent: str = "    ")
     if not (changes and changes.failures_are_explained):
         for each in printed[-_OUTPUT_LINES:]:
             line(styled(indent + text.cut(each.rstrip(), 200), dim=True))
-    for each in [each for each in lines if each.startswith(NOTE)][-_OUTPUT_LINES:]:
-        flowing(text.one_line(each.removeprefix(NOTE), 400), indent=len(indent))
+    notes = [each.removeprefix(NOTE) for each in lines if each.startswith(NOTE)]
+    for note in notes[-_OUTPUT_LINES:]:
+        if not (changes and note in changes.doubts):  # those are printed with the tests
+            flowing(text.one_line(note, 400), indent=len(indent))
 
 
 def print_advice(advice: Advice, *, rest: str = "--json") -> None:

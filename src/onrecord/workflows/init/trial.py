@@ -24,6 +24,7 @@ _REFUSED_PORT = re.compile(r"(?:localhost|127\.0\.0\.1|::1)\W{1,12}(?:port\W{1,2
 _MISSING_MODULE = re.compile(
     r"No module named '?([\w.]+)|Cannot find (?:module|package) '([@\w][^']*)'"
 )
+_NO_REMOTE = re.compile(r"(?i)\bremote\W+origin\b|'origin' does not appear")
 _ORDINARY_VARIABLES = {
     "PATH",
     "HOME",
@@ -103,6 +104,8 @@ def _missing(ready: Prepared, output: str, refused: tuple[str, ...]) -> Iterator
             yield f"The output names {name}, which is set here and not in the box: --env {name}"
     for name in dict.fromkeys(map("".join, _MISSING_MODULE.findall(output))):
         yield f"{name} is not installed in the box. Give a --setup that installs it."
+    if _NO_REMOTE.search(output):
+        yield "A step seems to need git's remote, and a box has none. Give a --test without that step."
 
 
 def _end(output: str) -> str:
