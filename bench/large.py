@@ -10,7 +10,7 @@ import subprocess
 from functools import partial
 
 from bench.measure import Row, medians
-from bench.run import alone, rules_alone
+from bench.run import alone, rules_alone, turn
 from onrecord import scripted
 from tests.support import BROKEN, SAMPLE, TEST, Person, Project
 
@@ -64,7 +64,7 @@ def turn_with_tests(scratch, project, person, size):
     rules_alone(person)
 
     def through():
-        run = person.json("run", "--runner", "claude", "Fix calc.py", status=0)
+        run = turn(person, "claude", "Fix calc.py")
         assert run["verdicts"][0]["value"] == "pass"
 
     def bare():

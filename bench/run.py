@@ -47,7 +47,7 @@ def turns(scratch, person):
     rules_alone(person)
     try:
         for agent in ("claude", "codex"):
-            through = partial(person.run, "run", "--runner", agent, "hello", status=0)
+            through = partial(turn, person, agent, "hello")
             ours, bare = medians(through, partial(alone, agent, person, scratch / "bare"))
             work = f"One scripted turn of {agent} through `run`"
             yield Row(
@@ -60,6 +60,12 @@ def turns(scratch, person):
     finally:
         server.shutdown()
         server.server_close()
+
+
+def turn(person, agent, request):
+    run = person.json("run", "--runner", agent, request, status=0)
+    assert not (run["witness"]["model"] or run["witness"]["model_error"])
+    return run
 
 
 def rules_alone(person):
