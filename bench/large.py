@@ -1,11 +1,10 @@
 """Runs on large projects, beside `git worktree add` and beside the bare agent and its tests.
 
-FILES=20000 in the environment leaves out the largest, which takes some minutes and 3 GB.
+FILES=20000 in the environment leaves out the largest, which takes 5 GB, and longer to delete than to measure.
 """
 
 import itertools
 import os
-import shutil
 import subprocess
 from functools import partial
 
@@ -48,7 +47,6 @@ def second_run(scratch, project, person, size):
         lambda: project.git("worktree", "add", "-q", "--detach", next(trees)),
         runs=ROUNDS if size == SIZES[0] else 3,
     )
-    shutil.rmtree(scratch / f"worktree{size}")
     os.sync()
     beside = f"`git worktree add` {worktree:.0f} ms"
     work = f"A second run of `true`; {size:,} files"
