@@ -206,6 +206,8 @@ class Conversation:
             reply=judgement.reply,
             draft=draft if judgement.reply != draft else None,
             claims=judgement.claims,
+            note=judgement.note,
+            reader=judgement.reader,
             receipts=receipts,
             remarks=tuple(self._remarks),
             changes=work.changes,
@@ -286,6 +288,8 @@ class Conversation:
             reply=draft,
             receipts=receipts,
             earlier=tuple(receipt for turn in self.history.turns for receipt in turn.receipts),
+            # A person at its terminal, or another agent that it hears, may do what it then recounts.
+            closed=not (self.record.terminal or self.job.run.listens),
         )
 
     def _judge(self, turn: Turn) -> Judgement:
@@ -295,6 +299,7 @@ class Conversation:
         try:
             shared = self.repo.file(self.history.origin, config.FILE_NAME)
             settings = personal.settings(self.repo.root, shared).gate
+            turn = replace(turn, retested=self.publisher.will_be_tested)
             return gate.judge(turn, settings, draft_command=command)
         except Exception as error:  # the reader still gets the reply, and is told
             note = f"[onrecord: this reply is unchecked, because the gate failed: {error!r}]"

@@ -102,7 +102,7 @@ class Publisher:
         )
 
     @property
-    def tests_changes(self) -> bool:
+    def will_be_tested(self) -> bool:
         """Whether a change will get a fresh run of the tests."""
         return bool(self._test_command((), changed=True))
 

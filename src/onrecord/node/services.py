@@ -122,7 +122,11 @@ class Toolbox:
         judgement = self.gate(draft)
         if judgement.verdict is GateVerdict.REPLACED:
             found = Details(
-                request="A post", reply=judgement.reply, draft=draft, claims=judgement.claims
+                request="A post",
+                reply=judgement.reply,
+                draft=draft,
+                claims=judgement.claims,
+                reader=judgement.reader,
             )
             self.job.note_turn(found, gate=judgement.verdict, base=self.publisher.base)
         return judgement.reply
