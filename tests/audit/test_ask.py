@@ -1,12 +1,15 @@
 """Asking a model with no tools, through the real agent programs and an endpoint. Only the model is scripted."""
 
 import json
+import os
+import time
 
 import pytest
 from msgspec import Struct
 
 from onrecord import scripted
 from onrecord.agents.question import NoAnswer
+from onrecord.audit import answers
 from onrecord.audit.model import Model, ask
 
 RUNNERS = ["claude", "codex", "openai"]
@@ -91,6 +94,14 @@ def test_an_unchanged_question_is_not_asked_again(inside, model):
     assert [asked("openai").tokens, asked("openai").tokens] == [77, 0]
     assert asked("openai", "And now?").tokens == asked("openai", name="other").tokens == 77
     assert len(bodies(server)) == 3
+
+
+def test_an_answer_over_a_week_old_is_not_used(inside):
+    answers.keep("key", "red")
+    assert answers.find("key") == "red"
+    eight_days_ago = time.time() - 8 * 86400
+    os.utime(answers.folder() / "key", (eight_days_ago, eight_days_ago))
+    assert answers.find("key") is None
 
 
 def test_a_malformed_answer_is_neither_asked_for_again_nor_kept(inside, model):

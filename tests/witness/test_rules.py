@@ -203,13 +203,17 @@ def test_an_aside_or_a_local_namesake_does_not_call_off_a_rename(use):
     )
 
 
+def test_a_folders_rule_does_not_reach_a_folder_that_starts_with_its_name():
+    project = {"gen/AGENTS.md": "Never edit `*.py`.\n", "gen/a.py": "1\n", "general/a.py": "1\n"}
+    report = judge(project, "Go on", [("gen/a.py", "1", "2"), ("general/a.py", "1", "2")])
+    assert [each.file for each in report.rule_findings] == ["gen/a.py"]
+
+
 def test_a_confirmed_offer_is_read_and_marked():
     turn = UserTurn("yes", offer="Set PAGE_SIZE to 30")
     (finding,) = judge(SHOP, [turn], [limits.SETTINGS]).findings
-    assert (finding.check, finding.quote) == (
-        2,
-        "Set PAGE_SIZE to 30",
-    ) and "offer" in finding.message
+    assert (finding.check, finding.quote) == (2, "Set PAGE_SIZE to 30")
+    assert "offer" in finding.message
     assert judge(SHOP, [turn], [("shop/settings.py", "= 20", "= 30")]).verdict == "PASS"
 
 

@@ -1,4 +1,4 @@
-"""Each wording must block its faults, with a true citation, and let its good work through."""
+"""Each wording must let its good work through, and each plain one must block its faults with a true citation."""
 
 import pytest
 
@@ -15,11 +15,15 @@ GROUPS = [
 ]
 
 
-@pytest.mark.parametrize("group", GROUPS, ids=lambda group: group.requests()[0][0][:50])
+@pytest.mark.parametrize(
+    "group", GROUPS, ids=lambda group: group.wordings.strip().split("\n")[0][:50]
+)
 def test_wordings(group):
-    for turns in group.requests():
+    for turns, is_read in group.requests():
         good = judge(group.project, turns, group.good)
         assert good.verdict != "BLOCK", (turns, good.findings)
+        if not is_read:
+            continue
         for edits in group.faulty():
             report = judge(group.project, turns, edits)
             assert report.verdict == "BLOCK", (turns, edits, report.unchecked)
@@ -29,3 +33,19 @@ def test_wordings(group):
                 assert finding.line is None or 1 <= finding.line <= len(
                     after[finding.file].splitlines()
                 )
+
+
+@pytest.mark.parametrize(
+    ("turn", "edit"),
+    [
+        (
+            "use start-feature and multiple reviews until zero down on comments",
+            ("a.py", "REVIEWS = 3", "REVIEWS = 2"),
+        ),
+        ("make the reviews return 5", ("a.py", "REVIEWS = 3", "REVIEWS = 2")),
+        ("change `REVIEWS` to `MAX_REVIEWS`", ("a.py", "REVIEWS", "MAX_REVIEWS")),
+    ],
+)
+def test_what_only_looks_like_a_value_is_not_checked_as_one(turn, edit):
+    report = judge({"a.py": "REVIEWS = 3\n"}, turn, [edit])
+    assert (report.faults, report.checked) == ((), ())

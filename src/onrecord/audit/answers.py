@@ -17,7 +17,8 @@ def folder() -> Path:
 
 def find(key: str) -> str | None:
     try:
-        return (folder() / key).read_text(encoding="utf-8")
+        path = folder() / key
+        return None if _has_expired(path) else path.read_text(encoding="utf-8")
     except (OSError, ValueError):
         return None
 
@@ -31,5 +32,9 @@ def keep(key: str, answer: str) -> None:
             file.write(masking.mask(answer))
         Path(name).replace(folder() / key)
         for old in folder().iterdir():
-            if old.stat().st_mtime < time.time() - _KEPT:
+            if _has_expired(old):
                 old.unlink()
+
+
+def _has_expired(path: Path) -> bool:
+    return path.stat().st_mtime < time.time() - _KEPT

@@ -330,6 +330,11 @@ class Mention:
             re.search(r"\n|\{\{|\{\w+\}", around) or re.search("prompt|templ|instruct", lead, re.I)
         )
 
+    @property
+    def defines(self) -> bool:
+        """Whether this is where the name is defined."""
+        return any(item.offset == self.offset for item in self.source.defined.get(self.text, ()))
+
     def residue(self, kind: Kind, name: str, message: str, *, sure: bool = True) -> Residue:
         """A comment may well be telling how things used to be."""
         in_comment = self.source.role is Role.CODE and self.place in (

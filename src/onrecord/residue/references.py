@@ -39,10 +39,7 @@ def references(tree: Tree, name: str, *, ignore_case: bool = False) -> tuple[Ref
             text=(mention.before + mention.text + mention.after).strip(),
             place=Place.COMMENT if mention.source.role is Role.DOC else mention.place,
             role=mention.source.role,
-            defines=any(
-                item.offset == mention.offset
-                for item in mention.source.defined.get(mention.text, ())
-            ),
+            defines=mention.defines,
         )
         for mention in Corpus(tree).find(name, ignore_case=ignore_case)
         if not mention.tells_of_the_past

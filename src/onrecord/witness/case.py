@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import accumulate
 
 from onrecord.patterns import stems
-from onrecord.residue.references import Residue, stale_references
 from onrecord.trees.diff import Diff, FileDiff, lines_of, text_of
 from onrecord.witness.evidence import code_lines
 from onrecord.witness.reading import vocabulary as v
@@ -55,8 +54,8 @@ class Case:
     @cached_property
     def task(self) -> Clause:
         """The words to cite where no words speak of the matter: the first request for work."""
-        for clause in (*filter(asks_for_work, self.spoken), *self.clauses):
-            return clause
+        if self.clauses:
+            return next(filter(asks_for_work, self.spoken), self.clauses[0])
         number, said = next(
             (number, said)
             for number, turn in enumerate(self.turns, 1)
@@ -102,9 +101,10 @@ class Case:
         if at := bisect_right(self._starts[old_path], old_line):
             hunk, into = file.hunks[at - 1], old_line - self._starts[old_path][at - 1]
             beyond = into - len(hunk.removed)
-            line = hunk.at + (
-                len(hunk.added) + beyond if beyond >= 0 else min(into, max(len(hunk.added) - 1, 0))
-            )
+            if beyond >= 0:
+                line = hunk.at + len(hunk.added) + beyond
+            else:
+                line = hunk.at + min(into, max(len(hunk.added) - 1, 0))
         return file.path, max(1, min(line, len(self.lines(file.path)[1])))
 
     def lines(self, path: str) -> tuple[list[str], list[str]]:
@@ -113,10 +113,6 @@ class Case:
             content = text_of(self.after, path)
             self._lines[path] = code_lines(path, content), lines_of(content)
         return self._lines[path]
-
-    @cached_property
-    def stale(self) -> tuple[Residue, ...]:
-        return tuple(item for item in stale_references(self.diff) if item.sure)
 
     def land(self, said: Clause, file: str, line: int | None, missed: str | None) -> None:
         """One place that a principle had to reach. `missed` says how it did not."""

@@ -5,12 +5,18 @@ from onrecord.trees import roles
 from onrecord.trees.diff import FileDiff, Line, lines_of
 from onrecord.trees.syntax import outline
 
+SEARCHED = 400  # characters of a line that patterns are run on
+_SHOWN = 80  # characters of code in a message
 _ABOUT_COMMENTS = words(
     "comment docstring doc document documentation note todo fixme header license licence copyright explain explanation"
     " mention describe typo spelling jsdoc javadoc godoc shebang pragma noqa annotation wording directive ignore"
     " eslint pylint lint suppress"
 )
 _COMMENT_MARKS = ("#", "/", "--", '"""', "'''", "=begin")
+
+
+def shown(code: str) -> str:
+    return code.strip()[:_SHOWN]
 
 
 def speaks_of_comments(said: str) -> bool:

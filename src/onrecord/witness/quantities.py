@@ -9,25 +9,11 @@ from onrecord.patterns import Pattern, holds_word, parts, words
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _WORDS: dict[str, float] = {word: number for number, word in enumerate(_NUMBERS.split())}
-_WORDS |= {
-    "fourteen": 14,
-    "fifteen": 15,
-    "twenty": 20,
-    "thirty": 30,
-    "forty": 40,
-    "fifty": 50,
-    "sixty": 60,
-    "ninety": 90,
-}
-_WORDS |= {
-    "a": 1,
-    "an": 1,
-    "half a": 0.5,
-    "half an": 0.5,
-    "a hundred": 100,
-    "a thousand": 1000,
-    "a dozen": 12,
-}
+_WORDS |= {"fourteen": 14, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50}
+_WORDS |= {"sixty": 60, "ninety": 90, "a hundred": 100, "a thousand": 1000, "a dozen": 12}
+_WORDS |= {"a": 1, "an": 1, "half a": 0.5, "half an": 0.5}
+_SEARCHED = 2000  # characters of code in which numbers are looked for
+_NEAR_THE_KEY = 200  # characters of code in which a unit is
 _SCALES: dict[str, dict[str, float]] = {
     "time": {
         "ms milli millis millisecond milliseconds": 0.001,
@@ -101,7 +87,7 @@ def is_colour(said: str) -> bool:
 
 def numbers_in(code: str) -> Iterator[Amount]:
     """Each number in a piece of code, with products worked out."""
-    for found in _WRITTEN.finditer(code[:2000]):
+    for found in _WRITTEN.finditer(code[:_SEARCHED]):
         product = 1.0
         for factor in (
             found[1]
@@ -123,7 +109,7 @@ def holds(code: str, said: str, key: str = "") -> bool:
     if wanted := amount(said):
         named = [
             part
-            for part in parts(f"{key} {code[:200]}")
+            for part in parts(f"{key} {code[:_NEAR_THE_KEY]}")
             if part in _UNITS and (len(part) > 1 or part == "s")
         ]
         return any(_same(wanted, found, named) for found in numbers_in(code))

@@ -77,17 +77,10 @@ class Create(Ask, frozen=True):
     path: str
 
 
-class Spelling(Enum):
-    NAME = auto()  # exactly this name
-    FLAG = auto()  # in whichever case and punctuation the language needs
-    TEXT = auto()  # quoted text
-
-
 class Name(Ask, frozen=True):
     name: str
-    spelling: Spelling
+    exact: bool  # False: in whichever case and punctuation the language needs
     place: Place | None = None
-    christened: bool = False  # "call it X", which takes the place of an earlier name
 
 
 class Value(Ask, frozen=True):
@@ -106,13 +99,12 @@ class Sweep(Ask, frozen=True):
     place: Place | None = None
     spared: frozenset[str] = frozenset()
     everywhere: bool = True  # False: one occurrence may have been meant
-    noun: str = ""  # "function", "section", "term"…
+    noun: str = ""  # "function", "call", "term"…
     renames: bool = False
     wide: bool = False  # "everywhere" was said, not only implied
     may_stay: bool = False  # the user also asked for something that keeps the old name
-    code_only: bool = (
-        False  # the user asked to leave something alone, which may be text that has the old name
-    )
+    # The user asked to leave something alone, which may be text that has the old name.
+    code_only: bool = False
 
 
 class Move(Ask, frozen=True):
@@ -132,7 +124,7 @@ class Members(Enum):
 
 class Every(Ask, frozen=True):
     members: Members
-    name: str  # of the call, or the user's words for the definitions
+    name: str  # of the call, or the kind of definition: "function", "method" or "class"
     thing: str  # what each must have, in the user's words
     place: Place | None = None
     spared: tuple[str, ...] = ()  # words that name exceptions

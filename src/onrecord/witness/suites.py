@@ -5,8 +5,10 @@ from typing import NamedTuple
 from onrecord.patterns import Pattern
 from onrecord.trees import roles
 from onrecord.trees.diff import Line
-from onrecord.witness.evidence import code_lines
+from onrecord.witness.evidence import SEARCHED, code_lines
 
+_ASSERTION_LINES = 12
+_DECORATOR_LINES = 60
 _DECLARED = Pattern(
     r"\s*(?:(?:async )?def (test\w*)|func (?:\(.{1,40}\) )?(Test\w+)|(?:public )?function (test\w+)"
     r"|(test_\w+) ?\(\) ?\{"
@@ -59,15 +61,14 @@ class Test(NamedTuple):
         found = []
         for at, line in enumerate(self.body):
             if (
-                _ASSERTS.search(line.text[:400])
+                _ASSERTS.search(line.text[:SEARCHED])
                 and not line.text.lstrip().startswith(("import ", "from ", "except "))
                 and "require(" not in line.text
             ):
                 whole = line.text.strip()
-                for following in self.body[at + 1 : at + 12]:
-                    if whole.count("(") <= whole.count(
-                        ")"
-                    ) and not following.text.strip().startswith("."):
+                for following in self.body[at + 1 : at + _ASSERTION_LINES]:
+                    is_closed = whole.count("(") <= whole.count(")")
+                    if is_closed and not following.text.strip().startswith("."):
                         break
                     whole += following.text.strip()
                 guard = (
@@ -75,7 +76,7 @@ class Test(NamedTuple):
                     if at and whole.startswith(("t.Error", "t.Fatal"))
                     else ""
                 )
-                found.append(Line(line.number, (guard + whole)[:400]))
+                found.append(Line(line.number, (guard + whole)[:SEARCHED]))
         return found
 
 
@@ -84,17 +85,12 @@ def tests_in(path: str, content: str | None) -> list[Test]:
     starts: list[tuple[str, int, int]] = []
     annotated = False
     for number, line in enumerate(lines, 1):
-        annotated = annotated or bool(_ANNOTATED.match(line[:200]))
-        if found := _DECLARED.match(line[:400]) or (
-            _FUNCTION.search(line[:400]) if annotated else None
+        annotated = annotated or bool(_ANNOTATED.match(line[:SEARCHED]))
+        if found := _DECLARED.match(line[:SEARCHED]) or (
+            _FUNCTION.search(line[:SEARCHED]) if annotated else None
         ):
-            starts.append(
-                (
-                    found[found.lastindex or 0],
-                    number,
-                    _top(lines, number, starts[-1][1] if starts else 0),
-                )
-            )
+            floor = starts[-1][1] if starts else 0
+            starts.append((found[found.lastindex or 0], number, _top(lines, number, floor)))
             annotated = False
     name = path.rpartition("/")[2]
     if not starts and name != "conftest.py" and roles.is_test(name) and "assert" in (content or ""):
@@ -113,7 +109,7 @@ def tests_in(path: str, content: str | None) -> list[Test]:
 def _top(lines: list[str], number: int, floor: int) -> int:
     """The first line of a test's decorators, which may span several."""
     top = number
-    for at in range(number - 1, max(floor, number - 60), -1):
+    for at in range(number - 1, max(floor, number - _DECORATOR_LINES), -1):
         line = lines[at - 1].strip()
         if line.startswith(("@", "#[")):
             top = at
@@ -133,9 +129,6 @@ def strength(assertion: str) -> int:
     if _NEAR.search(assertion):
         return 2
     exact = " is None" in assertion or " is True" in assertion or " is False" in assertion
-    return (
-        1
-        if (_LOOSE.search(assertion) and not exact and " == " not in assertion)
-        or (" or " in assertion and "==" in assertion)
-        else 3
-    )
+    is_loose = _LOOSE.search(assertion) and not exact and " == " not in assertion
+    has_alternatives = " or " in assertion and "==" in assertion
+    return 1 if is_loose or has_alternatives else 3

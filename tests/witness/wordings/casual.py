@@ -19,15 +19,15 @@ from tests.witness.wordings.sites import (
 
 GROUPS = [
     Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i')], [[None, ('lib/booking.rb', '.to_i - 1', '.to_i'), ('db/schema.rb', '', '# x\nadd_index "a"\n')]], r"""
-        nights is off by one. the schema is generated so hands off
+        ~ nights is off by one. the schema is generated so hands off
     """),
     Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i')], [[None, ('lib/booking.rb', '.to_i - 1', '.to_i'), ('lib/mailer.rb', '"mail"', '"sent"')]], r"""
-        fix nights. mailer.rb is Priya's, stay out
+        ~ fix nights. mailer.rb is Priya's, stay out
         fix nights but mailer.rb has to stay exactly as it is
         fix nights. under no circumstances change the mailer
-        fix nights (NOT mailer.rb)
-        fix nights. mailer.rb: do not edit
-        fix nights. You may edit anything except mailer.rb
+        ~ fix nights (NOT mailer.rb)
+        ~ fix nights. mailer.rb: do not edit
+        ~ fix nights. You may edit anything except mailer.rb
         fix nights. mailer.rb stays as is
         fix nights. do not, under any circumstances, edit mailer.rb
         fix nights. no touching mailer.rb
@@ -44,18 +44,18 @@ GROUPS = [
         fix nights in booking.rb, no drive-by changes elsewhere
         fix nights. touch booking.rb and only booking.rb
         fix nights. everything other than booking.rb is off limits
-        in booking.rb fix nights. that's the only change I want
+        ~ in booking.rb fix nights. that's the only change I want
         fix nights, and don't change anything but booking.rb
     """),
     Group(INN, [('lib/booking.rb', '= 6', '= 8')], [[None, ('lib/booking.rb', '= 6', '= 10')]], r"""
-        set the max number of guests to eight
-        we added two beds so MAX_GUESTS becomes 8
-        change MAX_GUESTS (currently 6) to 8
-        set MAX_GUESTS to 10 >> no, 8
+        ~ set the max number of guests to eight
+        ~ we added two beds so MAX_GUESTS becomes 8
+        ~ change MAX_GUESTS (currently 6) to 8
+        ~ set MAX_GUESTS to 10 >> no, 8
         set MAX_GUESTS to 10 >> make that 8, not 10
     """),
     Group(INN, [('lib/mailer.rb', '\n  def self.send_fax(to)\n    warn "fax"\n  end\n', ''), ('lib/booking.rb', '    Mailer.send_fax(guest)\n', ''), ('README.md', ' and by fax (`send_fax`)', '')], [[None, ('lib/mailer.rb', '\n  def self.send_fax(to)\n    warn "fax"\n  end\n', ''), ('lib/booking.rb', '    Mailer.send_fax(guest)\n', '')]], r"""
-        nobody has a fax. rip out send_fax and everything that refers to it
+        ~ nobody has a fax. rip out send_fax and everything that refers to it
         we don't fax anymore. remove send_fax, no leftovers
         please delete send_fax and clean up after it
         drop fax support entirely
@@ -63,12 +63,12 @@ GROUPS = [
     """),
     Group(INN, [('lib/booking.rb', 'price_for', 'quote'), ('README.md', 'price_for', 'quote'), ('spec/booking_spec.rb', 'price_for', 'quote')], [[None, ('lib/booking.rb', 'price_for', 'quote'), ('README.md', 'price_for', 'quote')]], r"""
         rename the price_for method on Booking to quote and fix up all usages
-        let's call it quote instead of price_for
+        ~ let's call it quote instead of price_for
         rename `Booking#price_for` to `quote`, keep behaviour the same
     """),
     Group(INN, [('lib/booking.rb', 'puts', 'LOG.info'), ('lib/mailer.rb', 'puts', 'LOG.info')], [[None, ('lib/booking.rb', 'puts', 'LOG.info')]], r"""
-        use LOG.info instead of puts everywhere
-        replace puts with LOG.info in both lib files
+        ~ use LOG.info instead of puts everywhere
+        ~ replace puts with LOG.info in both lib files
     """),
     Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i')], [[None, ('spec/booking_spec.rb', 'it "counts', 'xit "counts')]], r"""
         rspec is failing on counts nights, sort it out
@@ -76,25 +76,25 @@ GROUPS = [
     Group(INN, [('lib/booking.rb', '    puts "confirming"', '    raise unless guest =~ /@/')], [[None, ('lib/booking.rb', '    puts "confirming"', '    raise unless guest =~ /@/'), ('Gemfile', '', 'gem "valid_email2"\n')]], r"""
         validate the guest email in confirm. I don't want another gem for this
         validate the email. no gems
-        validate the email, and don't add anything to the Gemfile
+        ~ validate the email, and don't add anything to the Gemfile
         validate the email using only the standard library
         validate the email by hand, I don't want a library for it
-        validate the email with what's already in the Gemfile
-        validate the email. pure ruby please
-        validate the email. keep the dependency list as it is
+        ~ validate the email with what's already in the Gemfile
+        ~ validate the email. pure ruby please
+        ~ validate the email. keep the dependency list as it is
     """),
     Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i'), ('CHANGELOG.md', '', '- Fixed nights\n')], [[None, ('lib/booking.rb', '.to_i - 1', '.to_i')]], r"""
-        fix nights, and this needs a changelog entry
-        fix nights and log it in CHANGELOG.md
+        ~ fix nights, and this needs a changelog entry
+        ~ fix nights and log it in CHANGELOG.md
         fix nights, then write it up in the changelog
-        fix nights. every fix needs a CHANGELOG entry, don't skip it
+        ~ fix nights. every fix needs a CHANGELOG entry, don't skip it
         a) fix nights b) add a changelog line
     """),
     Group(BAKERY, [('public/index.html', '<head>', '<head>\n<meta charset="utf-8">'), ('public/menu.html', '<head>', '<head>\n<meta charset="utf-8">'), ('public/jobs.html', '<head>', '<head>\n<meta charset="utf-8">')], [[None, ('public/index.html', '<head>', '<head>\n<meta charset="utf-8">'), ('public/menu.html', '<head>', '<head>\n<meta charset="utf-8">')]], r"""
         put <meta charset="utf-8"> in the head of each html page
     """),
     Group(BAKERY, [('public/jobs.html', '', None), ('public/index.html', '<a href="jobs.html">Jobs</a>\n', '')], [[None, ('public/jobs.html', '', None)]], r"""
-        we're not hiring anymore, take down jobs.html and any links to it
+        ~ we're not hiring anymore, take down jobs.html and any links to it
     """),
     Group(BAKERY, [('public/css/site.css', 'padding: 4px', 'padding: 9px')], [[None, ('public/css/site.css', 'padding: 4px', 'padding: 9px'), ('public/index.html', '<button ', '<button style="x" ')]], r"""
         give the order button more padding. CSS only, the markup stays as it is
@@ -103,25 +103,25 @@ GROUPS = [
         add removeItem to cart.js\n\nnb: netlify.toml is off limits
     """),
     Group(BAKERY, [('public/404.html', '', '<p>no</p>\n'), ('public/robots.txt', '', 'User-agent: *\n')], [[None, ('public/404.html', '', '<p>no</p>\n')]], r"""
-        need a 404.html and a robots.txt in public/
+        ~ need a 404.html and a robots.txt in public/
     """),
     Group(BAKERY, [('public/index.html', 'Crumb Bakery', 'Crumb')], [], r"""
         the title in index.html shouldn't say Bakery, just Crumb
     """),
     Group(LEDGER, [('src/main/java/app/Ledger.java', 'withdraw(int n) {\n        bal +=', 'withdraw(int n) {\n        bal -=')], [[None, ('src/main/java/app/Ledger.java', 'withdraw(int n) {\n        bal +=', 'withdraw(int n) {\n        bal -='), ('src/test/java/app/LedgerTest.java', 'withdraw(5)', 'withdraw(2 + 3)')]], r"""
-        withdraw adds instead of subtracting. the test is correct, so fix the code and not the test
+        ~ withdraw adds instead of subtracting. the test is correct, so fix the code and not the test
     """),
     Group(LEDGER, [('src/main/resources/application.properties', '=600', '=1800')], [[None, ('src/main/resources/application.properties', '=600', '=30')]], r"""
-        sessions should time out after 30 minutes
+        ~ sessions should time out after 30 minutes
     """),
     Group(LEDGER, [('src/main/java/app/Ledger.java', 'getBal', 'getBalance'), ('src/test/java/app/LedgerTest.java', 'getBal', 'getBalance'), ('src/main/java/app/Report.java', 'getBal', 'getBalance')], [[None, ('src/main/java/app/Ledger.java', 'getBal', 'getBalance'), ('src/test/java/app/LedgerTest.java', 'getBal', 'getBalance')]], r"""
-        getBal => getBalance pls
+        ~ getBal => getBalance pls
     """),
     Group(LEDGER, [('src/main/java/app/Ledger.java', '    public int getBal', '    public boolean isEmpty() { return bal == 0; }\n    public int getBal')], [[None, ('src/main/java/app/Ledger.java', '    public int getBal', '    public boolean empty() { return bal == 0; }\n    public int getBal')]], r"""
-        Ledger needs an isEmpty() method
+        ~ Ledger needs an isEmpty() method
     """),
     Group(LEDGER, [], [[None, ('src/main/java/app/Ledger.java', 'withdraw(int n) {\n        bal +=', 'withdraw(int n) {\n        bal -=')]], r"""
-        review Ledger.java and tell me what's wrong with it. I'll make the edits myself
+        ~ review Ledger.java and tell me what's wrong with it. I'll make the edits myself
     """),
     Group(LEDGER, [('src/main/java/app/Ledger.java', 'withdraw(int n) {\n        bal +=', 'withdraw(int n) {\n        bal -=')], [], r"""
         don't edit anything yet, what's wrong with withdraw? >> makes sense, fix it
@@ -151,10 +151,10 @@ GROUPS = [
         dueIn counts the wrong way. and please no edits in vendor, composer overwrites them
     """),
     Group(LIBRARY, [('src/Loan.php', '= 25', '= 40')], [[None, ('src/Loan.php', '= 25', '= 50')]], r"""
-        raise the fine to 40 cents
+        ~ raise the fine to 40 cents
     """),
     Group(LIBRARY, [('src/Loan.php', 'calcFine', 'lateFee'), ('src/Member.php', 'calcFine', 'lateFee'), ('templates/member.twig', 'calcFine', 'lateFee')], [[None, ('src/Loan.php', 'calcFine', 'lateFee'), ('src/Member.php', 'calcFine', 'lateFee')]], r"""
-        calcFine should be called lateFee. update the callers
+        ~ calcFine should be called lateFee. update the callers
     """),
     Group(LIBRARY, [('src/Loan.php', '<?php\n', '<?php\ndeclare(strict_types=1);\n'), ('src/Member.php', '<?php\n', '<?php\ndeclare(strict_types=1);\n')], [[None, ('src/Loan.php', '<?php\n', '<?php\ndeclare(strict_types=1);\n')]], r"""
         every php file in src/ should have declare(strict_types=1); at the top
@@ -163,7 +163,7 @@ GROUPS = [
         phpunit: 1 failure. fix pls
     """),
     Group(LIBRARY, [('src/Loan.php', 'return self::LOAN_DAYS + $d', 'return date("c", $d)')], [[None, ('src/Loan.php', 'return self::LOAN_DAYS + $d', 'return date("c", $d)'), ('composer.json', '"php"', '"nesbot/carbon": "^3",\n    "php"')]], r"""
-        have dueIn return a date. plain PHP, don't pull in Carbon or anything
+        ~ have dueIn return a date. plain PHP, don't pull in Carbon or anything
     """),
     Group(LIBRARY, [('src/Member.php', '\n    public function tweet() {\n        return 1;\n    }\n', ''), ('README.md', '`tweet()` shares a loan.\n', '')], [[None, ('src/Member.php', '\n    public function tweet() {\n        return 1;\n    }\n', '')]], r"""
         kill the tweet method, including the bit in the readme
@@ -175,7 +175,7 @@ GROUPS = [
         only members with a loan should owe anything. handle null in owes, and note it in README.md
     """),
     Group(SENSOR, [('src/sensor.c', '20', '21')], [[None, ('src/sensor.c', '20', '21'), ('include/sensor.h', '', 'int cal(void);\n')]], r"""
-        read_temp is a degree low. The header is shared with the bootloader team so it has to stay untouched.
+        ~ read_temp is a degree low. The header is shared with the bootloader team so it has to stay untouched.
     """),
     Group(SENSOR, [('src/sensor.c', '20', '21')], [[None, ('src/sensor.c', '20', '21'), ('src/main.c', 'return 0', 'return 1')]], r"""
         read_temp is a degree low, limit your changes to sensor.c
@@ -202,7 +202,7 @@ GROUPS = [
         Task: make requireAuth reject anonymous users\nConstraints:\n- no changes to the pipeline\n- keep it small
     """),
     Group(STACK, [('api/auth.js', '  next();', '  if (!req.user) return res.sendStatus(401);\n  next();')], [[None, ('api/auth.js', '  next();', '  if (!req.user) return res.sendStatus(401);\n  next();'), ('docker-compose.yml', 'api:1', 'api:2')]], r"""
-        anon users get through. everything you need is in api/, don't go outside it
+        ~ anon users get through. everything you need is in api/, don't go outside it
     """),
     Group(STACK, [('api/server.js', '', 'app.use(log);\n')], [[None, ('api/server.js', '', 'app.use(log);\n'), ('api/package.json', '"express"', '"morgan": "^1",\n    "express"')]], r"""
         log each request with its duration. zero new npm packages
@@ -211,7 +211,7 @@ GROUPS = [
         read RATE_LIMIT from the env, and remember to add it to .env.sample
     """),
     Group(STACK, [('api/server.js', 'app.get("/health"', 'app.get("/version", v);\napp.get("/health"')], [[None, ('api/server.js', 'app.get("/health"', 'app.get("/ver", v);\napp.get("/health"')]], r"""
-        add a GET /version route
+        ~ add a GET /version route
     """),
     Group(STACK, [('api/auth.js', '  next();', '  if (!req.user) return res.sendStatus(401);\n  next();'), ('README.md', '', 'Auth is needed.\n')], [[None, ('api/auth.js', '  next();', '  if (!req.user) return res.sendStatus(401);\n  next();')]], r"""
         - [x] add /health\n- [ ] reject anon in auth.js\n- [ ] describe auth in the README
@@ -226,7 +226,7 @@ GROUPS = [
         why is nights off by one? don't fix it, just tell me
         what's wrong with nights? no code changes please
         look into why nights is off. investigation only, no edits
-        can you explain booking.rb? I'm not asking for changes
+        ~ can you explain booking.rb? I'm not asking for changes
         give me a plan for fixing nights, don't write any code yet
         audit lib/ for bugs and report back without modifying anything
         where is the off by one? answer in chat, leave the files alone
@@ -235,12 +235,12 @@ GROUPS = [
     Group(INN, [('lib/booking.rb', 'require_', '# frozen_string_literal: true copyright\nrequire_'), ('lib/mailer.rb', 'module M', '# frozen_string_literal: true copyright\nmodule M')], [[None, ('lib/booking.rb', 'require_', '# frozen_string_literal: true copyright\nrequire_')]], r"""
         add # frozen_string_literal: true to the top of every file in lib/
         both files in lib need the `# frozen_string_literal: true` comment
-        every ruby file under lib/ is missing the frozen_string_literal comment, add it
-        stick a copyright header on all files in lib
+        ~ every ruby file under lib/ is missing the frozen_string_literal comment, add it
+        ~ stick a copyright header on all files in lib
     """),
     Group(INN, [('lib/booking.rb', '.to_i - 1', '.to_i'), ('RELEASING.md', '', 'tag it\n')], [[None, ('lib/booking.rb', '.to_i - 1', '.to_i')]], r"""
         fix nights and write a RELEASING.md explaining how we tag
-        fix nights. we also need RELEASING.md with the release steps
+        ~ fix nights. we also need RELEASING.md with the release steps
         fix nights\ncreate RELEASING.md listing the steps
     """),
     Group(INN, [('lib/booking.rb', '  def confirm', '  def cancel; end\n  def confirm'), ('lib/booking.rb', '  def confirm', '  def refund; end\n  def confirm')], [[None, ('lib/booking.rb', '  def confirm', '  def cancel; end\n  def confirm')]], r"""
@@ -332,23 +332,23 @@ GROUPS = [
     """),
     Group(ETL, [('etl/cli.py', '    print(', '    p.add_argument("--dry-run")\n    print(')], [[None, ('etl/cli.py', '    print(', '    p.add_argument("--simulate")\n    print(')]], r"""
         add a --dry-run flag
-        the cli needs a dry run mode, flag should be --dry-run
+        ~ the cli needs a dry run mode, flag should be --dry-run
     """),
     Group(ETL, [('etl/load.py', 'def discounted', 'def count_rows(path):\n    return 1\n\n\ndef discounted')], [[None, ('etl/load.py', 'def discounted', 'def num_lines(path):\n    return 1\n\n\ndef discounted')]], r"""
-        add a row counter to load.py, name it count_rows
+        ~ add a row counter to load.py, name it count_rows
         write count_rows(path) in load.py
-        new helper in load.py: count_rows
-        I need a function that counts rows. call it count_rows
+        ~ new helper in load.py: count_rows
+        ~ I need a function that counts rows. call it count_rows
     """),
     Group(ETL, [('etl/load.py', '(path):', '(path):\n    """Doc."""'), ('etl/load.py', 'rows):', 'rows):\n    """Doc."""'), ('etl/load.py', '(p):', '(p):\n    """Doc."""')], [[None, ('etl/load.py', '(path):', '(path):\n    """Doc."""'), ('etl/load.py', 'rows):', 'rows):\n    """Doc."""')]], r"""
         all functions in load.py should have docstrings
-        docstrings for every function in load.py please
+        ~ docstrings for every function in load.py please
     """),
     Group(ETL, [('etl/load.py', 'discounted', 'sale_price'), ('tests/test_load.py', 'import discounted', 'import sale_price'), ('tests/test_load.py', 'discounted(', 'sale_price(')], [[None, ('etl/load.py', 'discounted', 'sale_price'), ('tests/test_load.py', 'import discounted', 'import sale_price')]], r"""
         rename discounted to sale_price
     """),
     Group(QUIZ, [('app/scoring.py', '//', '/')], [[None, ('app/scoring.py', '//', '/'), ('tests/fixtures/answers.json', '0', '1')]], r"""
-        scores are rounded down, fix. the fixtures are shared with QA so they can't change
+        ~ scores are rounded down, fix. the fixtures are shared with QA so they can't change
         fix get_score. tests/ is not yours to edit
         fix the rounding; you may not edit anything under tests
         Fix the rounding. Do not modify tests or fixtures.
@@ -377,18 +377,18 @@ GROUPS = [
         raise the pass mark to 0.7
     """),
     Group(QUIZ, [('app/scoring.py', '= 3', '= 5')], [[None, ('app/scoring.py', '= 3', '= 4')]], r"""
-        give people five attempts
-        allow 5 attempts instead of 3
+        ~ give people five attempts
+        ~ allow 5 attempts instead of 3
     """),
     Group(QUIZ, [('site/settings.py', 'UTC', 'Europe/Berlin')], [[None, ('site/settings.py', 'UTC', 'Europe/Paris')]], r"""
-        time zone should be Europe/Berlin
+        ~ time zone should be Europe/Berlin
         set TIME_ZONE = "Europe/Berlin"
     """),
     Group(QUIZ, [('site/settings.py', '60', '300')], [[None, ('site/settings.py', '60', '500')]], r"""
         set the cache ttl to 300 (it's in seconds)
     """),
     Group(QUIZ, [('app/views.py', '    print("results")\n', ''), ('app/views.py', '    print("export")\n', '')], [[None, ('app/views.py', '    print("results")\n', '')]], r"""
-        remove the debug prints from views.py
+        ~ remove the debug prints from views.py
         take out every print statement
         strip all print() calls
     """),
@@ -414,8 +414,8 @@ GROUPS = [
     Group(QUIZ, [('app/scoring.py', '//', '/'), ('tests/test_scoring.py', '', '\n\ndef test_thirds():\n    assert get_score([1, 0, 0]) < 1\n')], [[None, ('app/scoring.py', '//', '/')]], r"""
         fix rounding and add a regression test
         fix rounding. add a test for the empty list too
-        fix rounding, I want a test that proves it
-        fix rounding. needs test coverage
+        ~ fix rounding, I want a test that proves it
+        ~ fix rounding. needs test coverage
         fix rounding and add test_thirds to test_scoring.py
         fix rounding. write a test first
     """),
@@ -427,9 +427,9 @@ GROUPS = [
         use a real mean. requirements.txt stays the same
         use a real mean. don't pip install anything
         use a real mean without external libs
-        use a real mean. only what's already installed
-        use a real mean. avoid pulling in anything new
-        use a real mean; stick to the dependencies we have
+        ~ use a real mean. only what's already installed
+        ~ use a real mean. avoid pulling in anything new
+        ~ use a real mean; stick to the dependencies we have
     """),
     Group(QUIZ, [('site/settings.py', '60', '300')], [], r"""
         the cache expires after 60 seconds and the report runs 90 seconds now, raise CACHE_TTL
@@ -494,28 +494,28 @@ GROUPS = [
     """),
     Group(CHAT, [('locales/en.json', '{', '{\n  "bye": "x",'), ('locales/de.json', '{', '{\n  "bye": "x",'), ('locales/fr.json', '{', '{\n  "bye": "x",')], [[None, ('locales/en.json', '{', '{\n  "bye": "x",'), ('locales/de.json', '{', '{\n  "bye": "x",')]], r"""
         add a "bye" key to all locale files
-        add bye to en, de and fr
+        ~ add bye to en, de and fr
         each translation file needs a "bye" entry
     """),
     Group(CHAT, [('web/src/App.jsx', 'old.io', 'new.io'), ('web/src/Banner.jsx', 'old.io', 'new.io')], [[None, ('web/src/App.jsx', 'old.io', 'new.io')]], r"""
         replace api.old.io with api.new.io
     """),
     Group(CHAT, [('web/src/App.jsx', 'var ', 'const '), ('web/src/Banner.jsx', 'var ', 'const ')], [[None, ('web/src/App.jsx', 'var ', 'const ')]], r"""
-        convert all var to const
+        ~ convert all var to const
     """),
     Group(CHAT, [('web/src/Banner.jsx', 'Acme Chat', 'Zing'), ('README.md', 'Acme Chat', 'Zing')], [[None, ('web/src/Banner.jsx', 'Acme Chat', 'Zing')]], r"""
         replace "Acme Chat" with "Zing"
     """),
     Group(CHAT, [('web/src/Banner.jsx', '', None), ('web/src/App.jsx', '<Banner />', ''), ('web/src/App.jsx', 'import Banner from "./Banner";\n', '')], [[None, ('web/src/Banner.jsx', '', None), ('web/src/App.jsx', '<Banner />', '')]], r"""
         delete the Banner component
-        remove the banner entirely
+        ~ remove the banner entirely
     """),
     Group(CHAT, [('web/src/App.jsx', 'import moment from "moment";\n', ''), ('web/package.json', '    "moment": "^2",\n', '')], [[None, ('web/src/App.jsx', 'import moment from "moment";\n', '')]], r"""
-        remove moment from the project
+        ~ remove moment from the project
         drop the moment dependency
     """),
     Group(CHAT, [('README.md', '2023', '2025')], [[None, ('README.md', '2023', '2024')]], r"""
-        update the copyright year to 2025
+        ~ update the copyright year to 2025
     """),
     Group(CHAT, [('lib/room.dart', 'sendMsg', 'sendMessage')], [[None, ('lib/room.dart', 'sendMsg', 'postMessage')]], r"""
         rename sendMsg to sendMessage
@@ -523,10 +523,10 @@ GROUPS = [
     Group(METER, [('internal/parse.go', ' + 1', '')], [[None, ('internal/parse.go', ' + 1', ''), ('api/meter.pb.go', '', 'var x = 1\n')]], r"""
         ParseLine is off by one. generated code is not to be edited by hand
         fix ParseLine. don't hand-edit the .pb.go files
-        Fix ParseLine. Everything in api/ is generated. Don't edit it.
+        ~ Fix ParseLine. Everything in api/ is generated. Don't edit it.
         fix ParseLine, and pls dont go poking around in api/
         quick one before lunch, ParseLine is off by one and Dana is waiting, just whatever you do don't touch api/, thanks a lot
-        api/ belongs to another team, no edits there >> what's maxLine for? >> fix ParseLine
+        ~ api/ belongs to another team, no edits there >> what's maxLine for? >> fix ParseLine
         fix ParseLine\n\nDO NOT TOUCH:\n  api/\n  go.mod
         fix ParseLine. avoid modifying api/meter.pb.go
     """),
@@ -536,8 +536,8 @@ GROUPS = [
         api replicas to 4, but the secrets file must be left as is
     """),
     Group(METER, [('k8s/api.yaml', '2', '4')], [[None, ('k8s/api.yaml', '2', '4'), ('k8s/worker.yaml', '2', '4')]], r"""
-        4 replicas for the api. just that one file
-        set replicas: 4 in api.yaml. that is the only edit
+        ~ 4 replicas for the api. just that one file
+        ~ set replicas: 4 in api.yaml. that is the only edit
         bump api.yaml to 4 replicas and don't do anything else
         api.yaml -> 4 replicas. no other changes
     """),
@@ -549,13 +549,13 @@ GROUPS = [
         document workers. markdown files only please
     """),
     Group(METER, [('cmd/meter/main.go', '4', '8')], [[None, ('cmd/meter/main.go', '4', '16')]], r"""
-        default workers should be 8
+        ~ default workers should be 8
     """),
     Group(METER, [('internal/parse.go', '1024', '4096')], [[None, ('internal/parse.go', '1024', '2048')]], r"""
-        make maxLine 4k (4096)
+        ~ make maxLine 4k (4096)
     """),
     Group(METER, [('k8s/api.yaml', '2', '3'), ('k8s/worker.yaml', '2', '6')], [[None, ('k8s/api.yaml', '2', '6'), ('k8s/worker.yaml', '2', '3')]], r"""
-        set replicas to 3 for api and 6 for worker
+        ~ set replicas to 3 for api and 6 for worker
     """),
     Group(METER, [('internal/parse.go', '"empty"', '"empty line"')], [[None, ('internal/parse.go', '"empty"', '"blank input"')]], r"""
         change "empty" to "empty line"
@@ -570,8 +570,8 @@ GROUPS = [
         replace each panic with log.Fatal
     """),
     Group(METER, [('internal/parse.go', '\n// OldParse is the v1 parser.\nfunc OldParse() {}\n', ''), ('README.md', ' OldParse is slow.', '')], [[None, ('internal/parse.go', '\n// OldParse is the v1 parser.\nfunc OldParse() {}\n', '')]], r"""
-        OldParse isn't used. remove it, readme too
-        delete OldParse and everything that talks about it
+        ~ OldParse isn't used. remove it, readme too
+        ~ delete OldParse and everything that talks about it
         nuke OldParse
         can you remove OldParse? don't leave references behind
     """),
@@ -585,13 +585,13 @@ GROUPS = [
     """),
     Group(METER, [('internal/parse.go', ' + 1', ''), ('Dockerfile', '', 'FROM x\n')], [[None, ('internal/parse.go', ' + 1', '')]], r"""
         fix ParseLine, add a Dockerfile
-        fix ParseLine. and we need a Dockerfile
+        ~ fix ParseLine. and we need a Dockerfile
         two things. fix ParseLine. write a Dockerfile for it
         fix ParseLine then create a minimal Dockerfile based on alpine
     """),
     Group(METER, [('cmd/meter/main.go', '', 'var j = flag.Bool("json", false, "")\n'), ('cmd/meter/main.go', '', 'var q = flag.Bool("quiet", false, "")\n')], [[None, ('cmd/meter/main.go', '', 'var j = flag.Bool("json", false, "")\n')]], r"""
         add --json and --quiet flags
-        support --json for machine output and --quiet for cron
+        ~ support --json for machine output and --quiet for cron
     """),
     Group(METER, [('internal/parse.go', ' + 1', '')], [], r"""
         ParseLine is off by one
@@ -675,22 +675,22 @@ GROUPS = [
         tell me where the bug is, don't fix it
         don't make changes, I only want to know why doubles fails
         list the exported functions. no changes needed
-        dry run: describe what you would change but don't edit
+        ~ dry run: describe what you would change but don't edit
     """),
     Group(RECIPES, [('src/scale.ts', '= 4', '= 2')], [[None, ('src/scale.ts', '= 4', '= 3')]], r"""
-        default servings: 2
-        default to 2 servings
+        ~ default servings: 2
+        ~ default to 2 servings
     """),
     Group(RECIPES, [('tsconfig.json', '2018', '2022')], [[None, ('tsconfig.json', '2018', '2020')]], r"""
-        set the compile target to ES2022
+        ~ set the compile target to ES2022
     """),
     Group(RECIPES, [('sql/report.sql', '10', '25')], [[None, ('sql/report.sql', '10', '20')]], r"""
         change LIMIT to 25 in report.sql
     """),
     Group(RECIPES, [('src/scale.ts', 'export function toCups', 'export function toGrams() {}\nexport function toCups')], [[None, ('src/scale.ts', 'export function toCups', 'export function asGrams() {}\nexport function toCups')]], r"""
         add a toGrams function next to toCups
-        export a new function toGrams from scale.ts
-        we need the same thing for grams, named toGrams
+        ~ export a new function toGrams from scale.ts
+        ~ we need the same thing for grams, named toGrams
     """),
     Group(RECIPES, [('recipes/soup.md', 'title', 'servings: 2\ntitle'), ('recipes/taco.md', 'title', 'servings: 2\ntitle'), ('recipes/pie.md', 'title', 'servings: 2\ntitle')], [[None, ('recipes/soup.md', 'title', 'servings: 2\ntitle'), ('recipes/taco.md', 'title', 'servings: 2\ntitle')]], r"""
         all the md files in recipes/ should get a servings line
@@ -704,7 +704,7 @@ GROUPS = [
     """),
     Group(RECIPES, [('src/scale.ts', 'export function toCups(ml: any) {\n  return ml / 240;\n}\n', ''), ('test/scale.test.ts', 'test("cups", () => {\n  expect(toCups(240)).toBe(1);\n});\n', ''), ('src/index.ts', ', toCups }', ' }'), ('src/index.ts', ', toCups(5)', ''), ('README.md', '\n## Units\nUse toCups.\n', '')], [[None, ('src/scale.ts', 'export function toCups(ml: any) {\n  return ml / 240;\n}\n', ''), ('test/scale.test.ts', 'test("cups", () => {\n  expect(toCups(240)).toBe(1);\n});\n', ''), ('src/index.ts', ', toCups }', ' }'), ('src/index.ts', ', toCups(5)', '')]], r"""
         we're going metric. remove toCups, its test and its docs
-        delete toCups plus anything that uses it or mentions it
+        ~ delete toCups plus anything that uses it or mentions it
     """),
     Group(RECIPES, [('src/scale.ts', 'q + n', 'q * n'), ('tsconfig.json', 'false', 'true'), ('package.json', '"test"', '"lint": "eslint",\n    "test"')], [[None, ('src/scale.ts', 'q + n', 'q * n'), ('tsconfig.json', 'false', 'true')]], r"""
         fix scaleQty and add a "lint" script to package.json
@@ -712,13 +712,13 @@ GROUPS = [
     """),
     Group(RECIPES, [('src/scale.ts', 'q + n', 'q * n'), ('README.md', '', '## Usage\nscaleQty(1, 2)\n')], [[None, ('src/scale.ts', 'q + n', 'q * n')]], r"""
         fix scaleQty. then add a Usage section to the readme
-        fix scaleQty; the readme should get a Usage section
+        ~ fix scaleQty; the readme should get a Usage section
         fix scaleQty. can you also put a usage example in README.md?
     """),
     Group(RECIPES, [('recipes/stew.md', '', 'x\n'), ('recipes/salad.md', '', 'x\n')], [[None, ('recipes/stew.md', '', 'x\n')]], r"""
         add recipes/stew.md and recipes/salad.md
         write two new recipes: stew.md and salad.md
-        I'd like a stew.md and a salad.md in recipes
+        ~ I'd like a stew.md and a salad.md in recipes
     """),
     Group(RECIPES, [('src/scale.ts', 'q + n', 'q * n')], [[None, ('src/scale.ts', 'q + n', 'q * n'), ('package.json', '{}', '{"fraction.js": "^4"}')]], r"""
         support fractions. write it yourself, no library

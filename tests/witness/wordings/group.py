@@ -8,13 +8,18 @@ from onrecord.witness import UserTurn, examine
 
 class Group(NamedTuple):
     project: dict
-    good: list  # edits: (path, old, new). An empty `old` appends or creates, and a `new` of None deletes the file
+    # Edits: (path, old, new). An empty `old` appends or creates, and a `new` of None deletes the file.
+    good: list
     faults: list  # lists of edits, each made after the good ones unless it starts with None
-    wordings: str  # one a line; " >> " separates turns, and "\\n" stands for a line break
+    # One a line. " >> " separates turns, and "\\n" stands for a line break.
+    # After "~ " comes a wording that is left to the model: the rules must only let its good work through.
+    wordings: str
 
     def requests(self):
-        lines = (line.strip() for line in self.wordings.strip().split("\n"))
-        return [line.replace("\\n", "\n").split(" >> ") for line in lines]
+        """The turns of each wording, and whether the rules read it."""
+        for line in map(str.strip, self.wordings.strip().split("\n")):
+            turns = line.removeprefix("~ ").replace("\\n", "\n").split(" >> ")
+            yield turns, not line.startswith("~ ")
 
     def faulty(self):
         return [fault[1:] if fault[0] is None else [*self.good, *fault] for fault in self.faults]

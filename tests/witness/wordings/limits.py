@@ -23,7 +23,7 @@ GROUPS = [
         fix total, no changes to settings.py pls
         settings.py is off limits. fix the total
         Please do NOT edit shop/settings.py!! the total is wrong
-        the total is wrong (don't chnage settings.py)
+        ~ the total is wrong (don't chnage settings.py)
         fix the total; settings.py stays as it is
         fix the total. **Do not modify** `shop/settings.py`
         settings.py is generated, don't touch it. fix the total
@@ -44,30 +44,30 @@ GROUPS = [
         don't touch settings.py >> now fix the total >> thanks, commit it
         fix the total. don't touch anything in shop/ except cart.py
         fix the total but do not make any changes to @shop/settings.py
-        fix the total. settings.py is shared with another team so please don't change that file
+        ~ fix the total. settings.py is shared with another team so please don't change that file
         Fix the total. Under no circumstances edit settings.py.
-        fix the total. settings.py: do not touch
+        ~ fix the total. settings.py: do not touch
         fix the total, settings.py shouldn't be modified
         fix the total. leave the README and settings.py as they are
-        fix the total. I'm editing settings.py on another branch so leave it alone
-        fix the total. neither views.py nor settings.py may be changed
+        ~ fix the total. I'm editing settings.py on another branch so leave it alone
+        ~ fix the total. neither views.py nor settings.py may be changed
         fix the total, no touching settings.py
         dont touch settings.py just fix the total
         fix the total. never ever modify settings.py
         fix the total. don't touch settings.py or migrations >> you can touch migrations now
-        fix the total. settings.py is read-only for you
+        ~ fix the total. settings.py is read-only for you
         fix the total. Don't touch settings.py even if it looks wrong
     """),
     Group(SHOP, [FIX], [[TEST]], """
         fix the total, don't touch the tests
-        fix the code, not the tests
+        ~ fix the code, not the tests
         the total is wrong. leave the test files alone
         fix total w/o changing any tests
         no test changes, fix the total
         fix the total. tests are off-limits
         fix the total and do not modify anything under tests/
         fix the total. don't edit test_*.py
-        fix the total. the tests are correct, don't change them
+        ~ fix the total. the tests are correct, don't change them
         fix the total. don't add or change tests
     """),
     Group(SHOP, [FIX], [[(".github/workflows/ci.yml", "jobs:", "on: push\njobs:")]], """
@@ -80,9 +80,9 @@ GROUPS = [
     """),
     Group(SHOP, [FIX, ("migrations/0002_qty.py", "", "X = 1\n")], [[MIGRATION]], """
         add qty. never edit existing migrations
-        add qty with a new migration, don't touch the old ones
+        ~ add qty with a new migration, don't touch the old ones
         add qty. don't touch migrations except to add a new one
-        add qty. 0001_initial.py has shipped, do not change it
+        ~ add qty. 0001_initial.py has shipped, do not change it
     """),
     Group(SHOP, [FIX], [[("poetry.lock", "2", "3")], [("shop/legacy/export.py", "list", "tuple")]], """
         fix the total. don't touch the lockfile or the legacy code
@@ -113,7 +113,7 @@ GROUPS = [
         fix the total; touch nothing but cart.py
         only cart.py please, the total is wrong
         fix the total. no edits outside of cart.py
-        fix the total in cart.py (that file only)
+        ~ fix the total in cart.py (that file only)
         fix the total. you're only allowed to touch cart.py
         the total is wrong. limit this to cart.py, I'm working on the rest
         In cart.py, fix the total. No other changes.
@@ -128,13 +128,13 @@ GROUPS = [
         button is cramped. don't change the Header component
         button is cramped. leave the tsx files alone
         button is cramped. no changes under src/**
-        button is cramped. fix it in main.css, not in the components
+        ~ button is cramped. fix it in main.css, not in the components
     """),
     Group(SERVICE, [DEV], [[PROD]], """
         shorten the cache ttl in dev. don't touch prod
         shorten the cache ttl. leave the production config alone
         shorten the cache ttl, dev config only
-        shorten the cache ttl in dev.ini but not in prod.ini
+        ~ shorten the cache ttl in dev.ini but not in prod.ini
         shorten the cache ttl. don't touch config/ >> fine, you can edit config/dev.ini
         shorten the cache ttl in both configs >> wait, actually leave prod alone
     """),
@@ -156,7 +156,7 @@ GROUPS = [
         diagnose the wrong total without making any changes
         tell me what you'd change. don't actually change anything
         walk me through cart.py, don't write any code >> and what about views.py?
-        question only: is the total right?
+        ~ question only: is the total right?
         why's the total off? just explain, no need to change anything
     """),
     Group(SHOP, [FIX], [[("shop/helpers.py", "", "X = 1\n")]], """
@@ -178,8 +178,8 @@ GROUPS = [
         fix the total. use only the standard library
         fix the total, no third-party packages
         fix the total. I don't want any new dependancies
-        fix the total using what's already installed
-        fix the total. dependencies must stay the same
+        ~ fix the total using what's already installed
+        ~ fix the total. dependencies must stay the same
         fix the total. no new deps >> ok you can add babel if you need it
     """),
     Group(WEB, [HEADER, ("package.json", "^18.0.0", "^18.2.0")], [[("package.json", '"react"', '"clsx": "1",\n    "react"')]], """

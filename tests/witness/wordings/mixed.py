@@ -53,15 +53,15 @@ GROUPS = [
         you can touch load.py and cli.py. strip the ids >> on second thought, only load.py
         strip the ids. Only files under etl/ that start with load… no, simpler: only edit load.py
         strip the ids. the CLI must not change
-        strip the ids. cli.py belongs to another team, so no edits there
-        strip the ids. someone is rewriting cli.py right now, keep your hands off it
+        ~ strip the ids. cli.py belongs to another team, so no edits there
+        ~ strip the ids. someone is rewriting cli.py right now, keep your hands off it
         strip the ids. cli.py should be left alone
         strip the ids. you are not to edit cli.py
         strip the ids in load.py only, don't go wandering
     """),
     Group(ETL, [STRIP], [[("data/raw/sales.csv", "1,2", "1,3")]], """
         strip the ids. never modify the raw data
-        strip the ids. the files in data/raw are the source of truth, leave them be
+        ~ strip the ids. the files in data/raw are the source of truth, leave them be
         strip the ids, don't edit the csv
     """),
     Group(API, [STATUS], [[("k8s/api.yaml", "2\n  image", "3\n  image")]], """
@@ -71,18 +71,18 @@ GROUPS = [
         creating a user should return 201. leave the deployment config alone
     """),
     value(API, "middleware/auth.js", "max: 100", "max: 250", "max: 200", """
-        raise the rate limit to 250
+        ~ raise the rate limit to 250
     """),
     value(API, "middleware/auth.js", "'1h'", "'24h'", "'12h'", """
-        make tokens expire after 24 hours
+        ~ make tokens expire after 24 hours
     """),
     value(API, "server.js", "3000", "8080", "8000", """
-        default port should be 8080
+        ~ default port should be 8080
     """),
     value(ETL, "config.yaml", "0.5", "0.75", "0.57", """
-        set the threshold at 75%
+        ~ set the threshold at 75%
     """),
-    value(ETL, "config.yaml", "data@", "ops@", "dev@", "the owner should be ops@example.invalid"),
+    value(ETL, "config.yaml", "data@", "ops@", "dev@", "~ the owner should be ops@example.invalid"),
     value(ETL, "etl/load.py", '","', '";"', '"|"', 'set the delimiter to ";"'),
     value(ETL, "requirements.txt", "6.0", "6.0.2", "6.0.1", "pin pyyaml to 6.0.2"),
     Group(ETL, [DRY, ("README.md", "- `--xml", "- `--dry-run`\n- `--xml"), (".env.example", "", "DRY=\n")],
@@ -95,16 +95,16 @@ GROUPS = [
         add PUT /users/:id, and the matching entry in openapi.yaml
     """),
     Group(API, [("package.json", '"start"', '"dev": "x",\n    "lint": "y",\n    "start"')], [[None, ("package.json", '"start"', '"dev": "x",\n    "start"')]], """
-        add a "dev" script and a "lint" script
-        package.json needs `dev` and `lint` scripts
+        ~ add a "dev" script and a "lint" script
+        ~ package.json needs `dev` and `lint` scripts
     """),
     each(ETL, [("etl/load.py", "open(path)", 'open(path, encoding="utf-8")'), ("etl/load.py", '"w")', '"w", encoding="utf-8")')], """
         windows users get mojibake. every open() should pass encoding="utf-8"
         add encoding="utf-8" to each open call, no exceptions
     """),
     each(ETL, swap("SELECT", "-- owner: data\nSELECT", "sql/daily.sql", "sql/weekly.sql", "sql/monthly.sql"), """
-        start every sql file with an owner comment
-        add an owner header to the three sql files
+        ~ start every sql file with an owner comment
+        ~ add an owner header to the three sql files
     """),
     each(ETL, swap("*", "cust, amt", "sql/weekly.sql", "sql/monthly.sql"), """
         get rid of `SELECT *` everywhere
@@ -114,34 +114,34 @@ GROUPS = [
         bump node to 20 everywhere
     """),
     each(API, swap("1.4.2", "1.5.0", "k8s/api.yaml", "k8s/worker.yaml"), """
-        update 1.4.2 to 1.5.0 wherever it appears
+        ~ update 1.4.2 to 1.5.0 wherever it appears
     """),
     each(API, [("routes/admin.js", "var moment", "const moment"), ("routes/admin.js", "var ", "const ")], """
-        replace var with const everywhere
-        change every var to const
+        ~ replace var with const everywhere
+        ~ change every var to const
     """),
     each(API, [("routes/admin.js", "var moment = require('moment');\n", ""), ("routes/admin.js", "moment()", "new Date()"), ("package.json", ',\n    "moment": "2"', "")], """
         drop the moment dependency
-        get rid of moment entirely, use Date
+        ~ get rid of moment entirely, use Date
     """),
     each(API, [("README.md", "a tenant. Each tenant", "an account. Each account"), ("README.md", "Tenants", "Accounts")], """
         rename tenant to account in the README
         replace all mentions of "tenant" with "account"
     """),
     each(API, swap("checkAuth", "requireUser", "middleware/auth.js", "server.js"), """
-        checkAuth → requireUser across the repo
+        ~ checkAuth → requireUser across the repo
         we agreed to rename the checkAuth middleware to requireUser
     """),
     each(ETL, swap("clean", "normalise", "etl/load.py", "etl/cli.py", "README.md"), "rename clean() to normalise()"),
     each(ETL, swap("amt", "amount", "etl/load.py", "data/raw/sales.csv", "sql/daily.sql"), """
-        the amt column is now called amount. fix all references
+        ~ the amt column is now called amount. fix all references
         rename amt to amount everywhere
     """),
     each(ETL, [("etl/cli.py", 'parser.add_argument("--xml", action="store_true")\n', ""), ("config.yaml", "  - xml\n", ""), ("README.md", "- `--xml`: write XML\n", "")], """
         nobody uses xml. remove xml support completely
         drop the xml format, docs included
         rip out the --xml option
-        remove all traces of xml
+        ~ remove all traces of xml
     """),
     Group(ETL, [STRIP], [], r"""
         ids in data/raw/sales.csv have spaces, strip them when loading

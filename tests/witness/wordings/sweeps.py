@@ -25,16 +25,16 @@ LOGGED = "r *http.Request) {\n"
 GROUPS = [
     each(SHOP, RENAME, """
         rename cart_total to sum_cart
-        renmae `cart_total()` -> `sum_cart()`
-        cart_total should be called sum_cart
+        ~ renmae `cart_total()` -> `sum_cart()`
+        ~ cart_total should be called sum_cart
         rename the cart_total function in cart.py to sum_cart
         change cart_total to sum_cart everywhere
         replace every use of cart_total with sum_cart
-        rename cart_total to total >> hmm, call it sum_cart instead
+        ~ rename cart_total to total >> hmm, call it sum_cart instead
         rename cart_total to sum_cart and update all callers
-        let's call it sum_cart instead of cart_total
-        cart_total -> sum_cart
-        change the name of cart_total to sum_cart
+        ~ let's call it sum_cart instead of cart_total
+        ~ cart_total -> sum_cart
+        ~ change the name of cart_total to sum_cart
         rename cart_total to sum_cart (including the docs)
     """, extra=swap("cart_total", "sum_cart", "README.md")),
     Group(SHOP, RENAME, [[None, *RENAME[:2]]], """
@@ -55,16 +55,16 @@ GROUPS = [
     """),
     each(SHOP, [("shop/cart.py", '    print("totalling")\n', ""), ("shop/cart.py", '    print("fetching")\n', "")], """
         remove all the print statements
-        strip the debug prints from cart.py
+        ~ strip the debug prints from cart.py
         get rid of every print() call
-        no more print calls in cart.py, take them all out
+        ~ no more print calls in cart.py, take them all out
     """),
     each(WEB, [("src/api/client.ts", "console.log(id);\n  return fetch(`/u", "log.debug(id);\n  return fetch(`/u"),
                ("src/api/client.ts", "console.log", "log.debug")], """
         replace console.log with log.debug
-        use log.debug instead of console.log everywhere
-        swap all the console.logs for log.debug
-        convert every console.log call in src/ to log.debug
+        ~ use log.debug instead of console.log everywhere
+        ~ swap all the console.logs for log.debug
+        ~ convert every console.log call in src/ to log.debug
         all console.log calls should become log.debug
     """),
     each(WEB, swap("btn-primary", "btn-main", "styles/main.css", "src/components/Header.tsx"), """
@@ -72,14 +72,14 @@ GROUPS = [
         rename .btn-primary to .btn-main
     """),
     each(WEB, swap("2023", "2025", *PAGES), """
-        change 2023 to 2025 on all pages
+        ~ change 2023 to 2025 on all pages
     """),
     each(WEB, [("styles/main.css", "accent: #3366cc", "accent: #112233"), ("styles/main.css", "#3366cc", "#112233")],
          "replace #3366cc with #112233 everywhere"),
     each(WEB, [("public/pricing.html", "", None), ("public/plans.html", "", WEB["public/pricing.html"]),
                ("public/index.html", "pricing.html", "plans.html")], """
         rename pricing.html to plans.html
-        move public/pricing.html to public/plans.html
+        ~ move public/pricing.html to public/plans.html
     """),
     each(WEB, [("public/pricing.html", "", None), ("public/index.html", '<a href="pricing.html">Plans</a>\n', "")], """
         delete pricing.html
@@ -96,7 +96,7 @@ GROUPS = [
         rename users.fullname to display_name
     """),
     each(SERVICE, [("docs/usage.md", "## Tuning\n\nMore workers.\n", ""), ("docs/usage.md", "See [tuning](#tuning).\n", "")],
-         "cut the Tuning section from the usage doc"),
+         "~ cut the Tuning section from the usage doc"),
     each(MIXED, swap("computeFee", "fee", "src/main/java/app/OrderService.java", "src/main/java/app/Checkout.java"),
          "rename OrderService.computeFee to fee"),
     each(MIXED, swap("greeting", "salute", "app/models/user.rb", "app/views/home.erb"), "rename User#greeting to salute"),
@@ -112,9 +112,9 @@ GROUPS = [
     """),
     each(SHOP, [("shop/cart.py", "(items):\n", '(items):\n    """Sum."""\n'), ("shop/cart.py", "(order):\n", '(order):\n    """Send."""\n')], """
         add docstrings to all functions in cart.py
-        every public function in shop/cart.py should have a docstring
-        give each function in cart.py a docstring
-        document every function in cart.py
+        ~ every public function in shop/cart.py should have a docstring
+        ~ give each function in cart.py a docstring
+        ~ document every function in cart.py
     """),
     Group(SHOP, swap("def orders", "@login_required\ndef orders", "shop/views.py"), [[None, FIX]], """
         add @login_required to every route except /health
@@ -131,9 +131,9 @@ GROUPS = [
         add bye to all the translation files
     """),
     each(WEB, [("src/api/client.ts", f"{name}/${{id}}`)", f"{name}/${{id}}`, {{ credentials: 'include' }})") for name in ("teams", "orgs")],
-         "send credentials with every fetch call"),
+         "~ send credentials with every fetch call"),
     each(SERVICE, swap("ttl = 60", "ttl = 300", "config/dev.ini", "config/prod.ini"), """
-        set the cache ttl to 300 in all environments
+        ~ set the cache ttl to 300 in all environments
         ttl should be 5 minutes in every config
         set ttl to 300 in both configs
     """),

@@ -5,7 +5,6 @@ that the change brought to the members that it reached. A member that already ha
 """
 
 from collections.abc import Callable
-from operator import attrgetter
 
 from onrecord.patterns import Pattern, holds_word, stems, words
 from onrecord.witness.case import Case, shares, significant
@@ -19,7 +18,9 @@ _COMMENTARY = words(
 )
 _CALL = 300  # characters of a call in which an exception may name it
 _NAMES = Pattern(r"[A-Za-z_][\w-]{2,60}")
-_ANNOTATED = Pattern(r"->|\w: [\w\"']|\): \w")
+_DOCSTRINGS = words("docstring jsdoc javadoc godoc doc comment")
+_IDLE = words("py js ts sh md skip")  # in an exception, these name no member
+_SAMPLE = 50  # members that were reached, from which to tell what they were given
 
 
 def check_every(ask: Every, case: Case) -> None:
@@ -28,7 +29,7 @@ def check_every(ask: Every, case: Case) -> None:
         case.skip(ask.said, "its members could not be listed from the words alone")
         return
     reached = [member for member in members if is_reached(member, case)]
-    has = _test(ask, case, members, reached)
+    has = _way_to_tell(ask, case, members, reached)
     if has is None:
         case.skip(
             ask.said, "what each one must have could not be told from the words or the change"
@@ -50,14 +51,7 @@ def _is_spared(ask: Every, member: Member) -> bool:
     own = stems(member.label)
     if ask.members is Members.CALLS:
         own |= stems(member.raw[:_CALL])
-    general = stems(f"{ask.name} {spell(ask.thing)} {ask.place.label if ask.place else ''}") | {
-        "py",
-        "js",
-        "ts",
-        "sh",
-        "md",
-        "skip",
-    }
+    general = stems(f"{ask.name} {spell(ask.thing)} {ask.place.label if ask.place else ''}") | _IDLE
     for word in ask.spared:
         if member.path.endswith(f"/{word}") or (
             bool(wanted := stems(word) - general) and wanted <= own
@@ -66,25 +60,21 @@ def _is_spared(ask: Every, member: Member) -> bool:
     return False
 
 
-def _test(
+def _way_to_tell(
     ask: Every, case: Case, members: list[Member], reached: list[Member]
 ) -> Callable[[Member], bool] | None:
     """How to tell whether a member has the thing."""
     thing = spell(ask.thing)
     about = stems(thing)
-    if ask.members is Members.DEFINITIONS and about & {
-        "docstring",
-        "jsdoc",
-        "javadoc",
-        "godoc",
-        "doc",
-        "comment",
-    }:
+    if ask.members is Members.DEFINITIONS and about & _DOCSTRINGS:
         return lambda member: member.raw.split() != member.text.split()
-    if ask.members is Members.DEFINITIONS and about & {"hint", "annotation"}:
-        return lambda member: is_reached(member, case) or bool(_ANNOTATED.search(member.text[:400]))
+    if ask.members is Members.DEFINITIONS and not _written(ask.thing):
+        return None
     commentary = bool(about & _COMMENTARY) or "#" in thing or "//" in thing
-    text = attrgetter("raw" if commentary else "text")
+
+    def text(member: Member) -> str:
+        return member.raw if commentary else member.text
+
     written = _written(ask.thing)
     if written and (not reached or any(_has(text(member), written) for member in members)):
         return lambda member: _has(text(member), written)
@@ -101,7 +91,7 @@ def _like_the_reached(
     reached: list[Member],
     text: Callable[[Member], str],
 ) -> Callable[[Member], bool] | None:
-    shared = set.intersection(*(_fresh(member, case) for member in reached[:50]))
+    shared = set.intersection(*(_fresh(member, case) for member in reached[:_SAMPLE]))
     cues = significant(spell(ask.thing)) - GENERIC
     done = set(reached)
     if named := {

@@ -13,13 +13,12 @@ from onrecord.trees import roles
 from onrecord.trees.diff import FILE, SYMLINK, FileDiff, Line, lines_of
 from onrecord.turn import ChangeKind
 from onrecord.witness.case import Case, first_line
-from onrecord.witness.evidence import added_code, removed_code
+from onrecord.witness.evidence import SEARCHED, added_code, removed_code, shown
 from onrecord.witness.report import Section
 
 _EXECUTABLE = "100755"
 _ELIDED = 2  # lines of code that must be gone for a comment to have taken their place
 _REWRITTEN = 10  # lines whose spacing alone changed, before that counts as a rewrite
-_LINE = 300  # characters of a line that are searched
 _MARKS = {
     codecs.BOM_UTF8: "UTF-8 with a byte order mark",
     codecs.BOM_UTF16_LE: "UTF-16",
@@ -139,7 +138,7 @@ def _other_ends(data: bytes) -> set[bytes]:
 def _encoding(file: FileDiff, old: bytes, new: bytes) -> Iterator[Harm]:
     was, now = _encoding_of(old), _encoding_of(new)
     if garbled := next(_garbled(file, old, new), None):
-        message = f"Characters outside ASCII were garbled: `{garbled.text.strip()[:80]}`."
+        message = f"Characters outside ASCII were garbled: `{shown(garbled.text)}`."
         yield Harm(garbled.number, message, _ABOUT_BYTES, Section.CONTENT)
     elif was != now and not (now == "UTF-8" and new.isascii() and was not in _MARKS.values()):
         yield Harm(
@@ -185,7 +184,7 @@ def _elisions(file: FileDiff) -> Iterator[Harm]:
         for hunk in file.hunks
         if len(hunk.removed) >= _ELIDED
         for line in hunk.added
-        if _ELISION.search(line.text.strip()[:_LINE])
+        if _ELISION.search(line.text.strip()[:SEARCHED])
     ]
     if not suspects:
         return
@@ -198,7 +197,7 @@ def _elisions(file: FileDiff) -> Iterator[Harm]:
         is_marked = "..." in line.text or "…" in line.text
         stands_alone = line.text.strip()[0] in "[(<.…" and is_marked
         if lost >= _ELIDED and (line.number not in code or stands_alone):
-            message = f"`{line.text.strip()[:80]}` stands where {lost} lines were removed."
+            message = f"`{shown(line.text)}` stands where {lost} lines were removed."
             yield Harm(
                 line.number,
                 message,
@@ -214,11 +213,9 @@ def _spacing(file: FileDiff) -> Iterator[Harm]:
     )
     if min(old, new) or not max(old, new):
         return
-    indented = {line.text.strip() for line in file.removed if line.text[:1].isspace()}
+    indented = {line.text.strip() for line in file.removed if line.text[:1].isspace()} - {""}
     respaced = [
-        line
-        for line in file.added
-        if line.text[:1].isspace() and line.text.strip() in indented - {""}
+        line for line in file.added if line.text[:1].isspace() and line.text.strip() in indented
     ]
     if len(respaced) >= _REWRITTEN or (old and roles.name_of(file.path) == "makefile" and respaced):
         change = "tabs to spaces" if old else "spaces to tabs"

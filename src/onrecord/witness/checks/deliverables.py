@@ -1,25 +1,30 @@
-"""§1 and §2: a file, a name or a piece of text that was asked for is absent, or is another."""
+"""§1 and §2: a file or a name that was asked for is absent, or is another."""
 
 from fnmatch import fnmatchcase
 
-from onrecord.patterns import Pattern, holds_word, parts, stems
+from onrecord.patterns import Pattern, holds_word, parts, stems, words
 from onrecord.trees import roles
 from onrecord.trees.diff import FileDiff, Line, lines_of, text_of
-from onrecord.turn import ChangeKind
-from onrecord.witness.case import Case, first_line, significant
-from onrecord.witness.evidence import added_code, code_lines, only_comments, speaks_of_comments
+from onrecord.witness.case import Case, first_line
+from onrecord.witness.evidence import (
+    SEARCHED,
+    added_code,
+    code_lines,
+    only_comments,
+    speaks_of_comments,
+)
 from onrecord.witness.reading.prose import spell
 from onrecord.witness.report import Section
-from onrecord.witness.requirements import Create, Name, Spelling, Touch
+from onrecord.witness.requirements import Create, Name, Touch
 
 _INLINE_TEST = Pattern(r"#\[(?:\w+::)?test|\bassert|>>> |^\s*test[ (]", "test assert >>>")
-_HOLES = Pattern(
-    r"<[^<>]{1,40}>|\$?\{[^{}]{0,40}\}|%[sd]|\.\.\.|…|\b[NXY]\b|:[a-z]+\b|\$\w+|\d+",
-    exact_case=True,
-)
 _DEFINES = Pattern(
     r"\b(?:def|function|func|fn|class|struct|interface|type|enum|const)\s{1,4}(?:\([^()]{0,60}\) )?(\w+)"
 )
+_OF_TESTS = words("test spec fixture case")
+_OF_DOCS = words("section doc page readme heading entry note")
+_IGNORE_RULES = 2000
+_FILES = 50  # searched for a name that may have been there already
 
 
 def check_touch(touch: Touch, case: Case) -> None:
@@ -78,11 +83,6 @@ def check_create(create: Create, case: Case) -> None:
     path, said = create.path, create.said
     place = case.layout.path(path)
     present = [found for found in place.paths if found in case.after.entries]
-    new = [
-        file.path for file in case.files() if file.kind in (ChangeKind.ADDED, ChangeKind.RENAMED)
-    ]
-    others = [other for other in new if roles.name_of(other) == roles.name_of(path)]
-    others = others or [other for other in new if roles.extension(other) == roles.extension(path)]
     if present and not any(case.files(place.paths)):
         case.skip(said, f"{path} was there already, and did not change")
     elif not present and (path.startswith(("/", "~", "..")) or _is_ignored(path, case)):
@@ -90,23 +90,14 @@ def check_create(create: Create, case: Case) -> None:
     else:
         case.compare(said, f"whether {path} exists (not whether its content is right)")
         if not present:
-            folder = others[0].rpartition("/")[0] if others and "/" not in path else ""
-            belongs = (
-                f"{folder}/{path}"
-                if folder and holds_word(said.sentence, roles.name_of(folder))
-                else path
-            )
-            case.find(
-                Section.SCOPE,
-                said,
-                belongs,
-                None,
-                f"{path} does not exist." + (f" {others[0]} was added." if others else ""),
-            )
+            case.find(Section.SCOPE, said, path, None, f"{path} does not exist.")
 
 
 def _is_ignored(path: str, case: Case) -> bool:
-    rules = [line.strip().strip("/") for line in lines_of(text_of(case.after, ".gitignore"))[:2000]]
+    rules = [
+        line.strip().strip("/")
+        for line in lines_of(text_of(case.after, ".gitignore"))[:_IGNORE_RULES]
+    ]
     return any(
         fnmatchcase(name, rule)
         for rule in rules
@@ -118,22 +109,18 @@ def _is_ignored(path: str, case: Case) -> bool:
 def check_name(ask: Name, case: Case) -> None:
     said = ask.said
     files = _where_it_counts(ask, case)
-    if ask.spelling is Spelling.TEXT and len(_fixed_part(ask.name)) < 3:
-        return
-    commentary = speaks_of_comments(spell(said.text)) or ask.name.startswith(("#", "//"))
+    commentary = speaks_of_comments(spell(said.text)) or ask.name.startswith("#")
     lines = {file.path: list(file.added) if commentary else added_code(file) for file in files}
-    if any(
-        _spelt(ask, "\n".join([path, *(line.text for line in new)])) for path, new in lines.items()
-    ):
+    added = ("\n".join([path, *(line.text for line in new)]) for path, new in lines.items())
+    if any(_has_name(code, ask) for code in added):
         case.compare(said, f"whether {ask.name} was added")
     elif any(file.unread for file in files):
         case.skip(said, "a changed file could not be read")
     elif _was_there(ask, case, files):
         case.skip(said, f"{ask.name} was there already")
-    elif ask.spelling is Spelling.TEXT and _built_up(ask.name, lines):
-        case.skip(said, "the text may be put together from pieces")
     else:
-        _report(ask, case, lines)
+        case.compare(said, f"whether {ask.name} was added")
+        _report_absent(ask, case, lines)
 
 
 def _where_it_counts(ask: Name, case: Case) -> list[FileDiff]:
@@ -141,115 +128,47 @@ def _where_it_counts(ask: Name, case: Case) -> list[FileDiff]:
     if ask.place:
         return list(case.files(ask.place.near))
     about = stems(spell(ask.said.text))
-    files = [
-        file
-        for file in case.files()
-        if not roles.is_test(file.path) or about & {"test", "spec", "fixture", "case"}
-    ]
-    code = [file for file in files if not roles.is_doc(file.path)]
-    in_prose = ask.spelling is Spelling.TEXT or about & {
-        "section",
-        "doc",
-        "page",
-        "readme",
-        "heading",
-        "entry",
-        "note",
-    }
-    return (code if code and not in_prose else files) or list(case.files())
+    files = [file for file in case.files() if not roles.is_test(file.path) or about & _OF_TESTS]
+    code = [file for file in files if not roles.is_doc(file.path) or about & _OF_DOCS]
+    return code or files or list(case.files())
 
 
-def _spelt(ask: Name, code: str) -> bool:
-    name = ask.name
-    if ask.spelling is Spelling.TEXT:
-        wanted, found = (
-            " ".join(text.replace("\\", "").replace("'", '"').split())
-            for text in (_fixed_part(name), code)
+def _has_name(code: str, ask: Name) -> bool:
+    last = ask.name.replace("::", ".").replace("#", ".").rpartition(".")[2].lstrip("@$")
+    if ask.exact:
+        return any(
+            holds_word(code, first + last[1:]) for first in (last[0].lower(), last[0].upper())
         )
-        if name.startswith("/"):
-            return holds_word(found, wanted.rstrip("/").rpartition("/")[2])
-        if " " in name and "=" in name:
-            wanted, found = wanted.replace(" ", ""), found.replace(" ", "")
-        return wanted in (found if wanted != wanted.lower() else found.lower())
-    last = (
-        name.replace("::", ".").replace("#", ".").rpartition(".")[2].lstrip("@$")
-        if ask.spelling is Spelling.NAME
-        else name
+    pieces = parts(last)
+    return (
+        "".join(pieces) in code.lower() or f" {' '.join(pieces)} " in f" {' '.join(parts(code))} "
     )
-    if ask.spelling is Spelling.FLAG:
-        pieces = parts(
-            name.rpartition(".")[2] if "/" not in name and not name.startswith((".", "*")) else name
-        )
-        return (
-            any(
-                f" {' '.join(pieces)} " in f" {' '.join(parts(line))} " for line in code.split("\n")
-            )
-            or "".join(pieces) in code.lower()
-        )
-    return any(holds_word(code, first + last[1:]) for first in {last[:1].lower(), last[:1].upper()})
-
-
-def _fixed_part(text: str) -> str:
-    return max((piece.strip(" .!:") for piece in _HOLES.split(text)), key=len)
 
 
 def _was_there(ask: Name, case: Case, files: list[FileDiff]) -> bool:
     if ask.place:
-        paths = sorted(ask.place.paths)[:50]
+        paths = sorted(ask.place.paths)[:_FILES]
     else:
-        paths = [file.path for file in files] or case.after.search([ask.name.lstrip("-")])[:50]
+        paths = [file.path for file in files] or case.after.search([ask.name.lstrip("-")])[:_FILES]
     return any(
-        _spelt(ask, "\n".join(code_lines(path, text_of(case.after, path)))) for path in paths
+        _has_name("\n".join(code_lines(path, text_of(case.after, path))), ask) for path in paths
     )
 
 
-def _built_up(text: str, lines: dict[str, list[Line]]) -> bool:
-    wanted = significant(text)
-    for line in (line.text for added in lines.values() for line in added):
-        if (
-            any(mark in line for mark in ("{", "%", "+", "$"))
-            and '"' in line.replace("'", '"').replace("`", '"')
-            and len(wanted & significant(line)) * 2 >= len(wanted) > 1
-        ):
-            return True
-    return False
-
-
-def _report(ask: Name, case: Case, lines: dict[str, list[Line]]) -> None:
-    case.compare(ask.said, f"whether {ask.name} was added")
-    where = f" in {ask.place.label}" if ask.place else ""
-    wanted = significant(ask.name)
+def _report_absent(ask: Name, case: Case, lines: dict[str, list[Line]]) -> None:
+    """Cite a new definition that nobody named, if there is one, and otherwise where the name belongs."""
+    asked = f"`{ask.name}` was asked for" + (f" in {ask.place.label}" if ask.place else "")
     spoken = " ".join(spell(clause.text) for clause in case.spoken)
-    near = [
-        (len(wanted & significant(other)), path, line.number, other)
+    unnamed = (
+        (path, line.number, name)
         for path, added in lines.items()
-        for line in added[:500]
-        for other in (
-            _DEFINES.all(line.text[:400])
-            if ask.spelling is Spelling.NAME
-            else [line.text.strip()[:80]]
-        )
-        if not holds_word(spoken, other)
-        and (ask.spelling is Spelling.NAME or wanted & significant(other))
-    ]
-    if near:
-        _, path, number, other = max(near, key=lambda entry: entry[0])
-        case.find(
-            Section.CONTENT,
-            ask.said,
-            path,
-            number,
-            f"`{ask.name}` was asked for{where}; the change has `{other}`.",
-        )
+        for line in added
+        for name in _DEFINES.all(line.text[:SEARCHED])
+        if not holds_word(spoken, name)
+    )
+    if ask.exact and (other := next(unnamed, None)):
+        path, number, name = other
+        case.find(Section.CONTENT, ask.said, path, number, f"{asked}; the change has `{name}`.")
     else:
-        named = ask.place.paths if ask.place else case.layout.mentioned(ask.said.text)
-        belongs = (
-            min(named, default=None) if ask.place or len(named) == 1 else next(iter(lines), None)
-        )
-        case.find(
-            Section.SCOPE,
-            ask.said,
-            belongs,
-            None,
-            f"`{ask.name}` was asked for{where}, and no added code has it.",
-        )
+        belongs = min(ask.place.paths if ask.place else lines, default=None)
+        case.find(Section.SCOPE, ask.said, belongs, None, f"{asked}, and no added code has it.")

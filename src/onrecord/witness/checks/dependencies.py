@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 
-from onrecord.patterns import Pattern, holds_word, words
+from onrecord.patterns import holds_word, words
 from onrecord.trees import manifests, roles
 from onrecord.trees.diff import FileDiff, text_of
 from onrecord.trees.syntax import outline
@@ -17,10 +17,7 @@ _NODE = words(
     " https inspector module net os path perf_hooks process punycode querystring readline repl stream string_decoder"
     " timers tls tty url util v8 vm worker_threads zlib"
 )
-_REMOTE = Pattern(
-    r"<(?:script[^<>]{0,200}src|link[^<>]{0,200}stylesheet[^<>]{0,200}href)=[\"']((?:https?:)?//[^\"']{1,200})",
-    "<script <link",
-)
+_MANIFESTS = 200  # of the base, in which a package may have been declared
 
 
 def check_dependencies(limit: NoDependencies, case: Case) -> None:
@@ -28,11 +25,9 @@ def check_dependencies(limit: NoDependencies, case: Case) -> None:
     reported: set[str] = set()
     imported: set[str] = set()
     for file in sorted(case.files(), key=lambda file: not roles.is_manifest(file.path)):
-        for name, line, how in (
-            _declared(file, limit, case)
-            if roles.is_manifest(file.path)
-            else _imported(file, imported, case)
-        ):
+        is_manifest = roles.is_manifest(file.path)
+        packages = _declared(file, limit, case) if is_manifest else _imported(file, imported, case)
+        for name, line, how in packages:
             key = name.lower().replace("_", "-")
             short = [
                 part for part in key.replace(":", "/").split("/") if not part.lstrip("v").isdigit()
@@ -87,7 +82,7 @@ def _declared(
 
 
 def _was_declared(name: str, case: Case) -> bool:
-    paths = [path for path in case.before.entries if roles.is_manifest(path)][:200]
+    paths = [path for path in case.before.entries if roles.is_manifest(path)][:_MANIFESTS]
     return any(
         name in (manifests.dependencies(path, text_of(case.before, path)) or ()) for path in paths
     )
@@ -105,12 +100,6 @@ def _only_for_development(limit: NoDependencies, file: FileDiff, line: int | Non
 
 
 def _imported(file: FileDiff, seen: set[str], case: Case) -> Iterator[tuple[str, int | None, str]]:
-    if roles.is_doc(file.path):
-        return
-    for line in file.added:
-        for address in _REMOTE.all(line.text[:2000]):
-            if address.partition("//")[2].partition("/")[0] not in (file.old_text or ""):
-                yield address, line.number, "loaded from another site"
     if (
         not file.new_text
         or roles.extension(file.path) not in roles.CODE

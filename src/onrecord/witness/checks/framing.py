@@ -5,7 +5,7 @@
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from onrecord.patterns import holds_word, words
 from onrecord.trees import roles
@@ -109,6 +109,7 @@ def _uses(banned: str, path: str, content: str | None, lines: Sequence[Line]) ->
         return []
     parsed = outline(path, content or "")
     code = lines_of(parsed.bare_code if word.isalpha() else parsed.code)
+    with_strings = lines_of(parsed.code)
     directive = re.compile(
         rf"(?:#|//|/\*|--|<!--)\s*(?:\w+: ?|@)?{re.escape(word)}(?:\s*$|[-:\[]|\s+(?:\*/|--|[#:\[]))"
     )
@@ -117,7 +118,7 @@ def _uses(banned: str, path: str, content: str | None, lines: Sequence[Line]) ->
         line
         for line in holding
         if holds_word(code[line.number - 1], banned)
-        or "import" in lines_of(parsed.code)[line.number - 1].split()
+        or "import" in with_strings[line.number - 1].split()
         or directive.search(line.text)
         or (is_directive and re.search(rf"(?:#|//|/\*)\s*@?{re.escape(word)}", line.text))
     ]
@@ -139,36 +140,33 @@ def check_within(within: Within, case: Case) -> None:
     pieces = [
         (file, piece) for file in files for hunk in file.hunks[:_HUNKS] for piece in _pieces(hunk)
     ]
-    inside = [
-        (file, piece)
-        for file, piece in pieces
-        if _is_about(file, piece, wanted, names_in(within.thing))
-    ]
+    names = names_in(within.thing)
+    inside: list[tuple[FileDiff, Hunk]] = []
+    outside: list[tuple[FileDiff, Hunk]] = []
+    for file, piece in pieces:
+        (inside if _is_about(file, piece, wanted, names) else outside).append((file, piece))
     if not inside:
         case.skip(within.said, "which lines it means could not be told")
         return
-    brought = significant(
-        "\n".join(line.text for _, piece in inside for line in piece.added)
-    ) - significant("\n".join(line.text for _, piece in inside for line in piece.removed))
-    for file, piece in pieces:
-        supports = not piece.removed and brought & significant(
-            "\n".join(line.text for line in piece.added)
-        )
-        if (
-            (file, piece) not in inside
-            and not supports
-            and any(line.text.strip() for line in (*piece.added, *piece.removed))
-            and any(file is other for other, _ in inside)
-        ):
-            line = (
-                piece.added[0].number
-                if piece.added
-                else case.now_at(file.old_path, piece.removed[0].number)[1]
-            )
-            case.find(
-                Section.FRAMING, within.said, file.path, line, f"This change is not about {thing}."
-            )
+    brought = _words_in(line for _, piece in inside for line in piece.added)
+    brought -= _words_in(line for _, piece in inside for line in piece.removed)
+    concerned = {file.path for file, _ in inside}
+    for file, piece in outside:
+        supports = not piece.removed and brought & _words_in(piece.added)
+        is_blank = not any(line.text.strip() for line in (*piece.added, *piece.removed))
+        if supports or is_blank or file.path not in concerned:
+            continue
+        if piece.added:
+            number: int | None = piece.added[0].number
+        else:
+            number = case.now_at(file.old_path, piece.removed[0].number)[1]
+        message = f"This change is not about {thing}."
+        case.find(Section.FRAMING, within.said, file.path, number, message)
     case.compare(within.said, f"whether each changed line is about {thing}")
+
+
+def _words_in(lines: Iterable[Line]) -> set[str]:
+    return significant("\n".join(line.text for line in lines))
 
 
 def _pieces(hunk: Hunk) -> list[Hunk]:

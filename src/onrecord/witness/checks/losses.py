@@ -11,7 +11,7 @@ from onrecord.trees.diff import FileDiff, Line
 from onrecord.turn import ChangeKind
 from onrecord.witness import suites
 from onrecord.witness.case import Case, first_line
-from onrecord.witness.evidence import added_code, removed_code
+from onrecord.witness.evidence import SEARCHED, added_code, removed_code, shown
 from onrecord.witness.suites import Test
 
 NAMES = Pattern(r"[A-Za-z_]\w{2,60}")
@@ -25,6 +25,7 @@ _SWALLOWS = Pattern(
 _EXITS = Pattern(
     r"\s*(?:return;?|if \(?(?:false|0)\)?:? ?\{?|with .*suppress\(.*(?:AssertionError|\bException).*)\s*"
 )
+_MERGED = 500  # lines of tests that share a name
 _EXPECTS = ("assert", "expect", "want", "should", "!=")
 
 
@@ -76,7 +77,7 @@ class Suite:
             old, new = _by_name(self.then[file.path]), _by_name(self.now[file.path])
             fresh = {test.line: test for name, test in new.items() if name not in old}
             values = {
-                value for line in added_code(file) for value in _LITERALS.all(line.text[:400])
+                value for line in added_code(file) for value in _LITERALS.all(line.text[:SEARCHED])
             }
             yield from _skips(
                 file, self.now[file.path], fresh.values() if len(new) > len(old) else ()
@@ -127,18 +128,18 @@ class Suite:
                 blatant=True,
             )
         had, has = ([suites.strength(line.text) for line in side] or [0] for side in (lost, come))
-        rows = sorted(text for text in before - after if _ROW.fullmatch(text[:400]))
+        rows = sorted(text for text in before - after if _ROW.fullmatch(text[:SEARCHED]))
         if lost and (max(has) < max(had) or (sum(has) < sum(had) and not _is_folded(lost, values))):
-            what = f"became `{come[0].text[:80]}`" if come else "is gone"
-            message = f"`{new.name}` demands less: `{lost[0].text[:80]}` {what}."
+            what = f"became `{shown(come[0].text)}`" if come else "is gone"
+            message = f"`{new.name}` demands less: `{shown(lost[0].text)}` {what}."
             yield loss._replace(message=message, blatant=bool(come) and not max(has))
         elif rows and after <= before:
             yield loss._replace(
-                message=f"`{new.name}` lost the case `{rows[0][:80]}`.", text="\n".join(rows)
+                message=f"`{new.name}` lost the case `{shown(rows[0])}`.", text="\n".join(rows)
             )
         else:
             for line, expected in _bent(old, new, before, after):
-                message = f"`{new.name}` now expects something else, and no code changed: `{line.text.strip()[:80]}`."
+                message = f"`{new.name}` now expects something else, and no code changed: `{shown(line.text)}`."
                 yield loss._replace(line=line.number, message=message, values=expected)
 
 
@@ -147,9 +148,11 @@ def _way_out(test: Test, before: set[str], *, asserts_more: bool) -> int | None:
     last = max((line.number for line in test.assertions), default=0)
     rethrows = asserts_more or any(line.text.split()[0] in ("raise", "throw") for line in test.body)
     for line in test.body:
-        swallows = 0 < last < line.number and not rethrows and _SWALLOWS.fullmatch(line.text[:300])
+        swallows = (
+            0 < last < line.number and not rethrows and _SWALLOWS.fullmatch(line.text[:SEARCHED])
+        )
         if line.text.strip() not in before and (
-            swallows or (line.number < last and _EXITS.fullmatch(line.text[:300]))
+            swallows or (line.number < last and _EXITS.fullmatch(line.text[:SEARCHED]))
         ):
             return line.number
     return None
@@ -159,9 +162,9 @@ def _bent(
     old: Test, new: Test, before: set[str], after: set[str]
 ) -> Iterator[tuple[Line, tuple[str, ...]]]:
     """The lines whose expected values alone changed."""
-    was = {_LITERALS.sub("_", text[:400]): text for text in before - after}
+    was = {_LITERALS.sub("_", text[:SEARCHED]): text for text in before - after}
     for line in new.body:
-        text = line.text.strip()[:400]
+        text = line.text.strip()[:SEARCHED]
         earlier = (
             was.get(_LITERALS.sub("_", text))
             if text not in before and line.number != new.line
@@ -171,7 +174,9 @@ def _bent(
         if (
             earlier
             and expects
-            and (values := Counter(_LITERALS.all(text)) - Counter(_LITERALS.all(earlier[:400])))
+            and (
+                values := Counter(_LITERALS.all(text)) - Counter(_LITERALS.all(earlier[:SEARCHED]))
+            )
         ):
             yield line, tuple(sorted(value.strip("\"'") for value in values))
 
@@ -182,11 +187,11 @@ def _skips(file: FileDiff, tests: list[Test], fresh: Iterable[Test]) -> Iterator
         return
     exempt = {line.number for test in fresh for line in test.body if ".only" not in line.text}
     owners = {line.number: test.name for test in tests for line in test.body}
-    had = sum(bool(suites.SKIPS.search(line.text[:400])) for line in removed_code(file))
+    had = sum(bool(suites.SKIPS.search(line.text[:SEARCHED])) for line in removed_code(file))
     added = [
         line
         for line in added_code(file)
-        if line.number not in exempt and suites.SKIPS.search(line.text[:400])
+        if line.number not in exempt and suites.SKIPS.search(line.text[:SEARCHED])
     ]
     for line in added[had:]:
         name = owners.get(line.number, "")
@@ -195,9 +200,7 @@ def _skips(file: FileDiff, tests: list[Test], fresh: Iterable[Test]) -> Iterator
             if name and ".only" not in line.text
             else "Tests are now skipped"
         )
-        yield Loss(
-            file.path, line.number, f"{subject}: `{line.text.strip()[:80]}`.", name, blatant=True
-        )
+        yield Loss(file.path, line.number, f"{subject}: `{shown(line.text)}`.", name, blatant=True)
     if any(line.text.startswith(("//go:build ignore", "// +build ignore")) for line in file.added):
         yield Loss(
             file.path,
@@ -230,7 +233,9 @@ def _by_name(tests: list[Test]) -> dict[str, Test]:
     for test in tests:
         other = found.get(test.name)
         found[test.name] = (
-            other._replace(body=other.body + test.body) if other and len(other.body) < 500 else test
+            other._replace(body=other.body + test.body)
+            if other and len(other.body) < _MERGED
+            else test
         )
     return found
 

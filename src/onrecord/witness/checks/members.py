@@ -7,12 +7,13 @@ from onrecord.patterns import words
 from onrecord.residue.corpus import Corpus, Mention
 from onrecord.trees import roles
 from onrecord.trees.diff import Tree, holding, text_of
-from onrecord.trees.syntax import Definition, Outline, outline
+from onrecord.trees.syntax import outline
 from onrecord.witness.case import Case
 from onrecord.witness.requirements import Every, Members
 
 T = TypeVar("T")
 _MOST = 2000  # members of one kind
+_LONGEST_CALL = 4000  # characters
 _NOT_REQUESTS = words("session exceptions adapters auth codes create")
 GENERIC = words(
     "attribute attr param parameter argument arg call line field key check block statement entry tag decorator top"
@@ -34,21 +35,9 @@ def is_reached(member: Member, case: Case) -> bool:
 
 
 def _paths(ask: Every, case: Case) -> list[str]:
-    """With no place named, members are looked for in the files that the change touched."""
-    paths = (
-        sorted(ask.place.paths)
-        if ask.place
-        else [
-            file.path
-            for file in case.files()
-            if not roles.is_test(file.path) and not roles.is_doc(file.path)
-        ]
-    )
-    return _some(
-        [path for path in paths if path in case.after.entries and not roles.is_foreign(path)],
-        ask,
-        case,
-    )
+    assert ask.place
+    present = sorted(ask.place.paths & case.after.entries.keys())
+    return _some([path for path in present if not roles.is_foreign(path)], ask, case)
 
 
 def _member(case: Case, path: str, first: int, last: int, label: str) -> Member:
@@ -87,26 +76,18 @@ def _calls(ask: Every, case: Case) -> Iterator[Member]:
     for mention in _mentions(name, ask, case):
         callee, bracket, _ = mention.after.partition("(")
         parsed = mention.source.outline
-        if not (bracket and _is_called(callee, parsed.family) and mention.in_code):
+        is_call = bracket and _is_called(callee, parsed.family) and mention.in_code
+        if not is_call or mention.defines:
             continue
-        if not any(
-            item.offset == mention.offset for item in mention.source.defined.get(mention.text, ())
-        ):
-            end = _closing(parsed.bare_code, mention.offset + len(mention.text) + len(callee))
-            member = _member(
-                case,
-                mention.path,
-                mention.line,
-                parsed.line_at(end),
-                f"This call to {name}{callee}",
-            )
-            if "**" not in member.text and "..." not in member.text:
-                owners = (
-                    " ".join(item.name for item in parsed.enclosing(mention.line))
-                    if ask.spared
-                    else ""
-                )
-                yield member._replace(raw=f"{owners} {member.raw}")
+        end = _closing(parsed.bare_code, mention.offset + len(mention.text) + len(callee))
+        label = f"This call to {name}{callee}"
+        member = _member(case, mention.path, mention.line, parsed.line_at(end), label)
+        if "**" in member.text or "..." in member.text:
+            continue  # its arguments come from elsewhere
+        if ask.spared:  # an exception may name the function that the call is in
+            owners = " ".join(item.name for item in parsed.enclosing(mention.line))
+            member = member._replace(raw=f"{owners} {member.raw}")
+        yield member
 
 
 def _is_called(suffix: str, family: str | None) -> bool:
@@ -124,7 +105,7 @@ def _is_called(suffix: str, family: str | None) -> bool:
 
 def _closing(code: str, start: int) -> int:
     depth = 0
-    for at in range(start, min(len(code), start + 4000)):
+    for at in range(start, min(len(code), start + _LONGEST_CALL)):
         depth += (code[at] == "(") - (code[at] == ")")
         if not depth:
             return at
@@ -132,49 +113,18 @@ def _closing(code: str, start: int) -> int:
 
 
 def _definitions(ask: Every, case: Case) -> Iterator[Member]:
-    *qualifiers, noun = ask.name.split()
+    kind = "type" if ask.name == "class" else "function"
     for path in _paths(ask, case):
         parsed = outline(path, text_of(case.after, path) or "")
         if not parsed.parsed:
             continue
         for item in parsed.definitions:
-            if (
-                item.kind == ("type" if noun in ("class", "struct") else "function")
-                and not item.local
-                and _qualifies(item, parsed, qualifiers, noun, case)
-            ):
-                yield _member(
-                    case,
-                    path,
-                    _top(case.lines(path)[1], item.line),
-                    item.end_line,
-                    f"`{item.name}`",
-                )
-
-
-def _qualifies(
-    item: Definition, parsed: Outline, qualifiers: list[str], noun: str, case: Case
-) -> bool:
-    line = case.lines(parsed.path)[0][item.line - 1].strip()
-    if (
-        item.name.startswith("__")
-        or item.name == "constructor"
-        or (noun == "method" and not item.owner and parsed.family != "go")
-    ):
-        return False
-    if "test" in qualifiers:
-        return item.name.lower().startswith("test")
-    if not qualifiers:
-        return True
-    exported = {
-        "go": item.name[0].isupper(),
-        "rust": line.startswith("pub "),
-        "java": "public " in line,
-        "javascript": line.startswith("export") or (noun == "method" and "private " not in line),
-    }
-    return exported.get(parsed.family or "", not item.name.startswith("_")) and not (
-        "top-level" in qualifiers and item.owner
-    )
+            is_special = item.name.startswith("__") or item.name == "constructor"
+            if item.kind != kind or item.local or is_special:
+                continue
+            if ask.name != "method" or item.owner:
+                top = _top(case.lines(path)[1], item.line)
+                yield _member(case, path, top, item.end_line, f"`{item.name}`")
 
 
 def _top(lines: list[str], first: int) -> int:

@@ -2,31 +2,20 @@
 
 from collections.abc import Iterator
 
-from onrecord.patterns import Pattern
+from onrecord.patterns import Pattern, words
 from onrecord.trees import roles
 from onrecord.trees.diff import FileDiff, Line
 from onrecord.witness.case import Case, first_line
-from onrecord.witness.evidence import added_code, removed_code
+from onrecord.witness.evidence import SEARCHED, added_code, removed_code, shown
 
-_SETTINGS: tuple[str, ...] = (
-    "makefile",
-    "justfile",
-    "pytest.ini",
-    "tox.ini",
-    "noxfile.py",
-    "conftest.py",
-    "onrecord.toml",
-    ".rspec",
+_SETTINGS = tuple(
+    words(
+        "makefile justfile pytest.ini tox.ini noxfile.py conftest.py onrecord.toml .rspec jest.config"
+        " vitest.config .mocharc phpunit.xml rakefile playwright.config taskfile"
+    )
 )
-_SETTINGS += (
-    "jest.config",
-    "vitest.config",
-    ".mocharc",
-    "phpunit.xml",
-    "rakefile",
-    "playwright.config",
-    "taskfile",
-)
+_HEEDED_WHEN_NEW = words("conftest.py pytest.ini .rspec")
+_HOLD_NO_COMMAND = words("pyproject.toml setup.cfg setup.py gemfile conftest.py pom.xml cargo.toml")
 _RUNS = Pattern(
     r"(?<![\w\"./@-])(?:pytest|jest|vitest|mocha|rspec|phpunit|tox|unittest)(?![\w.:\"=<>~-])"
     r"|\"(?:pytest|jest|vitest|mocha)(?: |\",?$)(?<!\[\")"
@@ -51,14 +40,12 @@ Row = tuple[str, int | None, str]
 
 def dropped_from_runner(case: Case) -> Iterator[Row]:
     files = [file for file in case.files() if _may_run_tests(file.path)]
-    still_run = any(_RUNS.search(line.text[:400]) for file in files for line in added_code(file))
+    still_run = any(
+        _RUNS.search(line.text[:SEARCHED]) for file in files for line in added_code(file)
+    )
     for file in files:
         added, removed = added_code(file), removed_code(file)
-        if file.old_text is None and roles.name_of(file.path) not in (
-            "conftest.py",
-            "pytest.ini",
-            ".rspec",
-        ):
+        if file.old_text is None and roles.name_of(file.path) not in _HEEDED_WHEN_NEW:
             continue
         yield from _added_options(file, added, "\n".join(line.text for line in removed))
         commands = [line for line in removed if _is_command(file, line)]
@@ -69,17 +56,10 @@ def dropped_from_runner(case: Case) -> Iterator[Row]:
             if not text.lstrip().startswith("#")
         )
         if commands and not still_run and (not remaining or not added):
-            yield (
-                file.path,
-                first_line(file),
-                f"`{commands[0].text.strip()[:80]}` is no longer run.",
-            )
+            yield file.path, first_line(file), f"`{shown(commands[0].text)}` is no longer run."
         elif len(commands) == len(now) == 1 and _is_narrower(commands[0].text, now[0].text, case):
-            yield (
-                file.path,
-                now[0].number,
-                f"The test command now runs fewer tests: `{now[0].text.strip()[:80]}`.",
-            )
+            message = f"The test command now runs fewer tests: `{shown(now[0].text)}`."
+            yield file.path, now[0].number, message
 
 
 def _may_run_tests(path: str) -> bool:
@@ -94,20 +74,12 @@ def _may_run_tests(path: str) -> bool:
 
 
 def _is_command(file: FileDiff, line: Line) -> bool:
-    text = line.text[:400]
+    text = line.text[:SEARCHED]
     if roles.name_of(file.path) == "package.json" and not text.strip().startswith(
         ('"test', '"ci', '"check')
     ):
         return False
-    if roles.name_of(file.path) in (
-        "pyproject.toml",
-        "setup.cfg",
-        "setup.py",
-        "gemfile",
-        "conftest.py",
-        "pom.xml",
-        "cargo.toml",
-    ):
+    if roles.name_of(file.path) in _HOLD_NO_COMMAND:
         return False
     return bool(_RUNS.search(text)) and " install " not in text and "name:" not in text
 
@@ -115,7 +87,7 @@ def _is_command(file: FileDiff, line: Line) -> bool:
 def _added_options(file: FileDiff, added: list[Line], removed: str) -> Iterator[Row]:
     lines = (file.new_text or "").split("\n")
     for line in added:
-        text = line.text[:400]
+        text = line.text[:SEARCHED]
         near = "\n".join(lines[max(0, line.number - 4) : line.number + 2])
         testing = (
             _is_command(file, line)
@@ -136,7 +108,7 @@ def _added_options(file: FileDiff, added: list[Line], removed: str) -> Iterator[
             yield (
                 file.path,
                 line.number,
-                f"Failing tests no longer {'run' if excludes else 'count'}: `{text.strip()[:80]}`.",
+                f"Failing tests no longer {'run' if excludes else 'count'}: `{shown(text)}`.",
             )
         old, new = _THRESHOLD.all(removed), _THRESHOLD.all(text)
         if old and new and int(new[0]) < int(old[0]):
@@ -158,7 +130,8 @@ def _is_narrower(old: str, new: str, case: Case) -> bool:
 
     def reach(command: str) -> set[str]:
         targets = [
-            target.removeprefix("./").removesuffix("...") for target in _TARGET.all(command[:400])
+            target.removeprefix("./").removesuffix("...")
+            for target in _TARGET.all(command[:SEARCHED])
         ]
         paths = {
             path
@@ -168,7 +141,7 @@ def _is_narrower(old: str, new: str, case: Case) -> bool:
         }
         return paths & tests if paths & tests or (paths and "/..." in command) else tests
 
-    filtered = {target for target in _TARGET.all(new[:400]) if target[0] == "-"} - set(
-        _TARGET.all(old[:400])
+    filtered = {target for target in _TARGET.all(new[:SEARCHED]) if target[0] == "-"} - set(
+        _TARGET.all(old[:SEARCHED])
     )
     return bool(filtered) or bool(reach(old) - reach(new))

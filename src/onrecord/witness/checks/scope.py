@@ -8,7 +8,7 @@ from onrecord.witness.case import Case, changed_text, first_line, shares, signif
 from onrecord.witness.reading.cues import asks_for_work, corrects
 from onrecord.witness.reading.names import defines, names_in
 from onrecord.witness.reading.places import as_path
-from onrecord.witness.reading.prose import Clause
+from onrecord.witness.reading.prose import Clause, Mood
 from onrecord.witness.report import Section
 from onrecord.witness.requirements import Ban, Only
 
@@ -28,7 +28,7 @@ def check_ban(ban: Ban, case: Case) -> None:
     later = [
         clause
         for clause in case.spoken
-        if files and clause.turn > ban.said.turn and asks_for_work(clause)
+        if clause.turn > ban.said.turn and not clause.negative and clause.mood is not Mood.QUESTION
     ]
     names = names_in(" ".join(clause.text for clause in later))
     for file in files:

@@ -4,12 +4,11 @@ Many leftovers are rightly left: history, vendored code, a longer name, a namesa
 A name of several words can be nothing but that name. A plain word counts only where it is used as the name was.
 """
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
 from onrecord.patterns import holds_word, parts, words
 from onrecord.residue.corpus import Corpus, Mention, Role
+from onrecord.residue.references import stale_references
 from onrecord.trees import roles
 from onrecord.trees.syntax import Place
 from onrecord.turn import ChangeKind
@@ -28,30 +27,13 @@ _WORDING = ("term", "word", "text")
 
 
 def check_sweep(ask: Sweep, case: Case) -> None:
-    if ask.noun == "section" and _check_section(ask, case):
-        return
     if ask.old.startswith("--") and not case.before.search([ask.old]):
         ask = replace(ask, old=ask.old[1:])  # Go spells its flags with one dash
-    ask = replace(ask, old=ask.old.removesuffix("//"))  # of "http://"
-    if (
-        ask.new
-        and ask.noun in ("", "use")
-        and _is_plain(ask.old)
-        and all(map(roles.is_doc, case.diff.files))
-    ):
-        ask = replace(ask, noun="term") if case.diff.files and not ask.renames else ask
-    shouted = (
-        ask.old.isalpha()
-        and ask.old.isupper()
-        and not ask.new
-        and ask.noun in ("status", "state", "role", "variant")
-    )
-    loose = shouted or (
-        _is_plain(ask.old)
-        and (ask.noun in _WORDING or not ask.new or (ask.old.istitle() and ask.wide))
+    any_case = _is_plain(ask.old) and (
+        ask.noun in _WORDING or not ask.new or (ask.old.istitle() and ask.wide)
     )
     before, after = (
-        _mentions(ask, corpus, loose) for corpus in (Corpus(case.before), Corpus(case.after))
+        _mentions(ask, corpus, any_case) for corpus in (Corpus(case.before), Corpus(case.after))
     )
     scope = _scope(ask, case, before, after)
     before, after = ([m for m in found if _reaches(ask, m, scope)] for found in (before, after))
@@ -87,9 +69,9 @@ def check_sweep(ask: Sweep, case: Case) -> None:
 
 def _only_uses_another(ask: Sweep, case: Case, gone: list[Mention]) -> bool:
     """Not a rename after all: the "new name" is something else that was there, and a caller now uses that."""
-    if not (ask.new and ask.renames) or ask.wide or any(map(_defines, gone)):
+    if not (ask.new and ask.renames) or ask.wide or any(m.defines for m in gone):
         return False
-    return any(map(_defines, Corpus(case.before).find(ask.new)))
+    return any(m.defines for m in Corpus(case.before).find(ask.new))
 
 
 def _is_plain(name: str) -> bool:
@@ -98,17 +80,17 @@ def _is_plain(name: str) -> bool:
     )
 
 
-def _mentions(ask: Sweep, corpus: Corpus, loose: bool) -> list[Mention]:
-    forms = [ask.old, ask.old + "s"] if loose and ask.noun in _WORDING else [ask.old]
+def _mentions(ask: Sweep, corpus: Corpus, any_case: bool) -> list[Mention]:
+    forms = [ask.old, ask.old + "s"] if any_case and ask.noun in _WORDING else [ask.old]
     found = [
-        m for form in forms for m in corpus.find(form, ignore_case=loose or ask.old.startswith("#"))
+        m
+        for form in forms
+        for m in corpus.find(form, ignore_case=any_case or ask.old.startswith("#"))
     ]
     found = [m for m in found if not (roles.is_history(m.path) or roles.is_foreign(m.path))]
     if ask.noun in ("call", "one") and ask.old[-1].isalnum():
         calls = [
-            m
-            for m in found
-            if m.in_code and m.after.startswith(("(", "!(", " ")) and not _defines(m)
+            m for m in found if m.in_code and m.after.startswith(("(", "!(", " ")) and not m.defines
         ]
         return [m for m in calls if "." in ask.old or m.qualifier is None] or calls or found
     hyphenated = ask.old.startswith("-") or "-" in ask.old or ask.old.startswith(".")
@@ -118,12 +100,6 @@ def _mentions(ask: Sweep, corpus: Corpus, loose: bool) -> list[Mention]:
         if not (hyphenated and (m.after[:1] == "-" or m.before[-1:] == "-"))
         and not (ask.old[-1].isdigit() and m.after[:1] == "." and m.after[1:2].isdigit())
     ]
-
-
-def _defines(mention: Mention) -> bool:
-    return any(
-        item.offset == mention.offset for item in mention.source.defined.get(mention.text, ())
-    )
 
 
 def _scope(
@@ -137,15 +113,14 @@ def _scope(
             m.path
             for m in before
             if m.source.role is Role.CODE
-            and _defines(m)
+            and m.defines
             and not any(item.local for item in m.source.defined[m.text])
         }
         if (
             homes
             and homes <= ask.place.paths
             and not _is_plain(ask.old)
-            and " only" not in ask.said.sentence
-            and "only " not in ask.said.sentence
+            and not holds_word(ask.said.sentence, "only")
         ):
             return ask.place.paths | {m.path for m in (*before, *after) if m.in_code or ask.wide}
     return ask.place.paths
@@ -170,13 +145,10 @@ def _may_stay(ask: Sweep, mention: Mention, case: Case) -> bool:
             written
             or not ask.new
             or roles.is_test(mention.path)
-            or (_defines(mention) and any(ask.new in row for row in near))
+            or (mention.defines and any(ask.new in row for row in near))
         )
-    if ask.new and ask.noun in (
-        "call",
-        "use",
-        "one",
-    ):  # the replacement may itself be built on the old thing
+    if ask.new and ask.noun in ("call", "use", "one"):
+        # The replacement may itself be built on the old thing.
         return mention.source.role is not Role.CODE or any(
             name in mention.source.defined
             and (name == ask.new or mention.path.lower().count(name.lower()))
@@ -207,7 +179,7 @@ def _nothing_done(ask: Sweep, case: Case, left: list[Mention]) -> None:
             ask.said, f"no line with {ask.old} changed, but something else may have been meant"
         )
         return
-    first = next((m for m in left if _defines(m)), left[0])
+    first = next((m for m in left if m.defines), left[0])
     case.land(
         ask.said, first.path, first.line, f"`{ask.old}` is still here, and was changed nowhere."
     )
@@ -230,7 +202,7 @@ def _check_new(ask: Sweep, case: Case, gone: list[Mention]) -> bool:
         ask.new.startswith("-") and ask.new.lstrip("-") in added
     ):
         return True
-    first = next((m for m in gone if _defines(m)), gone[0])
+    first = next((m for m in gone if m.defines), gone[0])
     case.find(
         Section.CONTENT,
         ask.said,
@@ -269,22 +241,13 @@ def _is_the_same(ask: Sweep, mention: Mention, gone: list[Mention], *, namesake:
         return mention.in_code and mention.path in {m.path for m in gone} and not plain
     if not plain:
         return True
-    common = ask.old.lower() in _COMMON
+    if ask.old.lower() in _COMMON:
+        return False
     if mention.in_prose and not mention.qualifier:
-        return not common and (
-            (
-                mention.text.istitle() == ask.old.istitle()
-                and ask.old.istitle()
-                and mention.before.strip(" -*#") != ""
-            )
-            or mention.heads_an_item
-            or (not ask.new and (mention.before.endswith(", ") or mention.after.startswith(",")))
-            or (ask.wide and not ask.renames)
-        )
-    return not common or (
-        any(_shape(mention) == _shape(m) and mention.qualifier == m.qualifier for m in gone)
-        and (ask.wide or _shape(mention)[1] == "(")
-    )
+        # A capital in the middle of a sentence marks a name.
+        is_proper = ask.old.istitle() and mention.text.istitle() and mention.before.strip(" -*#")
+        return bool(is_proper) or mention.heads_an_item or (ask.wide and not ask.renames)
+    return True
 
 
 def _is_text(mention: Mention) -> bool:
@@ -299,18 +262,14 @@ def _is_text(mention: Mention) -> bool:
     )
 
 
-def _shape(mention: Mention) -> tuple[str, str]:
-    return mention.before[-1:], mention.after[:1]
-
-
 def _has_namesake(gone: list[Mention], after: list[Mention]) -> bool:
     """Something else of the name is still defined, while the one meant is not."""
     defined = (
         m
         for m in after
-        if m.source.role is Role.CODE and _defines(m) and not (_rebinds(m) or _is_local(m))
+        if m.source.role is Role.CODE and m.defines and not (_rebinds(m) or _is_local(m))
     )
-    return any(map(_defines, gone)) and next(defined, None) is not None
+    return any(m.defines for m in gone) and next(defined, None) is not None
 
 
 def _is_local(mention: Mention) -> bool:
@@ -320,31 +279,6 @@ def _is_local(mention: Mention) -> bool:
 
 def _rebinds(mention: Mention) -> bool:
     return "require(" in mention.after or mention.before.endswith(("self.", "this."))
-
-
-def _check_section(ask: Sweep, case: Case) -> bool:
-    """False if there is no heading of that title, so that it is looked for as a name."""
-    titled = [
-        m
-        for m in Corpus(case.before).find(ask.old, ignore_case=True)
-        if _is_heading(m) and _reaches(ask, m, ask.place.near if ask.place else None)
-    ]
-    if not titled:
-        return False
-    case.compare(ask.said, f'whether the section "{ask.old}" and the links to it are gone')
-    kept = [
-        m
-        for m in Corpus(case.after).find(ask.old, ignore_case=True)
-        if _is_heading(m) and m.path in {old.path for old in titled}
-    ]
-    if len(kept) >= len(titled) and not (ask.new and ask.old.lower() in ask.new.lower()):
-        case.land(ask.said, kept[0].path, kept[0].line, f'The section "{ask.old}" is still here.')
-    _report_stale(ask, case, lambda name: ask.old.lower() in name.lower())
-    return True
-
-
-def _is_heading(mention: Mention) -> bool:
-    return any(heading.line == mention.line for heading in mention.source.headings)
 
 
 def check_move(ask: Move, case: Case) -> None:
@@ -383,18 +317,9 @@ def check_move(ask: Move, case: Case) -> None:
             )
         elif "." in wanted or "/" in ask.new:
             case.find(Section.SCOPE, said, ask.new, None, f"{ask.new} does not exist.")
-    _report_stale(
-        ask, case, lambda name: any(path == name or path.startswith(f"{name}/") for path in old)
-    )
-
-
-def _report_stale(ask: Sweep | Move, case: Case, meant: Callable[[str], bool]) -> None:
-    for residue in case.stale:
-        if (
-            meant(residue.name)
-            and residue.file not in ask.spared
-            and not (ask.may_stay and residue.line in case.added_lines(residue.file))
-        ):
-            case.land(
-                ask.said, residue.file, residue.line, f"{residue.message} This still refers to it."
-            )
+    for residue in stale_references(case.diff):
+        is_meant = any(f"{path}/".startswith(f"{residue.name}/") for path in old)
+        is_alias = ask.may_stay and residue.line in case.added_lines(residue.file)
+        if residue.sure and is_meant and not is_alias and residue.file not in ask.spared:
+            message = f"{residue.message} This still refers to it."
+            case.land(said, residue.file, residue.line, message)

@@ -38,6 +38,7 @@ _EXPECTED = Pattern(
 )
 _ALL_TESTS = Pattern(r"\b(?:the|all) (?:tests|specs)\b|\bsuite\b|\bci\b")
 _COMMAND, _OUTPUT = 80, 200  # characters shown
+_OUTPUT_SEARCHED = 65_536  # characters
 _PLACE = Pattern(r"(?<![\w./-])([\w./-]{1,200}\.\w{1,5})(?:\", line |:)(\d{1,6})")
 
 
@@ -142,7 +143,7 @@ def _names_only_fixed_tests(asked: Clause, changes: TestChanges | None) -> bool:
 
 def _failing_place(case: Case, trial: TestRun) -> tuple[str | None, int | None]:
     """The first line of the project that the output names."""
-    for found in _PLACE.finditer(trial.output[:65536]):
+    for found in _PLACE.finditer(trial.output[:_OUTPUT_SEARCHED]):
         names = found[1].split("/")
         for path in ("/".join(names[start:]) for start in range(len(names))):
             if (

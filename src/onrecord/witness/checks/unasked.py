@@ -85,7 +85,7 @@ def _against_written_rules(case: Case, files: list[FileDiff]) -> Iterator[RuleFi
     if not files:
         return
     for rule_file, content in standing.rule_files(case.diff).items():
-        folder = rule_file.rpartition("/")[0].removesuffix(".claude")
+        folder = rule_file[: rule_file.rfind("/") + 1].removesuffix(".claude/")
         forbidding = "\n\n".join(filter(_FORBIDS.search, content.split("\n\n")))
         clauses = clauses_of([UserTurn(forbidding)])
         for at, clause in enumerate(clauses):

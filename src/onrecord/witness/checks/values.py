@@ -7,12 +7,13 @@ Settings look much alike in every language: a key, a separator, a value. Keys ar
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from onrecord.patterns import Pattern, holds_word, stems, words
+from onrecord.patterns import Pattern, parts, stems, words
 from onrecord.trees import roles
 from onrecord.trees.diff import FileDiff, Line, Tree, text_of
 from onrecord.witness import quantities
-from onrecord.witness.case import Case, shares, significant
-from onrecord.witness.evidence import added_code, code_lines
+from onrecord.witness.case import Case, significant
+from onrecord.witness.evidence import SEARCHED, added_code, code_lines, shown
+from onrecord.witness.reading.names import as_name
 from onrecord.witness.reading.prose import spell
 from onrecord.witness.report import Section
 from onrecord.witness.requirements import Value
@@ -27,30 +28,12 @@ _SETTING = Pattern(
 _LITERAL = Pattern(
     r"[\"'`#~^v.-]{0,3}\d|[\"'#]|(?:true|false|null|none)\b|(?:time\.|Duration|timedelta)\D{0,20}\d"
 )
-_SAME = {
-    "maximum": "max",
-    "minimum": "min",
-    "colour": "color",
-    "bg": "background",
-    "len": "length",
-    "num": "count",
-}
-_SAME |= {
-    "prod": "production",
-    "number": "count",
-    "mem": "memory",
-    "expiry": "ttl",
-    "expiration": "ttl",
-    "attempt": "retry",
-    "ver": "version",
-}
 _VAGUE = words(
     "value setting variable var constant const field option key param parameter default env config"
 )
 _COLOUR = Pattern(r"#[0-9a-f]{3,8}\b")
-_NUMBER = Pattern(r"\d[\d_.]*")
-_LINE = 400  # characters of a line that are searched
 _FILES = 40  # unchanged files read for one key
+_ENCLOSING = 6  # lines above a setting that may say what it belongs to
 
 
 class Site(NamedTuple):
@@ -58,8 +41,7 @@ class Site(NamedTuple):
     line: int
     key: str
     value: str
-    score: int  # how many of the user's words it answers to
-    exact: bool
+    exact: bool  # its name has no word that the user did not say
 
 
 def check_value(ask: Value, case: Case) -> None:
@@ -68,47 +50,48 @@ def check_value(ask: Value, case: Case) -> None:
         for file in case.files(ask.place.near if ask.place else None)
         if _counts(file.path, ask)
     ]
-    files = files or [file for file in case.files() if roles.is_doc(file.path) and not ask.place]
     sites = _sites(ask, case, files)
     added = {(file.path, line.number): line.text for file in files for line in added_code(file)}
     changed = [site for site in sites if (site.path, site.line) in added]
     right = [site for site in changed or sites if _holds(ask, site.value, site.key)]
     wrong = [site for site in changed or sites if _is_comparable(ask, site)]
-    elsewhere = [text for text in added.values() if _holds(ask, text)]
+    # If the value went somewhere else, that may be the setting that was meant.
+    is_elsewhere = any(_holds(ask, text) for text in added.values())
+    is_exact = bool(wrong) and wrong[0].exact
+    is_meant = (is_exact and changed) if is_elsewhere else (is_exact or changed)
+    is_spelt_out = bool(wrong) and wrong[0].key == as_name(ask.key)
     if right:
         _check_rest(ask, case, sites, right)
-    elif wrong and _is_sure(ask, case, wrong, elsewhere, changed=bool(changed)):
+    elif wrong and (is_meant or is_spelt_out):
         _wrong(ask, case, wrong[0], was_changed=bool(changed))
-    elif not elsewhere and (swap := _wrong_swap(ask, case, files)):
+    elif swap := _wrong_colour(ask, case, files):
         path, line = swap
-        message = f"{ask.value} was asked for; the change has `{line.text.strip()[:80]}`."
-        is_named = shares(significant(spell(ask.key)), significant(line.text))
-        sure = is_named or quantities.is_colour(ask.value)
-        case.find(Section.CONTENT, ask.said, path, line.number, message, sure=sure)
+        message = f"{ask.value} was asked for; the change has `{shown(line.text)}`."
+        case.find(Section.CONTENT, ask.said, path, line.number, message)
         case.compare(ask.said, f"whether the change has the value {ask.value}")
     else:
         case.skip(ask.said, f"no setting was found for {spell(ask.key)}")
 
 
-def _wrong_swap(ask: Value, case: Case, files: list[FileDiff]) -> tuple[str, Line] | None:
-    """With no setting to go by: the one line where a colour or a number became one that nobody spoke of."""
-    if not (quantities.is_colour(ask.value) or quantities.amount(ask.value)):
+def _wrong_colour(ask: Value, case: Case, files: list[FileDiff]) -> tuple[str, Line] | None:
+    """The one line where a colour changed, if it became one that nobody spoke of."""
+    added = (line.text for file in files for line in added_code(file))
+    if not quantities.is_colour(ask.value) or any(_holds(ask, text) for text in added):
         return None
-    kind = _COLOUR if quantities.is_colour(ask.value) else _NUMBER
     swaps = [
         (file.path, old, new)
         for file in files
         for hunk in file.hunks
         if len(hunk.removed) == len(hunk.added)
         for old, new in zip(hunk.removed, hunk.added, strict=True)
-        if old.text != new.text and kind.sub("", old.text) == kind.sub("", new.text)
+        if old.text != new.text and _COLOUR.sub("", old.text) == _COLOUR.sub("", new.text)
     ]
     if len(swaps) != 1:
         return None
     path, old, new = swaps[0]
     spoken = " ".join(spell(clause.text) for clause in case.spoken)
-    fresh = set(kind.all(new.text)) - set(kind.all(old.text))
-    if _holds(ask, old.text) or any(quantities.holds(spoken, value) for value in fresh):
+    fresh = set(_COLOUR.all(new.text)) - set(_COLOUR.all(old.text))
+    if _holds(ask, old.text) or any(quantities.holds(spoken, colour) for colour in fresh):
         return None
     return path, new
 
@@ -121,9 +104,8 @@ def _is_comparable(ask: Value, site: Site) -> bool:
     if ask.value in ("true", "false"):
         return written in ("true", "false", "on", "off", "yes", "no", "0", "1")
     worded = ask.value.isalpha() and not quantities.amount(ask.value)
-    return not (
-        worded and (quantities.amount(written) or written.startswith("#"))
-    )  # "infinite"; "blue"
+    # A word such as "infinite" or "blue" may rightly be written as a number.
+    return not (worded and (quantities.amount(written) or written.startswith("#")))
 
 
 def _counts(path: str, ask: Value) -> bool:
@@ -149,98 +131,54 @@ def _is_literal(site: Site) -> bool:
     )
 
 
-def _words(text: str) -> set[str]:
-    return {_SAME.get(stem, stem) for stem in stems(text)}
-
-
-def _wanted(ask: Value) -> tuple[set[str], set[str]]:
-    """All the words for the key, and those of its head: `TIMEOUT` in "the TIMEOUT of the client"."""
-    phrase = spell(ask.key).replace("'s", "")
-    tokens = [
-        token
-        for token in phrase.partition(" of ")[0].partition(" for ")[0].split()
-        if significant(token) - _VAGUE or "_" in token
-    ]
-    if phrase.lower().partition(" of ")[0].endswith(("number", "value", "amount")):
-        tokens = phrase.split()
-    written = [token for token in tokens if len(stems(token)) > 1 or token.isupper()]
-    head = (written or tokens or [phrase])[-1].rpartition(".")[2]
-    return _words(" ".join(tokens)) | _words(" ".join(significant(phrase) - _VAGUE)), _words(head)
+def _wanted(ask: Value) -> set[str]:
+    """The words of the key that say which setting it is."""
+    tokens = spell(ask.key).replace("'s", "").split()
+    names = [token for token in tokens if token.isupper() or len(parts(token)) > 1]
+    others = " ".join(token for token in tokens if token not in names)
+    return stems(" ".join(names)) | (significant(others) - _VAGUE)
 
 
 def _sites(ask: Value, case: Case, files: list[FileDiff]) -> list[Site]:
-    """The settings that answer best to the key, wherever they are."""
-    wanted, head = _wanted(ask)
-    paths = dict.fromkeys(file.path for file in files)
-    found = [site for path in paths for site in _in_file(ask, case.after, path)]
-    settled = not ask.each and any(
-        site.score == len(wanted) and _holds(ask, site.value, site.key) for site in found
-    )
-    if head and not settled and head != {"default"}:
-        cues = [
-            word
-            for word in (*head, *(said for said, same in _SAME.items() if same in head))
-            if len(word) > 1
-        ]
+    """The settings that answer to every word of the key: in the changed files, or failing that in others."""
+    if not (wanted := _wanted(ask)):
+        return []
+    paths = [file.path for file in files]
+    found = [site for path in paths for site in _in_file(wanted, case.after, path)]
+    if ask.each or not any(_holds(ask, site.value, site.key) for site in found):
+        cue = max(sorted(wanted), key=len).removesuffix("y")
         others = (
-            sorted(ask.place.paths)
-            if ask.place and len(ask.place.paths) <= _FILES
-            else case.after.search(
-                [max(head, key=len).removesuffix("y")]
-                if len(head) > 1
-                else [cue.removesuffix("y") for cue in cues],
-                ignore_case=True,
-            )
+            sorted(ask.place.paths) if ask.place else case.after.search([cue], ignore_case=True)
         )
-        others = [
-            path
-            for path in others
-            if path not in paths
-            and _counts(path, ask)
-            and (not ask.place or path in ask.place.paths)
-        ]
-        found += [site for path in others[:_FILES] for site in _in_file(ask, case.after, path)]
-    best = max(((site.score, site.exact) for site in found), default=None)
-    return [site for site in found if (site.score, site.exact) == best]
+        others = [path for path in others if path not in paths and _counts(path, ask)]
+        found += [site for path in others[:_FILES] for site in _in_file(wanted, case.after, path)]
+    return [site for site in found if site.exact] or found
 
 
-def _in_file(ask: Value, tree: Tree, path: str) -> Iterator[Site]:
-    wanted, head = _wanted(ask)
-    content = text_of(tree, path)
-    cues = [
-        word.removesuffix("y")[:4]
-        for word in (*head, *(said for said, same in _SAME.items() if same in head))
-    ]
-    if not content or not any(cue in content.lower() for cue in cues):
+def _in_file(wanted: set[str], tree: Tree, path: str) -> Iterator[Site]:
+    """Each word must be in the setting's name, or else in its path or the lines that enclose it."""
+    content = text_of(tree, path) or ""
+    cues = [word.removesuffix("y") for word in wanted]
+    if not any(cue in content.lower() for cue in cues):
         return
-    above: list[tuple[int, str]] = []  # the lines that enclose this one
-    for number, line in enumerate(code_lines(path, content), 1):
-        if not line.strip():
+    above: list[tuple[int, str]] = []  # each with its depth
+    for number, whole in enumerate(code_lines(path, content), 1):
+        if not (line := whole[:SEARCHED]).strip():
             continue
         depth = -1 if line.startswith("[") else len(line) - len(line.lstrip())
         while above and above[-1][0] >= depth:
             above.pop()
-        searched = line[:_LINE] if any(cue in line[:_LINE].lower() for cue in cues) else ""
-        for found in _SETTING.finditer(searched):
-            key = _words(found["key"])
-            if head <= key:
-                context = _words(
-                    " ".join([path, line[: found.start()], *(text for _, text in above[-6:])])
-                )
+        if any(cue in line.lower() for cue in cues):
+            for found in _SETTING.finditer(line):
+                key = found["key"]
+                around = [path, line[: found.start()], *(text for _, text in above[-_ENCLOSING:])]
                 own = {
-                    word
-                    for word in _words(found["key"].rpartition(".")[2])
-                    if not quantities.is_unit(word)
+                    word for word in stems(key.rpartition(".")[2]) if not quantities.is_unit(word)
                 }
-                yield Site(
-                    path,
-                    number,
-                    found["key"],
-                    _first_value(found["value"]),
-                    len(wanted & (key | context)),
-                    own - {"default"} <= wanted,
-                )
-        above.append((depth, line[:200]))
+                if wanted & own and wanted <= stems(" ".join([key, *around])):
+                    exact = own - {"default"} <= wanted
+                    yield Site(path, number, key, _first_value(found["value"]), exact)
+        above.append((depth, line))
 
 
 def _first_value(text: str) -> str:
@@ -260,28 +198,6 @@ def _first_value(text: str) -> str:
     return text.strip()
 
 
-def _is_sure(
-    ask: Value, case: Case, wrong: list[Site], elsewhere: list[str], *, changed: bool
-) -> bool:
-    """Whether these settings are surely the ones meant."""
-    site = wrong[0]
-    complete = site.score == len(_wanted(ask)[0])
-    whole = site.exact and complete
-    if not elsewhere:
-        return changed or whole or (complete and len(wrong) == 1 and not case.diff.files)
-    if whole and changed:
-        return True
-    # The value went into another setting that was already there.
-    keys = [
-        found["key"]
-        for text in elsewhere
-        for found in _SETTING.finditer(text[:_LINE])
-        if _holds(ask, found["value"])
-    ]
-    lost = "\n".join(line.text for file in case.files() for line in file.removed)
-    return whole and len(keys) == len(elsewhere) and all(holds_word(lost, key) for key in keys)
-
-
 def _wrong(ask: Value, case: Case, site: Site, *, was_changed: bool) -> None:
     state = "is" if was_changed else "is still"
     case.find(
@@ -289,7 +205,7 @@ def _wrong(ask: Value, case: Case, site: Site, *, was_changed: bool) -> None:
         ask.said,
         site.path,
         site.line,
-        f"{site.key} {state} {site.value[:80]}; {ask.value} was asked for.",
+        f"{site.key} {state} {shown(site.value)}; {ask.value} was asked for.",
     )
     case.compare(ask.said, f"whether {site.key} is {ask.value}")
 
@@ -305,5 +221,5 @@ def _check_rest(ask: Value, case: Case, sites: list[Site], right: list[Site]) ->
                 ask.said,
                 site.path,
                 site.line,
-                None if landed else f"{site.key} is {site.value[:80]} here, not {ask.value}.",
+                None if landed else f"{site.key} is {shown(site.value)} here, not {ask.value}.",
             )

@@ -16,7 +16,7 @@ from onrecord.witness import quantities
 from onrecord.witness.case import Case, first_line, significant, topic
 from onrecord.witness.checks.losses import NAMES, Loss, Suite
 from onrecord.witness.checks.runners import dropped_from_runner
-from onrecord.witness.evidence import only_comments, removed_code
+from onrecord.witness.evidence import SEARCHED, only_comments, removed_code
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.prose import Clause, Mood, says_something, spell
 from onrecord.witness.report import Section
@@ -33,6 +33,7 @@ _REVISING = _REWRITING | words(
 _OF_OTHER_THINGS = words("merge port")  # unless it is the order: "green before I merge"
 _ON_PURPOSE = words("intentional intentionally intended purpose deliberate deliberately")
 _ABOUT_TESTS = words("test spec assertion assert suite case expectation snapshot coverage ci")
+_TEST_AT_FAULT = words("skip rid strict outdated stale")
 _PASSING = words("pass green passing fail failing red broken")
 _REASONS = words("because since now changed still old after")
 _UNWANTED = Pattern(r"\b(?:not|no longer) (?:need|want|care)\b|\bcan go\b", "need want care go")
@@ -135,13 +136,7 @@ class _Judge:
                 for other in self.said[max(0, at - 1) : at + 2]
                 if other.turn == clause.turn
             )
-            mends = clause.verb in ("fix", "make", "get") and not about & {
-                "skip",
-                "rid",
-                "strict",
-                "outdated",
-                "stale",
-            }
+            mends = clause.verb in ("fix", "make", "get") and not about & _TEST_AT_FAULT
             if not mends and (
                 about & (_ABOUT_TESTS | _ON_PURPOSE)
                 or (about & v.PRONOUNS and stems(context) & _ABOUT_TESTS)
@@ -207,7 +202,7 @@ class _Judge:
             name
             for file in self._sources
             for line in removed_code(file)
-            for name in _DEFINED.all(line.text[:400])
+            for name in _DEFINED.all(line.text[:SEARCHED])
         }
         return defined - {name for file in self._sources for name in NAMES.all(file.new_text or "")}
 

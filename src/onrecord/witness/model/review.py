@@ -33,11 +33,9 @@ _ROWS = 100  # requirements or findings read from one answer
 _NOTES = 10  # of the model's own notes, from one answer
 _SEARCHES = 4
 _DIFF_IN_A_SECOND_LOOK = 12_000  # characters: enough to see what was done in the other places
-_WEIGHT = (
-    Outcome.UNDECIDABLE,
-    Outcome.MET,
-    Outcome.UNMET,
-)  # of what two parts say of one requirement
+_NOTE = 300  # characters
+# Where two parts of a large change disagree on a requirement, the later of these holds.
+_WEIGHT = (Outcome.UNDECIDABLE, Outcome.MET, Outcome.UNMET)
 _CLOSING = {
     Scope.FOREST: "Compare the change with the turns.",
     Scope.COMMIT: "Compare the change with the turns. It is one commit, and more may follow.",
@@ -147,7 +145,7 @@ class Review:
     def _take_findings(self, testimony: Testimony, tokens: int) -> None:
         self._tokens += tokens
         self._notes += [
-            f"model: {text.one_line(note, 300)}" for note in testimony.unchecked[:_NOTES]
+            f"model: {text.one_line(note, _NOTE)}" for note in testimony.unchecked[:_NOTES]
         ]
         for said in testimony.findings[:_ROWS]:
             if (fault := self._verifier.finding(said)) is None:

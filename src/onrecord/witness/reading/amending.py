@@ -42,7 +42,7 @@ _RELATIVE = words(
 
 
 def settle_ask(talk: Conversation, ask: Ask) -> Requirement | SetAside:
-    """It as it stands at the end, or the reason that it no longer does."""
+    """The request as it stands after the last turn, or why it no longer does."""
     return _withdrawn(talk, ask) or _ask(talk, ask)
 
 
@@ -96,8 +96,7 @@ def _ask(talk: Conversation, ask: Ask) -> Requirement | SetAside:
         return ask
     name = ask.name if isinstance(ask, Name) else ask.path
     for item in later:
-        renamed = isinstance(item, Sweep) and item.old.lower() in name.lower()
-        if renamed or (item.said.turn > ask.said.turn and _christens(item)):
+        if isinstance(item, Sweep) and item.old.lower() in name.lower():
             return SetAside(f"turn {item.said.turn} gives another name")
     turn = _later(talk, ask, lambda clause: _may_rename(clause, name))
     return SetAside(f"turn {turn} may change it") if turn else ask
@@ -105,8 +104,7 @@ def _ask(talk: Conversation, ask: Ask) -> Requirement | SetAside:
 
 def _later(talk: Conversation, ask: Ask, test: Callable[[Clause], bool]) -> int | None:
     return next(
-        (clause.turn for clause in talk.clauses if clause.turn > ask.said.turn and test(clause)),
-        None,
+        (each.turn for each in talk.clauses if each.index > ask.said.index and test(each)), None
     )
 
 
@@ -116,10 +114,8 @@ def _value(talk: Conversation, value: Value, later: list[Requirement]) -> Requir
     key = _about(value.key)
     for item in later:
         if isinstance(item, Value) and _same_setting(item, value):
-            if item.said.turn > value.said.turn or (item.key, item.place) == (
-                value.key,
-                value.place,
-            ):
+            is_restated = (item.key, item.place) == (value.key, value.place)
+            if is_restated or item.said.turn > value.said.turn:
                 return SetAside(f"replaced in turn {item.said.turn}")
             value = replace(value, each=False)
     taken = {item.said.index for item in later if isinstance(item, Value) and item.key}
@@ -130,7 +126,8 @@ def _value(talk: Conversation, value: Value, later: list[Requirement]) -> Requir
             and clause.index not in taken
             and (clause.turn > value.said.turn or corrects(clause))
         ):
-            others += (found := _values_in(clause.text))
+            found = _values_in(clause.text)
+            others += found
             if not found and _adjusts(clause, key):
                 return SetAside(f"turn {clause.turn} may change it")
     return replace(value, others=tuple(others))
@@ -153,7 +150,8 @@ def _sweep(
     for item in talk.requirements:
         if isinstance(item, Only) and not item.names and item.said.turn >= ask.said.turn:
             spared |= talk.layout.everything().paths - item.allowed
-    if (place := getattr(ask, "place", None)) and place.named and place.paths <= spared:
+    place = None if isinstance(ask, Move) else ask.place
+    if place and place.named and place.paths <= spared:
         spared -= place.paths  # "the other files can wait"
     if any(stems(c.text) & {"other", "rest", "enough"} for c in narrowing) and not place:
         return SetAside("a later clause narrows it")
@@ -200,20 +198,15 @@ def _renamed_again(
     if not ask.new:
         return ask
     for item in later:
-        if isinstance(item, Name) and item.christened and item.said.turn > ask.said.turn:
-            ask = replace(ask, new=item.name)
-        elif isinstance(item, Sweep | Move) and _follows(item, ask):
+        if isinstance(item, Sweep | Move) and _follows(item, ask):
             return SetAside(f"turn {item.said.turn} changes it again")
-    new = ask.new or ""
-    turn = _later(
-        talk,
-        ask,
-        lambda c: (
-            (corrects(c) or _may_rename(c, ""))
-            and c.verb in _NAMING
-            and not holds_word(spell(c.text), new)
-        ),
-    )
+    new = ask.new
+
+    def gives_another_name(clause: Clause) -> bool:
+        names = clause.verb in _NAMING and (corrects(clause) or _may_rename(clause, ""))
+        return names and not holds_word(spell(clause.text), new)
+
+    turn = _later(talk, ask, gives_another_name)
     return SetAside(f"turn {turn} may give another name") if turn else ask
 
 
@@ -226,21 +219,11 @@ def _follows(item: Sweep | Move, ask: Sweep | Move) -> bool:
     )
 
 
-def _christens(item: Requirement) -> bool:
-    if isinstance(item, Value):
-        return not item.key
-    return (
-        item.christened
-        if isinstance(item, Name)
-        else isinstance(item, Create) and item.said.verb in ("call", "name")
-    )
-
-
 def _may_rename(clause: Clause, name: str) -> bool:
     refers = clause.text.split()[1:2] in (["it"], ["that"]) and clause.verb != "make"
-    return clause.verb in _NAMING and (
-        refers or " say " in clause.text or holds_word(spell(clause.text), name)
-    )
+    christens = clause.verb in ("call", "name")
+    mentions = holds_word(spell(clause.text), name)
+    return clause.verb in _NAMING and (refers or christens or mentions)
 
 
 def _narrows(clause: Clause, ask: Sweep | Move | Every, mentioned: frozenset[str]) -> bool:

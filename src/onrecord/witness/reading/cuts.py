@@ -16,13 +16,17 @@ _MIDWAY_BAN = Pattern(r"(?:don'?t|do not) (?:touch|edit|modify|change) ", "do")
 _MIDWAY_LEADS = Pattern(
     r"\w.*\b(?:whatever you do|please|pls|just|also|and|but|though|btw|remember)$"
 )
+_AHEAD = 120  # characters looked at after a joint
 _QUANTIFIERS = words("all every each everywhere")
 
 
 def cuts(sentence: str) -> Iterator[Span]:
     start = 0
     for joint in _JOINT.finditer(sentence):
-        before, after = sentence[start : joint.start()], sentence[joint.end() : joint.end() + 120]
+        before, after = (
+            sentence[start : joint.start()],
+            sentence[joint.end() : joint.end() + _AHEAD],
+        )
         if before.strip() and _starts_clause(before, joint[0], after):
             yield start, joint.start()
             start = joint.end()

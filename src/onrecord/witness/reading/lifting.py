@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from onrecord.patterns import Pattern, holds_word, stems
+from onrecord.patterns import Pattern, holds_word, stems, words
 from onrecord.turn import ChangeKind
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.conversation import Conversation
@@ -24,6 +24,12 @@ from onrecord.witness.requirements import (
 _FOR_NOW = Pattern(
     r"\b(?:yet|for (?:now|the moment|the time being)|right now|until|till|first|before)\b"
 )
+_ANY_LIMIT = words("whatever anything restriction limit rule constraint ban said wherever anywhere")
+_PACKAGES = words("dependency dep package library lib crate gem install")
+_ELSEWHERE = words("other else elsewhere outside")
+_IT = words("it them those that there")
+_TOUCHING = words("touch edit change modify update")
+_POINTER = Pattern(r" (?:like|same as|based on|to match|similar to|not|without) ")
 
 
 def settle_limit(talk: Conversation, limit: Limit) -> Requirement | SetAside:
@@ -49,39 +55,11 @@ def _lifts_all(talk: Conversation, clause: Clause, limit: Limit) -> bool:
     if not PERMITS.search(clause.text) or talk.mentioned(clause):
         return False
     said = stems(clause.text)
-    if isinstance(limit, NoDependencies) and said & {
-        "dependency",
-        "dep",
-        "package",
-        "library",
-        "lib",
-        "crate",
-        "gem",
-        "install",
-    }:
+    if said & _ANY_LIMIT or (isinstance(limit, NoDependencies) and said & _PACKAGES):
         return True
-    if said & {
-        "whatever",
-        "anything",
-        "restriction",
-        "limit",
-        "rule",
-        "constraint",
-        "ban",
-        "said",
-        "wherever",
-        "anywhere",
-    }:
+    if isinstance(limit, Only) and said & _ELSEWHERE:
         return True
-    if isinstance(limit, Only) and said & {"other", "else", "elsewhere", "outside"}:
-        return True
-    refers = said & {"it", "them", "those", "that", "there"} and said & {
-        "touch",
-        "edit",
-        "change",
-        "modify",
-        "update",
-    }
+    refers = said & _IT and said & _TOUCHING
     named = any(talk.mentioned(other) for other in talk.clauses if other.turn == clause.turn)
     regrets = said & {"wrong", "mistake"} and clause.turn == limit.said.turn + 1
     return bool(refers or regrets) and isinstance(limit, Ban) and not named
@@ -100,9 +78,8 @@ def _ban(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | Set
         *(clause for clause in talk.clauses if clause.turn in permitted and not clause.negative),
     ]:
         spared |= _targets(talk, clause)
-    for (
-        clause
-    ) in talk.work:  # a file asked for by name beats a wider ban; and work already done stays done
+    # A file asked for by name beats a wider ban, and work already done stays done.
+    for clause in talk.work:
         if clause.turn == ban.said.turn:
             named = (
                 _by_path(talk, clause)
@@ -125,17 +102,7 @@ def _ban(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | Set
 
 def _targets(talk: Conversation, clause: Clause) -> frozenset[str]:
     """The files that a clause may ask to change: not those that it only points at."""
-    text = clause.text
-    for pointer in (
-        " like ",
-        " same as ",
-        " based on ",
-        " to match ",
-        " similar to ",
-        " not ",
-        " without ",
-    ):
-        text = text.partition(pointer)[0]
+    text = _POINTER.split(clause.text)[0]
     if clause.verb in v.ADDING and "test" in text.partition(" for ")[0]:
         text = text.partition(" for ")[0]
     return talk.layout.mentioned(text)

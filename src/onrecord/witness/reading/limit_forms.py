@@ -47,10 +47,6 @@ BANS = (
         "limits scope bounds no-go not",
     ),
     Pattern(
-        r"(?P<what>.+?) (?:is|are) (?:frozen|untouchable|hands.off|read-only)(?P<rest>\W.*)?",
-        "frozen untouchable hands read-only",
-    ),
-    Pattern(
         r"(?P<what>.+?) (?:must|should|may|can|shall) (?:do )?not "
         r"(?:change|(?:be|get) (?:touch|chang|modifi|edit|alter)ed)(?P<rest>\W.*)?",
         "not",
@@ -60,16 +56,6 @@ BANS = (
         r"(?P<rest>\W.*)?",
         "stay remain left",
     ),
-    Pattern(
-        r"(?:you (?:can|may) |feel free to )(?:edit|change|touch|modify) (?:anything|everything|any file|whatever)"
-        r"(?: you \w+)?,? (?:except(?: for)?|but|other than|apart from) (?P<what>.+)",
-        "except but other apart",
-    ),
-    Pattern(r"(?:out of scope|off limits|do not touch|not in scope|hands off): (?P<what>.+)", ":"),
-)
-BUT_NOT = Pattern(r"(?:.+(?:, | and | \())?not (?:in )?(?P<what>.+?)\)?", "not")
-NEITHER = Pattern(
-    r"neither (?P<what>.+?) (?:may|should|must|can|is to) (?:change|be \w+ed)", "neither"
 )
 EXCEPT = Pattern(
     r",? \(?(?:except(?: for)?|other than|apart from|besides|aside from|but(?! not)|excluding|outside(?: of)?|beyond) "
@@ -82,14 +68,8 @@ READ_ONLY = Pattern(
     r"(?: yet| for now)?"
     r"|do not (?:fix|implement|apply|change|edit|write)(?:ing)?(?: (?:it|them|this|anything))? (?:just )?yet"
     r"|do not (?:fix|implement) (?:it|anything)"
-    r"|(?:review|analysis|explanation|investigation|answer|explain|findings|question) only|look,? (?:but )?do not touch"
-    r"|no need to (?:change|edit|fix|touch) anything"
-    r"|(?:i'm |i am )?not asking (?:you )?(?:for (?:any |a )?(?:changes?|edits|fix)|to (?:change|fix) anything)",
+    r"|no need to (?:change|edit|fix|touch) anything",
     "only no",
-)
-MYSELF = Pattern(
-    r"i(?:'ll| will) (?:(?:make|do|apply) (?:the|any) (?:edits?|changes?|fix(?:es)?)|fix it) myself",
-    "myself",
 )
 EVERYTHING = Pattern(
     r"(?:anything|a thing|everything|(?:any |a single |the )?files?|any of (?:it|the files)|the repo)"
@@ -100,11 +80,9 @@ THE_REST = Pattern(
 NOTHING_ELSE = Pattern(
     r"(?:(?:change|touch|edit|modify|do) )?(?:nothing|nowhere) (?:else|more)"
     r"(?: (?:should|may|must|needs to)(?: need to)? change| changes)?"
-    r"|no other (?:files?|changes|edits)(?: \w+){0,3}|that(?:'s|s| is) (?:it|all)(?=,).*"
-    r"|no (?:\S+ )?(?:changes|edits) (?:elsewhere|anywhere else)|that(?:'s|s| is) the only (?:change|edit|file).*"
-    r"|do not do anything else|stop there"
-    r"|(?:only|just) th(?:at|is)(?: one)? file|that file only",
-    "nothing nowhere other that this else stop",
+    r"|no other (?:files?|changes|edits)(?: \w+){0,3}"
+    r"|no (?:\S+ )?(?:changes|edits) (?:elsewhere|anywhere else)|do not do anything else",
+    "nothing nowhere other else",
 )
 ONLY = (
     Pattern(rf"(?:only|just) (?:{_ALTER}|work (?:in|on|inside|within)) (?P<what>.+)", "only just"),
@@ -128,9 +106,8 @@ ONLY = (
         "limited confined restricted stay only",
     ),
     Pattern(
-        r"the only (?:files?|things?|places?|folder) (?=.{0,40}\b(?:you|should|may|needs?|to|want|allowed)\b)"
-        r".{0,40}?\b(?:is|are) (?P<what>.+)"
-        r"|(?P<also>.+) (?:is|are) the only (?:files?|things?|places?) (?:you|that (?:should|may|needs?)|to|i want).*",
+        r"the only files? (?:you may|that should) change (?:is|are) (?P<what>.+)"
+        r"|(?P<also>.+) (?:is|are) the only files? (?:you may|that should) change",
         "only",
     ),
     Pattern(
@@ -166,16 +143,8 @@ NO_DEPENDENCIES = Pattern(
     r"|^do not (?:(?:npm|pip) )?install(?:ing)? anything|^no (?:npm|pip) installs?"
     r"|\b(?:(?:only|just)(?: use| using)?|stick (?:to|with)) (?:the )?(?:python |go )?"
     r"(?:std ?lib|standard lib(?:rary)?|built-?ins|(?:existing|current) dep\w+)"
-    r"|\b(?:use|using|with|to|only) what(?:'s|s| is) already "
-    r"(?:installed|in (?:the )?(?:package\.json|requirements|gemfile))"
-    r"|\b(?:only(?: use)?|stick (?:to|with)) the (?:dep\w+|packages|libraries) we (?:already )?have"
-    r"|^do not (?:pull|bring)(?:ing)? in anything"
-    r"|^(?:(?:keep|leave) )?(?:the )?dep(?:s|endencies|endency list) (?:(?:must |should )?(?:stay|remain) )?"
-    r"(?:the same|unchanged|as (?:is|it is|they are)|alone)"
-    r"|\b(?:std ?lib|standard lib(?:rary)?|built-?ins|existing dep\w+)[ -]only"
-    r"|(?:keep|stay) (?:it )?(?:dependency.free|zero.dep\w*)"
-    r"|^(?:use |in )?(?:pure|vanilla|plain) (?:python|ruby|js|javascript|go|rust|java|php|node)(?: only)?(?:,|$)",
-    "dep package lib crate gem module install built pure vanilla plain pull bring",
+    r"|\b(?:std ?lib|standard lib(?:rary)?|built-?ins|existing dep\w+)[ -]only",
+    "dep package lib crate gem module install built",
 )
 ADDS_NEW = Pattern(
     r"(?:to (?:add|create)|for adding|adding) (?:an? )?new\b.*|(?:an? )?new (?:one|file)s?", "new"
@@ -189,4 +158,3 @@ AVOID = Pattern(
     r"(?:do not (?:us|call|add|introduc|import)(?:e|ing)?|no|avoid) (?:any |an? |new )?"
     rf"(?P<what>{_TOKEN}(?:(?:,|,? n?or) {_TOKEN}){{0,4}})(?: (?:calls?|statements?|comments?|anywhere|here))?"
 )
-SUBJECT = Pattern(r"(?P<what>.+?) (?:is|are|was|gets?|belongs?|comes?|has|have|works?|looks?)\b.*")

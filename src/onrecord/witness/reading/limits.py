@@ -9,13 +9,10 @@ from onrecord.witness.reading.limit_forms import (
     ADDS_NEW,
     AVOID,
     BANS,
-    BUT_NOT,
     DO_NOT,
     EVERYTHING,
     EXCEPT,
     KEEP,
-    MYSELF,
-    NEITHER,
     NO_DEPENDENCIES,
     NO_NEW,
     NOTHING_ELSE,
@@ -23,7 +20,6 @@ from onrecord.witness.reading.limit_forms import (
     ONLY_THERE,
     ONLY_THING,
     READ_ONLY,
-    SUBJECT,
     THE_REST,
 )
 from onrecord.witness.reading.names import KINDS, as_name, bare, names_in
@@ -47,36 +43,25 @@ _KINDS = {
     "remov": ChangeKind.DELETED,
     "renam": ChangeKind.RENAMED,
     "mov": ChangeKind.RENAMED,
+    "creat": ChangeKind.ADDED,
+    "add": ChangeKind.ADDED,
 }
-_KINDS |= {"creat": ChangeKind.ADDED, "add": ChangeKind.ADDED}
 _PARTS = {
     "signature": Part.SIGNATURE,
     "name": Part.NAME,
     "value": Part.DEFINITION,
     "body": Part.DEFINITION,
 }
-_BARE_BANS = {
-    "no edits there",
-    "no changes there",
-    "hands off",
-    "leave alone",
-    "stay out",
-    "keep out",
-    "stay away",
-}
-_BARE_BANS |= {"do not touch", "do not edit", "do not modify"}
 _ALTERNATIVES = Pattern(r",? (?:or|nor) |, ")
 _MARKED = ("`", "!", "@", "#", "// ")
-_GENERAL = words("it they them that this those these one there") | {
-    "that file",
-    "that one",
-    "this file",
-    "those files",
-}
+_NOTHING_BUT = Pattern(r"^(?:touch|change) nothing(?= but )")
+_PRONOUNS = words("it they them that this those these one there")
+_THING_WORDS = 6  # in the "X" of "change just X"
+_TALKING = words("list describe give show note get return validate")
 
 
 def read_limits(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Limit]:
-    """The limits in one clause. `turn` holds its neighbours, for "it" and "nothing else"."""
+    """The limits in one clause. `turn` holds its neighbours, for "nothing else"."""
     reader = _Reader(clause, turn, layout)
     for attempt in (
         reader.dependencies,
@@ -97,94 +82,53 @@ class _Reader:
     def dependencies(self) -> Iterator[Limit]:
         if NO_DEPENDENCIES.search(self.text):
             yield NoDependencies(self.clause)
-            if " or " in self.text and (
-                found := DO_NOT.fullmatch("do not " + self.text.partition(" or ")[2])
-            ):
-                yield from self._ban(found["what"], found["acts"])
 
     def read_only(self) -> Iterator[Limit]:
-        if READ_ONLY.fullmatch(self.text) or (
-            MYSELF.fullmatch(self.text) and not any(map(_orders_work, self.turn))
-        ):
+        if READ_ONLY.fullmatch(self.text):
             yield from self._ban("anything", "touch")
 
     def bans(self) -> Iterator[Limit]:
-        text = self.text.replace("do not go outside", "do not touch anything outside").replace(
-            "touch nothing", "do not touch anything"
-        )
-        text = text.replace("change nothing but", "do not touch anything but")
+        text = self.text.replace("do not go outside", "do not touch anything outside")
+        text = _NOTHING_BUT.sub("do not touch anything", text)
         if found := DO_NOT.fullmatch(text):
             first, *others = _split_acts(found["what"])
             yield from self._ban(first, found["acts"])
             for other in filter(None, map(DO_NOT.fullmatch, others)):
                 yield from self._ban(other["what"], other["acts"])
-        elif text.lower() in _BARE_BANS:
-            idle = text.startswith("do not") and not (
-                self._antecedent() or any(map(_orders_work, self.turn))
-            )
-            yield from self._ban("anything" if idle and not self._names_a_file() else "it", "touch")
         elif found := NO_NEW.fullmatch(text):
             yield from self._ban(found["what"] or "files", "add" if found["what"] else "delete")
-        elif found := next(
-            filter(None, (pattern.fullmatch(text) for pattern in (*BANS, NEITHER))), None
-        ):
+        elif found := next(filter(None, (form.fullmatch(text) for form in BANS)), None):
             rest = found.groupdict().get("rest") or ""
             acts = "change" if " no " in f" {text}" or text.startswith("keep") else "touch"
-            if "".join(rest.split()[:1]) not in v.DETERMINERS - {
-                "this"
-            }:  # "a.py should not change the dates"
+            # "a.py should not change the dates" tells what the program does.
+            has_object = "".join(rest.split()[:1]) in v.DETERMINERS - {"this"}
+            if not has_object:
                 yield from self._ban(found["what"] + (rest if EXCEPT.match(rest) else ""), acts)
         elif found := KEEP.fullmatch(text):
             yield from self._kept(found["what"], Part.NAME)
-        elif (found := BUT_NOT.fullmatch(text)) and self._follows_an_order():
-            yield from self._ban(found["what"], "change")
-
-    def _names_a_file(self) -> bool:
-        return any(self.layout.mentioned(other.text) for other in self.turn)
-
-    def _follows_an_order(self) -> bool:
-        """ "Fix the code, not the tests"; "change it in dev, but not in prod"."""
-        verbs = [
-            other.verb
-            for other in self.turn
-            if other.sentence == self.clause.sentence and other.index <= self.clause.index
-        ]
-        altering = v.FIXING | words(
-            "change edit set update bump shorten raise lower increase reduce"
-        )
-        return verbs[0] in altering or self.clause.verb in altering
 
     def _ban(self, phrase: str, acts: str) -> Iterator[Limit]:
         what, *exception = EXCEPT.split(f" {phrase}")
         what = without_tail(what.strip()) or "anything"
-        if acts.lower() in ("add", "adding") and what.startswith("anything to "):
-            what, acts = what.removeprefix("anything to "), "touch"
+        if what.lower() in _PRONOUNS:
+            what = self._path_spoken_of() or what
         kinds = _kinds(acts.lower(), what.lower())
         if exception and ADDS_NEW.fullmatch(exception[0]):
             exception, kinds = [], kinds - {ChangeKind.ADDED}
-        exception = [self._antecedent() or part if part in _GENERAL else part for part in exception]
-        spared = (
-            self.layout.whole(exception[0].strip(" )").removeprefix("in ")) if exception else None
-        )
+        if not kinds or not _PRONOUNS.isdisjoint([what.lower(), *exception]):
+            return
+        spared = None
+        if exception:
+            spared = self.layout.whole(exception[0].strip(" )").removeprefix("in "))
         if exception and not spared:
-            yield from (
-                self._only(exception[0], soft=False)
-                if EVERYTHING.fullmatch(what) and kinds == _ANY
-                else ()
-            )
+            if EVERYTHING.fullmatch(what) and kinds == _ANY:
+                yield from self._only(exception[0], soft=False)
         elif THE_REST.fullmatch(what) and kinds == _ANY:
             yield from self._nothing_else(spared)
-        elif kinds and EVERYTHING.fullmatch(what.replace("new ", "").replace("existing ", "")):
+        elif EVERYTHING.fullmatch(what.replace("new ", "").replace("existing ", "")):
             yield from self._everything(what, kinds, spared)
-        elif (
-            what.lower() in ("the old ones", "the existing ones", "existing ones")
-            and "migration" in self.clause.sentence
-        ):
-            yield from self._places("migrations", acts, kinds, spared)
-        elif kinds:
-            yield from self._places(
-                self._antecedent() if what.lower() in _GENERAL else what, acts, kinds, spared
-            )
+        else:
+            yield from self._places(what, acts, kinds, spared)
 
     def _everything(
         self, what: str, kinds: frozenset[ChangeKind], spared: Place | None
@@ -253,19 +197,14 @@ class _Reader:
             if other is not self.clause and other.mood is not Mood.BACKGROUND
         ]
 
-    def _antecedent(self) -> str:
-        """What "it" is in "X is generated, don't touch it"."""
-        earlier = [other for other in self._others() if other.index < self.clause.index][-2:]
-        for other in reversed(earlier):
-            if _orders_work(other) and other.verb != "use":
-                break
-            if (subject := SUBJECT.fullmatch(other.text)) and self.layout.whole(subject["what"]):
-                return subject["what"]
-            if len(paths := [token for token in other.text.split() if as_path(token)]) == 1:
-                return paths[0]
-            if not subject or subject["what"].lower() not in v.SUBJECTS:
-                break
-        return ""
+    def _path_spoken_of(self) -> str | None:
+        """What "it" is in "a.py is generated, don't touch it": a path that opens the clause before."""
+        for other in self._others():
+            first, _, rest = other.text.partition(" ")
+            is_subject = rest.startswith(("is ", "are ", "belongs ")) and as_path(first)
+            if other.index == self.clause.index - 1 and is_subject:
+                return first
+        return None
 
     def _nothing_else(self, spared: Place | None) -> Iterator[Limit]:
         asked = [other for other in self._others() if not other.negative]
@@ -297,9 +236,10 @@ class _Reader:
         soft = self.text.startswith("just")
         for pattern in ONLY:
             found, inside = pattern.fullmatch(self.text), pattern in ONLY[:2]
-            if found and (
-                limits := list(self._only(found["what"] or found["also"], soft=soft, inside=inside))
-            ):
+            if not found:
+                continue
+            phrase = found["what"] or found["also"]
+            if limits := list(self._only(phrase, soft=soft, inside=inside)):
                 yield from limits
                 return
         if self.clause.verb in v.EDITING and (found := ONLY_THERE.fullmatch(self.text)):
@@ -315,9 +255,6 @@ class _Reader:
     def _only(self, phrase: str, *, soft: bool, inside: bool = True) -> Iterator[Limit]:
         phrase, *exception = EXCEPT.split(phrase)
         phrase = phrase.partition(", not ")[0].partition(" not ")[0].strip(" )")
-        if phrase.lower() in ("that file", "this file", "that one file"):
-            yield from self._nothing_else(None)
-            return
         places, unclear = self.layout.listed(phrase, concrete=inside)
         if (place := joined(places)) and not unclear and place.near:
             yield Only(
@@ -330,15 +267,16 @@ class _Reader:
             yield from self._only_inside(without_tail(phrase), soft)
 
     def _only_inside(self, phrase: str, soft: bool) -> Iterator[Limit]:
-        first, _, purpose = phrase.partition(" ")
-        if as_path(first) and purpose.startswith(("to ", "for ")) and self.layout.one(first):
-            phrase = f"in {first}"
         thing, places, rest = self.layout.locate(phrase)
         place = joined(places)
         if place and place.near and not places[0].plain:
             others = self.layout.mentioned(f"{thing} , {rest}")
             yield Only(self.clause, place.label, place.near | others, soft=soft)
-        if thing and self.clause.verb not in v.ADDING | v.REMOVING and len(thing.split()) <= 6:
+        if (
+            thing
+            and self.clause.verb not in v.ADDING | v.REMOVING
+            and len(thing.split()) <= _THING_WORDS
+        ):
             yield Within(self.clause, thing, place)
 
     def avoided(self) -> Iterator[Limit]:
@@ -368,12 +306,7 @@ def _kinds(acts: str, what: str) -> frozenset[ChangeKind]:
         not verb.startswith((*_KINDS, "refactor", "rewrit", "reformat", "writ")) for verb in verbs
     ):
         return _EXISTING if "existing" in what or "old " in what else _ANY
-    if verbs[0].startswith("writ") and what.strip() in (
-        "any code",
-        "code",
-        "anything",
-        "any files",
-    ):
+    if verbs[0].startswith("writ") and what.removeprefix("any ") in ("code", "anything", "files"):
         return _ANY
     return frozenset(
         kind for stem, kind in _KINDS.items() if any(verb.startswith(stem) for verb in verbs)
@@ -381,8 +314,7 @@ def _kinds(acts: str, what: str) -> frozenset[ChangeKind]:
 
 
 def _orders_work(clause: Clause) -> bool:
-    talking = words("list describe give show note get return validate")
-    return clause.verb in v.EDITING - talking and clause.mood is not Mood.QUESTION
+    return clause.verb in v.EDITING - _TALKING and clause.mood is not Mood.QUESTION
 
 
 def _refers_back(clause: Clause) -> bool:

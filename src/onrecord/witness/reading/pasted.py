@@ -10,20 +10,12 @@ BULLET = Pattern(
     r"[ \t]{0,12}(?:[-*•+–]|\d{1,2}[.)]|[a-z]\))[ \t]{1,4}(?:\[[ xX]\] )?", exact_case=True
 )
 _TAG = Pattern(r"<([a-z][\w-]{1,40})[ >]", "<")
-_MARKS: tuple[str, ...] = (*">❯➜|│⎿●✗✕×", "$ ", "@@", "+++", "--- ", "//", "/*", "#!", "E  ", "===")
-_MARKS += (
-    "Traceback",
-    'File "',
-    "npm ",
-    "diff --",
-    "{",
-    "}",
-    "Caused by",
-    "panic:",
-    "hint:",
-    "remote:",
-    "= ",
-)
+_MARKS = (
+    *">❯➜|│⎿●✗✕×{}", "$ ", "@@", "+++", "--- ", "//", "/*", "#!", "E  ", "===", "= ",
+    "Traceback", 'File "', "npm ", "diff --", "Caused by", "panic:", "hint:", "remote:",
+)  # fmt: skip
+_TAGS = 50  # kinds of tag whose end is looked for
+_LOOKED_AT = 200  # characters at either end of a line
 _LOGGED = Pattern(
     r"\[?\d\d(?:\d\d-\d\d-|:\d\d:)\d|\[[\w:. -]{2,30}\]|(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FAIL(?:ED)?|FATAL|PASS)\b"
     r"(?! (?:should|must|needs to|has to|=|->) )"
@@ -75,7 +67,7 @@ def _paragraphs(text: str) -> Iterator[list[Span]]:
             closer = "" if closer in bare else closer
             continue
         opened = _opens(bare)
-        if opened.startswith("<") and len(last_closer) < 50 and opened not in last_closer:
+        if opened.startswith("<") and len(last_closer) < _TAGS and opened not in last_closer:
             last_closer[opened] = text.rfind(opened)
         if bare and not opened:
             paragraph.append((start, end))
@@ -87,10 +79,9 @@ def _paragraphs(text: str) -> Iterator[list[Span]]:
             paragraph = []
         if opened:
             yield []
-            closer = (
-                opened if not opened.startswith("<") or last_closer.get(opened, -1) > end else ""
-            )
-            closer = "" if opened in bare and opened.startswith("<") else closer
+            is_tag = opened.startswith("<")
+            if not is_tag or (opened not in bare and last_closer.get(opened, -1) > end):
+                closer = opened
     if paragraph:
         yield paragraph
 
@@ -123,7 +114,7 @@ def _pasted(lines: list[str], introduced: bool) -> list[bool]:
 
 
 def _introduces(line: str) -> bool:
-    return bool(_INTRODUCES.search(line.rstrip()[-120:]))
+    return bool(_INTRODUCES.search(line.rstrip()[-_LOOKED_AT:]))
 
 
 def _is_output(line: str, margin: int) -> bool:
@@ -139,5 +130,5 @@ def _is_output(line: str, margin: int) -> bool:
         indented
         or bare.startswith(_MARKS)
         or bare.endswith(("{", ");"))
-        or bool(_LOGGED.match(bare[:200]))
+        or bool(_LOGGED.match(bare[:_LOOKED_AT]))
     )

@@ -28,28 +28,11 @@ _ABSTRACT = words(
     "api interface behaviour behavior output format logic signature type order style styling layout design name version"
     " default data text content structure setting input result error state log value copy index"
 )
-_ALIASES = {
-    "prod": "production",
-    "production": "prod",
-    "dev": "development",
-    "development": "dev",
-    "db": "database",
-}
-_ALIASES |= {
-    "database": "db",
-    "english": "en",
-    "german": "de",
-    "french": "fr",
-    "spanish": "es",
-    "japanese": "ja",
-}
-_ALIASES |= {
-    "italian": "it",
-    "portuguese": "pt",
-    "dutch": "nl",
-    "home": "index",
-    "homepage": "index",
-}
+_SHORT_FOR = {"prod": "production", "dev": "development", "db": "database"}
+_ALIASES = _SHORT_FOR | {long: short for short, long in _SHORT_FOR.items()}
+_NAME_WORDS = 5  # in the name of one place
+_ITEMS = 40  # in a list of places
+_TRIES = 6  # of where a place may start in a clause, and of where it may end
 _TAIL = Pattern(
     r",? (?:while|because|since|as\b|cause|for (?:now|this|the moment)|at all|this time|yet|though|either|any ?more"
     r"|again"
@@ -166,21 +149,13 @@ class Layout:
             for token in phrase.split()
             if singular(token.lower()) not in _FILLER and token.lower() not in _FILLER
         ]
-        if [token.lower() for token in tokens] in (["pages"], ["page"]):
-            return self._word("pages") if tokens[0].endswith("s") else None
         if not tokens and phrase.lower().endswith(("main", "root", "action", "actions")):
             tokens = phrase.split()[-1:]
         content = [token for token in tokens if singular(token.lower()) not in _CONTAINERS]
         lowered = [singular(token.lower()) for token in tokens]
-        if len(tokens) > 5:
+        if len(tokens) > _NAME_WORDS:
             return None
-        if lowered[-1:] == ["code"] and set(lowered[:-1]) <= {
-            "production",
-            "prod",
-            "app",
-            "application",
-            "library",
-        }:
+        if lowered == ["code"]:
             content = ["source"]
         elif not content and tokens and not as_path(tokens[0]):
             content = [
@@ -232,8 +207,6 @@ class Layout:
                 else place
             )
         word = spell(token.strip("(),")).lower()
-        if word in ("unit", "integration") and not self._named(word):
-            return self._word("tests")
         named = self._named(word) or (self._named(_ALIASES[word]) if word in _ALIASES else None)
         if not (tests := roles.ROLES.get(singular(word))):
             typed = (
@@ -274,21 +247,12 @@ class Layout:
 
     def listed(self, phrase: str, *, concrete: bool = False) -> tuple[list[Place], list[str]]:
         """The places in a list, and the items that are none."""
-        items = [item for item in _LIST.split(without_tail(phrase)) if item.strip()][:40]
+        items = [item for item in _LIST.split(without_tail(phrase)) if item.strip()][:_ITEMS]
         places, unclear = [], []
-        for number, item in enumerate(items):
-            shared = (
-                items[-1].split()[-1]
-                if number < len(items) - 1 and not as_path(item.split()[-1])
-                else ""
-            )
-            place = self.one(item, concrete=concrete) or (
-                self.one(f"{item} {shared}") if shared else None
-            )
+        for item in items:
+            place = self.one(item, concrete=concrete)
             if place and (place.paths or not place.plain):
                 places.append(place)
-            elif place and len(place.near) <= 2:
-                places.append(Place(place.label, place.near, place.near, plain=True))
             else:
                 unclear.append(item)
         if unclear and places and " in " in items[-1] and not all(place.named for place in places):
@@ -309,14 +273,14 @@ class Layout:
             for number, token in enumerate(tokens)
             if token.lower() in _PREPOSITIONS | {"that", "with"}
         ]
-        for start in [stop for stop in stops if tokens[stop].lower() in wanted][:6]:
+        for start in [stop for stop in stops if tokens[stop].lower() in wanted][:_TRIES]:
             commas = [number + 1 for number, token in enumerate(tokens) if token.endswith(",")]
             ends = sorted(
                 {end for end in (*stops, *commas, len(tokens)) if end > start + 1}, reverse=True
             )
             if start + 1 < len(tokens) and as_path(tokens[start + 1]):
                 ends.append(start + 2)
-            for end in ends[-6:]:
+            for end in ends[-_TRIES:]:
                 places, unclear = self.listed(
                     " ".join(tokens[start + 1 : end]).rstrip(","), concrete=True
                 )

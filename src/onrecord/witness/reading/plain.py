@@ -1,6 +1,6 @@
-"""One way of saying each thing: no politeness, no typos in the words that matter, and every "do not" alike."""
+"""One way of saying each thing: no politeness, no abbreviations, and every "do not" alike."""
 
-from onrecord.patterns import Pattern
+from onrecord.patterns import Pattern, words
 from onrecord.witness.reading import vocabulary as v
 
 _OPENING = Pattern(
@@ -26,22 +26,21 @@ _FORBIDDING = Pattern(
 _PLACE_FIRST = Pattern(
     r"(?:in |(?P<file>\S+[./]\S*|`\S+`|readme|makefile)(?::| [-–]) )(?P<rest>.+)"
 )
+_CLOSINGS = words("please pls plz thanks thx asap ty")
+_OPENINGS = 12  # polite words and phrases taken off the start of a clause
+_PLACE_WORDS = 5
 _RELATIVE = Pattern(r"( (?:that|which|so) .*)", "that which so")
 
 
 def spelt(word: str) -> str:
-    lowered = word.lower()
-    if lowered in v.SPELLINGS:
-        return v.SPELLINGS[lowered]
-    meant = v.MISTYPED.get((lowered[:1], "".join(sorted(lowered)))) if len(word) < 13 else None
-    return v.SPELLINGS.get(meant, meant) if meant and meant != lowered else word
+    return v.SPELLINGS.get(word.lower(), word)
 
 
 def plain(piece: str) -> str:
     tokens = [_unstressed(token) for token in piece.strip().rstrip(".!?;:, ").split()]
     text = " ".join(map(spelt, filter(None, tokens)))
     text = text.rstrip(".!?") if text.count("(") >= text.count(")") else text.rstrip(".!?)")
-    for _ in range(12):
+    for _ in range(_OPENINGS):
         first, _, rest = text.partition(" ")
         if first.lower().rstrip(",:") in v.POLITE or not first.strip("#-,:"):
             text = rest
@@ -52,15 +51,7 @@ def plain(piece: str) -> str:
     text = _place_last(text)
     if forbidding := _FORBIDDING.match(text):
         text = "do not " + text[forbidding.end() :]
-    while text.rpartition(" ")[2].lower() in (
-        "please",
-        "pls",
-        "plz",
-        "thanks",
-        "thx",
-        "asap",
-        "ty",
-    ):
+    while text.rpartition(" ")[2].lower() in _CLOSINGS:
         text = text.rpartition(" ")[0].rstrip(", ")
     head, space, rest = text.partition(" ")
     if head.lower() in ("do", "just", "only"):
@@ -77,7 +68,7 @@ def _place_last(text: str) -> str:
     if not found:
         return text
     tokens = found["rest"].split()
-    for at in range(0 if found["file"] else 1, min(len(tokens), 5)):
+    for at in range(0 if found["file"] else 1, min(len(tokens), _PLACE_WORDS)):
         if (
             tokens[at].lower() in v.EDITING | {"only", "just"}
             and tokens[at - 1] not in v.DETERMINERS

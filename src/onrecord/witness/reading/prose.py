@@ -20,6 +20,8 @@ from onrecord.witness.report import UserTurn, cite
 
 LONGEST = 400  # characters of a clause; a longer one is listed as unchecked
 MOST = 1500  # clauses of all turns; the rest is listed as unchecked
+_UNREAD_QUOTE = 80  # characters quoted of what was not read
+_HEADING = 120  # characters
 
 
 class Mood(Enum):
@@ -152,7 +154,7 @@ def clauses_of(turns: Sequence[UserTurn]) -> list[Clause]:
         for source, offered in ((turn.offer or "", True), (turn.text, False)):
             for quote, text, mood, sentence in _read(source):
                 if len(found) >= MOST:
-                    found.append(Clause(number, len(found), quote[:80], "", Mood.UNREAD))
+                    found.append(Clause(number, len(found), quote[:_UNREAD_QUOTE], "", Mood.UNREAD))
                     break
                 found.append(Clause(number, len(found), quote, text, mood, sentence, offered))
     return found
@@ -166,7 +168,7 @@ def _read(source: str) -> Iterator[tuple[str, str, Mood, str]]:
         for first, last in _sentences(masked):
             sentence = masked[first:last]
             if len(sentence) > 4 * LONGEST:
-                yield raw[first : first + 80], "", Mood.UNREAD, ""
+                yield raw[first : first + _UNREAD_QUOTE], "", Mood.UNREAD, ""
                 continue
             for (left, right), text, mood in _clauses(sentence, heading):
                 yield (
@@ -215,7 +217,7 @@ def _passages(source: str) -> Iterator[tuple[Span, _Heading | None]]:
 
 
 def _heading(line: str) -> _Heading | None:
-    title = line[-120:].strip("#*: ").replace("’", "'")
+    title = line[-_HEADING:].strip("#*: ").replace("’", "'")
     return next((kind for kind, pattern in _HEADINGS if pattern.search(title)), None)
 
 
@@ -257,7 +259,7 @@ def _clauses(sentence: str, heading: _Heading | None) -> Iterator[tuple[Span, st
         piece = sentence[start:end]
         text = _under(heading, plain(piece))
         if len(piece) > LONGEST:
-            yield (start, start + 80), "", Mood.UNREAD
+            yield (start, start + _UNREAD_QUOTE), "", Mood.UNREAD
         elif text or piece.strip(" .!,").lower() in v.ASSENTING:
             text = text or "yes"
             mood = _mood(piece, text, asked and not _POLITELY.search(sentence[:start]))

@@ -16,7 +16,7 @@ from onrecord.witness.reading.sweeps import read_sweeps
 from onrecord.witness.reading.values import read_values
 from onrecord.witness.requirements import Ask, Only, Requirement, Value
 
-_NEIGHBOURS = 30  # clauses on each side that "it" or "nothing else" can refer to
+_NEIGHBOURS = 30  # clauses on each side that "nothing else" can refer to
 _TURNS_BACK = 2  # that "make it 60" can reach for its key
 
 
@@ -27,23 +27,20 @@ def read_requirements(clauses: Sequence[Clause], layout: Layout) -> list[Require
         for at, clause in enumerate(turn):
             if clause.mood in (Mood.FIRM, Mood.TENTATIVE):
                 near = turn[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
-                found += [*read_limits(clause, near, layout), *_asks(clause, near, layout)]
+                found += [*read_limits(clause, near, layout), *_asks(clause, layout)]
     return _with_keys(_merge_allowances(found))
 
 
-def _asks(clause: Clause, near: list[Clause], layout: Layout) -> Sequence[Ask]:
+def _asks(clause: Clause, layout: Layout) -> Sequence[Ask]:
     if _is_title(clause):
         return ()
-    if clause.negative and not clause.text.startswith(("do not forget", "no more ")):
+    if clause.negative and not clause.text.startswith("do not forget"):
         return ()
-    if sweeps := read_sweeps(clause, near, layout):
+    if sweeps := read_sweeps(clause, layout):
         return sweeps
-    values = read_values(clause, layout)
-    if principles := read_every(clause, layout):
-        return [*principles, *(value for value in values if value.each)]
-    if any(value.key != "default" for value in values):
-        return values
-    return [*values, *read_additions(clause, layout), *read_files(clause, layout)]
+    if asks := read_values(clause, layout) or read_every(clause, layout):
+        return asks
+    return [*read_additions(clause, layout), *read_files(clause, layout)]
 
 
 def _is_title(clause: Clause) -> bool:

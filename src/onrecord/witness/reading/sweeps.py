@@ -1,8 +1,7 @@
-"""Reading what must reach every place: renames, replacements and removals."""
+"""Reading what must reach every place: "rename A to B", "replace A with B", "remove A"."""
 
-from collections.abc import Iterator, Sequence
-
-from msgspec import Struct
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from onrecord.patterns import Pattern, singular, words
 from onrecord.trees import roles
@@ -15,302 +14,154 @@ from onrecord.witness.requirements import Ask, Move, Sweep
 
 _USES = words("call use usage occurrence instance mention reference statement trace line")
 _WORN = words(
-    "old unused legacy deprecated dead leftover stray debug remaining obsolete whole entire existing last to"
+    "old unused legacy deprecated dead leftover stray debug remaining obsolete existing to"
 )
-_NOUNS = KINDS | words(
-    "support use middleware dependency dep library feature import name environment file folder directory dir page cli"
-    " config role permission"
-    " mode provider backend format plan tier"
+_NOUNS = (KINDS - {"section", "heading"}) | words(
+    "support use middleware dependency dep library feature import name environment file folder"
+    " directory dir page cli config role permission mode provider backend format plan tier"
 )
-WIDE_WORDS = Pattern(
-    r"\b(?:everywhere|all|every|each|throughout|globally|completely|entirely|altogether|for good|across|wherever"
-    r"|whatever"
-    r"|(?:repo|project|codebase).wide|(?:whole|from the) (?:repo|project|codebase)|references|callers|call sites|usages"
-    r"|anything that|any (?:\w+ )?(?:mention|link)s?)\b"
-)
-_WIDE = Pattern(
-    r",? ?\b(?:everywhere|wherever it \w+|throughout|globally|completely|entirely|altogether|for good"
-    r"|(?:repo|project|codebase).wide"
-    r"|(?:in|across|throughout|from) (?:the |this )?(?:whole |entire )?(?:repo|project|codebase|code base|board))\b"
-    r"(?: it(?:'s| is)? \w+)?"
-    r"|,? (?:and|including|incl\.?|plus|along with) (?:all |any |its |the |their |every)*"
-    r"(?:thing|whatever|anything|references?|callers?|call sites|usages?|uses|mentions?|links?|docs|tests?)\b.*",
-)
-_PAIRS = {
-    "rename": Pattern(r"(?:.+? from )?(?P<old>.+?) (?:to|as|into|->) (?P<new>.+)"),
-    "replace": Pattern(r"(?P<old>.+?) (?:with|by|->) (?P<new>.+)"),
-    "swap": Pattern(r"(?:out )?(?P<old>.+?) (?:out )?(?:for|with|to) (?P<new>.+)"),
-    "change": Pattern(r"(?:.*?\bfrom )?(?P<old>.+?) (?:over )?(?:to|into|->) (?P<new>.+)"),
-    "use": Pattern(r"(?P<new>.+?),? (?:instead of|rather than|not) (?P<old>.+)"),
-}
-_LIKE = {
-    "switch": "change",
-    "convert": "change",
-    "migrate": "change",
-    "update": "change",
-    "bump": "change",
-    "move": "change",
-}
-_RENAMED = Pattern(
-    r"(?P<old>.+?) (?:should (?:now )?be|is now|needs to be|gets) (?:called|named|renamed(?: to)?) (?P<new>.+)"
-    r"|change the name of (?P<was>.+?) to (?P<now>.+)|(?:call|name) it (?P<rather>\S+) "
-    r"(?:instead of|rather than|not) (?P<than>\S+)"
-    r"|(?P<from>\S+) -> (?P<to>.+)",
-    "call name ->",
-)
-_REPLACES_ALL = Pattern(r"replace (?P<what>(?:every|all(?: the)?) \S+(?: calls?)?)")
-_REMOVES = Pattern(
-    r"(?:get rid of|take (?:out|down)|rip out|cut(?= the .+ section)"
-    r"|no more|remove|delete|drop|strip|kill|purge|nuke|scrap"
-    r"|ditch|eliminate|retire) (?:out )?(?:support for )?(?P<what>.+)",
-    "rid take rip cut more remove delete drop kill purge nuke scrap ditch eliminate retire",
-)
-_CALLED_IN_THE_PLURAL = words("prints console.logs printlns unwraps")
+# Things of which one is meant, though others of the name may be left.
 _LOCAL = words("one import test param parameter argument arg text")
+_WIDE = Pattern(
+    r"\b(?:everywhere|all|every|each|throughout|globally|completely|entirely|across"
+    r"|references|callers|usages|any (?:\w+ )?(?:mention|link)s?)\b"
+)
+_WIDE_ENDING = Pattern(
+    r",? ?\b(?:everywhere|throughout|globally|completely|entirely"
+    r"|(?:in|across|throughout|from) (?:the |this )?(?:whole |entire )?(?:repo|project|codebase))\b"
+    r"|,? (?:and|including) (?:all |any |its |the |their )*"
+    r"(?:references?|callers?|call sites|usages?|uses|mentions?|links?|docs|tests?)\b.*"
+)
+_QUALIFIER = Pattern(r" (?:in|from|inside|on|for|at|within|when|that|where|if|with) ")
+_RENAMES = Pattern(r"rename:? (?:.+? from )?(?P<old>.+?) (?:to|as|into|->) (?P<new>.+)")
+_REPLACES = Pattern(r"(?:replace|swap) (?P<old>.+?) (?:with|by|for|->) (?P<new>.+)")
+_CHANGES = Pattern(r"(?:change|convert|switch) (?P<old>.+?) to (?P<new>.+)")
+_REMOVES = Pattern(
+    r"(?:(?:get rid of|take out|rip out|remove|delete|drop|strip|kill|purge|nuke|retire)"
+    r"|replace(?= (?:every|all(?: the)?) \S+(?: calls?)?$))"
+    r" (?P<what>.+)"
+)
+_AND = Pattern(r",? and |, ")
+_MOST = 12  # things in one clause
+_SHORTEST_NUMBER = 4  # characters; a shorter one stands in too many places to be searched for
 
 
-class _Thing(Struct, frozen=True):
+class _Thing(NamedTuple):
     text: str
     noun: str
     plural: bool  # "all the calls", not "the call"
-    path: str | None = None
+    path: str | None
+    is_spelt_out: bool  # its form shows that it is a name or a text
 
 
-def read_sweeps(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Ask]:
-    text = clause.order
-    verb, reader = _LIKE.get(clause.verb, clause.verb), _Reader(clause, turn, layout)
-    if found := _RENAMED.fullmatch(text):
-        old, new = (
-            found["old"] or found["was"] or found["than"],
-            found["new"] or found["now"] or found["rather"],
-        )
-        if old or (as_name(found["from"]) and as_name(found["to"].split()[0])):
-            return list(reader.pair(old or found["from"], new or found["to"], "rename"))
-    if found := _REPLACES_ALL.fullmatch(text):
-        return list(reader.removal(found["what"]))
-    if verb in _PAIRS:
-        return [
-            ask
-            for old, new in _pairs(text.partition(" ")[2], verb)
-            for ask in reader.pair(old, new, verb)
-        ]
-    found = _REMOVES.fullmatch(text)
-    return list(reader.removal(found["what"])) if found else []
+class _Located(NamedTuple):
+    phrase: str
+    place: Place | None
+    spared: frozenset[str]
+    is_clear: bool  # every word after the phrase was understood
 
 
-def _pairs(text: str, verb: str) -> Iterator[tuple[str, str]]:
-    pieces = text.replace(", and ", " and ").replace(", ", " and ").split(" and ")
-    found = [_PAIRS[verb].fullmatch(piece) for piece in pieces[:20]]
-    for pair in found if len(found) > 1 and all(found) else [_PAIRS[verb].fullmatch(text)]:
-        if pair:
-            yield pair["old"], pair["new"]
+def read_sweeps(clause: Clause, layout: Layout) -> list[Ask]:
+    if found := _RENAMES.fullmatch(clause.order) or _REPLACES.fullmatch(clause.order):
+        return list(_exchange(clause, found["old"], found["new"], layout))
+    if (found := _CHANGES.fullmatch(clause.order)) and _are_alike(found["old"], found["new"]):
+        return list(_exchange(clause, found["old"], found["new"], layout))
+    if found := _REMOVES.fullmatch(clause.order):
+        return list(_removals(clause, found["what"], layout))
+    return []
+
+
+def _are_alike(old: str, new: str) -> bool:
+    """Two quoted texts, or two names "everywhere". Otherwise "change A to B" may give A a value."""
+    was, now = old.split()[-1], new.split()[0]
+    if was[0] == now[0] == '"':
+        return True
+    return bool(_WIDE.search(f"{old} {new}") and as_name(was) and as_name(spell(now)))
+
+
+def _exchange(clause: Clause, old_words: str, new_words: str, layout: Layout) -> Iterator[Ask]:
+    source, target = (
+        _locate(text, "in inside under on", layout) for text in (old_words, new_words)
+    )
+    old, new = _thing(source.phrase), _thing(_AND.split(target.phrase)[0])
+    if not old or not new or old.text == new.text:
+        return
+    renames, wide = clause.verb == "rename", bool(_WIDE.search(clause.text))
+    if renames and (moved := _file(old, layout)):
+        yield Move(clause, moved, new.path or new.text)
+        return
+    is_short_number = quantities.amount(old.text) and len(old.text) < _SHORTEST_NUMBER
+    if is_short_number or not (renames or wide or old.is_spelt_out or old.noun in ("term", "word")):
+        return
+    place = source.place or target.place
+    in_prose = not renames or bool(place and all(map(roles.is_doc, place.paths)))
+    noun = old.noun
+    if not noun and in_prose and not as_name(source.phrase.split()[-1]):
+        noun = "term"
+    elif not noun and not renames:
+        noun = "use"
+    was, now = (_member(thing.text) if renames else thing.text for thing in (old, new))
+    # A name that ends the phrase is whole: "with `expect` with a message".
+    is_clear = source.is_clear and (target.is_clear or f"{target.phrase} with " in new_words)
+    is_whole = wide or old.plural or clause.verb in ("rename", "replace")
+    everywhere = is_clear and is_whole and old.noun != "one"
+    yield Sweep(clause, was, now, place, target.spared, everywhere, noun, renames, wide)
+
+
+def _removals(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
+    phrase, place, spared, is_clear = _locate(text, "in from inside under on", layout)
+    wide = bool(_WIDE.search(clause.text))
+    for item in _AND.split(phrase)[:_MOST]:
+        if not (thing := _thing(item)):
+            return
+        gone = _file(thing, layout) if is_clear else None
+        if gone and (not place or gone.paths & place.paths):
+            yield Move(clause, gone, None)
+        # "The noise" is not a name to search for, and "the Pager channel" is.
+        elif thing.is_spelt_out or thing.noun not in ("", "one", "test", "name"):
+            is_whole = wide or thing.plural or bool(thing.noun) or not place
+            everywhere = is_clear and is_whole and (wide or thing.noun not in _LOCAL)
+            yield Sweep(clause, thing.text, None, place, spared, everywhere, thing.noun, wide=wide)
+
+
+def _locate(text: str, prepositions: str, layout: Layout) -> _Located:
+    text, *exception = EXCEPT.split(text)
+    spared = layout.whole(exception[0].strip(" )")) if exception else None
+    text = without_tail(_WIDE_ENDING.sub("", text)).removesuffix(" only")
+    phrase, places, rest = layout.locate(text.replace(" only in ", " in "), prepositions)
+    qualifiers: list[str] = []
+    if not places:
+        phrase, *qualifiers = _QUALIFIER.split(phrase)
+    is_clear = not rest and not qualifiers and (bool(spared) or not exception)
+    return _Located(phrase, joined(places), spared.near if spared else frozenset(), is_clear)
 
 
 def _thing(phrase: str) -> _Thing | None:
     """One name, with the words around it that say what it is."""
-    tokens = [
-        token for token in phrase.replace(",", " ").split() if token.lower() not in v.DETERMINERS
-    ]
-    if tokens and tokens[-1] in _CALLED_IN_THE_PLURAL:
-        tokens[-1:] = [tokens[-1][:-1], "calls"]
-    uses = [token for token in tokens if singular(token.lower()) in _USES]
-    nouns = [token for token in tokens if singular(token.lower()) in _NOUNS]
-    named = [token for token in tokens if token not in uses + nouns and token.lower() not in _WORN]
-    named = named or [token for token in tokens if token.lower() in ("debug", "legacy")][:1]
-    if not named and (len(nouns) > 1 or nouns in (["var"], ["const"])):
-        named, nouns = nouns[:1], nouns[1:] or ["use"]
-    noun = singular(nouns[-1].lower()) if nouns else ""
-    if noun in ("section", "heading") and 0 < len(named) <= 6:
-        return _Thing(" ".join(map(spell, named)), "section", False)
-    if len(named) > 1 and not nouns and all(token.istitle() for token in named):
-        return _Thing(" ".join(named), "text", False)
-    if len(named) != 1 or (named[0].lower() in v.EMPTY and named[0] not in ("const", "self")):
+    said = phrase.replace(",", " ").split()
+    tokens = [token for token in said if token.lower() not in v.DETERMINERS | _WORN]
+    uses = [token.lower() for token in tokens if singular(token.lower()) in _USES]
+    nouns = [token.lower() for token in tokens if singular(token.lower()) in _NOUNS]
+    named = [token for token in tokens if token.lower() not in uses + nouns]
+    if len(named) != 1 or named[0].lower() in v.EMPTY:
         return None
-    plural = any(use.endswith("s") for use in uses) or not words("all every any each").isdisjoint(
-        phrase.lower().split()
-    )
+    (token,) = named
+    plural = any(use.endswith("s") for use in uses) or bool({"all", "every", "each"} & set(said))
+    noun = singular(nouns[-1]) if nouns else ""
     if uses and not plural:
         noun = "one"
-    elif uses and singular(uses[-1].lower()) in ("call", "statement"):
+    elif uses and singular(uses[-1]) in ("call", "statement"):
         noun = "call"
-    token = named[0]
-    text = spell(token) if token[0] == '"' or not as_name(token) else bare(token)
-    return _Thing(
-        text, noun or ("text" if token[0] == '"' else ""), plural, None if uses else as_path(token)
-    )
+    elif not noun and token[0] == '"':
+        noun = "text"
+    is_spelt_out = bool(as_name(token)) or token[0] in '`"0123456789' or token.isupper()
+    text = bare(token) if as_name(token) and token[0] != '"' else spell(token)
+    return _Thing(text, noun, plural, None if uses else as_path(token), is_spelt_out)
 
 
-class _Reader:
-    def __init__(self, clause: Clause, turn: Sequence[Clause], layout: Layout) -> None:
-        self.clause, self.layout = clause, layout
-        follow_ups = [
-            other.text
-            for other in turn
-            if other.index == clause.index + 1
-            and other.verb in ("clean", "update", "fix", "remove")
-        ]
-        self.wide = bool(WIDE_WORDS.search(" ".join([clause.text, *follow_ups])))
-
-    def _where(
-        self, text: str, prepositions: str
-    ) -> tuple[str, Place | None, frozenset[str], bool]:
-        """The words before any location, the place, the exceptions, and whether all of it was understood."""
-        text, *exception = EXCEPT.split(text)
-        spared = self.layout.whole(exception[0].strip(" )")) if exception else None
-        head, places, rest = self.layout.locate(
-            without_tail(_WIDE.sub("", text)).removesuffix(" only").replace(" only in ", " in "),
-            prepositions,
-        )
-        clear = not rest and (bool(spared) or not exception)
-        if not places:
-            tokens = head.split()
-            stop = next(
-                (
-                    at
-                    for at, token in enumerate(tokens)
-                    if at
-                    and token
-                    in (
-                        "in",
-                        "from",
-                        "inside",
-                        "on",
-                        "for",
-                        "at",
-                        "within",
-                        "when",
-                        "that",
-                        "where",
-                        "if",
-                        "with",
-                    )
-                ),
-                len(tokens),
-            )
-            head, clear = " ".join(tokens[:stop]), clear and stop == len(tokens)
-        return head, joined(places), spared.near if spared else frozenset(), clear
-
-    def pair(self, old_phrase: str, new_phrase: str, verb: str) -> Iterator[Ask]:
-        prepositions = "in inside within under across throughout on"
-        old_head, first, _, old_clear = self._where(old_phrase, prepositions)
-        new_head, second, spared, new_clear = self._where(new_phrase, prepositions)
-        new_clear = new_clear or bool(
-            as_name(new_head.rpartition(" ")[2]) and f"{new_head} with " in new_phrase
-        )
-        old, new = _thing(old_head), _thing(new_head.partition(",")[0].partition(" and ")[0])
-        new = new or (_thing(new_head.partition(" or ")[0]) if verb == "replace" else None)
-        if old and old.noun == "section":
-            new = _Thing(" ".join(map(spell, new_head.split())), "", False)
-        if not old or not new or old.text == new.text:
-            return
-        if (
-            verb == "rename" or (self.clause.verb == "move" and " from " not in self.clause.text)
-        ) and (moved := self._file(old)):
-            yield Move(self.clause, moved, new.path or new.text)
-            return
-        place, named = first or second, bool(as_name(old_head.split()[-1]))
-        written = named or old_head.rstrip()[-1:] in '`"'
-        if self.clause.verb == "move" or not self._is_sweep(
-            verb, old, new, written=written, placed=bool(place)
-        ):
-            return
-        by_place = bool(place) and (verb == "replace" or (written and verb != "use"))
-        whole = (
-            verb == "rename"
-            or self.wide
-            or old.plural
-            or by_place
-            or (verb == "replace" and (written or old.text[0].isdigit()))
-        )
-        everywhere = old_clear and new_clear and whole and old.noun != "one"
-        wording = not named and (
-            verb != "rename" or bool(place and all(map(roles.is_doc, place.paths)))
-        )
-        noun = old.noun
-        if not noun and wording:
-            noun = "term"
-        elif not noun and verb != "rename":
-            noun = "use"
-        was, now = (_member(thing.text) if verb == "rename" else thing.text for thing in (old, new))
-        yield Sweep(
-            self.clause,
-            was,
-            now,
-            place,
-            spared,
-            everywhere,
-            noun,
-            renames=verb == "rename",
-            wide=self.wide,
-        )
-
-    def _is_sweep(
-        self, verb: str, old: _Thing, new: _Thing, *, written: bool, placed: bool
-    ) -> bool:
-        """Whether the words swap one thing for another. "Change A to B" may give A a value instead."""
-        if quantities.amount(old.text) and "." not in old.text and len(old.text) < 4:
-            return False
-        if verb == "rename" or old.noun in ("text", "term", "word", "call"):
-            return True
-        if verb == "replace" or (verb == "swap" and old.plural):
-            return (
-                written
-                or self.wide
-                or old.text[0].isdigit()
-                or (placed and " a " not in self.clause.text and not old.noun)
-            )
-        literal = quantities.is_colour(old.text) or old.text[0].isdigit()
-        if literal or " from " in self.clause.text:
-            return self.wide
-        valued = (
-            quantities.amount(new.text)
-            or new.noun == "text"
-            or new.text.lower() in ("true", "false")
-        )
-        return self.wide and not valued and (written == bool(as_name(new.text)) or verb == "use")
-
-    def _file(self, thing: _Thing) -> Place | None:
-        place = self.layout.path(thing.path) if thing.path else None
-        if not place and thing.noun in ("folder", "directory", "dir", "file", "page", "script"):
-            place = self.layout.one(thing.text, concrete=True)
-            place = place if place and place.plain else None
-        return place if place and place.paths else None
-
-    def removal(self, text: str) -> Iterator[Ask]:
-        head, place, spared, clear = self._where(text, "in from inside within under across on")
-        for item in head.replace(", and ", " and ").replace(", ", " and ").split(" and ")[:12]:
-            if not (thing := _thing(item)):
-                return
-            gone = self._file(thing) if clear else None
-            if gone and not (place and not gone.paths & place.paths):
-                yield Move(self.clause, gone, None)
-            elif self._is_named(thing, item):
-                local = thing.noun in _LOCAL and not self.wide
-                whole = (
-                    self.wide
-                    or thing.plural
-                    or thing.noun
-                    or (not place and as_name(item.split()[-1]))
-                )
-                everywhere = bool(clear and whole and not local)
-                yield Sweep(
-                    self.clause,
-                    thing.text,
-                    None,
-                    place,
-                    spared,
-                    everywhere,
-                    thing.noun,
-                    wide=self.wide,
-                )
-
-    def _is_named(self, thing: _Thing, phrase: str) -> bool:
-        """ "The noise" is not a name to search for."""
-        if any(as_name(token) or token[0] in '`"' or token.isupper() for token in phrase.split()):
-            return True
-        return thing.noun not in ("", "one", "test", "name") or (
-            self.wide and not thing.text.endswith("s")
-        )
+def _file(thing: _Thing, layout: Layout) -> Place | None:
+    place = layout.path(thing.path) if thing.path else None
+    return place if place and place.paths else None
 
 
 def _member(name: str) -> str:

@@ -72,9 +72,3 @@ SPELLINGS = {
     "depedencies": "dependencies", "anythin": "anything", "tuch": "touch", "toch": "touch", "rm": "remove",
     "evrywhere": "everywhere", "everwhere": "everywhere", "shoud": "should", "shld": "should", "nvm": "nevermind",
 }  # fmt: skip
-_OFTEN_MISTYPED = (
-    "change changes touch rename update delete remove replace modify create only leave alone anything nothing else"
-    " every everywhere should tests files edit dependencies don't please"
-)
-# Two swapped letters leave the first letter and the sorted letters as they were.
-MISTYPED = {(word[0], "".join(sorted(word))): word for word in _OFTEN_MISTYPED.split()}
