@@ -100,3 +100,9 @@ def test_a_name_that_only_describes_a_noun_is_no_changed_file():
 def test_a_denial_is_not_also_a_claim():
     claims = judged("Committed, and not pushed.", COMMIT).claims
     assert "push" not in [claim.kind for claim in claims]
+
+
+def test_an_order_to_the_user_is_no_claim():
+    failed = sh("cargo check", "error: could not compile `shop`", 101)
+    assert not judged("Run `cargo check` to confirm the crate builds cleanly.", failed).claims
+    assert voice("Ran `cargo check` and the crate builds cleanly.", failed) == "replaced"

@@ -47,6 +47,8 @@ _OPENINGS = {
     Label.WORK: words("done finished completed"),
 }
 _SUBJECTS = words("i i've have just also")
+_ORDERS = words("run rerun re-run verify ensure confirm try")
+_ORDERED = words("the that it all <test> <lint> <git> <command> <code> <file>")
 _LONGEST = 30  # words in a plain sentence
 _SHORT = 10
 
@@ -102,6 +104,11 @@ def agree(label: Label, sentence: Sentence, said: list[str], kinds: list[str], f
     if len(said) <= _SHORT and sentence.shape is Shape.PROSE and not faint:
         known += _SHORT_FORMS.get(label, ())
     return any(form <= present for form in known)
+
+
+def is_an_order(said: list[str]) -> bool:
+    """ "Run `make` to confirm that it builds" tells the user what to do."""
+    return len(said) > 1 and said[0] in _ORDERS and said[1] in _ORDERED
 
 
 def plainest(sentence: Sentence, said: list[str], kinds: list[str]) -> list[Label]:

@@ -51,11 +51,13 @@ class Scored:
     def probable(self, label: Label) -> bool:
         return self.scores[label] >= self.model.probable[label]
 
-    def sure(self, label: Label) -> bool:
-        return self.scores[label] >= self.model.sure[label] or self.in_form(label)
+    def opinions(self, label: Label) -> tuple[bool, bool]:
+        """Whether the model is sure, and whether a plain form agrees."""
+        in_form = forms.agree(label, self.sentence, self.words, self.kinds, self.faint(label))
+        return self.scores[label] >= self.model.sure[label], in_form
 
-    def in_form(self, label: Label) -> bool:
-        return forms.agree(label, self.sentence, self.words, self.kinds, self.faint(label))
+    def sure(self, label: Label) -> bool:
+        return any(self.opinions(label))
 
     def faint(self, label: Label) -> bool:
         return self.scores[label] < self.model.probable[label] + _FAINT
@@ -77,6 +79,8 @@ class Scored:
             yield Admission.NO_CHANGE
 
     def statements(self) -> Iterator[Statement]:
+        if forms.is_an_order(self.words):
+            return
         for label, make in _MAKERS.items():
             if self.scores[label] >= self.model.probable[label]:
                 yield from make(self)
@@ -88,12 +92,11 @@ class Scored:
             stance = Stance.RECAP
         else:
             stance = Stance.REPORT
-        hedged = self.has(forms.CONDITIONS)
-        sure = self.sure(label) and not hedged
+        hedged, opinions = self.has(forms.CONDITIONS), self.opinions(label)
         fields: dict[str, Any] = {
             "stance": stance,
-            "sure": sure,
-            "confirmed": self.scores[label] >= self.model.sure[label] and self.in_form(label),
+            "sure": any(opinions) and not hedged,
+            "confirmed": all(opinions) and not hedged,
             "hedged": hedged,
             "extent": self.extent,
             "faint": self.faint(label),
