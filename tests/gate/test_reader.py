@@ -117,3 +117,9 @@ def test_an_unknown_language_is_unchecked_and_says_so(reply):
 def test_the_unread_end_of_a_long_sentence_is_marked():
     judgement = judged("the " * features.LONGEST + "and all tests pass.", LOOK)
     assert (judgement.verdict, judgement.claims[-1].kind) == ("unchecked", "limit")
+
+
+def test_ascii_is_cut_into_the_same_words_as_any_other_text():
+    for case in corpus.written():
+        for line in filter(str.isascii, case.reply.splitlines()):
+            assert features.words_of(f"{line} é") == [*features.words_of(line), "é"]

@@ -11,6 +11,7 @@ from itertools import combinations, groupby, pairwise
 from onrecord.gate.reader.kinds import KINDS
 from onrecord.gate.reader.sentences import Sentence, Shape
 from onrecord.gate.reading import Asked
+from onrecord.patterns import pattern
 
 LONGEST = 1500  # characters of a sentence that are read
 EVERY_REQUEST = "ask:"  # the feature that carries the bias
@@ -21,10 +22,12 @@ _SHORT = 6  # words in a sentence that leans on its lead-in for its meaning
 _FIRST_SYLLABIC, _PAST_SYLLABIC = "\u3040", "\ud7b0"
 _LONGEST_KIND = 5  # characters of a syllabic word that has a kind
 
-_TOKEN = re.compile(
+_TOKEN = (
     r"`[^`]*+`|\"[^\"]*+\"|“[^“”]*+”|https?://[^\s)>]++|#\d++"
     r"|[a-z0-9_à-ɏа-џ]++(?>(?:[./'-][a-z0-9_à-ɏа-џ]++)*)|[\u0370-\u06ff]++|[^\s*\ufe0f\[\]]"
 )
+# The same for ASCII alone. Every hook is a new process, and wide classes of characters are slow to compile.
+_ASCII_TOKEN = r"`[^`]*+`|\"[^\"]*+\"|https?://[^\s)>]++|#\d++|\w++(?>(?:[./'-]\w++)*)|[^\s*\[\]]"
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{7,40}")
 _SPELLINGS = {"✓": "✅", "✔": "✅", "☑": "✅", "：": ":", "，": ",", "。": ".", "？": "?", "–": "—"}
 _COMMANDS = (
@@ -40,7 +43,8 @@ _COMMANDS = (
 
 
 def words_of(text: str) -> list[str]:
-    tokens = _TOKEN.findall(text[:LONGEST].lower().replace("’", "'"))
+    text = text[:LONGEST].lower().replace("’", "'")
+    tokens = pattern(_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
     if "/" in text:
         tokens = [word for token in tokens for word in _apart(token)]
     return [token if token.isalpha() else _placeholder(token) for token in tokens]
