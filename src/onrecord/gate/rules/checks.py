@@ -188,8 +188,8 @@ def _by_failure(case: Case, said: Statement, run: Run, runs: list[Run]) -> Findi
     blamed = act.step.command.blamed and status_of(case.ended(act)) is False
     alone = all(step is act.step or step.topics <= _HARMLESS for step in case.steps(act.at))
     own = (shown.bad and (direct or run.check == "test")) or (direct and (blamed or alone))
-    if act.step.task and not shown.bad:  # it may have gone on to a check of another kind
-        later = LOCAL_CHECKS if shown.good else ("lint",)
+    if act.step.task and not shown.bad and (shown.good or run.check == "test"):
+        later = LOCAL_CHECKS if shown.good else ("lint",)  # it may have gone on to one of these
         own = own and not any(summary(check, run.output).bad for check in later)
     # Between turns, the user may have mended it.
     news = case.reading.brief and not case.retells(said)
