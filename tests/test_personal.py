@@ -80,3 +80,12 @@ def test_a_secret_typed_in_a_names_place_is_not_repeated():
 def test_check_reads_the_users_own_gate_settings(inside, project):
     personal.save(personal.user_file(), {"gate": {"mode": "sideways"}})
     assert "settings.toml" in inside.run("check", "-", stdin="{}", status=2).stderr
+
+
+def test_only_a_personal_file_names_the_witnesss_command(inside, project):
+    written = '[witness]\nrunner = "acp"\ncommand = ["qwen", "--acp"]\n'
+    with pytest.raises(BadInput, match="is personal"):
+        personal.settings(project.root, written.encode())
+    personal.user_file().parent.mkdir(parents=True, exist_ok=True)
+    personal.user_file().write_text(written)
+    assert personal.settings(project.root, None).witness.command == ("qwen", "--acp")

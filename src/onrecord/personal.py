@@ -69,6 +69,12 @@ def settings(folder: Path, shared: bytes | None) -> Settings:
         project = config.tidy(
             config.parse_toml(shared, config.FILE_NAME), Settings, config.FILE_NAME
         )
+        witness = project.get("witness")
+        if isinstance(witness, dict) and witness.get("command"):
+            raise BadInput(  # the files that it names would be mounted, and it can spend a key
+                f"`witness.command` is personal, and cannot stand in {config.FILE_NAME}.",
+                f"Move it to {user_file()}.",
+            )
     merged: Table = {}
     for layer in (_read(user_file()), project, _read(project_file(folder))):
         merged = _overlaid(merged, layer)

@@ -56,6 +56,14 @@ def test_the_default_template_closes_the_hub_to_other_members(world):
     assert world.fault(world.record("other")) is None
 
 
+def test_a_template_fixes_its_programs_arguments(world):
+    agent = {"runner": "acp", "program": "python3", "arguments": ["/srv/agent.py"]}
+    world.send("owner", Template(name="wide", defaults=agent, users=("member",)))
+    assert world.fault(world.record("member", template="wide", **agent)) is None
+    other = agent | {"arguments": ["/srv/secret"]}
+    assert "other `arguments`" in world.fault(world.record("member", template="wide", **other))
+
+
 @pytest.mark.parametrize(
     "more",
     [

@@ -15,7 +15,7 @@ Turns = Annotated[
     tuple[str, ...], Meta(description="The user's messages, word for word. Never your own summary.")
 ]
 Runner = Annotated[
-    str, Meta(description="claude, codex or openai: a model to ask, which costs money.")
+    str, Meta(description="A runner, such as claude: a model to ask, which costs money.")
 ]
 
 
