@@ -148,6 +148,11 @@ def test_work_in_ignored_paths_is_named_and_can_be_had(person, project):
     assert run["ignored"] == ["reports/review.md", "notes.txt"]
     assert f"onrecord show {run['id'][:10]} --file reports/review.md" in person.run("show").stdout
     assert person.run("show", "--file", "reports/review.md").stdout == "Looks fine.\n"
+    assert "--file reports/review.md" in person.run("accept", status=2).stderr
+    person.run("say", FIX, status=0)
+    assert "--file reports/review.md" in person.run("accept", status=0).stdout
+    project.git("stash")
+    assert "stash with the changes" in person.run("accept", "--undo", status=0).stdout
     assert token not in person.run("show", "--file", "notes.txt", status=0).stdout
     assert "no ignored file" in person.run("show", "--file", "run.log", status=2).stderr
 

@@ -12,7 +12,7 @@ from onrecord.cli.output import emit_json, json_option, line, patch_line, styled
 from onrecord.control.state import short
 from onrecord.errors import BadInput
 from onrecord.node.local import settle
-from onrecord.tools import branches, diffs, reading, review
+from onrecord.tools import branches, diffs, ignored_files, reading, review
 from onrecord.tools.caller import Caller, connect
 from onrecord.tools.show import RunView
 from onrecord.workflows import accept as accepting
@@ -107,6 +107,8 @@ def _print_accepted(accepted: accepting.Accepted) -> None:
     if accepted.needs:
         line(f"  The change needs {accepted.needs}. Install your dependencies again.")
     for view in accepted.runs:
+        if view.ignored:
+            line(" ", ignored_files.not_landed(view.id, view.ignored))
         for overridden in view.decision.overridden if view.decision else ():
             line(" ", styled("Overridden:", "yellow"), overridden)
     line(styled("To take it back: onrecord accept --undo", dim=True))
@@ -116,6 +118,8 @@ def _print_undone(undone: accepting.Undone) -> None:
     restored = f"{text.count(len(undone.files), 'file')} restored"
     if undone.branch:
         restored = f"the branch {undone.branch} is as it was before"
+    elif not undone.files:
+        restored = "no file needed restoring. Any commit or stash with the changes still has them"
     line(f"Took back {_naming_runs(list(undone.runs))}: {restored}.")
 
 

@@ -1,8 +1,10 @@
 """The files that a run wrote to paths that git ignores. They are in its turns' details, and in no commit."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 
 from onrecord import limits, text
+from onrecord.box.landing.merge import naming
 from onrecord.box.workspace.ignored_work import IgnoredFile
 from onrecord.control.state import short
 from onrecord.errors import BadInput
@@ -31,3 +33,11 @@ def content(caller: Caller, name: str | None, path: str) -> bytes:
             f'Have it made again and tracked: onrecord say {short(run)} "make it again, and git add -f it"',
         )
     return file.content
+
+
+def not_landed(run: str, paths: Sequence[str]) -> str:
+    """What `accept` says of them."""
+    return (
+        f"It wrote to paths that git ignores, which do not land ({naming(paths)}). "
+        f"To have one: onrecord show {short(run)} --file {shlex.quote(text.one_line(paths[0]))}"
+    )

@@ -7,6 +7,7 @@ from msgspec import Struct
 from onrecord.control.state import Run, short
 from onrecord.errors import BadInput, CheckFailed
 from onrecord.node import local
+from onrecord.tools import ignored_files
 from onrecord.tools.acceptance import loop_of
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.sending import verdict_order
@@ -29,6 +30,11 @@ def examine(caller: Caller, first: Run, branch: str | None, override: bool) -> C
     changes = work_of(caller, view.id, view.checkin, branch) if view.checkin else None
     # A follow-up may have taken back all that was accepted, which is a change too.
     if changes is None or not (view.commit or changes.work.earlier):
+        if view.ended and view.ignored:
+            raise BadInput(
+                f"Run {label} has nothing to accept.",
+                ignored_files.not_landed(view.id, view.ignored),
+            )
         if view.ended:
             raise BadInput(
                 f"Run {label} changed nothing, so there is nothing to accept.",
