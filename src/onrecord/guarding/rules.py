@@ -15,7 +15,8 @@ from onrecord.turn import ChangeKind
 
 
 class Objection(Struct, frozen=True):
-    kind: str  # sensitive-file, secret, protected, forbidden, conflict, settings, unscanned, unignored or tests
+    # sensitive-file, secret, protected, forbidden, conflict, settings, unscanned, unignored or tests
+    kind: str
     file: str | None
     line: int | None
     message: str
@@ -40,7 +41,7 @@ def objections(diff: Diff, settings: GuardSettings) -> Iterator[Objection]:
         if not allowed(file.path):
             yield from _secrets(file, exposed=_was_shielded(file, allowed))
         yield from _conflicts(file)
-        if file.path != config.FILE_NAME:
+        if settings.forbidden and file.path != config.FILE_NAME:
             yield from _forbidden(file, settings.forbidden)
     if config.FILE_NAME in diff.files:
         yield from _changed_settings(diff, settings)
@@ -70,7 +71,8 @@ def _secrets(file: FileDiff, *, exposed: bool) -> Iterator[Objection]:
         for line in removed
         for secret in secrets.secrets_in(line.text, unquoted=unquoted)
     }
-    for number, line in enumerate(lines, 1) if exposed else file.added:
+    new_lines = list(enumerate(lines, 1)) if exposed else file.added
+    for number, line in new_lines:
         found = secrets.secrets_in(
             line, lines[number] if number < len(lines) else "", unquoted=unquoted
         )
@@ -94,7 +96,7 @@ def _conflicts(file: FileDiff) -> Iterator[Objection]:
 
 
 def _forbidden(file: FileDiff, phrases: tuple[str, ...]) -> Iterator[Objection]:
-    for number, line in file.added if phrases else ():
+    for number, line in file.added:
         if phrase := next((phrase for phrase in phrases if phrase and phrase in line), None):
             shown = text.one_line(secrets.redacted(phrase))
             yield Objection(

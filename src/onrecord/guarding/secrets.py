@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from onrecord.masking import KEY_HEADER, TOKENS
 
+_SHORTEST_PASSWORD, _SHORTEST_KEY, _SHORTEST_GENERATED = 8, 16, 40  # characters
+_RANDOM_BITS, _GENERATED_BITS = 2.75, 4.5  # of entropy in a character
+_NEAR = 200  # characters after a key's header in which its body must start
 _SAMPLE_FILE = re.compile(
     r"[._-](example|sample|template|tmpl|dist|defaults?|schema|enc|sops|age|gpg)(\.|$)", re.I
 )
@@ -58,9 +61,9 @@ def sensitive_name(path: str) -> bool:
 
 def only_public(content: str | None) -> bool:
     """A certificate or a public key, which shares its suffix with private ones."""
-    return bool(
-        content and re.search("-----BEGIN [A-Z ]{0,9}(CERTIFICATE|PUBLIC KEY)", content)
-    ) and ("PRIVATE KEY" not in (content or ""))
+    if not content or "PRIVATE KEY" in content:
+        return False
+    return bool(re.search("-----BEGIN [A-Z ]{0,9}(CERTIFICATE|PUBLIC KEY)", content))
 
 
 def secrets_in(line: str, next_line: str = "", *, unquoted: bool = False) -> Iterator[Secret]:
@@ -69,7 +72,7 @@ def secrets_in(line: str, next_line: str = "", *, unquoted: bool = False) -> Ite
         if not _STAND_IN.search(token[0]) and not _REPEATED.search(token[0]):
             yield Secret(list(TOKENS)[(token.lastindex or 1) - 1], token[0])
     for header in _KEY_HEADER.finditer(line):
-        body = _KEY_BODY.match(f"{line[header.end() : header.end() + 200]}\n{next_line[:200]}")
+        body = _KEY_BODY.match(f"{line[header.end() : header.end() + _NEAR]}\n{next_line[:_NEAR]}")
         if body and not _STAND_IN.search(body[1]):
             yield Secret("a private key", body[1])
     for url in _URL.finditer(line):
@@ -80,21 +83,21 @@ def secrets_in(line: str, next_line: str = "", *, unquoted: bool = False) -> Ite
             if (
                 not _STAND_IN.search(value)
                 and not re.search(r"[<{$%]|^[a-z_.-]+\d?$", value)
-                and _random(value, 8)
+                and _random(value, _SHORTEST_PASSWORD)
             ):
                 yield Secret(what, value, certain=False)
     for name, quote, value in _ASSIGNED.findall(line):
         is_password = name.lower().startswith(("pass", "pwd"))
         generated = (
             quote
-            and len(value) >= 40
+            and len(value) >= _SHORTEST_GENERATED
             and re.fullmatch(r"[\w!@#$%^&*()=+-]+", value)
-            and _entropy(value) > 4.5
+            and _entropy(value) > _GENERATED_BITS
         )
-        made_up = (
-            _STAND_IN.search(value) if generated else _stands_in(value)
-        )  # a generated key may hold brackets
-        if (quote or unquoted) and not made_up and _random(value, 8 if is_password else 16):
+        # A generated key may hold brackets.
+        made_up = _STAND_IN.search(value) if generated else _stands_in(value)
+        shortest = _SHORTEST_PASSWORD if is_password else _SHORTEST_KEY
+        if (quote or unquoted) and not made_up and _random(value, shortest):
             yield Secret("a password" if is_password else "a key or token", value, certain=False)
 
 
@@ -109,7 +112,7 @@ def _entropy(value: str) -> float:
 def _random(value: str, shortest: int) -> bool:
     mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
     a_name = re.fullmatch(r"[A-Za-z]{2,}\d?([_-][A-Za-z]+\d{0,2})+", value)
-    return len(value) >= shortest and _entropy(value) >= 2.75 and bool(mixed) and not a_name
+    return len(value) >= shortest and _entropy(value) >= _RANDOM_BITS and bool(mixed) and not a_name
 
 
 def redacted(output: str) -> str:

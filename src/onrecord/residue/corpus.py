@@ -20,6 +20,9 @@ from onrecord.trees.syntax.imports import Import, Resolver, module_name
 
 _WORD = re.compile(r"\w+")
 _NEAR = 200  # characters of its line that are looked at on each side of a mention
+_LISTED = 60  # lines of a list or table on each side of an item
+_ABOVE = 2000  # characters in which a setting's key is looked for
+_LEAD = 80  # characters before a string that may say what it is
 _OPENS_CODE = re.compile(r"\.\. [\w:]{0,20}(code|example|doctest|run)|(?!\.\.).*::$")
 _OPENS_HISTORY = re.compile(r"\.\. (version\w+|deprecated)::")
 _SENTENCE = re.compile(r": [A-Z][a-z]++( [a-z]++){3}")
@@ -171,9 +174,9 @@ class Source:
         """The table or list that a line is an item of, or else the line."""
         first = last = line - 1
         if _ITEM.match(self.lines[first]):
-            while first > max(0, line - 60) and (self.lines[first - 1].strip()):
+            while first > max(0, line - _LISTED) and (self.lines[first - 1].strip()):
                 first -= 1
-            while last < min(len(self.lines) - 1, line + 60) and self.lines[last + 1].strip():
+            while last < min(len(self.lines) - 1, line + _LISTED) and self.lines[last + 1].strip():
                 last += 1
         return "\n".join(row[: _NEAR * 2] for row in self.lines[first : last + 1])
 
@@ -256,7 +259,9 @@ class Mention:
         for mark in (".", "::", "->", "#"):
             if self.before.endswith(mark) and not self.before.endswith("..."):
                 found = _WORD.match(self.before[: -len(mark)].rstrip("?")[::-1])
-                return found[0][::-1] if found else None if mark == "#" else ""
+                if found:
+                    return found[0][::-1]
+                return None if mark == "#" else ""
         return None
 
     @property
@@ -310,14 +315,13 @@ class Mention:
     def _in_a_prompt_setting(self) -> bool:
         if self.source.role is not Role.DATA:
             return False
-        above = self.source.content[max(0, self.offset - 2000) : self.offset]
+        above = self.source.content[max(0, self.offset - _ABOVE) : self.offset]
         keys = re.findall(r"""(?m)^[ "-]{0,40}(\w{1,60})"? ?[:=]""", above)
         return bool(keys and re.search("prompt|templ|instruct", keys[-1], re.I))
 
     def _in_template_string(self) -> bool:
-        if (
-            self.in_code and self.before.endswith("{") and self.after.startswith("}")
-        ):  # a hole in a string
+        is_a_hole = self.in_code and self.before.endswith("{") and self.after.startswith("}")
+        if is_a_hole:
             return self.source.outline.place_at(self.offset + len(self.text) + 1) is Place.STRING
         span = self.source.outline.span_at(self.offset) if self.source.role is Role.CODE else None
         if not span or span.place is not Place.STRING or self.quoted:
@@ -325,7 +329,7 @@ class Mention:
         around = self.source.content[
             max(span.start, self.offset - _NEAR) : min(span.end, self.offset + _NEAR)
         ]
-        lead = self.source.content[max(0, span.start - 80) : span.start]
+        lead = self.source.content[max(0, span.start - _LEAD) : span.start]
         return bool(
             re.search(r"\n|\{\{|\{\w+\}", around) or re.search("prompt|templ|instruct", lead, re.I)
         )
@@ -336,7 +340,7 @@ class Mention:
         return any(item.offset == self.offset for item in self.source.defined.get(self.text, ()))
 
     def residue(self, kind: Kind, name: str, message: str, *, sure: bool = True) -> Residue:
-        """A comment may well be telling how things used to be."""
+        """A finding here. One in a comment is not sure, since it may tell how things used to be."""
         in_comment = self.source.role is Role.CODE and self.place in (
             Place.COMMENT,
             Place.DOCSTRING,
@@ -378,7 +382,9 @@ class Corpus:
             if (key := _key(phrase)) and key[0].lower() not in self._places
         }
         self._places |= {key: [] for key in keys}
-        for path in self.tree.search(keys, ignore_case=True) if keys else ():
+        if not keys:
+            return
+        for path in self.tree.search(keys, ignore_case=True):
             if (
                 not is_history(path)
                 and (source := self.source(path))

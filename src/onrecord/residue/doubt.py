@@ -63,17 +63,15 @@ class Evidence:
     def _offers(self, mention: Mention, gone: Gone) -> bool:
         """It stands where a definition could: newly written, and not as a plain use."""
         at_home = mention.path == gone.home
-        if (
-            mention.place is Place.STRING and not mention.quoted
-        ):  # generated code, or code that was misread
+        if mention.place is Place.STRING and not mention.quoted:
+            # Generated code, or code that was misread.
             return at_home and bool(_DEFINING.fullmatch(mention.before))
         if mention.quoted and mention.place is Place.STRING:
             listed = any(
                 item.name == "__all__" for item in mention.source.outline.enclosing(mention.line)
             )
-            is_value = gone.definition.kind in ("member", "variable") and bool(
-                gone.successor
-            )  # `NEW = "OLD"`
+            # As in `NEW = "OLD"`.
+            is_value = gone.definition.kind in ("member", "variable") and bool(gone.successor)
             telling = at_home or (distinctive(mention.text) and not is_aside(mention.path))
             return telling and not listed and not is_value and self.wrote(mention)
         plain_use = (

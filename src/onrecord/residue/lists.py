@@ -25,6 +25,7 @@ from onrecord.trees.syntax import Definition
 _SCHEMAS = (".yml", ".yaml", ".json")
 _COMMANDS = "commands"
 _LINE = 600  # characters; longer lines are data
+_FEWEST_BESIDE, _MOST_BESIDE = 2, 6  # old siblings that a member must stand among
 _COLLECTION = re.compile(
     r"""[^={\n]*=\s*(?:[\[{|]|\(\s*["']|&\[|["'][\w.-]+["']\s*[|,]|map\[|new |array\(|"""
     r"(?:\w+\.)?(?:Literal|frozenset|set|tuple|freeze|enum|of|asList|listOf|setOf)[\[(])"
@@ -48,11 +49,8 @@ def gone_tasks(diff: Diff) -> dict[str, str]:
     had: dict[str, str] = {}
     has: set[str] = set()
     for file in diff.files.values():
-        had |= (
-            dict.fromkeys(_tasks(file.old_path, file.old_text or ""), file.old_path)
-            if file.new_text
-            else {}
-        )
+        if file.new_text:
+            had |= dict.fromkeys(_tasks(file.old_path, file.old_text or ""), file.old_path)
         has.update(_tasks(file.path, file.new_text or ""))
     return {task: path for task, path in had.items() if task not in has}
 
@@ -136,9 +134,8 @@ def gone_members(
 def _still_in(source: Source, collection: str, value: str) -> bool:
     """It is in the same definition in another way: as a value, where it was a key."""
     code = source.outline.code
-    form = (
-        value if value.isupper() and source.outline.family == "javascript" else f'"{value}"'
-    )  # a key may be bare
+    # A key may be bare.
+    form = value if value.isupper() and source.outline.family == "javascript" else f'"{value}"'
     return any(
         holds(code[item.offset : item.end], form) for item in source.defined.get(collection, ())[:1]
     )
@@ -148,12 +145,9 @@ def _collections(source: Source) -> dict[str, set[str]]:
     """The members of each enum, and the short strings in each constant or union of literals."""
     found: dict[str, set[str]] = defaultdict(set)
     if source.role is not Role.CODE:
-        for name, listed in (
-            _SCHEMA_ENUM.findall(source.outline.code)
-            if re.search("enum|choices|options", source.content)
-            else ()
-        ):
-            found[name].update(re.findall(r"[A-Za-z][\w.+-]*", listed))
+        if re.search("enum|choices|options", source.content):
+            for name, listed in _SCHEMA_ENUM.findall(source.outline.code):
+                found[name].update(re.findall(r"[A-Za-z][\w.+-]*", listed))
         return found
     found[_COMMANDS] = {*_COMMAND.findall(source.outline.code)}
     found[_COMMANDS].update(
@@ -205,8 +199,10 @@ def _values(source: Source, item: Definition) -> set[str]:
 
 def _gone_from_folders(paths: dict[str, str | None], after: Corpus) -> Iterator[Member]:
     """A folder of plug-ins, skills or commands is a list too."""
+    if not paths:
+        return
     stems = defaultdict(set)
-    for path in after.resolver.paths | after.resolver.folders if paths else ():
+    for path in after.resolver.paths | after.resolver.folders:
         stems[posixpath.dirname(path)].add(posixpath.basename(path).partition(".")[0])
     every = set().union(*stems.values())
     siblings = {folder: frozenset(names) for folder, names in stems.items()}
@@ -241,13 +237,9 @@ def stale_members(members: list[Member], after: Corpus) -> Iterator[Residue]:
                 )
             run = command and _is_run(mention, siblings, after)
             if (run or _listed(mention, siblings, member)) and not mention.tells_of_the_past:
-                kind = (
-                    Kind.TEMPLATE
-                    if mention.source.role is Role.TEMPLATE
-                    else Kind.EXAMPLE
-                    if run
-                    else Kind.ENUM
-                )
+                kind = Kind.EXAMPLE if run else Kind.ENUM
+                if mention.source.role is Role.TEMPLATE:
+                    kind = Kind.TEMPLATE
                 yield mention.residue(
                     kind, member.value, f"`{member.value}` was removed from {member.of}."
                 )
@@ -323,9 +315,8 @@ def _listed(mention: Mention, siblings: set[str], member: Member) -> bool:
         for word in re.findall(r"\w+(?:[.+-]\w+)*", around.lower())
         if word in siblings and holds(around.lower(), word)
     }
-    needed = (
-        2
-        if of_a_folder
-        else min(len(siblings), max(2, len(siblings) // (2 if source.role is Role.CODE else 4)))
-    )
-    return len(present) >= max(1, min(needed, 6, 2 if of_a_folder else member.staying))
+    if of_a_folder:
+        return len(present) >= _FEWEST_BESIDE
+    share = len(siblings) // (2 if source.role is Role.CODE else 4)
+    needed = min(len(siblings), max(_FEWEST_BESIDE, share), _MOST_BESIDE, member.staying)
+    return len(present) >= max(1, needed)

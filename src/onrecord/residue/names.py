@@ -5,6 +5,7 @@ file), and then it does not matter what else has the name. Or nothing in the pro
 could be nothing else. All other mentions are left alone.
 """
 
+import builtins
 import posixpath
 import re
 from collections import defaultdict
@@ -30,6 +31,7 @@ from onrecord.trees.syntax import Place, language_of
 from onrecord.trees.syntax.imports import Import, module_name
 
 _FEW = 5
+_NAMESAKES = 20  # definitions of one name that are traced
 _SELF = ("self", "this", "cls", "Self", "static")
 _DECLARES = re.compile(
     r"\b(def|class|function|fn|func|fun|const|let|var|val|type|interface|struct|enum|namespace|as|for) \**$"
@@ -43,8 +45,9 @@ def stale_names(gone: list[Gone], after: Corpus, evidence: Evidence) -> Iterator
     for item in gone:
         by_name[item.definition.name].append(item)
     for name, items in by_name.items():
-        mentions = after.find(name)
-        for item in items[:20] if mentions else ():
+        if not (mentions := after.find(name)):
+            continue
+        for item in items[:_NAMESAKES]:
             found = list(_Trace(item, mentions, after, evidence).residues())
             if item.successor:
                 yield from found
@@ -173,7 +176,7 @@ class _Trace:
             return self._leads_home(source, item, mention.qualifier)
         if mention.qualifier is not None or item or self._binds(source):
             return False
-        if self.family == "python" and self.name in _builtins():
+        if self.family == "python" and self.name in vars(builtins):
             return False
         starred = "*" in source.imported
         if not starred and self.evidence.unimported(mention, self.module):
@@ -316,7 +319,7 @@ class _Trace:
             or marked
             or (labelled and self.name.lower() not in words.COMMON_WORDS)
         )
-        return not self.stock and self.name not in _builtins() and bool(named)
+        return not self.stock and self.name not in vars(builtins) and bool(named)
 
     @property
     def _names_a_feature(self) -> bool:
@@ -344,7 +347,7 @@ class _Trace:
 
     def _declares(self, mention: Mention) -> bool:
         """It gives the name a meaning: a definition, an assignment, a parameter, a key."""
-        if any(item.offset == mention.offset for item in mention.source.defined.get(self.name, ())):
+        if mention.defines:
             return True
         before, after = mention.before, mention.after
         if _DECLARES.search(before[-20:]) or self._given_a_value(mention):
@@ -504,9 +507,3 @@ class _Trace:
             return False
         text = self.gone.old.content[max(0, item.offset - 80) : min(item.end, item.offset + 4000)]
         return bool(re.search(rf"[Oo]verride\b|super(\(\))?\.{re.escape(self.name)}\b", text))
-
-
-def _builtins() -> dict[str, object]:
-    import builtins
-
-    return vars(builtins)

@@ -43,7 +43,8 @@ def declared_flags(source: Source) -> set[str]:
         return set()
     code, bare = source.outline.code, _BARE_FLAGS.get(source.outline.family or "")
     names = {name for call in _OPTION_CALL.findall(code) for name in re.findall(f"--{_NAME}", call)}
-    for found in re.finditer(bare, code) if bare else ():
+    without_dashes = re.finditer(bare, code) if bare else ()
+    for found in without_dashes:
         name = found[found.lastindex or 1]  # a field or a parameter gives its name with hyphens
         names.add(name.replace("_", "-") if found[0].startswith(("#", name)) else name)
     return {f"--{name}" for name in names}
@@ -60,9 +61,9 @@ def flag_uses(flag: str, path: str, after: Corpus) -> list[Mention]:
     }
     if any(flag in declared_flags(source) for source in holders):
         return []
-    single = [
-        m for m in after.find(flag[1:]) if m.before[-1:] in " `[" and not m.in_code
-    ] * path.endswith(".go")
+    single = []
+    if path.endswith(".go"):
+        single = [m for m in after.find(flag[1:]) if m.before[-1:] in " `[" and not m.in_code]
     found = (m for m in (*after.find(flag), *single) if not m.after.startswith("-"))
     return [
         m for m in found if not words.OTHER_COMMAND.search(re.split(r"[|;&`]| -- ", m.before)[-1])
@@ -88,11 +89,9 @@ def gone_keywords(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Keyword
         old, new = before.source(file.old_path), after.source(file.path)
         had, has = (_signatures(source) if source else {} for source in (old, new))
         for (owner, name), now in has.items():
-            for keyword in (
-                sorted(had.get((owner, name), now) - now - {"self", "cls", "**"})
-                if "**" not in now
-                else ()
-            ):
+            if "**" in now:
+                continue
+            for keyword in sorted(had.get((owner, name), now) - now - {"self", "cls", "**"}):
                 built = name == "__init__" and owner
                 yield Keyword(keyword, built or name, None if built else owner, file.path)
 
@@ -122,9 +121,11 @@ def _is_wrapped(source: Source, item: Definition) -> bool:
 
 def _arguments(content: str, start: int) -> list[tuple[int, str]]:
     """The offset and text of each item in the brackets that open at `start`. Empty if they do not close."""
+    if content[start : start + 1] != "(":
+        return []
     found, depth, begun = [], 0, start + 1
     marks = re.finditer(r"""[()\[\]{},]|"[^"\n]*"|'[^'\n]*'""", content[start : start + _CALL])
-    for mark in marks if content[start : start + 1] == "(" else ():
+    for mark in marks:
         depth += (mark[0] in "([{") - (mark[0] in ")]}")
         if depth == 0 or (depth == 1 and mark[0] == ","):
             found.append((begun, content[begun : start + mark.start()]))
@@ -143,7 +144,9 @@ def stale_keywords(keywords: list[Keyword], after: Corpus) -> Iterator[Residue]:
             for source in sources
             for item in source.defined.get(keyword.function, ())
         }
-        for call in mentions if len(homes) == 1 else ():
+        if len(homes) != 1:
+            continue
+        for call in mentions:
             if not _calls(call, keyword, after):
                 continue
             for offset, argument in _arguments(call.source.content, call.offset + len(call.text)):

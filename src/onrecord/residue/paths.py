@@ -5,6 +5,7 @@ A reference is stale if it led somewhere before the change and leads nowhere aft
 
 import posixpath
 import re
+import sys
 from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
@@ -54,9 +55,8 @@ def gone_paths(diff: Diff, before: Corpus, after: Corpus) -> dict[str, str | Non
     ignore = after.source(".gitignore")
     ignored = {line.strip().strip("/") for line in ignore.lines} if ignore else set()
     gone |= dict.fromkeys(sorted(before.resolver.folders - after.resolver.folders))
-    return {
-        path: new for path, new in gone.items() if ignored.isdisjoint([path, *path.split("/")])
-    }  # only untracked
+    # A file that is now ignored was only untracked.
+    return {path: new for path, new in gone.items() if ignored.isdisjoint([path, *path.split("/")])}
 
 
 def path_words(gone: dict[str, str | None]) -> set[str]:
@@ -156,9 +156,8 @@ def _old_path(
             else None
         )
     exact = old is not None
-    literal = (
-        exact and "/" in written and not mention.in_prose and not mention.ticked
-    )  # a reader can find a near path
+    # A reader can find a path that is nearly right, and a program cannot.
+    literal = exact and "/" in written and not mention.in_prose and not mention.ticked
     if (
         rooted + ".js" in after.resolver.paths
         or beside in after.resolver.paths
@@ -261,7 +260,9 @@ def _broken_imports(
     source: Source, was: str, gone: dict[str, str | None], before: Corpus, after: Corpus
 ) -> Iterator[Residue]:
     family = source.outline.family
-    for whole in source.outline.imports if source.role is Role.CODE else ():
+    if source.role is not Role.CODE:
+        return
+    for whole in source.outline.imports:
         parts = (
             [whole._replace(names=(name,)) for name in whole.names] if family == "python" else []
         )
@@ -291,8 +292,6 @@ def _broken_imports(
 
 def _has_no_other_home(item: Import, family: str | None) -> bool:
     """A script that shadowed a standard module may go."""
-    import sys
-
     return family != "python" or item.module not in sys.stdlib_module_names
 
 

@@ -78,9 +78,8 @@ def stale_sections(gone: list[Section], after: Corpus) -> Iterator[Residue]:
         links = [
             m for m in after.find(section.anchor, ignore_case=True) if _links_to(m, section, after)
         ]
-        section = section._replace(
-            title=re.sub(r"^[\W\d]{1,12} ", "", section.title)
-        )  # a number or an emoji
+        # Without a number or an emoji before it.
+        section = section._replace(title=re.sub(r"^[\W\d]{1,12} ", "", section.title))
         titles = after.find(section.title, ignore_case=True)
         if any(_is_a_heading(mention) for mention in titles):  # it moved, or has a namesake
             titles = []

@@ -29,6 +29,10 @@ from onrecord.trees.syntax import Place, language_of
 
 _TOKEN = re.compile(r"--\w[\w-]*|\w+|\S")
 _LINE = 600  # characters; longer lines are data
+_NEXT_FEW = 8  # added lines that a removed one is compared with
+_DEFINITIONS = 500  # of one file
+_COMMONER = 20  # a word left this many times as often as it was replaced was not renamed
+_BEFORE_A_VERB = re.compile(r"\b(to|can|may|must|will|should) $", re.I)
 _DECLARES_FLAG = re.compile(r"(?i)(argument|option|flag)\w*\(\s*(['\"]-[\w-]+['\"],\s*)*.$")
 _KEY = re.compile(r"""^[\s"']*+([\w-]++)["']?:""")
 _OWN_SETTINGS = re.compile(r"(^|/)(action|config|settings|defaults?|values)\.(ya?ml|json)$")
@@ -42,6 +46,10 @@ class Term(NamedTuple):
     path: str  # where it was changed
     plain: bool = False  # ordinary words, not a name
     times: int = 1
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        return (self.old, f"{self.old}s") if self.plain else (self.old,)
 
 
 def gone_terms(diff: Diff, before: Corpus) -> list[Term]:
@@ -79,9 +87,8 @@ def gone_terms(diff: Diff, before: Corpus) -> list[Term]:
         if settings
         else set()
     )
-    settings = {
-        name: term for name, term in settings.items() if name[2:] not in keys
-    }  # declared in another way now
+    # A flag that is now a key is only declared in another way.
+    settings = {name: term for name, term in settings.items() if name[2:] not in keys}
     return list((settings | {term.old: term for term in _renames(swaps)}).values())
 
 
@@ -90,10 +97,12 @@ def _pairs(hunk: Hunk) -> Iterator[tuple[Line, Line]]:
     added = [
         (line, set(_TOKEN.findall(line.text))) for line in hunk.added if len(line.text) <= _LINE
     ]
+    if not added:
+        return
     start = 0
-    for line in hunk.removed if added else ():
+    for line in hunk.removed:
         tokens = set(_TOKEN.findall(line.text[:_LINE]))
-        near = range(start, min(start + 8, len(added)))
+        near = range(start, min(start + _NEXT_FEW, len(added)))
         shared, index = max(((len(tokens & added[i][1]), -i) for i in near), default=(0, 0))
         if shared and shared * 2 >= len(tokens) and len(line.text) <= _LINE:
             yield line, added[-index][0]
@@ -200,7 +209,7 @@ def _defines_a_term(place: Mention) -> bool:
     if place.source.role is Role.CODE:
         return any(
             not item.local and not item.owner and item.offset == place.offset
-            for item in place.source.outline.definitions[:500]
+            for item in place.source.outline.definitions[:_DEFINITIONS]
         )
     return place.before.endswith("**") and place.after.startswith(("**", ":**"))
 
@@ -226,7 +235,7 @@ def _settings(old: Source, removed: tuple[Line, ...]) -> Iterator[str]:
 
 def term_words(terms: list[Term]) -> set[str]:
     fields = {term.old[2:].replace("-", "_") for term in terms if term.old.startswith("--")}
-    return fields | {form for term in terms for form in (term.old, term.old + "s" * term.plain)}
+    return fields | {form for term in terms for form in term.forms}
 
 
 def stale_terms(terms: list[Term], diff: Diff, after: Corpus) -> Iterator[Residue]:
@@ -236,9 +245,8 @@ def stale_terms(terms: list[Term], diff: Diff, after: Corpus) -> Iterator[Residu
         else {}
     )
     for term in terms:
-        forms = dict.fromkeys((term.old, term.old + "s" * term.plain))
         mentions = [
-            mention for form in forms for mention in after.find(form, ignore_case=term.plain)
+            mention for form in term.forms for mention in after.find(form, ignore_case=term.plain)
         ]
         mentions = flag_uses(term.old, term.path, after) if term.old.startswith("--") else mentions
         left = (
@@ -257,15 +265,12 @@ def stale_terms(terms: list[Term], diff: Diff, after: Corpus) -> Iterator[Residu
 def _plain_leftovers(
     term: Term, mentions: list[Mention], written: dict[str, set[int]]
 ) -> list[Mention]:
-    if len(mentions) > 20 * term.times:
+    if len(mentions) > _COMMONER * term.times:
         return []
     prose = [
         m for m in mentions if m.in_prose and not m.tells_of_the_past and not m.beside(term.new)
     ]
-    prose = [m for m in prose if not m.glued]
-    prose = [
-        m for m in prose if not re.search(r"\b(to|can|may|must|will|should) $", m.before[-8:], re.I)
-    ]  # a verb
+    prose = [m for m in prose if not m.glued and not _BEFORE_A_VERB.search(m.before)]
     still_written = any(m.line in written.get(m.path, ()) for m in prose)
     still_defined = any(
         m.in_code and (distinctive(m.text) or (m.text[0].isupper() and m.text in m.source.defined))
@@ -296,9 +301,8 @@ def _name_leftovers(
     )
     if from_settings and not term.new:  # code may know the key still, and have a default for it
         return [] if own or any(m.source.role is Role.DATA for m in mentions) else mentions
-    if (
-        from_settings
-    ):  # a key was renamed in a settings file: code that still reads the old one is stale
+    if from_settings:
+        # A key was renamed in a settings file, so code that still reads the old one is stale.
         keyed = any(
             m.source.role is Role.DATA and _gives_a_name(m) and m.path == term.path
             for m in mentions

@@ -18,6 +18,8 @@ from onrecord.turn import Change, ChangeKind
 FILE, SYMLINK, SUBMODULE = "100644", "120000", "160000"
 _SNIFFED = 8000  # git looks this far for a NUL, to call a file binary
 _SHARED_BY = 20  # a line in more deleted files than this says nothing about a rename
+_CANDIDATES = 3  # deleted files that one new file is compared with
+_ALIKE = 0.5  # the share of lines that makes it a rename
 
 
 class Entry(NamedTuple):
@@ -218,13 +220,9 @@ class Diff:
             waiting = defaultdict(list)
             for path in reversed(gone):
                 if path not in taken and (by_name or self.before.size(path)):
-                    waiting[self.before.entries[path].id, path.rpartition("/")[2] * by_name].append(
-                        path
-                    )
+                    waiting[_identity(self.before, path, by_name)].append(path)
             for path in come:
-                candidates = waiting.get(
-                    (self.after.entries[path].id, path.rpartition("/")[2] * by_name)
-                )
+                candidates = waiting.get(_identity(self.after, path, by_name))
                 if candidates and path not in sources:
                     sources[path] = candidates.pop()
         return sources
@@ -247,16 +245,20 @@ class Diff:
                 if len(index.get(line, ())) <= _SHARED_BY
                 for source in index[line]
             )
-            for source in sorted(votes, key=lambda source: (-votes[source], source))[:3]:
+            for source in sorted(votes, key=lambda source: (-votes[source], source))[:_CANDIDATES]:
                 scored.append(
                     (-len(lines & old[source]) / max(len(lines), len(old[source])), path, source)
                 )
         sources: dict[str, str] = {}
         for score, path, source in sorted(scored):
-            if score <= -0.5 and path not in sources and source in old:
+            if score <= -_ALIKE and path not in sources and source in old:
                 sources[path] = source
                 del old[source]
         return sources
+
+
+def _identity(tree: Tree, path: str, with_name: bool) -> tuple[str, str]:
+    return tree.entries[path].id, path.rpartition("/")[2] if with_name else ""
 
 
 def _distinct_lines(tree: Tree, path: str) -> set[str]:

@@ -7,6 +7,7 @@ a budget lasts, since difflib is quadratic; after that, to one greedy pass. The 
 from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 
 _DEPTH = 6
 _SMALL = 2_500  # pairs of lines in a stretch that difflib may take
@@ -47,7 +48,8 @@ def _matches(old: Sequence[str], new: Sequence[str]) -> list[Pair]:
                 pending.append((a + 1, next_a, b + 1, next_b, depth + 1))
             continue
         exact = size <= min(_SMALL, budget)
-        budget -= size * exact
+        if exact:
+            budget -= size
         found += [(i + a, j + b) for a, b in (_exact if exact else _greedy)(left, right)]
     return sorted(found)
 
@@ -75,8 +77,6 @@ def _longest_rising(pairs: list[Pair]) -> list[Pair]:
 
 
 def _exact(left: Sequence[str], right: Sequence[str]) -> list[Pair]:
-    from difflib import SequenceMatcher
-
     blocks = SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks()
     return [(i + step, j + step) for i, j, length in blocks for step in range(length)]
 

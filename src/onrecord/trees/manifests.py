@@ -40,22 +40,16 @@ def dependencies(path: str, content: str | None) -> set[str] | None:
         return set(pattern.all(content))
     if kind in ("json", "toml") or name == "pipfile":
         try:
-            return set(
-                map(
-                    _canonical,
-                    _listed(json.loads(content) if kind == "json" else tomllib.loads(content)),
-                )
-            )
+            table = json.loads(content) if kind == "json" else tomllib.loads(content)
+            return set(map(_canonical, _listed(table)))
         except (ValueError, RecursionError):
             return None
     if name == "setup.py":
         lines = [found for listed in _SETUP.all(content) for found in _QUOTED.all(listed)]
+    elif kind in ("cfg", "yml", "yaml"):
+        lines = "".join(_INDENTED.all(content)).replace("- ", "").split("\n")
     else:
-        lines = (
-            "".join(_INDENTED.all(content)).replace("- ", "")
-            if kind in ("cfg", "yml", "yaml")
-            else content
-        ).split("\n")
+        lines = content.split("\n")
     return {_canonical(found[1]) for line in lines if (found := _REQUIREMENT.match(line))}
 
 

@@ -1,6 +1,6 @@
 """A file's outline: what it defines and imports, and which of its text is comment, docstring or string.
 
-ast-grep parses the languages in `syntax_tables`, and is imported only when one is met. Any other file, and one too
+ast-grep parses the languages in `tables`, and is imported only when one is met. Any other file, and one too
 large or too long-lined to parse in linear time, gets a plain scan, which knows less and says so (`parsed`).
 Offsets count characters from 0; lines count from 1.
 """
@@ -52,9 +52,8 @@ class Definition(NamedTuple):
     end: int  # of the whole definition
     owner: str | None = None  # the type or function that it is in
     local: bool = False  # inside a function
-    head: tuple[int, int] | None = (
-        None  # of a function: the offsets of all that comes before its body
-    )
+    # Of a function: the offsets of all that comes before its body.
+    head: tuple[int, int] | None = None
 
 
 def language_of(path: str, content: str = "") -> str | None:
@@ -112,12 +111,9 @@ class Outline:
     @cached_property
     def parameters(self) -> frozenset[int]:
         """The offsets of parameters' names, in Python and JavaScript."""
-        kinds = GRAMMARS[self.language].parameters if self.language and self.parsed else ""
-        listed = (
-            child
-            for node in (_find(self._root, kinds) if kinds else ())
-            for child in node.children()
-        )
+        if not (self.language and self.parsed and (kinds := GRAMMARS[self.language].parameters)):
+            return frozenset()
+        listed = (child for node in _find(self._root, kinds) for child in node.children())
         return frozenset(
             _extent(name)[0] for child in listed if (name := child.find(kind="identifier"))
         )
@@ -232,8 +228,14 @@ def _plain_spans(content: str, mark: str) -> Iterator[Span]:
 
 
 def _definitions(root: "SgNode", grammar: Grammar, file: Outline) -> Iterator[Definition]:
-    roles = ("function", "type", "variable", "member", "closures")
-    kinds = {kind: role for role in roles for kind in getattr(grammar, role).split()}
+    roles = {
+        "function": grammar.function,
+        "type": grammar.type,
+        "variable": grammar.variable,
+        "member": grammar.member,
+        "closures": grammar.closures,
+    }
+    kinds = {kind: role for role, listed in roles.items() for kind in listed.split()}
     scopes: list[tuple[int, str | None, bool, bool]] = []  # end, name, local, an enum
     for node in _find(root, " ".join(kinds)):
         start, end = _extent(node)
@@ -247,7 +249,9 @@ def _definitions(root: "SgNode", grammar: Grammar, file: Outline) -> Iterator[De
             else [name for name in _names(node) if _NAME.fullmatch(name.text())]
         )
         kind = "member" if role == "variable" and in_enum else _refined(node, role)
-        for name in names if node.kind() != "impl_item" else ():
+        # Rust's `impl T` is the owner of its methods, and does not define T.
+        defined = [] if node.kind() == "impl_item" else names
+        for name in defined:
             offset = _extent(name)[0]
             first, last = file.line_at(start), file.line_at(end - 1)
             head = _head(node) if kind == "function" else None

@@ -13,9 +13,8 @@ class Import(NamedTuple):
     offset: int  # of the statement
     end: int
     names: tuple[str, ...] = ()  # taken from the module, as it spells them; "*" for all
-    bound: tuple[
-        str, ...
-    ] = ()  # what the importing file calls each name, or the module itself if there are none
+    # What the importing file calls each name, or the module itself if there are none.
+    bound: tuple[str, ...] = ()
 
 
 _PYTHON = re.compile(
@@ -40,6 +39,7 @@ _OTHERS = {
     "swift": r"^import (\w++)",
     "lua": r"""\brequire[ (]{1,2}['"]([\w./-]++)""",
 }
+_NAMESAKES = 200  # files of one name, among which the nearest is chosen
 _SOURCE_ROOT = re.compile(r"(?!tests?/|examples?/)(.*/)?(src|lib)/")
 _SUFFIXES = {
     "python": (".py", "/__init__.py", ".pyi", ".pyx"),
@@ -136,7 +136,7 @@ class Resolver:
     def resolve(self, importer: str, family: str | None, item: Import) -> list[str]:
         found = self.module(importer, family, item.module)
         if family == "python":
-            prefix = item.module + "." * (not item.module.endswith("."))
+            prefix = item.module if item.module.endswith(".") else f"{item.module}."
             found = found + [
                 path for name in item.names for path in self.module(importer, family, prefix + name)
             ]
@@ -167,12 +167,12 @@ class Resolver:
             else module.split("\\")
         )
         stem = "/".join(part for part in parts if part not in ("crate", "self", "super", ""))
-        stems = (
-            stem,
-            posixpath.dirname(stem)
-            if family in ("rust", "java")
-            else stem.partition("/")[2] * (family == "php"),
-        )
+        shorter = ""
+        if family in ("rust", "java"):
+            shorter = posixpath.dirname(stem)  # the last part may be a name in the file
+        elif family == "php":
+            shorter = stem.partition("/")[2]  # the first part may be the vendor's
+        stems = (stem, shorter)
         names = [stem + end for stem in stems if stem for end in suffixes]
         return self._first(posixpath.join(folder, name) for name in names) or self._nearest(
             folder, names
@@ -195,10 +195,8 @@ class Resolver:
             for path in outside
             if f"{folder}/".startswith(roots[path]) or _SOURCE_ROOT.fullmatch(roots[path])
         ]
-        return sorted(
-            near or outside * ("." in name),
-            key=lambda path: -len(posixpath.commonprefix([path, folder])),
-        )[:1]
+        candidates = outside if not near and "." in name else near
+        return sorted(candidates, key=lambda path: -len(posixpath.commonprefix([path, folder])))[:1]
 
     def _go(self, module: str) -> list[str]:
         parts = module.split("/")
@@ -214,7 +212,7 @@ class Resolver:
 
     def _nearest(self, folder: str, tails: Iterable[str]) -> list[str]:
         for tail in tails:
-            if found := [path for path in self.ending(tail)[:200] if path in self.paths]:
+            if found := [path for path in self.ending(tail)[:_NAMESAKES] if path in self.paths]:
                 return [max(found, key=lambda path: len(posixpath.commonprefix([path, folder])))]
         return []
 

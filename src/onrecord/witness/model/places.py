@@ -38,9 +38,10 @@ def search(requirement: Requirement, said: SaidRequirement, diff: Diff) -> Searc
     strings = [each for each in (said.search or ())[:_STRINGS] if len(each.strip()) >= _SHORTEST]
     if not strings and not said.files:
         return None
+    candidates = tree.search(strings) if strings else list(tree.entries)
     paths = [
         path
-        for path in (tree.search(strings) if strings else tree.entries)
+        for path in candidates
         if _matches(path, said.files) and not roles.is_foreign(path) and not why_hidden(path)
     ]
     ranked = []
