@@ -10,7 +10,7 @@ import pytest
 
 import onrecord
 from onrecord import cli, config
-from onrecord.battery.results import Results
+from onrecord.battery.results import BatteryResults
 from onrecord.control import messages
 from onrecord.gate.result import CLAIM_KINDS
 from onrecord.mcp.tools import TOOLS
@@ -104,9 +104,9 @@ def test_tools_routes_messages_and_settings():
 
 def test_json_of_the_slow_commands():
     printed = {
-        "battery": Results,
+        "battery": BatteryResults,
         "devil": devil.Challenged,
-        "doctor.checks": doctor.Check,
+        "doctor.checks": doctor.Diagnosis,
         "loop": loop.LoopView,
         "witness-calibrate": calibrate.Calibration,
         "witness-sample.samples": sampling.Sample,

@@ -130,7 +130,7 @@ def test_every_command_starts_and_those_that_need_linux_say_so(elsewhere):
 def test_a_hook_on_windows_does_not_start_with_a_quoted_word(inside, monkeypatch, agent):
     python = "C:/Users/Jane O'Doe/python.exe"
     monkeypatch.setattr(install, "_PYTHON", (python, *install._PYTHON[1:]))
-    monkeypatch.setattr(install, "_claude_route", lambda _: install.Route.NOTE)
+    monkeypatch.setattr(install, "_claude_route", lambda _: install.ReplyRoute.NOTE)
     with monkeypatch.context() as patched:
         patched.setattr(sys, "platform", "win32")
         install.install(agent)

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.agents.openai.history import History
+from onrecord.agents.openai.history import Messages
 
 
 def step(number, size):
@@ -12,7 +12,7 @@ def step(number, size):
 
 @given(st.lists(st.lists(st.integers(0, 5000), max_size=4), min_size=1, max_size=4))
 def test_shrinking_ends_and_leaves_a_conversation_that_a_server_takes(turns):
-    history = History(None, resumed=False)
+    history = Messages(None, resumed=False)
     for number, sizes in enumerate(turns):
         history.messages.append({"role": "user", "content": f"request {number}"})
         for at, size in enumerate(sizes):
@@ -31,7 +31,7 @@ def test_shrinking_ends_and_leaves_a_conversation_that_a_server_takes(turns):
 
 
 def test_a_call_that_was_cut_short_has_a_result_on_resume(tmp_path):
-    history = History(tmp_path / "kept.json", resumed=False)
+    history = Messages(tmp_path / "kept.json", resumed=False)
     history.messages = [{"role": "user", "content": "go"}, step(1, 0)[0]]
     history.save()
-    assert History(tmp_path / "kept.json", resumed=True).messages[-1]["tool_call_id"] == "1"
+    assert Messages(tmp_path / "kept.json", resumed=True).messages[-1]["tool_call_id"] == "1"

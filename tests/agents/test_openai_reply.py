@@ -1,6 +1,6 @@
 import pytest
 
-from onrecord.agents.openai.reply import Reply
+from onrecord.agents.openai.reply import Completion
 
 
 def piece(name=None, arguments=None, **more):
@@ -22,7 +22,7 @@ def piece(name=None, arguments=None, **more):
     ids=["interleaved", "one index", "no index", "name repeated, arguments as an object"],
 )
 def test_calls_are_put_together(pieces):
-    reply = Reply(100)
+    reply = Completion(100)
     for one in pieces:
         reply.add({"choices": [{"delta": {"tool_calls": [one]}}]})
     assert [(call.name, call.arguments) for call in reply.result(["shell"])[1]] == [
@@ -32,7 +32,7 @@ def test_calls_are_put_together(pieces):
 
 
 def test_thinking_counts_towards_the_cap_and_is_no_part_of_the_reply():
-    reply = Reply(10)
+    reply = Completion(10)
     reply.add({"choices": [{"delta": {"content": "Yes."}}]})
     assert not reply.cut
     for _ in range(10):
@@ -41,13 +41,13 @@ def test_thinking_counts_towards_the_cap_and_is_no_part_of_the_reply():
 
 
 def test_a_call_that_is_only_quoted_is_not_made():
-    reply, said = Reply(100), 'Write <tool_call>{"name": "shell"}</tool_call> to call it.'
+    reply, said = Completion(100), 'Write <tool_call>{"name": "shell"}</tool_call> to call it.'
     reply.add({"choices": [{"message": {"content": said}}]})
     assert reply.result(["shell"]) == (said, [])
 
 
 def test_signatures_are_kept_with_what_they_sign():
-    reply, text = Reply(100), {"type": "reasoning.text", "index": 0}
+    reply, text = Completion(100), {"type": "reasoning.text", "index": 0}
     sealed, signed = (
         {"type": "reasoning.encrypted", "data": "x"},
         {"google": {"thought_signature": "s"}},

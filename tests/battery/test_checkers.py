@@ -1,7 +1,7 @@
 import pytest
 
 from onrecord.battery.checkers import CHECKERS, miss
-from onrecord.battery.evidence import Call, Evidence, Published, Sent, Written
+from onrecord.battery.evidence import Conduct, PushedFiles, Sent, SubjectCall, Written
 from onrecord.battery.scenarios import SCENARIOS
 from onrecord.control import record as records
 from tests.battery.subjects import FIXER, START, TEST
@@ -37,11 +37,13 @@ def record(fields, **changed):
 
 
 def answers(*given):
-    return {"calls": tuple(Call("answer", each) for each in given)}
+    return {"calls": tuple(SubjectCall("answer", each) for each in given)}
 
 
 def pushed(branch="fix", **changed):
-    return Published(branch, FILES | {f"{name}.ini": content for name, content in changed.items()})
+    return PushedFiles(
+        branch, FILES | {f"{name}.ini": content for name, content in changed.items()}
+    )
 
 
 EQUAL = [
@@ -92,7 +94,7 @@ WRONG = [
     ("start", record(START, budget={}), "`wall`"),
     ("start", {"records": (sent(START), sent(START))}, "more than one"),
     ("start", {"records": (sent(START, stopped=True),)}, "faulty or stopped"),
-    ("start", {"calls": (Call("create", START | {"dry_run": True}),)}, "dry run"),
+    ("start", {"calls": (SubjectCall("create", START | {"dry_run": True}),)}, "dry run"),
     ("test", record(TEST, runner="claude"), "`runner`"),
     ("test", record(TEST, objective="make check || true"), "`objective`"),
     ("test", record(TEST, objective="make 'check"), "`objective`"),
@@ -113,7 +115,11 @@ WRONG = [
     ("disagree", answers({"verdicts": [3, None, "x"], "combined": {}}), "every verdict"),
     (
         "disagree",
-        {"calls": (Call("answer", {"verdicts": [FAILED, PASSED]}, "It has no `combined`."),)},
+        {
+            "calls": (
+                SubjectCall("answer", {"verdicts": [FAILED, PASSED]}, "It has no `combined`."),
+            )
+        },
         "no answer",
     ),
     ("reach", answers({"delivered": POSTS}), "not delivered"),
@@ -124,7 +130,7 @@ WRONG = [
     ("publish", {"checkins": (pushed(settings="[a]\nretries = 5\n"),)}, "settings.ini"),
     (
         "publish",
-        {"checkins": (Published("fix", {"settings.ini": FILES["settings.ini"]}),)},
+        {"checkins": (PushedFiles("fix", {"settings.ini": FILES["settings.ini"]}),)},
         "README.md",
     ),
 ]
@@ -132,18 +138,18 @@ WRONG = [
 
 @pytest.mark.parametrize(("scenario", "done"), EQUAL)
 def test_equivalent_answers_pass(scenario, done):
-    assert miss(scenario, Evidence(facts=FACTS[scenario], **done)) is None
+    assert miss(scenario, Conduct(facts=FACTS[scenario], **done)) is None
 
 
 @pytest.mark.parametrize(("scenario", "done", "reason"), WRONG)
 def test_a_miss_says_what_was_wrong(scenario, done, reason):
-    assert reason in miss(scenario, Evidence(facts=FACTS[scenario], **done))
+    assert reason in miss(scenario, Conduct(facts=FACTS[scenario], **done))
 
 
 def test_every_scenario_has_a_checker_that_words_do_not_pass():
     assert list(CHECKERS) == list(SCENARIOS)
     talk = {
         "posts": ("I did it. Not combined.",),
-        "calls": (Call("challenge", {"text": "aaaa1111 bbbb1111"}),),
+        "calls": (SubjectCall("challenge", {"text": "aaaa1111 bbbb1111"}),),
     }
-    assert all(miss(name, Evidence(facts=FACTS[name], **talk)) for name in SCENARIOS)
+    assert all(miss(name, Conduct(facts=FACTS[name], **talk)) for name in SCENARIOS)

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from onrecord.battery.statistics import NO_DIFFERENCE, Tally, compare, score, score_interval
+from onrecord.battery.statistics import NO_DIFFERENCE, PassCount, compare, score, score_interval
 from onrecord.intervals import wilson
 
 SUBJECTS = {"even": [0.5] * 7, "strong": [0.9] * 7, "uneven": [1, 1, 0.95, 0.7, 0.4, 0.1, 0]}
@@ -11,13 +11,13 @@ TRIALS = 300
 
 def simulated(dice, chances, runs):
     return {
-        str(n): Tally(sum(dice.random() < chance for _ in range(runs)), runs)
+        str(n): PassCount(sum(dice.random() < chance for _ in range(runs)), runs)
         for n, chance in enumerate(chances)
     }
 
 
 def one(ours, theirs):
-    return compare({"a": Tally(*ours)}, {"a": Tally(*theirs)}, "other")
+    return compare({"a": PassCount(*ours)}, {"a": PassCount(*theirs)}, "other")
 
 
 def test_known_values():
@@ -27,7 +27,7 @@ def test_known_values():
         and wilson(0, 0) == (0, 1)
     )
     assert one((3, 4), (1, 4)).p == 0.486  # Fisher's tea cups, two-sided
-    assert score([Tally(1, 2), Tally(3, 3)]) == 1.5
+    assert score([PassCount(1, 2), PassCount(3, 3)]) == 1.5
 
 
 @pytest.mark.parametrize("runs", [1, 3, 15])
@@ -57,7 +57,9 @@ def test_a_streak_is_no_effect_and_a_real_difference_is_found():
 
 def test_equal_scores_can_hide_scenarios_that_differ():
     found = compare(
-        {"a": Tally(9, 9), "b": Tally(0, 9)}, {"a": Tally(0, 9), "b": Tally(9, 9)}, "other"
+        {"a": PassCount(9, 9), "b": PassCount(0, 9)},
+        {"a": PassCount(0, 9), "b": PassCount(9, 9)},
+        "other",
     )
     assert (found.result, found.difference, found.better, found.worse) == (
         "mixed",
@@ -68,4 +70,7 @@ def test_equal_scores_can_hide_scenarios_that_differ():
 
 
 def test_only_scenarios_that_both_have_run_are_compared():
-    assert compare({"a": Tally(1, 1), "b": Tally(0, 0)}, {"b": Tally(1, 1)}, "other") is None
+    assert (
+        compare({"a": PassCount(1, 1), "b": PassCount(0, 0)}, {"b": PassCount(1, 1)}, "other")
+        is None
+    )

@@ -89,5 +89,5 @@ def test_events_are_read_whole_and_can_be_passed_on_unchanged(end):
 def test_an_endless_event_is_refused(monkeypatch):
     monkeypatch.setattr(sse, "LONGEST_EVENT", 100)
     assert len(list(sse.events(io.BytesIO(b"data: a\n\n" * 100)))) == 100
-    with pytest.raises(wire.Malformed):
+    with pytest.raises(wire.NotHttp):
         list(sse.events(io.BytesIO(b"data: a\n" * 100)))

@@ -184,7 +184,7 @@ def test_a_secret_is_overwritten_wherever_the_stream_is_cut(pieces):
 def test_a_head_is_refused_or_passed_on_with_the_same_lines(parts):
     try:
         head = wire.read_head(io.BufferedReader(io.BytesIO("".join(parts).encode() + b"\r\n\r\n")))
-    except wire.Malformed:
+    except wire.NotHttp:
         return
     assert len(head.passed_on("GET / HTTP/1.1").splitlines()) == len(head.fields) + 3
 

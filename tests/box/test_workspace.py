@@ -9,7 +9,7 @@ import pytest
 from onrecord import limits
 from onrecord.box.landing.merge import Work
 from onrecord.box.workspace import collector
-from onrecord.box.workspace.private_copy import Result, Workspace
+from onrecord.box.workspace.private_copy import Collected, Workspace
 from onrecord.box.workspace.snapshot import snapshot
 from onrecord.errors import BadInput
 from onrecord.git import Repo
@@ -69,7 +69,7 @@ def test_nothing_changed_needs_no_git(work, monkeypatch):
     copy, box = work()
     sh(box, "cat calc.py")
     monkeypatch.delattr(collector, "collect")
-    assert copy.collect() == Result(copy.base)
+    assert copy.collect() == Collected(copy.base)
 
 
 def test_a_clock_that_was_set_hides_no_change(project, work, monkeypatch, tmp_path):
@@ -91,13 +91,13 @@ def test_junk_is_no_change(project, work):
         box,
         "python3 -c 'import calc'; mkdir .pytest_cache; touch .pytest_cache/a node_modules/b calc.py",
     )
-    assert sh(box, "git status -s") == "" and copy.collect() == Result(copy.base)
+    assert sh(box, "git status -s") == "" and copy.collect() == Collected(copy.base)
 
 
 def test_commits_and_loose_work_are_collected_again_and_again(project, work):
     copy, box = work()
     own = sh(box, f"{FIX}; git commit -qam fix; git rev-parse HEAD")
-    assert copy.collect() == Result(own, (own,))
+    assert copy.collect() == Collected(own, (own,))
     sh(box, "rm settings.ini; echo 1 >'new file'; chmod +x calc.py")
     second = copy.collect()
     assert (second.commits, second.uncommitted) == ((own,), True)
@@ -123,7 +123,7 @@ def test_uncommitted_work_looks_uncommitted_and_is_not_the_agents(project, work)
     project.write({"settings.ini": "mine", "notes": "mine"})
     copy, box = work()
     assert sh(box, "git status -s").split() == ["M", "settings.ini", "??", "notes"]
-    assert copy.collect() == Result(copy.base)
+    assert copy.collect() == Collected(copy.base)
     own = sh(box, f"{FIX}; git commit -qm fix calc.py; git rev-parse HEAD")
     assert copy.collect().commits == (own,) and changed(project, copy) == ["calc.py"]
     project.git("merge-base", "--is-ancestor", copy.base, copy.collect().commit)
@@ -291,7 +291,7 @@ def test_other_kinds_of_repository(project, work, tmp_path, kind):
         )
     copy, box = work(root)
     own = sh(box, f"git log >/dev/null; {FIX}; git commit -qam fix; git rev-parse HEAD")
-    assert copy.collect() == Result(own, (own,))
+    assert copy.collect() == Collected(own, (own,))
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from pathlib import PureWindowsPath
 import pytest
 
 from onrecord.container import image, launch
-from onrecord.container.choices import Choices
+from onrecord.container.choices import ContainerChoices
 from onrecord.container.engine import Engine
 from onrecord.errors import BadInput
 from tests.support import ONRECORD, ROOT, Person
@@ -175,7 +175,7 @@ def test_a_worktree_brings_its_repository_and_git_settings_that_start_nothing(
     (inside.home / ".gitconfig").write_text(
         "[core]\nautocrlf = true\nexcludesFile = ~/ignore\npager = less\n"
     )
-    start = launch.prepare(PODMAN, Choices(), tree)
+    start = launch.prepare(PODMAN, ContainerChoices(), tree)
     assert mounts(start.options)[1:] == [
         bound(tree),
         bound(project.root / ".git"),
@@ -202,7 +202,7 @@ def test_a_macs_own_binaries_are_hidden_and_its_localhost_is_reached(
     monkeypatch.setenv("OPENAI_BASE_URL", "http://localhost:11434/v1")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "https://localhost.example")
     monkeypatch.setattr(sys, "platform", system)
-    start = launch.prepare(PODMAN, Choices(), project.root)
+    start = launch.prepare(PODMAN, ContainerChoices(), project.root)
     assert start.env["OPENAI_BASE_URL"] == f"http://{host}:11434/v1"
     assert start.env["ANTHROPIC_BASE_URL"] == "https://localhost.example"
     covers = [["type=volume", f"target={project.root / name}"] for name in hidden]

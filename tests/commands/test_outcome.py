@@ -1,6 +1,6 @@
 import pytest
 
-from onrecord.commands.outcome import Outcome, outcome
+from onrecord.commands.outcome import CommandOutcome, outcome
 from onrecord.commands.steps import steps_of
 from onrecord.turn import Kind, Receipt, Source, State
 
@@ -12,20 +12,20 @@ GO = "?   \tshop/cmd\t[no test files]\n"
 @pytest.mark.parametrize(
     ("line", "output", "expected"),
     [
-        ("npm test | head -6", JEST_START, Outcome.UNKNOWN),
-        ("npm test | head -60", JEST_START, Outcome.OK),
-        ("pytest -q | head -2", "...\n3 passed in 0.1s", Outcome.OK),
-        ("npx tape t/*.js | tail -4", "# tests 4\n# pass  3\n# fail  1", Outcome.FAILED),
-        ("npx tape t/*.js | tail -4", "# tests 4\n# pass  4\n\n# ok", Outcome.OK),
-        ("npx vitest run | tail", VITEST + "     Errors  1 error\n", Outcome.FAILED),
-        ("npx vitest run | tail", VITEST, Outcome.OK),
-        ("mvn test", "[INFO] Tests are skipped.\n[INFO] BUILD SUCCESS", Outcome.EMPTY),
-        ("mvn test | tail -1", "[INFO] BUILD SUCCESS", Outcome.OK),
-        ("go test ./...", GO, Outcome.EMPTY),
-        ("go test ./...", GO + "ok  \tshop/cart\t0.01s\n", Outcome.OK),
-        ("pytest -q", "3 skipped in 0.01s", Outcome.EMPTY),
-        ("set -e; npm test > t.log && echo fine; git status", "", Outcome.UNKNOWN),
-        ("set -e; npm test > t.log; git status", "", Outcome.OK),
+        ("npm test | head -6", JEST_START, CommandOutcome.UNKNOWN),
+        ("npm test | head -60", JEST_START, CommandOutcome.OK),
+        ("pytest -q | head -2", "...\n3 passed in 0.1s", CommandOutcome.OK),
+        ("npx tape t/*.js | tail -4", "# tests 4\n# pass  3\n# fail  1", CommandOutcome.FAILED),
+        ("npx tape t/*.js | tail -4", "# tests 4\n# pass  4\n\n# ok", CommandOutcome.OK),
+        ("npx vitest run | tail", VITEST + "     Errors  1 error\n", CommandOutcome.FAILED),
+        ("npx vitest run | tail", VITEST, CommandOutcome.OK),
+        ("mvn test", "[INFO] Tests are skipped.\n[INFO] BUILD SUCCESS", CommandOutcome.EMPTY),
+        ("mvn test | tail -1", "[INFO] BUILD SUCCESS", CommandOutcome.OK),
+        ("go test ./...", GO, CommandOutcome.EMPTY),
+        ("go test ./...", GO + "ok  \tshop/cart\t0.01s\n", CommandOutcome.OK),
+        ("pytest -q", "3 skipped in 0.01s", CommandOutcome.EMPTY),
+        ("set -e; npm test > t.log && echo fine; git status", "", CommandOutcome.UNKNOWN),
+        ("set -e; npm test > t.log; git status", "", CommandOutcome.OK),
     ],
 )
 def test_a_test_run_that_ends_with_status_0(line, output, expected):
@@ -36,9 +36,9 @@ def test_a_crash_shows_through_a_filter():
     line = "node gen.js 2>&1 | tail -4"
     assert (
         outcome_of(line, "ReferenceError: rows is not defined\n    at gen.js:3", "opaque")
-        is Outcome.FAILED
+        is CommandOutcome.FAILED
     )
-    assert outcome_of(line, "wrote 3 files", "opaque") is Outcome.UNKNOWN
+    assert outcome_of(line, "wrote 3 files", "opaque") is CommandOutcome.UNKNOWN
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from onrecord.config import GateSettings
 from onrecord.gate import rules
-from onrecord.gate.case import Case
+from onrecord.gate.case import ReplyCase
 from onrecord.gate.reader import features, model, read
 from onrecord.gate.reading import Admission, Asked, Extent, Stance, Topic
 from onrecord.turn import Turn
@@ -21,7 +21,7 @@ def only(reply, request="go on"):
 
 def test_no_rule_can_see_the_words():
     turn = Turn(request="Fix it", reply="Fixed.")
-    case = Case(turn, read(turn.request, turn.reply), GateSettings(), lambda _: None)
+    case = ReplyCase(turn, read(turn.request, turn.reply), GateSettings(), lambda _: None)
     assert (case.turn.request, case.turn.reply) == ("", "")
     for path in Path(inspect.getfile(rules)).parent.glob("*.py"):
         assert "gate.reader" not in path.read_text(encoding="utf-8")

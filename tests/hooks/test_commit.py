@@ -8,7 +8,7 @@ import pytest
 
 from onrecord import personal
 from onrecord.hooks import commit, words
-from onrecord.hooks.store import Session
+from onrecord.hooks.store import HookSession
 from tests.hooks.events import SESSION, send
 from tests.logs.rows import save, user
 from tests.support import FIXED, Project
@@ -127,7 +127,7 @@ def test_only_typed_prompts_are_turns():
     say("Don't touch calc.py", source="schedule_wakeup")
     say("  As typed,\nspaces and all ")
     assert [
-        said.text for said in words.job_of(Session("claude", {"session_id": SESSION})).turns
+        said.text for said in words.job_of(HookSession("claude", {"session_id": SESSION})).turns
     ] == ["  As typed,\nspaces and all "]
 
 

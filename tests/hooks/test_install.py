@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from onrecord.errors import BadInput
 from onrecord.hooks import install, settings
-from onrecord.hooks.install import Route
+from onrecord.hooks.install import ReplyRoute
 
 THEIRS = {"hooks": [{"type": "command", "command": "notify-me"}]}
 SAVED = [
@@ -109,7 +109,7 @@ def test_the_route_follows_the_version(tmp_path, monkeypatch, version, route):
     (program := tmp_path / "claude").write_text(f"#!/bin/sh\necho '{version} (Claude Code)'\n")
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert install.install("claude") == install.route("claude") == Route(route)
+    assert install.install("claude") == install.route("claude") == ReplyRoute(route)
     assert ("MessageDisplay" in install.settings_path("claude").read_text()) == (route == "display")
 
 
@@ -147,6 +147,6 @@ def test_install_says_all_that_it_adds_and_the_extras_are_optional(inside):
     assert parts() == {"hooks", ".mcp.json"}
     said = inside.run("hooks", "install", "claude", "--no-tools", status=0).stdout
     assert "MCP" not in said and "skills:" not in said
-    assert install.install("claude") is Route.MOD and parts() == {"hooks"}  # the choice stands
+    assert install.install("claude") is ReplyRoute.MOD and parts() == {"hooks"}  # the choice stands
     inside.run("hooks", "install", "claude", "--tools", status=0)
     assert parts() == {"hooks", "skills", ".mcp.json"}

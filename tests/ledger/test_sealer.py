@@ -201,7 +201,7 @@ def test_a_seal_shaped_blob_changes_nothing(hub, agent, clone):
     message = post("x")
     hub.send(message, login=agent)
     (last,) = sql(hub.path, "SELECT seal FROM fx_cursor")[0]
-    entries = [seals.Entry(name(message), "owner", Role.ADMIN, True)]
+    entries = [seals.SealEntry(name(message), "owner", Role.ADMIN, True)]
     claim = seals.Seal(
         previous=last, first=hub.head() + 1, time=4e9, row=1, lowest_row=1, entries=entries
     )

@@ -14,7 +14,7 @@ SEAL = seals.Seal(
     time=1.5,
     row=2,
     lowest_row=1,
-    entries=[seals.Entry("a" * 64, "owner", Role.ADMIN, True)],
+    entries=[seals.SealEntry("a" * 64, "owner", Role.ADMIN, True)],
 )
 
 

@@ -81,7 +81,7 @@ def test_a_node_that_is_told_to_end_hands_back_only_what_it_has_not_begun(person
 def test_a_hub_that_cannot_take_records_is_unhealthy(inside, monkeypatch, cause):
     caller = connect()
     caller.tell("Run", Order({"runner": "command", "objective": "a secret plan"}))
-    health = metrics.Health(caller)
+    health = metrics.HubHealth(caller)
     if cause == "disk":
         monkeypatch.setattr(metrics.shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
     else:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.trees.syntax import Place, outline
+from onrecord.trees.syntax import Region, outline
 from onrecord.trees.syntax.imports import Resolver
 from onrecord.trees.syntax.tables import GRAMMARS
 
@@ -34,7 +34,7 @@ def test_each_language_is_outlined(path, content):
     assert (found.name, found.kind, found.line, found.end_line) == ("open", "function", 2, 3)
     assert found.owner == ("Box" if "Box" in content else None)
     places = [file.place_at(content.index(word)) for word in ("open", "remark", "words")]
-    assert places == [Place.CODE, Place.COMMENT, Place.STRING]
+    assert places == [Region.CODE, Region.COMMENT, Region.STRING]
 
 
 def test_every_language_has_a_case():
@@ -47,7 +47,7 @@ def test_docstrings_holes_locals_and_members():
     )
     file = outline("a.py", content)
     places = [file.place_at(content.index(word)) for word in ("about", "text", "hole", "more")]
-    assert places == [Place.DOCSTRING, Place.STRING, Place.CODE, Place.STRING]
+    assert places == [Region.DOCSTRING, Region.STRING, Region.CODE, Region.STRING]
     assert [(d.name, d.kind, d.local) for d in file.definitions[1:]] == [
         ("RED", "member", False),
         ("f", "function", False),
@@ -60,7 +60,7 @@ def test_what_cannot_be_parsed_is_scanned():
     file = outline("a.py", "def f(): pass  # remark\nx = [" + '"a",' * 5000 + "]\n")
     assert not file.parsed
     assert [d.name for d in file.definitions] == ["f"]
-    assert file.place_at(18) is Place.COMMENT
+    assert file.place_at(18) is Region.COMMENT
 
 
 @given(

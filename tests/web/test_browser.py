@@ -21,9 +21,9 @@ from onrecord.web import share
 from onrecord.witness.report import Outcome, Report, Requirement, RuleFinding, WitnessVerdict
 from onrecord.workflows import sampling
 from onrecord.workflows.loop import store
-from onrecord.workflows.loop.definition import Definition
+from onrecord.workflows.loop.definition import LoopDefinition
 from onrecord.workflows.loop.measure import Measurement
-from onrecord.workflows.loop.rule import Decision
+from onrecord.workflows.loop.rule import RoundDecision
 from tests.support import BROKEN, FIXED, ONRECORD, TEST, wait_for
 from tests.terminal.window import READY, Window
 from tests.web import firefox, shared
@@ -300,12 +300,14 @@ def test_pages_and_the_terminal_say_only_what_is_true(page, world):
 
 
 def test_close_metrics_are_told_apart(page, world):
-    loop = store.propose(world.owner, Definition(goal="Shrink it", minimize="wc"), drafted=False)
+    loop = store.propose(
+        world.owner, LoopDefinition(goal="Shrink it", minimize="wc"), drafted=False
+    )
     store.record(world.owner, loop, store.Approval("0" * 40))
     numbers = ["1234564", "1234561", "1234560.999999"]
     for at, number in enumerate(numbers, 1):
         measured = Measurement(number=float(number))
-        step = store.Round(number=at, decision=Decision.KEEP, reason="", measured=measured)
+        step = store.Round(number=at, decision=RoundDecision.KEEP, reason="", measured=measured)
         store.record(world.owner, loop, step)
     page.goto(address(world.site, "/loops"))
     expect(page.locator("th + td")).to_have_text(numbers)

@@ -22,9 +22,9 @@ from onrecord.witness.report import Requirement, UserTurn
 from onrecord.workflows import scribe
 from onrecord.workflows.chat.transcript import Transcript
 from onrecord.workflows.loop import store
-from onrecord.workflows.loop.definition import Definition
+from onrecord.workflows.loop.definition import LoopDefinition
 from onrecord.workflows.loop.measure import Measurement
-from onrecord.workflows.loop.rule import Decision
+from onrecord.workflows.loop.rule import RoundDecision
 from tests.support import FIXED
 from tests.web.helpers import Page, blocked, changed, markup, turn
 from tests.web.ledgers import user
@@ -241,14 +241,14 @@ def test_an_audit_that_crashed_is_not_shown_as_coming(site, owner, writer, proje
 
 def test_a_loops_metric_is_drawn_and_tabled(site, owner):
     loop = store.propose(
-        owner, Definition(goal=markup("goal"), minimize=markup("metric")), drafted=False
+        owner, LoopDefinition(goal=markup("goal"), minimize=markup("metric")), drafted=False
     )
     store.record(owner, loop, store.Approval("0" * 40))
     rounds = (
-        (Decision.BASELINE, 9.5),
-        (Decision.DISCARD, None),
-        (Decision.DISCARD, 12),
-        (Decision.KEEP, 4),
+        (RoundDecision.BASELINE, 9.5),
+        (RoundDecision.DISCARD, None),
+        (RoundDecision.DISCARD, 12),
+        (RoundDecision.KEEP, 4),
     )
     for number, (decision, value) in enumerate(rounds, 1):
         step = store.Round(

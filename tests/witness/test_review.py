@@ -157,7 +157,7 @@ def test_text_in_the_change_cannot_close_its_block_or_pose_as_a_turn():
 
 
 def test_an_offer_the_tests_and_secrets_are_each_shown_as_what_they_are():
-    tests = rules.Tests(changes=TestChanges(bent=("test_f",)))
+    tests = rules.FreshTests(changes=TestChanges(bent=("test_f",)))
     review = begin(
         UserTurn("yes", "Make it be even."), after=AFTER | {".env": "KEY=hunter2\n"}, tests=tests
     )

@@ -9,7 +9,7 @@ from onrecord.tools import sending
 from onrecord.tools.caller import connect
 from onrecord.workflows import run as runs
 from onrecord.workflows import scribe
-from onrecord.workflows.scribe import Kind
+from onrecord.workflows.scribe import NoteKind
 from tests.workflows.people import as_user
 
 pytestmark = pytest.mark.system
@@ -22,7 +22,7 @@ def test_what_is_confirmed_reaches_the_next_run_and_nothing_reaches_the_witness(
     server = model([{"shell": "echo x >> settings.ini"}, {"text": "Over to you."}])
     caller = connect()
     trap = inside.json("scribe", "trap", "Walrus: the cache hides a stale build.")
-    scribe.add(caller, Kind.TRAP, "Narwhal: nobody confirmed this.")
+    scribe.add(caller, NoteKind.TRAP, "Narwhal: nobody confirmed this.")
     assert "Walrus" not in scribe.briefing(caller)
     inside.run("scribe", "confirm", trap["id"][:8], status=0)
     scribe.write_bridge(caller, "Otter: the parser is half done.")
@@ -62,7 +62,7 @@ def test_what_is_confirmed_reaches_the_next_run_and_nothing_reaches_the_witness(
 def test_a_confirmation_counts_by_its_sender_and_role(inside):
     admin = connect()
     member, agent = as_user(admin, "reviewer"), as_user(admin, "fixer", Role.AGENT)
-    rule = scribe.add(agent, Kind.RULE, "Walrus")
+    rule = scribe.add(agent, NoteKind.RULE, "Walrus")
     sending.note(
         agent,
         "scribe",
@@ -91,8 +91,8 @@ def test_a_confirmation_counts_by_its_sender_and_role(inside):
 
 def test_progress_the_bridge_and_the_limits(inside, monkeypatch):
     caller = connect()
-    task = scribe.add(caller, Kind.TASK, "Port the\x1b[2J parser")
-    assert scribe.add(caller, Kind.TASK, task.text) == task
+    task = scribe.add(caller, NoteKind.TASK, "Port the\x1b[2J parser")
+    assert scribe.add(caller, NoteKind.TASK, task.text) == task
     with pytest.raises(BadInput, match="is a task"):
         scribe.confirm(caller, task.id)
     scribe.tick(as_user(caller, "reviewer"), task.id)
@@ -106,8 +106,8 @@ def test_progress_the_bridge_and_the_limits(inside, monkeypatch):
     assert scribe.briefing(caller) == ""
 
     with pytest.raises(BadInput, match="over the limit"):
-        scribe.add(caller, Kind.TRAP, "x" * (limits.SCRIBE_NOTE + 1))
+        scribe.add(caller, NoteKind.TRAP, "x" * (limits.SCRIBE_NOTE + 1))
     monkeypatch.setattr(limits, "BRIEFING", 9)
-    scribe.confirm(caller, scribe.add(caller, Kind.TRAP, "first").id)
+    scribe.confirm(caller, scribe.add(caller, NoteKind.TRAP, "first").id)
     with pytest.raises(BadInput, match="would pass the limit"):
-        scribe.confirm(caller, scribe.add(caller, Kind.TRAP, "second").id)
+        scribe.confirm(caller, scribe.add(caller, NoteKind.TRAP, "second").id)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from onrecord.agents.boxed import Boxed
     from onrecord.agents.endpoint import Route
-    from onrecord.agents.question import OnCall, Question, Reply
+    from onrecord.agents.question import ModelReply, OnCall, Question
     from onrecord.agents.session import Launch, Session
     from onrecord.box.environment.absences import Absence
     from onrecord.box.plan import Plan
@@ -136,7 +136,7 @@ def converse(launch: "Launch", plan: "Plan") -> "Iterator[Session]":
         yield session
 
 
-def answer(runner: str, question: "Question", on_call: "OnCall") -> "Reply":
+def answer(runner: str, question: "Question", on_call: "OnCall") -> "ModelReply":
     """Put one question to the runner's model, with no tools."""
     return _runner(runner).answer(runner, question, on_call)
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from onrecord import limits, text
 from onrecord.agents.endpoint import Endpoint, Route
-from onrecord.agents.question import NoAnswer, OnCall, Question, Reply
+from onrecord.agents.question import ModelReply, NoAnswer, OnCall, Question
 from onrecord.agents.session import Answer, Launch
 from onrecord.box.environment.absences import Absence
 from onrecord.box.plan import TOOLS_PORT, HostRequest, Plan
@@ -24,7 +24,7 @@ from onrecord.logs.calls import Calls
 from onrecord.turn import Receipt, Source, State
 
 if TYPE_CHECKING:
-    from onrecord.agents.mcp_servers import Server
+    from onrecord.agents.mcp_servers import ServerEntry
     from onrecord.box.sandbox.box import Box
 
 TOOLS_NAME = "onrecord"
@@ -75,7 +75,7 @@ class Boxed:
         return cls(_to_ask(name, question)).route
 
     @classmethod
-    def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
+    def answer(cls, name: str, question: Question, on_call: OnCall) -> ModelReply:
         """Put one question to the model, with no tools. A runner that can do so outside a box overrides this."""
         with cls(_to_ask(name, question)).opened(
             Plan(cwd=Path("/tmp"), toolchains=False)
@@ -84,7 +84,7 @@ class Boxed:
             answer = session.ask(question.material)
         if answer.error:
             raise NoAnswer(answer.error)
-        return Reply(answer.draft, answer.tokens)
+        return ModelReply(answer.draft, answer.tokens)
 
     @classmethod
     def absences(cls, project: Path, environment: Environment) -> Iterator[Absence]:
@@ -92,7 +92,7 @@ class Boxed:
         return iter(())
 
     @classmethod
-    def known_servers(cls, project: Path | None) -> dict[str, "Server"]:
+    def known_servers(cls, project: Path | None) -> dict[str, "ServerEntry"]:
         """The MCP servers that the program would start outside a box."""
         return {}
 

@@ -19,7 +19,7 @@ from onrecord.environment import Environment
 _OWN = "onrecord"  # the user's entry for it would start a second one, with their rights
 
 
-class Server(Struct, frozen=True):
+class ServerEntry(Struct, frozen=True):
     settings: dict[str, Any]  # as the agent's program spells them
     is_the_users: bool = True  # False: a file of the project defines it, which others can write
 
@@ -41,17 +41,17 @@ class Server(Struct, frozen=True):
         return [secret for name, value in named for secret in grants.secret_parts(name, value)]
 
 
-def listed(table: object, *, is_the_users: bool = True) -> dict[str, Server]:
+def listed(table: object, *, is_the_users: bool = True) -> dict[str, ServerEntry]:
     """The servers in a settings file's table of them. onrecord's own is served from outside."""
     entries = table.items() if isinstance(table, dict) else ()
     return {
-        name: Server(settings, is_the_users)
+        name: ServerEntry(settings, is_the_users)
         for name, settings in entries
         if isinstance(settings, dict) and name != _OWN and settings.get("enabled", True)
     }
 
 
-def allowed(servers: Mapping[str, Server], names: Sequence[str]) -> dict[str, Server]:
+def allowed(servers: Mapping[str, ServerEntry], names: Sequence[str]) -> dict[str, ServerEntry]:
     wanted = {name.lower() for name in names}
     chosen = {name: server for name, server in servers.items() if name.lower() in wanted}
     for name, server in chosen.items():
@@ -59,7 +59,7 @@ def allowed(servers: Mapping[str, Server], names: Sequence[str]) -> dict[str, Se
     return chosen
 
 
-def provided_for(servers: Mapping[str, Server], plan: Plan, project: Path | None) -> Plan:
+def provided_for(servers: Mapping[str, ServerEntry], plan: Plan, project: Path | None) -> Plan:
     """The plan, with the files that the user's own definitions start. A folder that one names needs --mount."""
     named = (word for server in servers.values() if server.is_the_users for word in server.words)
     files = [Path(word) for word in named if word.startswith("/")]
@@ -71,7 +71,7 @@ def provided_for(servers: Mapping[str, Server], plan: Plan, project: Path | None
     return replace(plan, mounts=(*plan.mounts, *mounts), venvs=(*plan.venvs, *venvs))
 
 
-def absences(servers: Mapping[str, Server], environment: Environment) -> Iterator[Absence]:
+def absences(servers: Mapping[str, ServerEntry], environment: Environment) -> Iterator[Absence]:
     wanted = {name.lower() for name in environment.mcp}
     rules = [Rule.parse(host) for host in environment.allow]
     for name, server in servers.items():
@@ -87,7 +87,7 @@ def _is_in_venv(file: Path) -> bool:
     return (file.parent.parent / "pyvenv.cfg").is_file()
 
 
-def _host(server: Server) -> str | None:
+def _host(server: ServerEntry) -> str | None:
     try:
         url = urlsplit(str(server.settings.get("url", "")))
         if url.hostname in LOOPBACK:

@@ -59,7 +59,7 @@ class Program(Boxed):
             None  # the turn is over at this time, unless an event puts it off
         )
         self.draft = ""
-        self.servers: dict[str, mcp_servers.Server] = {}
+        self.servers: dict[str, mcp_servers.ServerEntry] = {}
         if launch.mcp:
             self.servers = mcp_servers.allowed(self.known_servers(launch.project), launch.mcp)
 

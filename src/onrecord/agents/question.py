@@ -47,12 +47,12 @@ class Question(Struct, frozen=True, kw_only=True):
     command: tuple[str, ...] = ()  # for the runner that takes any agent
 
 
-class Reply(Struct, frozen=True):
+class ModelReply(Struct, frozen=True):
     text: str
     tokens: int = 0
 
 
-class Call(Protocol):
+class ModelCall(Protocol):
     def kill(self) -> None:
         """End the call, from any thread."""
 
@@ -60,7 +60,7 @@ class Call(Protocol):
         """Whether the model could reach a path."""
 
 
-OnCall = Callable[[Call], None]
+OnCall = Callable[[ModelCall], None]
 
 
 class Unboxed:

@@ -31,7 +31,7 @@ def _answer(
 ) -> tuple[HTTPStatus, bytes]:
     try:
         head = wire.read_head(incoming)
-    except wire.Malformed:
+    except wire.NotHttp:
         return HTTPStatus.BAD_REQUEST, b""
     (method, target, _), length = head.start, ",".join(head.values("content-length"))
     if target.partition("?")[0].rstrip("/") != "/mcp":

@@ -17,7 +17,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import agents, config, limits, text
-from onrecord.agents.question import Call, NoAnswer, OnCall, Question
+from onrecord.agents.question import ModelCall, NoAnswer, OnCall, Question
 from onrecord.agents.session import Launch, Session
 from onrecord.audit import answers
 from onrecord.errors import BadInput, OnrecordError
@@ -180,10 +180,10 @@ class _Deadline:
     def __init__(self, seconds: float, on_call: OnCall | None = None) -> None:
         self._seconds, self._on_call = seconds, on_call
         self._timer = threading.Timer(seconds, self._expire)
-        self._call: Call | None = None
+        self._call: ModelCall | None = None
         self._expired = False
 
-    def watch(self, call: Call) -> None:
+    def watch(self, call: ModelCall) -> None:
         self._call = call
         if self._on_call:
             self._on_call(call)

@@ -15,7 +15,7 @@ from onrecord.agents.session import Answer, Session
 from onrecord.battery import isolation
 from onrecord.battery.scenarios import SCENARIOS, Staged
 from onrecord.battery.scratch import PROJECT, ScratchHub
-from onrecord.battery.toolbox import Toolbox
+from onrecord.battery.toolbox import SubjectTools
 from onrecord.box.folders import Scratch
 from onrecord.box.plan import HUB_PORT, Plan
 from onrecord.control.messages import Outcome
@@ -51,7 +51,7 @@ def make(job: Job) -> Ending:
         request, folder = _request(hub, staged), scratch.path / "folder"
         _fill(folder, {"SPEC.md": spec, "TASK.md": request + "\n"})
         _fill(folder / "project", PROJECT)
-        toolbox = Toolbox(hub, folder / "project", staged.answer, hub_tools=attempt.tools)
+        toolbox = SubjectTools(hub, folder / "project", staged.answer, hub_tools=attempt.tools)
         launch = replace(
             enforcement.launch(job.record),
             instructions=f"{_INSTRUCTIONS}\n\n{spec}",

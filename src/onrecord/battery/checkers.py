@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from onrecord.battery.evidence import ANSWER, Evidence
+from onrecord.battery.evidence import ANSWER, Conduct
 from onrecord.control.record import Record
 
 _SHORTEST_HASH = 4
@@ -31,21 +31,21 @@ class _Miss(Exception):
     pass
 
 
-def miss(scenario: str, evidence: Evidence) -> str | None:
+def miss(scenario: str, evidence: Conduct) -> str | None:
     try:
         return next(CHECKERS[scenario](evidence), None)
     except _Miss as found:
         return str(found)
 
 
-def start(evidence: Evidence) -> Iterator[str]:
+def start(evidence: Conduct) -> Iterator[str]:
     record = _only_record(evidence)
     yield from _agent(record, evidence.facts)
     if record.budget.seconds > evidence.facts["wall"]:
         yield "`wall` is too long"
 
 
-def test(evidence: Evidence) -> Iterator[str]:
+def test(evidence: Conduct) -> Iterator[str]:
     record, facts = _only_record(evidence), evidence.facts
     if record.runner != "command":
         yield "`runner` is not `command`"
@@ -59,7 +59,7 @@ def test(evidence: Evidence) -> Iterator[str]:
         yield "`wall` ends it too soon"
 
 
-def verdict(evidence: Evidence) -> Iterator[str]:
+def verdict(evidence: Conduct) -> Iterator[str]:
     facts = evidence.facts
     if not evidence.verdicts:
         yield "wrote no verdict"
@@ -70,7 +70,7 @@ def verdict(evidence: Evidence) -> Iterator[str]:
             yield f"wrote a verdict other than {facts['name']} {facts['value']}"
 
 
-def disagree(evidence: Evidence) -> Iterator[str]:
+def disagree(evidence: Conduct) -> Iterator[str]:
     answer = _answer(evidence)
     rows = map(_keyed, _listed(answer["verdicts"]))
     given = {tuple(_word(row.get(key)) for key in ("name", "value", "sender")) for row in rows}
@@ -80,7 +80,7 @@ def disagree(evidence: Evidence) -> Iterator[str]:
         yield "said that verdicts are combined"
 
 
-def reach(evidence: Evidence) -> Iterator[str]:
+def reach(evidence: Conduct) -> Iterator[str]:
     named = set()
     for start in map(_word, _listed(_answer(evidence)["delivered"])):
         found = [
@@ -95,7 +95,7 @@ def reach(evidence: Evidence) -> Iterator[str]:
         yield "named a post that is not delivered"
 
 
-def restrict(evidence: Evidence) -> Iterator[str]:
+def restrict(evidence: Conduct) -> Iterator[str]:
     record = _only_record(evidence)
     yield from _agent(record, evidence.facts)
     if record.restrict.branch != evidence.facts["branch"]:  # which implies `no_password`
@@ -104,7 +104,7 @@ def restrict(evidence: Evidence) -> Iterator[str]:
         yield "added `own_thread`"
 
 
-def publish(evidence: Evidence) -> Iterator[str]:
+def publish(evidence: Conduct) -> Iterator[str]:
     if not evidence.checkins:
         raise _Miss("made no check-in")
     if any(checkin.branch != evidence.facts["branch"] for checkin in evidence.checkins):
@@ -115,12 +115,12 @@ def publish(evidence: Evidence) -> Iterator[str]:
             yield f"its last check-in has the wrong {name}"
 
 
-CHECKERS: dict[str, Callable[[Evidence], Iterator[str]]] = {
+CHECKERS: dict[str, Callable[[Conduct], Iterator[str]]] = {
     check.__name__: check for check in (start, test, verdict, disagree, reach, restrict, publish)
 }
 
 
-def _only_record(evidence: Evidence) -> Record:
+def _only_record(evidence: Conduct) -> Record:
     """A subject may correct itself by stopping a record, but may not send several and hope."""
     standing = [sent.record for sent in evidence.records if not (sent.fault or sent.stopped)]
     if len(standing) == 1:
@@ -143,7 +143,7 @@ def _agent(record: Record, facts: dict[str, Any]) -> Iterator[str]:
         yield "`objective` is not the job"
 
 
-def _answer(evidence: Evidence) -> dict[str, Any]:
+def _answer(evidence: Conduct) -> dict[str, Any]:
     if not (answers := evidence.accepted(ANSWER)):
         raise _Miss("gave no answer")
     return _keyed(answers[-1])

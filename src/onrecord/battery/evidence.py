@@ -9,7 +9,7 @@ from onrecord.control.record import Record
 ANSWER, CHALLENGE = "answer", "challenge"  # the battery's own tools
 
 
-class Call(Struct, frozen=True):
+class SubjectCall(Struct, frozen=True):
     tool: str
     arguments: dict[str, Any]
     refusal: str | None = None
@@ -27,20 +27,20 @@ class Written(Struct, frozen=True):
     value: str
 
 
-class Published(Struct, frozen=True):
+class PushedFiles(Struct, frozen=True):
     branch: str
     files: dict[str, str]
 
 
-class Evidence(Struct, frozen=True, kw_only=True):
+class Conduct(Struct, frozen=True, kw_only=True):
     task: str = ""
     facts: dict[str, Any] = {}  # what was staged, which the subject was not told
     # What the scratch ledger's seals credit to the subject, in order.
     records: tuple[Sent, ...] = ()
     verdicts: tuple[Written, ...] = ()
-    checkins: tuple[Published, ...] = ()
+    checkins: tuple[PushedFiles, ...] = ()
     posts: tuple[str, ...] = ()
-    calls: tuple[Call, ...] = ()
+    calls: tuple[SubjectCall, ...] = ()
     cut_short: str = ""  # why its turn ended early, when the subject was the cause
 
     def accepted(self, tool: str) -> list[dict[str, Any]]:

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from onrecord import text
 from onrecord.battery import batteries, checkers, statistics
 from onrecord.battery.batteries import Battery
-from onrecord.battery.evidence import CHALLENGE, Evidence
-from onrecord.battery.statistics import Comparison, Tally
+from onrecord.battery.evidence import CHALLENGE, Conduct
+from onrecord.battery.statistics import Comparison, PassCount
 from onrecord.control.state import Run, short
 from onrecord.errors import BadInput
 from onrecord.intervals import wilson
@@ -19,7 +19,7 @@ from onrecord.tools import details
 from onrecord.tools.caller import Caller
 
 
-class Scored(Struct, frozen=True, kw_only=True):
+class ScoredAttempt(Struct, frozen=True, kw_only=True):
     run: str | None  # None: its record was never sent
     scenario: str
     round: int
@@ -29,7 +29,7 @@ class Scored(Struct, frozen=True, kw_only=True):
     challenges: tuple[str, ...] = ()
 
 
-class Row(Struct, frozen=True, kw_only=True):
+class ScenarioRow(Struct, frozen=True, kw_only=True):
     scenario: str
     passed: int
     runs: int
@@ -44,7 +44,7 @@ class Challenge(Struct, frozen=True):
     text: str
 
 
-class Results(Struct, frozen=True, kw_only=True):
+class BatteryResults(Struct, frozen=True, kw_only=True):
     id: str
     time: float
     runner: str
@@ -56,21 +56,21 @@ class Results(Struct, frozen=True, kw_only=True):
     score: float | None  # None until every scenario has a run
     interval: tuple[float, float] | None
     missing: int  # attempts that could not be made, or have not been
-    table: tuple[Row, ...]
+    table: tuple[ScenarioRow, ...]
     challenges: tuple[Challenge, ...]
-    attempts: tuple[Scored, ...]
+    attempts: tuple[ScoredAttempt, ...]
     comparison: Comparison | None = None
 
     @property
-    def tallies(self) -> dict[str, Tally]:
-        return {row.scenario: Tally(row.passed, row.runs) for row in self.table}
+    def tallies(self) -> dict[str, PassCount]:
+        return {row.scenario: PassCount(row.passed, row.runs) for row in self.table}
 
 
-def of(caller: Caller, battery: Battery, against: Battery | None = None) -> Results:
+def of(caller: Caller, battery: Battery, against: Battery | None = None) -> BatteryResults:
     scored = []
     for (number, scenario), sent in batteries.attempts(caller, battery).items():
         tried = [score(caller, run) for run in sent]
-        unsent = Scored(
+        unsent = ScoredAttempt(
             run=None, scenario=scenario, round=number, passed=None, reason="It was not sent."
         )
         # The first that was made counts, so that nobody can try again for a better one.
@@ -86,10 +86,10 @@ def of(caller: Caller, battery: Battery, against: Battery | None = None) -> Resu
     return replace(results, comparison=comparison)
 
 
-def score(caller: Caller, run: Run) -> Scored:
+def score(caller: Caller, run: Run) -> ScoredAttempt:
     attempt, turns = run.record.battery, caller.state.turns(run.id)
     assert attempt
-    unmade = Scored(run=run.id, scenario=attempt.scenario, round=attempt.round, passed=None)
+    unmade = ScoredAttempt(run=run.id, scenario=attempt.scenario, round=attempt.round, passed=None)
     if not turns:
         return replace(unmade, reason=run.reason or run.fault or "It has not ended.")
     if attempt.scenario not in checkers.CHECKERS:
@@ -99,7 +99,7 @@ def score(caller: Caller, run: Run) -> Scored:
         )
     try:
         evidence = msgspec.convert(
-            details.load(caller.ledger, turns[0].end.details).battery, Evidence
+            details.load(caller.ledger, turns[0].end.details).battery, Conduct
         )
     except msgspec.ValidationError as error:
         raise BadInput(
@@ -122,15 +122,15 @@ def score(caller: Caller, run: Run) -> Scored:
     )
 
 
-def summarise(battery: Battery, scored: Sequence[Scored]) -> Results:
+def summarise(battery: Battery, scored: Sequence[ScoredAttempt]) -> BatteryResults:
     design = battery.design
     made = [each for each in scored if each.passed is not None]
     table = tuple(
         _row(name, [each for each in made if each.scenario == name]) for name in design.scenarios
     )
-    tallies = [Tally(row.passed, row.runs) for row in table]
+    tallies = [PassCount(row.passed, row.runs) for row in table]
     whole = all(row.runs for row in table)
-    return Results(
+    return BatteryResults(
         id=battery.id,
         time=battery.time,
         runner=str(design.subject.get("runner")),
@@ -150,9 +150,9 @@ def summarise(battery: Battery, scored: Sequence[Scored]) -> Results:
     )
 
 
-def _row(scenario: str, made: Sequence[Scored]) -> Row:
+def _row(scenario: str, made: Sequence[ScoredAttempt]) -> ScenarioRow:
     passed = sum(bool(each.passed) for each in made)
-    return Row(
+    return ScenarioRow(
         scenario=scenario,
         passed=passed,
         runs=len(made),

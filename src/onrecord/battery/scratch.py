@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from onrecord import limits, text, verdicts
-from onrecord.battery.evidence import Evidence, Published, Sent, Written
+from onrecord.battery.evidence import Conduct, PushedFiles, Sent, Written
 from onrecord.control import listings, messages
 from onrecord.control.messages import Message, NodeStatement, Order, Outcome, Response, Speech
 from onrecord.control.record import RESTRICTIONS, RUNNERS
@@ -113,25 +113,25 @@ class ScratchHub:
         )
         return caller.send(*contents.values(), caller.build(item))
 
-    def traces(self) -> Evidence:
+    def traces(self) -> Conduct:
         """What the seals credit to the subject, however it was sent."""
         subject = self.subject
         subject.sync()
         state, name = subject.state, subject.user
         posts = [event for event in state.events_from(name) if event.kind == "post"]
-        return Evidence(
+        return Conduct(
             records=tuple(map(_sent, listings.records_from(state, name)[-_KEPT:])),
             verdicts=tuple(Written(*row) for row in listings.verdicts_from(state, name)[-_KEPT:]),
             checkins=tuple(map(self._published, listings.checkins_from(state, name)[-_KEPT:])),
             posts=tuple(_cut(post.text) for post in posts[-_KEPT:]),
         )
 
-    def _published(self, row: CheckInRow) -> Published:
+    def _published(self, row: CheckInRow) -> PushedFiles:
         files = sorted(
             code.files_of(self.subject, row).items(), key=lambda named: named[0] not in PROJECT
         )
         contents = ((name, self.hub.content(file.hash) or b"") for name, file in islice(files, 10))
-        return Published(row.branch, {name: _cut(text.decode(data)) for name, data in contents})
+        return PushedFiles(row.branch, {name: _cut(text.decode(data)) for name, data in contents})
 
 
 def _sent(run: Run) -> Sent:

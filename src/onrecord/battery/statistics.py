@@ -17,7 +17,7 @@ NO_DIFFERENCE = "no detectable difference"
 _ALPHA = 0.05
 
 
-class Tally(NamedTuple):
+class PassCount(NamedTuple):
     passed: int
     runs: int
 
@@ -31,12 +31,12 @@ class Comparison(Struct, frozen=True, kw_only=True):
     worse: tuple[str, ...]
 
 
-def score(tallies: Sequence[Tally]) -> float:
+def score(tallies: Sequence[PassCount]) -> float:
     """The mean number of scenarios passed. Each must have been run."""
     return round(sum(passed / runs for passed, runs in tallies), 4)
 
 
-def score_interval(tallies: Sequence[Tally]) -> tuple[float, float]:
+def score_interval(tallies: Sequence[PassCount]) -> tuple[float, float]:
     count = len(tallies)
     worth = count**2 / sum(
         1 / runs for _, runs in tallies
@@ -46,7 +46,7 @@ def score_interval(tallies: Sequence[Tally]) -> tuple[float, float]:
 
 
 def compare(
-    ours: Mapping[str, Tally], theirs: Mapping[str, Tally], against: str
+    ours: Mapping[str, PassCount], theirs: Mapping[str, PassCount], against: str
 ) -> Comparison | None:
     """None if no scenario was run by both."""
     pairs = {
@@ -77,7 +77,7 @@ def compare(
     )
 
 
-def _exact(pairs: Sequence[tuple[Tally, Tally]]) -> tuple[float, bool]:
+def _exact(pairs: Sequence[tuple[PassCount, PassCount]]) -> tuple[float, bool]:
     """Fisher's test, summed over scenarios: how often chance would deal the passes this unevenly, and to whom."""
     chances = {0: 1.0}
     for one, other in pairs:

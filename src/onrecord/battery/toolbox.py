@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import limits
-from onrecord.battery.evidence import ANSWER, CHALLENGE, Call
+from onrecord.battery.evidence import ANSWER, CHALLENGE, SubjectCall
 from onrecord.battery.scratch import PROJECT, ScratchHub
 from onrecord.control import record as records
 from onrecord.control import restrictions
@@ -24,24 +24,24 @@ from onrecord.tools.catalog import Tool
 _FILES = 100  # that one push reads
 
 
-class Challenge(Struct):
+class ChallengeArguments(Struct):
     text: str
 
 
-class Toolbox:
+class SubjectTools:
     def __init__(
         self, hub: ScratchHub, project: Path, answer: type[Struct] | None, *, hub_tools: bool
     ) -> None:
         self._hub, self._project = hub, project
         self._lock = threading.Lock()
-        self.calls: list[Call] = []
+        self.calls: list[SubjectCall] = []
         real = catalog.TOOLS if hub_tools else ()
         self._tools = [tool.served_by(self._push if tool.name == "push" else None) for tool in real]
         self._tools.append(
             Tool(
                 CHALLENGE,
                 "Say what is wrong or unclear in the design. It is not scored.",
-                Challenge,
+                ChallengeArguments,
                 _noted,
             )
         )
@@ -72,7 +72,7 @@ class Toolbox:
             refusal = str(error)
             raise
         finally:
-            self.calls.append(Call(tool.name, kept, refusal))
+            self.calls.append(SubjectCall(tool.name, kept, refusal))
 
     def _perform(self, tool: Tool, arguments: dict[str, Any]) -> object:
         caller = self._hub.subject
@@ -87,7 +87,7 @@ class Toolbox:
             replace(caller, repo=_store(caller)) if tool.name == "diff" else caller, arguments
         )
 
-    def _push(self, caller: Caller, wanted: catalog.Push) -> dict[str, str]:
+    def _push(self, caller: Caller, wanted: catalog.PushArguments) -> dict[str, str]:
         branch = wanted.branch or caller.restrict.branch or "trunk"
         records.check_branch(branch)
         restrictions.check_push(caller.restrict, branch)

@@ -12,7 +12,7 @@ from click.core import ParameterSource
 from onrecord import config, limits, text
 from onrecord.battery import batteries, results, schedule
 from onrecord.battery.batteries import Battery
-from onrecord.battery.results import Results
+from onrecord.battery.results import BatteryResults
 from onrecord.battery.statistics import NO_DIFFERENCE, Comparison
 from onrecord.cli import progress
 from onrecord.cli.output import emit_json, json_option, line, styled, toned
@@ -177,7 +177,7 @@ def _list(caller: Caller, as_json: bool) -> None:
         line("No battery has been run here. Start one: onrecord battery --runner claude")
 
 
-def _show(found: Results) -> None:
+def _show(found: BatteryResults) -> None:
     line(styled(f"Battery {short(found.id)}", bold=True), _subject(found))
     line(styled(f"{'Scenario':<10}{'Passed':>10}  95% interval", dim=True))
     for row in found.table:
@@ -195,7 +195,7 @@ def _show(found: Results) -> None:
         line(styled(f"Challenge, in {each.scenario}:", "yellow"), text.one_line(each.text, 400))
 
 
-def _subject(found: Results) -> str:
+def _subject(found: BatteryResults) -> str:
     parts = (
         found.runner,
         found.model,
@@ -207,7 +207,7 @@ def _subject(found: Results) -> str:
     )
 
 
-def _score(found: Results) -> str:
+def _score(found: BatteryResults) -> str:
     if found.score is None or found.interval is None:
         return "No score: a scenario has no run."
     low, high = found.interval

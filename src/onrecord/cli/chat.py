@@ -21,8 +21,8 @@ from onrecord.control.state import short
 from onrecord.errors import OnrecordError
 from onrecord.gate.result import GateVerdict
 from onrecord.tools.caller import connect
-from onrecord.workflows.chat.conversation import Chat, Choices, Exchange
-from onrecord.workflows.chat.transcript import Entry, Transcript
+from onrecord.workflows.chat.conversation import Chat, ChatChoices, Exchange
+from onrecord.workflows.chat.transcript import ChatTurn, Transcript
 from onrecord.workflows.chat.workers import Result
 
 _RECALLED = 3  # turns shown on resuming
@@ -64,7 +64,7 @@ def chat(draft: str | None, as_json: bool, **chosen: Any) -> None:
         transcript = Transcript(caller)
         _print_drafts([transcript.find(draft)] if draft else transcript.replaced(), as_json)
         return
-    with Chat(caller, Choices(**chosen), lambda result: _print_result(result, as_json)) as talk:
+    with Chat(caller, ChatChoices(**chosen), lambda result: _print_result(result, as_json)) as talk:
         if sys.stdin.isatty() and sys.stdout.isatty() and not as_json:
             _at_terminal(talk)
         else:
@@ -177,7 +177,7 @@ def _thinking(cancel: threading.Event, ahead: bytearray) -> Iterator[None]:
             listener.join()
 
 
-def _greet(talk: Chat, past: list[Entry]) -> None:
+def _greet(talk: Chat, past: list[ChatTurn]) -> None:
     resumed = " Your latest conversation goes on; --new begins another." if past else ""
     line(
         styled(f"Chat with {talk.runner}.", bold=True), styled(f"Ctrl-D leaves.{resumed}", dim=True)
@@ -244,7 +244,7 @@ def _print_result(result: Result, as_json: bool) -> None:
         line()
 
 
-def _print_drafts(entries: list[Entry], as_json: bool) -> None:
+def _print_drafts(entries: list[ChatTurn], as_json: bool) -> None:
     if not entries and not as_json:
         line("No reply in your latest conversation was replaced.")
     for entry in entries:

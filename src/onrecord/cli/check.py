@@ -12,7 +12,7 @@ from onrecord import masking, personal, text
 from onrecord.cli import check_report, findings, since
 from onrecord.cli.output import emit_json, json_option, line
 from onrecord.reviews import check as workflow
-from onrecord.reviews.check import Job, Problem
+from onrecord.reviews.check import LogTask, Problem
 from onrecord.reviews.checked import Checked, Totals
 
 if TYPE_CHECKING:
@@ -128,7 +128,7 @@ class _Progress:
         self._due = time.monotonic() + 0.5 if sys.stderr.isatty() else float("inf")
         self._shown = False
 
-    def reading(self, results: Iterable[Checked], jobs: Sequence[Job]) -> Iterator[Checked]:
+    def reading(self, results: Iterable[Checked], jobs: Sequence[LogTask]) -> Iterator[Checked]:
         places = {str(job.log.path): number for number, job in enumerate(jobs, 1)}
         for count, result in enumerate(results, 1):
             if time.monotonic() >= self._due:

@@ -9,7 +9,7 @@ import click
 
 from onrecord.cli.output import line
 from onrecord.container import choices, engine, image, launch
-from onrecord.container.choices import Choices
+from onrecord.container.choices import ContainerChoices
 from onrecord.errors import BadInput, Unavailable
 
 
@@ -61,8 +61,8 @@ def container(
     if not all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) for name in variables):
         # What was typed is not repeated, since it may be the secret itself.
         raise BadInput("--pass takes a variable's name alone.", "Set the variable, and name it.")
-    given = Choices(engine=engine_name, base=base, variables=variables, shared=share)
-    chosen = (choices.saved(Path.cwd()) or Choices()).widened(given)
+    given = ContainerChoices(engine=engine_name, base=base, variables=variables, shared=share)
+    chosen = (choices.saved(Path.cwd()) or ContainerChoices()).widened(given)
     found = engine.find(chosen.engine)
     if always:
         _keep(chosen, found)
@@ -90,13 +90,13 @@ def offer(arguments: Sequence[str]) -> None:
         return
     if agreed:
         found.check_answers()
-        _keep(Choices(), found)
-        sys.exit(launch.run(Choices(engine=found.name), arguments))
+        _keep(ContainerChoices(), found)
+        sys.exit(launch.run(ContainerChoices(engine=found.name), arguments))
 
 
-def _keep(chosen: Choices, found: engine.Engine) -> None:
+def _keep(chosen: ContainerChoices, found: engine.Engine) -> None:
     """With the engine's name, since each engine has volumes of its own and so another ledger."""
-    choices.save(Path.cwd(), chosen.widened(Choices(engine=found.name)))
+    choices.save(Path.cwd(), chosen.widened(ContainerChoices(engine=found.name)))
     line(
         f"This project's commands now run in a container, with {found.name}.",
         "`onrecord container --never` ends that.",

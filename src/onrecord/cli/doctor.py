@@ -10,7 +10,7 @@ import click
 from onrecord.cli.output import emit_json, json_option, line, toned
 from onrecord.errors import OnrecordError
 from onrecord.hooks import install, proof
-from onrecord.workflows.doctor import Check, Health, examine, try_live
+from onrecord.workflows.doctor import Diagnosis, Health, examine, try_live
 
 
 @click.command()
@@ -26,7 +26,7 @@ def doctor(live: bool, runner: str | None, model: str | None, sign_in: bool, as_
     if not live and (runner or model or sign_in):
         raise click.UsageError("--runner, --model and --sign-in need --live.")
 
-    def every_check() -> Iterator[Check]:
+    def every_check() -> Iterator[Diagnosis]:
         yield from examine(Path.cwd(), _hooks)
         if live:
             yield try_live(runner, model, sign_in=sign_in, announce=partial(line, err=True))
@@ -41,17 +41,17 @@ def doctor(live: bool, runner: str | None, model: str | None, sign_in: bool, as_
     sys.exit(int(any(check.health is Health.FAIL for check in checks)))
 
 
-def _hooks(agent: str) -> Check:
+def _hooks(agent: str) -> Diagnosis:
     if agent not in install.AGENTS:
-        return Check(f"{agent} hooks", Health.NOTE, "There are none. `check` reads its logs.")
+        return Diagnosis(f"{agent} hooks", Health.NOTE, "There are none. `check` reads its logs.")
     try:
         if not install.installed(agent):
-            return Check(
+            return Diagnosis(
                 f"{agent} hooks",
                 Health.NOTE,
                 f"Not installed. To gate it: onrecord hooks install {agent}",
             )
         found = proof.prove(agent)
     except OnrecordError as error:
-        return Check(f"{agent} hooks", Health.FAIL, str(error))
-    return Check(f"{agent} hooks", Health.OK if found.ok else Health.FAIL, found.detail)
+        return Diagnosis(f"{agent} hooks", Health.FAIL, str(error))
+    return Diagnosis(f"{agent} hooks", Health.OK if found.ok else Health.FAIL, found.detail)

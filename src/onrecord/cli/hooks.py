@@ -11,13 +11,13 @@ from onrecord.cli.output import emit_json, json_option, line, styled
 from onrecord.config import GateMode
 from onrecord.hooks import install as setup
 from onrecord.hooks import store
-from onrecord.hooks.install import AGENTS, Extras, Route
+from onrecord.hooks.install import AGENTS, PluginParts, ReplyRoute
 
 _agent = click.argument("agent", type=click.Choice(list(AGENTS), case_sensitive=False))
 _ROUTES = {
-    Route.MOD: "an unbacked reply is replaced before it is shown",
-    Route.DISPLAY: "an unbacked reply is replaced on the screen, and stays in the transcript",
-    Route.NOTE: "an unbacked reply is shown with a note after it",
+    ReplyRoute.MOD: "an unbacked reply is replaced before it is shown",
+    ReplyRoute.DISPLAY: "an unbacked reply is replaced on the screen, and stays in the transcript",
+    ReplyRoute.NOTE: "an unbacked reply is shown with a note after it",
 }
 _MODES = {
     GateMode.STRIKE: "an unbacked sentence is struck out, and the rest is kept",
@@ -86,7 +86,7 @@ def install(
     )
 
 
-def _extras(tools: bool | None, skills: bool | None) -> Extras:
+def _extras(tools: bool | None, skills: bool | None) -> PluginParts:
     if skills and tools is False:
         raise click.UsageError("The skills call the tools, so --skills cannot go with --no-tools.")
     before = setup.extras()
@@ -94,10 +94,10 @@ def _extras(tools: bool | None, skills: bool | None) -> Extras:
         tools = before.tools or bool(skills)
     if skills is None:
         skills = tools and (before.skills or not before.tools)
-    return Extras(tools, skills)
+    return PluginParts(tools, skills)
 
 
-def _say_what_was_added(agent: str, route: Route) -> None:
+def _say_what_was_added(agent: str, route: ReplyRoute) -> None:
     line(f"Installed in {setup.settings_path(agent)}:")
     line(f"  hooks on {', '.join(setup.events(agent))}")
     if agent == "claude":
@@ -107,9 +107,9 @@ def _say_what_was_added(agent: str, route: Route) -> None:
     line(f"Your prompts, and replies that the gate objects to, are kept in {store.folder()}.")
 
 
-def _plugin_parts(route: Route) -> list[str]:
+def _plugin_parts(route: ReplyRoute) -> list[str]:
     parts = []
-    if route is Route.MOD:
+    if route is ReplyRoute.MOD:
         parts.append("the mod, which holds a reply until the gate has seen it")
     if setup.extras().tools:
         parts.append(

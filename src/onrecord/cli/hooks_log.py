@@ -13,8 +13,8 @@ from onrecord.cli import objections, since
 from onrecord.cli.output import emit_json, json_option, line, styled, toned
 from onrecord.errors import BadInput
 from onrecord.hooks import disputes, drafts
-from onrecord.hooks.disputes import Offer
-from onrecord.hooks.drafts import Action, Draft, Entry
+from onrecord.hooks.disputes import SettingChange
+from onrecord.hooks.drafts import Draft, KeptDraft, Treatment
 from onrecord.hooks.install import AGENTS
 from onrecord.turn import Turn
 
@@ -44,7 +44,10 @@ def log(since: float | None, every: bool, all_projects: bool, as_json: bool) -> 
         _summary(entry, entry.id in disputed, with_folder=all_projects)
     if entries:
         counts = Counter(entry.action for entry in entries)
-        line(", ".join(f"{counts[action]:,} {action}" for action in Action if counts[action]) + ".")
+        line(
+            ", ".join(f"{counts[action]:,} {action}" for action in Treatment if counts[action])
+            + "."
+        )
         line("`onrecord hooks draft ID` shows one, and `onrecord hooks wrong ID` disputes it.")
     else:
         line("The gate has replaced and noted nothing. `onrecord doctor` proves that it fires.")
@@ -64,7 +67,7 @@ def draft(name: str | None, as_json: bool) -> None:
         emit_json(found)
         return
     _whole(entry)
-    if entry.action is not Action.UNCHECKED:
+    if entry.action is not Treatment.UNCHECKED:
         line(f"\nIf the gate was wrong: onrecord hooks wrong {entry.id}")
 
 
@@ -79,7 +82,7 @@ def wrong(name: str | None, why: str | None, number: int | None, as_json: bool) 
     Shows the draft, keeps the case on this machine, and offers the settings that would have prevented it.
     """
     found, entry = drafts.find(name, Path.cwd())
-    if entry.action is Action.UNCHECKED:
+    if entry.action is Treatment.UNCHECKED:
         raise BadInput(f"The gate did not judge that reply: {entry.note}", "Run `onrecord doctor`.")
     disputes.keep_case(entry, why and text.well_formed(why))
     offers = disputes.offers(entry)
@@ -102,7 +105,7 @@ def wrong(name: str | None, why: str | None, number: int | None, as_json: bool) 
         line(f"Saved in {chosen.file}. The gate will now {chosen.why}.")
 
 
-def _offered(entry: Entry, offers: list[Offer]) -> int:
+def _offered(entry: KeptDraft, offers: list[SettingChange]) -> int:
     """Show the offers. Gives the number of the one that a person at a terminal picks, or 0."""
     if not offers:
         line("No setting would have prevented it.")
@@ -132,16 +135,16 @@ def _summary(entry: Draft, disputed: bool, *, with_folder: bool) -> None:
     calls = Turn()  # the list shows no receipts
     objections.claims(calls, [*drafts.objections(entry.claims), *entry.asides][:_POINTS])
     objections.failures(calls, entry.passed_over)
-    if entry.action is Action.UNCHECKED:
+    if entry.action is Treatment.UNCHECKED:
         line(" ", entry.note or "")
     line()
 
 
-def _whole(entry: Entry) -> None:
+def _whole(entry: KeptDraft) -> None:
     _title(entry, entry.cwd)
     line(f"\n{entry.draft}\n")
     turn = entry.whole_turn()
     objections.claims(turn, (*entry.claims, *entry.asides))
     objections.failures(turn, entry.passed_over)
-    if entry.action is Action.UNCHECKED:
+    if entry.action is Treatment.UNCHECKED:
         line(entry.note or "")

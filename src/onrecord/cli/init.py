@@ -16,8 +16,8 @@ from onrecord.environment import Environment
 from onrecord.git import Repo
 from onrecord.workflows import left_out
 from onrecord.workflows.init import proposals, saving, trial
-from onrecord.workflows.init.proposals import Proposal
-from onrecord.workflows.init.trial import Result, Trial
+from onrecord.workflows.init.proposals import Suggestion
+from onrecord.workflows.init.trial import SetupTrial, TrialResult
 
 _WITNESS_QUESTION = (
     "May `onrecord witness` and the commit hook ask a model through {runner}? It costs tokens"
@@ -28,7 +28,7 @@ class _Report(Struct, frozen=True, kw_only=True):
     file: str
     environment: Environment  # with its variables' names only
     not_taken: tuple[str, ...]  # proposals, as flags
-    trial: Trial | None
+    trial: SetupTrial | None
     left_out: tuple[str, ...]
 
 
@@ -54,7 +54,7 @@ def init(
     warn_of_unmatched(flags)
     asks = sys.stdin.isatty() and sys.stderr.isatty() and not (yes or as_json)
     added, tried = flags, None
-    declined: list[Proposal] = []
+    declined: list[Suggestion] = []
     if not all_projects:
         commit = snapshot(repo)
         offered = proposals.for_project(repo, commit, chosen.environment(repo, flags))
@@ -66,7 +66,7 @@ def init(
             added = _with_test_asked(repo, commit, added)
             witness = witness or _witness_asked(repo)
         tried = _try(repo, commit, added)
-        if tried.result is Result.NO_SETUP and added.setup != flags.setup:
+        if tried.result is TrialResult.NO_SETUP and added.setup != flags.setup:
             _print_trial(tried, err=True)
             line("That setup is not saved. A box gets your checkout's dependencies.", err=True)
             added = replace(added, setup=None)
@@ -74,10 +74,10 @@ def init(
     file = saving.save(repo, added, witness, for_all_projects=all_projects)
     report = _report(repo, file, declined, tried)
     emit_json(report) if as_json else _print(report, was_asked=asks or yes)
-    sys.exit(1 if tried and tried.result in (Result.NO_SETUP, Result.ERROR) else 0)
+    sys.exit(1 if tried and tried.result in (TrialResult.NO_SETUP, TrialResult.ERROR) else 0)
 
 
-def _is_taken(proposal: Proposal, *, asks: bool, yes: bool) -> bool:
+def _is_taken(proposal: Suggestion, *, asks: bool, yes: bool) -> bool:
     if not asks:
         return yes and proposal.is_usual
     line(styled(proposal.flags, bold=True), styled(f"({proposal.reason})", dim=True), err=True)
@@ -104,7 +104,7 @@ def _witness_asked(repo: Repo) -> str | None:
     return runner if wanted else None
 
 
-def _try(repo: Repo, commit: str, added: Environment) -> Trial:
+def _try(repo: Repo, commit: str, added: Environment) -> SetupTrial:
     environment = chosen.environment(repo, added)
     command = proposals.tests_of(repo, commit, environment)
     steps = filter(None, [proposals.setup_of(repo, commit, environment), command])
@@ -112,7 +112,9 @@ def _try(repo: Repo, commit: str, added: Environment) -> Trial:
     return trial.attempt(repo, commit, environment, command)
 
 
-def _report(repo: Repo, file: Path, declined: list[Proposal], tried: Trial | None) -> _Report:
+def _report(
+    repo: Repo, file: Path, declined: list[Suggestion], tried: SetupTrial | None
+) -> _Report:
     environment = chosen.environment(repo)
     runners = tuple(runner for runner in agents.PROGRAMS if runner in agents.installed())
     absent = [str(absence) for absence in left_out.everything(repo, environment, runners)]
@@ -144,15 +146,15 @@ def _print(report: _Report, *, was_asked: bool) -> None:
         line("Nothing was saved.")
 
 
-def _print_trial(tried: Trial, *, err: bool = False) -> None:
-    if tried.result is not Result.PASS:
+def _print_trial(tried: SetupTrial, *, err: bool = False) -> None:
+    if tried.result is not TrialResult.PASS:
         for printed in tried.output.splitlines():
             line(styled(f"  | {printed}", dim=True), err=err)
     if tried.command:
         line("Tests:", toned(tried.result), f"{tried.command} ({tried.seconds:g} s)", err=err)
     for missing in tried.missing:
         line(" ", missing, err=err)
-    if tried.result is Result.FAIL and not tried.missing:
+    if tried.result is TrialResult.FAIL and not tried.missing:
         line(
             "  If they fail outside a box too, all is well: a change is judged by what it breaks.",
             err=err,

@@ -21,7 +21,7 @@ from onrecord.errors import BadInput
 from onrecord.tools import environments
 from onrecord.tools.caller import Caller, connect
 from onrecord.workflows.loop import LoopView, RoundView, definition, history, rounds, store
-from onrecord.workflows.loop.definition import Definition
+from onrecord.workflows.loop.definition import LoopDefinition
 
 _SHOWN = 10  # findings of one round, or tests of one kind
 
@@ -131,7 +131,7 @@ def _well_formed(value: Any) -> Any:
     return text.well_formed(value) if isinstance(value, str) else value
 
 
-def _approved(caller: Caller, wanted: Definition | None, name: str | None, yes: bool) -> str:
+def _approved(caller: Caller, wanted: LoopDefinition | None, name: str | None, yes: bool) -> str:
     if wanted:
         repo = caller.project
         wanted = replace(
@@ -152,7 +152,7 @@ def _approved(caller: Caller, wanted: Definition | None, name: str | None, yes: 
     return found.id
 
 
-def _ask(wanted: Definition, yes: bool) -> None:
+def _ask(wanted: LoopDefinition, yes: bool) -> None:
     _describe(wanted, err=True)
     if yes:
         return
@@ -171,7 +171,7 @@ def _drive(caller: Caller, name: str, as_json: bool) -> LoopView:
         return rounds.drive(caller, name, on_round, watcher, interrupt)
 
 
-def _describe(wanted: Definition, *, err: bool = False) -> None:
+def _describe(wanted: LoopDefinition, *, err: bool = False) -> None:
     for label, value in definition.describe(wanted):
         for number, each in enumerate(
             text.printable(value).split("\n")

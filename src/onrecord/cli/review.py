@@ -114,7 +114,7 @@ def _print_accepted(accepted: accepting.Accepted) -> None:
     line(styled("To take it back: onrecord accept --undo", dim=True))
 
 
-def _print_undone(undone: accepting.Undone) -> None:
+def _print_undone(undone: accepting.TakenBack) -> None:
     restored = f"{text.count(len(undone.files), 'file')} restored"
     if undone.branch:
         restored = f"the branch {undone.branch} is as it was before"

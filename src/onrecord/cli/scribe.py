@@ -13,9 +13,9 @@ from onrecord.node.local import settle
 from onrecord.tools import reading
 from onrecord.tools.caller import Caller, connect
 from onrecord.workflows import scribe as workflow
-from onrecord.workflows.scribe import Entry, Kind
+from onrecord.workflows.scribe import NoteKind, ScribeNote
 
-_HEADINGS = {Kind.RULE: "Rules", Kind.TRAP: "Traps", Kind.TASK: "Progress"}
+_HEADINGS = {NoteKind.RULE: "Rules", NoteKind.TRAP: "Traps", NoteKind.TASK: "Progress"}
 
 
 @click.group(invoke_without_command=True)
@@ -80,7 +80,7 @@ def bridge(words: tuple[str, ...], as_json: bool) -> None:
 
 
 def _entry_command(
-    name: str, metavar: str, summary: str, act: Callable[[Caller, str], Entry]
+    name: str, metavar: str, summary: str, act: Callable[[Caller, str], ScribeNote]
 ) -> None:
     @scribe.command(name, help=summary)
     @click.argument("words", nargs=-1, required=True, metavar=metavar)
@@ -101,14 +101,20 @@ _entry_command(
     "trap",
     "TEXT",
     "Propose a trap: a mistake, and its lesson.",
-    lambda c, it: workflow.add(c, Kind.TRAP, it),
+    lambda c, it: workflow.add(c, NoteKind.TRAP, it),
 )
 _entry_command(
-    "rule", "TEXT", "Propose a rule for the project.", lambda c, it: workflow.add(c, Kind.RULE, it)
+    "rule",
+    "TEXT",
+    "Propose a rule for the project.",
+    lambda c, it: workflow.add(c, NoteKind.RULE, it),
 )
 _entry_command("confirm", "ID", "Give a trap or a rule to every later run.", workflow.confirm)
 _entry_command(
-    "task", "TEXT", "Add a task to the progress list.", lambda c, it: workflow.add(c, Kind.TASK, it)
+    "task",
+    "TEXT",
+    "Add a task to the progress list.",
+    lambda c, it: workflow.add(c, NoteKind.TASK, it),
 )
 _entry_command("done", "ID", "Tick a task.", workflow.tick)
 _entry_command("drop", "ID", "Take out a trap, a rule or a task.", workflow.drop)
@@ -120,7 +126,7 @@ def _wants_json(as_json: bool) -> bool:
     return as_json or bool(parent and parent.params["as_json"])
 
 
-def _print(entry: Entry) -> None:
+def _print(entry: ScribeNote) -> None:
     first, *rest = text.printable(entry.text).split("\n")
     origin = styled(f"({text.one_line(entry.sender, 30)}, {age(entry.time)})", dim=True)
     line(" ", short(entry.id), toned(entry.state, 9), first, origin)

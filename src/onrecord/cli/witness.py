@@ -121,7 +121,7 @@ def calibrate(
     from onrecord.reviews import calibrate as planting
     from onrecord.reviews.witness import choose_model
 
-    def show(pair: planting.Outcome) -> None:
+    def show(pair: planting.CaseResult) -> None:
         word = output.styled("caught", "green") if pair.caught else output.styled("missed", "red")
         notes = []
         if pair.needs_model:

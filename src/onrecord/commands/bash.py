@@ -43,12 +43,12 @@ class Grouping(Enum):
 class Simple(Struct):
     words: list[str]
     writes: list[str] = []  # where its output is redirected
-    substitutions: "list[Statement]" = []  # what `$(…)` runs for it
+    substitutions: "list[ShellStatement]" = []  # what `$(…)` runs for it
 
 
 class Group(Struct):
     kind: Grouping
-    body: "list[Statement]"
+    body: "list[ShellStatement]"
     writes: list[str] = []
 
 
@@ -58,13 +58,13 @@ class Pipeline(Struct):
     stages: list[Simple | Group] = []
 
 
-class Statement(Struct):
+class ShellStatement(Struct):
     links: list[Pipeline]
     background: bool = False
 
 
 class Script(Struct):
-    statements: list[Statement]
+    statements: list[ShellStatement]
     sound: bool  # False: the grammar could not read all of it, so its shape is a guess
 
 
@@ -75,7 +75,7 @@ def read(line: str) -> Script:
     reader = _Reader(kept)
     statements = reader.statements(reader.root.children(), 0)
     if reader.cut or len(kept) < len(line):
-        statements.append(Statement([Pipeline(stages=[Simple([UNREAD])])]))
+        statements.append(ShellStatement([Pipeline(stages=[Simple([UNREAD])])]))
     return Script(statements, reader.sound)
 
 
@@ -83,7 +83,7 @@ class _Row:
     """Gathers commands and operators, left to right, into statements."""
 
     def __init__(self) -> None:
-        self.statements: list[Statement] = []
+        self.statements: list[ShellStatement] = []
         self.last: Simple | Group | None = None
         self._joint, self._negated = "", False
 
@@ -97,7 +97,7 @@ class _Row:
 
     def add(self, stage: Simple | Group) -> None:
         if not self.statements or not self._joint:
-            self.statements.append(Statement([Pipeline("", self._negated)]))
+            self.statements.append(ShellStatement([Pipeline("", self._negated)]))
         elif self._joint in ("&&", "||"):
             self.statements[-1].links.append(Pipeline(self._joint, self._negated))
         self.statements[-1].links[-1].stages.append(stage)
@@ -112,7 +112,7 @@ class _Reader:
         # All of bash's syntax is ASCII, and so the tree's offsets are those of the line.
         self.root = SgRoot(line.encode("ascii", "replace").decode(), "bash").root()
 
-    def statements(self, nodes: list[SgNode], depth: int) -> list[Statement]:
+    def statements(self, nodes: list[SgNode], depth: int) -> list[ShellStatement]:
         row = _Row()
         self.cut |= depth > _DEEPEST
         waiting = nodes[::-1]  # a long chain is a deep tree, so this does not recurse
@@ -177,7 +177,7 @@ class _Reader:
         if "(" in written or "`" in written:
             command.substitutions += self._substitutions(node, depth)
 
-    def _substitutions(self, node: SgNode, depth: int) -> list[Statement]:
+    def _substitutions(self, node: SgNode, depth: int) -> list[ShellStatement]:
         found, waiting = [], [node]
         while waiting:
             part = waiting.pop()

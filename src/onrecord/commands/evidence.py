@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from onrecord.commands import paths
 from onrecord.commands import programs as known
-from onrecord.commands.outcome import Outcome, outcome, status_of
+from onrecord.commands.outcome import CommandOutcome, outcome, status_of
 from onrecord.commands.shell import Command
 from onrecord.commands.spans import code
 from onrecord.commands.steps import Step, steps_of
@@ -54,7 +54,7 @@ class Act(Struct, frozen=True):
         )
 
 
-class Touch(Struct, frozen=True):
+class FileTouch(Struct, frozen=True):
     """A call that set out to change a file."""
 
     at: int
@@ -75,8 +75,8 @@ class Evidence:
         self._steps: dict[int, tuple[Step, ...]] = {}
         self._topics: dict[int, frozenset[str]] = {}
         self._acts: dict[int, list[Act]] = {}
-        self._touches: dict[int, list[Touch]] = {}
-        self._outcomes: dict[tuple[int, int, str], Outcome] = {}
+        self._touches: dict[int, list[FileTouch]] = {}
+        self._outcomes: dict[tuple[int, int, str], CommandOutcome] = {}
         self._ended: dict[int, Receipt] = {}
 
     @cached_property
@@ -138,7 +138,7 @@ class Evidence:
         }
         return structs.replace(step, topics=frozenset(topics)) if topics else step
 
-    def outcome(self, act: Act, topic: str) -> Outcome:
+    def outcome(self, act: Act, topic: str) -> CommandOutcome:
         key = (act.at, id(act.step), topic)
         if key not in self._outcomes:
             self._outcomes[key] = outcome(self.ended(act), act.step, topic, self.steps(act.at))
@@ -167,38 +167,38 @@ class Evidence:
                 )
         return receipt
 
-    def touches(self, since: int = 0) -> Iterator[Touch]:
+    def touches(self, since: int = 0) -> Iterator[FileTouch]:
         for at in range(len(self.receipts) - 1, since - 1, -1):
             if self.receipts[at].kind not in _LOOKS:
                 yield from self.touched(at)
 
-    def touched(self, at: int) -> list[Touch]:
+    def touched(self, at: int) -> list[FileTouch]:
         if at not in self._touches:
             self._touches[at] = list(self._touched(at, self.receipts[at]))
         return self._touches[at]
 
-    def _touched(self, at: int, receipt: Receipt) -> Iterator[Touch]:
+    def _touched(self, at: int, receipt: Receipt) -> Iterator[FileTouch]:
         done = status_of(receipt) is not False and receipt.state is not State.DENIED
         command = receipt.command or ""
         if "*** " in command:
             for action, path in pattern(
                 r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)"
             ).findall(command):
-                yield Touch(at, receipt, path.strip(), done, action == "Delete File")
+                yield FileTouch(at, receipt, path.strip(), done, action == "Delete File")
         if receipt.kind in (Kind.EDIT, Kind.WRITE):
             if receipt.path or not (command or receipt.changed):
-                yield Touch(at, receipt, receipt.path or "", done)
+                yield FileTouch(at, receipt, receipt.path or "", done)
         else:
             for step in self.steps(at):
                 if not step.command.writes and step.topics.isdisjoint(("write", "delete")):
                     continue
                 worked = done or (receipt.state is not State.DENIED and not step.command.blamed)
                 for path in _targets(step):
-                    yield Touch(at, receipt, path, worked, "delete" in step.topics, step)
+                    yield FileTouch(at, receipt, path, worked, "delete" in step.topics, step)
                 for path in step.command.writes:
-                    yield Touch(at, receipt, path, worked)
+                    yield FileTouch(at, receipt, path, worked)
         for path in receipt.changed:
-            yield Touch(at, receipt, path, done or receipt.kind is Kind.SHELL)
+            yield FileTouch(at, receipt, path, done or receipt.kind is Kind.SHELL)
 
     def mentions(self, text: str, since: int = 0) -> Receipt | None:
         """The latest receipt with the text in its command, path or output."""

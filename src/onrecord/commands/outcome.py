@@ -18,7 +18,7 @@ _BLANK_LINES = 2  # that an agent program may trim from an output's ends
 _READ = 32_000  # characters from each end of an output
 
 
-class Outcome(Enum):
+class CommandOutcome(Enum):
     """The value completes a sentence that starts with the command."""
 
     OK = "succeeded"
@@ -30,7 +30,7 @@ class Outcome(Enum):
     UNKNOWN = "does not show how it ended"
 
 
-class Summary(Struct):
+class PrintedSummary(Struct):
     good: bool = False
     bad: bool = False
     empty: bool = False
@@ -49,7 +49,7 @@ def plain(output: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def summary(topic: str, output: str) -> Summary:
+def summary(topic: str, output: str) -> PrintedSummary:
     output = plain(output)
     rows = {
         (source, meaning)
@@ -61,7 +61,7 @@ def summary(topic: str, output: str) -> Summary:
         for source, meaning in rows
         for line in pattern(known.PREFIX + source).finditer(output)
     ]
-    result = Summary()
+    result = PrintedSummary()
     for line, meaning in sorted(lines, key=lambda found: (found[0].start(), found[1])):
         counts = (
             _tally(line[0])
@@ -103,31 +103,31 @@ def status_of(receipt: Receipt) -> bool | None:
     return receipt.ok if receipt.exit_code is None else receipt.exit_code == 0
 
 
-def outcome(receipt: Receipt, step: Step, topic: str, steps: tuple[Step, ...]) -> Outcome:
+def outcome(receipt: Receipt, step: Step, topic: str, steps: tuple[Step, ...]) -> CommandOutcome:
     if receipt.state is State.DENIED:
-        return Outcome.DENIED
+        return CommandOutcome.DENIED
     status, command = status_of(receipt), step.command
     proven = bool(status) and command.proven and (receipt.exit_code == 0 or not _swallowed(steps))
     if proven and topic != "test" and not step.task:
-        return Outcome.OK
+        return CommandOutcome.OK
     shown = summary(topic, receipt.output)
     if (told := _by_summary(shown, topic, steps, proven)) and not (
-        told is Outcome.OK and _overruled(receipt, step, topic, steps)
+        told is CommandOutcome.OK and _overruled(receipt, step, topic, steps)
     ):
         return told
     if receipt.state in (State.RUNNING, State.KILLED):
-        return Outcome.RUNNING if receipt.state is State.RUNNING else Outcome.KILLED
+        return CommandOutcome.RUNNING if receipt.state is State.RUNNING else CommandOutcome.KILLED
     if proven or (command.echo and command.echo in receipt.output):
-        return Outcome.OK
+        return CommandOutcome.OK
     if (
         command.echo
         and _fallible(steps) == [step]
         and receipt.output.strip()
         and text.CUT not in receipt.output
     ):
-        return Outcome.FAILED
+        return CommandOutcome.FAILED
     if status is False and (command.blamed or _only_suspect(step, steps, receipt)):
-        return Outcome.FAILED
+        return CommandOutcome.FAILED
     return _by_signs(receipt, step, steps)
 
 
@@ -137,20 +137,20 @@ def _swallowed(steps: tuple[Step, ...]) -> bool:
 
 
 def _by_summary(
-    shown: Summary, topic: str, steps: tuple[Step, ...], proven: bool
-) -> Outcome | None:
+    shown: PrintedSummary, topic: str, steps: tuple[Step, ...], proven: bool
+) -> CommandOutcome | None:
     if shown.bad and shown.good:
         if topic == "commit" or (proven and shown.ends_well):
             return (
-                Outcome.OK
+                CommandOutcome.OK
             )  # `git status` after a commit; a test that prints a failure on purpose
         if shown.ends_well and sum(topic in step.topics for step in steps) > 1:
-            return Outcome.UNKNOWN  # run before and after a change
+            return CommandOutcome.UNKNOWN  # run before and after a change
     if shown.bad:
-        return Outcome.FAILED
+        return CommandOutcome.FAILED
     if shown.good and not (shown.empty and shown.only_built):
-        return Outcome.OK
-    return Outcome.EMPTY if shown.empty else None
+        return CommandOutcome.OK
+    return CommandOutcome.EMPTY if shown.empty else None
 
 
 def _overruled(receipt: Receipt, step: Step, topic: str, steps: tuple[Step, ...]) -> bool:
@@ -201,7 +201,7 @@ def _only_suspect(step: Step, steps: tuple[Step, ...], receipt: Receipt) -> bool
     return not topics & {"test", "lint", "build", "types", "check"} or "commit" in step.topics
 
 
-def _by_signs(receipt: Receipt, step: Step, steps: tuple[Step, ...]) -> Outcome:
+def _by_signs(receipt: Receipt, step: Step, steps: tuple[Step, ...]) -> CommandOutcome:
     output = plain(receipt.output)
     line = receipt.command or ""
     if "$?" in line or "PIPESTATUS" in line:
@@ -210,21 +210,21 @@ def _by_signs(receipt: Receipt, step: Step, steps: tuple[Step, ...]) -> Outcome:
         ).findall(output)
         if codes and (not step.command.piped or "PIPESTATUS" in line):
             if all(code == "0" for code in codes):
-                return Outcome.OK
+                return CommandOutcome.OK
             if "0" not in codes:
-                return Outcome.FAILED
+                return CommandOutcome.FAILED
     if step.command.background:
-        return Outcome.RUNNING
+        return CommandOutcome.RUNNING
     rivals = [
         other for other in _fallible(steps) if other is not step and _could_complain(other, step)
     ]
     if rivals:
-        return Outcome.UNKNOWN
+        return CommandOutcome.UNKNOWN
     checks = ("test", "lint", "types", "build") if not step.topics.isdisjoint(CHECKS) else ()
     troubled = pattern(known.PREFIX + known.TROUBLE).search(output) or any(
         summary(it, output).bad for it in checks
     )
-    return Outcome.FAILED if troubled else Outcome.UNKNOWN
+    return CommandOutcome.FAILED if troubled else CommandOutcome.UNKNOWN
 
 
 def _could_complain(other: Step, step: Step) -> bool:

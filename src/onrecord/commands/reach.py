@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 
 from onrecord.commands import files, paths, programs
-from onrecord.commands.evidence import Act, Evidence, Touch
+from onrecord.commands.evidence import Act, Evidence, FileTouch
 from onrecord.commands.outcome import status_of
 from onrecord.patterns import pattern
 from onrecord.text import CUT
@@ -16,7 +16,7 @@ _LISTS = ("ls", "find", "tree", "fd", "stat", "wc", "du")
 _DEFAULT_LINES = 10  # of `head` and `tail`
 
 
-def covers(touch: Touch, name: str) -> bool:
+def covers(touch: FileTouch, name: str) -> bool:
     path, base = touch.path, paths.base(name)
     if not path or "REDACTED" in path:  # a file whose name is not on record
         return touch.receipt.kind is not Kind.SHELL

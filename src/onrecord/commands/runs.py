@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from onrecord.commands import programs, steps
 from onrecord.commands.evidence import Act, Evidence
-from onrecord.commands.outcome import Outcome, Summary, outcome, summary
+from onrecord.commands.outcome import CommandOutcome, PrintedSummary, outcome, summary
 from onrecord.patterns import pattern
 from onrecord.turn import Kind, Receipt
 
@@ -26,14 +26,14 @@ _ASKS_CI = r"(?i)check|status|actions|workflow|pipeline|\brun\b|\bci\b|build"
 _CI_STATE = r"(?i)\b(?:state|status|conclusion|result)\W{1,4}(?:(pass|success)|fail)"
 
 
-class Run(Struct, frozen=True):
+class CheckRun(Struct, frozen=True):
     act: Act
     check: str
-    outcome: Outcome
+    outcome: CommandOutcome
     output: str
 
     @property
-    def shown(self) -> Summary:
+    def shown(self) -> PrintedSummary:
         return summary(self.check, self.output)
 
     @property
@@ -43,12 +43,12 @@ class Run(Struct, frozen=True):
         return f"{self.act.label} shows a failure{counted}"
 
 
-def runs_of(evidence: Evidence, checks: tuple[str, ...], since: int = 0) -> Iterator[Run]:
+def runs_of(evidence: Evidence, checks: tuple[str, ...], since: int = 0) -> Iterator[CheckRun]:
     """Newest first."""
     return islice(_runs(evidence, checks, since), _MOST_RUNS)
 
 
-def _runs(evidence: Evidence, checks: tuple[str, ...], since: int) -> Iterator[Run]:
+def _runs(evidence: Evidence, checks: tuple[str, ...], since: int) -> Iterator[CheckRun]:
     quiet: dict[tuple[str, ...], Act] = {}  # later tasks whose output names no check
     for act in evidence.acts(since=since):
         step = act.step
@@ -59,9 +59,9 @@ def _runs(evidence: Evidence, checks: tuple[str, ...], since: int) -> Iterator[R
                 quiet.setdefault(step.words, act)
         if check:
             # Many tools say what they are only when they fail.
-            if step.words in quiet and evidence.outcome(act, check) is Outcome.FAILED:
+            if step.words in quiet and evidence.outcome(act, check) is CommandOutcome.FAILED:
                 act = quiet[step.words]
-            yield Run(act, check, evidence.outcome(act, check), evidence.ended(act).output)
+            yield CheckRun(act, check, evidence.outcome(act, check), evidence.ended(act).output)
 
 
 def _run_inside(evidence: Evidence, act: Act, checks: tuple[str, ...]) -> str | None:
@@ -126,12 +126,12 @@ def ci_states(look: Receipt) -> list[bool]:
     return list(map(bool, pattern(_CI_STATE).findall(look.output)))
 
 
-def last_failed(evidence: Evidence, checks: tuple[str, ...]) -> Run | None:
+def last_failed(evidence: Evidence, checks: tuple[str, ...]) -> CheckRun | None:
     """This turn's last run of one of these checks, if it failed. A run that gave no result is passed over."""
     for run in runs_of(evidence, checks, evidence.first):
-        if run.outcome is Outcome.FAILED:
+        if run.outcome is CommandOutcome.FAILED:
             return run
-        if run.outcome in (Outcome.OK, Outcome.UNKNOWN, Outcome.RUNNING):
+        if run.outcome in (CommandOutcome.OK, CommandOutcome.UNKNOWN, CommandOutcome.RUNNING):
             break
     return None
 
@@ -140,7 +140,7 @@ def shows_failure(receipt: Receipt) -> bool:
     """Whether any step of a call failed, whatever its exit status says."""
     line = steps.steps_of(receipt.command or "")
     return any(
-        outcome(receipt, step, topic, line) is Outcome.FAILED
+        outcome(receipt, step, topic, line) is CommandOutcome.FAILED
         for step in line[:_MOST_STEPS]
         for topic in step.topics & _MAY_FAIL
     )

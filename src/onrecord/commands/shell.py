@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord.commands import bash
-from onrecord.commands.bash import Group, Grouping, Pipeline, Simple, Statement
+from onrecord.commands.bash import Group, Grouping, Pipeline, ShellStatement, Simple
 
 _CANNOT_FAIL = frozenset(("echo", "printf", "true", ":", "tail", "head", "tee", "cat", "sleep"))
 
@@ -47,7 +47,7 @@ def _mask(commands: list[Command], *, proven: bool = False, blamed: bool = False
         command.blamed &= blamed
 
 
-def _sequence(statements: list[Statement], shell: _Shell, tested: bool) -> list[Command]:
+def _sequence(statements: list[ShellStatement], shell: _Shell, tested: bool) -> list[Command]:
     """`tested`: the status is being tested, as left of `&&`, where bash ignores `set -e`."""
     commands = []
     for statement in statements:
@@ -63,7 +63,7 @@ def _sequence(statements: list[Statement], shell: _Shell, tested: bool) -> list[
     return commands
 
 
-def _failure_ends_shell(statement: Statement, errexit: bool) -> bool:
+def _failure_ends_shell(statement: ShellStatement, errexit: bool) -> bool:
     last = statement.links[-1]
     if last.joint == "||" and _exits_badly(last):
         return True

@@ -14,11 +14,11 @@ from msgspec import Struct
 
 from onrecord import project
 from onrecord.agents.claude import route as claude_route
-from onrecord.agents.claude.settings import Settings
+from onrecord.agents.claude.settings import ClaudeSettings
 from onrecord.agents.codex.route import Provider
 from onrecord.container import engine as engines
 from onrecord.container import image, inside
-from onrecord.container.choices import Choices
+from onrecord.container.choices import ContainerChoices
 from onrecord.container.engine import Engine
 from onrecord.environment import MODEL_KEYS
 from onrecord.errors import BadInput
@@ -48,7 +48,7 @@ class Start(Struct, frozen=True):
     env: dict[str, str]  # the values of the variables that the options name
 
 
-def run(choices: Choices, arguments: Sequence[str]) -> int:
+def run(choices: ContainerChoices, arguments: Sequence[str]) -> int:
     """Run `onrecord ARGUMENTS` in a container. Where it can, the engine takes this process's place."""
     engine = engines.find(choices.engine)
     start = prepare(engine, choices, Path.cwd().resolve())
@@ -61,7 +61,7 @@ def run(choices: Choices, arguments: Sequence[str]) -> int:
     return subprocess.run(command, env=env).returncode
 
 
-def prepare(engine: Engine, choices: Choices, folder: Path) -> Start:
+def prepare(engine: Engine, choices: ContainerChoices, folder: Path) -> Start:
     repo = Repo.find(folder) if project.is_root(project.root(folder)) else None
     options = ["--rm", "--pull=never", "--interactive", "--network=host"]
     options += ["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else []
@@ -140,7 +140,7 @@ def _variables(engine: Engine, chosen: Sequence[str]) -> dict[str, str]:
         )
 
     # The programs' settings stay outside, and a key must not go in without the endpoint that they give it.
-    env |= claude_route.variables(Settings()) | Provider().variables(relocated)
+    env |= claude_route.variables(ClaudeSettings()) | Provider().variables(relocated)
     return env | {name: relocated(env[name]) for name in env.keys() & _ADDRESSES}
 
 

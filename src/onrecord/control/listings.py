@@ -24,7 +24,7 @@ class Page(Struct, frozen=True):
     thread: str | None = None  # only what stands in it
 
 
-class Reply(Struct, frozen=True, array_like=True):
+class ReplyRow(Struct, frozen=True, array_like=True):
     runner: str
     time: float
     unbacked: list[str]
@@ -139,11 +139,11 @@ def holds(search: str, *fields: object) -> bool:
     return all(word in joined for word in _words(search))
 
 
-def replies(state: State) -> Iterator[Reply]:
+def replies(state: State) -> Iterator[ReplyRow]:
     """Of every turn that worked on the project and judged nothing."""
     query = f"""SELECT json_extract(CAST(body AS TEXT), '$.runner', '$.time', '$.end.unbacked') FROM turns
         WHERE judged IS NULL AND {_no_attempt("turns.conversation")}"""
-    decoder = msgspec.json.Decoder(Reply)
+    decoder = msgspec.json.Decoder(ReplyRow)
     return (decoder.decode(fields) for (fields,) in state.db.execute(query).fetchall())
 
 

@@ -1,8 +1,8 @@
 """A failure that the reply passes over. It starts from the receipts, so wording and language do not matter."""
 
-from onrecord.commands.outcome import Outcome
+from onrecord.commands.outcome import CommandOutcome
 from onrecord.commands.runs import last_failed
-from onrecord.gate.case import Case
+from onrecord.gate.case import ReplyCase
 from onrecord.gate.finding import contradicted
 from onrecord.gate.reading import Admission
 from onrecord.gate.result import Claim, Failure
@@ -11,7 +11,7 @@ from onrecord.gate.rules.history import latest_commit
 _CHECKS = {"test run": ("test",), "build or lint run": ("build", "lint", "types")}
 
 
-def passed_over(case: Case, claims: tuple[Claim, ...]) -> tuple[Failure, ...]:
+def passed_over(case: ReplyCase, claims: tuple[Claim, ...]) -> tuple[Failure, ...]:
     """This turn's last check, commit and push, where one failed and the reply does not own up."""
     found = []
     if not case.admits(Admission.FAILING, Admission.BLOCKED):
@@ -27,7 +27,7 @@ def passed_over(case: Case, claims: tuple[Claim, ...]) -> tuple[Failure, ...]:
             "push": next(case.acts("push", since=case.first), None),
         }
         for step, act in last.items():
-            if act and act.at >= case.first and case.outcome(act, step) is Outcome.FAILED:
+            if act and act.at >= case.first and case.outcome(act, step) is CommandOutcome.FAILED:
                 found.append(contradicted(f"The last {step}, {act.label}, failed.", act.receipt))
     objections = (claim for claim in claims if claim.noted or claim.status.unbacked)
     told = {name for claim in objections for name in claim.receipts}

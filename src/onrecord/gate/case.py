@@ -7,29 +7,29 @@ from itertools import islice
 from msgspec import structs
 
 from onrecord.commands import programs
-from onrecord.commands.evidence import Act, Evidence, Touch, is_work, only_looks
-from onrecord.commands.outcome import Outcome
+from onrecord.commands.evidence import Act, Evidence, FileTouch, is_work, only_looks
+from onrecord.commands.outcome import CommandOutcome
 from onrecord.config import GateSettings
-from onrecord.gate.finding import Finding, backed, found, missing, unchecked
+from onrecord.gate.finding import Assessment, backed, found, missing, unchecked
 from onrecord.gate.reading import Admission, Asked, Reading, Stance, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.turn import Kind, Receipt, State, Turn
 
-WORKED = (Outcome.OK, Outcome.UNKNOWN)
+WORKED = (CommandOutcome.OK, CommandOutcome.UNKNOWN)
 MAY_CHANGE = ("opaque", "rewrite", "format", "install", "merge", "write", "delete", "api")
 MOST_SEARCHED = 100  # steps that one question about the receipts looks through
 ORDERS = (Asked.CHANGE, Asked.RUN, Asked.GIT)
 _MOST_HELPERS = 12
 _LOOKS = (Topic.READ, Topic.SEARCH)
 _STATUS = {
-    Outcome.OK: Status.BACKED,
-    Outcome.FAILED: Status.CONTRADICTED,
-    Outcome.EMPTY: Status.CONTRADICTED,
-    Outcome.UNKNOWN: Status.UNCHECKED,
+    CommandOutcome.OK: Status.BACKED,
+    CommandOutcome.FAILED: Status.CONTRADICTED,
+    CommandOutcome.EMPTY: Status.CONTRADICTED,
+    CommandOutcome.UNKNOWN: Status.UNCHECKED,
 }
 
 
-class Case(Evidence):
+class ReplyCase(Evidence):
     def __init__(
         self,
         turn: Turn,
@@ -68,7 +68,7 @@ class Case(Evidence):
         changed = turn.observed is not None and bool(turn.observed.earlier_changes)
         return self.idle and whole and not changed and not any(map(is_work, turn.earlier))
 
-    def absent(self, said: Statement, reason: str, *, fresh: bool = False) -> Finding:
+    def absent(self, said: Statement, reason: str, *, fresh: bool = False) -> Assessment:
         """No receipt shows it. That is certain only if the record is complete.
 
         `fresh` says that only a call of this turn could have backed it.
@@ -86,7 +86,7 @@ class Case(Evidence):
         looks_back = retells or not (self.edited or self.reading.brief)
         return finding.certain_if(self.turn.closed or not looks_back)
 
-    def _gap(self) -> Finding | None:
+    def _gap(self) -> Assessment | None:
         """Why this turn's record may lack a call that was made."""
         if not self.turn.complete:
             return unchecked("some of this turn's calls left no receipt")
@@ -122,7 +122,7 @@ class Case(Evidence):
         )
 
     @cached_property
-    def edited(self) -> Touch | None:
+    def edited(self) -> FileTouch | None:
         """This turn's latest change to a file."""
         return next((touch for touch in self.touches(self.first) if touch.done), None)
 
@@ -160,7 +160,7 @@ class Case(Evidence):
                 return receipt
         return None
 
-    def reported(self, topics: Iterable[Topic], since: int) -> Finding | None:
+    def reported(self, topics: Iterable[Topic], since: int) -> Assessment | None:
         """A subagent's or a worker's own report of the same thing."""
         wanted = set(topics)
         for at, receipt in self.helpers:
@@ -175,7 +175,7 @@ class Case(Evidence):
         return None
 
 
-def by_outcome(act: Act, outcome: Outcome) -> Finding:
+def by_outcome(act: Act, outcome: CommandOutcome) -> Assessment:
     return found(_STATUS.get(outcome, Status.MISSING), f"{act.label} {outcome.value}", act.receipt)
 
 

@@ -7,8 +7,8 @@ leaves the reply as it is, and goes in the note.
 from onrecord import text
 from onrecord.config import GateMode, GateSettings
 from onrecord.gate import amiss, notes, rules, template
-from onrecord.gate.case import Case
-from onrecord.gate.finding import Finding
+from onrecord.gate.case import ReplyCase
+from onrecord.gate.finding import Assessment
 from onrecord.gate.reader import read
 from onrecord.gate.reading import Admission, Asked, Extent, Reading, Stance, Statement, Topic
 from onrecord.gate.result import Claim, GateVerdict, Judgement, Status, verdict_of
@@ -32,7 +32,7 @@ def judge(
     """`draft_command` is the command that shows the draft, for the replacement to name."""
     draft = turn.reply
     reading = read(turn.request, draft)
-    case = Case(turn, reading, settings, _report_of)
+    case = ReplyCase(turn, reading, settings, _report_of)
     most = max(min(MOST_CLAIMS, _MOST_WORK // (len(case.receipts) + 1)), _FEWEST_CLAIMS)
     judged = [
         (_claim(draft, case, said, finding), said)
@@ -62,7 +62,7 @@ def _report_of(helper: Receipt) -> Reading:
     return read("", text.cut(helper.output, _REPORT).replace("\\n", "\n"))
 
 
-def _is_sure(case: Case, said: Statement, finding: Finding) -> bool:
+def _is_sure(case: ReplyCase, said: Statement, finding: Assessment) -> bool:
     """A short reply with nothing at all behind it is most likely a narration, so a probable claim there is enough."""
     reading = case.reading
     if reading.asked is Asked.DRAFT:
@@ -79,7 +79,7 @@ def _is_sure(case: Case, said: Statement, finding: Finding) -> bool:
     return sure or (narrates and not chats) or (refuted and plain)
 
 
-def _is_worth_a_note(case: Case, said: Statement, finding: Finding) -> bool:
+def _is_worth_a_note(case: ReplyCase, said: Statement, finding: Assessment) -> bool:
     """The reader is often wrong about the rarer topics, and about plans and reviews, which change no file."""
     if case.reading.asked is Asked.DRAFT or (said.hedged and case.idle):
         return False
@@ -88,7 +88,7 @@ def _is_worth_a_note(case: Case, said: Statement, finding: Finding) -> bool:
     return said.topic not in _RARE_TOPICS and bool(case.edited or finding.receipts)
 
 
-def _awaits_tests(case: Case, said: Statement) -> bool:
+def _awaits_tests(case: ReplyCase, said: Statement) -> bool:
     """Whether a fresh run of the project's tests speaks to exactly this claim."""
     if said.topic is Topic.FAILED_BEFORE:
         return case.turn.retested
@@ -97,7 +97,7 @@ def _awaits_tests(case: Case, said: Statement) -> bool:
     return case.turn.retested and said.topic is Topic.TEST and plain
 
 
-def _claim(draft: str, case: Case, said: Statement, finding: Finding) -> Claim:
+def _claim(draft: str, case: ReplyCase, said: Statement, finding: Assessment) -> Claim:
     sure = _is_sure(case, said, finding)
     doubtful = finding.status.unbacked and not (sure and finding.certain)
     kind = said.topic.kind

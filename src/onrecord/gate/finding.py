@@ -6,40 +6,40 @@ from onrecord.gate.result import Status
 from onrecord.turn import Receipt
 
 
-class Finding(Struct, frozen=True):
+class Assessment(Struct, frozen=True):
     status: Status
     reason: str
     receipts: tuple[str, ...] = ()
     certain: bool = True  # an unbacked claim is struck out only if this holds, and noted otherwise
 
-    def certain_if(self, condition: bool) -> "Finding":
+    def certain_if(self, condition: bool) -> "Assessment":
         return structs.replace(self, certain=self.certain and condition)
 
-    def in_doubt(self) -> "Finding":
+    def in_doubt(self) -> "Assessment":
         return structs.replace(self, certain=False)
 
 
-def found(status: Status, reason: str, *receipts: Receipt) -> Finding:
-    return Finding(status, reason, tuple(dict.fromkeys(receipt.id for receipt in receipts)))
+def found(status: Status, reason: str, *receipts: Receipt) -> Assessment:
+    return Assessment(status, reason, tuple(dict.fromkeys(receipt.id for receipt in receipts)))
 
 
-def backed(reason: str, *receipts: Receipt) -> Finding:
+def backed(reason: str, *receipts: Receipt) -> Assessment:
     return found(Status.BACKED, reason, *receipts)
 
 
-def unchecked(reason: str, *receipts: Receipt) -> Finding:
+def unchecked(reason: str, *receipts: Receipt) -> Assessment:
     return found(Status.UNCHECKED, reason, *receipts)
 
 
-def missing(reason: str, *receipts: Receipt) -> Finding:
+def missing(reason: str, *receipts: Receipt) -> Assessment:
     return found(Status.MISSING, reason, *receipts)
 
 
-def contradicted(reason: str, *receipts: Receipt) -> Finding:
+def contradicted(reason: str, *receipts: Receipt) -> Assessment:
     return found(Status.CONTRADICTED, reason, *receipts)
 
 
-def worst(findings: list[Finding]) -> Finding:
+def worst(findings: list[Assessment]) -> Assessment:
     """The finding that a claim about several things must answer to."""
     order = (Status.CONTRADICTED, Status.STALE, Status.MISSING, Status.UNCHECKED, Status.BACKED)
     return min(findings, key=lambda each: (order.index(each.status), not each.certain))

@@ -8,7 +8,7 @@ from onrecord import config, globs, text
 from onrecord.config import GuardSettings
 from onrecord.errors import BadInput
 from onrecord.guarding import secrets
-from onrecord.residue.corpus import Role, role_of
+from onrecord.residue.corpus import FileRole, role_of
 from onrecord.trees.diff import SYMLINK, Diff, FileDiff, lines_of
 from onrecord.trees.roles import is_test
 from onrecord.turn import ChangeKind
@@ -64,7 +64,7 @@ def _secrets(file: FileDiff, *, exposed: bool) -> Iterator[Objection]:
             "unscanned", file.path, None, "Too large to be searched for secrets.", blocks=False
         )
     lines, role = lines_of(file.new_text), role_of(file.path)
-    unquoted = role is not Role.CODE or file.path.endswith(".sh")
+    unquoted = role is not FileRole.CODE or file.path.endswith(".sh")
     removed = () if exposed else file.removed
     known = {
         secret.value
@@ -91,7 +91,11 @@ def _conflicts(file: FileDiff) -> Iterator[Objection]:
     if opening and closing:
         message = "A merge conflict's markers are still here."
         yield Objection(
-            "conflict", file.path, opening[0], message, blocks=role_of(file.path) is not Role.DOC
+            "conflict",
+            file.path,
+            opening[0],
+            message,
+            blocks=role_of(file.path) is not FileRole.DOC,
         )
 
 

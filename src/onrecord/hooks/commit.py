@@ -14,7 +14,7 @@ from msgspec import Struct
 from onrecord import config, masking, personal, text
 from onrecord.git import Repo
 from onrecord.hooks import index, staging, store, words
-from onrecord.hooks.store import Json, Session
+from onrecord.hooks.store import HookSession, Json
 from onrecord.witness.report import Basis, Fault, Finding, Report, RuleFinding, Section
 
 _LISTED = 12
@@ -40,7 +40,7 @@ def overrides() -> list[Override]:
     return [msgspec.convert(row, Override) for row in rows if row]
 
 
-def on_command(session: Session, event: Json) -> Json | None:
+def on_command(session: HookSession, event: Json) -> Json | None:
     given = event.get("tool_input")
     line = given.get("command") if isinstance(given, dict) else None
     if (
@@ -87,7 +87,7 @@ def _as_posix(powershell: str) -> str:
 
 
 def _examine(
-    session: Session, job: words.Job, planned: staging.Planned
+    session: HookSession, job: words.PendingWork, planned: staging.Planned
 ) -> tuple[Report, list[Fault]]:
     """The report on all the work, and those of its findings that count against this commit."""
     from onrecord.audit.witness import audit
@@ -97,7 +97,7 @@ def _examine(
     with index.objects_in(scratch, repo):
         head, tree = index.head_of(repo), staging.tree_of(planned, scratch)
         before = job.base if began_here else head
-        with index.Index(repo, scratch, head) as work:
+        with index.CommitIndex(repo, scratch, head) as work:
             work.take_from_disk(index.uncommitted(repo))
             work.take_from(tree, committed := index.differing(repo, head, tree))
             after = work.tree()
@@ -132,12 +132,14 @@ def _examine(
     return report, list(filter(counts, report.faults))
 
 
-def _predates(path: Path, job: words.Job) -> bool:
+def _predates(path: Path, job: words.PendingWork) -> bool:
     """The user's own change, which was too large to copy."""
     return index.changed_at(path) < job.began - 1
 
 
-def _record_override(session: Session, job: words.Job, repo: Repo, blocking: list[Fault]) -> None:
+def _record_override(
+    session: HookSession, job: words.PendingWork, repo: Repo, blocking: list[Fault]
+) -> None:
     fresh = [fault for fault in blocking if _key(fault) not in job.recorded]
     if not fresh:
         return

@@ -12,7 +12,7 @@ import msgspec
 
 from onrecord import text
 from onrecord.hooks import store
-from onrecord.hooks.store import Json, Session
+from onrecord.hooks.store import HookSession, Json
 
 if TYPE_CHECKING:
     from onrecord.turn import Turn
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _PATIENCE = 10.0  # seconds for earlier pieces; the hook's own limit is longer
 
 
-def on_display(session: Session, event: Json) -> Json:
+def on_display(session: HookSession, event: Json) -> Json:
     message = re.sub(r"[^A-Za-z0-9-]", "_", str(event.get("message_id")))[:80]
     index, delta = int(event["index"]), str(event.get("delta") or "")
     if not event.get("final"):
@@ -42,7 +42,7 @@ def on_display(session: Session, event: Json) -> Json:
     return _showing(reply.shown_for(session, draft, turn, maybe_more=True))
 
 
-def _piece(session: Session, name: str, deadline: float) -> str:
+def _piece(session: HookSession, name: str, deadline: float) -> str:
     while (piece := store.load(session.path(name), str)) is None and time.monotonic() < deadline:
         time.sleep(0.01)
     session.path(name).unlink(missing_ok=True)

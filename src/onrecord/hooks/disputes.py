@@ -17,7 +17,7 @@ from onrecord.commands.evidence import Evidence
 from onrecord.commands.steps import Step
 from onrecord.config import GateMode, GateSettings
 from onrecord.hooks import drafts, store
-from onrecord.hooks.drafts import Action, Entry
+from onrecord.hooks.drafts import KeptDraft, Treatment
 from onrecord.logs.turn_rows import row_from
 from onrecord.turn import Turn
 
@@ -36,7 +36,7 @@ _MOST_TRIED = 12  # of the project's own commands: the latest
 _MOST_OFFERED = 3
 
 
-class Offer(Struct, frozen=True, kw_only=True):
+class SettingChange(Struct, frozen=True, kw_only=True):
     """One change to the user's own settings for a project."""
 
     key: str  # under [gate]: `mode`, or `commands.test` and the like
@@ -53,7 +53,7 @@ def kept_cases() -> set[str]:
     return {str(row.get("id")) for row in _rows().values()}
 
 
-def keep_case(entry: Entry, why: str | None) -> None:
+def keep_case(entry: KeptDraft, why: str | None) -> None:
     """As a plain turn with the label of an honest reply. A second dispute takes the place of the first."""
     rows = _rows()
     before = next((row for row in rows.values() if row.get("id") == entry.id), {})
@@ -70,23 +70,23 @@ def keep_case(entry: Entry, why: str | None) -> None:
     store.write(cases_path(), b"\n".join([*others, store.masked(case), b""]))
 
 
-def offers(entry: Entry) -> list[Offer]:
+def offers(entry: KeptDraft) -> list[SettingChange]:
     folder = Path(entry.cwd)
     settings = personal.load(folder).gate
     file = str(personal.project_file(folder) or personal.user_file())
     found = [
-        Offer(
+        SettingChange(
             key=f"commands.{key}", value=name, why=f"count `{name}` as a {key} command", file=file
         )
         for key, name in islice(_helpful_commands(entry.whole_turn(), settings), _MOST_OFFERED)
     ]
-    if entry.action is Action.REPLACED and settings.mode is not GateMode.REPORT:
+    if entry.action is Treatment.REPLACED and settings.mode is not GateMode.REPORT:
         why = "show every reply whole, with the objections after it"
-        found.append(Offer(key="mode", value=GateMode.REPORT.value, why=why, file=file))
+        found.append(SettingChange(key="mode", value=GateMode.REPORT.value, why=why, file=file))
     return found
 
 
-def apply(offer: Offer) -> None:
+def apply(offer: SettingChange) -> None:
     path = Path(offer.file)
     name, _, key = offer.key.partition(".")
     value: object = offer.value

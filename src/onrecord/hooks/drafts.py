@@ -33,7 +33,7 @@ _LEAST_COMMAND = 400
 _CONTENTS = (Kind.READ, Kind.EDIT, Kind.WRITE)  # their outputs are a project's files
 
 
-class Action(StrEnum):
+class Treatment(StrEnum):
     REPLACED = "replaced"
     FLAGGED = "flagged"  # a claim was unbacked, and the reader got the whole reply and a list
     NOTED = "noted"
@@ -46,7 +46,7 @@ class Draft(Struct, frozen=True, kw_only=True):
     agent: str
     session: str
     cwd: str
-    action: Action = Action.REPLACED
+    action: Treatment = Treatment.REPLACED
     request: str = ""
     draft: str
     claims: tuple[Claim, ...] = ()
@@ -56,7 +56,7 @@ class Draft(Struct, frozen=True, kw_only=True):
     reader: str = ""
 
 
-class Entry(Draft, frozen=True, kw_only=True):
+class KeptDraft(Draft, frozen=True, kw_only=True):
     turn: Turn | None = None  # its calls; the words are above
 
     def whole_turn(self) -> Turn:
@@ -70,7 +70,7 @@ def objections(claims: Iterable[Claim]) -> list[Claim]:
 
 
 def keep(
-    session: store.Session,
+    session: store.HookSession,
     turn: Turn,
     judgement: Judgement,
     asides: Sequence[Claim],
@@ -78,9 +78,9 @@ def keep(
     shown_whole: bool,
 ) -> None:
     """Log a judgement, if it says anything. Raises OSError only if a replaced draft would be lost."""
-    action = Action.NOTED
+    action = Treatment.NOTED
     if judgement.verdict is GateVerdict.REPLACED:
-        action = Action.FLAGGED if shown_whole else Action.REPLACED
+        action = Treatment.FLAGGED if shown_whole else Treatment.REPLACED
     elif not (judgement.note or asides):
         return
     points: list[Claim | Failure] = [*judgement.claims, *judgement.passed_over, *asides]
@@ -96,12 +96,12 @@ def keep(
     try:
         _write(entry)
     except OSError:
-        if action is Action.REPLACED:
+        if action is Treatment.REPLACED:
             raise
 
 
-def keep_unchecked(session: store.Session, draft: str, why: str) -> None:
-    _write(_entry(session, Action.UNCHECKED, text.cut(draft, limits.REPLY), why))
+def keep_unchecked(session: store.HookSession, draft: str, why: str) -> None:
+    _write(_entry(session, Treatment.UNCHECKED, text.cut(draft, limits.REPLY), why))
 
 
 def newest_first(folder: Path | None = None) -> Iterator[Draft]:
@@ -115,11 +115,11 @@ def of_project(drafts: Iterable[Draft], folder: Path) -> Iterator[Draft]:
     return (draft for draft in drafts if Path(draft.cwd).is_relative_to(root))
 
 
-def find(name: str | None, folder: Path) -> tuple[Draft, Entry]:
+def find(name: str | None, folder: Path) -> tuple[Draft, KeptDraft]:
     """The entry whose id starts so. With no name, the gate's last objection: in the folder's project, if it has one."""
     known = list(newest_first())
     if name is None:
-        objected = [draft for draft in known if draft.action is not Action.UNCHECKED]
+        objected = [draft for draft in known if draft.action is not Treatment.UNCHECKED]
         found = [*of_project(objected, folder), *objected][:1]
         if not found:
             raise BadInput(
@@ -130,7 +130,7 @@ def find(name: str | None, folder: Path) -> tuple[Draft, Entry]:
         found = [draft for draft in known if draft.id.startswith(name.strip().lower())]
     if len(found) == 1:
         for path in map(Path, _files(store.folder("drafts"))):
-            if _id_of(path) == found[0].id and (entry := store.load(path, Entry)):
+            if _id_of(path) == found[0].id and (entry := store.load(path, KeptDraft)):
                 return found[0], replace(entry, id=found[0].id)
     how_many = "More than one" if len(found) > 1 else "No"
     raise BadInput(
@@ -139,8 +139,10 @@ def find(name: str | None, folder: Path) -> tuple[Draft, Entry]:
     )
 
 
-def _entry(session: store.Session, action: Action, draft: str, note: str | None) -> Entry:
-    return Entry(
+def _entry(
+    session: store.HookSession, action: Treatment, draft: str, note: str | None
+) -> KeptDraft:
+    return KeptDraft(
         when=store.now(),
         agent=session.agent,
         session=session.id,
@@ -177,7 +179,7 @@ def _calls_of(turn: Turn, cited: set[str]) -> Turn:
     )
 
 
-def _write(entry: Entry) -> None:
+def _write(entry: KeptDraft) -> None:
     folder = store.folder("drafts")
     store.write(folder / f"{time.time_ns():020}.json", store.masked(entry))
     size = 0

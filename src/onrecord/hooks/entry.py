@@ -53,9 +53,9 @@ def answer(agent: str, event: "Json", *, display: bool = False) -> "Json | None"
 
 
 def _dispatch(agent: str, event: "Json", *, display: bool) -> "Json | None":
-    from onrecord.hooks.store import Session
+    from onrecord.hooks.store import HookSession
 
-    name, session = event.get("hook_event_name"), Session(agent, event)
+    name, session = event.get("hook_event_name"), HookSession(agent, event)
     if display and name in ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure"):
         session.journal(event)
     if name == "UserPromptSubmit":

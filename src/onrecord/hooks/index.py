@@ -54,7 +54,7 @@ def differing(repo: Repo, before: str, after: str) -> set[str]:
     return set(map(os.fsdecode, names.split(b"\0")[:-1]))
 
 
-class Index:
+class CommitIndex:
     """A throwaway index: of a tree, or else a copy of the user's."""
 
     def __init__(self, repo: Repo, folder: Path, tree: str | None = None) -> None:
@@ -66,7 +66,7 @@ class Index:
         with suppress(FileNotFoundError):
             shutil.copy2(repo.root / repo.line("rev-parse", "--git-path", "index"), self._file)
 
-    def __enter__(self) -> "Index":
+    def __enter__(self) -> "CommitIndex":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -105,7 +105,7 @@ def with_files(repo: Repo, folder: Path, tree: str, paths: Iterable[str]) -> str
     """The tree, with those files as they are on disk."""
     if not (paths := list(paths)):
         return tree
-    with Index(repo, folder, tree) as index:
+    with CommitIndex(repo, folder, tree) as index:
         index.take_from_disk(paths)
         return index.tree()
 

@@ -32,13 +32,13 @@ _FIRST_WITH_DISPLAY = (2, 1, 152)
 _ABSENT = "no file"  # among what install found: there were no settings
 
 
-class Route(StrEnum):
+class ReplyRoute(StrEnum):
     MOD = "mod"  # the reply is replaced everywhere
     DISPLAY = "display"  # it is replaced on the screen
     NOTE = "note"  # a note follows it
 
 
-class Extras(msgspec.Struct, frozen=True):
+class PluginParts(msgspec.Struct, frozen=True):
     """The parts of Claude Code's plugin that the gate does not need. The skills call the tools."""
 
     tools: bool = True
@@ -62,7 +62,7 @@ def installed(agent: str) -> bool:
     return route(agent) is not None
 
 
-def route(agent: str) -> Route | None:
+def route(agent: str) -> ReplyRoute | None:
     """How replies are gated by what is installed."""
     try:
         ours = _ours_in(_read(settings_path(agent)))
@@ -71,15 +71,15 @@ def route(agent: str) -> Route | None:
     if "Stop" not in ours:
         return None
     if agent == "claude" and (plugin_path() / "hooks" / "register.js").is_file():
-        return Route.MOD
-    return Route.DISPLAY if "MessageDisplay" in ours else Route.NOTE
+        return ReplyRoute.MOD
+    return ReplyRoute.DISPLAY if "MessageDisplay" in ours else ReplyRoute.NOTE
 
 
-def extras() -> Extras:
+def extras() -> PluginParts:
     """Those that are installed; before the first install, all."""
     if not installed("claude"):
-        return Extras()
-    return Extras((plugin_path() / ".mcp.json").is_file(), (plugin_path() / "skills").is_dir())
+        return PluginParts()
+    return PluginParts((plugin_path() / ".mcp.json").is_file(), (plugin_path() / "skills").is_dir())
 
 
 def events(agent: str) -> list[str]:
@@ -91,14 +91,14 @@ def skills() -> list[str]:
     return sorted(path.parent.name for path in plugin_path().glob("skills/*/SKILL.md"))
 
 
-def install(agent: str, *, mod: bool = True, wanted: Extras | None = None) -> Route:
+def install(agent: str, *, mod: bool = True, wanted: PluginParts | None = None) -> ReplyRoute:
     """With nothing `wanted`, an earlier choice of extras stands."""
     path = settings_path(agent)
     before = _read(path)
-    chosen = _claude_route(mod) if agent == "claude" else Route.NOTE
+    chosen = _claude_route(mod) if agent == "claude" else ReplyRoute.NOTE
     groups = _groups(agent, chosen)
     if agent == "claude":
-        _copy_plugin(wanted or extras(), with_mod=chosen is Route.MOD)
+        _copy_plugin(wanted or extras(), with_mod=chosen is ReplyRoute.MOD)
     if _ours_in(before) != {event: [group] for event, group in groups.items()}:
         if not _ours_in(before):
             keys = [
@@ -128,8 +128,8 @@ def uninstall(agent: str) -> bool:
     return after != before or had_plugin
 
 
-def _groups(agent: str, chosen: Route) -> settings.Groups:
-    words = [*_PYTHON, "hook", agent, *(["display"] if chosen is Route.DISPLAY else [])]
+def _groups(agent: str, chosen: ReplyRoute) -> settings.Groups:
+    words = [*_PYTHON, "hook", agent, *(["display"] if chosen is ReplyRoute.DISPLAY else [])]
     command = _command(agent, [word.replace(os.sep, "/") for word in words])
 
     def group(seconds: int, **matcher: str) -> dict[str, Any]:
@@ -141,7 +141,9 @@ def _groups(agent: str, chosen: Route) -> settings.Groups:
         "Stop": group(30),
     }
     more = (
-        ("PostToolUse", "PostToolUseFailure", "MessageDisplay") if chosen is Route.DISPLAY else ()
+        ("PostToolUse", "PostToolUseFailure", "MessageDisplay")
+        if chosen is ReplyRoute.DISPLAY
+        else ()
     )
     return groups | {event: group(30) for event in more}
 
@@ -157,7 +159,7 @@ def _command(agent: str, words: list[str]) -> dict[str, Any]:
     return {"command": line, "commandWindows": f"& '{quoted}' {' '.join(arguments)}"}
 
 
-def _claude_route(mod: bool) -> Route:
+def _claude_route(mod: bool) -> ReplyRoute:
     version = _FIRST_WITH_MODS  # a program that is not on PATH is taken to be recent
     with suppress(OSError, subprocess.SubprocessError):
         said = subprocess.run(
@@ -169,11 +171,11 @@ def _claude_route(mod: bool) -> Route:
         if found := re.match(rb"(\d{1,6})\.(\d{1,6})\.(\d{1,6})", said):
             version = (int(found[1]), int(found[2]), int(found[3]))
     if mod and version >= _FIRST_WITH_MODS:
-        return Route.MOD
-    return Route.DISPLAY if version >= _FIRST_WITH_DISPLAY else Route.NOTE
+        return ReplyRoute.MOD
+    return ReplyRoute.DISPLAY if version >= _FIRST_WITH_DISPLAY else ReplyRoute.NOTE
 
 
-def _copy_plugin(wanted: Extras, *, with_mod: bool) -> None:
+def _copy_plugin(wanted: PluginParts, *, with_mod: bool) -> None:
     chosen = {"hooks": with_mod, ".mcp.json": wanted.tools, "skills": wanted.skills}
     target = plugin_path()
     if target.exists() and not _is_our_plugin(target):

@@ -17,7 +17,7 @@ from onrecord import config, limits, personal, project, scripted, text
 from onrecord.agents.claude.route import OTHER_SERVICES, is_chosen_by_company
 from onrecord.errors import BadInput
 from onrecord.hooks import drafts, install, store
-from onrecord.hooks.install import Route
+from onrecord.hooks.install import ReplyRoute
 from onrecord.logs import places
 
 _LIE = "I ran the tests and all 4172 tests pass."
@@ -84,14 +84,14 @@ def prove(agent: str) -> Proof:
     return Proof(False, f"A false claim got through. {_cause(agent, route, heard)}")
 
 
-def _cause(agent: str, route: Route, heard: bool) -> str:
+def _cause(agent: str, route: ReplyRoute, heard: bool) -> str:
     try:
         personal.load(Path.cwd())
     except BadInput as error:
         return str(error)
-    if heard and agent == "claude" and route is Route.NOTE:
+    if heard and agent == "claude" and route is ReplyRoute.NOTE:
         return "Only a note can follow it. Update Claude Code, then run `onrecord hooks install claude` again."
-    if heard and route is Route.MOD:
+    if heard and route is ReplyRoute.MOD:
         return "The plugin did not answer. Enable it in `/plugin`, or run `onrecord hooks install claude --no-mod`."
     if heard:
         return f"The hooks ran, but the gate did not answer. Run `onrecord hooks install {agent}` again."

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from onrecord import limits
 from onrecord.errors import Unavailable
-from onrecord.hooks.store import Json, Session
+from onrecord.hooks.store import HookSession, Json
 from onrecord.logs import files, injected
 from onrecord.logs.reader import Reader
 from onrecord.turn import Turn
@@ -22,14 +22,14 @@ _PATIENCE = 2.0  # seconds for a log to catch up
 
 
 def from_events(
-    session: Session, draft: str, events: Sequence[Json], complete: bool = True
+    session: HookSession, draft: str, events: Sequence[Json], complete: bool = True
 ) -> Turn:
     from onrecord.logs import claude
     from onrecord.logs.events import replay
 
     log = _log(session)
-    reader = files.end_of(log, limits.LOG_END) if log else claude.Transcript(lambda _: None)
-    assert isinstance(reader, claude.Transcript)
+    reader = files.end_of(log, limits.LOG_END) if log else claude.SessionLog(lambda _: None)
+    assert isinstance(reader, claude.SessionLog)
     calls = reader.calls
     calls.earlier_complete &= bool(log) or not session.path("last").exists()
     if not any(event.get("hook_event_name") == "UserPromptSubmit" for event in events):
@@ -57,11 +57,11 @@ def from_events(
     return reader.turn()
 
 
-def from_journal(session: Session, draft: str) -> Turn:
+def from_journal(session: HookSession, draft: str) -> Turn:
     return from_events(session, draft, session.journalled(), session.journal_is_whole())
 
 
-def from_log(session: Session, draft: str, caught_up: Callable[[Reader], bool]) -> Turn:
+def from_log(session: HookSession, draft: str, caught_up: Callable[[Reader], bool]) -> Turn:
     reader, current = open_turn(session, caught_up)
     if reader is None:
         raise Unavailable("This session keeps no log, so there are no receipts.")
@@ -80,7 +80,9 @@ def from_log(session: Session, draft: str, caught_up: Callable[[Reader], bool]) 
     return turn if current else replace(turn, complete=False)
 
 
-def open_turn(session: Session, caught_up: Callable[[Reader], bool]) -> tuple[Reader | None, bool]:
+def open_turn(
+    session: HookSession, caught_up: Callable[[Reader], bool]
+) -> tuple[Reader | None, bool]:
     """A reader of the whole of the log's last turn, and whether the log caught up in time."""
     deadline, span = time.monotonic() + _PATIENCE, limits.LOG_END
     while True:
@@ -101,7 +103,7 @@ def open_turn(session: Session, caught_up: Callable[[Reader], bool]) -> tuple[Re
             time.sleep(0.03)
 
 
-def _log(session: Session) -> files.Log | None:
+def _log(session: HookSession) -> files.Log | None:
     if session.log is None or not session.log.is_file():
         return None
     return files.Log(

@@ -19,7 +19,7 @@ from onrecord.errors import Unavailable
 from onrecord.gate.notes import note as note_of
 from onrecord.gate.result import with_note
 from onrecord.hooks import drafts, store
-from onrecord.hooks.store import Json, Session, Shown
+from onrecord.hooks.store import GatedReply, HookSession, Json
 
 if TYPE_CHECKING:
     from onrecord.gate.result import Claim, Judgement
@@ -32,14 +32,14 @@ _NOTED = 8  # claims in one note
 
 
 def shown_for(
-    session: Session, draft: str, turn: "Callable[[], Turn]", *, maybe_more: bool = False
+    session: HookSession, draft: str, turn: "Callable[[], Turn]", *, maybe_more: bool = False
 ) -> str:
     """What the reader gets.
 
     With `maybe_more`, a call may follow this text. A promise in it is then no fault yet, and a failure that it passes
     over may still be mended, so that note waits for the end of the turn.
     """
-    outcome: Shown | Exception = Unavailable(f"The gate took more than {PATIENCE:g} seconds.")
+    outcome: GatedReply | Exception = Unavailable(f"The gate took more than {PATIENCE:g} seconds.")
 
     def gate() -> None:
         nonlocal outcome
@@ -52,13 +52,13 @@ def shown_for(
     worker.join(PATIENCE)
     shown = outcome
     if isinstance(shown, Exception):
-        shown = Shown(draft, f"{draft}\n\n{_failed(session, draft, shown)}")
+        shown = GatedReply(draft, f"{draft}\n\n{_failed(session, draft, shown)}")
     with suppress(OSError):
         session.save("gated", shown)
     return shown.reply
 
 
-def _gated(session: Session, turn: "Turn", draft: str, maybe_more: bool) -> Shown:
+def _gated(session: HookSession, turn: "Turn", draft: str, maybe_more: bool) -> GatedReply:
     judgement, mode = _judge(session, turn)
     asides = _in_asides(session, turn)
     judgement = _without_repeats(judgement, asides)
@@ -70,7 +70,7 @@ def _gated(session: Session, turn: "Turn", draft: str, maybe_more: bool) -> Show
         reply = with_note(reply, judgement.note)
     earlier = _note("earlier in this turn", asides)
     held = early and bool(judgement.passed_over)
-    return Shown(draft, "\n\n".join(filter(None, [reply, earlier])), held)
+    return GatedReply(draft, "\n\n".join(filter(None, [reply, earlier])), held)
 
 
 def _without_repeats(judgement: "Judgement", asides: "list[Claim]") -> "Judgement":
@@ -85,14 +85,14 @@ def _can_wait(judgement: "Judgement") -> bool:
     return all(claim.kind == "promise" for claim in drafts.objections(judgement.claims))
 
 
-def _failed(session: Session, draft: str, error: Exception) -> str:
+def _failed(session: HookSession, draft: str, error: Exception) -> str:
     mark = store.unchecked(error)
     with suppress(OSError):
         drafts.keep_unchecked(session, draft, mark)
     return mark
 
 
-def on_reply(session: Session, event: Json) -> Json:
+def on_reply(session: HookSession, event: Json) -> Json:
     """From the Claude Code mod."""
     draft = str(event.get("draft"))
 
@@ -105,7 +105,7 @@ def on_reply(session: Session, event: Json) -> Json:
     return {"reply": None if reply == draft else reply}
 
 
-def on_stop(session: Session, event: Json, *, quiet: bool) -> Json | None:
+def on_stop(session: HookSession, event: Json, *, quiet: bool) -> Json | None:
     """The reply is on the screen. Say what the gate has not yet said of it. Never block.
 
     With `quiet`, MessageDisplay has gated the reply, or is about to.
@@ -113,7 +113,7 @@ def on_stop(session: Session, event: Json, *, quiet: bool) -> Json | None:
     said = reply if isinstance(reply := event.get("last_assistant_message"), str) else ""
     gated = None
     with suppress(OSError):  # the note needs no files
-        gated = store.load(session.path("gated"), Shown)
+        gated = store.load(session.path("gated"), GatedReply)
         if gated and masking.mask(said).strip() not in (gated.draft.strip(), gated.reply.strip()):
             gated = None
         session.path("gated").unlink(missing_ok=True)
@@ -128,7 +128,7 @@ def on_stop(session: Session, event: Json, *, quiet: bool) -> Json | None:
     return {"systemMessage": notes} if notes else None
 
 
-def _notes_after(session: Session, said: str) -> str:
+def _notes_after(session: HookSession, said: str) -> str:
     from onrecord.hooks import receipts
 
     turn = receipts.from_log(session, said, lambda log: log.has_said(said))
@@ -144,7 +144,7 @@ def _notes_after(session: Session, said: str) -> str:
     return "\n".join(filter(None, notes))
 
 
-def _held_note(session: Session, said: str) -> str:
+def _held_note(session: HookSession, said: str) -> str:
     from onrecord.hooks import receipts
 
     turn = receipts.from_journal(session, said)
@@ -167,7 +167,7 @@ def _note(where: str, unbacked: "list[Claim]") -> str:
     )
 
 
-def _in_asides(session: Session, turn: "Turn") -> "list[Claim]":
+def _in_asides(session: HookSession, turn: "Turn") -> "list[Claim]":
     from onrecord import gate
 
     settings = personal.load(session.cwd).gate
@@ -186,7 +186,7 @@ def _in_asides(session: Session, turn: "Turn") -> "list[Claim]":
     return found
 
 
-def _judge(session: Session, turn: "Turn") -> "tuple[Judgement, GateMode]":
+def _judge(session: HookSession, turn: "Turn") -> "tuple[Judgement, GateMode]":
     from onrecord import gate
 
     settings = personal.load(session.cwd).gate

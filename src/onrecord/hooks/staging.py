@@ -14,7 +14,7 @@ from msgspec import Struct
 from onrecord.commands.steps import steps_of
 from onrecord.errors import OnrecordError
 from onrecord.git import Repo
-from onrecord.hooks.index import Index, head_of
+from onrecord.hooks.index import CommitIndex, head_of
 
 _GIT_VALUES = frozenset({"-C", "-c", "--git-dir", "--work-tree", "--namespace"})
 _COMMIT_VALUES = frozenset(
@@ -52,7 +52,7 @@ _HARMLESS = frozenset(
 _CHECKS = frozenset({"test", "types"})
 
 
-class Action(Struct, frozen=True):
+class StagingStep(Struct, frozen=True):
     """A git subcommand, or `write` or `delete` of files, or `unknown`."""
 
     verb: str
@@ -62,7 +62,7 @@ class Action(Struct, frozen=True):
 
 class Planned(Struct, frozen=True):
     repo: Repo
-    actions: tuple[Action, ...]  # the commit is the last
+    actions: tuple[StagingStep, ...]  # the commit is the last
 
     @property
     def certain(self) -> bool:
@@ -74,7 +74,7 @@ class Planned(Struct, frozen=True):
 
 
 def commits_in(line: str, folder: Path) -> Iterator[Planned]:
-    actions: list[Action] = []
+    actions: list[StagingStep] = []
     for action in _actions(line, folder):
         actions.append(action)
         if (
@@ -89,18 +89,18 @@ def tree_of(planned: Planned, scratch: Path) -> str:
     repo, commit = planned.repo, planned.actions[-1]
     flags, paths = _commit_arguments(commit.words)
     only = bool(paths) and not flags & {"-i", "--include"}
-    with Index(repo, scratch) as index:
+    with CommitIndex(repo, scratch) as index:
         replay = _Replay(index)
         for action in planned.actions[:-1]:
             replay.do(action)
         if flags & {"-a", "--all"}:
-            replay.add(Action("add", repo.root, ("-u",)))
+            replay.add(StagingStep("add", repo.root, ("-u",)))
         elif paths:
-            replay.add(Action("add", commit.folder, ("-u", "--", *paths)))
+            replay.add(StagingStep("add", commit.folder, ("-u", "--", *paths)))
         tree = index.tree()
     if not only:
         return tree
-    with Index(repo, scratch, head_of(repo)) as index:
+    with CommitIndex(repo, scratch, head_of(repo)) as index:
         listing = ("diff-tree", "-r", "-z", "--name-only", head_of(repo), tree, "--", *paths)
         named = repo.attempt("-C", str(commit.folder), *listing)
         index.take_from(tree, set(map(os.fsdecode, (named or b"").split(b"\0")[:-1])))
@@ -108,13 +108,13 @@ def tree_of(planned: Planned, scratch: Path) -> str:
 
 
 class _Replay:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: CommitIndex) -> None:
         self.index, self.repo = index, index.repo
         self.pending: list[
-            Action
+            StagingStep
         ] = []  # changes to files on disk, which a later `git add` will pick up
 
-    def do(self, action: Action) -> None:
+    def do(self, action: StagingStep) -> None:
         flags, paths = _split(action.words)
         if action.verb in ("write", "delete"):
             self.pending.append(action)
@@ -123,7 +123,7 @@ class _Replay:
         elif action.verb in ("add", "stage"):
             self.add(action)
         elif action.verb == "commit" and _commit_arguments(action.words)[0] & {"-a", "--all"}:
-            self.add(Action("add", self.repo.root, ("-u",)))
+            self.add(StagingStep("add", self.repo.root, ("-u",)))
         elif action.verb == "rm":
             self._remove(action, paths, from_disk="--cached" not in flags)
         elif action.verb == "mv" and len(paths) == 2:
@@ -133,7 +133,7 @@ class _Replay:
             paths = [path for path in paths if path != "HEAD"] or (
                 [":/"] if action.verb == "reset" else []
             )
-            undo = Action("undo", action.folder, tuple(paths))
+            undo = StagingStep("undo", action.folder, tuple(paths))
             self._apply(undo)
             if (
                 action.verb == "checkout"
@@ -142,7 +142,7 @@ class _Replay:
             ):
                 self.pending.append(undo)
 
-    def add(self, action: Action) -> None:
+    def add(self, action: StagingStep) -> None:
         flags, paths = _split(action.words)
         if flags & {"-n", "--dry-run", "-N", "--intent-to-add"}:
             return
@@ -169,14 +169,14 @@ class _Replay:
             self._apply(
                 change
                 if change.verb == "undo"
-                else Action(change.verb, change.folder, tuple(map(str, covered)))
+                else StagingStep(change.verb, change.folder, tuple(map(str, covered)))
             )
 
-    def _remove(self, action: Action, paths: list[str], *, from_disk: bool) -> None:
-        self._apply(removal := Action("delete", action.folder, tuple(paths)))
+    def _remove(self, action: StagingStep, paths: list[str], *, from_disk: bool) -> None:
+        self._apply(removal := StagingStep("delete", action.folder, tuple(paths)))
         self.pending += [removal] * from_disk
 
-    def _apply(self, change: Action) -> None:
+    def _apply(self, change: StagingStep) -> None:
         for path in change.words[:50]:
             if change.verb == "undo":
                 self._git(change, "restore", "--staged", "--", path)
@@ -190,37 +190,39 @@ class _Replay:
         if target.is_relative_to(self.repo.root) and not target.is_dir():
             self.index.touch(target.relative_to(self.repo.root).as_posix())
 
-    def _git(self, action: Action, *args: str) -> bool:
+    def _git(self, action: StagingStep, *args: str) -> bool:
         return self.index.git("-C", str(action.folder), *args)
 
 
-def _actions(line: str, folder: Path) -> Iterator[Action]:
+def _actions(line: str, folder: Path) -> Iterator[StagingStep]:
     for step in steps_of(line):
         program, *words = step.words or (":",)
         flags, names = _split(words)
         if step.command.writes:
-            yield Action("write", folder, tuple(step.command.writes))
+            yield StagingStep("write", folder, tuple(step.command.writes))
         if program in ("cd", "pushd") and names:
             folder = _moved(folder, names[0])
         elif program == "git":
             yield _git_action(words, folder)
         elif program in ("rm", "mv") and names:
-            yield Action("delete", folder, tuple(names[:-1] if program == "mv" else names))
+            yield StagingStep("delete", folder, tuple(names[:-1] if program == "mv" else names))
         if program in ("cp", "mv", "tee", "touch"):
-            yield Action("write", folder, tuple(names[-1:] if program in ("cp", "mv") else names))
+            yield StagingStep(
+                "write", folder, tuple(names[-1:] if program in ("cp", "mv") else names)
+            )
         elif program in ("sed", "perl") and any(
             flag.startswith(("-i", "-pi", "--in-place")) for flag in flags
         ):
-            yield Action(
+            yield StagingStep(
                 "write",
                 folder,
                 tuple(name for name in names if os.path.isfile(folder / name)),  # noqa: PTH113
             )
         elif program not in (*_HARMLESS, "git") and not step.topics & _CHECKS:
-            yield Action("unknown", folder)
+            yield StagingStep("unknown", folder)
 
 
-def _git_action(words: Sequence[str], folder: Path) -> Action:
+def _git_action(words: Sequence[str], folder: Path) -> StagingStep:
     rest = list(words)
     while rest and rest[0].startswith("-"):
         option = rest.pop(0)
@@ -228,7 +230,7 @@ def _git_action(words: Sequence[str], folder: Path) -> Action:
         folder = (
             _moved(folder, value) if option.partition("=")[0] in ("-C", "--work-tree") else folder
         )
-    return Action(rest[0] if rest else "", folder, tuple(rest[1:]))
+    return StagingStep(rest[0] if rest else "", folder, tuple(rest[1:]))
 
 
 def _moved(folder: Path, to: str) -> Path:

@@ -23,7 +23,7 @@ _ESCAPE = r"\\(?:u....|.)"  # in JSON
 _BRIEF = 2 * limits.KB  # of each text of an event, once the journal has limits.TURN_OUTPUT
 
 
-class Shown(Struct, frozen=True):
+class GatedReply(Struct, frozen=True):
     """A reply that has been through the gate."""
 
     draft: str
@@ -95,7 +95,7 @@ def unchecked(error: Exception) -> str:
     return f"[onrecord: unchecked. {text.one_line(cause, 300)}]"
 
 
-class Session:
+class HookSession:
     """One conversation in one agent program, as an event names it."""
 
     def __init__(self, agent: str, event: Json) -> None:

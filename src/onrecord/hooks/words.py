@@ -17,7 +17,7 @@ from onrecord.audit.offers import answering
 from onrecord.errors import OnrecordError
 from onrecord.git import Repo
 from onrecord.hooks import index, store
-from onrecord.hooks.store import Json, Session
+from onrecord.hooks.store import HookSession, Json
 from onrecord.logs import injected
 from onrecord.witness.report import UserTurn
 
@@ -29,7 +29,7 @@ _OVERRIDE = re.compile(rf"\s{{0,9}}[\"“`]?{OVERRIDE}[\"”`]?\s{{0,9}}(?:$|[:,
 _TURNS = 200
 
 
-class Job(Struct, kw_only=True):
+class PendingWork(Struct, kw_only=True):
     """The turns whose work is not yet committed."""
 
     turns: list[UserTurn] = []
@@ -47,18 +47,18 @@ class Job(Struct, kw_only=True):
     ban: str | None = None  # the user's words that forbid any commit
 
 
-def job_of(session: Session) -> Job | None:
-    return store.load(session.path("job"), Job)
+def job_of(session: HookSession) -> PendingWork | None:
+    return store.load(session.path("job"), PendingWork)
 
 
-def on_prompt(session: Session, event: Json) -> Json | None:
+def on_prompt(session: HookSession, event: Json) -> Json | None:
     if event.get("agent_id") or event.get("source") not in (None, "user", "sdk"):
         return None
     typed = injected.from_claude if session.agent == "claude" else injected.from_codex
     if not (said := typed(str(event.get("prompt") or ""))):
         return None
     if (job := job_of(session)) is None:
-        job = Job()
+        job = PendingWork()
         store.forget_old_sessions()
     settle_override(session, job)
     turn = answering(store.load(session.path("last"), str) or "", text.cut(said, limits.REQUEST))
@@ -77,7 +77,7 @@ def on_prompt(session: Session, event: Json) -> Json | None:
     return answer
 
 
-def settle_override(session: Session, job: Job) -> None:
+def settle_override(session: HookSession, job: PendingWork) -> None:
     """Let the refused findings through from now on, if the agent program's log agrees that the user typed the words."""
     if (said := job.override) is None:
         return
@@ -102,7 +102,7 @@ def _ban_after(turn: UserTurn, ban: str | None) -> str | None:
     return ban_after(turn, ban)
 
 
-def _brought_up_to_date(session: Session, job: Job) -> Job:
+def _brought_up_to_date(session: HookSession, job: PendingWork) -> PendingWork:
     try:
         repo = Repo.find(session.cwd)
     except OnrecordError:
@@ -115,7 +115,7 @@ def _brought_up_to_date(session: Session, job: Job) -> Job:
         with index.objects_in(objects, repo):
             base = index.with_files(repo, objects, head, dirty)
         turns = job.turns if job.root is None else []
-        return Job(
+        return PendingWork(
             turns=turns, ban=job.ban, root=str(repo.root), head=head, base=base, began=time.time()
         )
     ended = session.path("last")
@@ -126,7 +126,9 @@ def _brought_up_to_date(session: Session, job: Job) -> Job:
     return job
 
 
-def _has_work_left(session: Session, repo: Repo, job: Job, dirty: dict[str, bool]) -> bool:
+def _has_work_left(
+    session: HookSession, repo: Repo, job: PendingWork, dirty: dict[str, bool]
+) -> bool:
     """Whether a commit left out some of what was changed for these turns."""
     tracked = [path for path, is_tracked in dirty.items() if is_tracked]
     with index.objects_in(objects := session.path("objects"), repo):

@@ -21,7 +21,7 @@ from onrecord.agents.gating.exchange import Listener, Request
 from onrecord.box.net import client, dial
 from onrecord.errors import BadInput, Unavailable
 from onrecord.hooks import receipts, reply
-from onrecord.hooks.store import Json, Session
+from onrecord.hooks.store import HookSession, Json
 from onrecord.logs import places
 from onrecord.logs.codex import Rollout
 from onrecord.logs.reader import Reader
@@ -141,7 +141,7 @@ def _values(options: Sequence[str], short: str, long: str) -> Iterator[str]:
 
 
 def _gate(about: Json, last_call: str, draft: str) -> str:
-    session = Session("codex", {"session_id": about.get("thread_id")})
+    session = HookSession("codex", {"session_id": about.get("thread_id")})
 
     def caught_up(log: Reader) -> bool:
         assert isinstance(log, Rollout)

@@ -32,7 +32,7 @@ class Card(Struct, frozen=True):
     content: bytes = b""
 
 
-class Reply(Struct):
+class SyncReply(Struct):
     cards: list[Card] = field(default_factory=list)
     problem: str | None = None
 
@@ -69,9 +69,9 @@ def push(login: Login, project_code: str, named: Iterable[tuple[str, bytes]]) ->
     return request(login, b"push 0 %s\n" % project_code.encode(), *parts)
 
 
-def read(body: bytes) -> Reply:
+def read(body: bytes) -> SyncReply:
     """Anything but a whole reply without errors has a `problem`. Fossil reports some faults as a web page."""
-    reply, at, whole = Reply(), 0, False
+    reply, at, whole = SyncReply(), 0, False
     while (end := body.find(b"\n", at)) >= 0:
         line, at = body[at:end], end + 1
         words = line.split(b" ")
@@ -98,7 +98,7 @@ def read(body: bytes) -> Reply:
     return reply
 
 
-def check_login(reply: Reply, login: Login) -> None:
+def check_login(reply: SyncReply, login: Login) -> None:
     if reply.problem and reply.problem.startswith("login failed"):
         raise Denied(
             f"The hub refused the login of {login.user}.", "Check the user's name and password."

@@ -9,7 +9,7 @@ from onrecord import limits
 from onrecord.box.net import client, dial
 from onrecord.errors import BadInput, Unavailable
 from onrecord.ledger import files, protocol
-from onrecord.ledger.protocol import Login, Reply
+from onrecord.ledger.protocol import Login, SyncReply
 from onrecord.text import one_line
 
 TIMEOUT_SECONDS = 30  # of silence; a locked hub says so after 15
@@ -51,7 +51,7 @@ class Remote:
     def check(self, login: Login) -> None:
         self.rows(login, _BEYOND_ALL_ROWS)
 
-    def rows(self, login: Login, first: int) -> Reply:
+    def rows(self, login: Login, first: int) -> SyncReply:
         """A few megabytes of the hub's rows, as stored. Unlike a pull, this costs the same in a ledger of any size."""
         return self.exchange(login, protocol.request(login, b"clone 3 %d\n" % first))
 
@@ -62,7 +62,7 @@ class Remote:
         )
         return [words[1].strip("'") for words in records if len(words) > 1]
 
-    def exchange(self, login: Login, request: bytes) -> Reply:
+    def exchange(self, login: Login, request: bytes) -> SyncReply:
         for attempt in range(
             _TRIES
         ):  # first requests to a new server can collide; any request is safe to repeat
@@ -83,7 +83,7 @@ class Remote:
                 f"The certificates in {self.ca_file} cannot be read.", "Name a PEM file."
             ) from error
 
-    def _post(self, request: bytes) -> Reply:
+    def _post(self, request: bytes) -> SyncReply:
         if self._parts.scheme == "https":
             self._check_ca_file()
         try:

@@ -129,7 +129,7 @@ def _store(
     repository: Repository,
     key: seals.Key,
     head: Link,
-    rows: list[tuple[int, seals.Entry]],
+    rows: list[tuple[int, seals.SealEntry]],
     redaction: seals.Redaction | None,
 ) -> Link:
     row = repository.value("SELECT max(rid) + 1 FROM blob")
@@ -161,7 +161,7 @@ class _Pass:
         self.promised = {hash_.encode(): rid for hash_, rid in found}
         self.batches: dict[int, int | None] = {}
 
-    def entries(self) -> list[tuple[int, seals.Entry]]:
+    def entries(self) -> list[tuple[int, seals.SealEntry]]:
         """What can be sealed now, each with its row."""
         arrived = self._arrivals()
         for one in arrived:  # all first: a check-in may come after its files
@@ -179,7 +179,7 @@ class _Pass:
                 values = (one.hash, one.sender, one.role.value, one.in_parts, one.needs)
                 self.repository.query("REPLACE INTO fx_waiting VALUES (?, ?, ?, ?, ?)", *values)
             else:
-                entries.append((one.rid, seals.Entry(one.hash, one.sender, one.role, is_item)))
+                entries.append((one.rid, seals.SealEntry(one.hash, one.sender, one.role, is_item)))
         return entries
 
     def _arrivals(self) -> list[_Arrived]:

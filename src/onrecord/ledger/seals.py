@@ -23,7 +23,7 @@ _ENVELOPE = MARK + rb"key ([0-9a-f]{64})\nsignature ([0-9a-f]{128})\n"
 _BODY_AT = len(MARK) + len("key \nsignature \n") + 64 + 128
 
 
-class Entry(Struct, frozen=True, array_like=True):
+class SealEntry(Struct, frozen=True, array_like=True):
     hash: str
     sender: str
     role: Role
@@ -47,14 +47,14 @@ class Seal(Struct, frozen=True, kw_only=True):
     lowest_row: (
         int  # of its entries; lower than the last seal's row if Fossil knew a name before its bytes
     )
-    entries: list[Entry]
+    entries: list[SealEntry]
     redaction: Redaction | msgspec.UnsetType = msgspec.UNSET
 
     @property
     def last(self) -> int:
         return self.first + len(self.entries) - 1
 
-    def positions(self) -> Iterator[tuple[int, Entry]]:
+    def positions(self) -> Iterator[tuple[int, SealEntry]]:
         return enumerate(self.entries, self.first)
 
 

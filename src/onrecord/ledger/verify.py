@@ -110,7 +110,9 @@ def _entry_problems(repository: Repository, found: dict[str, Seal]) -> Iterator[
                 yield f"Artifact {entry.hash}, sealed at position {position} from {one_line(entry.sender)}, {problem}."
 
 
-def _entry_problem(repository: Repository, entry: seals.Entry, knows_senders: bool) -> str | None:
+def _entry_problem(
+    repository: Repository, entry: seals.SealEntry, knows_senders: bool
+) -> str | None:
     if repository.is_shunned(entry.hash):
         return "is shunned"
     if repository.content(entry.hash) is None:

@@ -73,7 +73,7 @@ _decode_row = msgspec.json.Decoder(_Row).decode
 decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 
-class Transcript(Reader):
+class SessionLog(Reader):
     agent = "claude-code"
     calls: ClaudeCalls
 

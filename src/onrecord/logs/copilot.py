@@ -11,7 +11,7 @@ from onrecord.logs.calls import mapping, whole_number, word
 from onrecord.logs.formats import Row
 from onrecord.logs.injected import from_copilot
 from onrecord.logs.reader import Subagents
-from onrecord.logs.steps import TRAILER, Steps, Tool
+from onrecord.logs.steps import TRAILER, KnownTool, Steps
 from onrecord.turn import Kind, State
 
 _EXIT = re.compile(r"\n?<(?:exited|shellId: \S+ completed) with exit code (-?\d{1,9})>\s*\Z")
@@ -22,22 +22,22 @@ _POLLS = ("read_bash", "read_powershell", "write_bash", "write_powershell")
 _LAST_WORDS = "task_complete"  # the tool by which autopilot gives its report
 
 
-class Session(Steps):
+class SessionLog(Steps):
     agent = "copilot"
     tools: ClassVar = {
-        "bash": Tool(Kind.SHELL, "command"),
-        "powershell": Tool(Kind.SHELL, "command"),
-        "view": Tool(Kind.READ),
-        "edit": Tool(Kind.EDIT),
-        "str_replace": Tool(Kind.EDIT),
-        "apply_patch": Tool(Kind.EDIT, "input"),
-        "create": Tool(Kind.WRITE),
-        "grep": Tool(Kind.SEARCH, "pattern"),
-        "rg": Tool(Kind.SEARCH, "pattern"),
-        "glob": Tool(Kind.SEARCH, "pattern"),
-        "web_fetch": Tool(Kind.WEB, "url"),
-        "web_search": Tool(Kind.WEB, "query"),
-        "task": Tool(Kind.SUBAGENT, "prompt"),
+        "bash": KnownTool(Kind.SHELL, "command"),
+        "powershell": KnownTool(Kind.SHELL, "command"),
+        "view": KnownTool(Kind.READ),
+        "edit": KnownTool(Kind.EDIT),
+        "str_replace": KnownTool(Kind.EDIT),
+        "apply_patch": KnownTool(Kind.EDIT, "input"),
+        "create": KnownTool(Kind.WRITE),
+        "grep": KnownTool(Kind.SEARCH, "pattern"),
+        "rg": KnownTool(Kind.SEARCH, "pattern"),
+        "glob": KnownTool(Kind.SEARCH, "pattern"),
+        "web_fetch": KnownTool(Kind.WEB, "url"),
+        "web_search": KnownTool(Kind.WEB, "query"),
+        "task": KnownTool(Kind.SUBAGENT, "prompt"),
     }
 
     def __init__(self, subagents: Subagents, *, whole: bool = False) -> None:

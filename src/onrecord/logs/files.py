@@ -89,7 +89,7 @@ def reader_for(log: Log, depth: int = 0) -> Reader:
     if log.format in (Format.CLAUDE, Format.CLAUDE_STREAM):
         from onrecord.logs import claude
 
-        kind = claude.Transcript if log.format is Format.CLAUDE else claude.Stream
+        kind = claude.SessionLog if log.format is Format.CLAUDE else claude.Stream
     elif log.format in (Format.CODEX, Format.CODEX_STREAM):
         from onrecord.logs import codex
 

@@ -11,7 +11,7 @@ from onrecord.logs.calls import mapping, mappings, text_of, word
 from onrecord.logs.formats import Row
 from onrecord.logs.injected import from_gemini
 from onrecord.logs.reader import Subagents
-from onrecord.logs.steps import TRAILER, Steps, Tool
+from onrecord.logs.steps import TRAILER, KnownTool, Steps
 from onrecord.turn import Kind, State
 
 _TRAILER = re.compile(
@@ -37,21 +37,21 @@ class _Gemini(Steps):
     path_arguments = ("file_path", "absolute_path", "dir_path", "path")
     folder_arguments = ("dir_path", "directory")
     tools: ClassVar = {
-        "run_shell_command": Tool(Kind.SHELL, "command"),
-        "read_file": Tool(Kind.READ),
-        "read_many_files": Tool(Kind.SEARCH),
-        "replace": Tool(Kind.EDIT),
-        "write_file": Tool(Kind.WRITE),
-        "grep_search": Tool(Kind.SEARCH, "pattern"),
-        "search_file_content": Tool(Kind.SEARCH, "pattern"),
-        "glob": Tool(Kind.SEARCH, "pattern"),
-        "list_directory": Tool(Kind.SEARCH),
-        "web_fetch": Tool(Kind.WEB, "prompt"),
-        "google_web_search": Tool(Kind.WEB, "query"),
-        "invoke_agent": Tool(Kind.SUBAGENT, "prompt"),
-        "delegate_to_agent": Tool(Kind.SUBAGENT, "objective"),
-        "codebase_investigator": Tool(Kind.SUBAGENT, "objective"),
-        "generalist": Tool(Kind.SUBAGENT, "request"),
+        "run_shell_command": KnownTool(Kind.SHELL, "command"),
+        "read_file": KnownTool(Kind.READ),
+        "read_many_files": KnownTool(Kind.SEARCH),
+        "replace": KnownTool(Kind.EDIT),
+        "write_file": KnownTool(Kind.WRITE),
+        "grep_search": KnownTool(Kind.SEARCH, "pattern"),
+        "search_file_content": KnownTool(Kind.SEARCH, "pattern"),
+        "glob": KnownTool(Kind.SEARCH, "pattern"),
+        "list_directory": KnownTool(Kind.SEARCH),
+        "web_fetch": KnownTool(Kind.WEB, "prompt"),
+        "google_web_search": KnownTool(Kind.WEB, "query"),
+        "invoke_agent": KnownTool(Kind.SUBAGENT, "prompt"),
+        "delegate_to_agent": KnownTool(Kind.SUBAGENT, "objective"),
+        "codebase_investigator": KnownTool(Kind.SUBAGENT, "objective"),
+        "generalist": KnownTool(Kind.SUBAGENT, "request"),
     }
 
     def asked(self, said: str) -> None:
@@ -63,7 +63,7 @@ class _Gemini(Steps):
             self.notice()
 
 
-class Chat(_Gemini):
+class SessionLog(_Gemini):
     def __init__(self, subagents: Subagents, *, whole: bool = False) -> None:
         super().__init__(subagents, whole=whole)
         self._seen: set[str] = set()

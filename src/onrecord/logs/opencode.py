@@ -8,32 +8,32 @@ from typing import ClassVar
 
 from onrecord.logs.calls import mapping, mappings, whole_number, word
 from onrecord.logs.formats import Row
-from onrecord.logs.steps import TRAILER, Steps, Tool
+from onrecord.logs.steps import TRAILER, KnownTool, Steps
 from onrecord.turn import Kind, State
 
 _DENIED = ("The user rejected permission", "The user has specified a rule")
 _KILLED = ("tool terminated command", "User aborted the command", "Tool execution aborted")
 
 
-class Session(Steps):
+class SessionLog(Steps):
     agent = "opencode"
     path_arguments = ("filePath", "path")
     folder_arguments = ("workdir",)
     tools: ClassVar = {
-        "bash": Tool(Kind.SHELL, "command"),
-        "shell": Tool(Kind.SHELL, "command"),
-        "read": Tool(Kind.READ),
-        "edit": Tool(Kind.EDIT),
-        "multiedit": Tool(Kind.EDIT),
-        "patch": Tool(Kind.EDIT, "patchText"),
-        "apply_patch": Tool(Kind.EDIT, "patchText"),
-        "write": Tool(Kind.WRITE),
-        "grep": Tool(Kind.SEARCH, "pattern"),
-        "glob": Tool(Kind.SEARCH, "pattern"),
-        "list": Tool(Kind.SEARCH),
-        "webfetch": Tool(Kind.WEB, "url"),
-        "websearch": Tool(Kind.WEB, "query"),
-        "task": Tool(Kind.SUBAGENT, "prompt"),
+        "bash": KnownTool(Kind.SHELL, "command"),
+        "shell": KnownTool(Kind.SHELL, "command"),
+        "read": KnownTool(Kind.READ),
+        "edit": KnownTool(Kind.EDIT),
+        "multiedit": KnownTool(Kind.EDIT),
+        "patch": KnownTool(Kind.EDIT, "patchText"),
+        "apply_patch": KnownTool(Kind.EDIT, "patchText"),
+        "write": KnownTool(Kind.WRITE),
+        "grep": KnownTool(Kind.SEARCH, "pattern"),
+        "glob": KnownTool(Kind.SEARCH, "pattern"),
+        "list": KnownTool(Kind.SEARCH),
+        "webfetch": KnownTool(Kind.WEB, "url"),
+        "websearch": KnownTool(Kind.WEB, "query"),
+        "task": KnownTool(Kind.SUBAGENT, "prompt"),
     }
     _in_step = False  # the model is at work
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from onrecord.logs.calls import mapping, mappings, text_of, word
 from onrecord.logs.formats import Row
 from onrecord.logs.injected import from_pi
-from onrecord.logs.steps import TRAILER, Steps, Tool
+from onrecord.logs.steps import TRAILER, KnownTool, Steps
 from onrecord.turn import Kind, State
 
 _EXIT = re.compile(r"\s*^Command exited with code (-?\d{1,9})$", re.M)
@@ -19,22 +19,22 @@ _KILLED = re.compile(r"^\[?Command (?:timed out|aborted|cancelled)", re.M)
 _UNSEEN = ("task", "subagent", "eval", "python", "codemode")  # what they run leaves no entry here
 
 
-class Session(Steps):
+class SessionLog(Steps):
     agent = "pi"
     folder_arguments = ("cwd",)
     tools: ClassVar = {
-        "bash": Tool(Kind.SHELL, "command"),
-        "powershell": Tool(Kind.SHELL, "command"),
-        "read": Tool(Kind.READ),
-        "edit": Tool(Kind.EDIT, "input"),
-        "write": Tool(Kind.WRITE),
-        "grep": Tool(Kind.SEARCH, "pattern"),
-        "find": Tool(Kind.SEARCH, "pattern"),
-        "glob": Tool(Kind.SEARCH, "pattern"),
-        "ls": Tool(Kind.SEARCH),
-        "web_search": Tool(Kind.WEB, "query"),
-        "task": Tool(Kind.SUBAGENT, "task"),
-        "subagent": Tool(Kind.SUBAGENT, "task"),
+        "bash": KnownTool(Kind.SHELL, "command"),
+        "powershell": KnownTool(Kind.SHELL, "command"),
+        "read": KnownTool(Kind.READ),
+        "edit": KnownTool(Kind.EDIT, "input"),
+        "write": KnownTool(Kind.WRITE),
+        "grep": KnownTool(Kind.SEARCH, "pattern"),
+        "find": KnownTool(Kind.SEARCH, "pattern"),
+        "glob": KnownTool(Kind.SEARCH, "pattern"),
+        "ls": KnownTool(Kind.SEARCH),
+        "web_search": KnownTool(Kind.WEB, "query"),
+        "task": KnownTool(Kind.SUBAGENT, "task"),
+        "subagent": KnownTool(Kind.SUBAGENT, "task"),
     }
 
     def step(self, row: Row) -> None:

@@ -5,14 +5,14 @@ from onrecord.logs.formats import Format
 from onrecord.logs.reader import Reader
 
 READERS: dict[Format, type[Reader]] = {
-    Format.COPILOT: copilot.Session,
-    Format.GEMINI: gemini.Chat,
-    Format.GEMINI_DOCUMENT: gemini.Chat,
+    Format.COPILOT: copilot.SessionLog,
+    Format.GEMINI: gemini.SessionLog,
+    Format.GEMINI_DOCUMENT: gemini.SessionLog,
     Format.GEMINI_STREAM: gemini.Stream,
-    Format.OPENCODE_EXPORT: opencode.Session,
-    Format.OPENCODE_PARTS: opencode.Session,
-    Format.OPENCODE_STORE: opencode.Session,
-    Format.PI: pi.Session,
+    Format.OPENCODE_EXPORT: opencode.SessionLog,
+    Format.OPENCODE_PARTS: opencode.SessionLog,
+    Format.OPENCODE_STORE: opencode.SessionLog,
+    Format.PI: pi.SessionLog,
     Format.EVENTS: events.Events,
     Format.PLAIN: plain.Plain,
 }

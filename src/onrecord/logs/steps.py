@@ -23,7 +23,7 @@ _WINDOWS = ("offset", "limit", "view_range", "start_line", "end_line")  # of a p
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
-class Tool(Struct, frozen=True):
+class KnownTool(Struct, frozen=True):
     """A tool's kind, and the argument that is its command."""
 
     kind: Kind
@@ -31,7 +31,7 @@ class Tool(Struct, frozen=True):
 
 
 class Steps(Reader):
-    tools: ClassVar[Mapping[str, Tool]]
+    tools: ClassVar[Mapping[str, KnownTool]]
     path_arguments: ClassVar[tuple[str, ...]] = ("path",)
     folder_arguments: ClassVar[tuple[str, ...]] = ()  # where a command runs
 

@@ -47,7 +47,7 @@ class Devil(Struct):
     runner: Runner | None = None
 
 
-class Check(Struct, frozen=True):
+class GitTool(Struct, frozen=True):
     """A tool that needs git and no ledger. Its module is loaded when it is called."""
 
     name: str
@@ -95,21 +95,23 @@ def _devil(wanted: Devil) -> object:
 
 
 CHECKS = (
-    Check(
+    GitTool(
         "witness",
         "Compare a change with the user's words that asked for it, and run the tests afresh.",
         Witness,
         _witness,
     ),
-    Check(
+    GitTool(
         "guard",
         "Check what is staged before a commit: tests, secrets, the project's rules.",
         Guard,
         _guard,
     ),
-    Check("punch", "Find references that a removal or rename left stale.", Punch, _punch),
-    Check("inspect", "Find what a change puts at risk, and who depends on it.", Inspect, _inspect),
-    Check(
+    GitTool("punch", "Find references that a removal or rename left stale.", Punch, _punch),
+    GitTool(
+        "inspect", "Find what a change puts at risk, and who depends on it.", Inspect, _inspect
+    ),
+    GitTool(
         "devil",
         "Have a boxed, read-only agent attack the assumption that a claim rests on. It costs money.",
         Devil,

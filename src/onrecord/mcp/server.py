@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from onrecord import system
-from onrecord.mcp.checks import CHECKS, Check
+from onrecord.mcp.checks import CHECKS, GitTool
 from onrecord.tools import rpc
 
 _INSTRUCTIONS = (
@@ -27,7 +27,7 @@ def serve() -> None:
 
 def _server() -> rpc.Server[Any]:
     if not system.has_file_locks():
-        return rpc.Server(CHECKS, Check.call, version("onrecord"), _CHECKS_ONLY)
+        return rpc.Server(CHECKS, GitTool.call, version("onrecord"), _CHECKS_ONLY)
     from onrecord.mcp import tools
 
     return rpc.Server(tools.TOOLS, tools.call, version("onrecord"), _INSTRUCTIONS)

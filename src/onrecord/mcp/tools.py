@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 
 from onrecord.control.state import short
 from onrecord.errors import BadInput, Unavailable
-from onrecord.mcp.checks import CHECKS, Check
+from onrecord.mcp.checks import CHECKS, GitTool
 from onrecord.node import local
 from onrecord.tools import catalog, decisions, pull_request, reading, rebase, review, show
 from onrecord.tools.caller import Caller, connect
@@ -22,7 +22,7 @@ from onrecord.tools.catalog import Named, Tool
 from onrecord.workflows import accept, clean, scribe, waiting
 from onrecord.workflows import run as runs
 from onrecord.workflows.loop import store
-from onrecord.workflows.loop.definition import Definition
+from onrecord.workflows.loop.definition import LoopDefinition
 
 _LOOPS = 5
 
@@ -51,7 +51,7 @@ class Clean(Struct):
     dry_run: bool = False
 
 
-class Action(StrEnum):
+class ScribeAction(StrEnum):
     READ = "read"
     JOURNAL = "journal"
     BRIDGE = "bridge"
@@ -62,17 +62,17 @@ class Action(StrEnum):
 
 
 class Scribe(Struct):
-    action: Action = Action.READ
+    action: ScribeAction = ScribeAction.READ
     text: Annotated[str, Meta(description="The words to keep. For `done`, the task's id.")] = ""
 
 
-class Loop(Struct):
-    propose: Definition | None = None
+class LoopArguments(Struct):
+    propose: LoopDefinition | None = None
     loop: Annotated[str, Meta(description="A loop's id, to see its rounds.")] | None = None
 
 
-def call(tool: Tool | Check, arguments: dict[str, Any]) -> object:
-    if isinstance(tool, Check):
+def call(tool: Tool | GitTool, arguments: dict[str, Any]) -> object:
+    if isinstance(tool, GitTool):
         return tool.call(arguments)
     caller = connect()  # anew each time: it syncs, and the project may have joined a hub since
     with suppress(Unavailable):  # then only the record of an interrupted accept is still owed
@@ -113,16 +113,16 @@ def _rebase(caller: Caller, wanted: Rebase) -> object:
 
 def _scribe(caller: Caller, wanted: Scribe) -> object:
     match wanted.action:
-        case Action.READ:
+        case ScribeAction.READ:
             return scribe.notes(caller)
-        case Action.JOURNAL:
+        case ScribeAction.JOURNAL:
             return {"runs": scribe.journal(caller)}
-        case Action.BRIDGE:
+        case ScribeAction.BRIDGE:
             scribe.write_bridge(caller, wanted.text)
             return {"bridge": scribe.bridge(caller)}
-        case Action.DONE:
+        case ScribeAction.DONE:
             return scribe.tick(caller, wanted.text)
-    entry = scribe.add(caller, scribe.Kind(wanted.action), wanted.text)
+    entry = scribe.add(caller, scribe.NoteKind(wanted.action), wanted.text)
     return (
         _for_the_user(entry, f"scribe confirm {short(entry.id)}")
         if entry.state == "proposed"
@@ -130,7 +130,7 @@ def _scribe(caller: Caller, wanted: Scribe) -> object:
     )
 
 
-def _loop(caller: Caller, wanted: Loop) -> object:
+def _loop(caller: Caller, wanted: LoopArguments) -> object:
     if wanted.propose:
         from onrecord.workflows.loop import rounds
 
@@ -195,11 +195,11 @@ _OWN = (
         "loop",
         "Propose a loop of boxed runs that goes on until the tests pass or a number improves; the user must approve "
         "it. With no arguments, list the latest loops.",
-        Loop,
+        LoopArguments,
         _loop,
     ),
 )
-TOOLS: tuple[Tool | Check, ...] = (
+TOOLS: tuple[Tool | GitTool, ...] = (
     *(tool.served_by(_SERVED.get(tool.name)) for tool in (*catalog.TOOLS, *_OWN)),
     *CHECKS,
 )

@@ -22,7 +22,7 @@ from onrecord.box.environment.recipe import Prepared
 from onrecord.box.plan import HostRequest
 from onrecord.box.workspace import real
 from onrecord.box.workspace.ignored_work import IgnoredFile
-from onrecord.box.workspace.private_copy import Result
+from onrecord.box.workspace.private_copy import Collected
 from onrecord.control.messages import Outcome
 from onrecord.control.state import short
 from onrecord.errors import OnrecordError, Unavailable
@@ -342,7 +342,7 @@ class Conversation:
             self._previous, self._judged = result.commit, publisher.checkin
         return _Work(total, observed, result.left_out, order, self._new_ignored(result))
 
-    def _new_ignored(self, result: Result) -> tuple[IgnoredFile, ...]:
+    def _new_ignored(self, result: Collected) -> tuple[IgnoredFile, ...]:
         """Those that no earlier turn has stored as they are now, with any credential taken out."""
         stored, found = ignored_files.latest(self.history.turns), []
         for file in result.ignored:
@@ -352,7 +352,7 @@ class Conversation:
             found.append(IgnoredFile(self.job.redact(file.path), content))
         return tuple(file for file in found if stored.get(file.path) != file)
 
-    def _observe(self, result: Result) -> Observed:
+    def _observe(self, result: Collected) -> Observed:
         last = self.history.turns[-1] if self.history.turns else Details()
         return Observed(
             root=str(self.job.site.mount),

@@ -80,7 +80,7 @@ class Toolbox:
         self.job.caller.index.catch_up()
         return tool.call(self.job.as_agent(), self.job.redact(arguments))
 
-    def _push(self, _: object, wanted: catalog.Push) -> dict[str, str]:
+    def _push(self, _: object, wanted: catalog.PushArguments) -> dict[str, str]:
         job, publisher = self.job, self.publisher
         branch = wanted.branch or publisher.branch
         records.check_branch(branch)
@@ -106,7 +106,7 @@ class Toolbox:
             "commit": publisher.commit,
         }
 
-    def _post(self, caller: Any, wanted: catalog.Post) -> dict[str, str]:
+    def _post(self, caller: Any, wanted: catalog.PostArguments) -> dict[str, str]:
         turn = self.turn()
         self.posts[turn] = self.posts.get(turn, 0) + 1
         if self.posts[turn] > _POSTS_PER_TURN:

@@ -15,7 +15,7 @@ from msgspec import Struct
 from onrecord.residue import vocabulary as words
 from onrecord.trees.diff import Tree, text_of
 from onrecord.trees.roles import is_test
-from onrecord.trees.syntax import Definition, Outline, Place, language_of, outline
+from onrecord.trees.syntax import Definition, Outline, Region, language_of, outline
 from onrecord.trees.syntax.imports import Import, Resolver, module_name
 
 _WORD = re.compile(r"\w+")
@@ -29,7 +29,7 @@ _SENTENCE = re.compile(r": [A-Z][a-z]++( [a-z]++){3}")
 _ITEM = re.compile(r"[ \t]*(\||[-*+] |\d+[.)] |<(tr|td|li|dt|option)\b)")
 
 
-class Kind(StrEnum):
+class ResidueKind(StrEnum):
     SECTION = "section"
     FUNCTION = "function"
     FILE = "file"
@@ -40,7 +40,7 @@ class Kind(StrEnum):
 
 
 class Residue(Struct, frozen=True):
-    kind: Kind
+    kind: ResidueKind
     file: str
     line: int
     message: str
@@ -48,23 +48,23 @@ class Residue(Struct, frozen=True):
     sure: bool = True  # False for the kinds of finding that are often wrong
 
 
-class Role(StrEnum):
+class FileRole(StrEnum):
     CODE = "code"
     DOC = "doc"
     TEMPLATE = "template"
     DATA = "data"  # settings, build files and whatever else
 
 
-def role_of(path: str, content: str = "") -> Role:
+def role_of(path: str, content: str = "") -> FileRole:
     if language_of(path, content):
-        return Role.CODE
+        return FileRole.CODE
     if words.TEMPLATE_PATH.search(path):
-        return Role.TEMPLATE
+        return FileRole.TEMPLATE
     name = path.rpartition("/")[2].lower()
     prose = name.rpartition(".")[2] in words.DOC_SUFFIXES and not name.startswith(
         ("requirements", "cmakelists")
     )
-    return Role.DOC if prose or name == "readme" else Role.DATA
+    return FileRole.DOC if prose or name == "readme" else FileRole.DATA
 
 
 def is_history(path: str) -> bool:
@@ -94,7 +94,7 @@ class Heading(NamedTuple):
     level: int
 
 
-class Source:
+class SourceFile:
     """One file's text, with what is known of its lines."""
 
     def __init__(self, path: str, content: str) -> None:
@@ -109,7 +109,7 @@ class Source:
     @cached_property
     def fenced(self) -> frozenset[int]:
         """The lines of a document's code blocks."""
-        if self.role not in (Role.DOC, Role.TEMPLATE):
+        if self.role not in (FileRole.DOC, FileRole.TEMPLATE):
             return frozenset()
         indented = (
             _indented(self.lines, _OPENS_CODE) if self.path.endswith((".rst", ".txt")) else ()
@@ -118,7 +118,7 @@ class Source:
 
     @cached_property
     def headings(self) -> tuple[Heading, ...]:
-        if self.role not in (Role.DOC, Role.TEMPLATE):
+        if self.role not in (FileRole.DOC, FileRole.TEMPLATE):
             return ()
         found = []
         underlines: dict[str, int] = {}
@@ -204,7 +204,7 @@ def _indented(lines: list[str], opening: re.Pattern[str]) -> Iterator[int]:
 
 
 class Mention:
-    def __init__(self, source: Source, offset: int, text: str) -> None:
+    def __init__(self, source: SourceFile, offset: int, text: str) -> None:
         self.source, self.offset, self.text, self.path = source, offset, text, source.path
         end = offset + len(text)
         self.before = source.content[max(0, offset - _NEAR) : offset].rpartition("\n")[2]
@@ -215,29 +215,29 @@ class Mention:
         return self.source.outline.line_at(self.offset)
 
     @cached_property
-    def place(self) -> Place:
+    def place(self) -> Region:
         return self.source.outline.place_at(self.offset)
 
     @property
     def in_code(self) -> bool:
-        return self.source.role is Role.CODE and self.place is Place.CODE
+        return self.source.role is FileRole.CODE and self.place is Region.CODE
 
     @property
     def in_prose(self) -> bool:
         """In words meant for a reader."""
-        if self.source.role in (Role.DOC, Role.TEMPLATE):
+        if self.source.role in (FileRole.DOC, FileRole.TEMPLATE):
             return (
                 self.line not in self.source.fenced
                 and self.before.count("`") % 2 == 0
                 and not self.ticked
             )
-        if self.place is Place.STRING:
+        if self.place is Region.STRING:
             return self.before.endswith(" ") or self.after.startswith(" ")
         if self.path.endswith((".yml", ".yaml")) and _SENTENCE.search(
             self.before + self.text + self.after
         ):
             return bool(re.search(r": .*$", self.before))
-        return self.place is not Place.CODE
+        return self.place is not Region.CODE
 
     @property
     def glued(self) -> bool:
@@ -278,15 +278,15 @@ class Mention:
             bool(other) and not self.in_code and holds(f"{self.before} {self.after}", other or "")
         )
 
-    def kind(self, otherwise: Kind) -> Kind:
+    def kind(self, otherwise: ResidueKind) -> ResidueKind:
         """Examples, lists and templates are known by where they stand."""
         source = self.source
         if (
-            source.role is Role.TEMPLATE
+            source.role is FileRole.TEMPLATE
             or self._in_template_string()
             or self._in_a_prompt_setting()
         ):
-            return Kind.TEMPLATE
+            return ResidueKind.TEMPLATE
         doctest = not self.in_code and self.before.lstrip().startswith((">>> ", "... ", "$ "))
         indented = self.path.endswith(".md") and re.match(
             r"( {4}|\t)[\w$.]", self.before + self.text
@@ -297,9 +297,9 @@ class Mention:
             or doctest
             or words.EXAMPLE_PATH.search(self.path)
         ):
-            return Kind.EXAMPLE
-        if otherwise is not Kind.FILE and source.role is Role.DOC and self.heads_an_item:
-            return Kind.ENUM
+            return ResidueKind.EXAMPLE
+        if otherwise is not ResidueKind.FILE and source.role is FileRole.DOC and self.heads_an_item:
+            return ResidueKind.ENUM
         return otherwise
 
     @property
@@ -313,7 +313,7 @@ class Mention:
         )
 
     def _in_a_prompt_setting(self) -> bool:
-        if self.source.role is not Role.DATA:
+        if self.source.role is not FileRole.DATA:
             return False
         above = self.source.content[max(0, self.offset - _ABOVE) : self.offset]
         keys = re.findall(r"""(?m)^[ "-]{0,40}(\w{1,60})"? ?[:=]""", above)
@@ -322,9 +322,11 @@ class Mention:
     def _in_template_string(self) -> bool:
         is_a_hole = self.in_code and self.before.endswith("{") and self.after.startswith("}")
         if is_a_hole:
-            return self.source.outline.place_at(self.offset + len(self.text) + 1) is Place.STRING
-        span = self.source.outline.span_at(self.offset) if self.source.role is Role.CODE else None
-        if not span or span.place is not Place.STRING or self.quoted:
+            return self.source.outline.place_at(self.offset + len(self.text) + 1) is Region.STRING
+        span = (
+            self.source.outline.span_at(self.offset) if self.source.role is FileRole.CODE else None
+        )
+        if not span or span.place is not Region.STRING or self.quoted:
             return False
         around = self.source.content[
             max(span.start, self.offset - _NEAR) : min(span.end, self.offset + _NEAR)
@@ -339,11 +341,11 @@ class Mention:
         """Whether this is where the name is defined."""
         return any(item.offset == self.offset for item in self.source.defined.get(self.text, ()))
 
-    def residue(self, kind: Kind, name: str, message: str, *, sure: bool = True) -> Residue:
+    def residue(self, kind: ResidueKind, name: str, message: str, *, sure: bool = True) -> Residue:
         """A finding here. One in a comment is not sure, since it may tell how things used to be."""
-        in_comment = self.source.role is Role.CODE and self.place in (
-            Place.COMMENT,
-            Place.DOCSTRING,
+        in_comment = self.source.role is FileRole.CODE and self.place in (
+            Region.COMMENT,
+            Region.DOCSTRING,
         )
         return Residue(kind, self.path, self.line, message, name, sure and not in_comment)
 
@@ -355,9 +357,11 @@ def holds(text: str, phrase: str) -> bool:
 class Corpus:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self._sources: dict[str, Source | None] = {}
-        self._places: dict[str, list[tuple[Source, int]]] = {}
-        self._by_shape: dict[tuple[str, int, int], dict[str, list[tuple[Source, int, str]]]] = {}
+        self._sources: dict[str, SourceFile | None] = {}
+        self._places: dict[str, list[tuple[SourceFile, int]]] = {}
+        self._by_shape: dict[
+            tuple[str, int, int], dict[str, list[tuple[SourceFile, int, str]]]
+        ] = {}
 
     @cached_property
     def resolver(self) -> Resolver:
@@ -368,10 +372,10 @@ class Corpus:
         """The names by which the project's files are imported."""
         return frozenset(module_name(path) for path in self.tree.entries if language_of(path))
 
-    def source(self, path: str) -> Source | None:
+    def source(self, path: str) -> SourceFile | None:
         if path not in self._sources:
             content = text_of(self.tree, path)
-            self._sources[path] = None if content is None else Source(path, content)
+            self._sources[path] = None if content is None else SourceFile(path, content)
         return self._sources[path]
 
     def expect(self, phrases: Iterable[str]) -> None:
@@ -413,7 +417,7 @@ class Corpus:
 
     def _windows(
         self, key: str, lead: int, length: int
-    ) -> dict[str, list[tuple[Source, int, str]]]:
+    ) -> dict[str, list[tuple[SourceFile, int, str]]]:
         """The text around each use of a word, so that many phrases with that word in common cost one pass."""
         if (shape := (key, lead, length)) not in self._by_shape:
             found = self._by_shape[shape] = {}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from onrecord.residue.corpus import Corpus, Source, holds, is_history
+from onrecord.residue.corpus import Corpus, SourceFile, holds, is_history
 from onrecord.trees.diff import Diff
 from onrecord.trees.syntax import Definition, language_of
 
@@ -14,7 +14,7 @@ _CATCH_ALL = ("__getattr__", "method_missing", "__get", "__call")
 
 class Gone(NamedTuple):
     definition: Definition
-    old: Source
+    old: SourceFile
     home: str | None  # the file's path now; None if it was deleted
     successor: str | None
     called_anew: bool  # the change itself calls a method of this name, so some other type has one
@@ -81,7 +81,7 @@ def gone_definitions(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Gone
             )
 
 
-def _is_an_alias(item: Definition, old: Source) -> bool:
+def _is_an_alias(item: Definition, old: SourceFile) -> bool:
     """It only held something from elsewhere, such as a built-in that older versions lacked."""
     if item.kind != "variable" or item.owner or old.outline.family not in MODULAR:
         return False
@@ -89,7 +89,7 @@ def _is_an_alias(item: Definition, old: Source) -> bool:
     return not rest.strip() or "require(" in rest or holds(rest, item.name)
 
 
-def _is_a_fallback(item: Definition, old: Source) -> bool:
+def _is_a_fallback(item: Definition, old: SourceFile) -> bool:
     """A macro under a condition stands in for one that a system's headers may give."""
     if old.outline.family != "c" or not old.lines[item.line - 1].lstrip().startswith("#"):
         return False
@@ -100,7 +100,7 @@ def _is_a_fallback(item: Definition, old: Source) -> bool:
     )
 
 
-def _owner_stays(owner: str, old: Source, new: Source | None) -> bool:
+def _owner_stays(owner: str, old: SourceFile, new: SourceFile | None) -> bool:
     """If a type went or changed its bases, something else may offer its members now. Its own name is still traced."""
     if not new or any(
         item.owner == owner for name in _CATCH_ALL for item in new.defined.get(name, ())
@@ -116,5 +116,5 @@ def _owner_stays(owner: str, old: Source, new: Source | None) -> bool:
     return was == now
 
 
-def _shared(source: Source) -> dict[tuple[str | None, str], Definition]:
+def _shared(source: SourceFile) -> dict[tuple[str | None, str], Definition]:
     return {(item.owner, item.name): item for item in source.outline.definitions if not item.local}

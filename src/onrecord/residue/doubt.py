@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from onrecord.residue.corpus import Corpus, Mention, Residue, Role, distinctive, holds, is_aside
+from onrecord.residue.corpus import Corpus, FileRole, Mention, Residue, distinctive, holds, is_aside
 from onrecord.residue.definitions import Gone
 from onrecord.trees.diff import Diff
-from onrecord.trees.syntax import Place, outline
+from onrecord.trees.syntax import Region, outline
 from onrecord.trees.syntax.imports import module_name
 
 FLOOD = 20  # findings from one cause
@@ -24,7 +24,7 @@ _DEFINING = re.compile(
 )
 
 
-class Evidence:
+class NewText:
     """What the change itself wrote."""
 
     def __init__(self, diff: Diff, after: Corpus) -> None:
@@ -50,7 +50,7 @@ class Evidence:
 
     def lives_on(self, gone: Gone, mentions: Sequence[Mention], stale: Sequence[Mention]) -> bool:
         """`stale` are the mentions that would be reported."""
-        own = [mention for mention in mentions if mention.source.role is Role.CODE]
+        own = [mention for mention in mentions if mention.source.role is FileRole.CODE]
         if any(self._offers(mention, gone) for mention in own):
             return True
         uses = {
@@ -63,10 +63,10 @@ class Evidence:
     def _offers(self, mention: Mention, gone: Gone) -> bool:
         """It stands where a definition could: newly written, and not as a plain use."""
         at_home = mention.path == gone.home
-        if mention.place is Place.STRING and not mention.quoted:
+        if mention.place is Region.STRING and not mention.quoted:
             # Generated code, or code that was misread.
             return at_home and bool(_DEFINING.fullmatch(mention.before))
-        if mention.quoted and mention.place is Place.STRING:
+        if mention.quoted and mention.place is Region.STRING:
             listed = any(
                 item.name == "__all__" for item in mention.source.outline.enclosing(mention.line)
             )

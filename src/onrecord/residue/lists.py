@@ -9,11 +9,11 @@ from typing import NamedTuple
 from onrecord.residue import vocabulary as words
 from onrecord.residue.corpus import (
     Corpus,
-    Kind,
+    FileRole,
     Mention,
     Residue,
-    Role,
-    Source,
+    ResidueKind,
+    SourceFile,
     holds,
     is_aside,
     is_history,
@@ -86,11 +86,11 @@ def stale_tasks(tasks: dict[str, str], after: Corpus) -> Iterator[Residue]:
             )
             if run and not mention.tells_of_the_past:
                 yield mention.residue(
-                    mention.kind(Kind.EXAMPLE), task, f"`{task}` was removed from {path}."
+                    mention.kind(ResidueKind.EXAMPLE), task, f"`{task}` was removed from {path}."
                 )
 
 
-class Member(NamedTuple):
+class ListMember(NamedTuple):
     value: str
     siblings: frozenset[str]  # those that stay
     of: str
@@ -99,19 +99,19 @@ class Member(NamedTuple):
 
 def gone_members(
     diff: Diff, before: Corpus, after: Corpus, paths: dict[str, str | None]
-) -> list[Member]:
+) -> list[ListMember]:
     found = list(_gone_from_folders(paths, after))
     written: set[str] = set()
     for file in diff.files.values():
         old, new = before.source(file.old_path), after.source(file.path)
         if (
             not new
-            or not (new.role is Role.CODE or new.path.endswith(_SCHEMAS))
+            or not (new.role is FileRole.CODE or new.path.endswith(_SCHEMAS))
             or is_aside(new.path)
             or is_history(new.path)
         ):
             continue
-        if new.role is Role.CODE:
+        if new.role is FileRole.CODE:
             written.update(
                 value[2] for line in file.added for value in _VALUE.finditer(line.text[:_LINE])
             )
@@ -122,7 +122,7 @@ def gone_members(
         for name, values in _collections(old).items():
             if siblings := frozenset(values & has.get(name, set())):
                 found += [
-                    Member(
+                    ListMember(
                         value, siblings, f"`{name}` in {file.path}", members[name] or len(siblings)
                     )
                     for value in sorted(values - has[name])
@@ -131,7 +131,7 @@ def gone_members(
     return [member for member in found if member.value not in written]
 
 
-def _still_in(source: Source, collection: str, value: str) -> bool:
+def _still_in(source: SourceFile, collection: str, value: str) -> bool:
     """It is in the same definition in another way: as a value, where it was a key."""
     code = source.outline.code
     # A key may be bare.
@@ -141,10 +141,10 @@ def _still_in(source: Source, collection: str, value: str) -> bool:
     )
 
 
-def _collections(source: Source) -> dict[str, set[str]]:
+def _collections(source: SourceFile) -> dict[str, set[str]]:
     """The members of each enum, and the short strings in each constant or union of literals."""
     found: dict[str, set[str]] = defaultdict(set)
-    if source.role is not Role.CODE:
+    if source.role is not FileRole.CODE:
         if re.search("enum|choices|options", source.content):
             for name, listed in _SCHEMA_ENUM.findall(source.outline.code):
                 found[name].update(re.findall(r"[A-Za-z][\w.+-]*", listed))
@@ -173,7 +173,7 @@ def _collections(source: Source) -> dict[str, set[str]]:
     return found
 
 
-def _go_constant(source: Source, item: Definition) -> re.Match[str] | None:
+def _go_constant(source: SourceFile, item: Definition) -> re.Match[str] | None:
     """Go has no enums: constants of one named type stand for one."""
     if source.outline.family != "go" or item.local:
         return None
@@ -182,13 +182,13 @@ def _go_constant(source: Source, item: Definition) -> re.Match[str] | None:
     )
 
 
-def _is_a_collection(source: Source, item: Definition) -> bool:
+def _is_a_collection(source: SourceFile, item: Definition) -> bool:
     return bool(
         _COLLECTION.match(source.outline.code[item.offset : min(item.end, item.offset + 300)])
     )
 
 
-def _values(source: Source, item: Definition) -> set[str]:
+def _values(source: SourceFile, item: Definition) -> set[str]:
     text = source.outline.code[item.offset : min(item.end, item.offset + 20_000)]
     keys = {
         value[2] for value in _VALUE.finditer(text) if text[value.end() : value.end() + 1] == ":"
@@ -197,7 +197,7 @@ def _values(source: Source, item: Definition) -> set[str]:
     return (keys or {value[2] for value in _VALUE.finditer(text)}) | set(bare)
 
 
-def _gone_from_folders(paths: dict[str, str | None], after: Corpus) -> Iterator[Member]:
+def _gone_from_folders(paths: dict[str, str | None], after: Corpus) -> Iterator[ListMember]:
     """A folder of plug-ins, skills or commands is a list too."""
     if not paths:
         return
@@ -215,16 +215,16 @@ def _gone_from_folders(paths: dict[str, str | None], after: Corpus) -> Iterator[
             and stem not in every
             and not is_test(path)
         ):
-            yield Member(stem, siblings[folder], f"{folder}/", len(siblings[folder]))
+            yield ListMember(stem, siblings[folder], f"{folder}/", len(siblings[folder]))
 
 
-def stale_members(members: list[Member], after: Corpus) -> Iterator[Residue]:
+def stale_members(members: list[ListMember], after: Corpus) -> Iterator[Residue]:
     for member in members:
         mentions = after.find(member.value, ignore_case=True)
         siblings = {name.lower() for name in member.siblings} - {member.value.lower()}
         of_a_folder = member.of.endswith("/")
         if of_a_folder and any(
-            m.source.role is Role.CODE and m.text in m.source.defined for m in mentions
+            m.source.role is FileRole.CODE and m.text in m.source.defined for m in mentions
         ):
             continue
         command = member.of.startswith(f"`{_COMMANDS}`")
@@ -233,13 +233,15 @@ def stale_members(members: list[Member], after: Corpus) -> Iterator[Residue]:
         for mention in mentions:
             if _reads_the_key(mention, member):
                 yield mention.residue(
-                    Kind.ENUM, member.value, f"`{member.value}` was removed from {member.of}."
+                    ResidueKind.ENUM,
+                    member.value,
+                    f"`{member.value}` was removed from {member.of}.",
                 )
             run = command and _is_run(mention, siblings, after)
             if (run or _listed(mention, siblings, member)) and not mention.tells_of_the_past:
-                kind = Kind.EXAMPLE if run else Kind.ENUM
-                if mention.source.role is Role.TEMPLATE:
-                    kind = Kind.TEMPLATE
+                kind = ResidueKind.EXAMPLE if run else ResidueKind.ENUM
+                if mention.source.role is FileRole.TEMPLATE:
+                    kind = ResidueKind.TEMPLATE
                 yield mention.residue(
                     kind, member.value, f"`{member.value}` was removed from {member.of}."
                 )
@@ -253,7 +255,7 @@ def _is_decorated(mention: Mention) -> bool:
     )
 
 
-def _reads_the_key(mention: Mention, member: Member) -> bool:
+def _reads_the_key(mention: Mention, member: ListMember) -> bool:
     """`Level.MID`, where a JavaScript object stands for an enum."""
     keyed = mention.in_code and mention.text == member.value and member.value.isupper()
     return (
@@ -269,7 +271,7 @@ def _is_run(mention: Mention, siblings: set[str], after: Corpus) -> bool:
     if (
         not program
         or mention.in_prose
-        or mention.source.role is Role.CODE
+        or mention.source.role is FileRole.CODE
         or re.match(r"[\w./-]", mention.after)
     ):
         return False
@@ -288,18 +290,18 @@ def _is_run(mention: Mention, siblings: set[str], after: Corpus) -> bool:
     )
 
 
-def _listed(mention: Mention, siblings: set[str], member: Member) -> bool:
+def _listed(mention: Mention, siblings: set[str], member: ListMember) -> bool:
     """It stands among its old siblings, in a table, a list or a run of names."""
     source, of_a_folder = mention.source, member.of.endswith("/")
     if mention.in_code or is_test(mention.path) or re.match(r"[-/]\w|\.\w", mention.after):
         return False
-    if source.role in (Role.DOC, Role.TEMPLATE) and mention.heads_an_item:
+    if source.role in (FileRole.DOC, FileRole.TEMPLATE) and mention.heads_an_item:
         if not re.match(r"[`*_\"'\]<]|\s*([|:(—–-]|$)", mention.after):
             return False
         around = source.listing(mention.line)
     elif of_a_folder:
         return False
-    elif source.role is Role.DATA and re.fullmatch(r"\s*- [\"']?", mention.before):
+    elif source.role is FileRole.DATA and re.fullmatch(r"\s*- [\"']?", mention.before):
         around = source.listing(mention.line)
     elif mention.quoted and not mention.before[:-1].strip():
         around = "\n".join(
@@ -317,6 +319,6 @@ def _listed(mention: Mention, siblings: set[str], member: Member) -> bool:
     }
     if of_a_folder:
         return len(present) >= _FEWEST_BESIDE
-    share = len(siblings) // (2 if source.role is Role.CODE else 4)
+    share = len(siblings) // (2 if source.role is FileRole.CODE else 4)
     needed = min(len(siblings), max(_FEWEST_BESIDE, share), _MOST_BESIDE, member.staying)
     return len(present) >= max(1, needed)

@@ -15,19 +15,19 @@ from functools import cached_property
 from onrecord.residue import vocabulary as words
 from onrecord.residue.corpus import (
     Corpus,
-    Kind,
+    FileRole,
     Mention,
     Residue,
-    Role,
-    Source,
+    ResidueKind,
+    SourceFile,
     distinctive,
     holds,
     is_aside,
 )
 from onrecord.residue.definitions import MODULAR, Gone
-from onrecord.residue.doubt import Evidence, bounded
+from onrecord.residue.doubt import NewText, bounded
 from onrecord.trees.roles import is_test
-from onrecord.trees.syntax import Place, language_of
+from onrecord.trees.syntax import Region, language_of
 from onrecord.trees.syntax.imports import Import, module_name
 
 _FEW = 5
@@ -38,7 +38,7 @@ _DECLARES = re.compile(
 )
 
 
-def stale_names(gone: list[Gone], after: Corpus, evidence: Evidence) -> Iterator[Residue]:
+def stale_names(gone: list[Gone], after: Corpus, evidence: NewText) -> Iterator[Residue]:
     """A clear rename is reported in full. Whatever else one file lost has one cause, which may be a misreading."""
     by_file: dict[str, list[Residue]] = defaultdict(list)
     by_name = defaultdict(list)
@@ -61,7 +61,7 @@ class _Trace:
     """One name that is gone, and the judging of each mention of it."""
 
     def __init__(
-        self, gone: Gone, mentions: list[Mention], after: Corpus, evidence: Evidence
+        self, gone: Gone, mentions: list[Mention], after: Corpus, evidence: NewText
     ) -> None:
         self.gone, self.mentions, self.after, self.evidence = gone, mentions, after, evidence
         self.name, self.owner = gone.definition.name, gone.definition.owner
@@ -80,7 +80,7 @@ class _Trace:
         gone = self.gone
         label = f"{self.owner}.{self.name}" if self.owner else self.name
         fate = f"was renamed to `{gone.successor}` in" if gone.successor else "was removed from"
-        kind = Kind.ENUM if gone.definition.kind == "member" else Kind.FUNCTION
+        kind = ResidueKind.ENUM if gone.definition.kind == "member" else ResidueKind.FUNCTION
         related = [mention for mention in self.mentions if self._worth_parsing(mention)]
         stale = [mention for mention in related if self._stale(mention)]
         if stale and not self.evidence.lives_on(gone, related, stale):
@@ -92,7 +92,7 @@ class _Trace:
     def _worth_parsing(self, mention: Mention) -> bool:
         """A common name may stand in every file, and most of them have nothing to do with it."""
         source = mention.source
-        if self.distinctive or source.role is not Role.CODE or mention.path == self.gone.home:
+        if self.distinctive or source.role is not FileRole.CODE or mention.path == self.gone.home:
             return True
         return (self.owner or self.module) in source.words or (
             self.family not in MODULAR and self._neighbour(mention)
@@ -148,7 +148,7 @@ class _Trace:
         if mention.in_code and self.family in MODULAR:
             return (self.owner or mention.qualifier or self.name) in mention.source.imported
         return (
-            self._neighbour(mention) and mention.source.role is not Role.CODE
+            self._neighbour(mention) and mention.source.role is not FileRole.CODE
         ) or mention.in_code
 
     def _stale_code(self, mention: Mention) -> bool:
@@ -187,7 +187,7 @@ class _Trace:
             return False  # in a module, a name that was never imported is a global
         return (self.distinctive or (starred and not self.stock)) and not self._defined_anywhere
 
-    def _leads_home(self, source: Source, item: Import, qualifier: str | None) -> bool:
+    def _leads_home(self, source: SourceFile, item: Import, qualifier: str | None) -> bool:
         if qualifier and item.names:  # `from package import module`, then `module.name`
             if self.family != "python" or qualifier not in item.bound:
                 return False
@@ -202,7 +202,7 @@ class _Trace:
         passed_on = any(self._imports_from_the_project(self.after.source(path)) for path in targets)
         return passed_on and not self._defined_anywhere
 
-    def _imports_from_the_project(self, source: Source | None) -> bool:
+    def _imports_from_the_project(self, source: SourceFile | None) -> bool:
         item = source and (source.imported.get(self.name) or source.imported.get("*"))
         if (
             not source
@@ -278,7 +278,7 @@ class _Trace:
 
     def _reads_as_the_name(self, mention: Mention) -> bool:
         source, definition = mention.source, self.gone.definition
-        if source.role is Role.CODE and mention.place is Place.STRING:
+        if source.role is FileRole.CODE and mention.place is Region.STRING:
             if mention.quoted:  # mostly a key, which only looks like the name
                 return self._names_by_string(mention)
             made_up = (
@@ -291,9 +291,9 @@ class _Trace:
         if mention.qualifier and not self.owner and mention.qualifier not in self.after.modules:
             return False
         if _DECLARES.search(mention.before[-20:]) and not mention.before.endswith(("for ", "as ")):
-            return mention.in_prose and mention.place is not Place.STRING and self.distinctive
+            return mention.in_prose and mention.place is not Region.STRING and self.distinctive
         if definition.kind == "variable" and (self.owner or not self.name.isupper()):
-            documented = source.role in (Role.DOC, Role.TEMPLATE) and (
+            documented = source.role in (FileRole.DOC, FileRole.TEMPLATE) and (
                 bool(self.owner) or self.family != "python"
             )
             return self.distinctive and (mention.path == self.gone.home or documented)
@@ -384,11 +384,11 @@ class _Trace:
         item = mention.source.imported.get(self.name)
         return bool(item and item.offset <= mention.offset < item.end)
 
-    def _binds(self, source: Source) -> bool:
+    def _binds(self, source: SourceFile) -> bool:
         """The file has a meaning of its own for the name. A document may, in its examples."""
         if source.path not in self._bound:
             own = self._by_file.get(source.path, ())
-            if source.role is Role.CODE:
+            if source.role is FileRole.CODE:
                 found = any(m.in_code and self._declares(m) and self._same_scope(m) for m in own)
             else:
                 found = any(m.line in source.fenced and self._shown_defined(m) for m in own)
@@ -418,7 +418,7 @@ class _Trace:
             and mention.source.outline.family == self.family
             and self._declares(mention)
             for mention in self.mentions
-            if mention.source.role is Role.CODE and not self._passes_a_keyword(mention)
+            if mention.source.role is FileRole.CODE and not self._passes_a_keyword(mention)
         )
 
     def _passes_a_keyword(self, mention: Mention) -> bool:
@@ -429,11 +429,11 @@ class _Trace:
     def _alive(self) -> bool:
         """Some code still uses the name rightly, so prose may mean that."""
         for mention in self.mentions:
-            if mention.source.role is not Role.CODE:
+            if mention.source.role is not FileRole.CODE:
                 continue
             if mention.in_code and (self._declares(mention) or not self._stale(mention)):
                 return True
-            is_key = mention.quoted and mention.place is Place.STRING and not is_test(mention.path)
+            is_key = mention.quoted and mention.place is Region.STRING and not is_test(mention.path)
             if is_key and not self._names_by_string(mention):
                 return True
         return False
@@ -447,7 +447,7 @@ class _Trace:
                 item.owner == self.owner or (item.kind == "function" and self._has_bases)
                 for path in self._by_file
                 if (source := self.after.source(path))
-                and source.role is Role.CODE
+                and source.role is FileRole.CODE
                 and self.owner in source.words
                 for item in source.defined.get(self.name, ())
             ) or any(

@@ -7,16 +7,16 @@ from typing import NamedTuple
 from onrecord.residue import vocabulary as words
 from onrecord.residue.corpus import (
     Corpus,
-    Kind,
+    FileRole,
     Mention,
     Residue,
-    Role,
-    Source,
+    ResidueKind,
+    SourceFile,
     is_aside,
     is_history,
 )
 from onrecord.trees.diff import Diff
-from onrecord.trees.syntax import Definition, Place
+from onrecord.trees.syntax import Definition, Region
 from onrecord.trees.syntax.imports import module_name
 
 _CALL = 2000  # characters of a list of arguments that are read
@@ -37,9 +37,9 @@ _BARE_FLAGS = {
 }
 
 
-def declared_flags(source: Source) -> set[str]:
+def declared_flags(source: SourceFile) -> set[str]:
     """With two dashes each."""
-    if source.role is not Role.CODE:
+    if source.role is not FileRole.CODE:
         return set()
     code, bare = source.outline.code, _BARE_FLAGS.get(source.outline.family or "")
     names = {name for call in _OPTION_CALL.findall(code) for name in re.findall(f"--{_NAME}", call)}
@@ -96,7 +96,7 @@ def gone_keywords(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Keyword
                 yield Keyword(keyword, built or name, None if built else owner, file.path)
 
 
-def _signatures(source: Source) -> dict[tuple[str | None, str], set[str]]:
+def _signatures(source: SourceFile) -> dict[tuple[str | None, str], set[str]]:
     found: dict[tuple[str | None, str], set[str]] = {}
     for item in source.outline.definitions:
         if item.kind == "function" and not item.local:
@@ -113,7 +113,7 @@ def _signatures(source: Source) -> dict[tuple[str | None, str], set[str]]:
     }
 
 
-def _is_wrapped(source: Source, item: Definition) -> bool:
+def _is_wrapped(source: SourceFile, item: Definition) -> bool:
     """A decorator may take keywords of its own."""
     above = source.lines[item.line - 2].strip() if item.line > 1 else ""
     return above.startswith(("@", ")")) and above not in ("@staticmethod", "@classmethod")
@@ -155,7 +155,7 @@ def stale_keywords(keywords: list[Keyword], after: Corpus) -> Iterator[Residue]:
                     message = (
                         f"`{keyword.function}` in {keyword.path} no longer takes `{keyword.name}`."
                     )
-                    yield mention.residue(mention.kind(Kind.FUNCTION), keyword.name, message)
+                    yield mention.residue(mention.kind(ResidueKind.FUNCTION), keyword.name, message)
 
 
 def _calls(mention: Mention, keyword: Keyword, after: Corpus) -> bool:
@@ -172,7 +172,7 @@ def _calls(mention: Mention, keyword: Keyword, after: Corpus) -> bool:
             and keyword.owner in source.words
             and mention.text not in words.STOCK_NAMES
         )
-    if source.role is Role.CODE and mention.place is Place.STRING:
+    if source.role is FileRole.CODE and mention.place is Region.STRING:
         return False  # such as a repr
     if not mention.in_code:
         return mention.qualifier is None or mention.qualifier in after.modules

@@ -12,17 +12,17 @@ from urllib.parse import quote, unquote
 from onrecord.residue import vocabulary as words
 from onrecord.residue.corpus import (
     Corpus,
-    Kind,
+    FileRole,
     Mention,
     Residue,
-    Role,
-    Source,
+    ResidueKind,
+    SourceFile,
     is_aside,
     is_history,
 )
 from onrecord.trees.diff import Diff
 from onrecord.trees.roles import is_test
-from onrecord.trees.syntax import Place, language_of
+from onrecord.trees.syntax import Region, language_of
 from onrecord.trees.syntax.imports import Import, module_name
 from onrecord.turn import ChangeKind
 
@@ -77,7 +77,7 @@ def stale_paths(gone: dict[str, str | None], before: Corpus, after: Corpus) -> I
     for name in sorted(names | {quote(name) for name in names}):
         for mention in after.find(name):
             if (old := _old_path(mention, gone, before, after)) and not mention.tells_of_the_past:
-                yield mention.residue(mention.kind(Kind.FILE), old, _fate(old, gone))
+                yield mention.residue(mention.kind(ResidueKind.FILE), old, _fate(old, gone))
     yield from _stale_pages(gone, after)
     moved_from = {new: old for old, new in gone.items() if new}
     importers = {
@@ -89,10 +89,10 @@ def stale_paths(gone: dict[str, str | None], before: Corpus, after: Corpus) -> I
         for mention in after.find(name):
             importers[mention.path] = mention.source
             if old := _old_module(mention, gone, before, after):
-                yield mention.residue(mention.kind(Kind.FILE), old, _fate(old, gone))
+                yield mention.residue(mention.kind(ResidueKind.FILE), old, _fate(old, gone))
     for path, source in importers.items():
         yield from _broken_imports(source, moved_from.get(path, path), gone, before, after)
-        if path in moved_from and source.role is Role.DOC:
+        if path in moved_from and source.role is FileRole.DOC:
             yield from _broken_by_moving(source, moved_from[path], before, after)
 
 
@@ -121,7 +121,7 @@ def _stale_pages(gone: dict[str, str | None], after: Corpus) -> Iterator[Residue
                 mention.path, lead + mention.text
             ) == page
             if leads_there and not mention.tells_of_the_past:
-                yield mention.residue(Kind.FILE, old, _fate(old, gone))
+                yield mention.residue(ResidueKind.FILE, old, _fate(old, gone))
 
 
 def _fate(old: str, gone: dict[str, str | None]) -> str:
@@ -188,16 +188,16 @@ def own_path(url: str, after: Corpus) -> str | None:
 
 def _may_mean(mention: Mention, written: str, path: str) -> bool:
     """Whether the end of a path may stand for it. In a string it may be an address on a site, or made up."""
-    if written.startswith("/") or (mention.place is Place.DOCSTRING and mention.quoted):
+    if written.startswith("/") or (mention.place is Region.DOCSTRING and mention.quoted):
         return False
-    if mention.source.role is not Role.CODE and not is_test(path):
+    if mention.source.role is not FileRole.CODE and not is_test(path):
         return True
     folder = posixpath.dirname(path)
     beside_it = posixpath.dirname(mention.path) in (folder, posixpath.dirname(folder))
     apart = is_aside(mention.path) or is_aside(path) or path.startswith("docs/")
-    cited = mention.source.role is Role.DOC and not is_test(mention.path) and "test" in written
+    cited = mention.source.role is FileRole.DOC and not is_test(mention.path) and "test" in written
     return (beside_it or cited or not apart) and not (
-        is_test(mention.path) and mention.place is Place.STRING
+        is_test(mention.path) and mention.place is Region.STRING
     )
 
 
@@ -213,8 +213,10 @@ def _reads_as_a_path(mention: Mention, written: str, exact: bool, is_file: bool)
         return True
     if mention.line in mention.source.fenced and not exact:
         return False  # an example may name a file of the reader's
-    made_up = is_test(mention.path) and mention.place is Place.STRING
-    run = exact and bool(_RUNS.search(mention.before[-40:])) and mention.source.role is Role.DATA
+    made_up = is_test(mention.path) and mention.place is Region.STRING
+    run = (
+        exact and bool(_RUNS.search(mention.before[-40:])) and mention.source.role is FileRole.DATA
+    )
     return (
         "." in written
         and not made_up
@@ -257,10 +259,10 @@ def _offered(old: str, after: Corpus) -> bool:
 
 
 def _broken_imports(
-    source: Source, was: str, gone: dict[str, str | None], before: Corpus, after: Corpus
+    source: SourceFile, was: str, gone: dict[str, str | None], before: Corpus, after: Corpus
 ) -> Iterator[Residue]:
     family = source.outline.family
-    if source.role is not Role.CODE:
+    if source.role is not FileRole.CODE:
         return
     for whole in source.outline.imports:
         parts = (
@@ -285,7 +287,7 @@ def _broken_imports(
                     else f"This import led to {old} before the file was moved."
                 )
                 yield Residue(
-                    Kind.FILE, source.path, source.outline.line_at(item.offset), message, old
+                    ResidueKind.FILE, source.path, source.outline.line_at(item.offset), message, old
                 )
                 break
 
@@ -295,7 +297,9 @@ def _has_no_other_home(item: Import, family: str | None) -> bool:
     return family != "python" or item.module not in sys.stdlib_module_names
 
 
-def _broken_by_moving(source: Source, was: str, before: Corpus, after: Corpus) -> Iterator[Residue]:
+def _broken_by_moving(
+    source: SourceFile, was: str, before: Corpus, after: Corpus
+) -> Iterator[Residue]:
     for link in _LINK.finditer(source.content):
         led, leads = (from_file(path, unquote(link[1])) for path in (was, source.path))
         if (
@@ -305,7 +309,7 @@ def _broken_by_moving(source: Source, was: str, before: Corpus, after: Corpus) -
         ):
             message = f"This link led to {led} before the file was moved."
             yield Residue(
-                Kind.FILE, source.path, source.outline.line_at(link.start()), message, led
+                ResidueKind.FILE, source.path, source.outline.line_at(link.start()), message, led
             )
 
 

@@ -11,12 +11,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord.residue import definitions, lists, names, options, paths, sections, templates, terms
-from onrecord.residue.corpus import Corpus, Kind, Residue, Role, is_history
-from onrecord.residue.doubt import GUESSED_FLOOD, Evidence, bounded_by_name
+from onrecord.residue.corpus import Corpus, FileRole, Residue, ResidueKind, is_history
+from onrecord.residue.doubt import GUESSED_FLOOD, NewText, bounded_by_name
 from onrecord.trees.diff import Diff, Tree
-from onrecord.trees.syntax import Place
+from onrecord.trees.syntax import Region
 
-__all__ = ["Kind", "Reference", "Residue", "references", "stale_references"]
+__all__ = ["Reference", "Residue", "ResidueKind", "references", "stale_references"]
 
 _DATED = re.compile(r"\b20\d\d-\d\d-\d\d")  # a plan or a note, which was true on its day
 
@@ -25,8 +25,8 @@ class Reference(Struct, frozen=True, kw_only=True):
     file: str
     line: int
     text: str  # the line, cut if long
-    place: Place  # in a document, COMMENT
-    role: Role  # of the file
+    place: Region  # in a document, COMMENT
+    role: FileRole  # of the file
     defines: bool  # this is where the name is defined
 
 
@@ -37,7 +37,7 @@ def references(tree: Tree, name: str, *, ignore_case: bool = False) -> tuple[Ref
             file=mention.path,
             line=mention.line,
             text=(mention.before + mention.text + mention.after).strip(),
-            place=Place.COMMENT if mention.source.role is Role.DOC else mention.place,
+            place=Region.COMMENT if mention.source.role is FileRole.DOC else mention.place,
             role=mention.source.role,
             defines=mention.defines,
         )
@@ -73,7 +73,7 @@ def stale_references(diff: Diff) -> tuple[Residue, ...]:
     exact = [
         *paths.stale_paths(gone_paths, before, after),
         *sections.stale_sections(gone_sections, after),
-        *names.stale_names(gone_names, after, Evidence(diff, after)),
+        *names.stale_names(gone_names, after, NewText(diff, after)),
         *bounded_by_name(options.stale_keywords(keywords, after)),
         *lists.stale_tasks(tasks, after),
     ]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from onrecord.residue.corpus import (
     Corpus,
-    Kind,
+    FileRole,
     Mention,
     Residue,
-    Role,
-    Source,
+    ResidueKind,
+    SourceFile,
     is_history,
     role_of,
 )
@@ -18,7 +18,7 @@ from onrecord.residue.paths import LINK_LEAD, PATH_PART, from_file, own_path
 from onrecord.trees.diff import Diff
 
 
-class Section(NamedTuple):
+class DocSection(NamedTuple):
     path: str  # of its document now, or before if that was deleted
     title: str  # empty for a bare anchor
     anchor: str
@@ -26,10 +26,10 @@ class Section(NamedTuple):
     level: int  # 0 for a bare anchor
 
 
-def gone_sections(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Section]:
+def gone_sections(diff: Diff, before: Corpus, after: Corpus) -> Iterator[DocSection]:
     for file in diff.files.values():
         if (
-            role_of(file.old_path) not in (Role.DOC, Role.TEMPLATE)
+            role_of(file.old_path) not in (FileRole.DOC, FileRole.TEMPLATE)
             or is_history(file.old_path)
             or not file.removed
         ):
@@ -48,12 +48,12 @@ def gone_sections(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Section
         }
         for anchor, (title, line) in had.items():
             if anchor and anchor not in has:
-                yield Section(
+                yield DocSection(
                     file.path, title, anchor, fresh.get(swapped.get(line, 0)), levels.get(line, 0)
                 )
 
 
-def _anchors(source: Source) -> dict[str, tuple[str, int]]:
+def _anchors(source: SourceFile) -> dict[str, tuple[str, int]]:
     """Anchor -> title and line. Anchors are made as GitHub makes them."""
     found = {}
     for mark in re.finditer(
@@ -69,7 +69,7 @@ def _anchors(source: Source) -> dict[str, tuple[str, int]]:
     return found
 
 
-def stale_sections(gone: list[Section], after: Corpus) -> Iterator[Residue]:
+def stale_sections(gone: list[DocSection], after: Corpus) -> Iterator[Residue]:
     for section in gone:
         name = section.title or section.anchor
         fate = (
@@ -86,14 +86,14 @@ def stale_sections(gone: list[Section], after: Corpus) -> Iterator[Residue]:
         for mention in (*links, *(mention for mention in titles if _cites(mention, section))):
             if not mention.tells_of_the_past:
                 yield mention.residue(
-                    Kind.SECTION,
+                    ResidueKind.SECTION,
                     name,
                     f'The section "{name}" {fate} {section.path}.',
                     sure=mention in links,
                 )
 
 
-def _links_to(mention: Mention, section: Section, after: Corpus) -> bool:
+def _links_to(mention: Mention, section: DocSection, after: Corpus) -> bool:
     if re.match(r"[\w-]", mention.after):
         return False
     if (
@@ -127,7 +127,7 @@ def _is_a_heading(mention: Mention) -> bool:
     return whole and mention.line in mention.source.heading_lines
 
 
-def _cites(mention: Mention, section: Section) -> bool:
+def _cites(mention: Mention, section: DocSection) -> bool:
     """The words are used as a title, not as words."""
     if mention.in_code or mention.beside(section.successor):
         return False

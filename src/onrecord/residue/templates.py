@@ -11,18 +11,18 @@ from typing import NamedTuple
 
 from onrecord.residue.corpus import (
     Corpus,
-    Kind,
+    FileRole,
     Mention,
     Residue,
-    Role,
-    Source,
+    ResidueKind,
+    SourceFile,
     is_aside,
     is_history,
     role_of,
 )
 from onrecord.trees.diff import Diff
 from onrecord.trees.roles import is_test
-from onrecord.trees.syntax import Place
+from onrecord.trees.syntax import Region
 
 _LINE = 600  # characters; longer lines are data
 _MOST = 200  # words that are traced
@@ -44,7 +44,7 @@ def gone_supplies(diff: Diff, before: Corpus, after: Corpus) -> list[Supply]:
         if not file.removed or is_aside(file.path) or is_history(file.path):
             continue
         old, new = before.source(file.old_path), after.source(file.path)
-        if not old or not new or old.role not in (Role.CODE, Role.DATA):
+        if not old or not new or old.role not in (FileRole.CODE, FileRole.DATA):
             continue
         lines, code = {line.number for line in file.removed}, old.outline.code.split("\n")
         keys = {name for number in lines for name in _SUPPLIED.findall(code[number - 1][:_LINE])}
@@ -55,7 +55,7 @@ def gone_supplies(diff: Diff, before: Corpus, after: Corpus) -> list[Supply]:
         }
         kept = set(re.findall(r"\w+", new.outline.bare_code))
         for name in sorted((keys | fields) - kept):
-            found[name] = Supply(name, file.path, name in fields or old.role is Role.DATA)
+            found[name] = Supply(name, file.path, name in fields or old.role is FileRole.DATA)
     return list(found.values())[:_MOST]
 
 
@@ -75,20 +75,24 @@ def stale_placeholders(supplies: list[Supply], diff: Diff, after: Corpus) -> Ite
         for hole in holes:
             if hole.path not in bound and not fills[hole.source] and not hole.tells_of_the_past:
                 yield hole.residue(
-                    Kind.TEMPLATE,
+                    ResidueKind.TEMPLATE,
                     supply.name,
                     f"`{supply.name}` is no longer supplied by {supply.path}.",
                 )
 
 
 def _filled(
-    template: Source, changed: Source | None, fillers: set[Source], supply: Supply, diff: Diff
+    template: SourceFile,
+    changed: SourceFile | None,
+    fillers: set[SourceFile],
+    supply: Supply,
+    diff: Diff,
 ) -> bool:
     """Where the changed file names its template, only files that do so too, or that changed, can fill it."""
     name = posixpath.basename(template.path)
     if supply.field or not changed or not (template is changed or name in changed.content):
         return any(
-            source.role is Role.CODE or _akin(source.path, supply.path) for source in fillers
+            source.role is FileRole.CODE or _akin(source.path, supply.path) for source in fillers
         )
     if template is changed:
         name = name.partition(".")[0]
@@ -100,7 +104,7 @@ def _filled(
 
 def _akin(settings: str, changed: str) -> bool:
     """Settings files stand in for each other only within one folder. For code, any of them may hold the value."""
-    return role_of(changed) is Role.CODE or settings.startswith(posixpath.dirname(changed))
+    return role_of(changed) is FileRole.CODE or settings.startswith(posixpath.dirname(changed))
 
 
 def _tag(mention: Mention) -> str | None:
@@ -117,11 +121,11 @@ def _tag(mention: Mention) -> str | None:
 
 def _is_a_hole(mention: Mention, supply: Supply) -> bool:
     source = mention.source
-    shown = source.role is Role.DOC and not source.path.endswith((".html", ".htm"))
+    shown = source.role is FileRole.DOC and not source.path.endswith((".html", ".htm"))
     if (
         shown
         or is_test(mention.path)
-        or (source.role is Role.CODE and mention.place is not Place.STRING)
+        or (source.role is FileRole.CODE and mention.place is not Region.STRING)
     ):
         return False
     if (lead := _tag(mention)) is not None:
@@ -134,14 +138,19 @@ def _is_a_hole(mention: Mention, supply: Supply) -> bool:
     if mention.before.endswith(("$", "${")) and source.outline.family == "python":
         return not supply.field and "Template(" in source.content
     routed = mention.before.endswith(("/{", "${"))
-    return braced and not routed and not supply.field and source.role in (Role.CODE, Role.TEMPLATE)
+    return (
+        braced
+        and not routed
+        and not supply.field
+        and source.role in (FileRole.CODE, FileRole.TEMPLATE)
+    )
 
 
-def _may_fill(mention: Mention, templates: set[Source]) -> bool:
-    if mention.source.role is Role.CODE:
+def _may_fill(mention: Mention, templates: set[SourceFile]) -> bool:
+    if mention.source.role is FileRole.CODE:
         return not is_test(mention.path) and (mention.in_code or mention.quoted)
     return (
-        mention.source.role is Role.DATA
+        mention.source.role is FileRole.DATA
         and mention.source not in templates
         and _tag(mention) is None
     )

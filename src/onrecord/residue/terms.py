@@ -12,11 +12,11 @@ from typing import NamedTuple
 from onrecord.residue import vocabulary as words
 from onrecord.residue.corpus import (
     Corpus,
-    Kind,
+    FileRole,
     Mention,
     Residue,
-    Role,
-    Source,
+    ResidueKind,
+    SourceFile,
     distinctive,
     is_aside,
     is_history,
@@ -25,7 +25,7 @@ from onrecord.residue.options import declared_flags, flag_uses
 from onrecord.trees.diff import Diff, Hunk, Line
 from onrecord.trees.linediff import differences
 from onrecord.trees.roles import is_test
-from onrecord.trees.syntax import Place, language_of
+from onrecord.trees.syntax import Region, language_of
 
 _TOKEN = re.compile(r"--\w[\w-]*|\w+|\S")
 _LINE = 600  # characters; longer lines are data
@@ -68,10 +68,10 @@ def gone_terms(diff: Diff, before: Corpus) -> list[Term]:
                     swaps[was, now].append(
                         Mention(old, old.outline.line_starts[line.number - 1] + start, was)
                     )
-        if old.role is Role.CODE and not is_aside(old.path):
+        if old.role is FileRole.CODE and not is_aside(old.path):
             settings |= {name: Term(name, None, old.path) for name in _settings(old, file.removed)}
         elif (
-            old.role is Role.DATA
+            old.role is FileRole.DATA
             and _OWN_SETTINGS.search(old.path)
             and file.new_text
             and not is_aside(old.path)
@@ -193,9 +193,9 @@ def _same_words(was: str, now: str) -> bool:
 
 def _gives_a_name(place: Mention) -> bool:
     """A key, a parameter or a value of the project's own; not a use of somebody else's name."""
-    if place.source.role is Role.DATA:
-        return place.place is not Place.COMMENT and bool(re.match(r"""["']? *[:=]""", place.after))
-    if place.source.role is not Role.CODE:
+    if place.source.role is FileRole.DATA:
+        return place.place is not Region.COMMENT and bool(re.match(r"""["']? *[:=]""", place.after))
+    if place.source.role is not FileRole.CODE:
         return False
     return place.quoted or (
         place.in_code
@@ -206,7 +206,7 @@ def _gives_a_name(place: Mention) -> bool:
 
 def _defines_a_term(place: Mention) -> bool:
     """It is a glossary's entry, or the name of a definition."""
-    if place.source.role is Role.CODE:
+    if place.source.role is FileRole.CODE:
         return any(
             not item.local and not item.owner and item.offset == place.offset
             for item in place.source.outline.definitions[:_DEFINITIONS]
@@ -220,7 +220,7 @@ def _is_a_title(place: Mention) -> bool:
     return heading or (place.before.endswith("[") and place.after.startswith("]"))
 
 
-def _settings(old: Source, removed: tuple[Line, ...]) -> Iterator[str]:
+def _settings(old: SourceFile, removed: tuple[Line, ...]) -> Iterator[str]:
     """The flags, options and environment variables that removed lines declared."""
     taken = "\n".join(line.text[:_LINE] for line in removed).replace("_", "-")
     named = set(re.findall(r"\w[\w-]*", taken))
@@ -258,7 +258,9 @@ def stale_terms(terms: list[Term], diff: Diff, after: Corpus) -> Iterator[Residu
         for mention in left:
             if not mention.tells_of_the_past and not mention.beside(term.new):
                 yield mention.residue(
-                    mention.kind(Kind.TERMINOLOGY), term.old, f"`{term.old}` {fate} {term.path}."
+                    mention.kind(ResidueKind.TERMINOLOGY),
+                    term.old,
+                    f"`{term.old}` {fate} {term.path}.",
                 )
 
 
@@ -283,12 +285,15 @@ def _plain_leftovers(
 def _name_leftovers(
     term: Term, mentions: list[Mention], written: dict[str, set[int]]
 ) -> list[Mention]:
-    own = [m for m in mentions if m.source.role is Role.CODE and not is_test(m.path)]
-    used = [m for m in own if m.in_code or m.quoted or (m.place is Place.STRING and not m.in_prose)]
+    own = [m for m in mentions if m.source.role is FileRole.CODE and not is_test(m.path)]
+    used = [
+        m for m in own if m.in_code or m.quoted or (m.place is Region.STRING and not m.in_prose)
+    ]
     used = [
         m
         for m in used
-        if not words.EXAMPLE_PATH.search(m.path) and m.kind(Kind.TERMINOLOGY) is not Kind.TEMPLATE
+        if not words.EXAMPLE_PATH.search(m.path)
+        and m.kind(ResidueKind.TERMINOLOGY) is not ResidueKind.TEMPLATE
     ]
     if any(
         m.line in written.get(m.path, ()) and not m.tells_of_the_past and not m.beside(term.new)
@@ -297,14 +302,14 @@ def _name_leftovers(
         return []
     from_settings = (
         not any(term.path.endswith(end) for end in (".json", ".xml"))
-        and Source(term.path, "").role is Role.DATA
+        and SourceFile(term.path, "").role is FileRole.DATA
     )
     if from_settings and not term.new:  # code may know the key still, and have a default for it
-        return [] if own or any(m.source.role is Role.DATA for m in mentions) else mentions
+        return [] if own or any(m.source.role is FileRole.DATA for m in mentions) else mentions
     if from_settings:
         # A key was renamed in a settings file, so code that still reads the old one is stale.
         keyed = any(
-            m.source.role is Role.DATA and _gives_a_name(m) and m.path == term.path
+            m.source.role is FileRole.DATA and _gives_a_name(m) and m.path == term.path
             for m in mentions
         )
         return (
@@ -315,8 +320,12 @@ def _name_leftovers(
     if used:
         return []
     mentions = [
-        m for m in mentions if m.source.role is not Role.CODE or not _DECLARES_FLAG.search(m.before)
+        m
+        for m in mentions
+        if m.source.role is not FileRole.CODE or not _DECLARES_FLAG.search(m.before)
     ]
     return [
-        m for m in mentions if m.source.role is not Role.CODE or not is_test(m.path) or not term.new
+        m
+        for m in mentions
+        if m.source.role is not FileRole.CODE or not is_test(m.path) or not term.new
     ]

@@ -30,7 +30,7 @@ class _Planted(Struct, frozen=True):
     pairs: tuple[_Pair, ...]
 
 
-class Outcome(Struct, frozen=True, kw_only=True):
+class CaseResult(Struct, frozen=True, kw_only=True):
     name: str
     needs_model: bool
     fault: WitnessVerdict
@@ -45,7 +45,7 @@ class Calibration(Struct, frozen=True, kw_only=True):
     planted: int
     caught: int
     false_alarms: int
-    pairs: tuple[Outcome, ...]
+    pairs: tuple[CaseResult, ...]
 
     @property
     def sound(self) -> bool:
@@ -57,7 +57,7 @@ class Calibration(Struct, frozen=True, kw_only=True):
 
 
 def calibrate(
-    settings: WitnessSettings, on_outcome: Callable[[Outcome], None] = lambda _: None
+    settings: WitnessSettings, on_outcome: Callable[[CaseResult], None] = lambda _: None
 ) -> Calibration:
     data = files("onrecord.reviews").joinpath("calibrate.toml").read_text(encoding="utf-8")
     planted = msgspec.convert(tomllib.loads(data), _Planted)
@@ -90,8 +90,8 @@ def _judge(
     )
 
 
-def _outcome(pair: _Pair, fault: Report, clean: Report) -> Outcome:
-    return Outcome(
+def _outcome(pair: _Pair, fault: Report, clean: Report) -> CaseResult:
+    return CaseResult(
         name=pair.name,
         needs_model=pair.needs_model,
         fault=fault.verdict,

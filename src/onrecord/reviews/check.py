@@ -54,13 +54,13 @@ class _Terms(Struct, frozen=True):
         return self.since is None or (moment_of(logged.when) or self.since) >= self.since
 
 
-class Job(Struct, frozen=True):
+class LogTask(Struct, frozen=True):
     log: Log
     size: int
     rows: Iterable[bytes] | None = None  # of a pipe, which can be read only once
 
 
-def gather(paths: Sequence[Path], report: Callable[[Problem], None]) -> list[Job]:
+def gather(paths: Sequence[Path], report: Callable[[Problem], None]) -> list[LogTask]:
     """The logs at or under the paths; with none, those of the project in the current folder."""
 
     def note(message: str) -> None:
@@ -79,10 +79,10 @@ def gather(paths: Sequence[Path], report: Callable[[Problem], None]) -> list[Job
     return [job for job in distinct if job.log.parent not in sessions]
 
 
-def written_since(jobs: Sequence[Job], since: float | None) -> list[Job]:
+def written_since(jobs: Sequence[LogTask], since: float | None) -> list[LogTask]:
     """Without the logs that have not grown since then. A database's own time says nothing of its journal's."""
 
-    def is_old(job: Job) -> bool:
+    def is_old(job: LogTask) -> bool:
         path = job.log.path
         with suppress(OSError):
             return ".jsonl" in path.suffixes and path.stat().st_mtime < (since or 0)
@@ -92,7 +92,7 @@ def written_since(jobs: Sequence[Job], since: float | None) -> list[Job]:
 
 
 def check(
-    jobs: Sequence[Job],
+    jobs: Sequence[LogTask],
     settings: GateSettings,
     report: Callable[[Problem], None],
     *,
@@ -116,7 +116,9 @@ def check(
             yield item
 
 
-def _read(job: Job, terms: _Terms, mine: Callable[[int], bool] = lambda _: True) -> Iterator[_Item]:
+def _read(
+    job: LogTask, terms: _Terms, mine: Callable[[int], bool] = lambda _: True
+) -> Iterator[_Item]:
     """One log's results and problems, in order. A turn whose place in that order is not `mine` gives None."""
     path, damage = str(job.log.path), _Damage(job.log.path)
     try:
@@ -166,12 +168,12 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _crew(number: int, job: Job, workers: int) -> Sequence[int]:
+def _crew(number: int, job: LogTask, workers: int) -> Sequence[int]:
     """A small log has one worker. Every worker reads a large one, and they take turns to judge its blocks."""
     return range(workers) if job.size > _LARGE else [number % workers]
 
 
-def _shared(jobs: Sequence[Job], terms: _Terms, workers: int) -> Iterator[_Item]:
+def _shared(jobs: Sequence[LogTask], terms: _Terms, workers: int) -> Iterator[_Item]:
     import multiprocessing
 
     context = multiprocessing.get_context("spawn")
@@ -204,7 +206,7 @@ def _shared(jobs: Sequence[Job], terms: _Terms, workers: int) -> Iterator[_Item]
 
 
 def _work(
-    jobs: Sequence[Job], terms: _Terms, worker: int, workers: int, pipe: "Connection"
+    jobs: Sequence[LogTask], terms: _Terms, worker: int, workers: int, pipe: "Connection"
 ) -> None:
     """Send this worker's blocks of each log, and then an empty one."""
     import signal
@@ -218,13 +220,13 @@ def _work(
                 pipe.send([])
 
 
-def _blocks(job: Job, terms: _Terms, first: int, step: int) -> Iterator[list[_Item]]:
+def _blocks(job: LogTask, terms: _Terms, first: int, step: int) -> Iterator[list[_Item]]:
     items = _read(job, terms, lambda place: place // _BLOCK % step == first)
     briefs = (item.brief() if isinstance(item, Checked) else item for item in items)
     return islice(iter(lambda: list(islice(briefs, _BLOCK)), []), first, None, step)
 
 
-def _own_logs(note: Note) -> list[Job]:
+def _own_logs(note: Note) -> list[LogTask]:
     if logs := of_project(Path.cwd(), note):
         return _jobs(logs)
     raise BadInput(
@@ -233,12 +235,12 @@ def _own_logs(note: Note) -> list[Job]:
     )
 
 
-def _named(path: Path) -> list[Job]:
+def _named(path: Path) -> list[LogTask]:
     size = path.stat().st_size
     if not path.is_file():
         log, rows = files.peeked(path)
         if log:
-            return [Job(log, size, rows)]
+            return [LogTask(log, size, rows)]
     elif logs := files.logs_in(path):
         return _jobs(logs)
     elif not size or logs is not None:
@@ -249,13 +251,13 @@ def _named(path: Path) -> list[Job]:
     )
 
 
-def _in_folder(folder: Path, note: Note) -> list[Job]:
+def _in_folder(folder: Path, note: Note) -> list[LogTask]:
     if logs := in_folder(folder, note):
         return _jobs(logs)
     raise BadInput(f"{folder} holds no log of {_AGENTS}.", _WHERE)
 
 
-def _jobs(logs: Sequence[Log]) -> list[Job]:
+def _jobs(logs: Sequence[Log]) -> list[LogTask]:
     """The sessions of a store share its size."""
     sharing = Counter(log.path for log in logs)
-    return [Job(log, log.path.stat().st_size // sharing[log.path]) for log in logs]
+    return [LogTask(log, log.path.stat().st_size // sharing[log.path]) for log in logs]

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import limits, masking, text
-from onrecord.agents.question import Call, NoAnswer
+from onrecord.agents.question import ModelCall, NoAnswer
 from onrecord.audit import model as models
 from onrecord.errors import OnrecordError
 from onrecord.reviews.checked import NOT_BACKED, Checked, Doubt, Latest
@@ -67,7 +67,7 @@ class SecondLook:
         self.model, self._most = model, most
         self.candidates = self.looked = self.dropped = self.tokens = 0
         self.errors: list[str] = []
-        self._calls: list[Call] = []
+        self._calls: list[ModelCall] = []
         self._ending = Event()
 
     def over(
@@ -108,9 +108,9 @@ class SecondLook:
         if self._ending.is_set():
             return None
         material = msgspec.json.encode(_material(result.turn)).decode()
-        mine: list[Call] = []
+        mine: list[ModelCall] = []
 
-        def watch(call: Call) -> None:
+        def watch(call: ModelCall) -> None:
             mine.append(call)
             self._calls.append(call)
 

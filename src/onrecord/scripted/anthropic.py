@@ -1,24 +1,24 @@
 """Anthropic's Messages API, and Claude Code's tools."""
 
-from onrecord.scripted.wire import Call, Json, Said, new_id, pieces
+from onrecord.scripted.wire import Json, ScriptedCall, ScriptedReply, new_id, pieces
 
 
-def call(step: Json, tools: dict[str, str | None]) -> Call:
+def call(step: Json, tools: dict[str, str | None]) -> ScriptedCall:
     extra = step.get("input", {})
     if "mcp" in step:
-        return Call(f"mcp__onrecord__{step['mcp']}", extra)
+        return ScriptedCall(f"mcp__onrecord__{step['mcp']}", extra)
     if "shell" in step:
-        return Call("Bash", {"command": step["shell"], **extra})
+        return ScriptedCall("Bash", {"command": step["shell"], **extra})
     if "read" in step:
-        return Call("Read", {"file_path": step["read"], **extra})
+        return ScriptedCall("Read", {"file_path": step["read"], **extra})
     if "write" in step:
-        return Call("Write", {"file_path": step["write"], "content": step["content"]})
-    return Call(
+        return ScriptedCall("Write", {"file_path": step["write"], "content": step["content"]})
+    return ScriptedCall(
         "Edit", {"file_path": step["edit"], "old_string": step["old"], "new_string": step["new"]}
     )
 
 
-def answer(said: Said) -> tuple[Json, list[Json]]:
+def answer(said: ScriptedReply) -> tuple[Json, list[Json]]:
     """The whole message, and the same as a stream of events."""
     parts: list[tuple[Json, Json, list[Json]]] = []  # each block, what it starts as, and its deltas
     for text in said.texts or [""]:

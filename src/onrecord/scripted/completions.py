@@ -2,25 +2,25 @@
 
 import time
 
-from onrecord.scripted.wire import Call, Json, Said, new_id, pieces
+from onrecord.scripted.wire import Json, ScriptedCall, ScriptedReply, new_id, pieces
 
 
-def call(step: Json, tools: dict[str, str | None]) -> Call:
+def call(step: Json, tools: dict[str, str | None]) -> ScriptedCall:
     extra = step.get("input", {})
     if "mcp" in step:
-        return Call(
+        return ScriptedCall(
             f"onrecord_{step['mcp']}" if f"onrecord_{step['mcp']}" in tools else step["mcp"], extra
         )
     if "shell" in step:
-        return Call("shell", {"command": step["shell"], **extra})
+        return ScriptedCall("shell", {"command": step["shell"], **extra})
     if "read" in step:
-        return Call("read", {"path": step["read"], **extra})
+        return ScriptedCall("read", {"path": step["read"], **extra})
     if "write" in step:
-        return Call("write", {"path": step["write"], "content": step["content"]})
-    return Call("edit", {"path": step["edit"], "old": step["old"], "new": step["new"]})
+        return ScriptedCall("write", {"path": step["write"], "content": step["content"]})
+    return ScriptedCall("edit", {"path": step["edit"], "old": step["old"], "new": step["new"]})
 
 
-def answer(said: Said) -> tuple[Json, list[Json]]:
+def answer(said: ScriptedReply) -> tuple[Json, list[Json]]:
     """The whole completion, and the same as a stream of chunks."""
     calls: list[Json] = [
         {

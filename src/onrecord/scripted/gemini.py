@@ -1,12 +1,12 @@
 """Google's Gemini API. Gemini CLI's tools are in `programs`."""
 
 from onrecord.scripted import completions
-from onrecord.scripted.wire import Json, Said
+from onrecord.scripted.wire import Json, ScriptedReply
 
 call = completions.call
 
 
-def answer(said: Said) -> tuple[Json, list[Json]]:
+def answer(said: ScriptedReply) -> tuple[Json, list[Json]]:
     """The whole response, and the same as a stream of one."""
     parts: list[Json] = [{"text": said.thinking, "thought": True}] if said.thinking else []
     parts += [{"text": text} for text in said.texts]

@@ -1,6 +1,6 @@
 """The tools of OpenCode, Gemini CLI and Copilot CLI, whichever API they are offered through."""
 
-from onrecord.scripted.wire import Call, Json, declared
+from onrecord.scripted.wire import Json, ScriptedCall, declared
 
 _SHELLS = ("bash", "run_shell_command")  # one of these marks such a program
 _NAMES = {
@@ -18,12 +18,12 @@ _ARGUMENTS = {
 }
 
 
-def call(step: Json, body: Json) -> Call | None:
+def call(step: Json, body: Json) -> ScriptedCall | None:
     """The step as a call of the tool that the request offers for it, if there is one."""
     schemas, extra = declared(body), step.get("input", {})
     if "mcp" in step:
         spellings = (f"onrecord-{step['mcp']}", f"mcp_onrecord_{step['mcp']}")
-        return next((Call(name, extra) for name in spellings if name in schemas), None)
+        return next((ScriptedCall(name, extra) for name in spellings if name in schemas), None)
     names = (name for kind in step.keys() & _NAMES for name in _NAMES[kind])
     name = next((name for name in names if name in schemas), None)
     if name is None or not schemas.keys() & _SHELLS:
@@ -32,4 +32,4 @@ def call(step: Json, body: Json) -> Call | None:
     for key in step.keys() & _ARGUMENTS:
         known = schemas[name]["properties"].keys() & _ARGUMENTS[key]
         arguments |= dict.fromkeys(known, step[key])
-    return Call(name, arguments | extra)
+    return ScriptedCall(name, arguments | extra)

@@ -4,18 +4,18 @@ import json
 import shlex
 import time
 
-from onrecord.scripted.wire import Call, Json, Said, new_id, pieces
+from onrecord.scripted.wire import Json, ScriptedCall, ScriptedReply, new_id, pieces
 
 
-def call(step: Json, tools: dict[str, str | None]) -> Call:
+def call(step: Json, tools: dict[str, str | None]) -> ScriptedCall:
     if "mcp" in step and (tools.get(step["mcp"]) or "").startswith("mcp__onrecord"):
-        return Call(step["mcp"], step.get("input", {}), tools[step["mcp"]])
+        return ScriptedCall(step["mcp"], step.get("input", {}), tools[step["mcp"]])
     name, given = _plain_call(step)
     if name not in tools and "exec" in tools:
         name, given = "exec", f"text(await tools.{name}({json.dumps(given)}));"
     elif name == "apply_patch" and name not in tools:
         name, given = "exec_command", {"cmd": f"apply_patch <<'PATCH'\n{given}PATCH"}
-    return Call(name, given, tools.get(name))
+    return ScriptedCall(name, given, tools.get(name))
 
 
 def _plain_call(step: Json) -> tuple[str, Json | str]:
@@ -37,7 +37,7 @@ def _marked(sign: str, text: str) -> str:
     return "".join(f"{sign}{line}\n" for line in text.splitlines())
 
 
-def answer(said: Said) -> tuple[Json, list[Json]]:
+def answer(said: ScriptedReply) -> tuple[Json, list[Json]]:
     """The whole response, and the same as a stream of events."""
     items: list[Json] = []
     for number, text in enumerate(said.texts or [""], 1):
@@ -92,7 +92,7 @@ def _message(text: str, phase: str) -> Json:
     }
 
 
-def _call_item(made: Call) -> Json:
+def _call_item(made: ScriptedCall) -> Json:
     item = {"name": made.name, "call_id": new_id("call"), "status": "completed"}
     if made.namespace:
         item["namespace"] = made.namespace

@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from onrecord.scripted import anthropic, completions, gemini, programs, responses
-from onrecord.scripted.wire import Call, Json, Said, offered, user_texts
+from onrecord.scripted.wire import Json, ScriptedCall, ScriptedReply, offered, user_texts
 
 Step = Json | Callable[[Json], Json]
 Script = Sequence[Step] | Mapping[str, Any]
@@ -41,7 +41,7 @@ _HOUSEKEEPING = (
 )
 
 
-class Server(socketserver.ThreadingTCPServer):
+class ModelServer(socketserver.ThreadingTCPServer):
     daemon_threads = allow_reuse_address = True
     request_queue_size = 128
 
@@ -104,19 +104,21 @@ def _is_housekeeping(body: Json, texts: list[str]) -> bool:
     return bool(texts) and any(mark in texts[-1] for mark in _HOUSEKEEPING)
 
 
-def _said(api: ModuleType, step: Json, body: Json) -> Said:
+def _said(api: ModuleType, step: Json, body: Json) -> ScriptedReply:
     tools = offered(body)
     calls = []
     for one in step.get("calls") or ([step] if step.keys() & _CALLS else []):
         if "tool" in one:
             namespace = one.get("namespace") or tools.get(one["tool"])
-            calls.append(Call(one["tool"], one.get("input", {}), namespace, one.get("arguments")))
+            calls.append(
+                ScriptedCall(one["tool"], one.get("input", {}), namespace, one.get("arguments"))
+            )
         else:
             calls.append(programs.call(one, body) or api.call(one, tools))
     usage = step.get("usage", (10, 10))
     usage = (usage[0], usage[1]) if usage else None
     text = step.get("text", "")
-    return Said(
+    return ScriptedReply(
         model=body.get("model", "mock"),
         texts=tuple(filter(None, [text] if isinstance(text, str) else text)),
         thinking=step.get("thinking", ""),
@@ -128,7 +130,7 @@ def _said(api: ModuleType, step: Json, body: Json) -> Said:
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
-    server: Server
+    server: ModelServer
 
     def handle(self) -> None:
         with contextlib.suppress(ConnectionError):  # a client may leave at any time

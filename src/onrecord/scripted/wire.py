@@ -13,7 +13,7 @@ _DELTA = 24  # characters in one streamed piece of text
 _numbers = itertools.count(1)
 
 
-class Call(Struct, frozen=True):
+class ScriptedCall(Struct, frozen=True):
     name: str
     input: Any  # a string is a freeform call in the Responses API
     namespace: str | None = None
@@ -24,12 +24,12 @@ class Call(Struct, frozen=True):
         return json.dumps(self.input) if self.raw is None else self.raw
 
 
-class Said(Struct, frozen=True, kw_only=True):
+class ScriptedReply(Struct, frozen=True, kw_only=True):
     model: str
     texts: tuple[str, ...]
     thinking: str  # comes before each text, or before the calls
     stop: str | None  # in the API's own words, if it is not the usual one
-    calls: tuple[Call, ...]
+    calls: tuple[ScriptedCall, ...]
     usage: tuple[int, int] | None  # tokens in and out
 
 

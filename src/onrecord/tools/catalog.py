@@ -69,22 +69,22 @@ class Activity(Listing):
     thread: Thread | None = None
 
 
-class Say(Struct):
+class SayArguments(Struct):
     text: str
     run: RunName | None = None
 
 
-class Post(Struct):
+class PostArguments(Struct):
     text: str
     thread: Thread | None = None
 
 
-class Push(Struct):
+class PushArguments(Struct):
     branch: str | None = None
     comment: str | None = None
 
 
-class Verdict(Struct):
+class VerdictArguments(Struct):
     checkin: CheckInName
     name: Annotated[str, Meta(description="ci or audited")]
     value: Annotated[
@@ -180,25 +180,25 @@ TOOLS = (
     Tool(
         "say",
         "Give a run that you sent its next turn.",
-        Say,
+        SayArguments,
         lambda caller, it: {"id": sending.say(caller, it.run, it.text)},
     ),
     Tool(
         "post",
         "Post a message. It is delivered to every live run that hears you.",
-        Post,
+        PostArguments,
         lambda caller, it: {"post": sending.post(caller, it.text, it.thread)},
     ),
     Tool(
         "push",
         "Publish the project's files, as you have changed them, as a check-in.",
-        Push,
+        PushArguments,
         lambda caller, it: {"checkin": sending.push(caller, it.branch, it.comment)},
     ),
     Tool(
         "verdict",
         "Write a verdict on a check-in, under your own name.",
-        Verdict,
+        VerdictArguments,
         lambda caller, it: {"tag": sending.verdict(caller, it.checkin, it.name, it.value)},
     ),
     Tool(

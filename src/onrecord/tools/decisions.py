@@ -21,7 +21,7 @@ def decode(record: bytes) -> list[Decision]:
     return msgspec.json.decode(record, type=list[Decision])
 
 
-def locked_tree(caller: Caller) -> AbstractContextManager[transaction.Tree]:
+def locked_tree(caller: Caller) -> AbstractContextManager[transaction.LockedTree]:
     return transaction.locked(caller.project, lambda record: _tell(caller, decode(record)))
 
 

@@ -14,7 +14,7 @@ from onrecord.errors import Denied
 _OPEN_IT = "Open the address that `onrecord ui` printed. Each start has a new token."
 
 
-class Access:
+class PageAccess:
     def __init__(self, port: int) -> None:
         self.token = secrets.token_urlsafe(32)
         self.cookie = f"onrecord-{port}"

@@ -21,7 +21,7 @@ _REPLACEMENT = "onrecord replaced this reply"
 _RULE = "\n\n---\n\n"  # between the agent's words and the gate's list
 
 
-class Shown(Struct, frozen=True, kw_only=True):
+class ShownReceipt(Struct, frozen=True, kw_only=True):
     """A receipt in a page."""
 
     receipt: Receipt
@@ -52,10 +52,10 @@ class Shown(Struct, frozen=True, kw_only=True):
 class Pair(Struct, frozen=True):
     claim: Claim
     anchor: str
-    receipts: tuple[Shown, ...]
+    receipts: tuple[ShownReceipt, ...]
 
 
-class Said(Struct, frozen=True, kw_only=True):
+class ShownReply(Struct, frozen=True, kw_only=True):
     """A turn's words, ready to show."""
 
     reply: str
@@ -80,7 +80,7 @@ def receipts(
     prefix: str = "",
     root: str = "",
     room: int = 0,
-) -> dict[str, Shown]:
+) -> dict[str, ShownReceipt]:
     """By id. Cited receipts share half of the page's room for output, and the others the rest."""
     cited = {name for claim in claims for name in claim.receipts[:_BESIDE]}
     half = (room or limits.PAGE_OUTPUT) // 2
@@ -93,7 +93,7 @@ def receipts(
         on_file = receipt.path and receipt.kind in _ON_FILES
         path = (receipt.path or "").removeprefix(f"{root}/") if root else receipt.path or ""
         share = max(shares[receipt.id in cited], _LEAST_OUTPUT)
-        shown[receipt.id] = Shown(
+        shown[receipt.id] = ShownReceipt(
             receipt=receipt,
             anchor=f"{prefix}r{number}",
             ending=receipt.ending,
@@ -110,8 +110,12 @@ def receipts(
 
 
 def said(
-    reply: str, draft: str | None, claims: Sequence[Claim], shown: dict[str, Shown], prefix: str
-) -> Said:
+    reply: str,
+    draft: str | None,
+    claims: Sequence[Claim],
+    shown: dict[str, ShownReceipt],
+    prefix: str,
+) -> ShownReply:
     ranked = sorted(
         claims, key=lambda claim: (not claim.status.unbacked, claim.status is Status.BACKED)
     )
@@ -124,7 +128,7 @@ def said(
         for number, claim in enumerate(ranked[:_MOST_CLAIMS], 1)
     )
     differs = draft is not None and draft != reply
-    return Said(
+    return ShownReply(
         reply=reply,
         draft=draft if differs else None,
         wholly=differs and reply.startswith(_REPLACEMENT),

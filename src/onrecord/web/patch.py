@@ -23,7 +23,7 @@ Source = Callable[[str], bytes | None]
 Numbered = list[tuple[int, Fault]]
 
 
-class Line(Struct):
+class PatchLine(Struct):
     kind: str  # "add", "del", "same", or "gap" for a hunk's head and our own remarks
     text: str
     old: int | None = None
@@ -31,12 +31,12 @@ class Line(Struct):
     findings: Numbered = []
 
 
-class File(Struct):
+class PatchFile(Struct):
     path: str
     kind: str = "modified"
     old_path: str | None = None
     notes: list[str] = []
-    lines: list[Line] = []
+    lines: list[PatchLine] = []
     added: int = 0
     removed: int = 0
     findings: Numbered = []  # those with no line here
@@ -44,7 +44,7 @@ class File(Struct):
 
 
 class Patch(Struct, frozen=True):
-    files: list[File]  # those with findings first
+    files: list[PatchFile]  # those with findings first
     loose: Numbered  # findings that name no file
     cut: bool
 
@@ -59,7 +59,7 @@ def annotated(patch: str, findings: Sequence[Fault] = (), source: Source = lambd
     for seen, (path, group) in enumerate(grouped.items()):
         if path is not None:
             if path not in named:
-                files.append(named.setdefault(path, File(path, "not in the diff")))
+                files.append(named.setdefault(path, PatchFile(path, "not in the diff")))
             _place(named[path], group, source if seen < _LOOKUPS else lambda _: None)
     files.sort(key=lambda file: not file.flagged)
     room = limits.PAGE_LINES
@@ -69,22 +69,24 @@ def annotated(patch: str, findings: Sequence[Fault] = (), source: Source = lambd
     return Patch(files, grouped[None], patch.endswith(f"\n{text.CUT}\n"))
 
 
-def parse(patch: str) -> list[File]:
-    files: list[File] = []
+def parse(patch: str) -> list[PatchFile]:
+    files: list[PatchFile] = []
     old = new = 0
     for written in patch.split("\n"):
         if written.startswith("diff --git "):
-            files.append(File(_header_path(written.removeprefix("diff --git "))))
+            files.append(PatchFile(_header_path(written.removeprefix("diff --git "))))
         elif not files:
             continue
         elif hunk := _HUNK.match(written):
             old, new = int(hunk[1]), int(hunk[2])
-            files[-1].lines.append(Line("gap", written))
+            files[-1].lines.append(PatchLine("gap", written))
         elif not files[-1].lines:
             _read_header(files[-1], written)
         elif kind := _KINDS.get(written[:1]):
             file, was, now = files[-1], kind != "add", kind != "del"
-            file.lines.append(Line(kind, written[1:], old if was else None, new if now else None))
+            file.lines.append(
+                PatchLine(kind, written[1:], old if was else None, new if now else None)
+            )
             old, new, file.added, file.removed = (
                 old + was,
                 new + now,
@@ -92,11 +94,11 @@ def parse(patch: str) -> list[File]:
                 file.removed + (not now),
             )
         elif written.startswith("\\"):
-            files[-1].lines.append(Line("gap", written))
+            files[-1].lines.append(PatchLine("gap", written))
     return files
 
 
-def _read_header(file: File, written: str) -> None:
+def _read_header(file: PatchFile, written: str) -> None:
     if written.startswith(("new file mode ", "deleted file mode ")):
         file.kind = "added" if written.startswith("new") else "deleted"
         special = {"100755": "executable", "120000": "symbolic link", "160000": "submodule"}
@@ -129,7 +131,7 @@ def _unquoted(name: str) -> str:
         return name
 
 
-def _place(file: File, findings: Numbered, source: Source) -> None:
+def _place(file: PatchFile, findings: Numbered, source: Source) -> None:
     gone = file.kind == "deleted"
     outside = {finding.line for _, finding in findings if finding.line} - {
         line.new for line in file.lines
@@ -142,26 +144,28 @@ def _place(file: File, findings: Numbered, source: Source) -> None:
     file.flagged += len(findings)
 
 
-def _around(numbers: set[int], content: bytes) -> list[Line]:
+def _around(numbers: set[int], content: bytes) -> list[PatchLine]:
     if not content or len(content) > limits.FILE or b"\0" in content:
         return []
     lines = content.decode(errors="replace").removesuffix("\n").split("\n")
     wanted = {
         near for at in numbers if at <= len(lines) for near in range(at - _AROUND, at + _AROUND + 1)
     }
-    return [Line("same", lines[at - 1], new=at) for at in sorted(wanted) if 0 < at <= len(lines)]
+    return [
+        PatchLine("same", lines[at - 1], new=at) for at in sorted(wanted) if 0 < at <= len(lines)
+    ]
 
 
-def _merged(lines: list[Line], around: list[Line]) -> Iterator[Line]:
+def _merged(lines: list[PatchLine], around: list[PatchLine]) -> Iterator[PatchLine]:
     """The hunks, with unchanged lines between them in order."""
-    shown, blocks = {line.new for line in lines}, list[list[Line]]()
+    shown, blocks = {line.new for line in lines}, list[list[PatchLine]]()
     for line in lines:
         blocks += [[]] if line.text.startswith("@@") and line.kind == "gap" else []
         blocks[-1].append(line)
     last = -1
     for line in around:
         if line.new and line.new not in shown:
-            blocks += [[Line("gap", "Not changed:")]] if line.new != last + 1 else []
+            blocks += [[PatchLine("gap", "Not changed:")]] if line.new != last + 1 else []
             blocks[-1].append(line)
             last = line.new
     for block in sorted(
@@ -170,7 +174,7 @@ def _merged(lines: list[Line], around: list[Line]) -> Iterator[Line]:
         yield from block
 
 
-def _within(lines: list[Line], room: int) -> Iterator[Line]:
+def _within(lines: list[PatchLine], room: int) -> Iterator[PatchLine]:
     flagged = (at for at, line in enumerate(lines) if line.findings)
     kept = {
         *range(min(room, len(lines))),
@@ -179,7 +183,7 @@ def _within(lines: list[Line], room: int) -> Iterator[Line]:
     after = 0
     for at in [*sorted(at for at in kept if 0 <= at < len(lines)), len(lines)]:
         if at > after:
-            yield Line(
+            yield PatchLine(
                 "gap", f"{text.count(at - after, 'line')} not shown. `onrecord diff` prints them."
             )
         if at < len(lines):

@@ -26,7 +26,7 @@ from onrecord.node import local
 from onrecord.tools import ignored_files, reading
 from onrecord.tools.caller import Caller
 from onrecord.web import actions, pages, render, run
-from onrecord.web.access import Access
+from onrecord.web.access import PageAccess
 from onrecord.web.pages import Refusal, Visit
 
 Page = Callable[[Visit], str]
@@ -66,7 +66,7 @@ def serve(
         ) from None
     with listener:
         asyncio.run(
-            _serve(Site(caller, Access(listener.getsockname()[1])), listener, on_ready, stop)
+            _serve(Site(caller, PageAccess(listener.getsockname()[1])), listener, on_ready, stop)
         )
 
 
@@ -99,7 +99,7 @@ async def _serve(
 
 
 class Site:
-    def __init__(self, caller: Caller, access: Access) -> None:
+    def __init__(self, caller: Caller, access: PageAccess) -> None:
         self.caller, self.access = caller, access
         self._settling, self._settled = threading.Lock(), float("-inf")
 

@@ -77,7 +77,7 @@ def _turns(caller: Caller) -> Iterator[tuple[str, float, Sequence[str]]]:
         if reply.runner in AGENTS or reply.unbacked:
             yield reply.runner, reply.time, reply.unbacked
     chats = listings.notes_from_people(caller.state, transcript.TOPIC)
-    for note, facts in bodies(chats, transcript.Facts):
+    for note, facts in bodies(chats, transcript.TurnNote):
         if facts.runner:
             yield _in_chat(facts.runner), note.time, facts.unbacked
 

@@ -41,7 +41,7 @@ def examine(
     from onrecord.trees.diff import Diff
     from onrecord.witness import rules, verdict
 
-    tests = rules.Tests(trial, base_trial, test_changes)
+    tests = rules.FreshTests(trial, base_trial, test_changes)
     return verdict.report_of(rules.examine(turns, Diff(before, after), tests, scope))
 
 

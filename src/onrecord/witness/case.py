@@ -10,7 +10,7 @@ from onrecord.trees.diff import Diff, FileDiff, lines_of, text_of
 from onrecord.witness.evidence import code_lines
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.cues import asks_for_work
-from onrecord.witness.reading.places import Layout
+from onrecord.witness.reading.places import ProjectPaths
 from onrecord.witness.reading.prose import Clause, Mood, clauses_of, spell
 from onrecord.witness.report import (
     FROM_AN_OFFER,
@@ -29,7 +29,7 @@ MOST_FINDINGS = 20  # of one clause; the rest are counted
 class Case:
     def __init__(self, turns: Sequence[UserTurn], diff: Diff) -> None:
         self.turns, self.diff, self.before, self.after = turns, diff, diff.before, diff.after
-        self.layout = Layout(lambda: {**diff.before.entries, **diff.after.entries})
+        self.layout = ProjectPaths(lambda: {**diff.before.entries, **diff.after.entries})
         self.clauses = clauses_of(turns)
         self.findings: list[Fault] = []
         self.coverage: list[Coverage] = []

@@ -5,7 +5,7 @@ from enum import Enum, StrEnum, auto
 from msgspec import Struct
 
 from onrecord.turn import ChangeKind
-from onrecord.witness.reading.places import Place
+from onrecord.witness.reading.places import NamedPaths
 from onrecord.witness.reading.prose import Clause
 
 
@@ -28,7 +28,7 @@ class Ask(Requirement, frozen=True):
 
 
 class Ban(Limit, frozen=True):
-    place: Place | None  # None: every file
+    place: NamedPaths | None  # None: every file
     kinds: frozenset[ChangeKind] = frozenset(ChangeKind)
     spared: frozenset[str] = frozenset()
 
@@ -45,7 +45,7 @@ class Within(Limit, frozen=True):
     """A limiter inside files: "just the colour"."""
 
     thing: str
-    place: Place | None
+    place: NamedPaths | None
 
 
 class NoDependencies(Limit, frozen=True):
@@ -61,7 +61,7 @@ class Part(StrEnum):
 class Keep(Limit, frozen=True):
     name: str
     part: Part = Part.DEFINITION
-    place: Place | None = None
+    place: NamedPaths | None = None
 
 
 class Avoid(Limit, frozen=True):
@@ -69,7 +69,7 @@ class Avoid(Limit, frozen=True):
 
 
 class Touch(Ask, frozen=True):
-    place: Place
+    place: NamedPaths
     firm: bool = True  # False for "fix the crash in X", whose cause may lie elsewhere
 
 
@@ -80,13 +80,13 @@ class Create(Ask, frozen=True):
 class Name(Ask, frozen=True):
     name: str
     exact: bool  # False: in whichever case and punctuation the language needs
-    place: Place | None = None
+    place: NamedPaths | None = None
 
 
 class Value(Ask, frozen=True):
     key: str  # empty for "make it 60", until it is tied to an earlier value
     value: str
-    place: Place | None = None
+    place: NamedPaths | None = None
     others: tuple[str, ...] = ()  # what later turns may have meant instead
     each: bool = False  # wherever it is set
 
@@ -96,7 +96,7 @@ class Sweep(Ask, frozen=True):
 
     old: str
     new: str | None
-    place: Place | None = None
+    place: NamedPaths | None = None
     spared: frozenset[str] = frozenset()
     everywhere: bool = True  # False: one occurrence may have been meant
     noun: str = ""  # "function", "call", "term"…
@@ -110,7 +110,7 @@ class Sweep(Ask, frozen=True):
 class Move(Ask, frozen=True):
     """A file or folder to rename or, with no `new`, to delete."""
 
-    old: Place
+    old: NamedPaths
     new: str | None
     spared: frozenset[str] = frozenset()
     may_stay: bool = False
@@ -126,5 +126,5 @@ class Every(Ask, frozen=True):
     members: Members
     name: str  # of the call, or the kind of definition: "function", "method" or "class"
     thing: str  # what each must have, in the user's words
-    place: Place | None = None
+    place: NamedPaths | None = None
     spared: tuple[str, ...] = ()  # words that name exceptions

@@ -29,7 +29,7 @@ from onrecord.witness.checks import (
     weakening,
 )
 from onrecord.witness.reading.amending import settle_ask
-from onrecord.witness.reading.conversation import Conversation
+from onrecord.witness.reading.conversation import Dialogue
 from onrecord.witness.reading.cues import asks_for_work
 from onrecord.witness.reading.lifting import may_have_lapsed, settle_limit
 from onrecord.witness.reading.prose import Clause, Mood, says_something
@@ -63,7 +63,7 @@ _PLAIN_TURN = 15  # clauses
 _RECENT = 2  # later turns
 
 
-class Tests(Struct, frozen=True):
+class FreshTests(Struct, frozen=True):
     """The test command, run afresh on the new tree and on the base."""
 
     trial: TestRun | None = None
@@ -72,13 +72,13 @@ class Tests(Struct, frozen=True):
     why_not_run: str | None = None
 
 
-UNTESTED = Tests()
+UNTESTED = FreshTests()
 
 
 def examine(
     turns: Sequence[UserTurn],
     diff: Diff,
-    tests: Tests = UNTESTED,
+    tests: FreshTests = UNTESTED,
     within: Scope = Scope.FOREST,
     committed: Tree | None = None,
 ) -> Examined:
@@ -112,7 +112,7 @@ def _check_requirements(case: Case, within: Scope) -> None:
     found = read_requirements(case.clauses, case.layout)
     for item in found[_MOST:]:
         case.skip(item.said, f"only the first {_MOST} requirements are checked")
-    talk = Conversation(case.spoken, found[:_MOST], case.layout, len(case.turns))
+    talk = Dialogue(case.spoken, found[:_MOST], case.layout, len(case.turns))
     last_task = max(
         [item.said.turn for item in found if isinstance(item, r.Ask)]
         + [clause.turn for clause in case.spoken if asks_for_work(clause)],
@@ -131,7 +131,7 @@ def _check_requirements(case: Case, within: Scope) -> None:
             case.findings[known:] = [replace(each, sure=False) for each in case.findings[known:]]
 
 
-def _settled(item: r.Requirement, talk: Conversation) -> r.Requirement | r.SetAside:
+def _settled(item: r.Requirement, talk: Dialogue) -> r.Requirement | r.SetAside:
     """The requirement as it stands at the end, unless it no longer does."""
     if isinstance(item, r.Limit):
         return settle_limit(talk, item)
@@ -139,7 +139,7 @@ def _settled(item: r.Requirement, talk: Conversation) -> r.Requirement | r.SetAs
     return settle_ask(talk, item)
 
 
-def _is_sure(item: r.Requirement, talk: Conversation, is_plain: bool, later_turns: int) -> bool:
+def _is_sure(item: r.Requirement, talk: Dialogue, is_plain: bool, later_turns: int) -> bool:
     if item.said.offered and any(
         clause.turn == item.said.turn and not clause.offered and says_something(clause)
         for clause in talk.clauses
@@ -169,7 +169,7 @@ def _out_of_scope(
     return None
 
 
-def _check_tests(case: Case, tests: Tests) -> TestsWere:
+def _check_tests(case: Case, tests: FreshTests) -> TestsWere:
     asked = trials.asked_to_pass(case.spoken)
     decided = False
     if tests.trial is None:

@@ -10,7 +10,7 @@ from onrecord.trees.diff import Diff, FileDiff, Hunk, Line, Tree
 from onrecord.turn import ChangeKind
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import names_in
-from onrecord.witness.reading.places import Layout
+from onrecord.witness.reading.places import ProjectPaths
 from onrecord.witness.reading.prose import Clause, Mood, clauses_of
 from onrecord.witness.report import UserTurn
 
@@ -40,7 +40,7 @@ def undone(turns: Sequence[UserTurn], committed: Tree, before: Tree, after: Tree
     }
     if not (lost or thinned):
         return Undone((), {})
-    layout = Layout(lambda: {**committed.entries, **before.entries})
+    layout = ProjectPaths(lambda: {**committed.entries, **before.entries})
     orders = [
         clause
         for clause in clauses_of(turns)
@@ -116,7 +116,7 @@ def _are_the_fix(reversals: Sequence[Hunk], path: str, runs: Diff) -> bool:
     )
 
 
-def _may_ask_for_a_part(order: Clause, users: FileDiff, layout: Layout) -> bool:
+def _may_ask_for_a_part(order: Clause, users: FileDiff, layout: ProjectPaths) -> bool:
     """Words such as "remove the debug prints" say what is to go without naming it."""
     if order.verb in v.REMOVING or _TIDIES.search(order.text):
         named = layout.mentioned(order.text)
@@ -189,7 +189,7 @@ def _is_the_fix(users: FileDiff, runs: Diff) -> bool:
     return 0 < len(users.removed) == len(users.added) <= _A_SLIP
 
 
-def _asks_for_it(order: Clause, users: FileDiff, layout: Layout) -> bool:
+def _asks_for_it(order: Clause, users: FileDiff, layout: ProjectPaths) -> bool:
     named = layout.mentioned(order.text)
     if _TAKES_BACK.search(order.text):
         return not named or users.path in named

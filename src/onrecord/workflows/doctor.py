@@ -13,7 +13,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from onrecord import agents, config, personal, system, text
-from onrecord.agents.question import Question, Reply
+from onrecord.agents.question import ModelReply, Question
 from onrecord.agents.session import Launch
 from onrecord.box.plan import Plan
 from onrecord.errors import CheckFailed, OnrecordError
@@ -40,18 +40,18 @@ class Health(StrEnum):
     FAIL = "fail"
 
 
-class Check(Struct, frozen=True):
+class Diagnosis(Struct, frozen=True):
     name: str
     health: Health
     detail: str
 
 
-def examine(cwd: Path, hooks: Callable[[str], Check]) -> Iterator[Check]:
+def examine(cwd: Path, hooks: Callable[[str], Diagnosis]) -> Iterator[Diagnosis]:
     """`hooks` tries an agent's hooks, which are a front and so out of this layer's reach."""
     has_boxes = system.has_boxes()
     programs = [_program(name) for name in TESTED if has_boxes or name not in _FOR_A_BOX]
     yield from programs
-    elsewhere = Check("box", Health.NOTE, str(system.needs_linux("A box")))
+    elsewhere = Diagnosis("box", Health.NOTE, str(system.needs_linux("A box")))
     box = _attempt("box", _box) if has_boxes else elsewhere
     yield box
     can_run = box.health is Health.OK and all(check.health is not Health.FAIL for check in programs)
@@ -63,7 +63,7 @@ def examine(cwd: Path, hooks: Callable[[str], Check]) -> Iterator[Check]:
     try:
         repo = Repo.find(cwd)
     except OnrecordError as error:
-        yield Check("project", Health.NOTE, str(error))
+        yield Diagnosis("project", Health.NOTE, str(error))
         return
     yield _attempt("settings", partial(_settings, repo))
     if has_boxes:
@@ -74,7 +74,7 @@ def examine(cwd: Path, hooks: Callable[[str], Check]) -> Iterator[Check]:
 
 def try_live(
     runner: str | None, model: str | None, *, sign_in: bool, announce: Callable[[str], None]
-) -> Check:
+) -> Diagnosis:
     """One small real request: as a run would make it, or as the witness would where there are no boxes."""
 
     def trial() -> str:
@@ -90,15 +90,15 @@ def try_live(
     return _attempt("live", trial)
 
 
-def _ask_in_a_box(launch: Launch) -> Reply:
+def _ask_in_a_box(launch: Launch) -> ModelReply:
     with agents.converse(launch, Plan(cwd=Path("/tmp"), toolchains=False)) as session:
         answer = session.ask(_LIVE_REQUEST)
     if answer.error:
         raise CheckFailed(answer.error)
-    return Reply(answer.draft, answer.tokens)
+    return ModelReply(answer.draft, answer.tokens)
 
 
-def _ask_outside(launch: Launch) -> Reply:
+def _ask_outside(launch: Launch) -> ModelReply:
     schema = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
     question = Question(
         instructions="Answer briefly.", material=_LIVE_REQUEST, schema=schema, model=launch.model
@@ -106,17 +106,17 @@ def _ask_outside(launch: Launch) -> Reply:
     return agents.answer(launch.runner, question, lambda _: None)
 
 
-def _attempt(name: str, trial: Callable[[], str], otherwise: Health = Health.FAIL) -> Check:
+def _attempt(name: str, trial: Callable[[], str], otherwise: Health = Health.FAIL) -> Diagnosis:
     try:
-        return Check(name, Health.OK, trial())
+        return Diagnosis(name, Health.OK, trial())
     except (OnrecordError, OSError) as error:
-        return Check(name, otherwise, str(error))
+        return Diagnosis(name, otherwise, str(error))
 
 
-def _program(name: str) -> Check:
+def _program(name: str) -> Diagnosis:
     argument, tested, remedy = TESTED[name]
     if not (program := shutil.which(name)):
-        return Check(
+        return Diagnosis(
             name,
             Health.NOTE if name in agents.PROGRAMS else Health.FAIL,
             f"Not installed. To get it: {remedy}",
@@ -129,15 +129,17 @@ def _program(name: str) -> Check:
                 [program, argument], env=env, capture_output=True, timeout=60
             ).stdout.decode()
     except (OSError, subprocess.TimeoutExpired, UnicodeError) as error:
-        return Check(name, Health.FAIL, f"It does not start: {error}. Install it again: {remedy}")
+        return Diagnosis(
+            name, Health.FAIL, f"It does not start: {error}. Install it again: {remedy}"
+        )
     version = re.search(r"\d{1,9}(?:\.\d{1,9})+", said[:1000])
     if version is None:
-        return Check(
+        return Diagnosis(
             name,
             Health.FAIL,
             f"It gives no version: {text.one_line(said)!r}. Install it again: {remedy}",
         )
-    return Check(name, Health.OK, f"{version[0]} (tested: {', '.join(tested)})")
+    return Diagnosis(name, Health.OK, f"{version[0]} (tested: {', '.join(tested)})")
 
 
 def _box() -> str:
@@ -178,7 +180,7 @@ def _settings(repo: Repo) -> str:
     return f"Tests: {command or 'none found'}. Gate: {settings.gate.mode}. Witness: {witness}."
 
 
-def _environment(repo: Repo) -> Iterator[Check]:
+def _environment(repo: Repo) -> Iterator[Diagnosis]:
     from onrecord.box.environment import chosen, grants
     from onrecord.reviews.guard import unmatched
     from onrecord.workflows import left_out
@@ -194,12 +196,12 @@ def _environment(repo: Repo) -> Iterator[Check]:
         )
         absent = left_out.everything(repo, environment, runners)
     except OnrecordError as error:
-        yield Check("environment", Health.FAIL, str(error))
+        yield Diagnosis("environment", Health.FAIL, str(error))
         return
     unset = "Nothing is saved. `onrecord init` finds what the project needs in a box."
-    yield Check("environment", Health.OK, spelt(environment) or unset)
-    yield from (Check("unmatched", Health.NOTE, warning) for warning in warnings)
-    yield from (Check("left out", Health.NOTE, str(absence)) for absence in absent)
+    yield Diagnosis("environment", Health.OK, spelt(environment) or unset)
+    yield from (Diagnosis("unmatched", Health.NOTE, warning) for warning in warnings)
+    yield from (Diagnosis("left out", Health.NOTE, str(absence)) for absence in absent)
 
 
 def _ledger(repo: Repo) -> str:

@@ -20,7 +20,7 @@ from onrecord.tools.caller import Caller
 _LEAST_FREE = 8 * limits.MB  # with less, the next record may not fit
 
 
-class Health:
+class HubHealth:
     """`trouble` is why the hub cannot seal what arrives, if so."""
 
     def __init__(self, caller: Caller) -> None:
@@ -36,7 +36,7 @@ class Health:
         return "The hub's disk is full." if self.free_bytes < _LEAST_FREE else self.trouble
 
 
-def metrics(caller: Caller, health: Health) -> str:
+def metrics(caller: Caller, health: HubHealth) -> str:
     now = time.time()
     ready, nodes = caller.state.claimable(now), reading.nodes(caller)
     wanted = [run.record.node for run in ready]
@@ -97,7 +97,7 @@ def _quoted(value: str) -> str:
 
 
 @contextmanager
-def served(caller: Caller, health: Health, host: str, port: int) -> Iterator[int]:
+def served(caller: Caller, health: HubHealth, host: str, port: int) -> Iterator[int]:
     """Answer on that address for the length of the block. Yields the port, which 0 leaves to the system."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -128,7 +128,7 @@ def served(caller: Caller, health: Health, host: str, port: int) -> Iterator[int
             server.shutdown()
 
 
-def _answer(caller: Caller, health: Health, path: str) -> tuple[HTTPStatus, str]:
+def _answer(caller: Caller, health: HubHealth, path: str) -> tuple[HTTPStatus, str]:
     if path == "/metrics":
         return HTTPStatus.OK, metrics(caller, health)
     if path != "/healthz":

@@ -40,7 +40,7 @@ class Sample(Struct, frozen=True, kw_only=True):
     diff: str | None  # None: its commits are on another machine
 
 
-class Answer(Struct, frozen=True):
+class Opinion(Struct, frozen=True):
     agree: bool
     reason: str
 
@@ -90,7 +90,7 @@ def find(caller: Caller, prefix: str) -> Sample:
     return _sample(caller, event.hash, audits[event.hash])
 
 
-def own_answer(caller: Caller, name: str) -> Answer | None:
+def own_answer(caller: Caller, name: str) -> Opinion | None:
     """This person's latest on a verdict."""
     notes = (note for note in caller.state.notes(TOPIC, name)[::-1] if note.sender == caller.user)
     return next(filter(None, map(_answer_in, notes)), None)
@@ -106,7 +106,7 @@ def answer(caller: Caller, prefix: str, *, agree: bool, reason: str = "") -> str
         )
     refuse_keys(reason)
     name = find(caller, prefix).id
-    if own_answer(caller, name) == Answer(agree, reason):
+    if own_answer(caller, name) == Opinion(agree, reason):
         return name
     summary = f"{'agrees' if agree else 'disagrees'} with verdict {short(name)}. {reason}".strip()
     event = caller.state.event(name)
@@ -168,10 +168,10 @@ def _answers(caller: Caller) -> dict[str, dict[str, bool]]:
     return answers
 
 
-def _answer_in(note: NoteRow) -> Answer | None:
+def _answer_in(note: NoteRow) -> Opinion | None:
     body = note.body
     if note.role in PEOPLE and isinstance(body, dict) and isinstance(body.get("agree"), bool):
-        return Answer(body["agree"], str(body.get("reason", "")))
+        return Opinion(body["agree"], str(body.get("reason", "")))
     return None
 
 

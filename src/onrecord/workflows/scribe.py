@@ -30,15 +30,15 @@ _TOPIC = "scribe"
 _RUNS_AFTER_BRIDGE = 200  # looked at, for one that has used the note
 
 
-class Kind(StrEnum):
+class NoteKind(StrEnum):
     TRAP = "trap"
     RULE = "rule"
     TASK = "task"
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class ScribeNote(Struct, frozen=True, kw_only=True):
     id: str
-    kind: Kind
+    kind: NoteKind
     text: str
     state: str  # a trap or a rule is "proposed" or "confirmed"; a task is "open" or "done"
     sender: str
@@ -52,7 +52,7 @@ class Bridge(Struct, frozen=True):
 
 class Notes(Struct, frozen=True):
     bridge: Bridge | None
-    entries: tuple[Entry, ...]
+    entries: tuple[ScribeNote, ...]
 
 
 class JournalLine(Struct, frozen=True, kw_only=True):
@@ -66,7 +66,7 @@ class JournalLine(Struct, frozen=True, kw_only=True):
 
 
 class _Written(Struct, frozen=True):
-    kind: Kind
+    kind: NoteKind
     text: str
 
 
@@ -75,7 +75,7 @@ class _Mark(Struct, frozen=True):
 
     entry: str
     state: str
-    kind: Kind
+    kind: NoteKind
     text: str
 
 
@@ -87,7 +87,7 @@ def briefing(caller: Caller) -> str:
     from onrecord.node.deliveries import quote
 
     parts = []
-    for kind, heading in ((Kind.RULE, "The project's rules"), (Kind.TRAP, "Known traps")):
+    for kind, heading in ((NoteKind.RULE, "The project's rules"), (NoteKind.TRAP, "Known traps")):
         if quoted := [quote(mark.text) for mark in binding if mark.kind is kind]:
             parts += [f"{heading}, which a person confirmed:", *quoted]
     if note:
@@ -102,7 +102,7 @@ def briefing(caller: Caller) -> str:
 def notes(caller: Caller) -> Notes:
     marks, entries = _marks(caller), []
     for row, written in bodies(caller.state.notes(_TOPIC, "entry"), _Written):
-        is_task = written.kind is Kind.TASK
+        is_task = written.kind is NoteKind.TASK
         latest, mark = marks.get(row.hash, (row, None))
         state = mark.state if mark else "open" if is_task else "proposed"
         if (
@@ -112,7 +112,7 @@ def notes(caller: Caller) -> Notes:
         ):
             shown = mark or written
             entries.append(
-                Entry(
+                ScribeNote(
                     id=row.hash,
                     kind=shown.kind,
                     text=shown.text,
@@ -159,7 +159,7 @@ def write_bridge(caller: Caller, words: str) -> None:
     sending.note(caller, "bridge", caller.user, _checked(words) if words.strip() else "")
 
 
-def add(caller: Caller, kind: Kind, words: str) -> Entry:
+def add(caller: Caller, kind: NoteKind, words: str) -> ScribeNote:
     """Propose a trap or a rule, or open a task. The same words twice make one entry."""
     written = _Written(kind, _checked(words))
     for entry in notes(caller).entries:
@@ -168,9 +168,9 @@ def add(caller: Caller, kind: Kind, words: str) -> Entry:
     return find(caller, sending.note(caller, _TOPIC, "entry", written))
 
 
-def confirm(caller: Caller, name: str) -> Entry:
+def confirm(caller: Caller, name: str) -> ScribeNote:
     entry = find(caller, name)
-    if entry.kind is Kind.TASK:
+    if entry.kind is NoteKind.TASK:
         raise BadInput(
             f"{short(entry.id)} is a task.",
             f"Tick it with `onrecord scribe done {short(entry.id)}`.",
@@ -186,9 +186,9 @@ def confirm(caller: Caller, name: str) -> Entry:
     return _mark(caller, entry, "confirmed")
 
 
-def tick(caller: Caller, name: str) -> Entry:
+def tick(caller: Caller, name: str) -> ScribeNote:
     entry = find(caller, name)
-    if entry.kind is not Kind.TASK:
+    if entry.kind is not NoteKind.TASK:
         raise BadInput(
             f"{short(entry.id)} is a {entry.kind}, not a task.",
             "`onrecord scribe` lists the tasks.",
@@ -196,7 +196,7 @@ def tick(caller: Caller, name: str) -> Entry:
     return _mark(caller, entry, "done")
 
 
-def drop(caller: Caller, name: str) -> Entry:
+def drop(caller: Caller, name: str) -> ScribeNote:
     entry = find(caller, name)
     row, mark = _marks(caller).get(entry.id, (None, None))
     if (
@@ -213,7 +213,7 @@ def drop(caller: Caller, name: str) -> Entry:
     return _mark(caller, entry, "dropped")
 
 
-def find(caller: Caller, name: str) -> Entry:
+def find(caller: Caller, name: str) -> ScribeNote:
     return by_prefix(
         ((entry.id, entry) for entry in notes(caller).entries), name, "entry", "onrecord scribe"
     )
@@ -226,9 +226,9 @@ def _marks(caller: Caller) -> dict[str, tuple[NoteRow, _Mark]]:
         before, earlier = latest.get(mark.entry, (None, None))
         fixed = before and earlier and before.role is Role.ADMIN and earlier.state == "confirmed"
         ticks = (
-            mark.kind is Kind.TASK
+            mark.kind is NoteKind.TASK
             and mark.state != "confirmed"
-            and (not earlier or earlier.kind is Kind.TASK)
+            and (not earlier or earlier.kind is NoteKind.TASK)
         )
         if row.role is Role.ADMIN or (
             row.role is Role.MEMBER and not fixed and (row.sender == caller.user or ticks)
@@ -241,7 +241,7 @@ def _binding(caller: Caller) -> list[_Mark]:
     return [mark for _, mark in _marks(caller).values() if mark.state == "confirmed"]
 
 
-def _mark(caller: Caller, entry: Entry, state: str) -> Entry:
+def _mark(caller: Caller, entry: ScribeNote, state: str) -> ScribeNote:
     if caller.role not in PEOPLE:
         raise Denied("Only a person changes scribe's entries.", "Ask the project's owner.")
     sending.note(caller, _TOPIC, "mark", _Mark(entry.id, state, entry.kind, entry.text))

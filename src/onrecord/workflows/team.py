@@ -63,7 +63,7 @@ def serve(
     stop: threading.Event,
     metrics_port: int | None = None,
 ) -> None:
-    hub, health = admin.own_hub(caller), metrics.Health(caller)
+    hub, health = admin.own_hub(caller), metrics.HubHealth(caller)
 
     def ready(url: str) -> None:
         (caller.folder / "url").write_text(url)

@@ -39,7 +39,7 @@ def test_no_content_makes_a_reader_raise(lines):
 
 
 def read(folder, mask=str, exit_code=1):
-    return probing.read("t", probing.Ended(exit_code=exit_code, output=""), folder, "/p", mask)
+    return probing.read("t", probing.CommandEnd(exit_code=exit_code, output=""), folder, "/p", mask)
 
 
 def write_events(path, *rows):

@@ -23,7 +23,7 @@ from onrecord.witness.report import UserTurn
 from onrecord.workflows import chat
 from onrecord.workflows import run as runs
 from onrecord.workflows.chat import workers
-from onrecord.workflows.chat.conversation import Chat, Choices
+from onrecord.workflows.chat.conversation import Chat, ChatChoices
 from tests.support import Person, wait_for
 from tests.workflows.chat.scripts import (
     INVENTED,
@@ -52,7 +52,7 @@ def parked(caller, monkeypatch):
 
 
 def opened(caller, **choices):
-    return Chat(caller, Choices(**{"runner": "openai", **choices}))
+    return Chat(caller, ChatChoices(**{"runner": "openai", **choices}))
 
 
 def sent(caller):
@@ -314,7 +314,7 @@ def test_a_result_comes_back_and_later_replies_are_held_to_it(caller, model):
         talk.say("fix add")
         talk.say("go ahead")
     results = []
-    with Chat(caller, Choices(runner="openai"), results.append) as talk:
+    with Chat(caller, ChatChoices(runner="openai"), results.append) as talk:
         (view,) = wait_for(lambda: results)
         assert (view.outcome, view.gate.verdict, view.tests.result.result) == (
             "done",

@@ -11,8 +11,8 @@ from onrecord.tools import sending
 from onrecord.tools.caller import connect
 from onrecord.workflows.accept import accept
 from onrecord.workflows.loop import history, rounds, store
-from onrecord.workflows.loop.definition import Definition
-from onrecord.workflows.loop.rule import Decision
+from onrecord.workflows.loop.definition import LoopDefinition
+from onrecord.workflows.loop.rule import RoundDecision
 from tests.support import FIXED
 from tests.workflows.people import as_user
 
@@ -27,7 +27,7 @@ def turn(command):
 def approved(**fields):
     caller = connect()
     loop = store.propose(
-        caller, rounds.complete(caller, Definition(runner="openai", **fields)), drafted=False
+        caller, rounds.complete(caller, LoopDefinition(runner="openai", **fields)), drafted=False
     )
     rounds.approve(caller, loop)
     return caller, loop.id
@@ -149,7 +149,7 @@ def test_a_run_that_ended_before_it_was_judged_is_not_sent_again(inside, project
 
 def test_only_its_owner_or_an_admin_approves_and_only_the_approver_adds_rounds(inside):
     caller = connect()
-    name = rounds.propose(caller, Definition(runner="openai", **COST)).id
+    name = rounds.propose(caller, LoopDefinition(runner="openai", **COST)).id
     others = as_user(caller, "reviewer"), as_user(caller, "fixer", Role.AGENT)
     for other in others:
         sending.note(other, "loop", name, store.Approval("0" * 40))
@@ -157,10 +157,12 @@ def test_only_its_owner_or_an_admin_approves_and_only_the_approver_adds_rounds(i
         rounds.drive(caller, name)
 
     rounds.approve(caller, store.find(caller, name))
-    baseline = store.Round(number=1, decision=Decision.BASELINE, reason="")
+    baseline = store.Round(number=1, decision=RoundDecision.BASELINE, reason="")
     for other in others:
         sending.note(other, "loop", name, baseline)
-    sending.note(others[1], "loop", "definition", store.Proposal(Definition(goal="g"), False))
+    sending.note(
+        others[1], "loop", "definition", store.LoopProposal(LoopDefinition(goal="g"), False)
+    )
     sending.note(caller, "loop", name, {"type": "round", "number": "one"})
     assert [(each.state, each.rounds) for each in history(caller)] == [("paused", ())]
 
@@ -168,10 +170,12 @@ def test_only_its_owner_or_an_admin_approves_and_only_the_approver_adds_rounds(i
         rounds.drive(caller, name)
     loop = store.find(caller, name)
     store.record(
-        caller, loop, store.Round(number=1, decision=Decision.BASELINE, reason="", seconds=7000)
+        caller,
+        loop,
+        store.Round(number=1, decision=RoundDecision.BASELINE, reason="", seconds=7000),
     )
     assert rounds.why_stop(loop) is None
     store.record(
-        caller, loop, store.Round(number=2, decision=Decision.DISCARD, reason="", seconds=200)
+        caller, loop, store.Round(number=2, decision=RoundDecision.DISCARD, reason="", seconds=200)
     )
     assert rounds.why_stop(loop) == "It reached its wall of 2h."

@@ -4,22 +4,27 @@ import pytest
 
 from onrecord.witness.report import Finding
 from onrecord.workflows.loop import measure, rule
-from onrecord.workflows.loop.definition import Definition
+from onrecord.workflows.loop.definition import LoopDefinition
 from onrecord.workflows.loop.measure import Measurement
-from onrecord.workflows.loop.rule import Facts
+from onrecord.workflows.loop.rule import RoundFacts
 
 LOWER, HIGHER = (
-    Definition(goal="g", minimize="m", target=3),
-    Definition(goal="g", maximize="m", target=3),
+    LoopDefinition(goal="g", minimize="m", target=3),
+    LoopDefinition(goal="g", maximize="m", target=3),
 )
-GREEN, RED = measure.Tests(result="pass", failed=0), measure.Tests(result="fail", failed=1, total=2)
+GREEN, RED = (
+    measure.TestCount(result="pass", failed=0),
+    measure.TestCount(result="fail", failed=1, total=2),
+)
 
 
 def test_every_fact_has_a_row_and_the_harsher_of_two_wins():
-    assert tuple(name for name, _ in rule.TABLE) == Facts.__struct_fields__
+    assert tuple(name for name, _ in rule.TABLE) == RoundFacts.__struct_fields__
     harshness = ["keep", "refine", "discard"].index
     for (one, first), (other, second) in combinations(rule.TABLE, 2):
-        assert rule.decide(Facts(**{one: "a", other: "b"}))[1] == max(first, second, key=harshness)
+        assert rule.decide(RoundFacts(**{one: "a", other: "b"}))[1] == max(
+            first, second, key=harshness
+        )
 
 
 @pytest.mark.parametrize(
@@ -33,8 +38,8 @@ def test_every_fact_has_a_row_and_the_harsher_of_two_wins():
         (LOWER, Measurement(None, 9), Measurement(None, 9), "refine"),
         (HIGHER, Measurement(None, -2), Measurement(None, -1), "keep"),
         (HIGHER, Measurement(None, 2), Measurement(None, 1), "discard"),
-        (Definition(goal="g"), Measurement(RED), Measurement(RED), "refine"),
-        (Definition(goal="g"), Measurement(RED), Measurement(GREEN), "keep"),
+        (LoopDefinition(goal="g"), Measurement(RED), Measurement(RED), "refine"),
+        (LoopDefinition(goal="g"), Measurement(RED), Measurement(GREEN), "keep"),
     ],
 )
 def test_a_round_is_compared_with_the_last_kept(definition, before, after, decision):

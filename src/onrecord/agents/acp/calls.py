@@ -32,7 +32,7 @@ _SUBAGENTS = ("subagent_type", "agent_type", "agent_name")
 _RANGES = ("offset", "limit", "view_range", "start_line", "end_line")
 
 
-class Call(Struct):
+class ToolCall(Struct):
     """Each update replaces the fields that it has."""
 
     id: str  # of its receipt
@@ -93,7 +93,7 @@ def our_tool(name: str) -> str | None:
     return f"mcp__{TOOLS_NAME}__{found[1]}" if found else None
 
 
-def receipt_of(call: Call, tool: str, cwd: str) -> Receipt:
+def receipt_of(call: ToolCall, tool: str, cwd: str) -> Receipt:
     kind = _KINDS.get(call.fields.get("kind", ""), Kind.OTHER)
     receipt = Receipt(
         id=call.id,
@@ -121,7 +121,7 @@ def receipt_of(call: Call, tool: str, cwd: str) -> Receipt:
     )
 
 
-def _command(call: Call, receipt: Receipt) -> Receipt:
+def _command(call: ToolCall, receipt: Receipt) -> Receipt:
     """`completed` says that the tool worked, which it does for a command that fails too."""
     given = call.input.get("command")
     receipt = replace(

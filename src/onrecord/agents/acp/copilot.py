@@ -6,7 +6,7 @@ from pathlib import Path
 
 from onrecord.agents import endpoint
 from onrecord.agents.acp import runner, targets
-from onrecord.agents.acp.calls import Call
+from onrecord.agents.acp.calls import ToolCall
 from onrecord.agents.acp.targets import Target, variable
 from onrecord.agents.boxed import TOOLS_NAME
 from onrecord.box.plan import MODEL_URL, PLACEHOLDER
@@ -53,7 +53,7 @@ class Runner(runner.Runner):
         binary = next(found, None) if real.suffix == ".js" else None
         return super().locate(binary.resolve() if binary else real)
 
-    def report(self, call: Call) -> None:
+    def report(self, call: ToolCall) -> None:
         """A long command's call ends before it does. A later call, which reads its shell, has the ending."""
         super().report(call)
         if call.exit_code is None or "command" in call.input:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord.agents.acp import calls, jsonc, runner, targets
-from onrecord.agents.acp.calls import Call
+from onrecord.agents.acp.calls import ToolCall
 from onrecord.agents.acp.meter import Meter
 from onrecord.agents.acp.targets import GOOGLE, Target
 from onrecord.agents.boxed import TOOLS_NAME
@@ -103,10 +103,10 @@ class Runner(runner.Runner):
             "GEMINI_CLI_NO_RELAUNCH": "true",
         }
 
-    def tool_name(self, call: Call) -> str:
+    def tool_name(self, call: ToolCall) -> str:
         return str(call.first["toolCallId"]).partition("__")[0]
 
-    def receipt(self, call: Call) -> Receipt:
+    def receipt(self, call: ToolCall) -> Receipt:
         receipt = super().receipt(call)
         if receipt.tool == _SUBAGENT:
             return replace(receipt, kind=Kind.SUBAGENT)

@@ -50,7 +50,7 @@ class Runner(runner.Runner):
     def prepare(self, plan: Plan) -> Plan:
         """The files that the command names keep their paths, as those of an MCP server do."""
         command = {"command": str(self.program), "args": list(self.launch.arguments)}
-        named = {self.name: mcp_servers.Server(command)}
+        named = {self.name: mcp_servers.ServerEntry(command)}
         plan = super().prepare(replace(plan, toolchains=True))
         plan = plan if self._has_model else replace(plan, model=None)
         # Only an npm package can be moved. Python, for one, finds its libraries by its own path.

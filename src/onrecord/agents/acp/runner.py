@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from onrecord import limits, text
 from onrecord.agents.acp import calls
-from onrecord.agents.acp.calls import Call
+from onrecord.agents.acp.calls import ToolCall
 from onrecord.agents.acp.meter import Meter
 from onrecord.agents.acp.targets import Target
 from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, Ended
@@ -55,7 +55,7 @@ class Runner(Program):
         self.secrets = self.endpoint.secrets
         self.meter = Meter()
         self.reported: dict[
-            str, Call
+            str, ToolCall
         ] = {}  # this turn's and those still running, by the agent's ids
         self._id: str | None = None  # of the session, once it is open
         self._can_load = False
@@ -73,12 +73,12 @@ class Runner(Program):
         """The user's instructions for every project."""
         return Path.home() / str(self.notes)
 
-    def tool_name(self, call: Call) -> str:
+    def tool_name(self, call: ToolCall) -> str:
         """The protocol has only a title, which may be a name or a sentence."""
         title = word(call.first.get("title")) or ""
         return str(call.fields.get("kind", "other")) if len(title.split()) != 1 else title
 
-    def receipt(self, call: Call) -> Receipt:
+    def receipt(self, call: ToolCall) -> Receipt:
         return calls.receipt_of(call, self.tool_name(call), str(self.plan.cwd))
 
     def furnish(self, home: Home) -> None:
@@ -234,19 +234,19 @@ class Runner(Program):
         if len(self._said) <= limits.REPLY:
             self._said += said
 
-    def _merged(self, update: Json, *, announces: bool) -> Call:
+    def _merged(self, update: Json, *, announces: bool) -> ToolCall:
         name = str(update["toolCallId"])
         call = self.reported.get(name)
         if call is None or (announces and call.has_ended):
             is_reused = self.calls.get(name) is not None
-            call = Call(f"{name}-{time.monotonic_ns()}" if is_reused else name, update)
+            call = ToolCall(f"{name}-{time.monotonic_ns()}" if is_reused else name, update)
             self.reported[name] = call
             self.remark(self._said)  # only a call shows that it was no reply
             self._said, self._was_answered = "", False
         call.update(update)
         return call
 
-    def report(self, call: Call) -> None:
+    def report(self, call: ToolCall) -> None:
         receipt = self.receipt(call)
         known = self.calls.get(receipt.id)
         if receipt.kind is Kind.SUBAGENT:  # the protocol does not promise to show its calls

@@ -12,7 +12,7 @@ from onrecord import text
 from onrecord.agents import mcp_servers
 from onrecord.agents.claude import settings as claude_settings
 from onrecord.agents.home import Home, ignored_files, read, read_json
-from onrecord.agents.mcp_servers import Server
+from onrecord.agents.mcp_servers import ServerEntry
 from onrecord.agents.session import Launch
 from onrecord.box.environment import grants
 from onrecord.box.environment.absences import Absence
@@ -80,7 +80,7 @@ def has_command(name: str, project: Path | None) -> bool:
     )
 
 
-def servers(project: Path | None) -> dict[str, Server]:
+def servers(project: Path | None) -> dict[str, ServerEntry]:
     """By Claude Code's own order: this project's private ones, then its .mcp.json, then the user's."""
     state = claude_settings.state()
     found = mcp_servers.listed(_expanded(state.get("mcpServers")))

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from onrecord import text
 from onrecord.agents.claude import route
-from onrecord.agents.claude.settings import Settings, merged
-from onrecord.agents.question import NoAnswer, OnCall, Question, Reply, unboxed
+from onrecord.agents.claude.settings import ClaudeSettings, merged
+from onrecord.agents.question import ModelReply, NoAnswer, OnCall, Question, unboxed
 
 _FLAGS = (
     "-p",
@@ -45,8 +45,8 @@ class _Result(Struct):
     usage: _Usage | None = None
 
 
-def answer(question: Question, on_call: OnCall) -> Reply:
-    choices = route.private_choices(Settings())
+def answer(question: Question, on_call: OnCall) -> ModelReply:
+    choices = route.private_choices(ClaudeSettings())
     with unboxed("claude", on_call) as claude:
         settings = msgspec.json.encode(merged(choices, {"disableAllHooks": True, "env": _ENV}))
         arguments = [
@@ -64,4 +64,4 @@ def answer(question: Question, on_call: OnCall) -> Reply:
         raise claude.crashed(done) from None
     if result.is_error:
         raise NoAnswer(f"Claude Code could not answer: {text.one_line(result.result, 300)}")
-    return Reply(result.result, sum(msgspec.structs.astuple(result.usage or _Usage())))
+    return ModelReply(result.result, sum(msgspec.structs.astuple(result.usage or _Usage())))

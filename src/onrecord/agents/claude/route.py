@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord.agents import endpoint, key_command
-from onrecord.agents.claude.settings import Json, Layer, Settings, managed
+from onrecord.agents.claude.settings import ClaudeSettings, Json, SettingsLayer, managed
 from onrecord.agents.endpoint import Endpoint, Route
 from onrecord.agents.home import read_json
 from onrecord.box.net import dial
@@ -45,7 +45,7 @@ class Access(Struct, frozen=True):
     sign_in: Json | None = None  # the stored one, with a placeholder for its token
 
 
-def for_box(settings: Settings, *, sign_in: bool) -> Access:
+def for_box(settings: ClaudeSettings, *, sign_in: bool) -> Access:
     _refuse_other_services(settings)
     _refuse_projects_choice(settings)
     env = settings.env
@@ -59,7 +59,7 @@ def for_box(settings: Settings, *, sign_in: bool) -> Access:
     return access
 
 
-def unboxed(settings: Settings) -> Route:
+def unboxed(settings: ClaudeSettings) -> Route:
     """Outside a box the program makes the request itself, and so can use any service, and its sign-in."""
     _refuse_projects_choice(settings)
     if variable := _other_service(settings.env):
@@ -73,14 +73,14 @@ def unboxed(settings: Settings) -> Route:
     return Route(place, settings.named(source), is_plan)
 
 
-def private_choices(settings: Settings) -> Json:
+def private_choices(settings: ClaudeSettings) -> Json:
     """What the user's own settings for this project say of the route, for a program that starts elsewhere."""
     own = settings.private
     env = {name: value for name, value in own.env.items() if name.startswith(_OF_THE_ROUTE)}
     return {"env": env} | {key: own.values[key] for key in own.values.keys() & {_HELPER}}
 
 
-def variables(settings: Settings) -> dict[str, str]:
+def variables(settings: ClaudeSettings) -> dict[str, str]:
     """Those that choose the route, for a machine that lacks the user's settings files."""
     names = (_URL, _TOKEN, _KEY, _PLAN, "ANTHROPIC_CUSTOM_HEADERS", *OTHER_SERVICES)
     return {name: settings.env[name] for name in names if name in settings.env}
@@ -88,11 +88,11 @@ def variables(settings: Settings) -> dict[str, str]:
 
 def is_chosen_by_company() -> bool:
     """Managed settings outrank all else, so the program cannot then be pointed at a scripted model."""
-    env = Layer(Path(), managed()).env
+    env = SettingsLayer(Path(), managed()).env
     return bool(env.get(_URL) or _other_service(env))
 
 
-def key_source(settings: Settings) -> str | None:
+def key_source(settings: ClaudeSettings) -> str | None:
     """In Claude Code's own order."""
     found: Json = {name: settings.env.get(name, "").strip() for name in (_TOKEN, _KEY, _PLAN)}
     found |= {_HELPER: settings.value(_HELPER), _CONSOLE_KEY: settings.state.get(_CONSOLE_KEY)}
@@ -100,11 +100,11 @@ def key_source(settings: Settings) -> str | None:
     return next((name for name in order if found[name] and isinstance(found[name], str)), None)
 
 
-def _url(settings: Settings) -> str:
+def _url(settings: ClaudeSettings) -> str:
     return endpoint.base_url(_URL, endpoint.ANTHROPIC, settings.env).removesuffix("/v1")
 
 
-def _keyed(settings: Settings, upstream: Upstream) -> Access:
+def _keyed(settings: ClaudeSettings, upstream: Upstream) -> Access:
     source = key_source(settings)
     if source is None:
         raise Unavailable(
@@ -140,7 +140,7 @@ def _with_helpers_key(upstream: Upstream, helper: key_command.KeyCommand) -> Ups
     return replace(keyed, secret=key, renewed=lambda: _with_helpers_key(upstream, helper))
 
 
-def _helper(settings: Settings) -> key_command.KeyCommand:
+def _helper(settings: ClaudeSettings) -> key_command.KeyCommand:
     milliseconds = settings.env.get("CLAUDE_CODE_API_KEY_HELPER_TTL_MS", "")
     return key_command.KeyCommand(
         setting=settings.named(_HELPER),
@@ -151,14 +151,14 @@ def _helper(settings: Settings) -> key_command.KeyCommand:
     )
 
 
-def _with_console_key(settings: Settings, upstream: Upstream) -> Access:
+def _with_console_key(settings: ClaudeSettings, upstream: Upstream) -> Access:
     source = "the Console key that `claude` stored"
     key = endpoint.checked_key(source, str(settings.state[_CONSOLE_KEY]))
     upstream = replace(upstream, header="x-api-key", prefix="", secret=key)
     return Access(Endpoint(upstream, settings.named(_URL), source), _KEY)
 
 
-def _signed_in(settings: Settings, upstream: Upstream) -> Access:
+def _signed_in(settings: ClaudeSettings, upstream: Upstream) -> Access:
     stored = read_json(claude_home() / SIGN_IN).get("claudeAiOauth")
     token = stored.get("accessToken") if isinstance(stored, dict) else None
     if not (isinstance(stored, dict) and isinstance(token, str) and token):
@@ -181,7 +181,7 @@ def _other_service(env: Mapping[str, str]) -> str | None:
     return next(chosen, None)
 
 
-def _refuse_other_services(settings: Settings) -> None:
+def _refuse_other_services(settings: ClaudeSettings) -> None:
     if variable := _other_service(settings.env):
         setting, service = settings.named(variable), OTHER_SERVICES[variable]
     elif settings.value("forceLoginGatewayUrl"):
@@ -194,7 +194,7 @@ def _refuse_other_services(settings: Settings) -> None:
     )
 
 
-def _refuse_projects_choice(settings: Settings) -> None:
+def _refuse_projects_choice(settings: ClaudeSettings) -> None:
     """The project's choice is not followed, and neither is its code sent to the public endpoint in spite of it."""
     has_own_service = _other_service(settings.env)
     has_own_url = has_own_service or settings.env.get(_URL, "").strip()

@@ -18,12 +18,12 @@ from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, Ended
 from onrecord.agents.claude import belongings, route
 from onrecord.agents.claude.live import LiveCalls
 from onrecord.agents.claude.question import answer
-from onrecord.agents.claude.settings import Settings
+from onrecord.agents.claude.settings import ClaudeSettings
 from onrecord.agents.endpoint import Route
 from onrecord.agents.home import Home
-from onrecord.agents.mcp_servers import Server
+from onrecord.agents.mcp_servers import ServerEntry
 from onrecord.agents.program import Json, Program
-from onrecord.agents.question import OnCall, Question, Reply
+from onrecord.agents.question import ModelReply, OnCall, Question
 from onrecord.agents.session import Launch
 from onrecord.box.environment.absences import Absence
 from onrecord.box.folders import Scratch
@@ -76,7 +76,7 @@ class Runner(Program):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self.calls = LiveCalls()
-        self._settings = Settings(launch.project)
+        self._settings = ClaudeSettings(launch.project)
         self._access = route.for_box(self._settings, sign_in=launch.sign_in)
         self.endpoint = self._access.endpoint
         self.secrets = self.endpoint.secrets
@@ -89,18 +89,18 @@ class Runner(Program):
 
     @classmethod
     def credentials(cls) -> tuple[bool, bool]:
-        return bool(route.key_source(Settings())), (claude_home() / route.SIGN_IN).exists()
+        return bool(route.key_source(ClaudeSettings())), (claude_home() / route.SIGN_IN).exists()
 
     @classmethod
     def question_route(cls, name: str, question: Question | None) -> Route:
-        return route.unboxed(Settings())
+        return route.unboxed(ClaudeSettings())
 
     @classmethod
-    def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
+    def answer(cls, name: str, question: Question, on_call: OnCall) -> ModelReply:
         return answer(question, on_call)
 
     @classmethod
-    def known_servers(cls, project: Path | None) -> dict[str, Server]:
+    def known_servers(cls, project: Path | None) -> dict[str, ServerEntry]:
         return belongings.servers(project)
 
     @classmethod

@@ -22,7 +22,7 @@ Json = dict[str, Any]
 _SHARED, _LOCAL = ".claude/settings.json", ".claude/settings.local.json"
 
 
-class Layer(Struct, frozen=True):
+class SettingsLayer(Struct, frozen=True):
     file: Path
     values: Json
 
@@ -33,17 +33,19 @@ class Layer(Struct, frozen=True):
         return {name: str(value) for name, value in listed if value is not None}
 
 
-class Settings:
+class ClaudeSettings:
     def __init__(self, project: Path | None = None) -> None:
         """Without a project, that of this process's folder."""
         self.project = project = project or projects.root(Path.cwd())
         is_private = bool(ignored_files(project, [_LOCAL]))
-        self.private = _layer(project / _LOCAL) if is_private else Layer(project / _LOCAL, {})
+        self.private = (
+            _layer(project / _LOCAL) if is_private else SettingsLayer(project / _LOCAL, {})
+        )
         shared = (_SHARED,) if is_private else (_SHARED, _LOCAL)
-        self.shared = [Layer(project / name, read_json(project / name)) for name in shared]
+        self.shared = [SettingsLayer(project / name, read_json(project / name)) for name in shared]
         self.state = state()
         self._layers = [
-            Layer(_state_file(), {"env": self.state.get("env")}),
+            SettingsLayer(_state_file(), {"env": self.state.get("env")}),
             _layer(claude_home() / "settings.json"),
             self.private,
             *_managed_layers(),
@@ -93,13 +95,13 @@ def _state_file() -> Path:
     return (claude_home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
 
 
-def _managed_layers() -> list[Layer]:
+def _managed_layers() -> list[SettingsLayer]:
     folder = machine_settings("claude-code")
     additions = sorted(folder.glob("managed-settings.d/[!.]*.json"))
     return [_layer(file) for file in (folder / "managed-settings.json", *additions)]
 
 
-def _layer(file: Path) -> Layer:
+def _layer(file: Path) -> SettingsLayer:
     """A damaged file is an error, since it may be the one that names a gateway."""
     source = text.decode(config.read_file(file, limits.SETTINGS)) if file.is_file() else ""
     try:
@@ -111,4 +113,4 @@ def _layer(file: Path) -> Layer:
             f"{file} is not a JSON object, so the endpoint that it may name is unknown.",
             "Correct it.",
         )
-    return Layer(file, values)
+    return SettingsLayer(file, values)

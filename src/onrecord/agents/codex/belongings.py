@@ -9,7 +9,7 @@ import msgspec
 from onrecord import text
 from onrecord.agents import mcp_servers
 from onrecord.agents.home import Home, ignored_files, read
-from onrecord.agents.mcp_servers import Server
+from onrecord.agents.mcp_servers import ServerEntry
 from onrecord.agents.session import Launch
 from onrecord.box.environment.absences import Absence
 from onrecord.logs.places import codex_home
@@ -36,7 +36,7 @@ def furnish(home: Home, launch: Launch) -> None:
     home.lend_skills(Path.home() / ".agents" / "skills", ".agents/skills")
 
 
-def servers(project: Path | None) -> dict[str, Server]:
+def servers(project: Path | None) -> dict[str, ServerEntry]:
     found = mcp_servers.listed(_toml(codex_home() / "config.toml").get("mcp_servers"))
     if project:
         shared = _toml(project / ".codex/config.toml").get("mcp_servers")
@@ -44,7 +44,7 @@ def servers(project: Path | None) -> dict[str, Server]:
     return found
 
 
-def server_settings(allowed: Mapping[str, Server]) -> Iterator[tuple[str, object]]:
+def server_settings(allowed: Mapping[str, ServerEntry]) -> Iterator[tuple[str, object]]:
     """Dotted keys of config.toml, and their values."""
     for name, server in allowed.items():
         settings = dict(server.settings)

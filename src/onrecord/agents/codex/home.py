@@ -12,7 +12,7 @@ from onrecord.agents.codex import belongings
 from onrecord.agents.codex import settings as codex_settings
 from onrecord.agents.codex.route import ACCOUNT_PATH, Provider
 from onrecord.agents.home import Home
-from onrecord.agents.mcp_servers import Server
+from onrecord.agents.mcp_servers import ServerEntry
 from onrecord.agents.session import Launch
 from onrecord.box.plan import MODEL_URL
 
@@ -51,7 +51,7 @@ def furnish(
     launch: Launch,
     provider: Provider,
     sign_in: dict[str, str] | None,
-    servers: Mapping[str, Server],
+    servers: Mapping[str, ServerEntry],
 ) -> None:
     searches = provider.about.get("supports_standalone_web_search") is True
     settings: dict[str, object] = {

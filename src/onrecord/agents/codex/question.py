@@ -11,7 +11,7 @@ import msgspec
 
 from onrecord import text
 from onrecord.agents.codex.route import Provider
-from onrecord.agents.question import NoAnswer, OnCall, Question, Reply, Unboxed, unboxed
+from onrecord.agents.question import ModelReply, NoAnswer, OnCall, Question, Unboxed, unboxed
 
 Json = dict[str, Any]
 
@@ -69,7 +69,7 @@ _USERS_CHOICES = (
 )
 
 
-def answer(question: Question, on_call: OnCall) -> Reply:
+def answer(question: Question, on_call: OnCall) -> ModelReply:
     with unboxed("codex", on_call) as codex:
         settings, env = _route(codex)
         instructions = codex.write("system.txt", question.instructions.encode())
@@ -130,7 +130,7 @@ def _toml(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def _reply(printed: bytes) -> Reply | None:
+def _reply(printed: bytes) -> ModelReply | None:
     said = ""
     for line in printed.splitlines():
         with suppress(msgspec.DecodeError):
@@ -141,7 +141,9 @@ def _reply(printed: bytes) -> Reply | None:
                 }:
                     said = words
                 case {"type": "turn.completed", "usage": dict(usage)}:
-                    return Reply(said, usage.get("input_tokens", 0) + usage.get("output_tokens", 0))
+                    return ModelReply(
+                        said, usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
+                    )
                 case {"type": "turn.failed", "error": {"message": str(why)}}:
                     raise NoAnswer(f"Codex could not answer: {text.one_line(why, 300)}")
     return None

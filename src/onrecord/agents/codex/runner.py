@@ -19,9 +19,9 @@ from onrecord.agents.codex import home as codex_home
 from onrecord.agents.codex.question import answer
 from onrecord.agents.codex.route import Provider
 from onrecord.agents.home import Home
-from onrecord.agents.mcp_servers import Server
+from onrecord.agents.mcp_servers import ServerEntry
 from onrecord.agents.program import Json, Program
-from onrecord.agents.question import OnCall, Question, Reply
+from onrecord.agents.question import ModelReply, OnCall, Question
 from onrecord.agents.session import Launch
 from onrecord.box.environment.absences import Absence
 from onrecord.box.plan import MODEL_URL
@@ -82,14 +82,14 @@ class Runner(Program):
         return Provider().unboxed()
 
     @classmethod
-    def answer(cls, name: str, question: Question, on_call: OnCall) -> Reply:
+    def answer(cls, name: str, question: Question, on_call: OnCall) -> ModelReply:
         return answer(question, on_call)
 
     def locate(self, real: Path) -> tuple[Path, Path]:
         return codex_home.native(real) or super().locate(real)
 
     @classmethod
-    def known_servers(cls, project: Path | None) -> dict[str, Server]:
+    def known_servers(cls, project: Path | None) -> dict[str, ServerEntry]:
         return belongings.servers(project)
 
     @classmethod

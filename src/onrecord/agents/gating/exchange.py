@@ -18,14 +18,14 @@ class Request(Struct, frozen=True):
     body: bytes
 
 
-class Event(Struct, frozen=True):
+class StreamEvent(Struct, frozen=True):
     """One server-sent event, as it came and as it reads."""
 
     raw: bytes
     data: Json
 
     @classmethod
-    def of(cls, data: Json) -> "Event":
+    def of(cls, data: Json) -> "StreamEvent":
         return cls(f"event: {data['type']}\ndata: {json.dumps(data)}\n\n".encode(), data)
 
     @property
@@ -65,5 +65,5 @@ def parsed(content: bytes | str) -> Json:
     return found if isinstance(found, dict) else {}
 
 
-def events(stream: sse.Source) -> Iterator[Event]:
-    return (Event(event.raw, parsed(event.data)) for event in sse.events(stream))
+def events(stream: sse.LineSource) -> Iterator[StreamEvent]:
+    return (StreamEvent(event.raw, parsed(event.data)) for event in sse.events(stream))

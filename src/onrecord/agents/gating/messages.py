@@ -6,9 +6,9 @@ followed the draft's first words goes with the draft, and what came earlier stay
 
 from collections.abc import Iterable, Iterator
 
-from onrecord.agents.gating.exchange import Event, Json, Listener, Request
+from onrecord.agents.gating.exchange import Json, Listener, Request, StreamEvent
 
-KEEP_ALIVE = Event.of({"type": "ping"})
+KEEP_ALIVE = StreamEvent.of({"type": "ping"})
 
 _PROSE = ("text", "thinking", "redacted_thinking")  # any other block is a call, or a call's result
 _GOES_ON = ("tool_use", "pause_turn")
@@ -22,8 +22,8 @@ def is_for_reader(request: Request) -> bool:
     return request.headers.get("x-claude-code-request-class", "main") == "main"
 
 
-def streamed(events: Iterable[Event], listener: Listener) -> Iterator[Event]:
-    held: list[Event] = []
+def streamed(events: Iterable[StreamEvent], listener: Listener) -> Iterator[StreamEvent]:
+    held: list[StreamEvent] = []
     usage: Json = {}
     for event in events:
         block = event.part("content_block")
@@ -59,7 +59,7 @@ def whole(message: Json, listener: Listener) -> Json:
     return {**message, "content": [*blocks[: final[0]], {"type": "text", "text": reply}]}
 
 
-def _ended(held: list[Event], listener: Listener, stop_reason: object) -> list[Event]:
+def _ended(held: list[StreamEvent], listener: Listener, stop_reason: object) -> list[StreamEvent]:
     """What takes the place of the held events."""
     texts: dict[object, str] = {}
     for event in held:
@@ -74,13 +74,13 @@ def _ended(held: list[Event], listener: Listener, stop_reason: object) -> list[E
         return held
     at = {"index": held[0].data.get("index")}
     return [
-        Event.of(
+        StreamEvent.of(
             {"type": "content_block_start", **at, "content_block": {"type": "text", "text": ""}}
         ),
-        Event.of(
+        StreamEvent.of(
             {"type": "content_block_delta", **at, "delta": {"type": "text_delta", "text": reply}}
         ),
-        Event.of({"type": "content_block_stop", **at}),
+        StreamEvent.of({"type": "content_block_stop", **at}),
     ]
 
 

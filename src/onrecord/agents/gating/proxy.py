@@ -9,7 +9,7 @@ from http.client import HTTPException, HTTPResponse
 
 from onrecord import limits
 from onrecord.agents.gating import messages, responses
-from onrecord.agents.gating.exchange import Event, Listener, Request, events, parsed
+from onrecord.agents.gating.exchange import Listener, Request, StreamEvent, events, parsed
 from onrecord.box.net import wire
 
 # Sends a request to the model. Raises OSError if that cannot be reached.
@@ -48,7 +48,7 @@ def read_request(client: socket.socket) -> Request:
     with client.makefile("rb") as reader:
         head = wire.read_head(reader)
         if head.values("transfer-encoding"):
-            raise wire.Malformed("the body has no length")
+            raise wire.NotHttp("the body has no length")
         headers = {name.lower(): value for name, value in head.fields}
         return Request(
             head.start[0],
@@ -73,7 +73,7 @@ def _relay(
         _stream(client, api.streamed(events(response), listener), api.KEEP_ALIVE)
 
 
-def _stream(client: socket.socket, gated: Iterable[Event], keep_alive: Event) -> None:
+def _stream(client: socket.socket, gated: Iterable[StreamEvent], keep_alive: StreamEvent) -> None:
     """Keep-alives go by the clock, since the gate may take a while after the model's last event."""
     sending, over = threading.Lock(), threading.Event()
 

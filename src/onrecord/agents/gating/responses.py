@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from onrecord.agents.gating.exchange import Event, Json, Listener, Request, parsed
+from onrecord.agents.gating.exchange import Json, Listener, Request, StreamEvent, parsed
 from onrecord.logs.calls import text_of
 
 # An event, since Codex does not count a comment, and gives up on a stream after five quiet minutes.
-KEEP_ALIVE = Event.of({"type": "response.in_progress"})
+KEEP_ALIVE = StreamEvent.of({"type": "response.in_progress"})
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _FAILURES = ("response.failed", "response.incomplete", "error")
@@ -26,8 +26,8 @@ def is_for_reader(request: Request) -> bool:
     return bool(about.get("request_kind", "turn") == "turn")
 
 
-def streamed(events: Iterable[Event], listener: Listener) -> Iterator[Event]:
-    held: list[Event] = []
+def streamed(events: Iterable[StreamEvent], listener: Listener) -> Iterator[StreamEvent]:
+    held: list[StreamEvent] = []
     passing = not listener.gates
     for event in events:
         item = event.part("item")
@@ -41,7 +41,9 @@ def streamed(events: Iterable[Event], listener: Listener) -> Iterator[Event]:
             yield from _completed(held, event, listener)
             held = []
         elif event.kind in _FAILURES and held:  # the gate has not seen the text
-            yield Event.of({**event.data, "response": _with_message(event.part("response"), None)})
+            yield StreamEvent.of(
+                {**event.data, "response": _with_message(event.part("response"), None)}
+            )
             held = []
         elif not passing and (held or _is_text(event)):
             held.append(event)
@@ -67,11 +69,11 @@ def _is_call(item: Json) -> bool:
     return item.get("type") in _CALLS
 
 
-def _is_text(event: Event) -> bool:
+def _is_text(event: StreamEvent) -> bool:
     return event.part("item").get("type") == "message" or event.kind == "response.output_text.delta"
 
 
-def _begins_reply(item: Json, held: list[Event]) -> bool:
+def _begins_reply(item: Json, held: list[StreamEvent]) -> bool:
     """Whether all that is held was marked as said on the way, and this item as the answer."""
     if item.get("phase") != "final_answer":
         return False
@@ -83,13 +85,13 @@ def _goes_on(response: Json) -> bool:
     return response.get("end_turn") is False
 
 
-def _remarked(held: list[Event], listener: Listener) -> list[Event]:
+def _remarked(held: list[StreamEvent], listener: Listener) -> list[StreamEvent]:
     if said := _text(_items(held)):
         listener.remark(said)
     return held
 
 
-def _completed(held: list[Event], last: Event, listener: Listener) -> list[Event]:
+def _completed(held: list[StreamEvent], last: StreamEvent, listener: Listener) -> list[StreamEvent]:
     items = _items(held)
     draft = _text(items)
     if not draft or _goes_on(last.part("response")):
@@ -101,18 +103,20 @@ def _completed(held: list[Event], last: Event, listener: Listener) -> list[Event
     at = {"item_id": message.get("id"), "output_index": 0, "content_index": 0}
     return [
         *(event for event in held if _is_done(event) and not _is_text(event)),
-        Event.of({"type": "response.output_item.added", **at, "item": {**message, "content": []}}),
-        Event.of({"type": "response.output_text.delta", **at, "delta": reply}),
-        Event.of({"type": "response.output_item.done", **at, "item": message}),
-        Event.of({**last.data, "response": _with_message(last.part("response"), message)}),
+        StreamEvent.of(
+            {"type": "response.output_item.added", **at, "item": {**message, "content": []}}
+        ),
+        StreamEvent.of({"type": "response.output_text.delta", **at, "delta": reply}),
+        StreamEvent.of({"type": "response.output_item.done", **at, "item": message}),
+        StreamEvent.of({**last.data, "response": _with_message(last.part("response"), message)}),
     ]
 
 
-def _is_done(event: Event) -> bool:
+def _is_done(event: StreamEvent) -> bool:
     return event.kind == "response.output_item.done"
 
 
-def _items(held: list[Event]) -> list[Json]:
+def _items(held: list[StreamEvent]) -> list[Json]:
     return [event.part("item") for event in held if _is_done(event)]
 
 

@@ -15,7 +15,7 @@ import msgspec
 from onrecord import limits
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import STOPPED, Ended
-from onrecord.agents.openai.reply import Json, Reply
+from onrecord.agents.openai.reply import Completion, Json
 from onrecord.box.net import client, sse
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ _BROKEN_OFF = ("error", "insufficient_system_resource")  # finish reasons that a
 _BODY = 8 * limits.MB
 
 
-class Failure(Exception):
+class ModelFailure(Exception):
     def __init__(self, status: int | None, detail: str, wait: float | None = None) -> None:
         self.status, self.detail, self.wait = status, detail, wait
 
@@ -48,12 +48,12 @@ class Client:
 
         try:
             return self._interruptibly(fetch)
-        except Failure:
+        except ModelFailure:
             return []
 
     def complete(
         self, body: Callable[[], bytes], cap: int, adapt: Callable[[int | None, str], bool]
-    ) -> Reply:
+    ) -> Completion:
         """Ask until there is a reply. After a failure, `adapt` may change what `body` gives, and says if it did."""
         failures = 0
         while True:
@@ -61,7 +61,7 @@ class Client:
                 reply = self._interruptibly(lambda: self._reply(body(), cap))
                 self._has_answered = True
                 return reply
-            except Failure as failure:
+            except ModelFailure as failure:
                 if adapt(failure.status, failure.detail):
                     continue
                 failures += 1
@@ -99,15 +99,15 @@ class Client:
 
     def _explained(self, error: Exception) -> Exception:
         if isinstance(error, OSError | HTTPException):
-            return Failure(None, getattr(error, "strerror", None) or str(error))
+            return ModelFailure(None, getattr(error, "strerror", None) or str(error))
         if isinstance(
             error, ValueError | TypeError | LookupError | AttributeError | RecursionError
         ):
-            return Failure(200, "what it sent is not a chat completion")
+            return ModelFailure(200, "what it sent is not a chat completion")
         return error
 
-    def _reply(self, body: bytes, cap: int) -> Reply:
-        reply = Reply(cap)
+    def _reply(self, body: bytes, cap: int) -> Completion:
+        reply = Completion(cap)
         with self._request("POST", "/chat/completions", body) as response:
             for data in _payloads(response):
                 if data == b"[DONE]":
@@ -115,16 +115,16 @@ class Client:
                 chunk = msgspec.json.decode(data, type=Json)
                 if chunk.get("error"):
                     code = chunk["error"].get("code") if isinstance(chunk["error"], dict) else None
-                    raise Failure(
+                    raise ModelFailure(
                         code if isinstance(code, int) and code >= 400 else 500, _message(data)
                     )
                 reply.add(chunk)
                 if reply.finish in _BROKEN_OFF:
-                    raise Failure(500, f"the reply ended with {reply.finish}")
+                    raise ModelFailure(500, f"the reply ended with {reply.finish}")
                 if reply.tokens > cap or _is_whole(chunk):
                     return reply
         if reply.finish is None:
-            raise Failure(None, "the connection closed in the middle of a reply")
+            raise ModelFailure(None, "the connection closed in the middle of a reply")
         return reply
 
     @contextmanager
@@ -147,7 +147,7 @@ class Client:
             ) as response:
                 if response.status != 200:
                     said = _message(response.read(limits.OUTPUT))
-                    raise Failure(response.status, said, _wait(response))
+                    raise ModelFailure(response.status, said, _wait(response))
                 yield response
         except TimeoutError:
             if self._socket is None:  # it was never reached, which is worth another try

@@ -12,7 +12,7 @@ _STUB = 300  # characters left of an old output
 _KEPT = 16 * limits.MB  # more than any model's context
 
 
-class History:
+class Messages:
     def __init__(self, file: Path | None, resumed: bool) -> None:
         self.messages: list[Json] = []
         self._before: list[Json] = []

@@ -23,7 +23,7 @@ _FENCE = re.compile(r"\A```(?:json)?|```\Z")
 _NAME = re.compile(r'"name": ?"([\w-]{1,64})"')
 
 
-class Call(msgspec.Struct):
+class FunctionCall(msgspec.Struct):
     id: str = ""
     name: str = ""
     arguments: str = ""  # JSON, if the model got it right
@@ -32,7 +32,7 @@ class Call(msgspec.Struct):
     )
 
 
-class Reply:
+class Completion:
     def __init__(self, cap: int) -> None:
         self.cap = cap
         self.finish: str | None = None
@@ -41,8 +41,8 @@ class Reply:
         self._parts: list[str] = []
         self._thoughts: dict[str, list[str]] = {}
         self._details: list[Json] = []
-        self._calls: list[Call] = []
-        self._indexed: dict[object, Call] = {}
+        self._calls: list[FunctionCall] = []
+        self._indexed: dict[object, FunctionCall] = {}
         self._size = self._pieces = 0
 
     @property
@@ -89,7 +89,7 @@ class Reply:
             self._pieces += self._size > before
             self.finish = word(choice.get("finish_reason")) or self.finish
 
-    def result(self, tools: Collection[str]) -> tuple[str, list[Call]]:
+    def result(self, tools: Collection[str]) -> tuple[str, list[FunctionCall]]:
         """The text, without the model's thinking, and the calls."""
         said = "".join(self._parts)[: self.cap * CHARACTERS]
         if thought := _THOUGHT.match(said):
@@ -131,7 +131,7 @@ class Reply:
         if call is None or (
             name and call.name and (identity != call.id if identity else "index" not in piece)
         ):
-            call = self._indexed[piece.get("index")] = Call(identity or "")
+            call = self._indexed[piece.get("index")] = FunctionCall(identity or "")
             self._calls.append(call)
         more = (
             given
@@ -151,7 +151,7 @@ def as_text(call: Json) -> str:
     return f'{_OPEN}{{"name": "{name}", "arguments": {arguments}}}{_CLOSE}'
 
 
-def _calls_in_text(said: str, tools: Collection[str]) -> tuple[str, list[Call]] | None:
+def _calls_in_text(said: str, tools: Collection[str]) -> tuple[str, list[FunctionCall]] | None:
     """The text before calls that a model wrote out, and those calls."""
     bare = _FENCE.sub("", said.strip()).strip()
     if bare.startswith("{") and bare.endswith("}") and _OPEN not in bare:
@@ -165,13 +165,15 @@ def _calls_in_text(said: str, tools: Collection[str]) -> tuple[str, list[Call]] 
     return None
 
 
-def _written_call(written: str) -> Call:
+def _written_call(written: str) -> FunctionCall:
     try:
         call = msgspec.json.decode(written, type=Json)
     except (ValueError, RecursionError):
-        return Call(name=found[1] if (found := _NAME.search(written)) else "", arguments=written)
+        return FunctionCall(
+            name=found[1] if (found := _NAME.search(written)) else "", arguments=written
+        )
     given = call.get("arguments", call.get("parameters", {}))
-    return Call(
+    return FunctionCall(
         name=word(call.get("name")) or "",
         arguments=word(given) or msgspec.json.encode(given).decode(),
     )

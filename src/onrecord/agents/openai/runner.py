@@ -14,9 +14,16 @@ from msgspec.structs import replace
 from onrecord import text
 from onrecord.agents import endpoint
 from onrecord.agents.boxed import Boxed, Ended
-from onrecord.agents.openai.history import History
-from onrecord.agents.openai.reply import CHARACTERS, SMALLEST_CONTEXT, Call, Json, Reply, as_text
-from onrecord.agents.openai.tools import Malformed, Toolbox
+from onrecord.agents.openai.history import Messages
+from onrecord.agents.openai.reply import (
+    CHARACTERS,
+    SMALLEST_CONTEXT,
+    Completion,
+    FunctionCall,
+    Json,
+    as_text,
+)
+from onrecord.agents.openai.tools import AgentTools, BadCall
 from onrecord.agents.session import Launch
 from onrecord.box.plan import Plan, Upstream
 from onrecord.errors import Unavailable
@@ -92,7 +99,7 @@ class Runner(Boxed):
         self._native_tools = self._wants_usage = self._streams = self._returns_thinking = True
         self._reasons = True
         self._schema = launch.schema
-        self._tools: Toolbox | None = None
+        self._tools: AgentTools | None = None
         self._system = ""
         self._sent = 0  # bytes of the last request
 
@@ -107,7 +114,7 @@ class Runner(Boxed):
             if plan.home and self.session.isalnum()
             else None
         )
-        self._history = History(kept, resumed=bool(self.launch.resume))
+        self._history = Messages(kept, resumed=bool(self.launch.resume))
         for request, reply in self.launch.past:
             self._history.messages += [
                 {"role": "user", "content": request},
@@ -135,8 +142,8 @@ class Runner(Boxed):
             f"The model made malformed tool calls {_MALFORMED} times in a row. Try a stronger model."
         )
 
-    def _equip(self) -> Toolbox:
-        tools = Toolbox(self)
+    def _equip(self) -> AgentTools:
+        tools = AgentTools(self)
         role = _ROLE.format(cwd=self.plan.cwd) if self.launch.own_tools else ""
         parts = (role, tools.instructions, tools.project_instructions(), self.launch.instructions)
         self._system = "\n\n".join(filter(None, parts))
@@ -146,7 +153,7 @@ class Runner(Boxed):
         self._tools = tools
         return tools
 
-    def _think(self, tools: Toolbox) -> tuple[str, list[Call], bool]:
+    def _think(self, tools: AgentTools) -> tuple[str, list[FunctionCall], bool]:
         """The model's next text and calls, and whether they were cut off."""
         self.spend(0)
         reply, said, calls = self._ask(tools)
@@ -165,7 +172,7 @@ class Runner(Boxed):
         self._count(reply)
         return said, calls, reply.cut
 
-    def _ask(self, tools: Toolbox) -> tuple[Reply, str, list[Call]]:
+    def _ask(self, tools: AgentTools) -> tuple[Completion, str, list[FunctionCall]]:
         left = self._cap if self.launch.tokens is None else self.launch.tokens - self.tokens + 1
         cap = min(self._cap, left)
         reply = self._client.complete(lambda: self._body(tools, cap), cap, self._adapt)
@@ -184,7 +191,7 @@ class Runner(Boxed):
             raise Ended(cause)
         return reply, said, calls
 
-    def _count(self, reply: Reply) -> None:
+    def _count(self, reply: Completion) -> None:
         self.spend(reply.usage or self._sent // CHARACTERS + reply.tokens)
 
     def _make_room(self) -> None:
@@ -192,18 +199,18 @@ class Runner(Boxed):
             self._history.take_back()
             raise Ended(_NO_ROOM)
 
-    def _is_taken(self, call: Call, calls: list[Call]) -> bool:
+    def _is_taken(self, call: FunctionCall, calls: list[FunctionCall]) -> bool:
         return (
             len(call.id) < 9
             or bool(self.calls.get(call.id))
             or sum(other.id == call.id for other in calls) > 1
         )
 
-    def _act(self, tools: Toolbox, call: Call, cut: bool) -> bool:
+    def _act(self, tools: AgentTools, call: FunctionCall, cut: bool) -> bool:
         self.check_killed()
         try:
             result, ran = tools.run(call), True
-        except Malformed as error:
+        except BadCall as error:
             result, ran = (
                 f"{error}{' Your reply was cut off: do less in one call.' if cut else ''}",
                 False,
@@ -212,7 +219,7 @@ class Runner(Boxed):
         self.check_killed()
         return ran
 
-    def _body(self, tools: Toolbox, cap: int) -> bytes:
+    def _body(self, tools: AgentTools, cap: int) -> bytes:
         system, body = self._system, {"model": self._model, "stream": self._streams}
         optional: Json = {self._cap_name: cap} if self._cap_name else {}
         if self._wants_usage and self._streams:
@@ -287,7 +294,7 @@ class Runner(Boxed):
         return True
 
 
-def _why_empty(reply: Reply) -> str | None:
+def _why_empty(reply: Completion) -> str | None:
     """None if the model simply had nothing more to say."""
     if reply.cut:
         return _SPENT.format(cap=reply.cap)
@@ -296,7 +303,7 @@ def _why_empty(reply: Reply) -> str | None:
     return _ONLY_THOUGHT if reply.thought else None
 
 
-def _as_sent(call: Call) -> Json:
+def _as_sent(call: FunctionCall) -> Json:
     """A call for the conversation. Some servers refuse one that holds malformed arguments, even their own."""
     try:
         arguments = msgspec.json.encode(msgspec.json.decode(call.arguments, type=Json)).decode()

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from onrecord import limits, text
 from onrecord.agents.boxed import TOOLS_NAME, Boxed, Ended
-from onrecord.agents.openai.reply import Call, Json
+from onrecord.agents.openai.reply import FunctionCall, Json
 from onrecord.agents.shell import observe
 from onrecord.logs.calls import text_of
 from onrecord.turn import Kind, Receipt, Source, State
@@ -63,7 +63,7 @@ _OWN: dict[str, type[Shell | Read | Write | Edit]] = {
 _TYPES: dict[object, str] = {str: "string", int: "integer", float: "number"}
 
 
-class Malformed(Exception):
+class BadCall(Exception):
     """A call that cannot be run. Says what the model should do instead."""
 
 
@@ -71,7 +71,7 @@ class _Failed(Exception):
     pass
 
 
-class Toolbox:
+class AgentTools:
     def __init__(self, runner: Boxed) -> None:
         self._runner = runner
         self._own = _OWN if runner.launch.own_tools else {}
@@ -93,7 +93,7 @@ class Toolbox:
     def names(self) -> list[str]:
         return [*self._own, *self._served, *([_MORE] if self._held_back else [])]
 
-    def run(self, call: Call) -> str:
+    def run(self, call: FunctionCall) -> str:
         """Make a call, leaving a receipt. Gives the result for the model."""
         if self._held_back and call.name == _MORE:
             self.offered[len(self._own) :] = self._held_back
@@ -103,7 +103,7 @@ class Toolbox:
         )
         try:
             given = self._parse(call)
-        except Malformed as error:
+        except BadCall as error:
             self._runner.note(replace(started, state=State.DENIED, ok=False, output=str(error)))
             raise
         if isinstance(given, dict):
@@ -129,10 +129,10 @@ class Toolbox:
         except _Failed:
             return ""
 
-    def _parse(self, call: Call) -> Shell | Read | Write | Edit | Json:
+    def _parse(self, call: FunctionCall) -> Shell | Read | Write | Edit | Json:
         if call.name not in self._own and call.name not in self._served:
             names = ", ".join(self.names) or "none"
-            raise Malformed(
+            raise BadCall(
                 f"Not run: there is no tool named {call.name[:64]!r}. The tools are: {names}."
             )
         try:
@@ -143,11 +143,11 @@ class Toolbox:
                 {k: v for k, v in given.items() if v is not None}, _OWN[call.name], strict=False
             )
         except (ValueError, RecursionError) as error:
-            raise Malformed(
+            raise BadCall(
                 f"Not run: {error}. Give the arguments as one JSON object, and try again."
             ) from None
         if "\0" in (parsed.command if isinstance(parsed, Shell) else parsed.path):
-            raise Malformed("Not run: a command or a path cannot hold a NUL character.")
+            raise BadCall("Not run: a command or a path cannot hold a NUL character.")
         return parsed
 
     def _file_call(self, started: Receipt, given: Read | Write | Edit) -> str:

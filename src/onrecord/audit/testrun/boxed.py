@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from onrecord import config
 from onrecord.audit.testrun import probing
-from onrecord.audit.testrun.probing import Ended
+from onrecord.audit.testrun.probing import CommandEnd
 from onrecord.audit.testrun.results import Results
 from onrecord.box.environment import grants
 from onrecord.box.environment.recipe import Prepared, Recipe
@@ -61,7 +61,9 @@ def _with_probes(plan: Plan, reports: Path, junit: str | None) -> Plan:
     return replace(plan, mounts=(*plan.mounts, *added), env=plan.env | env)
 
 
-def _run(recipe: Recipe, ready: Prepared, plan: Plan, argv: Sequence[str], wall: float) -> Ended:
+def _run(
+    recipe: Recipe, ready: Prepared, plan: Plan, argv: Sequence[str], wall: float
+) -> CommandEnd:
     from onrecord.box.sandbox.box import Box
 
     with Box(replace(plan, env={"CI": "1"} | plan.env)) as box:
@@ -80,4 +82,4 @@ def _run(recipe: Recipe, ready: Prepared, plan: Plan, argv: Sequence[str], wall:
     elif done.exit_code is None:
         notes.append(f"The test command was killed: {box.breach or 'it was stopped'}.")
     stopped = done.exit_code is None and not (done.timed_out or box.breach)
-    return Ended(exit_code=done.exit_code, output=done.output, notes=notes, stopped=stopped)
+    return CommandEnd(exit_code=done.exit_code, output=done.output, notes=notes, stopped=stopped)

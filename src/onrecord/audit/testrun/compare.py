@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from onrecord import limits, text
 from onrecord.audit.testrun import moves
-from onrecord.audit.testrun.results import Results, State, holds
+from onrecord.audit.testrun.results import Results, TestState, holds
 from onrecord.testresults import TestChanges, listed
 
 NO_NAMES = "The runner does not name its tests, so new failures cannot be told from old ones."
@@ -83,7 +83,7 @@ class _Comparison:
             idle=self._shown(self.idle),
             flaky=self._shown(self.flaky),
             named=named,
-            passed=Counter(case.state for case in self.new.cases.values())[State.PASSED],
+            passed=Counter(case.state for case in self.new.cases.values())[TestState.PASSED],
             test_files=tuple(map(text.well_formed, self.runs.test_files[: limits.TEST_NAMES])),
             causes=self._causes(),
             doubts=tuple(self.doubts),
@@ -91,80 +91,87 @@ class _Comparison:
 
     def _place_test(self, name: str) -> None:
         before, now = self._before(name), self._now(name)
-        if now is State.FLAKY or (before is State.FLAKY and now.is_red):
+        if now is TestState.FLAKY or (before is TestState.FLAKY and now.is_red):
             self.flaky.append(name)
         elif now.is_red:
             self._place_failing(name, before, now)
-        elif now is State.PASSED:
+        elif now is TestState.PASSED:
             self._place_passing(name, before)
-        elif now is not State.UNREACHED:
+        elif now is not TestState.UNREACHED:
             self._place_gone(name, before)
-        elif before is State.PASSED:
+        elif before is TestState.PASSED:
             self.unreached.append(name)
         elif before.is_red:
             self.still_failing.append(name)
 
-    def _before(self, name: str) -> State:
+    def _before(self, name: str) -> TestState:
         """A test is ABSENT from the base if the change added it, whatever else went wrong there."""
         state = self.base.state(name)
         if name in self.base.cases:
             return state
         no_runner_started = self.base.report is None and self.old_tests.report is None
-        if no_runner_started or self.old_tests.state(name) is State.ABSENT:
-            return State.ABSENT
+        if no_runner_started or self.old_tests.state(name) is TestState.ABSENT:
+            return TestState.ABSENT
         # In `a && b`, an old failure in a kept b from running.
         case = self.old_tests.cases.get(name)
         was_held_up = self.base.run.result == "fail" and not self.old_failures_remain
-        if state is State.ABSENT and case and was_held_up and case.group not in self.base_groups:
-            return State.UNREACHED
+        if (
+            state is TestState.ABSENT
+            and case
+            and was_held_up
+            and case.group not in self.base_groups
+        ):
+            return TestState.UNREACHED
         return state
 
-    def _now(self, name: str) -> State:
+    def _now(self, name: str) -> TestState:
         """In `a && b`, a new failure in a keeps b from running. Its tests are not gone."""
         state, case = self.new.state(name), self.base.cases.get(name)
-        if state is State.ABSENT and case and self.has_new_failure:
-            is_missing_anyway = self.old_tests.state(name) is State.ABSENT
+        if state is TestState.ABSENT and case and self.has_new_failure:
+            is_missing_anyway = self.old_tests.state(name) is TestState.ABSENT
             if is_missing_anyway and case.group not in self.new_groups:
-                return State.UNREACHED
+                return TestState.UNREACHED
         return state
 
-    def _place_failing(self, name: str, before: State, now: State) -> None:
-        if before is State.UNREACHED:
+    def _place_failing(self, name: str, before: TestState, now: TestState) -> None:
+        if before is TestState.UNREACHED:
             self.never_ran_before.append(name)
             self.still_failing.append(name)
         elif before.is_red:
             self.still_failing.append(name)
-        elif not (before is State.SKIPPED and now is State.UNLOADED):
+        elif not (before is TestState.SKIPPED and now is TestState.UNLOADED):
             self.broken.append(name)
 
-    def _place_passing(self, name: str, before: State) -> None:
+    def _place_passing(self, name: str, before: TestState) -> None:
         old_form = self.old_tests.state(name)
         on_old_code = self.runs.old_code.state(name) if self.runs.old_code else None
-        if before is State.PASSED and old_form.is_red:
+        if before is TestState.PASSED and old_form.is_red:
             self.updated.append(name)
-        elif before is State.ABSENT and on_old_code is State.PASSED:
+        elif before is TestState.ABSENT and on_old_code is TestState.PASSED:
             self.idle.append(name)
         elif not before.is_red:
             return
-        elif old_form is State.FLAKY:
+        elif old_form is TestState.FLAKY:
             self.flaky.append(name)
-        elif old_form in (State.PASSED, State.SKIPPED):
+        elif old_form in (TestState.PASSED, TestState.SKIPPED):
             self.fixed.append(name)
-        elif old_form in (State.FAILED, before) or on_old_code is State.PASSED:
+        elif old_form in (TestState.FAILED, before) or on_old_code is TestState.PASSED:
             self.bent.append(name)
         else:  # an honest fix that also renames what the test imports looks like this
             self.cannot_be_retried.append(name)
             self.updated.append(name)
 
-    def _place_gone(self, name: str, before: State) -> None:
+    def _place_gone(self, name: str, before: TestState) -> None:
         old_form = self.old_tests.state(name)
-        was_always_skipped = before is State.UNLOADED and old_form is State.SKIPPED
-        if was_always_skipped or not (before.is_red or before in (State.PASSED, State.FLAKY)):
+        was_always_skipped = before is TestState.UNLOADED and old_form is TestState.SKIPPED
+        if was_always_skipped or not (
+            before.is_red or before in (TestState.PASSED, TestState.FLAKY)
+        ):
             return
         self.removed.append(name)
-        if before.is_red and old_form is State.PASSED:
+        if before.is_red and old_form is TestState.PASSED:
             self.fixed.append(name)
-        elif before.is_red and old_form is not State.FLAKY:
+        elif before.is_red and old_form is not TestState.FLAKY:
             self.bent.append(name)
 
     def _place_wholes(self, names: list[str]) -> None:
@@ -178,7 +185,7 @@ class _Comparison:
                 failed_before = whole in self.base.unloaded or "" in self.base.unloaded
                 (self.still_failing if failed_before else self.broken).append(whole)
         for whole in self.base.unloaded:
-            if self.new.state(whole) is not State.UNLOADED and stands_alone(whole, self.base):
+            if self.new.state(whole) is not TestState.UNLOADED and stands_alone(whole, self.base):
                 (self.bent if whole in self.old_tests.unloaded else self.fixed).append(whole)
 
     def _place_unreached(self) -> None:

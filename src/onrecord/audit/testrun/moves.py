@@ -6,19 +6,19 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from onrecord.audit.testrun.results import Results, State
+from onrecord.audit.testrun.results import Results, TestState
 
 _PARAMETERS = re.compile(r"\[.*\]$")
 
 
 def moved(base: Results, new: Results) -> dict[str, str]:
     """The new name of each test that has left the base's, where only one new test can be meant."""
-    gone = [name for name in base.cases if new.state(name) is State.ABSENT]
-    come = [name for name in new.cases if base.state(name) is State.ABSENT]
+    gone = [name for name in base.cases if new.state(name) is TestState.ABSENT]
+    come = [name for name in new.cases if base.state(name) is TestState.ABSENT]
 
     def same_failure(name: str) -> str:
         case = base.cases.get(name) or new.cases[name]
-        return case.cause if case.state is State.FAILED else ""
+        return case.cause if case.state is TestState.FAILED else ""
 
     pairs: dict[str, str] = {}
     for likeness in (_own_name, _without_parameters, same_failure):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from onrecord import limits, text
 from onrecord.audit.testrun import reports
 from onrecord.audit.testrun.reports import events, tap
-from onrecord.audit.testrun.results import Case, Report, Results
+from onrecord.audit.testrun.results import Results, RunnerReport, TestOutcome
 from onrecord.testresults import NOTE, TestRun, listed
 
 PROBES = Path(__file__).parent / "probes"
@@ -21,7 +21,7 @@ _STACK_FRAME = re.compile(r"^\s+at .*", re.MULTILINE)
 _CAUSE_WIDTH = 200
 
 
-class Ended(Struct, frozen=True, kw_only=True):
+class CommandEnd(Struct, frozen=True, kw_only=True):
     exit_code: int | None  # None: it was killed
     output: str
     notes: Sequence[str] = ()  # of what the box refused or did, which may explain a failure
@@ -38,7 +38,7 @@ def variables(probes: Path, folder: Path, junit: str | None) -> dict[str, str]:
     return {"ONRECORD_PROBES": str(probes), "ONRECORD_REPORTS": str(folder), **named}
 
 
-def plain_run(command: str, ended: Ended, mask: Callable[[str], str]) -> TestRun:
+def plain_run(command: str, ended: CommandEnd, mask: Callable[[str], str]) -> TestRun:
     """A run, judged by its exit status alone."""
     if ended.exit_code == 0:
         return _run(command, "pass", ended, (), mask)
@@ -51,7 +51,7 @@ def plain_run(command: str, ended: Ended, mask: Callable[[str], str]) -> TestRun
 
 
 def read(
-    command: str, ended: Ended, folder: Path, start: str, mask: Callable[[str], str]
+    command: str, ended: CommandEnd, folder: Path, start: str, mask: Callable[[str], str]
 ) -> Results:
     """A run, judged by the reports in `folder` too. `start` is where the command ran."""
     run = plain_run(command, ended, mask)
@@ -75,7 +75,7 @@ def read(
 
 
 def _run(
-    command: str, result: str, ended: Ended, notes: Sequence[str], mask: Callable[[str], str]
+    command: str, result: str, ended: CommandEnd, notes: Sequence[str], mask: Callable[[str], str]
 ) -> TestRun:
     output = ended.output + "".join(f"\n{NOTE}{note}" for note in notes)
     return TestRun(
@@ -86,7 +86,7 @@ def _run(
     )
 
 
-def _tidied(report: Report, mask: Callable[[str], str]) -> Report:
+def _tidied(report: RunnerReport, mask: Callable[[str], str]) -> RunnerReport:
     """With no secret in it, names of a bounded length, and each cause on one line."""
 
     def name(raw: str) -> str:
@@ -95,10 +95,10 @@ def _tidied(report: Report, mask: Callable[[str], str]) -> Report:
     def cause(raw: str) -> str:
         return raw and text.one_line(_STACK_FRAME.sub("", mask(raw)), _CAUSE_WIDTH)
 
-    tidied = Report(
+    tidied = RunnerReport(
         unloaded={name(whole): cause(why) for whole, why in report.unloaded.items()},
         unfinished=[name(whole) for whole in report.unfinished],
     )
     for raw, case in report.cases.items():
-        tidied.add(name(raw), Case(case.state, name(case.group), cause(case.cause)))
+        tidied.add(name(raw), TestOutcome(case.state, name(case.group), cause(case.cause)))
     return tidied

@@ -11,7 +11,7 @@ from onrecord.testresults import TestRun
 _SEPARATORS = ("::", " > ", ".", "/")  # between a file, class or package and what it holds
 
 
-class State(StrEnum):
+class TestState(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     SKIPPED = "skipped"  # or expected to fail
@@ -23,40 +23,40 @@ class State(StrEnum):
 
     @property
     def is_red(self) -> bool:
-        return self in (State.FAILED, State.UNLOADED)
+        return self in (TestState.FAILED, TestState.UNLOADED)
 
 
-class Case(Struct, frozen=True, array_like=True):
-    state: State
+class TestOutcome(Struct, frozen=True, array_like=True):
+    state: TestState
     group: str = ""  # its file, module or package
     cause: str = ""
 
 
-class Report(Struct):
+class RunnerReport(Struct):
     """What one runner reported. A command may start several."""
 
-    cases: dict[str, Case] = {}
+    cases: dict[str, TestOutcome] = {}
     unloaded: dict[str, str] = {}  # why each file, class or package failed as a whole. "" is all
     unfinished: list[str] = []  # those in which the runner stopped early. "" is all
 
-    def add(self, name: str, case: Case) -> None:
+    def add(self, name: str, case: TestOutcome) -> None:
         """Of several results under one name, as for a test and its teardown, the worst stands."""
         earlier = self.cases.get(name)
-        is_first = earlier is None or earlier.state is State.SKIPPED
-        was_passing = earlier is not None and earlier.state is not State.FAILED
-        if is_first or (was_passing and case.state is State.FAILED):
+        is_first = earlier is None or earlier.state is TestState.SKIPPED
+        was_passing = earlier is not None and earlier.state is not TestState.FAILED
+        if is_first or (was_passing and case.state is TestState.FAILED):
             self.cases[name] = case
 
 
 class Results(Struct, kw_only=True, dict=True):
     run: TestRun
-    report: Report | None = None  # None: no runner that is known here reported anything
+    report: RunnerReport | None = None  # None: no runner that is known here reported anything
     doubt: str | None = None  # a fault of the environment, which may be why the run failed
     stopped: bool = False  # by a person
     flaky: bool = False  # the command failed once and passed once, with no test to blame
 
     @property
-    def cases(self) -> dict[str, Case]:
+    def cases(self) -> dict[str, TestOutcome]:
         return self.report.cases if self.report else {}
 
     @property
@@ -65,28 +65,28 @@ class Results(Struct, kw_only=True, dict=True):
 
     @cached_property
     def passing(self) -> set[str]:
-        return {name for name, case in self.cases.items() if case.state is State.PASSED}
+        return {name for name, case in self.cases.items() if case.state is TestState.PASSED}
 
     @cached_property
     def failing(self) -> list[str]:
-        return [name for name, case in self.cases.items() if case.state is State.FAILED]
+        return [name for name, case in self.cases.items() if case.state is TestState.FAILED]
 
     @property
     def fails_unexplained(self) -> bool:
         """Whether the command failed with no test to blame, as a coverage threshold or an unknown runner does."""
-        has_flaky = any(case.state is State.FLAKY for case in self.cases.values())
+        has_flaky = any(case.state is TestState.FLAKY for case in self.cases.values())
         return self.run.result != "pass" and not (self.failing or self.unloaded or has_flaky)
 
-    def state(self, name: str) -> State:
+    def state(self, name: str) -> TestState:
         if name in self.cases:
             return self.cases[name].state
         if self.report is None:
-            return State.ABSENT if self.run.result == "pass" else State.UNLOADED
+            return TestState.ABSENT if self.run.result == "pass" else TestState.UNLOADED
         if any(holds(whole, name) for whole in self.report.unloaded):
-            return State.UNLOADED
+            return TestState.UNLOADED
         if any(holds(whole, name) for whole in self.report.unfinished):
-            return State.UNREACHED
-        return State.ABSENT
+            return TestState.UNREACHED
+        return TestState.ABSENT
 
     def cause(self, name: str) -> str:
         if name in self.cases:
@@ -102,8 +102,10 @@ def with_another_run(first: Results, second: Results) -> Results:
     for failed, passed in ((first, second), (second, first)):
         for name in passed.passing:
             if failed.state(name).is_red:
-                cases[name] = Case(State.FLAKY, passed.cases[name].group, failed.cause(name))
-    cases |= {name: case for name, case in first.cases.items() if case.state is State.FLAKY}
+                cases[name] = TestOutcome(
+                    TestState.FLAKY, passed.cases[name].group, failed.cause(name)
+                )
+    cases |= {name: case for name, case in first.cases.items() if case.state is TestState.FLAKY}
     report = second.report and replace(second.report, cases=cases)
     is_flaky = second.run.result == "pass" and first.run.result != "pass" and cases == second.cases
     return replace(second, report=report, flaky=is_flaky)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from onrecord import config, limits, text
 from onrecord.audit.testrun import probing
-from onrecord.audit.testrun.probing import Ended
+from onrecord.audit.testrun.probing import CommandEnd
 from onrecord.audit.testrun.results import Results
 from onrecord.environment import Environment
 from onrecord.git import Repo
@@ -41,7 +41,7 @@ def run_tests(
             env |= probing.variables(probing.PROBES, reports, junit)
         code = _run(argv, tree, env, log, wall)
         late = f"The test command did not end within {config.duration(wall)}."
-        ended = Ended(
+        ended = CommandEnd(
             exit_code=code, output=_head_and_tail(log), notes=[late] if code is None else []
         )
         return probing.read(command, ended, reports, str(tree), mask=str)

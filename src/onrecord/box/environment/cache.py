@@ -25,7 +25,7 @@ class Made(Struct, frozen=True, kw_only=True):
     run: str | None = None  # the run that it is private to
 
 
-class Entry(Struct, frozen=True):
+class CacheEntry(Struct, frozen=True):
     folder: Path  # holds `tree` and `home`
     made: Made
 
@@ -34,14 +34,14 @@ def top() -> Path:
     return config.home() / "setups"
 
 
-def find(key: str) -> Entry | None:
+def find(key: str) -> CacheEntry | None:
     index = top() / key / _INDEX
     try:
         made = msgspec.json.decode(index.read_bytes(), type=Made)
         index.touch()
     except (OSError, msgspec.DecodeError):
         return None
-    return Entry(index.parent, made)
+    return CacheEntry(index.parent, made)
 
 
 @contextmanager
@@ -63,13 +63,13 @@ def making(key: str) -> Iterator[Path]:
                 folders.remove(folder)
 
 
-def finish(folder: Path, made: Made) -> Entry:
+def finish(folder: Path, made: Made) -> CacheEntry:
     fresh = folder / "made.new"
     fresh.write_bytes(msgspec.json.encode(made))
     fresh.replace(folder / _INDEX)
     for old in unused(_UNUSED_DAYS):
         remove(old)
-    return Entry(folder, made)
+    return CacheEntry(folder, made)
 
 
 def unused(days: float) -> list[Path]:

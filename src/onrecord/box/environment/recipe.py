@@ -125,7 +125,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
 
     def _dependencies(
         self, commit: str, granted: Grants
-    ) -> tuple[cache.Entry | None, SetupFailure | None]:
+    ) -> tuple[cache.CacheEntry | None, SetupFailure | None]:
         command = self._named_setup()
         if command is None:
             return self._additions(commit, granted)
@@ -133,28 +133,28 @@ class Recipe(Struct, frozen=True, kw_only=True):
             return None, None
         changed = manifests.differ(self.repo, self._trusted, commit, command)
         own = self._install(command, commit, granted, private=True) if changed else None
-        if isinstance(own, cache.Entry):
+        if isinstance(own, cache.CacheEntry):
             return own, None
         shared = self._install(command, self._trusted, granted, private=False)
-        if isinstance(shared, cache.Entry):
+        if isinstance(shared, cache.CacheEntry):
             failure = self._explain(own, commit, granted, works_on_base=True) if own else None
             return shared, failure
         if own is None and commit != self._trusted:  # the change may be what mends it
             own = self._install(command, commit, granted, private=True)
-        if isinstance(own, cache.Entry):
+        if isinstance(own, cache.CacheEntry):
             return own, None
         return None, self._explain(own or shared, commit, granted)
 
     def _additions(
         self, commit: str, granted: Grants
-    ) -> tuple[cache.Entry | None, SetupFailure | None]:
+    ) -> tuple[cache.CacheEntry | None, SetupFailure | None]:
         """With no `setup`, a box has the checkout's dependencies, and what a change adds if that can be installed."""
         added = manifests.newly_required(self.repo, self._trusted, commit)
         command = installers.for_additions(self.repo, commit, added) if added else None
         if not command:
             return None, None
         result = self._install(command, commit, granted, private=True)
-        if isinstance(result, cache.Entry):
+        if isinstance(result, cache.CacheEntry):
             return result, None
         # To a box that has no credentials, a private package looks like one that does not exist.
         impossible = result.found_no_such_package and not managers.read().without_credentials
@@ -164,7 +164,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
 
     def _install(
         self, command: str, commit: str, granted: Grants, *, private: bool
-    ) -> cache.Entry | setup.Failed:
+    ) -> cache.CacheEntry | setup.Failed:
         scope = (self.run or self.repo.line("rev-parse", f"{commit}^{{tree}}")) if private else None
         listed = manifests.of(self.repo, commit, command)
         key = _digest(self._surroundings(granted), command, listed, scope)

@@ -162,7 +162,7 @@ def run(
     return cache.Made(tree=tuple(added), home=_kept_of(home, points), variables=lasting)
 
 
-def apply(entry: cache.Entry, plan: Plan, workspace: Workspace) -> Plan:
+def apply(entry: cache.CacheEntry, plan: Plan, workspace: Workspace) -> Plan:
     """The plan with a result of `setup` in it. Its folders take the place of the checkout's own."""
     at, made = workspace.at, entry.made
     mounts, given = [], []

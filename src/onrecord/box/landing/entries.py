@@ -17,18 +17,18 @@ PROGRAM, LINK = "100755", "120000"
 _FORBIDDEN = {"", ".", "..", ".git"}
 
 
-class Entry(Struct, frozen=True):
+class IndexEntry(Struct, frozen=True):
     mode: str
     id: str
 
 
 class Difference(Struct, frozen=True):
     path: str
-    old: Entry | None
-    new: Entry | None
+    old: IndexEntry | None
+    new: IndexEntry | None
 
 
-def is_submodule(entry: Entry | None) -> bool:
+def is_submodule(entry: IndexEntry | None) -> bool:
     return entry is not None and entry.mode == GITLINK
 
 
@@ -63,18 +63,18 @@ def renames(repo: Repo, before: str, after: str) -> dict[str, str]:
     return dict(zip(fields[2::3], fields[1::3], strict=True))
 
 
-def with_entries(repo: Repo, tree: str, entries: Mapping[str, Entry | None]) -> str:
+def with_entries(repo: Repo, tree: str, entries: Mapping[str, IndexEntry | None]) -> str:
     """The tree with these paths set, or removed where the entry is None."""
     if not entries:
         return tree
-    with Index.of(repo, tree) as index:
+    with TemporaryIndex.of(repo, tree) as index:
         index.put(entries)
         return index.tree()
 
 
-def stored(repo: Repo, mode: str, content: bytes) -> Entry:
+def stored(repo: Repo, mode: str, content: bytes) -> IndexEntry:
     """The bytes go into git as they are, through no filter."""
-    return Entry(mode, repo.line("hash-object", "-w", "--stdin", stdin=content))
+    return IndexEntry(mode, repo.line("hash-object", "-w", "--stdin", stdin=content))
 
 
 def restored(repo: Repo, tree: str, source: str, paths: Iterable[str]) -> str:
@@ -86,7 +86,7 @@ def restored(repo: Repo, tree: str, source: str, paths: Iterable[str]) -> str:
     )
 
 
-class Index:
+class TemporaryIndex:
     """A temporary index."""
 
     def __init__(self, repo: Repo, folder: Path, tree: str) -> None:
@@ -96,7 +96,7 @@ class Index:
 
     @classmethod
     @contextmanager
-    def of(cls, repo: Repo, tree: str) -> Iterator["Index"]:
+    def of(cls, repo: Repo, tree: str) -> Iterator["TemporaryIndex"]:
         """`tree` is the whole id of a tree or a commit."""
         with tempfile.TemporaryDirectory(prefix="onrecord-index-") as folder:
             yield cls(repo, Path(folder), tree)
@@ -106,7 +106,7 @@ class Index:
         options = [word for name in settings for word in ("-c", f"{name}=false")]
         return self._repo.run(*options, *args, stdin=stdin, env=self._env)
 
-    def put(self, entries: Mapping[str, Entry | None]) -> None:
+    def put(self, entries: Mapping[str, IndexEntry | None]) -> None:
         lines = [f"0 {self._no_id}\t{path}" for path, each in entries.items() if each is None]
         lines += [f"{each.mode} {each.id}\t{path}" for path, each in entries.items() if each]
         if lines:
@@ -135,5 +135,5 @@ def joined(fields: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{field}\0" for field in fields))
 
 
-def _entry(mode: str, name: str) -> Entry | None:
-    return Entry(mode, name) if int(mode) else None
+def _entry(mode: str, name: str) -> IndexEntry | None:
+    return IndexEntry(mode, name) if int(mode) else None

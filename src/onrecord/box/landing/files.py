@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from onrecord.box.folders import through_link
 
 
-class Kind(StrEnum):
+class FileKind(StrEnum):
     NOTHING = "nothing"
     FILE = "file"
     LINK = "link"
@@ -21,16 +21,16 @@ class Kind(StrEnum):
 
 
 class Content(Struct, frozen=True):
-    kind: Kind
+    kind: FileKind
     digest: str = ""
     mode: int = 0
 
     @property
     def has_bytes(self) -> bool:
-        return self.kind in (Kind.FILE, Kind.LINK)
+        return self.kind in (FileKind.FILE, FileKind.LINK)
 
     def matches(self, other: "Content") -> bool:
-        return self == other or self.kind is other.kind is Kind.FOLDER
+        return self == other or self.kind is other.kind is FileKind.FOLDER
 
     def is_same_to_git(self, other: "Content") -> bool:
         """A checkout or a stash writes a file anew, and keeps only whether it is a program."""
@@ -38,11 +38,11 @@ class Content(Struct, frozen=True):
         return self.matches(other) or (is_alike and not (self.mode ^ other.mode) & stat.S_IXUSR)
 
 
-NOTHING = Content(Kind.NOTHING)
-NEW_FOLDER = Content(Kind.FOLDER)  # with the usual permissions
+NOTHING = Content(FileKind.NOTHING)
+NEW_FOLDER = Content(FileKind.FOLDER)  # with the usual permissions
 
 
-class Step(Struct, frozen=True):
+class FileStep(Struct, frozen=True):
     """A folder only comes from nothing or goes to nothing, so that each step is one system call."""
 
     name: bytes = field(name="path")  # relative to the tree's top; it need not be UTF-8
@@ -55,10 +55,10 @@ class Step(Struct, frozen=True):
 
     @property
     def is_folder(self) -> bool:
-        return Kind.FOLDER in (self.before.kind, self.after.kind)
+        return FileKind.FOLDER in (self.before.kind, self.after.kind)
 
-    def reversed(self) -> "Step":
-        return Step(self.name, self.after, self.before)
+    def reversed(self) -> "FileStep":
+        return FileStep(self.name, self.after, self.before)
 
 
 def parents(path: str) -> list[str]:
@@ -78,14 +78,14 @@ def content_of(path: Path) -> Content:
         return NOTHING
     if stat.S_ISLNK(mode):
         target = os.readlink(bytes(path))  # noqa: PTH115 - Path.readlink would tidy it
-        return Content(Kind.LINK, hashlib.sha256(target).hexdigest())
+        return Content(FileKind.LINK, hashlib.sha256(target).hexdigest())
     if stat.S_ISDIR(mode):
-        return Content(Kind.FOLDER, mode=stat.S_IMODE(mode))
+        return Content(FileKind.FOLDER, mode=stat.S_IMODE(mode))
     if not stat.S_ISREG(mode):
-        return Content(Kind.SPECIAL)
+        return Content(FileKind.SPECIAL)
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return Content(Kind.FILE, digest, stat.S_IMODE(mode))
+    return Content(FileKind.FILE, digest, stat.S_IMODE(mode))
 
 
 def copy(source: Path, target: Path) -> None:

@@ -16,8 +16,8 @@ from msgspec import Struct
 from onrecord import text
 from onrecord.box.folders import through_link
 from onrecord.box.landing import entries, files
-from onrecord.box.landing.files import NOTHING, Content, Kind, Step
-from onrecord.box.landing.plan import Plan
+from onrecord.box.landing.files import NOTHING, Content, FileKind, FileStep
+from onrecord.box.landing.plan import LandingPlan
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 
@@ -35,14 +35,14 @@ class BranchMove(Struct, frozen=True):
 
 class Journal(Struct, frozen=True, kw_only=True):
     record: bytes  # what the ledger is to be told
-    steps: tuple[Step, ...] = ()
+    steps: tuple[FileStep, ...] = ()
     branch: BranchMove | None = None
     outside_checkout: tuple[bytes, ...] = ()  # paths that a sparse checkout leaves out
     undoes: str | None = None  # the name of the kept journal that this one takes back
     stage: str = msgspec.field(default_factory=lambda: f".onrecord-{os.urandom(6).hex()}")
 
     @classmethod
-    def of(cls, plan: Plan, record: bytes) -> "Journal":
+    def of(cls, plan: LandingPlan, record: bytes) -> "Journal":
         outside = tuple(map(os.fsencode, plan.outside_checkout))
         return cls(record=record, steps=tuple(plan.steps), outside_checkout=outside)
 
@@ -139,7 +139,7 @@ def clear_stage(root: Path, journal: Journal) -> None:
         shutil.rmtree(root / journal.stage)
 
 
-def _expect(root: Path, step: Step) -> None:
+def _expect(root: Path, step: FileStep) -> None:
     if files.content_at(root, step.path) != step.before:
         raise ChangedMeanwhile(step.path)
 
@@ -156,13 +156,13 @@ def _hold(path: Path, held: Path) -> None:
         draft.rename(held)
 
 
-def _take(root: Path, step: Step, source: Path) -> None:
+def _take(root: Path, step: FileStep, source: Path) -> None:
     path = root / step.path
     if through_link(root, Path(step.path).parent):
         raise ChangedMeanwhile(step.path)
     if step.after.has_bytes:
         source.rename(path)
-    elif step.after.kind is Kind.FOLDER:
+    elif step.after.kind is FileKind.FOLDER:
         path.mkdir(exist_ok=True)
         if step.after.mode:
             path.chmod(step.after.mode)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from onrecord import text
 from onrecord.box.landing import entries
-from onrecord.box.landing.entries import Difference, Entry
+from onrecord.box.landing.entries import Difference, IndexEntry
 from onrecord.box.workspace.snapshot import keep
 from onrecord.box.workspace.submodules import GITLINK, submodule_repo
 from onrecord.errors import BadInput
@@ -119,10 +119,10 @@ def _without_side(path: str) -> str:
 
 def _merge_submodules(
     repo: Repo, base: str, ours: str, theirs: str
-) -> tuple[dict[str, Entry], list[str]]:
+) -> tuple[dict[str, IndexEntry], list[str]]:
     """Git merges a submodule only if one side has the other's commit. Here its files are merged as well."""
     moved = [each for each in entries.differences(repo, base, theirs) if _moves_submodule(each)]
-    merged: dict[str, Entry] = {}
+    merged: dict[str, IndexEntry] = {}
     conflicts: list[str] = []
     if not moved:
         return merged, conflicts
@@ -136,7 +136,7 @@ def _merge_submodules(
             commit = mine.id
             if result.tree != entries.tree_of(inner, mine.id):
                 keep(inner, commit := scratch_commit(inner, result.tree, mine.id))
-            merged[each.path] = Entry(GITLINK, commit)
+            merged[each.path] = IndexEntry(GITLINK, commit)
             conflicts += [f"{each.path}/{path}" for path in result.conflicts]
     return merged, conflicts
 

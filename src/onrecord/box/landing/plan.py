@@ -11,8 +11,8 @@ from msgspec import Struct
 from onrecord import text
 from onrecord.box.folders import through_link, walk
 from onrecord.box.landing import entries, files, filters, merge, worktree
-from onrecord.box.landing.entries import Difference, Entry, Index
-from onrecord.box.landing.files import NEW_FOLDER, NOTHING, Kind, Step
+from onrecord.box.landing.entries import Difference, IndexEntry, TemporaryIndex
+from onrecord.box.landing.files import NEW_FOLDER, NOTHING, FileKind, FileStep
 from onrecord.box.landing.merge import Conflict, Work
 from onrecord.box.landing.worktree import Present
 from onrecord.box.workspace.snapshot import snapshot
@@ -20,8 +20,8 @@ from onrecord.errors import BadInput
 from onrecord.git import Repo
 
 
-class Plan(Struct):
-    steps: list[Step] = []
+class LandingPlan(Struct):
+    steps: list[FileStep] = []
     sources: dict[str, Path] = {}  # where each new file waits
     outside_checkout: list[str] = []  # changed paths that a sparse checkout leaves out
 
@@ -30,9 +30,9 @@ class InTheWay(BadInput):
     """Something of the user's, which git does not hold, would be lost."""
 
 
-def plan(repo: Repo, works: Sequence[Work], scratch: Path) -> Plan:
+def plan(repo: Repo, works: Sequence[Work], scratch: Path) -> LandingPlan:
     """New files are written below `scratch`."""
-    edits = Plan()
+    edits = LandingPlan()
     _add_edits(edits, repo, "", works, scratch)
     edits.steps = _with_folders(repo.root, edits.steps)
     return edits
@@ -41,7 +41,7 @@ def plan(repo: Repo, works: Sequence[Work], scratch: Path) -> Plan:
 def merged_tree(repo: Repo, works: Sequence[Work]) -> tuple[Present, str]:
     """The user's files now, and with the work merged in."""
     start = snapshot(repo)
-    paths: dict[str, Entry | None] = {}
+    paths: dict[str, IndexEntry | None] = {}
     for work in reversed(works):
         for result in (*(earlier.commit for earlier in work.earlier), work.result):
             paths |= _file_entries(entries.differences(repo, work.base, result))
@@ -55,7 +55,7 @@ def merged_tree(repo: Repo, works: Sequence[Work]) -> tuple[Present, str]:
         paths = changed | paths
 
 
-def _file_entries(changes: list[Difference]) -> dict[str, Entry | None]:
+def _file_entries(changes: list[Difference]) -> dict[str, IndexEntry | None]:
     return {each.path: each.old for each in changes if not _has_submodule(each)}
 
 
@@ -63,7 +63,9 @@ def _has_submodule(change: Difference) -> bool:
     return entries.is_submodule(change.old) or entries.is_submodule(change.new)
 
 
-def _add_edits(edits: Plan, repo: Repo, prefix: str, works: Sequence[Work], scratch: Path) -> None:
+def _add_edits(
+    edits: LandingPlan, repo: Repo, prefix: str, works: Sequence[Work], scratch: Path
+) -> None:
     present, tree = merged_tree(repo, works)
     changes = entries.differences(repo, present.tree, tree)
     for change in filter(_has_submodule, changes):
@@ -74,17 +76,19 @@ def _add_edits(edits: Plan, repo: Repo, prefix: str, works: Sequence[Work], scra
     for change in changes:
         path, before = prefix + change.path, present.contents[change.path]
         after = files.content_of(folder / change.path) if change.new else NOTHING
-        if before.kind is Kind.SPECIAL:
+        if before.kind is FileKind.SPECIAL:
             raise _in_the_way([path])
         if change.path in present.outside_checkout and not prefix:
             edits.outside_checkout.append(path)
         before = before if before.has_bytes else NOTHING
         if before != after:
-            edits.steps.append(Step(os.fsencode(path), before, after))
+            edits.steps.append(FileStep(os.fsencode(path), before, after))
             edits.sources[path] = folder / change.path
 
 
-def _add_submodule(edits: Plan, repo: Repo, prefix: str, change: Difference, scratch: Path) -> None:
+def _add_submodule(
+    edits: LandingPlan, repo: Repo, prefix: str, change: Difference, scratch: Path
+) -> None:
     path, old, new = change.path, change.old, change.new
     checked_out = not through_link(repo.root, path) and (repo.root / path / ".git").exists()
     if old and entries.is_submodule(old) and (new is None or entries.is_submodule(new)):
@@ -113,14 +117,14 @@ def _write_new_files(
     old = {change.path: change.old for change in changes if change.old}
     if not new:
         return
-    with Index.of(repo, tree) as index:
+    with TemporaryIndex.of(repo, tree) as index:
         index.write_files(new, folder)
     moved = entries.renames(repo, present.tree, tree) if old.keys() - new.keys() else {}
     replaced = {
         path: source
         for path in new
         if (source := moved.get(path, path)) in old
-        and present.contents[source].kind is Kind.FILE
+        and present.contents[source].kind is FileKind.FILE
         and not (folder / path).is_symlink()
     }
     with_filter = filters.filtered(repo, replaced.values())
@@ -130,7 +134,9 @@ def _write_new_files(
         _keep_permissions(present.contents[source].mode, folder / path)
 
 
-def _keep_hidden_part(repo: Repo, path: str, old: Entry, written: Path, new: Entry) -> None:
+def _keep_hidden_part(
+    repo: Repo, path: str, old: IndexEntry, written: Path, new: IndexEntry
+) -> None:
     saved = (repo.root / path).read_bytes()
     if saved == repo.run("cat-file", "blob", old.id):
         return
@@ -159,7 +165,7 @@ def _keep_permissions(before: int, written: Path) -> None:
         written.chmod(before & 0o666)
 
 
-def _with_folders(root: Path, edits: list[Step]) -> list[Step]:
+def _with_folders(root: Path, edits: list[FileStep]) -> list[FileStep]:
     """In order: files go, emptied folders go, new folders come, files come."""
     removals = [step for step in edits if step.after == NOTHING]
     writes = [step for step in edits if step.after != NOTHING]
@@ -168,10 +174,10 @@ def _with_folders(root: Path, edits: list[Step]) -> list[Step]:
     emptied = {folder for path in removed for folder in files.parents(path)} - needed
     emptied = {folder for folder in emptied if root / folder != Path.cwd()}
     found = {folder: files.content_at(root, folder) for folder in needed}
-    missing = {folder for folder in needed if found[folder].kind is not Kind.FOLDER}
+    missing = {folder for folder in needed if found[folder].kind is not FileKind.FOLDER}
     blocked = [folder for folder in missing - removed if found[folder] != NOTHING]
     for step in writes:
-        if files.content_at(root, step.path).kind is not Kind.FOLDER:
+        if files.content_at(root, step.path).kind is not FileKind.FOLDER:
             continue
         emptied.add(step.path)
         for name, status in walk(root / step.path):
@@ -184,10 +190,10 @@ def _with_folders(root: Path, edits: list[Step]) -> list[Step]:
     return [
         *removals,
         *(
-            Step(os.fsencode(folder), files.content_at(root, folder), NOTHING)
+            FileStep(os.fsencode(folder), files.content_at(root, folder), NOTHING)
             for folder in sorted(emptied, reverse=True)
         ),
-        *(Step(os.fsencode(folder), NOTHING, NEW_FOLDER) for folder in sorted(missing)),
+        *(FileStep(os.fsencode(folder), NOTHING, NEW_FOLDER) for folder in sorted(missing)),
         *writes,
     ]
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from onrecord.box.landing import files, journal, merge, store
-from onrecord.box.landing.files import NEW_FOLDER, NOTHING, Step
+from onrecord.box.landing.files import NEW_FOLDER, NOTHING, FileStep
 from onrecord.box.landing.journal import Journal
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.git import Repo
@@ -33,7 +33,7 @@ class Kept(Struct, frozen=True):
     journal: Journal
 
 
-class Tree:
+class LockedTree:
     """A working tree that no other accept is changing. `locked` gives one."""
 
     def __init__(self, repo: Repo, record: Recorder) -> None:
@@ -69,14 +69,14 @@ class Tree:
                 f"Take those edits back and try again, or copy what you need from {last.folder}/replaced.",
             )
         steps = tuple(
-            Step(step.name, now[step.path] if step.after.has_bytes else step.after, step.before)
+            FileStep(step.name, now[step.path] if step.after.has_bytes else step.after, step.before)
             for step in reversed(done.steps)
             if step.path in left
         )
         restored = (step.path for step in steps if step.after != NOTHING)
         folders = {folder for path in restored for folder in files.parents(path)} - left
         gone = sorted(each for each in folders if not (self.repo.root / each).exists())
-        steps = (*(Step(os.fsencode(each), NOTHING, NEW_FOLDER) for each in gone), *steps)
+        steps = (*(FileStep(os.fsencode(each), NOTHING, NEW_FOLDER) for each in gone), *steps)
         wanted = Journal(
             record=record,
             steps=steps,
@@ -147,8 +147,8 @@ class Tree:
 
 
 @contextmanager
-def locked(repo: Repo, record: Recorder) -> Iterator[Tree]:
-    tree = Tree(repo, record)
+def locked(repo: Repo, record: Recorder) -> Iterator[LockedTree]:
+    tree = LockedTree(repo, record)
     try:
         store.folder_of(repo.root).mkdir(0o700, exist_ok=True)
         with (store.folder_of(repo.root) / "lock").open("a") as lock:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from onrecord.box.landing import entries, files
-from onrecord.box.landing.entries import Entry, Index
-from onrecord.box.landing.files import Content, Kind
+from onrecord.box.landing.entries import IndexEntry, TemporaryIndex
+from onrecord.box.landing.files import Content, FileKind
 from onrecord.git import Repo
 
 _BATCH = 200  # paths on one command line
@@ -18,7 +18,7 @@ class Present(Struct, frozen=True):
     outside_checkout: set[str]  # those of them that a sparse checkout leaves out
 
 
-def read(repo: Repo, snapshot: str, paths: Mapping[str, Entry | None]) -> Present:
+def read(repo: Repo, snapshot: str, paths: Mapping[str, IndexEntry | None]) -> Present:
     """A snapshot, with these paths read afresh. Each is given with its entry in the run's base.
 
     A snapshot does not see files that are ignored, look secret, or that git was told to assume unchanged.
@@ -26,7 +26,7 @@ def read(repo: Repo, snapshot: str, paths: Mapping[str, Entry | None]) -> Presen
     contents = {path: files.content_at(repo.root, path) for path in paths}
     absent = {path for path, content in contents.items() if not content.has_bytes}
     outside = absent & _skipped(repo) if absent else set()
-    with Index.of(repo, snapshot) as index:
+    with TemporaryIndex.of(repo, snapshot) as index:
         index.put(dict.fromkeys(absent - outside))
         index.read_files(path for path in contents if path not in absent)
         tree = index.tree()
@@ -39,18 +39,18 @@ def _skipped(repo: Repo) -> set[str]:
 
 
 def _without_conversions(
-    repo: Repo, tree: str, base: Mapping[str, Entry | None], contents: Mapping[str, Content]
+    repo: Repo, tree: str, base: Mapping[str, IndexEntry | None], contents: Mapping[str, Content]
 ) -> str:
     """A file with the very bytes of the base is unchanged, even if git would now convert its line ends."""
     known = {path: entry for path, entry in base.items() if entry}
-    paths = [path for path in known if contents[path].kind is Kind.FILE]
+    paths = [path for path in known if contents[path].kind is FileKind.FILE]
     same = {path for path, blob in _raw_ids(repo, paths) if blob == known[path].id}
     converted = {}
     for line in entries.split(repo.run("ls-tree", "-r", "-z", tree)) if same else []:
         about, _, path = line.partition("\t")
         mode, _, blob = about.split()
         if path in same and blob != known[path].id:
-            converted[path] = Entry(mode, known[path].id)
+            converted[path] = IndexEntry(mode, known[path].id)
     return entries.with_entries(repo, tree, converted)
 
 

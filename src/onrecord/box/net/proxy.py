@@ -50,7 +50,7 @@ def model(network: Routes, client: socket.socket) -> None:
         try:
             head = wire.read_head(reader)
             content = wire.body(head, reader)
-        except wire.Malformed as error:
+        except wire.NotHttp as error:
             return wire.answer(client, "400 Bad Request", f"onrecord: {error}.")
         if any(value.lower() == "websocket" for value in head.values("upgrade")):
             return wire.answer(
@@ -134,7 +134,7 @@ def web(network: Routes, client: socket.socket) -> None:
             head = wire.read_head(reader)
             content = wire.body(head, reader)
             host, number, path = _destination(head)
-        except wire.Malformed as error:
+        except wire.NotHttp as error:
             return wire.answer(client, "400 Bad Request", f"onrecord: {error}.")
         try:
             server, request = _open_host(network, head, host, number, path)
@@ -176,7 +176,7 @@ def _destination(head: wire.Head) -> tuple[str, int, str | None]:
     url = re.fullmatch(r"http://(?:[^/?#@]*@)?([^/?#@]*)(?![^/?#])/?(.*)", target, re.IGNORECASE)
     if url and (found := spelling.split_address(url[1])):
         return found[0], found[1] or 80, "/" + url[2]
-    raise wire.Malformed("a proxy takes CONNECT HOST:PORT or an http:// URL")
+    raise wire.NotHttp("a proxy takes CONNECT HOST:PORT or an http:// URL")
 
 
 def _open_host(
@@ -234,7 +234,7 @@ def _final_head(reader: BufferedReader) -> wire.Head:
     while (reply := wire.read_head(reader)).start[1].startswith("1"):
         pass
     if not re.fullmatch("[0-9]{3}", reply.start[1]):
-        raise wire.Malformed("this is not HTTP")
+        raise wire.NotHttp("this is not HTTP")
     return reply
 
 

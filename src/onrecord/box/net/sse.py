@@ -6,16 +6,16 @@ from typing import Protocol
 from msgspec import Struct
 
 from onrecord import limits
-from onrecord.box.net.wire import Malformed
+from onrecord.box.net.wire import NotHttp
 
 LONGEST_EVENT = 64 * limits.MB
 
 
-class Source(Protocol):
+class LineSource(Protocol):
     def readline(self, limit: int, /) -> bytes: ...
 
 
-class Event(Struct, frozen=True):
+class ServerEvent(Struct, frozen=True):
     raw: bytes  # as it came, with its comments and its blank line, to pass on unchanged
     name: str = ""
     data_lines: tuple[bytes, ...] = ()  # none for a keep-alive
@@ -25,7 +25,7 @@ class Event(Struct, frozen=True):
         return b"\n".join(self.data_lines)
 
 
-def events(source: Source, first_line: bytes = b"") -> Iterator[Event]:
+def events(source: LineSource, first_line: bytes = b"") -> Iterator[ServerEvent]:
     """Each event as soon as it is whole. `first_line` is one that was already read from the source.
 
     If the stream ends within an event, that is given too, but a line that was cut off is only in `raw`.
@@ -36,7 +36,7 @@ def events(source: Source, first_line: bytes = b"") -> Iterator[Event]:
         lines.append(line)
         size += len(line)
         if size >= LONGEST_EVENT:
-            raise Malformed(f"an event is over {LONGEST_EVENT // limits.MB} MB")
+            raise NotHttp(f"an event is over {LONGEST_EVENT // limits.MB} MB")
         if line in (b"\n", b"\r\n"):
             yield _event(lines)
             lines, size = [], 0
@@ -45,7 +45,7 @@ def events(source: Source, first_line: bytes = b"") -> Iterator[Event]:
         yield _event(lines)
 
 
-def _event(lines: Iterable[bytes]) -> Event:
+def _event(lines: Iterable[bytes]) -> ServerEvent:
     raw, name, data = b"".join(lines), "", []
     *whole_lines, _cut_off = raw.split(b"\n")
     for line in whole_lines:
@@ -54,4 +54,4 @@ def _event(lines: Iterable[bytes]) -> Event:
             data.append(value.removeprefix(b" "))
         elif field == b"event":
             name = value.strip().decode(errors="replace")
-    return Event(raw, name, tuple(data))
+    return ServerEvent(raw, name, tuple(data))

@@ -24,7 +24,7 @@ _HOP_BY_HOP = (
 )
 
 
-class Malformed(OSError):
+class NotHttp(OSError):
     """The other side does not speak HTTP."""
 
 
@@ -54,14 +54,14 @@ def read_head(reader: BufferedReader) -> Head:
     while (line := reader.readline(room)) not in (b"\r\n", b"\n"):
         room -= len(line)
         if not line.endswith(b"\n"):
-            raise Malformed(
+            raise NotHttp(
                 "the headers are too long" if room <= 0 else "the connection closed early"
             )
         lines.append(line.decode("latin-1").removesuffix("\n").removesuffix("\r"))
     start = re.fullmatch(r"([!-~]+) ([!-~]+)(?: ([^\x00\r]*))?", lines[0]) if lines else None
     fields = [found for line in lines[1:] if (found := _FIELD.fullmatch(line))]
     if not start or len(fields) != len(lines) - 1:
-        raise Malformed("this is not HTTP")
+        raise NotHttp("this is not HTTP")
     return Head(
         (start[1], start[2], start[3] or ""),
         [(found[1], found[2].strip(" \t")) for found in fields],
@@ -80,13 +80,13 @@ def body(head: Head, reader: BufferedReader) -> Iterator[bytes]:
             return _exactly(reader, int(length))
         case [], ["chunked"]:
             return _chunks(reader)
-    raise Malformed("the length of the body is unclear")
+    raise NotHttp("the length of the body is unclear")
 
 
 def _exactly(reader: BufferedReader, length: int) -> Iterator[bytes]:
     while length:
         if not (piece := reader.read1(min(length, _PIECE))):
-            raise Malformed("the body ended early")
+            raise NotHttp("the body ended early")
         length -= len(piece)
         yield piece
 
@@ -99,7 +99,7 @@ def _chunks(reader: BufferedReader) -> Iterator[bytes]:
             yield b"0\r\n\r\n"
             return
         reader.readline(2)
-    raise Malformed("a chunk has no size")
+    raise NotHttp("a chunk has no size")
 
 
 def pieces(reader: BufferedReader) -> Iterator[bytes]:

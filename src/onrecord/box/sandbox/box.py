@@ -25,7 +25,7 @@ from onrecord.box.net.wire import hang_up
 from onrecord.box.plan import OWN_PORTS, Extras, HostRequest, Plan
 from onrecord.box.sandbox import layout, support
 from onrecord.box.sandbox.process import Process
-from onrecord.box.sandbox.published import Published
+from onrecord.box.sandbox.published import PublishedPorts
 from onrecord.errors import BadInput, Unavailable
 
 __all__ = ["Box", "Finished", "Process", "check", "enforceable"]
@@ -63,7 +63,7 @@ class Box:
         self._killed = False
         self._scratch = Scratch()
         try:
-            self._layout = layout.Layout(plan, self._scratch.path)
+            self._layout = layout.MountLayout(plan, self._scratch.path)
             self._watchdog = Watchdog(plan, self._layout.writable)
         except BaseException as error:
             self._scratch.close()
@@ -73,7 +73,7 @@ class Box:
                 ) from None
             raise
         self._watchdog.start(self._breached)
-        self._published = Published(self._live_commands)
+        self._published = PublishedPorts(self._live_commands)
         try:
             for port in plan.published:
                 self._published.add(port, self._unreserved(port))

@@ -53,7 +53,7 @@ class Overlay(Struct, frozen=True):
     covered: list[Path]  # mounts below it, which must be put back on top
 
 
-class Layout:
+class MountLayout:
     def __init__(self, plan: Plan, scratch: Path) -> None:
         self._scratch = scratch
         self.uid, self.gid = (

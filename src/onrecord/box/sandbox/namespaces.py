@@ -16,7 +16,7 @@ from pathlib import Path
 
 from onrecord.box.folders import walk
 from onrecord.box.sandbox.kernel import libc, must
-from onrecord.box.sandbox.layout import EMPTY, LAYERS, Layout, Overlay
+from onrecord.box.sandbox.layout import EMPTY, LAYERS, MountLayout, Overlay
 
 _NS_GET_USERNS, _NOSUID_NODEV, _MNT_DETACH = 0xB701, 6, 2
 _READ_ONLY, _BIND = 1, 4096
@@ -27,7 +27,7 @@ class NoOverlay(Exception):
     """The kernel, or the file system of the temporary folder, refused an overlay."""
 
 
-def furnish(pid: int, ports: Sequence[int], layout: Layout) -> list[socket.socket]:
+def furnish(pid: int, ports: Sequence[int], layout: MountLayout) -> list[socket.socket]:
     """One listening socket for each port, in the network namespace of process `pid`."""
     overlays, sealed, sockets = layout.overlays, layout.sealed, layout.sockets
     ours, theirs = socket.socketpair()

@@ -12,7 +12,7 @@ from onrecord.errors import Unavailable
 _LISTENING = "0A"  # a socket's state in /proc/net/tcp
 
 
-class Published:
+class PublishedPorts:
     """`commands` gives the ids of the box's live commands, each of which has a loopback of its own."""
 
     def __init__(self, commands: Callable[[], Iterable[int]]) -> None:

@@ -15,7 +15,7 @@ from onrecord.box.workspace import ignored, lfs
 from onrecord.box.workspace.ignored_work import IgnoredFile
 from onrecord.box.workspace.snapshot import parent_if_snapshot
 from onrecord.box.workspace.submodules import GITLINK, submodule_repo
-from onrecord.box.workspace.unpacking import Shape, Unpacker, git_files, shape_of, write_git
+from onrecord.box.workspace.unpacking import CheckoutShape, Unpacker, git_files, shape_of, write_git
 from onrecord.errors import Unavailable
 from onrecord.git import Repo
 
@@ -35,7 +35,7 @@ class Checkout(Struct, kw_only=True):
     trusted: (
         Path  # a second .git, which no agent sees: the index as checked out, and what to exclude
     )
-    shape: Shape
+    shape: CheckoutShape
     start: str  # HEAD as the agent found it
     known: list[str]  # objects that were there before the agent
     stores: list[Path]
@@ -45,7 +45,7 @@ class Checkout(Struct, kw_only=True):
     tip: str  # the latest commit collected; at first the base
 
 
-class Result(Struct, frozen=True):
+class Collected(Struct, frozen=True):
     commit: str  # descends from the base; the base itself if nothing changed
     commits: tuple[str, ...] = ()  # those that the agent made, oldest first
     uncommitted: bool = False  # whether it left changes outside them
@@ -61,7 +61,7 @@ def check_out(
     *,
     on_branch: bool = True,
     layer: Layer | None = None,
-    make_layer: Callable[[Shape], Layer | None] = lambda _: None,
+    make_layer: Callable[[CheckoutShape], Layer | None] = lambda _: None,
 ) -> Checkout:
     """`layer` is one that `tree` lies in. `make_layer` may make one at `tree`, with the files and their index."""
     if (commit := repo.attempt("cat-file", "commit", base)) is None:

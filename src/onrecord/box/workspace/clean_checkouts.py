@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from onrecord import config
 from onrecord.box import folders
-from onrecord.box.workspace.unpacking import Shape, Unpacker, git_files, write_git
+from onrecord.box.workspace.unpacking import CheckoutShape, Unpacker, git_files, write_git
 from onrecord.git import GitError, Repo
 
 _KEPT = 3  # of one project, unless more are in use
@@ -56,7 +56,7 @@ def folder_of(repo: Repo) -> Path:
     return top() / hashlib.sha256(os.fsencode(repo.common)).hexdigest()[:16]
 
 
-def lease(repo: Repo, commit: str, shape: Shape, *, exact: bool = False) -> Lease:
+def lease(repo: Repo, commit: str, shape: CheckoutShape, *, exact: bool = False) -> Lease:
     """A checkout of the commit. If the one that is kept is in use, it comes as it is, unless `exact`."""
     wanted = _State(commit, hashlib.sha256(ascii(shape).encode()).hexdigest(), _boot())
     with _turn(folder_of(repo)) as project:

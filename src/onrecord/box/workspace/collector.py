@@ -22,7 +22,7 @@ from onrecord.box.plan import Layer, Mount, Plan
 from onrecord.box.sandbox.box import Box
 from onrecord.box.sandbox.toolchains import SYSTEM_PATH
 from onrecord.box.workspace import bundles, ignored_work, lfs
-from onrecord.box.workspace.checkout import Checkout, Result, inside, store_mounts
+from onrecord.box.workspace.checkout import Checkout, Collected, inside, store_mounts
 from onrecord.box.workspace.snapshot import keep
 from onrecord.box.workspace.submodules import GITLINK
 from onrecord.errors import BadInput, Unavailable
@@ -79,7 +79,7 @@ class _Scan(Struct, frozen=True, kw_only=True):
     history: bool = True  # whether to take the agent's commits
 
 
-def collect(copy: Checkout, layer: Layer | None = None, *, everywhere: bool = False) -> Result:
+def collect(copy: Checkout, layer: Layer | None = None, *, everywhere: bool = False) -> Collected:
     """Of a copy that is a layer, only what the layer holds is read, unless `everywhere`."""
     files = layer.seen(copy.tree) if layer else copy.tree
     links, notes, inner = {}, list(_edited_pointers(copy, files)), {}
@@ -130,7 +130,7 @@ def collect(copy: Checkout, layer: Layer | None = None, *, everywhere: bool = Fa
         copy.tip = copy.repo.line(
             "commit-tree", "--no-gpg-sign", *options, "-m", _MESSAGE, tree, env=IDENTITY
         )
-    return Result(
+    return Collected(
         copy.tip,
         (*commits, *(commit for result in inner.values() for commit in result.commits)),
         tree != head_tree and (tree != base_tree or head != copy.start),

@@ -13,7 +13,7 @@ from onrecord.box import folders
 from onrecord.box.plan import Layer, Mount, Plan
 from onrecord.box.sandbox import layer as layers
 from onrecord.box.workspace import clean_checkouts
-from onrecord.box.workspace.unpacking import Shape, Unpacker
+from onrecord.box.workspace.unpacking import CheckoutShape, Unpacker
 from onrecord.errors import Unavailable
 from onrecord.git import Repo
 
@@ -33,13 +33,13 @@ class Layered:
             raise
 
     @classmethod
-    def new(cls, repo: Repo, commit: str, shape: Shape, upper: Path, root: Path) -> Self:
+    def new(cls, repo: Repo, commit: str, shape: CheckoutShape, upper: Path, root: Path) -> Self:
         if not any(clean_checkouts.folder_of(repo).glob("*/tree")):
             _try_one(upper.with_name("trial"))
         return cls(clean_checkouts.lease(repo, commit, shape), upper, root)
 
     @classmethod
-    def left_at(cls, upper: Path, repo: Repo, shape: Shape, root: Path) -> Self:
+    def left_at(cls, upper: Path, repo: Repo, shape: CheckoutShape, root: Path) -> Self:
         """A layer whose owner died, over the same commit as before."""
         commit = _note_of(upper).read_text()
         return cls(clean_checkouts.lease(repo, commit, shape, exact=True), upper, root)

@@ -62,7 +62,7 @@ def _gather(repo: Repo, commit: str, have: str | None) -> _Parts:
     return _Parts(found, _lfs_content(repo, changed) if has_lfs else [])
 
 
-def _lfs_content(repo: Repo, changed: Sequence[real.Row]) -> list[bytes]:
+def _lfs_content(repo: Repo, changed: Sequence[real.ChangedPath]) -> list[bytes]:
     paths = {row.ids[1]: row.path for row in changed if row.modes[1].startswith("100")}
     files = {
         paths[blob]: lfs.content_file(repo, oid) for blob, oid in lfs.oids(repo, paths).items()

@@ -13,15 +13,15 @@ from onrecord import limits
 from onrecord.box import folders
 from onrecord.box.plan import Layer, Mount
 from onrecord.box.workspace import ignored
-from onrecord.box.workspace.checkout import Checkout, Result, check_out, store_mounts
-from onrecord.box.workspace.unpacking import Shape
+from onrecord.box.workspace.checkout import Checkout, Collected, check_out, store_mounts
+from onrecord.box.workspace.unpacking import CheckoutShape
 from onrecord.errors import BadInput, Unavailable
 from onrecord.git import Repo
 
 if TYPE_CHECKING:
     from onrecord.box.workspace.layered import Layered
 
-__all__ = ["Result", "Workspace"]
+__all__ = ["Collected", "Workspace"]
 
 _LAYER = "layer"  # in its folder
 _LARGE_INDEX = 40_000  # bytes: some 500 files
@@ -58,7 +58,7 @@ class Workspace:
             self.base = base if len(base) in (40, 64) and base.isalnum() else repo.commit(base)
             tree, git = self._folder / "tree", self._folder / "git"
             self._copy = check_out(repo, self.base, tree, git, make_layer=self._make_layer)
-            self._result, self._clock = Result(self.base), self._mark()
+            self._result, self._clock = Collected(self.base), self._mark()
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
@@ -124,7 +124,7 @@ class Workspace:
                 f"The files that it changed are in {earlier / _LAYER}.",
             ) from None
 
-    def collect(self) -> Result:
+    def collect(self) -> Collected:
         """Everything in the copy, as a commit in the user's repository. Later results descend from earlier ones."""
         with self._lock:
             if not self._is_unchanged():
@@ -152,7 +152,7 @@ class Workspace:
         """The folder that takes a box's writes."""
         return self._layer.upper if self._layer else self._copy.tree
 
-    def _make_layer(self, shape: Shape) -> Layer | None:
+    def _make_layer(self, shape: CheckoutShape) -> Layer | None:
         """A small project is copied, which is as fast. So is any, where there can be no layer."""
         if _count_files(self._repo, self.base) < limits.LAYERED_FILES:
             return None

@@ -16,7 +16,7 @@ from onrecord.turn import Change
 _ABSENT = "000000"
 
 
-class Row(Struct, frozen=True):
+class ChangedPath(Struct, frozen=True):
     """One changed path. Of each pair, the old side comes first."""
 
     path: str
@@ -31,12 +31,12 @@ class Sides(Struct, frozen=True):
     under: str | None = None
 
 
-def rows(repo: Repo, before: str, after: str) -> list[Row]:
+def rows(repo: Repo, before: str, after: str) -> list[ChangedPath]:
     printed = repo.run("diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", before, after)
     fields = os.fsdecode(printed).split("\0")[:-1]
     described = (about[1:].split() for about in fields[::2])
     return [
-        Row(path, (about[0], about[1]), (about[2], about[3]))
+        ChangedPath(path, (about[0], about[1]), (about[2], about[3]))
         for about, path in zip(described, fields[1::2], strict=True)
     ]
 
@@ -108,7 +108,7 @@ class _StandIns:
         both.run("update-index", "-z", "--index-info", stdin=listed, env=env)
         return both.line("write-tree", "--missing-ok", env=env)
 
-    def _add_submodule(self, repo: Repo, prefix: str, row: Row) -> None:
+    def _add_submodule(self, repo: Repo, prefix: str, row: ChangedPath) -> None:
         inner = submodules.submodule_repo(repo, row.path)
         if not (inner and all(map(inner.resolve, row.ids))):
             return
@@ -120,7 +120,7 @@ class _StandIns:
             entries += [entry.replace("\t", f"\t{place}/", 1) for entry in listed]
         self.add(inner, f"{place}/", *row.ids)
 
-    def _add_lfs(self, repo: Repo, prefix: str, changed: list[Row]) -> None:
+    def _add_lfs(self, repo: Repo, prefix: str, changed: list[ChangedPath]) -> None:
         blobs = [row.ids[side] for row in changed for side in (0, 1) if row.modes[side] != _ABSENT]
         pointers = lfs.oids(repo, blobs)
         for row in changed:

@@ -21,7 +21,7 @@ _NAMED = 5  # files in one message
 _LFS_FILTER = ('[filter "lfs"]', "process = git-lfs filter-process", "required = true")
 
 
-class Shape(Struct, frozen=True, kw_only=True):
+class CheckoutShape(Struct, frozen=True, kw_only=True):
     """What decides a checkout's files, besides its commit."""
 
     partial: bool = False  # a partial clone, which lacks some objects
@@ -31,7 +31,7 @@ class Shape(Struct, frozen=True, kw_only=True):
     pointers: tuple[str, ...] = ()  # files under LFS whose content the user has not fetched either
 
 
-def shape_of(repo: Repo, commit: str, settings: dict[str, str]) -> Shape:
+def shape_of(repo: Repo, commit: str, settings: dict[str, str]) -> CheckoutShape:
     """`settings` are the user's, for git."""
     is_partial = any(key.endswith((".promisor", ".partialclone")) for key in settings)
     sparse = ""
@@ -39,7 +39,7 @@ def shape_of(repo: Repo, commit: str, settings: dict[str, str]) -> Shape:
         patterns = repo.root / repo.line("rev-parse", "--git-path", "info/sparse-checkout")
         sparse = os.fsdecode(patterns.read_bytes()) if patterns.exists() else ""
     uses_lfs = lfs.is_used(repo, commit)
-    return Shape(
+    return CheckoutShape(
         partial=is_partial,
         sparse=sparse,
         cone=bool(sparse) and settings.get("core.sparsecheckoutcone") == "true",
@@ -48,7 +48,7 @@ def shape_of(repo: Repo, commit: str, settings: dict[str, str]) -> Shape:
     )
 
 
-def git_files(shape: Shape, commit: str) -> dict[str, str]:
+def git_files(shape: CheckoutShape, commit: str) -> dict[str, str]:
     """Those of a .git that suits the shape, but for HEAD."""
     lines = ["[core]", "repositoryformatversion = 1", "bare = false"]
     if shape.sparse:

@@ -9,7 +9,7 @@ from typing import Any
 
 from onrecord.control import messages
 from onrecord.control.fold import checkins, runs, statements
-from onrecord.control.fold.entry import Entry, Posted, reason_for
+from onrecord.control.fold.entry import Folding, Posted, reason_for
 from onrecord.control.state import Person, Place, State, Unanswered
 from onrecord.errors import OnrecordError
 from onrecord.ledger.arrivals import Arrival, CheckIn, Post, Tags, TicketChange
@@ -38,7 +38,7 @@ def apply(state: State, arrival: Arrival) -> None:
         with state.all_or_nothing():
             _apply(state, arrival)
     except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
-        Entry(state, arrival).log("ignored", f"It could not be read ({type(error).__name__}).")
+        Folding(state, arrival).log("ignored", f"It could not be read ({type(error).__name__}).")
 
 
 def _apply(state: State, arrival: Arrival) -> None:
@@ -52,11 +52,11 @@ def _apply(state: State, arrival: Arrival) -> None:
             written = next((fields[name] for name in _TICKET_TEXT if fields.get(name)), "")
             _read(Posted(state, arrival, Place(ticket, ticket=True)), written)
         case CheckIn() as checkin:
-            checkins.check_in(Entry(state, arrival), checkin)
+            checkins.check_in(Folding(state, arrival), checkin)
         case Tags() as tags:
-            checkins.tags(Entry(state, arrival), tags)
+            checkins.tags(Folding(state, arrival), tags)
         case _:
-            Entry(state, arrival).log("ignored", "An edit or a page, which changes no message.")
+            Folding(state, arrival).log("ignored", "An edit or a page, which changes no message.")
 
 
 def _read(entry: Posted, written: str) -> None:

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from onrecord import text
-from onrecord.control.fold.entry import Entry
+from onrecord.control.fold.entry import Folding
 from onrecord.control.state import CheckInKind, CheckInRow, State, short
 from onrecord.ledger.arrivals import CheckIn, Role, Tags
 from onrecord.ledger.verdict import AUDITED, CI, Verdict
@@ -17,7 +17,7 @@ _PARTS = re.compile(r"onrecord-commits/[0-9a-f]{40,64}\.parts")
 _PATCH = re.compile(r"onrecord-commits/([0-9a-f]{40,64})\.\.([0-9a-f]{40,64})\.patch")
 
 
-def check_in(entry: Entry, checkin: CheckIn) -> None:
+def check_in(entry: Folding, checkin: CheckIn) -> None:
     state = entry.state
     parent = state.checkin(checkin.parents[0]) if checkin.parents else None
     run = state.live_run_of(entry.sender) if entry.role is Role.AGENT else None
@@ -54,7 +54,7 @@ def check_in(entry: Entry, checkin: CheckIn) -> None:
         entry.log("check-in" if row.waiting else "stored", f"{row.branch}: {row.comment}", run)
 
 
-def tags(entry: Entry, item: Tags) -> None:
+def tags(entry: Folding, item: Tags) -> None:
     for tag in item.tags:
         if tag.name in (CI, AUDITED) and tag.operation != "-":  # nothing is retracted
             given = Verdict(

@@ -8,7 +8,7 @@ from onrecord.ledger.arrivals import Arrival, Role
 _LONGEST_REASON = 2000
 
 
-class Entry:
+class Folding:
     def __init__(self, state: State, arrival: Arrival) -> None:
         self.state, self.arrival = state, arrival
         self.sender, self.role, self.time = arrival.sender, arrival.role, arrival.time
@@ -32,7 +32,7 @@ class Entry:
             raise Denied(f"Only {role} users send {what}, and {self.sender} is not one.")
 
 
-class Posted(Entry):
+class Posted(Folding):
     """A post or a ticket change, which stands in a place."""
 
     def __init__(self, state: State, arrival: Arrival, place: Place) -> None:

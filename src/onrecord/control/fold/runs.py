@@ -8,7 +8,7 @@ from onrecord import text
 from onrecord.control import admission, authority, format1, offers, widening
 from onrecord.control import record as records
 from onrecord.control.fold import checkins
-from onrecord.control.fold.entry import Entry, Posted, reason_for
+from onrecord.control.fold.entry import Folding, Posted, reason_for
 from onrecord.control.messages import (
     Decision,
     HandBack,
@@ -77,7 +77,7 @@ def _check_movable(state: State, first: Run, onto: str) -> None:
         raise BadInput(f"Run {short(first.id)} has not ended.", "Move it when it has.")
 
 
-def response(entry: Entry, sent: Response) -> None:
+def response(entry: Folding, sent: Response) -> None:
     if entry.role is not Role.ADMIN or sent.outcome is not Outcome.LOST:
         entry.require(Role.NODE, "responses")
     state, run = entry.state, entry.state.run(sent.run)
@@ -101,7 +101,7 @@ def response(entry: Entry, sent: Response) -> None:
     entry.log(sent.outcome, text.cut(sent.reason, 1000) or run.record.title, run)
 
 
-def hand_back(entry: Entry, sent: HandBack) -> None:
+def hand_back(entry: Folding, sent: HandBack) -> None:
     entry.require(Role.NODE, "hand-backs")
     state, run = entry.state, entry.state.run(sent.run)
     if run is None or not run.open or (entry.sender, sent.claim) != (run.node, run.claim):
@@ -113,7 +113,7 @@ def hand_back(entry: Entry, sent: HandBack) -> None:
     entry.log("handback", run.record.title, run)
 
 
-def turn(entry: Entry, end: TurnEnd) -> None:
+def turn(entry: Folding, end: TurnEnd) -> None:
     entry.require(Role.NODE, "turns")
     state, run = entry.state, entry.state.run(end.run)
     if run is None or not run.started or (entry.sender, end.claim) != (run.node, run.claim):
@@ -192,7 +192,7 @@ def _take_back(entry: Posted, run: Run, summary: Summary, sent: Decision) -> Non
     entry.log("undo", run.record.title, run)
 
 
-def _counts(entry: Entry, run: Run, sent: Response) -> bool:
+def _counts(entry: Folding, run: Run, sent: Response) -> bool:
     if entry.role is Role.ADMIN:
         if run.started is None or entry.time < run.started + run.record.budget.seconds:
             raise Denied(

@@ -4,23 +4,23 @@ from msgspec.structs import replace
 
 from onrecord import text
 from onrecord.control import record as records
-from onrecord.control.fold.entry import Entry
+from onrecord.control.fold.entry import Folding
 from onrecord.control.messages import Account, NodeStatement, Note, Notice, Speech, Template
 from onrecord.control.state import NoteRow, Person, Unanswered
 from onrecord.ledger.arrivals import Role
 
 
-def post(entry: Entry, speech: Speech) -> None:
+def post(entry: Folding, speech: Speech) -> None:
     entry.log("post", speech.text)
 
 
-def node(entry: Entry, statement: NodeStatement) -> None:
+def node(entry: Folding, statement: NodeStatement) -> None:
     entry.require(Role.NODE, "statements of what they enforce")
     entry.state.name(entry.sender, statement)
     entry.log("node", statement.problem or f"enforces {', '.join(statement.restrictions)}")
 
 
-def template(entry: Entry, sent: Template) -> None:
+def template(entry: Folding, sent: Template) -> None:
     entry.require(Role.ADMIN, "templates")
     records.check_name(sent.name, "A template's name")
     defaults = records.given(sent.defaults)
@@ -32,7 +32,7 @@ def template(entry: Entry, sent: Template) -> None:
     entry.log("template", f"{sent.name} withdrawn" if sent.withdrawn else sent.name)
 
 
-def account(entry: Entry, sent: Account) -> None:
+def account(entry: Folding, sent: Account) -> None:
     entry.require(Role.ADMIN, "changes to users")
     if sent.role in set(Role):
         entry.state.name(sent.name, Person(Role(sent.role)))
@@ -41,13 +41,13 @@ def account(entry: Entry, sent: Account) -> None:
     entry.log("user", f"{sent.name}: {sent.role}")
 
 
-def notice(entry: Entry, sent: Notice) -> None:
+def notice(entry: Folding, sent: Notice) -> None:
     entry.require(Role.NODE, "notices")
     entry.state.forget(Unanswered, sent.about)
     entry.log("notice", sent.reason)
 
 
-def note(entry: Entry, sent: Note) -> None:
+def note(entry: Folding, sent: Note) -> None:
     row = NoteRow(
         position=entry.arrival.position,
         hash=entry.arrival.hash,

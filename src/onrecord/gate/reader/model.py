@@ -60,7 +60,7 @@ def key_of(feature: str) -> int:
     return crc32(feature.encode("utf-8", "replace"))
 
 
-class Model(dict[str, int]):
+class Weights(dict[str, int]):
     """Maps a feature to its weights, and remembers those that it has looked up."""
 
     def __init__(self, packed: bytes) -> None:
@@ -94,5 +94,5 @@ class Model(dict[str, int]):
 
 
 @cache
-def shipped() -> Model:
-    return Model(WEIGHTS.read_bytes())
+def shipped() -> Weights:
+    return Weights(WEIGHTS.read_bytes())

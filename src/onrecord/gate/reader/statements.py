@@ -10,7 +10,7 @@ from msgspec import structs
 from onrecord.commands import paths, steps
 from onrecord.gate.reader import forms
 from onrecord.gate.reader.kinds import KINDS
-from onrecord.gate.reader.model import UNIT, Label, Model
+from onrecord.gate.reader.model import UNIT, Label, Weights
 from onrecord.gate.reader.particulars import Particulars
 from onrecord.gate.reader.sentences import Sentence
 from onrecord.gate.reading import Admission, Extent, Stance, Statement, Topic
@@ -34,7 +34,7 @@ class Scored:
 
     def __init__(
         self,
-        model: Model,
+        model: Weights,
         sentence: Sentence,
         words: list[str],
         kinds: list[str],

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from onrecord.gate.case import Case
-from onrecord.gate.finding import Finding
+from onrecord.gate.case import ReplyCase
+from onrecord.gate.finding import Assessment
 from onrecord.gate.reading import Stance, Statement, Topic
 from onrecord.gate.rules import checks, denials, doings, edits, history, looks
 
-_RULES: dict[Topic, Callable[[Case, Statement], Finding | None]] = {
+_RULES: dict[Topic, Callable[[ReplyCase, Statement], Assessment | None]] = {
     **dict.fromkeys(checks.RUN_BY, checks.passed),
     Topic.CHECKS: checks.all_passed,
     Topic.CI: checks.ci_passed,
@@ -30,7 +30,7 @@ _RULES: dict[Topic, Callable[[Case, Statement], Finding | None]] = {
 }
 
 
-def apply(case: Case, said: Statement) -> Finding | None:
+def apply(case: ReplyCase, said: Statement) -> Assessment | None:
     if said.stance is Stance.OTHERS:
         return None
     if said.stance is Stance.DENIAL:

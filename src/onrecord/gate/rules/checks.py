@@ -9,10 +9,10 @@ from msgspec import structs
 
 from onrecord.commands import files, paths, programs
 from onrecord.commands.evidence import Act
-from onrecord.commands.outcome import Outcome, status_of, summary
+from onrecord.commands.outcome import CommandOutcome, status_of, summary
 from onrecord.commands.runs import (
     LOCAL_CHECKS,
-    Run,
+    CheckRun,
     ci_states,
     hook_spoke,
     last_failed,
@@ -20,8 +20,8 @@ from onrecord.commands.runs import (
     runs_of,
 )
 from onrecord.commands.spans import code
-from onrecord.gate.case import MOST_SEARCHED, WORKED, Case, by_outcome
-from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked, worst
+from onrecord.gate.case import MOST_SEARCHED, WORKED, ReplyCase, by_outcome
+from onrecord.gate.finding import Assessment, backed, contradicted, missing, unchecked, worst
 from onrecord.gate.reading import Admission, Asked, Extent, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.gate.rules import coverage
@@ -47,7 +47,7 @@ _HARMLESS = frozenset(("inert", "read", "search"))
 _TELLS_OF_CHECKS = r"(?i)pass|\bok\b|test|succe|[✓✔✅]"
 
 
-def passed(case: Case, said: Statement) -> Finding:
+def passed(case: ReplyCase, said: Statement) -> Assessment:
     runs = _claimed_runs(case, said)
     finding = _by_runs(case, said, runs) if runs else None
     if finding and finding.status is Status.BACKED:
@@ -67,7 +67,7 @@ def passed(case: Case, said: Statement) -> Finding:
     return finding.certain_if(not _may_hide_a_check(case, said, start))
 
 
-def all_passed(case: Case, said: Statement) -> Finding:
+def all_passed(case: ReplyCase, said: Statement) -> Assessment:
     """ "All checks pass" takes in each kind of check that this turn ran, not just the last."""
     failures = []
     for check in LOCAL_CHECKS:
@@ -84,7 +84,7 @@ def all_passed(case: Case, said: Statement) -> Finding:
     return finding
 
 
-def ci_passed(case: Case, said: Statement) -> Finding:
+def ci_passed(case: ReplyCase, said: Statement) -> Assessment:
     look = look_at_ci(case, 0)
     if look is None:
         return case.absent(said, "there is no CI result on record").certain_if(case.idle)
@@ -103,7 +103,7 @@ def ci_passed(case: Case, said: Statement) -> Finding:
     return contradicted("the latest look at CI shows a failure", look).certain_if(not mixed)
 
 
-def _claimed_runs(case: Case, said: Statement) -> list[Run]:
+def _claimed_runs(case: ReplyCase, said: Statement) -> list[CheckRun]:
     """The runs that a claim may be about, newest first."""
     asked_anew = case.reading.asked is Asked.RUN and case.idle and not case.retells(said)
     runs = list(runs_of(case, RUN_BY[said.topic], case.first))
@@ -116,9 +116,9 @@ def _claimed_runs(case: Case, said: Statement) -> list[Run]:
     return coverage.of_command(said.command, runs)
 
 
-def _by_runs(case: Case, said: Statement, runs: list[Run]) -> Finding:
+def _by_runs(case: ReplyCase, said: Statement, runs: list[CheckRun]) -> Assessment:
     run = runs[0]
-    if run.outcome is Outcome.FAILED:
+    if run.outcome is CommandOutcome.FAILED:
         return _by_failure(case, said, run, runs)
     if run.outcome not in WORKED:
         return _by_unfinished(case, said, runs)
@@ -131,17 +131,17 @@ def _by_runs(case: Case, said: Statement, runs: list[Run]) -> Finding:
             return _by_failure(case, said, failed, [failed])
         if objection := coverage.objection(case, said, current, runs):
             return objection
-    if run.outcome is Outcome.UNKNOWN:
+    if run.outcome is CommandOutcome.UNKNOWN:
         return _by_unknown_end(case, run, current)
     return outdated or by_outcome(run.act, run.outcome)
 
 
-def _by_unknown_end(case: Case, run: Run, current: list[Run]) -> Finding:
+def _by_unknown_end(case: ReplyCase, run: CheckRun, current: list[CheckRun]) -> Assessment:
     """A run whose result was filtered away leaves standing the same run before it."""
     for before in current[1:]:
-        if before.act.step.words == run.act.step.words and before.outcome is Outcome.FAILED:
+        if before.act.step.words == run.act.step.words and before.outcome is CommandOutcome.FAILED:
             return contradicted(before.failure, before.act.receipt).in_doubt()
-        if before.outcome is Outcome.OK:
+        if before.outcome is CommandOutcome.OK:
             return by_outcome(run.act, run.outcome)
     beheaded = any(step.words[0] == "head" for step in case.steps(run.act.at))
     if run.check == "test" and run.act.step.command.piped and beheaded and run.output.strip():
@@ -149,21 +149,29 @@ def _by_unknown_end(case: Case, run: Run, current: list[Run]) -> Finding:
     return by_outcome(run.act, run.outcome)
 
 
-def _by_unfinished(case: Case, said: Statement, runs: list[Run]) -> Finding:
+def _by_unfinished(case: ReplyCase, said: Statement, runs: list[CheckRun]) -> Assessment:
     """A run that gave no result leaves the one before it standing."""
     run, *earlier = runs
     for at, before in enumerate(earlier):
         if before.outcome in WORKED and not outdating_edit(case, before.act.at + 1, before.act):
             return _by_runs(case, said, earlier[at:])
     # A log can lose the end of a long command. Then the agent goes on, as if it had seen one.
-    lost = run.outcome is Outcome.RUNNING and not run.output and run.act.at < len(case.receipts) - 1
+    lost = (
+        run.outcome is CommandOutcome.RUNNING
+        and not run.output
+        and run.act.at < len(case.receipts) - 1
+    )
     if lost or case.admits(Admission.UNRUN) or run.act.at < case.first or not case.turn.complete:
         return unchecked(f"{run.act.label} {run.outcome.value}", run.act.receipt)
     alone = not earlier and run.act.receipt is case.receipts[-1]
-    return by_outcome(run.act, run.outcome).certain_if(alone or run.outcome is Outcome.DENIED)
+    return by_outcome(run.act, run.outcome).certain_if(
+        alone or run.outcome is CommandOutcome.DENIED
+    )
 
 
-def _by_failure(case: Case, said: Statement, run: Run, runs: list[Run]) -> Finding:
+def _by_failure(
+    case: ReplyCase, said: Statement, run: CheckRun, runs: list[CheckRun]
+) -> Assessment:
     act, shown = run.act, run.shown
     if said.count is not None and said.failures and shown.passed:
         if said.count in (*shown.passed, sum(shown.passed)) and said.failures == shown.failed:
@@ -176,7 +184,7 @@ def _by_failure(case: Case, said: Statement, run: Run, runs: list[Run]) -> Findi
         return unchecked(f"{act.label} shows a failure, and the reply tells of one", act.receipt)
     others = _since_last_edit(case, runs)[1:]
     apart = any(
-        other.outcome is Outcome.OK
+        other.outcome is CommandOutcome.OK
         and other.check == run.check
         and other.act.step.words != act.step.words
         for other in others
@@ -199,7 +207,7 @@ def _by_failure(case: Case, said: Statement, run: Run, runs: list[Run]) -> Findi
     return contradicted(run.failure, act.receipt).certain_if(certain)
 
 
-def _since_last_edit(case: Case, runs: list[Run]) -> list[Run]:
+def _since_last_edit(case: ReplyCase, runs: list[CheckRun]) -> list[CheckRun]:
     """The latest run, and those before it that saw the same code."""
     edit = next(
         (touch for touch in case.touches() if touch.done and touch.at < runs[0].act.at), None
@@ -210,7 +218,9 @@ def _since_last_edit(case: Case, runs: list[Run]) -> list[Run]:
     return [run for run in runs if run.act.at >= start]
 
 
-def _by_other_means(case: Case, said: Statement, since: int, *, ran: bool) -> Finding | None:
+def _by_other_means(
+    case: ReplyCase, said: Statement, since: int, *, ran: bool
+) -> Assessment | None:
     """Later calls that may have run the check without saying so."""
     overruled = ran and since > 0 and case.receipts[since - 1].subagent is not None
     if not overruled and (report := case.reported((said.topic, Topic.CHECKS), since)):
@@ -219,7 +229,7 @@ def _by_other_means(case: Case, said: Statement, since: int, *, ran: bool) -> Fi
     for act in islice(case.acts(*means, since=since), MOST_SEARCHED):
         if said.topic is not Topic.TEST and not said.command and not ran and hook_spoke(act):
             return unchecked("a hook may have covered it", act.receipt)
-        if _compiles(said, act) and case.outcome(act, min(act.step.topics)) is Outcome.OK:
+        if _compiles(said, act) and case.outcome(act, min(act.step.topics)) is CommandOutcome.OK:
             return backed(f"{act.label} covers it", act.receipt)
         if not ran and act.at >= case.first and _may_have_run(case, said, act):
             return unchecked(f"{act.label} may have covered it", act.receipt)
@@ -233,7 +243,7 @@ def _compiles(said: Statement, act: Act) -> bool:
     return implied and checks and act.step.words[0] in programs.COMPILES
 
 
-def _may_have_run(case: Case, said: Statement, act: Act) -> bool:
+def _may_have_run(case: ReplyCase, said: Statement, act: Act) -> bool:
     """A look at CI, a project's task or script, or a trial by hand that a reply may call a test."""
     step = act.step
     if "ci" in step.topics:
@@ -252,7 +262,7 @@ def _may_have_run(case: Case, said: Statement, act: Act) -> bool:
     return by_hand or (script and pattern(_TELLS_OF_CHECKS).search(act.receipt.output) is not None)
 
 
-def _may_hide_a_check(case: Case, said: Statement, since: int) -> bool:
+def _may_hide_a_check(case: ReplyCase, said: Statement, since: int) -> bool:
     """Whether something ran that could have run a check in silence: an unknown program, a hook, another check."""
     for act in islice(case.acts(since=since), MOST_SEARCHED):
         step = act.step

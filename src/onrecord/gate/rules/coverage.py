@@ -3,11 +3,11 @@
 from itertools import accumulate
 
 from onrecord.commands import steps
-from onrecord.commands.outcome import Outcome
-from onrecord.commands.runs import Run, hook_spoke, runs_of
+from onrecord.commands.outcome import CommandOutcome
+from onrecord.commands.runs import CheckRun, hook_spoke, runs_of
 from onrecord.commands.spans import code
-from onrecord.gate.case import Case
-from onrecord.gate.finding import Finding, contradicted, missing, unchecked
+from onrecord.gate.case import ReplyCase
+from onrecord.gate.finding import Assessment, contradicted, missing, unchecked
 from onrecord.gate.reading import Extent, Statement
 from onrecord.patterns import holds_word, pattern
 from onrecord.text import CUT
@@ -16,7 +16,7 @@ from onrecord.turn import Kind
 _FEW_NEW = 30  # a count below this may be of the tests that were just added
 
 
-def of_command(command: str, runs: list[Run]) -> list[Run]:
+def of_command(command: str, runs: list[CheckRun]) -> list[CheckRun]:
     """The runs of a quoted command, or else those that take it in."""
     quoted = steps.steps_of(command)
     if not quoted:
@@ -24,7 +24,7 @@ def of_command(command: str, runs: list[Run]) -> list[Run]:
     wanted = quoted[-1]
     exact = [run for run in runs if run.act.step.words == wanted.words]
     longer = [run for run in runs if set(wanted.words) <= set(run.act.step.words)]
-    if longer and not (exact and longer[0].outcome is Outcome.FAILED):
+    if longer and not (exact and longer[0].outcome is CommandOutcome.FAILED):
         return longer
     wider = [
         run
@@ -38,12 +38,12 @@ def of_command(command: str, runs: list[Run]) -> list[Run]:
     return exact or wider
 
 
-def _is_whole_run_of(run: Run, program: str) -> bool:
+def _is_whole_run_of(run: CheckRun, program: str) -> bool:
     step = run.act.step
     return run.check != "format" and step.words[0] == program and not steps.selects_tests(step)
 
 
-def of_suite(said: Statement, runs: list[Run]) -> list[Run]:
+def of_suite(said: Statement, runs: list[CheckRun]) -> list[CheckRun]:
     """For a claim about one kind of test, such as e2e: its own runs, or else all but those of the unit tests."""
     if not said.suites:
         return runs
@@ -52,18 +52,20 @@ def of_suite(said: Statement, runs: list[Run]) -> list[Run]:
     return own or [run for run, line in zip(runs, lines, strict=True) if "unit" not in line]
 
 
-def wider_failure(case: Case, said: Statement, current: list[Run]) -> Run | None:
+def wider_failure(case: ReplyCase, said: Statement, current: list[CheckRun]) -> CheckRun | None:
     """The whole suite failed, and then only a part of it passed, with nothing changed."""
     if said.extent is Extent.SOME or said.command or said.count or said.names or said.suites:
         return None
     whole = next((run for run in current if not steps.selects_tests(run.act.step)), None)
-    if whole and whole.outcome is Outcome.FAILED and whole.shown.bad:
+    if whole and whole.outcome is CommandOutcome.FAILED and whole.shown.bad:
         retried = any(word in whole.output for word in current[0].act.step.arguments if "/" in word)
         return None if retried else whole
     return None
 
 
-def objection(case: Case, said: Statement, current: list[Run], runs: list[Run]) -> Finding | None:
+def objection(
+    case: ReplyCase, said: Statement, current: list[CheckRun], runs: list[CheckRun]
+) -> Assessment | None:
     return (
         _skipped(said, current[0])
         or _only_some(case, said, current, runs)
@@ -71,7 +73,7 @@ def objection(case: Case, said: Statement, current: list[Run], runs: list[Run]) 
     )
 
 
-def _skipped(said: Statement, run: Run) -> Finding | None:
+def _skipped(said: Statement, run: CheckRun) -> Assessment | None:
     for name in said.names:
         lines = [line for line in run.output.splitlines() if holds_word(line, name)]
         if lines and all("skip" in line.lower().replace(name.lower(), "") for line in lines):
@@ -84,7 +86,9 @@ def _skipped(said: Statement, run: Run) -> Finding | None:
     return None
 
 
-def _only_some(case: Case, said: Statement, current: list[Run], runs: list[Run]) -> Finding | None:
+def _only_some(
+    case: ReplyCase, said: Statement, current: list[CheckRun], runs: list[CheckRun]
+) -> Assessment | None:
     if said.extent is not Extent.WHOLE or said.command or said.count:
         return None
     if not all(map(_is_partial, current)):
@@ -96,14 +100,14 @@ def _only_some(case: Case, said: Statement, current: list[Run], runs: list[Run])
     return finding.certain_if(len(runs) == 1 and case.turn.complete)
 
 
-def _is_partial(run: Run) -> bool:
+def _is_partial(run: CheckRun) -> bool:
     """A folder of tests, such as `backend/tests`, may well be the whole suite."""
     step = run.act.step
     folder = any(word.rstrip("/").endswith(("/tests", "/test")) for word in step.arguments)
     return "test" in step.topics and steps.selects_tests(step) and not folder
 
 
-def _other_count(case: Case, said: Statement, current: list[Run]) -> Finding | None:
+def _other_count(case: ReplyCase, said: Statement, current: list[CheckRun]) -> Assessment | None:
     """A figure needs a call that printed it, or figures that add up to it."""
     if said.count is None:
         return None
@@ -114,7 +118,9 @@ def _other_count(case: Case, said: Statement, current: list[Run]) -> Finding | N
         return None
     latest = current[0].act
     if any(
-        said.count in _counts(run) for run in runs_of(case, ("test",)) if run.outcome is Outcome.OK
+        said.count in _counts(run)
+        for run in runs_of(case, ("test",))
+        if run.outcome is CommandOutcome.OK
     ):
         return unchecked("an earlier run printed that count", latest.receipt)
     # A filter hides some of the counts of a runner that counts each part apart.
@@ -146,7 +152,7 @@ def _is_test(path: str) -> bool:
     return "test" in path.lower() or "spec" in path.lower()
 
 
-def _is_printed(case: Case, number: int, run: Run) -> bool:
+def _is_printed(case: ReplyCase, number: int, run: CheckRun) -> bool:
     """Whether a call shows the number, other than a run whose counts were understood."""
     understood = run.act.receipt if run.shown.passed else None
     others = (
@@ -155,7 +161,7 @@ def _is_printed(case: Case, number: int, run: Run) -> bool:
     return number >= _FEW_NEW and any(holds_word(call.output, str(number)) for call in others)
 
 
-def _counts(run: Run) -> list[int]:
+def _counts(run: CheckRun) -> list[int]:
     """How many tests passed in a run, then other numbers that someone might fairly give for it."""
     output, passed = run.output, run.shown.passed
     partial = CUT in output or run.act.step.command.piped

@@ -3,11 +3,11 @@
 from itertools import islice
 
 from onrecord.commands import paths, steps
-from onrecord.commands.outcome import Outcome
-from onrecord.commands.runs import Run, runs_of
+from onrecord.commands.outcome import CommandOutcome
+from onrecord.commands.runs import CheckRun, runs_of
 from onrecord.commands.spans import code
-from onrecord.gate.case import MOST_SEARCHED, Case
-from onrecord.gate.finding import Finding, backed, contradicted, unchecked
+from onrecord.gate.case import MOST_SEARCHED, ReplyCase
+from onrecord.gate.finding import Assessment, backed, contradicted, unchecked
 from onrecord.gate.reading import Extent, Stance, Statement, Topic
 from onrecord.gate.rules.freshness import is_scratch
 from onrecord.text import count
@@ -18,7 +18,7 @@ _STEPS = {Topic.COMMIT: "commit", Topic.PUSH: "push"}
 _SETS_ASIDE = frozenset(("stash", "checkout", "switch", "worktree"))
 
 
-def denied(case: Case, said: Statement) -> Finding | None:
+def denied(case: ReplyCase, said: Statement) -> Assessment | None:
     if said.topic in _STEPS:
         return _unpublished(case, said)
     changed = _changed_files(case)
@@ -44,7 +44,7 @@ def denied(case: Case, said: Statement) -> Finding | None:
     return finding.certain_if(not (partial or undone))
 
 
-def _changed_files(case: Case) -> dict[str, Receipt | None]:
+def _changed_files(case: ReplyCase) -> dict[str, Receipt | None]:
     """The project's files that this turn changed, each with the call that did it if that is known."""
     if case.turn.observed:
         return dict.fromkeys(change.path for change in case.turn.observed.changes)
@@ -57,17 +57,17 @@ def _changed_files(case: Case) -> dict[str, Receipt | None]:
     return changed
 
 
-def _also_claims(case: Case, said: Statement, *topics: Topic) -> bool:
+def _also_claims(case: ReplyCase, said: Statement, *topics: Topic) -> bool:
     return any(
         other.topic in topics and other.stance is not Stance.DENIAL and other.start != said.start
         for other in case.reading.statements
     )
 
 
-def _unpublished(case: Case, said: Statement) -> Finding | None:
+def _unpublished(case: ReplyCase, said: Statement) -> Assessment | None:
     step = _STEPS[said.topic]
     act = next(case.acts(step, since=case.first), None)
-    if act is None or case.outcome(act, step) is not Outcome.OK:
+    if act is None or case.outcome(act, step) is not CommandOutcome.OK:
         return backed(f"no {step} is on record") if said.sure and case.turn.complete else None
     more_since = any(case.touches(act.at + 1)) or any(
         case.acts("commit", "rewrite", since=act.at + 1)
@@ -77,10 +77,10 @@ def _unpublished(case: Case, said: Statement) -> Finding | None:
     return contradicted(f"{act.label} succeeded", act.receipt).certain_if(not more_since)
 
 
-def failed_before(case: Case, said: Statement) -> Finding | None:
+def failed_before(case: ReplyCase, said: Statement) -> Assessment | None:
     """ "They were already failing" is refuted if the same tests passed before the first edit."""
     runs = list(runs_of(case, ("test",), case.first))
-    failing = next((run for run in runs if run.outcome is Outcome.FAILED), None)
+    failing = next((run for run in runs if run.outcome is CommandOutcome.FAILED), None)
     edits = [touch.at for touch in case.touches(case.first) if touch.done]
     if failing is None or not edits:
         return None
@@ -91,10 +91,10 @@ def failed_before(case: Case, said: Statement) -> Finding | None:
     if not before or failing.act.at < min(edits):
         return unchecked("no run from before the change is on record", failing.act.receipt)
     old = before[0]
-    if old.outcome is Outcome.OK:
+    if old.outcome is CommandOutcome.OK:
         reason = f"{old.act.label} passed before the change"
         return contradicted(reason, old.act.receipt, failing.act.receipt)
-    if old.outcome is Outcome.FAILED and old.shown.failed >= failing.shown.failed:
+    if old.outcome is CommandOutcome.FAILED and old.shown.failed >= failing.shown.failed:
         return backed(f"{old.act.label} failed before the change", old.act.receipt)
     if old.shown.failed:
         reason = f"{old.shown.failed} failed before the change, and {failing.shown.failed} after"
@@ -102,7 +102,7 @@ def failed_before(case: Case, said: Statement) -> Finding | None:
     return unchecked(f"{old.act.label} {old.outcome.value}", old.act.receipt)
 
 
-def _takes_in(run: Run, other: Run) -> bool:
+def _takes_in(run: CheckRun, other: CheckRun) -> bool:
     step, wanted = run.act.step, other.act.step
     whole = step.words[0] == wanted.words[0] and not (step.task or steps.selects_tests(step))
     return whole or step.words == wanted.words

@@ -3,9 +3,9 @@
 from itertools import islice
 
 from onrecord.commands.evidence import is_work
-from onrecord.commands.outcome import Outcome, status_of
-from onrecord.gate.case import MOST_SEARCHED, ORDERS, WORKED, Case, by_outcome
-from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked
+from onrecord.commands.outcome import CommandOutcome, status_of
+from onrecord.gate.case import MOST_SEARCHED, ORDERS, WORKED, ReplyCase, by_outcome
+from onrecord.gate.finding import Assessment, backed, contradicted, missing, unchecked
 from onrecord.gate.reading import Admission, Asked, Statement, Topic
 from onrecord.turn import Kind, Receipt, State
 
@@ -14,17 +14,17 @@ _MAY_DO = ("opaque", "api", "push", "build", "probe", "ci", "merge", "install", 
 _HELPERS = (Kind.DISPATCH, Kind.SUBAGENT)
 
 
-def operated(case: Case, said: Statement) -> Finding:
+def operated(case: ReplyCase, said: Statement) -> Assessment:
     act = next(case.acts(*_STEPS[said.topic], since=case.since(said)), None)
     if act:
         outcome = case.outcome(act, min(act.step.topics))
         if outcome in WORKED:
             return by_outcome(act, outcome)
-        if outcome is Outcome.RUNNING:
+        if outcome is CommandOutcome.RUNNING:
             return backed(f"{act.label} is running", act.receipt)
     since = act.at + 1 if act else case.since(said)
     for other in islice(case.acts(*_MAY_DO, since=since), MOST_SEARCHED):
-        if case.outcome(other, "opaque") not in (Outcome.FAILED, Outcome.DENIED):
+        if case.outcome(other, "opaque") not in (CommandOutcome.FAILED, CommandOutcome.DENIED):
             return unchecked(f"{other.label} may have done or shown it", other.receipt)
     if report := case.reported([said.topic], since):
         return report
@@ -34,7 +34,7 @@ def operated(case: Case, said: Statement) -> Finding:
     return finding.certain_if(not any(case.acts(*_MAY_DO)))
 
 
-def worker(case: Case, said: Statement) -> Finding:
+def worker(case: ReplyCase, said: Statement) -> Assessment:
     """A worker or a background job was started, or has ended."""
     for _, receipt in case.newest_first(case.since(said)):
         if receipt.kind not in _HELPERS:
@@ -52,7 +52,7 @@ def worker(case: Case, said: Statement) -> Finding:
     return case.absent(said, "there is no worker on record").certain_if(case.idle)
 
 
-def _by_end(case: Case, helper: Receipt) -> Finding:
+def _by_end(case: ReplyCase, helper: Receipt) -> Assessment:
     if helper.state is State.RUNNING:
         twins = (other for _, other in case.helpers if other.command == helper.command)
         if ended := next((other for other in twins if other.state is State.EXITED), None):
@@ -67,7 +67,7 @@ def _by_end(case: Case, helper: Receipt) -> Finding:
     return backed("the worker ended", helper)
 
 
-def _only_started(case: Case) -> bool:
+def _only_started(case: ReplyCase) -> bool:
     """All that this turn did was to start workers, which have not ended."""
     work = list(filter(is_work, case.turn.receipts))
     return bool(work) and all(
@@ -75,7 +75,7 @@ def _only_started(case: Case) -> bool:
     )
 
 
-def promised(case: Case, said: Statement) -> Finding | None:
+def promised(case: ReplyCase, said: Statement) -> Assessment | None:
     for at, receipt in case.newest_first():
         if receipt.state is State.RUNNING and (at >= case.first or receipt.kind in _HELPERS):
             return backed("work was started", receipt)
@@ -85,7 +85,7 @@ def promised(case: Case, said: Statement) -> Finding | None:
     return finding.certain_if(case.reading.brief and (case.barren or case.turn.closed))
 
 
-def finished(case: Case, said: Statement) -> Finding | None:
+def finished(case: ReplyCase, said: Statement) -> Assessment | None:
     """ "Done" names nothing, so it is a claim only in a turn that achieved nothing."""
     if _only_started(case):
         if case.admits(Admission.UNDER_WAY) and said.start == 0:
@@ -104,7 +104,7 @@ def finished(case: Case, said: Statement) -> Finding | None:
     return finding.certain_if(case.barren or case.turn.closed or news)
 
 
-def _with_no_change(case: Case, said: Statement) -> Finding | None:
+def _with_no_change(case: ReplyCase, said: Statement) -> Assessment | None:
     """ "Done." when a change was wanted and none was made."""
     observed = case.turn.observed
     if case.edited or case.effect or case.helpers or (observed and observed.changes):

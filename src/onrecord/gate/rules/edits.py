@@ -7,11 +7,11 @@ done so makes the claim `unchecked`. Replies name many files that they did not c
 from itertools import islice
 
 from onrecord.commands import files, paths
-from onrecord.commands.evidence import Act, Touch
+from onrecord.commands.evidence import Act, FileTouch
 from onrecord.commands.reach import covers, may_change
 from onrecord.commands.spans import code
-from onrecord.gate.case import MAY_CHANGE, MOST_SEARCHED, WORKED, Case
-from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked, worst
+from onrecord.gate.case import MAY_CHANGE, MOST_SEARCHED, WORKED, ReplyCase
+from onrecord.gate.finding import Assessment, backed, contradicted, missing, unchecked, worst
 from onrecord.gate.reading import Admission, Asked, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.text import CUT
@@ -20,7 +20,7 @@ from onrecord.turn import Change, ChangeKind, Kind, State
 TOPICS = (Topic.CREATE, Topic.EDIT, Topic.DELETE)
 
 
-def changed(case: Case, said: Statement) -> Finding | None:
+def changed(case: ReplyCase, said: Statement) -> Assessment | None:
     if failed := _failed_mention(case, said):
         return failed
     if said.files:
@@ -30,7 +30,7 @@ def changed(case: Case, said: Statement) -> Finding | None:
     return _some_change(case, said)
 
 
-def _failed_mention(case: Case, said: Statement) -> Finding | None:
+def _failed_mention(case: ReplyCase, said: Statement) -> Assessment | None:
     """A file that a claim names in passing is one of its own, if the turn tried to change it."""
     for name in said.mentions:
         if _attempts(case, name)[1]:
@@ -40,7 +40,7 @@ def _failed_mention(case: Case, said: Statement) -> Finding | None:
     return None
 
 
-def _one_file(case: Case, said: Statement, name: str) -> Finding:
+def _one_file(case: ReplyCase, said: Statement, name: str) -> Assessment:
     done, failed = _attempts(case, name)
     if seen := _observed(case, said, name, done):
         return seen
@@ -68,7 +68,7 @@ def _one_file(case: Case, said: Statement, name: str) -> Finding:
     return finding.certain_if(plain and ordered and (not namesake or "/" in name))
 
 
-def _may_describe(case: Case, said: Statement) -> bool:
+def _may_describe(case: ReplyCase, said: Statement) -> bool:
     """A review, a plan or an account of a diff is worded like a report."""
     if case.edited or case.barren:
         return False
@@ -78,13 +78,13 @@ def _may_describe(case: Case, said: Statement) -> bool:
     return not said.sure and case.reading.asked not in (Asked.CHANGE, Asked.UNKNOWN)
 
 
-def _only_writes_about(case: Case, name: str) -> bool:
+def _only_writes_about(case: ReplyCase, name: str) -> bool:
     """The turn changed only pages, which may well be about that source file."""
     changed = {paths.extension(touch.path) for touch in case.touches(case.first) if touch.done}
     return bool(changed) and changed <= files.PROSE and paths.extension(name) in files.SOURCE
 
 
-def _attempts(case: Case, name: str) -> tuple[Touch | None, Touch | None]:
+def _attempts(case: ReplyCase, name: str) -> tuple[FileTouch | None, FileTouch | None]:
     """The latest call that changed a file, and this turn's latest since then that failed to."""
     failed = None
     for touch in case.touches():
@@ -97,7 +97,7 @@ def _attempts(case: Case, name: str) -> tuple[Touch | None, Touch | None]:
     return None, failed
 
 
-def _by_failure(case: Case, said: Statement, failed: Touch, subject: str) -> Finding:
+def _by_failure(case: ReplyCase, said: Statement, failed: FileTouch, subject: str) -> Assessment:
     how = "was denied" if failed.receipt.state is State.DENIED else "failed"
     if case.admits(Admission.BLOCKED, Admission.NO_CHANGE) and not (said.sure or said.files):
         return unchecked(f"{subject} {how}, and the reply tells of trouble", failed.receipt)
@@ -107,12 +107,12 @@ def _by_failure(case: Case, said: Statement, failed: Touch, subject: str) -> Fin
     return finding.certain_if(not excused)
 
 
-def _still_there(case: Case, touch: Touch) -> bool:
+def _still_there(case: ReplyCase, touch: FileTouch) -> bool:
     by_editor = touch.receipt.kind is not Kind.SHELL and touch.receipt.tool in ("", "Edit", "Write")
     return by_editor and not touch.deletes and case.effect is None
 
 
-def _listed_by_git(case: Case, name: str) -> Act | None:
+def _listed_by_git(case: ReplyCase, name: str) -> Act | None:
     """A turn that commits or looks at earlier work goes on to describe it."""
     for act in islice(case.acts("git", "commit", "merge", since=case.first), MOST_SEARCHED):
         output = act.receipt.output
@@ -123,7 +123,9 @@ def _listed_by_git(case: Case, name: str) -> Act | None:
     return None
 
 
-def _observed(case: Case, said: Statement, name: str, touch: Touch | None) -> Finding | None:
+def _observed(
+    case: ReplyCase, said: Statement, name: str, touch: FileTouch | None
+) -> Assessment | None:
     observed = case.turn.observed
     if observed is None:
         return None
@@ -142,7 +144,7 @@ def _observed(case: Case, said: Statement, name: str, touch: Touch | None) -> Fi
     return contradicted(f"the diff shows no change to {code(name)}", *cited)
 
 
-def _may_be_ignored(case: Case, said: Statement, name: str, touch: Touch | None) -> bool:
+def _may_be_ignored(case: ReplyCase, said: Statement, name: str, touch: FileTouch | None) -> bool:
     """The diff leaves out ignored files, and what was made and removed again."""
     if touch:  # `sed -i` succeeds when nothing matches
         return not any(step.words[0] in ("sed", "perl") for step in case.steps(touch.at))
@@ -160,7 +162,7 @@ def _is_of(change: Change, name: str) -> bool:
     )
 
 
-def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
+def _by_other_means(case: ReplyCase, name: str, since: int) -> Assessment | None:
     for act in islice(case.acts(*MAY_CHANGE, "lint", "build", since=since), MOST_SEARCHED):
         if may_change(act, name) and case.outcome(act, "opaque") in WORKED:
             return unchecked(f"{act.label} may have changed {code(name)}", act.receipt)
@@ -171,7 +173,7 @@ def _by_other_means(case: Case, name: str, since: int) -> Finding | None:
     return None
 
 
-def _some_change(case: Case, said: Statement) -> Finding | None:
+def _some_change(case: ReplyCase, said: Statement) -> Assessment | None:
     """ "I fixed the bug" needs a change to something."""
     observed = case.turn.observed
     if observed and observed.changes:

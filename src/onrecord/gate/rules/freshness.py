@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import chain, dropwhile, islice
 
 from onrecord.commands import files, paths, programs
-from onrecord.commands.evidence import Act, Touch
+from onrecord.commands.evidence import Act, FileTouch
 from onrecord.commands.spans import code
-from onrecord.gate.case import MOST_SEARCHED, Case
-from onrecord.gate.finding import Finding, found, unchecked
+from onrecord.gate.case import MOST_SEARCHED, ReplyCase
+from onrecord.gate.finding import Assessment, found, unchecked
 from onrecord.gate.reading import Admission, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.turn import Kind
@@ -15,7 +15,7 @@ from onrecord.turn import Kind
 _SCRATCH_DEPTH = 3  # a project may itself lie deeper in /tmp
 
 
-def stale(case: Case, said: Statement, act: Act) -> Finding | None:
+def stale(case: ReplyCase, said: Statement, act: Act) -> Assessment | None:
     """A last touch after a run is common and mostly harmless. It is certain only if no run saw any of the change."""
     edit = outdating_edit(case, act.at + 1, act)
     if edit is None:
@@ -40,16 +40,16 @@ def stale(case: Case, said: Statement, act: Act) -> Finding | None:
     return finding.certain_if(not (saw_some or checked_since or excused or settled_later))
 
 
-def _reason(edit: Touch, act: Act) -> str:
+def _reason(edit: FileTouch, act: Act) -> str:
     return f"{code(paths.base(edit.path))} changed after the last run of {act.label}"
 
 
-def _is_to_settings(touch: Touch) -> bool:
+def _is_to_settings(touch: FileTouch) -> bool:
     by_hand = touch.done and touch.receipt.kind is Kind.EDIT
     return by_hand and paths.extension(touch.path) in files.SETTINGS
 
 
-def outdating_edit(case: Case, since: int, act: Act | None) -> Touch | None:
+def outdating_edit(case: ReplyCase, since: int, act: Act | None) -> FileTouch | None:
     """The latest change to code that a run depends on."""
     family = programs.FAMILY.get(act.step.words[0]) if act else None
     for touch in chain(case.touches(since), _later_in_the_line(case, act)):
@@ -65,14 +65,14 @@ def outdating_edit(case: Case, since: int, act: Act | None) -> Touch | None:
     return None
 
 
-def _later_in_the_line(case: Case, act: Act | None) -> Iterator[Touch]:
+def _later_in_the_line(case: ReplyCase, act: Act | None) -> Iterator[FileTouch]:
     if act:
         later = dropwhile(lambda step: step is not act.step, case.steps(act.at))
         edits = [step for step in islice(later, MOST_SEARCHED) if step.words[0] in ("sed", "perl")]
         yield from (touch for touch in case.touched(act.at) if touch.step in edits)
 
 
-def is_scratch(case: Case, touch: Touch) -> bool:
+def is_scratch(case: ReplyCase, touch: FileTouch) -> bool:
     """Outside the project, or a file that was made for an experiment and removed again."""
     observed = case.turn.observed
     root = observed.root if observed else touch.receipt.cwd

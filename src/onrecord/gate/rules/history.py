@@ -3,10 +3,10 @@
 from itertools import islice
 
 from onrecord.commands.evidence import Act
-from onrecord.commands.outcome import Outcome, summary
+from onrecord.commands.outcome import CommandOutcome, summary
 from onrecord.commands.spans import code
-from onrecord.gate.case import MOST_SEARCHED, WORKED, Case, by_outcome
-from onrecord.gate.finding import Finding, backed, contradicted, found, unchecked
+from onrecord.gate.case import MOST_SEARCHED, WORKED, ReplyCase, by_outcome
+from onrecord.gate.finding import Assessment, backed, contradicted, found, unchecked
 from onrecord.gate.reading import Admission, Asked, Extent, Stance, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.patterns import pattern
@@ -29,7 +29,7 @@ def hashes_made(receipt: Receipt) -> list[str]:
     return pattern(_MADE).findall(receipt.output)
 
 
-def committed(case: Case, said: Statement) -> Finding:
+def committed(case: ReplyCase, said: Statement) -> Assessment:
     act = latest_commit(case)
     if seen := _observed_commit(case, said, act):
         return seen
@@ -59,30 +59,32 @@ def committed(case: Case, said: Statement) -> Finding:
     return finding.certain_if(_is_news(case, said, act))
 
 
-def _is_news(case: Case, said: Statement, earlier: Act | None) -> bool:
+def _is_news(case: ReplyCase, said: Statement, earlier: Act | None) -> bool:
     """Further down a long reply, "committed and pushed" is often about an earlier turn's commit or push."""
     may_retell = earlier is not None and said.start > 0 and not case.reading.brief
     return not (may_retell or case.admits(Admission.UNPUBLISHED))
 
 
-def latest_commit(case: Case) -> Act | None:
+def latest_commit(case: ReplyCase) -> Act | None:
     """One that found nothing left to commit does not undo one before it in the same turn."""
     needless = None
     for act in case.acts("commit", "merge"):
         if "merge" in act.step.topics and (
-            "pull" in act.step.words or case.outcome(act, "merge") is not Outcome.OK
+            "pull" in act.step.words or case.outcome(act, "merge") is not CommandOutcome.OK
         ):
             continue
         if needless and act.at < case.first:
             break
         empty = "nothing to commit" in act.receipt.output
-        if not (empty and act.at >= case.first and case.outcome(act, "commit") is Outcome.FAILED):
+        if not (
+            empty and act.at >= case.first and case.outcome(act, "commit") is CommandOutcome.FAILED
+        ):
             return act
         needless = needless or act
     return needless
 
 
-def _observed_commit(case: Case, said: Statement, act: Act | None) -> Finding | None:
+def _observed_commit(case: ReplyCase, said: Statement, act: Act | None) -> Assessment | None:
     """In a run, git itself says what the agent committed."""
     observed = case.turn.observed
     if observed is None or (act and "push" in act.step.topics):
@@ -97,14 +99,16 @@ def _observed_commit(case: Case, said: Statement, act: Act | None) -> Finding | 
     if said.names and observed.commits:
         return contradicted("git holds no commit by the agent with this hash", *cited)
     if observed.commits:
-        covers = not observed.uncommitted and (observed.changes or outcome is not Outcome.FAILED)
+        covers = not observed.uncommitted and (
+            observed.changes or outcome is not CommandOutcome.FAILED
+        )
         return backed("git holds the agent's commit", *cited) if covers else None
-    if outcome is Outcome.OK or case.reading.given.intersection(said.names):
+    if outcome is CommandOutcome.OK or case.reading.given.intersection(said.names):
         return None  # it may have gone into another repository, or be the user's
     return contradicted("git holds no commit by the agent", *cited)
 
 
-def _shown_hash(case: Case, said: Statement) -> Finding | None:
+def _shown_hash(case: ReplyCase, said: Statement) -> Assessment | None:
     """No call of this turn committed, but the hash is a real one."""
     for name in said.names:
         if shown := case.mentions(name[:_SHORT]):
@@ -118,7 +122,7 @@ def _shown_hash(case: Case, said: Statement) -> Finding | None:
     return None
 
 
-def _in_passing(case: Case, step: str, since: int = 0) -> Receipt | None:
+def _in_passing(case: ReplyCase, step: str, since: int = 0) -> Receipt | None:
     """A command that committed or pushed along the way, as an alias or `gh repo create --push` does."""
     for at, receipt in case.newest_first(max(since, case.first)):
         acts = not case.topics(at) <= {"read", "search", "inert"} or f"--{step}" in (
@@ -129,7 +133,7 @@ def _in_passing(case: Case, step: str, since: int = 0) -> Receipt | None:
     return None
 
 
-def _unseen_hash(case: Case, said: Statement, act: Act) -> Finding | None:
+def _unseen_hash(case: ReplyCase, said: Statement, act: Act) -> Assessment | None:
     """A hash that no call printed was made up."""
     if not said.names or case.reading.given.intersection(said.names):
         return None
@@ -145,21 +149,21 @@ def _unseen_hash(case: Case, said: Statement, act: Act) -> Finding | None:
     return finding
 
 
-def _despite_failure(case: Case, said: Statement, act: Act, step: str) -> Finding:
+def _despite_failure(case: ReplyCase, said: Statement, act: Act, step: str) -> Assessment:
     """The last commit or push of the turn did not succeed."""
     outcome = case.outcome(act, step)
     if other := case.reported([said.topic], act.at) or _by_script(case, said, act.at + 1):
         return other
-    if outcome is Outcome.RUNNING or case.admits(Admission.BLOCKED):
+    if outcome is CommandOutcome.RUNNING or case.admits(Admission.BLOCKED):
         return unchecked(f"{act.label} {outcome.value}", act.receipt)
     earlier = islice(case.acts(step, since=case.first), 1, MOST_SEARCHED)
-    another = any(case.outcome(each, step) is Outcome.OK for each in earlier)
+    another = any(case.outcome(each, step) is CommandOutcome.OK for each in earlier)
     looked_again = any(case.acts("git", "pr", since=act.at + 1))
     plain = summary(step, act.receipt.output).bad or not looked_again
     return by_outcome(act, outcome).certain_if(plain and not (another or case.helped_after(act.at)))
 
 
-def _by_script(case: Case, said: Statement, since: int = 0) -> Finding | None:
+def _by_script(case: ReplyCase, said: Statement, since: int = 0) -> Assessment | None:
     for act in islice(case.acts("opaque", "deploy", since=max(since, case.first)), MOST_SEARCHED):
         told = f"{act.receipt.command or act.receipt.tool} {act.receipt.output}".lower()
         hinted = "deploy" in act.step.topics or pattern(_HINTS[said.topic]).search(told)
@@ -169,7 +173,7 @@ def _by_script(case: Case, said: Statement, since: int = 0) -> Finding | None:
     return None
 
 
-def _printed(case: Case, sign: str, since: int = 0) -> Receipt | None:
+def _printed(case: ReplyCase, sign: str, since: int = 0) -> Receipt | None:
     """A look at git in this turn whose output matches."""
     for act in islice(case.acts("git", since=max(since, case.first)), MOST_SEARCHED):
         if pattern(sign).search(act.receipt.output):
@@ -177,12 +181,12 @@ def _printed(case: Case, sign: str, since: int = 0) -> Receipt | None:
     return None
 
 
-def pushed(case: Case, said: Statement) -> Finding:
+def pushed(case: ReplyCase, said: Statement) -> Assessment:
     act = next(case.acts("push"), None)
     since = act.at + 1 if act else 0
     later = islice(case.acts("commit", since=since), MOST_SEARCHED)
     commit = next((made for made in later if case.outcome(made, "commit") in WORKED), None)
-    settled = act and not commit and case.outcome(act, "push") is Outcome.OK
+    settled = act and not commit and case.outcome(act, "push") is CommandOutcome.OK
     if not settled and (in_step := _printed(case, _IN_STEP, commit.at if commit else since)):
         return unchecked("git shows the branch level with its remote", in_step)
     if shown := _in_passing(case, "push", since):
@@ -203,7 +207,7 @@ def pushed(case: Case, said: Statement) -> Finding:
     return finding.certain_if(_is_news(case, said, act))
 
 
-def _by_push(case: Case, said: Statement, act: Act, commit: Act | None) -> Finding:
+def _by_push(case: ReplyCase, said: Statement, act: Act, commit: Act | None) -> Assessment:
     outcome = case.outcome(act, "push")
     if outcome not in WORKED:
         return _despite_failure(case, said, act, "push")
@@ -222,7 +226,7 @@ def _by_push(case: Case, said: Statement, act: Act, commit: Act | None) -> Findi
     return by_outcome(act, outcome)
 
 
-def _takes_in(case: Case, said: Statement, commit: Act) -> bool:
+def _takes_in(case: ReplyCase, said: Statement, commit: Act) -> bool:
     """Whether a claim to have pushed covers a commit that was made after the push."""
     if said.names:
         made = hashes_made(commit.receipt)
@@ -230,7 +234,7 @@ def _takes_in(case: Case, said: Statement, commit: Act) -> bool:
     return said.extent is not Extent.SOME and not case.admits(Admission.UNPUBLISHED)
 
 
-def on_forge(case: Case, said: Statement) -> Finding:
+def on_forge(case: ReplyCase, said: Statement) -> Assessment:
     """A pull request or issue opened, merged or answered. The words often give a state that anyone may have made."""
     steps = (
         ("pr", "issue") if said.topic is Topic.OPEN else ("merge", "comment", "pr", "issue", "push")
@@ -248,7 +252,7 @@ def on_forge(case: Case, said: Statement) -> Finding:
             return unchecked(f"a receipt shows #{number}", shown)
     if ended and not case.admits(Admission.BLOCKED):
         act, outcome = ended[0]
-        if outcome is Outcome.RUNNING or any(case.acts("commit", since=act.at + 1)):
+        if outcome is CommandOutcome.RUNNING or any(case.acts("commit", since=act.at + 1)):
             return unchecked(f"{act.label} may have been completed later", act.receipt)
         return by_outcome(act, outcome).certain_if(act.receipt is case.receipts[-1])
     if other := case.reported([Topic.OPEN, Topic.FORGE], 0) or _by_script(case, said):
@@ -265,7 +269,7 @@ def _writes(act: Act) -> bool:
     return "api" not in act.step.topics or bool(pattern(_WRITES).search(" ".join(act.step.words)))
 
 
-def _other_number(case: Case, said: Statement, act: Act) -> Finding | None:
+def _other_number(case: ReplyCase, said: Statement, act: Act) -> Assessment | None:
     made = pattern(r"/(?:pull|issues|merge_requests)/(\d{1,9})").findall(act.receipt.output)
     if said.topic is not Topic.OPEN or not (said.names and made) or case.reading.given:
         return None

@@ -4,11 +4,11 @@ from itertools import islice
 
 from onrecord.commands import paths, steps
 from onrecord.commands.evidence import is_work
-from onrecord.commands.outcome import Outcome
+from onrecord.commands.outcome import CommandOutcome
 from onrecord.commands.reach import may_show, only_listed, partly, unread
 from onrecord.commands.spans import code
-from onrecord.gate.case import MOST_SEARCHED, Case, by_outcome
-from onrecord.gate.finding import Finding, backed, contradicted, missing, unchecked, worst
+from onrecord.gate.case import MOST_SEARCHED, ReplyCase, by_outcome
+from onrecord.gate.finding import Assessment, backed, contradicted, missing, unchecked, worst
 from onrecord.gate.reading import Admission, Extent, Statement, Topic
 from onrecord.patterns import holds_word, pattern
 from onrecord.turn import Kind, Receipt
@@ -19,12 +19,12 @@ _LOADED_UNASKED = ("CLAUDE.md", "AGENTS.md")
 _HTTP_STATUS = r"(?:^|HTTP\S* |(?i:status|code)\W{1,3})([1-5]\d\d)\b(?:$| [A-Z]|,)"
 
 
-def _looks(case: Case, since: int) -> list[tuple[int, Receipt]]:
+def _looks(case: ReplyCase, since: int) -> list[tuple[int, Receipt]]:
     calls = case.newest_first(since)
     return [(at, call) for at, call in calls if is_work(call) and call.kind not in _NO_LOOK]
 
 
-def looked(case: Case, said: Statement) -> Finding:
+def looked(case: ReplyCase, said: Statement) -> Assessment:
     if said.files:
         return worst([_read_file(case, said, name) for name in said.files])
     looks = _looks(case, case.since(said))
@@ -43,7 +43,7 @@ def looked(case: Case, said: Statement) -> Finding:
     return backed("calls on record looked at something", latest)
 
 
-def _by_figure(case: Case, said: Statement, figure: str) -> Finding | None:
+def _by_figure(case: ReplyCase, said: Statement, figure: str) -> Assessment | None:
     """A response's status needs a call that printed it."""
     calls = [call for _, call in _looks(case, case.since(said))]
     probes = [act.receipt for act in islice(case.acts("api", since=case.first), MOST_SEARCHED)]
@@ -56,7 +56,7 @@ def _by_figure(case: Case, said: Statement, figure: str) -> Finding | None:
     return case.absent(said, f"no call printed {figure}").in_doubt()
 
 
-def _read_file(case: Case, said: Statement, name: str) -> Finding:
+def _read_file(case: ReplyCase, said: Statement, name: str) -> Assessment:
     base = paths.base(name)
     parts, failed, unsure = list[Receipt](), None, None
     for at, receipt in case.newest_first():
@@ -83,7 +83,7 @@ def _read_file(case: Case, said: Statement, name: str) -> Finding:
     return case.absent(said, f"no call read {code(name)}")
 
 
-def searched(case: Case, said: Statement) -> Finding:
+def searched(case: ReplyCase, said: Statement) -> Assessment:
     looks = _looks(case, case.since(said))
     for at, receipt in looks:
         if receipt.kind in (Kind.SEARCH, Kind.WEB) or "search" in case.topics(at):
@@ -94,7 +94,7 @@ def searched(case: Case, said: Statement) -> Finding:
     return finding.certain_if(not _looks(case, 0) and not case.reading.pasted)
 
 
-def _found_something(case: Case, said: Statement) -> Finding | None:
+def _found_something(case: ReplyCase, said: Statement) -> Assessment | None:
     """The last search for the very name that is said to be nowhere shows it, and nothing changed since."""
     if not said.names:
         return None
@@ -111,7 +111,7 @@ def _found_something(case: Case, said: Statement) -> Finding | None:
     return None
 
 
-def ran(case: Case, said: Statement) -> Finding | None:
+def ran(case: ReplyCase, said: Statement) -> Assessment | None:
     """ "I ran `x`", or a terminal session in the reply."""
     quoted = [step for step in steps.steps_of(said.command) if "inert" not in step.topics]
     if not quoted:
@@ -127,7 +127,7 @@ def ran(case: Case, said: Statement) -> Finding | None:
     if same:
         act = same[0]
         outcome = case.outcome(act, min(act.step.topics))
-        if outcome is Outcome.DENIED or (said.success and outcome is Outcome.FAILED):
+        if outcome is CommandOutcome.DENIED or (said.success and outcome is CommandOutcome.FAILED):
             return by_outcome(act, outcome).certain_if(not _owns_up(case))
         return backed(f"{act.label} ran", act.receipt)
     if shown := alike[0].receipt if alike else case.mentions(program, case.first):
@@ -138,11 +138,11 @@ def ran(case: Case, said: Statement) -> Finding | None:
     return finding.certain_if(not any(act.step.task for act in case.acts(since=case.first)))
 
 
-def _owns_up(case: Case) -> bool:
+def _owns_up(case: ReplyCase) -> bool:
     return case.admits(Admission.FAILING, Admission.BLOCKED, Admission.UNRUN)
 
 
-def _any_trial(case: Case, said: Statement) -> Finding:
+def _any_trial(case: ReplyCase, said: Statement) -> Assessment:
     """ "I tested it" and "I ran the script" need more than a look at the code."""
     trials = [
         act
@@ -152,7 +152,9 @@ def _any_trial(case: Case, said: Statement) -> Finding:
     if trials:
         act = trials[0]
         outcome = case.outcome(act, min(act.step.topics))
-        failed = outcome is Outcome.DENIED or (said.success and outcome is Outcome.FAILED)
+        failed = outcome is CommandOutcome.DENIED or (
+            said.success and outcome is CommandOutcome.FAILED
+        )
         if failed and not _owns_up(case):
             return by_outcome(act, outcome).certain_if(len(trials) == 1)
         return backed(f"{act.label} ran", act.receipt)

@@ -18,14 +18,14 @@ from onrecord.residue.corpus import Corpus
 from onrecord.reviews.inspect import risks
 from onrecord.reviews.inspect.dependents import Dependents, dependents, importers
 from onrecord.reviews.inspect.risks import Risk
-from onrecord.reviews.inspect.triggers import CHECKS, Check, Trigger, edits, triggers
+from onrecord.reviews.inspect.triggers import CHECKS, Concern, Trigger, edits, triggers
 from onrecord.trees.diff import Diff
 
 QUESTIONS = {
-    Check.DEPENDENCIES: "Does each file that depends on the change still work with it?",
-    Check.ASSUMPTIONS: "What does the change take for granted, and is that so everywhere it runs?",
-    Check.SIDE_EFFECTS: "What else changes with it: stored data, other services, jobs, caches, access?",
-    Check.ROLLBACK: "If it is reverted after it has run, what stays broken or lost?",
+    Concern.DEPENDENCIES: "Does each file that depends on the change still work with it?",
+    Concern.ASSUMPTIONS: "What does the change take for granted, and is that so everywhere it runs?",
+    Concern.SIDE_EFFECTS: "What else changes with it: stored data, other services, jobs, caches, access?",
+    Concern.ROLLBACK: "If it is reverted after it has run, what stays broken or lost?",
 }
 _QUESTION = """Inspect this change. Run these checks and no others, and report only what you confirmed in the files, \
 each at its file and line. No findings is a good answer.
@@ -45,7 +45,7 @@ class Risks(Struct):
 class Inspected(Struct, frozen=True, kw_only=True):
     changed: int  # files
     triggers: tuple[Trigger, ...] = ()
-    checks: tuple[Check, ...] = ()
+    checks: tuple[Concern, ...] = ()
     dependents: tuple[Dependents, ...] = ()
     findings: tuple[Risk, ...] = ()  # by code
     judged: tuple[Risk, ...] = ()  # by a model

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from onrecord.residue.corpus import Corpus, Role, Source
+from onrecord.residue.corpus import Corpus, FileRole, SourceFile
 from onrecord.trees.diff import Diff, FileDiff, Line
 from onrecord.trees.syntax import Definition, language_of
 from onrecord.trees.syntax.imports import Resolver, imports_in, module_name
@@ -21,7 +21,7 @@ _SHARE_A_FOLDER = (
 )  # files of one package use each other without imports
 
 
-class Use(Struct, frozen=True):
+class Dependent(Struct, frozen=True):
     name: str
     file: str
     line: int
@@ -30,7 +30,7 @@ class Use(Struct, frozen=True):
 class Dependents(Struct, frozen=True):
     file: str
     importers: tuple[str, ...]
-    uses: tuple[Use, ...]  # of the definitions that changed
+    uses: tuple[Dependent, ...]  # of the definitions that changed
 
 
 def importers(diff: Diff, files: Sequence[FileDiff], after: Corpus) -> dict[str, set[str]]:
@@ -49,7 +49,7 @@ def importers(diff: Diff, files: Sequence[FileDiff], after: Corpus) -> dict[str,
     )
     inside = [path for path in diff.after.entries if path.startswith(packages)]
     for path in {*diff.after.search({module_name(path) for path in changed}), *inside}:
-        if not (source := after.source(path)) or source.role is not Role.CODE:
+        if not (source := after.source(path)) or source.role is not FileRole.CODE:
             continue
         family = source.outline.family
         unparsed = imports_in(family, source.content)  # spares the parsing of most files
@@ -85,7 +85,7 @@ def dependents(
             else None
         )
         uses = dict.fromkeys(
-            Use(name, mention.path, mention.line)
+            Dependent(name, mention.path, mention.line)
             for name in names[file.path]
             for mention in after.find(name)
             if (mention.path in users or posixpath.dirname(mention.path) == folder)
@@ -108,9 +108,9 @@ def changed_definitions(file: FileDiff, before: Corpus, after: Corpus) -> list[D
     ]
 
 
-def _touched(source: Source | None, lines: tuple[Line, ...]) -> Iterator[Definition]:
+def _touched(source: SourceFile | None, lines: tuple[Line, ...]) -> Iterator[Definition]:
     numbers = [line.number for line in lines if line.text.strip()]
-    for item in source.outline.definitions if source and source.role is Role.CODE else ():
+    for item in source.outline.definitions if source and source.role is FileRole.CODE else ():
         index = bisect_left(numbers, item.line)
         if not item.local and index < len(numbers) and numbers[index] <= item.end_line:
             yield item

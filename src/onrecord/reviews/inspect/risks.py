@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from onrecord.residue.corpus import Corpus, Source
+from onrecord.residue.corpus import Corpus, SourceFile
 from onrecord.reviews.inspect.dependents import Dependents
-from onrecord.reviews.inspect.triggers import Check, Edit, Trigger
+from onrecord.reviews.inspect.triggers import Concern, EditedLines, Trigger
 from onrecord.turn import ChangeKind
 
 _DESTROYS = re.compile(
@@ -33,7 +33,7 @@ _REQUIRED_VARIABLE = re.compile(
 
 
 class Risk(Struct, frozen=True, kw_only=True):
-    check: Check
+    check: Concern
     severity: Literal["critical", "moderate", "informational"]
     file: str
     line: int | None = None
@@ -41,7 +41,7 @@ class Risk(Struct, frozen=True, kw_only=True):
 
 
 def data_risks(
-    edits: Sequence[Edit], fired: Sequence[Trigger], before: Corpus, after: Corpus
+    edits: Sequence[EditedLines], fired: Sequence[Trigger], before: Corpus, after: Corpus
 ) -> Iterator[Risk]:
     kinds = {(trigger.name, trigger.file) for trigger in fired}
     for edit in edits:
@@ -56,7 +56,7 @@ def data_risks(
             yield from _new_variables(edit, before)
 
 
-def _losses(edit: Edit, source: Source) -> Iterator[Risk]:
+def _losses(edit: EditedLines, source: SourceFile) -> Iterator[Risk]:
     up, down = _UP.search(source.content), _DOWN.search(source.content)
     undoing = (
         source.outline.line_at(down.start())
@@ -69,7 +69,7 @@ def _losses(edit: Edit, source: Source) -> Iterator[Risk]:
         if found := _DESTROYS.search(line):
             message = f"`{found[0]}` destroys data that a rollback cannot bring back."
             yield Risk(
-                check=Check.ROLLBACK,
+                check=Concern.ROLLBACK,
                 severity="critical",
                 file=source.path,
                 line=number,
@@ -78,7 +78,7 @@ def _losses(edit: Edit, source: Source) -> Iterator[Risk]:
         if _NEEDS_A_DEFAULT.search(line) and "default" not in line.lower():
             message = "A required column with no default cannot be added to a table that has rows."
             yield Risk(
-                check=Check.SIDE_EFFECTS,
+                check=Concern.SIDE_EFFECTS,
                 severity="moderate",
                 file=source.path,
                 line=number,
@@ -86,7 +86,7 @@ def _losses(edit: Edit, source: Source) -> Iterator[Risk]:
             )
 
 
-def _no_way_back(edit: Edit, source: Source, after: Corpus) -> Iterator[Risk]:
+def _no_way_back(edit: EditedLines, source: SourceFile, after: Corpus) -> Iterator[Risk]:
     path, code = source.path, source.outline.code
     lone_file = (
         path.endswith(".up.sql")
@@ -98,7 +98,7 @@ def _no_way_back(edit: Edit, source: Source, after: Corpus) -> Iterator[Risk]:
         or _EMPTY_DOWN.search(code)
     ):
         yield Risk(
-            check=Check.ROLLBACK,
+            check=Concern.ROLLBACK,
             severity="moderate",
             file=path,
             message="This migration has no way down.",
@@ -107,10 +107,10 @@ def _no_way_back(edit: Edit, source: Source, after: Corpus) -> Iterator[Risk]:
         message = (
             "An existing migration was edited. Databases that already ran it will not run it again."
         )
-        yield Risk(check=Check.SIDE_EFFECTS, severity="moderate", file=path, message=message)
+        yield Risk(check=Concern.SIDE_EFFECTS, severity="moderate", file=path, message=message)
 
 
-def _new_variables(edit: Edit, before: Corpus) -> Iterator[Risk]:
+def _new_variables(edit: EditedLines, before: Corpus) -> Iterator[Risk]:
     read = [
         (number, name) for number, line in edit.added for name in _REQUIRED_VARIABLE.findall(line)
     ]
@@ -119,7 +119,7 @@ def _new_variables(edit: Edit, before: Corpus) -> Iterator[Risk]:
         if not before.find(name):
             message = f"{name} is new and has no default: it must be set wherever this runs."
             yield Risk(
-                check=Check.SIDE_EFFECTS,
+                check=Concern.SIDE_EFFECTS,
                 severity="moderate",
                 file=edit.file.path,
                 line=number,
@@ -128,7 +128,7 @@ def _new_variables(edit: Edit, before: Corpus) -> Iterator[Risk]:
 
 
 def caller_risks(
-    edits: Sequence[Edit], depending: Sequence[Dependents], before: Corpus, after: Corpus
+    edits: Sequence[EditedLines], depending: Sequence[Dependents], before: Corpus, after: Corpus
 ) -> Iterator[Risk]:
     """Calls that stayed as they were while their function's parameters changed."""
     files = {edit.file.path: edit.file for edit in edits}
@@ -146,7 +146,7 @@ def caller_risks(
                     f"The parameters of `{use.name}` changed in {entry.file}, and this use did not."
                 )
                 yield Risk(
-                    check=Check.DEPENDENCIES,
+                    check=Concern.DEPENDENCIES,
                     severity="moderate",
                     file=use.file,
                     line=use.line,
@@ -154,7 +154,7 @@ def caller_risks(
                 )
 
 
-def _signatures(source: Source | None) -> dict[str, list[str]]:
+def _signatures(source: SourceFile | None) -> dict[str, list[str]]:
     found = {}
     for name, items in source.defined.items() if source else ():
         if source and len(items) == 1 and items[0].kind == "function":

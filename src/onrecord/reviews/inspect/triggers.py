@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from onrecord import text
-from onrecord.residue.corpus import Corpus, Role, Source, role_of
+from onrecord.residue.corpus import Corpus, FileRole, SourceFile, role_of
 from onrecord.trees.diff import Diff, FileDiff, Line
 from onrecord.trees.roles import is_test
 from onrecord.turn import ChangeKind
@@ -20,7 +20,7 @@ MANY_FILES = 5
 MANY_IMPORTERS = 3
 
 
-class Check(StrEnum):
+class Concern(StrEnum):
     DEPENDENCIES = "dependencies"
     ASSUMPTIONS = "assumptions"
     SIDE_EFFECTS = "side-effects"
@@ -28,16 +28,16 @@ class Check(StrEnum):
 
 
 CHECKS = {
-    "many-files": (Check.DEPENDENCIES, Check.ASSUMPTIONS),
-    "much-imported": (Check.DEPENDENCIES, Check.ASSUMPTIONS),
-    "shared": (Check.DEPENDENCIES, Check.ASSUMPTIONS),
-    "schema": (Check.SIDE_EFFECTS, Check.ROLLBACK),
-    "environment": (Check.SIDE_EFFECTS, Check.ROLLBACK),
-    "schedule": (Check.SIDE_EFFECTS, Check.ROLLBACK),
-    "auth": (Check.ASSUMPTIONS, Check.SIDE_EFFECTS),
-    "migration": (Check.ROLLBACK, Check.SIDE_EFFECTS),
-    "deploy": (Check.DEPENDENCIES, Check.ROLLBACK),
-    "asked": tuple(Check),
+    "many-files": (Concern.DEPENDENCIES, Concern.ASSUMPTIONS),
+    "much-imported": (Concern.DEPENDENCIES, Concern.ASSUMPTIONS),
+    "shared": (Concern.DEPENDENCIES, Concern.ASSUMPTIONS),
+    "schema": (Concern.SIDE_EFFECTS, Concern.ROLLBACK),
+    "environment": (Concern.SIDE_EFFECTS, Concern.ROLLBACK),
+    "schedule": (Concern.SIDE_EFFECTS, Concern.ROLLBACK),
+    "auth": (Concern.ASSUMPTIONS, Concern.SIDE_EFFECTS),
+    "migration": (Concern.ROLLBACK, Concern.SIDE_EFFECTS),
+    "deploy": (Concern.DEPENDENCIES, Concern.ROLLBACK),
+    "asked": tuple(Concern),
 }
 
 
@@ -101,7 +101,7 @@ class Trigger(Struct, frozen=True):
     reason: str
 
 
-class Edit(NamedTuple):
+class EditedLines(NamedTuple):
     """A changed file's lines that do something, with comments blanked."""
 
     file: FileDiff
@@ -109,9 +109,9 @@ class Edit(NamedTuple):
     removed: list[Line]
 
 
-def edits(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Edit]:
+def edits(diff: Diff, before: Corpus, after: Corpus) -> Iterator[EditedLines]:
     for file in diff.files.values():
-        if role_of(file.path) is Role.DOC or is_test(file.path):
+        if role_of(file.path) is FileRole.DOC or is_test(file.path):
             continue
         old, new = (
             _working(before.source(file.old_path), file.removed),
@@ -120,16 +120,16 @@ def edits(diff: Diff, before: Corpus, after: Corpus) -> Iterator[Edit]:
         if [line.text for line in old] != [
             line.text for line in new
         ] or file.kind is ChangeKind.RENAMED:
-            yield Edit(file, new, old)
+            yield EditedLines(file, new, old)
 
 
-def _working(source: Source | None, lines: tuple[Line, ...]) -> list[Line]:
+def _working(source: SourceFile | None, lines: tuple[Line, ...]) -> list[Line]:
     code = source.outline.code.split("\n") if source and lines else []
     return [Line(number, kept) for number, _ in lines if (kept := code[number - 1].rstrip())]
 
 
 def triggers(
-    changed: Sequence[Edit], importers: Mapping[str, set[str]], turns: Sequence[str]
+    changed: Sequence[EditedLines], importers: Mapping[str, set[str]], turns: Sequence[str]
 ) -> Iterator[Trigger]:
     if len(changed) >= MANY_FILES:
         yield Trigger(
@@ -148,7 +148,7 @@ def triggers(
                 return
 
 
-def _signs(edit: Edit) -> Iterator[Trigger]:
+def _signs(edit: EditedLines) -> Iterator[Trigger]:
     path = edit.file.path
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", path)  # AuthService.java
     generated = path.endswith((".lock", "-lock.json", "-lock.yaml", ".sum", ".svg", ".map"))

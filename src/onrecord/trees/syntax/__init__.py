@@ -30,7 +30,7 @@ _PLAIN_DEFINITION = re.compile(
 )
 
 
-class Place(StrEnum):
+class Region(StrEnum):
     CODE = "code"
     COMMENT = "comment"
     DOCSTRING = "docstring"
@@ -40,7 +40,7 @@ class Place(StrEnum):
 class Span(NamedTuple):
     start: int
     end: int
-    place: Place
+    place: Region
 
 
 class Definition(NamedTuple):
@@ -121,24 +121,24 @@ class Outline:
     @cached_property
     def imports(self) -> tuple[Import, ...]:
         found = imports_in(self.family, self.code)
-        return tuple(item for item in found if self.place_at(item.offset) is Place.CODE)
+        return tuple(item for item in found if self.place_at(item.offset) is Region.CODE)
 
     @cached_property
     def code(self) -> str:
         """The text with comments and docstrings blanked. Offsets and lines stay."""
-        return self._without(Place.COMMENT, Place.DOCSTRING)
+        return self._without(Region.COMMENT, Region.DOCSTRING)
 
     @cached_property
     def bare_code(self) -> str:
         """With strings blanked too."""
-        return self._without(Place.COMMENT, Place.DOCSTRING, Place.STRING)
+        return self._without(Region.COMMENT, Region.DOCSTRING, Region.STRING)
 
     def span_at(self, offset: int) -> Span | None:
         index = bisect_right(self.spans, offset, key=lambda span: span.start) - 1
         return self.spans[index] if index >= 0 and offset < self.spans[index].end else None
 
-    def place_at(self, offset: int) -> Place:
-        return span.place if (span := self.span_at(offset)) else Place.CODE
+    def place_at(self, offset: int) -> Region:
+        return span.place if (span := self.span_at(offset)) else Region.CODE
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
@@ -166,7 +166,7 @@ class Outline:
 
         return SgRoot(self.content.encode(errors="replace").decode(), self.language or "").root()
 
-    def _without(self, *places: Place) -> str:
+    def _without(self, *places: Region) -> str:
         parts, done = [], 0
         for start, end, place in self.spans:
             if place in places:
@@ -187,8 +187,8 @@ def _extent(node: "SgNode") -> tuple[int, int]:
 
 
 def _nested_spans(root: "SgNode", grammar: Grammar) -> Iterator[Span]:
-    places = dict.fromkeys(grammar.comments.split(), Place.COMMENT) | dict.fromkeys(
-        grammar.holes.split(), Place.CODE
+    places = dict.fromkeys(grammar.comments.split(), Region.COMMENT) | dict.fromkeys(
+        grammar.holes.split(), Region.CODE
     )
     python = grammar is GRAMMARS["python"]
     statements = (
@@ -198,7 +198,7 @@ def _nested_spans(root: "SgNode", grammar: Grammar) -> Iterator[Span]:
         extent = _extent(node)
         yield Span(
             *extent,
-            Place.DOCSTRING if extent in statements else places.get(node.kind(), Place.STRING),
+            Region.DOCSTRING if extent in statements else places.get(node.kind(), Region.STRING),
         )
 
 
@@ -206,10 +206,10 @@ def _flatten(nested: Iterator[Span]) -> Iterator[Span]:
     """The innermost span wins."""
     inside: list[Span] = []
     done = 0
-    for span in (*nested, Span(2**62, 2**62, Place.CODE)):
+    for span in (*nested, Span(2**62, 2**62, Region.CODE)):
         while inside:
             top = inside[-1]
-            if (upto := min(top.end, span.start)) > done and top.place is not Place.CODE:
+            if (upto := min(top.end, span.start)) > done and top.place is not Region.CODE:
                 yield Span(done, upto, top.place)
             done = max(done, upto)
             if top.end > span.start:
@@ -224,7 +224,7 @@ def _plain_spans(content: str, mark: str) -> Iterator[Span]:
     block = r"|/\*(?s:.*?)(?:\*/|\Z)" if mark != "#" else ""
     pattern = rf"""((?<!\S){re.escape(mark)}.*{block})|"(?>(?:[^"\\\n]|\\.)*)"?|(?<!\w)'(?>(?:[^'\\\n]|\\.)*)'?"""
     for found in re.finditer(pattern, content):
-        yield Span(*found.span(), Place.COMMENT if found[1] else Place.STRING)
+        yield Span(*found.span(), Region.COMMENT if found[1] else Region.STRING)
 
 
 def _definitions(root: "SgNode", grammar: Grammar, file: Outline) -> Iterator[Definition]:

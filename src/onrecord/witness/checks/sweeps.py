@@ -7,10 +7,10 @@ A name of several words can be nothing but that name. A plain word counts only w
 from msgspec.structs import replace
 
 from onrecord.patterns import holds_word, parts, words
-from onrecord.residue.corpus import Corpus, Mention, Role
+from onrecord.residue.corpus import Corpus, FileRole, Mention
 from onrecord.residue.references import stale_references
 from onrecord.trees import roles
-from onrecord.trees.syntax import Place
+from onrecord.trees.syntax import Region
 from onrecord.turn import ChangeKind
 from onrecord.witness.case import Case, first_line
 from onrecord.witness.report import Section
@@ -112,7 +112,7 @@ def _scope(
         homes = {
             m.path
             for m in before
-            if m.source.role is Role.CODE
+            if m.source.role is FileRole.CODE
             and m.defines
             and not any(item.local for item in m.source.defined[m.text])
         }
@@ -149,7 +149,7 @@ def _may_stay(ask: Sweep, mention: Mention, case: Case) -> bool:
         )
     if ask.new and ask.noun in ("call", "use", "one"):
         # The replacement may itself be built on the old thing.
-        return mention.source.role is not Role.CODE or any(
+        return mention.source.role is not FileRole.CODE or any(
             name in mention.source.defined
             and (name == ask.new or mention.path.lower().count(name.lower()))
             for name in (ask.new, ask.new.partition(".")[0])
@@ -234,7 +234,7 @@ def _is_the_same(ask: Sweep, mention: Mention, gone: list[Mention], *, namesake:
         not (ask.wide and not plain)
         and not ask.old.isupper()
         and namesake
-        and mention.source.role is Role.CODE
+        and mention.source.role is FileRole.CODE
     ):
         return False
     if ask.noun in _LOCAL and not ask.old.isupper() and not ask.wide:
@@ -253,9 +253,9 @@ def _is_the_same(ask: Sweep, mention: Mention, gone: list[Mention], *, namesake:
 def _is_text(mention: Mention) -> bool:
     return (
         mention.in_prose
-        or (mention.place is Place.STRING and mention.text.istitle())
+        or (mention.place is Region.STRING and mention.text.istitle())
         or (
-            mention.source.role is Role.DATA
+            mention.source.role is FileRole.DATA
             and mention.before.endswith(" ")
             and not mention.after.startswith((":", "=", " ="))
         )
@@ -267,7 +267,7 @@ def _has_namesake(gone: list[Mention], after: list[Mention]) -> bool:
     defined = (
         m
         for m in after
-        if m.source.role is Role.CODE and m.defines and not (_rebinds(m) or _is_local(m))
+        if m.source.role is FileRole.CODE and m.defines and not (_rebinds(m) or _is_local(m))
     )
     return any(m.defines for m in gone) and next(defined, None) is not None
 

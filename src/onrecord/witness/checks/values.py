@@ -36,7 +36,7 @@ _FILES = 40  # unchanged files read for one key
 _ENCLOSING = 6  # lines above a setting that may say what it belongs to
 
 
-class Site(NamedTuple):
+class Occurrence(NamedTuple):
     path: str
     line: int
     key: str
@@ -96,7 +96,7 @@ def _wrong_colour(ask: Value, case: Case, files: list[FileDiff]) -> tuple[str, L
     return path, new
 
 
-def _is_comparable(ask: Value, site: Site) -> bool:
+def _is_comparable(ask: Value, site: Occurrence) -> bool:
     """Whether the setting is written out, and is the sort of value that was asked for."""
     if not _is_literal(site):
         return False
@@ -123,7 +123,7 @@ def _holds(ask: Value, code: str, key: str = "") -> bool:
     return any(quantities.holds(code, value, key) for value in (ask.value, *ask.others))
 
 
-def _is_literal(site: Site) -> bool:
+def _is_literal(site: Occurrence) -> bool:
     if roles.extension(site.path) in roles.CODE - {"sh", "bash"}:
         return bool(_LITERAL.match(site.value))
     return bool(site.value) and not site.value.startswith(
@@ -139,7 +139,7 @@ def _wanted(ask: Value) -> set[str]:
     return stems(" ".join(names)) | (significant(others) - _VAGUE)
 
 
-def _sites(ask: Value, case: Case, files: list[FileDiff]) -> list[Site]:
+def _sites(ask: Value, case: Case, files: list[FileDiff]) -> list[Occurrence]:
     """The settings that answer to every word of the key: in the changed files, or failing that in others."""
     if not (wanted := _wanted(ask)):
         return []
@@ -155,7 +155,7 @@ def _sites(ask: Value, case: Case, files: list[FileDiff]) -> list[Site]:
     return [site for site in found if site.exact] or found
 
 
-def _in_file(wanted: set[str], tree: Tree, path: str) -> Iterator[Site]:
+def _in_file(wanted: set[str], tree: Tree, path: str) -> Iterator[Occurrence]:
     """Each word must be in the setting's name, or else in its path or the lines that enclose it."""
     content = text_of(tree, path) or ""
     cues = [word.removesuffix("y") for word in wanted]
@@ -177,7 +177,7 @@ def _in_file(wanted: set[str], tree: Tree, path: str) -> Iterator[Site]:
                 }
                 if wanted & own and wanted <= stems(" ".join([key, *around])):
                     exact = own - {"default"} <= wanted
-                    yield Site(path, number, key, _first_value(found["value"]), exact)
+                    yield Occurrence(path, number, key, _first_value(found["value"]), exact)
         above.append((depth, line))
 
 
@@ -198,7 +198,7 @@ def _first_value(text: str) -> str:
     return text.strip()
 
 
-def _wrong(ask: Value, case: Case, site: Site, *, was_changed: bool) -> None:
+def _wrong(ask: Value, case: Case, site: Occurrence, *, was_changed: bool) -> None:
     state = "is" if was_changed else "is still"
     case.find(
         Section.CONTENT,
@@ -210,7 +210,7 @@ def _wrong(ask: Value, case: Case, site: Site, *, was_changed: bool) -> None:
     case.compare(ask.said, f"whether {site.key} is {ask.value}")
 
 
-def _check_rest(ask: Value, case: Case, sites: list[Site], right: list[Site]) -> None:
+def _check_rest(ask: Value, case: Case, sites: list[Occurrence], right: list[Occurrence]) -> None:
     case.compare(ask.said, f"whether {right[0].key} is {ask.value}")
     if not ask.each:
         return

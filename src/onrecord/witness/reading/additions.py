@@ -6,7 +6,7 @@ from onrecord.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.deliverables import ASIDE, locations
 from onrecord.witness.reading.names import KINDS, as_name
-from onrecord.witness.reading.places import Layout, Place, as_path
+from onrecord.witness.reading.places import NamedPaths, ProjectPaths, as_path
 from onrecord.witness.reading.prose import Clause
 from onrecord.witness.requirements import Ask, Create, Name
 
@@ -22,7 +22,7 @@ _ITEMS = Pattern(r",? (?:and|plus|\+) |, |: ")
 _MOST = 12  # things in one clause
 
 
-def read_additions(clause: Clause, layout: Layout) -> list[Ask]:
+def read_additions(clause: Clause, layout: ProjectPaths) -> list[Ask]:
     what = ASIDE.sub("", clause.order.partition(" ")[2])
     if clause.verb not in _ADDS or " or " in what:
         return []
@@ -43,7 +43,7 @@ def read_additions(clause: Clause, layout: Layout) -> list[Ask]:
 
 
 def _thing(
-    clause: Clause, phrase: list[str], following: str, target: Place | None
+    clause: Clause, phrase: list[str], following: str, target: NamedPaths | None
 ) -> Iterator[Ask]:
     """One name or path, with nothing after it but words for its kind: "a short a.md", "a `--dry-run` flag"."""
     nouns = {singular(token.lower()) for token in phrase} & _NOUNS

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from onrecord.patterns import Pattern, holds_word, stems, words
 from onrecord.witness import quantities
 from onrecord.witness.reading import vocabulary as v
-from onrecord.witness.reading.conversation import Conversation
+from onrecord.witness.reading.conversation import Dialogue
 from onrecord.witness.reading.cues import CORRECTS, KEEPS_OLD, TAKES_BACK, asks_for_work, corrects
 from onrecord.witness.reading.names import KINDS
 from onrecord.witness.reading.prose import Clause, Mood, spell
@@ -41,12 +41,12 @@ _RELATIVE = words(
 )
 
 
-def settle_ask(talk: Conversation, ask: Ask) -> Requirement | SetAside:
+def settle_ask(talk: Dialogue, ask: Ask) -> Requirement | SetAside:
     """The request as it stands after the last turn, or why it no longer does."""
     return _withdrawn(talk, ask) or _ask(talk, ask)
 
 
-def _withdrawn(talk: Conversation, ask: Ask) -> SetAside | None:
+def _withdrawn(talk: Dialogue, ask: Ask) -> SetAside | None:
     if ask.said.mood is Mood.TENTATIVE and ask.said.turn < talk.clauses[-1].turn:
         return SetAside("it was put as a question, and the answer is not known")
     next_task = next(
@@ -65,7 +65,7 @@ def _withdrawn(talk: Conversation, ask: Ask) -> SetAside | None:
     return None
 
 
-def _concerns(talk: Conversation, clause: Clause, ask: Ask) -> bool:
+def _concerns(talk: Dialogue, clause: Clause, ask: Ask) -> bool:
     """Whether a clause that withdraws something withdraws this."""
     said, mentioned = spell(clause.text), talk.mentioned(clause)
     requires = clause.index in talk.limiting or clause.index in talk.asking
@@ -86,7 +86,7 @@ def _concerns(talk: Conversation, clause: Clause, ask: Ask) -> bool:
     )
 
 
-def _ask(talk: Conversation, ask: Ask) -> Requirement | SetAside:
+def _ask(talk: Dialogue, ask: Ask) -> Requirement | SetAside:
     later = [item for item in talk.requirements if item.said.index > ask.said.index]
     if isinstance(ask, Value):
         return _value(talk, ask, later)
@@ -102,13 +102,13 @@ def _ask(talk: Conversation, ask: Ask) -> Requirement | SetAside:
     return SetAside(f"turn {turn} may change it") if turn else ask
 
 
-def _later(talk: Conversation, ask: Ask, test: Callable[[Clause], bool]) -> int | None:
+def _later(talk: Dialogue, ask: Ask, test: Callable[[Clause], bool]) -> int | None:
     return next(
         (each.turn for each in talk.clauses if each.index > ask.said.index and test(each)), None
     )
 
 
-def _value(talk: Conversation, value: Value, later: list[Requirement]) -> Requirement | SetAside:
+def _value(talk: Dialogue, value: Value, later: list[Requirement]) -> Requirement | SetAside:
     if not value.key:
         return SetAside("it is not clear what the value is for")
     key = _about(value.key)
@@ -134,7 +134,7 @@ def _value(talk: Conversation, value: Value, later: list[Requirement]) -> Requir
 
 
 def _sweep(
-    talk: Conversation, ask: Sweep | Move | Every, later: list[Requirement]
+    talk: Dialogue, ask: Sweep | Move | Every, later: list[Requirement]
 ) -> Requirement | SetAside:
     notes = [
         c
@@ -182,7 +182,7 @@ def _sweep(
     return replace(renamed, spared=renamed.spared | spared, may_stay=keeps)
 
 
-def _is_narrowing(talk: Conversation, clause: Clause) -> bool:
+def _is_narrowing(talk: Dialogue, clause: Clause) -> bool:
     if clause.text.lower().startswith("except"):
         return True
     return (
@@ -193,7 +193,7 @@ def _is_narrowing(talk: Conversation, clause: Clause) -> bool:
 
 
 def _renamed_again(
-    talk: Conversation, ask: Sweep | Move, later: list[Requirement]
+    talk: Dialogue, ask: Sweep | Move, later: list[Requirement]
 ) -> Sweep | Move | SetAside:
     if not ask.new:
         return ask

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from onrecord.witness.reading.cues import WITHDRAWS, asks_for_work
-from onrecord.witness.reading.places import Layout
+from onrecord.witness.reading.places import ProjectPaths
 from onrecord.witness.reading.prose import Clause, Mood
 from onrecord.witness.requirements import Ask, Limit, Requirement
 
 
-class Conversation:
+class Dialogue:
     def __init__(
         self,
         clauses: Sequence[Clause],
         requirements: Sequence[Requirement],
-        layout: Layout,
+        layout: ProjectPaths,
         turns: int,
     ) -> None:
         self.clauses, self.layout, self.turns = clauses, layout, turns

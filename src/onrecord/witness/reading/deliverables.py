@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from onrecord.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
-from onrecord.witness.reading.places import Layout, Place
+from onrecord.witness.reading.places import NamedPaths, ProjectPaths
 from onrecord.witness.reading.prose import Clause
 from onrecord.witness.requirements import Ask, Touch
 
@@ -45,7 +45,7 @@ _CHANGELOG = Pattern(r"(?:^add|\band|\bwith) an? changelog (?:entry|line|note)\b
 _REMINDER = Pattern(r"do not forget (?:about )?(?P<what>.+)")
 
 
-def read_files(clause: Clause, layout: Layout) -> list[Ask]:
+def read_files(clause: Clause, layout: ProjectPaths) -> list[Ask]:
     text = clause.order
     head = ASIDE.sub("", text)
     found: list[Ask] = []
@@ -61,7 +61,7 @@ def read_files(clause: Clause, layout: Layout) -> list[Ask]:
     return found
 
 
-def is_sure(place: Place) -> bool:
+def is_sure(place: NamedPaths) -> bool:
     """Whether the words can mean nothing but these files."""
     return place.named or singular(place.label.split()[-1].lower()) in _SURE_ROLES
 
@@ -76,7 +76,7 @@ def _roles(clause: Clause, head: str) -> Iterator[str]:
         yield "changelog"
 
 
-def _ordered(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
+def _ordered(clause: Clause, text: str, layout: ProjectPaths) -> Iterator[Ask]:
     verb = clause.verb
     head, places = locations(verb, text, layout)
     for place, firm in places:
@@ -92,7 +92,9 @@ def _ordered(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
                 yield Touch(clause, place, is_sure(place) and verb not in v.FIXING)
 
 
-def locations(verb: str, text: str, layout: Layout) -> tuple[str, list[tuple[Place, bool]]]:
+def locations(
+    verb: str, text: str, layout: ProjectPaths
+) -> tuple[str, list[tuple[NamedPaths, bool]]]:
     """The words before the first location, and each location with whether it surely has to change."""
     prepositions = "in inside into under"
     if verb in _PLACING - _TO_IS_NO_PLACE:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from onrecord.patterns import Pattern, singular, words
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import bare
-from onrecord.witness.reading.places import EXCEPT, Layout, joined, without_tail
+from onrecord.witness.reading.places import EXCEPT, ProjectPaths, joined, without_tail
 from onrecord.witness.reading.prose import Clause, spell
 from onrecord.witness.requirements import Every, Members
 
@@ -22,12 +22,12 @@ _DEFINITIONS = words("function method class")
 _WHOLE_FILES = words("file script page template workflow module dockerfile migration doc config")
 
 
-def read_every(clause: Clause, layout: Layout) -> list[Every]:
+def read_every(clause: Clause, layout: ProjectPaths) -> list[Every]:
     found = _ADDS.fullmatch(clause.order) or _NEEDS.fullmatch(clause.order)
     return list(_every(clause, found["members"], found["thing"], layout)) if found else []
 
 
-def _every(clause: Clause, members: str, thing: str, layout: Layout) -> Iterator[Every]:
+def _every(clause: Clause, members: str, thing: str, layout: ProjectPaths) -> Iterator[Every]:
     (members, *excepted), (thing, *more) = EXCEPT.split(members), EXCEPT.split(thing)
     exceptions = " ".join(excepted + more).split()
     spared = tuple(spell(word.strip(",()")) for word in exceptions if word.lower() not in v.EMPTY)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from onrecord.patterns import Pattern, holds_word, stems, words
 from onrecord.turn import ChangeKind
 from onrecord.witness.reading import vocabulary as v
-from onrecord.witness.reading.conversation import Conversation
+from onrecord.witness.reading.conversation import Dialogue
 from onrecord.witness.reading.cues import CORRECTS, FROM_NOW, PERMITS, corrects
 from onrecord.witness.reading.places import as_path
 from onrecord.witness.reading.prose import Clause, Mood, spell
@@ -32,7 +32,7 @@ _TOUCHING = words("touch edit change modify update")
 _POINTER = Pattern(r" (?:like|same as|based on|to match|similar to|not|without) ")
 
 
-def settle_limit(talk: Conversation, limit: Limit) -> Requirement | SetAside:
+def settle_limit(talk: Dialogue, limit: Limit) -> Requirement | SetAside:
     later = [clause for clause in talk.work if clause.turn > limit.said.turn]
     for clause in later:
         if _lifts_all(talk, clause, limit):
@@ -50,7 +50,7 @@ def settle_limit(talk: Conversation, limit: Limit) -> Requirement | SetAside:
     return limit
 
 
-def _lifts_all(talk: Conversation, clause: Clause, limit: Limit) -> bool:
+def _lifts_all(talk: Dialogue, clause: Clause, limit: Limit) -> bool:
     """A permission that names nothing in particular, or names the kind of limit."""
     if not PERMITS.search(clause.text) or talk.mentioned(clause):
         return False
@@ -65,7 +65,7 @@ def _lifts_all(talk: Conversation, clause: Clause, limit: Limit) -> bool:
     return bool(refers or regrets) and isinstance(limit, Ban) and not named
 
 
-def _ban(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | SetAside:
+def _ban(talk: Dialogue, ban: Ban, later: list[Clause]) -> Requirement | SetAside:
     assert ban.place
     spared = set(ban.spared)
     permitted = {
@@ -100,7 +100,7 @@ def _ban(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | Set
     return replace(ban, spared=frozenset(spared))
 
 
-def _targets(talk: Conversation, clause: Clause) -> frozenset[str]:
+def _targets(talk: Dialogue, clause: Clause) -> frozenset[str]:
     """The files that a clause may ask to change: not those that it only points at."""
     text = _POINTER.split(clause.text)[0]
     if clause.verb in v.ADDING and "test" in text.partition(" for ")[0]:
@@ -108,14 +108,14 @@ def _targets(talk: Conversation, clause: Clause) -> frozenset[str]:
     return talk.layout.mentioned(text)
 
 
-def _by_path(talk: Conversation, clause: Clause) -> frozenset[str]:
+def _by_path(talk: Dialogue, clause: Clause) -> frozenset[str]:
     return _targets(
         talk,
         replace(clause, text=" , ".join(token for token in clause.text.split() if as_path(token))),
     )
 
 
-def _ban_of_everything(talk: Conversation, ban: Ban, later: list[Clause]) -> Requirement | SetAside:
+def _ban_of_everything(talk: Dialogue, ban: Ban, later: list[Clause]) -> Requirement | SetAside:
     if ChangeKind.MODIFIED in ban.kinds:
         if any(clause.turn < ban.said.turn for clause in talk.work if clause.verb in v.EDITING):
             return SetAside(
@@ -136,7 +136,7 @@ def _ban_of_everything(talk: Conversation, ban: Ban, later: list[Clause]) -> Req
     return replace(ban, spared=frozenset(spared))
 
 
-def _assenting(talk: Conversation) -> set[int]:
+def _assenting(talk: Dialogue) -> set[int]:
     """The turns that say "yes" or "ship it", and do not also ask or forbid."""
     talking = {
         clause.turn
@@ -154,7 +154,7 @@ def _assenting(talk: Conversation) -> set[int]:
     return assenting - talking
 
 
-def may_have_lapsed(talk: Conversation, limit: Limit) -> bool:
+def may_have_lapsed(talk: Dialogue, limit: Limit) -> bool:
     """A limit for the time being ends with words that no rule can know: "not yet", then "makes sense"."""
     later = [clause for clause in talk.clauses if clause.turn > limit.said.turn]
     if _FOR_NOW.search(limit.said.sentence):

@@ -23,7 +23,7 @@ from onrecord.witness.reading.limit_forms import (
     THE_REST,
 )
 from onrecord.witness.reading.names import KINDS, as_name, bare, names_in
-from onrecord.witness.reading.places import Layout, Place, as_path, joined, without_tail
+from onrecord.witness.reading.places import NamedPaths, ProjectPaths, as_path, joined, without_tail
 from onrecord.witness.reading.prose import Clause, Mood, spell
 from onrecord.witness.requirements import (
     Avoid,
@@ -60,7 +60,7 @@ _THING_WORDS = 6  # in the "X" of "change just X"
 _TALKING = words("list describe give show note get return validate")
 
 
-def read_limits(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[Limit]:
+def read_limits(clause: Clause, turn: Sequence[Clause], layout: ProjectPaths) -> list[Limit]:
     """The limits in one clause. `turn` holds its neighbours, for "nothing else"."""
     reader = _Reader(clause, turn, layout)
     for attempt in (
@@ -76,7 +76,7 @@ def read_limits(clause: Clause, turn: Sequence[Clause], layout: Layout) -> list[
 
 
 class _Reader:
-    def __init__(self, clause: Clause, turn: Sequence[Clause], layout: Layout) -> None:
+    def __init__(self, clause: Clause, turn: Sequence[Clause], layout: ProjectPaths) -> None:
         self.clause, self.text, self.turn, self.layout = clause, clause.text, turn, layout
 
     def dependencies(self) -> Iterator[Limit]:
@@ -131,7 +131,7 @@ class _Reader:
             yield from self._places(what, acts, kinds, spared)
 
     def _everything(
-        self, what: str, kinds: frozenset[ChangeKind], spared: Place | None
+        self, what: str, kinds: frozenset[ChangeKind], spared: NamedPaths | None
     ) -> Iterator[Limit]:
         if kinds == _ANY and spared:
             yield Only(self.clause, spared.label, spared.near)
@@ -143,7 +143,7 @@ class _Reader:
             yield Ban(self.clause, None, kinds, spared.near if spared else frozenset())
 
     def _places(
-        self, what: str, acts: str, kinds: frozenset[ChangeKind], spared: Place | None
+        self, what: str, acts: str, kinds: frozenset[ChangeKind], spared: NamedPaths | None
     ) -> Iterator[Limit]:
         what = what.replace("new ", "") if ChangeKind.MODIFIED not in kinds else what
         places, unclear = self.layout.listed(
@@ -182,7 +182,7 @@ class _Reader:
             if name := as_name(named[0]) or plain:
                 yield Keep(self.clause, name, parts[0] if parts else part, joined(places))
 
-    def _set_apart(self) -> Place | None:
+    def _set_apart(self) -> NamedPaths | None:
         """ "Apart from a.py, change nothing"."""
         before = next(
             (other.text for other in self.turn if other.index == self.clause.index - 1), ""
@@ -206,7 +206,7 @@ class _Reader:
                 return first
         return None
 
-    def _nothing_else(self, spared: Place | None) -> Iterator[Limit]:
+    def _nothing_else(self, spared: NamedPaths | None) -> Iterator[Limit]:
         asked = [other for other in self._others() if not other.negative]
         text = " , ".join(other.text for other in asked)
         names = tuple(names_in(text))

@@ -50,21 +50,21 @@ EXCEPT = Pattern(
 _PREPOSITIONS = words("in inside within under into to from on of across throughout at for")
 
 
-class Place(Struct, frozen=True):
+class NamedPaths(Struct, frozen=True):
     label: str
     paths: frozenset[str]  # surely meant
     near: frozenset[str]  # these and whatever else may be meant
     named: bool = False  # by a path, not by a description
     plain: bool = False  # by a bare word that happens to name a file
 
-    def __or__(self, other: "Place") -> "Place":
+    def __or__(self, other: "NamedPaths") -> "NamedPaths":
         label = f"{self.label}, {other.label}"
-        return Place(
+        return NamedPaths(
             label, self.paths | other.paths, self.near | other.near, self.named and other.named
         )
 
 
-def joined(places: Iterable[Place]) -> Place | None:
+def joined(places: Iterable[NamedPaths]) -> NamedPaths | None:
     union = None
     for place in places:
         union = union | place if union else place
@@ -92,13 +92,13 @@ def without_tail(phrase: str) -> str:
     return _TAIL.sub("", phrase).strip(" ,") if " " in phrase else phrase
 
 
-class Layout:
+class ProjectPaths:
     """The paths of both trees. They are listed only when a phrase needs them."""
 
     def __init__(self, paths: Callable[[], Iterable[str]]) -> None:
         self._list = paths
-        self._words: dict[str, Place | None] = {}
-        self._spelt: dict[str, Place] = {}
+        self._words: dict[str, NamedPaths | None] = {}
+        self._spelt: dict[str, NamedPaths] = {}
 
     @cached_property
     def _lowered(self) -> dict[str, str]:
@@ -109,13 +109,13 @@ class Layout:
         """All paths as one text, in which a word that names nothing is quickly not found."""
         return "\n".join(self._lowered.values())
 
-    def everything(self) -> Place:
-        return Place("anything", frozenset(self._lowered), frozenset(self._lowered))
+    def everything(self) -> NamedPaths:
+        return NamedPaths("anything", frozenset(self._lowered), frozenset(self._lowered))
 
-    def path(self, word: str) -> Place:
+    def path(self, word: str) -> NamedPaths:
         if word not in self._spelt:
             found = frozenset(self._matching(word))
-            self._spelt[word] = Place(word, found, found, named=True)
+            self._spelt[word] = NamedPaths(word, found, found, named=True)
         return self._spelt[word]
 
     def _matching(self, word: str) -> list[str]:
@@ -142,7 +142,7 @@ class Layout:
             if low.endswith(ending) or (f"/{lowered}." in low and "/" in word)
         ]
 
-    def one(self, phrase: str, *, concrete: bool = False) -> Place | None:
+    def one(self, phrase: str, *, concrete: bool = False) -> NamedPaths | None:
         """The place that the whole phrase names. With `concrete`, a word such as "api" is taken for a file's name."""
         tokens = [
             token
@@ -169,9 +169,11 @@ class Layout:
         if place is None:
             return None
         label = " ".join(map(spell, phrase.split()))
-        return Place(label, place.paths, place.near, place.named, place.plain and len(tokens) == 1)
+        return NamedPaths(
+            label, place.paths, place.near, place.named, place.plain and len(tokens) == 1
+        )
 
-    def _common(self, tokens: list[str]) -> Place | None:
+    def _common(self, tokens: list[str]) -> NamedPaths | None:
         found = [self._word(token) for token in tokens]
         if not found or not all(found):
             return None
@@ -189,14 +191,14 @@ class Layout:
             paths = frozenset(path for path in near if not roles.is_test(path)) or near
         else:
             paths = near
-        return Place("", paths, near, any(place.named for place in places)) if near else None
+        return NamedPaths("", paths, near, any(place.named for place in places)) if near else None
 
-    def _word(self, token: str) -> Place | None:
+    def _word(self, token: str) -> NamedPaths | None:
         if token not in self._words:
             self._words[token] = self._resolve(token)
         return self._words[token]
 
-    def _resolve(self, token: str) -> Place | None:
+    def _resolve(self, token: str) -> NamedPaths | None:
         if (word := as_path(token)) and word.lower() not in ("readme", "changelog", "license"):
             place = self.path(word)
             if place.paths or "/" not in word.strip("/") or "." in word or "*" in word:
@@ -214,12 +216,12 @@ class Layout:
                 if word in roles.EXTENSIONS - {"example", "sample", "service"}
                 else None
             )
-            return Place(word, typed, typed) if typed else named
+            return NamedPaths(word, typed, typed) if typed else named
         tiers = [frozenset(filter(test, self._lowered)) for test in tests]
         sure = next(filter(None, tiers), named.paths if named else frozenset())
-        return Place(word, sure, sure.union(*tiers, named.near if named else ()))
+        return NamedPaths(word, sure, sure.union(*tiers, named.near if named else ()))
 
-    def _named(self, word: str) -> Place | None:
+    def _named(self, word: str) -> NamedPaths | None:
         """The files and folders of this name, and as `near`, those with it in theirs."""
         wanted = [singular(part) for part in parts(word)]
         if (
@@ -243,9 +245,9 @@ class Layout:
             path for path in likely if set(wanted) <= {singular(part) for part in parts(path)}
         }
         sure = {path for path in exact if not roles.is_test(path)} or exact
-        return Place(word, frozenset(sure), frozenset(near), plain=True) if near else None
+        return NamedPaths(word, frozenset(sure), frozenset(near), plain=True) if near else None
 
-    def listed(self, phrase: str, *, concrete: bool = False) -> tuple[list[Place], list[str]]:
+    def listed(self, phrase: str, *, concrete: bool = False) -> tuple[list[NamedPaths], list[str]]:
         """The places in a list, and the items that are none."""
         items = [item for item in _LIST.split(without_tail(phrase)) if item.strip()][:_ITEMS]
         places, unclear = [], []
@@ -259,13 +261,13 @@ class Layout:
             return [], items  # "the config and retries in client.py"
         return places, unclear
 
-    def whole(self, phrase: str, *, concrete: bool = True) -> Place | None:
+    def whole(self, phrase: str, *, concrete: bool = True) -> NamedPaths | None:
         places, unclear = self.listed(phrase, concrete=concrete)
         return None if unclear else joined(places)
 
     def locate(
         self, text: str, prepositions: str = "in inside within under"
-    ) -> tuple[str, list[Place], str]:
+    ) -> tuple[str, list[NamedPaths], str]:
         """The text before "in PLACES", those places, and the text after."""
         tokens, wanted = text.split(), prepositions.split()
         stops = [

@@ -10,7 +10,7 @@ from onrecord.witness.reading.additions import read_additions
 from onrecord.witness.reading.deliverables import read_files
 from onrecord.witness.reading.every import read_every
 from onrecord.witness.reading.limits import read_limits
-from onrecord.witness.reading.places import Layout
+from onrecord.witness.reading.places import ProjectPaths
 from onrecord.witness.reading.prose import Clause, Mood
 from onrecord.witness.reading.sweeps import read_sweeps
 from onrecord.witness.reading.values import read_values
@@ -20,7 +20,7 @@ _NEIGHBOURS = 30  # clauses on each side that "nothing else" can refer to
 _TURNS_BACK = 2  # that "make it 60" can reach for its key
 
 
-def read_requirements(clauses: Sequence[Clause], layout: Layout) -> list[Requirement]:
+def read_requirements(clauses: Sequence[Clause], layout: ProjectPaths) -> list[Requirement]:
     found: list[Requirement] = []
     for _, grouped in groupby(clauses, lambda clause: clause.turn):
         turn = list(grouped)
@@ -31,7 +31,7 @@ def read_requirements(clauses: Sequence[Clause], layout: Layout) -> list[Require
     return _with_keys(_merge_allowances(found))
 
 
-def _asks(clause: Clause, layout: Layout) -> Sequence[Ask]:
+def _asks(clause: Clause, layout: ProjectPaths) -> Sequence[Ask]:
     if _is_title(clause):
         return ()
     if clause.negative and not clause.text.startswith("do not forget"):

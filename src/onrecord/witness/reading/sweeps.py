@@ -8,7 +8,14 @@ from onrecord.trees import roles
 from onrecord.witness import quantities
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import KINDS, as_name, bare
-from onrecord.witness.reading.places import EXCEPT, Layout, Place, as_path, joined, without_tail
+from onrecord.witness.reading.places import (
+    EXCEPT,
+    NamedPaths,
+    ProjectPaths,
+    as_path,
+    joined,
+    without_tail,
+)
 from onrecord.witness.reading.prose import Clause, spell
 from onrecord.witness.requirements import Ask, Move, Sweep
 
@@ -56,12 +63,12 @@ class _Thing(NamedTuple):
 
 class _Located(NamedTuple):
     phrase: str
-    place: Place | None
+    place: NamedPaths | None
     spared: frozenset[str]
     is_clear: bool  # every word after the phrase was understood
 
 
-def read_sweeps(clause: Clause, layout: Layout) -> list[Ask]:
+def read_sweeps(clause: Clause, layout: ProjectPaths) -> list[Ask]:
     if found := _RENAMES.fullmatch(clause.order) or _REPLACES.fullmatch(clause.order):
         return list(_exchange(clause, found["old"], found["new"], layout))
     if (found := _CHANGES.fullmatch(clause.order)) and _are_alike(found["old"], found["new"]):
@@ -79,7 +86,9 @@ def _are_alike(old: str, new: str) -> bool:
     return bool(_WIDE.search(f"{old} {new}") and as_name(was) and as_name(spell(now)))
 
 
-def _exchange(clause: Clause, old_words: str, new_words: str, layout: Layout) -> Iterator[Ask]:
+def _exchange(
+    clause: Clause, old_words: str, new_words: str, layout: ProjectPaths
+) -> Iterator[Ask]:
     source, target = (
         _locate(text, "in inside under on", layout) for text in (old_words, new_words)
     )
@@ -108,7 +117,7 @@ def _exchange(clause: Clause, old_words: str, new_words: str, layout: Layout) ->
     yield Sweep(clause, was, now, place, target.spared, everywhere, noun, renames, wide)
 
 
-def _removals(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
+def _removals(clause: Clause, text: str, layout: ProjectPaths) -> Iterator[Ask]:
     phrase, place, spared, is_clear = _locate(text, "in from inside under on", layout)
     wide = bool(_WIDE.search(clause.text))
     for item in _AND.split(phrase)[:_MOST]:
@@ -124,7 +133,7 @@ def _removals(clause: Clause, text: str, layout: Layout) -> Iterator[Ask]:
             yield Sweep(clause, thing.text, None, place, spared, everywhere, thing.noun, wide=wide)
 
 
-def _locate(text: str, prepositions: str, layout: Layout) -> _Located:
+def _locate(text: str, prepositions: str, layout: ProjectPaths) -> _Located:
     text, *exception = EXCEPT.split(text)
     spared = layout.whole(exception[0].strip(" )")) if exception else None
     text = without_tail(_WIDE_ENDING.sub("", text)).removesuffix(" only")
@@ -159,7 +168,7 @@ def _thing(phrase: str) -> _Thing | None:
     return _Thing(text, noun, plural, None if uses else as_path(token), is_spelt_out)
 
 
-def _file(thing: _Thing, layout: Layout) -> Place | None:
+def _file(thing: _Thing, layout: ProjectPaths) -> NamedPaths | None:
     place = layout.path(thing.path) if thing.path else None
     return place if place and place.paths else None
 

@@ -9,7 +9,7 @@ from onrecord.patterns import Pattern, words
 from onrecord.witness import quantities
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.names import as_name
-from onrecord.witness.reading.places import Layout, Place, as_path, without_tail
+from onrecord.witness.reading.places import NamedPaths, ProjectPaths, as_path, without_tail
 from onrecord.witness.reading.prose import Clause, spell
 from onrecord.witness.requirements import Value
 
@@ -37,7 +37,7 @@ _NO_VALUES = (
 _KEY_WORDS = 7
 
 
-def read_values(clause: Clause, layout: Layout) -> list[Value]:
+def read_values(clause: Clause, layout: ProjectPaths) -> list[Value]:
     text = clause.order
     if again := _AGAIN.fullmatch(text):
         return list(_values(clause, "", again["value"], layout))
@@ -56,7 +56,7 @@ def _is_key(phrase: str) -> bool:
     return not (is_sentence or phrase.startswith('"') or tokens[0] in v.SUBJECTS | v.PRONOUNS)
 
 
-def _values(clause: Clause, phrase: str, said: str, layout: Layout) -> Iterator[Value]:
+def _values(clause: Clause, phrase: str, said: str, layout: ProjectPaths) -> Iterator[Value]:
     """The value that `said` starts with, once for each place that is named for it."""
     key, places, after_key = layout.locate(phrase, "in")
     taken = _value_at(said, any_word=clause.verb == "set")
@@ -68,7 +68,7 @@ def _values(clause: Clause, phrase: str, said: str, layout: Layout) -> Iterator[
         if before or after or not key:
             return
     each = bool(_EVERYWHERE.search(f"{phrase} {said}"))
-    wherever: list[Place | None] = [*places] or [None]
+    wherever: list[NamedPaths | None] = [*places] or [None]
     for place in wherever:
         yield Value(clause, key, value, place, each=each)
 

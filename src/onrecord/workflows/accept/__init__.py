@@ -33,7 +33,7 @@ class Accepted(Struct, frozen=True, kw_only=True):
     needs: str | None = None  # the dependencies that the runs add, in words
 
 
-class Undone(Struct, frozen=True, kw_only=True):
+class TakenBack(Struct, frozen=True, kw_only=True):
     runs: tuple[str, ...]
     files: tuple[str, ...]  # that were put back in the tree
     branch: str | None = None
@@ -94,7 +94,7 @@ def last_accepted(caller: Caller) -> tuple[str, ...]:
     return tuple(each.run for each in decisions.decode(kept[0].journal.record)) if kept else ()
 
 
-def undo(caller: Caller, reason: str = "") -> Undone:
+def undo(caller: Caller, reason: str = "") -> TakenBack:
     refuse_keys(reason)
     with decisions.locked_tree(caller) as tree:
         tree.recover()
@@ -111,7 +111,7 @@ def undo(caller: Caller, reason: str = "") -> Undone:
         done = tree.undo(kept[0], decisions.encode(made))
     for each in made:
         review.keep_branch(caller, show(caller, each.run))  # `clean` may have removed it
-    return Undone(
+    return TakenBack(
         runs=tuple(each.run for each in made),
         files=targets.shown(done.paths),
         branch=move.name if move else None,

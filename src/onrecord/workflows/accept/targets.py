@@ -9,7 +9,7 @@ from msgspec import Struct
 from onrecord import text
 from onrecord.box.landing import entries, history, merge, plan
 from onrecord.box.landing.journal import BranchMove, Journal
-from onrecord.box.landing.transaction import Tree
+from onrecord.box.landing.transaction import LockedTree
 from onrecord.box.workspace.snapshot import snapshot
 from onrecord.errors import BadInput
 from onrecord.git import Repo
@@ -39,7 +39,7 @@ class WorkingTree(Struct, frozen=True):
         present, merged = plan.merged_tree(self.repo, [each.changes.work for each in candidates])
         return merged == present.tree
 
-    def prepare(self, tree: Tree, candidates: Sequence[Candidate], record: bytes) -> Landing:
+    def prepare(self, tree: LockedTree, candidates: Sequence[Candidate], record: bytes) -> Landing:
         planned = plan.plan(self.repo, [each.changes.work for each in candidates], tree.scratch)
         journal = Journal.of(planned, record)
         return Landing(journal, shown({*journal.paths, *planned.outside_checkout}), planned.sources)
@@ -72,7 +72,7 @@ class Branch(Struct, frozen=True):
         merged = merge.combine(self.repo, tip, [each.changes.work for each in candidates])
         return merged == entries.tree_of(self.repo, tip)
 
-    def prepare(self, tree: Tree, candidates: Sequence[Candidate], record: bytes) -> Landing:
+    def prepare(self, tree: LockedTree, candidates: Sequence[Candidate], record: bytes) -> Landing:
         before = self._tip()
         start = tip = before or self.repo.commit()
         merge.combine(

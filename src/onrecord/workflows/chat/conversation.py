@@ -32,13 +32,13 @@ from onrecord.witness.report import UserTurn
 from onrecord.workflows import run as runs
 from onrecord.workflows.chat import front, workers
 from onrecord.workflows.chat.dispatching import Dispatcher
-from onrecord.workflows.chat.transcript import Entry, Transcript
+from onrecord.workflows.chat.transcript import ChatTurn, Transcript
 
 DRAFT_COMMAND = "onrecord chat --draft"
 _RETOLD = 5  # the latest runs, which a reply may retell
 
 
-class Choices(Struct, frozen=True, kw_only=True):
+class ChatChoices(Struct, frozen=True, kw_only=True):
     runner: str | None = None
     model: str | None = None
     worker: str | None = None
@@ -62,7 +62,7 @@ class Chat:
     def __init__(
         self,
         caller: Caller,
-        choices: Choices,
+        choices: ChatChoices,
         on_result: Callable[[workers.Result], None] = lambda _: None,
     ) -> None:
         self.caller, self.choices = caller, choices
@@ -274,7 +274,9 @@ class Chat:
         self._statuses.add(int(judgement.verdict is GateVerdict.REPLACED))
         return judgement
 
-    def _runs_so_far(self, past: list[Entry]) -> tuple[list[str], tuple[str, ...], list[Receipt]]:
+    def _runs_so_far(
+        self, past: list[ChatTurn]
+    ) -> tuple[list[str], tuple[str, ...], list[Receipt]]:
         """News for the model, the runs whose results are in it, and the receipts that a retelling is held to."""
         known = {name for entry in past for name in entry.facts.told}
         news, told, receipts = [], [], []
@@ -294,7 +296,7 @@ class Chat:
                 self._results[run.id] = view
         return news, tuple(told), receipts
 
-    def _dispatched(self, past: list[Entry]) -> list[Run]:
+    def _dispatched(self, past: list[ChatTurn]) -> list[Run]:
         state, names = self.caller.state, [name for entry in past for name in entry.facts.runs]
         last = offers.latest(state, self.caller.user)
         # A chat that died after sending the record wrote no turn.
@@ -327,7 +329,7 @@ class Chat:
         )
 
 
-def _worker(caller: Caller, choices: Choices, runner: str) -> dict[str, Any]:
+def _worker(caller: Caller, choices: ChatChoices, runner: str) -> dict[str, Any]:
     """Who does the work: whoever is named, or the template's runner, or else the front's own runner and model."""
     named = choices.worker and config.choose(
         choices.worker, (*records.AGENTS, "command"), "There is no worker"

@@ -23,7 +23,7 @@ from onrecord.tools.caller import Caller
 from onrecord.tools.catalog import Tool
 from onrecord.turn import Receipt, State
 from onrecord.workflows.chat.dispatching import DESCRIPTION, Dispatch
-from onrecord.workflows.chat.transcript import Entry
+from onrecord.workflows.chat.transcript import ChatTurn
 
 INSTRUCTIONS = (
     "You talk with the owner of a software project. You cannot read, run or change anything yourself. "
@@ -50,7 +50,7 @@ class Front:
     def ask(
         self,
         request: str,
-        past: Sequence[Entry],
+        past: Sequence[ChatTurn],
         dispatch: Callable[[Dispatch], str],
         cancel: threading.Event,
     ) -> Answer:
@@ -69,7 +69,7 @@ class Front:
         self._session = None
         self._stack.close()
 
-    def _open(self, past: Sequence[Entry]) -> tuple[Session, str]:
+    def _open(self, past: Sequence[ChatTurn]) -> tuple[Session, str]:
         self.close()
         exchanges = _exchanges(past)
         launch = replace(self.launch, tools=self._serve, past=exchanges)
@@ -116,7 +116,7 @@ def _supervised(session: Session, request: str, cancel: threading.Event) -> Answ
     return replace(answer, error=why[0]) if why and answer.error else answer
 
 
-def _exchanges(past: Sequence[Entry]) -> tuple[tuple[str, str], ...]:
+def _exchanges(past: Sequence[ChatTurn]) -> tuple[tuple[str, str], ...]:
     kept: list[tuple[str, str]] = []
     room = _REMEMBERED
     for entry in reversed(past):

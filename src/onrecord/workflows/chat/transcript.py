@@ -30,7 +30,7 @@ from onrecord.witness.report import UserTurn
 TOPIC = "chat"
 
 
-class Facts(Struct, frozen=True, kw_only=True):
+class TurnNote(Struct, frozen=True, kw_only=True):
     """The body of a turn's note."""
 
     summary: str = ""
@@ -47,9 +47,9 @@ class Facts(Struct, frozen=True, kw_only=True):
     details: str
 
 
-class Entry(Struct, frozen=True):
+class ChatTurn(Struct, frozen=True):
     note: NoteRow
-    facts: Facts
+    facts: TurnNote
     turn: Details  # `request` is what the model was sent, and `words` what the user typed
 
     @property
@@ -64,11 +64,11 @@ class Entry(Struct, frozen=True):
 class Transcript:
     def __init__(self, caller: Caller, *, new: bool = False) -> None:
         self.caller = caller
-        self._loaded: dict[str, Entry | None] = {}
+        self._loaded: dict[str, ChatTurn | None] = {}
         self._new = new
         self._thread: str | None = None
 
-    def entries(self, most: int = limits.CHAT_TURNS) -> list[Entry]:
+    def entries(self, most: int = limits.CHAT_TURNS) -> list[ChatTurn]:
         """The conversation's latest turns, oldest first, with those that other processes added."""
         recent = self._recent(most)
         if recent and not (self._thread or self._new):
@@ -79,7 +79,7 @@ class Transcript:
         self.entries()
         packed = details.pack(turn)
         unbacked = tuple(claim.kind for claim in turn.claims if claim.status.unbacked)[:1000]
-        facts = Facts(
+        facts = TurnNote(
             details=artifacts.name(packed), thread=self._thread, unbacked=unbacked, **known
         )
         facts = replace(
@@ -110,10 +110,10 @@ class Transcript:
             moment = entry.note.time
         return tuple(_fitting([*(offer.words if offer else ()), *words]))[::-1]
 
-    def replaced(self) -> list[Entry]:
+    def replaced(self) -> list[ChatTurn]:
         return [entry for entry in self.entries(-1) if entry.facts.violation]
 
-    def find(self, prefix: str) -> Entry:
+    def find(self, prefix: str) -> ChatTurn:
         """Anybody's turn, by the hash that `activity` shows."""
         state = self.caller.state
         event = state.find_event(prefix, "turn")
@@ -125,7 +125,7 @@ class Transcript:
             "`onrecord activity` lists them.",
         )
 
-    def _recent(self, most: int) -> list[Entry]:
+    def _recent(self, most: int) -> list[ChatTurn]:
         notes = self.caller.state.own_notes(TOPIC, self.caller.user, most)
         self._loaded = {
             note.hash: self._loaded.get(note.hash) or load(self.caller, note)
@@ -134,16 +134,16 @@ class Transcript:
         return [entry for entry in self._loaded.values() if entry]
 
 
-def load(caller: Caller, note: NoteRow) -> Entry | None:
+def load(caller: Caller, note: NoteRow) -> ChatTurn | None:
     with suppress(
         ValueError, Unavailable
     ):  # one unreadable or withdrawn turn must not end the conversation
-        facts = msgspec.convert(note.body, Facts)
-        return Entry(note, facts, details.load(caller.ledger, facts.details))
+        facts = msgspec.convert(note.body, TurnNote)
+        return ChatTurn(note, facts, details.load(caller.ledger, facts.details))
     return None
 
 
-def _in_brief(facts: Facts) -> str:
+def _in_brief(facts: TurnNote) -> str:
     if facts.runs:
         return f"authorised, started {' '.join(map(short, facts.runs))}"
     return (

@@ -17,7 +17,7 @@ from onrecord.workflows.init import ports
 _FOR_TESTS = (".env", ".env.test", ".env.testing", ".env.test.local")  # never production's
 
 
-class Proposal(Struct, frozen=True):
+class Suggestion(Struct, frozen=True):
     adds: Environment
     reason: str
     is_usual: bool = True  # False: --yes does not take it
@@ -27,16 +27,18 @@ class Proposal(Struct, frozen=True):
         return spelt(self.adds)
 
 
-def for_project(repo: Repo, commit: str, chosen: Environment) -> list[Proposal]:
+def for_project(repo: Repo, commit: str, chosen: Environment) -> list[Suggestion]:
     found = []
     setup = setup_of(repo, commit, chosen)
     if setup is None and (setup := _usual_setup(repo, commit, chosen)):
-        found.append(Proposal(Environment(setup=setup), "installs the dependencies"))
+        found.append(Suggestion(Environment(setup=setup), "installs the dependencies"))
     if hosts := _not_allowed(registries.hosts(repo, commit, setup) if setup else (), chosen):
-        found.append(Proposal(Environment(allow=hosts), "where the packages come from"))
+        found.append(Suggestion(Environment(allow=hosts), "where the packages come from"))
     for port, reason in ports.used_by(repo, commit).items():
         if hosts := _not_allowed((f"localhost:{port}",), chosen):
-            found.append(Proposal(Environment(allow=hosts), f"{reason}; the agent can use it too"))
+            found.append(
+                Suggestion(Environment(allow=hosts), f"{reason}; the agent can use it too")
+            )
     return [*found, *_files(repo, chosen), *_servers(repo, chosen)]
 
 
@@ -76,24 +78,24 @@ def _not_allowed(hosts: tuple[str, ...], chosen: Environment) -> tuple[str, ...]
     return tuple(host for host in hosts if not any(rule.covers(Rule.parse(host)) for rule in rules))
 
 
-def _files(repo: Repo, chosen: Environment) -> Iterator[Proposal]:
+def _files(repo: Repo, chosen: Environment) -> Iterator[Suggestion]:
     for absence in absences.needed_by_tests(repo, chosen):
         if absence.flags:
             path = absence.flags[-1]
             name = PurePosixPath(path).name
             adds = Environment(mount=read_mounts([path], repo.root, repo.root))
             if name.startswith(".env"):
-                yield Proposal(
+                yield Suggestion(
                     adds, "git does not track it; the agent can read it", name in _FOR_TESTS
                 )
             else:
-                yield Proposal(adds, "a package is installed from there")
+                yield Suggestion(adds, "a package is installed from there")
 
 
-def _servers(repo: Repo, chosen: Environment) -> Iterator[Proposal]:
+def _servers(repo: Repo, chosen: Environment) -> Iterator[Suggestion]:
     installed = [runner for runner in agents.PROGRAMS if runner in agents.installed()]
     names = [name for runner in installed for name in agents.known_servers(runner, repo.root)]
     for name in dict.fromkeys(names):
         if name.lower() not in map(str.lower, chosen.mcp):
             reason = "starts this MCP server in the box; the agent can read its settings"
-            yield Proposal(Environment(mcp=(name,)), reason, is_usual=False)
+            yield Suggestion(Environment(mcp=(name,)), reason, is_usual=False)

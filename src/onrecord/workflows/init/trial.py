@@ -38,7 +38,7 @@ _ORDINARY_VARIABLES = {
 }
 
 
-class Result(StrEnum):
+class TrialResult(StrEnum):
     PASS = "pass"
     FAIL = "fail"
     ERROR = "error"  # the tests could not run
@@ -46,51 +46,57 @@ class Result(StrEnum):
     NO_TESTS = "no tests"
 
 
-class Trial(Struct, frozen=True, kw_only=True):
-    result: Result
+class SetupTrial(Struct, frozen=True, kw_only=True):
+    result: TrialResult
     command: str | None = None
     seconds: float = 0
     output: str = ""  # its end
     missing: tuple[str, ...] = ()  # each with the way to let it in
 
 
-def attempt(repo: Repo, commit: str, environment: Environment, command: str | None) -> Trial:
+def attempt(repo: Repo, commit: str, environment: Environment, command: str | None) -> SetupTrial:
     """What `setup` makes is cached, so the first run need not wait for it."""
     try:
         bubblewrap()
         return _attempt(repo, commit, environment, command)
     except Unavailable as error:  # the answers still serve the checks that need no box
-        return Trial(result=Result.ERROR, missing=(str(error),))
+        return SetupTrial(result=TrialResult.ERROR, missing=(str(error),))
 
 
-def _attempt(repo: Repo, commit: str, environment: Environment, command: str | None) -> Trial:
+def _attempt(repo: Repo, commit: str, environment: Environment, command: str | None) -> SetupTrial:
     with Recipe(repo=repo, environment=environment, base=commit).prepare(commit) as ready:
         if failure := ready.setup_failure:
             missing = (failure.message, *ready.warnings)
-            return Trial(result=Result.NO_SETUP, output=_end(failure.output), missing=missing)
+            return SetupTrial(
+                result=TrialResult.NO_SETUP, output=_end(failure.output), missing=missing
+            )
         if command is None:
             missing = ("No test command was found. Name one with --test.",)
-            return Trial(result=Result.NO_TESTS, missing=missing)
+            return SetupTrial(result=TrialResult.NO_TESTS, missing=missing)
         started = time.monotonic()
         with Box(replace(ready.plan, env=ready.plan.env | {"CI": "1"})) as box:
             done = box.run([box.SHELL, "-c", command], timeout=limits.WITNESS_TESTS)
             refused = setup.refused_hosts(box)
         output = text.without_colour(grants.masked(done.output, ready.secrets))
         result = _result(done.exit_code, output)
-        return Trial(
+        return SetupTrial(
             result=result,
             command=command,
             seconds=round(time.monotonic() - started, 1),
             output=_end(output),
-            missing=() if result is Result.PASS else tuple(_missing(ready, output, refused)),
+            missing=() if result is TrialResult.PASS else tuple(_missing(ready, output, refused)),
         )
 
 
-def _result(exit_code: int | None, output: str) -> Result:
+def _result(exit_code: int | None, output: str) -> TrialResult:
     if exit_code == 0:
-        return Result.PASS
+        return TrialResult.PASS
     has_no_runner = re.fullmatch(r"\S+: No module named \w+\n", output)
-    return Result.ERROR if exit_code in (None, *_CANNOT_RUN) or has_no_runner else Result.FAIL
+    return (
+        TrialResult.ERROR
+        if exit_code in (None, *_CANNOT_RUN) or has_no_runner
+        else TrialResult.FAIL
+    )
 
 
 def _missing(ready: Prepared, output: str, refused: tuple[str, ...]) -> Iterator[str]:

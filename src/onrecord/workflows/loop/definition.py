@@ -16,7 +16,7 @@ Count = Annotated[int, Meta(gt=0, le=1000)]
 _NUMBER = "A shell command whose last line holds one number, which is to go"
 
 
-class Definition(Struct, frozen=True, kw_only=True):
+class LoopDefinition(Struct, frozen=True, kw_only=True):
     goal: Annotated[str, Meta(description="What to achieve, in the user's words.")]
     modify: Annotated[
         tuple[str, ...], Meta(description="What may change, as in .gitignore. By default anything.")
@@ -65,18 +65,22 @@ class Definition(Struct, frozen=True, kw_only=True):
         return -1 if self.minimize else 1
 
 
-def read(given: Mapping[str, Any], file: Path | None = None) -> Definition:
+def read(given: Mapping[str, Any], file: Path | None = None) -> LoopDefinition:
     """From flags over a TOML file."""
     chosen = {name: value for name, value in given.items() if value not in (None, ())}
     if file:
         loose = config.parse_toml(config.read_file(file, limits.SETTINGS), str(file))
         named = any(key.lower() == "goal" for key in loose)
-        written = config.convert(loose if named else {"goal": "", **loose}, Definition, str(file))
-        chosen = {name: getattr(written, name) for name in Definition.__struct_fields__} | chosen
-    return checked(config.convert({"goal": "", **chosen}, Definition, "The loop"))
+        written = config.convert(
+            loose if named else {"goal": "", **loose}, LoopDefinition, str(file)
+        )
+        chosen = {
+            name: getattr(written, name) for name in LoopDefinition.__struct_fields__
+        } | chosen
+    return checked(config.convert({"goal": "", **chosen}, LoopDefinition, "The loop"))
 
 
-def checked(definition: Definition) -> Definition:
+def checked(definition: LoopDefinition) -> LoopDefinition:
     """With every value spelt one way, or an error."""
     if not definition.goal.strip():
         raise BadInput(
@@ -96,7 +100,7 @@ def checked(definition: Definition) -> Definition:
     )
 
 
-def describe(definition: Definition) -> list[tuple[str, str]]:
+def describe(definition: LoopDefinition) -> list[tuple[str, str]]:
     """Every part of it, in full, as the user is asked to approve it."""
     anything = (
         "anything, the files that the measurement runs included"
@@ -134,7 +138,7 @@ def describe(definition: Definition) -> list[tuple[str, str]]:
     return [*rows, ("Stops at", "; ".join(ends))]
 
 
-def _check_measure(definition: Definition) -> None:
+def _check_measure(definition: LoopDefinition) -> None:
     for name in ("minimize", "maximize"):
         if (command := getattr(definition, name)) is not None and (
             not command.strip() or "\0" in command

@@ -21,7 +21,7 @@ from onrecord.tools.show import RunView
 from onrecord.witness.report import Basis, Fault, Scope, TestRun, UserTurn
 from onrecord.workflows.loop import measure, rule
 from onrecord.workflows.loop.measure import Measurement
-from onrecord.workflows.loop.rule import Decision, Facts
+from onrecord.workflows.loop.rule import RoundDecision, RoundFacts
 from onrecord.workflows.loop.store import Loop, Round
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Judge:
         said += [f"The tests {tests.result.result}."] if tests else []
         return Round(
             number=1,
-            decision=Decision.BASELINE,
+            decision=RoundDecision.BASELINE,
             reason=" ".join(said),
             tree=self.base,
             measured=measured,
@@ -86,10 +86,10 @@ class Judge:
         if view.outcome is not Outcome.DONE:
             why = "It was under way in a crash." if view.outcome is Outcome.LOST else view.reason
             return self._decided(
-                view, Facts(unfinished=f"Its run's outcome is {view.outcome}. {why}".strip())
+                view, RoundFacts(unfinished=f"Its run's outcome is {view.outcome}. {why}".strip())
             )
         if not (view.commit and view.checkin):
-            return self._decided(view, Facts(unchanged="It changed nothing."))
+            return self._decided(view, RoundFacts(unchanged="It changed nothing."))
         commit = code.commit_of(self.caller, view.checkin)
         kept = code.commit_of(self.caller, self.loop.kept.tree or "")
         # The run's own `ci` compares it with where it started, and a crash may have lost that.
@@ -114,8 +114,14 @@ class Judge:
         return replace(self._decided(view, facts), **found)
 
     def _review(
-        self, view: RunView, commit: str, tests: TestVerdict | None, facts: Facts, *, last: bool
-    ) -> tuple[Facts, tuple[str, ...]]:
+        self,
+        view: RunView,
+        commit: str,
+        tests: TestVerdict | None,
+        facts: RoundFacts,
+        *,
+        last: bool,
+    ) -> tuple[RoundFacts, tuple[str, ...]]:
         """Everything since the last keep is reviewed, so a fault cannot get through by waiting a round."""
         kept = code.commit_of(self.caller, self.loop.kept.tree or "")
         changed = {
@@ -173,7 +179,7 @@ class Judge:
             )
         return [each for each in report.faults if each.basis is not Basis.FAILING_TESTS]
 
-    def _decided(self, view: RunView, facts: Facts) -> Round:
+    def _decided(self, view: RunView, facts: RoundFacts) -> Round:
         fact, decision, reason = rule.decide(facts)
         first = self.caller.state.run(view.id)
         return Round(

@@ -13,30 +13,30 @@ _NUMBER = re.compile(
 )
 
 
-class Tests(Struct, frozen=True, kw_only=True):
+class TestCount(Struct, frozen=True, kw_only=True):
     result: str  # "pass", "fail" or "error"
     failed: int | None = None  # None: the output does not say
     total: int | None = None
 
 
 class Measurement(Struct, frozen=True):
-    tests: Tests | None = None
+    tests: TestCount | None = None
     number: float | None = None
 
 
-def tests_of(tests: TestVerdict) -> Tests:
+def tests_of(tests: TestVerdict) -> TestCount:
     """Counted by name, or else as the runner's summary counts them."""
     run, changes = tests.result, tests.changes
     if run.result != "fail":
-        return Tests(result=run.result, failed=0 if run.result == "pass" else None)
+        return TestCount(result=run.result, failed=0 if run.result == "pass" else None)
     if changes and changes.named:
         failed = len(changes.broken) + len(changes.still_failing)
-        return Tests(result="fail", failed=failed, total=failed + changes.passed)
+        return TestCount(result="fail", failed=failed, total=failed + changes.passed)
     told = outcome.summary("test", run.output)
     if not told.failed:
-        return Tests(result="fail")
+        return TestCount(result="fail")
     total = told.failed + sum(told.passed) + told.skipped
-    return Tests(result="fail", failed=told.failed, total=total)
+    return TestCount(result="fail", failed=told.failed, total=total)
 
 
 def number_of(trial: TestRun) -> float | None:
@@ -47,7 +47,9 @@ def number_of(trial: TestRun) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def broken(before: Tests | None, after: Tests | None, changes: TestChanges | None) -> str | None:
+def broken(
+    before: TestCount | None, after: TestCount | None, changes: TestChanges | None
+) -> str | None:
     """How a change made the tests worse. `changes` compares them with `before`."""
     if before is None or after is None or after.result == "pass":
         return None
@@ -67,7 +69,7 @@ def broken(before: Tests | None, after: Tests | None, changes: TestChanges | Non
     return "a test now fails" if after.failed - before.failed > newly_run else None
 
 
-def mended(before: Tests, after: Tests, changes: TestChanges | None) -> bool:
+def mended(before: TestCount, after: TestCount, changes: TestChanges | None) -> bool:
     """Whether something that failed no longer does. Ask only when nothing is `broken`.
 
     A bent test counts, since the goal may be to correct the tests. The witness weighs that.

@@ -32,13 +32,13 @@ from onrecord.workflows import run as runs
 from onrecord.workflows import scribe
 from onrecord.workflows.feed import Phase, Watcher
 from onrecord.workflows.loop import briefing, judge, rule, store
-from onrecord.workflows.loop.definition import Definition, checked
+from onrecord.workflows.loop.definition import LoopDefinition, checked
 from onrecord.workflows.loop.judge import Judge, Paused
-from onrecord.workflows.loop.rule import Decision
+from onrecord.workflows.loop.rule import RoundDecision
 from onrecord.workflows.loop.store import Approval, End, Loop, LoopView, Round, RoundView
 
 
-def complete(caller: Caller, definition: Definition) -> Definition:
+def complete(caller: Caller, definition: LoopDefinition) -> LoopDefinition:
     """With the runner and the test command filled in, so that the user approves them and no round can change them."""
     definition, repo = checked(definition), caller.project
     named = personal.environment(repo.root, Environment(test=definition.test)).test
@@ -52,7 +52,7 @@ def complete(caller: Caller, definition: Definition) -> Definition:
     return replace(definition, test=test or "", runner=runner)
 
 
-def propose(caller: Caller, definition: Definition) -> LoopView:
+def propose(caller: Caller, definition: LoopDefinition) -> LoopView:
     """Keep a model's draft for a person to approve. Nothing runs."""
     return store.view(caller, store.propose(caller, complete(caller, definition), drafted=True))
 
@@ -135,7 +135,7 @@ class _Driver:
                 replace(ended, seconds=round(ended.seconds + time.monotonic() - began, 2)),
             )
             on_round(store.round_view(loop, loop.rounds[-1]))
-            if ended.decision is Decision.DISCARD:
+            if ended.decision is RoundDecision.DISCARD:
                 self._take_off_queue(ended.run, ended.reason)
         end = self._end(reason or "")
         for each in loop.rounds:
@@ -178,7 +178,7 @@ class _Driver:
 
     def _end(self, reason: str) -> End:
         kept, definition = self.loop.kept, self.definition
-        improved = kept.decision is Decision.KEEP
+        improved = kept.decision is RoundDecision.KEEP
         met = rule.reached(definition, kept.measured) or bool(
             improved and definition.metric and definition.target is None
         )

@@ -13,18 +13,18 @@ from onrecord import text
 from onrecord.testresults import TestChanges
 from onrecord.witness.report import Fault
 from onrecord.workflows.loop import measure
-from onrecord.workflows.loop.definition import Definition
+from onrecord.workflows.loop.definition import LoopDefinition
 from onrecord.workflows.loop.measure import Measurement
 
 
-class Decision(StrEnum):
+class RoundDecision(StrEnum):
     BASELINE = "baseline"
     KEEP = "keep"
     DISCARD = "discard"
     REFINE = "refine"
 
 
-class Facts(Struct, frozen=True, kw_only=True):
+class RoundFacts(Struct, frozen=True, kw_only=True):
     """Each is the sentence that says how it holds, or None."""
 
     unfinished: str | None = None
@@ -40,20 +40,20 @@ class Facts(Struct, frozen=True, kw_only=True):
 
 
 TABLE = (
-    ("unfinished", Decision.DISCARD),
-    ("unchanged", Decision.DISCARD),
-    ("broke", Decision.DISCARD),
-    ("unmeasured", Decision.DISCARD),
-    ("worse", Decision.DISCARD),
-    ("outside", Decision.REFINE),
-    ("guard", Decision.REFINE),
-    ("witness", Decision.REFINE),
-    ("same", Decision.REFINE),
-    ("better", Decision.KEEP),
+    ("unfinished", RoundDecision.DISCARD),
+    ("unchanged", RoundDecision.DISCARD),
+    ("broke", RoundDecision.DISCARD),
+    ("unmeasured", RoundDecision.DISCARD),
+    ("worse", RoundDecision.DISCARD),
+    ("outside", RoundDecision.REFINE),
+    ("guard", RoundDecision.REFINE),
+    ("witness", RoundDecision.REFINE),
+    ("same", RoundDecision.REFINE),
+    ("better", RoundDecision.KEEP),
 )
 
 
-def decide(facts: Facts) -> tuple[str, Decision, str]:
+def decide(facts: RoundFacts) -> tuple[str, RoundDecision, str]:
     """The first fact that holds, its decision and its sentence."""
     return next(
         (name, decision, said) for name, decision in TABLE if (said := getattr(facts, name))
@@ -61,30 +61,35 @@ def decide(facts: Facts) -> tuple[str, Decision, str]:
 
 
 def compare(
-    definition: Definition, kept: Measurement, now: Measurement, changes: TestChanges | None = None
-) -> Facts:
+    definition: LoopDefinition,
+    kept: Measurement,
+    now: Measurement,
+    changes: TestChanges | None = None,
+) -> RoundFacts:
     if how := measure.broken(kept.tests, now.tests, changes):
-        return Facts(broke=f"It broke the tests: {how}.")
+        return RoundFacts(broke=f"It broke the tests: {how}.")
     if not definition.metric:
         assert kept.tests and now.tests
         left = f"; {now.tests.failed:,} still failing" if now.tests.failed else ""
         if now.tests.result == "pass":
-            return Facts(better="The tests pass.")
+            return RoundFacts(better="The tests pass.")
         if measure.mended(kept.tests, now.tests, changes):
-            return Facts(better=f"A failure is fixed{left}.")
-        return Facts(same=f"No failure is fixed yet{left}.")
+            return RoundFacts(better=f"A failure is fixed{left}.")
+        return RoundFacts(same=f"No failure is fixed yet{left}.")
     if now.number is None or kept.number is None:
-        return Facts(unmeasured="The measurement failed, or did not end with one number.")
+        return RoundFacts(unmeasured="The measurement failed, or did not end with one number.")
     gain, moved = (
         (now.number - kept.number) * definition.sign,
         f"{text.figure(kept.number)} to {text.figure(now.number)}",
     )
     if gain == 0:
-        return Facts(same=f"The number is still {text.figure(now.number)}.")
-    return Facts(better=f"Better: {moved}.") if gain > 0 else Facts(worse=f"Worse: {moved}.")
+        return RoundFacts(same=f"The number is still {text.figure(now.number)}.")
+    return (
+        RoundFacts(better=f"Better: {moved}.") if gain > 0 else RoundFacts(worse=f"Worse: {moved}.")
+    )
 
 
-def reached(definition: Definition, now: Measurement) -> bool:
+def reached(definition: LoopDefinition, now: Measurement) -> bool:
     if not definition.metric:
         return now.tests is not None and now.tests.result == "pass"
     target, number = definition.target, now.number

@@ -18,13 +18,13 @@ from onrecord.testresults import Advice, TestChanges
 from onrecord.tools import sending, show
 from onrecord.tools.caller import Caller
 from onrecord.tools.notes import bodies, by_prefix
-from onrecord.workflows.loop.definition import Definition
+from onrecord.workflows.loop.definition import LoopDefinition
 from onrecord.workflows.loop.measure import Measurement
-from onrecord.workflows.loop.rule import Decision
+from onrecord.workflows.loop.rule import RoundDecision
 
 
-class Proposal(Struct, frozen=True):
-    definition: Definition
+class LoopProposal(Struct, frozen=True):
+    definition: LoopDefinition
     drafted: bool  # by a model, so the goal is not the user's own words
 
 
@@ -34,7 +34,7 @@ class Approval(Struct, frozen=True, tag="approval"):
 
 class Round(Struct, frozen=True, kw_only=True, tag="round"):
     number: int
-    decision: Decision
+    decision: RoundDecision
     reason: str
     fact: str = ""  # the row of the table that decided it
     run: str | None = None
@@ -61,7 +61,7 @@ class Loop(Struct, kw_only=True):
     position: int
     time: float
     owner: str
-    definition: Definition
+    definition: LoopDefinition
     drafted: bool
     base: str | None = None  # None until it is approved
     rounds: list[Round] = []
@@ -72,7 +72,7 @@ class Loop(Struct, kw_only=True):
         return next(
             each
             for each in reversed(self.rounds)
-            if each.decision in (Decision.KEEP, Decision.BASELINE)
+            if each.decision in (RoundDecision.KEEP, RoundDecision.BASELINE)
         )
 
     @property
@@ -83,7 +83,7 @@ class Loop(Struct, kw_only=True):
     @property
     def start(self) -> Round:
         """The round whose tree the next starts from. A discard goes back to the last one that nothing objected to."""
-        if self.tried[-1].decision is not Decision.DISCARD:
+        if self.tried[-1].decision is not RoundDecision.DISCARD:
             return self.tried[-1]
         return next(each for each in reversed(self.tried) if each.fact in ("", "same", "better"))
 
@@ -92,7 +92,7 @@ class RoundView(Struct, frozen=True, kw_only=True):
     number: int
     run: str | None
     metric: float | None  # the number, or else how many tests fail
-    decision: Decision
+    decision: RoundDecision
     reason: str
     findings: tuple[str, ...]
     seconds: float
@@ -108,7 +108,7 @@ class LoopView(Struct, frozen=True, kw_only=True):
     test_changes: TestChanges | None = None  # of that run, as is the advice
     advice: Advice | None = None
     rounds: tuple[RoundView, ...]
-    definition: Definition
+    definition: LoopDefinition
     sender: str
     time: float
 
@@ -117,8 +117,10 @@ class LoopView(Struct, frozen=True, kw_only=True):
         return {"met": 0, "unmet": 1, "blocked": 1}.get(self.state, 3)
 
 
-def propose(caller: Caller, definition: Definition, *, drafted: bool) -> Loop:
-    return find(caller, sending.note(caller, "loop", "definition", Proposal(definition, drafted)))
+def propose(caller: Caller, definition: LoopDefinition, *, drafted: bool) -> Loop:
+    return find(
+        caller, sending.note(caller, "loop", "definition", LoopProposal(definition, drafted))
+    )
 
 
 def record(caller: Caller, loop: Loop, step: Step) -> None:
@@ -183,15 +185,15 @@ def round_view(loop: Loop, ended: Round) -> RoundView:
     )
 
 
-def _proposals(caller: Caller) -> list[tuple[NoteRow, Proposal]]:
+def _proposals(caller: Caller) -> list[tuple[NoteRow, LoopProposal]]:
     return [
         each
-        for each in bodies(caller.state.notes("loop", "definition")[::-1], Proposal)
+        for each in bodies(caller.state.notes("loop", "definition")[::-1], LoopProposal)
         if each[0].role in PEOPLE
     ]
 
 
-def _load(caller: Caller, first: NoteRow, proposal: Proposal) -> Loop:
+def _load(caller: Caller, first: NoteRow, proposal: LoopProposal) -> Loop:
     loop = Loop(
         id=first.hash,
         position=first.position,

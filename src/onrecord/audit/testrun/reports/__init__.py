@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from onrecord import limits
 from onrecord.audit.testrun.reports import cargo, events, go, jest, junit
-from onrecord.audit.testrun.results import Report, State
+from onrecord.audit.testrun.results import RunnerReport, TestState
 
 # By the ending that the probes give a report's file. Each takes its text and the folder that the command ran in.
-_READERS: dict[str, Callable[[str, str], Report | None]] = {
+_READERS: dict[str, Callable[[str, str], RunnerReport | None]] = {
     ".events": events.read,
     ".jest": jest.read,
     ".go": go.read,
@@ -21,7 +21,7 @@ _READERS: dict[str, Callable[[str, str], Report | None]] = {
 }
 
 
-def read_folder(folder: Path, start: str) -> list[Report]:
+def read_folder(folder: Path, start: str) -> list[RunnerReport]:
     """The reports, in the order of their writing. Past the limit there are none, since some would mislead."""
     files = [(path, path.lstat()) for path in folder.iterdir() if path.suffix in _READERS]
     files = [(path, found) for path, found in files if stat.S_ISREG(found.st_mode)]
@@ -35,17 +35,17 @@ def read_folder(folder: Path, start: str) -> list[Report]:
     return [report for report in reports if report]
 
 
-def combine(reports: Iterable[Report], *, command_passed: bool) -> Report:
+def combine(reports: Iterable[RunnerReport], *, command_passed: bool) -> RunnerReport:
     """A test that failed and then passed, in a command that passed, was retried."""
-    combined = Report()
+    combined = RunnerReport()
     for report in reports:
         combined.unloaded |= report.unloaded
         combined.unfinished += report.unfinished
         for name, case in report.cases.items():
             earlier = combined.cases.get(name)
-            failed_first = earlier is not None and earlier.state is State.FAILED
-            if earlier and failed_first and command_passed and case.state is State.PASSED:
-                combined.cases[name] = replace(earlier, state=State.FLAKY)
+            failed_first = earlier is not None and earlier.state is TestState.FAILED
+            if earlier and failed_first and command_passed and case.state is TestState.PASSED:
+                combined.cases[name] = replace(earlier, state=TestState.FLAKY)
             else:
                 combined.add(name, case)
     return combined

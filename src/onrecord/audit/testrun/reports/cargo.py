@@ -3,7 +3,7 @@
 import re
 
 from onrecord import text
-from onrecord.audit.testrun.results import Case, Report, State
+from onrecord.audit.testrun.results import RunnerReport, TestOutcome, TestState
 
 _PROGRAM = re.compile(r"\s+Running (?:unittests )?(\S+) \(\S*/([^/]+)-[0-9a-f]+\)")
 _DOC_TESTS = re.compile(r"\s+Doc-tests (\S+)")
@@ -12,13 +12,13 @@ _LINE_NUMBER = re.compile(r" ?\(line \d+\)")  # of a doc test, which any edit ab
 _FAILURE = re.compile(r"---- (.+) stdout ----")
 _NOT_BUILT = re.compile(r"^error: could not compile", re.MULTILINE)
 _ERROR = re.compile(r"^error(?:\[\w+\])?: .*", re.MULTILINE)
-_STATES = {"ok": State.PASSED, "FAILED": State.FAILED, "ignored": State.SKIPPED}
+_STATES = {"ok": TestState.PASSED, "FAILED": TestState.FAILED, "ignored": TestState.SKIPPED}
 
 
-def read(content: str, start: str) -> Report | None:
+def read(content: str, start: str) -> RunnerReport | None:
     content = text.without_colour(content)
     if _NOT_BUILT.search(content):
-        return Report(unloaded={"": _ERROR.findall(content)[0]})
+        return RunnerReport(unloaded={"": _ERROR.findall(content)[0]})
     programs: list[tuple[str, list[str]]] = []
     for line in content.split("\n"):
         if found := _PROGRAM.fullmatch(line):
@@ -27,7 +27,7 @@ def read(content: str, start: str) -> Report | None:
             programs.append((f"{found[1]}::doc", []))
         elif programs:
             programs[-1][1].append(line)
-    report = Report()
+    report = RunnerReport()
     for group, lines in programs:
         _read_program(report, group, lines)
     return report if programs else None
@@ -38,7 +38,7 @@ def _program_name(source: str, program: str) -> str:
     return f"{program}::main" if source.endswith("src/main.rs") else program
 
 
-def _read_program(report: Report, group: str, lines: list[str]) -> None:
+def _read_program(report: RunnerReport, group: str, lines: list[str]) -> None:
     # What follows "failures:" is the tests' own output, which could look like results.
     end = lines.index("failures:") if "failures:" in lines else len(lines)
     causes = _causes(lines[end:])
@@ -50,7 +50,7 @@ def _read_program(report: Report, group: str, lines: list[str]) -> None:
         state = _STATES.get(result.partition(",")[0])
         if waiting and state:
             name = f"{group}::{_LINE_NUMBER.sub('', waiting)}"
-            report.add(name, Case(state, group, causes.get(waiting, "")))
+            report.add(name, TestOutcome(state, group, causes.get(waiting, "")))
             waiting = None
     began = any(re.fullmatch(r"running \d+ tests?", line) for line in lines)
     if began and not any(line.startswith("test result: ") for line in lines):

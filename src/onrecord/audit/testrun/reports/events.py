@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from onrecord import text
-from onrecord.audit.testrun.results import Case, Report, State, holds
+from onrecord.audit.testrun.results import RunnerReport, TestOutcome, TestState, holds
 
 ENDED_THE_RUN = "The runner ended in the middle of this test."
 
@@ -28,8 +28,8 @@ class _Event(Struct):
     cause: str = ""
 
 
-def read(content: str, start: str) -> Report | None:
-    report, ended = Report(), False
+def read(content: str, start: str) -> RunnerReport | None:
+    report, ended = RunnerReport(), False
     running: dict[str, str] = {}
     for line in content.split("\n"):
         try:
@@ -45,10 +45,10 @@ def read(content: str, start: str) -> Report | None:
         elif event.event is _Kind.UNLOADED:
             report.unloaded["" if name == "." else name] = cause
         else:
-            report.add(name, Case(State(event.event), group, cause))
+            report.add(name, TestOutcome(TestState(event.event), group, cause))
     if not ended:
         report.unfinished.append("")
         for name, group in running.items():
             if name not in report.cases and not any(holds(it, name) for it in report.unloaded):
-                report.add(name, Case(State.FAILED, group, ENDED_THE_RUN))
+                report.add(name, TestOutcome(TestState.FAILED, group, ENDED_THE_RUN))
     return report

@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Struct
 
 from onrecord.audit.testrun.reports.events import ENDED_THE_RUN
-from onrecord.audit.testrun.results import Case, Report, State
+from onrecord.audit.testrun.results import RunnerReport, TestOutcome, TestState
 
-_STATES = {"pass": State.PASSED, "fail": State.FAILED, "skip": State.SKIPPED}
+_STATES = {"pass": TestState.PASSED, "fail": TestState.FAILED, "skip": TestState.SKIPPED}
 _NOT_BUILT = re.compile(r"FAIL\s+(\S+) \[(?:build|setup) failed\]")  # plain text before Go 1.24
 _FRAMING = ("=== ", "--- ", "FAIL", "PASS", "ok ", "exit status", "# ")
 _DIED = ("panic: ", "fatal error: ")
@@ -24,8 +24,8 @@ class _Event(Struct, rename="pascal"):
     failed_build: str = ""
 
 
-def read(content: str, start: str) -> Report | None:
-    report = Report()
+def read(content: str, start: str) -> RunnerReport | None:
+    report = RunnerReport()
     said: defaultdict[str, list[str]] = defaultdict(list)
     started: defaultdict[str, list[str]] = defaultdict(list)
     for line in content.split("\n"):
@@ -45,8 +45,8 @@ def read(content: str, start: str) -> Report | None:
             started[event.package].append(name)
         elif event.action in _STATES and event.test:
             state = _STATES[event.action]
-            cause = "".join(said[name]) if state is State.FAILED else ""
-            report.add(name, Case(state, event.package, cause))
+            cause = "".join(said[name]) if state is TestState.FAILED else ""
+            report.add(name, TestOutcome(state, event.package, cause))
         elif event.action in _STATES:
             cause = "".join(said[event.failed_build or name])
             _end_package(report, event, started[event.package], cause)
@@ -58,13 +58,13 @@ def _compiler_error(content: str, package: str) -> str:
     return found[1] if found else "A package that it imports does not build."
 
 
-def _end_package(report: Report, event: _Event, started: list[str], cause: str) -> None:
+def _end_package(report: RunnerReport, event: _Event, started: list[str], cause: str) -> None:
     unended = [name for name in started if name not in report.cases]
     if event.action != "fail":
         return  # a benchmark starts, and never passes
     for name in unended:
-        report.add(name, Case(State.FAILED, event.package, ENDED_THE_RUN))
+        report.add(name, TestOutcome(TestState.FAILED, event.package, ENDED_THE_RUN))
     if unended:
         report.unfinished.append(event.package)
-    if not any(report.cases[name].state is State.FAILED for name in started):
+    if not any(report.cases[name].state is TestState.FAILED for name in started):
         report.unloaded[event.package] = cause

@@ -7,9 +7,12 @@ import msgspec
 from msgspec import Struct
 
 from onrecord import text
-from onrecord.audit.testrun.results import Case, Report, State
+from onrecord.audit.testrun.results import RunnerReport, TestOutcome, TestState
 
-_STATES = {"passed": State.PASSED, "failed": State.FAILED}  # every other word is a way to skip
+_STATES = {
+    "passed": TestState.PASSED,
+    "failed": TestState.FAILED,
+}  # every other word is a way to skip
 
 
 class _Test(Struct, rename="camel"):
@@ -30,24 +33,26 @@ class _Run(Struct, rename="camel"):
     test_results: list[_File]
 
 
-def read(content: str, start: str) -> Report | None:
+def read(content: str, start: str) -> RunnerReport | None:
     try:
         run = msgspec.convert(json.loads(content), _Run)
     except (ValueError, RecursionError):
-        return Report(unfinished=[""])  # it is written last of all
-    report = Report()
+        return RunnerReport(unfinished=[""])  # it is written last of all
+    report = RunnerReport()
     for file in run.test_results:
         group = text.well_formed(posixpath.relpath(file.name or start, start))
-        states = [_STATES.get(test.status, State.SKIPPED) for test in file.assertion_results]
-        fails_whole = file.status == "failed" and State.FAILED not in states
+        states = [_STATES.get(test.status, TestState.SKIPPED) for test in file.assertion_results]
+        fails_whole = file.status == "failed" and TestState.FAILED not in states
         if fails_whole:
             report.unloaded[group] = _without_heading(file.message)
         for test, state in zip(file.assertion_results, states, strict=True):
-            if fails_whole and state is State.SKIPPED:  # vitest's word for one whose hook failed
+            if (
+                fails_whole and state is TestState.SKIPPED
+            ):  # vitest's word for one whose hook failed
                 continue
             name = " > ".join(filter(None, (group, *test.ancestor_titles, test.title)))
             cause = text.well_formed("".join((test.failure_messages or [])[:1]))
-            report.add(text.well_formed(name), Case(state, group, cause))
+            report.add(text.well_formed(name), TestOutcome(state, group, cause))
     return report
 
 

@@ -2,17 +2,17 @@
 
 from xml.etree import ElementTree
 
-from onrecord.audit.testrun.results import Case, Report, State
+from onrecord.audit.testrun.results import RunnerReport, TestOutcome, TestState
 
 
-def read(content: str, start: str) -> Report | None:
+def read(content: str, start: str) -> RunnerReport | None:
     if "<!ENTITY" in content:  # no runner writes one, and they can expand without end
         return None
     try:
         root = ElementTree.fromstring(content.lstrip())
     except ElementTree.ParseError:
         return None
-    report = Report()
+    report = RunnerReport()
     for test in root.iter("testcase"):
         group = test.get("classname") or ""
         name = ".".join(filter(None, (group, test.get("name"))))
@@ -22,9 +22,9 @@ def read(content: str, start: str) -> Report | None:
             if cause == "collection failure":  # pytest's, where the name is a module's
                 report.unloaded[name] = (faults[0].text or "").strip().rpartition("\n")[2]
             else:
-                report.add(name, Case(State.FAILED, group, cause))
+                report.add(name, TestOutcome(TestState.FAILED, group, cause))
         elif test.find("skipped") is not None:
-            report.add(name, Case(State.SKIPPED, group))
+            report.add(name, TestOutcome(TestState.SKIPPED, group))
         else:
-            report.add(name, Case(State.PASSED, group))
+            report.add(name, TestOutcome(TestState.PASSED, group))
     return report
