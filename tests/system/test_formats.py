@@ -9,8 +9,8 @@ import pytest
 
 from onrecord.control.messages import Note, Order
 from onrecord.ledger import verify
-from tests.support import ROOT
-from tests.system.machine import Team, caller_of, create, ended, until
+from tests.support import ROOT, wait_for
+from tests.system.machine import Team, caller_of, create, ended
 from tests.system.test_redact import SHAPELESS, traces
 
 RELEASE = "b68f666"
@@ -37,6 +37,10 @@ def older(tmp_path_factory):
 def formats(hub):
     found = verify.all_seals(hub.ledger._repository, hub.ledger.project_code).values()
     return [seal.format for seal in sorted(found, key=lambda seal: seal.first)]
+
+
+def is_settled(run):
+    return run["outcome"] == "done" and not run["awaits"]
 
 
 def line_with(process, words):
@@ -66,8 +70,8 @@ def test_nodes_of_the_release_say_so_and_run_nothing(person, older, tmp_path):
         nodes = [team.node(older(remote)).process, team._start(older(person), "node")]
         line_with(nodes[1], "is up")
         first = create(older(person), runner="command", objective="true", node="n1")
-        assert ended(team.hub, first).outcome == "done"
-        until(team.hub, lambda: not team.hub.state.owed_verdicts(first))
+        # Read by the release: this one would seal a push that it found unsealed, and so upgrade the ledger.
+        wait_for(lambda: is_settled(older(person).json("show", first)))
 
         member = team.add("member")
         member.run("join", member.address, status=0, cwd=person.cwd)
