@@ -230,3 +230,14 @@ def test_what_is_left_of_an_earlier_accept_is_read_from_each_file(project):
         "mine\n",
     ]
     assert not (project.root / "taken back").exists()
+
+
+def test_a_renaming_by_case_is_refused_only_where_both_names_are_one_file(project, run):
+    project.commit({"notes": LINES})
+    apply = run({"notes": None, "Notes": LINES})
+    (project.root / "Notes").hardlink_to(project.root / "notes")  # as a Mac's disk shows it
+    with pytest.raises(BadInput, match="for one file"):
+        apply()
+    (project.root / "Notes").unlink()
+    apply()
+    assert project.read("Notes") == LINES and not (project.root / "notes").exists()

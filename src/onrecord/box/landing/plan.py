@@ -3,6 +3,7 @@
 import os
 import stat
 import tempfile
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -71,6 +72,7 @@ def _add_edits(
     for change in filter(_has_submodule, changes):
         _add_submodule(edits, repo, prefix, change, scratch)
     changes = [change for change in changes if not _has_submodule(change)]
+    _refuse_shared_names(repo.root, present, [each.path for each in changes if not each.new])
     folder = Path(tempfile.mkdtemp(dir=scratch))
     _write_new_files(repo, present, tree, changes, folder)
     for change in changes:
@@ -84,6 +86,27 @@ def _add_edits(
         if before != after:
             edits.steps.append(FileStep(os.fsencode(path), before, after))
             edits.sources[path] = folder / change.path
+
+
+def _refuse_shared_names(root: Path, present: Present, removed: list[str]) -> None:
+    """On a Mac's disk, a file that a run renamed from `a` to `A` seems to have both names already.
+
+    Removing the old name would then leave no file at all.
+    """
+
+    def spelling(path: str) -> str:
+        return unicodedata.normalize("NFC", path).casefold()
+
+    existing = {path for path, content in present.contents.items() if content.has_bytes}
+    staying = {spelling(path): path for path in existing.difference(removed)}
+    for path in existing.intersection(removed):
+        twin = staying.get(spelling(path))
+        if twin and os.path.samestat((root / path).lstat(), (root / twin).lstat()):
+            raise InTheWay(
+                f"Your disk takes {text.one_line(path)} and {text.one_line(twin)} for one file, "
+                "so the run's renaming would remove it. Nothing was changed.",
+                "Accept with --branch NAME, and merge that with git.",
+            )
 
 
 def _add_submodule(
