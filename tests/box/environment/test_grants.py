@@ -3,9 +3,11 @@ import os
 import pytest
 
 from onrecord.box.environment import grants, managers
+from onrecord.box.environment.chosen import environment
 from onrecord.environment import Environment
 from onrecord.errors import BadInput
 from onrecord.git import Repo
+from tests.box.landing.helpers import land, undo, work
 
 
 @pytest.fixture
@@ -89,3 +91,35 @@ def test_package_settings_come_without_their_credentials(inside, monkeypatch):
     given = repr((found.files, found.variables))
     assert "PRIVATE" not in given and all(f"https://{host}.example/" in given for host in "abce")
     assert len(found.without_credentials) == 4
+
+
+def test_a_file_of_constraints_comes_along_unless_it_holds_a_password(
+    resolve, tmp_path, monkeypatch
+):
+    file = tmp_path / "constraints.txt"
+    monkeypatch.setenv("PIP_CONSTRAINT", str(file))
+    file.write_text("attrs<30\n")
+    assert file in [mount.source for mount in resolve().mounts]
+    file.write_text("--extra-index-url https://me:dummy-password@index.example/\n")
+    granted = resolve()
+    assert file not in [mount.source for mount in granted.mounts]
+    assert f"--mount {file}" in granted.warnings[0]
+    assert file in [mount.source for mount in resolve(mount=(str(file),)).mounts]
+
+
+def test_a_worktreeinclude_that_a_run_wrote_counts_only_once_it_is_committed(inside, project):
+    def mounted():
+        return environment(Repo.find(project.root)).mount
+
+    project.commit({".gitignore": ".env\n"})
+    project.write({".env": "A=1\n"})
+    listing = work(project, {".worktreeinclude": ".env\n"})
+    land(project.root, listing)
+    assert mounted() == ()
+    undo(project.root)
+    project.write({".worktreeinclude": ".env\n"})  # the user's own
+    assert mounted() == (".env",)
+    (project.root / ".worktreeinclude").unlink()
+    land(project.root, listing)
+    project.commit({})
+    assert mounted() == (".env",)

@@ -17,12 +17,12 @@ def environment(repo: Repo, flags: Environment | None = None) -> Environment:
 
 
 def _included(repo: Repo) -> tuple[str, ...]:
-    """The ignored files that the user gives to every new worktree. Only a commit adds to them."""
+    """The ignored files that the user gives to every new worktree."""
     if not (repo.root / _INCLUDE).is_file():
         return ()
     from pathspec import GitIgnoreSpec
 
-    written = repo.file("HEAD", _INCLUDE) or (repo.root / _INCLUDE).read_bytes()
+    written = _users_own_list(repo)
     lines = [line.strip().removeprefix("./") for line in text.decode(written).splitlines()]
     wanted = GitIgnoreSpec.from_lines(line for line in lines if not line.endswith("\\"))
     found = []
@@ -36,6 +36,17 @@ def _included(repo: Repo) -> tuple[str, ...]:
     # A link could lead anywhere, and the user did not name where.
     real = [name for name in dict.fromkeys(found) if not (repo.root / name).is_symlink()]
     return tuple(name for name in real if not grants.refusal(repo, name))
+
+
+def _users_own_list(repo: Repo) -> bytes:
+    """The committed list, or else one that the user wrote. A list that a run wrote waits for their commit."""
+    if (committed := repo.file("HEAD", _INCLUDE)) is not None:
+        return committed
+    from onrecord.box.landing import transaction
+
+    if any(_INCLUDE in accept.journal.paths for accept in transaction.kept(repo)):
+        return b""
+    return (repo.root / _INCLUDE).read_bytes()
 
 
 def _ignored(repo: Repo, *more: str) -> list[str]:

@@ -77,10 +77,18 @@ def resolve(environment: Environment, repo: Repo, at: Path, hidden: Sequence[Pat
         else:
             warnings.append(f"--mount {text.one_line(name)} matches nothing, so it is left out.")
     settings = managers.read()
-    named = [path for path in dict.fromkeys(settings.paths) if may_come_along(path, repo.root)]
     replaced = {mount.target for mount in mounts}
+    named = []
+    for path in dict.fromkeys(settings.paths):
+        if path in replaced or not may_come_along(path, repo.root):
+            continue
+        if _has_url_password(path):
+            shown = text.one_line(str(path))
+            warnings.append(f"{shown} holds a password, so it is left out: --mount {shown}")
+        else:
+            named.append(path)
     return Grants(
-        mounts=(*(Mount(path, path) for path in named if path not in replaced), *mounts),
+        mounts=(*(Mount(path, path) for path in named), *mounts),
         home_files={
             name: content
             for name, content in settings.files.items()
@@ -148,6 +156,12 @@ def may_come_along(path: Path, project: Path | None) -> bool:
 
 def is_private(path: Path) -> bool:
     return _exposed_by(path, ()) is not None
+
+
+def _has_url_password(path: Path) -> bool:
+    """As a file of constraints has, where it names a private index."""
+    is_small = path.is_file() and path.stat().st_size <= limits.SETTINGS
+    return is_small and bool(_URL_PASSWORD.search(text.decode(path.read_bytes())))
 
 
 def _variables(environment: Environment) -> tuple[dict[str, str], list[str]]:
