@@ -9,6 +9,7 @@ from onrecord.ledger.arrivals import Role
 from onrecord.node import enforcement
 from onrecord.node.job import Job
 from onrecord.tools import code, environments
+from onrecord.tools.caller import Caller
 
 
 def for_work(job: Job, base: str) -> Recipe:
@@ -31,7 +32,7 @@ def for_tests(job: Job, checkin: CheckInRow, base: str) -> Recipe:
 
 
 def _recipe(job: Job, record: Record, run: Run, base: str) -> Recipe:
-    trusted, owner = _trust(job, run)
+    trusted, owner = trust(job.caller, run)
     return Recipe(
         repo=job.caller.project,
         environment=environments.of_record(job.caller, record),
@@ -48,12 +49,12 @@ def _recipe(job: Job, record: Record, run: Run, base: str) -> Recipe:
     )
 
 
-def _trust(job: Job, run: Run) -> tuple[str | None, str]:
+def trust(caller: Caller, run: Run) -> tuple[str | None, str]:
     """The commit whose `setup` may be shared, if it is not the base, and with whom.
 
     A base that is an earlier run's work is traced back to where a person began.
     """
-    caller, earliest = job.caller, run
+    earliest = run
     while row := earliest.record.base and code.find_checkin(caller, earliest.record.base):
         earlier = caller.state.run(row.run) if row.run else None
         if earlier is None and row.sender == run.sender:

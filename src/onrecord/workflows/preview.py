@@ -11,6 +11,7 @@ from onrecord.box.sandbox.box import Box
 from onrecord.environment import Environment
 from onrecord.errors import BadInput, Unavailable
 from onrecord.ledger.arrivals import Role
+from onrecord.node import recipes
 from onrecord.tools import code, environments, reading
 from onrecord.tools.caller import LOCAL_NODE, Caller
 
@@ -41,11 +42,13 @@ def preview(
     if first.sender == caller.user and first.node == LOCAL_NODE and first.role is Role.ADMIN:
         granted = environments.of_record(caller, environments.latest_record(caller, first))
         environment = environment.widened(granted)
+    trusted, owner = recipes.trust(caller, first)
     recipe = Recipe(
         repo=caller.project,
         environment=environment.widened(flags),
         base=base,
-        owner="" if first.sender == caller.user else first.conversation,
+        trusted=trusted,
+        owner=owner,
         run=first.conversation,
         cwd=first.record.folder,
         hidden=(caller.folder,),

@@ -12,6 +12,7 @@ from onrecord.tools.caller import connect
 from onrecord.workflows.accept import accept
 from onrecord.workflows.loop import history, rounds, store
 from onrecord.workflows.loop.definition import LoopDefinition
+from onrecord.workflows.loop.judge import Judge
 from onrecord.workflows.loop.rule import RoundDecision
 from tests.support import FIXED
 from tests.workflows.people import as_user
@@ -104,9 +105,8 @@ def test_guard_sends_a_round_back_and_its_finding_reaches_no_witness(inside, pro
     view = rounds.drive(
         *approved(**COST | {"goal": "Bring the cost down. Create NOTES.md."}, rounds=2)
     )
-    assert (
-        view.state == "blocked" and "NOTES.md" in view.reason
-    )  # left undone, which costs no round
+    # Left undone, which costs no round.
+    assert view.state == "blocked" and "NOTES.md" in view.reason
     assert decisions(view) == [("baseline", 9), ("refine", 1), ("keep", 1)]
     assert (
         "forbids `HACK`" in view.rounds[1].findings[-1] and view.rounds[1].findings[-1] in agent[-1]
@@ -179,3 +179,11 @@ def test_only_its_owner_or_an_admin_approves_and_only_the_approver_adds_rounds(i
         caller, loop, store.Round(number=2, decision=RoundDecision.DISCARD, reason="", seconds=200)
     )
     assert rounds.why_stop(loop) == "It reached its wall of 2h."
+
+
+def test_a_kept_round_does_not_choose_the_setup_that_later_rounds_are_tested_with(inside, project):
+    project.commit({"onrecord.toml": 'setup = "echo owner >made"\n'})
+    caller, name = approved(goal="Pass.", test="cat made")
+    kept = project.commit({"onrecord.toml": 'setup = "echo agent >made"\n'})
+    judge = Judge(caller, store.find(caller, name), threading.Event())
+    assert judge._tests(kept, kept).result.output == "owner\n"

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _TAIL = 3000  # characters of output that the next agent is shown
 _FINDINGS = 200
+_LONGEST_FINDING = 2000  # characters
 
 
 class Paused(Exception):
@@ -37,22 +38,16 @@ class Paused(Exception):
 
 def words(loop: Loop) -> tuple[UserTurn, ...]:
     """All that any witness is given of a loop."""
-    return (
-        UserTurn("yes", offer=loop.definition.goal)
-        if loop.drafted
-        else UserTurn(loop.definition.goal),
-    )
+    goal = loop.definition.goal
+    return (UserTurn("yes", offer=goal) if loop.drafted else UserTurn(goal),)
 
 
 class Judge:
     def __init__(self, caller: Caller, loop: Loop, interrupt: threading.Event) -> None:
         assert loop.base
         self.caller, self.loop, self.interrupt = caller, loop, interrupt
-        self.definition, self.repo, self.base = (
-            loop.definition,
-            caller.project,
-            code.commit_of(caller, loop.base),
-        )
+        self.definition, self.repo = loop.definition, caller.project
+        self.base = code.commit_of(caller, loop.base)
 
     def baseline(self) -> Round:
         tests, metric = self._tests(self.base, self.base), self._metric(self.base)
@@ -67,12 +62,11 @@ class Judge:
                 "gave no number",
                 "It must exit with 0, and have one number on its last line.",
             )
-        said = (
-            [f"The number is {text.figure(measured.number)}."]
-            if measured.number is not None
-            else []
-        )
-        said += [f"The tests {tests.result.result}."] if tests else []
+        said = []
+        if measured.number is not None:
+            said.append(f"The number is {text.figure(measured.number)}.")
+        if tests:
+            said.append(f"The tests {tests.result.result}.")
         return Round(
             number=1,
             decision=RoundDecision.BASELINE,
@@ -105,13 +99,13 @@ class Judge:
             facts, findings = self._review(
                 view, commit, tests, facts, last=rule.reached(self.definition, measured)
             )
-        found = {
-            "tree": view.checkin,
-            "measured": measured,
-            "findings": findings,
-            "output": _tail(tests, metric),
-        }
-        return replace(self._decided(view, facts), **found)
+        return replace(
+            self._decided(view, facts),
+            tree=view.checkin,
+            measured=measured,
+            findings=findings,
+            output=_tail(tests, metric),
+        )
 
     def _review(
         self,
@@ -155,7 +149,7 @@ class Judge:
             for it in found
         )
         findings = (*cited, *(f"Guard: {said}" for said in guarded), *outside)
-        return facts, tuple(text.cut(each, 2000) for each in findings[:_FINDINGS])
+        return facts, tuple(text.cut(each, _LONGEST_FINDING) for each in findings[:_FINDINGS])
 
     def _witnessed(
         self, view: RunView, before: str, commit: str, tests: TestVerdict | None
@@ -223,6 +217,7 @@ class Judge:
                 environment=environments.of_fields(self.caller, self.definition.environment_fields),
                 run=self.loop.id,
                 base=base,
+                trusted=self.base,  # a kept round is an agent's work, and must not steer `setup`
                 on_box=lambda box: threading.Thread(
                     target=kill_if_interrupted, args=(box,), daemon=True
                 ).start(),
@@ -245,7 +240,9 @@ def _tail(tests: TestVerdict | None, metric: TestRun | None) -> str:
 
 
 def _place(file: str | None, line: int | None) -> str:
-    return (f"{file}:{line}: " if line else f"{file}: ") if file else ""
+    if not file:
+        return ""
+    return f"{file}:{line}: " if line else f"{file}: "
 
 
 def _no_baseline(trial: TestRun, fault: str, advice: str) -> BadInput:
