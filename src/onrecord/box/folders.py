@@ -1,4 +1,4 @@
-"""Folders that a box may have written: walking and removing them without following a link."""
+"""Folders that a box may have written: walking, copying and removing them without following a link."""
 
 import os
 import shutil
@@ -9,8 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from onrecord import text
 from onrecord.errors import Unavailable
 
+_TIME_TO_LOCK = 60  # seconds; a newer folder may be one that its owner has not locked yet
 # A box can leave folders without permissions, or nested deeper than Python recurses. Neither tool follows links.
 _REMOVE = 'rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }'
 
@@ -21,10 +23,8 @@ class Scratch:
     def __init__(self) -> None:
         import fcntl
 
-        parent, prefix = (
-            Path(os.environ.get("TMPDIR") or "/tmp").resolve(),
-            f"onrecord-box-{os.getuid()}-",
-        )
+        parent = Path(os.environ.get("TMPDIR") or "/tmp").resolve()
+        prefix = f"onrecord-box-{os.getuid()}-"
         self.path = parent / (prefix + os.urandom(6).hex())
         try:
             self.path.mkdir(0o700)
@@ -63,13 +63,34 @@ def _remove_if_abandoned(path: Path) -> None:
         lock = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         try:
             found = os.fstat(lock)
-            if (
-                found.st_uid == os.getuid() and time.time() - found.st_mtime > 60
-            ):  # a new one may not be locked yet
+            if found.st_uid == os.getuid() and time.time() - found.st_mtime > _TIME_TO_LOCK:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 remove(path)
         finally:
             os.close(lock)
+
+
+def is_unlocked(folder: Path) -> bool:
+    """Whether the folder is there, and nobody holds a lock on it."""
+    import fcntl
+
+    with suppress(OSError):
+        lock = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(lock, fcntl.LOCK_UN)
+            return True
+        finally:
+            os.close(lock)
+    return False
+
+
+def copy(source: Path, target: Path) -> None:
+    command = ["cp", "-RP", "--preserve=mode,timestamps", "--reflink=auto"]
+    done = subprocess.run([*command, source.resolve(), target], capture_output=True)
+    if done.returncode:
+        cause = text.one_line(text.decode(done.stderr), 300)
+        raise Unavailable(f"Cannot copy {source} to {target}: {cause}", "Free some space there.")
 
 
 def remove(path: Path) -> None:

@@ -1,5 +1,6 @@
 import pytest
 
+from onrecord.box.environment import cache
 from onrecord.box.environment.recipe import Recipe
 from onrecord.box.sandbox.box import Box
 from onrecord.environment import Environment
@@ -158,3 +159,10 @@ def test_a_registry_that_is_down_is_not_the_changes_fault(recipe, project):
     made = recipe("a", setup="grep one requirements.txt || ! echo error code ECONNRESET")
     failure = failure_of(made, project.commit({"requirements.txt": "two\n"}))
     assert not failure.is_the_changes_fault and "out of reach" in failure.message
+
+
+def test_a_result_is_not_unused_while_a_box_has_it(recipe):
+    made = recipe(setup=STAMP)
+    with made.prepare(made.base):
+        assert cache.unused(days=-1) == []
+    assert len(cache.unused(days=-1)) == 1

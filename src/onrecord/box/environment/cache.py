@@ -45,6 +45,19 @@ def find(key: str) -> CacheEntry | None:
 
 
 @contextmanager
+def in_use(entry: CacheEntry) -> Iterator[None]:
+    """Keep a result from counting as unused. A terminal session may have it for days."""
+    import fcntl
+
+    lock = os.open(entry.folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield
+    finally:
+        os.close(lock)
+
+
+@contextmanager
 def making(key: str) -> Iterator[Path]:
     """A folder to make a result in. Others who want the same key wait. It is removed unless `finish` was called."""
     import fcntl
@@ -79,7 +92,8 @@ def unused(days: float) -> list[Path]:
         folder = lock.with_suffix("")
         with suppress(OSError):
             latest = (folder / _INDEX if (folder / _INDEX).exists() else lock).stat().st_mtime
-            if time.time() - latest > days * 86400:
+            is_in_use = folder.exists() and not folders.is_unlocked(folder)
+            if time.time() - latest > days * 86400 and not is_in_use:
                 found.append(folder)
     return found
 

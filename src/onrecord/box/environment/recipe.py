@@ -87,6 +87,8 @@ class Recipe(Struct, frozen=True, kw_only=True):
         granted = self.grants()
         entry, failure = self._dependencies(commit, granted)
         with ExitStack() as stack:
+            if entry:
+                stack.enter_context(cache.in_use(entry))
             scratch = stack.enter_context(Scratch()).path
             workspace = stack.enter_context(
                 Workspace(self.repo, commit, folder or scratch / "copy", at=self.at, trash=trash)
