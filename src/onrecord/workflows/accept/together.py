@@ -29,13 +29,8 @@ def test(
     tree = merge.combine(repo, before, [each.changes.work for each in candidates])
     after = merge.scratch_commit(repo, tree, before)
     environment = _environment(caller, candidates)
-    recipe = Recipe(
-        repo=repo,
-        environment=environment,
-        base=before,
-        run=after,
-        hidden=enforcement.hidden(caller),
-    )
+    hidden = enforcement.hidden(caller)
+    recipe = Recipe(repo=repo, environment=environment, base=before, hidden=hidden)
     verdicts = tuple(
         judge_change(
             replace(recipe, cwd=order.folder),
