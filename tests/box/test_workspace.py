@@ -75,9 +75,8 @@ def test_nothing_changed_needs_no_git(work, monkeypatch):
 def test_a_clock_that_was_set_hides_no_change(project, work, monkeypatch, tmp_path):
     copy, box = work()
     sh(box, FIX)
-    os.utime(
-        tmp_path / "copy0/mark", (time.time() + 3600,) * 2
-    )  # as if the clock had since gone back an hour
+    # As if the clock had since gone back an hour.
+    os.utime(tmp_path / "copy0/mark", (time.time() + 3600,) * 2)
     now = time.time
     monkeypatch.setattr(time, "time", lambda: now() - 3600)
     assert changed(project, copy) == ["calc.py"]

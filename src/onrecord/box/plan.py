@@ -104,8 +104,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     model: Upstream | None = None
     hosts: tuple[str, ...] = ()
     published: tuple[int, ...] = ()  # ports that the user can open, by the same numbers
-    services: dict[
-        int, Callable[[socket.socket], None]
-    ] = {}  # port -> handles one connection, on its own thread
+    # By port. Each handles one connection, on a thread of its own.
+    services: dict[int, Callable[[socket.socket], None]] = {}
     memory: int | None = None  # bytes
     disk: int | None = None

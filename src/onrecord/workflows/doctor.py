@@ -16,7 +16,7 @@ from onrecord import agents, config, personal, system, text
 from onrecord.agents.question import ModelReply, Question
 from onrecord.agents.session import Launch
 from onrecord.box.plan import Plan
-from onrecord.errors import CheckFailed, OnrecordError
+from onrecord.errors import BadInput, CheckFailed, OnrecordError
 from onrecord.git import Repo
 
 # Program -> the argument that prints its version, the versions that the tests ran on, and how to get it.
@@ -164,7 +164,9 @@ def _run(agent: str) -> str:
         done = stage.onrecord(
             "run", "--runner", agent, "--wall", "90s", "--json", demo.REQUEST, capture=True
         )
-        if problem := done.stderr.strip() if done.returncode == 2 else demo.failure(stage):
+        was_refused = done.returncode == BadInput.exit_status
+        problem = done.stderr.strip() if was_refused else demo.failure(stage)
+        if problem:
             raise CheckFailed(problem)
     return "Under a scripted model, a false claim was replaced and a forbidden edit blocked."
 

@@ -75,9 +75,8 @@ def begin(
     """Send a record, to `follow` later. The node, if there is one, holds the record until the caller closes it."""
     node = local.for_record(caller, fields, task)
     try:
-        return _with_notes(
-            caller, create.create(node.reserving() if node else caller, fields)
-        ), node
+        created = create.create(node.reserving() if node else caller, fields)
+        return _with_notes(caller, created), node
     except BaseException:
         if node:
             node.close()

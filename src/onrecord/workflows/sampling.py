@@ -191,9 +191,9 @@ def _sample(caller: Caller, name: str, position: int) -> Sample:
     turns: tuple[UserTurn, ...] = ()
     if order:
         asked = order.record.objective
-        turns = order.record.words or (
-            (UserTurn(asked if isinstance(asked, str) else order.record.title),) * bool(asked)
-        )
+        turns = order.record.words
+        if asked and not turns:
+            turns = (UserTurn(asked if isinstance(asked, str) else order.record.title),)
     try:
         diff = code.patch_of(caller, checkin).decode(errors="replace") if checkin else None
     except (BadInput, Unavailable):

@@ -104,7 +104,8 @@ def notes(caller: Caller) -> Notes:
     for row, written in bodies(caller.state.notes(_TOPIC, "entry"), _Written):
         is_task = written.kind is NoteKind.TASK
         latest, mark = marks.get(row.hash, (row, None))
-        state = mark.state if mark else "open" if is_task else "proposed"
+        unmarked = "open" if is_task else "proposed"
+        state = mark.state if mark else unmarked
         if (
             state != "dropped"
             and len(written.text) <= limits.SCRIBE_NOTE
@@ -175,10 +176,8 @@ def confirm(caller: Caller, name: str) -> ScribeNote:
             f"{short(entry.id)} is a task.",
             f"Tick it with `onrecord scribe done {short(entry.id)}`.",
         )
-    if (
-        sum(len(mark.text) for mark in _binding(caller) if mark.entry != entry.id) + len(entry.text)
-        > limits.BRIEFING
-    ):
+    others = sum(len(mark.text) for mark in _binding(caller) if mark.entry != entry.id)
+    if others + len(entry.text) > limits.BRIEFING:
         raise BadInput(
             f"The confirmed traps and rules would pass the limit of {limits.BRIEFING:,} characters.",
             "Take one out with `onrecord scribe drop ID`.",

@@ -28,9 +28,8 @@ from onrecord.tools.caller import Caller, locate, open_folder, open_ledger, proj
 from onrecord.workflows import metrics, tasks
 
 Log = Callable[[str], None]
-_ABSENCE = (
-    600.0  # seconds past a run's wall, with the hub up, before the hub answers `lost` for its node
-)
+# Seconds past a run's wall, with the hub up, before the hub answers `lost` for its node.
+_ABSENCE = 600.0
 
 
 class Address(Struct, frozen=True):
@@ -93,9 +92,8 @@ def serve(
 
 
 def _answer_for_absent_nodes(caller: Caller, stop: threading.Event) -> None:
-    while not stop.wait(
-        _ABSENCE
-    ):  # the first wait lets nodes deliver what they saved while the hub was away
+    # The first wait lets nodes deliver what they saved while the hub was away.
+    while not stop.wait(_ABSENCE):
         with suppress(OnrecordError):
             for run in caller.state.live_runs():
                 sending.give_up(caller, run, _ABSENCE)
@@ -131,10 +129,8 @@ def enlist(folder: Path, address: Address, password: Callable[[], str]) -> None:
 def _join_as_node(folder: Path, address: Address, password: Callable[[], str]) -> None:
     if Clone.exists(folder / "clone"):
         with Clone.open(folder / "clone") as clone:
-            same = (clone.url.rstrip("/"), clone.login.user) == (
-                address.url.rstrip("/"),
-                address.user,
-            )
+            same_hub = clone.url.rstrip("/") == address.url.rstrip("/")
+            same = same_hub and clone.login.user == address.user
             given = address.password or os.environ.get("ONRECORD_PASSWORD")
             if same and (
                 not given

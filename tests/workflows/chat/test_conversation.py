@@ -306,10 +306,11 @@ def test_a_result_comes_back_and_later_replies_are_held_to_it(caller, model):
             WORK,
         )
     )
+    # A chat that dies before its run begins.
     with (
         pytest.MonkeyPatch.context() as patch,
         opened(caller) as talk,
-    ):  # a chat that dies before its run begins
+    ):
         patch.setattr(workers.Workers, "_work_on", lambda _, name, node: node.close(""))
         talk.say("fix add")
         talk.say("go ahead")

@@ -51,9 +51,7 @@ class _Comparison:
         self.flaky: list[str] = []
         self.unreached: list[str] = []  # passed on the base
         self.never_ran_before: list[str] = []
-        self.cannot_be_retried: list[
-            str
-        ] = []  # failed on the base, and its old form no longer loads
+        self.cannot_be_retried: list[str] = []  # failed on the base; its old form no longer loads
         self.doubts = [self.new.doubt] if self.new.doubt else []
         self.new_groups = {case.group for case in self.new.cases.values()}
         self.base_groups = {case.group for case in self.base.cases.values()}

@@ -32,6 +32,7 @@ _PYTHON_SETTINGS = (
     "requirements.txt",
     "requirements-dev.txt",
 )
+_TESTS_READ = 5  # files, to tell which runner they are written for
 _PYTHON_TEST = re.compile(r"test[^/]*\.py|[^/]*_test\.py")
 
 
@@ -49,7 +50,7 @@ def test_command(repo: Repo, commit: str) -> str | None:
     ).split("\0")
     names = set(paths)
     tests = [path for path in paths if _PYTHON_TEST.fullmatch(path.rpartition("/")[2])]
-    wanted = ("package.json", "Makefile", *_PYTHON_SETTINGS, *tests[:5])
+    wanted = ("package.json", "Makefile", *_PYTHON_SETTINGS, *tests[:_TESTS_READ])
     files = _read(repo, commit, [name for name in wanted if name in names and "\n" not in name])
     if _has_test_script(files.get("package.json")):
         return next((command for lock, command in _NODE.items() if lock in names), "npm test")
@@ -90,7 +91,12 @@ def _python_command(
     venv = next(
         (name for name in (".venv", "venv") if (repo.root / name / "pyvenv.cfg").exists()), None
     )
-    python = f"{venv}/bin/python" if venv else "uv run python" if "uv.lock" in names else "python3"
+    if venv:
+        python = f"{venv}/bin/python"
+    elif "uv.lock" in names:
+        python = "uv run python"
+    else:
+        python = "python3"
     samples = [files[name] for name in tests if name in files]
     plain_functions = any(
         re.search(rb"^(async )?def test", sample, re.MULTILINE) for sample in samples
@@ -116,7 +122,7 @@ def _unittest_command(python: str, names: set[str], tests: list[str]) -> str:
     nearest = min(tests, key=lambda path: path.count("/"))
     folder, _, name = nearest.rpartition("/")
     is_package = all(f"{parent}/__init__.py" in names for parent in Path(nearest).parents[:-1])
-    options = ([] if is_package else ["-s", folder]) + (
-        [] if name.startswith("test") else ["-p", "*_test.py"]
-    )
+    options = [] if is_package else ["-s", folder]
+    if not name.startswith("test"):
+        options += ["-p", "*_test.py"]
     return f"{python} -m unittest" + (f" discover {shlex.join(options)}" if options else "")

@@ -36,14 +36,8 @@ _OTHERS = {
     "mix.exs": "mix deps.get",
     "pom.xml": "mvn -q dependency:go-offline",
 }
-_NOT_FOR_TESTS = (
-    "doc",
-    "example",
-    "website",
-    "demo",
-    "bench",
-    ".",
-)  # how such folders' names start
+# How the names start of folders whose dependencies the tests do not need.
+_NOT_FOR_TESTS = ("doc", "example", "website", "demo", "bench", ".")
 _PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _FOR_TESTS = re.compile(
@@ -120,9 +114,8 @@ def _python(repo: Repo, commit: str, names: Collection[str]) -> str | None:
     if locked := _locked_python(repo, commit, names):
         return locked
     lists = [name for name in names if _FOR_TESTS.fullmatch(name)]
-    if not lists and not any(
-        name in names for name in _PYTHON_PROJECT
-    ):  # a server in a folder of its own
+    # The project may be a server in a folder of its own.
+    if not lists and not any(name in names for name in _PYTHON_PROJECT):
         lists = [name for name in names if _FOR_TESTS.fullmatch(name.partition("/")[2])]
     wanted = [
         word for name in lists if not name.startswith(_NOT_FOR_TESTS) for word in ("-r", name)

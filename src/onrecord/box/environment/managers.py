@@ -15,49 +15,19 @@ from msgspec import Struct
 from onrecord import limits, text
 
 _PIP = {
-    *(
-        "index-url",
-        "extra-index-url",
-        "find-links",
-        "no-index",
-        "trusted-host",
-        "cert",
-        "constraint",
-    ),
-    *("timeout", "default-timeout", "retries", "pre", "prefer-binary", "only-binary", "no-binary"),
-    "disable-pip-version-check",
+    *("index-url", "extra-index-url", "find-links", "no-index", "trusted-host", "cert"),
+    *("constraint", "timeout", "default-timeout", "retries", "pre", "prefer-binary"),
+    *("only-binary", "no-binary", "disable-pip-version-check"),
 }
 _UV = {
-    *(
-        "index",
-        "index-url",
-        "default-index",
-        "extra-index-url",
-        "find-links",
-        "no-index",
-        "index-strategy",
-    ),
-    *(
-        "native-tls",
-        "exclude-newer",
-        "prerelease",
-        "resolution",
-        "allow-insecure-host",
-        "http-timeout",
-    ),
+    *("index", "index-url", "default-index", "extra-index-url", "find-links", "no-index"),
+    *("index-strategy", "native-tls", "exclude-newer", "prerelease", "resolution"),
+    *("allow-insecure-host", "http-timeout"),
 }
 _NPM = {
-    *(
-        "registry",
-        "cafile",
-        "strict-ssl",
-        "legacy-peer-deps",
-        "ignore-scripts",
-        "save-exact",
-        "save-prefix",
-    ),
-    *("engine-strict", "audit", "fund", "before", "min-release-age", "minimum-release-age"),
-    *("omit-lockfile-registry-resolved", "package-lock", "update-notifier"),
+    *("registry", "cafile", "strict-ssl", "legacy-peer-deps", "ignore-scripts", "save-exact"),
+    *("save-prefix", "engine-strict", "audit", "fund", "before", "min-release-age"),
+    *("minimum-release-age", "omit-lockfile-registry-resolved", "package-lock", "update-notifier"),
 }
 _BY_PREFIX = {"pip_": _PIP, "uv_": _UV, "npm_config_": _NPM}
 _VARIABLES = {

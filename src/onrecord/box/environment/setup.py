@@ -6,7 +6,6 @@ It may have run a dependency's scripts, or an agent's. So no link that it leaves
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +20,6 @@ from onrecord.box.net.dial import authority, is_inward
 from onrecord.box.plan import Mount, Plan
 from onrecord.box.sandbox.layout import HOME
 from onrecord.box.workspace.private_copy import Workspace
-from onrecord.errors import Unavailable
 
 if TYPE_CHECKING:
     from onrecord.box.sandbox.box import Box
@@ -105,7 +103,7 @@ def run(
     before = _listing(tree)
     seeds = _seeds(command, theirs, at)
     for mount in seeds:
-        _copy_folder(mount.source, tree / mount.target.relative_to(at))
+        folders.copy(mount.source, tree / mount.target.relative_to(at))
     venv = next((name for name in VENVS if (tree / name / "pyvenv.cfg").is_file()), None)
     stands_in = not venv and _needs_venv(command, tree)
     lasting = _pnpm_variables(tree)
@@ -154,9 +152,8 @@ def run(
     for name, (_, proof) in _KEPT_IN_HOME.items():
         if name in variables and os.path.lexists(home / proof):
             lasting[name] = variables[name]
-    if (
-        stands_in
-    ):  # programs of the user's own Python, such as its `coverage`, must find the packages too
+    # Programs of the user's own Python, such as its `coverage`, must find the packages too.
+    if stands_in:
         packages = (folder / "tree").glob(".venv/lib/*/site-packages")
         lasting["PYTHONPATH"] = ":".join(str(at / p.relative_to(folder / "tree")) for p in packages)
     return cache.Made(tree=tuple(added), home=_kept_of(home, points), variables=lasting)
@@ -228,14 +225,6 @@ def _pnpm_variables(tree: Path) -> dict[str, str]:
     if not any(os.path.lexists(tree / name) for name in ("pnpm-lock.yaml", "pnpm-workspace.yaml")):
         return {}
     return {f"{program}_config_store_dir": str(HOME / _PNPM_STORE) for program in ("npm", "pnpm")}
-
-
-def _copy_folder(source: Path, copy: Path) -> None:
-    command = ["cp", "-RP", "--preserve=mode,timestamps", "--reflink=auto"]
-    done = subprocess.run([*command, source.resolve(), copy], capture_output=True)
-    if done.returncode:
-        cause = text.one_line(text.decode(done.stderr), 300)
-        raise Unavailable(f"Cannot copy {source} for `setup`: {cause}", "Free some space.")
 
 
 def _listing(tree: Path) -> set[str]:

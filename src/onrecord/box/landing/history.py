@@ -7,10 +7,9 @@ from msgspec import Struct
 
 from onrecord.box.landing import entries, lfs_conflicts, merge
 from onrecord.box.landing.merge import Work
-from onrecord.box.workspace.snapshot import parent_if_snapshot
+from onrecord.box.workspace.snapshot import LEFT_UNCOMMITTED, parent_if_snapshot
 from onrecord.git import IDENTITY, Repo
 
-_LEFT = "Work as the agent left it"
 _UNRESOLVED = "Work with conflicts still to resolve"
 _MARKER = "^<{7,} [0-9a-f]{40}"  # our merges name their sides by commit
 _FORMAT = "%H%x00%T%x00%P%x00%an%x00%ae%x00%ad%x00%ce%x00%B"
@@ -46,7 +45,7 @@ def rebase(repo: Repo, onto: str, origin: str, work: Work) -> Rebased:
     sides = merge.base_for(repo, onto, work), onto, work.result
     merged = lfs_conflicts.with_real_content(repo, merge.merge(repo, *sides), *sides)
     tip, folded = _replay(repo, onto, origin, work, None)
-    subject = _UNRESOLVED if merged.conflicts or folded else _LEFT
+    subject = _UNRESOLVED if merged.conflicts or folded else LEFT_UNCOMMITTED
     return Rebased(_commit(repo, tip, merged.tree, [subject, *folded], IDENTITY), merged.conflicts)
 
 
@@ -81,9 +80,8 @@ def _replay(
             if merged.conflicts or unresolved(repo, onto, merged.tree):
                 folded += [commit.message] if commit.by_agent else []
             elif not commit.by_agent:
-                tip = _commit(
-                    repo, tip, merged.tree, [message or _LEFT], identity if message else IDENTITY
-                )
+                who = identity if message else IDENTITY
+                tip = _commit(repo, tip, merged.tree, [message or LEFT_UNCOMMITTED], who)
             elif (commit.parents, commit.tree) == ([tip], merged.tree):
                 tip = commit.id
             else:
@@ -112,9 +110,8 @@ def _commits(repo: Repo, origin: str, result: str) -> list[_Commit]:
     for start in range(0, len(fields), width):
         name, tree, parents, who, email, date, committer, message = fields[start : start + width]
         author = {"GIT_AUTHOR_NAME": who, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
-        ours = committer == IDENTITY["GIT_COMMITTER_EMAIL"] and message.startswith(
-            (_LEFT, _UNRESOLVED)
-        )
+        has_our_message = message.startswith((LEFT_UNCOMMITTED, _UNRESOLVED))
+        ours = has_our_message and committer == IDENTITY["GIT_COMMITTER_EMAIL"]
         found.append(_Commit(name, tree, parents.split(), author, message.strip(), not ours))
     return found
 

@@ -45,8 +45,10 @@ def _without_conversions(
     known = {path: entry for path, entry in base.items() if entry}
     paths = [path for path in known if contents[path].kind is FileKind.FILE]
     same = {path for path, blob in _raw_ids(repo, paths) if blob == known[path].id}
+    if not same:
+        return tree
     converted = {}
-    for line in entries.split(repo.run("ls-tree", "-r", "-z", tree)) if same else []:
+    for line in entries.split(repo.run("ls-tree", "-r", "-z", tree)):
         about, _, path = line.partition("\t")
         mode, _, blob = about.split()
         if path in same and blob != known[path].id:

@@ -93,12 +93,10 @@ def _variable(variables: Variables, *names: str) -> str:
 def proxy_fields(proxy: SplitResult) -> list[tuple[str, str]]:
     import base64
 
-    account = f"{unquote(proxy.username or '')}:{unquote(proxy.password or '')}"
-    return (
-        [("Proxy-Authorization", "Basic " + base64.b64encode(account.encode()).decode())]
-        if proxy.username
-        else []
-    )
+    if not proxy.username:
+        return []
+    account = f"{unquote(proxy.username)}:{unquote(proxy.password or '')}"
+    return [("Proxy-Authorization", "Basic " + base64.b64encode(account.encode()).decode())]
 
 
 def to_proxy(proxy: SplitResult, variables: Variables = None) -> socket.socket:
@@ -164,9 +162,8 @@ def stream(host: str, port: int, *, trusted: bool, variables: Variables = None) 
             f"{name}: {value}\r\n" for name, value in [("Host", target), *proxy_fields(proxy)]
         )
         server.sendall(f"CONNECT {target} HTTP/1.1\r\n{fields}\r\n".encode())
-        with server.makefile(
-            "rb", buffering=1
-        ) as reader:  # byte by byte: what follows the head is the tunnel's
+        # Byte by byte: what follows the head is the tunnel's.
+        with server.makefile("rb", buffering=1) as reader:
             status = wire.read_head(reader).start[1]
         if status != "200":
             raise OSError(f"this machine's proxy answered {status}")
@@ -183,11 +180,8 @@ def to_server(
     """A connection for one request, with its target as that connection needs it, and its first headers."""
     host, port = url.hostname or "", port_of(url)
     name = url.netloc.rpartition("@")[2]
-    target = (
-        url.path.rstrip("/")
-        + target
-        + (("&" if "?" in target else "?") + url.query if url.query else "")
-    )
+    query = f"{'&' if '?' in target else '?'}{url.query}"
+    target = url.path.rstrip("/") + target + (query if url.query else "")
     if url.scheme == "https":
         context = tls_context(ca_file, variables)
         server = stream(host, port, trusted=True, variables=variables)

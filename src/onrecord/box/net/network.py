@@ -24,15 +24,14 @@ class Network:
         self.on_model_status: Callable[[int | str], None] | None = None
         # Programs reach loopback without asking a proxy, so an allowed port there gets a listener of its own.
         self.handlers: dict[int, Handler] = {
-            rule.port: partial(self._forward, rule)
+            rule.port: partial(proxy.port, self, rule)
             for rule in self.rules
             if rule.port and rule.host in LOOPBACK
         }
-        self.services: dict[int, Handler] = {
-            **({MODEL_PORT: self._model} if plan.model else {}),
-            **plan.services,
-        }
-        self.handlers |= {PROXY_PORT: self._proxy, **self.services}
+        self.services: dict[int, Handler] = dict(plan.services)
+        if plan.model:
+            self.services.setdefault(MODEL_PORT, partial(proxy.model, self))
+        self.handlers |= {PROXY_PORT: partial(proxy.web, self), **self.services}
         self._asked: dict[tuple[str, int, bool], int] = {}
         self._open: set[socket.socket] = set()
         self._lock, self._room = threading.Lock(), threading.Semaphore(limits.BOX_CONNECTIONS)
@@ -42,8 +41,8 @@ class Network:
     def env(self) -> dict[str, str]:
         whole = {rule.host for rule in self.rules if rule.port is None}
         direct = ",".join(host for host in LOOPBACK if host not in whole)
-        proxy = f"http://127.0.0.1:{PROXY_PORT}"
-        env = {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": direct}
+        url = f"http://127.0.0.1:{PROXY_PORT}"
+        env = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": direct}
         return env | {name.lower(): value for name, value in env.items()}
 
     @property
@@ -103,12 +102,3 @@ class Network:
                 connection, _ = listener.accept()
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self.serve(connection, handler)
-
-    def _model(self, connection: socket.socket) -> None:
-        proxy.model(self, connection)
-
-    def _proxy(self, connection: socket.socket) -> None:
-        proxy.web(self, connection)
-
-    def _forward(self, rule: Rule, connection: socket.socket) -> None:
-        proxy.port(self, rule, connection)

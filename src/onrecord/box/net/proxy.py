@@ -81,9 +81,8 @@ def _ask_model(
         upstream = upstream.renewed() if upstream.renewed else upstream
         server, request = _open_model(network, upstream, head)
     except (OSError, ValueError, OnrecordError) as error:
-        network.answered(
-            cause := f"cannot reach the model: {getattr(error, 'strerror', None) or error}"
-        )
+        cause = f"cannot reach the model: {getattr(error, 'strerror', None) or error}"
+        network.answered(cause)
         return wire.answer(client, "502 Bad Gateway", f"onrecord: {cause}.")
     with server, server.makefile("rb") as reader:
         left = _send(
@@ -116,7 +115,7 @@ def _open_model(
         raise ValueError("its URL must start with http:// or https://")
     if not (secret.isascii() and secret.isprintable()):
         raise ValueError("the key holds characters that a header cannot")
-    network.note(url.hostname, url.port or (443 if url.scheme == "https" else 80), True)
+    network.note(url.hostname, dial.port_of(url), True)
     server, target, added = dial.to_server(url, path, variables=upstream.variables)
     added.append(("Accept-Encoding", "identity"))
     for name, value in upstream.fields:
@@ -197,11 +196,8 @@ def _open_host(
         if path is None:
             server = dial.stream(host, number, trusted=False)
         elif proxy := dial.outer_proxy("http", host, number):
-            server, path, added = (
-                dial.to_proxy(proxy),
-                f"http://{name}{path}",
-                added + dial.proxy_fields(proxy),
-            )
+            server, path = dial.to_proxy(proxy), f"http://{name}{path}"
+            added += dial.proxy_fields(proxy)
         else:
             server = dial.direct(host, number, trusted=False)
     except dial.LeadsInward:
@@ -255,10 +251,8 @@ def _without(secret: bytes, pieces: Iterable[bytes]) -> Iterator[bytes]:
     held = b""
     for piece in pieces:
         data = (held + piece).replace(secret, b"*" * len(secret))
-        start = next(
-            (n for n in range(min(len(secret) - 1, len(data)), 0, -1) if data.endswith(secret[:n])),
-            0,
-        )
-        held = data[len(data) - start :]
-        yield data[: len(data) - start]
+        lengths = range(min(len(secret) - 1, len(data)), 0, -1)
+        end = len(data) - next((n for n in lengths if data.endswith(secret[:n])), 0)
+        held = data[end:]
+        yield data[:end]
     yield held

@@ -44,9 +44,8 @@ class Head(Struct, frozen=True):
             *(field for field in self.fields if field[0].lower() not in dropped),
             ("Connection", "close"),
         ]
-        return "\r\n".join([start, *(f"{name}: {value}" for name, value in fields), "", ""]).encode(
-            "latin-1"
-        )
+        lines = [start, *(f"{name}: {value}" for name, value in fields), "", ""]
+        return "\r\n".join(lines).encode("latin-1")
 
 
 def read_head(reader: BufferedReader) -> Head:
@@ -70,10 +69,8 @@ def read_head(reader: BufferedReader) -> Head:
 
 def body(head: Head, reader: BufferedReader) -> Iterator[bytes]:
     """Exactly one request's body, framed as its head says, so that no second request can ride behind it."""
-    match (
-        head.values("content-length"),
-        [coding.lower() for coding in head.values("transfer-encoding")],
-    ):
+    codings = [coding.lower() for coding in head.values("transfer-encoding")]
+    match head.values("content-length"), codings:
         case [], []:
             return iter(())
         case [length], [] if re.fullmatch("[0-9]{1,15}", length):
@@ -115,9 +112,8 @@ def answer(client: socket.socket, status: str, message: str) -> None:
     client.sendall(head.encode() + b"\r\n\r\n" + content)
     client.shutdown(socket.SHUT_WR)
     client.settimeout(2)
-    while client.recv(
-        _PIECE
-    ):  # closing with a request unread would reset the connection and lose the answer
+    # Closing with a request unread would reset the connection and lose the answer.
+    while client.recv(_PIECE):
         pass
 
 
@@ -162,6 +158,5 @@ def hang_up(*sockets: socket.socket) -> None:
     """Wake the threads that wait on these sockets. Each closes its own."""
     for one in sockets:
         with suppress(OSError):
-            socket.socket.shutdown(
-                one, socket.SHUT_RDWR
-            )  # beneath TLS, whose state belongs to the reading thread
+            # Beneath TLS, whose state belongs to the reading thread.
+            socket.socket.shutdown(one, socket.SHUT_RDWR)

@@ -34,9 +34,7 @@ _NO_EXTRAS = Extras()
 
 
 class Finished(Struct, frozen=True):
-    exit_code: (
-        int | None
-    )  # None if it was killed from outside: by its timeout, a breach or Box.kill
+    exit_code: int | None  # None if it was killed: by its timeout, a breach or Box.kill
     output: str
     timed_out: bool = False
 
@@ -166,20 +164,10 @@ class Box:
     ) -> Process:
         from onrecord.box.sandbox.namespaces import furnish
 
-        options = [
-            "--uid",
-            str(self._layout.uid),
-            "--gid",
-            str(self._layout.gid),
-            "--hostname",
-            layout.HOST_NAME,
-        ]
-        for name, value in {
-            **self._layout.env,
-            **self._network.env,
-            **self.plan.env,
-            **env,
-        }.items():
+        options = ["--uid", str(self._layout.uid), "--gid", str(self._layout.gid)]
+        options += ["--hostname", layout.HOST_NAME]
+        variables = {**self._layout.env, **self._network.env, **self.plan.env, **env}
+        for name, value in variables.items():
             options += ["--setenv", name, value]
         options += self._layout.arguments()
         for mount in extras.mounts:
@@ -199,9 +187,8 @@ class Box:
 
         def ended() -> None:
             hang_up(*listeners)
-            if (
-                breach := self.breach or self._watchdog.disk_breach()
-            ):  # it may have ended between two looks
+            # It may have ended between two of the watchdog's looks.
+            if breach := self.breach or self._watchdog.disk_breach():
                 self.breach, self._killed = breach, True
 
         self._network.listen(listeners, handlers)

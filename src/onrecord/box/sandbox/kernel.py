@@ -6,9 +6,8 @@ import signal
 
 _PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434  # the same on every architecture
 _CLOSE_ON_EXEC = 1
-libc = ctypes.CDLL(
-    None if os.name == "posix" else "msvcrt", use_errno=True
-)  # so that any system can import this
+# The name for Windows only lets that system import this module.
+libc = ctypes.CDLL(None if os.name == "posix" else "msvcrt", use_errno=True)
 
 
 def must(result: int) -> int:

@@ -2,13 +2,13 @@
 
 import os
 import stat
-import subprocess
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from onrecord import config, text
+from onrecord import config
+from onrecord.box import folders
 from onrecord.box.folders import below, through_link, walk
 from onrecord.box.plan import Mount, Plan
 from onrecord.box.sandbox import toolchains
@@ -33,17 +33,8 @@ _SYSTEM_SECRETS = (Path("/usr/etc/npmrc"), Path("/usr/local/etc/npmrc"), Path("/
 _ETC = (
     *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "os-release"),
     *("protocols", "services", "mime.types", "fonts", "ssl/certs", "ssl/cert.pem"),
-    *(
-        "ssl/openssl.cnf",
-        "pki/tls/certs",
-        "pki/tls/cert.pem",
-        "pki/ca-trust",
-        "ca-certificates",
-        "crypto-policies",
-        "php",
-        "R",
-    ),
-    *("maven/m2.conf", "maven/logging"),
+    *("ssl/openssl.cnf", "pki/tls/certs", "pki/tls/cert.pem", "pki/ca-trust", "ca-certificates"),
+    *("crypto-policies", "php", "R", "maven/m2.conf", "maven/logging"),
 )
 
 
@@ -56,10 +47,8 @@ class Overlay(Struct, frozen=True):
 class MountLayout:
     def __init__(self, plan: Plan, scratch: Path) -> None:
         self._scratch = scratch
-        self.uid, self.gid = (
-            os.getuid() or 1000,
-            os.getgid() or 1000,
-        )  # Claude Code refuses to work unasked as root
+        # Claude Code refuses to work unasked as root.
+        self.uid, self.gid = os.getuid() or 1000, os.getgid() or 1000
         tools = toolchains.find(plan) if plan.toolchains else toolchains.Toolchains()
         self.env = _ENV | tools.env
         self._links = {path: path.readlink() for path in toolchains.SYSTEM if path.is_symlink()}
@@ -113,11 +102,11 @@ class MountLayout:
     @property
     def sockets(self) -> list[Path]:
         """Where the box would find those that are now bound in any read-only folder."""
-        folders = self._read_only_folders()
+        read_only = self._read_only_folders()
         return [
             mount.target / path.relative_to(mount.source)
             for path in _bound_sockets()
-            for mount in folders
+            for mount in read_only
             if below(path, mount.source)
         ]
 
@@ -130,56 +119,27 @@ class MountLayout:
         return _tops([p for p in points if below(p, mount.target) and p != mount.target])
 
     def copy_overlays(self) -> None:
-        """For a kernel that refuses them."""
+        """Give the box a copy in place of each overlay, for a kernel that refuses overlays."""
         for overlay in self.overlays:
             mount = self._mounts[int(overlay.layer)]
             if mount.mode == toolchains.CACHE:
                 self._mounts[int(overlay.layer)] = Mount(mount.source, mount.target)
                 continue
             copy = self._scratch / f"copy-{overlay.layer}"
-            command = [
-                "cp",
-                "-RP",
-                "--preserve=mode,timestamps",
-                "--reflink=auto",
-                str(mount.source),
-                str(copy),
-            ]
-            if (done := subprocess.run(command, capture_output=True)).returncode:
-                cause = text.one_line(text.decode(done.stderr), 300)
-                raise Unavailable(
-                    f"Cannot copy {mount.source} for the box: {cause}",
-                    "Free some space, or set TMPDIR.",
-                )
+            folders.copy(mount.source, copy)
             self._mounts[int(overlay.layer)] = Mount(copy, mount.target, "rw")
 
     def arguments(self) -> list[str]:
         # With /proc read-only, no process can write another's memory, or tell the kernel to spare it.
-        words = [
-            "--proc",
-            "/proc",
-            "--remount-ro",
-            "/proc",
-            "--dev",
-            "/dev",
-            "--dir",
-            "/var/tmp",
-            "--dir",
-            "/etc",
-            "--tmpfs",
-            str(EMPTY),
-            "--remount-ro",
-            str(EMPTY),
-        ]
+        words = ["--proc", "/proc", "--remount-ro", "/proc"]
+        words += ["--dev", "/dev", "--dir", "/var/tmp", "--dir", "/etc"]
+        words += ["--tmpfs", str(EMPTY), "--remount-ro", str(EMPTY)]
         for path, target in self._links.items():
             words += ["--symlink", str(target), str(path)]
         for mount in self._mounts:
             if self._is_intact(mount):
-                words += [
-                    "--bind" if mount.mode == "rw" else "--ro-bind",
-                    str(mount.source),
-                    str(mount.target),
-                ]
+                bind = "--bind" if mount.mode == "rw" else "--ro-bind"
+                words += [bind, str(mount.source), str(mount.target)]
         for target, path in self._masks.items():
             if self._diverted(target) or self._replaced(path):
                 raise Unavailable(

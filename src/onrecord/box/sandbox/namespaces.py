@@ -46,9 +46,8 @@ def furnish(pid: int, ports: Sequence[int], layout: MountLayout) -> list[socket.
             os._exit(0)
 
     with ours, theirs:
-        subprocess.run(
-            ["/bin/true"], preexec_fn=child
-        )  # a fork that is safe beside threads; nothing is executed
+        # A fork that is safe beside threads; nothing is executed.
+        subprocess.run(["/bin/true"], preexec_fn=child)
         theirs.close()
         answer, numbers, _, _ = socket.recv_fds(ours, 1024, len(ports))
     listeners = [socket.socket(fileno=number) for number in numbers]
@@ -58,11 +57,9 @@ def furnish(pid: int, ports: Sequence[int], layout: MountLayout) -> list[socket.
         return listeners
     for listener in listeners:
         listener.close()
-    raise (
-        NoOverlay
-        if answer == b"overlay"
-        else OSError(f"cannot enter the box's namespaces: {answer.decode()}")
-    )
+    if answer == b"overlay":
+        raise NoOverlay
+    raise OSError(f"cannot enter the box's namespaces: {answer.decode()}")
 
 
 def connect_inside(pid: int, port: int) -> socket.socket | None:

@@ -23,15 +23,9 @@ _INIT = """echo && read -r _ || exit
 cd "$1" && shift && unset OLDPWD && (exec "$@")
 exit"""
 _ISOLATION = (
-    *(
-        "--unshare-user",
-        "--unshare-ipc",
-        "--unshare-pid",
-        "--unshare-net",
-        "--unshare-uts",
-        "--unshare-cgroup-try",
-    ),
-    *("--cap-drop", "ALL", "--die-with-parent", "--new-session", "--as-pid-1"),
+    *("--unshare-user", "--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts"),
+    *("--unshare-cgroup-try", "--cap-drop", "ALL", "--die-with-parent", "--new-session"),
+    "--as-pid-1",
 )
 
 
@@ -77,17 +71,8 @@ class Process:
                 word for path, number in contents.items() for word in ("--file", str(number), path)
             ]
             listed = _in_memory(theirs, b"".join(os.fsencode(word) + b"\0" for word in words))
-            command = [
-                program,
-                "--args",
-                str(listed),
-                "/bin/sh",
-                "-c",
-                _INIT,
-                "onrecord",
-                str(cwd),
-                *argv,
-            ]
+            init = ["/bin/sh", "-c", _INIT, "onrecord", str(cwd)]
+            command = [program, "--args", str(listed), *init, *argv]
             failure = self._launch(command, streams, (rules, info, listed, *contents.values()))
         with os.fdopen(report, "rb") as file:
             self._await_box(file, failure, self.stdout if merged else self.stderr)
@@ -129,11 +114,8 @@ class Process:
         (stdin, feed), (output, stdout), (errors, stderr) = channel(), channel(), channel()
         for number in (stdin, stdout, stderr):
             theirs.callback(os.close, number)
-        self.stdin, self.stdout, self.stderr = (
-            os.fdopen(feed, "wb"),
-            os.fdopen(output, "rb"),
-            os.fdopen(errors, "rb"),
-        )
+        self.stdin = os.fdopen(feed, "wb")
+        self.stdout, self.stderr = os.fdopen(output, "rb"), os.fdopen(errors, "rb")
         return stdin, stdout, stdout if merged else stderr
 
     def _launch(

@@ -76,9 +76,8 @@ def _prepare(source: Path, device: int, layer: Layer, at: Path) -> None:
     if source.name == ".." or not stat.S_ISDIR(source.lstat().st_mode):
         return
     with _opened(os.open(source.parent, os.O_PATH | os.O_DIRECTORY)) as parent:
-        if (
-            os.fstat(parent).st_dev != device
-        ):  # the box chose the path, and a link may lead anywhere
+        # The box chose the path, and a link may lead anywhere.
+        if os.fstat(parent).st_dev != device:
             return
         inside = Path(f"/proc/self/fd/{parent}").readlink().relative_to(at)
         if (layer.lower / inside / source.name).is_dir():

@@ -44,14 +44,10 @@ DENIED = {
 # A filter cannot see these calls' arguments. Told that they do not exist, libraries fall back to older calls.
 ABSENT = {"clone3": (435, 435), "io_uring_setup": (425, 425)}
 _CLONE, _UNSHARE, _IOCTL, _SOCKET = (56, 220), (272, 97), (16, 29), (41, 198)
-_CLONE_NEWUSER, _TIOCSTI, _TIOCLINUX, _AF_ALG, _AF_VSOCK, _X32 = (
-    0x10000000,
-    0x5412,
-    0x541C,
-    38,
-    40,
-    0x40000000,
-)
+_CLONE_NEWUSER = 0x10000000
+_TIOCSTI, _TIOCLINUX = 0x5412, 0x541C
+_AF_ALG, _AF_VSOCK = 38, 40
+_X32 = 0x40000000
 
 SECCOMP = (317, 277)
 PLAIN_RENAME = 82  # only x86-64 has it; the others take a folder's descriptor before the path
@@ -79,12 +75,10 @@ def program(machine: str) -> bytes:
         (_IOCTL, 1, _IF_EQUAL, (_TIOCSTI, _TIOCLINUX)),
         (_SOCKET, 0, _IF_EQUAL, (_AF_ALG, _AF_VSOCK)),  # a vsock ignores network namespaces
     ):
-        body = _step(
-            _LOAD, _ARGUMENTS + 8 * argument
-        )  # the low half, which is all that the kernel reads
-        body += b"".join(_fail(test, value, errno.EPERM) for value in values) + _step(
-            _RETURN, _ALLOW
-        )
+        # The low half, which is all that the kernel reads.
+        body = _step(_LOAD, _ARGUMENTS + 8 * argument)
+        body += b"".join(_fail(test, value, errno.EPERM) for value in values)
+        body += _step(_RETURN, _ALLOW)
         code += _step(_IF_EQUAL, numbers[column], no=len(body) // STEP_BYTES) + body
     return code + _step(_RETURN, _ALLOW)
 

@@ -66,6 +66,7 @@ _CREDENTIALS = (
     "pip.conf",
     "etc/npmrc",
 )
+_LINKS_FOLLOWED = 8  # from a venv's python
 _WIDE = ("/tmp", "/etc", "/run", "/var/lib")
 # What lies beside a `bin` folder and belongs to its programs.
 _BESIDE_BIN = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
@@ -87,11 +88,8 @@ class Toolchains(Struct):
 def find(plan: Plan) -> Toolchains:
     home = Path.home()
     found = _managed(home)
-    search = list(
-        dict.fromkeys(
-            Path(os.path.normpath(entry)) for entry in os.get_exec_path() if entry[:1] == "/"
-        )
-    )
+    absolute = (entry for entry in os.get_exec_path() if entry.startswith("/"))
+    search = list(dict.fromkeys(Path(os.path.normpath(entry)) for entry in absolute))
     planned = [mount.target for mount in plan.mounts]
     covered = [*SYSTEM, *planned, *(mount.target for mount in found.mounts)]
     wanted = [home / ".tool-versions"]
@@ -104,9 +102,8 @@ def find(plan: Plan) -> Toolchains:
     wanted += [path for venv in plan.venvs for path in _interpreter(venv)]
     for mount in plan.mounts:
         if mount.mode == "overlay" and (mount.source / "pyvenv.cfg").is_file():
-            if not below(
-                mount.source, config.home()
-            ):  # a box wrote those links, and could aim them
+            # A box wrote the links of a venv that `setup` made, and could aim them anywhere.
+            if not below(mount.source, config.home()):
                 wanted += _interpreter(mount.source)
             if below(plan.cwd, mount.target.parent) and _is_the_projects(mount.target, found.env):
                 search.insert(0, mount.target / "bin")
@@ -169,7 +166,7 @@ def _installation(folder: Path) -> Iterator[Path]:
         yield from (
             prefix / name
             for mark, names in _KITS.items()
-            if os.access(prefix / mark, 0)
+            if os.access(prefix / mark, os.F_OK)
             for name in names
         )
         yield from _interpreter(prefix)
@@ -196,7 +193,7 @@ def _linked_from(folder: Path) -> Iterator[Path]:
 def _interpreter(venv: Path) -> Iterator[Path]:
     """The Python that a venv was made from, at each path that its links pass through."""
     program = venv / "bin/python"
-    for _ in range(8):
+    for _ in range(_LINKS_FOLLOWED):
         try:
             program = Path(os.path.normpath(program.parent / program.readlink()))
         except OSError:

@@ -42,9 +42,8 @@ class Watchdog:
         self._disks = {path.stat().st_dev for path in writable}
         self._stored_before = self._stored() if plan.disk else 0
         self._closed = threading.Event()
-        self._looking = (
-            threading.Lock()
-        )  # a closed descriptor's number may come to mean another file system
+        # A closed descriptor's number may come to mean another file system.
+        self._looking = threading.Lock()
 
     def restrain(self, pid: int) -> None:
         """Watch a box, and set the kernel's limits on its first process, from which the rest inherit them."""
@@ -54,17 +53,15 @@ class Watchdog:
         room = max(_free(path) - reserve // 2 for path, reserve in self._reserves.items())
         wanted = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: max(room, limits.MB)}
         if _counts_tasks_by_namespace():
-            wanted[resource.RLIMIT_NPROC] = (
-                limits.BOX_TASKS + 64
-            )  # above ours, so that the breach is seen and named
+            # Above our own limit, so that the breach is seen and named.
+            wanted[resource.RLIMIT_NPROC] = limits.BOX_TASKS + 64
         for kind, value in wanted.items():
             hard = resource.getrlimit(kind)[1]
             value = value if hard == resource.RLIM_INFINITY else min(value, hard)
             resource.prlimit(pid, kind, (value, value))
         with suppress(OSError):
-            Path(f"/proc/{pid}/oom_score_adj").write_text(
-                "1000"
-            )  # out of memory, the kernel picks the box
+            # Out of memory, the kernel picks the box.
+            Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
 
     def forget(self, pid: int) -> None:
         with self._looking:
@@ -115,11 +112,9 @@ class Watchdog:
         exact = (sum(map(_proportional, processes)) for _ in range(2))
         if files + resident > self._memory and files + min(exact) > self._memory:
             return f"memory: the box used more than {_size(self._memory)}"
-        return (
-            self.disk_breach()
-            if any(_free(path) < least for path, least in self._reserves.items())
-            else None
-        )
+        if any(_free(path) < least for path, least in self._reserves.items()):
+            return self.disk_breach()
+        return None
 
     def _holdings(self) -> str | None:
         """Also counts what only open files hold: deleted ones on disk, and those that exist in memory alone."""
@@ -131,11 +126,9 @@ class Watchdog:
     def _unlinked(self) -> Iterator[os.stat_result]:
         for process in self._processes():
             with suppress(OSError), os.scandir(f"{process}/fd") as entries:
-                yield from (
-                    s
-                    for entry in entries
-                    if not (s := entry.stat()).st_nlink and stat.S_ISREG(s.st_mode)
-                )
+                for status in (entry.stat() for entry in entries):
+                    if not status.st_nlink and stat.S_ISREG(status.st_mode):
+                        yield status
 
     def _processes(self) -> list[str]:
         found: list[str] = []
@@ -167,12 +160,8 @@ def _machine_memory() -> int:
         _read(f"/sys/fs/cgroup/{name}").strip()
         for name in ("memory.max", "memory/memory.limit_in_bytes")
     )
-    return min(
-        [
-            os.sysconf("SC_PHYS_PAGES") * _PAGE,
-            *(int(limit) for limit in container if limit.isdigit()),
-        ]
-    )
+    physical = os.sysconf("SC_PHYS_PAGES") * _PAGE
+    return min([physical, *(int(limit) for limit in container if limit.isdigit())])
 
 
 def _counts_tasks_by_namespace() -> bool:
@@ -191,9 +180,8 @@ def _free(path: Path) -> int:
 def _used(descriptor: int) -> int:
     with suppress(OSError):
         found = os.statvfs(descriptor)
-        return (found.f_blocks - found.f_bfree) * found.f_frsize + (
-            found.f_files - found.f_ffree
-        ) * limits.KB
+        blocks, files = found.f_blocks - found.f_bfree, found.f_files - found.f_ffree
+        return blocks * found.f_frsize + files * limits.KB
     return 0
 
 

@@ -6,20 +6,13 @@ from collections.abc import Mapping, Sequence
 
 from onrecord import limits
 from onrecord.errors import BadInput
-from onrecord.git import GitError, Repo
+from onrecord.git import GitError, Repo, is_whole_id
 
 # Flaws of old but honest histories. Every other finding of git's fsck, a path through .git among them, refuses a pack.
 _HARMLESS = (
-    *(
-        "zeroPaddedFilemode",
-        "zeroPaddedDate",
-        "badTimezone",
-        "badDate",
-        "badEmail",
-        "badName",
-        "missingEmail",
-    ),
-    *("missingNameBeforeEmail", "missingSpaceBeforeEmail", "missingSpaceBeforeDate", "badFilemode"),
+    *("zeroPaddedFilemode", "zeroPaddedDate", "badTimezone", "badDate", "badEmail", "badName"),
+    *("missingEmail", "missingNameBeforeEmail", "missingSpaceBeforeEmail"),
+    *("missingSpaceBeforeDate", "badFilemode"),
 )
 _STRICT = "--strict=" + ",".join(f"{flaw}=ignore" for flaw in _HARMLESS)
 _SHALLOW = "refs/shallow/"  # the format cannot say where a shallow history ends, so names do
@@ -29,15 +22,13 @@ _FEW_OBJECTS = 100  # stored loose, as git does, so that small packs do not pile
 def bundle(repo: Repo, commit: str, have: Sequence[str] = ()) -> bytes:
     """`commit`, for a reader who has the commits in `have`. With none, its whole history."""
     commit = repo.commit(commit)
-    wanted = "".join(
-        [f"{commit}\n", *(f"^{found}\n" for name in have if (found := repo.resolve(name)))]
-    ).encode()
+    known = filter(None, map(repo.resolve, have))
+    wanted = "".join([f"{commit}\n", *(f"^{name}\n" for name in known)]).encode()
     listed = repo.line("rev-list", "--boundary", "--stdin", stdin=wanted).split() or [f"-{commit}"]
     shallow = repo.common / "shallow"
     ends = sorted(set(shallow.read_text().split()).intersection(listed)) if shallow.exists() else []
-    head = (
-        ["# v2 git bundle"] if len(commit) == 40 else ["# v3 git bundle", "@object-format=sha256"]
-    )
+    is_sha1 = len(commit) == 40
+    head = ["# v2 git bundle"] if is_sha1 else ["# v3 git bundle", "@object-format=sha256"]
     head += [name for name in listed if name.startswith("-")]
     head += [f"{commit} HEAD", *(f"{end} {_SHALLOW}{end}" for end in ends)]
     pack = repo.run(
@@ -51,9 +42,8 @@ def unbundle(repo: Repo, data: bytes, commit: str) -> None:
     """Store a bundle's objects, and make sure that `commit` is then whole. No branch or file changes."""
     _check_size(data)
     head, _, pack = data.partition(b"\n\n")
-    if not head.startswith((b"# v2 git bundle\n", b"# v3 git bundle\n")) or not re.fullmatch(
-        "[0-9a-f]{40,64}", commit
-    ):
+    is_bundle = head.startswith((b"# v2 git bundle\n", b"# v3 git bundle\n"))
+    if not (is_bundle and is_whole_id(commit)):
         raise BadInput(
             "The stored commits are not a git bundle.", "Check the ledger with `onrecord verify`."
         )

@@ -32,9 +32,8 @@ _GITLINK_ENTRY = re.compile(rb"\x00%b (\w+) 0\t([^\0]+)" % GITLINK.encode())
 class Checkout(Struct, kw_only=True):
     repo: Repo  # the user's
     tree: Path
-    trusted: (
-        Path  # a second .git, which no agent sees: the index as checked out, and what to exclude
-    )
+    # A second .git, which no agent sees: the index as checked out, and what to exclude.
+    trusted: Path
     shape: CheckoutShape
     start: str  # HEAD as the agent found it
     known: list[str]  # objects that were there before the agent
@@ -172,13 +171,8 @@ def _settings(repo: Repo) -> dict[str, str]:
 
 def _refs(repo: Repo) -> tuple[dict[str, str], str | None]:
     """Branches and tags, which `git describe` and `git diff main` need; and the current branch."""
-    listed = repo.run(
-        "for-each-ref",
-        "--format=%(HEAD)%(objectname) %(refname)",
-        "refs/heads",
-        "refs/tags",
-        "refs/remotes",
-    )
+    kinds = ("refs/heads", "refs/tags", "refs/remotes")
+    listed = repo.run("for-each-ref", "--format=%(HEAD)%(objectname) %(refname)", *kinds)
     rows = [(line[0], *line[1:].split(" ", 1)) for line in os.fsdecode(listed).split("\n")[:-1]]
     refs = {name: target for _, target, name in rows if not name.startswith("refs/heads/onrecord/")}
     return refs, next((name for mark, _, name in rows if mark == "*"), None)

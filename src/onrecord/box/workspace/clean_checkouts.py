@@ -67,7 +67,7 @@ def lease(repo: Repo, commit: str, shape: CheckoutShape, *, exact: bool = False)
         busy = []
         for folder, state in kept.items():
             if state.shape == wanted.shape and _can_move(repo, state.commit, commit):
-                if not _is_free(folder):
+                if not folders.is_unlocked(folder):
                     busy.append(folder)
                     continue
                 (folder / _STATE).unlink()
@@ -76,7 +76,7 @@ def lease(repo: Repo, commit: str, shape: CheckoutShape, *, exact: bool = False)
                 return _finished(folder, wanted)
         if busy and not exact:
             return _shared(busy[0], kept[busy[0]].commit)
-        for folder in filter(_is_free, list(kept)[_KEPT - 1 :]):
+        for folder in filter(folders.is_unlocked, list(kept)[_KEPT - 1 :]):
             _discard(folder)
         # A new name, since the git of an owner who was killed may still be writing under an old one.
         folder = project / os.urandom(8).hex()
@@ -92,13 +92,13 @@ def lease(repo: Repo, commit: str, shape: CheckoutShape, *, exact: bool = False)
 
 def unused() -> list[Path]:
     """Every project's checkouts that no box has now, and those that were being removed."""
-    return [folder for folder in sorted(top().glob("*/*")) if _is_free(folder)]
+    return [folder for folder in sorted(top().glob("*/*")) if folders.is_unlocked(folder)]
 
 
 def remove(folder: Path) -> None:
-    """Unless it has come into use."""
+    """Remove a checkout, unless it has come into use."""
     with _turn(folder.parent):
-        if not _is_free(folder):
+        if not folders.is_unlocked(folder):
             return
         (folder / _STATE).unlink(missing_ok=True)
     folders.remove(folder)
@@ -119,14 +119,14 @@ def _turn(project: Path) -> Iterator[Path]:
 
 
 def _whole(repo: Repo, project: Path) -> dict[Path, _State]:
-    """The last used first. The others are removed."""
+    """The checkouts that are complete, the last used first. Incomplete ones are removed."""
     found = {}
     for folder in project.iterdir():
         if folder.name == "trash":
             continue
         if state := _checked_state(repo, folder):
             found[folder] = state
-        elif _is_free(folder):
+        elif folders.is_unlocked(folder):
             _discard(folder)
     return dict(sorted(found.items(), key=lambda item: -(item[0] / _STATE).stat().st_mtime_ns))
 
@@ -146,18 +146,6 @@ def _checked_state(repo: Repo, folder: Path) -> _State | None:
 def _can_move(repo: Repo, old: str, new: str) -> bool:
     """Not if attributes differ: they decide the bytes of files that git would not write again."""
     return repo.attempt("diff-tree", "-r", "--quiet", old, new, "--", "*.gitattributes") is not None
-
-
-def _is_free(folder: Path) -> bool:
-    with suppress(OSError):
-        lock = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            fcntl.flock(lock, fcntl.LOCK_UN)
-            return True
-        finally:
-            os.close(lock)
-    return False
 
 
 def _shared(folder: Path, commit: str) -> Lease:

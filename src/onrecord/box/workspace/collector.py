@@ -23,12 +23,11 @@ from onrecord.box.sandbox.box import Box
 from onrecord.box.sandbox.toolchains import SYSTEM_PATH
 from onrecord.box.workspace import bundles, ignored_work, lfs
 from onrecord.box.workspace.checkout import Checkout, Collected, inside, store_mounts
-from onrecord.box.workspace.snapshot import keep
+from onrecord.box.workspace.snapshot import LEFT_UNCOMMITTED, keep
 from onrecord.box.workspace.submodules import GITLINK
 from onrecord.errors import BadInput, Unavailable
 from onrecord.git import IDENTITY, GitError
 
-_MESSAGE = "Work as the agent left it"
 _EVERYWHERE = {".": True}
 # Prints "HEAD TREE", a line of git's complaints, and a pack. Its arguments cover every path that may have changed.
 # It leaves the names of ignored files, and new LFS content, in /out.
@@ -113,12 +112,7 @@ def collect(copy: Checkout, layer: Layer | None = None, *, everywhere: bool = Fa
     for path, result in inner.items():
         ignored += [replace(file, path=f"{path}/{file.path}") for file in result.ignored]
     notes += [f"A file was left out: {text.one_line(complaint, 200)}" for complaint in complaints]
-    wanted = "\n".join([head, *(f"^{known}" for known in copy.known)]).encode()
-    commits = (
-        copy.repo.line("rev-list", "--reverse", "--stdin", stdin=wanted).split()
-        if head != copy.start
-        else []
-    )
+    commits = _agents_commits(copy, head)
     head_tree, base_tree, tip_tree = copy.repo.line(
         "rev-parse", *(f"{commit}^{{tree}}" for commit in (head, copy.known[0], copy.tip))
     ).split()
@@ -128,7 +122,7 @@ def collect(copy: Checkout, layer: Layer | None = None, *, everywhere: bool = Fa
     else:
         options = [word for parent in parents for word in ("-p", parent)]
         copy.tip = copy.repo.line(
-            "commit-tree", "--no-gpg-sign", *options, "-m", _MESSAGE, tree, env=IDENTITY
+            "commit-tree", "--no-gpg-sign", *options, "-m", LEFT_UNCOMMITTED, tree, env=IDENTITY
         )
     return Collected(
         copy.tip,
@@ -137,6 +131,13 @@ def collect(copy: Checkout, layer: Layer | None = None, *, everywhere: bool = Fa
         (*notes, *(note for result in inner.values() for note in result.left_out)),
         tuple(ignored),
     )
+
+
+def _agents_commits(copy: Checkout, head: str) -> list[str]:
+    if head == copy.start:
+        return []
+    wanted = "\n".join([head, *(f"^{known}" for known in copy.known)]).encode()
+    return copy.repo.line("rev-list", "--reverse", "--stdin", stdin=wanted).split()
 
 
 def _scans(
@@ -164,7 +165,7 @@ def _edited_pointers(copy: Checkout, files: Path) -> Iterator[str]:
 
 
 def _keep_lfs_content(copy: Checkout, files: Path, out: Path) -> None:
-    """That of the files as they are now, and of the agent's own commits."""
+    """Store the LFS content of the files as they are now, and of the agent's own commits."""
     room = limits.BUNDLE
     for top, store in ((out, "lfs/objects"), (files, ".git/lfs/objects")):
         for name, status in walk(top / store):

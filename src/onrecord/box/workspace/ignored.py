@@ -17,16 +17,9 @@ from onrecord.patterns import Pattern
 
 # Never new work, whatever the project's .gitignore says.
 JUNK = (
-    *(
-        "__pycache__/",
-        "*.pyc",
-        "*.egg-info/",
-        ".pytest_cache/",
-        ".mypy_cache/",
-        ".ruff_cache/",
-        ".hypothesis/",
-    ),
-    *(".tox/", ".nox/", ".coverage", ".venv", "/venv/", "node_modules", ".DS_Store"),
+    *("__pycache__/", "*.pyc", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/"),
+    *(".hypothesis/", ".tox/", ".nox/", ".coverage", ".venv", "/venv/", "node_modules"),
+    ".DS_Store",
 )
 _SECRETS = Pattern(
     r"\.env(rc)?([._-].*)?|.*\.env(\.[a-z]+)?(?<!\.[jt]s)(?<!\.py)|\.flaskenv|\.dev\.vars.*|\.direnv"
@@ -38,18 +31,9 @@ _TEMPLATE = Pattern(
 )
 
 _DEPENDENCIES = {
-    *(
-        "node_modules",
-        "bower_components",
-        ".venv",
-        "venv",
-        ".tox",
-        ".nox",
-        ".pixi",
-        "__pypackages__",
-        "target",
-    ),
-    *("vendor", "deps", "_build", ".build", ".dart_tool", ".stack-work", "dist-newstyle"),
+    *("node_modules", "bower_components", ".venv", "venv", ".tox", ".nox", ".pixi"),
+    *("__pypackages__", "target", "vendor", "deps", "_build", ".build", ".dart_tool"),
+    *(".stack-work", "dist-newstyle"),
 }
 _OUTPUT = Pattern(r"dist|build|lib|out|gen|_*generated_*|.*\.egg-info")
 _CODE = Pattern(r"\.(pyi?|so|[cm]?[jt]sx?|css|wasm|node|go|rs|[ch](pp)?|cc|java)", exact_case=True)

@@ -67,10 +67,11 @@ def _work_in(tree: Path, name: str, given: Set[str]) -> Iterator[str]:
     top = PurePosixPath(name)
     if _is_known(top, given, is_folder=name.endswith("/")):
         return
-    inside = islice(walk(tree / top), _LOOKED_AT) if name.endswith("/") else ()
-    files = [PurePosixPath(p).relative_to(tree) for p, it in inside if stat.S_ISREG(it.st_mode)]
-    if not name.endswith("/") and not (tree / top).is_symlink():
-        files.append(top)
+    if name.endswith("/"):
+        inside = islice(walk(tree / top), _LOOKED_AT)
+        files = [PurePosixPath(p).relative_to(tree) for p, it in inside if stat.S_ISREG(it.st_mode)]
+    else:
+        files = [] if (tree / top).is_symlink() else [top]
     files = [file for file in files if not _is_known(file, given, is_folder=False)]
     documents = [file for file in files if file.suffix in _DOCUMENTS]
     is_built = name.endswith("/") and _BUILT.fullmatch(top.name)

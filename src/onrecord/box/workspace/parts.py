@@ -36,7 +36,9 @@ def unpack(repo: Repo, data: bytes, commit: str) -> None:
 
 def changed_submodules(repo: Repo, base: str, commit: str) -> Iterator[tuple[Repo, str, str]]:
     """At any depth: each one's repository, with its old and new commits."""
-    for row in real.rows(repo, base, commit) if submodules.may_have_any(repo) else ():
+    if not submodules.may_have_any(repo):
+        return
+    for row in real.rows(repo, base, commit):
         inner = row.modes == (GITLINK, GITLINK) and submodules.submodule_repo(repo, row.path)
         if inner and all(map(inner.resolve, row.ids)):
             yield inner, *row.ids
@@ -80,7 +82,9 @@ def _lfs_content(repo: Repo, changed: Sequence[real.ChangedPath]) -> list[bytes]
 def _store(repo: Repo, parts: _Parts, commit: str) -> None:
     for content in parts.lfs:
         lfs.store(repo, content)
-    for row in real.rows(repo, repo.line("mktree"), commit) if parts.submodules else ():
+    if not parts.submodules:
+        return
+    for row in real.rows(repo, repo.line("mktree"), commit):
         if row.modes[1] == GITLINK and (sent := parts.submodules.get(row.ids[1])):
             inner = submodules.receiving_repo(repo, row.path, commit)
             bundles.unbundle(inner, sent.bundle, row.ids[1])

@@ -16,7 +16,7 @@ from onrecord.box.workspace import ignored
 from onrecord.box.workspace.checkout import Checkout, Collected, check_out, store_mounts
 from onrecord.box.workspace.unpacking import CheckoutShape
 from onrecord.errors import BadInput, Unavailable
-from onrecord.git import Repo
+from onrecord.git import Repo, is_whole_id
 
 if TYPE_CHECKING:
     from onrecord.box.workspace.layered import Layered
@@ -25,6 +25,7 @@ __all__ = ["Collected", "Workspace"]
 
 _LAYER = "layer"  # in its folder
 _LARGE_INDEX = 40_000  # bytes: some 500 files
+_CLOCK_STEP_MS = 12  # the longest that is waited for; Linux dates files in steps of up to 10
 
 
 class Workspace:
@@ -55,7 +56,7 @@ class Workspace:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._folder.chmod(0o700)
-            self.base = base if len(base) in (40, 64) and base.isalnum() else repo.commit(base)
+            self.base = base if is_whole_id(base) else repo.commit(base)
             tree, git = self._folder / "tree", self._folder / "git"
             self._copy = check_out(repo, self.base, tree, git, make_layer=self._make_layer)
             self._result, self._clock = Collected(self.base), self._mark()
@@ -70,10 +71,8 @@ class Workspace:
             Mount(self._copy.tree, self.at, "rw", self._layer),
             *dict.fromkeys(_mounts(self._copy, self.at)),
         )
-        has_venv = ".venv" in self._copy.overlays
-        self.env = (
-            {"UV_NO_SYNC": "1"} if has_venv else {}
-        )  # or `uv run` would rebuild it, and need the network
+        # Otherwise `uv run` would rebuild the venv, and need the network.
+        self.env = {"UV_NO_SYNC": "1"} if ".venv" in self._copy.overlays else {}
 
     def __enter__(self) -> Self:
         return self
@@ -180,7 +179,7 @@ class Workspace:
         """
         mark, probe = self._folder / "mark", self._folder / "probe"
         mark.touch()
-        for _ in range(12):
+        for _ in range(_CLOCK_STEP_MS):
             probe.touch()
             if probe.stat().st_ctime_ns > mark.stat().st_mtime_ns:
                 return _clock_setting()
@@ -210,9 +209,8 @@ def _count_files(repo: Repo, commit: str) -> int:
 
 def _clock_setting() -> float:
     """Constant until someone sets the clock, which could make a later change look older."""
-    return max(
-        time.time() - time.monotonic() for _ in range(3)
-    )  # a pause between the two readings lowers it
+    # A pause between the two readings lowers it.
+    return max(time.time() - time.monotonic() for _ in range(3))
 
 
 def _mounts(copy: Checkout, at: Path) -> Iterator[Mount]:

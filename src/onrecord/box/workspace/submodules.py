@@ -21,7 +21,7 @@ def submodule_repo(repo: Repo, path: str) -> Repo | None:
 
 
 def receiving_repo(repo: Repo, path: str, commit: str) -> Repo:
-    """The same, made if there is none, as on a node that has no checkout."""
+    """The repository for a submodule's commits. It is made if need be, as on a node with no checkout."""
     if found := submodule_repo(repo, path):
         return found
     folder, kind = _stand_in(repo, path), "sha1" if len(commit) == 40 else "sha256"

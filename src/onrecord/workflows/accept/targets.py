@@ -75,9 +75,8 @@ class Branch(Struct, frozen=True):
     def prepare(self, tree: LockedTree, candidates: Sequence[Candidate], record: bytes) -> Landing:
         before = self._tip()
         start = tip = before or self.repo.commit()
-        merge.combine(
-            self.repo, start, [each.changes.work for each in candidates]
-        )  # conflicts first
+        # Merged all at once first, so that a conflict says which of the runs it is in.
+        merge.combine(self.repo, start, [each.changes.work for each in candidates])
         for each in candidates:
             message = titles.commit_message(self.repo, each.view)
             tip = history.add_to(self.repo, tip, each.changes.origin, each.changes.work, message)

@@ -29,10 +29,8 @@ def confirm(caller: Caller, offer_id: str) -> str:
     from onrecord.workflows.chat.transcript import Transcript
 
     caller.sync()
-    offer, transcript = (
-        offers.standing(caller.state, offer_id, caller.user, time.time()),
-        Transcript(caller),
-    )
+    offer = offers.standing(caller.state, offer_id, caller.user, time.time())
+    transcript = Transcript(caller)
     said = UserTurn("", offer.instruction)
     fields = workers.fields(
         caller, offer.instruction, offer.worker, (*transcript.leading(offer), said), offer

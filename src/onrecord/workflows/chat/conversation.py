@@ -71,10 +71,11 @@ class Chat:
         )
         self.worker = _worker(caller, choices, self.runner)
         self.settings = personal.load(caller.cwd).gate if caller.cwd else config.GateSettings()
+        about_the_worker = front.SHELL if self.worker["runner"] == "command" else ""
         launch = Launch(
             runner=self.runner,
             model=choices.model,
-            instructions=front.INSTRUCTIONS + front.SHELL * (self.worker["runner"] == "command"),
+            instructions=front.INSTRUCTIONS + about_the_worker,
             own_tools=False,
             sign_in=choices.sign_in,
         )
@@ -82,9 +83,8 @@ class Chat:
         self.transcript = Transcript(caller, new=choices.new)
         self.workers = workers.Workers(caller, on_result)
         self._statuses: set[int] = set()
-        self._shown: list[
-            Offer | None
-        ] = []  # what the user was last told stands; empty before the first time
+        # The offer that the user was last told stands. Empty before the first time.
+        self._shown: list[Offer | None] = []
         self._results: dict[str, RunView] = {}
 
     def __enter__(self) -> Self:

@@ -74,14 +74,8 @@ class Dispatcher:
 
     def dispatch(self, instruction: str) -> Receipt:
         with self._lock:
-            known = next(
-                (
-                    each
-                    for each in self._receipts
-                    if offers.is_same(each.command or "", instruction)
-                ),
-                None,
-            )
+            same = (it for it in self._receipts if offers.is_same(it.command or "", instruction))
+            known = next(same, None)
             receipt = known or self._act(instruction)
             if receipt.output == _OFFERED:
                 self.proposed = instruction

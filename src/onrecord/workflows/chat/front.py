@@ -39,9 +39,8 @@ class Front:
     def __init__(self, caller: Caller, launch: Launch) -> None:
         agents.preflight(launch)
         self.caller, self.launch = caller, launch
-        self.knows: str | None = (
-            None  # the latest turn that the live session has as the transcript has it
-        )
+        # The latest turn that the live session remembers just as the transcript has it.
+        self.knows: str | None = None
         self._stack = ExitStack()
         self._session: Session | None = None
         self._dispatch: Callable[[Dispatch], str] | None = None
@@ -135,6 +134,6 @@ def _recap(exchanges: Sequence[tuple[str, str]]) -> str:
         f"Sent to you:\n{quote(request)}\nYour reply:\n{quote(reply)}"
         for request, reply in exchanges
     )
-    return (
-        turns and f"[onrecord] The conversation so far:\n\n{turns}\n\n[onrecord] The new turn:\n\n"
-    )
+    if not turns:
+        return ""
+    return f"[onrecord] The conversation so far:\n\n{turns}\n\n[onrecord] The new turn:\n\n"

@@ -28,6 +28,7 @@ from onrecord.tools.details import Details
 from onrecord.witness.report import UserTurn
 
 TOPIC = "chat"
+_CLAIMS_NOTED = 1000  # of one turn
 
 
 class TurnNote(Struct, frozen=True, kw_only=True):
@@ -78,7 +79,8 @@ class Transcript:
     def add(self, turn: Details, **known: Any) -> str:
         self.entries()
         packed = details.pack(turn)
-        unbacked = tuple(claim.kind for claim in turn.claims if claim.status.unbacked)[:1000]
+        unbacked = tuple(claim.kind for claim in turn.claims if claim.status.unbacked)
+        unbacked = unbacked[:_CLAIMS_NOTED]
         facts = TurnNote(
             details=artifacts.name(packed), thread=self._thread, unbacked=unbacked, **known
         )
@@ -135,9 +137,8 @@ class Transcript:
 
 
 def load(caller: Caller, note: NoteRow) -> ChatTurn | None:
-    with suppress(
-        ValueError, Unavailable
-    ):  # one unreadable or withdrawn turn must not end the conversation
+    # One unreadable or withdrawn turn must not end the conversation.
+    with suppress(ValueError, Unavailable):
         facts = msgspec.convert(note.body, TurnNote)
         return ChatTurn(note, facts, details.load(caller.ledger, facts.details))
     return None

@@ -28,6 +28,9 @@ from onrecord.workflows import tasks
 Result = RunView | OnrecordError
 
 _SHOWN = 4000  # characters of a worker's reply that the front model gets
+_PATHS_SHOWN, _FINDINGS_SHOWN = 20, 5
+_PATHS_AS_EVIDENCE = 200
+_OWN_WORDS = 20_000  # characters of the owner's that a worker is given
 _BRIEFING = "A model drafted your objective. The owner's own words, which your work will be compared with, were:"
 
 
@@ -51,7 +54,7 @@ def fields(
     own = "\n\n".join(quote(each.text) for each in words if not each.offer)
     if own and found["runner"] != "command":
         found["briefing"] = (
-            f"{found.get('briefing', '')}\n\n{_BRIEFING}\n{text.cut(own, 20_000)}".strip()
+            f"{found.get('briefing', '')}\n\n{_BRIEFING}\n{text.cut(own, _OWN_WORDS)}".strip()
         )
     return found
 
@@ -137,11 +140,12 @@ class Workers:
 
 def report(view: RunView) -> str:
     """A run's gated result, for the front model."""
-    changed = ", ".join(change.path for change in view.changes[:20]) or "nothing"
+    changed = ", ".join(change.path for change in view.changes[:_PATHS_SHOWN]) or "nothing"
     given = (
         ", ".join(f"{each.name}={each.value}" for each in verdicts.heeded(view.verdicts)) or "none"
     )
-    findings = [finding.message for finding in view.witness.faults[:5]] if view.witness else []
+    faults = view.witness.faults if view.witness else ()
+    findings = [finding.message for finding in faults[:_FINDINGS_SHOWN]]
     said = "\n".join(filter(None, [view.reason, text.cut(view.reply, _SHOWN), *findings]))
     head = f"Run {short(view.id)} ended: {view.outcome}. Verdicts: {given}. Changed: {text.one_line(changed, 1000)}."
     kept = (
@@ -176,12 +180,10 @@ def evidence(view: RunView, *, settled: bool) -> list[Receipt]:
     )
     done = view.outcome is Outcome.DONE
     state = State.DENIED if view.outcome is Outcome.REFUSED else State.EXITED
-    changed = tuple(change.path for change in view.changes[:200])
-    calls[:0] = (
-        [replace(whole, id=f"{name}/diff", kind=Kind.EDIT, command=None, changed=changed)]
-        if changed
-        else []
-    )
+    changed = tuple(change.path for change in view.changes[:_PATHS_AS_EVIDENCE])
+    if changed:
+        edit = replace(whole, id=f"{name}/diff", kind=Kind.EDIT, command=None, changed=changed)
+        calls.insert(0, edit)
     return [
         *calls,
         replace(whole, state=state, ok=done, output=view.reply if sound and done else ""),

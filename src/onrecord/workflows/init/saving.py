@@ -1,7 +1,8 @@
 """Writing what `init` was told into the user's own settings."""
 
 from pathlib import Path
-from typing import Any
+
+from msgspec.structs import asdict
 
 from onrecord import personal
 from onrecord.box.net.hosts import Rule
@@ -16,11 +17,8 @@ def save(repo: Repo, added: Environment, witness: str | None, *, for_all_project
     if not for_all_projects:
         path = personal.project_folder(repo.common) / personal.FILE_NAME
     whole = personal.environment_in(path, repo.root).widened(added)
-    changes: dict[str, Any] = {
-        name: getattr(whole, name)
-        for name in Environment.__struct_fields__
-        if getattr(added, name) not in (None, ())
-    }
+    given = [name for name, value in asdict(added).items() if value not in (None, ())]
+    changes = {name: value for name, value in asdict(whole).items() if name in given}
     if witness:
         changes["witness"] = {"runner": witness}
     if changes:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import limits, text
+from onrecord.audit.testrun import probing
 from onrecord.box.environment import grants, setup
 from onrecord.box.environment.recipe import Prepared, Recipe
 from onrecord.box.sandbox.box import Box
@@ -19,23 +20,12 @@ from onrecord.errors import Unavailable
 from onrecord.git import Repo
 
 _LINES_SHOWN = 25
-_CANNOT_RUN = (126, 127)  # a shell's codes for a program that is not executable, or not there
 _REFUSED_PORT = re.compile(r"(?:localhost|127\.0\.0\.1|::1)\W{1,12}(?:port\W{1,2})?(\d{4,5})\b")
 _MISSING_MODULE = re.compile(
     r"No module named '?([\w.]+)|Cannot find (?:module|package) '([@\w][^']*)'"
 )
 _NO_REMOTE = re.compile(r"(?i)\bremote\W+origin\b|'origin' does not appear")
-_ORDINARY_VARIABLES = {
-    "PATH",
-    "HOME",
-    "USER",
-    "SHELL",
-    "TERM",
-    "LANG",
-    "PWD",
-    "PYTHONPATH",
-    *MODEL_KEYS,
-}
+_ORDINARY_VARIABLES = ("PATH", "HOME", "USER", "SHELL", "TERM", "LANG", "PWD", "PYTHONPATH")
 
 
 class TrialResult(StrEnum):
@@ -78,7 +68,8 @@ def _attempt(repo: Repo, commit: str, environment: Environment, command: str | N
             done = box.run([box.SHELL, "-c", command], timeout=limits.WITNESS_TESTS)
             refused = setup.refused_hosts(box)
         output = text.without_colour(grants.masked(done.output, ready.secrets))
-        result = _result(done.exit_code, output)
+        ended = probing.CommandEnd(exit_code=done.exit_code, output=output)
+        result = TrialResult(probing.plain_run(command, ended, mask=str).result)
         return SetupTrial(
             result=result,
             command=command,
@@ -88,17 +79,6 @@ def _attempt(repo: Repo, commit: str, environment: Environment, command: str | N
         )
 
 
-def _result(exit_code: int | None, output: str) -> TrialResult:
-    if exit_code == 0:
-        return TrialResult.PASS
-    has_no_runner = re.fullmatch(r"\S+: No module named \w+\n", output)
-    return (
-        TrialResult.ERROR
-        if exit_code in (None, *_CANNOT_RUN) or has_no_runner
-        else TrialResult.FAIL
-    )
-
-
 def _missing(ready: Prepared, output: str, refused: tuple[str, ...]) -> Iterator[str]:
     yield from ready.warnings
     yield from (f"The box refused {host}: --allow {host}" for host in refused)
@@ -106,7 +86,7 @@ def _missing(ready: Prepared, output: str, refused: tuple[str, ...]) -> Iterator
         for port in dict.fromkeys(_REFUSED_PORT.findall(output)):
             yield f"Nothing answered on port {port} in the box. If that server is outside: --allow localhost:{port}"
     for name in dict.fromkeys(re.findall(r"\b[A-Z][A-Z0-9_]{3,}\b", output)):
-        if name in os.environ and name not in {*ready.plan.env, *_ORDINARY_VARIABLES}:
+        if name in os.environ and name not in {*ready.plan.env, *_ORDINARY_VARIABLES, *MODEL_KEYS}:
             yield f"The output names {name}, which is set here and not in the box: --env {name}"
     for name in dict.fromkeys(map("".join, _MISSING_MODULE.findall(output))):
         yield f"{name} is not installed in the box. Give a --setup that installs it."

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from onrecord import config, globs, limits, text
 from onrecord.control import record as records
@@ -52,12 +52,14 @@ class LoopDefinition(Struct, frozen=True, kw_only=True):
     @property
     def environment_fields(self) -> dict[str, Any]:
         """As each round's record has them."""
-        same = {name: getattr(self, name) for name in ("setup", "mount", "env", "env_values")}
-        return {
-            name: value
-            for name, value in (same | {"network": self.allow}).items()
-            if value not in (None, ())
+        fields = {
+            "setup": self.setup,
+            "mount": self.mount,
+            "env": self.env,
+            "env_values": self.env_values,
+            "network": self.allow,
         }
+        return {name: value for name, value in fields.items() if value not in (None, ())}
 
     @property
     def sign(self) -> int:
@@ -74,9 +76,7 @@ def read(given: Mapping[str, Any], file: Path | None = None) -> LoopDefinition:
         written = config.convert(
             loose if named else {"goal": "", **loose}, LoopDefinition, str(file)
         )
-        chosen = {
-            name: getattr(written, name) for name in LoopDefinition.__struct_fields__
-        } | chosen
+        chosen = asdict(written) | chosen
     return checked(config.convert({"goal": "", **chosen}, LoopDefinition, "The loop"))
 
 
@@ -111,10 +111,9 @@ def describe(definition: LoopDefinition) -> list[tuple[str, str]]:
     rows.append(("Tests", definition.test or "none"))
     if definition.metric:
         rows.append(("Minimize" if definition.minimize else "Maximize", definition.metric))
-    reach = (
-        ", ".join(("the model", *definition.allow))
-        + "; your stored sign-in is used" * definition.sign_in
-    )
+    reach = ", ".join(("the model", *definition.allow))
+    if definition.sign_in:
+        reach += "; your stored sign-in is used"
     rows += [
         ("Agent", " ".join(filter(None, (definition.runner, definition.model)))),
         ("Reaches", reach),
@@ -124,25 +123,21 @@ def describe(definition: LoopDefinition) -> list[tuple[str, str]]:
     if given := (*definition.mount, *(f"${name}" for name in definition.env)):
         rows.append(("Reads", ", ".join(given)))
     ends = ["the tests pass"] if not definition.metric else []
-    ends += (
-        [f"the number reaches {text.figure(definition.target)}"]
-        if definition.target is not None
-        else []
-    )
+    if definition.target is not None:
+        ends.append(f"the number reaches {text.figure(definition.target)}")
     ends += [
         text.count(definition.rounds, "round"),
         f"{definition.patience} in a row with none kept",
     ]
-    ends += [f"{definition.wall} ({definition.round_wall} a round)"]
-    ends += [text.count(definition.tokens, "token")] if definition.tokens else []
+    ends.append(f"{definition.wall} ({definition.round_wall} a round)")
+    if definition.tokens:
+        ends.append(text.count(definition.tokens, "token"))
     return [*rows, ("Stops at", "; ".join(ends))]
 
 
 def _check_measure(definition: LoopDefinition) -> None:
-    for name in ("minimize", "maximize"):
-        if (command := getattr(definition, name)) is not None and (
-            not command.strip() or "\0" in command
-        ):
+    for name, command in (("minimize", definition.minimize), ("maximize", definition.maximize)):
+        if command is not None and (not command.strip() or "\0" in command):
             raise BadInput(
                 f"`{name}` is not a command.", "Give one whose last line holds a number."
             )

@@ -129,11 +129,8 @@ class _Driver:
         while not (loop.rounds and (reason := why_stop(loop))):
             began = time.monotonic()
             ended = self._round() if loop.rounds else self._baseline()
-            store.record(
-                self.caller,
-                loop,
-                replace(ended, seconds=round(ended.seconds + time.monotonic() - began, 2)),
-            )
+            seconds = round(ended.seconds + time.monotonic() - began, 2)
+            store.record(self.caller, loop, replace(ended, seconds=seconds))
             on_round(store.round_view(loop, loop.rounds[-1]))
             if ended.decision is RoundDecision.DISCARD:
                 self._take_off_queue(ended.run, ended.reason)
@@ -179,12 +176,16 @@ class _Driver:
     def _end(self, reason: str) -> End:
         kept, definition = self.loop.kept, self.definition
         improved = kept.decision is RoundDecision.KEEP
-        met = rule.reached(definition, kept.measured) or bool(
-            improved and definition.metric and definition.target is None
-        )
+        has_no_target = bool(definition.metric) and definition.target is None
+        met = rule.reached(definition, kept.measured) or (improved and has_no_target)
         result = self._gather(kept) if improved else None
         objections = result.advice.refusals if result else ()
-        state = "unmet" if not met else "blocked" if objections else "met"
+        if not met:
+            state = "unmet"
+        elif objections:
+            state = "blocked"
+        else:
+            state = "met"
         return End(
             state=state,
             reason=" ".join([reason, *objections]),
@@ -194,9 +195,8 @@ class _Driver:
     def _gather(self, kept: Round) -> RunView:
         repo, commit = self.caller.project, code.commit_of(self.caller, kept.tree or "")
         view = self._sent("the result")
-        if (
-            not view or view.outcome is not Outcome.DONE or view.awaits
-        ):  # it calls no model, so it can be sent anew
+        # It calls no model, so it can be sent anew.
+        if not view or view.outcome is not Outcome.DONE or view.awaits:
             self._take_off_queue(view.id if view else None, "It was cut short, and is sent anew.")
             title = f"# {text.one_line(self.definition.goal, 80)} (result of loop {short(self.loop.id)})"
             view = self._send(

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from onrecord import text
 from onrecord.testresults import TestChanges
@@ -55,9 +56,8 @@ TABLE = (
 
 def decide(facts: RoundFacts) -> tuple[str, RoundDecision, str]:
     """The first fact that holds, its decision and its sentence."""
-    return next(
-        (name, decision, said) for name, decision in TABLE if (said := getattr(facts, name))
-    )
+    said = asdict(facts)
+    return next((name, decision, said[name]) for name, decision in TABLE if said[name])
 
 
 def compare(
@@ -78,10 +78,8 @@ def compare(
         return RoundFacts(same=f"No failure is fixed yet{left}.")
     if now.number is None or kept.number is None:
         return RoundFacts(unmeasured="The measurement failed, or did not end with one number.")
-    gain, moved = (
-        (now.number - kept.number) * definition.sign,
-        f"{text.figure(kept.number)} to {text.figure(now.number)}",
-    )
+    gain = (now.number - kept.number) * definition.sign
+    moved = f"{text.figure(kept.number)} to {text.figure(now.number)}"
     if gain == 0:
         return RoundFacts(same=f"The number is still {text.figure(now.number)}.")
     return (

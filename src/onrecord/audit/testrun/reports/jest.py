@@ -9,10 +9,8 @@ from msgspec import Struct
 from onrecord import text
 from onrecord.audit.testrun.results import RunnerReport, TestOutcome, TestState
 
-_STATES = {
-    "passed": TestState.PASSED,
-    "failed": TestState.FAILED,
-}  # every other word is a way to skip
+# Every other word is a way to skip.
+_STATES = {"passed": TestState.PASSED, "failed": TestState.FAILED}
 
 
 class _Test(Struct, rename="camel"):
@@ -46,9 +44,8 @@ def read(content: str, start: str) -> RunnerReport | None:
         if fails_whole:
             report.unloaded[group] = _without_heading(file.message)
         for test, state in zip(file.assertion_results, states, strict=True):
-            if (
-                fails_whole and state is TestState.SKIPPED
-            ):  # vitest's word for one whose hook failed
+            # Vitest's word for one whose hook failed.
+            if fails_whole and state is TestState.SKIPPED:
                 continue
             name = " > ".join(filter(None, (group, *test.ancestor_titles, test.title)))
             cause = text.well_formed("".join((test.failure_messages or [])[:1]))
