@@ -110,6 +110,7 @@ def first_sitting(told, window, command):
 
     wait_for(lambda: len(person.json("show")["turns"]) == 2)
     told.live_diff = person.run("diff", status=0).stdout
+    told.live_show = person.run("show").stdout
     told.refused_say = person.run("say", "And more", status=2).stderr
     window.press("\x1a")
     window.wait_for("Stopped")
@@ -225,6 +226,7 @@ def test_another_terminal_can_see_and_accept_the_work_so_far(story):
     assert "+    return a + b" in story.live_diff and "open in a terminal" in story.refused_say
     assert story.before_accept != FIXED and story.after_accept == FIXED
     assert not story.suspended
+    assert "open in a terminal" in story.live_show and "onrecord wait" not in story.live_show
 
 
 def test_a_resumed_session_remembers_and_ends_with_verdicts_and_an_offer(story):
@@ -281,4 +283,6 @@ def test_what_cannot_work_is_refused_before_anything_is_stored(person):
     assert "--remote cannot be used" in person.run("codex", "--", "--remote=x", status=2).stderr
     assert "claude -- --effort" in person.run("claude", "--effort", "low", status=2).stderr
     assert "keeps its model" in person.run("claude", "--resume", "--model", "m", status=2).stderr
+    for own in (["claude", "-c"], ["claude", "--", "--resume=1"], ["codex", "resume", "--last"]):
+        assert f"onrecord {own[0]} --resume" in person.run(*own, status=2).stderr
     assert not person.state.exists()

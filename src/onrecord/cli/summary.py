@@ -332,6 +332,10 @@ def _ending(view: RunView, full: bool) -> None:
         dropped = "What came after it was discarded." if view.accepted_turn else "Discarded."
         line("Accepted." if view.decision.accepted else dropped)
         _prose(f"Overridden: {each}" for each in view.decision.overridden)
+    elif view.in_terminal and not view.ended:
+        line("It is open in a terminal.")
+        if view.commit:
+            _next(f"onrecord diff {run}, or onrecord accept {run} for the turns that have ended")
     elif not view.ended or set(view.awaits) - set(view.unwritten):
         _next(f"onrecord wait {run}, for the result")
     elif view.commit:
@@ -347,7 +351,10 @@ def _ending(view: RunView, full: bool) -> None:
 def _step_after_advice(view: RunView) -> str:
     run = short(view.id)
     if view.advice.value is AdviceValue.ACCEPT:
-        return f"onrecord accept {run} (until then, your tree is unchanged)"
+        until = (
+            "for the later turns" if view.accepted_turn else "until then, your tree is unchanged"
+        )
+        return f"onrecord accept {run} ({until})"
     if view.advice.value is AdviceValue.REVIEW:
         return f"onrecord diff {run}, and then accept, say or discard"
     words = "COMMAND" if view.record.runner == "command" else "WHAT TO FIX"

@@ -39,9 +39,11 @@ _LATEST = ""  # what --resume means with no name
 
 class _Session(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        subcommand = [word for word in args[:1] if word.isalpha()]  # as in `codex resume --last`
         try:
             return super().parse_args(ctx, args)
         except click.NoSuchOption as error:
+            interfaces.BY_RUNNER[str(self.name)].check_arguments([*subcommand, error.option_name])
             hint = f"If it is the program's own, put `--` before it: onrecord {self.name} -- {error.option_name}"
             raise click.UsageError(f"{error.format_message()} {hint}", ctx) from None
 
@@ -54,7 +56,7 @@ def _command(runner: str, title: str) -> click.Command:
         metavar="[RUN]",
         is_flag=False,
         flag_value=_LATEST,
-        help="Go on with a run. By default your latest.",
+        help="Go on with a run. By default your latest with this program.",
     )
     @click.option("--model", help="By default, the program's own choice.")
     @agent_options

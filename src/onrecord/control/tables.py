@@ -11,6 +11,7 @@ from typing import Self, TypeVar
 
 import msgspec
 
+from onrecord import suspension
 from onrecord.errors import BadInput
 
 T = TypeVar("T")
@@ -76,7 +77,7 @@ class Tables:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        with self.db:
+        with suspension.deferred(), self.db:
             self.db.execute("BEGIN IMMEDIATE")
             yield
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from onrecord import limits
+from onrecord import limits, suspension
 from onrecord.errors import Unavailable
 
 LOCK_SECONDS = 15.0  # as long as Fossil itself waits
@@ -48,8 +48,8 @@ def explained(folder: Path) -> Iterator[None]:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Excludes other threads and processes. The folder itself is locked, so there is no lock file to lose."""
-    deadline = time.monotonic() + LOCK_SECONDS
-    with explained(folder):
+    with suspension.deferred(), explained(folder):
+        deadline = time.monotonic() + LOCK_SECONDS
         handle = os.open(folder, os.O_RDONLY)
         try:
             pause = 0.0002

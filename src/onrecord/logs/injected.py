@@ -23,6 +23,7 @@ _CONTEXT = (
     "ide_opened_file",
     "ide_selection",
 )  # put before or after what the user typed
+_PASTED = re.compile(r'<pasted_content id="\w{1,40}">\n?|\n?</pasted_content id="\w{1,40}">')
 
 
 def from_claude(prompt: str) -> str:
@@ -36,7 +37,7 @@ def from_claude(prompt: str) -> str:
         )
     if prompt.startswith("<command-"):
         return f"{tag(prompt, 'command-name')} {tag(prompt, 'command-args')}".strip()
-    return "" if re.match(_CLAUDE, prompt) else prompt
+    return "" if re.match(_CLAUDE, prompt) else _PASTED.sub("", prompt)
 
 
 def from_codex(prompt: str) -> str:

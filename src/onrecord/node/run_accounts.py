@@ -7,6 +7,7 @@ import fcntl
 import hmac
 from contextlib import suppress
 
+from onrecord import suspension
 from onrecord.errors import Denied
 from onrecord.ledger.arrivals import Role
 from onrecord.ledger.base import Login
@@ -22,7 +23,7 @@ def reconcile(caller: Caller) -> None:
     hub = caller.hub
     if hub is None:
         return
-    with (caller.folder / "accounts.lock").open("a") as lock:
+    with suspension.deferred(), (caller.folder / "accounts.lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         caller.index.catch_up()
         live = {run.account: run for run in caller.state.live_runs() if run.account}

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
-from onrecord import text
+from onrecord import suspension, text
 from onrecord.agents.session import Answer
 from onrecord.agents.terminal import interfaces
 from onrecord.box import folders
@@ -152,6 +152,7 @@ class _Recorder:
             self._seal(answer, hosts)
         self._closed = True
 
+    @suspension.deferred()  # so that `diff` after Ctrl-Z has the turn that was just shown
     def flush(self) -> None:
         if self._job.has_unsent:
             self._job.flush()
@@ -160,6 +161,7 @@ class _Recorder:
         if order := self._held.order(self.conversation.publisher.checkin):
             self._job.queue(order)
 
+    @suspension.deferred()
     def _seal(self, answer: Answer, hosts: Sequence[HostRequest]) -> str:
         prompt = Prompt("\n\n".join(each.text for each in self._words), tuple(self._words))
         answer = replace(answer, complete=self._complete, tokens=self._tokens)

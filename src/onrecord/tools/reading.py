@@ -1,6 +1,6 @@
 """The tools that list. Each costs the same however long the ledger is, and an `own_thread` agent sees only its own."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
@@ -66,7 +66,9 @@ class Waiting(Struct, frozen=True, kw_only=True):
     awaits: tuple[str, ...]  # "ci", "audited", "acceptance"
 
 
-def find_run(caller: Caller, prefix: str | None) -> Run:
+def find_run(
+    caller: Caller, prefix: str | None, preferred: Callable[[Summary], bool] = lambda _: True
+) -> Run:
     """The record that began a conversation. With no name: an agent's own, or the caller's latest here."""
     state = caller.state
     if prefix:
@@ -77,7 +79,8 @@ def find_run(caller: Caller, prefix: str | None) -> Run:
         recent = listings.latest_work(state, _RECENT)
         if not recent:
             raise BadInput("This project has no runs yet.", 'Start one: onrecord run "what to do"')
-        own = [each.id for each in recent if each.sender == caller.user] or [recent[0].id]
+        mine = [each for each in recent if each.sender == caller.user] or recent[:1]
+        own = [each.id for each in list(filter(preferred, mine)) or mine]
         here = worktrees.started_here(caller.repo, own) if caller.repo else []
         run = state.find_run((here or own)[0])
     _check_readable(caller, run.place)

@@ -71,6 +71,7 @@ class RunView(Struct, frozen=True, kw_only=True):
     cost: float | None
     decision: Decision | None
     accepted_turn: int | None = None  # whose changes stay accepted, whatever became of later ones
+    in_terminal: bool = False  # its latest turns are typed there, however it began
     record: Record
     sender: str
     node: str | None
@@ -161,6 +162,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         cost=reading.total_cost(row.end.cost for row in rows),
         decision=found.decision,
         accepted_turn=state.accepted_turn(first.id),
+        in_terminal=latest.record.terminal,
         record=first.record,
         sender=first.sender,
         node=latest.node,

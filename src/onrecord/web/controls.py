@@ -33,7 +33,7 @@ def of(caller: Caller, view: RunView) -> Controls:
     last = accept.last_accepted(caller) if applied and caller.repo else ()
     directs = authority.may_direct(caller.user, caller.role, view.sender)
     not_theirs = "" if directs else f"Only {view.sender} or an admin can."
-    is_between_turns = not overview.is_live(view) or view.record.terminal
+    is_between_turns = not overview.is_live(view) or view.in_terminal
     lacks = bool(view.awaits) or overview.is_unjudged(view)
     is_begun = any(each.started for each in owed)
     return Controls(

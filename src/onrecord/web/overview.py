@@ -87,7 +87,7 @@ def is_being_judged(view: RunView) -> bool:
 
 def is_unjudged(view: RunView) -> bool:
     """A terminal session orders its verdicts only when somebody wants them."""
-    is_open = view.record.terminal and is_live(view)
+    is_open = view.in_terminal and is_live(view)
     return is_open and has_work(view) and not (view.awaits or _worst(view, verdicts.AUDITED))
 
 
@@ -127,7 +127,7 @@ def _outcome(view: RunView) -> Answer:
     if view.outcome is None:
         return Answer("Run", "waiting", view.reason or "No node has taken it yet.")
     if view.outcome is Outcome.STARTED:
-        doing = "is open in a terminal" if view.record.terminal else "is working"
+        doing = "is open in a terminal" if view.in_terminal else "is working"
         return Answer("Run", "running", f"{view.record.runner} {doing}, on the node {view.node}.")
     if view.outcome is not Outcome.DONE:
         return Answer("Run", view.outcome.value, text.one_line(view.reason, 400))
@@ -199,6 +199,6 @@ def _absent(view: RunView, title: str, name: str, why: str) -> Answer:
         return Answer(
             title,
             "pending",
-            "When the session ends." if view.record.terminal else "After the agent's turn.",
+            "When the session ends." if view.in_terminal else "After the agent's turn.",
         )
     return Answer(title, "not run", why)

@@ -68,9 +68,10 @@ _NOT_HERE = "EnterWorktree,ExitWorktree"  # would move the work out of the proje
 class Session(Interface, Runner):
     refused_options = (
         *("-p", "--print", "--bare", "--safe-mode", "--settings", "--setting-sources"),
-        *("-c", "--continue", "-r", "--resume", "-w", "--worktree", "--tmux", "--bg"),
+        *("-w", "--worktree", "--tmux", "--bg"),
         *("--background", "--cloud", "--teleport", "--remote-control", "--desktop", "--brief"),
     )
+    resuming = ("-c", "--continue", "-r", "--resume")
     private_variables = ("CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN")
     calls: observed.Calls
 

@@ -44,6 +44,7 @@ class Session(Interface, Runner):
         *("--remote", "--cloud", "--oss", "--local-provider", "--worktree", "-C", "--cd"),
         *("-s", "--sandbox", "-a", "--ask-for-approval"),
     )
+    resuming = ("resume", "fork")
 
     def __init__(
         self, launch: Launch, terminal: int, arguments: Sequence[str], recorder: Recorder

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import re
 import select
 import signal
 import subprocess
@@ -13,13 +12,13 @@ import tty
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from onrecord import suspension
 from onrecord.agents.terminal.escapes import Escapes
+from onrecord.agents.terminal.keys import CTRL_C, Keys
 
 _KEYS, _SCREEN = 0, 1
 _CHUNK = 65536
-_CTRL_Z = re.compile(
-    rb"\x1a|\x1b\[122;(?:5|69|133|197)(?::1)?u|\x1b\[27;5;122~"
-)  # in three protocols
+_BURST_SECONDS = 1.0  # between the Ctrl-Cs of someone who presses it until the program goes
 _REDRAW_SECONDS = 0.1  # for the program to see one size before it gets the other
 # Outlives us if we are killed. It is sent the latest way back, and an empty line once we have gone back ourselves.
 _GUARDIAN = """saved=$(stty -g <&2); echo
@@ -38,7 +37,8 @@ class Relay:
         termios.tcsetattr(self.inner, termios.TCSANOW, self._usual)
         fcntl.ioctl(self.inner, termios.TIOCEXCL)  # nothing can open it again, as through /proc
         os.set_blocking(self._outer, False)
-        self._escapes = Escapes()
+        self._escapes, self._keys = Escapes(), Keys()
+        self._burst_ends = 0.0
         self._typed = b""  # and not yet taken by the program
         self._guarded = b""
         self._resize()
@@ -81,7 +81,7 @@ class Relay:
                     self._show(self._escapes.passed(os.read(self._outer, _CHUNK)))
                     self._guard(self._escapes.undo)
                 elif over in ready:
-                    return
+                    return self._outlast_burst()
                 if _KEYS in ready:
                     self._read_keys()
                 if self._typed and (room or not waiting):
@@ -93,16 +93,23 @@ class Relay:
     def _read_keys(self) -> None:
         if not (keys := os.read(_KEYS, _CHUNK)):
             raise EOFError
-        if _CTRL_Z.fullmatch(keys):
+        if CTRL_C.search(keys):
+            self._burst_ends = time.monotonic() + _BURST_SECONDS
+        keys, suspends = self._keys.sift(keys)
+        self._typed += keys
+        if suspends:
             self._suspend()
-        else:
-            self._typed += keys
+
+    def _outlast_burst(self) -> None:
+        """One Ctrl-C more than the program needed must not stop the tests that follow."""
+        while (left := self._burst_ends - time.monotonic()) > 0:
+            if select.select([_KEYS], [], [], left)[0]:
+                self._read_keys()
 
     def _suspend(self) -> None:
         """In the box there is no shell to go back to, so it is we who stop."""
         self._give_back()
-        # Sent to this thread, which thus goes no further until the shell's `fg`.
-        signal.raise_signal(signal.SIGTSTP)
+        suspension.suspend()
         self._take()
         self._show(self._escapes.redo)
         rows, columns = termios.tcgetwinsize(_SCREEN)

@@ -48,6 +48,9 @@ class Recorder(Protocol):
 
 class Interface(Program):
     refused_options: ClassVar[tuple[str, ...]]  # would leave the box, the gate or the record
+    resuming: ClassVar[
+        tuple[str, ...]
+    ]  # its own ways to go on, which would find no history in a new run
     private_variables: ClassVar[
         tuple[str, ...]
     ] = ()  # that the interface sets, and commands do not get
@@ -65,7 +68,12 @@ class Interface(Program):
     @classmethod
     def check_arguments(cls, arguments: Sequence[str]) -> None:
         for argument in arguments:
-            if (option := argument.partition("=")[0]) in cls.refused_options:
+            if (option := argument.partition("=")[0]) in cls.resuming:
+                raise BadInput(
+                    f"{cls.title}'s own `{option}` does not know onrecord's runs.",
+                    f"To go on with one: onrecord {cls.name} --resume [RUN]",
+                )
+            if option in cls.refused_options:
                 raise BadInput(
                     f"{cls.title}'s {option} cannot be used in a session on the record.",
                     f"Leave it out. `onrecord {cls.name} --help` lists onrecord's own options.",
