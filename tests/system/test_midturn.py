@@ -3,7 +3,9 @@
 import subprocess
 
 from onrecord.scripted import user_texts
+from onrecord.tools import sending
 from tests.support import wait_for
+from tests.system.machine import caller_of
 
 
 def test_a_say_joins_the_turn_and_remarks_are_shown(person, project, model):
@@ -28,6 +30,20 @@ def test_a_say_joins_the_turn_and_remarks_are_shown(person, project, model):
         assert attach.stderr.read().count("Looking first.") == 1
     assert "Looking first." in person.run("show", "--full").stdout
     assert "Looking first." not in person.run("show").stdout
+
+
+def test_a_heard_post_joins_the_turn_quoted(person, project, model):
+    project.commit({"onrecord.toml": '[witness]\nrunner = "none"\n'})
+
+    def first(_):
+        sending.post(caller_of(person), "The okapi is loose.")
+        return {"shell": "sleep 4"}  # long enough for Claude Code to report it as a task too
+
+    server = model([first, {"text": "Noted."}])
+    done = person.run("run", "--runner", "claude", "Look around.")
+    assert [turn["reply"] for turn in person.json("show")["turns"]] == ["Noted."]
+    assert "> The okapi is loose." in str(server.requests[-1]["body"])
+    assert done.stderr.count("$ sleep 4") == 1
 
 
 def test_a_record_that_sets_remote_is_admitted_as_before_and_refused_by_the_node(

@@ -67,6 +67,7 @@ def script(runner, project):
         {"shell": "echo napping; sleep 600"},
         {"text": "Nothing more."},
         *asking,
+        *([{"text": "An aside."}] if runner == "codex" else []),
         *({"shell": "echo 'Adds.' > NOTES.md"}, {"text": "Here are the notes."}),
     ]
     return {
@@ -134,6 +135,11 @@ def first_sitting(told, window, command):
     window.wait_for(lambda: "compacted" in window.text.lower())
     window.enter("Anything else?")
     window.wait_for("Nothing more.")
+    if runner == "codex":  # a thread that it does not save, so not the one to resume
+        window.enter("/side By the way?")
+        window.wait_for("An aside.")
+        window.press("\x03")
+        window.wait_for(lambda: not window.shows("An aside."))
     window.enter(LEAVE[runner])
     window.wait_for("To go on:")
     window.wait_for(lambda: window.text.endswith(("shell$", QUESTION + ":")))
@@ -141,8 +147,13 @@ def first_sitting(told, window, command):
 
 
 def second_sitting(told, window, command):
+    # A session that is only opened and left does not become the latest run.
+    window.press(f"clear; {command}\r")
+    window.wait_for(lambda: not window.shows("To go on:") and window.shows(READY[told.runner]))
+    window.enter(LEAVE[told.runner])
+    window.wait_for("It changed nothing")
     window.press(f"clear; {command} --resume; echo status $?\r")
-    window.wait_for(lambda: not window.shows("To go on:"))
+    window.wait_for(lambda: not window.shows("It changed nothing"))
     window.wait_for("Nothing more.")
     window.enter("Add NOTES.md")
     if told.runner == "claude":
@@ -184,7 +195,9 @@ def test_each_prompt_is_a_turn_in_the_user_s_own_words(story):
         "Have a helper look",
         "Take a nap",
         "Anything else?",
-        {"claude": "Add NOTES.md\n\nTerse", "codex": "Add NOTES.md"}[story.runner],
+        *{"claude": ["Add NOTES.md\n\nTerse"], "codex": ["By the way?", "Add NOTES.md"]}[
+            story.runner
+        ],
     ]
     assert "Run the tests" in story.person.run("status").stdout
     assert not any("Mock summary" in turn["reply"] for turn in story.shown["turns"])

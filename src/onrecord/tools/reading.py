@@ -1,13 +1,14 @@
 """The tools that list. Each costs the same however long the ledger is, and an `own_thread` agent sees only its own."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from onrecord import text, verdicts
 from onrecord.control import listings, restrictions
 from onrecord.control.listings import Page
-from onrecord.control.messages import TurnEnd
+from onrecord.control.messages import Outcome, TurnEnd
+from onrecord.control.record import AGENTS
 from onrecord.control.state import CheckInKind, CheckInRow, Event, Place, Run, Summary
 from onrecord.errors import BadInput
 from onrecord.tools import code, details, worktrees
@@ -66,10 +67,11 @@ class Waiting(Struct, frozen=True, kw_only=True):
     awaits: tuple[str, ...]  # "ci", "audited", "acceptance"
 
 
-def find_run(
-    caller: Caller, prefix: str | None, preferred: Callable[[Summary], bool] = lambda _: True
-) -> Run:
-    """The record that began a conversation. With no name: an agent's own, or the caller's latest here."""
+def find_run(caller: Caller, prefix: str | None, runner: str | None = None) -> Run:
+    """The record that began a conversation. With no name: an agent's own, or the caller's latest here.
+
+    That is one made with `runner`, if there is any.
+    """
     state = caller.state
     if prefix:
         run = state.find_run(prefix)
@@ -80,11 +82,19 @@ def find_run(
         if not recent:
             raise BadInput("This project has no runs yet.", 'Start one: onrecord run "what to do"')
         mine = [each for each in recent if each.sender == caller.user] or recent[:1]
-        own = [each.id for each in list(filter(preferred, mine)) or mine]
+        fitting = [each for each in mine if runner in (None, each.runner)]
+        used = [each for each in fitting if not _was_unused(caller, each)]
+        own = [each.id for each in used or mine]
         here = worktrees.started_here(caller.repo, own) if caller.repo else []
         run = state.find_run((here or own)[0])
     _check_readable(caller, run.place)
     return state.run(run.conversation) or run
+
+
+def _was_unused(caller: Caller, run: Summary) -> bool:
+    """As a terminal session that was opened and left."""
+    is_quiet = run.runner in AGENTS and run.outcome is Outcome.DONE and not run.gate
+    return is_quiet and not caller.state.turns(run.id)
 
 
 def find_place(caller: Caller, prefix: str) -> Place:

@@ -47,10 +47,7 @@ def resume(
     """Go on with a conversation, which `flags` widen. It need not have begun in a terminal."""
     _check_hub(caller)
     local.settle(caller)
-    # Not a session that was opened and left with no reply and no change.
-    first = reading.find_run(
-        caller, name, lambda each: each.runner == runner and bool(each.gate or each.commit)
-    )
+    first = reading.find_run(caller, name, runner)
     _check_resumable(caller, first, runner)
     node = local.for_next_turn(caller, first, _task(terminal))
     if node is None:

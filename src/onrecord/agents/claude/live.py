@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from onrecord.logs.calls import text_of, word
 from onrecord.logs.claude_calls import ClaudeCalls, Detail, detail_from
-from onrecord.turn import Receipt, Source, State
+from onrecord.turn import Kind, Receipt, Source, State
 
 
 class LiveCalls(ClaudeCalls):
@@ -71,6 +71,15 @@ class LiveCalls(ClaudeCalls):
     ) -> Receipt | None:
         receipt = self._finish(call, output, failed, detail, denied)
         self._ends.pop(call, None)
+        return receipt
+
+    def settle(
+        self, call: str, task: str, status: str, summary: str, output: str = ""
+    ) -> Receipt | None:
+        """A slow command in the foreground is a task too. Its result follows, and is the one to show."""
+        receipt = super().settle(call, task, status, summary, output)
+        if receipt and receipt.kind is Kind.SHELL and task not in self._tasks:
+            return None
         return receipt
 
     def _finish(

@@ -22,7 +22,7 @@ from onrecord.agents.gating import responses
 from onrecord.agents.gating.exchange import Json, Listener, Request, parsed
 from onrecord.agents.home import Home
 from onrecord.agents.lines import Lines
-from onrecord.agents.session import Launch
+from onrecord.agents.session import Answer, Launch
 from onrecord.agents.terminal.session import Interface, MainThread, Recorder
 from onrecord.box.net.wire import hang_up
 from onrecord.box.plan import INTERFACE_PORT, MODEL_PORT, MODEL_URL, Extras, Plan
@@ -54,6 +54,8 @@ class Session(Interface, Runner):
         self._bridges: list[_Bridge] = []
         self._spare: Process | None = None
         self._typed: str | None = None  # the id of the user's latest message
+        self._unsaved: set[str] = set()  # threads that Codex forgets, such as that of /side
+        self._resumable = launch.resume
 
     def prepare(self, plan: Plan) -> Plan:
         plan = super().prepare(plan)
@@ -99,8 +101,21 @@ class Session(Interface, Runner):
         elif method in _ASKING and (typed := params.get("clientUserMessageId")):
             # Codex's own prompts have no id. One that came too late for a turn is sent again, to start the next.
             is_new, self._typed, self.session = typed != self._typed, typed, params["threadId"]
+            if self.session not in {*self._unsaved, *self._subagents}:
+                self._resumable = self.session
             if is_new and (words := text_of(params["input"])):
                 self.recorder.asked(words)
+
+    def from_server(self, event: Json) -> None:
+        if "id" not in event:
+            self.take(event)
+            return
+        match event.get("result"):
+            case {"thread": {"id": thread, "ephemeral": True}}:
+                self._unsaved.add(thread)
+
+    def take_answer(self, draft: str = "") -> Answer:
+        return replace(super().take_answer(draft), session=self._resumable)
 
     def _serve_interface(self, client: socket.socket) -> None:
         with self.lock:
@@ -184,7 +199,6 @@ class _Bridge:
                 with self._session.recording():
                     self._session.calls.complete &= not lines.skipped
                     lines.skipped = 0
-                    if "id" not in event:
-                        self._session.take(event)
+                    self._session.from_server(event)
                 interface.send(line)
         hang_up(client)
