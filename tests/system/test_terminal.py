@@ -169,7 +169,9 @@ def second_sitting(told, window, command):
 
 
 def progress(person):
-    return "".join(path.read_text() for path in person.state.glob("**/runs/*/progress"))
+    return "".join(
+        path.read_text() for path in person.state.glob("projects/*/node/runs/*/progress")
+    )
 
 
 def asked_of_the_model(story, lane="main"):
