@@ -26,7 +26,7 @@ def deferred() -> Iterator[None]:
 
 
 def suspend() -> None:
-    """Returns after the shell's `fg`. The whole job stops, since the shell may be waiting for a launcher such as `uv run`."""
+    """Returns after the shell's `fg`. The whole job stops, since the shell may be waiting for `uv run` or the like."""
     with _changed:
         _changed.wait_for(lambda: not _busy, _PATIENCE_SECONDS)
         # Any thread may take the job's signal, so this one has its own, and goes no further. `fg` cancels the spare.

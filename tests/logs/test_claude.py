@@ -82,7 +82,11 @@ def test_the_users_words_are_taken_out_of_their_wrapping(read):
         user('Mend <pasted_content id="cd79">\nthis\nlog\n</pasted_content id="cd79">'), assistant("Yes."),
         user("<ide_opened_file>a.py</ide_opened_file>\n<b>this</b> is wrong"), queued, assistant("Two."),
     )  # fmt: skip
-    assert [turn.request for turn in turns] == ["/fix a", "Mend this\nlog", "<b>this</b> is wrong\n\nand the docs"]
+    assert [turn.request for turn in turns] == [
+        "/fix a",
+        "Mend this\nlog",
+        "<b>this</b> is wrong\n\nand the docs",
+    ]
 
 
 def test_an_error_or_an_interrupted_turn_has_no_reply(read):

@@ -14,7 +14,7 @@ class Keys:
         self._last = b""  # a long paste comes in pieces, which may cut its closing mark
 
     def sift(self, typed: bytes) -> tuple[bytes, bool]:
-        """What is for the program, and whether Ctrl-Z was pressed. Given that key, it would wait for ever for an `fg`."""
+        """What is for the program, and whether Ctrl-Z was pressed. Given that key, it would never wake again."""
         joined = self._last + typed[: len(_PASTE_ENDS) - 1]
         self._last = (self._last + typed)[1 - len(_PASTE_ENDS) :]
         self._pasting &= _PASTE_ENDS not in joined
