@@ -21,6 +21,21 @@ def test_a_misspelt_field_is_an_error():
         onrecord.check_reply("Done.", [{"kind": "shell", "exitcode": 1}])
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: onrecord.check_reply("Done.", None),
+        lambda: onrecord.check_reply("Done.", commands="make test"),
+        lambda: onrecord.check_change([None], {}, {}),
+        lambda: onrecord.check_change(None, {}, {}),
+        lambda: onrecord.check_change("Fix it", {"a.py": None}, {}),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_our_own_error(call):
+    with pytest.raises(onrecord.OnrecordError):
+        call()
+
+
 def test_a_change_is_compared_with_the_turns():
     before, turn = {"a.py": "x = 1\n", "b.py": "y = 1\n"}, "Fix a.py, and don't touch b.py"
     assert onrecord.check_change(turn, before, before | {"a.py": "x = 2\n"}).verdict == "PASS"

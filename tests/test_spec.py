@@ -204,14 +204,8 @@ def test_the_client_sends_the_first_example_and_reads_its_response_and_verdicts(
     with served(with_node=True) as (owner, url, password):
 
         def client(record):
-            command = [
-                sys.executable,
-                "-I",
-                "-S",
-                CLIENT,
-                url,
-                "visitor",
-            ]  # it could not import onrecord
+            # It could not import onrecord.
+            command = [sys.executable, "-I", "-S", CLIENT, url, "visitor"]
             done = subprocess.run(
                 command,
                 input=record,
@@ -252,9 +246,8 @@ def test_the_client_believes_only_the_hubs_seals_and_reads_an_edited_post(inside
         )
         wait_for(lambda: owner.sync() and owner.state.run(run))
         original = artifacts.parse(owner.ledger.content(run))
-        edit = owner.build(
-            Post(text=original.text + "!", title=original.title, edits=run)
-        )  # Fossil makes a delta
+        # Fossil makes a delta.
+        edit = owner.build(Post(text=original.text + "!", title=original.title, edits=run))
         answer = owner.compose("Done", Response(run=run, outcome=Outcome.DONE))
         seal = owner.ledger.content(owner.hub._chain.head().hash)
         forged = re.sub(rb'"first":\d+', b'"first":9999', seal)

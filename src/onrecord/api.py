@@ -1,6 +1,7 @@
 """The two public functions. Neither calls a model, or reads anything but its arguments and this package."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -41,8 +42,9 @@ def check_reply(
     for name, words in (("reply", reply), ("request", request)):
         if not isinstance(words, str):
             raise BadInput(f"The {name} is a {type(words).__name__}.", "Give it as text.")
+    given = dict(commands) if isinstance(commands, Mapping) else commands
     settings = config.convert(
-        {"mode": mode, "commands": dict(commands or {})}, GateSettings, "The gate's settings"
+        {"mode": mode, "commands": given or {}}, GateSettings, "The gate's settings"
     )
     turn = Turn(
         request=request,
@@ -75,6 +77,8 @@ def _tree(files: Files, name: str) -> MemoryTree:
 
 
 def _receipts(calls: Iterable[Call], prefix: str) -> tuple[Receipt, ...]:
+    if not isinstance(calls, Iterable):
+        raise BadInput(f"The receipts are a {type(calls).__name__}.", "Give a list of them.")
     checked = []
     for number, call in enumerate(calls, 1):
         fields = msgspec.structs.asdict(call) if isinstance(call, Receipt) else call
@@ -82,14 +86,13 @@ def _receipts(calls: Iterable[Call], prefix: str) -> tuple[Receipt, ...]:
             raise BadInput(
                 f"Receipt {number} is a {type(call).__name__}.", "Give a Receipt or a mapping."
             )
-        loose = {"id": f"{prefix}{number}", **fields}
-        try:
-            strict = (
-                msgspec.convert(loose, Receipt)
-                if loose.keys() <= set(Receipt.__struct_fields__)
-                else None
-            )
-        except msgspec.ValidationError:
-            strict = None
-        checked.append(strict or config.convert(loose, Receipt, f"Receipt {number}"))
+        checked.append(_receipt({"id": f"{prefix}{number}", **fields}, f"Receipt {number}"))
     return tuple(checked)
+
+
+def _receipt(fields: dict[str, Any], where: str) -> Receipt:
+    """Forgiving the spelling is slow, so it is done only when the fields need it."""
+    if fields.keys() <= set(Receipt.__struct_fields__):
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(fields, Receipt)
+    return config.convert(fields, Receipt, where)

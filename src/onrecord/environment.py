@@ -13,6 +13,7 @@ from msgspec import Struct
 from onrecord import text
 from onrecord.errors import BadInput
 
+# Readers of a ledger refuse a record whose `env` names one of these, so the list is part of the stored format.
 MODEL_KEYS = (
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",

@@ -108,22 +108,15 @@ class Repo(Struct, frozen=True):
     def changes(self, before: str, after: str) -> tuple[Change, ...]:
         if before == after:
             return ()
-        fields = iter(
-            self.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", before, after).split(
-                b"\0"
-            )[:-1]
-        )
+        listing = self.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", before, after)
+        fields = iter(listing.split(b"\0")[:-1])
         named: list[tuple[str, list[str]]] = []
         counted: list[list[int]] = []
         for field in fields:
             if field.startswith(b":"):
                 status = field.split()[-1].decode()[0]
-                named.append(
-                    (
-                        status,
-                        [next(fields).decode(errors="replace") for _ in range(1 + (status == "R"))],
-                    )
-                )
+                names = [next(fields), next(fields)] if status == "R" else [next(fields)]
+                named.append((status, [name.decode(errors="replace") for name in names]))
                 continue
             *numbers, path = field.split(b"\t", 2)
             counted.append([int(number) if number.isdigit() else 0 for number in numbers])
@@ -148,6 +141,11 @@ def is_whole_id(revision: str) -> bool:
     return bool(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", revision))
 
 
+def environment() -> dict[str, str]:
+    """In which git speaks English, takes no lock that it can do without, and asks nothing."""
+    return {**os.environ, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+
+
 def _call(
     folder: Path,
     args: tuple[str, ...],
@@ -162,13 +160,7 @@ def _call(
             capture_output=True,
             preexec_fn=before_start,
             process_group=0,  # Ctrl-C is for us to handle, not for half of a git command
-            env={
-                **os.environ,
-                "LC_ALL": "C",
-                "GIT_OPTIONAL_LOCKS": "0",
-                "GIT_TERMINAL_PROMPT": "0",
-                **(env or {}),
-            },
+            env={**environment(), **(env or {})},
         )
     except FileNotFoundError:
         raise Unavailable(

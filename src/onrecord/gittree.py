@@ -4,6 +4,7 @@ The last two are written as tree objects through a copy of the index, so the use
 """
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -14,26 +15,19 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from onrecord import limits
+from onrecord import git, limits
 from onrecord.errors import BadInput
 from onrecord.git import GitError, Repo, is_whole_id
 from onrecord.trees.diff import SUBMODULE, Diff, Entry, holding
 
 _KEPT = 64 * limits.MB  # of file content, for each tree
 _PATTERN = 8 * limits.KB  # of words in one search; PCRE refuses a much larger pattern
-_WIDE = (
-    rb"^\xff\xfe|^\xfe\xff"  # UTF-16 text, which git cannot search: it is decoded and searched here
-)
+# UTF-16 text, which git cannot search: it is decoded and searched here.
+_WIDE = rb"^\xff\xfe|^\xfe\xff"
+_LONGEST_KEY = 200  # characters of a word that git searches for; the whole is then looked for here
 _GREP = (
-    "-c",
-    "grep.fullName=true",
-    "-c",
-    "submodule.recurse=false",
-    "grep",
-    "--no-color",
-    "-a",
-    "-l",
-    "-z",
+    *("-c", "grep.fullName=true", "-c", "submodule.recurse=false"),
+    *("grep", "--no-color", "-a", "-l", "-z"),
 )
 _ADD = ("-c", "core.safecrlf=false", "-c", "core.splitIndex=false", "add", "-A")
 
@@ -65,11 +59,9 @@ class GitTree:
     def size(self, path: str) -> int:
         if (content_id := self._blob(path)) is None:
             return 0
-        return (
-            len(self._kept[content_id])
-            if content_id in self._kept
-            else self._sizes.ask(content_id)[0]
-        )
+        if content_id in self._kept:
+            return len(self._kept[content_id])
+        return self._sizes.ask(content_id)[0]
 
     def search(self, words: Iterable[str], *, ignore_case: bool = False) -> list[str]:
         wanted = sorted({word for word in words if word})
@@ -96,9 +88,14 @@ class GitTree:
             ("-P", alternation),
             ("-F", b"\n".join([b"\xff\xfe", b"\xfe\xff", *keys])),
         ):
-            command = ["git", *_GREP, flag, *["-i"] * ignore_case, "-f", "-", self.revision, "--"]
+            case = "--ignore-case" if ignore_case else "--no-ignore-case"
+            command = ["git", *_GREP, flag, case, "-f", "-", self.revision, "--"]
             done = subprocess.run(
-                command, cwd=self.repo.root, input=patterns, capture_output=True, env=_plain_env()
+                command,
+                cwd=self.repo.root,
+                input=patterns,
+                capture_output=True,
+                env=git.environment(),
             )
             if done.returncode in (0, 1):
                 return [
@@ -129,9 +126,7 @@ def _name(raw: bytes) -> str:
 
 def _ascii_part(word: str) -> bytes:
     """The longest part of a word whose bytes are the same whatever the file's encoding and line ends."""
-    return max(
-        "".join(letter if " " <= letter <= "~" else "\n" for letter in word).split("\n"), key=len
-    )[:200].encode()
+    return max(re.split("[^ -~]", word), key=len)[:_LONGEST_KEY].encode()
 
 
 def _batches(keys: list[bytes]) -> Iterator[list[bytes]]:
@@ -145,10 +140,6 @@ def _batches(keys: list[bytes]) -> Iterator[list[bytes]]:
         length += len(key) + 4
     if batch:
         yield batch
-
-
-def _plain_env() -> dict[str, str]:
-    return {**os.environ, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
 
 
 class _CatFile:
@@ -183,7 +174,7 @@ class _CatFile:
         self._process = subprocess.Popen(
             ["git", "cat-file", self._mode],
             cwd=self._root,
-            env=_plain_env(),
+            env=git.environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -233,12 +224,10 @@ def working_tree(repo: Repo) -> str:
             repo.run(
                 "update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=assumed, env=env
             )
-        if (
-            repo.attempt(*_ADD, env=env) is None
-        ):  # git refuses a nested repository that has no commit
-            others = repo.run("ls-files", "--others", "--exclude-standard", "-z", env=env).split(
-                b"\0"
-            )
+        # git refuses a nested repository that has no commit.
+        if repo.attempt(*_ADD, env=env) is None:
+            listing = repo.run("ls-files", "--others", "--exclude-standard", "-z", env=env)
+            others = listing.split(b"\0")
             nested = [
                 f":(exclude,literal){os.fsdecode(path)}" for path in others if path.endswith(b"/")
             ]
@@ -252,7 +241,6 @@ def _index_copy(repo: Repo) -> Iterator[dict[str, str]]:
     with tempfile.TemporaryDirectory(prefix="onrecord-index-") as folder:
         copy = Path(folder) / "index"
         with suppress(FileNotFoundError):
-            shutil.copy2(
-                index, copy
-            )  # with its time, by which git knows the entries that it must look at again
+            # The copy keeps its time, by which git knows the entries that it must look at again.
+            shutil.copy2(index, copy)
         yield {"GIT_INDEX_FILE": str(copy)}

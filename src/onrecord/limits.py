@@ -17,9 +17,8 @@ EARLIER = 200  # receipts of earlier turns that a log or a hook keeps for recaps
 TURN_OUTPUT = 32 * MB  # of one turn in a log: further outputs keep 2 KB each
 BOX_TASKS = 4096  # processes and threads in one box: it is killed
 BOX_MEMORY_SHARE = 0.75  # of the machine's memory, for a box with no budget: it is killed
-DISK_RESERVE = (
-    1024 * MB
-)  # or half of what was free at its start, if less: a box is killed when less is free
+# A box is killed when less than this is free, or than half of what was free at its start, if that is less.
+DISK_RESERVE = 1024 * MB
 BOX_CONNECTIONS = 256  # open at once from one box: more are dropped
 HOSTS = 200  # refused hosts listed for one box, and as many allowed: the rest are counted together
 HTTP_HEAD = 64 * KB  # of a request to the proxy: refused
@@ -41,13 +40,11 @@ LAYERED_FILES = 1000  # in a project: it gets a layer over a clean checkout, in 
 LAYER_PATHS = 300  # changed in a layer: the whole tree is read to collect them
 COLLECTING = 300  # seconds to read an agent's work into a commit: refused
 LOG_END = 1 * MB  # of a live session's log that a hook reads for earlier turns
-LOG_TURN = (
-    64 * MB
-)  # of a live log that a hook reads to find the start of the turn; a longer turn is incomplete
+# How much of a live log a hook reads to find the start of the turn; a longer turn is incomplete.
+LOG_TURN = 64 * MB
 GUARD_TESTS = 1800  # seconds for the tests that `onrecord guard` runs: the commit is blocked
-CONSULT = (
-    600  # seconds for an agent that punch, inspect or devil asks, unless --wall is given: an error
-)
+# Seconds for an agent that punch, inspect or devil asks, unless --wall is given: an error.
+CONSULT = 600
 CONSULT_DIFF = 200 * KB  # of a diff in that agent's prompt: cut and marked
 WITNESS_CALL = 300.0  # seconds for one call to the witness's model: its part is listed as unchecked
 PAGE_OUTPUT = 1 * MB  # of receipts' output in one page, shared between them: cut and marked
@@ -56,9 +53,8 @@ MARKDOWN = 60_000  # characters of `show --markdown`, to fit a pull request: lis
 OFFER = 3600  # seconds for which an offer stands: it lapses
 OFFER_TEXT = 32_000  # characters of an instruction that a chat's model dispatches: refused, and the model is told
 CHAT_TURNS = 50  # of a chat that its model and a run's witness are given: the latest
-CHAT_WORDS = (
-    200_000  # characters of the owner's turns in a dispatched record: the latest, cut and marked
-)
+# Characters of the owner's turns in a dispatched record: the latest, cut and marked.
+CHAT_WORDS = 200_000
 CHAT_CALLS = 12  # by a chat's model in one turn: the turn is ended
 CHAT_RUNS = 4  # started in one turn under a template that needs no confirmation: more are denied
 CHAT_REPLY = 1800  # seconds for a chat's model to finish a turn: the turn is ended
@@ -66,6 +62,5 @@ SCRIBE_NOTE = 4000  # characters of a bridge note, trap, rule or task: refused
 BRIEFING = 40_000  # characters of one person's confirmed traps and rules: refused; of a loop's findings: cut and marked
 BATTERY_SPEC = 256 * KB  # of a draft given to `battery --spec`: refused
 BATTERY_CALLS = 60  # of a subject in one scenario: it is ended, and scored on what it did
-BATTERY_TEXT = (
-    16 * KB
-)  # of a subject's call: refused; of a file or a message that it sent: cut and marked
+# A longer call by a subject is refused; a longer file or message that it sent is cut and marked.
+BATTERY_TEXT = 16 * KB

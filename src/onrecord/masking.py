@@ -46,9 +46,8 @@ KEY_HEADER = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 
 # These prefixes also end ordinary words, as in "task-", so they count only where a word can begin.
 _COMMON_PREFIX = ("an OpenAI key", "a Twilio key", "a Databricks token", "a Telegram token")
-_WORD_START = (
-    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[\d\[]m))"  # also after an escape or a colour code
-)
+# A word also begins after an escape or a colour code.
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[\d\[]m))"
 # A key's lines may be quoted, or marked as in a diff.
 _KEY_LINE = r"""(?>(?:\\[rn]|[\s"',+-]){1,40})(?:[A-Za-z0-9+/=]{4,8192}+|…\[cut\]…)"""
 _KEY_LINES = rf"(?:\s+(?:Proc-Type|DEK-Info|Version|Comment): .{{0,80}})*(?:{_KEY_LINE}(?:…\[cut\]…[\w+/=*]*)?)+"

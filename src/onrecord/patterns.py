@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 
+_LONGEST_REMEMBERED = 400  # characters of a text whose stems are cached
+
 
 class Pattern:
     """Compiled on first use. `when` lists fragments, one of which every match holds: other text needs no compiling."""
@@ -72,15 +74,15 @@ def singular(word: str) -> str:
         return word[:-3] + "y"
     if word.endswith(("sses", "tuses", "xes", "tches", "shes")):
         return word[:-2]
-    return (
-        word[:-1]
-        if word.endswith("s") and not word.endswith(("ss", "us", "is")) and len(word) > 3
-        else word
-    )
+    if word.endswith("s") and not word.endswith(("ss", "us", "is")) and len(word) > 3:
+        return word[:-1]
+    return word
 
 
 def stems(text: str) -> set[str]:
-    return set(_short_stems(text) if len(text) <= 400 else map(singular, parts(text)))
+    return set(
+        _short_stems(text) if len(text) <= _LONGEST_REMEMBERED else map(singular, parts(text))
+    )
 
 
 @lru_cache(maxsize=4096)

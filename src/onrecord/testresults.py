@@ -20,7 +20,7 @@ class TestRun(Struct, frozen=True, kw_only=True):
 
     @property
     def failure(self) -> str:
-        """How the finding that this trial fails begins."""
+        """How the finding that this run fails begins."""
         return f"`{text.one_line(self.command, 80)}` fails"
 
     @property

@@ -43,9 +43,8 @@ class Receipt(Struct, frozen=True, kw_only=True):
     source: Source = Source.REPORTED
     tool: str = ""
     cwd: str | None = None
-    command: str | None = (
-        None  # a shell command, a search pattern, a URL, or a worker's instruction
-    )
+    # A shell command, a search pattern, a URL, or a worker's instruction.
+    command: str | None = None
     path: str | None = None
     exit_code: int | None = None  # only when known; a harness's "ok" is not exit 0
     ok: bool | None = None  # the harness's own view of the call
@@ -119,9 +118,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     receipts: tuple[Receipt, ...] = ()
     earlier: tuple[Receipt, ...] = ()  # earlier turns' receipts, oldest first
     complete: bool = True  # False when some of this turn's calls may have left no receipt
-    earlier_complete: bool = (
-        True  # False when `earlier` is only the latest part of the conversation
-    )
+    # False when `earlier` is only the latest part of the conversation.
+    earlier_complete: bool = True
     unprompted: bool = False  # begun by a notice or a summary, whose news no receipt holds
     closed: bool = False  # nobody else works on these files, as in a run or a chat
     retested: bool = False  # the project's tests are run afresh after this turn

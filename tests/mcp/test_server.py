@@ -28,9 +28,8 @@ def test_it_starts_with_no_repository_and_no_fossil_and_each_tool_says_what_it_l
 
     async def converse():
         with (tmp_path / "stderr").open("w") as log:
-            async with Client(
-                stdio_client(server, log)
-            ) as client:  # it tries the newest revision first
+            # It tries the newest revision first.
+            async with Client(stdio_client(server, log)) as client:
                 names = {tool.name for tool in (await client.list_tools()).tools}
                 answers = [await client.call_tool("status")]
                 shutil.copytree(project.root, folder, dirs_exist_ok=True)

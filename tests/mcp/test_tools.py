@@ -32,11 +32,8 @@ def test_each_schema_is_valid_and_stands_alone():
     for tool in tools.TOOLS:
         Draft202012Validator.check_schema(schema := tool.schema())
         assert schema["type"] == "object" and "$ref" not in json.dumps(schema)
-        assert not schema.keys() & {
-            "anyOf",
-            "oneOf",
-            "allOf",
-        }  # both model APIs refuse these at the top
+        # Both model APIs refuse these at the top.
+        assert not schema.keys() & {"anyOf", "oneOf", "allOf"}
 
 
 def test_the_checks_work_on_the_tree_and_open_no_ledger(inside, project):

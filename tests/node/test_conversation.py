@@ -83,8 +83,10 @@ def test_the_fresh_tests_settle_a_claim_that_the_receipts_left_open(run_with, co
 
 
 def test_nobody_else_can_have_done_what_a_run_reports(run_with):
-    assert run_with(one_turn("no", "Started.")).gate.verdict == "replaced"
-    assert run_with(one_turn("no", "Understood.")).gate.verdict == "pass"
+    read = Receipt(id="call", kind=Kind.READ, path="calc.py")
+    task = one_turn("Fix add", "Done. The parser is stable now.", read)
+    assert run_with(task).gate.verdict == "replaced"
+    assert run_with(task, hears=["helper"]).gate.verdict == "unchecked"
 
 
 def test_a_fault_in_a_task_becomes_the_response(run_with):

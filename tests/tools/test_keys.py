@@ -1,9 +1,14 @@
+from pathlib import Path
+
 import msgspec
 import pytest
 
+from onrecord.control import restrictions
+from onrecord.control.record import Record
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 from onrecord.tools import details, keys
+from onrecord.tools.caller import connect
 from onrecord.tools.show import show
 from tests.support import Person
 from tests.system.machine import caller_of
@@ -27,6 +32,18 @@ def test_only_a_short_placeholder_that_the_project_had_may_be_stored(
     base = project.commit({"client.py": f"key = {key!r}\n" * in_base})
     commit = project.commit({"client.py": f"key = {key!r}\nretries = 3\n"})
     assert keys.in_commits(Repo.find(project.root), base, commit, [key]) is found
+
+
+@pytest.mark.system
+def test_no_agent_programs_keys_may_be_opened_for_writing(inside):
+    private = connect().private
+
+    def exposure(name):
+        return restrictions.exposure(Record(read_write=(str(Path.home() / name),)), private)
+
+    for name in (".codex", ".gemini", ".copilot/config.json", ".local/share/opencode"):
+        assert "would expose" in exposure(name)
+    assert exposure(".cache/pip") is None
 
 
 @pytest.mark.system

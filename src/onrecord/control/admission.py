@@ -26,11 +26,9 @@ def defaults(state: State, fields: Mapping[str, Any], sender: str, role: Role) -
             fields, records.given({name: own[name] for name in _INHERITED})
         )
     template = _template(state, fields.get("template"), role)
-    return (
-        records.with_defaults(fields, {**template.defaults, "template": template.name})
-        if template
-        else fields
-    )
+    if template is None:
+        return fields
+    return records.with_defaults(fields, {**template.defaults, "template": template.name})
 
 
 def admit(state: State, fields: Mapping[str, Any], sender: str, role: Role) -> Record:

@@ -14,9 +14,8 @@ from onrecord.control.record import Record
 from onrecord.errors import Denied
 from onrecord.ledger.arrivals import Role
 
-DEFAULT_TEMPLATE = (
-    "default"  # if an admin sets it, it governs members' records that name no template
-)
+# If an admin sets it, it governs members' records that name no template.
+DEFAULT_TEMPLATE = "default"
 PEOPLE = (Role.ADMIN, Role.MEMBER)
 RUNS_PER_AGENT = 20  # in all, with those that its own runs create
 # Fields newer than format 1 that open nothing of a node, so that any sender may set them. The rest need a ceiling.
@@ -47,17 +46,12 @@ def check_agent(record: Record, sender: str, own: Record) -> None:
     advice = "An agent cannot create a run with more rights than its own."
     _refuse(_reach(record, own), advice)
     _refuse(_spending(record, own), advice)
-    _refuse(
-        _fixed(
-            record,
-            own,
-            {"test", "setup", "template"}
-            | ({"node"} if own.node or _uses_its_node(record) else set()),
-        ),
-        advice,
-    )
-    if record.runner in records.AGENTS:
-        _refuse(_fixed(record, own, {"runner", "model"} if own.template else set()), advice)
+    kept = {"test", "setup", "template"}
+    if own.node or _uses_its_node(record):
+        kept.add("node")
+    _refuse(_fixed(record, own, kept), advice)
+    if record.runner in records.AGENTS and own.template:
+        _refuse(_fixed(record, own, {"runner", "model"}), advice)
     if own.restrict.own_thread and (strangers := set(record.hears) - {sender, *own.hears}):
         raise Denied(f"The record hears {min(strangers)}.", advice)
     if own.restrict.branch and (
@@ -89,15 +83,15 @@ def _refuse(excesses: Iterator[str], advice: str) -> None:
 
 
 def _reach(record: Record, ceiling: Record) -> Iterator[str]:
+    """Each way in which a record would reach further than its ceiling."""
     if record.program not in (None, ceiling.program):
         yield "names a `program`"
     if record.program and record.arguments != ceiling.arguments:
         yield "has other `arguments`"
-    yield from (
-        f"sets `{flag}`"
-        for flag in ("remote", "sign_in")
-        if getattr(record, flag) > getattr(ceiling, flag)
-    )
+    if record.remote and not ceiling.remote:
+        yield "sets `remote`"
+    if record.sign_in and not ceiling.sign_in:
+        yield "sets `sign_in`"
     yield from (
         f"asks for the host {host}" for host in record.network if host not in ceiling.network
     )

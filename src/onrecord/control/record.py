@@ -25,14 +25,8 @@ AGENTS = ("claude", "codex", "opencode", "gemini", "copilot", "openai", "acp")
 RUNNERS = (*AGENTS, "command", "witness")
 ANY_NODE = "any"
 LOCAL_NODE = "local"  # the node on the hub's own machine
-RESERVED_NAMES = (
-    ANY_NODE,
-    LOCAL_NODE,
-    "nobody",
-    "anonymous",
-    "reader",
-    "developer",
-)  # the last four are Fossil's
+# The last four are Fossil's.
+RESERVED_NAMES = (ANY_NODE, LOCAL_NODE, "nobody", "anonymous", "reader", "developer")
 RESTRICTIONS = ("no_password", "branch", "own_thread")
 CAPABILITIES = "234cghijkmnortwz"  # Fossil's, less those that administer, moderate or inherit
 
@@ -128,15 +122,12 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def title(self) -> str:
-        asked = (
-            self.objective
-            if isinstance(self.objective, str)
-            else f"Do what {self.objective.file} says"
-        )
+        asked = self.objective
+        if isinstance(asked, FileObjective):
+            asked = f"Do what {asked.file} says"
         goal = text.one_line(self.words[0].offer or self.words[0].text, 80) if self.words else ""
-        if (
-            goal and self.runner == "command" and asked.startswith(f"# {goal}")
-        ):  # a script headed by its goal
+        # A script that is headed by its goal is named by that line.
+        if goal and self.runner == "command" and asked.startswith(f"# {goal}"):
             asked = asked[2:].partition("\n")[0]
         if self.terminal and not asked:
             return "A terminal session"
@@ -177,13 +168,10 @@ def read(fields: Mapping[str, Any]) -> Record:
     except msgspec.ValidationError:
         record = spelling.convert(dict(fields), Record, "The record")
     restrict, budget = record.restrict, record.budget
-    for name, pattern in (
-        ("user", _NAME),
-        ("node", _NAME),
-        ("template", _NAME),
-        ("judges", "[0-9a-f]{4,64}"),
-    ):
-        _matching(getattr(record, name), pattern, f"`{name}`")
+    _matching(record.user, _NAME, "`user`")
+    _matching(record.node, _NAME, "`node`")
+    _matching(record.template, _NAME, "`template`")
+    _matching(record.judges, "[0-9a-f]{4,64}", "`judges`")
     check_branch(restrict.branch)
     return replace(
         with_tidy_environment(record),

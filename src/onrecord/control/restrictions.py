@@ -41,9 +41,8 @@ def exposure(record: Record, private: Iterable[Path]) -> str | None:
 def shortfall(node: NodeStatement, record: Record) -> str | None:
     """The first thing that the record needs and the node lacks."""
     if missing := [name for name in record.restrict.names if name not in node.restrictions]:
-        return f"cannot enforce the restriction `{missing[0]}`" + (
-            f": {node.problem}" if node.problem else ""
-        )
+        why = f": {node.problem}" if node.problem else ""
+        return f"cannot enforce the restriction `{missing[0]}`{why}"
     if node.problem and record.runner != "witness":
         return f"cannot make a box: {node.problem}"
     for name in ("tokens", "disk", "memory"):

@@ -407,7 +407,9 @@ class State(Tables):
         if summary is None or (summary.decision and summary.decision.accepted):
             return None
         accepted = set(summary.accepted.values()) - {None}
-        turns = enumerate(self.turns(conversation) if accepted else (), 1)
+        if not accepted:
+            return None
+        turns = enumerate(self.turns(conversation), 1)
         return max((at for at, row in turns if row.end.checkin in accepted), default=None)
 
     def turns_judging(self, checkin: str) -> list[TurnRow]:

@@ -4,6 +4,7 @@ A node works out which facts hold for a run and takes the first row whose facts 
 present state, not from having seen a message go by, so a node that was away or killed misses nothing.
 """
 
+from collections.abc import Mapping
 from enum import Flag, StrEnum, auto
 from typing import NamedTuple
 
@@ -82,9 +83,9 @@ TABLE = (
 )
 
 
-def facts_that(**holding: object) -> Fact:
-    """The named facts whose value is true."""
-    return Fact(sum(Fact[name].value for name, holds in holding.items() if holds))
+def facts_that(holding: Mapping[Fact, object]) -> Fact:
+    """Those of the facts whose value is true."""
+    return Fact(sum(fact.value for fact, holds in holding.items() if holds))
 
 
 def action_for(facts: Fact) -> Action | None:

@@ -171,10 +171,12 @@ def _check_in(held: Cards, fetch: Callable[[str], bytes | None]) -> CheckIn | Ot
             if len(card) > 1
         },
         parents=tuple(parent.decode() for parent in held.get("P", [[]])[0]),
-        branch=branches[0] or None if branches else None,
+        branch=next(iter(branches), "") or None,
     )
 
 
 def _permission(card: list[bytes]) -> str:
     letters = b"".join(card[2:3])
-    return "x" if b"x" in letters else "l" if b"l" in letters else ""
+    if b"x" in letters:
+        return "x"
+    return "l" if b"l" in letters else ""

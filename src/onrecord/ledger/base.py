@@ -14,9 +14,8 @@ from onrecord.ledger.repository import Repository
 __all__ = ["SALT", "SHUNNED", "Ledger", "Login", "not_sealed"]
 
 SALT = 16  # random bytes before a stand-in's own
-SHUNNED = Other(
-    "shunned"
-)  # stands in for an item that an admin has withdrawn with Fossil's shun list
+# Stands in for an item that an admin has withdrawn with Fossil's shun list.
+SHUNNED = Other("shunned")
 
 
 class Ledger(ABC):
@@ -60,9 +59,9 @@ class Ledger(ABC):
             self._deliver(named, login or self.login)
 
     def head(self) -> int:
-        if not (
-            last := self._chain.head().last
-        ):  # every ledger has a first seal, so the list was deleted
+        """The last sealed position."""
+        last = self._chain.head().last
+        if not last:  # every ledger has a first seal, so the list was deleted
             self._restore_chain()
         return last or self._chain.head().last
 

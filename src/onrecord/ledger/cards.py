@@ -6,6 +6,7 @@ Where this differs from Fossil it is stricter, so nothing is believed that Fossi
 import hashlib
 import re
 from collections.abc import Iterable
+from functools import cache
 from itertools import pairwise
 
 Cards = dict[str, list[list[bytes]]]  # letter -> the arguments of each such card, still escaped
@@ -59,8 +60,6 @@ _ESCAPES = {
 _PLAIN = {letter: plain for plain, letter in _ESCAPES.items()}
 _CHECKSUM_LINE = 35
 
-_patterns: dict[str, re.Pattern[bytes]] = {}  # compiled on first use: a run meets few of them
-
 
 def escape(text: str) -> bytes:
     data = text.encode("utf-8", "replace")
@@ -70,11 +69,9 @@ def escape(text: str) -> bytes:
 
 
 def unescape(word: bytes) -> bytes:
-    return (
-        re.sub(rb"(?s)\\(.)", lambda found: _PLAIN.get(found[1], found[1]), word)
-        if b"\\" in word
-        else word
-    )
+    if b"\\" not in word:
+        return word
+    return re.sub(rb"(?s)\\(.)", lambda found: _PLAIN.get(found[1], found[1]), word)
 
 
 def join(lines: Iterable[bytes]) -> bytes:
@@ -115,6 +112,12 @@ def _checksum(body: bytes) -> bytes:
     return b"Z %s\n" % hashlib.md5(body, usedforsecurity=False).hexdigest().encode()
 
 
+@cache
+def _arguments_of(letter: str) -> re.Pattern[bytes]:
+    """Compiled on first use: a run meets few of them."""
+    return re.compile(_ARGUMENTS[letter])
+
+
 def _split(body: bytes) -> Cards | None:
     cards: Cards = {}
     at, previous = 0, ""
@@ -122,12 +125,9 @@ def _split(body: bytes) -> Cards | None:
         letter, end = chr(body[at]), body.find(b"\n", at)
         if end < 0 or letter not in _ARGUMENTS or letter < previous:
             return None
-        pattern = _patterns.get(letter) or _patterns.setdefault(
-            letter, re.compile(_ARGUMENTS[letter])
-        )
-        if not pattern.fullmatch(body, at + 1, end) or (
-            letter == previous and letter not in _REPEATABLE
-        ):
+        if letter == previous and letter not in _REPEATABLE:
+            return None
+        if not _arguments_of(letter).fullmatch(body, at + 1, end):
             return None
         arguments = body[at:end].split(b" ")[1:]
         if letter == "W":

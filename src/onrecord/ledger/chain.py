@@ -37,11 +37,8 @@ class Chain:
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._memory = b""  # instead of a file, for a copy that is not ours to write beside
-        self._known: tuple[object, int, Link] = (
-            None,
-            0,
-            START,
-        )  # the file's state, its records, its head
+        # The file's state, the number of its records, and its head.
+        self._known: tuple[object, int, Link] = (None, 0, START)
 
     def head(self) -> Link:
         return self._end()[1]

@@ -27,11 +27,12 @@ from onrecord.ledger.repository import Repository, publish
 FILE = "clone.fossil"
 MEMBERSHIP = "hub.json"
 SEAL_SECONDS = 30.0  # how long a sender waits for the hub's seal
+# Seconds between looks for that seal. Once it is late, the hub is asked whether it shuns what was sent.
+_LATE_PAUSE, _LONGEST_PAUSE = 0.1, 0.25
 _RECHECK_SECONDS = 5  # between checks that the hub still has our head
-_KEEPER = "onrecord-clone"  # the one account in the clone's own file
-_BATCH = (
-    2 * limits.MB
-)  # stored at a time, so that a long catch-up keeps its progress and shares the lock
+_ACCOUNT = "onrecord-clone"  # the one account in the clone's own file
+# Bytes stored at a time, so that a long catch-up keeps its progress and shares the lock.
+_BATCH = 2 * limits.MB
 
 
 class _Membership(msgspec.Struct, frozen=True):
@@ -49,9 +50,8 @@ class Clone(Ledger):
         self.project_code = self._membership.project_code
         self._remote = Remote(self._membership.url, self._membership.ca_file)
         self.url, self.ca_file = self._remote.url, self._remote.ca_file
-        self.poll_seconds = (
-            0.75 if self.url.startswith("https:") else 0.3
-        )  # each poll pays for a TLS handshake
+        # Each poll pays for a TLS handshake.
+        self.poll_seconds = 0.75 if self.url.startswith("https:") else 0.3
         self._recheck_at = 0.0
         self._sought: set[str] = set()  # what even a search of the whole hub did not find
 
@@ -76,9 +76,8 @@ class Clone(Ledger):
         remote.check(login)
         files.private_folder(folder)
         with files.locked(folder):
-            if (folder / MEMBERSHIP).exists() and _read_membership(
-                folder
-            ).project_code != project_code:
+            earlier = _read_membership(folder) if (folder / MEMBERSHIP).exists() else None
+            if earlier and earlier.project_code != project_code:
                 raise BadInput(
                     f"{folder} holds a clone of another hub.", "Join this one in a new folder."
                 )
@@ -104,12 +103,11 @@ class Clone(Ledger):
             files.explained(self.folder),
             closing(Download(self._remote, self.login, self._repository)) as download,
         ):
-            for _ in download.pages(head.row + (not recheck)):
+            for _ in download.pages(head.row if recheck else head.row + 1):
                 if recheck and head.hash not in download:
                     raise gone_back(head)
-            if recheck and not self._repository.has(
-                head.hash or ""
-            ):  # the folder was copied while in use
+            # If the file lacks our own head, the folder was copied while in use.
+            if recheck and not self._repository.has(head.hash or ""):
                 with files.locked(self.folder):
                     if self._chain.head() == head and not self._repository.has(head.hash or ""):
                         self._chain.clear()
@@ -128,15 +126,13 @@ class Clone(Ledger):
         while True:
             time.sleep(pause)
             self.refresh()
-            with files.locked(
-                self.folder
-            ):  # another thread may have stored them and not yet moved the head
+            # Another thread may have stored them and not yet moved the head.
+            with files.locked(self.folder):
                 missing = [hash_ for hash_ in named if not self._repository.has(hash_)]
             if not missing:
                 return
-            if (pause := min(pause * 1.3, 0.25)) > 0.1 and (
-                shunned := set(missing) & self._learn_shunned()
-            ):
+            pause = min(pause * 1.3, _LONGEST_PAUSE)
+            if pause > _LATE_PAUSE and (shunned := set(missing) & self._learn_shunned()):
                 raise not_sealed(shunned.pop())
             if time.monotonic() > started + SEAL_SECONDS:
                 raise Unavailable(
@@ -191,6 +187,7 @@ class Clone(Ledger):
         ]
 
     def _take(self, found: dict[str, seals.Seal], download: Download) -> None:
+        """Store the seals that follow the head, each with its artifacts, and move the head past them."""
         following = {
             seal.previous: hash_
             for hash_, seal in sorted(found.items(), key=lambda pair: pair[1].time)
@@ -215,13 +212,12 @@ class Clone(Ledger):
         latest = max(found.values(), key=lambda seal: seal.time)
         if head.hash and latest.first > head.last:
             ours = self._repository.content(head.hash or "")
-            if (
-                not ours or latest.time >= seals.decode(ours).time
-            ):  # an older one is from a fork that the hub left
+            # An older one is from a fork that the hub left.
+            if not ours or latest.time >= seals.decode(ours).time:
                 raise self._withheld(f"the seal that follows position {head.last}")
 
     def _gather(self, wanted: list[str], lowest_row: int, download: Download) -> dict[str, bytes]:
-        """Nearly always they are here already. If not, they filled older rows, or are shunned, or are gone."""
+        """The bytes of sealed artifacts. Those that the download lacks filled older rows, or are shunned or gone."""
         got = {hash_: download.content(hash_) for hash_ in wanted}
         missing = {hash_ for hash_, data in got.items() if data is None}
         for row in (lowest_row, 1):
@@ -246,14 +242,13 @@ class Clone(Ledger):
         return shunned
 
     def _store(self, named: dict[str, bytes]) -> None:
-        """Through Fossil, so that its own tables and pages know them too."""
-        run_accounts = Login(
-            _KEEPER, self._repository.value("SELECT pw FROM user WHERE login = ?", _KEEPER) or ""
-        )
+        """Put artifacts in this copy through Fossil, so that its own tables and pages know them too."""
+        secret = self._repository.value("SELECT pw FROM user WHERE login = ?", _ACCOUNT)
+        login = Login(_ACCOUNT, secret or "")
         path = self._repository.path
         self._repository.expect(len(named))
         reply = protocol.read(
-            fossil.exchange(path, protocol.push(run_accounts, self.project_code, named.items()))
+            fossil.exchange(path, protocol.push(login, self.project_code, named.items()))
         )
         if reply.problem:
             raise files.trouble(self.folder, reply.problem)
@@ -331,7 +326,7 @@ def _clone(folder: Path, remote: Remote, user: str, password: str, project_code:
     files.remove_database(folder / FILE)
     scheme, _, rest = remote.url.partition("://")
     address = f"{scheme}://{quote(user, safe='')}:{quote(password, safe='', errors='surrogateescape')}@{rest}"
-    options = ["--once", "--no-open", "--nocompress", "--admin-user", _KEEPER]
+    options = ["--once", "--no-open", "--nocompress", "--admin-user", _ACCOUNT]
     try:
         # The address goes in on standard input, where no other user of the machine can read the password.
         with fossil.start(
@@ -350,7 +345,7 @@ def _clone(folder: Path, remote: Remote, user: str, password: str, project_code:
                 repository.query("DELETE FROM user")  # an admin's clone is sent every user's secret
                 repository.query(
                     "INSERT INTO user (login, pw, cap) VALUES (?, ?, 's')",
-                    _KEEPER,
+                    _ACCOUNT,
                     accounts.new_secret(),
                 )
                 for name, value in fossil.SETTINGS.items():

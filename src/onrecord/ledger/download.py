@@ -16,9 +16,8 @@ class Download:
         self._remote, self._login, self._repository = remote, login, repository
         self._folder: Path = repository.path.parent
         self._file: IO[bytes] | None = None  # an idle poll makes none
-        self._rows: dict[
-            str, tuple[str | None, int, int]
-        ] = {}  # name -> source of the delta, offset, size
+        # Name -> source of the delta, offset, size.
+        self._rows: dict[str, tuple[str | None, int, int]] = {}
         self._maybe_seals: list[str] = []
 
     def __contains__(self, hash_: str | None) -> bool:

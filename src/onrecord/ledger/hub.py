@@ -23,10 +23,8 @@ if TYPE_CHECKING:
 FILE = "hub.fossil"
 KEY = "hub.key"
 REQUEST_SECONDS = 600  # for one connection given to answer_http
-_BUSY_POLL, _IDLE_POLL = (
-    0.015,
-    0.06,
-)  # waking up costs more than looking, so a quiet hub is looked at less often
+# Waking up costs more than looking, so a quiet hub is looked at less often.
+_BUSY_POLL, _IDLE_POLL = 0.015, 0.06
 _BUSY_SECONDS = 1.0
 
 
@@ -43,9 +41,8 @@ class Hub(Ledger):
         super().__init__(repository, Chain(folder / CHAIN))
         self.path = repository.path
         self._owner = repository.setting("onrecord-owner") or ""
-        self._writer: Repository | None = (
-            None  # its own connection, so that waiting for a lock blocks no reader
-        )
+        # Its own connection, so that waiting for a lock blocks no reader.
+        self._writer: Repository | None = None
         self._signer: seals.Key | None = None
         self._version: int | None = None  # of the file, when there was last nothing to seal
         self._changed = 0.0
@@ -200,9 +197,8 @@ class Hub(Ledger):
         return self._signer
 
     def _deliver(self, named: dict[str, bytes], login: Login) -> None:
-        with (
-            self._writing() as writer
-        ):  # fails first if the key is gone, or the ledger is locked or rolled back
+        # This fails first if the key is gone, or the ledger is locked or rolled back.
+        with self._writing() as writer:
             writer.expect(len(named))
         reply = protocol.read(
             fossil.exchange(self.path, protocol.push(login, self.project_code, named.items()))
@@ -243,9 +239,8 @@ class Hub(Ledger):
 def _open_writer(path: Path) -> Repository:
     writer = Repository(path)
     writer.query("PRAGMA journal_mode = WAL")  # `fossil backup` does not keep it
-    writer.query(
-        "PRAGMA synchronous = FULL"
-    )  # Fossil's commits need not wait for the disk; ours flush both
+    # Fossil's commits need not wait for the disk; ours flush both.
+    writer.query("PRAGMA synchronous = FULL")
     writer.query(f"PRAGMA journal_size_limit = {16 * limits.MB}")
     return writer
 
@@ -273,18 +268,16 @@ def _create(folder: Path, owner: str) -> None:
         with fossil.start(folder, "init", "--admin-user", owner, draft) as process:
             seed = os.urandom(32)
             key = seals.Key(seed)
-            if (
-                folder / KEY
-            ).exists():  # left by a crash, or half a restore: a key is never destroyed
+            # A crash or half a restore may have left a key, and none is ever destroyed.
+            if (folder / KEY).exists():
                 (folder / KEY).rename(folder / f"{KEY}.{os.urandom(4).hex()}")
             files.write_private(folder / KEY, seed.hex().encode() + b"\n")
             if said := fossil.complaint(process):
                 raise files.trouble(folder, said)
         repository = Repository(draft)
         try:
-            repository.query(
-                "PRAGMA synchronous = OFF"
-            )  # nobody sees the file before it is flushed and renamed
+            # Nobody sees the file before it is flushed and renamed.
+            repository.query("PRAGMA synchronous = OFF")
             with repository.transaction():
                 _set_up(repository, key, owner)
                 links = sealer.seal(repository, key, START)

@@ -12,6 +12,7 @@ from onrecord.ledger import artifacts, cards
 from onrecord.text import one_line
 
 _WITH_CONTENT = (b"file", b"cfile", b"config")
+_SIZE_DIGITS = 11
 
 
 class Login(Struct, frozen=True):
@@ -82,11 +83,9 @@ def read(body: bytes) -> SyncReply:
                 one_line(cards.unescape(line[6:]).decode("utf-8", "replace"), 300) or "an error"
             )
             return reply
-        size = (
-            int(words[-1])
-            if words[0] in _WITH_CONTENT and words[-1].isdigit() and len(words[-1]) < 12
-            else 0
-        )
+        size = 0
+        if words[0] in _WITH_CONTENT and words[-1].isdigit() and len(words[-1]) <= _SIZE_DIGITS:
+            size = int(words[-1])
         if line:
             whole = line.startswith(b"# timestamp ") and line.endswith(b" errors 0")
             reply.cards.append(

@@ -63,9 +63,8 @@ class Remote:
         return [words[1].strip("'") for words in records if len(words) > 1]
 
     def exchange(self, login: Login, request: bytes) -> SyncReply:
-        for attempt in range(
-            _TRIES
-        ):  # first requests to a new server can collide; any request is safe to repeat
+        # First requests to a new server can collide; any request is safe to repeat.
+        for attempt in range(_TRIES):
             reply = self._post(request)
             protocol.check_login(reply, login)
             if not reply.problem:

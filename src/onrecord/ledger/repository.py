@@ -11,6 +11,7 @@ from onrecord.ledger import artifacts, deltas, files
 
 _STORED = "SELECT rid, size, content, srcid FROM blob LEFT JOIN delta USING (rid) WHERE "
 _RELOAD = "PRAGMA writable_schema = RESET"  # only reads the schema again
+_QUERIES_BETWEEN_RELOADS = 2000  # a connection keeps the statistics that it first read
 _BEGINNINGS = """
     SELECT rid, uuid, substr(CAST(content AS BLOB), 1, 600), rid IN (SELECT rid FROM delta) FROM blob
     WHERE rid < ? AND size > 0 AND content IS NOT NULL ORDER BY rid DESC LIMIT 1000"""
@@ -51,9 +52,7 @@ class Repository:
         with self._turn:
             try:
                 self._queries += 1
-                if (
-                    self._queries % 2000 == 0
-                ):  # a connection keeps the statistics that it first read
+                if self._queries % _QUERIES_BETWEEN_RELOADS == 0:
                     self._db.execute(_RELOAD)
                 return self._db.execute(sql, values).fetchall()
             except sqlite3.Error as error:
@@ -100,6 +99,7 @@ class Repository:
             self.query(_RELOAD)
 
     def expect(self, count: int) -> None:
+        """Prepare the query planner for that many more rows."""
         rows = self.value("SELECT max(rid) FROM blob") or 0
         self.growing(rows, rows + count)
 

@@ -87,9 +87,8 @@ def seal(
         repository.query("DELETE FROM private WHERE rid = ?", rid)
         repository.query("INSERT OR IGNORE INTO unclustered VALUES (?)", rid)
     rows = repository.value("SELECT max(rid) FROM blob")
-    repository.growing(
-        repository.value("SELECT rid FROM fx_cursor") - 1, rows
-    )  # less the last seal's own row
+    # The cursor counts the last seal's own row, hence one less.
+    repository.growing(repository.value("SELECT rid FROM fx_cursor") - 1, rows)
     entries = _Pass(repository).entries()
     links = []
     for start in range(0, len(entries), seals.ENTRIES):
@@ -208,9 +207,8 @@ class _Pass:
         except ValueError:
             one.needs = NEVER
             return
-        files = [card[1] for card in held.get("F", ()) if card[1:]] + [
-            card[2] for card in held.get("A", ()) if card[2:]
-        ]
+        files = [card[1] for card in held.get("F", ()) if card[1:]]
+        files += [card[2] for card in held.get("A", ()) if card[2:]]
         for file in files:
             # An agent's word counts for its own artifacts only, or it could silence a message by guessing its hash.
             agent = one.sender if one.role is Role.AGENT else ""
@@ -224,7 +222,9 @@ class _Pass:
                 for card in held.get(letter, ())
                 for word in card
             ]
-            for hash_ in mentions if one.in_parts else mentions + files:
+            if not one.in_parts:
+                mentions += files
+            for hash_ in mentions:
                 self.promised.pop(hash_, None)
         if "B" in held:
             self._await_baseline(one, held["B"][0][0].decode())

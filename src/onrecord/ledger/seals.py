@@ -44,9 +44,8 @@ class Seal(Struct, frozen=True, kw_only=True):
     first: int  # the position of the first entry
     time: float
     row: int  # of this seal in the hub's file; a clone asks for the rows after it
-    lowest_row: (
-        int  # of its entries; lower than the last seal's row if Fossil knew a name before its bytes
-    )
+    # The lowest of its entries' rows. It is below the last seal's row if Fossil knew a name before its bytes.
+    lowest_row: int
     entries: list[SealEntry]
     redaction: Redaction | msgspec.UnsetType = msgspec.UNSET
 

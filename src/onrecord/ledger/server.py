@@ -86,11 +86,8 @@ def _tls_options(cert: Path | None, key: Path | None) -> list[str]:
 def _server(
     hub: Hub, host: str, port: int, options: list[str]
 ) -> Iterator[tuple["subprocess.Popen[bytes]", str]]:
-    for tries_left in (
-        2,
-        1,
-        0,
-    ):  # another program may take a free port between our finding it and Fossil's binding it
+    # Another program may take a free port between our finding it and Fossil's binding it.
+    for tries_left in (2, 1, 0):
         address, bound = _claim(host, port)
         listen = str(bound) if address in ("0.0.0.0", "::") else _authority(address, bound)
         command = [
@@ -139,9 +136,8 @@ def _claim(host: str, port: int) -> tuple[str, int]:
     while True:
         try:
             found = socket.getaddrinfo(host or "0.0.0.0", None, type=socket.SOCK_STREAM)
-            family, _, _, _, address = min(
-                found, key=lambda one: one[0] != socket.AF_INET
-            )  # 2.21 has only IPv4
+            # Fossil 2.21 has only IPv4.
+            family, _, _, _, address = min(found, key=lambda one: one[0] != socket.AF_INET)
             with socket.create_server((address[0], port), family=family) as probe:
                 return str(address[0]), probe.getsockname()[1]
         except (OSError, OverflowError, UnicodeError) as error:
@@ -173,10 +169,8 @@ def _warm_up(address: str, port: int, *, tls: bool) -> None:
         import ssl
 
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.verify_mode = (
-            False,
-            ssl.CERT_NONE,
-        )  # our own child, and nothing is sent
+        # It is our own child, and nothing is sent.
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         connection = context.wrap_socket(connection)
     with connection:
         connection.sendall(

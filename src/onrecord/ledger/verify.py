@@ -96,8 +96,8 @@ def _chain_problems(repository: Repository, found: dict[str, Seal], head: Link) 
 
 def _entry_problems(repository: Repository, found: dict[str, Seal]) -> Iterator[str]:
     knows_senders = _is_hub(repository)
-    redacted = {name for each in redactions.among(found.values()) for name in each.stand_ins}
     sealed = redactions.among(found.values())
+    redacted = {name for each in sealed for name in each.stand_ins}
     if any(each not in sealed for each in redactions.noted(repository)):
         yield "This copy applies a redaction that no seal orders."
     if redactions.is_unfinished(repository):
@@ -117,11 +117,10 @@ def _entry_problem(
         return "is shunned"
     if repository.content(entry.hash) is None:
         return "was altered" if repository.has(entry.hash) else "was removed"
-    if (
-        knows_senders
-        and (sender := repository.value(_SENDER, entry.hash) or "nobody") != entry.sender
-    ):
-        return f"has had its sender changed to {one_line(sender)}"
+    if knows_senders:
+        sender = repository.value(_SENDER, entry.hash) or "nobody"
+        if sender != entry.sender:
+            return f"has had its sender changed to {one_line(sender)}"
     return None
 
 

@@ -123,11 +123,9 @@ def _scribe(caller: Caller, wanted: Scribe) -> object:
         case ScribeAction.DONE:
             return scribe.tick(caller, wanted.text)
     entry = scribe.add(caller, scribe.NoteKind(wanted.action), wanted.text)
-    return (
-        _for_the_user(entry, f"scribe confirm {short(entry.id)}")
-        if entry.state == "proposed"
-        else entry
-    )
+    if entry.state == "proposed":
+        return _for_the_user(entry, f"scribe confirm {short(entry.id)}")
+    return entry
 
 
 def _loop(caller: Caller, wanted: LoopArguments) -> object:

@@ -40,7 +40,6 @@ from onrecord.turn import Change, Observed, Receipt, Remark, Turn
 
 _LIVE_OUTPUT = 4000  # characters of a call's output that are shown while its turn goes on
 _REMARKS = 1000  # kept of one turn, each cut as a live output is
-
 _SEARCHED = 20_000  # characters of a prompt in a terminal session that a search can find
 
 
@@ -78,7 +77,7 @@ def opened(job: Job) -> Iterator["Conversation"]:
 
 
 def _load_the_judges() -> None:
-    """They take as long to load as an agent program takes to start, so the two are done at once."""
+    """Import the gate, the tests' judge, guard and the witness while the agent program starts, which takes as long."""
     import onrecord.audit.testrun
     import onrecord.audit.witness
     import onrecord.gate.decide
@@ -98,7 +97,7 @@ class Conversation:
         self._previous = history.start  # the commit that this turn began from
         self._judged = history.checkin  # the latest check-in whose verdicts were ordered
         self._live: dict[str, Receipt] = {}  # this turn's receipts, by the runner's own ids
-        self._counted: dict[tuple[str, int, bool], int] = {}
+        self._counted: dict[tuple[str, int, bool], int] = {}  # requests to hosts in earlier turns
         self._last: Details | None = None  # the latest turn of this run
         self._remarks: list[Remark] = []
         self._interjected: list[Prompt] = []  # into this turn
@@ -193,8 +192,9 @@ class Conversation:
             prompt = Prompt(
                 f"{prompt.text}\n\n{more.text}", prompt.words + more.words, prompt.heard
             )
+        problem = None
         try:
-            work, problem = self._collect(prompt, answered=bool(prompt.words) and not failed), None
+            work = self._collect(prompt, answered=bool(prompt.words) and not failed)
         except (OnrecordError, OSError) as error:
             work, problem = _Work(turns[-1].changes if turns else ()), str(error)
         draft = text.cut(job.redact(answer.draft), limits.REPLY)
@@ -324,6 +324,7 @@ class Conversation:
         return tuple(self._live[name] for name in names)
 
     def _collect(self, prompt: Prompt, answered: bool) -> _Work:
+        """Read the private copy, queue a check-in if one is due, and word the order for its verdicts."""
         publisher, history, order = self.publisher, self.history, None
         with publisher.lock:
             result = self.workspace.collect()

@@ -17,10 +17,9 @@ _PATCH = 60_000  # characters of a check-in's patch; the `diff` tool has the res
 
 class Prompt(Struct, frozen=True):
     text: str
-    words: tuple[
-        UserTurn, ...
-    ] = ()  # none for a delivery: the witness never takes one for the owner's turn
-    heard: str | None = None
+    # None for a delivery: the witness never takes one for the owner's turn.
+    words: tuple[UserTurn, ...] = ()
+    heard: str | None = None  # the say, post or check-in that it comes from
 
 
 def instructions(run: Run) -> str:
@@ -39,9 +38,9 @@ def objective(caller: Caller, record: Record, commit: str) -> str:
     wanted = record.objective
     if not isinstance(wanted, FileObjective):
         return wanted
-    content = caller.project.file(
-        code.commit_of(caller, wanted.checkin) if wanted.checkin else commit, wanted.file
-    )
+    if wanted.checkin:
+        commit = code.commit_of(caller, wanted.checkin)
+    content = caller.project.file(commit, wanted.file)
     if content is None:
         raise BadInput(
             f"The objective's file, {text.one_line(wanted.file)}, is not in that check-in.",

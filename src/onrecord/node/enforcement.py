@@ -24,11 +24,10 @@ _BROKEN_BY = {"check-in": "branch", "stored": "branch", "tag": "branch", "post":
 
 
 def hidden(caller: Caller) -> tuple[Path, ...]:
-    return (
-        (caller.ledger.folder, config.home() / "projects")
-        if caller.hub
-        else (caller.ledger.folder,)
-    )
+    """The folders that hold ledgers, and so look empty in every box."""
+    if caller.hub:
+        return caller.ledger.folder, config.home() / "projects"
+    return (caller.ledger.folder,)
 
 
 def statement(caller: Caller, slots: int, known: NodeStatement | None) -> NodeStatement:
@@ -73,9 +72,12 @@ def self_check(caller: Caller) -> tuple[str, ...]:
     if done.exit_code != 0 or caller.login.secret in done.output:
         return ()
     held = Restrict(no_password=True, branch="own", own_thread=True)
-    branch = _refuses(lambda name: restrictions.check_push(held, name))
-    thread = _refuses(lambda name: restrictions.check_thread(held, "own", name))
-    return ("no_password", *["branch"] * branch, *["own_thread"] * thread)
+    holding = ["no_password"]
+    if _refuses_only_others(lambda name: restrictions.check_push(held, name)):
+        holding.append("branch")
+    if _refuses_only_others(lambda name: restrictions.check_thread(held, "own", name)):
+        holding.append("own_thread")
+    return tuple(holding)
 
 
 def obstacle(caller: Caller, node: NodeStatement, record: Record) -> str | None:
@@ -93,7 +95,7 @@ def obstacle(caller: Caller, node: NodeStatement, record: Record) -> str | None:
             agents.preflight(launch(record))
     except OnrecordError as error:
         return str(error)
-    return _opening(caller, record) if record.restrict.names else None
+    return _way_in(caller, record) if record.restrict.names else None
 
 
 def borrowing(caller: Caller, run: Run) -> str | None:
@@ -132,10 +134,11 @@ def breach(job: Job) -> str | None:
         return "`no_password` no longer holds: the ledger can be reached from the box."
     if exposed := restrictions.exposure(record, caller.private):
         return f"`no_password` no longer holds: the {exposed}"
-    return _opening(caller, record)
+    return _way_in(caller, record)
 
 
-def _opening(caller: Caller, record: Record) -> str | None:
+def _way_in(caller: Caller, record: Record) -> str | None:
+    """How a box could get at the ledger without a login."""
     if record.read_write and any(
         path.is_file() and _links(path) > 1 for path in caller.ledger.folder.iterdir()
     ):
@@ -152,7 +155,7 @@ def _links(path: Path) -> int:
         return 0
 
 
-def _refuses(attempt: Callable[[str], None]) -> bool:
+def _refuses_only_others(attempt: Callable[[str], None]) -> bool:
     refused = []
     for name in ("own", "other"):
         try:
@@ -163,6 +166,7 @@ def _refuses(attempt: Callable[[str], None]) -> bool:
 
 
 def _fingerprint() -> str:
+    """Changes when the self-check's result may: with the boot, bubblewrap, onrecord or the user."""
     boot = Path("/proc/sys/kernel/random/boot_id")
     programs = [
         (path, Path(path).stat().st_mtime_ns) for path in (shutil.which("bwrap"), __file__) if path

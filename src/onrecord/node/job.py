@@ -8,7 +8,7 @@ import os
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -35,6 +35,8 @@ T = TypeVar("T")
 ENLIST = "Make its account with `onrecord user add NAME --role node`."
 _GRANT_SECONDS = 10  # for a served hub to give a new run's user its capabilities
 _RETRY_SECONDS = 0.3
+# What one message holds, in characters or claims. A turn's details have the whole.
+_LONGEST_REPLY, _LONGEST_REASON, _MOST_UNBACKED = 200_000, 4000, 1000
 
 
 class NodeContext(Struct, frozen=True, kw_only=True):
@@ -84,8 +86,9 @@ class Job:
         self.box: Killable | None = None
         self.secrets = set(keys.held().values())  # a project's own files can hold one
         self.sent: set[str] = set()  # what the node has sent as the run's user
-        self.heard = self.watched = run.position
-        self.taken: set[str] = set()
+        self.heard = run.position  # of the latest post or check-in that was delivered
+        self.watched = run.position  # up to which its user's messages are known to be the node's
+        self.taken: set[str] = set()  # the events that were delivered
         self.may_serve: Callable[[Run], bool] = lambda _: True  # asked of another user's `say`
         self._unsent: list[PendingSend] = []
         self._news = threading.Event()
@@ -101,12 +104,10 @@ class Job:
 
     @property
     def login(self) -> Login | None:
-        account = self.run.account
-        return (
-            Login.from_password(self.caller.ledger.project_code, account, self.password)
-            if account
-            else None
-        )
+        """That of the run's own user, if it has one."""
+        if self.run.account is None:
+            return None
+        return Login.from_password(self.caller.ledger.project_code, self.run.account, self.password)
 
     def as_agent(self) -> Caller:
         login = self.login or self.caller.login
@@ -114,13 +115,11 @@ class Job:
             self.caller,
             login=login,
             run=self.run,
-            sender=lambda *built: self.send(self.own(built, False)),
+            sender=lambda *built: self.send(self.own(built, node_may_send=False)),
         )
 
-    def own(
-        self, built: tuple[bytes, ...] | list[bytes], node_may_send: bool = True
-    ) -> PendingSend:
-        """A parcel from the run's user."""
+    def own(self, built: Sequence[bytes], *, node_may_send: bool = True) -> PendingSend:
+        """Artifacts to be sent as the run's user."""
         self.sent.update(map(artifacts.name, built))
         lacking = node_may_send and "i" not in self.record.capabilities
         return PendingSend(tuple(built), None if lacking else self.login, node_may_send)
@@ -132,9 +131,8 @@ class Job:
         if (event := self.caller.state.event(artifacts.name(claim))) and event.kind == "ignored":
             raise Denied(event.text, ENLIST)
         sealed = self.caller.state.run(self.run.id)
-        if (
-            sealed and sealed.outcome is None
-        ):  # void, as when the hub's clock says that it has lapsed
+        # The claim was void, as when the hub's clock says that the record has lapsed.
+        if sealed and sealed.outcome is None:
             self.site.closing.wait(1)
         if sealed is None or sealed.claim != self.claim or not sealed.open:
             return False
@@ -161,6 +159,7 @@ class Job:
         self._news.set()
 
     def attach_box(self, box: Killable) -> None:
+        """`end` kills this box from now on, and at once if the job has already been ended."""
         self.box = box
         if self.ending:
             box.kill()
@@ -185,11 +184,8 @@ class Job:
         elif self.record.runner != "command":
             kinds = ("post", "check-in")
         if kinds and not self.record.judges:
-            found.append(
-                state.next_from(
-                    [name for name in self.record.hears if name != run.account], kinds, self.heard
-                )
-            )
+            others = [name for name in self.record.hears if name != run.account]
+            found.append(state.next_from(others, kinds, self.heard))
         return min(filter(None, found), key=lambda event: event.position, default=None)
 
     def receive(self) -> Event | None:
@@ -210,27 +206,20 @@ class Job:
         """Add a turn to what the next request will carry."""
         found = self.redact(found)
         packed = details.pack(found)
-        reply = text.cut(found.reply, 200_000)  # the whole of it is in the details
-        fields["unbacked"] = tuple(claim.kind for claim in found.claims if claim.status.unbacked)[
-            :1000
-        ]
+        reply = text.cut(found.reply, _LONGEST_REPLY)
+        unbacked = tuple(claim.kind for claim in found.claims if claim.status.unbacked)
+        fields["unbacked"] = unbacked[:_MOST_UNBACKED]
         end = replace(
             TurnEnd(run=self.run.id, claim=self.claim, reply=reply, details=artifacts.name(packed)),
             **fields,
         )
         headline = "Reply replaced" if end.unbacked else "Turn"
-        self.queue(
-            PendingSend(
-                (
-                    packed,
-                    self.caller.compose(f"{headline}: {short(self.run.id)}", end, self.run.place),
-                )
-            )
-        )
+        message = self.caller.compose(f"{headline}: {short(self.run.id)}", end, self.run.place)
+        self.queue(PendingSend((packed, message)))
 
-    def queue(self, *parcels: PendingSend) -> None:
+    def queue(self, *sends: PendingSend) -> None:
         """Send these with the next `flush`, or with the response."""
-        self._unsent.extend(parcels)
+        self._unsent.extend(sends)
 
     @property
     def has_unsent(self) -> bool:
@@ -242,12 +231,14 @@ class Job:
         del self._unsent[: len(sending)]
 
     def finish(self, ending: Ending) -> None:
-        reason = text.cut(self.redact(ending.reason), 4000)
-        reply = text.cut(self.redact(ending.reply), 200_000)
+        """Send what is queued, and then the response that ends the run."""
+        reason = text.cut(self.redact(ending.reason), _LONGEST_REASON)
+        reply = text.cut(self.redact(ending.reply), _LONGEST_REPLY)
         response = self.response(ending.outcome, reason=reason, reply=reply, checkin=ending.checkin)
         self.deliver([*self._unsent, PendingSend((response,))])
 
     def deliver(self, last: list[PendingSend]) -> None:
+        """Send a job's last messages. They are saved first if the hub is away."""
         try:
             self.send(*last, on_absence=lambda: self.desk.keep(last))
         except Denied as error:  # the run's own user may not write its verdict, and never will
@@ -255,11 +246,11 @@ class Job:
         if self.caller.hub and self.run.account:
             run_accounts.reconcile(self.caller)
 
-    def send(self, *parcels: PendingSend, on_absence: Callable[[], None] | None = None) -> None:
-        for parcel in _merged(parcels):
+    def send(self, *sends: PendingSend, on_absence: Callable[[], None] | None = None) -> None:
+        for pending in _merged(sends):
             while True:
                 try:
-                    self._send_as(parcel)
+                    self._send_as(pending)
                     break
                 except Unavailable:
                     if on_absence:
@@ -281,6 +272,7 @@ class Job:
         self.secrets.update(secret for secret in secrets if len(secret) >= keys.SHORTEST)
 
     def redact(self, value: T) -> T:
+        """The value without any credential that this job knows of."""
         if not self.secrets:
             return value
         data = clean = msgspec.json.encode(value)
@@ -288,18 +280,20 @@ class Job:
             clean = clean.replace(msgspec.json.encode(secret)[1:-1], b"[credential]")
         return value if data == clean else msgspec.json.decode(clean, type=type(value))
 
-    def _send_as(self, parcel: PendingSend) -> None:
-        patience = time.monotonic() + (0 if self.caller.hub or not parcel.login else _GRANT_SECONDS)
+    def _send_as(self, pending: PendingSend) -> None:
+        patience = time.monotonic() + (
+            0 if self.caller.hub or not pending.login else _GRANT_SECONDS
+        )
         while True:
             try:
                 return self.caller.ledger.send(
-                    *parcel.artifacts, login=parcel.login or self.caller.login
+                    *pending.artifacts, login=pending.login or self.caller.login
                 )
             except Denied:
                 if time.monotonic() < patience:
                     time.sleep(_RETRY_SECONDS)
-                elif parcel.login and parcel.node_may_send:
-                    return self.caller.ledger.send(*parcel.artifacts, login=self.caller.login)
+                elif pending.login and pending.node_may_send:
+                    return self.caller.ledger.send(*pending.artifacts, login=self.caller.login)
                 else:
                     raise
 
@@ -314,10 +308,11 @@ class Job:
 Task = Callable[[Job], Ending]  # the work that a record asks for
 
 
-def _merged(parcels: tuple[PendingSend, ...]) -> list[PendingSend]:
+def _merged(sends: tuple[PendingSend, ...]) -> list[PendingSend]:
+    """Neighbours that are sent in the same way, joined into one request."""
     merged: list[PendingSend] = []
-    for parcel in parcels:
-        if merged and replace(merged[-1], artifacts=()) == replace(parcel, artifacts=()):
-            parcel = replace(parcel, artifacts=merged.pop().artifacts + parcel.artifacts)
-        merged.append(parcel)
+    for pending in sends:
+        if merged and replace(merged[-1], artifacts=()) == replace(pending, artifacts=()):
+            pending = replace(pending, artifacts=merged.pop().artifacts + pending.artifacts)
+        merged.append(pending)
     return merged

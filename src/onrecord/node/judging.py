@@ -23,6 +23,7 @@ from onrecord.witness.report import Report, TestRun, UserTurn, WitnessVerdict
 
 
 def judge(job: Job) -> Ending:
+    """The task for a record that writes verdicts."""
     if job.record.judges:
         return _judge(job, job.record.judges, job.record.base, number=1)
     number, reply = 0, ""
@@ -37,32 +38,26 @@ def _judge(job: Job, name: str, base: str | None, number: int) -> Ending:
     checkin = job.caller.state.checkin(name)
     if checkin is None:
         raise BadInput(f"There is no check-in {short(name)}.")
-    found = (_audit if job.record.runner == "witness" else _test)(job, checkin, base)
+    examine = _audit if job.record.runner == "witness" else _test
+    found = examine(job, checkin, base)
     if job.ending and job.ending.outcome is not Outcome.TIMEOUT:
         return job.ending  # an interrupted check says nothing of the work
     if found.report:
-        tag, reply = (
-            verdicts.tag(name, verdicts.AUDITED, found.report.verdict),
-            found.report.summary,
-        )
+        tag = verdicts.tag(name, verdicts.AUDITED, found.report.verdict)
+        reply = found.report.summary
     else:
         assert found.trial
-        tag, reply = (
-            verdicts.tag(name, verdicts.CI, found.trial.result),
-            f"ci {found.trial.result} on {short(name)}",
-        )
+        tag = verdicts.tag(name, verdicts.CI, found.trial.result)
+        reply = f"ci {found.trial.result} on {short(name)}"
         found = replace(found, receipts=(_receipt(found.trial, number),))
     job.note_turn(replace(found, request=f"Check-in {name}", reply=reply), judged=name, heard=name)
     signed = (job.as_agent().build(tag),)
     job.queue(job.own(signed, node_may_send=False) if job.run.account else PendingSend(signed))
-    return Ending(
-        Outcome.FAILED if found.trial and found.trial.result != "pass" else Outcome.DONE,
-        reply,
-        reply,
-    )
+    failed = found.trial and found.trial.result != "pass"
+    return Ending(Outcome.FAILED if failed else Outcome.DONE, reason=reply, reply=reply)
 
 
-def _ends(job: Job, checkin: CheckInRow, base: str | None) -> tuple[str, str]:
+def _commits_compared(job: Job, checkin: CheckInRow, base: str | None) -> tuple[str, str]:
     before = code.commit_of(job.caller, base) if base else code.before(job.caller, checkin)
     return before, code.commit_of(job.caller, checkin.hash)
 
@@ -70,7 +65,7 @@ def _ends(job: Job, checkin: CheckInRow, base: str | None) -> tuple[str, str]:
 def _test(job: Job, checkin: CheckInRow, base: str | None) -> Details:
     record = job.record
     try:
-        before, after = _ends(job, checkin, base)
+        before, after = _commits_compared(job, checkin, base)
         command = deliveries.objective(job.caller, record, after)
         recipe = recipes.for_tests(job, checkin, before)
         must_pass = _was_asked_to_pass(job, checkin)
@@ -97,7 +92,7 @@ def _audit(job: Job, checkin: CheckInRow, base: str | None) -> Details:
 
     repo, record = job.caller.project, job.record
     try:
-        before, after = _ends(job, checkin, base)
+        before, after = _commits_compared(job, checkin, base)
         asked = deliveries.objective(job.caller, record, after)
         words = record.words or ((UserTurn(asked),) if asked.strip() else ())
         _, tests = show.evidence(job.caller, checkin.hash)
@@ -142,7 +137,7 @@ def _whom_to_ask(job: Job, checkin: CheckInRow, before: str) -> config.WitnessSe
 
 
 def _borrowing(job: Job, settings: config.WitnessSettings) -> str | None:
-    """Outside a box the program would use its stored sign-in unasked."""
+    """Why the witness may not use this node's subscription, which the agent program would spend unasked."""
     runner = (settings.runner or "").strip().lower()
     if runner not in agents.AGENTS or subscriptions.is_owners(job.caller, job.run):
         return None
@@ -151,9 +146,8 @@ def _borrowing(job: Job, settings: config.WitnessSettings) -> str | None:
     )
     try:
         return subscriptions.refusal(job.caller, agents.question_route(runner, question))
-    except (
-        OnrecordError
-    ):  # the witness meets the same error before it sends anything, and reports it
+    # The witness meets the same error before it sends anything, and reports it.
+    except OnrecordError:
         return None
 
 

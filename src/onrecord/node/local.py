@@ -26,6 +26,8 @@ from onrecord.node.node import SLOTS, Node, awaiting_their_command
 from onrecord.tools.admin import CAPABILITIES, own_hub
 from onrecord.tools.caller import LOCAL_NODE, Caller
 
+_SECRET_DIGITS = 40  # of a secret as Fossil stores it
+
 
 class LocalNode:
     """The node inside one command. It runs `task` for the conversations that it is given, and no others."""
@@ -148,7 +150,7 @@ def account(caller: Caller) -> Caller:
         login = hub.login_of(LOCAL_NODE)
     except Denied:
         # Processes that race here must agree on the secret, or one would lock the other out.
-        secret = (run_accounts.password(hub.login, LOCAL_NODE) * 2)[:40]
+        secret = (run_accounts.password(hub.login, LOCAL_NODE) * 2)[:_SECRET_DIGITS]
         hub.set_user(LOCAL_NODE, Role.NODE, CAPABILITIES[Role.NODE], secret)
         login = hub.login_of(LOCAL_NODE)
     return replace(caller, login=login)

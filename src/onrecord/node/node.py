@@ -17,7 +17,7 @@ from pathlib import Path
 
 from onrecord.control.messages import NodeStatement, Outcome
 from onrecord.control.state import Person, Run, short
-from onrecord.control.table import Action, action_for, facts_that
+from onrecord.control.table import Action, Fact, action_for, facts_that
 from onrecord.errors import Denied, OnrecordError, Unavailable
 from onrecord.ledger.arrivals import Role
 from onrecord.node import enforcement, run_accounts, run_folder, supervision, work
@@ -33,6 +33,8 @@ _LOOK_SECONDS = 0.5
 _WINDOW = 8
 # A standing node that has sent nothing for this long repeats its statement, to show that it is up.
 QUIET_SECONDS = 900
+_REMEMBERED_OBSTACLES = 10_000
+_RETRY_SECONDS = 5  # before a record is tried again, after its job could not respond
 _SHUT_DOWN = "The node was shut down."
 
 
@@ -67,7 +69,7 @@ class Node:
         self.jobs: dict[str, Job] = {}
         self.errors: list[OnrecordError] = []
         self._answers = Answers(caller)
-        self._desks: dict[str, RunFolder] = {}
+        self._reservations: dict[str, RunFolder] = {}
         self._obstacles: dict[str, str | None] = {}
         self.statement: NodeStatement | None = None
         self._announced = False
@@ -106,7 +108,7 @@ class Node:
         """Keep a record that is about to be sent from the other processes of this node."""
         if taken := RunFolder.take(self.site.folder, run):
             taken.reserve()
-            self._desks[run] = taken
+            self._reservations[run] = taken
         self.take(run)
 
     def take(self, conversation: str) -> None:
@@ -152,6 +154,7 @@ class Node:
         self.site.wake.wait(self.caller.ledger.poll_seconds)
 
     def tick(self) -> None:
+        """Catch up with the ledger, and act if anything may have changed."""
         woken = self.site.wake.is_set()
         self.site.wake.clear()
         try:
@@ -176,8 +179,8 @@ class Node:
         while self.jobs:
             self.site.wake.wait(0.05)
             self.site.wake.clear()
-        while self._desks:
-            self._desks.popitem()[1].release(clear=True)
+        while self._reservations:
+            self._reservations.popitem()[1].release(clear=True)
 
     def _supervise(self) -> None:
         for job in list(self.jobs.values()):
@@ -186,9 +189,8 @@ class Node:
     def _look(self) -> None:
         self._supervise()
         known = self.caller.state.named(Person, self.caller.user)
-        if (
-            known and known.role is not Role.NODE
-        ):  # each of its answers would be a message that needs an answer
+        # Each of its answers would be a message that needs an answer.
+        if known and known.role is not Role.NODE:
             raise Denied(f"{self.caller.user} is not a node's account.", ENLIST)
         if self.site.standing:
             self.announce()
@@ -205,11 +207,8 @@ class Node:
         busy = [bool(job.record.judges) for job in list(self.jobs.values())]
         # Verdicts have slots of their own, or runs that listen for them could starve them.
         free = {judges: self.slots - busy.count(judges) for judges in (False, True)}
-        ready = list(
-            islice(
-                self._ready([judges for judges in free if free[judges] > 0]), _WINDOW + self.slots
-            )
-        )
+        with_room = [judges for judges in free if free[judges] > 0]
+        ready = list(islice(self._ready(with_room), _WINDOW + self.slots))
         if len(self.caller.state.nodes()) > 1:
             ready.sort(
                 key=lambda run: hashlib.sha256((self.site.instance + run.id).encode()).digest()
@@ -230,12 +229,13 @@ class Node:
             if run.id in self.jobs or not self.wants(run) or self.caller.state.must_wait(run):
                 continue
             obstacle, named = self._obstacle(run), run.record.node == self.caller.user
-            facts = unclaimed_facts(
-                run,
-                NAMES_THIS_NODE=named,
-                OPEN_TO_THIS_NODE=True,
-                UNENFORCEABLE=obstacle,
-                READY=not obstacle,
+            facts = unclaimed_facts(run) | facts_that(
+                {
+                    Fact.NAMES_THIS_NODE: named,
+                    Fact.OPEN_TO_THIS_NODE: True,
+                    Fact.UNENFORCEABLE: obstacle,
+                    Fact.READY: not obstacle,
+                }
             )
             if action_for(facts) is Action.CLAIM:
                 yield run
@@ -243,12 +243,13 @@ class Node:
                 self._answers.to_record(run, facts, obstacle)
 
     def wants(self, run: Run) -> bool:
+        """Whether a record is among those that this node works on, or judges the work of one."""
         if self.only is None or run.conversation in self.only or run.family in self.only:
             return True
         # Not a verdict that someone else asks for: it would run their command on this person's machine and files.
-        checkin = (
-            self.caller.state.checkin(run.record.judges or "") if run.role is Role.NODE else None
-        )
+        if run.role is not Role.NODE:
+            return False
+        checkin = self.caller.state.checkin(run.record.judges or "")
         judged = checkin and checkin.run and self.caller.state.run(checkin.run)
         return bool(judged and self.wants(judged))
 
@@ -257,7 +258,7 @@ class Node:
 
     def _obstacle(self, run: Run) -> str | None:
         if run.id not in self._obstacles:
-            if len(self._obstacles) > 10_000:
+            if len(self._obstacles) > _REMEMBERED_OBSTACLES:
                 self._obstacles.clear()
             obstacle = enforcement.obstacle(self.caller, self.announce(), run.record)
             self._obstacles[run.id] = obstacle or enforcement.borrowing(self.caller, run)
@@ -267,10 +268,8 @@ class Node:
         live = self.caller.state.live_runs()
         for run in live:
             mine = (run.node, run.instance) == (self.caller.user, self.site.instance)
-            if (
-                action_for(facts_that(ABANDONED_HERE=mine and run.id not in self.jobs))
-                is Action.RECOVER
-            ):
+            facts = facts_that({Fact.ABANDONED_HERE: mine and run.id not in self.jobs})
+            if action_for(facts) is Action.RECOVER:
                 self._launch(run, work.recover)
         for run in self._reserved_by_others():
             if not self.caller.state.must_wait(run):
@@ -282,21 +281,21 @@ class Node:
         return [
             run
             for run in awaiting_their_command(self.caller)
-            if run.id not in self._desks and run.id not in self.jobs
+            if run.id not in self._reservations and run.id not in self.jobs
         ]
 
     def _tidy(self, live: list[Run]) -> None:
         """On starting: the capabilities and folders that a crash left behind."""
         run_accounts.reconcile(self.caller)
         needed = {run.id for run in (*live, *awaiting_their_command(self.caller))}
-        for name in set(run_folder.desks(self.site.folder)) - needed:
+        for name in set(run_folder.runs_with_a_folder(self.site.folder)) - needed:
             if left := RunFolder.take(self.site.folder, name):
                 self.caller.index.catch_up()
                 found = self.caller.state.run(name)
                 left.release(clear=not (found and found.outcome is Outcome.STARTED))
 
     def _launch(self, run: Run, work_on: Callable[[Job], None]) -> bool:
-        taken = self._desks.pop(run.id, None) or RunFolder.take(self.site.folder, run.id)
+        taken = self._reservations.pop(run.id, None) or RunFolder.take(self.site.folder, run.id)
         if taken is None:
             return False
         self._launched += 1
@@ -317,7 +316,7 @@ class Node:
         except Exception as error:  # whatever it is, trying again at once would spin
             self.log(f"{short(job.run.id)}: {error}")
             if self.site.standing and not self._once:
-                self.site.closing.wait(5)  # before the same record is tried again
+                self.site.closing.wait(_RETRY_SECONDS)
             else:
                 self.errors.append(
                     error if isinstance(error, OnrecordError) else Unavailable(str(error))

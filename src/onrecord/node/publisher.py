@@ -36,14 +36,13 @@ class Publisher:
         self.lock = threading.Lock()  # the `push` tool runs on another thread than the turn
 
     def check_in(self, commit: str, comment: str, branch: str | None = None) -> PendingSend:
+        """Make a commit the run's latest check-in. The caller holds `lock`, and sends the result."""
         job, agent, repo = self.job, self.job.as_agent(), self.job.caller.project
-        self._scan(commit)
+        self._refuse_credentials(commit)
         started = job.caller.state.checkin(self.base)
-        branch, parent, stands_for = (
-            branch or self.branch,
-            self.checkin or (started.hash if started else None),
-            commit,
-        )
+        branch = branch or self.branch
+        parent = self.checkin or (started.hash if started else None)
+        stands_for = commit
         if started and started.kind is CheckInKind.PLAIN:
             files, contents = plain.from_commit(
                 repo, self.origin, code.files_of(agent, started), commit
@@ -54,10 +53,8 @@ class Publisher:
                 parents=(parent or started.hash,),
                 branch=branch,
             )
-            built, fresh = (
-                [*contents, agent.build(item)],
-                {artifacts.name(data): data for data in contents},
-            )
+            built = [*contents, agent.build(item)]
+            fresh = {artifacts.name(data): data for data in contents}
             stands_for = plain.to_commit(
                 repo,
                 artifacts.name(built[-1]),
@@ -76,6 +73,7 @@ class Publisher:
         return PendingSend(tuple(built)) if unchanged else job.own(built)
 
     def verdict_records(self, words: tuple[UserTurn, ...], changed: bool) -> PendingSend:
+        """The records that test and audit the latest check-in."""
         job, record = self.job, self.job.record
         first = job.caller.state.run(job.run.conversation) or job.run
         # Another node can judge it only if the base was stored, which `create` does for a record open to any node.
@@ -120,7 +118,7 @@ class Publisher:
         saved = personal.environment(repo.root).test
         return test_command(repo, self.origin) if saved is None else saved.strip() or None
 
-    def _scan(self, commit: str) -> None:
+    def _refuse_credentials(self, commit: str) -> None:
         repo, secrets = self.job.caller.project, self.job.secrets
         if (
             commit != self.origin

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from onrecord import masking
 from onrecord.box import folders
+from onrecord.ledger import files
 from onrecord.ledger.base import Login
 from onrecord.turn import Receipt, Remark
 from onrecord.witness.report import UserTurn
@@ -40,9 +41,8 @@ class RunFolder:
         with suppress(BlockingIOError, FileNotFoundError):
             lock = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if os.path.samestat(
-                os.fstat(lock), path.stat()
-            ):  # its last holder did not just remove it
+            # Its last holder may have just removed it.
+            if os.path.samestat(os.fstat(lock), path.stat()):
                 return cls(path, lock)
         if lock is not None:
             os.close(lock)
@@ -53,29 +53,21 @@ class RunFolder:
         (self.path / _RESERVED).touch()
 
     def report(self, update: Receipt | Remark) -> None:
-        with (
-            suppress(OSError),
-            (self.path / "progress").open("ab") as file,
-        ):  # a full disk must not end the run here
-            file.write(
-                msgspec.json.encode(masking.mask_within(msgspec.to_builtins(update))) + b"\n"
-            )
+        """Add to what `Progress` reads."""
+        line = msgspec.json.encode(masking.mask_within(msgspec.to_builtins(update))) + b"\n"
+        # A full disk must not end the run here.
+        with suppress(OSError), (self.path / "progress").open("ab") as file:
+            file.write(line)
 
-    def keep(self, parcels: list[PendingSend]) -> None:
-        draft = self.path / "outbox.new"
-        with draft.open("wb") as file:
-            file.write(msgspec.msgpack.encode(parcels))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.rename(self.path / "outbox")
+    def keep(self, sends: list[PendingSend]) -> None:
+        """Save the response and what goes with it, in case this process ends before the hub is back."""
+        files.write_private(self.path / "outbox", msgspec.msgpack.encode(sends))
 
     def kept(self) -> list[PendingSend] | None:
         outbox = self.path / "outbox"
-        return (
-            msgspec.msgpack.decode(outbox.read_bytes(), type=list[PendingSend])
-            if outbox.exists()
-            else None
-        )
+        if not outbox.exists():
+            return None
+        return msgspec.msgpack.decode(outbox.read_bytes(), type=list[PendingSend])
 
     def release(self, *, clear: bool) -> None:
         if clear:
@@ -146,7 +138,7 @@ class Held:
         draft.rename(self._folder / name)
 
 
-def desks(node_folder: Path) -> list[str]:
+def runs_with_a_folder(node_folder: Path) -> list[str]:
     return [path.name for path in (node_folder / "runs").glob("*")]
 
 

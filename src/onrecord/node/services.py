@@ -15,6 +15,7 @@ from onrecord.ledger import artifacts
 from onrecord.node.job import Job
 from onrecord.node.publisher import Publisher
 from onrecord.tools import catalog, rpc, sending
+from onrecord.tools.caller import Caller
 from onrecord.tools.details import Details
 
 CALLS = 2000  # of one run, so that an agent cannot fill the ledger
@@ -98,15 +99,15 @@ class Toolbox:
                     "Change the project's files, then push.",
                 )
             comment = self._gated(wanted.comment) if wanted.comment else job.record.title
-            parcel = publisher.check_in(commit, comment, branch)
-            job.send(parcel)
+            pending = publisher.check_in(commit, comment, branch)
+            job.send(pending)
         return {
-            "checkin": artifacts.name(parcel.artifacts[-1]),
+            "checkin": artifacts.name(pending.artifacts[-1]),
             "branch": branch,
             "commit": publisher.commit,
         }
 
-    def _post(self, caller: Any, wanted: catalog.PostArguments) -> dict[str, str]:
+    def _post(self, caller: Caller, wanted: catalog.PostArguments) -> dict[str, str]:
         turn = self.turn()
         self.posts[turn] = self.posts.get(turn, 0) + 1
         if self.posts[turn] > _POSTS_PER_TURN:

@@ -4,23 +4,26 @@ import threading
 import time
 
 from onrecord.control.messages import Outcome
-from onrecord.control.table import Action, action_for, facts_that
+from onrecord.control.table import Action, Fact, action_for, facts_that
 from onrecord.node import enforcement
 from onrecord.node.job import Job
 
 
 def review(job: Job) -> None:
+    """End a live job, or wake it, if the table says so."""
     if job.deadline is None or job.ending:
         return
     run = job.caller.state.run(job.run.id) or job.run
     breach = enforcement.breach(job)
     facts = facts_that(
-        RUNNING_HERE=True,
-        ENDED=not run.open,
-        BREACHED=breach,
-        STOP_ASKED=run.stopped_by,
-        OVERDUE=time.monotonic() >= job.deadline,
-        HEARD=run.listens and job.upcoming(),
+        {
+            Fact.RUNNING_HERE: True,
+            Fact.ENDED: not run.open,
+            Fact.BREACHED: breach,
+            Fact.STOP_ASKED: run.stopped_by,
+            Fact.OVERDUE: time.monotonic() >= job.deadline,
+            Fact.HEARD: run.listens and job.upcoming(),
+        }
     )
     match action_for(facts):
         case Action.DROP:

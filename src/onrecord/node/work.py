@@ -85,9 +85,8 @@ def recover(job: Job) -> None:
 def _finish(job: Job, ending: Ending) -> None:
     """A standing node that went down while testing or auditing orders that verdict anew: nobody else could."""
     run, state = job.run, job.caller.state
-    went_down = ending.outcome is Outcome.LOST or (
-        ending.outcome is Outcome.STOPPED and job.site.closing.is_set()
-    )
+    shut_down = ending.outcome is Outcome.STOPPED and job.site.closing.is_set()
+    went_down = shut_down or ending.outcome is Outcome.LOST
     if went_down and job.site.standing and run.role is Role.NODE and not job.has_unsent:
         alike = [
             each

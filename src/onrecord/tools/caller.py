@@ -26,6 +26,12 @@ from onrecord.tools.keys import refuse_keys
 
 LOCAL_NODE = records.LOCAL_NODE
 _PLACE_NOTE = "onrecord-place"
+_KEYS_IN_HOME = (
+    *(".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials"),
+    *(".claude", ".claude.json", ".codex", ".gemini", ".copilot"),
+    *(".config/opencode", ".local/share/opencode"),
+)
+_MOVING_KEYS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME")  # variables that name a folder
 
 
 class Caller(Struct, frozen=True, kw_only=True):
@@ -79,26 +85,12 @@ class Caller(Struct, frozen=True, kw_only=True):
     @property
     def private(self) -> tuple[Path, ...]:
         """What no box may reach: ledgers, keys, and the git folder whose hooks run outside it."""
-        keys = (
-            ".ssh",
-            ".gnupg",
-            ".aws",
-            ".netrc",
-            ".git-credentials",
-            ".claude",
-            ".claude.json",
-            ".codex",
-        )
-        moved = (
-            Path(os.environ[name])
-            for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME")
-            if os.environ.get(name)
-        )
+        moved = (Path(os.environ[name]) for name in _MOVING_KEYS if os.environ.get(name))
         own = [self.repo.common] if self.repo else []
         return (
             self.folder,
             config.home(),
-            *(Path.home() / name for name in keys),
+            *(Path.home() / name for name in _KEYS_IN_HOME),
             *moved,
             *own,
             Path("/proc"),
@@ -229,9 +221,8 @@ def open_folder(folder: Path, repo: Repo | None = None, cwd: Path | None = None)
     )
     try:
         ledger.refresh()
-    except (
-        Unavailable
-    ) as error:  # what is already sealed can still be read; a write will say why it cannot
+    # What is already sealed can still be read; a write will say why it cannot.
+    except Unavailable as error:
         print(f"onrecord: showing what was last seen. {error}", file=sys.stderr)
     caller.index.catch_up()
     return caller

@@ -14,6 +14,8 @@ from onrecord.tools.caller import Caller
 from onrecord.tools.rpc import schema_of
 
 _LONGEST_DIFF = 200_000
+# What `show` gives a model: the latest turns and receipts, and characters of each output.
+_SHOWN_TURNS, _SHOWN_RECEIPTS, _SHOWN_OUTPUT = 20, 100, 600
 # Fields that one command fills in, and no model.
 _SET_BY = {"offer": "chat", "battery": "battery", "terminal": "claude"}
 _RECORD_FIELDS = {
@@ -161,10 +163,10 @@ def _show(caller: Caller, wanted: Named) -> show.RunView:
     return replace(
         view,
         gate=withheld(view.gate),
-        turns=tuple(replace(turn, gate=withheld(turn.gate)) for turn in view.turns[-20:]),
+        turns=tuple(replace(turn, gate=withheld(turn.gate)) for turn in view.turns[-_SHOWN_TURNS:]),
         receipts=tuple(
-            replace(receipt, output=text.cut(receipt.output, 600))
-            for receipt in view.receipts[-100:]
+            replace(receipt, output=text.cut(receipt.output, _SHOWN_OUTPUT))
+            for receipt in view.receipts[-_SHOWN_RECEIPTS:]
         ),
     )
 
@@ -211,7 +213,7 @@ TOOLS = (
         "status",
         "List the nodes with what they enforce, and the runs.",
         Listing,
-        lambda c, it: reading.status(c, it.limit),
+        lambda caller, it: reading.status(caller, it.limit),
     ),
     Tool(
         "queue",

@@ -21,12 +21,13 @@ from onrecord.tools import details, plain
 from onrecord.tools.caller import Caller
 
 BASE_BRANCH = "onrecord-bases"
+_SHORTEST_PREFIX = 4
 _FOLDER = "onrecord-commits"
 _EPOCH = {"GIT_AUTHOR_DATE": "@0 +0000", "GIT_COMMITTER_DATE": "@0 +0000"}
 
 
 def find_checkin(caller: Caller, prefix: str) -> CheckInRow | None:
-    name = caller.state.expand_checkin(prefix) if len(prefix) >= 4 else None
+    name = caller.state.expand_checkin(prefix) if len(prefix) >= _SHORTEST_PREFIX else None
     return caller.state.checkin(name) if name else None
 
 
@@ -75,12 +76,10 @@ def check_in(
     caller: Caller, base: str, commit: str, *, branch: str, comment: str, parent: str | None = None
 ) -> list[bytes]:
     """The artifacts that store base..commit. The check-in is the last."""
-    contents = {
-        f"{base}..{commit}.patch": b""
-        if base == commit
-        else _bounded(real.patch(caller.project, base, commit))
-    }
+    patch = f"{base}..{commit}.patch"
+    contents = {patch: b""}
     if base != commit:
+        contents[patch] = _bounded(real.patch(caller.project, base, commit))
         contents[f"{commit}.bundle"] = bundles.bundle(caller.project, commit, [base])
         contents |= _parts(caller.project, commit, base)
     return _manifest(caller, contents, branch, comment, parent)

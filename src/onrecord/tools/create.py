@@ -68,31 +68,36 @@ def create(
         if commit and record.node != LOCAL_NODE and not caller.run:
             keys.refuse_in_tree(caller.project, commit)
             stored = [] if dry_run else code.store_base(caller, commit)
-            warnings += [_PERMANENT] * dirty
-    if not record.restrict.no_password and not (record.judges or record.runner == "witness"):
-        warnings.append(
-            f"Without `no_password` the agent holds a Fossil login, and its only limits are the capabilities "
-            f"{record.capabilities!r}."
-        )
+            if dirty:
+                warnings.append(_PERMANENT)
+    warnings += _login_warnings(record)
     message = caller.compose(
         f"Run {record.runner}: {record.title}",
         Order(msgspec.to_builtins(record)),
         caller.run.place if caller.run else None,
     )
-    name = None if dry_run else caller.send(*stored, message)
-    if name and caller.repo and not caller.run:
-        worktrees.note_start(caller.repo, name)
-    if (
-        name
-        and record.offer
-        and not caller.state.run(name)
-        and (ignored := caller.state.event(name))
-    ):
-        offers.check(
-            caller.state, record, caller.user, ignored.time
-        )  # something else was sealed first
-        raise BadInput(ignored.text)
+    name = None if dry_run else _send(caller, record, *stored, message)
     return Created(name, record, tuple(warnings))
+
+
+def _send(caller: Caller, record: Record, *built: bytes) -> str:
+    name = caller.send(*built)
+    if caller.repo and not caller.run:
+        worktrees.note_start(caller.repo, name)
+    if record.offer and not caller.state.run(name) and (ignored := caller.state.event(name)):
+        # Something that ended the offer was sealed first.
+        offers.check(caller.state, record, caller.user, ignored.time)
+        raise BadInput(ignored.text)
+    return name
+
+
+def _login_warnings(record: Record) -> list[str]:
+    if record.restrict.no_password or record.judges or record.runner == "witness":
+        return []
+    return [
+        "Without `no_password` the agent holds a Fossil login, and its only limits are the capabilities "
+        f"{record.capabilities!r}."
+    ]
 
 
 def masking_warnings(*given: object) -> tuple[str, ...]:
@@ -128,10 +133,10 @@ def _check_nodes(nodes: dict[str, NodeStatement], record: Record) -> list[str]:
 
 def _check_readable(caller: Caller, record: Record) -> None:
     """An agent may not have another run read a check-in that it could not read itself."""
+    if caller.run is None:
+        return
     asked = record.objective.checkin if isinstance(record.objective, FileObjective) else None
-    for name in (
-        {record.base, record.judges, asked} - {caller.run.record.base} if caller.run else ()
-    ):
+    for name in {record.base, record.judges, asked} - {caller.run.record.base}:
         if name:
             reading.find_checkin(caller, name)
 

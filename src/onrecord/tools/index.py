@@ -57,9 +57,8 @@ class Index:
         traces.remove(self.path.parent, (run for each in known for run in each.related), self.path)
         with state.writing():
             state.clear()
-            while (
-                state.position() != self.ledger.head()
-            ):  # at once, or others would read half a state
+            # In one transaction, or others would read half a state.
+            while state.position() != self.ledger.head():
                 self._take_batch(state)
         if state.compact():
             state.note_redactions(len(known))
@@ -77,9 +76,10 @@ class Index:
             return
         for number, arrival in enumerate(self.ledger.read(cursor), 1):
             fold.apply(state, arrival)
-            reached = arrival.position if number == _BATCH else max(reached, arrival.position)
             if number == _BATCH:  # let other processes in
+                reached = arrival.position
                 break
+            reached = max(reached, arrival.position)
         state.move_to(reached)
 
     def _connect(self) -> State:

@@ -5,24 +5,17 @@ from collections.abc import Iterable
 
 from onrecord import text
 from onrecord.box.workspace import parts
+from onrecord.environment import MODEL_KEYS
 from onrecord.errors import BadInput
 from onrecord.git import Repo
 
 SHORTEST = 8  # a shorter one would match innocent text
-_SHORTEST_ISSUED = (
-    20  # a shorter one that a project holds is a placeholder, as local model servers take
-)
-_VARIABLES = (
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-    "OPENAI_API_KEY",
-    "CODEX_API_KEY",
-    "GEMINI_API_KEY",
-    "COPILOT_PROVIDER_API_KEY",
-    "COPILOT_PROVIDER_BEARER_TOKEN",
-    "ONRECORD_PASSWORD",
-)
+# A shorter key that a project holds is a placeholder, as local model servers take.
+_SHORTEST_ISSUED = 20
+# Custom headers often hold no secret, and a project's own settings may set the same ones.
+_VARIABLES = [
+    name for name in (*MODEL_KEYS, "ONRECORD_PASSWORD") if name != "ANTHROPIC_CUSTOM_HEADERS"
+]
 
 
 def held() -> dict[str, str]:
@@ -71,7 +64,6 @@ def _in_own_commits(repo: Repo, base: str, commit: str, secrets: Iterable[str]) 
 
 
 def _file_with(repo: Repo, commit: str, key: str) -> str | None:
-    names = repo.attempt(
-        "grep", "-lzF", "-f", "-", commit, "--", stdin=os.fsencode(key)
-    )  # not where `ps` shows it
+    # The key goes in on standard input, where `ps` does not show it.
+    names = repo.attempt("grep", "-lzF", "-f", "-", commit, "--", stdin=os.fsencode(key))
     return names.split(b"\0")[0].partition(b":")[2].decode(errors="replace") if names else None

@@ -41,6 +41,7 @@ def stop(caller: Caller, name: str | None = None) -> str:
 
 
 def give_up(caller: Caller, run: Run, grace: float) -> None:
+    """As an admin, answer `lost` for a run that is more than `grace` seconds past its wall."""
     if run.started and time.time() > run.started + run.record.budget.seconds + grace:
         reason = f"The node {run.node} gave no answer within the run's wall."
         caller.tell(
@@ -86,9 +87,8 @@ def say(
 def post(caller: Caller, words: str, thread: str | None = None) -> str:
     """Post to whoever hears the caller. An agent's post goes in its own thread unless it names another."""
     records.check_request(words)
-    place = (
-        reading.find_place(caller, thread) if thread else caller.run.place if caller.run else None
-    )
+    own = caller.run.place if caller.run else None
+    place = reading.find_place(caller, thread) if thread else own
     return caller.tell(words, Speech(text=words), place)
 
 
@@ -119,13 +119,12 @@ def push(
         raise BadInput(
             f"Nothing has changed since check-in {short(tip.hash)}.", "Change something, then push."
         )
-    start = (
-        repo.commit(base)
-        if base
-        else head
-        if commit != head
-        else repo.resolve("HEAD^") or code.empty_commit(repo)
-    )
+    if base:
+        start = repo.commit(base)
+    elif commit != head:
+        start = head
+    else:
+        start = repo.resolve("HEAD^") or code.empty_commit(repo)
     keys.refuse_keys(comment or "")
     for stored_commit in {start, commit}:
         keys.refuse_in_tree(repo, stored_commit)

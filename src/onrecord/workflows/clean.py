@@ -12,7 +12,7 @@ from onrecord.box.environment import cache
 from onrecord.box.landing import transaction
 from onrecord.box.workspace import clean_checkouts
 from onrecord.node import local
-from onrecord.node.run_folder import RunFolder, desks
+from onrecord.node.run_folder import RunFolder, runs_with_a_folder
 from onrecord.tools import branches, decisions, reading
 from onrecord.tools.caller import Caller
 
@@ -86,9 +86,9 @@ def _copies(caller: Caller) -> Iterator[_Leftover]:
     homes = (home for home in node.glob("homes/*") if _is_decided(caller, home.name))
     for path in (*homes, *node.glob("trash/*")):
         yield _Leftover(path, partial(folders.remove, path))
-    for name in desks(node):
+    for name in runs_with_a_folder(node):
         if (run := caller.state.run(name)) and not run.open:
-            yield _Leftover(node / "runs" / name, partial(_clear_desk, node, name))
+            yield _Leftover(node / "runs" / name, partial(_clear_run_folder, node, name))
 
 
 def _typed_values(caller: Caller) -> Iterator[_Leftover]:
@@ -105,9 +105,9 @@ def _typed_values(caller: Caller) -> Iterator[_Leftover]:
     return (_Leftover(path, path.unlink) for path in files if path.name in used - needed)
 
 
-def _clear_desk(node: Path, run: str) -> None:
-    if desk := RunFolder.take(node, run):
-        desk.release(clear=True)
+def _clear_run_folder(node: Path, run: str) -> None:
+    if folder := RunFolder.take(node, run):
+        folder.release(clear=True)
 
 
 def _old_accepts(caller: Caller) -> Iterator[_Leftover]:

@@ -34,9 +34,9 @@ def mount(lower: Path, upper: Path, root: Path) -> Layer:
 
     try:
         os.setxattr(work, "user.onrecord", b"")  # without these, a removed folder cannot come back
-        with _keeper() as keeper:
-            assert keeper.stdout
-            process = Path("/proc", str(int(keeper.stdout.readline())))
+        with _namespace_holder() as holder:
+            assert holder.stdout
+            process = Path("/proc", str(int(holder.stdout.readline())))
             namespace = os.open(process / "ns/mnt", os.O_RDONLY)
             try:
                 subprocess.run(["/bin/false"], preexec_fn=overlay, check=True)
@@ -56,7 +56,7 @@ def unmount(layer: Layer) -> None:
     os.close(layer.namespace)
 
 
-def _keeper() -> "subprocess.Popen[bytes]":
+def _namespace_holder() -> "subprocess.Popen[bytes]":
     """Bubblewrap makes the namespaces, since some systems allow that to no other program. It ends with its input."""
     whole_machine = [support.bubblewrap(), "--unshare-user", "--dev-bind", "/", "/"]
     return subprocess.Popen(

@@ -10,7 +10,8 @@ from onrecord.control.state import CheckInKind, CheckInRow, State, short
 from onrecord.ledger.arrivals import CheckIn, Role, Tags
 from onrecord.ledger.verdict import AUDITED, CI, Verdict
 
-_LONGEST_VERDICT = 200
+_LONGEST_VERDICT, _LONGEST_COMMENT, _LONGEST_EVENT = 200, 2000, 400  # characters
+_TAGS_SHOWN = 5  # in an event
 _MOST_FILES = 2  # of a check-in that holds a commit, besides its parts
 _BUNDLE = re.compile(r"onrecord-commits/([0-9a-f]{40,64})\.bundle")
 _PARTS = re.compile(r"onrecord-commits/[0-9a-f]{40,64}\.parts")
@@ -28,7 +29,7 @@ def check_in(entry: Folding, checkin: CheckIn) -> None:
         sender=entry.sender,
         kind=CheckInKind.PLAIN,
         branch=checkin.branch or (parent.branch if parent else "trunk"),
-        comment=text.cut(checkin.comment, 2000),
+        comment=text.cut(checkin.comment, _LONGEST_COMMENT),
         parent=checkin.parents[0] if checkin.parents else None,
         run=run.conversation if run else None,
         waiting=bool(checkin.files),
@@ -39,12 +40,8 @@ def check_in(entry: Folding, checkin: CheckIn) -> None:
     if len(names) > _MOST_FILES:
         names = []
     if patch := next(filter(None, map(_PATCH.fullmatch, names)), None):
-        row.kind, row.base, row.commit, row.waiting = (
-            CheckInKind.COMMIT,
-            patch[1],
-            patch[2],
-            patch[1] != patch[2],
-        )
+        row.kind, row.base, row.commit = CheckInKind.COMMIT, patch[1], patch[2]
+        row.waiting = row.base != row.commit
     elif len(names) == 1 and (bundle := _BUNDLE.fullmatch(names[0])):
         row.kind, row.commit, row.waiting = CheckInKind.BASE, bundle[1], False
     state.save_checkin(row)
@@ -61,9 +58,13 @@ def tags(entry: Folding, item: Tags) -> None:
                 tag.name, text.cut(tag.value, _LONGEST_VERDICT), entry.sender, entry.role
             )
             entry.state.add_verdict(tag.target, entry.arrival.position, given)
-    said = ", ".join(f"{tag.name}={tag.value} on {short(tag.target)}" for tag in item.tags[:5])
+    said = ", ".join(
+        f"{tag.name}={tag.value} on {short(tag.target)}" for tag in item.tags[:_TAGS_SHOWN]
+    )
     target = entry.state.checkin(item.tags[0].target) if item.tags else None
-    entry.log("tag", text.cut(said, 400), entry.state.run(target.run or "") if target else None)
+    entry.log(
+        "tag", text.cut(said, _LONGEST_EVENT), entry.state.run(target.run or "") if target else None
+    )
 
 
 def close(state: State, name: str | None) -> None:

@@ -25,6 +25,7 @@ from onrecord.errors import BadInput, Denied, OnrecordError
 from onrecord.ledger.arrivals import Role
 
 _LONGEST_TITLE = 120
+_REASON_SHOWN, _REPLY_SHOWN = 1000, 2000  # characters, in an event
 
 
 def record(entry: Posted, order: Order) -> None:
@@ -91,14 +92,11 @@ def response(entry: Folding, sent: Response) -> None:
         run.ended = entry.time
     _save(state, run)
     if sent.outcome is Outcome.LOST:
-        for queued in state.open_runs(
-            run.conversation
-        ):  # it may have been delivered, and nothing runs twice
-            _save(
-                state,
-                replace(queued, fault="The run was lost while this turn waited. Say it again."),
-            )
-    entry.log(sent.outcome, text.cut(sent.reason, 1000) or run.record.title, run)
+        # A waiting turn may have been delivered, and nothing runs twice.
+        fault = "The run was lost while this turn waited. Say it again."
+        for queued in state.open_runs(run.conversation):
+            _save(state, replace(queued, fault=fault))
+    entry.log(sent.outcome, text.cut(sent.reason, _REASON_SHOWN) or run.record.title, run)
 
 
 def hand_back(entry: Folding, sent: HandBack) -> None:
@@ -139,7 +137,7 @@ def turn(entry: Folding, end: TurnEnd) -> None:
         state.save_checkin(replace(checkin, run=run.conversation, waiting=end.commit is not None))
         changed |= {"checkin": checkin.hash, "commit": end.commit, "decision": None}
     _summarise(state, run.conversation, **changed)
-    entry.log("violation" if end.unbacked else "turn", text.cut(end.reply, 2000), run)
+    entry.log("violation" if end.unbacked else "turn", text.cut(end.reply, _REPLY_SHOWN), run)
 
 
 def _entitle(state: State, conversation: str, title: str) -> None:
@@ -164,14 +162,16 @@ def decision(entry: Posted, sent: Decision) -> None:
         _take_back(entry, run, summary, sent)
         return
     checkins.close(state, sent.checkin)
-    changed: dict[str, object] = (
-        {"accepted": summary.accepted | {entry.sender: sent.checkin}} if sent.accepted else {}
-    )
+    changed: dict[str, object] = {}
+    if sent.accepted:
+        changed["accepted"] = summary.accepted | {entry.sender: sent.checkin}
     if sent.checkin in (None, summary.checkin):  # not one that a later turn overtook
         changed["decision"] = sent
     _summarise(state, run.conversation, **changed)
     despite = f" Overridden: {' '.join(sent.overridden)} {sent.reason}" if sent.overridden else ""
-    kind = "discard" if not sent.accepted else "override" if sent.overridden else "accept"
+    kind = "discard"
+    if sent.accepted:
+        kind = "override" if sent.overridden else "accept"
     entry.log(kind, run.record.title + despite.rstrip(), run)
 
 
@@ -193,6 +193,7 @@ def _take_back(entry: Posted, run: Run, summary: Summary, sent: Decision) -> Non
 
 
 def _counts(entry: Folding, run: Run, sent: Response) -> bool:
+    """Whether a response to an open run is one that its sender may give now."""
     if entry.role is Role.ADMIN:
         if run.started is None or entry.time < run.started + run.record.budget.seconds:
             raise Denied(
