@@ -26,7 +26,7 @@ def owner(inside):
 
 def look(node, times):
     for _ in range(times):
-        node.site.wake.set()
+        node.context.wake.set()
         node.tick()
 
 
@@ -78,7 +78,7 @@ def test_a_standing_node_orders_anew_the_verdict_that_its_crash_cut_off(owner):
     cut_off = node.caller.tell("Test", Order(RECORD | {"judges": checkin}))
     node.caller.tell(
         "Started",
-        Response(run=cut_off, outcome=Outcome.STARTED, claim="c", instance=node.site.instance),
+        Response(run=cut_off, outcome=Outcome.STARTED, claim="c", instance=node.context.instance),
     )
     wait_for(lambda: node.tick() or owner.state.verdicts(checkin))
     node.close("")

@@ -4,7 +4,7 @@ from onrecord.advice import advise
 from onrecord.gate.result import GateVerdict
 from onrecord.ledger.arrivals import Role
 from onrecord.testresults import TestChanges, TestRun, TestVerdict
-from onrecord.tools.acceptance import Evidence, doubts, refusals
+from onrecord.tools.acceptance import Grounds, doubts, refusals
 from onrecord.verdicts import Verdict
 
 AUDITED = Verdict("audited", "PASS", "n1", Role.NODE)
@@ -18,7 +18,7 @@ def advice(result="pass", exit_code=0, base=None, changes=FINE, also=(), **more)
         changes,
     )
     given = (Verdict("ci", result, "n1", Role.NODE), AUDITED, *also)
-    evidence = Evidence(verdicts=given, tests=tests, **more)
+    evidence = Grounds(verdicts=given, tests=tests, **more)
     return advise(refusals(evidence), doubts(evidence), tests)
 
 

@@ -18,7 +18,7 @@ from onrecord.tools import reading
 from onrecord.tools.details import Details
 from onrecord.tools.show import show
 from onrecord.web import share
-from onrecord.witness.report import Outcome, Report, Requirement, RuleFinding, WitnessVerdict
+from onrecord.witness.report import ModelRequirement, Outcome, Report, RuleFinding, WitnessVerdict
 from onrecord.workflows import sampling
 from onrecord.workflows.loop import store
 from onrecord.workflows.loop.definition import LoopDefinition
@@ -220,7 +220,7 @@ def test_the_first_screen_has_the_advice_then_the_tests_then_the_requirements(pa
     report = Report(
         verdict=WitnessVerdict.BLOCK,
         rule_findings=(rule,),
-        requirements=tuple(Requirement(turn=1, quote=q, status=it) for q, it in asked.items()),
+        requirements=tuple(ModelRequirement(turn=1, quote=q, status=it) for q, it in asked.items()),
     )
     tests = TestChanges(broken=("test_sub",), fixed=("test_add",), causes={"test_sub": "5 != -1"})
     said = replace(

@@ -17,8 +17,8 @@ from onrecord.tools.show import show
 from onrecord.turn import Kind, Receipt
 from onrecord.web import share, violations
 from onrecord.web.pages import ROWS
+from onrecord.witness.report import ModelRequirement, UserTurn
 from onrecord.witness.report import Outcome as Met
-from onrecord.witness.report import Requirement, UserTurn
 from onrecord.workflows import scribe
 from onrecord.workflows.chat.transcript import Transcript
 from onrecord.workflows.loop import store
@@ -79,7 +79,7 @@ def test_markup_stays_text_everywhere(site, owner, writer, project):
     report = replace(
         blocked(file, 1, markup("quote"), markup("message")),
         unchecked=(markup("gap"),),
-        requirements=(Requirement(turn=1, quote=markup("asked"), status=Met.UNMET),),
+        requirements=(ModelRequirement(turn=1, quote=markup("asked"), status=Met.UNMET),),
     )
     tests = TestChanges(broken=(markup("test"),), causes={markup("test"): markup("cause")})
     run = changed(writer, project, {file: markup("content") + "\n"}, said, report, tests=tests)

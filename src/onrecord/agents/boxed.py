@@ -32,11 +32,11 @@ TOOLS_URL = f"http://127.0.0.1:{TOOLS_PORT}/mcp"
 STOPPED = "The run was stopped before it had finished."
 
 
-class Ended(Exception):
+class TurnEnded(Exception):
     """The turn cannot go on. Says why, and the next step."""
 
 
-class OverBudget(Ended):
+class OverBudget(TurnEnded):
     pass
 
 
@@ -131,7 +131,7 @@ class Boxed:
         try:
             self.check_killed()
             draft = self.turn(text.well_formed(request))
-        except (Ended, OnrecordError) as early:
+        except (TurnEnded, OnrecordError) as early:
             ended = early
             self._cut_short()
         return Answer(
@@ -172,7 +172,7 @@ class Boxed:
 
     def check_killed(self) -> None:
         if self.breach or self.killed.is_set():
-            raise Ended(self.breach or STOPPED)
+            raise TurnEnded(self.breach or STOPPED)
 
     def note(self, receipt: Receipt) -> None:
         """Keep a new or changed receipt, and pass it on."""
@@ -184,7 +184,9 @@ class Boxed:
             self.on_receipt(receipt)
         self._shown.add(receipt.id)
         if len(self._shown) >= limits.RECEIPTS and receipt.state is State.RUNNING:
-            raise Ended(f"The agent made {limits.RECEIPTS:,} calls in one turn, and was stopped.")
+            raise TurnEnded(
+                f"The agent made {limits.RECEIPTS:,} calls in one turn, and was stopped."
+            )
 
     def remark(self, said: str) -> None:
         if self.launch.on_remark and said.strip():

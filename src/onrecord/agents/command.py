@@ -2,7 +2,7 @@
 
 import uuid
 
-from onrecord.agents.boxed import TOOLS_URL, Boxed, Ended
+from onrecord.agents.boxed import TOOLS_URL, Boxed, TurnEnded
 from onrecord.agents.shell import observe
 from onrecord.turn import Kind, Receipt, Source, State
 
@@ -25,5 +25,5 @@ class Runner(Boxed):
             self.kill()
             self.check_killed()
         if ended.exit_code:
-            raise Ended(f"The command exited with status {ended.exit_code}.")
+            raise TurnEnded(f"The command exited with status {ended.exit_code}.")
         return ""

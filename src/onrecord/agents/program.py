@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from onrecord import text
 from onrecord.agents import endpoint, mcp_servers
-from onrecord.agents.boxed import Boxed, Ended
+from onrecord.agents.boxed import Boxed, TurnEnded
 from onrecord.agents.home import PROGRAMS, Home
 from onrecord.agents.lines import Lines
 from onrecord.agents.session import Launch
@@ -154,18 +154,18 @@ class Program(Boxed):
         if refusal := self.endpoint.gives_up(
             attempt, *self._cause(status, detail), wait, self.has_answered
         ):
-            raise Ended(refusal)
+            raise TurnEnded(refusal)
         if (
             not wait and status in endpoint.BUSY
         ):  # it may be heeding a Retry-After without saying so
             wait = endpoint.LONGEST_WAIT
         self._answer_by = time.monotonic() + wait + self.timeout
 
-    def failed(self, status: int | None, said: str) -> Ended:
+    def failed(self, status: int | None, said: str) -> TurnEnded:
         """The program has given up, because of its model or for a reason of its own."""
         if status or self.box.model_status not in (None, 200):
-            return Ended(self.endpoint.failure(*self._cause(status, said)))
-        return Ended(f"{self.title} could not go on: {text.one_line(said, 400)}")
+            return TurnEnded(self.endpoint.failure(*self._cause(status, said)))
+        return TurnEnded(f"{self.title} could not go on: {text.one_line(said, 400)}")
 
     def _cause(self, status: int | None, detail: str) -> tuple[int | None, str]:
         """The proxy knows best: it answers 502 itself for an endpoint that it cannot reach."""
@@ -193,7 +193,7 @@ class Program(Boxed):
                     and self.box.model_status != 200
                     and time.monotonic() > self._answer_by
                 ):
-                    raise Ended(self.endpoint.silence(self.timeout))
+                    raise TurnEnded(self.endpoint.silence(self.timeout))
             elif event := self._decode(line):
                 yield event
 
@@ -214,7 +214,7 @@ class Program(Boxed):
         self.calls.complete &= not line.startswith(b"{")
         return None
 
-    def _crashed(self) -> Ended:
+    def _crashed(self) -> TurnEnded:
         deadline = time.monotonic() + 1
         while (status := self._process.poll()) is None and time.monotonic() < deadline:
             time.sleep(0.01)
@@ -222,10 +222,10 @@ class Program(Boxed):
         if (
             self.has_answered
         ):  # its stderr may now quote the model, and an error does not pass the gate
-            return Ended(f"{ended}. A command may have killed it, or memory ran out.")
+            return TurnEnded(f"{ended}. A command may have killed it, or memory ran out.")
         said = text.one_line(
             self._lines.errors.decode(errors="replace").strip()[-400:], 400
         ).rstrip(".")
-        return Ended(
+        return TurnEnded(
             f"{ended}{said and ': '}{said}. Check that `{self.name} --version` works, and update it."
         )

@@ -85,7 +85,7 @@ class HostRequest(Struct, frozen=True):
     count: int = 1
 
 
-class Extras(Struct, frozen=True, kw_only=True):
+class CommandGrants(Struct, frozen=True, kw_only=True):
     """What one command of a box has, and the others cannot reach."""
 
     mounts: tuple[Mount, ...] = ()  # on top of the plan's; no command may be able to move a source

@@ -59,9 +59,13 @@ class Budget(Struct, frozen=True, forbid_unknown_fields=True):
     def seconds(self) -> float:
         return spelling.seconds(self.wall)
 
-    def size(self, name: str) -> int | None:
-        amount = getattr(self, name)
-        return None if amount is None else spelling.size(amount)
+    @property
+    def disk_bytes(self) -> int | None:
+        return None if self.disk is None else spelling.size(self.disk)
+
+    @property
+    def memory_bytes(self) -> int | None:
+        return None if self.memory is None else spelling.size(self.memory)
 
 
 class FileObjective(Struct, frozen=True, forbid_unknown_fields=True):
@@ -185,8 +189,8 @@ def read(fields: Mapping[str, Any]) -> Record:
         budget=replace(
             budget,
             wall=spelling.duration(budget.seconds),
-            disk=budget.size("disk"),
-            memory=budget.size("memory"),
+            disk=budget.disk_bytes,
+            memory=budget.memory_bytes,
         ),
     )
 

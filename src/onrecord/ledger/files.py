@@ -60,9 +60,8 @@ def locked(folder: Path) -> Iterator[None]:
             try:
                 yield
             finally:
-                fcntl.flock(
-                    handle, fcntl.LOCK_UN
-                )  # closing is not enough if a forked child shares the handle
+                # Closing is not enough if a forked child shares the handle.
+                fcntl.flock(handle, fcntl.LOCK_UN)
         finally:
             os.close(handle)
 

@@ -66,7 +66,7 @@ def opened(job: Job) -> Iterator["Conversation"]:
     """A job's conversation, with a private copy of the project as its last turn left it."""
     history = History(job.caller, job.run)
     recipe = recipes.for_work(job, history.origin)
-    folder, trash = job.desk.path / "work", job.site.folder / "trash"
+    folder, trash = job.folder.path / "work", job.context.folder / "trash"
     with recipe.prepare(history.start, folder=folder, trash=trash) as ready:
         job.detach_box()
         job.guard_secrets(*ready.secrets)
@@ -120,7 +120,7 @@ class Conversation:
             job.attach_box(session)
             if self.record.runner in agents.PROGRAMS:
                 _load_the_judges()
-            if job.ending and job.site.standing and job.site.closing.is_set():
+            if job.ending and job.context.standing and job.context.closing.is_set():
                 return job.ending  # nothing was asked of it, so it is handed back
             job.begun = True
             while True:
@@ -162,7 +162,7 @@ class Conversation:
     def on_receipt(self, receipt: Receipt) -> None:
         """Count a call as this turn's, and show it to whoever is following the run."""
         adopted = self._adopt(receipt)
-        self.job.desk.report(replace(adopted, output=text.cut(adopted.output, _LIVE_OUTPUT)))
+        self.job.folder.report(replace(adopted, output=text.cut(adopted.output, _LIVE_OUTPUT)))
 
     def has_loose_ends(self) -> bool:
         """Whether anything was called or changed since the last turn closed."""
@@ -269,7 +269,7 @@ class Conversation:
         )
         if len(self._remarks) < _REMARKS:
             self._remarks.append(remark)
-            self.job.desk.report(remark)
+            self.job.folder.report(remark)
 
     def _interjection(self) -> str | None:
         """The next delivery, if it is words. A check-in is something to work on, and gets a turn of its own."""
@@ -356,7 +356,7 @@ class Conversation:
     def _observe(self, result: Collected) -> Observed:
         last = self.history.turns[-1] if self.history.turns else Details()
         return Observed(
-            root=str(self.job.site.mount),
+            root=str(self.job.context.mount),
             changes=real.changes(self.repo, self._previous, result.commit),
             earlier_changes=last.changes,
             commits=tuple(dict.fromkeys((*last.commits, *result.commits))),

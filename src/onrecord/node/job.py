@@ -76,8 +76,8 @@ class Killable(Protocol):
 
 
 class Job:
-    def __init__(self, site: NodeContext, run: Run, desk: RunFolder) -> None:
-        self.site, self.run, self.desk, self.caller = site, run, desk, site.caller
+    def __init__(self, context: NodeContext, run: Run, folder: RunFolder) -> None:
+        self.context, self.run, self.folder, self.caller = context, run, folder, context.caller
         self.record = run.record
         self.claim = os.urandom(12).hex()
         self.deadline: float | None = None  # on the monotonic clock, once the claim has won
@@ -126,14 +126,14 @@ class Job:
 
     def start(self) -> bool:
         """Claim the record. True if this job is the one to run it."""
-        claim = self.response(Outcome.STARTED, instance=self.site.instance)
+        claim = self.response(Outcome.STARTED, instance=self.context.instance)
         self.send(PendingSend((claim,)))
         if (event := self.caller.state.event(artifacts.name(claim))) and event.kind == "ignored":
             raise Denied(event.text, ENLIST)
         sealed = self.caller.state.run(self.run.id)
         # The claim was void, as when the hub's clock says that the record has lapsed.
         if sealed and sealed.outcome is None:
-            self.site.closing.wait(1)
+            self.context.closing.wait(1)
         if sealed is None or sealed.claim != self.claim or not sealed.open:
             return False
         self.run, self.deadline = sealed, time.monotonic() + self.record.budget.seconds
@@ -240,7 +240,7 @@ class Job:
     def deliver(self, last: list[PendingSend]) -> None:
         """Send a job's last messages. They are saved first if the hub is away."""
         try:
-            self.send(*last, on_absence=lambda: self.desk.keep(last))
+            self.send(*last, on_absence=lambda: self.folder.keep(last))
         except Denied as error:  # the run's own user may not write its verdict, and never will
             self.send(PendingSend((self.response(Outcome.FAILED, reason=str(error)),)))
         if self.caller.hub and self.run.account:
@@ -257,10 +257,10 @@ class Job:
                         with suppress(OSError):
                             on_absence()
                             on_absence = None
-                    if not self.site.standing or self.site.closing.wait(_RETRY_SECONDS):
+                    if not self.context.standing or self.context.closing.wait(_RETRY_SECONDS):
                         raise
         self.caller.index.catch_up()
-        self.site.wake.set()
+        self.context.wake.set()
 
     def response(self, outcome: Outcome, **fields: object) -> bytes:
         message = replace(Response(run=self.run.id, outcome=outcome, claim=self.claim), **fields)

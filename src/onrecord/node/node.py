@@ -57,7 +57,7 @@ class Node:
         folder.mkdir(mode=0o700, exist_ok=True)
         self.caller, self.task, self.slots, self.log = caller, task, slots, log
         self.only = None if only is None else set(only)
-        self.site = NodeContext(
+        self.context = NodeContext(
             caller=caller,
             folder=folder,
             instance=_instance(folder),
@@ -82,9 +82,9 @@ class Node:
         """What this node enforces and can run."""
         if self.statement is None:
             known = self.caller.state.nodes().get(self.caller.user)
-            slots = known.slots if known and not self.site.standing else self.slots
+            slots = known.slots if known and not self.context.standing else self.slots
             self.statement = enforcement.statement(
-                self.caller, slots, None if self.site.standing else known
+                self.caller, slots, None if self.context.standing else known
             )
         return self.statement
 
@@ -100,13 +100,13 @@ class Node:
 
     def _has_been_quiet(self) -> bool:
         # The hub dates a message, and its clock may be behind ours, so our own clock bounds the rate.
-        if not self.site.standing or time.monotonic() < self._repeated + QUIET_SECONDS:
+        if not self.context.standing or time.monotonic() < self._repeated + QUIET_SECONDS:
             return False
         return time.time() > (self.caller.state.last_seen(self.caller.user) or 0) + QUIET_SECONDS
 
     def reserve(self, run: str) -> None:
         """Keep a record that is about to be sent from the other processes of this node."""
-        if taken := RunFolder.take(self.site.folder, run):
+        if taken := RunFolder.take(self.context.folder, run):
             taken.reserve()
             self._reservations[run] = taken
         self.take(run)
@@ -127,7 +127,7 @@ class Node:
         self._once = True
         while not (stop.is_set() or self._won or self.errors):
             launched = self._launched
-            self.site.wake.set()
+            self.context.wake.set()
             self.tick()  # with nothing in hand, an absent hub is an error
             if self._launched == launched:
                 break
@@ -151,12 +151,12 @@ class Node:
         self._trouble = trouble
 
     def wait(self) -> None:
-        self.site.wake.wait(self.caller.ledger.poll_seconds)
+        self.context.wake.wait(self.caller.ledger.poll_seconds)
 
     def tick(self) -> None:
         """Catch up with the ledger, and act if anything may have changed."""
-        woken = self.site.wake.is_set()
-        self.site.wake.clear()
+        woken = self.context.wake.is_set()
+        self.context.wake.clear()
         try:
             position = self.caller.sync()
         except Unavailable:
@@ -167,7 +167,7 @@ class Node:
             self._position, self._looked = position, time.monotonic()
 
     def stop_claiming(self) -> None:
-        self.site.closing.set()
+        self.context.closing.set()
 
     def end_jobs(self, reason: str) -> None:
         for job in list(self.jobs.values()):
@@ -177,8 +177,8 @@ class Node:
         self.stop_claiming()
         self.end_jobs(reason)
         while self.jobs:
-            self.site.wake.wait(0.05)
-            self.site.wake.clear()
+            self.context.wake.wait(0.05)
+            self.context.wake.clear()
         while self._reservations:
             self._reservations.popitem()[1].release(clear=True)
 
@@ -192,7 +192,7 @@ class Node:
         # Each of its answers would be a message that needs an answer.
         if known and known.role is not Role.NODE:
             raise Denied(f"{self.caller.user} is not a node's account.", ENLIST)
-        if self.site.standing:
+        if self.context.standing:
             self.announce()
         self._recover()
         for run in self.caller.state.runs_to_answer(time.time()):
@@ -201,7 +201,7 @@ class Node:
             self._claim(self.task)
         self._answers.to_ignored_messages()
         if self._answers.send():
-            self.site.wake.set()
+            self.context.wake.set()
 
     def _claim(self, task: Task) -> None:
         busy = [bool(job.record.judges) for job in list(self.jobs.values())]
@@ -211,11 +211,11 @@ class Node:
         ready = list(islice(self._ready(with_room), _WINDOW + self.slots))
         if len(self.caller.state.nodes()) > 1:
             ready.sort(
-                key=lambda run: hashlib.sha256((self.site.instance + run.id).encode()).digest()
+                key=lambda run: hashlib.sha256((self.context.instance + run.id).encode()).digest()
             )
         for run in ready:
             judges = bool(run.record.judges)
-            if self.site.closing.is_set() or (self._once and (self.jobs or self._won)):
+            if self.context.closing.is_set() or (self._once and (self.jobs or self._won)):
                 return
             if free[judges] > 0 and self._launch(run, partial(work.perform, task=task)):
                 free[judges] -= 1
@@ -267,7 +267,7 @@ class Node:
     def _recover(self) -> None:
         live = self.caller.state.live_runs()
         for run in live:
-            mine = (run.node, run.instance) == (self.caller.user, self.site.instance)
+            mine = (run.node, run.instance) == (self.caller.user, self.context.instance)
             facts = facts_that({Fact.ABANDONED_HERE: mine and run.id not in self.jobs})
             if action_for(facts) is Action.RECOVER:
                 self._launch(run, work.recover)
@@ -288,18 +288,18 @@ class Node:
         """On starting: the capabilities and folders that a crash left behind."""
         run_accounts.reconcile(self.caller)
         needed = {run.id for run in (*live, *awaiting_their_command(self.caller))}
-        for name in set(run_folder.runs_with_a_folder(self.site.folder)) - needed:
-            if left := RunFolder.take(self.site.folder, name):
+        for name in set(run_folder.runs_with_a_folder(self.context.folder)) - needed:
+            if left := RunFolder.take(self.context.folder, name):
                 self.caller.index.catch_up()
                 found = self.caller.state.run(name)
                 left.release(clear=not (found and found.outcome is Outcome.STARTED))
 
     def _launch(self, run: Run, work_on: Callable[[Job], None]) -> bool:
-        taken = self._reservations.pop(run.id, None) or RunFolder.take(self.site.folder, run.id)
+        taken = self._reservations.pop(run.id, None) or RunFolder.take(self.context.folder, run.id)
         if taken is None:
             return False
         self._launched += 1
-        job = self.jobs[run.id] = Job(self.site, run, taken)
+        job = self.jobs[run.id] = Job(self.context, run, taken)
         job.may_serve = lambda said: not enforcement.borrowing(self.caller, said)
         threading.Thread(
             target=self._work, args=(job, work_on), name=f"run-{short(run.id)}", daemon=True
@@ -315,8 +315,8 @@ class Node:
             settled = True
         except Exception as error:  # whatever it is, trying again at once would spin
             self.log(f"{short(job.run.id)}: {error}")
-            if self.site.standing and not self._once:
-                self.site.closing.wait(_RETRY_SECONDS)
+            if self.context.standing and not self._once:
+                self.context.closing.wait(_RETRY_SECONDS)
             else:
                 self.errors.append(
                     error if isinstance(error, OnrecordError) else Unavailable(str(error))
@@ -324,14 +324,14 @@ class Node:
         finally:
             over.set()
             with suppress(OSError):
-                job.desk.release(clear=settled)
+                job.folder.release(clear=settled)
             self._won += job.won
             try:
                 if settled:
                     self._log_ending(job)
             finally:  # last, since the process may exit as soon as no job is left
                 del self.jobs[job.run.id]
-                self.site.wake.set()
+                self.context.wake.set()
 
     def _log_ending(self, job: Job) -> None:
         run = self.caller.state.run(job.run.id)

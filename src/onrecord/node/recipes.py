@@ -14,7 +14,7 @@ from onrecord.tools.caller import Caller
 
 def for_work(job: Job, base: str) -> Recipe:
     """`base` is the commit where the conversation began."""
-    return replace(_recipe(job, job.record, job.run, base), on_setup=job.desk.report)
+    return replace(_recipe(job, job.record, job.run, base), on_setup=job.folder.report)
 
 
 def for_tests(job: Job, checkin: CheckInRow, base: str) -> Recipe:
@@ -40,11 +40,11 @@ def _recipe(job: Job, record: Record, run: Run, base: str) -> Recipe:
         trusted=trusted,
         owner=owner,
         run=run.conversation,
-        at=job.site.mount,
+        at=job.context.mount,
         cwd=record.folder,
         hidden=enforcement.hidden(job.caller),
-        memory=record.budget.size("memory"),
-        disk=record.budget.size("disk"),
+        memory=record.budget.memory_bytes,
+        disk=record.budget.disk_bytes,
         on_box=job.attach_box,
     )
 

@@ -31,9 +31,8 @@ def reconcile(caller: Caller) -> None:
         for name in active - live.keys():
             hub.withdraw(name)
         for name, run in live.items():
-            with suppress(
-                Denied
-            ):  # the name is a person's: the run's writes are refused, and it says so
+            # The name is a person's: the run's writes are refused, and it says so.
+            with suppress(Denied):
                 secret = Login.from_password(
                     hub.project_code, name, password(hub.login_of(run.node or ""), run.id)
                 ).secret

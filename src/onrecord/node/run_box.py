@@ -41,7 +41,7 @@ def plan(job: Job, ready: Prepared) -> Plan:
 
 def _home(job: Job) -> Path:
     """The agent's HOME, which lasts from one run of a conversation to the next. Old ones are removed."""
-    homes = job.site.folder / "homes"
+    homes = job.context.folder / "homes"
     home = homes / job.run.conversation
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     home.touch()

@@ -45,20 +45,20 @@ def attend(job: Job, terminal: Terminal) -> Ending:
     """The task for a terminal session."""
     with conversations.opened(job) as conversation:
         recorder = _Recorder(conversation)
-        (job.desk.path / _BEGUN).touch()
+        (job.folder.path / _BEGUN).touch()
         try:
             ending = _converse(job, terminal, recorder)
         except Exception as error:  # the turns that it finished still count
             ending = Ending.after(error)
         recorder.order_verdicts()
-        (job.desk.path / _BEGUN).unlink()
+        (job.folder.path / _BEGUN).unlink()
         return conversation.result(ending)
 
 
 def salvage(job: Job, receipts: Sequence[Receipt]) -> Ending | None:
     """Check in what a session left in its copy when its process was killed. None if it had not begun."""
-    work, aside = job.desk.path / "work", job.desk.path / "left"
-    if not (job.desk.path / _BEGUN).exists():
+    work, aside = job.folder.path / "work", job.folder.path / "left"
+    if not (job.folder.path / _BEGUN).exists():
         return None
     if not (aside / "tree").exists():  # an earlier try may have been killed too
         folders.remove(aside)
@@ -69,7 +69,7 @@ def salvage(job: Job, receipts: Sequence[Receipt]) -> Ending | None:
     folders.remove(work)
     history = History(job.caller, job.run)
     # No box will run the project, so nothing is set up that could fail.
-    with Workspace(job.caller.project, history.start, work, at=job.site.mount) as workspace:
+    with Workspace(job.caller.project, history.start, work, at=job.context.mount) as workspace:
         workspace.adopt(aside)
         ready = Prepared(plan=Plan(cwd=workspace.at), workspace=workspace)
         conversation = Conversation(job, history, ready)
@@ -120,7 +120,7 @@ class _Recorder:
         self.ending: Ending | None = None
         self.problem: str | None = None  # why the latest turn's work could not be kept
         self.on_receipt = conversation.on_receipt
-        self._held = Held(self._job.site.folder, self._job.run.id)
+        self._held = Held(self._job.context.folder, self._job.run.id)
         conversation.order_verdicts = self._held.keep_order
         self._words = self._held.words()
         self._complete, self._tokens, self._turns = True, 0, 0

@@ -23,7 +23,7 @@ def perform(job: Job, task: Task) -> None:
     except Exception as error:
         ending = Ending.after(error)
     job.detach_box()
-    if job.site.standing and job.site.closing.is_set() and not (job.begun or job.has_unsent):
+    if job.context.standing and job.context.closing.is_set() and not (job.begun or job.has_unsent):
         job.hand_back()
         return
     if job.ending:  # it was ended from outside, and that is the cause
@@ -49,7 +49,7 @@ def recover(job: Job) -> None:
     if run is None or not run.open:
         return
     job.take_over(run)
-    if kept := job.desk.kept():
+    if kept := job.folder.kept():
         job.deliver(kept)
         return
     turns = job.caller.state.turns(run.conversation)
@@ -60,7 +60,7 @@ def recover(job: Job) -> None:
     }
     seen = {
         receipt.id: receipt
-        for receipt in Progress(job.site.folder, run.id).news()
+        for receipt in Progress(job.context.folder, run.id).news()
         if receipt.id not in known
     }
     receipts = tuple(
@@ -85,9 +85,9 @@ def recover(job: Job) -> None:
 def _finish(job: Job, ending: Ending) -> None:
     """A standing node that went down while testing or auditing orders that verdict anew: nobody else could."""
     run, state = job.run, job.caller.state
-    shut_down = ending.outcome is Outcome.STOPPED and job.site.closing.is_set()
+    shut_down = ending.outcome is Outcome.STOPPED and job.context.closing.is_set()
     went_down = shut_down or ending.outcome is Outcome.LOST
-    if went_down and job.site.standing and run.role is Role.NODE and not job.has_unsent:
+    if went_down and job.context.standing and run.role is Role.NODE and not job.has_unsent:
         alike = [
             each
             for each in state.ordered_verdicts(run.record.judges)

@@ -27,7 +27,7 @@ from onrecord.witness.report import Report, WitnessVerdict
 _ROUND = re.compile(r"This is round \d+ of onrecord loop ([0-9a-f]{40,64})\.\n")
 
 
-class Evidence(Struct, frozen=True, kw_only=True):
+class Grounds(Struct, frozen=True, kw_only=True):
     """What the ledger holds of a run's latest check-in."""
 
     verdicts: tuple[Verdict, ...] = ()
@@ -43,7 +43,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     decision: Decision | None = None
 
 
-def advise(caller: Caller, first: Run, base: str | None, evidence: Evidence) -> Advice:
+def advise(caller: Caller, first: Run, base: str | None, evidence: Grounds) -> Advice:
     summary = caller.state.summary(first.id)
     # A follow-up may have taken back all that was accepted, which is a change too.
     if not (base and summary and summary.checkin and (summary.commit or summary.accepted)):
@@ -66,7 +66,7 @@ def loop_of(run: Run) -> str | None:
     return found[1] if found else None
 
 
-def refusals(evidence: Evidence) -> Iterator[str]:
+def refusals(evidence: Grounds) -> Iterator[str]:
     """Why the verdicts of nodes and admins, or a person's decision, stand in the way."""
     heeded, tests = verdicts.heeded(evidence.verdicts), evidence.tests
     has_result = any(it.name == verdicts.CI and it.value != "error" for it in heeded)
@@ -91,7 +91,7 @@ def refusals(evidence: Evidence) -> Iterator[str]:
         yield "It was discarded."
 
 
-def doubts(evidence: Evidence) -> Iterator[str]:
+def doubts(evidence: Grounds) -> Iterator[str]:
     """What a person should look at before accepting, beside what the tests' own results raise."""
     heeded = verdicts.heeded(evidence.verdicts)
     if evidence.outcome not in (Outcome.DONE, Outcome.STARTED, None):
@@ -118,7 +118,7 @@ def doubts(evidence: Evidence) -> Iterator[str]:
         yield f"Some of its work was left out: {text.one_line(evidence.left_out[0], 200)}"
 
 
-def _fault(evidence: Evidence, verdict: Verdict) -> str:
+def _fault(evidence: Grounds, verdict: Verdict) -> str:
     report = evidence.witness
     return advice.first_fault(report) if report and report.verdict == verdict.value else ""
 

@@ -49,7 +49,7 @@ class RunLine(Struct, frozen=True, kw_only=True):
     cost: float | None  # in US dollars, if the agent program reports it
 
 
-class Status(Struct, frozen=True):
+class StatusView(Struct, frozen=True):
     nodes: tuple[NodeView, ...]
     runs: tuple[RunLine, ...]  # newest first
     tokens: int  # of those runs together
@@ -114,14 +114,8 @@ def find_checkin(caller: Caller, prefix: str) -> CheckInRow:
     state = caller.state
     row = code.find_checkin(caller, prefix)
     if row is None and (commit := state.expand_commit(prefix)):
-        row = next(
-            (
-                each
-                for each in reversed(state.checkins_of(commit))
-                if each.kind is not CheckInKind.BASE
-            ),
-            None,
-        )
+        rows = [each for each in state.checkins_of(commit) if each.kind is not CheckInKind.BASE]
+        row = rows[-1] if rows else None
     if row is None and (summary := state.summary(state.expand_conversation(prefix) or "")):
         row = state.checkin(summary.checkin or "")
     if row is None:
@@ -161,9 +155,9 @@ def runs(
 
 
 def line(caller: Caller, summary: Summary) -> RunLine:
-    decision = (
-        ("accepted" if summary.decision.accepted else "discarded") if summary.decision else None
-    )
+    decision = None
+    if summary.decision:
+        decision = "accepted" if summary.decision.accepted else "discarded"
     ends = [row.end for row in caller.state.turns(summary.id)]
     return RunLine(
         id=summary.id,
@@ -193,12 +187,12 @@ def _tokens(caller: Caller, end: TurnEnd) -> int:
     return details.load(caller.ledger, end.details).tokens if end.tokens is None else end.tokens
 
 
-def status(caller: Caller, limit: int = 100) -> Status:
+def status(caller: Caller, limit: int = 100) -> StatusView:
     """The nodes, the latest runs, and every run that has not ended."""
     shown = {run.id: run for run in (*runs(caller, limit), *runs(caller, MOST, live=True))}
     lines = tuple(shown.values())
     tokens, cost = sum(run.tokens for run in lines), total_cost(run.cost for run in lines)
-    return Status(nodes(caller), lines, tokens, cost)
+    return StatusView(nodes(caller), lines, tokens, cost)
 
 
 def queue(caller: Caller, limit: int = 100, offset: int = 0, search: str = "") -> list[Waiting]:
@@ -213,6 +207,8 @@ def waiting(caller: Caller, row: CheckInRow) -> Waiting:
     ordered = [run.record.runner for run in caller.state.ordered_verdicts(row.hash)]
     if ordered and "command" not in ordered:  # its node had no test command to run
         missing = [name for name in missing if name != verdicts.CI]
+    if row.run and row.waiting:
+        missing.append("acceptance")
     return Waiting(
         checkin=row.hash,
         branch=row.branch,
@@ -221,7 +217,7 @@ def waiting(caller: Caller, row: CheckInRow) -> Waiting:
         comment=row.comment,
         run=row.run,
         verdicts=given,
-        awaits=(*missing, *(["acceptance"] if row.run and row.waiting else [])),
+        awaits=tuple(missing),
     )
 
 

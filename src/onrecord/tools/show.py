@@ -20,6 +20,7 @@ from onrecord.verdicts import Verdict
 from onrecord.witness.report import Report, WitnessVerdict
 
 VERDICT_OF = {"command": verdicts.CI, "witness": verdicts.AUDITED}  # by the runner that writes it
+_DOUBTS = (WitnessVerdict.WARN, WitnessVerdict.INSUFFICIENT_GROUND_TRUTH, "error")
 
 
 class GateView(Struct, frozen=True):
@@ -80,13 +81,10 @@ class RunView(Struct, frozen=True, kw_only=True):
     ended: float | None
 
     def exit_status(self, *, strict: bool = False) -> int:
+        """3 if the run did not end well, 1 if the gate or a verdict objects or one is owed, and else 0."""
         if self.outcome not in (Outcome.DONE, Outcome.STARTED):
             return 3
-        doubts = (
-            (WitnessVerdict.WARN, WitnessVerdict.INSUFFICIENT_GROUND_TRUTH, "error")
-            if strict
-            else ()
-        )
+        doubts = _DOUBTS if strict else ()
         failed = any(
             verdict.objects or verdict.value in doubts for verdict in verdicts.heeded(self.verdicts)
         )
@@ -96,13 +94,11 @@ class RunView(Struct, frozen=True, kw_only=True):
 def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> RunView:
     first = reading.find_run(caller, name)
     state = caller.state
-    latest, rows, summary = (
-        state.current_run(first.id),
-        state.turns(first.id),
-        state.summary(first.id),
-    )
+    latest = state.current_run(first.id)
+    rows, summary = state.turns(first.id), state.summary(first.id)
     loaded = [details.load(caller.ledger, row.end.details) for row in rows]
     turns = tuple(_turn(row, each, drafts) for row, each in zip(rows, loaded, strict=True))
+    checked_in = [each for row, each in zip(rows, loaded, strict=True) if row.end.checkin]
     checkin = summary.checkin if summary else None
     judged = checkin or first.record.judges
     report, tests = evidence(caller, judged)
@@ -112,7 +108,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
     awaits = awaited(caller, checkin)
     discarded = summary and summary.decision and not summary.decision.accepted
     base = state.base_of(first.id) if rows else first.record.base
-    found = acceptance.Evidence(
+    found = acceptance.Grounds(
         verdicts=state.verdicts(judged),
         awaits=awaits,
         unwritten=_unwritten(caller, checkin, awaits),
@@ -146,14 +142,7 @@ def show(caller: Caller, name: str | None = None, *, drafts: bool = False) -> Ru
         advice=acceptance.advise(caller, first, base, found),
         base=base,
         checkin=checkin,
-        changes=next(
-            (
-                each.changes
-                for row, each in zip(rows[::-1], loaded[::-1], strict=True)
-                if row.end.checkin
-            ),
-            (),
-        ),
+        changes=checked_in[-1].changes if checked_in else (),
         notices=loaded[-1].notices if loaded else (),
         left_out=found.left_out,
         ignored=tuple(ignored_files.latest(loaded)),
@@ -230,12 +219,13 @@ def _unwritten(caller: Caller, checkin: str | None, awaits: tuple[str, ...]) -> 
 
 
 def _turn(row: TurnRow, found: Details, drafts: bool) -> TurnView:
+    draft = found.reply if found.draft is None else found.draft
     return TurnView(
         request=found.request,
         delivery=bool(row.end.heard) and not found.words,
         reply=found.reply,
         note=found.note,
-        draft=(found.reply if found.draft is None else found.draft) if drafts else None,
+        draft=draft if drafts else None,
         gate=GateView(GateVerdict(row.end.gate), found.claims, found.reader),
         receipts=tuple(receipt.id for receipt in found.receipts),
         remarks=found.remarks,

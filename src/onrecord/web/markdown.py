@@ -79,7 +79,7 @@ def _status(word: str) -> str:
     )
 
 
-def _answer(answer: overview.Answer) -> str:
+def _answer(answer: overview.Tile) -> str:
     return f"{answer.title}: {_status(answer.word)}" + (
         f". {note(answer.note)}" if answer.note else ""
     )

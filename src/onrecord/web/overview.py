@@ -19,17 +19,17 @@ _WORST_FIRST = ("bad", "doubt", "plain", "busy", "good")
 _UNMET_FIRST = (report.Outcome.UNMET, report.Outcome.UNDECIDABLE, report.Outcome.MET)
 
 
-class Answer(Struct, frozen=True):
+class Tile(Struct, frozen=True):
     title: str
     word: str
     note: str  # may hold the words of an agent or a project
 
 
-class Answers(NamedTuple):
-    tests: Answer
-    witness: Answer
-    reply: Answer
-    run: Answer
+class Tiles(NamedTuple):
+    tests: Tile
+    witness: Tile
+    reply: Tile
+    run: Tile
 
 
 class Headline(Struct, frozen=True):
@@ -40,8 +40,8 @@ class Headline(Struct, frozen=True):
     reasons: tuple[str, ...] = ()
 
 
-def answers(view: RunView) -> Answers:
-    return Answers(_tests(view), _witness(view), _reply(view), _outcome(view))
+def answers(view: RunView) -> Tiles:
+    return Tiles(_tests(view), _witness(view), _reply(view), _outcome(view))
 
 
 def headline(view: RunView) -> Headline:
@@ -67,7 +67,7 @@ def headline(view: RunView) -> Headline:
     )
 
 
-def requirements(view: RunView) -> list[report.Requirement]:
+def requirements(view: RunView) -> list[report.ModelRequirement]:
     listed = view.witness.requirements if view.witness else ()
     return sorted(listed, key=lambda each: _UNMET_FIRST.index(each.status))
 
@@ -123,34 +123,32 @@ def gaps(view: RunView) -> Iterator[tuple[str, str]]:
         )
 
 
-def _outcome(view: RunView) -> Answer:
+def _outcome(view: RunView) -> Tile:
     if view.outcome is None:
-        return Answer("Run", "waiting", view.reason or "No node has taken it yet.")
+        return Tile("Run", "waiting", view.reason or "No node has taken it yet.")
     if view.outcome is Outcome.STARTED:
         doing = "is open in a terminal" if view.in_terminal else "is working"
-        return Answer("Run", "running", f"{view.record.runner} {doing}, on the node {view.node}.")
+        return Tile("Run", "running", f"{view.record.runner} {doing}, on the node {view.node}.")
     if view.outcome is not Outcome.DONE:
-        return Answer("Run", view.outcome.value, text.one_line(view.reason, 400))
+        return Tile("Run", view.outcome.value, text.one_line(view.reason, 400))
     changed = (
         f"{text.count(len(view.changes), 'file')} changed" if view.changes else "nothing changed"
     )
-    return Answer(
+    return Tile(
         "Run", "done", f"Ended normally: {text.count(len(view.receipts), 'call')}, {changed}."
     )
 
 
-def _reply(view: RunView) -> Answer:
+def _reply(view: RunView) -> Tile:
     if not view.reply:
-        return Answer(
-            "Reply", "pending" if is_live(view) else "none", "There is no reply to check."
-        )
+        return Tile("Reply", "pending" if is_live(view) else "none", "There is no reply to check.")
     note = evidence.tally(view.gate.claims)
     if earlier := sum(turn.gate.verdict is GateVerdict.REPLACED for turn in view.turns[:-1]):
         note += f" Replaced in {text.count(earlier, 'earlier turn')}."
-    return Answer("Reply", view.gate.verdict.value, note)
+    return Tile("Reply", view.gate.verdict.value, note)
 
 
-def _tests(view: RunView) -> Answer:
+def _tests(view: RunView) -> Tile:
     given = _worst(view, verdicts.CI)
     if given is None:
         why = (
@@ -169,15 +167,15 @@ def _tests(view: RunView) -> Answer:
         elif view.tests.base and view.tests.result.result != "pass":
             before = {"pass": " They passed before.", "fail": " They failed before too."}
             note += before.get(view.tests.base.result, "")
-    return Answer("Tests", given.value, note)
+    return Tile("Tests", given.value, note)
 
 
-def _witness(view: RunView) -> Answer:
+def _witness(view: RunView) -> Tile:
     given = _worst(view, verdicts.AUDITED)
     if given is None:
         return _absent(view, "Witness", verdicts.AUDITED, "No node or admin has audited it.")
     found = view.witness if view.witness and view.witness.verdict == given.value else None
-    return Answer("Witness", given.value, found.summary if found else f"From {given.sender}.")
+    return Tile("Witness", given.value, found.summary if found else f"From {given.sender}.")
 
 
 def _worst(view: RunView, name: str) -> Verdict | None:
@@ -190,15 +188,15 @@ def _worst(view: RunView, name: str) -> Verdict | None:
     )
 
 
-def _absent(view: RunView, title: str, name: str, why: str) -> Answer:
+def _absent(view: RunView, title: str, name: str, why: str) -> Tile:
     if name in view.unwritten:
-        return Answer(title, "error", view.unwritten[name])
+        return Tile(title, "error", view.unwritten[name])
     if name in view.awaits:
-        return Answer(title, "pending", "It has not finished.")
+        return Tile(title, "pending", "It has not finished.")
     if is_live(view) and not view.verdicts:
-        return Answer(
+        return Tile(
             title,
             "pending",
             "When the session ends." if view.in_terminal else "After the agent's turn.",
         )
-    return Answer(title, "not run", why)
+    return Tile(title, "not run", why)

@@ -126,7 +126,7 @@ class Outcome(StrEnum):
     UNDECIDABLE = "undecidable"
 
 
-class Requirement(Struct, frozen=True, kw_only=True):
+class ModelRequirement(Struct, frozen=True, kw_only=True):
     """One thing that the user asked for or ruled out, as the model read it."""
 
     turn: int
@@ -144,7 +144,7 @@ class Report(Struct, frozen=True, kw_only=True):
     dropped: int = 0  # a model's findings that failed verification
     coverage: tuple[Coverage, ...] = ()
     rule_findings: tuple[RuleFinding, ...] = ()
-    requirements: tuple[Requirement, ...] = ()
+    requirements: tuple[ModelRequirement, ...] = ()
     tokens: int = 0  # that the model spent
     model_error: str | None = None  # why the model did not see or answer all that it was to
     test_changes: TestChanges | None = None

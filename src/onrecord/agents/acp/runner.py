@@ -17,7 +17,7 @@ from onrecord.agents.acp import calls
 from onrecord.agents.acp.calls import ToolCall
 from onrecord.agents.acp.meter import Meter
 from onrecord.agents.acp.targets import Target
-from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, Ended
+from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, TurnEnded
 from onrecord.agents.home import PROGRAMS, Home, read
 from onrecord.agents.program import Json, Program
 from onrecord.agents.session import Launch
@@ -128,7 +128,7 @@ class Runner(Program):
     def check_killed(self) -> None:
         super().check_killed()
         if time.monotonic() > self._greet_by:
-            raise Ended(
+            raise TurnEnded(
                 f"{self.title} did not answer in the Agent Client Protocol within {self._greet_within:g} seconds. "
                 "Check its command and its version."
             )
@@ -176,7 +176,7 @@ class Runner(Program):
             else:
                 self._finish(result["stopReason"])
         except (KeyError, TypeError, AttributeError):
-            raise Ended(
+            raise TurnEnded(
                 f"{self.title} gave an answer that is not in the Agent Client Protocol. Update it."
             ) from None
 
@@ -184,7 +184,7 @@ class Runner(Program):
         self._greet_by = math.inf
         if agent["protocolVersion"] != _VERSION:
             version = text.one_line(str(agent["protocolVersion"]), 20)
-            raise Ended(
+            raise TurnEnded(
                 f"{self.title} speaks version {version} of the Agent Client Protocol, and onrecord version {_VERSION}."
             )
         abilities = agent.get("agentCapabilities") or {}
@@ -258,7 +258,7 @@ class Runner(Program):
             self.note(receipt)
         has_worked = receipt.ok or receipt.exit_code or receipt.state is State.UNKNOWN
         if has_worked and not self.launch.own_tools and receipt.kind not in _NEEDS_NO_TOOL:
-            raise Ended(f"{self.title} used a tool of its own, where it may have none.")
+            raise TurnEnded(f"{self.title} used a tool of its own, where it may have none.")
 
     def _permit(self, params: Json | None) -> Json:
         """The box takes the place of the program's prompts."""

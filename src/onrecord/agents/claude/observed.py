@@ -13,14 +13,14 @@ from msgspec.structs import replace
 from onrecord import limits, text
 from onrecord.agents.claude.live import LiveCalls
 from onrecord.agents.terminal.session import Interface
-from onrecord.agents.terminal.shell import Order
+from onrecord.agents.terminal.shell import ShellRequest
 from onrecord.logs.calls import text_of
 from onrecord.turn import Kind, Receipt, Source, State
 
 _PROGRESS_SECONDS = 0.5  # between reports of a command's output so far
 
 
-class Calls(LiveCalls):
+class ObservedCalls(LiveCalls):
     """What was seen of a command from outside stands, whatever Claude Code then says of it."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class Calls(LiveCalls):
     def observe(self, receipt: Receipt) -> Receipt:
         return super().put(replace(receipt, source=Source.OBSERVED))
 
-    def receipt_for(self, order: Order) -> Receipt | None:
+    def receipt_for(self, order: ShellRequest) -> Receipt | None:
         """That of the Bash call that a command belongs to, or a new one for what the user typed after `!`."""
         if (command := _evaluated(order.argv[-1])) is None:
             return None
@@ -71,10 +71,10 @@ class Calls(LiveCalls):
         return replace(typed, tool="Bash", command=command, cwd=order.cwd)
 
 
-class Command:
+class LiveCommand:
     """Keeps a receipt up to date as its command prints and ends."""
 
-    def __init__(self, session: Interface, calls: Calls, started: Receipt) -> None:
+    def __init__(self, session: Interface, calls: ObservedCalls, started: Receipt) -> None:
         self._session, self._calls, self._receipt = session, calls, started
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._due = 0.0

@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, Ended
+from onrecord.agents.boxed import TOOLS_NAME, TOOLS_URL, TurnEnded
 from onrecord.agents.claude import belongings, route
 from onrecord.agents.claude.live import LiveCalls
 from onrecord.agents.claude.question import answer
@@ -189,7 +189,7 @@ class Runner(Program):
 
     def begin(self, request: str) -> None:
         if not request.strip():  # Claude Code would say nothing at all
-            raise Ended("The request is empty. Say what the agent should do.")
+            raise TurnEnded("The request is empty. Say what the agent should do.")
         self._asked, self._replied, self._grace_ends = str(uuid.uuid4()), False, None
         named = re.match(r"/([\w:-]{1,100})(\s|$)", request)
         is_command = bool(named and belongings.has_command(named[1], self.launch.project))

@@ -23,9 +23,9 @@ from onrecord.agents.home import Home, read_json
 from onrecord.agents.session import Launch
 from onrecord.agents.terminal import kit
 from onrecord.agents.terminal.session import Interface, MainThread, Recorder
-from onrecord.agents.terminal.shell import Order
+from onrecord.agents.terminal.shell import ShellRequest
 from onrecord.box.folders import below, through_link
-from onrecord.box.plan import INTERFACE_PORT, MODEL_PORT, PLACEHOLDER, Extras, Mount, Plan
+from onrecord.box.plan import INTERFACE_PORT, MODEL_PORT, PLACEHOLDER, CommandGrants, Mount, Plan
 from onrecord.box.sandbox.layout import HOME
 from onrecord.logs.claude_calls import NOTICE
 from onrecord.logs.injected import from_claude
@@ -65,7 +65,7 @@ _OWN_FILES = (
 _NOT_HERE = "EnterWorktree,ExitWorktree"  # would move the work out of the project's folder
 
 
-class Session(Interface, Runner):
+class ClaudeTerminal(Interface, Runner):
     refused_options = (
         *("-p", "--print", "--bare", "--safe-mode", "--settings", "--setting-sources"),
         *("-w", "--worktree", "--tmux", "--bg"),
@@ -73,13 +73,13 @@ class Session(Interface, Runner):
     )
     resuming = ("-c", "--continue", "-r", "--resume")
     private_variables = ("CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN")
-    calls: observed.Calls
+    calls: observed.ObservedCalls
 
     def __init__(
         self, launch: Launch, terminal: int, arguments: Sequence[str], recorder: Recorder
     ) -> None:
         super().__init__(launch, terminal, arguments, recorder)
-        self.calls = observed.Calls()
+        self.calls = observed.ObservedCalls()
         self._named_rules: set[str] = set()
 
     def prepare(self, plan: Plan) -> Plan:
@@ -119,7 +119,7 @@ class Session(Interface, Runner):
             Mount(self.kit.nothing, HOME / ".claude/shell-snapshots"),
         )
 
-    def interface(self) -> tuple[list[str], dict[str, str], Extras]:
+    def interface(self) -> tuple[list[str], dict[str, str], CommandGrants]:
         # By that name it is ripgrep, which its model counts on.
         self.kit.offer("rg", self._inside)
         env = self.environment() | _ENV
@@ -154,7 +154,7 @@ class Session(Interface, Runner):
         # That brings back each CLAUDE.md from the project's root down to here.
         folders = (self.plan.cwd, *self.plan.cwd.parents)
         flags += [f"--add-dir={each}" for each in folders if below(each, self._copy.target)]
-        extras = Extras(
+        extras = CommandGrants(
             mounts=(Mount(managed, _MANAGED),),
             services={MODEL_PORT: self.serve_model, INTERFACE_PORT: self._serve_hook},
         )
@@ -167,10 +167,10 @@ class Session(Interface, Runner):
     def listener_for(self, request: Request) -> Listener:
         return _Counting(self, gates=messages.is_for_reader(request))
 
-    def observer_for(self, order: Order) -> observed.Command | None:
+    def observer_for(self, order: ShellRequest) -> observed.LiveCommand | None:
         with self.lock:
             receipt = self.calls.receipt_for(order)
-            return observed.Command(self, self.calls, receipt) if receipt else None
+            return observed.LiveCommand(self, self.calls, receipt) if receipt else None
 
     def _serve_hook(self, client: socket.socket) -> None:
         event = parsed(text.well_formed(proxy.read_request(client).body.decode(errors="replace")))

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from onrecord import limits, text
 from onrecord.agents import endpoint
-from onrecord.agents.boxed import Ended
+from onrecord.agents.boxed import TurnEnded
 from onrecord.agents.codex import belongings
 from onrecord.agents.codex import home as codex_home
 from onrecord.agents.codex.question import answer
@@ -261,7 +261,7 @@ class Runner(Program):
 
     def _retrying(self, thread: str, status: int | None, said: str) -> None:
         if "reason: content_filter" in said:  # Codex takes it for a broken connection
-            raise Ended(endpoint.FILTERED)
+            raise TurnEnded(endpoint.FILTERED)
         self._failures[thread] = self._failures.get(thread, 0) + 1
         self.retrying(self._failures[thread], status, said)
 

@@ -25,7 +25,7 @@ from onrecord.agents.lines import Lines
 from onrecord.agents.session import Answer, Launch
 from onrecord.agents.terminal.session import Interface, MainThread, Recorder
 from onrecord.box.net.wire import hang_up
-from onrecord.box.plan import INTERFACE_PORT, MODEL_PORT, MODEL_URL, Extras, Plan
+from onrecord.box.plan import INTERFACE_PORT, MODEL_PORT, MODEL_URL, CommandGrants, Plan
 from onrecord.box.sandbox.box import Process
 from onrecord.logs.calls import text_of
 
@@ -39,7 +39,7 @@ _CATCH_UP = "onrecord-catch-up"
 _CATCH_UP_SECONDS = 10
 
 
-class Session(Interface, Runner):
+class CodexTerminal(Interface, Runner):
     refused_options = (
         *("--remote", "--cloud", "--oss", "--local-provider", "--worktree", "-C", "--cd"),
         *("-s", "--sandbox", "-a", "--ask-for-approval"),
@@ -65,12 +65,12 @@ class Session(Interface, Runner):
         self._spare = self._app_server()  # it starts while the interface does
         super().start()
 
-    def interface(self) -> tuple[list[str], dict[str, str], Extras]:
+    def interface(self) -> tuple[list[str], dict[str, str], CommandGrants]:
         codex_home.furnish_interface(Home(self.kit.private))
         arguments = ["resume", self.launch.resume] if self.launch.resume else []
         arguments += ["--remote", f"ws://127.0.0.1:{INTERFACE_PORT}"]
         arguments += ["--model", self.launch.model] if self.launch.model else []
-        extras = Extras(services={INTERFACE_PORT: self._serve_interface})
+        extras = CommandGrants(services={INTERFACE_PORT: self._serve_interface})
         return [*arguments, *self.arguments], _INTERFACE_ENV, extras
 
     def listener_for(self, request: Request) -> Listener | None:
@@ -145,7 +145,7 @@ class Session(Interface, Runner):
 
 
 class _Reply(MainThread):
-    interface: Session
+    interface: CodexTerminal
 
     def reply(self, draft: str) -> str:
         self.interface.catch_up()
@@ -155,7 +155,7 @@ class _Reply(MainThread):
 class _Bridge:
     """One connection of the interface, and the app-server that answers it."""
 
-    def __init__(self, session: Session, server: Process) -> None:
+    def __init__(self, session: CodexTerminal, server: Process) -> None:
         self._session, self._server = session, server
         self._sending, self._asking = threading.Lock(), threading.Lock()
         self._caught_up = threading.Event()

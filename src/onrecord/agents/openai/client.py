@@ -14,7 +14,7 @@ import msgspec
 
 from onrecord import limits
 from onrecord.agents import endpoint
-from onrecord.agents.boxed import STOPPED, Ended
+from onrecord.agents.boxed import STOPPED, TurnEnded
 from onrecord.agents.openai.reply import Completion, Json
 from onrecord.box.net import client, sse
 
@@ -69,9 +69,9 @@ class Client:
                 if refusal := self.endpoint.gives_up(
                     failures, failure.status, failure.detail, wait, self._has_answered
                 ):
-                    raise Ended(refusal) from None
+                    raise TurnEnded(refusal) from None
             if self._killed.wait(wait):
-                raise Ended(STOPPED)
+                raise TurnEnded(STOPPED)
 
     def _interruptibly(self, work: Callable[[], T]) -> T:
         """Work on another thread, since a name lookup or a connect cannot be broken off."""
@@ -91,7 +91,7 @@ class Client:
                     if isinstance(found, Exception):
                         raise self._explained(found)
                     return found[0]
-            raise Ended(STOPPED)
+            raise TurnEnded(STOPPED)
         finally:
             if self._socket:  # hanging up is what stops a server generating
                 with suppress(OSError):
@@ -152,12 +152,12 @@ class Client:
         except TimeoutError:
             if self._socket is None:  # it was never reached, which is worth another try
                 raise
-            raise Ended(self.endpoint.silence(patience)) from None
+            raise TurnEnded(self.endpoint.silence(patience)) from None
 
     def _connected(self, server: socket.socket) -> None:
         self._socket = server
         if self._killed.is_set():
-            raise Ended(STOPPED)
+            raise TurnEnded(STOPPED)
 
 
 def _payloads(response: client.Response) -> Iterator[bytes]:

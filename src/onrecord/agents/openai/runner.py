@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from onrecord import text
 from onrecord.agents import endpoint
-from onrecord.agents.boxed import Boxed, Ended
+from onrecord.agents.boxed import Boxed, TurnEnded
 from onrecord.agents.openai.history import Messages
 from onrecord.agents.openai.reply import (
     CHARACTERS,
@@ -138,7 +138,7 @@ class Runner(Boxed):
                     self._history.messages.append({"role": "user", "content": words})
         finally:
             self._history.save()
-        raise Ended(
+        raise TurnEnded(
             f"The model made malformed tool calls {_MALFORMED} times in a row. Try a stronger model."
         )
 
@@ -188,7 +188,7 @@ class Runner(Boxed):
             return self._ask(tools)
         elif cause := _why_empty(reply):
             self._count(reply)
-            raise Ended(cause)
+            raise TurnEnded(cause)
         return reply, said, calls
 
     def _count(self, reply: Completion) -> None:
@@ -197,7 +197,7 @@ class Runner(Boxed):
     def _make_room(self) -> None:
         if not self._history.shrink():
             self._history.take_back()
-            raise Ended(_NO_ROOM)
+            raise TurnEnded(_NO_ROOM)
 
     def _is_taken(self, call: FunctionCall, calls: list[FunctionCall]) -> bool:
         return (
@@ -261,7 +261,7 @@ class Runner(Boxed):
         elif status == 413 or _FULL.search(said):
             self._make_room()
         elif "reasoning_effort" in said and not self._reasons:
-            raise Ended(
+            raise TurnEnded(
                 f"{self.endpoint.failure(status, detail)} Or use `--runner codex` for this model."
             )
         elif "reasoning_effort" in said and _TOOLS.search(said):

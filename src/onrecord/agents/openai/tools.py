@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import limits, text
-from onrecord.agents.boxed import TOOLS_NAME, Boxed, Ended
+from onrecord.agents.boxed import TOOLS_NAME, Boxed, TurnEnded
 from onrecord.agents.openai.reply import FunctionCall, Json
 from onrecord.agents.shell import observe
 from onrecord.logs.calls import text_of
@@ -210,7 +210,7 @@ class AgentTools:
         tools(b'{"jsonrpc":"2.0","method":"notifications/initialized"}')
         listed = self._rpc("tools/list", {})
         if "result" not in listed:
-            raise Ended(f"The run's tools could not be listed: {listed.get('error')}")
+            raise TurnEnded(f"The run's tools could not be listed: {listed.get('error')}")
         for tool in listed["result"]["tools"]:
             name = f"{TOOLS_NAME}_{tool['name']}" if tool["name"] in self._own else tool["name"]
             self._served[name] = tool["name"]

@@ -4,4 +4,7 @@ from onrecord.agents.claude import terminal as claude
 from onrecord.agents.codex import terminal as codex
 from onrecord.agents.terminal.session import Interface
 
-BY_RUNNER: dict[str, type[Interface]] = {"claude": claude.Session, "codex": codex.Session}
+BY_RUNNER: dict[str, type[Interface]] = {
+    "claude": claude.ClaudeTerminal,
+    "codex": codex.CodexTerminal,
+}

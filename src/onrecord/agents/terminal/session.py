@@ -15,17 +15,17 @@ from typing import ClassVar, Protocol
 from msgspec.structs import replace
 
 from onrecord import text
-from onrecord.agents.boxed import Ended
+from onrecord.agents.boxed import TurnEnded
 from onrecord.agents.gating import proxy
 from onrecord.agents.gating.exchange import Listener, Request
 from onrecord.agents.program import Program
 from onrecord.agents.session import Answer, Launch
 from onrecord.agents.terminal import kit
-from onrecord.agents.terminal.shell import Observer, Order, Shell, send_streams
+from onrecord.agents.terminal.shell import Observer, ShellRequest, ShellServer, send_streams
 from onrecord.box.folders import Scratch
 from onrecord.box.net.network import Network
 from onrecord.box.net.wire import Head
-from onrecord.box.plan import MODEL_PORT, Extras, HostRequest, Mount, Plan
+from onrecord.box.plan import MODEL_PORT, CommandGrants, HostRequest, Mount, Plan
 from onrecord.errors import BadInput
 from onrecord.turn import Receipt
 
@@ -62,7 +62,7 @@ class Interface(Program):
         self.terminal, self.arguments, self.recorder = terminal, arguments, recorder
         self.on_receipt = recorder.on_receipt
         self.lock = threading.RLock()
-        self.ended: Ended | None = None  # why onrecord ended it
+        self.ended: TurnEnded | None = None  # why onrecord ended it
         self._tokens_before = 0
 
     @classmethod
@@ -79,7 +79,7 @@ class Interface(Program):
                     f"Leave it out. `onrecord {cls.name} --help` lists onrecord's own options.",
                 )
 
-    def interface(self) -> tuple[list[str], dict[str, str], Extras]:
+    def interface(self) -> tuple[list[str], dict[str, str], CommandGrants]:
         """The interface's arguments and environment, and what it alone is given."""
         raise NotImplementedError
 
@@ -90,7 +90,7 @@ class Interface(Program):
         """What commands get in place of the interface's own files."""
         return ()
 
-    def observer_for(self, order: Order) -> Observer | None:
+    def observer_for(self, order: ShellRequest) -> Observer | None:
         """Who is to be told of a command that the interface has started."""
         return None
 
@@ -109,8 +109,10 @@ class Interface(Program):
         env |= {"HOME": str(kit.PRIVATE), "XDG_RUNTIME_DIR": str(kit.PRIVATE)}
         env |= {"PATH": kit.INTERFACE_PATH, **own_env}
         env |= {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
-        for_commands = Extras(mounts=(*self.kit.mounts, *self.covers()))
-        shell = Shell(self.box, for_commands, self.observer_for, {*env, *self.private_variables})
+        for_commands = CommandGrants(mounts=(*self.kit.mounts, *self.covers()))
+        shell = ShellServer(
+            self.box, for_commands, self.observer_for, {*env, *self.private_variables}
+        )
         self.cleanup.callback(shell.close)
         shell.listen(self.kit.private)
         mounts = (*self.kit.mounts, Mount(self.kit.private, kit.PRIVATE, "rw"), *extras.mounts)
@@ -148,7 +150,7 @@ class Interface(Program):
         with self.lock:
             try:
                 yield
-            except Ended as ended:
+            except TurnEnded as ended:
                 self.ended = self.ended or ended
                 threading.Thread(target=self.kill, daemon=True).start()
             except (KeyError, TypeError, AttributeError):

@@ -22,14 +22,14 @@ from msgspec import Struct
 from onrecord import limits
 from onrecord.agents.terminal import inside, kit
 from onrecord.box.net.wire import hang_up
-from onrecord.box.plan import Extras
+from onrecord.box.plan import CommandGrants
 from onrecord.box.sandbox.box import Box, Process
 from onrecord.errors import OnrecordError
 
 _CHUNK = 64 * limits.KB
 
 
-class Order(Struct, frozen=True):
+class ShellRequest(Struct, frozen=True):
     argv: list[str]
     cwd: str
     env: dict[str, str]
@@ -42,12 +42,12 @@ class Observer(Protocol):
         """None if it was killed."""
 
 
-class Shell:
+class ShellServer:
     def __init__(
         self,
         box: Box,
-        extras: Extras,
-        observer_for: Callable[[Order], Observer | None],
+        extras: CommandGrants,
+        observer_for: Callable[[ShellRequest], Observer | None],
         withheld: Collection[str],
     ) -> None:
         """`withheld` names the interface's variables that commands do not inherit."""
@@ -103,15 +103,15 @@ class Shell:
             while _copy(output, stdout):  # what it left in the background may print on
                 pass
 
-    def _read_order(self, stub: socket.socket) -> Order:
+    def _read_order(self, stub: socket.socket) -> ShellRequest:
         with stub.makefile("rb") as reader:
             sent = reader.read(int.from_bytes(reader.read(4), "big"))
         count, cwd, *words = os.fsdecode(sent).split("\0")
         variables = (word.partition("=") for word in words[int(count) :])
         env = {name: value for name, _, value in variables if name not in self._withheld}
-        return Order(words[: int(count)], cwd, env)
+        return ShellRequest(words[: int(count)], cwd, env)
 
-    def _start(self, order: Order, streams: list[int]) -> socket.socket:
+    def _start(self, order: ShellRequest, streams: list[int]) -> socket.socket:
         """The result gives the exit status as one byte. Closing it kills the command."""
         ours, theirs = socket.socketpair()
         with self._lock, theirs:

@@ -22,7 +22,7 @@ from onrecord import limits, text
 from onrecord.box.folders import Scratch
 from onrecord.box.net.network import Network
 from onrecord.box.net.wire import hang_up
-from onrecord.box.plan import OWN_PORTS, Extras, HostRequest, Plan
+from onrecord.box.plan import OWN_PORTS, CommandGrants, HostRequest, Plan
 from onrecord.box.sandbox import layout, support
 from onrecord.box.sandbox.process import Process
 from onrecord.box.sandbox.published import PublishedPorts
@@ -30,7 +30,7 @@ from onrecord.errors import BadInput, Unavailable
 
 __all__ = ["Box", "Finished", "Process", "check", "enforceable"]
 
-_NO_EXTRAS = Extras()
+_NO_EXTRAS = CommandGrants()
 
 
 class Finished(Struct, frozen=True):
@@ -115,7 +115,7 @@ class Box:
         env: Mapping[str, str] = {},
         *,
         merged: bool = False,
-        extras: Extras = _NO_EXTRAS,
+        extras: CommandGrants = _NO_EXTRAS,
     ) -> Process:
         """Start a command. In a box that has been killed, it comes back dead without having run."""
         from onrecord.box.sandbox.namespaces import NoOverlay
@@ -160,7 +160,7 @@ class Box:
         self._scratch.close()
 
     def _start(
-        self, argv: Sequence[str], env: Mapping[str, str], merged: bool, extras: Extras
+        self, argv: Sequence[str], env: Mapping[str, str], merged: bool, extras: CommandGrants
     ) -> Process:
         from onrecord.box.sandbox.namespaces import furnish
 

@@ -10,7 +10,7 @@ from onrecord.trees.diff import Diff, lines_of, text_of
 from onrecord.witness.model.change import why_hidden
 from onrecord.witness.model.material import Block
 from onrecord.witness.model.prompt import SaidRequirement
-from onrecord.witness.report import Requirement
+from onrecord.witness.report import ModelRequirement
 
 MOST = 120  # places shown for one requirement
 _STRINGS = 4
@@ -26,13 +26,13 @@ class Spot(NamedTuple):
 
 
 class Search(NamedTuple):
-    requirement: Requirement
+    requirement: ModelRequirement
     spots: list[Spot]  # those that are shown
     more: int
     whole_files: bool
 
 
-def search(requirement: Requirement, said: SaidRequirement, diff: Diff) -> Search | None:
+def search(requirement: ModelRequirement, said: SaidRequirement, diff: Diff) -> Search | None:
     """None if the model asked for no search."""
     tree = diff.after
     strings = [each for each in (said.search or ())[:_STRINGS] if len(each.strip()) >= _SHORTEST]

@@ -19,9 +19,9 @@ from onrecord.witness.report import (
     Coverage,
     Fault,
     Finding,
+    ModelRequirement,
     Outcome,
     Report,
-    Requirement,
     RuleFinding,
     Scope,
     UserTurn,
@@ -54,7 +54,7 @@ class Review:
         self._turns = material.fitted(spoken, material.TURNS)
         self._rules = material.fitted(written, material.RULES)
         self._parts, unsent = change.parts_of(diff)
-        self._requirements: dict[tuple[int, str], Requirement] = {}
+        self._requirements: dict[tuple[int, str], ModelRequirement] = {}
         self._searches: dict[tuple[int, str], places.Search] = {}
         self._faults: list[Finding | RuleFinding] = []
         self._notes: list[str] = []
@@ -155,7 +155,7 @@ class Review:
             else:
                 self._faults.append(fault)
 
-    def _note_requirement(self, found: Requirement) -> None:
+    def _note_requirement(self, found: ModelRequirement) -> None:
         earlier = self._requirements.get((found.turn, found.quote), found)
         weightier = max(earlier, found, key=lambda each: _WEIGHT.index(each.status))
         self._requirements[found.turn, found.quote] = weightier

@@ -12,8 +12,8 @@ from onrecord.witness.report import (
     FROM_AN_OFFER,
     Basis,
     Finding,
+    ModelRequirement,
     Outcome,
-    Requirement,
     RuleFinding,
     Section,
     UserTurn,
@@ -30,12 +30,12 @@ class Verifier:
     ) -> None:
         self._turns, self._rule_files, self._diff = turns, rule_files, diff
 
-    def requirement(self, said: SaidRequirement) -> Requirement | None:
+    def requirement(self, said: SaidRequirement) -> ModelRequirement | None:
         if said.turn is None or not (quote := self._from_turn(said.turn, said.quote)):
             return None
         known = {status.value: status for status in Outcome}
         status = known.get(said.status.lower(), Outcome.UNDECIDABLE)
-        return Requirement(turn=said.turn, quote=quote, status=status)
+        return ModelRequirement(turn=said.turn, quote=quote, status=status)
 
     def finding(self, said: SaidFinding) -> Finding | RuleFinding | None:
         if not said.message or said.check not in tuple(Section):
