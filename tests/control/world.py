@@ -20,7 +20,7 @@ class World:
     def __init__(self):
         db = sqlite3.connect(":memory:")
         db.executescript(tables.SCHEMA)
-        self.state, self.position, self.now = state.State(db), 0, 1000.0
+        self.state, self.position, self.now = state.ControlState(db), 0, 1000.0
         self.format = FORMAT
 
     def arrive(self, sender, item):

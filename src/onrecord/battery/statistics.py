@@ -65,7 +65,7 @@ def compare(
     up, down = bool(better) or (p <= whole and ahead), bool(worse) or (p <= whole and not ahead)
     return Comparison(
         against=against,
-        result="mixed" if up and down else "better" if up else "worse" if down else NO_DIFFERENCE,
+        result=_direction(up, down),
         difference=round(
             score([one for one, _ in pairs.values()])
             - score([other for _, other in pairs.values()]),
@@ -75,6 +75,12 @@ def compare(
         better=better,
         worse=worse,
     )
+
+
+def _direction(up: bool, down: bool) -> str:
+    if up:
+        return "mixed" if down else "better"
+    return "worse" if down else NO_DIFFERENCE
 
 
 def _exact(pairs: Sequence[tuple[PassCount, PassCount]]) -> tuple[float, bool]:

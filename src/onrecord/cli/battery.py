@@ -160,7 +160,9 @@ def _design(caller: Caller, new: dict[str, Any]) -> Battery:
 
 def _progress(caller: Caller, run: Run) -> None:
     scored = results.score(caller, run)
-    word = run.outcome or "" if scored.passed is None else "pass" if scored.passed else "fail"
+    word = str(run.outcome or "")
+    if scored.passed is not None:
+        word = "pass" if scored.passed else "fail"
     where = f"{short(run.id)} run {scored.round} {scored.scenario:<8}"
     line(styled(where, dim=True), toned(word), text.one_line(scored.reason, 300), err=True)
 

@@ -109,8 +109,9 @@ def _print_accepted(accepted: accepting.Accepted) -> None:
     for view in accepted.runs:
         if view.ignored:
             line(" ", ignored_files.not_landed(view.id, view.ignored))
-        for overridden in view.decision.overridden if view.decision else ():
-            line(" ", styled("Overridden:", "yellow"), overridden)
+        if view.decision:
+            for overridden in view.decision.overridden:
+                line(" ", styled("Overridden:", "yellow"), overridden)
     line(styled("To take it back: onrecord accept --undo", dim=True))
 
 

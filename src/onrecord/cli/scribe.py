@@ -30,8 +30,9 @@ def scribe(context: click.Context, as_json: bool) -> None:
         emit_json(notes)
         return
     line(styled("Bridge note", bold=True), age(notes.bridge.time) if notes.bridge else "none")
-    for each in notes.bridge.text.splitlines() if notes.bridge else ():
-        line(" ", each)
+    if notes.bridge:
+        for each in notes.bridge.text.splitlines():
+            line(" ", each)
     for kind, heading in _HEADINGS.items():
         entries = [entry for entry in notes.entries if entry.kind is kind]
         line(styled(heading, bold=True), "" if entries else "none")

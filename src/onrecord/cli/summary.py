@@ -340,9 +340,11 @@ def _ending(view: RunView, full: bool) -> None:
         _next(f"onrecord wait {run}, for the result")
     elif view.commit:
         _next(_step_after_advice(view))
-        for reason in view.advice.reasons[1:] if full else ():
-            flowing(styled("Also:", bold=True), text.one_line(reason, 400))
-        advice = Advice(view.advice.value, view.advice.reasons[:1]) if full else view.advice
+        advice = view.advice
+        if full:
+            for reason in advice.reasons[1:]:
+                flowing(styled("Also:", bold=True), text.one_line(reason, 400))
+            advice = Advice(advice.value, advice.reasons[:1])
         print_advice(advice, rest="`onrecord show --full`")
     else:
         _without_changes(view)

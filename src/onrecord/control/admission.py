@@ -10,14 +10,16 @@ from onrecord.control import authority
 from onrecord.control import record as records
 from onrecord.control.messages import Template
 from onrecord.control.record import Record
-from onrecord.control.state import Person, Run, State
+from onrecord.control.state import ControlState, Person, Run
 from onrecord.errors import BadInput, Denied
 from onrecord.ledger.arrivals import Role
 
 _INHERITED = ("template", "node", "test", "setup", "capabilities", "restrict", "budget")
 
 
-def defaults(state: State, fields: Mapping[str, Any], sender: str, role: Role) -> dict[str, Any]:
+def defaults(
+    state: ControlState, fields: Mapping[str, Any], sender: str, role: Role
+) -> dict[str, Any]:
     """The fields with the template's beneath them; for an agent, its own run's."""
     fields = records.given(fields)
     if role is Role.AGENT:
@@ -31,13 +33,13 @@ def defaults(state: State, fields: Mapping[str, Any], sender: str, role: Role) -
     return records.with_defaults(fields, {**template.defaults, "template": template.name})
 
 
-def admit(state: State, fields: Mapping[str, Any], sender: str, role: Role) -> Record:
+def admit(state: ControlState, fields: Mapping[str, Any], sender: str, role: Role) -> Record:
     record = records.complete(defaults(state, fields, sender, role), sender)
     check(state, record, sender, role)
     return record
 
 
-def check(state: State, record: Record, sender: str, role: Role) -> None:
+def check(state: ControlState, record: Record, sender: str, role: Role) -> None:
     if role is Role.AGENT:
         own = _own_run(state, sender)
         authority.check_agent(record, sender, own.record)
@@ -54,18 +56,18 @@ def check(state: State, record: Record, sender: str, role: Role) -> None:
         _check_name(state, record, sender, role)
 
 
-def family(state: State, sender: str, role: Role) -> str | None:
+def family(state: ControlState, sender: str, role: Role) -> str | None:
     own = state.live_run_of(sender) if role is Role.AGENT else None
     return (own.family or own.conversation) if own else None
 
 
-def _own_run(state: State, sender: str) -> Run:
+def _own_run(state: ControlState, sender: str) -> Run:
     if own := state.live_run_of(sender):
         return own
     raise Denied(f"The run of {sender} has ended.", "Send it as a person.")
 
 
-def _template(state: State, name: object, role: Role) -> Template | None:
+def _template(state: ControlState, name: object, role: Role) -> Template | None:
     if name is None:
         return state.template(authority.DEFAULT_TEMPLATE) if role is Role.MEMBER else None
     if template := state.template(str(name)):
@@ -76,7 +78,7 @@ def _template(state: State, name: object, role: Role) -> Template | None:
     )
 
 
-def _check_name(state: State, record: Record, sender: str, role: Role) -> None:
+def _check_name(state: ControlState, record: Record, sender: str, role: Role) -> None:
     name = record.user or ""
     known = state.named(Person, name)
     if name in (sender, *records.RESERVED_NAMES) or (known and known.role is not Role.AGENT):

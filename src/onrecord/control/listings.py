@@ -6,7 +6,7 @@ from functools import partial
 import msgspec
 from msgspec import Struct
 
-from onrecord.control.state import CheckInRow, Event, NoteRow, Run, State, Summary, TurnRow
+from onrecord.control.state import CheckInRow, ControlState, Event, NoteRow, Run, Summary, TurnRow
 from onrecord.control.tables import field
 from onrecord.ledger.arrivals import Role
 
@@ -30,7 +30,7 @@ class ReplyRow(Struct, frozen=True, array_like=True):
     unbacked: list[str]
 
 
-def conversations(state: State, page: Page, *, only_open: bool = False) -> Iterator[Summary]:
+def conversations(state: ControlState, page: Page, *, only_open: bool = False) -> Iterator[Summary]:
     where, values = _in_thread(page.thread)
     asked, words = _asked_for(page.search)
     where += f" AND {asked}"
@@ -40,7 +40,7 @@ def conversations(state: State, page: Page, *, only_open: bool = False) -> Itera
     return state.each(Summary, query, *values, *words, page.limit, page.offset)
 
 
-def latest_work(state: State, most: int) -> list[Summary]:
+def latest_work(state: ControlState, most: int) -> list[Summary]:
     """The newest conversations, less the attempts of batteries."""
     where = _no_attempt("conversations.id")
     return state.select(
@@ -48,7 +48,7 @@ def latest_work(state: State, most: int) -> list[Summary]:
     )
 
 
-def work_from(state: State, sender: str, after: int, most: int) -> Iterator[Summary]:
+def work_from(state: ControlState, sender: str, after: int, most: int) -> Iterator[Summary]:
     """A user's conversations after a position, oldest first, less the attempts of batteries."""
     where = f"position > ? AND {field('sender')} = ? AND {_no_attempt('conversations.id')}"
     return state.each(
@@ -56,7 +56,7 @@ def work_from(state: State, sender: str, after: int, most: int) -> Iterator[Summ
     )
 
 
-def conversations_begun(state: State, after: int) -> Iterator[Run]:
+def conversations_begun(state: ControlState, after: int) -> Iterator[Run]:
     """The first record of each conversation after a position, newest first."""
     query = (
         "runs WHERE id IN (SELECT id FROM conversations WHERE position > ?) ORDER BY position DESC"
@@ -64,41 +64,41 @@ def conversations_begun(state: State, after: int) -> Iterator[Run]:
     return state.each(Run, query, after)
 
 
-def runs_and_offspring(state: State, conversation: str) -> list[Run]:
+def runs_and_offspring(state: ControlState, conversation: str) -> list[Run]:
     return state.select(Run, "runs WHERE conversation = ?1 OR family = ?1", conversation)
 
 
-def checkins_by(state: State, conversation: str) -> list[CheckInRow]:
+def checkins_by(state: ControlState, conversation: str) -> list[CheckInRow]:
     return state.select(CheckInRow, f"checkins WHERE {field('run')} = ?", conversation)
 
 
-def open_runs_from(state: State, sender: str) -> list[Run]:
+def open_runs_from(state: ControlState, sender: str) -> list[Run]:
     return state.select(Run, f"runs WHERE open AND {field('sender')} = ?", sender)
 
 
-def records_from(state: State, sender: str) -> list[Run]:
+def records_from(state: ControlState, sender: str) -> list[Run]:
     query = f"runs WHERE id = conversation AND {field('sender')} = ? ORDER BY position"
     return state.select(Run, query, sender)
 
 
-def attempts(state: State, battery: str, after: int) -> Iterator[Run]:
+def attempts(state: ControlState, battery: str, after: int) -> Iterator[Run]:
     query = f"runs WHERE position > ? AND {field('record.battery.id')} = ? ORDER BY position"
     return state.each(Run, query, after, battery)
 
 
-def checkins_from(state: State, sender: str) -> list[CheckInRow]:
+def checkins_from(state: ControlState, sender: str) -> list[CheckInRow]:
     return state.select(
         CheckInRow, f"checkins WHERE {field('sender')} = ? ORDER BY position", sender
     )
 
 
-def verdicts_from(state: State, sender: str) -> list[tuple[str, str, str]]:
+def verdicts_from(state: ControlState, sender: str) -> list[tuple[str, str, str]]:
     """The check-in, name and value of each."""
     query = "SELECT checkin, name, value FROM verdicts WHERE sender = ? ORDER BY position"
     return state.db.execute(query, (sender,)).fetchall()
 
 
-def waiting(state: State, page: Page) -> Iterator[CheckInRow]:
+def waiting(state: ControlState, page: Page) -> Iterator[CheckInRow]:
     """Check-ins that await a verdict or acceptance."""
     judged = "(SELECT count(DISTINCT name) FROM verdicts WHERE checkin = hash) = 2"
     where, values = _matching(state, page.search, "hash", "run", "sender", "branch", "comment")
@@ -111,7 +111,7 @@ def waiting(state: State, page: Page) -> Iterator[CheckInRow]:
     return state.each(CheckInRow, query, *values, page.limit, page.offset)
 
 
-def events(state: State, page: Page, before: int | None = None) -> list[Event]:
+def events(state: ControlState, page: Page, before: int | None = None) -> list[Event]:
     where, values = _in_thread(page.thread)
     found, words = _matching(state, page.search, "run", "sender", "kind", "text")
     found, words = _or_its_request((found, words), page.search, "kind = 'record'")
@@ -121,7 +121,7 @@ def events(state: State, page: Page, before: int | None = None) -> list[Event]:
     return state.select(Event, query, *values, *words, before or 2**62, page.limit, page.offset)
 
 
-def violations(state: State, chat_topic: str) -> Iterator[TurnRow | NoteRow]:
+def violations(state: ControlState, chat_topic: str) -> Iterator[TurnRow | NoteRow]:
     """Turns of runs, and people's notes of turns of chats, that held a claim which was not backed. Newest first."""
     query = f"""SELECT position, 0 FROM turns WHERE violation UNION ALL
         SELECT position, 1 FROM notes WHERE topic = ? AND {_FROM_PEOPLE}
@@ -139,7 +139,7 @@ def holds(search: str, *fields: object) -> bool:
     return all(word in joined for word in _words(search))
 
 
-def replies(state: State) -> Iterator[ReplyRow]:
+def replies(state: ControlState) -> Iterator[ReplyRow]:
     """Of every turn that worked on the project and judged nothing."""
     query = f"""SELECT json_extract(CAST(body AS TEXT), '$.runner', '$.time', '$.end.unbacked') FROM turns
         WHERE judged IS NULL AND {_no_attempt("turns.conversation")}"""
@@ -147,24 +147,24 @@ def replies(state: State) -> Iterator[ReplyRow]:
     return (decoder.decode(fields) for (fields,) in state.db.execute(query).fetchall())
 
 
-def notes_from_people(state: State, topic: str) -> Iterator[NoteRow]:
+def notes_from_people(state: ControlState, topic: str) -> Iterator[NoteRow]:
     return state.each(NoteRow, f"notes WHERE topic = ? AND {_FROM_PEOPLE}", topic)
 
 
-def audits(state: State) -> dict[str, int]:
+def audits(state: ControlState) -> dict[str, int]:
     """The id and position of each verdict that an admin or a node asked of the witness."""
     query = f"""SELECT events.hash, position FROM turns JOIN events USING(position) WHERE judged IS NOT NULL
         AND {field("runner", "turns.body")} = 'witness' AND {field("trusted", "turns.body")}"""
     return dict(state.db.execute(query).fetchall())
 
 
-def endings(state: State) -> dict[str, int]:
+def endings(state: ControlState) -> dict[str, int]:
     """How many records have ended with each outcome."""
     query = f"SELECT {field('outcome')}, count(*) FROM runs WHERE NOT open GROUP BY 1"
     return dict(state.db.execute(query).fetchall())
 
 
-def turn_at(state: State, position: int) -> TurnRow:
+def turn_at(state: ControlState, position: int) -> TurnRow:
     (row,) = state.select(TurnRow, "turns WHERE position = ?", position)
     return row
 
@@ -192,7 +192,7 @@ def _or_its_request(found: _Condition, search: str, among: str = "1") -> _Condit
     return f"({found[0]} OR {among} AND {of_run})", [*found[1], *words]
 
 
-def _matching(state: State, search: str, *keys: str) -> _Condition:
+def _matching(state: ControlState, search: str, *keys: str) -> _Condition:
     """That each word is, in any case, in one of these keys of a row's body. It reads rows one by one."""
     words = _words(search)
     if not words:

@@ -15,7 +15,7 @@ from onrecord import limits
 from onrecord.control.confirmation import is_confirmation, is_refusal
 from onrecord.control.messages import Outcome, Template
 from onrecord.control.record import Record
-from onrecord.control.state import NoteRow, Run, State, short
+from onrecord.control.state import ControlState, NoteRow, Run, short
 from onrecord.errors import Denied
 from onrecord.witness.report import UserTurn
 
@@ -79,11 +79,11 @@ def is_same(one: str, other: str) -> bool:
     return one.casefold().rstrip(". \n").split() == other.casefold().rstrip(". \n").split()
 
 
-def latest(state: State, user: str) -> NoteRow | None:
+def latest(state: ControlState, user: str) -> NoteRow | None:
     return next(iter(state.own_notes(TOPIC, user, 1)), None)
 
 
-def pending(state: State, user: str, now: float) -> Offer | None:
+def pending(state: ControlState, user: str, now: float) -> Offer | None:
     note = latest(state, user)
     if note is None or now >= note.time + limits.OFFER or run_of(state, note.hash):
         return None
@@ -95,14 +95,14 @@ def pending(state: State, user: str, now: float) -> Offer | None:
     return offer if offer.instruction else None
 
 
-def run_of(state: State, offer_id: str) -> Run | None:
+def run_of(state: ControlState, offer_id: str) -> Run | None:
     """The run that used an offer up. One that a node refused never began, and does not count."""
     use = state.named(Use, offer_id)
     run = state.run(use.run) if use else None
     return run if run and run.outcome is not Outcome.REFUSED else None
 
 
-def standing(state: State, offer_id: str, user: str, now: float) -> Offer:
+def standing(state: ControlState, offer_id: str, user: str, now: float) -> Offer:
     """That offer, if the user can confirm it now."""
     if run := run_of(state, offer_id):
         raise AlreadyUsed(
@@ -117,14 +117,14 @@ def standing(state: State, offer_id: str, user: str, now: float) -> Offer:
     return offer
 
 
-def check(state: State, record: Record, sender: str, now: float) -> None:
+def check(state: ControlState, record: Record, sender: str, now: float) -> None:
     if record.offer and record.objective != standing(state, record.offer, sender, now).instruction:
         raise Denied(
             "The record's objective is not the instruction that was offered.", "Leave `offer` out."
         )
 
 
-def use(state: State, record: Record, sender: str, now: float, run: str) -> None:
+def use(state: ControlState, record: Record, sender: str, now: float, run: str) -> None:
     check(state, record, sender, now)
     if record.offer:
         state.name(record.offer, Use(run))

@@ -164,7 +164,7 @@ def short(name: str) -> str:
     return name[:10]
 
 
-class State(Tables):
+class ControlState(Tables):
     """What decides a run's course. `listings` has the queries that only serve a reader."""
 
     def save_run(self, run: Run) -> None:

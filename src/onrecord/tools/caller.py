@@ -14,7 +14,7 @@ from onrecord.control import messages
 from onrecord.control import record as records
 from onrecord.control.messages import Message
 from onrecord.control.record import Restrict
-from onrecord.control.state import Person, Place, Run, State
+from onrecord.control.state import ControlState, Person, Place, Run
 from onrecord.errors import BadInput, Unavailable
 from onrecord.git import Repo
 from onrecord.ledger import artifacts
@@ -48,7 +48,7 @@ class Caller(Struct, frozen=True, kw_only=True):
         return self.login.user
 
     @property
-    def state(self) -> State:
+    def state(self) -> ControlState:
         return self.index.state
 
     @property

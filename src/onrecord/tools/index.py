@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 from onrecord.control import tables
-from onrecord.control.state import State
+from onrecord.control.state import ControlState
 from onrecord.errors import Unavailable
 from onrecord.ledger.base import Ledger
 
@@ -23,14 +23,14 @@ class Index:
         self._seen = -1
 
     @property
-    def state(self) -> State:
+    def state(self) -> ControlState:
         """This thread's own view, so that it never sees another's half-applied arrival."""
         if not hasattr(self._local, "state"):
             try:
                 self._local.state = self._connect()
             except sqlite3.Error as error:
                 raise self._explain(error) from None
-        found: State = self._local.state
+        found: ControlState = self._local.state
         return found
 
     def catch_up(self) -> int:
@@ -67,7 +67,7 @@ class Index:
         with self.state.writing():
             self._take_batch(self.state)
 
-    def _take_batch(self, state: State) -> None:
+    def _take_batch(self, state: ControlState) -> None:
         from onrecord.control import fold
 
         cursor, reached = state.position(), self.ledger.head()
@@ -82,10 +82,10 @@ class Index:
             reached = max(reached, arrival.position)
         state.move_to(reached)
 
-    def _connect(self) -> State:
+    def _connect(self) -> ControlState:
         if not self.path.exists():
             self._create()
-        return State.open(self.path)
+        return ControlState.open(self.path)
 
     def _create(self) -> None:
         draft = self.path.with_suffix(f".{os.urandom(4).hex()}.new")

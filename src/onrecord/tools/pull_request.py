@@ -50,7 +50,9 @@ def _tests(view: RunView) -> Iterator[str]:
     result, base = view.tests.result, view.tests.base
     before = f" (before the change: {base.result})" if base else ""
     yield f"{span(result.command)}, run afresh in a sandbox: **{result.result}**{before}"
-    for group in view.test_changes.groups if view.test_changes else ():
+    if view.test_changes is None:
+        return
+    for group in view.test_changes.groups:
         names = group.names
         more = f" and {len(names) - _NAMES:,} more" if len(names) > _NAMES else ""
         yield f"Tests that {group.meaning}: {', '.join(map(span, names[:_NAMES]))}{more}"

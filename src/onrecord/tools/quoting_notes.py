@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from onrecord import limits
 from onrecord.control import offers
-from onrecord.control.state import NoteRow, Run, State, short
+from onrecord.control.state import ControlState, NoteRow, Run, short
 
 
-def of_chat(state: State, first: Run) -> list[NoteRow]:
+def of_chat(state: ControlState, first: Run) -> list[NoteRow]:
     """The turns that led to a run, that started it, and that were told its result."""
     turns = [
         note for note in state.own_notes("chat", first.sender, -1) if isinstance(note.body, dict)
@@ -18,7 +18,7 @@ def of_chat(state: State, first: Run) -> list[NoteRow]:
     return [*naming, *_leading_to(state, first, turns)]
 
 
-def of_offers(state: State, first: Run, turns: list[NoteRow]) -> list[NoteRow]:
+def of_offers(state: ControlState, first: Run, turns: list[NoteRow]) -> list[NoteRow]:
     """The offer that it used up, and the drafts of it that those turns made."""
     start = min((note.position for note in turns), default=first.position)
     return [
@@ -28,7 +28,7 @@ def of_offers(state: State, first: Run, turns: list[NoteRow]) -> list[NoteRow]:
     ]
 
 
-def of_loop(state: State, first: Run) -> tuple[list[NoteRow], list[str]]:
+def of_loop(state: ControlState, first: Run) -> tuple[list[NoteRow], list[str]]:
     """Its loop's notes, and the loop's other runs. All of them have the same goal."""
     for definition in state.notes("loop", "definition"):
         steps = [
@@ -52,7 +52,7 @@ def _names(note: NoteRow, key: str, first: Run) -> bool:
     return isinstance(runs := note.body.get(key), list) and first.id in runs
 
 
-def _leading_to(state: State, first: Run, turns: list[NoteRow]) -> Iterator[NoteRow]:
+def _leading_to(state: ControlState, first: Run, turns: list[NoteRow]) -> Iterator[NoteRow]:
     """`turns` are newest first. They go back to where other work started or was refused, or to a long pause."""
     offer = state.event(first.record.offer or "")
     moment, later = first.time, first.position

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from onrecord.control import listings, stand_ins
 from onrecord.control.stand_ins import REDACTED
-from onrecord.control.state import CheckInKind, NoteRow, Run, State, short
+from onrecord.control.state import CheckInKind, ControlState, NoteRow, Run, short
 from onrecord.errors import BadInput, Denied, Unavailable
 from onrecord.ledger import artifacts
 from onrecord.ledger.arrivals import Arrival, CheckIn, Post, Role, TicketChange
@@ -47,7 +47,7 @@ def redact(caller: Caller, name: str) -> Redacted:
     return Redacted(first.id, len(found), left)
 
 
-def _related(state: State, first: Run) -> list[Run]:
+def _related(state: ControlState, first: Run) -> list[Run]:
     """Its turns, the runs that its agent created, and the tests and audits of their work, which quote it."""
     found = {run.id: run for run in listings.runs_and_offspring(state, first.id)}
     for conversation in {run.conversation for run in found.values()}:
@@ -98,7 +98,9 @@ def _thread(arrival: Arrival) -> str | None:
     return arrival.item.ticket if isinstance(arrival.item, TicketChange) else None
 
 
-def _without_text(state: State, arrival: Arrival, item: Post | TicketChange) -> Post | TicketChange:
+def _without_text(
+    state: ControlState, arrival: Arrival, item: Post | TicketChange
+) -> Post | TicketChange:
     run = state.run(arrival.hash)
     is_faulty = bool(run and run.id == run.conversation and not run.record.runner)
 

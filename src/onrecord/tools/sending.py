@@ -139,7 +139,7 @@ def push(
 
 
 def note(caller: Caller, topic: str, key: str, body: object, place: Place | None = None) -> str:
-    """Keep a workflow's fact, for `State.notes` to read back. A `summary` in the body shows in `activity`."""
+    """Keep a workflow's fact, for `ControlState.notes` to read back. A `summary` in the body shows in `activity`."""
     return caller.tell(
         f"Note: {topic} {text.one_line(key, 40)}", Note(topic=topic, key=key, body=body), place
     )

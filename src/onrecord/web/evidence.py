@@ -97,11 +97,7 @@ def receipts(
             receipt=receipt,
             anchor=f"{prefix}r{number}",
             ending=receipt.ending,
-            label="$"
-            if receipt.kind is Kind.SHELL
-            else receipt.tool
-            if receipt.kind is Kind.OTHER
-            else receipt.kind,
+            label=_label(receipt),
             subject=text.cut(path if on_file else receipt.command or path, max(share, 1000)),
             output=text.cut(receipt.output, share),
             cited=receipt.id in cited,
@@ -163,3 +159,9 @@ def _marks(pairs: Iterable[Pair]) -> Iterator[Mark]:
             render.sign(claim.status),
             target,
         )
+
+
+def _label(receipt: Receipt) -> str:
+    if receipt.kind is Kind.SHELL:
+        return "$"
+    return receipt.tool if receipt.kind is Kind.OTHER else receipt.kind

@@ -10,7 +10,7 @@ from typing import Any
 from onrecord.control import messages
 from onrecord.control.fold import checkins, runs, statements
 from onrecord.control.fold.entry import Folding, Posted, reason_for
-from onrecord.control.state import Person, Place, State, Unanswered
+from onrecord.control.state import ControlState, Person, Place, Unanswered
 from onrecord.errors import OnrecordError
 from onrecord.ledger.arrivals import Arrival, CheckIn, Post, Tags, TicketChange
 
@@ -32,7 +32,7 @@ _HANDLERS: dict[type, Callable[[Posted, Any], None]] = {
 }
 
 
-def apply(state: State, arrival: Arrival) -> None:
+def apply(state: ControlState, arrival: Arrival) -> None:
     """Nothing can be taken out of a ledger, so no arrival may be able to stop its readers."""
     try:
         with state.all_or_nothing():
@@ -41,7 +41,7 @@ def apply(state: State, arrival: Arrival) -> None:
         Folding(state, arrival).log("ignored", f"It could not be read ({type(error).__name__}).")
 
 
-def _apply(state: State, arrival: Arrival) -> None:
+def _apply(state: ControlState, arrival: Arrival) -> None:
     known = state.named(Person, arrival.sender)
     if known is None or known.role is not arrival.role:
         state.name(arrival.sender, Person(arrival.role))

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from onrecord import text
 from onrecord.control.fold.entry import Folding
-from onrecord.control.state import CheckInKind, CheckInRow, State, short
+from onrecord.control.state import CheckInKind, CheckInRow, ControlState, short
 from onrecord.ledger.arrivals import CheckIn, Role, Tags
 from onrecord.ledger.verdict import AUDITED, CI, Verdict
 
@@ -67,6 +67,6 @@ def tags(entry: Folding, item: Tags) -> None:
     )
 
 
-def close(state: State, name: str | None) -> None:
+def close(state: ControlState, name: str | None) -> None:
     if row := state.checkin(name or ""):
         state.save_checkin(replace(row, waiting=False))

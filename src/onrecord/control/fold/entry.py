@@ -1,7 +1,7 @@
 """One arrival on its way into the state."""
 
 from onrecord import text
-from onrecord.control.state import Event, Place, Run, State
+from onrecord.control.state import ControlState, Event, Place, Run
 from onrecord.errors import Denied, OnrecordError
 from onrecord.ledger.arrivals import Arrival, Role
 
@@ -9,7 +9,7 @@ _LONGEST_REASON = 2000
 
 
 class Folding:
-    def __init__(self, state: State, arrival: Arrival) -> None:
+    def __init__(self, state: ControlState, arrival: Arrival) -> None:
         self.state, self.arrival = state, arrival
         self.sender, self.role, self.time = arrival.sender, arrival.role, arrival.time
 
@@ -35,7 +35,7 @@ class Folding:
 class Posted(Folding):
     """A post or a ticket change, which stands in a place."""
 
-    def __init__(self, state: State, arrival: Arrival, place: Place) -> None:
+    def __init__(self, state: ControlState, arrival: Arrival, place: Place) -> None:
         super().__init__(state, arrival)
         self.place = place
 

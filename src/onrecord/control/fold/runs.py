@@ -20,7 +20,7 @@ from onrecord.control.messages import (
     TurnEnd,
 )
 from onrecord.control.record import Record
-from onrecord.control.state import Person, Run, State, Summary, TurnRow, short
+from onrecord.control.state import ControlState, Person, Run, Summary, TurnRow, short
 from onrecord.errors import BadInput, Denied, OnrecordError
 from onrecord.ledger.arrivals import Role
 
@@ -71,7 +71,7 @@ def say(entry: Posted, sent: Say) -> None:
     _open(entry, replace(turn, terminal=sent.terminal), follows=first, onto=sent.onto)
 
 
-def _check_movable(state: State, first: Run, onto: str) -> None:
+def _check_movable(state: ControlState, first: Run, onto: str) -> None:
     if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", onto):
         raise BadInput("`onto` is not a whole commit id.")
     if state.open_runs(first.id):  # a live run would take the text, and not move
@@ -140,7 +140,7 @@ def turn(entry: Folding, end: TurnEnd) -> None:
     entry.log("violation" if end.unbacked else "turn", text.cut(end.reply, _REPLY_SHOWN), run)
 
 
-def _entitle(state: State, conversation: str, title: str) -> None:
+def _entitle(state: ControlState, conversation: str, title: str) -> None:
     """A terminal session's record is sent before anything is asked. Its first prompt stands for its objective."""
     first = state.run(conversation)
     if first and first.record.terminal and not first.record.objective:
@@ -253,12 +253,12 @@ def _open(
     )
 
 
-def _save(state: State, run: Run) -> None:
+def _save(state: ControlState, run: Run) -> None:
     state.save_run(run)
     _summarise(state, run.conversation)
 
 
-def _summarise(state: State, conversation: str, **changed: object) -> None:
+def _summarise(state: ControlState, conversation: str, **changed: object) -> None:
     if summary := state.summary(conversation):
         current = state.current_run(conversation)
         state.update_summary(
@@ -266,7 +266,7 @@ def _summarise(state: State, conversation: str, **changed: object) -> None:
         )
 
 
-def _judged(state: State, prefix: str) -> str:
+def _judged(state: ControlState, prefix: str) -> str:
     if name := state.expand_checkin(prefix):
         return name
     raise BadInput("`judges` names no check-in.", "`onrecord queue` lists them.")
