@@ -77,6 +77,8 @@ def salvage(job: Job, receipts: Sequence[Receipt]) -> Ending | None:
         recorder.close_last_turn(Answer(receipts=tuple(receipts), complete=False), ())
         recorder.order_verdicts()
         reason = "Its process was killed. The work so far is kept."
+        if recorder.problem:
+            reason = f"Its process was killed, and its last work was not kept. {recorder.problem}"
         return conversation.result(Ending(Outcome.LOST, reason))
 
 
