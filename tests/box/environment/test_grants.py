@@ -51,11 +51,13 @@ def test_the_ledger_and_the_sign_ins_are_refused_even_through_a_link(resolve, in
         (inside.home / name).mkdir(parents=True)
     (project.root / "link").symlink_to(inside.state)
     os.mkfifo(project.root / "pipe")
+    (inside.home / ".codex/.env").touch()
     for path in (
         "link",
         "pipe",
         f"{inside.state}/projects",
         f"{inside.home}/.codex",
+        f"{inside.home}/.codex/.env",
         f"{inside.home}/.claude",
     ):
         with pytest.raises(BadInput):

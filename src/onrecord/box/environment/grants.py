@@ -236,7 +236,7 @@ def _key_files() -> tuple[Path, ...]:
     return (
         Path.home() / ".claude.json",
         *(claude / name for name in (".credentials.json", ".claude.json", "settings.json")),
-        *(codex / name for name in ("auth.json", "config.toml")),
+        *(codex / name for name in ("auth.json", "config.toml", ".env")),
         *(Path.home() / name for name in _OTHER_AGENTS_KEYS),
     )
 
