@@ -160,9 +160,8 @@ def test_other_files_are_not_logs(tmp_path, data):
 
 def survives(folder, data):
     for turn in read(folder, data)[0] or ():
-        msgspec.json.decode(
-            msgspec.json.encode(turn), type=type(turn)
-        )  # every field has its declared type
+        # Every field has its declared type.
+        msgspec.json.decode(msgspec.json.encode(turn), type=type(turn))
 
 
 def places(value):

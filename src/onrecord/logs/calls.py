@@ -8,11 +8,15 @@ however long the conversation.
 from collections.abc import Iterable
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from onrecord import limits, text
 from onrecord.turn import Kind, Receipt, Source, State, Turn
 
+# The arguments with which a tool reads only part of a file.
+RANGE_ARGUMENTS = ("offset", "limit", "view_range", "start_line", "end_line")
+_ARGUMENTS = 2000  # characters kept of the input of a tool that is not known
 _BRIEF = 2 * limits.KB  # of each output, once a turn has printed limits.TURN_OUTPUT
 
 
@@ -21,9 +25,8 @@ class Calls:
         self.source = source
         self.complete = True  # False when a call of this turn may have left no receipt
         self.earlier_complete = True
-        self.unprompted = (
-            False  # this turn has news from a notice or a summary, which no receipt holds
-        )
+        # This turn has news from a notice or a summary, which no receipt holds.
+        self.unprompted = False
         self._current: dict[str, Receipt] = {}
         self._earlier: dict[str, Receipt] = {}
         self._printed = 0
@@ -138,7 +141,9 @@ def text_of(content: object) -> str:
     """The text in a message's content, which is a string or a list of blocks."""
     if isinstance(content, str):
         return content
-    blocks = content if isinstance(content, list) else ()
-    return "\n".join(
-        found for block in blocks if isinstance(block, dict) and (found := word(block.get("text")))
-    )
+    return "\n".join(filter(None, (word(block.get("text")) for block in mappings(content))))
+
+
+def arguments_text(arguments: object) -> str:
+    """The input of a tool that is not known, as its receipt's command."""
+    return (word(arguments) or msgspec.json.encode(arguments).decode())[:_ARGUMENTS]

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from onrecord.logs.calls import text_of, word
+from onrecord.logs.calls import mapping, text_of, word
 from onrecord.logs.claude_calls import NOTICE, ClaudeCalls, Detail
 from onrecord.logs.injected import from_claude, tag
 from onrecord.logs.reader import Logged, Reader, Subagents
@@ -88,7 +88,8 @@ class SessionLog(Reader):
     def take(self, line: bytes) -> None:
         detail = None
         try:
-            row: _Row = (detailed := _decode_detailed(line))
+            detailed = _decode_detailed(line)
+            row: _Row = detailed
             detail = detailed.tool_use_result
         except msgspec.ValidationError:  # a tool's result may have any shape
             row = _decode_row(line)
@@ -134,7 +135,8 @@ class SessionLog(Reader):
         for block in blocks:
             if block.type == "tool_use":
                 self.calls.start(block.id, block.name, block.input, row.cwd, subagent)
-                self.reply = self.reply if subagent else ""
+                if not subagent:
+                    self.reply = ""
             elif block.type == "text" and not subagent and block.text.strip():
                 if (
                     row.is_api_error_message
@@ -183,9 +185,8 @@ class SessionLog(Reader):
             and (from_claude(said) or not said)
         ):
             self.close()
-            self.request = (
-                "" if self._own else from_claude(said)
-            )  # a subagent's instruction is its parent's words
+            # A subagent's instruction is its parent's words.
+            self.request = "" if self._own else from_claude(said)
 
     def _wake(self) -> None:
         """Something other than the user speaks. If the agent had ended its turn, this begins another."""
@@ -226,13 +227,7 @@ class SessionLog(Reader):
 
 
 def _from_person(origin: object) -> bool:
-    return not isinstance(origin, dict) or origin.get("kind") in (
-        "human",
-        "composer",
-        "bridge",
-        "sdk",
-        None,
-    )
+    return mapping(origin).get("kind") in ("human", "composer", "bridge", "sdk", None)
 
 
 class Stream(Reader):
@@ -244,9 +239,8 @@ class Stream(Reader):
     def __init__(self, subagents: Subagents, *, whole: bool = False) -> None:
         super().__init__(subagents, whole=whole)
         self.calls = ClaudeCalls(Source.LOG)
-        self._said: deque[Logged] = deque(
-            maxlen=8
-        )  # the turn as it stood at each text that may prove a reply
+        # The turn as it stood at each text that may prove a reply.
+        self._said: deque[Logged] = deque(maxlen=8)
 
     def take(self, line: bytes) -> None:
         event = decode_object(line)

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import text
-from onrecord.logs.calls import Calls, text_of, word
+from onrecord.logs.calls import Calls, arguments_text, mapping, mappings, text_of, word
 from onrecord.logs.injected import tag
 from onrecord.turn import Kind, Receipt, Source, State
 
@@ -37,10 +37,11 @@ _TOOLS = {
 }
 _POLLS = frozenset({"TaskOutput", "BashOutput", "AgentOutputTool"})
 _STOPS = frozenset({"TaskStop", "KillShell", "KillBash"})
-_ARGUMENTS = 2000  # characters kept of another tool's input
+_SUMMARY_END = 40  # characters in which a summary names an exit code
 _TASKS = 200  # background tasks followed at once
 
 _EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b\n?")
+_LINE_NUMBER = re.compile(r"(?m)^ {0,8}\d{1,9}[\t→]")
 _LATE_EXIT = re.compile(r"exit code:? (-?\d{1,9})\)?$")
 _DENIED = re.compile(
     r"(?:Error: |<tool_use_error>)?(?:The user doesn't want to |User rejected|Permission (?:to use|for this)"
@@ -90,9 +91,8 @@ def detail_from(value: object) -> Detail:
 class ClaudeCalls(Calls):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self.ended_agents: list[
-            str
-        ] = []  # subagents whose own logs are now worth reading; the caller empties it
+        # Subagents whose own logs are now worth reading; the caller empties it.
+        self.ended_agents: list[str] = []
         self._tasks: dict[str, str] = {}  # a background task -> the call that started it
 
     def event(self, event: Mapping[str, Any], cwd: str | None = None) -> list[Receipt]:
@@ -103,13 +103,7 @@ class ClaudeCalls(Calls):
                 for key in ("tool_use_id", "task_id", "status", "summary")
             )
             return [late] if (late := self.settle(call, task, status, summary)) else []
-        message = event.get("message")
-        content = message.get("content") if isinstance(message, dict) else None
-        blocks = (
-            [block for block in content if isinstance(block, dict)]
-            if isinstance(content, list)
-            else []
-        )
+        blocks = mappings(mapping(event.get("message")).get("content"))
         before = {call: self.get(call) for call in self._tasks.values()}
         found = [receipt for block in blocks if (receipt := self._block(block, event, cwd))]
         polled = [
@@ -129,10 +123,8 @@ class ClaudeCalls(Calls):
             return None
         call, notes = str(block.get("tool_use_id")), event.get("tool_result_meta")
         denied = any(
-            isinstance(note, dict)
-            and note.get("id") == call
-            and note.keys() & {"non_execution_kind", "refused_by"}
-            for note in (notes if isinstance(notes, list) else ())
+            note.get("id") == call and note.keys() & {"non_execution_kind", "refused_by"}
+            for note in mappings(notes)
         )
         detail = detail_from(event.get("tool_use_result"))
         return self.finish(
@@ -147,19 +139,12 @@ class ClaudeCalls(Calls):
         cwd: str | None = None,
         subagent: str | None = None,
     ) -> Receipt:
-        arguments = given if isinstance(given, dict) else {}
-        if known := _TOOLS.get(tool):
-            kind, command, path = (
-                known[0],
-                word(arguments.get(known[1])),
-                word(arguments.get(known[2])),
-            )
+        arguments = mapping(given)
+        if tool in _TOOLS:
+            kind, command_key, path_key = _TOOLS[tool]
+            command, path = word(arguments.get(command_key)), word(arguments.get(path_key))
         else:
-            kind, command, path = (
-                Kind.OTHER,
-                msgspec.json.encode(arguments).decode()[:_ARGUMENTS],
-                None,
-            )
+            kind, command, path = Kind.OTHER, arguments_text(arguments), None
         return self.put(
             Receipt(
                 id=call,
@@ -219,7 +204,7 @@ class ClaudeCalls(Calls):
         receipt = self.get(self._tasks.get(task) or call)
         if receipt is None or status not in ("completed", "failed", "killed", "stopped"):
             return None
-        code = _LATE_EXIT.search(summary[-40:]) if receipt.kind is Kind.SHELL else None
+        code = _LATE_EXIT.search(summary[-_SUMMARY_END:]) if receipt.kind is Kind.SHELL else None
         if receipt.kind is Kind.SUBAGENT:
             self.ended_agents.append(task)
         polled = "" if _BACKGROUND.match(receipt.output) else receipt.output
@@ -251,15 +236,8 @@ class ClaudeCalls(Calls):
                     printed,
                 )
             elif f"{task}.output" in named and started.kind is Kind.SHELL:
-                numbered = poll.kind is Kind.READ
-                self.put(
-                    replace(
-                        started,
-                        output=re.sub(r"(?m)^ {0,8}\d{1,9}[\t→]", "", output)
-                        if numbered
-                        else output,
-                    )
-                )
+                printed = _LINE_NUMBER.sub("", output) if poll.kind is Kind.READ else output
+                self.put(replace(started, output=printed))
 
 
 def _background_task(output: str, detail: Detail) -> str | None:
@@ -267,11 +245,13 @@ def _background_task(output: str, detail: Detail) -> str | None:
         return task
     # A subagent's calls come without their structured form.
     found = _BACKGROUND.match(output) if detail is _NO_DETAIL else None
-    return found[1] or found[2] if found else None
+    return (found[1] or found[2]) if found else None
 
 
 def _success(receipt: Receipt, output: str, detail: Detail) -> Receipt:
-    window = detail.file
+    partial = receipt.partial
+    if detail.file and detail.file.total_lines:
+        partial = detail.file.num_lines < detail.file.total_lines
     if detail.persisted_output_path or output.startswith("<persisted-output>"):
         output += text.CUT
     return replace(
@@ -281,9 +261,7 @@ def _success(receipt: Receipt, output: str, detail: Detail) -> Receipt:
         exit_code=1 if detail.exit_meaning == "no_match" else None,
         output=output,
         changed=detail.bash_edit_diff.changed_files if detail.bash_edit_diff else (),
-        partial=window.num_lines < window.total_lines
-        if window and window.total_lines
-        else receipt.partial,
+        partial=partial,
     )
 
 

@@ -18,6 +18,8 @@ from onrecord.logs.injected import from_codex
 from onrecord.logs.reader import Reader, Subagents
 from onrecord.turn import Kind, Receipt, Source, State
 
+_WORKERS_KEPT = 400  # names of subagents that are followed at once
+_SPAWNED_AT_ONCE = 50  # subagents of one call whose logs are read
 _ENDS = frozenset({"exec_command_end", "patch_apply_end", "mcp_tool_call_end"})
 _SPAWNED = re.compile(r'"agent_id": ?"([\w-]{1,80})"')
 
@@ -65,9 +67,8 @@ class Rollout(Reader):
         self._typed = False  # the request came from an event
         self._stamp = ""
         self._searches = 0  # they have no ids
-        self._workers: dict[
-            str, str
-        ] = {}  # a running subagent's thread, and its name -> the call that started it
+        # A running subagent's thread, and its name -> the call that started it.
+        self._workers: dict[str, str] = {}
 
     def take(self, line: bytes) -> None:
         row = _decode(line)
@@ -78,7 +79,8 @@ class Rollout(Reader):
         elif row.type == "response_item" or (row.payload is None and row.type):
             self._conversation(payload, line)
         elif row.type == "compacted":
-            self.reply = self.reply if self._typed else ""  # else it is the summary
+            if not self._typed:  # what seemed a reply is the summary
+                self.reply = ""
         elif row.type in ("session_meta", "turn_context", ""):
             self.cwd = payload.cwd or self.cwd
             self.session = self.session or word(payload.id) or ""
@@ -111,7 +113,8 @@ class Rollout(Reader):
                 self.close()
             self.task = event.turn_id or "unnamed"
         elif event.type in ("task_complete", "turn_complete", "turn_aborted"):
-            self.reply = "" if event.type == "turn_aborted" else self.reply
+            if event.type == "turn_aborted":
+                self.reply = ""
             self.close()
 
     def _item(self, item: dict[str, Any]) -> None:
@@ -198,14 +201,17 @@ class Rollout(Reader):
             id=call, kind=Kind.SUBAGENT, source=Source.LOG, tool="spawn_agent"
         )
         self.calls.put(replace(started, state=State.RUNNING, ok=None))
-        self._workers = dict(list(self._workers.items())[-400:]) | dict.fromkeys(names, call)
+        self._workers = dict(list(self._workers.items())[-_WORKERS_KEPT:]) | dict.fromkeys(
+            names, call
+        )
 
     def _look_for_ends(self, said: str) -> None:
         """Older versions tell of a subagent's end only in the model's conversation."""
-        for thread in [
-            thread for thread in self._workers if thread in said and '"completed"' in said
-        ]:
-            self._ended(thread)
+        if '"completed"' not in said:
+            return
+        for thread in self._workers:
+            if thread in said:
+                self._ended(thread)
 
     def _ended(self, thread: str) -> None:
         if started := self.calls.get(self._workers.get(thread, "")):
@@ -232,7 +238,8 @@ class Stream(Reader):
             self.session = word(event.get("thread_id")) or ""
             self._runs += 1
         elif kind in ("turn.completed", "turn.failed"):
-            self.reply = "" if kind == "turn.failed" else self.reply
+            if kind == "turn.failed":
+                self.reply = ""
             self.close()
         elif isinstance(item, dict):
             self._item(item)
@@ -247,11 +254,11 @@ class Stream(Reader):
             if item.get("phase") != "commentary":
                 self.say(word(item.get("text")) or "")
         elif receipt := codex_calls.receipt_from(item, Source.LOG):
-            name = (
-                receipt.id if self._runs < 2 else f"{receipt.id}.{self._runs}"
-            )  # each run counts from item_0
-            self.reply = self.reply if self.calls.get(name) else ""
+            # Each run counts from item_0.
+            name = receipt.id if self._runs < 2 else f"{receipt.id}.{self._runs}"
+            if not self.calls.get(name):
+                self.reply = ""
             self.calls.put(replace(receipt, id=name))
             threads = item.get("receiver_thread_ids")
             if receipt.tool == "spawn_agent" and receipt.ok and isinstance(threads, list):
-                self._workers += map(str, threads[:50])
+                self._workers += map(str, threads[:_SPAWNED_AT_ONCE])

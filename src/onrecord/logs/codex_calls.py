@@ -9,11 +9,10 @@ import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from onrecord import limits, text
-from onrecord.logs.calls import text_of, whole_number, word
+from onrecord.logs.calls import arguments_text, mapping, mappings, text_of, whole_number, word
 from onrecord.turn import Kind, Receipt, Source, State
 
 _SHELL = re.compile(r"(?:\S{0,200}[/\\])?(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell)(?:\.exe)?")
@@ -21,7 +20,6 @@ _WRAPPED = re.compile(r"(\S{1,220}) -l?c ")
 _PATCHED = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.M)
 _VERBS = {"add": "Add", "update": "Update", "delete": "Delete"}
 _STATES = {"in_progress": State.RUNNING, "inProgress": State.RUNNING, "declined": State.DENIED}
-_ARGUMENTS = 2000  # characters kept of another tool's input
 _SPLIT = 64 * limits.KB  # a longer command stays wrapped: shlex is slow
 
 
@@ -32,15 +30,14 @@ def receipt_from(item: Mapping[str, Any], source: Source, cwd: str | None = None
         return None
     status = word(item.get("status")) or "completed"
     state = _STATES.get(status, State.EXITED)
+    succeeded = status == "completed" and item.get("success") is not False
     blank = Receipt(
         id=str(item.get("call_id") or item.get("id")),
         kind=Kind.OTHER,
         state=state,
         source=source,
         cwd=_folder(word(item.get("cwd"))) or cwd,
-        ok=None
-        if state is State.RUNNING
-        else status == "completed" and item.get("success") is not False,
+        ok=None if state is State.RUNNING else succeeded,
     )
     return _READERS[name](blank, item)
 
@@ -58,9 +55,11 @@ def command_from(command: object) -> str:
     line = word(command) or ""
     if len(line) < _SPLIT and (found := _WRAPPED.match(line)) and _SHELL.fullmatch(found[1]):
         try:
-            return words[0] if len(words := shlex.split(line[found.end() :])) == 1 else line
+            words = shlex.split(line[found.end() :])
         except ValueError:
             return line
+        if len(words) == 1:
+            return words[0]
     return line
 
 
@@ -74,18 +73,13 @@ def patched(receipt: Receipt, patch: str) -> Receipt:
     return _edit(receipt, changes)
 
 
-def arguments_text(arguments: object) -> str:
-    return (word(arguments) or msgspec.json.encode(arguments).decode())[:_ARGUMENTS]
-
-
 def _command(receipt: Receipt, item: Mapping[str, Any]) -> Receipt:
     code = whole_number(item.get("exit_code"))
     output = word(item.get("aggregated_output")) or "".join(
         word(item.get(key)) or "" for key in ("stdout", "stderr")
     )
-    killed = (
-        code == -1 and receipt.state is State.EXITED
-    )  # it was still running when its turn ended
+    # -1 means that it was still running when its turn ended.
+    killed = code == -1 and receipt.state is State.EXITED
     return replace(
         receipt,
         kind=Kind.SHELL,
@@ -105,8 +99,8 @@ def _file_change(receipt: Receipt, item: Mapping[str, Any]) -> Receipt:
             {"path": path, **change} for path, change in listed.items() if isinstance(change, dict)
         ]
     changes: list[tuple[str, str]] = []
-    for change in listed if isinstance(listed, list) else ():
-        if isinstance(change, dict) and (path := word(change.get("path"))):
+    for change in mappings(listed):
+        if path := word(change.get("path")):
             moved = word(change.get("move_path"))
             verb = (
                 word(change.get("kind"))
@@ -137,10 +131,9 @@ def _edit(receipt: Receipt, changes: Iterable[tuple[str, str]]) -> Receipt:
 
 
 def _tool(receipt: Receipt, item: Mapping[str, Any]) -> Receipt:
-    call = invocation if isinstance(invocation := item.get("invocation"), dict) else item
-    result = item.get("result")
-    result = result.get("Ok", result) if isinstance(result, dict) else {}
-    result = result if isinstance(result, dict) else {}
+    call = mapping(item.get("invocation")) or item
+    wrapped = mapping(item.get("result"))
+    result = mapping(wrapped.get("Ok", wrapped))
     failed = item.get("error") or result.get("isError") or result.get("is_error") or "Err" in result
     server, tool = word(call.get("server")), word(call.get("tool")) or ""
     return replace(
@@ -153,7 +146,7 @@ def _tool(receipt: Receipt, item: Mapping[str, Any]) -> Receipt:
 
 
 def _web(receipt: Receipt, item: Mapping[str, Any]) -> Receipt:
-    action = action if isinstance(action := item.get("action"), dict) else {}
+    action = mapping(item.get("action"))
     asked = word(action.get("url")) or word(item.get("query")) or word(action.get("query"))
     return replace(receipt, kind=Kind.WEB, tool="web_search", command=asked)
 
@@ -163,12 +156,8 @@ def _image(receipt: Receipt, item: Mapping[str, Any]) -> Receipt:
 
 
 def _subagent(receipt: Receipt, item: Mapping[str, Any]) -> Receipt:
-    states = states if isinstance(states := item.get("agents_states"), dict) else {}
-    reports = (
-        word(state.get("message") or state.get("completed"))
-        for state in states.values()
-        if type(state) is dict
-    )
+    states = map(mapping, mapping(item.get("agents_states")).values())
+    reports = (word(state.get("message") or state.get("completed")) for state in states)
     return replace(
         receipt,
         kind=Kind.SUBAGENT,

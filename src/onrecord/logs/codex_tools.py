@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from onrecord import text
 from onrecord.logs import codex_calls
-from onrecord.logs.calls import Calls, whole_number, word
+from onrecord.logs.calls import Calls, arguments_text, mapping, whole_number, word
 from onrecord.turn import Kind, Receipt, Source, State
 
 _SHELLS = frozenset({"exec_command", "shell", "shell_command", "local_shell", "container.exec"})
@@ -28,6 +28,9 @@ _KINDS = {
     "list_dir": Kind.SEARCH,
     "web_search": Kind.WEB,
 }
+_HEAD = 200  # characters of a result in which Codex says that it was aborted
+_PATCH_END = 40  # characters at the end of a command that is only a patch
+_LONGEST_LITERAL = 20_000  # characters of a command that a script names
 _FOLLOWED = 200  # commands still running that are followed at once
 _HEADER = re.compile(
     r"^(?:(?:Process exited with code|Exit code:) (-?\d{1,9})|Process running with session ID (\d{1,18}))$",
@@ -47,13 +50,11 @@ class CodexCalls(Calls):
         super().__init__(source)
         self._terminals: dict[str, str] = {}  # a running command's session id -> its call
         self._polls: dict[str, str] = {}  # a write_stdin call -> the call whose command it polls
-        self._script: tuple[str, str] | None = (
-            None  # the code-mode call in progress, and its source
-        )
+        # The code-mode call in progress, and its source.
+        self._script: tuple[str, str] | None = None
         self._seen: list[Receipt] = []  # the items of that script
-        self._awaited: dict[
-            str, str
-        ] = {}  # a script's command with no item yet -> its stand-in receipt
+        # A script's command with no item yet -> its stand-in receipt.
+        self._awaited: dict[str, str] = {}
 
     def item(self, item: Mapping[str, Any], cwd: str | None) -> None:
         if (receipt := codex_calls.receipt_from(item, self.source, cwd)) is None:
@@ -77,7 +78,9 @@ class CodexCalls(Calls):
             receipt = replace(
                 receipt, kind=Kind.SHELL, command=command, cwd=word(arguments.get("workdir")) or cwd
             )
-            only_a_patch = command.startswith("apply_patch") and "*** End Patch" in command[-40:]
+            only_a_patch = (
+                command.startswith("apply_patch") and "*** End Patch" in command[-_PATCH_END:]
+            )
             self.put(codex_calls.patched(receipt, command) if only_a_patch else receipt)
         elif tool == "apply_patch":
             self.put(
@@ -91,9 +94,8 @@ class CodexCalls(Calls):
             path = word(
                 arguments.get("path") or arguments.get("file_path") or arguments.get("dir_path")
             )
-            asked = word(
-                arguments.get("message") or arguments.get("pattern")
-            ) or codex_calls.arguments_text(given)
+            asked = word(arguments.get("message") or arguments.get("pattern"))
+            asked = asked or arguments_text(given)
             self.put(replace(receipt, kind=_KINDS.get(tool, Kind.OTHER), command=asked, path=path))
 
     def finish(self, call: str, output: str) -> None:
@@ -132,14 +134,12 @@ class CodexCalls(Calls):
         ):
             ok = True
         elif code is None:
-            killed = "aborted" in output[:200]
-            state = (
-                State.DENIED if _DENIED.match(output) else State.KILLED if killed else State.UNKNOWN
-            )
+            state = _state_without_code(output)
         failed = state in (State.DENIED, State.KILLED) or output.startswith(
             ("apply_patch", "failed in sandbox")
         )
-        state = State.EXITED if failed and state is State.UNKNOWN else state
+        if failed and state is State.UNKNOWN:
+            state = State.EXITED
         known = state is State.EXITED or failed
         self.put(
             replace(
@@ -157,9 +157,8 @@ class CodexCalls(Calls):
             for found in _SCRIPT_CALL.finditer(script)
         )
         seen, self._script, self._seen = self._seen, None, []
-        if (
-            len(seen) >= named.total()
-        ):  # a hook may have rewritten a command, so count before comparing
+        # A hook may have rewritten a command, so count before comparing.
+        if len(seen) >= named.total():
             return
         state = State.UNKNOWN
         if output.startswith("Script running") or (
@@ -188,8 +187,14 @@ class CodexCalls(Calls):
                 _remember(self._awaited, command, name)
 
 
+def _state_without_code(output: str) -> State:
+    if _DENIED.match(output):
+        return State.DENIED
+    return State.KILLED if "aborted" in output[:_HEAD] else State.UNKNOWN
+
+
 def _literal(script: str, start: int) -> str | None:
-    found = _SCRIPT_COMMAND.match(script, start, start + 20_000)
+    found = _SCRIPT_COMMAND.match(script, start, start + _LONGEST_LITERAL)
     try:
         return msgspec.json.decode(found[1], type=str) if found else None
     except ValueError:  # JavaScript has escapes that JSON lacks
@@ -198,9 +203,8 @@ def _literal(script: str, start: int) -> str | None:
 
 def _parts(output: str) -> tuple[int | None, str | None, str]:
     """A shell tool's result: the exit code, the session id if it still runs, and what it printed."""
-    if output.startswith("{") and isinstance(
-        about := (wrapped := _object(output)).get("metadata"), dict
-    ):
+    wrapped = _object(output)
+    if isinstance(about := wrapped.get("metadata"), dict):
         return whole_number(about.get("exit_code")), None, word(wrapped.get("output")) or ""
     header, divided, printed = output.partition("\nOutput:\n")
     if not divided or not (found := _HEADER.findall(header)):
@@ -214,15 +218,12 @@ def _parts(output: str) -> tuple[int | None, str | None, str]:
 
 
 def _object(given: object) -> Mapping[str, Any]:
-    try:
-        value = (
-            msgspec.json.decode(given)
-            if isinstance(given, str) and given.startswith("{")
-            else given
-        )
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
+    if isinstance(given, str) and given.startswith("{"):
+        try:
+            given = msgspec.json.decode(given)
+        except (ValueError, RecursionError):
+            return {}
+    return mapping(given)
 
 
 def _remember(table: dict[str, str], key: str, value: str) -> None:

@@ -61,9 +61,8 @@ class SessionLog(Steps):
     def _conversation(self, kind: object, event: Row) -> None:
         said = word(event.get("content")) or ""
         if kind == "user.message":
-            typed = event.get("source") in (None, "user") and not event.get(
-                "isAutopilotContinuation"
-            )
+            is_autopilot = event.get("isAutopilotContinuation")
+            typed = event.get("source") in (None, "user") and not is_autopilot
             if typed and (words := from_copilot(said)):
                 self.prompt(words)
             else:
@@ -106,9 +105,8 @@ class SessionLog(Steps):
         else:
             self.result(call, output, failed=event.get("success") is False)
         if started := self._shells.pop(self._polls.pop(call, ""), None):
-            self._command(
-                started, f"{text.CUT}\n{output}", None
-            )  # a poll may give only what is new
+            # A poll may give only what is new.
+            self._command(started, f"{text.CUT}\n{output}", None)
         if kind is Kind.SUBAGENT and not any(receipt.subagent for receipt in self.calls.receipts):
             self.calls.complete = False
 

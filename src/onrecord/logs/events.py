@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from onrecord.logs import claude
-from onrecord.logs.calls import text_of, word
+from onrecord.logs.calls import mappings, text_of, word
 from onrecord.logs.claude_calls import NOTICE, ClaudeCalls, detail_from
 from onrecord.logs.injected import from_claude
 from onrecord.logs.reader import Reader, Subagents
@@ -35,8 +35,8 @@ def replay(calls: ClaudeCalls, event: Event) -> None:
             )
         elif name == "PostToolUseFailure":
             calls.finish(call, word(event.get("error")) or "", failed=True)
-    elif name == "PostToolBatch" and isinstance(batch := event.get("tool_calls"), list):
-        _refused(calls, [one for one in batch if isinstance(one, dict)], event)
+    elif name == "PostToolBatch":
+        _refused(calls, mappings(event.get("tool_calls")), event)
 
 
 def _refused(calls: ClaudeCalls, batch: list[dict[str, Any]], event: Event) -> None:
@@ -62,9 +62,8 @@ def _output(response: object) -> str:
         return word(file.get("content")) or ""
     if "structuredPatch" in response:
         return f"File {'created' if response.get('type') == 'create' else 'updated'} successfully."
-    if isinstance(
-        task := response.get("task"), dict
-    ):  # a poll, in the form that the model is given
+    if isinstance(task := response.get("task"), dict):
+        # A poll, in the form that the model is given.
         names = {"status": "status", "exit_code": "exitCode", "output": "output"}
         return "".join(f"<{name}>{task.get(key)}</{name}>" for name, key in names.items())
     found = response.get("filenames")
@@ -84,21 +83,17 @@ class Events(Reader):
     def take(self, line: bytes) -> None:
         event = claude.decode_object(line)
         name, prompt = event.get("hook_event_name"), word(event.get("prompt")) or ""
-        self.agent = (
-            "codex"
-            if "turn_id" in event and "prompt_id" not in event
-            else self.agent or "claude-code"
-        )
+        if "turn_id" in event and "prompt_id" not in event:
+            self.agent = "codex"
+        self.agent = self.agent or "claude-code"
         if (
             self.reply
             and name not in ("Stop", "MessageDisplay")
             and (name == "UserPromptSubmit" or "agent_id" in event)
         ):
             self.close()
-        self.session, self.cwd = (
-            word(event.get("session_id")) or self.session,
-            word(event.get("cwd")) or self.cwd,
-        )
+        self.session = word(event.get("session_id")) or self.session
+        self.cwd = word(event.get("cwd")) or self.cwd
         if name == "Stop":
             self.say(word(event.get("last_assistant_message")) or "")
         self.request = from_claude(prompt) or self.request

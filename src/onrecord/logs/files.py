@@ -23,9 +23,8 @@ _DEPTH = 4  # of subagents within subagents
 _SIBLINGS = 500  # renamed files in which a subagent's log is looked for
 _NAME = re.compile(r"[\w-]{1,80}")
 _SQLITE = b"SQLite format 3\0"
-_EXPORTING = (
-    b"Exporting session"  # opencode's remark, which a redirection may put before the document
-)
+# OpenCode's remark, which a redirection may put before the document.
+_EXPORTING = b"Exporting session"
 
 
 def logs_in(path: Path) -> list[Log] | None:
@@ -175,9 +174,8 @@ def _places(parent: Log, name: str) -> Iterator[Path]:
     if path.name.startswith("rollout-"):
         yield from path.parent.glob(f"rollout-*-{name}.jsonl*")
         if len(path.parents) > 3 and path.parents[3].name == "sessions":
-            yield from path.parents[3].glob(
-                f"*/*/*/rollout-*-{name}.jsonl*"
-            )  # begun on a later day
+            # Begun on a later day.
+            yield from path.parents[3].glob(f"*/*/*/rollout-*-{name}.jsonl*")
 
 
 @lru_cache(maxsize=16)

@@ -18,23 +18,17 @@ _GEMINI = (
     r"|I ran the following shell command:|System: |\[System|Please continue\.\Z)"
 )
 _COPILOT = r"\s{0,20}<(?:system_reminder|system_notification|skill-context|reminder)[ >]"
-_CONTEXT = (
-    "system-reminder",
-    "ide_opened_file",
-    "ide_selection",
-)  # put before or after what the user typed
+# Put before or after what the user typed.
+_CONTEXT = ("system-reminder", "ide_opened_file", "ide_selection")
 _PASTED = re.compile(r'<pasted_content id="\w{1,40}">\n?|\n?</pasted_content id="\w{1,40}">')
 
 
 def from_claude(prompt: str) -> str:
     """The user's own words in a prompt, if any, with a slash command as it was typed."""
-    for name in _CONTEXT if "<" in prompt else ():
+    for name in _CONTEXT:
         first, *others = prompt.split(f"<{name}>")
-        prompt = (
-            (first + "".join(part.partition(f"</{name}>")[2] for part in others)).strip()
-            if others
-            else prompt
-        )
+        if others:
+            prompt = (first + "".join(part.partition(f"</{name}>")[2] for part in others)).strip()
     if prompt.startswith("<command-"):
         return f"{tag(prompt, 'command-name')} {tag(prompt, 'command-args')}".strip()
     return "" if re.match(_CLAUDE, prompt) else _PASTED.sub("", prompt)

@@ -99,8 +99,9 @@ class SessionLog(Steps):
         if failed and output.removeprefix("Error: ").startswith(_DENIED):
             state = State.DENIED
         elif code is None and (failed or kind is Kind.SHELL):
-            killed = any(sign in output[-TRAILER:] for sign in _KILLED)
-            state = State.KILLED if killed else state
+            ending = output[-TRAILER:]
+            if any(sign in ending for sign in _KILLED):
+                state = State.KILLED
         cut = about.get("truncated") is True
         self.result(call, output, failed=failed, code=code, state=state, cut=cut)
 

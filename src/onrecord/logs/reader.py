@@ -15,10 +15,10 @@ from onrecord.logs.calls import Calls
 from onrecord.logs.formats import Log
 from onrecord.turn import Receipt, Turn
 
-Subagents = Callable[
-    [str], Sequence[Receipt] | None
-]  # a subagent's id -> its receipts, if its log can be found
+# A subagent's id -> its receipts, if its log can be found.
+Subagents = Callable[[str], Sequence[Receipt] | None]
 
+_ENDING = 200  # characters by which a reply is known
 _ASIDES = 30  # the latest of a turn
 _SIGNS_OF_A_CALL = (b"tool_use", b"call_id", b"exit_code", b"toolCall", b"callID", b"tool_id")
 
@@ -42,9 +42,8 @@ class Reader:
         self.line = self.reply_line = self.count = 0
         self.done: list[Logged] = []
         self.last: Turn | None = None  # the latest turn that ended
-        self.asides: dict[
-            str, int
-        ] = {}  # what the agent has said in this turn -> how many calls it had made by then
+        # What the agent has said in this turn -> how many calls it had made by then.
+        self.asides: dict[str, int] = {}
 
     def begin(self, log: Log) -> None:
         """Learn what the log's first row said of it, for a reader that does not look there itself."""
@@ -86,7 +85,7 @@ class Reader:
     def has_said(self, reply: str) -> bool:
         """Whether the log so far ends with this reply."""
         latest = self.reply or (self.last.reply if self.last and not self.request else "")
-        return latest.rstrip().endswith(reply.strip()[-200:])
+        return latest.rstrip().endswith(reply.strip()[-_ENDING:])
 
     def turn(self) -> Turn:
         name = f"{self.session}:{self.count + 1}" if self.session else str(self.count + 1)

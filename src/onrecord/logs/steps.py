@@ -10,15 +10,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import text
-from onrecord.logs.calls import Calls, mapping, word
-from onrecord.logs.codex_calls import arguments_text, patched
+from onrecord.logs.calls import RANGE_ARGUMENTS, Calls, arguments_text, mapping, word
+from onrecord.logs.codex_calls import patched
 from onrecord.logs.formats import Log, Row
 from onrecord.logs.reader import Reader, Subagents
 from onrecord.turn import Kind, Receipt, Source, State
 
 TRAILER = 600  # characters at an output's end in which a program says how the command ended
 _PATCH = "*** Begin Patch"
-_WINDOWS = ("offset", "limit", "view_range", "start_line", "end_line")  # of a partial read
+
 
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
@@ -116,7 +116,7 @@ class Steps(Reader):
                 receipt,
                 command=None if tool.kind is Kind.EDIT else command,
                 path=_first(arguments, self.path_arguments),
-                partial=tool.kind is Kind.READ and any(map(arguments.get, _WINDOWS)),
+                partial=tool.kind is Kind.READ and any(map(arguments.get, RANGE_ARGUMENTS)),
             )
         self.calls.put(receipt)
 

@@ -11,6 +11,7 @@ import msgspec
 from onrecord.turn import Kind, Receipt, Source, State, Turn
 
 _MAY_BE_CUT = 10  # with this many earlier calls, older ones may have been left out
+_HEAD = 2500  # characters of an output in which a program says that the call still runs
 _KINDS = {kind.value: kind for kind in Kind}
 _STATES = {state.value: state for state in State}
 _DENIED = re.compile(
@@ -66,11 +67,8 @@ def _call(receipt: Receipt) -> dict[str, Any]:
 
 
 def _receipt(call: dict[str, Any], name: str) -> Receipt:
-    code, ok, output = (
-        _exit_code(call.get("exit_code")),
-        call.get("ok"),
-        _text(call, "output") or "",
-    )
+    code, ok = _exit_code(call.get("exit_code")), call.get("ok")
+    output = _text(call, "output") or ""
     ok = ok if isinstance(ok, bool) else None
     command = _text(call, "command")
     changed = paths if isinstance(paths := call.get("changed"), list) else []
@@ -94,27 +92,21 @@ def _receipt(call: dict[str, Any], name: str) -> Receipt:
 
 def _exit_code(value: object) -> int | None:
     """Converters also write 1 as "1" or 1.0, and dropping that would hide a failure."""
-    written = (
-        re.fullmatch(r"(-?[0-9]{1,10})(?:\.0+)?", str(value).strip())
-        if isinstance(value, str | float)
-        else None
-    )
-    return int(written[1]) if written else value if type(value) is int else None
+    if isinstance(value, str | float):
+        written = re.fullmatch(r"(-?[0-9]{1,10})(?:\.0+)?", str(value).strip())
+        return int(written[1]) if written else None
+    return value if type(value) is int else None
 
 
 def _state(code: int | None, ok: bool | None, output: str) -> State:
     if ok is False and code is None:
-        return (
-            State.DENIED
-            if _DENIED.match(output)
-            else State.KILLED
-            if _KILLED.match(output)
-            else State.EXITED
-        )
+        if _DENIED.match(output):
+            return State.DENIED
+        return State.KILLED if _KILLED.match(output) else State.EXITED
     if (
         not code
         and (code is None or output.startswith("Command running"))
-        and _RUNNING.search(output, 0, 2500)
+        and _RUNNING.search(output, 0, _HEAD)
     ):
         return State.RUNNING
     return State.UNKNOWN if ok is None and code is None else State.EXITED

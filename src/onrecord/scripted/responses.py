@@ -42,8 +42,10 @@ def answer(said: ScriptedReply) -> tuple[Json, list[Json]]:
     items: list[Json] = []
     for number, text in enumerate(said.texts or [""], 1):
         final = number == len(said.texts) and not said.calls and said.stop != "pause_turn"
-        items += [_reasoning(said.thinking)] if said.thinking else []
-        items += [_message(text, "final_answer" if final else "commentary")] if text else []
+        if said.thinking:
+            items.append(_reasoning(said.thinking))
+        if text:
+            items.append(_message(text, "final_answer" if final else "commentary"))
     items += map(_call_item, said.calls)
     usage = said.usage and {
         "input_tokens": said.usage[0],
@@ -106,10 +108,8 @@ def _item_events(index: int, item: Json) -> list[Json]:
     done = {"type": "response.output_item.done", "output_index": index, "item": item}
     if item["type"] != "message":
         return [{**added, "item": {**item, "status": "in_progress"}}, done]
-    at, part = (
-        {"item_id": item["id"], "output_index": index, "content_index": 0},
-        item["content"][0],
-    )
+    at = {"item_id": item["id"], "output_index": index, "content_index": 0}
+    part = item["content"][0]
     return [
         {**added, "item": {**item, "status": "in_progress", "content": []}},
         {"type": "response.content_part.added", **at, "part": {**part, "text": ""}},

@@ -96,9 +96,8 @@ class ModelServer(socketserver.ThreadingTCPServer):
 
 def _is_housekeeping(body: Json, texts: list[str]) -> bool:
     from_program = "client_metadata" in body or "session" in str(body.get("metadata", ""))
-    thinks = (
-        body.get("thinking", {}).get("type", "disabled") != "disabled"
-    )  # a real turn, though it has no tools
+    # A request that thinks is a real turn, though it has no tools.
+    thinks = body.get("thinking", {}).get("type", "disabled") != "disabled"
     if from_program and not thinks and not offered(body):
         return True
     return bool(texts) and any(mark in texts[-1] for mark in _HOUSEKEEPING)

@@ -85,7 +85,6 @@ def offered(body: Json) -> dict[str, str | None]:
         if tool.get("type") == "namespace":
             names |= {member["name"]: tool["name"] for member in tool.get("tools", [])}
         else:
-            names[tool.get("name") or tool.get("function", {}).get("name") or tool.get("type")] = (
-                None
-            )
+            name = tool.get("name") or tool.get("function", {}).get("name") or tool.get("type")
+            names[name] = None
     return names
