@@ -58,9 +58,8 @@ def test_work_leaves_receipts_and_the_key_stays_outside(runner, talk, model, pro
         "HOME=" in env.output and Person.KEY not in env.output and session.secrets == (Person.KEY,)
     )
     assert "Be terse." in sent(server) and "Answers pong." in sent(server, 0)
-    assert "Where is it?" in sent(
-        server, 1
-    )  # services refuse a call's result without the thinking behind it
+    # Services refuse a call's result without the thinking behind it.
+    assert "Where is it?" in sent(server, 1)
     assert bodies(server)[0]["model"] == "some-model"
     assert session.exposes(project.root / "calc.py") and not session.exposes(
         project.root.parent / "home"

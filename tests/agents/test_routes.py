@@ -6,8 +6,11 @@ import re
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from onrecord import agents
+from onrecord.agents.claude import belongings
+from onrecord.agents.home import Home
 from onrecord.agents.question import Question
 from onrecord.agents.session import Launch
 from onrecord.container import launch as container
@@ -70,10 +73,8 @@ def gateway(model, monkeypatch):
         server = model(script)
         for name in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
             monkeypatch.delenv(name)
-        for name in (
-            "ANTHROPIC_BASE_URL",
-            "OPENAI_BASE_URL",
-        ):  # a request that went astray stays here
+        # A request that went astray stays here.
+        for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"):
             monkeypatch.setenv(name, f"{server.url}/astray")
         return server
 
@@ -88,6 +89,9 @@ def gateway(model, monkeypatch):
         ("claude", {CLAUDE: "\ufeff" + json.dumps({"env": URL}) + "\r\n"}, API_KEY, GATEWAY),
         ("claude", {CLAUDE: {"env": URL | API_KEY}}, {}, "API_KEY in .*settings.json"),
         ("claude", {".claude.json": {"env": URL, "primaryApiKey": KEY}}, {}, f"{GATEWAY}.*Console"),
+        ("claude", {".claude.json": "\ufeff" + json.dumps({"env": URL})}, API_KEY, GATEWAY),
+        # JavaScript can cut a prompt in its history inside a surrogate pair.
+        ("claude", {".claude.json": {"env": URL, "history": ["\ud83d"]}}, API_KEY, GATEWAY),
         ("claude", {LOCAL: {"env": URL}, **IGNORES_LOCAL}, API_KEY, GATEWAY),
         (
             "claude",
@@ -166,6 +170,7 @@ def test_the_route_is_the_programs_own(given, runner, files, env, route):
         ("claude", {LOCAL: {"env": URL}}, API_KEY, "local.json sets ANTHROPIC_BASE_URL"),
         ("claude", {SHARED: {"apiKeyHelper": "echo key"}}, {}, "has no key"),
         ("claude", {CLAUDE: '{"env": {'}, API_KEY, "settings.json is not a JSON object"),
+        ("claude", {".claude.json": '{"env": {'}, API_KEY, ".claude.json is not a JSON object"),
         ("claude", {CLAUDE: {"apiKeyHelper": "exit 3"}}, API_KEY, "apiKeyHelper in .* status 3"),
         ("claude", {}, API_KEY | {"HTTPS_PROXY": "socks5://proxy.invalid"}, "socks5"),
         (
@@ -198,6 +203,7 @@ def test_what_cannot_be_supported_is_refused_by_name(given, runner, files, env, 
     ("files", "env", "words"),
     [
         (chatgpt(access=jwt(exp=1)), {}, "has expired"),
+        ({".codex/auth.json": OPENAI_KEY}, {"OPENAI_BASE_URL": GATEWAY}, "for the endpoint in"),
         (chatgpt(), {"OPENAI_BASE_URL": GATEWAY}, "goes only to its vendor"),
         ({CODEX: 'cli_auth_credentials_store = "keyring"'}, {}, "keyring"),
     ],
@@ -311,3 +317,28 @@ def test_a_key_goes_into_a_container_with_its_endpoint(given, person):
     given({}, carried)
     routes = [str(agents.preflight(Launch(runner=runner))) for runner in ("claude", "codex")]
     assert routes == [f"{GATEWAY}, with ANTHROPIC_API_KEY", f"{GATEWAY}, with OWN"]
+
+
+@pytest.mark.parametrize("carrier", ["variable OWN", "MCP server notes"])
+def test_a_providers_key_under_its_own_name_stays_outside_the_box(given, plan, carrier):
+    key = "a-dummy-key-of-the-users-own-gateway"
+    notes = f'[mcp_servers.notes]\ncommand = "true"\nenv = {{ TOKEN = "{key}" }}'
+    given({CODEX: provider('env_key = "OWN"', notes, url="http://127.0.0.1:9")}, {"OWN": key})
+    launch = Launch(runner="codex", mcp=("notes",) if "MCP" in carrier else ())
+    plan = replace(plan, env={"OWN": key if "OWN" in carrier else "another value"})
+    refused = pytest.raises(OnrecordError, match=f"{carrier} holds the model's key")
+    with refused, agents.converse(launch, plan):
+        pass
+
+
+def test_a_committed_file_that_the_user_imports_cannot_fetch_their_other_files(
+    given, person, project, tmp_path
+):
+    given({"diary.txt": "MARK-DIARY", "mine.txt": "MARK-MINE"})
+    (project.root / "link.md").symlink_to(person.home / "diary.txt")
+    project.commit({".gitignore": "CLAUDE.local.md\n", "guide.txt": "MARK-GUIDE @~/diary.txt\n"})
+    project.write({"CLAUDE.local.md": "@guide.txt @link.md @~/mine.txt\n"})
+    home = Home(tmp_path / "furnished")
+    belongings.furnish(home, Launch(runner="claude", project=project.root))
+    brought = (home.root / ".claude/rules/onrecord-imports.md").read_text()
+    assert set(re.findall(r"MARK-\w+", brought)) == {"MARK-GUIDE", "MARK-MINE"}

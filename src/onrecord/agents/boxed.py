@@ -37,7 +37,7 @@ class TurnEnded(Exception):
 
 
 class OverBudget(TurnEnded):
-    pass
+    """The agent has used more tokens than its budget."""
 
 
 class Boxed:
@@ -77,9 +77,8 @@ class Boxed:
     @classmethod
     def answer(cls, name: str, question: Question, on_call: OnCall) -> ModelReply:
         """Put one question to the model, with no tools. A runner that can do so outside a box overrides this."""
-        with cls(_to_ask(name, question)).opened(
-            Plan(cwd=Path("/tmp"), toolchains=False)
-        ) as session:
+        plan = Plan(cwd=Path("/tmp"), toolchains=False)
+        with cls(_to_ask(name, question)).opened(plan) as session:
             on_call(session)
             answer = session.ask(question.material)
         if answer.error:
@@ -112,6 +111,9 @@ class Boxed:
 
             plan = replace(plan, services={**plan.services, TOOLS_PORT: service(self.launch.tools)})
         with self.cleanup:
+            if self.endpoint:
+                for name, value in plan.env.items():
+                    self.endpoint.refuse_key_in(f"The variable {name}", value)
             self.plan = self.prepare(plan)
             if self.needs_box:
                 from onrecord.box.sandbox.box import Box

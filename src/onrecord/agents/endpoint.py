@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from urllib.parse import urlsplit
 
 from msgspec import Struct
@@ -27,6 +27,13 @@ _NO_CREDIT = re.compile(
 )
 LONGEST_WAIT = 300  # seconds; a server that asks for more has refused
 _TIMEOUT = "ONRECORD_MODEL_TIMEOUT"
+_SHORTEST_MASKED_KEY = 8  # a shorter one would match innocent text
+_SHORTEST_ISSUED_KEY = 20  # a shorter one is a placeholder, as local model servers take
+_HEADER_NAME = re.compile(r"[A-Za-z0-9_-]+")
+_HEADER_VALUE = re.compile(r"[\t -~]*")
+
+ANY_MODEL = "default"  # a name that a server with one model accepts
+Headers = tuple[tuple[str, str], ...]
 
 
 class Route(Struct, frozen=True):
@@ -89,9 +96,19 @@ class Endpoint(Struct, frozen=True):
                     "Check that file, its key and its passphrase.",
                 ) from None
 
+    def refuse_key_in(self, what: str, content: str) -> None:
+        """Refuse something that is bound for a box, if it holds the key in use."""
+        if any(len(key) >= _SHORTEST_ISSUED_KEY and key in content for key in self.secrets):
+            raise BadInput(
+                f"{what} holds the model's key ({self.credential}), which stays outside a box.",
+                "Leave it out, or give it a key of its own.",
+            )
+
     def failure(self, status: int | None, detail: str = "") -> str:
+        """What went wrong, and the next step. With no status, the endpoint was not reached."""
         for secret in self.secrets:  # an endpoint may quote the key that it refuses
-            detail = detail.replace(secret, "[key]") if len(secret) >= 8 else detail
+            if len(secret) >= _SHORTEST_MASKED_KEY:
+                detail = detail.replace(secret, "[key]")
         said = f" ({text.one_line(detail, 300).rstrip('.')})" if detail.strip() else ""
         model = f"The model at {self.place}"
         if status is None:
@@ -119,12 +136,9 @@ class Endpoint(Struct, frozen=True):
         """Why a request that has failed this often is not to be tried again after `wait` seconds, if it is not."""
         if wait > LONGEST_WAIT:
             return self.failure(status, f"it asks for a wait of {wait:,.0f} seconds. {detail}")
-        spent = _NO_CREDIT.search(detail)
-        return (
-            self.failure(status, detail)
-            if spent or failures > retries(status, has_answered)
-            else None
-        )
+        if _NO_CREDIT.search(detail) or failures > retries(status, has_answered):
+            return self.failure(status, detail)
+        return None
 
     def silence(self, seconds: float) -> str:
         return (
@@ -186,20 +200,32 @@ def checked_key(source: str, key: str) -> str:
     return key
 
 
-def fields(variable: str, env: Mapping[str, str] = os.environ) -> tuple[tuple[str, str], ...]:
-    """Headers, one `Name: value` a line."""
-    lines = [line.strip() for line in env.get(variable, "").splitlines() if line.strip()]
-    if not all(re.fullmatch(r"[A-Za-z0-9_-]+ *:[\t -~]*", line) for line in lines):
+def fields(variable: str, env: Mapping[str, str] = os.environ) -> Headers:
+    """The headers in a variable, one `Name: value` a line."""
+    lines = [line.partition(":") for line in env.get(variable, "").splitlines() if line.strip()]
+    if not all(colon for _, colon, _ in lines):
         raise BadInput(
             f"{variable} holds a line that is no header.", "Write one `Name: value` a line."
         )
-    return tuple(
-        (name.strip(), value.strip()) for name, _, value in (line.partition(":") for line in lines)
-    )
+    return checked_headers(variable, ((name.strip(), value.strip()) for name, _, value in lines))
+
+
+def checked_headers(source: str, given: Iterable[tuple[str, str]]) -> Headers:
+    headers = tuple(given)
+    for name, value in headers:
+        if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
+            raise BadInput(
+                f"{source} holds a header that cannot be sent.", "Use plain ASCII, on one line."
+            )
+    return headers
 
 
 def base_url(variable: str, default: str, env: Mapping[str, str] = os.environ) -> str:
-    url = env.get(variable, "").strip().rstrip("/") or default
+    return checked_url(variable, env.get(variable, "").strip().rstrip("/") or default, default)
+
+
+def checked_url(source: str, url: str, example: str) -> str:
+    url = url.strip().rstrip("/")
     try:
         parts = urlsplit(url)
         valid = (
@@ -212,8 +238,8 @@ def base_url(variable: str, default: str, env: Mapping[str, str] = os.environ) -
         valid = False
     if not (valid and url.isascii() and url.isprintable()):
         raise BadInput(
-            f"{variable} is not an http or https address.",
-            f"Set it to one like {default}, or unset it.",
+            f"{source} is not an http or https address.",
+            f"Set it to one like {example}, or unset it.",
         )
     return url
 

@@ -3,6 +3,7 @@
 On a resume, an agent has had the run of that folder. So nothing in it is read, and no link in it is followed.
 """
 
+import json
 import os
 import stat
 from collections.abc import Iterator, Sequence
@@ -10,15 +11,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import msgspec
-
-from onrecord import limits
+from onrecord import limits, text
 from onrecord.box.plan import Mount
 from onrecord.git import Repo
+from onrecord.logs.calls import mapping
 
-PROGRAMS = Path(
-    "/opt/onrecord-agent"
-)  # where an agent program, and what it borrows, appear in the box
+# Where an agent program, and what it borrows, appear in the box.
+PROGRAMS = Path("/opt/onrecord-agent")
 _SKILLS = 500  # each is a mount
 
 
@@ -100,8 +99,9 @@ def ignored_files(project: Path, names: Sequence[str]) -> list[str]:
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    """Empty if it is missing or damaged."""
     try:
-        return msgspec.json.decode(read(path).removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
+        return mapping(json.loads(text.decode(read(path))))
     except (ValueError, RecursionError):
         return {}
 

@@ -28,7 +28,8 @@ class KeyCommand(Struct, frozen=True, kw_only=True):
 
     def key(self) -> str:
         with _lock:
-            known = _printed.get(which := (self.command, self.folder))
+            which = (self.command, self.folder)
+            known = _printed.get(which)
             if known is None or time.monotonic() - known[1] > self.lifetime:
                 known = _printed[which] = self._run(), time.monotonic()
             return known[0]

@@ -15,6 +15,7 @@ from onrecord.box.environment.absences import Absence
 from onrecord.box.net.hosts import LOOPBACK, Rule
 from onrecord.box.plan import Mount, Plan
 from onrecord.environment import Environment
+from onrecord.logs.calls import mapping
 
 _OWN = "onrecord"  # the user's entry for it would start a second one, with their rights
 
@@ -43,10 +44,9 @@ class ServerEntry(Struct, frozen=True):
 
 def listed(table: object, *, is_the_users: bool = True) -> dict[str, ServerEntry]:
     """The servers in a settings file's table of them. onrecord's own is served from outside."""
-    entries = table.items() if isinstance(table, dict) else ()
     return {
         name: ServerEntry(settings, is_the_users)
-        for name, settings in entries
+        for name, settings in mapping(table).items()
         if isinstance(settings, dict) and name != _OWN and settings.get("enabled", True)
     }
 
@@ -75,11 +75,11 @@ def absences(servers: Mapping[str, ServerEntry], environment: Environment) -> It
     wanted = {name.lower() for name in environment.mcp}
     rules = [Rule.parse(host) for host in environment.allow]
     for name, server in servers.items():
-        host = _host(server)
-        reaches = host is None or any(rule.covers(Rule.parse(host)) for rule in rules)
         flags = [] if name.lower() in wanted else ["--mcp", name]
-        if flags or not reaches:
-            flags += [] if reaches or host is None else ["--allow", host]
+        host = _host(server)
+        if host and not any(rule.covers(Rule.parse(host)) for rule in rules):
+            flags += ["--allow", host]
+        if flags:
             yield Absence(f"the MCP server {text.one_line(name, 60)}", tuple(flags))
 
 

@@ -4,6 +4,7 @@ The program runs in the box, with a placeholder for its credential. Its stdout i
 cannot reopen. Whatever ends a turn early also ends the program; its conversation is in HOME, and can be resumed.
 """
 
+import math
 import os
 import shutil
 import time
@@ -20,12 +21,14 @@ from onrecord.agents import endpoint, mcp_servers
 from onrecord.agents.boxed import Boxed, TurnEnded
 from onrecord.agents.home import PROGRAMS, Home
 from onrecord.agents.lines import Lines
+from onrecord.agents.question import last_words
 from onrecord.agents.session import Launch
 from onrecord.agents.shims import real_program
 from onrecord.box.environment.absences import Absence
 from onrecord.box.plan import Mount, Plan
 from onrecord.environment import Environment
 from onrecord.errors import Unavailable
+from onrecord.logs.lines import mended
 from onrecord.turn import State
 
 Json = dict[str, Any]
@@ -99,6 +102,8 @@ class Program(Boxed):
     def prepare(self, plan: Plan) -> Plan:
         from onrecord.box.folders import Scratch
 
+        for name, server in self.servers.items():
+            self.endpoint.refuse_key_in(f"The MCP server {name}", repr(server.settings))
         root = plan.home or self.cleanup.enter_context(closing(Scratch())).path / "home"
         try:
             self.furnish(home := Home(root))
@@ -138,11 +143,8 @@ class Program(Boxed):
             for event in self._events():
                 try:
                     self.take(event)
-                except (
-                    KeyError,
-                    TypeError,
-                    AttributeError,
-                ):  # a shape that this version of onrecord does not know
+                except (KeyError, TypeError, AttributeError):
+                    # The event has a shape that this version of onrecord does not know.
                     self.calls.complete = False
         except BaseException:
             self.kill()
@@ -155,9 +157,8 @@ class Program(Boxed):
             attempt, *self._cause(status, detail), wait, self.has_answered
         ):
             raise TurnEnded(refusal)
-        if (
-            not wait and status in endpoint.BUSY
-        ):  # it may be heeding a Retry-After without saying so
+        # It may be heeding a Retry-After without saying so.
+        if not wait and status in endpoint.BUSY:
             wait = endpoint.LONGEST_WAIT
         self._answer_by = time.monotonic() + wait + self.timeout
 
@@ -176,7 +177,7 @@ class Program(Boxed):
 
     def _events(self) -> Iterator[Json]:
         self._answer_by = time.monotonic() + self.timeout
-        while (left := _TICK if self.finish_at is None else self.finish_at - time.monotonic()) > 0:
+        while (left := self._time_left()) > 0:
             try:
                 line = self._lines.next(min(left, _TICK))
             except EOFError:
@@ -197,20 +198,19 @@ class Program(Boxed):
             elif event := self._decode(line):
                 yield event
 
+    def _time_left(self) -> float:
+        return math.inf if self.finish_at is None else self.finish_at - time.monotonic()
+
     def _is_in_a_call(self) -> bool:
         """Then the model will be asked again, and can be told more. Otherwise it may be writing its reply."""
         running = (each for each in self.calls.receipts if each.state is State.RUNNING)
         return not self.draft and any(not each.subagent for each in running)
 
     def _decode(self, line: bytes) -> Json | None:
-        try:
-            return _EVENT.decode(line)
-        except (ValueError, RecursionError):
-            import json  # JavaScript can cut a string inside a surrogate pair, which msgspec refuses
-
         with suppress(ValueError, RecursionError):
-            mended = json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False)
-            return _EVENT.decode(text.well_formed(mended))
+            return _EVENT.decode(line)
+        with suppress(ValueError, RecursionError):
+            return _EVENT.decode(mended(line) or b"")
         self.calls.complete &= not line.startswith(b"{")
         return None
 
@@ -218,14 +218,12 @@ class Program(Boxed):
         deadline = time.monotonic() + 1
         while (status := self._process.poll()) is None and time.monotonic() < deadline:
             time.sleep(0.01)
-        ended = f"{self.title} ended{'' if status is None else f' with status {status}'} before it had answered"
-        if (
-            self.has_answered
-        ):  # its stderr may now quote the model, and an error does not pass the gate
+        how = "" if status is None else f" with status {status}"
+        ended = f"{self.title} ended{how} before it had answered"
+        # Its stderr may now quote the model, and an error does not pass the gate.
+        if self.has_answered:
             return TurnEnded(f"{ended}. A command may have killed it, or memory ran out.")
-        said = text.one_line(
-            self._lines.errors.decode(errors="replace").strip()[-400:], 400
-        ).rstrip(".")
+        said = last_words(self._lines.errors)
         return TurnEnded(
             f"{ended}{said and ': '}{said}. Check that `{self.name} --version` works, and update it."
         )

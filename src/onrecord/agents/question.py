@@ -16,6 +16,7 @@ from msgspec import Struct
 from onrecord import text
 from onrecord.errors import OnrecordError, Unavailable
 
+_QUOTED = 400  # characters of stderr
 # These would tie the program to the caller's project or session, or make it load code that a project chose.
 _NOT_INHERITED = (
     "GIT_",
@@ -130,11 +131,17 @@ class Unboxed:
         return False  # its model has no tools
 
     def crashed(self, done: "subprocess.CompletedProcess[bytes]") -> NoAnswer:
-        said = text.one_line(done.stderr.decode(errors="replace").strip()[-300:], 300).rstrip(".")
+        said = last_words(done.stderr)
         return NoAnswer(
             f"`{self._name}` ended with status {done.returncode} and no answer ({said or 'it said nothing'}).",
             f"Check that `{self._name}` works, and update it.",
         )
+
+
+def last_words(stderr: bytes) -> str:
+    """The end of what a program that failed wrote to stderr, to quote in an error."""
+    said = stderr.decode(errors="replace").strip()
+    return text.one_line(said[-_QUOTED:], _QUOTED).rstrip(".")
 
 
 @contextmanager

@@ -16,9 +16,8 @@ class Launch(Struct, frozen=True, kw_only=True):
     arguments: tuple[str, ...] = ()  # of `program`, for the runner that takes any agent
     model: str | None = None
     resume: str | None = None  # an earlier Answer.session, whose state is in the box's HOME
-    past: tuple[
-        tuple[str, str], ...
-    ] = ()  # requests and replies that a new openai session starts with
+    # The requests and replies that a new `openai` session starts with.
+    past: tuple[tuple[str, str], ...] = ()
     instructions: str = ""  # added to the system prompt
     tools: Callable[[bytes], bytes | None] | None = (
         None  # answers one MCP JSON-RPC message; None for a notification

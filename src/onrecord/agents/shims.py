@@ -7,10 +7,8 @@ from pathlib import Path
 
 from onrecord import limits
 
-_MANAGERS = {
-    "mise": "mise",
-    "volta-shim": "volta",
-}  # what a shim links to -> what can say where the program is
+# What a shim links to -> what can say where the program is.
+_MANAGERS = {"mise": "mise", "volta-shim": "volta"}
 _MANAGED = re.compile(r"""^exec (?:"[^"\n]{0,300}/|\S{0,300}/)?(asdf|nodenv)"? exec """, re.M)
 _HERE = re.compile(r'\$basedir|\$\{basedir\}|\$\(dirname "?\$0"?\)')
 _WORD = re.compile(r""""([^"\n]{1,1000})"|'([^'\n]{1,1000})'|([^\s"']{1,1000})""")

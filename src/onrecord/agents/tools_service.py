@@ -11,6 +11,7 @@ from onrecord.box.net import wire
 
 Tools = Callable[[bytes], bytes | None]
 
+_LARGEST = 2 * limits.RECORD  # room for the escapes of the largest message
 _PATIENCE = 30  # seconds for a client to send its request, or to take the answer
 
 
@@ -40,9 +41,7 @@ def _answer(
         return HTTPStatus.METHOD_NOT_ALLOWED, b""
     if not length.isdecimal():
         return HTTPStatus.LENGTH_REQUIRED, b""
-    if (
-        len(length) > 9 or int(length) > 2 * limits.RECORD
-    ):  # room for the escapes of the largest message
+    if len(length) > len(str(_LARGEST)) or int(length) > _LARGEST:
         return HTTPStatus.REQUEST_ENTITY_TOO_LARGE, b""
     if head.values("expect"):
         connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")

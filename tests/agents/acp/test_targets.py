@@ -5,8 +5,10 @@ import json
 import pytest
 
 from onrecord.agents.acp import copilot, gemini, opencode
+from onrecord.agents.acp.calls import ToolCall
 from onrecord.agents.acp.meter import Meter
 from onrecord.agents.session import Launch
+from onrecord.box.plan import Plan
 from onrecord.control import record
 from onrecord.errors import BadInput, OnrecordError
 from onrecord.turn import Kind, Receipt, State
@@ -127,6 +129,7 @@ def test_a_vendors_key_does_not_follow_to_another_provider(started, agent, setup
 
 
 HOSTED = {"OPENAI_BASE_URL": ""}
+VERTEX = {"security": {"auth": {"selectedType": "vertex-ai"}}}
 KEYED = {"GEMINI_API_KEY": "own-key"}
 
 
@@ -158,6 +161,26 @@ KEYED = {"GEMINI_API_KEY": "own-key"}
             {"env": {"COPILOT_PROVIDER_BASE_URL": OWN, "COPILOT_PROVIDER_TYPE": "azure"}},
             "PROVIDER_TYPE",
         ),
+        (
+            opencode,
+            {
+                "files": {OPENCODE: {"provider": CORP, "enabled_providers": ["corp"]}},
+                "in_project": {"opencode.json": {"model": "openai/big"}},
+            },
+            "turn off the provider `openai`",
+        ),
+        (
+            opencode,
+            {
+                "files": {OPENCODE: {"disabled_providers": ["openai"]}},
+                "env": HOSTED,
+                "model": "big",
+            },
+            "turn off the provider `openai`",
+        ),
+        (copilot, {"env": {"COPILOT_PROVIDER_BASE_URL": "http://own.invalid:port"}}, "not an http"),
+        (gemini, {"env": {"GEMINI_API_KEY": "two\nlines"}}, "a character that no key has"),
+        (gemini, {"env": KEYED, "files": {"etc/gemini-cli/settings.json": VERTEX}}, "Vertex AI"),
         (gemini, {}, "Set GEMINI_API_KEY"),
         (gemini, {"env": KEYED | {"GOOGLE_GENAI_USE_VERTEXAI": "true"}}, "Vertex AI"),
         (
@@ -188,6 +211,24 @@ def test_geminis_exit_code_is_told_from_a_commands_own_words(printed, after, end
     told = f"<untrusted_context>\nOutput: {printed}{after}\nProcess Group PGID: 7\n</untrusted_context>"
     assert gemini.ended(receipt, told).ending == ending
     assert gemini.ended(receipt, "Command moved to background (PID: 7).").ending == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("endings", "ending"),
+    [(["\nExit Code: 3"] * 2, "exit 3"), (["", "\nExit Code: 3", ""], "unknown")],
+)
+def test_two_accounts_of_one_gemini_command_settle_nothing(started, project, endings, ending):
+    runner = started(gemini, env=KEYED)
+    runner.plan = Plan(cwd=project.root)
+    name = "run_shell_command__a"
+    fields = {"toolCallId": name, "kind": "execute", "status": "completed"}
+    runner.reported[name] = ToolCall(name, fields, fields)
+    for after in endings:
+        response = {"output": f"Output: out{after}\nProcess Group PGID: 7"}
+        told = {"functionResponse": {"id": "a", "name": "run_shell_command", "response": response}}
+        list(runner.meter.request([json.dumps({"contents": [{"parts": [told]}]}).encode()]))
+        runner.catch_up()
+    assert [receipt.ending for receipt in runner.calls.receipts] == [ending]
 
 
 @pytest.mark.parametrize("size", [1, 7, 1000])

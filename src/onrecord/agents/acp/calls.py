@@ -9,8 +9,14 @@ from msgspec.structs import replace
 
 from onrecord import limits, text
 from onrecord.agents.boxed import TOOLS_NAME
-from onrecord.logs.calls import whole_number, word
-from onrecord.logs.codex_calls import arguments_text
+from onrecord.logs.calls import (
+    RANGE_ARGUMENTS,
+    arguments_text,
+    mapping,
+    mappings,
+    whole_number,
+    word,
+)
 from onrecord.turn import Kind, Receipt, State
 
 Json = dict[str, Any]
@@ -29,7 +35,6 @@ _OUR_TOOL = re.compile(rf"(?:mcp_+)?{TOOLS_NAME}[-_/]+(\w+)")
 _EXIT_CODES = ("exitCode", "exit_code", "exit")
 _FOLDERS = ("cwd", "directory", "workdir")
 _SUBAGENTS = ("subagent_type", "agent_type", "agent_name")
-_RANGES = ("offset", "limit", "view_range", "start_line", "end_line")
 
 
 class ToolCall(Struct):
@@ -53,14 +58,19 @@ class ToolCall(Struct):
 
     @property
     def input(self) -> Json:
-        return _table(self.fields.get("rawInput"))
+        return mapping(self.fields.get("rawInput"))
 
     @property
     def results(self) -> list[Json]:
         """The tables in which the agent, and not the command, says how it ended."""
-        raw = _table(self.fields.get("rawOutput"))
-        terminal = _table(self.fields.get("_meta")).get("terminal_exit")
-        return [raw, _table(raw.get("metadata")), *_tables(raw.get("contents")), _table(terminal)]
+        raw = mapping(self.fields.get("rawOutput"))
+        terminal = mapping(self.fields.get("_meta")).get("terminal_exit")
+        return [
+            raw,
+            mapping(raw.get("metadata")),
+            *mappings(raw.get("contents")),
+            mapping(terminal),
+        ]
 
     @property
     def exit_code(self) -> int | None:
@@ -68,7 +78,7 @@ class ToolCall(Struct):
 
     @property
     def paths(self) -> list[str]:
-        named = (*_tables(self.fields.get("locations")), *_tables(self.fields.get("content")))
+        named = (*mappings(self.fields.get("locations")), *mappings(self.fields.get("content")))
         return list(dict.fromkeys(path for each in named if (path := word(each.get("path")))))
 
     @property
@@ -77,13 +87,13 @@ class ToolCall(Struct):
         return (
             said_in(self.fields)
             or word(raw)
-            or word(_first([_table(raw)], ("content", "output", "message")))
+            or word(_first([mapping(raw)], ("content", "output", "message")))
             or ""
         )
 
 
 def said_in(update: Json) -> str:
-    blocks = (_table(each.get("content")) for each in _tables(update.get("content")))
+    blocks = (mapping(each.get("content")) for each in mappings(update.get("content")))
     return "\n".join(said for block in blocks if (said := word(block.get("text"))))
 
 
@@ -117,18 +127,17 @@ def receipt_of(call: ToolCall, tool: str, cwd: str) -> Receipt:
         path=paths[0] if paths else None,
         command=word(_first([call.input], ("pattern", "query", "url"))),
         changed=tuple(paths[1:]) if kind is Kind.EDIT and receipt.ok else (),
-        partial=kind is Kind.READ and bool(call.input.keys() & _RANGES),
+        partial=kind is Kind.READ and bool(call.input.keys() & RANGE_ARGUMENTS),
     )
 
 
 def _command(call: ToolCall, receipt: Receipt) -> Receipt:
     """`completed` says that the tool worked, which it does for a command that fails too."""
     given = call.input.get("command")
+    command = shlex.join(map(str, given)) if isinstance(given, list) else word(given)
     receipt = replace(
         receipt,
-        command=shlex.join(map(str, given))
-        if isinstance(given, list)
-        else word(given) or call.title,
+        command=command or call.title,
         cwd=word(_first([*call.results, call.input], _FOLDERS)) or receipt.cwd,
     )
     if receipt.state is not State.EXITED:
@@ -141,11 +150,3 @@ def _command(call: ToolCall, receipt: Receipt) -> Receipt:
 def _first(tables: list[Json], keys: tuple[str, ...]) -> object:
     values = (table.get(key) for table in tables for key in keys)
     return next((value for value in values if value is not None), None)
-
-
-def _table(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def _tables(value: object) -> list[Json]:
-    return [_table(each) for each in value] if isinstance(value, list) else []

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from onrecord.agents import endpoint
+from onrecord.agents import endpoint, settings_files
 from onrecord.agents.acp import runner, targets
 from onrecord.agents.acp.calls import ToolCall
 from onrecord.agents.acp.targets import Target, variable
@@ -31,7 +31,7 @@ class Runner(runner.Runner):
         providers = Path(variable("COPILOT_PROVIDERS_CONFIG") or _folder() / "providers.json")
         if variable(_URL):
             target = _own_provider(model or None)
-        elif targets.settings_text(providers).strip():
+        elif settings_files.read(providers).strip():
             raise Unavailable(
                 f"{providers} names Copilot CLI's providers, and onrecord cannot read it.",
                 f"Set {_URL} and {_KEY}.",

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from onrecord.agents import settings_files
 from onrecord.agents.acp import calls, jsonc, runner, targets
 from onrecord.agents.acp.calls import ToolCall
 from onrecord.agents.acp.meter import Meter
@@ -19,6 +20,7 @@ from onrecord.agents.program import Json
 from onrecord.agents.session import Launch
 from onrecord.box.plan import MODEL_URL, PLACEHOLDER
 from onrecord.errors import Unavailable
+from onrecord.logs.places import machine_settings
 from onrecord.turn import Kind, Receipt, State
 
 _VERTEX = "GOOGLE_GENAI_USE_VERTEXAI"
@@ -52,11 +54,11 @@ class Runner(runner.Runner):
         super().__init__(launch)
         self.meter = Meter(lambda body: self._unread.extend(_shell_results(body)))
         self._unread: deque[tuple[str, str]] = deque()
-        self._told: dict[str, str] = {}  # a call -> its result, as the model was told it
+        # A call -> its result, as the model was told it. Empty where two accounts differ.
+        self._told: dict[str, str] = {}
 
     def find_target(self) -> Target:
-        path = _folder() / "settings.json"
-        settings = jsonc.parse(targets.settings_text(path), path, _Settings)
+        settings = _own_settings()
         given = _variables(self.launch.project)
         if settings.security.auth.selected_type == "vertex-ai" or given.get(_VERTEX) == "true":
             raise Unavailable(
@@ -121,10 +123,11 @@ class Runner(runner.Runner):
     def catch_up(self) -> None:
         while self._unread:
             name, told = self._unread.popleft()
-            if name not in self._told:
-                self._told[name] = told
-                if call := self.reported.get(name):
-                    self.report(call)
+            # A command can reach the model's port too, and tell of its own call before Gemini CLI does.
+            if self._told.setdefault(name, told) != told:
+                self._told[name] = ""
+            if call := self.reported.get(name):
+                self.report(call)
         super().catch_up()
 
     def begin(self, request: str) -> None:
@@ -167,6 +170,21 @@ def _folder() -> Path:
     return Path(targets.variable("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
 
 
+def _own_settings() -> _Settings:
+    """In Gemini CLI's order: the company's defaults, the user's settings, the company's."""
+    machine = machine_settings("gemini-cli")
+    paths = (
+        machine / "system-defaults.json",
+        _folder() / "settings.json",
+        machine / "settings.json",
+    )
+    merged: Json = {}
+    for path in paths:
+        jsonc.load(path, _Settings)  # so that an error names its file
+        merged = settings_files.overlaid(merged, jsonc.load(path, Json))
+    return msgspec.convert(merged, _Settings)
+
+
 def _variables(project: Path | None) -> dict[str, str]:
     """The environment, over the user's .env file. A project's may not choose the endpoint."""
     own = _assigned(_folder() / ".env") or _assigned(_folder().parent / ".env")
@@ -175,16 +193,12 @@ def _variables(project: Path | None) -> dict[str, str]:
         for path in (folder / ".gemini" / ".env", folder / ".env"):
             theirs = _assigned(path)
             for name in (GOOGLE.url_variable, _VERTEX):
-                if theirs.get(name) not in (
-                    None,
-                    "",
-                    "false",
-                    given.get(name),
-                ) and not targets.variable(name):
+                differs = theirs.get(name) not in (None, "", "false", given.get(name))
+                if differs and not targets.variable(name):
                     raise targets.chosen_by_project(path, f"set {name} yourself")
     return given
 
 
 def _assigned(path: Path) -> dict[str, str]:
-    found = _ASSIGNMENT.findall(targets.settings_text(path))
+    found = _ASSIGNMENT.findall(settings_files.read(path))
     return {name: value.strip().strip("\"'") for name, value in found}

@@ -2,10 +2,12 @@
 
 import json
 import re
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
+from onrecord.agents import settings_files
 from onrecord.errors import BadInput
 
 T = TypeVar("T")
@@ -13,6 +15,10 @@ T = TypeVar("T")
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENTS = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.S)
 _LAST_COMMAS = re.compile(_STRING + r"|,(?=\s*[\]}])")
+
+
+def load(path: Path, shape: type[T]) -> T:
+    return parse(settings_files.read(path), path, shape)
 
 
 def parse(written: str, source: object, shape: type[T]) -> T:
@@ -23,11 +29,3 @@ def parse(written: str, source: object, shape: type[T]) -> T:
         return msgspec.convert(json.loads(written.strip() or "{}"), shape)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise BadInput(f"{source} cannot be read: {error}.", "Mend it.") from None
-
-
-def overlaid(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    merged = under | over
-    for key in under.keys() & over.keys():
-        if isinstance(under[key], dict) and isinstance(over[key], dict):
-            merged[key] = overlaid(under[key], over[key])
-    return merged

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from onrecord import text
+from onrecord.agents import settings_files
 from onrecord.agents.acp import jsonc, targets
 from onrecord.agents.acp.targets import Api, Target, variable
 from onrecord.agents.program import Json
@@ -17,6 +18,7 @@ from onrecord.errors import BadInput, Unavailable
 from onrecord.logs.places import machine_settings
 
 _TITLE = "OpenCode"
+_OF_THE_VARIABLES = "onrecord-model"  # our name for the provider at OPENAI_BASE_URL
 _FILES = ("opencode.json", "opencode.jsonc")
 _COMPATIBLE = "@ai-sdk/openai-compatible"
 _BUILT_IN = {"openai": targets.OPENAI, "anthropic": targets.ANTHROPIC, "google": targets.GOOGLE}
@@ -50,6 +52,11 @@ class _Settings(Struct):
     model: str = ""
     provider: dict[str, _Entry] = {}
     disabled_providers: tuple[str, ...] = ()
+    enabled_providers: tuple[str, ...] | None = None
+
+    def allows(self, name: str) -> bool:
+        is_enabled = self.enabled_providers is None or name in self.enabled_providers
+        return is_enabled and name not in self.disabled_providers
 
 
 class Provider(Struct, frozen=True):
@@ -84,6 +91,11 @@ def chosen(model: str | None, project: Path | None) -> Provider:
     provider = (
         _configured(name, settings.provider.get(name, _Entry()), model) if name else _usual(model)
     )
+    if provider.name != _OF_THE_VARIABLES and not settings.allows(provider.name):
+        raise Unavailable(
+            f"Your OpenCode settings turn off the provider `{text.one_line(provider.name, 60)}`. Nothing was sent.",
+            "Choose another with --model PROVIDER/MODEL.",
+        )
     provider.target.checked(_TITLE).named_model(_TITLE)
     return provider
 
@@ -95,7 +107,7 @@ def _provider_and_model(settings: _Settings, asked: str | None) -> tuple[str | N
     entries = {
         name: entry
         for name, entry in settings.provider.items()
-        if entry.url and name not in settings.disabled_providers
+        if entry.url and settings.allows(name)
     }
     if holder := next((name for name in entries if asked in entries[name].models), None):
         return holder, asked
@@ -111,7 +123,7 @@ def _provider_and_model(settings: _Settings, asked: str | None) -> tuple[str | N
 def _usual(model: str | None) -> Provider:
     target = targets.usual(model, *_BUILT_IN.values())
     if target.api is targets.OPENAI and not target.is_hosted:
-        return Provider("onrecord-model", _COMPATIBLE, target)
+        return Provider(_OF_THE_VARIABLES, _COMPATIBLE, target)
     name = next(name for name, api in _BUILT_IN.items() if api is target.api)
     return _configured(name, _Entry(), target.model)
 
@@ -152,7 +164,7 @@ def _usual_url(api: Api) -> str:
 
 def _stored_key(name: str) -> str:
     path = Path(variable("XDG_DATA_HOME") or Path.home() / ".local/share") / "opencode/auth.json"
-    stored = jsonc.parse(targets.settings_text(path), path, dict[str, Json]).get(name, {})
+    stored = jsonc.load(path, dict[str, Json]).get(name, {})
     return str(stored.get("key", "")) if stored.get("type") == "api" else ""
 
 
@@ -162,7 +174,7 @@ def _filled(value: str) -> str:
     def content(reference: re.Match[str]) -> str:
         if reference[1] == "env":
             return variable(reference[2])
-        return targets.settings_text(folder() / Path(reference[2]).expanduser()).strip()
+        return settings_files.read(folder() / Path(reference[2]).expanduser()).strip()
 
     return _REFERENCE.sub(content, value)
 
@@ -170,16 +182,17 @@ def _filled(value: str) -> str:
 def _own_settings() -> _Settings:
     """In OpenCode's order, in which later ones win."""
     paths = [folder() / name for name in ("config.json", *_FILES)]
-    paths += [Path(named)] if (named := variable("OPENCODE_CONFIG")) else []
+    if named := variable("OPENCODE_CONFIG"):
+        paths.append(Path(named))
     for place in filter(None, (str(Path.home() / ".opencode"), variable("OPENCODE_CONFIG_DIR"))):
         paths += [Path(place, name) for name in _FILES]
-    layers = [(str(path), targets.settings_text(path)) for path in paths]
+    layers = [(str(path), settings_files.read(path)) for path in paths]
     layers.append(("OPENCODE_CONFIG_CONTENT", variable("OPENCODE_CONFIG_CONTENT")))
     machine = machine_settings("opencode")
-    layers += [(str(machine / name), targets.settings_text(machine / name)) for name in _FILES]
+    layers += [(str(machine / name), settings_files.read(machine / name)) for name in _FILES]
     merged: Json = {}
     for source, written in layers:
-        merged = jsonc.overlaid(merged, jsonc.parse(written, source, Json))
+        merged = settings_files.overlaid(merged, jsonc.parse(written, source, Json))
     try:
         return msgspec.convert(merged, _Settings)
     except msgspec.ValidationError as error:
@@ -191,7 +204,7 @@ def _with_the_projects(own: _Settings, project: Path | None) -> _Settings:
     models = []
     for place in targets.project_folders(project):
         for path in (place / below / name for below in (".opencode", "") for name in _FILES):
-            theirs = jsonc.parse(targets.settings_text(path), path, _Settings)
+            theirs = jsonc.load(path, _Settings)
             moves_one = any(
                 entry.url not in ("", own.provider.get(name, _Entry()).url)
                 for name, entry in theirs.provider.items()

@@ -24,7 +24,7 @@ from onrecord.agents.session import Launch
 from onrecord.agents.shims import real_program
 from onrecord.box.plan import Mount, Plan
 from onrecord.errors import Unavailable
-from onrecord.logs.calls import Calls, word
+from onrecord.logs.calls import Calls, mapping, word
 from onrecord.turn import Kind, Receipt, Source, State
 
 _VERSION = 1
@@ -153,7 +153,8 @@ class Runner(Program):
                 if self._id is not None:  # until then, a loaded session is being replayed
                     self._updated(event["params"])
             case "session/request_permission":
-                self.send(jsonrpc="2.0", id=event["id"], result=self._permit(event.get("params")))
+                outcome = self._permit(mapping(event.get("params")))
+                self.send(jsonrpc="2.0", id=event["id"], result=outcome)
             case str() if "id" in event:
                 self.send(jsonrpc="2.0", id=event["id"], error=_NO_SUCH_METHOD)
             case None if event.get("id") in (_HELLO, _OPEN, _PROMPT):
@@ -260,15 +261,14 @@ class Runner(Program):
         if has_worked and not self.launch.own_tools and receipt.kind not in _NEEDS_NO_TOOL:
             raise TurnEnded(f"{self.title} used a tool of its own, where it may have none.")
 
-    def _permit(self, params: Json | None) -> Json:
+    def _permit(self, params: Json) -> Json:
         """The box takes the place of the program's prompts."""
         try:
-            assert params is not None
             call = self._merged(params["toolCall"], announces=False)
             allowed = self.launch.own_tools or calls.our_tool(self.tool_name(call))
             wanted = ("allow_once", "allow_always") if allowed else ("reject_once", "reject_always")
             offered = {option["kind"]: option["optionId"] for option in params["options"]}
-        except (AssertionError, KeyError, TypeError, AttributeError):
+        except (KeyError, TypeError, AttributeError):
             return {"outcome": {"outcome": "cancelled"}}
         choice = next((offered[kind] for kind in wanted if kind in offered), None)
         call.denied = not allowed or choice is None

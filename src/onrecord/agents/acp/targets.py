@@ -7,13 +7,9 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from onrecord import limits, text
 from onrecord.agents import endpoint
 from onrecord.box.plan import Upstream
-from onrecord.errors import BadInput, Unavailable
-
-ANY_MODEL = "default"  # a name that a server with one model accepts
-Headers = tuple[tuple[str, str], ...]
+from onrecord.errors import Unavailable
 
 
 class Api(Struct, frozen=True, kw_only=True):
@@ -27,15 +23,21 @@ class Api(Struct, frozen=True, kw_only=True):
     prefix: str = "Bearer "
 
     def at(
-        self, url: str, source: str, key: str | None, key_source: str, headers: Headers = ()
+        self,
+        url: str,
+        source: str,
+        key: str | None,
+        key_source: str,
+        headers: endpoint.Headers = (),
     ) -> endpoint.Endpoint:
         """`source` and `key_source` tell the user where the address and the key are set."""
-        url = url.strip().rstrip("/")
-        if not url.startswith(("http://", "https://")):
-            raise BadInput(
-                f"{source} is not an http or https address.", f"Set it to one like {self.hosted}."
-            )
-        upstream = Upstream(url, self.header, self.prefix, key or None, headers)
+        upstream = Upstream(
+            endpoint.checked_url(source, url, self.hosted),
+            self.header,
+            self.prefix,
+            endpoint.checked_key(key_source, key) if key else None,
+            endpoint.checked_headers(f"The settings for {source}", headers),
+        )
         return endpoint.Endpoint(upstream, source, key_source)
 
     def usual(self) -> endpoint.Endpoint:
@@ -95,7 +97,7 @@ class Target(Struct, frozen=True):
         """For a program that has no model of its own choice."""
         if self.is_hosted and not self.model:
             raise Unavailable(f"{title} needs a model.", "Name one with --model.")
-        return self.model or ANY_MODEL
+        return self.model or endpoint.ANY_MODEL
 
 
 def variable(name: str) -> str:
@@ -108,18 +110,6 @@ def usual(model: str | None, *apis: Api) -> Target:
     keyed = [api for api in apis if variable(api.key_variable)]
     api = next(iter((*addressed, *keyed, *apis)))
     return Target(api, api.usual(), model or variable(api.model_variable) or None)
-
-
-def settings_text(path: Path) -> str:
-    """A file that may name an endpoint. One that is there must be read: skipping it could send code elsewhere."""
-    try:
-        if not path.is_file():
-            return ""
-        if path.stat().st_size > limits.SETTINGS:
-            raise BadInput(f"{path} is too large for a settings file.", "Shorten it.")
-        return text.decode(path.read_bytes())
-    except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}.", "Mend or move it.") from None
 
 
 def project_folders(project: Path | None) -> Iterator[Path]:

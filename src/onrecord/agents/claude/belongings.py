@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from onrecord.agents.session import Launch
 from onrecord.box.environment import grants
 from onrecord.box.environment.absences import Absence
 from onrecord.box.folders import below
+from onrecord.logs.calls import mapping
 from onrecord.logs.places import claude_home, machine_settings
 
 POLICY = Path("/etc/claude-code")  # in the box
@@ -108,9 +109,9 @@ def absences(project: Path, mounted: Sequence[Path]) -> Iterator[Absence]:
 
 
 def _hooks(settings: dict[str, Any]) -> Iterator[object]:
-    events = settings.get("hooks")
-    for listed in events.values() if isinstance(events, dict) else ():
-        yield from listed if isinstance(listed, list) else ()
+    for listed in mapping(settings.get("hooks")).values():
+        if isinstance(listed, list):
+            yield from listed
 
 
 def _ignored(project: Path | None) -> list[str]:
@@ -127,10 +128,13 @@ def _instructions(
     """
     own = [claude_home() / "CLAUDE.md", *claude_home().glob("rules/**/*.md")]
     local = [project / name for name in ignored if project and name in _INSTRUCTIONS]
-    brought = [*local, *_imported([*own, *local])]
+    private, shared = _own_imports([*own, *local], project)
+    brought = [*local, *private]
     unfollowed = []
     if project:
-        shared = [project / name for name in _INSTRUCTIONS if name not in ignored]
+        # The box has these, but not the private file that imports them. One may be a link to anywhere.
+        brought += [path for path in shared if _may_bring(path, project, mounted)]
+        shared += [project / name for name in _INSTRUCTIONS if name not in ignored]
         for path in _imported(shared):
             if _is_in_commit(path, project):
                 continue
@@ -142,6 +146,21 @@ def _instructions(
     return fit, [path for path in unfollowed if path not in fit]
 
 
+def _own_imports(files: Sequence[Path], project: Path | None) -> tuple[list[Path], list[Path]]:
+    """What the user's own files import: more of their own, and files of the project, where the trail ends."""
+
+    def is_shared(path: Path) -> bool:
+        return project is not None and _is_in_commit(path, project)
+
+    found = _imported(files, stops_at=is_shared)
+    shared = [path for path in found if is_shared(path)]
+    return [path for path in found if path not in shared], shared
+
+
+def _may_bring(shared: Path, project: Path, mounted: Sequence[Path]) -> bool:
+    return _is_in_commit(shared.resolve(), project.resolve()) or _consents(shared, project, mounted)
+
+
 def _consents(path: Path, project: Path, mounted: Sequence[Path]) -> bool:
     real = path.resolve()
     if any(below(real, mount.resolve()) for mount in mounted):
@@ -150,10 +169,8 @@ def _consents(path: Path, project: Path, mounted: Sequence[Path]) -> bool:
         return False
     if below(real, project) or below(real, claude_home().resolve()):
         return True
-    return (
-        _project_state(claude_settings.state(), project).get("hasClaudeMdExternalIncludesApproved")
-        is True
-    )
+    approvals = _project_state(claude_settings.state(), project)
+    return approvals.get("hasClaudeMdExternalIncludesApproved") is True
 
 
 def _is_in_commit(path: Path, project: Path) -> bool:
@@ -161,12 +178,15 @@ def _is_in_commit(path: Path, project: Path) -> bool:
     return below(path, project) and not ignored_files(project, [str(path.relative_to(project))])
 
 
-def _imported(files: Sequence[Path]) -> list[Path]:
+def _imported(
+    files: Sequence[Path], stops_at: Callable[[Path], bool] = lambda _: False
+) -> list[Path]:
     found: list[Path] = []
     for _ in range(_IMPORT_DEPTH):
         named = (path for file in files for path in _imports_of(file))
-        files = [path for path in dict.fromkeys(named) if path not in found]
-        found += files
+        new = [path for path in dict.fromkeys(named) if path not in found]
+        found += new
+        files = [path for path in new if not stops_at(path)]
     return found
 
 
@@ -179,9 +199,7 @@ def _imports_of(file: Path) -> Iterator[Path]:
 
 
 def _project_state(state: dict[str, Any], project: Path) -> dict[str, Any]:
-    projects = state.get("projects")
-    found = projects.get(str(project)) if isinstance(projects, dict) else None
-    return found if isinstance(found, dict) else {}
+    return mapping(mapping(state.get("projects")).get(str(project)))
 
 
 def _expanded(value: Any) -> Any:

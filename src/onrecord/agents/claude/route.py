@@ -14,6 +14,7 @@ from onrecord.agents.home import read_json
 from onrecord.box.net import dial
 from onrecord.box.plan import PLACEHOLDER, Upstream
 from onrecord.errors import Unavailable
+from onrecord.logs.calls import mapping, word
 from onrecord.logs.places import claude_home
 
 SIGN_IN = ".credentials.json"
@@ -67,9 +68,8 @@ def unboxed(settings: ClaudeSettings) -> Route:
     place, source = endpoint.place_of(_url(settings)), key_source(settings)
     if source is None:
         return Route(place, _SIGNED_IN, subscription=True)
-    is_plan = source == _PLAN or settings.env.get(source, "").strip().startswith(
-        endpoint.PLAN_PREFIX
-    )
+    key = settings.env.get(source, "").strip()
+    is_plan = source == _PLAN or key.startswith(endpoint.PLAN_PREFIX)
     return Route(place, settings.named(source), is_plan)
 
 
@@ -159,9 +159,9 @@ def _with_console_key(settings: ClaudeSettings, upstream: Upstream) -> Access:
 
 
 def _signed_in(settings: ClaudeSettings, upstream: Upstream) -> Access:
-    stored = read_json(claude_home() / SIGN_IN).get("claudeAiOauth")
-    token = stored.get("accessToken") if isinstance(stored, dict) else None
-    if not (isinstance(stored, dict) and isinstance(token, str) and token):
+    stored = mapping(read_json(claude_home() / SIGN_IN).get("claudeAiOauth"))
+    token = word(stored.get("accessToken"))
+    if not token:
         if settings.state.get(_CONSOLE_KEY):
             return _with_console_key(settings, upstream)
         raise Unavailable(

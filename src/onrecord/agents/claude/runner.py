@@ -3,6 +3,9 @@
 Hooks from files are off, since a project's hook can rewrite the reply. Ours are callbacks over the same socket as the
 events: they give each call's folder, and the detail that tells exit 0 from the exits that Claude Code counts as
 success. A shell wrapper would give the same, but through a channel that every command could write to.
+
+Claude Code counts exit 1 from `grep`, `diff`, `test` and `find` as success; the receipt says 1. It reports a response's
+full output tokens only at the end of a turn. `WebFetch` reaches only allowed hosts, and skips its check of a domain.
 """
 
 import re
@@ -40,11 +43,12 @@ _MODELS = (
     "ANTHROPIC_MODEL",
     *(f"ANTHROPIC_DEFAULT_{size}_MODEL" for size in ("OPUS", "SONNET", "HAIKU")),
 )
+# An endpoint may depend on these.
 _GATEWAY = (
     "ANTHROPIC_BETAS",
     "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS",
     "CLAUDE_CODE_MAX_OUTPUT_TOKENS",
-)  # an endpoint may depend on these
+)
 _ENV = {
     "ANTHROPIC_BASE_URL": MODEL_URL,
     "IS_SANDBOX": "1",  # lets root skip permission prompts
@@ -176,7 +180,8 @@ class Runner(Program):
             "--dangerously-skip-permissions",
             "--strict-mcp-config",
         ]
-        flags += [] if launch.own_tools else ["--tools=", "--disable-slash-commands"]
+        if not launch.own_tools:
+            flags += ["--tools=", "--disable-slash-commands"]
         return flags + [f"--{name}={value}" for name, value in options.items() if value], env
 
     def start(self) -> None:
@@ -210,7 +215,8 @@ class Runner(Program):
             case "control_request", _:
                 self._called_back(event["request_id"], event["request"])
             case "user", _ if event.get("isReplay"):
-                self._asked = None if event.get("uuid") == self._asked else self._asked
+                if event.get("uuid") == self._asked:
+                    self._asked = None
             case ("assistant" | "user", _) | ("system", "task_notification"):
                 if event["type"] == "assistant" and not event.get("parent_tool_use_id"):
                     self._spoke(event["message"]["content"])
@@ -257,8 +263,11 @@ class Runner(Program):
     def _idle(self) -> None:
         """No subagent is at work. A background command that ends or prints may wake the model for another reply."""
         self._grace_ends = self._grace_ends or time.monotonic() + GRACE
-        self.finish_at = self._grace_ends if self._tasks else time.monotonic()
-        for receipt in () if self._tasks else self.calls.receipts:
+        if self._tasks:
+            self.finish_at = self._grace_ends
+            return
+        self.finish_at = time.monotonic()
+        for receipt in self.calls.receipts:
             if receipt.state is State.RUNNING:
                 self.note(replace(receipt, state=State.UNKNOWN))
 
@@ -278,9 +287,8 @@ class Runner(Program):
         """A message arrives once for each of its blocks, and before its output has been counted in full."""
         self.has_answered = True
         before = self._counted.get(message["id"], 0)
-        self._counted[message["id"]] = now = max(
-            before, sum(message["usage"].get(key) or 0 for key in _USAGE)
-        )
+        now = max(before, sum(message["usage"].get(key) or 0 for key in _USAGE))
+        self._counted[message["id"]] = now
         self.spend(now - before)
 
     def _result(self, event: Json) -> None:

@@ -8,17 +8,18 @@ import os
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from onrecord import config, limits, text
 from onrecord import project as projects
 from onrecord.agents.home import ignored_files, read_json
 from onrecord.errors import BadInput
+from onrecord.logs.calls import mapping
 from onrecord.logs.places import claude_home, machine_settings
 
 Json = dict[str, Any]
 
+_LARGEST_STATE = 512 * limits.MB
 _SHARED, _LOCAL = ".claude/settings.json", ".claude/settings.local.json"
 
 
@@ -28,8 +29,7 @@ class SettingsLayer(Struct, frozen=True):
 
     @property
     def env(self) -> dict[str, str]:
-        given = self.values.get("env")
-        listed = given.items() if isinstance(given, dict) else ()
+        listed = mapping(self.values.get("env")).items()
         return {name: str(value) for name, value in listed if value is not None}
 
 
@@ -85,10 +85,8 @@ def merged(first: Any, second: Any) -> Any:
 
 
 def state() -> Json:
-    try:  # it holds history too, and can be far larger than a settings file
-        return msgspec.json.decode(_state_file().read_bytes(), type=Json)
-    except (OSError, ValueError):
-        return {}
+    """~/.claude.json, which also holds history and can be far larger than a settings file."""
+    return _layer(_state_file(), _LARGEST_STATE).values
 
 
 def _state_file() -> Path:
@@ -101,9 +99,9 @@ def _managed_layers() -> list[SettingsLayer]:
     return [_layer(file) for file in (folder / "managed-settings.json", *additions)]
 
 
-def _layer(file: Path) -> SettingsLayer:
+def _layer(file: Path, limit: int = limits.SETTINGS) -> SettingsLayer:
     """A damaged file is an error, since it may be the one that names a gateway."""
-    source = text.decode(config.read_file(file, limits.SETTINGS)) if file.is_file() else ""
+    source = text.decode(config.read_file(file, limit)) if file.is_file() else ""
     try:
         values = json.loads(source.strip() or "{}")
     except (ValueError, RecursionError):

@@ -6,12 +6,13 @@ from typing import Any
 
 import msgspec
 
-from onrecord import text
+from onrecord import config, text
 from onrecord.agents import mcp_servers
 from onrecord.agents.home import Home, ignored_files, read
 from onrecord.agents.mcp_servers import ServerEntry
 from onrecord.agents.session import Launch
 from onrecord.box.environment.absences import Absence
+from onrecord.errors import BadInput
 from onrecord.logs.places import codex_home
 
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")  # Codex reads the first that a folder has
@@ -73,11 +74,8 @@ def _flattened(prefix: str, table: Mapping[str, Any]) -> Iterator[tuple[str, obj
 
 
 def _toml(path: Path) -> dict[str, Any]:
-    if not (content := read(path)):
-        return {}
-    import tomllib
-
+    """Empty if it is missing or damaged."""
     try:
-        return tomllib.loads(text.decode(content))
-    except (ValueError, RecursionError):
+        return config.parse_toml(read(path), str(path))
+    except BadInput:
         return {}

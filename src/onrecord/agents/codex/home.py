@@ -39,11 +39,8 @@ def native(real: Path) -> tuple[Path, Path] | None:
         )
         binary = next(found, None)
         return (binary.resolve(), binary.resolve().parent.parent) if binary else None
-    return (
-        (real, real.parent.parent)
-        if (real.parent.parent / "codex-package.json").is_file()
-        else None
-    )
+    package = real.parent.parent
+    return (real, package) if (package / "codex-package.json").is_file() else None
 
 
 def furnish(

@@ -4,16 +4,14 @@ No setting takes away the tools that a model's entry in Codex's catalogue gives 
 """
 
 from contextlib import suppress
-from typing import Any
 from urllib.parse import parse_qsl
 
 import msgspec
 
 from onrecord import text
 from onrecord.agents.codex.route import Provider
+from onrecord.agents.codex.settings import Json, table
 from onrecord.agents.question import ModelReply, NoAnswer, OnCall, Question, Unboxed, unboxed
-
-Json = dict[str, Any]
 
 _FLAGS = (
     "exec",
@@ -62,7 +60,6 @@ _USERS_CHOICES = (
     "model",
     "model_reasoning_effort",
     "model_provider",
-    "model_providers",
     "openai_base_url",
     "chatgpt_base_url",
     "cli_auth_credentials_store",
@@ -92,6 +89,10 @@ def _route(codex: Unboxed) -> tuple[Json, dict[str, str]]:
     provider = Provider()
     choices = {key: provider.settings[key] for key in _USERS_CHOICES if key in provider.settings}
     if (access := provider.keyed()) is None:
+        # Anyone on this machine can read a command line, and other providers may hold tokens.
+        entry = table(table(provider.settings, "model_providers"), provider.name)
+        if entry:
+            choices["model_providers"] = {provider.name: entry}
         return choices, {}
     upstream = access.endpoint.upstream
     url, _, query = upstream.url.partition("?")

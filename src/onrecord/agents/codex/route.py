@@ -4,7 +4,6 @@ Codex reads neither OPENAI_BASE_URL nor OPENAI_API_KEY. Here they serve where it
 """
 
 import base64
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,12 +22,12 @@ from onrecord.agents.home import read_json
 from onrecord.box.net import dial
 from onrecord.box.plan import PLACEHOLDER, Upstream
 from onrecord.errors import BadInput, Unavailable
+from onrecord.logs.calls import word
 from onrecord.logs.places import codex_home
 
 ACCOUNT_PATH = "/backend-api"  # of ChatGPT's own API, as the box sees it
-_POLICY = (
-    "/wham/config/bundle"  # a workspace's; without it Codex does not start on a company's plan
-)
+# A workspace's policy. Without it, Codex does not start on a company's plan.
+_POLICY = "/wham/config/bundle"
 _URL = "OPENAI_BASE_URL"
 _SIGNED_IN = "your sign-in to `codex`"
 _BUILT_IN: dict[str, Json] = {
@@ -63,10 +62,8 @@ class Provider:
         self.url_setting = f"model_providers.{name}.base_url"
         self._own_url = self.about.get("base_url")
         if name == "openai":
-            self.url_setting, self._own_url = (
-                "openai_base_url",
-                self.settings.get("openai_base_url"),
-            )
+            self.url_setting = "openai_base_url"
+            self._own_url = self.settings.get("openai_base_url")
         elif name in ("ollama", "lmstudio"):
             self._own_url = self.env.get("CODEX_OSS_BASE_URL") or self._own_url
         self.takes_variable = name == "openai" and not self._own_url and bool(self.env.get(_URL))
@@ -74,8 +71,7 @@ class Provider:
 
     def url(self, *, signed_in: bool) -> str:
         if self._own_url:
-            given = {self.url_setting: str(self._own_url)}
-            return endpoint.base_url(self.url_setting, endpoint.OPENAI, given)
+            return endpoint.checked_url(self.url_setting, str(self._own_url), endpoint.OPENAI)
         if not self.about.get("requires_openai_auth"):
             raise BadInput(
                 f"Codex's provider {self.name!r} has no base_url.",
@@ -155,17 +151,19 @@ class Provider:
         return Access(self._endpoint(prefix, None))
 
     def openai_key(self) -> tuple[str, str] | None:
+        """Where the key for OpenAI's provider comes from, and the key."""
+        return (
+            endpoint.first_key("CODEX_API_KEY", env=self.env)
+            or self._stored_key()
+            or endpoint.first_key("OPENAI_API_KEY", env=self.env)
+        )
+
+    def _stored_key(self) -> tuple[str, str] | None:
         """A key that `codex login` stored is not for a host that only the variable names."""
-        stored = read_json(codex_home() / "auth.json").get("OPENAI_API_KEY")
-        own = endpoint.first_key("CODEX_API_KEY", env=self.env)
-        if (
-            not own
-            and isinstance(stored, str)
-            and stored
-            and not (self.takes_variable or _tokens())
-        ):
-            return "the key that `codex login` stored", stored
-        return own or endpoint.first_key("OPENAI_API_KEY", env=self.env)
+        key = word(read_json(codex_home() / "auth.json").get("OPENAI_API_KEY"))
+        if not key or self.takes_variable or _tokens():
+            return None
+        return "the key that `codex login` stored", key
 
     def _takes_openais_credential(self) -> bool:
         has_own = any(map(self.about.get, ("env_key", "experimental_bearer_token", "auth")))
@@ -189,38 +187,37 @@ class Provider:
         setting = f"{self.url_setting} in Codex's config.toml" if self._own_url else _URL
         return Endpoint(upstream, setting, source)
 
-    def _headers(self) -> tuple[tuple[str, str], ...]:
+    def _headers(self) -> endpoint.Headers:
         headers = {name: str(value) for name, value in table(self.about, "http_headers").items()}
         for name, variable in table(self.about, "env_http_headers").items():
             if value := self.env.get(str(variable), "").strip():
                 headers[name] = value
-        for name, value in headers.items():
-            if not re.fullmatch(r"[A-Za-z0-9_-]+:[\t -~]*", f"{name}:{value}"):
-                raise BadInput(
-                    f"Codex's header {name!r} cannot be sent.", "Use plain ASCII, on one line."
-                )
-        return tuple(headers.items())
+        return endpoint.checked_headers(f"Codex's provider {self.name!r}", headers.items())
 
     def _key_command(self) -> key_command.KeyCommand:
         auth = table(self.about, "auth")
         milliseconds, arguments = auth.get("refresh_interval_ms"), auth.get("args")
         words = [auth.get("command", ""), *(arguments if isinstance(arguments, list) else [])]
-        has_own_lifetime = isinstance(milliseconds, int) and milliseconds > 0
+        lifetime = key_command.LIFETIME
+        if isinstance(milliseconds, int) and milliseconds > 0:
+            lifetime = milliseconds / 1000
         return key_command.KeyCommand(
             setting=f"model_providers.{self.name}.auth",
             command=tuple(map(str, words)),
             folder=codex_home() / Path(str(auth.get("cwd", "."))).expanduser(),
             env=self.env,
-            lifetime=auth["refresh_interval_ms"] / 1000
-            if has_own_lifetime
-            else key_command.LIFETIME,
+            lifetime=lifetime,
         )
 
     def _signed_in(self) -> Access:
         if not (tokens := _tokens()):
-            key = read_json(codex_home() / "auth.json").get("OPENAI_API_KEY")
-            if isinstance(key, str) and key:
-                return Access(self._endpoint(_SIGNED_IN, key))
+            if stored := self._stored_key():
+                return Access(self._endpoint(*stored))
+            if self.takes_variable:
+                raise Unavailable(
+                    f"Codex has no stored sign-in for the endpoint in {_URL}.",
+                    f"Unset {_URL} and run `codex login`, or set OPENAI_API_KEY and leave --sign-in out.",
+                )
             raise Unavailable(
                 f"Codex has no stored sign-in in {codex_home()}.{self._keyring()}",
                 "Run `codex login`.",

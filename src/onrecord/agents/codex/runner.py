@@ -27,11 +27,12 @@ from onrecord.box.environment.absences import Absence
 from onrecord.box.plan import MODEL_URL
 from onrecord.environment import Environment
 from onrecord.logs import places
-from onrecord.logs.calls import Calls
+from onrecord.logs.calls import Calls, mapping
 from onrecord.logs.codex_calls import receipt_from
 from onrecord.turn import Kind, Receipt, Source, State
 
 _OPEN, _TURN, _STEER = 2, 3, 4  # ids of our requests
+_NO_COMMAND = "\x03\x04\r\n "  # keys that start nothing when typed into a shell
 _UNWANTED = ["item/agentMessage/delta", "item/reasoning/summaryTextDelta", "turn/diff/updated"]
 _SPELLINGS = {
     "exitCode": "exit_code",
@@ -155,7 +156,8 @@ class Runner(Program):
 
     def take(self, event: Json) -> None:
         if "id" in event:
-            return self._answered(event)
+            self._answered(event)
+            return
         params = event.get("params") or {}
         thread = params.get("threadId", "")
         match event.get("method"):
@@ -163,22 +165,19 @@ class Runner(Program):
                 self._item(thread, params["item"], done=method == "item/completed")
             case "item/commandExecution/outputDelta":
                 self._printed(params["itemId"], params["delta"])
-            case "item/commandExecution/terminalInteraction" if params["stdin"].strip(
-                "\x03\x04\r\n "
-            ):
-                self.calls.complete = (
-                    False  # text typed into a running shell runs with no item of its own
-                )
+            case "item/commandExecution/terminalInteraction" if params["stdin"].strip(_NO_COMMAND):
+                # Text typed into a running shell runs with no item of its own.
+                self.calls.complete = False
             case "thread/tokenUsage/updated":
                 self._count(thread, params["tokenUsage"])
             case "error" if params["willRetry"]:
                 self._retrying(thread, *_fault(params["error"]))
             case "turn/started":
-                self._turn = params["turn"]["id"] if thread == self.session else self._turn
+                if thread == self.session:
+                    self._turn = params["turn"]["id"]
                 self._working.add(thread)
             case "turn/completed":
                 self._completed(thread, params["turn"])
-        return None
 
     def _answered(self, event: Json) -> None:
         if "method" in event:
@@ -217,9 +216,8 @@ class Runner(Program):
         if thread != self.session:
             if call := self.calls.get(self._subagents.get(thread, "")):
                 self.calls.put(replace(call, output=item["text"]))
-        elif (
-            item.get("delivery") == "async"
-        ):  # a way to speak past the reply: at most, it becomes the draft
+        elif item.get("delivery") == "async":
+            # A way to speak past the reply. At most, it becomes the draft.
             self._aside = item["text"]
         elif item.get("phase") == "commentary":
             self._commentary.append(item["text"])
@@ -244,16 +242,16 @@ class Runner(Program):
         self._working.discard(thread)
         finished = turn["status"] == "completed"
         if thread == self.session and not finished:
-            return self._recover(
-                thread, *_fault(turn.get("error") or {"message": f"its turn was {turn['status']}"})
-            )
+            error = turn.get("error") or {"message": f"its turn was {turn['status']}"}
+            self._recover(thread, *_fault(error))
+            return
         self._failures.pop(thread, None)
         if thread == self.session:
             self.draft, self._replied, self.has_answered = self.draft or self._aside, True, True
         elif call := self.calls.get(self._subagents.get(thread, "")):
             state = State.KILLED if turn["status"] == "interrupted" else State.EXITED
             self.note(replace(call, state=state, ok=finished))
-        return self._finish_if_idle()
+        self._finish_if_idle()
 
     def _finish_if_idle(self) -> None:
         idle = self._replied and not (self._working or self._steering)
@@ -293,7 +291,7 @@ def _fault(error: Json) -> tuple[int | None, str]:
         return int(found[1]), said[found.end() :].partition(f", url: {MODEL_URL}")[0]
     if said.startswith("rate limit exceeded"):  # it came inside a stream, which had begun with 200
         return 429, said
-    for detail in info.values() if isinstance(info, dict) else ():
+    for detail in mapping(info).values():
         if isinstance(detail, dict) and detail.get("httpStatusCode"):
             return detail["httpStatusCode"], said
     return _STATUSES.get(str(info)), said

@@ -10,9 +10,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from onrecord import config, limits, text
-from onrecord.agents.home import read
+from onrecord import config, limits
+from onrecord.agents import settings_files
 from onrecord.errors import BadInput
+from onrecord.logs.calls import mapping
 from onrecord.logs.places import codex_home, machine_settings
 
 Json = dict[str, Any]
@@ -34,21 +35,20 @@ def load(profiles: Sequence[str] = (), overrides: Iterable[str] = (), *, own: bo
     layers += [*map(_override, overrides), _file(machine / "managed_config.toml")]
     settings: Json = {}
     for layer in layers:
-        settings = _merged(settings, layer)
+        settings = settings_files.overlaid(settings, layer)
     older_profile = table(table(settings, "profiles"), str(settings.get("profile")))
-    return _merged(settings, older_profile)
+    return settings_files.overlaid(settings, older_profile)
 
 
 def environment() -> dict[str, str]:
     """This process's variables, under those in Codex's .env, which may not set Codex's own."""
-    found = _ASSIGNMENT.findall(text.decode(read(codex_home() / ".env")))
+    found = _ASSIGNMENT.findall(settings_files.read(codex_home() / ".env"))
     own = {name: "".join(value) for name, *value in found if not name.upper().startswith("CODEX_")}
     return {**os.environ, **own}
 
 
 def table(settings: Json, key: str) -> Json:
-    found = settings.get(key)
-    return found if isinstance(found, dict) else {}
+    return mapping(settings.get(key))
 
 
 def _file(path: Path) -> Json:
@@ -63,10 +63,3 @@ def _override(given: str) -> Json:
         return config.parse_toml(given.encode(), key)
     except BadInput:  # Codex then takes the value as text
         return config.parse_toml(f"{key}={json.dumps(value.strip())}".encode(), key)
-
-
-def _merged(first: Json, second: Json) -> Json:
-    return first | {
-        key: _merged(table(first, key), value) if isinstance(value, dict) else value
-        for key, value in second.items()
-    }

@@ -183,13 +183,9 @@ def _message(body: bytes) -> str:
     with suppress(ValueError, TypeError, LookupError, AttributeError, RecursionError):
         whole = msgspec.json.decode(body)
         error = (whole[0] if isinstance(whole, list) else whole)["error"]
-        code = (
-            f" [{error['code']}]"
-            if isinstance(error, dict) and isinstance(error.get("code"), str)
-            else ""
-        )
         if isinstance(error, str):
             return error
+        code = f" [{error['code']}]" if isinstance(error.get("code"), str) else ""
         # A router's own message is only "Provider returned error".
         return f"{error['message']}{code} {(error.get('metadata') or {}).get('raw', '')}".rstrip()
     return body.decode(errors="replace")

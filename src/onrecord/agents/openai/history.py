@@ -56,7 +56,8 @@ class Messages:
         if _size(self.messages) > _KEPT:
             self.shrink()
         merged: list[Json] = []
-        for message in self.messages if native_tools else map(_without_tools, self.messages):
+        messages = self.messages if native_tools else map(_without_tools, self.messages)
+        for message in messages:
             if merged and merged[-1]["role"] == message["role"] == "user":
                 message = {
                     "role": "user",
@@ -106,7 +107,9 @@ def _drop(messages: list[Json], excess: int, opener: str, keep_last: bool) -> in
     """Remove whole groups from the front, each of which starts with that role. Gives the excess that is left."""
     starts = [at for at, message in enumerate(messages) if message["role"] == opener]
     end = 0
-    for start in starts if keep_last else [*starts, len(messages)]:
+    if not keep_last:
+        starts.append(len(messages))
+    for start in starts:
         if excess > 0:
             excess -= _size(messages[end:start])
             end = start

@@ -14,6 +14,7 @@ Json = dict[str, Any]
 CHARACTERS = 4  # in a token, where a server gives no count
 SMALLEST_CONTEXT = 1000  # tokens; a lower count is not that of a full context
 THINKING = ("reasoning_content", "reasoning", "reasoning_details")
+_JOINED_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 _OPEN, _CLOSE = "<tool_call>", "</tool_call>"
 # Some chat templates open the thinking themselves, so that only its end is in the reply.
 _THOUGHT = re.compile(r"\s*<think>.*?(?:</think>|\Z)\s*|.*?(?<![`'\" ])</think>\s*", re.DOTALL)
@@ -27,9 +28,8 @@ class FunctionCall(msgspec.Struct):
     id: str = ""
     name: str = ""
     arguments: str = ""  # JSON, if the model got it right
-    extra_content: object = (
-        None  # Gemini's signature of its thinking, without which it refuses the next request
-    )
+    # Gemini's signature of its thinking, without which it refuses the next request.
+    extra_content: object = None
 
 
 class Completion:
@@ -105,9 +105,7 @@ class Completion:
                 self._thoughts.setdefault(name, []).append(thought)
         for piece in said.get("reasoning_details") or ():
             last = self._details[-1] if self._details else {}
-            field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(
-                piece.get("type")
-            )
+            field = _JOINED_FIELDS.get(piece.get("type"))
             # A signature is of a whole block, so a block's pieces are joined.
             if (
                 field
@@ -121,25 +119,18 @@ class Completion:
 
     def _add_call(self, piece: Json) -> None:
         function = piece.get("function") or {}
-        name, given, identity = (
-            word(function.get("name")) or "",
-            function.get("arguments"),
-            word(piece.get("id")),
-        )
+        name, identity = word(function.get("name")) or "", word(piece.get("id"))
         call = self._indexed.get(piece.get("index"))
         # Some servers give every call the same index, or none.
-        if call is None or (
-            name and call.name and (identity != call.id if identity else "index" not in piece)
-        ):
+        is_another = identity != call.id if identity and call else "index" not in piece
+        if call is None or (name and call.name and is_another):
             call = self._indexed[piece.get("index")] = FunctionCall(identity or "")
             self._calls.append(call)
-        more = (
-            given
-            if isinstance(given, str)
-            else ""
-            if given is None
-            else msgspec.json.encode(given).decode()
-        )
+        more = function.get("arguments")
+        if more is None:
+            more = ""
+        elif not isinstance(more, str):
+            more = msgspec.json.encode(more).decode()
         call.name, call.arguments = call.name or name, call.arguments + more
         call.extra_content = piece.get("extra_content") or call.extra_content
         self._size += len(name) + len(more) + 1
@@ -169,9 +160,8 @@ def _written_call(written: str) -> FunctionCall:
     try:
         call = msgspec.json.decode(written, type=Json)
     except (ValueError, RecursionError):
-        return FunctionCall(
-            name=found[1] if (found := _NAME.search(written)) else "", arguments=written
-        )
+        found = _NAME.search(written)
+        return FunctionCall(name=found[1] if found else "", arguments=written)
     given = call.get("arguments", call.get("parameters", {}))
     return FunctionCall(
         name=word(call.get("name")) or "",

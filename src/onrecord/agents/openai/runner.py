@@ -2,6 +2,8 @@
 
 The loop runs outside the box and its tools inside, so its receipts are observed, and the box has no way to the model.
 A server's refusals are learnt from: a parameter that it rejects is left out, and without `tools` calls go as text.
+A model that takes tools only without reasoning is sent `reasoning_effort: "none"`. Otherwise its thinking goes back
+as it came, unless the server rejects that. A server that will not stream is asked for whole replies.
 """
 
 import os
@@ -28,8 +30,8 @@ from onrecord.agents.session import Launch
 from onrecord.box.plan import Plan, Upstream
 from onrecord.errors import Unavailable
 
-DEFAULT_MODEL = "default"  # a server that holds one model takes any name
-
+_ID_LENGTH = 9  # of a call's id, which suits the strictest server
+_MODELS_NAMED = 12  # in an error
 _MALFORMED = 5  # replies in a row with no call that could be run
 _ROLE = (
     "You are a coding agent, working in {cwd}. Do the work with your tools, and check it. "
@@ -149,7 +151,7 @@ class Runner(Boxed):
         self._system = "\n\n".join(filter(None, parts))
         if not self._model:
             self._listed = self._client.models()
-            self._model = self._listed[0] if len(self._listed) == 1 else DEFAULT_MODEL
+            self._model = self._listed[0] if len(self._listed) == 1 else endpoint.ANY_MODEL
         self._tools = tools
         return tools
 
@@ -157,18 +159,15 @@ class Runner(Boxed):
         """The model's next text and calls, and whether they were cut off."""
         self.spend(0)
         reply, said, calls = self._ask(tools)
-        for call in (
-            calls
-        ):  # a server's own ids may be missing, or repeat; nine characters suit the strictest
-            call.id = (
-                call.id if call.id and not self._is_taken(call, calls) else os.urandom(5).hex()[:9]
-            )
-        message: Json = {"role": "assistant", "content": said} | (
-            reply.thinking if self._returns_thinking else {}
-        )
-        self._history.messages.append(
-            message | ({"tool_calls": list(map(_as_sent, calls))} if calls else {})
-        )
+        for call in calls:
+            if self._needs_new_id(call, calls):
+                call.id = os.urandom(_ID_LENGTH).hex()[:_ID_LENGTH]
+        message: Json = {"role": "assistant", "content": said}
+        if self._returns_thinking:
+            message |= reply.thinking
+        if calls:
+            message["tool_calls"] = list(map(_as_sent, calls))
+        self._history.messages.append(message)
         self._count(reply)
         return said, calls, reply.cut
 
@@ -199,9 +198,10 @@ class Runner(Boxed):
             self._history.take_back()
             raise TurnEnded(_NO_ROOM)
 
-    def _is_taken(self, call: FunctionCall, calls: list[FunctionCall]) -> bool:
+    def _needs_new_id(self, call: FunctionCall, calls: list[FunctionCall]) -> bool:
+        """A server's own ids may be missing or short, or may repeat."""
         return (
-            len(call.id) < 9
+            len(call.id) < _ID_LENGTH
             or bool(self.calls.get(call.id))
             or sum(other.id == call.id for other in calls) > 1
         )
@@ -211,10 +211,9 @@ class Runner(Boxed):
         try:
             result, ran = tools.run(call), True
         except BadCall as error:
-            result, ran = (
-                f"{error}{' Your reply was cut off: do less in one call.' if cut else ''}",
-                False,
-            )
+            result, ran = str(error), False
+            if cut:
+                result += " Your reply was cut off: do less in one call."
         self._history.messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
         self.check_killed()
         return ran
@@ -280,11 +279,13 @@ class Runner(Boxed):
             self.notify(_AS_TEXT)
         elif (
             not self.launch.model
-            and self._model == DEFAULT_MODEL
+            and self._model == endpoint.ANY_MODEL
             and "model" in said
             and status < 500
         ):
-            listed = f" It lists: {', '.join(self._listed[:12])}." if self._listed else ""
+            listed = (
+                f" It lists: {', '.join(self._listed[:_MODELS_NAMED])}." if self._listed else ""
+            )
             raise Unavailable(
                 f"The endpoint at {self.endpoint.place} needs a model's name.{listed}",
                 "Use --model.",

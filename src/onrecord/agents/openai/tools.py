@@ -16,6 +16,7 @@ from onrecord.turn import Kind, Receipt, Source, State
 
 SHOWN = 16 * limits.KB  # of one result, to the model
 _FILE_SECONDS = 60
+_LONGEST_PATH = 4096
 _MORE = "more_tools"
 _MORE_DOES = (
     "Get onrecord's own tools, to post, push, or create and follow other runs. Most jobs need none."
@@ -154,7 +155,7 @@ class AgentTools:
         self._runner.note(started)
         path, partial, ok = started.path or "", False, True
         try:
-            if len(path) > 4096:
+            if len(path) > _LONGEST_PATH:
                 raise _Failed("That path is too long.")
             if isinstance(given, Read):
                 said, partial = _window(text.decode(self._fetch(path)), max(given.line, 1))
@@ -189,10 +190,8 @@ class AgentTools:
         stdin: bytes = b"",
         on_output: Callable[[str], None] | None = None,
     ) -> None:
-        argv, env = (
-            ["sh", "-c", script, "sh", path],
-            {"PATH": "/usr/bin:/bin"},
-        )  # none that the agent could replace
+        argv = ["sh", "-c", script, "sh", path]
+        env = {"PATH": "/usr/bin:/bin"}  # no program that the agent could replace
         done = self._runner.box.run(
             argv, stdin=stdin, timeout=_FILE_SECONDS, on_output=on_output, env=env
         )
