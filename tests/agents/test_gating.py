@@ -4,7 +4,7 @@ import json
 import socket
 import threading
 from contextlib import closing, contextmanager
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPResponse
 
 import pytest
 
@@ -150,3 +150,24 @@ def test_a_refused_request_never_reaches_the_model():
 )
 def test_side_requests_and_subagents_are_told_by_their_labels(api, headers, gated):
     assert api.is_for_reader(Request("POST", "/", headers, b"")) is gated
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize("api", APIS)
+def test_a_side_request_is_no_reply_streamed_or_not(api, stream):
+    (side := Gate()).gates = False
+    assert "A zebra." in ask(api, {"text": "A zebra."}, side, stream)
+    assert not side.drafts
+
+
+def test_a_whole_response_that_follows_blank_lines_is_gated():
+    message = json.dumps({"content": [{"type": "text", "text": "A zebra."}]}).encode()
+    chunks = b"".join(b"%x\r\n%b\r\n" % (len(each), each) for each in (b"\n  \n", message, b""))
+    (model, upstream), (ours, theirs) = socket.socketpair(), socket.socketpair()
+    with model, upstream, ours, theirs, HTTPResponse(upstream) as response:
+        model.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + chunks)
+        response.begin()
+        ours.sendall(b"POST /v1/messages HTTP/1.1\r\nContent-Length: 2\r\n\r\n{}")
+        proxy.serve(theirs, lambda _: response, lambda _: Gate())
+        answer = ours.recv(4096)
+    assert b"A gated." in answer and b"zebra" not in answer

@@ -10,9 +10,11 @@ from msgspec.structs import replace
 
 from onrecord import agents
 from onrecord.agents.claude import belongings
+from onrecord.agents.codex import question as codex_question
 from onrecord.agents.home import Home
 from onrecord.agents.question import Question
 from onrecord.agents.session import Launch
+from onrecord.box.plan import Mount
 from onrecord.container import launch as container
 from onrecord.errors import OnrecordError
 from onrecord.scripted import server as scripted_server
@@ -319,13 +321,16 @@ def test_a_key_goes_into_a_container_with_its_endpoint(given, person):
     assert routes == [f"{GATEWAY}, with ANTHROPIC_API_KEY", f"{GATEWAY}, with OWN"]
 
 
-@pytest.mark.parametrize("carrier", ["variable OWN", "MCP server notes"])
-def test_a_providers_key_under_its_own_name_stays_outside_the_box(given, plan, carrier):
+@pytest.mark.parametrize("carrier", ["variable OWN", "MCP server notes", "keys.txt"])
+def test_a_providers_key_under_its_own_name_stays_outside_the_box(given, plan, tmp_path, carrier):
     key = "a-dummy-key-of-the-users-own-gateway"
     notes = f'[mcp_servers.notes]\ncommand = "true"\nenv = {{ TOKEN = "{key}" }}'
     given({CODEX: provider('env_key = "OWN"', notes, url="http://127.0.0.1:9")}, {"OWN": key})
     launch = Launch(runner="codex", mcp=("notes",) if "MCP" in carrier else ())
     plan = replace(plan, env={"OWN": key if "OWN" in carrier else "another value"})
+    if carrier == "keys.txt":
+        (file := tmp_path / carrier).write_text(key)
+        plan = replace(plan, mounts=(Mount(file, file),))
     refused = pytest.raises(OnrecordError, match=f"{carrier} holds the model's key")
     with refused, agents.converse(launch, plan):
         pass
@@ -342,3 +347,8 @@ def test_a_committed_file_that_the_user_imports_cannot_fetch_their_other_files(
     belongings.furnish(home, Launch(runner="claude", project=project.root))
     brought = (home.root / ".claude/rules/onrecord-imports.md").read_text()
     assert set(re.findall(r"MARK-\w+", brought)) == {"MARK-GUIDE", "MARK-MINE"}
+
+
+def test_another_providers_token_is_not_put_on_codexs_command_line(given):
+    given({CODEX: f'model = "mine"\n[model_providers.other]\nexperimental_bearer_token = "{KEY}"'})
+    assert codex_question._route(None) == ({"model": "mine"}, {})

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from onrecord import limits, text
 from onrecord.agents.endpoint import Endpoint, Route
+from onrecord.agents.home import read
 from onrecord.agents.question import ModelReply, NoAnswer, OnCall, Question
 from onrecord.agents.session import Answer, Launch
 from onrecord.box.environment.absences import Absence
@@ -111,9 +112,7 @@ class Boxed:
 
             plan = replace(plan, services={**plan.services, TOOLS_PORT: service(self.launch.tools)})
         with self.cleanup:
-            if self.endpoint:
-                for name, value in plan.env.items():
-                    self.endpoint.refuse_key_in(f"The variable {name}", value)
+            self._refuse_key_in(plan)
             self.plan = self.prepare(plan)
             if self.needs_box:
                 from onrecord.box.sandbox.box import Box
@@ -209,6 +208,15 @@ class Boxed:
             raise OverBudget(
                 f"The agent used {self.tokens:,} tokens, past its budget of {budget:,}. Raise the budget."
             )
+
+    def _refuse_key_in(self, plan: Plan) -> None:
+        """Only the runner knows a key that has a name of its own, or is in the program's settings."""
+        if not self.endpoint:
+            return
+        for name, value in plan.env.items():
+            self.endpoint.refuse_key_in(f"The variable {name}", value)
+        for mount in plan.mounts:
+            self.endpoint.refuse_key_in(str(mount.source), text.decode(read(mount.source)))
 
     def _cut_short(self) -> None:
         for receipt in self.calls.receipts:

@@ -32,6 +32,13 @@ _SHORTEST_ISSUED_KEY = 20  # a shorter one is a placeholder, as local model serv
 _HEADER_NAME = re.compile(r"[A-Za-z0-9_-]+")
 _HEADER_VALUE = re.compile(r"[\t -~]*")
 
+# The counts in a response of Anthropic's API, which add up to its tokens.
+TOKEN_COUNTS = (
+    "input_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+    "output_tokens",
+)
 ANY_MODEL = "default"  # a name that a server with one model accepts
 Headers = tuple[tuple[str, str], ...]
 

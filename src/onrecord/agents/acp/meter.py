@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from onrecord import limits
+from onrecord.agents.endpoint import TOKEN_COUNTS
 
 _TOTALS = ("total_tokens", "totalTokenCount")
-_PARTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 # What the model itself writes cannot match: within a JSON string, a quote has a backslash before it.
-_COUNT = re.compile(rf'"({"|".join((*_TOTALS, *_PARTS))})": *(\d{{1,12}})\D'.encode())
+_COUNT = re.compile(rf'"({"|".join((*_TOTALS, *TOKEN_COUNTS))})": *(\d{{1,12}})\D'.encode())
 _OVERLAP = 64  # bytes, which hold a count that lies across two pieces
 
 
@@ -37,7 +37,7 @@ class Meter:
         for piece in pieces:
             seen = tail + piece
             counts |= {name.decode(): int(number) for name, number in _COUNT.findall(seen)}
-            parts = sum(counts.get(name, 0) for name in _PARTS)
+            parts = sum(counts.get(name, 0) for name in TOKEN_COUNTS)
             total = max(counts.get(name, 0) for name in _TOTALS) or parts
             if total > counted:
                 self.tokens.put(total - counted)

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from onrecord.logs.calls import text_of, word
+from onrecord.logs.calls import mapping, text_of, word
 from onrecord.logs.claude_calls import ClaudeCalls, Detail, detail_from
 from onrecord.turn import Kind, Receipt, Source, State
 
@@ -18,16 +18,13 @@ class LiveCalls(ClaudeCalls):
 
     def hook(self, given: Mapping[str, Any]) -> Receipt | None:
         """Take a PreToolUse, PostToolUse or PostToolUseFailure. Gives the receipt that it started or changed."""
-        call, event, subagent = (
-            given["tool_use_id"],
-            given["hook_event_name"],
-            word(given.get("agent_id")),
-        )
+        call, event = given["tool_use_id"], given["hook_event_name"]
+        subagent = word(given.get("agent_id"))
         if event == "PreToolUse":
             return self.start(
                 call, given["tool_name"], given.get("tool_input"), word(given.get("cwd")), subagent
             )
-        response = given["tool_response"] if isinstance(given.get("tool_response"), dict) else {}
+        response = mapping(given.get("tool_response"))
         if event == "PostToolUse" and given["tool_name"] == "Bash":
             # Exit 1 from grep, diff, test or find counts as success, and comes with a reading of what it means.
             excused = response.get("returnCodeInterpretation") or response.get("exitMeaning")

@@ -53,9 +53,9 @@ class ObservedCalls(LiveCalls):
     def observe(self, receipt: Receipt) -> Receipt:
         return super().put(replace(receipt, source=Source.OBSERVED))
 
-    def receipt_for(self, order: ShellRequest) -> Receipt | None:
+    def receipt_for(self, request: ShellRequest) -> Receipt | None:
         """That of the Bash call that a command belongs to, or a new one for what the user typed after `!`."""
-        if (command := _evaluated(order.argv[-1])) is None:
+        if (command := _evaluated(request.argv[-1])) is None:
             return None
         waiting = [
             each
@@ -64,11 +64,11 @@ class ObservedCalls(LiveCalls):
         ]
         for asked in waiting:
             if _same(asked.command or "", command):
-                return replace(asked, cwd=order.cwd)
+                return replace(asked, cwd=request.cwd)
         if waiting:  # whose it is cannot be told, so the hook's word stands
             return None
         typed = Receipt(id=f"user-{uuid.uuid4()}", kind=Kind.SHELL, state=State.RUNNING)
-        return replace(typed, tool="Bash", command=command, cwd=order.cwd)
+        return replace(typed, tool="Bash", command=command, cwd=request.cwd)
 
 
 class LiveCommand:

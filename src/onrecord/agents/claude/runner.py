@@ -22,7 +22,7 @@ from onrecord.agents.claude import belongings, route
 from onrecord.agents.claude.live import LiveCalls
 from onrecord.agents.claude.question import answer
 from onrecord.agents.claude.settings import ClaudeSettings
-from onrecord.agents.endpoint import Route
+from onrecord.agents.endpoint import TOKEN_COUNTS, Route
 from onrecord.agents.home import Home
 from onrecord.agents.mcp_servers import ServerEntry
 from onrecord.agents.program import Json, Program
@@ -69,7 +69,6 @@ _HOOKS = {
     for name in ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 }
 _MID_REPLY = {"rate_limit": 429, "overloaded": 529}  # failures in a stream, which have no status
-_USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _TOTALS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
 
 
@@ -287,7 +286,7 @@ class Runner(Program):
         """A message arrives once for each of its blocks, and before its output has been counted in full."""
         self.has_answered = True
         before = self._counted.get(message["id"], 0)
-        now = max(before, sum(message["usage"].get(key) or 0 for key in _USAGE))
+        now = max(before, sum(message["usage"].get(key) or 0 for key in TOKEN_COUNTS))
         self._counted[message["id"]] = now
         self.spend(now - before)
 

@@ -92,11 +92,7 @@ class ClaudeTerminal(Interface, Runner):
     def furnish(self, home: Home) -> None:
         self._link_project_files(home)
         super().furnish(home)
-        tastes = {
-            **read_json(Path.home() / ".claude.json"),
-            **read_json(claude_home() / ".claude.json"),
-            **read_json(claude_home() / "settings.json"),
-        }
+        tastes = self._settings.state | read_json(claude_home() / "settings.json")
         self._tastes = {key: tastes[key] for key in _TASTES if key in tastes}
         home.copy(claude_home() / "keybindings.json", ".claude/keybindings.json")
         home.copy_notes(claude_home() / "output-styles", ".claude/output-styles")
@@ -167,9 +163,9 @@ class ClaudeTerminal(Interface, Runner):
     def listener_for(self, request: Request) -> Listener:
         return _Counting(self, gates=messages.is_for_reader(request))
 
-    def observer_for(self, order: ShellRequest) -> observed.LiveCommand | None:
+    def observer_for(self, request: ShellRequest) -> observed.LiveCommand | None:
         with self.lock:
-            receipt = self.calls.receipt_for(order)
+            receipt = self.calls.receipt_for(request)
             return observed.LiveCommand(self, self.calls, receipt) if receipt else None
 
     def _serve_hook(self, client: socket.socket) -> None:

@@ -22,6 +22,8 @@ _CHOICES = ("model", "model_reasoning_effort", "model_verbosity", "model_context
 # Apps reach other hosts, goals start turns that nobody asked for, and a command could edit the shell snapshot.
 # The proxy does not pass the images API on.
 _OFF = ("apps", "goals", "shell_snapshot", "image_generation", "unbounded_connection_retries")
+# Without these, Codex keeps a JavaScript `exec` with no shell and no files, and tools for messages that go nowhere.
+# Some models are still offered `apply_patch`, which fails.
 _OWN_TOOLS = ("shell_tool", "multi_agent", "view_image", "sleep_tool")
 
 

@@ -69,15 +69,15 @@ class CodexTerminal(Interface, Runner):
         codex_home.furnish_interface(Home(self.kit.private))
         arguments = ["resume", self.launch.resume] if self.launch.resume else []
         arguments += ["--remote", f"ws://127.0.0.1:{INTERFACE_PORT}"]
-        arguments += ["--model", self.launch.model] if self.launch.model else []
+        if self.launch.model:
+            arguments += ["--model", self.launch.model]
         extras = CommandGrants(services={INTERFACE_PORT: self._serve_interface})
         return [*arguments, *self.arguments], _INTERFACE_ENV, extras
 
     def listener_for(self, request: Request) -> Listener | None:
         given = request.headers.pop(_PASSWORD, "")
-        if request.method != "GET" and not hmac.compare_digest(
-            given.encode(), self.password.encode()
-        ):
+        knows_password = hmac.compare_digest(given.encode(), self.password.encode())
+        if request.method != "GET" and not knows_password:
             return None
         return _Reply(self) if responses.is_for_reader(request) else Listener()
 

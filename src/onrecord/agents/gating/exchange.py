@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from onrecord.box.net import sse
+from onrecord.logs.calls import mapping
 
 Json = dict[str, Any]
 
@@ -33,8 +34,7 @@ class StreamEvent(Struct, frozen=True):
         return str(self.data.get("type"))
 
     def part(self, key: str) -> Json:
-        found = self.data.get(key)
-        return found if isinstance(found, dict) else {}
+        return mapping(self.data.get(key))
 
 
 class Listener:
@@ -59,10 +59,9 @@ class Listener:
 def parsed(content: bytes | str) -> Json:
     """A JSON object, or an empty one for anything else."""
     try:
-        found = json.loads(content)
+        return mapping(json.loads(content))
     except (ValueError, RecursionError):
         return {}
-    return found if isinstance(found, dict) else {}
 
 
 def events(stream: sse.LineSource) -> Iterator[StreamEvent]:

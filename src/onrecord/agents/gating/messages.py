@@ -6,13 +6,13 @@ followed the draft's first words goes with the draft, and what came earlier stay
 
 from collections.abc import Iterable, Iterator
 
+from onrecord.agents.endpoint import TOKEN_COUNTS
 from onrecord.agents.gating.exchange import Json, Listener, Request, StreamEvent
 
 KEEP_ALIVE = StreamEvent.of({"type": "ping"})
 
 _PROSE = ("text", "thinking", "redacted_thinking")  # any other block is a call, or a call's result
 _GOES_ON = ("tool_use", "pause_turn")
-_USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
 
 def is_for_reader(request: Request) -> bool:
@@ -46,6 +46,8 @@ def streamed(events: Iterable[StreamEvent], listener: Listener) -> Iterator[Stre
 def whole(message: Json, listener: Listener) -> Json:
     """A response that was not streamed, as Claude Code asks for after a stream has failed."""
     listener.spent(sum(_counts(message.get("usage")).values()))
+    if not listener.gates:
+        return message
     blocks: list[Json] = message.get("content") or []
     calls = [place for place, block in enumerate(blocks) if block.get("type") not in _PROSE]
     texts = [place for place, block in enumerate(blocks) if block.get("type") == "text"]
@@ -89,4 +91,4 @@ def _joined(texts: Iterable[str]) -> str:
 
 
 def _counts(usage: Json | None) -> dict[str, int]:
-    return {key: usage[key] for key in _USAGE if usage and usage.get(key)}
+    return {key: usage[key] for key in TOKEN_COUNTS if usage and usage.get(key)}

@@ -18,9 +18,8 @@ Forward = Callable[[Request], AbstractContextManager[HTTPResponse]]
 ListenerFor = Callable[[Request], Listener | None]
 
 KEEP_ALIVE_SECONDS = 5.0
-SILENCE_SECONDS = (
-    600  # that a model may say nothing; our keep-alives would hide that from the program
-)
+# How long a model may say nothing. Our keep-alives would hide that from the program.
+SILENCE_SECONDS = 600
 
 _APIS = {"messages": messages, "responses": responses}
 _ONE_HOP = ("host", "connection", "keep-alive", "transfer-encoding", "content-length", "expect")
@@ -67,10 +66,17 @@ def _relay(
     if api is None or response.status != 200:
         while piece := response.read1(64 * limits.KB):
             client.sendall(piece)
-    elif response.peek(1).lstrip().startswith(b"{"):  # some services name no content type
+    elif _is_one_object(response):
         client.sendall(json.dumps(api.whole(parsed(response.read()), listener)).encode())
     else:
         _stream(client, api.streamed(events(response), listener), api.KEEP_ALIVE)
+
+
+def _is_one_object(response: HTTPResponse) -> bool:
+    """Some services name no content type, and some send blanks to keep the connection alive."""
+    while (head := response.peek(1)).isspace():
+        response.read(len(head))
+    return head.lstrip().startswith(b"{")
 
 
 def _stream(client: socket.socket, gated: Iterable[StreamEvent], keep_alive: StreamEvent) -> None:

@@ -56,7 +56,7 @@ def whole(response: Json, listener: Listener) -> Json:
     for item in filter(_is_call, output):
         listener.called(str(item.get("call_id")))
     draft = _text(output)
-    if not draft or any(map(_is_call, output)) or _goes_on(response):
+    if not (listener.gates and draft) or any(map(_is_call, output)) or _goes_on(response):
         return response
     if (reply := listener.reply(draft)) == draft:
         return response

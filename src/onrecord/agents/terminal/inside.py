@@ -35,8 +35,8 @@ def stub(argv: list[str]) -> None:
         node.connect(SOCKET)
         socket.send_fds(node, [b"."], streams)
         words = [str(len(argv)), os.getcwd(), *argv, *map("=".join, os.environ.items())]  # noqa: PTH109
-        order = os.fsencode("\0".join(words))
-        node.sendall(len(order).to_bytes(4, "big") + order)
+        request = os.fsencode("\0".join(words))
+        node.sendall(len(request).to_bytes(4, "big") + request)
         status = node.recv(1)
     os._exit(status[0] if status else NOT_RUN)
 
@@ -59,13 +59,13 @@ def _execute(control: int, stdin: int, stdout: int, stderr: int) -> None:
 
     node = socket.socket(fileno=control)
     with node.makefile("rb") as reader:
-        order = json.loads(reader.readline())
-    env = os.environ | order["env"]
+        request = json.loads(reader.readline())
+    env = os.environ | request["env"]
     env["PATH"] += f":{os.path.dirname(sys.argv[0])}/spare"  # noqa: PTH120
     try:
         child = subprocess.Popen(
-            order["argv"],
-            cwd=order["cwd"],
+            request["argv"],
+            cwd=request["cwd"],
             env=env,
             stdin=stdin,
             stdout=stdout,

@@ -48,12 +48,10 @@ class Recorder(Protocol):
 
 class Interface(Program):
     refused_options: ClassVar[tuple[str, ...]]  # would leave the box, the gate or the record
-    resuming: ClassVar[
-        tuple[str, ...]
-    ]  # its own ways to go on, which would find no history in a new run
-    private_variables: ClassVar[
-        tuple[str, ...]
-    ] = ()  # that the interface sets, and commands do not get
+    # The program's own ways to go on, which would find no history in a new run.
+    resuming: ClassVar[tuple[str, ...]]
+    # Variables that the interface sets, and commands do not get.
+    private_variables: ClassVar[tuple[str, ...]] = ()
 
     def __init__(
         self, launch: Launch, terminal: int, arguments: Sequence[str], recorder: Recorder
@@ -90,7 +88,7 @@ class Interface(Program):
         """What commands get in place of the interface's own files."""
         return ()
 
-    def observer_for(self, order: ShellRequest) -> Observer | None:
+    def observer_for(self, request: ShellRequest) -> Observer | None:
         """Who is to be told of a command that the interface has started."""
         return None
 

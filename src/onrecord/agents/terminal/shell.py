@@ -82,10 +82,10 @@ class ShellServer:
             for stream in streams:
                 opened.callback(os.close, stream)
             stdin, stdout, stderr = streams
-            order = self._read_order(stub)
-            observer = self._observer_for(order)
+            request = self._read_request(stub)
+            observer = self._observer_for(request)
             if observer is None:
-                with self._start(order, [stdin, stdout, stderr]) as command:
+                with self._start(request, [stdin, stdout, stderr]) as command:
                     if command in select.select([command, stub], [], [])[0]:
                         stub.send(command.recv(1))
                 return
@@ -94,7 +94,7 @@ class ShellServer:
             status = None
             try:
                 with open(theirs, "wb"):  # noqa: PTH123
-                    command = self._start(order, [stdin, theirs, theirs])
+                    command = self._start(request, [stdin, theirs, theirs])
                 with command:
                     status = _follow(command, stub, output, stdout, observer)
             finally:
@@ -103,7 +103,7 @@ class ShellServer:
             while _copy(output, stdout):  # what it left in the background may print on
                 pass
 
-    def _read_order(self, stub: socket.socket) -> ShellRequest:
+    def _read_request(self, stub: socket.socket) -> ShellRequest:
         with stub.makefile("rb") as reader:
             sent = reader.read(int.from_bytes(reader.read(4), "big"))
         count, cwd, *words = os.fsdecode(sent).split("\0")
@@ -111,7 +111,7 @@ class ShellServer:
         env = {name: value for name, _, value in variables if name not in self._withheld}
         return ShellRequest(words[: int(count)], cwd, env)
 
-    def _start(self, order: ShellRequest, streams: list[int]) -> socket.socket:
+    def _start(self, request: ShellRequest, streams: list[int]) -> socket.socket:
         """The result gives the exit status as one byte. Closing it kills the command."""
         ours, theirs = socket.socketpair()
         with self._lock, theirs:
@@ -120,7 +120,7 @@ class ShellServer:
                     self._executor.close()
                 self._executor = self._box.spawn([str(kit.BIN / "executor")], extras=self._extras)
             send_streams(self._executor, [theirs.fileno(), *streams])
-        described = {"argv": order.argv, "cwd": order.cwd, "env": order.env}
+        described = {"argv": request.argv, "cwd": request.cwd, "env": request.env}
         ours.sendall(json.dumps(described).encode() + b"\n")
         return ours
 
