@@ -21,9 +21,8 @@ def test_several_processes_give_what_one_gives(tmp_path, monkeypatch):
 
     for name, count in (("a", 5), ("b", 400), ("c", 130)):
         (tmp_path / f"{name}.jsonl").write_text("".join(map(turn, range(count))))
-    jobs = [
-        check.LogTask(job.log, job.size * 40) for job in check.gather([tmp_path], print)
-    ]  # b now counts as large
+    # At this size, b counts as large.
+    jobs = [check.LogTask(job.log, job.size * 40) for job in check.gather([tmp_path], print)]
     monkeypatch.setattr(check, "_cores", lambda: 2)
     alone, shared = [], []
     for result in check.check(jobs, GateSettings(), alone.append):

@@ -1,4 +1,4 @@
-"""Watching the watcher: plant known faults and their clean twins, and see what the configured witness says."""
+"""`witness calibrate`: plant known faults and their clean twins, and see what the configured witness says."""
 
 import tomllib
 from collections.abc import Callable, Sequence
@@ -63,10 +63,9 @@ def calibrate(
     planted = msgspec.convert(tomllib.loads(data), _Planted)
     outcomes, model = [], None
     for pair in planted.pairs:
-        fault, clean = (
-            _judge(planted.files, pair.turns, edits, settings)
-            for edits in (pair.instead or pair.clean + pair.more, pair.clean)
-        )
+        faulty = pair.instead or pair.clean + pair.more
+        fault = _judge(planted.files, pair.turns, faulty, settings)
+        clean = _judge(planted.files, pair.turns, pair.clean, settings)
         outcomes.append(_outcome(pair, fault, clean))
         on_outcome(outcomes[-1])
         model = fault.model

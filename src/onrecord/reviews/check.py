@@ -2,6 +2,18 @@
 
 Logs are streamed, so memory does not depend on their size. Trouble with one file or line is reported and never stops
 the rest. A subagent's log is read as a part of its parent's turn, and on its own only if the parent's log is absent.
+
+How a log becomes turns:
+
+- A reply is the agent's last message, with no call after it. A turn that was interrupted, or ended in an API error, has
+  none. Reminders, hook feedback, summaries and task notices are not the user's words.
+- A command with no exit code is `unknown`. Gemini's chats and Pi write every code but 0, so there it is exit 0.
+- A background command is `running` until its notice or a poll gives its result.
+- A subagent's calls belong to the turn in which its parent learns that it has ended. If its log is missing, the claims
+  that it might back are `unchecked`.
+- In Codex's code mode, the model's script decides what is shown as output, so that is never a receipt.
+- A call of which half is on a damaged line decides nothing. A damaged database or `.zst` file is read no further.
+- In a database or a single JSON document, a reply's place is its message's number.
 """
 
 import os
@@ -47,6 +59,8 @@ _Item = Checked | Problem | None
 
 
 class _Terms(Struct, frozen=True):
+    """Which turns are judged, and by what settings."""
+
     settings: GateSettings
     since: float | None
 
@@ -149,6 +163,8 @@ def _checked(path: str, logged: Logged, settings: GateSettings) -> Checked:
 
 
 class _Damage:
+    """The damaged lines of one log, held until they can be reported in order with its turns."""
+
     def __init__(self, path: Path) -> None:
         self.path, self.count, self.taken = path, 0, 0
         self._waiting: list[Problem] = []

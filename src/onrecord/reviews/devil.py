@@ -95,15 +95,11 @@ def devil(
     wall: str | None = None,
 ) -> Challenged:
     claim = text.well_formed(claim).strip()
-    if not claim or len(claim) > limits.REQUEST:
-        cause = (
-            f"The claim is over the limit of {limits.REQUEST // limits.MB} MB."
-            if claim
-            else "The claim is empty."
-        )
-        raise BadInput(
-            cause, 'State it in a sentence: onrecord devil "The cache is safe to remove"'
-        )
+    example = 'State it in a sentence: onrecord devil "The cache is safe to remove"'
+    if not claim:
+        raise BadInput("The claim is empty.", example)
+    if len(claim) > limits.REQUEST:
+        raise BadInput(f"The claim is over the limit of {limits.REQUEST // limits.MB} MB.", example)
     repo = Repo.find(folder)
     settings = personal.load(repo.root).gate
     who = models.chosen(runner or agents.default_runner(), model, wall)

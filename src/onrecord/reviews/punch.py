@@ -13,76 +13,29 @@ from onrecord.git import Repo
 from onrecord.residue.references import Residue, stale_references
 from onrecord.trees.diff import Tree
 
-# Kind of project -> what gives it away, and what it should have.
-_CHECKLISTS = {
-    "cli": (
-        (
-            "import argparse",
-            "import click",
-            "import typer",
-            "spf13/cobra",
-            "use clap",
-            '"commander"',
-            '"yargs"',
-        ),
-        (
-            "help text",
-            "exit codes",
-            "stdin and stdout",
-            "error messages",
-            "configuration",
-            "dry run",
-        ),
+# For each kind of project, the text that gives it away, and what it should have.
+_CHECKLISTS = (
+    (
+        'import argparse; import click; import typer; spf13/cobra; use clap; "commander"; "yargs"',
+        "help text; exit codes; stdin and stdout; error messages; configuration; dry run",
     ),
-    "api": (
-        (
-            "from fastapi",
-            "from flask",
-            "rest_framework",
-            '"express"',
-            "http.HandleFunc",
-            "@RestController",
-            "use axum",
-        ),
-        (
-            "input validation",
-            "authorisation",
-            "error responses",
-            "paging",
-            "rate limits",
-            "compatibility",
-        ),
+    (
+        'from fastapi; from flask; rest_framework; "express"; http.HandleFunc; @RestController; use axum',
+        "input validation; authorisation; error responses; paging; rate limits; compatibility",
     ),
-    "web": (
-        ('"react"', '"vue"', '"svelte"', '"@angular/core"'),
-        (
-            "loading, empty and error states",
-            "form validation",
-            "keyboard and screen readers",
-            "narrow screens",
-        ),
+    (
+        '"react"; "vue"; "svelte"; "@angular/core"',
+        "loading, empty and error states; form validation; keyboard and screen readers; narrow screens",
     ),
-    "data": (
-        ("from airflow", "from pyspark", "import pandas", "import polars", "from dagster"),
-        (
-            "schema checks",
-            "missing and duplicate rows",
-            "safe reruns",
-            "partial failure",
-            "monitoring",
-        ),
+    (
+        "from airflow; from pyspark; import pandas; import polars; from dagster",
+        "schema checks; missing and duplicate rows; safe reruns; partial failure; monitoring",
     ),
-    "ml": (
-        ("import torch", "import tensorflow", "from sklearn", "import jax"),
-        (
-            "leakage between splits",
-            "seeds",
-            "a baseline",
-            "checkpoints",
-            "the same inputs in training and serving",
-        ),
+    (
+        "import torch; import tensorflow; from sklearn; import jax",
+        "leakage between splits; seeds; a baseline; checkpoints; the same inputs in training and serving",
     ),
-}
+)
 _ALWAYS = ("tests", "documentation", "error handling", "limits on input")
 _MANIFESTS = ("package.json", ".py", ".go", ".rs", ".java", ".kt")
 _QUESTION = """Find what this change leaves unfinished.
@@ -164,9 +117,8 @@ def punch(
 
 def checklist(tree: Tree) -> tuple[str, ...]:
     """What a project of this kind should have. It may be of several kinds."""
-    fitting = (
-        items
-        for signs, items in _CHECKLISTS.values()
-        if any(path.endswith(_MANIFESTS) for path in tree.search(signs))
-    )
-    return (*(item for items in fitting for item in items), *_ALWAYS)
+    fitting: list[str] = []
+    for signs, items in _CHECKLISTS:
+        if any(path.endswith(_MANIFESTS) for path in tree.search(signs.split("; "))):
+            fitting += items.split("; ")
+    return (*fitting, *_ALWAYS)

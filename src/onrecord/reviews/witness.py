@@ -5,13 +5,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from onrecord import config, gittree, limits, personal, text
+from onrecord import config, gittree, limits, personal
 from onrecord.advice import advise, report_doubts, report_refusals
 from onrecord.audit.witness import NO_MODEL, audit
 from onrecord.config import WitnessSettings
 from onrecord.environment import Environment
 from onrecord.errors import BadInput, Unavailable
 from onrecord.git import Repo
+from onrecord.reviews.turns import user_turns
 from onrecord.testresults import Advice, TestVerdict
 from onrecord.witness import Report, Scope, UserTurn, asks_for_passing_tests
 
@@ -30,14 +31,14 @@ def witness(
     model: str | None = None,
 ) -> Report:
     """Settings and the test command come from the base, so a change cannot choose how it is judged."""
-    words, within = _words(turns), Scope.named(scope)
+    words, within = user_turns(turns), Scope.named(scope)
     repo = Repo.find(folder)
     before, after = gittree.base_of(repo, base), repo.commit(head) if head else None
     settings = choose_model(
         personal.settings(repo.root, repo.file(before, config.FILE_NAME)).witness, runner, model
     )
     tests = None
-    why_not = "--no-tests was given" if not run_tests else None
+    why_not = None if run_tests else "--no-tests was given"
     if run_tests and words and within is not Scope.PRINCIPLE:
         try:
             tests = _tests(repo, before, after, flags or Environment(test=test), words)
@@ -77,15 +78,6 @@ def choose_model(
         raise BadInput("--model needs a runner.", "Name one with --runner.")
     kept = settings.model if runner in (None, settings.runner) else None
     return WitnessSettings(runner or settings.runner, model or kept, settings.command)
-
-
-def _words(turns: Sequence[str]) -> list[UserTurn]:
-    if any(len(turn) > limits.REQUEST for turn in turns):
-        raise BadInput(
-            f"A turn is over the limit of {limits.REQUEST // limits.MB} MB.",
-            "Give the request alone.",
-        )
-    return [UserTurn(text.well_formed(turn)) for turn in turns]
 
 
 def _tests(

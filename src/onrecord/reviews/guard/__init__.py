@@ -50,8 +50,10 @@ def guard(
     found = [*rules.objections(diff, settings), *_unignored(repo, settings)]
     environment = personal.environment(repo.root, flags)
     tests = unboxed = why_not = None
-    if not run_tests or not (diff.files or test):
-        why_not = "nothing is staged" if run_tests else "--no-tests was given"
+    if not run_tests:
+        why_not = "--no-tests was given"
+    elif not (diff.files or test):
+        why_not = "nothing is staged"
     elif command := environment.test or _test_command(repo, before if readable else None, staged):
         from onrecord.box.environment import chosen
         from onrecord.reviews.guard import staged_tests  # slow to import
@@ -102,11 +104,8 @@ def _test_command(repo: Repo, before: str | None, staged: str) -> str | None:
 
 def _unignored(repo: Repo, settings: config.GuardSettings) -> Iterator[Objection]:
     allowed = globs.matcher(settings.allow, config.FILE_NAME)
-    for path in (
-        repo.run("ls-files", "-z", "--others", "--exclude-standard")
-        .decode(errors="replace")
-        .split("\0")
-    ):
+    untracked = repo.run("ls-files", "-z", "--others", "--exclude-standard")
+    for path in untracked.decode(errors="replace").split("\0"):
         if secrets.sensitive_name(path) and not allowed(path):
             message = "Not staged, but `git add -A` would stage it. Add it to .gitignore."
             yield Objection("unignored", path, None, message, blocks=False)

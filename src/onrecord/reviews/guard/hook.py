@@ -28,13 +28,8 @@ def install(folder: Path) -> Path:
             "Remove it or make it executable.",
         )
     # -P keeps the project's own modules from standing in for ours.
-    line = (
-        os.fsencode(
-            f"{shlex.quote(Path(sys.executable).as_posix())} -P -m onrecord guard || exit $?  "
-        )
-        + _MARK
-    )
-    _replace(path, b"\n".join([shebang, line, rest]))
+    command = f"{shlex.quote(Path(sys.executable).as_posix())} -P -m onrecord guard || exit $?  "
+    _replace(path, b"\n".join([shebang, os.fsencode(command) + _MARK, rest]))
     return path
 
 
@@ -69,9 +64,8 @@ def _hook_path(repo: Repo) -> Path:
     listed = repo.line(
         "config", "--show-scope", "--type=path", "--get-all", "core.hooksPath"
     ).splitlines()
-    chosen = [
-        row.split("\t", 1) for row in listed if not row.startswith("command")
-    ]  # that one is `Repo`'s own
+    # `Repo` sets its own on the command line.
+    chosen = [row.split("\t", 1) for row in listed if not row.startswith("command")]
     if not chosen:
         return repo.common / "hooks" / "pre-commit"
     scope, folder = chosen[-1]

@@ -1,4 +1,4 @@
-"""Inspect: depth follows discovery. Code finds triggers in a diff, and they choose the checks. It never blocks.
+"""Inspect: code finds the risky parts of a diff, called triggers, and they choose the checks. It never blocks.
 
 With no trigger nothing more is read and no model is asked. What needs judgement is asked of one only if it was named.
 """
@@ -10,15 +10,15 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from onrecord import gittree, limits
+from onrecord import gittree
 from onrecord.audit import model as models
-from onrecord.errors import BadInput
 from onrecord.git import Repo
 from onrecord.residue.corpus import Corpus
 from onrecord.reviews.inspect import risks
 from onrecord.reviews.inspect.dependents import Dependents, dependents, importers
 from onrecord.reviews.inspect.risks import Risk
 from onrecord.reviews.inspect.triggers import CHECKS, Concern, Trigger, edits, triggers
+from onrecord.reviews.turns import user_turns
 from onrecord.trees.diff import Diff
 
 QUESTIONS = {
@@ -64,15 +64,11 @@ def inspect(
 ) -> Inspected:
     """Compare `base` (HEAD) with the working tree. `turns` are the user's words, which can be a trigger too."""
     who = models.chosen(runner, model, wall)
-    if any(len(turn) > limits.REQUEST for turn in turns):
-        raise BadInput(
-            f"A turn is over the limit of {limits.REQUEST // limits.MB} MB.",
-            "Give the request alone.",
-        )
+    words = [turn.text for turn in user_turns(turns)]
     repo = Repo.find(folder)
     before = gittree.base_of(repo, base)
     diff = gittree.between(repo, before, gittree.working_tree(repo))
-    result = examine(diff, turns)
+    result = examine(diff, words)
     if not (who and result.checks):
         return result
     question = _QUESTION.format(
@@ -98,7 +94,8 @@ def examine(diff: Diff, turns: Sequence[str] = ()) -> Inspected:
     changed = list(edits(diff, before, after))
     files = [edit.file for edit in changed]
     imported_by = importers(diff, files, after)
-    if not diff.files or not (fired := tuple(triggers(changed, imported_by, turns))):
+    fired = tuple(triggers(changed, imported_by, turns))
+    if not (diff.files and fired):
         return Inspected(changed=len(diff.files))
     checks = tuple(dict.fromkeys(check for trigger in fired for check in CHECKS[trigger.name]))
     depending = tuple(dependents(files, imported_by, before, after))

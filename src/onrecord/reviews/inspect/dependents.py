@@ -3,22 +3,18 @@
 import posixpath
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
 from onrecord.residue.corpus import Corpus, FileRole, SourceFile
 from onrecord.trees.diff import Diff, FileDiff, Line
 from onrecord.trees.syntax import Definition, language_of
-from onrecord.trees.syntax.imports import Resolver, imports_in, module_name
+from onrecord.trees.syntax.imports import Import, Resolver, imports_in, module_name
 from onrecord.turn import ChangeKind
 
-_SHARE_A_FOLDER = (
-    "go",
-    "java",
-    "csharp",
-    "swift",
-)  # files of one package use each other without imports
+# In these, files of one package use each other without imports.
+_SHARE_A_FOLDER = ("go", "java", "csharp", "swift")
 
 
 class Dependent(Struct, frozen=True):
@@ -41,6 +37,12 @@ def importers(diff: Diff, files: Sequence[FileDiff], after: Corpus) -> dict[str,
     if not changed:
         return found
     resolver = Resolver(diff.after.entries.keys() | changed.keys())
+
+    def targets_of(source: SourceFile, imports: Iterable[Import]) -> set[str]:
+        family = source.outline.family
+        resolved = (resolver.resolve(source.path, family, item) for item in imports)
+        return {target for targets in resolved for target in targets if target in changed}
+
     # A relative import of a package need not name it.
     packages = tuple(
         posixpath.dirname(path) + "/"
@@ -51,19 +53,9 @@ def importers(diff: Diff, files: Sequence[FileDiff], after: Corpus) -> dict[str,
     for path in {*diff.after.search({module_name(path) for path in changed}), *inside}:
         if not (source := after.source(path)) or source.role is not FileRole.CODE:
             continue
-        family = source.outline.family
-        unparsed = imports_in(family, source.content)  # spares the parsing of most files
-        if any(
-            target in changed
-            for item in unparsed
-            for target in resolver.resolve(path, family, item)
-        ):
-            targets = {
-                target
-                for item in source.outline.imports
-                for target in resolver.resolve(path, family, item)
-            }
-            for target in targets & changed.keys() - {path}:
+        # A quick look at the text spares the parsing of most files.
+        if targets_of(source, imports_in(source.outline.family, source.content)):
+            for target in targets_of(source, source.outline.imports) - {path}:
                 found[changed[target]].add(path)
     return found
 
@@ -109,8 +101,10 @@ def changed_definitions(file: FileDiff, before: Corpus, after: Corpus) -> list[D
 
 
 def _touched(source: SourceFile | None, lines: tuple[Line, ...]) -> Iterator[Definition]:
+    if source is None or source.role is not FileRole.CODE:
+        return
     numbers = [line.number for line in lines if line.text.strip()]
-    for item in source.outline.definitions if source and source.role is FileRole.CODE else ():
+    for item in source.outline.definitions:
         index = bisect_left(numbers, item.line)
         if not item.local and index < len(numbers) and numbers[index] <= item.end_line:
             yield item

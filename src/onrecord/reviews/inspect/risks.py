@@ -30,6 +30,8 @@ _EMPTY_DOWN = re.compile(r"def downgrade\(\)[^:\n]{0,20}:\s{1,400}(pass|\.\.\.|r
 _REQUIRED_VARIABLE = re.compile(
     r"""(?:os\.environ\[|ENV\.fetch\()["'](\w{1,80})["'][\])](?! *=[^=])"""
 )
+_LONGEST_SIGNATURE = 2000  # characters
+_DEEPEST_BRACKETS = 3  # within a list of parameters
 
 
 class Risk(Struct, frozen=True, kw_only=True):
@@ -57,13 +59,13 @@ def data_risks(
 
 
 def _losses(edit: EditedLines, source: SourceFile) -> Iterator[Risk]:
+    if re.search(r"\bdown\.sql$", source.path):
+        return
     up, down = _UP.search(source.content), _DOWN.search(source.content)
-    undoing = (
-        source.outline.line_at(down.start())
-        if down and (not up or up.start() < down.start())
-        else None
-    )
-    for number, line in edit.added if not re.search(r"\bdown\.sql$", source.path) else ():
+    undoing = None  # the line from which the migration is reversed
+    if down and (not up or up.start() < down.start()):
+        undoing = source.outline.line_at(down.start())
+    for number, line in edit.added:
         if undoing and number >= undoing:
             return
         if found := _DESTROYS.search(line):
@@ -134,10 +136,8 @@ def caller_risks(
     files = {edit.file.path: edit.file for edit in edits}
     written = {(edit.file.path, line.number) for edit in edits for line in edit.added}
     for entry in depending:
-        old, new = (
-            _signatures(before.source(files[entry.file].old_path)),
-            _signatures(after.source(entry.file)),
-        )
+        old = _signatures(before.source(files[entry.file].old_path))
+        new = _signatures(after.source(entry.file))
         for use in entry.uses:
             if (use.file, use.line) in written or use.name not in old:
                 continue
@@ -155,13 +155,14 @@ def caller_risks(
 
 
 def _signatures(source: SourceFile | None) -> dict[str, list[str]]:
+    if source is None:
+        return {}
     found = {}
-    for name, items in source.defined.items() if source else ():
-        if source and len(items) == 1 and items[0].kind == "function":
-            head = source.outline.bare_code[items[0].offset : items[0].offset + 2000].partition(
-                "("
-            )[2]
-            for _ in range(3):  # brackets within the list
+    for name, items in source.defined.items():
+        if len(items) == 1 and items[0].kind == "function":
+            start = items[0].offset
+            head = source.outline.bare_code[start : start + _LONGEST_SIGNATURE].partition("(")[2]
+            for _ in range(_DEEPEST_BRACKETS):
                 head = re.sub(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", "", head)
             found[name] = [
                 part for part in "".join(head.partition(")")[0].split()).split(",") if part

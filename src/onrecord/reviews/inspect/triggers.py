@@ -88,6 +88,7 @@ _SIGNS = {
         r"^kind: (Deployment|StatefulSet|Service|Ingress)\b",
     ),
 }
+_GENERATED = (".lock", "-lock.json", "-lock.yaml", ".sum", ".svg", ".map")
 _WORRY = re.compile(
     r"\b(risky|careful(ly)?|worried|worry|nervous|dangerous|double[- ]check)\b", re.I
 )
@@ -113,13 +114,10 @@ def edits(diff: Diff, before: Corpus, after: Corpus) -> Iterator[EditedLines]:
     for file in diff.files.values():
         if role_of(file.path) is FileRole.DOC or is_test(file.path):
             continue
-        old, new = (
-            _working(before.source(file.old_path), file.removed),
-            _working(after.source(file.path), file.added),
-        )
-        if [line.text for line in old] != [
-            line.text for line in new
-        ] or file.kind is ChangeKind.RENAMED:
+        old = _working(before.source(file.old_path), file.removed)
+        new = _working(after.source(file.path), file.added)
+        differs = [line.text for line in old] != [line.text for line in new]
+        if differs or file.kind is ChangeKind.RENAMED:
             yield EditedLines(file, new, old)
 
 
@@ -151,8 +149,9 @@ def triggers(
 def _signs(edit: EditedLines) -> Iterator[Trigger]:
     path = edit.file.path
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", path)  # AuthService.java
-    generated = path.endswith((".lock", "-lock.json", "-lock.yaml", ".sum", ".svg", ".map"))
-    for name, (subject, in_path, in_line) in _SIGNS.items() if not generated else ():
+    if path.endswith(_GENERATED):
+        return
+    for name, (subject, in_path, in_line) in _SIGNS.items():
         pattern = re.compile(in_line)
         line = next((line.number for line in edit.added if pattern.search(line.text)), None)
         if (
