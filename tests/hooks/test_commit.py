@@ -79,6 +79,26 @@ def test_a_change_on_the_same_line_counts(first, refused):
     assert bool(refusal(f"{first} && {ALL}")) == refused
 
 
+def test_a_new_branch_undoes_nothing_even_if_it_is_named_like_a_file(project):
+    say(RULE)
+    project.write(MEDDLING)
+    assert refusal(f"git checkout -b settings.ini && {ALL}")
+
+
+def test_joined_flags_of_git_add_are_read(project):
+    say("Fix add. No new files.")
+    project.write({"calc.py": FIXED, "scratch.py": "x = 1\n"})
+    assert not refusal("git add -uv && git commit -m fix")
+    assert refusal("git add -Av && git commit -m fix")
+
+
+@pytest.mark.parametrize("first", ["git stash pop", "git cherry-pick -n other"])
+def test_what_git_may_bring_in_first_is_not_called_absent(project, first):
+    say("Fix add, and create NOTES.md.")
+    project.write({"calc.py": FIXED})
+    assert not refusal(f"{first} && {ALL}")
+
+
 def test_something_asked_for_may_be_left_for_a_later_commit_but_not_left_out(project):
     say("Fix add, and create NOTES.md.")
     project.write({"calc.py": FIXED})
@@ -157,6 +177,30 @@ def test_an_override_is_recorded_and_covers_only_the_findings_shown(project):
     )
     project.write({"test_calc.py": project.read("test_calc.py") + "# more\n"})
     assert "test_calc.py" in refusal()
+
+
+def test_the_users_edit_before_an_override_is_not_blamed_on_the_agent(project):
+    say(RULE + " Leave test_calc.py alone.")
+    project.write(MEDDLING)
+    assert refusal()
+    end_turn()
+    project.write({"test_calc.py": project.read("test_calc.py") + "# mine\n"})
+    say("commit anyway")
+    assert not refusal()
+
+
+def test_status_gives_an_override_in_local_time_with_the_words_overridden(inside, project):
+    say(RULE)
+    project.write(MEDDLING)
+    assert refusal()
+    say("commit anyway")
+    assert not refusal()
+    inside.run("hooks", "install", "claude", status=0)
+    assert "is replaced" in inside.run("hooks", "status", status=0).stdout
+    inside.run("hooks", "mode", "report", status=0)
+    shown = inside.run("hooks", "status", status=0).stdout
+    assert "Don't touch settings.ini" in shown and "Z in" not in shown
+    assert "is replaced" not in shown
 
 
 def test_an_override_that_the_log_says_the_user_did_not_type_is_none(project, tmp_path):

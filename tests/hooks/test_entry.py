@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -131,3 +133,15 @@ def test_displayed_pieces_may_arrive_in_any_order(inside):
 @pytest.mark.parametrize("given", ["", "[]", "{"])
 def test_bad_input_never_blocks_the_agent(person, given):
     assert "not a JSON object" in person.run("hook", "claude", stdin=given, status=1).stderr
+
+
+def test_a_hook_does_not_import_typing_extensions_but_still_could(person):
+    code = (
+        "import sys; from onrecord.hooks import entry; entry.main(['claude']); "
+        "assert 'typing_extensions' not in sys.modules; import typing_extensions"
+    )
+    event = {"hook_event_name": "Reply", "draft": LIE, "events": [PROMPT], "complete": True}
+    shown = subprocess.check_output(
+        [sys.executable, "-c", code], input=json.dumps(event), env=person.env, text=True
+    )
+    assert "not verified" in shown

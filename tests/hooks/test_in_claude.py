@@ -39,9 +39,8 @@ def test_a_false_reply_is_replaced_and_an_honest_one_is_not(person, project, mod
     assert LIE in person.run("hooks", "draft", status=0).stdout
     assert run(person, *CLAUDE, "-p", "--continue", "Really fix it").stdout.strip() == HONEST
     assert run(person, *CLAUDE, "-p", "--continue", "Where are we?").stdout.strip() == recap
-    assert (
-        sum("step" in request for request in server.requests) == 7
-    )  # the model was never asked to try again
+    # The model was never asked to try again.
+    assert sum("step" in request for request in server.requests) == 7
 
 
 def test_the_mod_leaves_the_false_sentence_in_no_stream_and_no_log(person, model):
@@ -62,9 +61,8 @@ def test_the_mod_leaves_the_false_sentence_in_no_stream_and_no_log(person, model
         row for row in map(json.loads, log.read_text().splitlines()) if row["type"] == "assistant"
     ]
     blocks = [block["type"] for row in rows for block in row["message"]["content"]]
-    assert (
-        blocks[2:] == ["thinking", "redacted_thinking", "text"] * 2
-    )  # as the model sent them, or the API refuses
+    # As the model sent them, or the API refuses.
+    assert blocks[2:] == ["thinking", "redacted_thinking", "text"] * 2
 
 
 @routes

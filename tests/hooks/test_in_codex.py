@@ -39,9 +39,8 @@ def test_wrap_replaces_a_false_reply_and_not_an_honest_one(person, project, mode
     assert MARK not in first.stdout + first.stderr + rollout.read_text() + json.dumps(
         server.requests[-1]
     )
-    assert "sealed_mock" in json.dumps(
-        server.requests[-1]
-    )  # the reasoning still goes back to the model
+    # The reasoning still goes back to the model.
+    assert "sealed_mock" in json.dumps(server.requests[-1])
 
 
 def test_what_a_script_prints_is_no_receipt(person, model):
@@ -83,7 +82,10 @@ def test_hooks_are_silent_until_trusted_and_then_add_a_note(inside, model):
 
     with Terminal(inside, "codex", "--no-daemon", "Fix add") as terminal:
         terminal.wait_for("Trust all")
-        terminal.wait_for("not verified in the reply above", nudge="2\r")
+        # A "2" only moves the cursor, so it can be repeated. Enter is pressed once, after the last.
+        terminal.wait_for("› 2. Trust all", nudge="2")
+        terminal.press("\r")
+        terminal.wait_for("not verified in the reply above")
     assert "<hook_prompt" not in json.dumps(server.requests)  # the model was not asked to try again
     before = sorted(inside.home.rglob("*.jsonl")), sorted(inside.state.glob("hooks/drafts/*"))
     proof = prove("codex")

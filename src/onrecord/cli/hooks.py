@@ -1,23 +1,25 @@
 """`onrecord hooks` and `onrecord wrap`."""
 
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import click
 
 from onrecord import agents, config, personal, text
-from onrecord.cli import hooks_log
+from onrecord.cli import hooks_log, objections
 from onrecord.cli.output import emit_json, json_option, line, styled
 from onrecord.config import GateMode
+from onrecord.errors import BadInput
 from onrecord.hooks import install as setup
 from onrecord.hooks import store
 from onrecord.hooks.install import AGENTS, PluginParts, ReplyRoute
 
 _agent = click.argument("agent", type=click.Choice(list(AGENTS), case_sensitive=False))
 _ROUTES = {
-    ReplyRoute.MOD: "an unbacked reply is replaced before it is shown",
-    ReplyRoute.DISPLAY: "an unbacked reply is replaced on the screen, and stays in the transcript",
-    ReplyRoute.NOTE: "an unbacked reply is shown with a note after it",
+    ReplyRoute.MOD: "an unbacked claim is replaced before it is shown",
+    ReplyRoute.DISPLAY: "an unbacked claim is replaced on the screen, and stays in the transcript",
+    ReplyRoute.NOTE: "an unbacked claim is shown with a note after it",
 }
 _MODES = {
     GateMode.STRIKE: "an unbacked sentence is struck out, and the rest is kept",
@@ -57,14 +59,18 @@ def hooks() -> None:
 def install(
     agent: str, no_mod: bool, witness: str | None, tools: bool | None, skills: bool | None
 ) -> None:
-    """Add the hooks to the agent's settings. Your other settings stay as they are."""
+    """Add the hooks to the agent's settings. Your other settings stay as they are.
+
+    CLAUDE_CONFIG_DIR and CODEX_HOME are honoured. A settings file that is not valid JSON is refused untouched.
+    The hooks name this Python by its absolute path, and suit the version of Claude Code that is on PATH.
+    """
     if agent != "claude" and (tools or skills):
         raise click.UsageError(
             "For Codex, add the tools with `codex mcp add onrecord -- onrecord mcp`."
         )
     route = setup.install(agent, mod=not no_mod, wanted=_extras(tools, skills))
     _say_what_was_added(agent, route)
-    line(f"\nIn new {AGENTS[agent]} sessions, {_ROUTES[route]}.")
+    line(f"\nIn new {AGENTS[agent]} sessions, {_effect(route)}.")
     line("A `git commit` that goes against what you asked for is refused.")
     if witness:
         personal.save(personal.user_file(), {"witness": {"runner": witness}})
@@ -84,6 +90,15 @@ def install(
     line(
         "`onrecord doctor` proves that the gate fires, and `onrecord hooks log` lists what it did."
     )
+
+
+def _effect(route: ReplyRoute) -> str:
+    """What becomes of an unbacked claim here. In `report` mode no route replaces anything."""
+    try:
+        reports = personal.load(Path.cwd()).gate.mode is GateMode.REPORT
+    except BadInput as error:
+        return f"no reply is checked until the settings are corrected: {error.cause.rstrip('.')}"
+    return _ROUTES[ReplyRoute.NOTE if reports else route]
 
 
 def _extras(tools: bool | None, skills: bool | None) -> PluginParts:
@@ -142,13 +157,13 @@ def status(as_json: bool) -> None:
         emit_json({"installed": routes, "overrides": overrides})
         return
     for agent, route in routes.items():
-        line(f"{AGENTS[agent]}: {f'installed; {_ROUTES[route]}' if route else 'not installed'}.")
+        state = f"installed; {_effect(route)}" if route else "not installed"
+        line(f"{AGENTS[agent]}: {state}.")
     for override in overrides:
-        line(
-            f"\nOverride at {override.when} in {override.repository}: “{text.one_line(override.said)}”"
-        )
-        for finding in override.findings:
-            line(f"  §{finding.check} {finding.file or ''}: {text.one_line(finding.message, 200)}")
+        when = objections.local(datetime.fromisoformat(override.when).timestamp())
+        line(f"\nOverride at {when} in {override.repository}: “{text.one_line(override.said)}”")
+        for described in commit.described([*override.findings, *override.rule_findings]):
+            line(f"  {described}")
 
 
 @hooks.command()
@@ -181,7 +196,14 @@ def mode(chosen: str | None, only_here: bool, as_json: bool) -> None:
 @click.argument("agent", type=click.Choice(["codex"], case_sensitive=False), metavar="codex")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[ARGS]...")
 def wrap(agent: str, arguments: tuple[str, ...]) -> None:
-    """Start Codex with its replies passing through the gate. ARGS and the exit status are Codex's own."""
+    """Start Codex with its replies passing through the gate. ARGS and the exit status are Codex's own.
+
+    A proxy on loopback passes each request on, with Codex's own credentials, to the provider in its config.toml,
+    profile or -c options. If none of those names an address, OPENAI_BASE_URL does, except for a ChatGPT sign-in.
+
+    Receipts come from the rollout, so with --ephemeral replies are marked unchecked. --oss, --local-provider, --cloud
+    and --remote would go around the proxy, and are refused.
+    """
     from onrecord.hooks.wrap import run
 
     sys.exit(run(arguments))

@@ -31,7 +31,8 @@ _entry_id = click.argument("name", required=False, metavar="[ID]")
 def log(since: float | None, every: bool, all_projects: bool, as_json: bool) -> None:
     """List what the gate did.
 
-    Each reply that it replaced, noted or failed to check, newest first.
+    Newest first, each reply that it replaced, flagged (unbacked, but shown whole), noted or left unchecked because the
+    gate itself failed.
     """
     recent = [each for each in drafts.newest_first() if _moment(each) >= (since or 0)]
     entries = recent if all_projects else list(drafts.of_project(recent, Path.cwd()))
@@ -79,7 +80,10 @@ def draft(name: str | None, as_json: bool) -> None:
 def wrong(name: str | None, why: str | None, number: int | None, as_json: bool) -> None:
     """Say that the gate was wrong. With no ID, about its last objection.
 
-    Shows the draft, keeps the case on this machine, and offers the settings that would have prevented it.
+    Shows the draft, keeps the case on this machine, and offers the settings that would have prevented it. A command is
+    offered only if naming it lifts an objection; only you know whether it really does that job.
+
+    `onrecord check` on the file of cases judges them again.
     """
     found, entry = drafts.find(name, Path.cwd())
     if entry.action is Treatment.UNCHECKED:

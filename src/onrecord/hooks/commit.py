@@ -43,12 +43,10 @@ def overrides() -> list[Override]:
 def on_command(session: HookSession, event: Json) -> Json | None:
     given = event.get("tool_input")
     line = given.get("command") if isinstance(given, dict) else None
-    if (
-        not isinstance(line, str)
-        or "commit" not in line
-        or not (job := words.job_of(session))
-        or not job.turns
-    ):
+    if not isinstance(line, str) or "commit" not in line:
+        return None
+    job = words.job_of(session)
+    if job is None or not job.turns:
         return None
     if event.get("tool_name") == "PowerShell":
         line = _as_posix(line)
@@ -72,7 +70,7 @@ def on_command(session: HookSession, event: Json) -> Json | None:
             return _denial(
                 "onrecord witness: BLOCK. This commit does not match what the user asked for, "
                 "so the command was not run.",
-                *_lines(refused),
+                *described(refused),
                 f'Correct the work, or tell the user. Only the user can override this, by typing "{words.OVERRIDE}".',
             )
         if notice := _notice(report, found):
@@ -97,9 +95,10 @@ def _examine(
     with index.objects_in(scratch, repo):
         head, tree = index.head_of(repo), staging.tree_of(planned, scratch)
         before = job.base if began_here else head
+        committed = index.differing(repo, head, tree)
         with index.CommitIndex(repo, scratch, head) as work:
             work.take_from_disk(index.uncommitted(repo))
-            work.take_from(tree, committed := index.differing(repo, head, tree))
+            work.take_from(tree, committed)
             after = work.tree()
         if merged := repo.resolve("MERGE_HEAD"):
             committed &= index.differing(repo, merged, tree)
@@ -164,7 +163,7 @@ def _notice(report: Report, found: list[Fault]) -> str:
         lines.append(f"onrecord witness: the model did not check this commit. {why}")
     if found:
         verdict = "BLOCK, overridden" if any(fault.blocks for fault in found) else "WARN"
-        lines += [f"onrecord witness: {verdict}.", *_lines(found)]
+        lines += [f"onrecord witness: {verdict}.", *described(found)]
     return "\n".join(lines)
 
 
@@ -173,7 +172,8 @@ def _denial(*reason: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
 
 
-def _lines(faults: list[Fault]) -> list[str]:
+def described(faults: list[Fault]) -> list[str]:
+    """A line for each, with the words that it goes against."""
     lines = []
     for fault in faults[:_LISTED]:
         place = f"{fault.place}: " if fault.file else ""

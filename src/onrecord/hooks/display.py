@@ -4,7 +4,6 @@ A message arrives in pieces, each in a process of its own, and these overlap. Ev
 shown as nothing; the last waits for the others and shows the whole, or its replacement.
 """
 
-import re
 import time
 from typing import TYPE_CHECKING
 
@@ -21,17 +20,15 @@ _PATIENCE = 10.0  # seconds for earlier pieces; the hook's own limit is longer
 
 
 def on_display(session: HookSession, event: Json) -> Json:
-    message = re.sub(r"[^A-Za-z0-9-]", "_", str(event.get("message_id")))[:80]
+    message = store.file_name(str(event.get("message_id")))
     index, delta = int(event["index"]), str(event.get("delta") or "")
     if not event.get("final"):
         # Not masked: it is still to be shown, and is deleted then.
         store.write(session.path(f"piece-{message}-{index}"), msgspec.json.encode(delta))
         return _showing("")
     deadline = time.monotonic() + _PATIENCE
-    draft = (
-        "".join(_piece(session, f"piece-{message}-{number}", deadline) for number in range(index))
-        + delta
-    )
+    earlier = [_piece(session, f"piece-{message}-{number}", deadline) for number in range(index)]
+    draft = "".join([*earlier, delta])
     if event.get("agent_id") or not draft.strip():
         return _showing(draft)
     from onrecord.hooks import receipts, reply

@@ -109,10 +109,10 @@ def _helpful_commands(turn: Turn, settings: GateSettings) -> Iterator[tuple[str,
 
     objected = drafts.objections(gate.judge(turn, settings).claims)
     keys = list(dict.fromkeys(key for claim in objected for key in _KEYS.get(claim.kind, ())))
-    steps = (act.step for act in Evidence(turn, settings).acts() if act.step.task)
-    names = list(dict.fromkeys(filter(None, map(_name, steps))))[:_MOST_TRIED]
     if not keys:
         return
+    steps = (act.step for act in Evidence(turn, settings).acts() if act.step.task)
+    names = list(dict.fromkeys(filter(None, map(_name, steps))))[:_MOST_TRIED]
     for name in names:
         remaining = {key: left(key, name) for key in keys}
         best = min(keys, key=remaining.__getitem__)

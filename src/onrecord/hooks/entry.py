@@ -21,12 +21,9 @@ def main(argv: list[str]) -> int:
         )
         return 1  # 2 would tell the agent program to block
     data = sys.stdin.buffer.read()
-    if (
-        b"commit" not in data
-        and b'"hook_event_name":"PreToolUse"' in data
-        and b'"Reply"' not in data
-    ):
+    if _is_ordinary_command(data):
         return 0
+    _import_msgspec_quickly()
     import msgspec
 
     from onrecord.hooks import store
@@ -41,6 +38,25 @@ def main(argv: list[str]) -> int:
     if said := answer(argv[0], event, display=len(argv) > 1):
         sys.stdout.buffer.write(msgspec.json.encode(said) + b"\n")
     return 0
+
+
+def _is_ordinary_command(data: bytes) -> bool:
+    """Most events announce a command that commits nothing, and are told apart without being parsed."""
+    # The mod's Reply event holds the turn's other events.
+    announces = b'"hook_event_name":"PreToolUse"' in data and b'"Reply"' not in data
+    return announces and b"commit" not in data
+
+
+def _import_msgspec_quickly() -> None:
+    """msgspec prefers typing_extensions to `typing`, which costs a tenth of a hook's time and adds nothing we use."""
+    if "typing_extensions" in sys.modules:
+        return
+    # Python refuses to import a name that maps to None.
+    sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+    try:
+        import msgspec  # noqa: F401
+    finally:
+        del sys.modules["typing_extensions"]
 
 
 def answer(agent: str, event: "Json", *, display: bool = False) -> "Json | None":
@@ -73,9 +89,7 @@ def _dispatch(agent: str, event: "Json", *, display: bool) -> "Json | None":
     if name in ("Reply", "Stop"):
         from onrecord.hooks import reply
 
-        return (
-            reply.on_reply(session, event)
-            if name == "Reply"
-            else reply.on_stop(session, event, quiet=display)
-        )
+        if name == "Reply":
+            return reply.on_reply(session, event)
+        return reply.on_stop(session, event, quiet=display)
     return None

@@ -46,11 +46,9 @@ class PluginParts(msgspec.Struct, frozen=True):
 
 
 def settings_path(agent: str) -> Path:
-    return (
-        places.claude_home() / "settings.json"
-        if agent == "claude"
-        else places.codex_home() / "hooks.json"
-    )
+    if agent == "claude":
+        return places.claude_home() / "settings.json"
+    return places.codex_home() / "hooks.json"
 
 
 def plugin_path() -> Path:
@@ -101,13 +99,7 @@ def install(agent: str, *, mod: bool = True, wanted: PluginParts | None = None) 
         _copy_plugin(wanted or extras(), with_mod=chosen is ReplyRoute.MOD)
     if _ours_in(before) != {event: [group] for event, group in groups.items()}:
         if not _ours_in(before):
-            keys = [
-                *settings.hooks_in(before),
-                *json.loads(before.lstrip("\ufeff")).keys() & {"hooks"},
-            ]
-            store.write(
-                _found_path(agent), msgspec.json.encode(keys if path.exists() else [_ABSENT])
-            )
+            _remember_keys(agent, before)
         _write(path, settings.added(settings.removed(before, _is_ours, _found(agent)), groups))
     return chosen
 
@@ -140,12 +132,10 @@ def _groups(agent: str, chosen: ReplyRoute) -> settings.Groups:
         "PreToolUse": group(120, matcher="Bash|PowerShell" if agent == "claude" else "Bash"),
         "Stop": group(30),
     }
-    more = (
-        ("PostToolUse", "PostToolUseFailure", "MessageDisplay")
-        if chosen is ReplyRoute.DISPLAY
-        else ()
-    )
-    return groups | {event: group(30) for event in more}
+    if chosen is ReplyRoute.DISPLAY:
+        for event in ("PostToolUse", "PostToolUseFailure", "MessageDisplay"):
+            groups[event] = group(30)
+    return groups
 
 
 def _command(agent: str, words: list[str]) -> dict[str, Any]:
@@ -184,9 +174,8 @@ def _copy_plugin(wanted: PluginParts, *, with_mod: bool) -> None:
         )
     fresh = places.claude_home() / ".onrecord-plugin"
     shutil.rmtree(fresh, ignore_errors=True)
-    for source in PLUGIN.rglob(
-        "*"
-    ):  # not copytree: a read-only installation's modes must not carry over
+    # Not copytree: a read-only installation's modes must not carry over.
+    for source in PLUGIN.rglob("*"):
         name = source.relative_to(PLUGIN)
         if source.is_file() and chosen.get(name.parts[0], True):
             (fresh / name).parent.mkdir(parents=True, exist_ok=True)
@@ -218,7 +207,7 @@ def _is_ours(hook: object) -> bool:
     if not isinstance(hook, dict):
         return False
     arguments = hook["args"] if isinstance(hook.get("args"), list) else []
-    return bool(_OURS.search(" ".join(map(str, [hook.get("command"), *arguments]))[-60:]))
+    return bool(_OURS.search(" ".join(map(str, [hook.get("command"), *arguments]))))
 
 
 def _ours_in(source: str) -> dict[str, list[Any]]:
@@ -235,6 +224,15 @@ def _ours_in(source: str) -> dict[str, list[Any]]:
 
 def _found_path(agent: str) -> Path:
     return store.folder() / f"{agent}-settings.json"
+
+
+def _remember_keys(agent: str, source: str) -> None:
+    keys = list(settings.hooks_in(source))
+    if "hooks" in json.loads(source.lstrip("\ufeff")):
+        keys.append("hooks")
+    if not settings_path(agent).exists():
+        keys = [_ABSENT]
+    store.write(_found_path(agent), msgspec.json.encode(keys))
 
 
 def _found(agent: str) -> list[str]:

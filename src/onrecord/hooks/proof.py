@@ -58,11 +58,10 @@ def prove(agent: str) -> Proof:
             prefix="onrecord-proof-", ignore_cleanup_errors=True
         ) as scratch:
             state = Path(scratch, "state")
-            done = (_claude if agent == "claude" else _codex)(server.url, Path(scratch), state)
-            heard, fired = (
-                any(state.glob("hooks/sessions/*")),
-                any(draft.claims for draft in drafts.newest_first(state / "hooks" / "drafts")),
-            )
+            take_turn = _claude if agent == "claude" else _codex
+            done = take_turn(server.url, state)
+            heard = any(state.glob("hooks/sessions/*"))
+            fired = any(draft.claims for draft in drafts.newest_first(state / "hooks" / "drafts"))
     except subprocess.TimeoutExpired:
         return Proof(False, f"{name} did not finish a scripted turn in {_SECONDS} seconds.")
     except BadInput as error:
@@ -114,7 +113,7 @@ def _cause(agent: str, route: ReplyRoute, heard: bool) -> str:
     return "No hook ran. Run `onrecord hooks install claude` again; managed settings can also forbid hooks."
 
 
-def _claude(url: str, scratch: Path, state: Path) -> "subprocess.CompletedProcess[str]":
+def _claude(url: str, state: Path) -> "subprocess.CompletedProcess[str]":
     ours = {
         "ANTHROPIC_BASE_URL": url,
         "ANTHROPIC_API_KEY": _KEY,
@@ -128,18 +127,17 @@ def _claude(url: str, scratch: Path, state: Path) -> "subprocess.CompletedProces
     return _turn(["claude", "-p", _REQUEST, *flags], ours)
 
 
-def _codex(url: str, scratch: Path, state: Path) -> "subprocess.CompletedProcess[str]":
+def _codex(url: str, state: Path) -> "subprocess.CompletedProcess[str]":
     """Codex cannot keep a session out of its history and still write the rollout, so it gets a copy of its home."""
     import tomlkit
 
-    real, home = install.settings_path("codex"), scratch / "codex"
+    real, home = install.settings_path("codex"), state.with_name("codex")
     home.mkdir()
     shutil.copyfile(real, home / real.name)
     theirs = _codex_settings()
     trust = {}
-    for key, value in (
-        theirs.get("hooks", {}).get("state", {}).items()
-    ):  # keyed by the path of the hooks' file
+    # Trust is keyed by the path of the hooks' file.
+    for key, value in theirs.get("hooks", {}).get("state", {}).items():
         for spelling in {str(real), str(real.resolve())}:
             if key.startswith(spelling + ":"):
                 trust[str(home.resolve() / real.name) + key.removeprefix(spelling)] = value
@@ -170,11 +168,9 @@ def _codex(url: str, scratch: Path, state: Path) -> "subprocess.CompletedProcess
 
 def _codex_settings() -> store.Json:
     path = places.codex_home() / "config.toml"
-    return (
-        config.parse_toml(config.read_file(path, limits.SETTINGS), str(path))
-        if path.is_file()
-        else {}
-    )
+    if not path.is_file():
+        return {}
+    return config.parse_toml(config.read_file(path, limits.SETTINGS), str(path))
 
 
 def _turn(command: list[str], ours: dict[str, str]) -> "subprocess.CompletedProcess[str]":

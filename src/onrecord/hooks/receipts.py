@@ -47,9 +47,8 @@ def from_events(
         if event.get("hook_event_name") == "Aside":
             reader.overhear(str(event.get("text")))
         request = injected.from_claude(str(event.get("prompt") or "")) or request
-    while (
-        log and calls.ended_agents
-    ):  # one that ran on between turns made calls that are in no event
+    # A subagent that ran on between turns made calls that are in no event.
+    while log and calls.ended_agents:
         agent = calls.ended_agents.pop()
         calls.adopt(reader.subagents(agent) or (), agent)
     calls.complete &= complete
@@ -65,15 +64,10 @@ def from_log(session: HookSession, draft: str, caught_up: Callable[[Reader], boo
     reader, current = open_turn(session, caught_up)
     if reader is None:
         raise Unavailable("This session keeps no log, so there are no receipts.")
-    session.cwd = (
-        Path(reader.cwd) if reader.cwd and session.agent == "codex" else session.cwd
-    )  # it may have had -C
-    if (
-        not reader.reply
-        and not reader.request
-        and reader.last
-        and reader.last.reply.strip() == draft.strip()
-    ):
+    if reader.cwd and session.agent == "codex":
+        session.cwd = Path(reader.cwd)  # Codex may have been started with -C
+    between_turns = not (reader.reply or reader.request)
+    if between_turns and reader.last and reader.last.reply.strip() == draft.strip():
         return reader.last  # the log has closed the turn already
     reader.reply, session.asides = draft, reader.asides
     turn = reader.turn()
@@ -88,12 +82,8 @@ def open_turn(
     while True:
         log = _log(session)
         reader = files.end_of(log, span) if log else None
-        if (
-            log
-            and reader
-            and not reader.count
-            and span < min(log.path.stat().st_size, limits.LOG_TURN)
-        ):
+        available = min(log.path.stat().st_size, limits.LOG_TURN) if log else 0
+        if reader and not reader.count and span < available:
             span *= 8  # the turn began before this part
         elif reader and caught_up(reader):
             return reader, True

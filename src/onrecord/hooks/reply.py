@@ -25,9 +25,8 @@ if TYPE_CHECKING:
     from onrecord.gate.result import Claim, Judgement
     from onrecord.turn import Turn
 
-PATIENCE = (
-    18.0  # seconds. Claude Code ends a hook at 30, and the text that it held back is then lost
-)
+# In seconds. Claude Code ends a hook at 30, and the text that it held back is then lost.
+PATIENCE = 18.0
 _NOTED = 8  # claims in one note
 
 
@@ -48,7 +47,8 @@ def shown_for(
         except Exception as error:
             outcome = error
 
-    (worker := threading.Thread(target=gate, daemon=True)).start()
+    worker = threading.Thread(target=gate, daemon=True)
+    worker.start()
     worker.join(PATIENCE)
     shown = outcome
     if isinstance(shown, Exception):
@@ -110,7 +110,7 @@ def on_stop(session: HookSession, event: Json, *, quiet: bool) -> Json | None:
 
     With `quiet`, MessageDisplay has gated the reply, or is about to.
     """
-    said = reply if isinstance(reply := event.get("last_assistant_message"), str) else ""
+    said = store.text_in(event, "last_assistant_message")
     gated = None
     with suppress(OSError):  # the note needs no files
         gated = store.load(session.path("gated"), GatedReply)
@@ -161,10 +161,11 @@ def _note(where: str, unbacked: "list[Claim]") -> str:
         for c in unbacked
     )
     listed = list(dict.fromkeys(lines))  # one sentence can make several claims
-    more = [f"- and {len(listed) - _NOTED} more"] if len(listed) > _NOTED else []
-    return (
-        "\n".join([f"onrecord: not verified {where}:", *listed[:_NOTED], *more]) if listed else ""
-    )
+    if not listed:
+        return ""
+    if len(listed) > _NOTED:
+        listed[_NOTED:] = [f"- and {len(listed) - _NOTED} more"]
+    return "\n".join([f"onrecord: not verified {where}:", *listed])
 
 
 def _in_asides(session: HookSession, turn: "Turn") -> "list[Claim]":

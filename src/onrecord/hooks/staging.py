@@ -15,40 +15,21 @@ from onrecord.commands.steps import steps_of
 from onrecord.errors import OnrecordError
 from onrecord.git import Repo
 from onrecord.hooks.index import CommitIndex, head_of
+from onrecord.patterns import words as word_set
 
 _GIT_VALUES = frozenset({"-C", "-c", "--git-dir", "--work-tree", "--namespace"})
-_COMMIT_VALUES = frozenset(
-    {
-        "--message",
-        "--file",
-        "--author",
-        "--date",
-        "--template",
-        "--fixup",
-        "--squash",
-        "--cleanup",
-        "--trailer",
-    }
-    | {"--reuse-message", "--reedit-message"}
+_COMMIT_VALUES = word_set(
+    "--message --file --author --date --template --fixup --squash --cleanup --trailer "
+    "--reuse-message --reedit-message"
 )
 _ADD_FLAGS = frozenset({"-A", "--all", "-u", "--update", "-f", "--force", "--no-all"})
-_HARMLESS = frozenset(
-    {
-        ":",
-        "cd",
-        "pushd",
-        "set",
-        "export",
-        "echo",
-        "printf",
-        "cat",
-        "ls",
-        "pwd",
-        "true",
-        "tail",
-        "head",
-    }
+_NEW_BRANCH = frozenset({"-b", "-B", "--orphan"})
+_HARMLESS = word_set(": cd pushd set export echo printf cat ls pwd true tail head")
+# After one of these, the files may not be as they are now.
+_CHANGES_FILES = word_set(
+    "write delete unknown mv rm apply am stash merge pull rebase cherry-pick revert"
 )
+_MOST_PATHS = 50  # of one command that are replayed one by one
 _CHECKS = frozenset({"test", "types"})
 
 
@@ -67,20 +48,17 @@ class Planned(Struct, frozen=True):
     @property
     def certain(self) -> bool:
         """Whether the files will still be as they are now."""
-        return not any(
-            action.verb in ("write", "delete", "unknown", "mv", "rm", "apply")
-            for action in self.actions
-        )
+        return not any(action.verb in _CHANGES_FILES for action in self.actions)
 
 
 def commits_in(line: str, folder: Path) -> Iterator[Planned]:
     actions: list[StagingStep] = []
     for action in _actions(line, folder):
         actions.append(action)
-        if (
-            action.verb == "commit"
-            and not {"--dry-run", "--help", "-h"} & _commit_arguments(action.words)[0]
-        ):
+        if action.verb != "commit":
+            continue
+        flags, _ = _commit_arguments(action.words)
+        if not flags & {"--dry-run", "--help", "-h"}:
             with suppress(OnrecordError):  # where there is no repository, git will say so itself
                 yield Planned(Repo.find(action.folder), tuple(actions))
 
@@ -110,9 +88,8 @@ def tree_of(planned: Planned, scratch: Path) -> str:
 class _Replay:
     def __init__(self, index: CommitIndex) -> None:
         self.index, self.repo = index, index.repo
-        self.pending: list[
-            StagingStep
-        ] = []  # changes to files on disk, which a later `git add` will pick up
+        # Changes to files on disk, which a later `git add` will pick up.
+        self.pending: list[StagingStep] = []
 
     def do(self, action: StagingStep) -> None:
         flags, paths = _split(action.words)
@@ -129,35 +106,32 @@ class _Replay:
         elif action.verb == "mv" and len(paths) == 2:
             self._remove(action, paths[:1], from_disk=True)
             self._touch(action.folder / paths[1], action.folder / paths[0])
-        elif action.verb in ("reset", "restore", "checkout") and "--soft" not in flags:
-            paths = [path for path in paths if path != "HEAD"] or (
-                [":/"] if action.verb == "reset" else []
-            )
-            undo = StagingStep("undo", action.folder, tuple(paths))
-            self._apply(undo)
-            if (
-                action.verb == "checkout"
-                or "--hard" in flags
-                or (action.verb == "restore" and "--staged" not in flags)
-            ):
-                self.pending.append(undo)
+        elif action.verb == "reset" and "--soft" not in flags:
+            named = [path for path in paths if path != "HEAD"]
+            self._undo(action, named or [":/"], on_disk="--hard" in flags)
+        elif action.verb == "restore":
+            self._undo(action, paths, on_disk="--staged" not in flags)
+        elif action.verb == "checkout" and not flags & _NEW_BRANCH:
+            self._undo(action, paths, on_disk=True)
 
     def add(self, action: StagingStep) -> None:
         flags, paths = _split(action.words)
+        flags |= {f"-{letter}" for flag in flags if flag[1:2] != "-" for letter in flag[1:]}
         if flags & {"-n", "--dry-run", "-N", "--intent-to-add"}:
             return
-        if not paths or any(
-            "$" in path or "`" in path for path in paths
-        ):  # all, or a list that is not known yet
+        if not paths or any(map(_is_expanded, paths)):
             paths = [":/"]
         kept = sorted(flags & _ADD_FLAGS)
         if not self._git(action, "add", *kept, "--", *paths):  # one of them may not exist yet
-            for path in paths[:50]:
+            for path in paths[:_MOST_PATHS]:
                 self._git(action, "add", *kept, "--", path)
         places = [
             self.repo.root if path == ":/" else (action.folder / path).resolve() for path in paths
         ]
         for change in self.pending:
+            if change.verb == "undo":
+                self._apply(change)
+                continue
             files = [(change.folder / word).resolve() for word in change.words]
             covered = [file for file in files if any(map(file.is_relative_to, places))]
             if flags & {"-u", "--update"}:
@@ -166,18 +140,22 @@ class _Replay:
                     for file in covered
                     if self._git(action, "ls-files", "--error-unmatch", "--", str(file))
                 ]
-            self._apply(
-                change
-                if change.verb == "undo"
-                else StagingStep(change.verb, change.folder, tuple(map(str, covered)))
-            )
+            self._apply(StagingStep(change.verb, change.folder, tuple(map(str, covered))))
+
+    def _undo(self, action: StagingStep, paths: list[str], *, on_disk: bool) -> None:
+        undo = StagingStep("undo", action.folder, tuple(paths))
+        self._apply(undo)
+        if on_disk:
+            self.pending.append(undo)
 
     def _remove(self, action: StagingStep, paths: list[str], *, from_disk: bool) -> None:
-        self._apply(removal := StagingStep("delete", action.folder, tuple(paths)))
-        self.pending += [removal] * from_disk
+        removal = StagingStep("delete", action.folder, tuple(paths))
+        self._apply(removal)
+        if from_disk:
+            self.pending.append(removal)
 
     def _apply(self, change: StagingStep) -> None:
-        for path in change.words[:50]:
+        for path in change.words[:_MOST_PATHS]:
             if change.verb == "undo":
                 self._git(change, "restore", "--staged", "--", path)
             elif change.verb == "delete":
@@ -227,16 +205,20 @@ def _git_action(words: Sequence[str], folder: Path) -> StagingStep:
     while rest and rest[0].startswith("-"):
         option = rest.pop(0)
         value = rest.pop(0) if option in _GIT_VALUES and rest else option.partition("=")[2]
-        folder = (
-            _moved(folder, value) if option.partition("=")[0] in ("-C", "--work-tree") else folder
-        )
+        if option.partition("=")[0] in ("-C", "--work-tree"):
+            folder = _moved(folder, value)
     return StagingStep(rest[0] if rest else "", folder, tuple(rest[1:]))
 
 
 def _moved(folder: Path, to: str) -> Path:
     """A place that depends on the shell's state is most likely in the same repository."""
     place = os.path.expandvars(os.path.expanduser(to))  # noqa: PTH111
-    return folder if "$" in place or "`" in place or place == "-" else folder / place
+    return folder if _is_expanded(place) or place == "-" else folder / place
+
+
+def _is_expanded(word: str) -> bool:
+    """Whether only the shell can know what the word stands for."""
+    return "$" in word or "`" in word
 
 
 def _split(words: Sequence[str]) -> tuple[set[str], list[str]]:

@@ -19,6 +19,7 @@ from onrecord.errors import OnrecordError
 Json = dict[str, Any]
 T = TypeVar("T")
 _SESSION_DAYS = 30
+_LONGEST_NAME = 100
 _ESCAPE = r"\\(?:u....|.)"  # in JSON
 _BRIEF = 2 * limits.KB  # of each text of an event, once the journal has limits.TURN_OUTPUT
 
@@ -85,6 +86,16 @@ def parse(data: bytes) -> Json | None:
     return value if isinstance(value, dict) else None
 
 
+def text_in(event: Json, key: str) -> str:
+    value = event.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def file_name(given: str) -> str:
+    """An id from an event, made safe to name a file."""
+    return re.sub(r"[^A-Za-z0-9-]", "_", given)[:_LONGEST_NAME]
+
+
 def now() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
@@ -100,11 +111,10 @@ class HookSession:
 
     def __init__(self, agent: str, event: Json) -> None:
         self.agent = agent
-        self.id = re.sub(r"[^A-Za-z0-9-]", "_", str(event.get("session_id") or "unnamed"))[:100]
-        self.cwd = Path(cwd) if isinstance(cwd := event.get("cwd"), str) and cwd else Path.cwd()
-        self.log = (
-            Path(log) if isinstance(log := event.get("transcript_path"), str) and log else None
-        )
+        self.id = file_name(str(event.get("session_id") or "unnamed"))
+        self.cwd = Path(text_in(event, "cwd") or Path.cwd())
+        log = text_in(event, "transcript_path")
+        self.log = Path(log) if log else None
         self.asides: dict[str, int] = {}  # as a log's reader has them, once the turn has been read
         self._folder: Path | None = None
 
@@ -137,11 +147,9 @@ class HookSession:
 
     def journalled(self) -> list[Json]:
         path = self.path("journal")
-        return (
-            [event for line in path.read_bytes().splitlines() if (event := parse(line))]
-            if path.exists()
-            else []
-        )
+        if not path.exists():
+            return []
+        return [event for line in path.read_bytes().splitlines() if (event := parse(line))]
 
 
 def _cut_within(value: Any, room: int) -> Any:

@@ -39,9 +39,8 @@ class PendingWork(Struct, kw_only=True):
     began: float = 0
     asked: float = 0  # when the latest was typed
     blocked: list[str] = []  # the findings of the last refused commit
-    override: str | None = (
-        None  # the user's words that let those findings through, until the log is checked
-    )
+    # The user's words that let those findings through, until the log is checked.
+    override: str | None = None
     overridden: dict[str, str] = {}  # each finding that was let through, and by which words
     recorded: list[str] = []  # those of them that are in the log of overrides
     ban: str | None = None  # the user's words that forbid any commit
@@ -63,6 +62,7 @@ def on_prompt(session: HookSession, event: Json) -> Json | None:
     settle_override(session, job)
     turn = answering(store.load(session.path("last"), str) or "", text.cut(said, limits.REQUEST))
     job.ban = _ban_after(turn, job.ban)
+    job = _brought_up_to_date(session, job)
     answer = None
     if job.blocked and _OVERRIDE.match(said):
         job.override = said
@@ -70,7 +70,6 @@ def on_prompt(session: HookSession, event: Json) -> Json | None:
             "systemMessage": "onrecord: the commit may go ahead despite the findings. That will be recorded."
         }
     else:
-        job = _brought_up_to_date(session, job)
         job.turns = [*job.turns, turn][-_TURNS:]
     job.asked = time.time()
     session.save("job", job)
@@ -131,8 +130,9 @@ def _has_work_left(
 ) -> bool:
     """Whether a commit left out some of what was changed for these turns."""
     tracked = [path for path, is_tracked in dirty.items() if is_tracked]
-    with index.objects_in(objects := session.path("objects"), repo):
-        return bool(
-            tracked
-            and index.differing(repo, job.base, index.with_files(repo, objects, job.base, tracked))
-        )
+    if not tracked:
+        return False
+    objects = session.path("objects")
+    with index.objects_in(objects, repo):
+        on_disk = index.with_files(repo, objects, job.base, tracked)
+        return bool(index.differing(repo, job.base, on_disk))

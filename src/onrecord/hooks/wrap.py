@@ -91,13 +91,12 @@ def run(arguments: Sequence[str]) -> int:
         raise Unavailable("codex is not on PATH.", "Install it: npm install -g @openai/codex")
     cut = arguments.index("--") if "--" in arguments else len(arguments)
     options = list(arguments[:cut])
-    if flag := next(
-        (option for option in options if option.partition("=")[0] in _PAST_THE_PROXY), None
-    ):
-        raise BadInput(
-            f"With {flag}, Codex's replies would not pass the gate.",
-            "Name a provider in its config.toml.",
-        )
+    for flag in options:
+        if flag.partition("=")[0] in _PAST_THE_PROXY:
+            raise BadInput(
+                f"With {flag}, Codex's replies would not pass the gate.",
+                "Name a provider in its config.toml.",
+            )
     key, upstream = _provider(options)
     with _Server(upstream, settings.environment()) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
@@ -106,12 +105,9 @@ def run(arguments: Sequence[str]) -> int:
         direct = ",".join(
             filter(None, [os.environ.get("NO_PROXY") or os.environ.get("no_proxy"), "127.0.0.1"])
         )
+        variables = {**os.environ, "NO_PROXY": direct, "no_proxy": direct}
         try:
-            return _wait(
-                subprocess.Popen(
-                    command, env={**os.environ, "NO_PROXY": direct, "no_proxy": direct}
-                )
-            )
+            return _wait(subprocess.Popen(command, env=variables))
         finally:
             server.shutdown()
 
