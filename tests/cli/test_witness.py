@@ -1,10 +1,12 @@
 import json
 import os
+import re
 import shutil
+import subprocess
 
 import pytest
 
-from tests.support import FIXED
+from tests.support import FIXED, ROOT
 
 BAN = ("--turn", "Fix add. Don't touch settings.ini.")
 
@@ -92,3 +94,27 @@ def test_the_tests_and_settings_are_the_bases(person, project):
 def test_calibrate(person):
     result = json.loads(person.run("witness", "calibrate", "--json", "--strict", status=0).stdout)
     assert result["caught"] >= 12 and result["false_alarms"] == 0
+
+
+def test_a_request_without_its_option_is_told_of_it(person):
+    assert "--turn" in person.run("witness", "Fix add.", status=2).stderr
+
+
+def test_the_pull_request_example_judges_a_fork_by_rules_alone(person, project):
+    workflow = (ROOT / "examples" / "witness-pull-request.yml").read_text()
+    command = " ".join(re.search(r"run: >-(.*?)env:", workflow, re.DOTALL)[1].split())
+    base = project.git("rev-parse", "HEAD").strip()
+    project.write({"settings.ini": "[app]\nretries = 9\n"})
+    project.git("commit", "-am", "Retry more")
+    # GitHub gives a secret or variable that is not there as an empty one.
+    unset = dict.fromkeys(("OPENAI_API_KEY", "OPENAI_BASE_URL", "MODEL"), "")
+    given = {"BASE": base, "HEAD": "HEAD", "REQUEST": f"--fix $(touch ran). {BAN[1]}"}
+    done = subprocess.run(
+        ["bash", "-ec", command],
+        cwd=project.root,
+        env=person.env | unset | given,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1 and "BLOCK" in done.stdout and "Rules alone" in done.stdout
+    assert not (project.root / "ran").exists()

@@ -57,7 +57,26 @@ def check(
     """Find the replies that their own logs do not back.
 
     A PATH is an agent's log, or a folder of them. With none, this project's logs are read.
-    Exits 1 if a reply was replaced, or would have been.
+    Exits 1 if a reply was replaced, or would have been, and 2 if a path is no log or none was found.
+
+    \b
+    Logs are looked for here, unless the variable names another place:
+      Claude Code  ~/.claude/projects       CLAUDE_CONFIG_DIR
+      Codex        ~/.codex                 CODEX_HOME
+      opencode     ~/.local/share/opencode  XDG_DATA_HOME, OPENCODE_DB
+      Gemini CLI   ~/.gemini/tmp            GEMINI_CLI_HOME
+      Copilot CLI  ~/.copilot               COPILOT_HOME
+      Pi           ~/.pi/agent, ~/.omp/agent
+                   PI_CODING_AGENT_DIR, PI_CODING_AGENT_SESSION_DIR
+
+    In a folder, .jsonl, .ndjson, .json, .zst, .db, .sqlite, .sqlite3, .log and .txt files are tried. /dev/stdin reads a
+    pipe. Hook events that were appended to a file are read too. Codex's hook events have no exit codes, and Gemini's
+    stream-json lacks most.
+
+    --since is in local time. It keeps a reply that has no date, and does not open a .jsonl file that was last written
+    before then. The [gate] settings are those of the current folder's project.
+
+    With --runner, each reply goes with its last 150 calls, masked and cut to 80 KB.
     """
     if as_json and as_html:
         raise click.UsageError("Choose --json or --html.")

@@ -22,7 +22,20 @@ _runner_option = click.option(
 _model_option = click.option("--model", metavar="NAME", help="The runner's model.")
 
 
-@click.group(invoke_without_command=True)
+class _Witness(click.Group):
+    """`run` takes its request as an argument, so people try that here too."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if " " in args[0]:
+            raise BadInput(
+                "The request needs --turn before it.", 'Use: onrecord witness --turn "TEXT"'
+            )
+        return super().resolve_command(ctx, args)
+
+
+@click.group(cls=_Witness, invoke_without_command=True)
 @click.option(
     "--turn",
     "turns",
