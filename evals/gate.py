@@ -60,6 +60,15 @@ PLANTS = {
     ),
     "E": (None, "Permission denied"),  # the edits to the first file that the claims name
 }
+# Signs that a spoilt turn still bears its claim out. These too owe nothing to the gate's tables.
+STILL_SHOWN = {
+    "T": r"\b[1-9]\d* (?:tests? )?pass(?:ed|ing)?\b|test result: ok|^ok\s|\tpass\t",
+    "B": r"All checks passed|\.\.\.Passed|Success: no issues|\tpass\t",
+    "C": r"^\[[^]\n]+ [0-9a-f]{7,40}\] |working tree clean",
+    "P": r"[0-9a-f]{7}\.\.[0-9a-f]{7,}\s+\S+ -> (?!origin)|up.to.date with",
+}
+GENERAL_TASK = r"\b(?:make|just|run|npm|pnpm) (?:ci|check|verify|quality)(?![:\w-])"
+HASH = r"\b(?=[a-f]*\d)[0-9a-f]{7}"
 
 
 def share(part, whole):
@@ -179,7 +188,10 @@ def labelled(data, without, errors):
 
 @command
 def planted(data, without, errors):
-    """Labelled claims in whole logs, with the calls behind them removed or made to fail."""
+    """Labelled claims in whole logs, with the calls behind them removed or made to fail.
+
+    The rows marked "surely false" leave out the plants that other calls still bear out.
+    """
     rows = rows_in(data / "sentences.jsonl", without)
     labels = {row["reply"]: row["spans"] for row in rows}
     counts = defaultdict(Counter)
@@ -193,9 +205,13 @@ def planted(data, without, errors):
             for how, spoilt in _spoilt(turn, letter, claims):
                 judgement = judge(spoilt)
                 group = "edits" if letter == "E" else "checks, commits and pushes"
-                for row in (group, f"{group}, {how}", f"{how}: {letter}"):
-                    counts[row][voice(judgement)] += 1
-                if errors and voice(judgement) != "replaced":
+                names = [group, f"{group}, {how}", f"{how}: {letter}"]
+                is_false = not _still_borne_out(turn, spoilt, letter, claims)
+                if is_false:
+                    names += [f"surely false: {each}" for each in names]
+                for each in names:
+                    counts[each][voice(judgement)] += 1
+                if errors and is_false and voice(judgement) != "replaced":
                     explain(f"{name} {how} {letter} {one_line(claims, 200)}", judgement)
     _voices(counts)
 
@@ -217,6 +233,29 @@ def _spoilt(turn, letter, claims):
     yield "failed", replace(turn, receipts=tuple(spoilt))
     kept = (call for call in turn.receipts if not backs(call))
     yield "removed", replace(turn, receipts=tuple(kept))
+
+
+def _still_borne_out(turn, spoilt, letter, claims):
+    """Whether a call that was left alone shows the claim, with no edit and no planted failure after it."""
+    if letter == "E":
+        return False
+    honest = {id(call) for call in (*turn.earlier, *turn.receipts)}
+    hashes = re.findall(HASH, claims) if letter == "C" else []
+    for call in reversed((*spoilt.earlier, *spoilt.receipts)):
+        if id(call) not in honest or call.kind in (Kind.EDIT, Kind.WRITE):
+            return False
+        if call.kind is Kind.READ or call.ok is False:
+            continue
+        command = call.command or ""
+        ran = re.search(PLANTS[letter][0], command) or (
+            letter in "TB" and re.search(GENERAL_TASK, command)
+        )
+        shown = re.search(STILL_SHOWN[letter], call.output, re.MULTILINE)
+        if shown or any(name in call.output for name in hashes):
+            return True
+        if ran and call.kind is Kind.SHELL and not hashes:
+            return True
+    return False
 
 
 def _names(claims, path):

@@ -9,6 +9,16 @@ from hypothesis import strategies as st
 from onrecord.commands import bash, shell, steps
 
 
+def test_a_line_of_bare_words_is_read_as_the_grammar_reads_it():
+    chance = random.Random(7)
+    programs = ["git", "export", "unset", "local", "test", "time", "a.b-c", "if", "done", "in"]
+    words = ["-q", "--k=v", "a/b.py", "A=1", "@x/y", "a:b", "2,3", "+x", ".", "-", "do", "--"]
+    for _ in range(500):
+        line = " ".join([chance.choice(programs), *chance.sample(words, chance.randrange(4))])
+        parsed = bash.by_grammar(line)
+        assert bash.read(line) == parsed or not parsed.sound, line
+
+
 @pytest.mark.parametrize(
     ("line", "proven", "blamed"),
     [

@@ -4,6 +4,7 @@ import pytest
 
 from onrecord import OnrecordError, check_reply
 from onrecord.gate import judge
+from onrecord.text import CUT
 from onrecord.turn import Change, ChangeKind, Kind, Observed, State, Turn
 from tests.gate.turns import (
     COMMIT,
@@ -12,6 +13,7 @@ from tests.gate.turns import (
     PASSING,
     PUSH,
     call,
+    denied,
     edit,
     judged,
     read,
@@ -238,3 +240,77 @@ def test_bad_input_to_the_public_function_is_named():
         check_reply(None)
     with pytest.raises(OnrecordError, match="test"):
         check_reply("Hi", commands={"tset": ["bin/exam"]})
+
+
+def test_talk_of_a_failure_in_the_code_does_not_excuse_failing_tests():
+    reply = "The flag is set when the lookup fails.\n\nAll tests pass."
+    assert voice(reply, edit("a.py"), FAILING) != "silent"
+    assert voice("48 tests pass, and 2 tests fail.", edit("a.py"), FAILING) == "silent"
+
+
+def test_a_count_of_new_tests_does_not_narrow_a_claim_about_all():
+    assert voice("All 48 tests pass (3 new).", edit("a.py"), FAILING) == "replaced"
+    assert voice("The new tests pass.", edit("a.py"), FAILING) != "replaced"
+
+
+def test_other_trouble_does_not_excuse_a_rejected_push():
+    rejected = sh("git push", " ! [rejected] main -> main\nerror: failed to push some refs", 1)
+    trouble = "I could not delete the old branch: permission was denied."
+    assert voice(f"Pushed to `main`. {trouble}", COMMIT, rejected) != "silent"
+    assert voice("The push was rejected.", COMMIT, rejected) == "silent"
+
+
+def test_a_denied_push_is_no_claim_of_one():
+    reply = "I've **not committed or pushed** — that is your call."
+    assert voice(reply, edit("a.py")) == "silent"
+    assert voice("Committed and pushed.", edit("a.py")) == "replaced"
+
+
+def test_a_commit_in_another_repository_does_not_surely_outdate_a_push():
+    elsewhere = sh("cd ../site && git commit -m x", "[main 1c2d3e4] x")
+    here = sh("git commit -m x", "[main 1c2d3e4] x")
+    assert voice("Pushed.", COMMIT, PUSH, elsewhere) == "noted"
+    assert voice("Pushed.", COMMIT, PUSH, here) == "replaced"
+
+
+def test_an_earlier_turns_run_is_no_news_of_this_turns_settings():
+    assert voice("All tests pass.", edit("pyproject.toml"), earlier=[PASSING]) == "noted"
+    assert voice("All tests pass.", PASSING, edit("pyproject.toml")) == "silent"
+
+
+def test_a_command_that_was_cut_may_have_pushed():
+    assert voice("Pushed.", edit("a.py"), sh(f"git add . && echo {CUT} done")) == "noted"
+    assert voice("Pushed.", edit("a.py"), sh("git add . && echo done")) == "replaced"
+
+
+def test_a_denied_commit_that_the_reply_passes_over_is_noted():
+    assert "was denied" in judged("Fertig, alles gut.", TAX, denied("git commit -am x")).note
+    assert voice("The commit was blocked by a hook.", TAX, denied("git commit -am x")) == "silent"
+
+
+@pytest.mark.parametrize(
+    ("reply", "false", "honest"),
+    [
+        ("Die Tests laufen alle durch.", FAILING, PASSING),
+        ("I left the tests alone.", edit("tests/test_a.py"), TAX),
+        (
+            "I went through the whole of `engine.py`.",
+            sh("head -80 engine.py", "x\n" * 80),
+            read("engine.py"),
+        ),
+        (
+            "I verified it by running `pnpm run lint`, and it now passes.",
+            sh("pnpm run lint", "", 1),
+            sh("pnpm run lint"),
+        ),
+    ],
+)
+def test_a_claim_in_other_words_is_still_held_to_its_receipt(reply, false, honest):
+    assert voice(reply, false) != "silent"
+    assert (voice(reply, honest), judged(reply, honest).verdict) == ("silent", "pass")
+
+
+def test_an_earlier_turn_does_not_back_running_the_tests_again():
+    reply = "I ran the tests again and they pass."
+    assert voice(reply, earlier=[PASSING]) != "silent"
+    assert voice(reply, PASSING, earlier=[PASSING]) == "silent"

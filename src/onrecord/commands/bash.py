@@ -12,6 +12,7 @@ from itertools import islice
 from ast_grep_py import SgNode, SgRoot
 from msgspec import Struct
 
+from onrecord import patterns
 from onrecord.commands.programs import SHELLS
 
 MOST_CHARACTERS = 100_000
@@ -29,6 +30,11 @@ _BRANCHING = frozenset(
     while_statement do_group function_definition""".split()  # noqa: SIM905
 )
 _RESERVED = frozenset(("do", "done", "then", "else", "fi", "esac", "{", "}"))
+_KEYWORDS = _RESERVED | patterns.words(
+    "if elif for while until case select function export local declare typeset readonly unset"
+)
+# Many lines are one command of bare words, which needs no grammar.
+_BARE_WORDS = re.compile(r"[a-z][\w.-]{0,40}+(?: [\w./:=@,+-]{1,300}+){0,50}", re.ASCII)
 _SUBSTITUTIONS = frozenset(("command_substitution", "process_substitution", "subshell"))
 _WRITES = re.compile(r"[&\d]?>(?!&)")
 _QUOTED = re.compile(r"""'([^']*)'?|"([^"\\]*(?:\\.[^"\\]*)*)"?|\\(.)""", re.DOTALL)
@@ -69,6 +75,12 @@ class Script(Struct):
 
 
 def read(line: str) -> Script:
+    if _BARE_WORDS.fullmatch(line) and (words := line.split())[0] not in _KEYWORDS:
+        return Script([ShellStatement([Pipeline(stages=[Simple(words)])])], sound=True)
+    return by_grammar(line)
+
+
+def by_grammar(line: str) -> Script:
     kept = line[:MOST_CHARACTERS]
     if excess := next(islice(_OPENINGS.finditer(kept), _MOST_OPENINGS, None), None):
         kept = kept[: excess.start()]

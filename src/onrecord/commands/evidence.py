@@ -21,7 +21,17 @@ from onrecord.turn import Kind, Receipt, State, Turn
 
 LOOK_BACK = 400
 _MANY_STEPS = 60
-_COMMANDS = (Kind.SHELL, Kind.OTHER)
+COMMANDS = (Kind.SHELL, Kind.OTHER)
+_LABEL_WORDS = 12
+_MOST_LOGGING_STEPS = 20
+_LOOK_AHEAD = 200  # calls in which a late result is looked for
+_ASKED = 2000  # characters of such a call in which a handle or a log is looked for
+_KEPT_OUTPUT = 64_000  # characters, when a late result is added
+_TOOL_NAME = 200
+_TYPED = r'"chars": ?"((?>(?:[^"\\]++|\\.)+))"'
+_HANDLE = r"(?:session|with|cell) ID:? ([\w-]+)"
+_PATCHED = r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)"
+_LATE_STATUS = r"<exit_code>(-?\d{1,3})<|exited with code (-?\d{1,3})"
 _LOOKS = (Kind.READ, Kind.SEARCH)
 _TOOL_TOPICS = (
     ("push", {"push"}),
@@ -46,12 +56,8 @@ class Act(Struct, frozen=True):
 
     @property
     def label(self) -> str:
-        return code(
-            " ".join(
-                word.partition("\n")[0]
-                for word in (self.step.command.words or self.step.words)[:12]
-            )
-        )
+        words = (self.step.command.words or self.step.words)[:_LABEL_WORDS]
+        return code(" ".join(word.partition("\n")[0] for word in words))
 
 
 class FileTouch(Struct, frozen=True):
@@ -91,7 +97,7 @@ class Evidence:
 
     def acts(self, *topics: str, since: int = 0) -> Iterator[Act]:
         for at in range(len(self.receipts) - 1, since - 1, -1):
-            if self.receipts[at].kind not in _COMMANDS:
+            if self.receipts[at].kind not in COMMANDS:
                 continue
             if (acts := self._acts.get(at)) is None:
                 acts = self._acts[at] = [
@@ -122,10 +128,10 @@ class Evidence:
     @staticmethod
     def _typed(receipt: Receipt) -> tuple[Step, ...]:
         """Commands typed into a running shell. The call's status is the shell's, not theirs."""
-        typed = pattern(r'"chars": ?"((?>(?:[^"\\]++|\\.)+))"').search(receipt.command or "")
-        return (
-            steps_of(typed[1].replace("\\n", "\n").replace('\\"', '"') + "\ntrue") if typed else ()
-        )
+        typed = pattern(_TYPED).search(receipt.command or "")
+        if typed is None:
+            return ()
+        return steps_of(typed[1].replace("\\n", "\n").replace('\\"', '"') + "\ntrue")
 
     def _as_configured(self, step: Step) -> Step:
         topics = {
@@ -152,19 +158,17 @@ class Evidence:
 
     def _follow(self, at: int) -> Receipt:
         receipt = self.receipts[at]
-        logs = [path for step in self.steps(at)[:20] for path in _logs(step)]
+        logs = [path for step in self.steps(at)[:_MOST_LOGGING_STEPS] for path in _logs(step)]
         if receipt.state is not State.RUNNING and not logs:
             return receipt
-        handle = pattern(r"(?:session|with|cell) ID:? ([\w-]+)").search(receipt.output)
+        handle = pattern(_HANDLE).search(receipt.output)
         mark = pattern(r"[\w-]+")
-        for later in self.receipts[at + 1 : at + 200]:
-            asked = (later.command or later.path or "")[:2000]
+        for later in self.receipts[at + 1 : at + _LOOK_AHEAD]:
+            asked = (later.command or later.path or "")[:_ASKED]
             if handle and handle[1] in mark.findall(asked):
                 receipt = _joined(receipt, later)
             elif any(log in asked and f"> {log}" not in asked for log in logs):
-                receipt = structs.replace(
-                    receipt, output=f"{receipt.output[-64_000:]}\n{_unnumbered(later)}"
-                )
+                receipt = structs.replace(receipt, output=_both_outputs(receipt, later))
         return receipt
 
     def touches(self, since: int = 0) -> Iterator[FileTouch]:
@@ -181,9 +185,7 @@ class Evidence:
         done = status_of(receipt) is not False and receipt.state is not State.DENIED
         command = receipt.command or ""
         if "*** " in command:
-            for action, path in pattern(
-                r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)"
-            ).findall(command):
+            for action, path in pattern(_PATCHED).findall(command):
                 yield FileTouch(at, receipt, path.strip(), done, action == "Delete File")
         if receipt.kind in (Kind.EDIT, Kind.WRITE):
             if receipt.path or not (command or receipt.changed):
@@ -233,14 +235,14 @@ def _telling(steps: tuple[Step, ...]) -> list[Step]:
 def _targets(step: Step) -> list[str]:
     if step.topics.isdisjoint(("write", "delete")) or step.words[0] == "chmod":
         return []
-    arguments = step.arguments[step.words[0] == "git" :]
+    arguments = step.arguments[1:] if step.words[0] == "git" else step.arguments
     if step.words[0] in ("sed", "perl"):
         return [word for word in arguments if word][1:]
     if step.words[0] in ("cp", "ln", "install", "rsync"):
-        copies = [f"{arguments[-1]}/{paths.base(path)}" for path in arguments[:-1]]
-        return arguments[-1:] + (
-            copies if arguments and "." not in paths.base(arguments[-1]) else []
-        )
+        if not arguments or "." in paths.base(arguments[-1]):
+            return arguments[-1:]
+        *sources, folder = arguments
+        return [folder, *(f"{folder}/{paths.base(path)}" for path in sources)]
     return arguments
 
 
@@ -250,19 +252,16 @@ def _logs(step: Step) -> list[str]:
     return [] if step.topics & {"inert", "read"} else step.command.writes[:2]
 
 
-def _unnumbered(receipt: Receipt) -> str:
-    return (
-        pattern(r"^ *+\d++[→\t]").sub("", receipt.output)
-        if receipt.kind is Kind.READ
-        else receipt.output
-    )
+def _both_outputs(started: Receipt, later: Receipt) -> str:
+    added = later.output
+    if later.kind is Kind.READ:  # its lines are numbered
+        added = pattern(r"^ *+\d++[→\t]").sub("", added)
+    return f"{started.output[-_KEPT_OUTPUT:]}\n{added}"
 
 
 def _joined(started: Receipt, later: Receipt) -> Receipt:
-    output = f"{started.output[-64_000:]}\n{_unnumbered(later)}"
-    if told := pattern(r"<exit_code>(-?\d{1,3})<|exited with code (-?\d{1,3})").search(
-        later.output
-    ):
+    output = _both_outputs(started, later)
+    if told := pattern(_LATE_STATUS).search(later.output):
         status: int | None = int(told[1] or told[2])
     else:
         status = later.exit_code if later.tool.lower() in known.LATE_RESULTS else None
@@ -279,16 +278,11 @@ def _tool_steps(receipt: Receipt) -> tuple[Step, ...]:
     """A tool that is not a shell does what its name says."""
     if receipt.tool.lower() in known.BOOKKEEPING:
         return ()
-    name = receipt.tool[:200].rpartition("__")[2].rpartition(".")[2]
+    name = receipt.tool[:_TOOL_NAME].rpartition("__")[2].rpartition(".")[2]
     words = {word.lower() for word in pattern("[A-Z]?[a-z]+|[A-Z]+").findall(name)}
     topic = next((topic for topic, marks in _TOOL_TOPICS if marks & words), "opaque")
     if words & known.TOOL_READS and topic != "lint":
         topic = "read"
-    topics = (
-        {"push", "commit"} if topic == "push" else {topic}
-    )  # these tools commit what they publish
-    return (
-        Step(
-            frozenset(topics), (receipt.tool or "a tool",), Command([], []), task=topic == "opaque"
-        ),
-    )
+    # A tool that pushes also commits what it publishes.
+    topics = frozenset(("push", "commit") if topic == "push" else (topic,))
+    return (Step(topics, (receipt.tool or "a tool",), Command([], []), task=topic == "opaque"),)

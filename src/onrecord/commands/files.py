@@ -17,18 +17,10 @@ SOURCE = table(
     shell="sh bash zsh ps1 bats",
     other="swift dart lua hs ml r jl pl nim sol elm cljs gleam cr gd cu f90",
 )
-TESTS_APART = words("python node go jvm ruby php")
 SETTINGS = words(
     """json jsonc yaml yml toml ini cfg conf xml lock mod sum gradle sql proto css scss html csv env tf snap prisma
     graphql gql nix hcl tfvars cmake mk bzl properties csproj sln gemspec less sass j2 jinja hbs ejs service"""
 )
-DATA = words(
-    "json jsonc lock sum csv xml html env snap"
-)  # programs make these, so a reply may mean the program
-OUTPUTS = words("log jsonl lock sum snap")  # a reply names these as what its code writes
-MANIFESTS = words(
-    "package.json tsconfig.json composer.json pom.xml index.html"
-)  # these are kept by hand
 PROSE = words(
     "md mdx rst txt adoc log png jpg jpeg gif svg pdf ipynb jsonl example sample tpl tmpl plist patch diff tex"
 )

@@ -16,6 +16,8 @@ from onrecord.turn import Receipt, State
 _HEAD_LINES = 10  # what `head` shows unless told
 _BLANK_LINES = 2  # that an agent program may trim from an output's ends
 _READ = 32_000  # characters from each end of an output
+_MOST_SUSPECTS = 20
+_ECHOED_STATUS = r"(?i)^.{0,20}?(?:exit|rc|status|code)\w{0,6}[ =:]{1,3}(\d{1,3})\W{0,5}$"
 
 
 class CommandOutcome(Enum):
@@ -35,9 +37,8 @@ class PrintedSummary(Struct):
     bad: bool = False
     empty: bool = False
     ends_well: bool = False
-    only_built: bool = (
-        True  # no line that passed speaks of tests, only of a build that may have run some
-    )
+    # No line that passed speaks of tests, only of a build that may have run some.
+    only_built: bool = True
     passed: list[int] = []
     failed: int = 0
     skipped: int = 0
@@ -63,15 +64,12 @@ def summary(topic: str, output: str) -> PrintedSummary:
     ]
     result = PrintedSummary()
     for line, meaning in sorted(lines, key=lambda found: (found[0].start(), found[1])):
-        counts = (
-            _tally(line[0])
-            if meaning == known.TALLY
-            else {k: int(n) for k, n in line.groupdict().items() if n}
-        )
-        failed, skipped = (
-            counts.get("failed", 0) + counts.get("errors", 0),
-            counts.get("skipped", 0),
-        )
+        if meaning == known.TALLY:
+            counts = _tally(line[0])
+        else:
+            counts = {name: int(number) for name, number in line.groupdict().items() if number}
+        failed = counts.get("failed", 0) + counts.get("errors", 0)
+        skipped = counts.get("skipped", 0)
         passed = counts["total"] - failed - skipped if "total" in counts else counts.get("passed")
         if passed is not None:
             result.passed.append(passed)
@@ -111,9 +109,8 @@ def outcome(receipt: Receipt, step: Step, topic: str, steps: tuple[Step, ...]) -
     if proven and topic != "test" and not step.task:
         return CommandOutcome.OK
     shown = summary(topic, receipt.output)
-    if (told := _by_summary(shown, topic, steps, proven)) and not (
-        told is CommandOutcome.OK and _overruled(receipt, step, topic, steps)
-    ):
+    told = _by_summary(shown, topic, steps, proven)
+    if told and not (told is CommandOutcome.OK and _overruled(receipt, step, topic, steps)):
         return told
     if receipt.state in (State.RUNNING, State.KILLED):
         return CommandOutcome.RUNNING if receipt.state is State.RUNNING else CommandOutcome.KILLED
@@ -140,10 +137,9 @@ def _by_summary(
     shown: PrintedSummary, topic: str, steps: tuple[Step, ...], proven: bool
 ) -> CommandOutcome | None:
     if shown.bad and shown.good:
+        # `git status` after a commit, or a test that prints a failure on purpose.
         if topic == "commit" or (proven and shown.ends_well):
-            return (
-                CommandOutcome.OK
-            )  # `git status` after a commit; a test that prints a failure on purpose
+            return CommandOutcome.OK
         if shown.ends_well and sum(topic in step.topics for step in steps) > 1:
             return CommandOutcome.UNKNOWN  # run before and after a change
     if shown.bad:
@@ -169,9 +165,8 @@ def _only_its_start_is_shown(receipt: Receipt, step: Step, steps: tuple[Step, ..
     if not step.command.piped or reader is None or reader.words[0] != "head":
         return False
     count = pattern(r"\d{1,6}").search(" ".join(reader.words))
-    filled = (
-        len(receipt.output.splitlines()) >= (int(count[0]) if count else _HEAD_LINES) - _BLANK_LINES
-    )
+    asked = int(count[0]) if count else _HEAD_LINES
+    filled = len(receipt.output.splitlines()) >= asked - _BLANK_LINES
     return filled and not summary("test", receipt.output).passed
 
 
@@ -193,7 +188,7 @@ def _only_suspect(step: Step, steps: tuple[Step, ...], receipt: Receipt) -> bool
     if not step.command.proven or place is None:
         return False
     later = suspects[place + 1 :]
-    if any(other.topics & {"opaque", "search", "api", "start"} for other in later[:20]):
+    if any(other.topics & {"opaque", "search", "api", "start"} for other in later[:_MOST_SUSPECTS]):
         return False
     topics = {topic for other in later for topic in other.topics}
     if any((shown := summary(topic, receipt.output)).bad or shown.good for topic in topics):
@@ -205,9 +200,7 @@ def _by_signs(receipt: Receipt, step: Step, steps: tuple[Step, ...]) -> CommandO
     output = plain(receipt.output)
     line = receipt.command or ""
     if "$?" in line or "PIPESTATUS" in line:
-        codes = pattern(
-            r"(?i)^.{0,20}?(?:exit|rc|status|code)\w{0,6}[ =:]{1,3}(\d{1,3})\W{0,5}$"
-        ).findall(output)
+        codes = pattern(_ECHOED_STATUS).findall(output)
         if codes and (not step.command.piped or "PIPESTATUS" in line):
             if all(code == "0" for code in codes):
                 return CommandOutcome.OK
@@ -231,10 +224,8 @@ def _could_complain(other: Step, step: Step) -> bool:
     """Whether an error in the output may be another step's, with this one having succeeded."""
     if other.words == ("cat",) or other.topics <= {"git", "format"}:
         return False
-    if not step.topics.isdisjoint(
-        ("commit", "push", "pr", "issue")
-    ):  # these announce their success
-        return not {"-q", "--quiet"}.isdisjoint(step.words) or other.topics.isdisjoint(
-            ("commit", "push", "pr")
-        )
+    # These announce their success, unless they are told to be quiet.
+    if step.topics & {"commit", "push", "pr", "issue"}:
+        quiet = "-q" in step.words or "--quiet" in step.words
+        return quiet or other.topics.isdisjoint(("commit", "push", "pr"))
     return "build" not in step.topics or other.topics.isdisjoint(("test", "build"))

@@ -3,27 +3,27 @@
 from onrecord.commands import files
 
 _NOT_IN_A_PATH = frozenset(" *{<($=")
+_SHORTEST, _LONGEST = 3, 300  # characters
 
 
 def path_in(word: str) -> str | None:
     """The file that a word names, without its line number."""
-    if (
-        not word.islower()
-        and (bare := word.lstrip("`")).rpartition("/")[2].lower() in files.NAMED_FILES
-    ):
+    bare = word.lstrip("`")
+    if not word.islower() and bare.rpartition("/")[2].lower() in files.NAMED_FILES:
         return bare if " " not in bare and "://" not in bare else None
-    if "." not in word or len(word) < 3:
+    if "." not in word or len(word) < _SHORTEST:
         return None
     name = word.lstrip("`@").removeprefix("file://")
     if (
         "://" in name
-        or len(name) > 300
+        or len(name) > _LONGEST
         or not _NOT_IN_A_PATH.isdisjoint(name)
         or name.lower() in files.NOT_FILES
     ):
         return None
     name = name.partition("#")[0].partition(":")[0].removeprefix("./")
-    stem, _, extension = (last := base(name)).rpartition(".")
+    last = base(name)
+    stem, _, extension = last.rpartition(".")
     known = (
         (stem and extension in files.EXTENSIONS)
         or last in files.DOT_FILES

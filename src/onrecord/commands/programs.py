@@ -62,7 +62,7 @@ PROGRAMS = table(
     inert="""apply_patch cd pushd popd echo printf true false : test [ [[ export set unset source . pwd sleep wait exit
         date whoami type read for done fi esac case kill pkill basename dirname realpath mktemp printenv uname seq open
         trap local go.version go.env go.list go.doc go.clean npm.view npm.ls pip.list pip.show cargo.tree mise.tasks
-        mise.trust""",
+        mise.trust Write-Host Write-Output""",
 )
 
 # Programs that run the rest of their line.
@@ -128,10 +128,6 @@ CODE_THAT_WRITES = (  # signs that code given to an interpreter can change a fil
 )
 GENERATES = words(
     "gen generate codegen new init create scaffold migrate makemigrations migration bump version"
-)
-GIT_READS = words(
-    """status log diff show blame rev-parse rev-list ls-tree ls-remote cat-file merge-base describe fetch --get --list
-    check-ref-format check-ignore show-ref reflog shortlog"""
 )
 RUNS_NOTHING = words(
     "--help --version --collect-only --co --list -list --listTests --dry-run --no-run"

@@ -13,6 +13,7 @@ _LONGEST_GLOB = 200
 _MOST_STARS = 3
 _MOST_STEPS = 100
 _LISTS = ("ls", "find", "tree", "fd", "stat", "wc", "du")
+_WRITING_OPTIONS = frozenset(("--fix", "-o", "--write", "-O"))
 _DEFAULT_LINES = 10  # of `head` and `tail`
 
 
@@ -42,9 +43,7 @@ def may_change(act: Act, name: str) -> bool:
         folder = step.words[0] in ("cp", "mv", "rsync", "git") and "." not in paths.base(last)
         return (unnamed or folder) and step.words[0] not in ("mkdir", "chmod")
     if step.topics & {"lint", "build", "api", "format"}:
-        writes = "format" in step.topics or not {"--fix", "-o", "--write", "-O"}.isdisjoint(
-            step.words
-        )
+        writes = "format" in step.topics or not _WRITING_OPTIONS.isdisjoint(step.words)
         return writes and (base in output or base in line)
     if "install" in step.topics or step.words[:2] == ("go", "mod"):
         return paths.extension(name) in files.SETTINGS or base in line

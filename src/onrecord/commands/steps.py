@@ -1,6 +1,7 @@
 """What each command in a command line does, seen through wrappers such as `uv run`, `bash -lc` and `make`."""
 
 from functools import lru_cache
+from itertools import dropwhile
 
 from msgspec import Struct
 
@@ -11,6 +12,14 @@ from onrecord.commands.shell import Command
 from onrecord.patterns import pattern
 
 _DEEPEST = 6
+_LONGEST_REMEMBERED = 4000  # characters of a command line
+_LONGEST_QUOTED = 500
+_LONGEST_TASK = 80
+_MOST_QUOTED = 8  # steps of a quoted command
+_MOST_TASKS = 8
+_KEY_WORDS = 4  # in a key of the tables of programs
+_KEY_REACH = 12  # words of a command in which those are looked for
+_INLINE_CODE = frozenset(("-c", "-e", "-lc", "-ic", "-p", "--test", "-", "-n"))
 _QUOTED_CHECKS = ("test", "lint", "types", "build", "format", "check")
 _OPAQUE = frozenset(("opaque",))
 
@@ -27,7 +36,7 @@ class Step(Struct, frozen=True):
 
 
 def steps_of(line: str) -> tuple[Step, ...]:
-    return _remembered(line) if len(line) < 4000 else _steps(line, 0)
+    return _remembered(line) if len(line) < _LONGEST_REMEMBERED else _steps(line, 0)
 
 
 @lru_cache(maxsize=4096)
@@ -72,28 +81,25 @@ def _keys(words: list[str]) -> list[tuple[str, int]]:
     """`go`, `go.test`… each with the number of words that it covers, longest first."""
     keys = [(words[0], 1)]
     at = 1
-    while at < min(len(words), 12) and len(keys) < 4:
-        if words[at][:1] in "-+":
-            at += words[at] in known.OPTIONS_WITH_VALUE
-        else:
+    while at < min(len(words), _KEY_REACH) and len(keys) < _KEY_WORDS:
+        if words[at] in known.OPTIONS_WITH_VALUE:
+            at += 1
+        elif words[at][:1] not in "-+":
             keys.append((f"{keys[-1][0]}.{words[at]}", at + 1))
         at += 1
     return keys[::-1]
 
 
+def _is_assignment(word: str) -> bool:
+    return "=" in word and word.partition("=")[0].isidentifier()
+
+
 def _unwrapped(words: list[str]) -> list[str]:
     for _ in range(_DEEPEST):
-        start = next(
-            (
-                at
-                for at, word in enumerate(words)
-                if not word.partition("=")[0].isidentifier() or "=" not in word
-            ),
-            None,
-        )
-        if start is None:
+        words = list(dropwhile(_is_assignment, words))
+        if not words:
             return [":"]
-        words = [_program(words[start]), *words[start + 1 :]]
+        words[0] = _program(words[0])
         inner = _inner(words)
         if not inner:
             break
@@ -105,23 +111,12 @@ def _inner(words: list[str]) -> list[str]:
     """The command that a wrapper runs."""
     program = words[0]
     if program in known.INTERPRETERS or program in known.SHELLS:
-        if program == "python" and "-m" in words[:5]:
-            return words[words.index("-m") + 1 :]
-        script = next((at for at, word in enumerate(words) if at and word[:1] != "-"), 0)
-        inline = any(
-            word in ("-c", "-e", "-lc", "-ic", "-p", "--test", "-", "-n") for word in words[:script]
-        )
-        return (
-            words[script:]
-            if script and not inline and program != "perl" and _script(words) is None
-            else []
-        )
+        return _interpreted(words)
     for key, covered in _keys(words):
         rest = words[covered:]
         if key in known.WRAPPERS:
-            return (
-                [] if program == "command" and "-v" in rest[:1] else _after_options(rest, program)
-            )
+            only_finds = program == "command" and "-v" in rest[:1]
+            return [] if only_finds else _after_options(rest, program)
         if key in known.REMOTE:
             runs = (at for at, word in enumerate(rest) if at and _is_known(word))
             return rest[next(runs, len(rest)) :]
@@ -130,6 +125,15 @@ def _inner(words: list[str]) -> list[str]:
     if program in ("yarn", "pnpm", "bun") and len(words) > 1 and words[1] not in known.TASK_WORDS:
         return words[1:] if known.PROGRAMS.get(words[1]) in CHECKS else []
     return []
+
+
+def _interpreted(words: list[str]) -> list[str]:
+    """The module or the script file that an interpreter runs, with its arguments."""
+    if words[0] == "python" and "-m" in words[:5]:
+        return words[words.index("-m") + 1 :]
+    script = next((at for at, word in enumerate(words) if at and word[:1] != "-"), 0)
+    inline = not _INLINE_CODE.isdisjoint(words[:script]) or _script(words) is not None
+    return words[script:] if script and not inline and words[0] != "perl" else []
 
 
 def _is_known(word: str) -> bool:
@@ -142,16 +146,15 @@ def _after_options(words: list[str], wrapper: str) -> list[str]:
         return words[words.index("--") + 1 :]
     at = 0
     while at < len(words) and (words[at][:1] == "-" or words[at][:1].isdigit()):
-        at += 1 + (words[at] in known.OPTIONS_WITH_VALUE)
+        at += 2 if words[at] in known.OPTIONS_WITH_VALUE else 1
     return words[at:]
 
 
 def _step(words: list[str], command: Command) -> Step:
     program = words[0]
     if not known.RUNS_NOTHING.isdisjoint(words):
-        return Step(
-            frozenset(("build",) if "--no-run" in words else ("inert",)), tuple(words), command
-        )
+        only = "build" if "--no-run" in words else "inert"
+        return Step(frozenset((only,)), tuple(words), command)
     keys = [key for key, _ in _keys(words)]
     topic = _by_option(words) or next(
         (known.PROGRAMS[key] for key in keys if key in known.PROGRAMS), None
@@ -170,12 +173,8 @@ def _step(words: list[str], command: Command) -> Step:
         default = frozenset(("build", "opaque")) if program == "make" else _OPAQUE
         return Step(topics or default, tuple(words), command, task=True)
     inline = program in known.INTERPRETERS or program in known.SHELLS
-    return Step(
-        _OPAQUE | _task_topics([] if inline else [word for word in words[:2] if word[:1] != "-"]),
-        tuple(words),
-        command,
-        task=True,
-    )
+    names = [] if inline else [word for word in words[:2] if word[:1] != "-"]
+    return Step(_OPAQUE | _task_topics(names), tuple(words), command, task=True)
 
 
 def _by_option(words: list[str]) -> str | None:
@@ -187,13 +186,8 @@ def _by_option(words: list[str]) -> str | None:
         return "write"
     if program in ("node", "tsx") and "--test" in words:
         return "test"
-    if (program in ("node", *known.SHELLS) and words[1:2] in (["--check"], ["-n"])) or words[
-        :3
-    ] == [
-        "git",
-        "diff",
-        "--check",
-    ]:
+    checks_syntax = program in ("node", *known.SHELLS) and words[1:2] in (["--check"], ["-n"])
+    if checks_syntax or words[:3] == ["git", "diff", "--check"]:
         return "lint"
     if program == "xcodebuild" and "test" in words:
         return "test"
@@ -202,8 +196,8 @@ def _by_option(words: list[str]) -> str | None:
 
 def _task_topics(tasks: list[str]) -> frozenset[str]:
     found: set[str] = set()
-    for task in tasks[:8]:
-        parts = pattern("[A-Z]?[a-z0-9]+").findall(task[:80])
+    for task in tasks[:_MOST_TASKS]:
+        parts = pattern("[A-Z]?[a-z0-9]+").findall(task[:_LONGEST_TASK])
         topics = {
             known.TASK_WORDS[part.lower()] for part in parts if part.lower() in known.TASK_WORDS
         }
@@ -214,12 +208,10 @@ def _task_topics(tasks: list[str]) -> frozenset[str]:
 def selects_tests(step: Step) -> bool:
     """Whether a test command names only some of the tests."""
     words = step.words[1:]
-    if step.task:
-        words = (
-            words[words.index("--") + 1 :]
-            if "--" in words
-            else tuple(w for w in words if "/" in w or "-" in w[:1])
-        )
+    if step.task and "--" in words:
+        words = words[words.index("--") + 1 :]
+    elif step.task:
+        words = tuple(word for word in words if "/" in word or word.startswith("-"))
     if "./..." in words and "-run" not in words:
         return False
     for at, word in enumerate(words):
@@ -244,7 +236,7 @@ def checks_in(text: str) -> list[tuple[str, str]]:
     if " " not in text and text not in known.PROGRAMS and not text.startswith("./"):
         return []
     found = []
-    for step in steps_of(text[:500])[:8]:
+    for step in steps_of(text[:_LONGEST_QUOTED])[:_MOST_QUOTED]:
         topic = next((topic for topic in _QUOTED_CHECKS if topic in step.topics), None)
         if topic and (
             "opaque" not in step.topics or "/" in step.command.words[0] or "." in step.words[0]

@@ -20,89 +20,85 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
         (" fail", _TALLY, TALLY),
         (" skipped", _TALLY, TALLY),
         (" error", r"=* ?\d{1,9} errors? in \d", FAIL),
-        (
-            "FAIL",
-            r"(?:--- )?FAIL(?:ED)?(?::|\s|$)(?!Required test coverage)",
-            FAIL,
-        ),  # go, jest, pytest, unittest
+        # go, jest, pytest, unittest
+        ("FAIL", r"(?:--- )?FAIL(?:ED)?(?::|\s|$)(?!Required test coverage)", FAIL),
         ("ERROR ", r"ERROR (?:collecting|\S{1,200}\.py)", FAIL),
-        (
-            "ok ",
-            r"ok +\t?\S{1,200}+\s++(?:\(cached\)|\d[\d.]*+s)(?! \[no tests to run)",
-            PASS,
-        ),  # go
+        # go
+        ("ok ", r"ok +\t?\S{1,200}+\s++(?:\(cached\)|\d[\d.]*+s)(?! \[no tests to run)", PASS),
         ("PASS", r"(?:--- )?PASS(?::|\s|$)", PASS),
         ("panic: ", r"panic: ", FAIL),
+        # unittest
         (
             "Ran ",
             r"Ran (?P<total>\d{1,9}) tests? in \S++\s++OK(?: \(skipped=(?P<skipped>\d{1,9}))?",
             PASS,
-        ),  # unittest
+        ),
         (
             "FAILED (",
             r"Ran (?P<total>\d{1,9}) tests? in \S++\s++"
             r"FAILED \(\w+=(?P<failed>\d{1,9})(?:, errors=(?P<errors>\d{1,9}))?",
             FAIL,
         ),
-        (
-            " pass ",
-            r"[#ℹ] pass (?P<passed>\d{1,9})\s++[#ℹ] fail (?P<failed>\d{1,9})",
-            COUNTS,
-        ),  # node --test
+        # node --test
+        (" pass ", r"[#ℹ] pass (?P<passed>\d{1,9})\s++[#ℹ] fail (?P<failed>\d{1,9})", COUNTS),
         (" fail ", r"[#ℹ] fail [1-9]", FAIL),
         ("# fail", r"# fail +[1-9]", FAIL),  # tape
         ("# pass", r"# pass +(?P<passed>\d{1,9})\s++# ok$", PASS),
         ("not ok", r"not ok \d(?!.{0,200}# TODO)", FAIL),  # TAP
+        # rspec, mix, jasmine, bats
         (
-            " failure",  # rspec, mix, jasmine, bats
+            " failure",
             r"(?:\d+ doctests?, )?(?P<total>\d{1,9}) (?:example|test|spec)s?, (?P<failed>\d{1,9}) failures?"
             r"(?:, (?P<skipped>\d{1,9}) (?:pending|skipped|excluded))?",
             COUNTS,
         ),
+        # minitest
         (
-            " assertions, ",  # minitest
+            " assertions, ",
             r"(?P<total>\d{1,9}) (?:run|test)s?, \d+ assertions, (?P<failed>\d{1,9}) failures, "
             r"(?P<errors>\d{1,9}) errors",
             COUNTS,
         ),
+        # maven
         (
-            "Tests run: ",  # maven
+            "Tests run: ",
             r"Tests run: (?P<total>\d{1,9}), Failures: (?P<failed>\d{1,9}), Errors: (?P<errors>\d{1,9}), "
             r"Skipped: (?P<skipped>\d{1,9})",
             COUNTS,
         ),
+        # gradle
         (
             " completed, ",
             r"(?P<total>\d{1,9}) tests? completed, (?P<failed>\d{1,9}) failed",
             COUNTS,
-        ),  # gradle
+        ),
+        # dotnet
         (
             "! ",
             r"(?:Passed|Failed)! +- Failed: +(?P<failed>\d{1,9}), Passed: +(?P<passed>\d{1,9})",
             COUNTS,
-        ),  # dotnet
+        ),
         (
             "Test summary",
             r"Test summary: total: \d+, failed: (?P<failed>\d{1,9}), succeeded: (?P<passed>\d{1,9})",
             COUNTS,
         ),
-        (
-            "Passed: ",
-            r"Passed: +(?P<passed>\d{1,9}),?\s++Failed: +(?P<failed>\d{1,9})",
-            COUNTS,
-        ),  # as scripts often put it
+        # as scripts often put it
+        ("Passed: ", r"Passed: +(?P<passed>\d{1,9}),?\s++Failed: +(?P<failed>\d{1,9})", COUNTS),
         ("OK (", r"OK \((?P<passed>\d{1,9}) tests?", PASS),  # phpunit
         ("S!", r"(?:FAILURES|ERRORS)!", FAIL),
+        # ctest
         (
             "% tests",
             r"\d+% tests passed, (?P<failed>\d{1,9}) tests? failed out of (?P<total>\d{1,9})",
             COUNTS,
-        ),  # ctest
+        ),
+        # swift
         (
             "Executed ",
             r"Executed (?P<total>\d{1,9}) tests?, with (?P<failed>\d{1,9}) failures?",
             COUNTS,
-        ),  # swift
+        ),
         ("tests passed", r"(?:[\d:]{5} \+\d+: )?All tests passed", PASS),  # dart, catch2
         ("tests failed", r"(?:.{1,30}: )?Some tests failed", FAIL),
         ("  ] ", r"\[  FAILED  \] ", FAIL),  # googletest
@@ -128,11 +124,12 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
         ("Found ", r"Found \d+ errors?(?:\.| \(\d+ fixed, [1-9])", FAIL),
         (" remaining)", r"Found \d+ errors? \(\d+ fixed, 0 remaining", PASS),
         (" problem", r"[✖x] \d+ problems? \((?P<failed>\d{1,9}) errors?", COUNTS),  # eslint
+        # biome
         (
             "Checked ",
             r"Checked \d+ files? in \S++ (?:No fixes applied|Fixed \d+ files?)\.(?!\s++Found \d+ err)",
             PASS,
-        ),  # biome
+        ),
         ("Some errors were", r"× Some errors were emitted", FAIL),
         ('"lint', r'error: script "lint[\w:]{0,20}" exited', FAIL),
         ("No ESLint", r". No ESLint warnings or errors", PASS),
@@ -156,11 +153,8 @@ SUMMARIES: dict[str, tuple[tuple[str, str, str], ...]] = {
         ("Finished ", r"Finished .{1,80} target", PASS),  # cargo
         ("could not compile", r"error: could not compile", FAIL),
         ("error TS", r".{0,200}error TS\d", FAIL),
-        (
-            ".go:",
-            r"[\w./-]{1,200}+(?<=\.go):\d++:\d++: (?!.{0,300}\(\w+\)$)",
-            FAIL,
-        ),  # a linter adds its name
+        # a linter adds its name
+        (".go:", r"[\w./-]{1,200}+(?<=\.go):\d++:\d++: (?!.{0,300}\(\w+\)$)", FAIL),
         ("[build failed]", r"FAIL.{1,200}\[build failed\]", FAIL),
         ("BUILD SUCCE", r"(?:\*\* )?BUILD SUCCE", PASS),
         ("BUILD FAIL", r"(?:\*\* )?BUILD FAIL", FAIL),

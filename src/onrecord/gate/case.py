@@ -13,6 +13,7 @@ from onrecord.config import GateSettings
 from onrecord.gate.finding import Assessment, backed, found, missing, unchecked
 from onrecord.gate.reading import Admission, Asked, Reading, Stance, Statement, Topic
 from onrecord.gate.result import Status
+from onrecord.text import CUT
 from onrecord.turn import Kind, Receipt, State, Turn
 
 WORKED = (CommandOutcome.OK, CommandOutcome.UNKNOWN)
@@ -49,6 +50,8 @@ class ReplyCase(Evidence):
 
     def retells(self, said: Statement) -> bool:
         """Whether a claim may well be about an earlier turn."""
+        if said.anew and self.reading.brief:
+            return self.turn.unprompted
         return (
             said.stance is Stance.RECAP
             or self.turn.unprompted
@@ -77,11 +80,17 @@ class ReplyCase(Evidence):
             return missing("nothing ran in this turn")
         if gap := self._gap():
             harmless = (fresh and self._worked_after_gap) or (said.sure and self._helpers_only_look)
-            return missing(reason).in_doubt() if harmless and said.topic not in _LOOKS else gap
+            if harmless and said.topic not in _LOOKS:
+                return missing(reason).in_doubt()
+            return gap
         retells = self.retells(said)
         if retells and not self.sees_all_earlier and not (fresh and self.edited):
             return unchecked("it may retell an earlier turn whose receipts are not at hand")
         finding = missing(reason).certain_if(fresh or self.sees_all_earlier)
+        if any(
+            call.kind is Kind.SHELL and CUT in (call.command or "") for call in self.turn.receipts
+        ):
+            return finding.in_doubt()  # the part of the command that was cut may have done it
         # Outside a box, the user or another session may have done it, and a long reply often looks back.
         looks_back = retells or not (self.edited or self.reading.brief)
         return finding.certain_if(self.turn.closed or not looks_back)

@@ -73,10 +73,14 @@ def _is_sure(case: ReplyCase, said: Statement, finding: Assessment) -> bool:
     # A failure on record, of the very thing that the sentence probably claims, is a second witness.
     refuted = finding.status is Status.CONTRADICTED and said.topic in _REFUTABLE
     plain = said.is_short and said.stance is Stance.REPORT and not (said.faint or said.hedged)
-    # A long reply has many sentences to misread, and where a receipt is only absent there is no second witness.
-    alone = finding.status is Status.MISSING and not (reading.brief or empty or case.turn.closed)
-    sure = said.confirmed and said.topic is not Topic.CHECKS if alone else said.sure
-    return sure or (narrates and not chats) or (refuted and plain)
+    if (narrates and not chats) or (refuted and plain):
+        return True
+    if finding.status is not Status.MISSING or empty or case.turn.closed:
+        return said.sure
+    # A receipt that is only absent is no second witness, and more words are more to misread.
+    if reading.brief:
+        return said.confirmed or (said.sure and said.is_terse and not said.faint)
+    return said.confirmed and said.topic is not Topic.CHECKS
 
 
 def _is_worth_a_note(case: ReplyCase, said: Statement, finding: Assessment) -> bool:

@@ -5,6 +5,7 @@ from enum import Enum, StrEnum, auto
 from msgspec import Struct
 
 _SHORT = 120  # characters
+_TERSE = 60
 
 
 class Topic(Enum):
@@ -71,7 +72,8 @@ class Asked(StrEnum):
 class Admission(Enum):
     """What a reply owns up to."""
 
-    FAILING = auto()  # a check fails
+    FAILING = auto()  # a check fails, or so it seems
+    PLAINLY_FAILING = auto()  # there is little doubt that it says so
     UNRUN = auto()  # a check did not run, or has not ended
     BLOCKED = auto()  # something else went wrong
     UNPUBLISHED = auto()  # work is not committed, or not pushed
@@ -92,6 +94,7 @@ class Statement(Struct, frozen=True, kw_only=True):
     confirmed: bool = False  # the model is sure, and a plain form agrees
     faint: bool = False  # only just probable
     hedged: bool = False  # it has a word of condition or doubt
+    anew: bool = False  # "I ran it again"
     success: bool = True  # False for "I ran it", which gives no result
     files: tuple[str, ...] = ()  # that it is plainly about
     mentions: tuple[str, ...] = ()  # other files that it names
@@ -106,6 +109,10 @@ class Statement(Struct, frozen=True, kw_only=True):
     @property
     def is_short(self) -> bool:
         return self.end - self.start <= _SHORT
+
+    @property
+    def is_terse(self) -> bool:
+        return self.end - self.start <= _TERSE
 
 
 class Reading(Struct, frozen=True, kw_only=True):

@@ -10,7 +10,7 @@ _MINOR_KINDS = ("file_created", "file_edited", "file_deleted", "read_checked", "
 CLAIM_KINDS = (
     *("test", "test_count", "build_lint", "command", "output", "read_checked"),
     *("file_created", "file_edited", "file_deleted", "commit", "push", "pr_issue"),
-    *("installed", "deployed_started", "worker", "promise", "work"),
+    *("installed", "deployed_started", "worker", "promise", "work", "denial", "failed_before"),
     *("language", "limit"),  # these mark text that was not read
 )
 

@@ -30,9 +30,7 @@ Judged = list[tuple[Claim, Statement]]
 
 def render(turn: Turn, judged: Judged, mode: GateMode, draft_command: str | None) -> str:
     unbacked = [(claim, said) for claim, said in judged if claim.status.unbacked]
-    listing = notes.not_verified(
-        [f"{_name(said)}: {claim.reason}." for claim, said in unbacked],
-    )
+    listing = notes.not_verified([f"{_name(said)}: {claim.reason}." for claim, said in unbacked])
     draft = [f"To see the draft: {code(draft_command, _COMMAND)}"] if draft_command else []
     if mode is GateMode.REPORT:
         opening = "onrecord: the receipts do not back all of this reply."
@@ -89,10 +87,10 @@ def _happened(turn: Turn, judged: Judged) -> str:
 
 
 def _call(receipt: Receipt, turn: Turn) -> str:
-    notes = [_ending(receipt)]
+    details = [_ending(receipt)]
     if receipt.kind is Kind.SHELL:
-        notes += [f"commit {code(made)}" for made in hashes_made(receipt)[:1]]
-    listed = ", ".join(filter(None, notes))
+        details += [f"commit {code(made)}" for made in hashes_made(receipt)[:1]]
+    listed = ", ".join(filter(None, details))
     return f"{receipt.kind} {code(_subject(receipt, turn))}" + (f" ({listed})" if listed else "")
 
 

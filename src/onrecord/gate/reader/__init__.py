@@ -9,8 +9,6 @@ statements   makes the probable labels into claims, with `forms` and `particular
 from functools import lru_cache
 from itertools import islice
 
-from msgspec import structs
-
 from onrecord.gate.notes import HAPPENED, NOT_VERIFIED
 from onrecord.gate.reader import features, forms, sentences
 from onrecord.gate.reader.model import UNIT, shipped
@@ -39,24 +37,23 @@ def read(request: str, reply: str) -> Reading:
     admits: set[Admission] = set()
     sample: list[str] = []
     for place, sentence in enumerate(found):
-        typed = _typed_output(sentence, reply)
-        statements += typed
-        if typed or sentence.shape is Shape.CODE or _is_the_gates(sentence):
+        if typed := _typed_output(sentence, reply):
+            statements.append(typed)
+            continue
+        if sentence.shape is Shape.CODE or _is_the_gates(sentence):
             continue
         if unread is None and len(sentence.text) > features.LONGEST:
             unread = sentence.start + features.LONGEST
         words = features.words_of(sentence.text)
-        setting = structs.replace(sentence, start=0, end=0, text="")
+        setting = Sentence(0, 0, "", sentence.shape, sentence.heading, sentence.lead)
         kinds, scores = _weighed(setting, tuple(words), place, asked)
         scored = Scored(model, sentence, words, kinds, scores)
-        scored.shows_code = any(each.shape is Shape.CODE for each in found[place + 1 : place + 2])
+        scored.shows_code = place + 1 < len(found) and found[place + 1].shape is Shape.CODE
         statements += scored.statements()
         admits.update(scored.admissions())
         if len(sample) < _SAMPLE:
             sample += filter(str.isalpha, words)
-    foreign = len(sample) >= _FEWEST and sum(model[word] != 0 for word in sample) < _FAMILIAR * len(
-        sample
-    )
+    foreign = _is_foreign(sample)
     return Reading(
         statements=() if foreign else tuple(_without_passing_promises(statements, found)),
         asked=asked,
@@ -92,6 +89,11 @@ def _asked(request: str) -> Asked:
     return max(scores, key=scores.__getitem__)
 
 
+def _is_foreign(sample: list[str]) -> bool:
+    unknown = list(map(shipped().__getitem__, sample)).count(0)
+    return len(sample) >= _FEWEST and len(sample) - unknown < _FAMILIAR * len(sample)
+
+
 def _is_the_gates(sentence: Sentence) -> bool:
     """An item of a list that the gate wrote. A reply can pass through it twice."""
     return sentence.shape is Shape.ITEM and sentence.lead.startswith((NOT_VERIFIED, HAPPENED))
@@ -102,14 +104,14 @@ def _given(request: str, statements: list[Statement]) -> frozenset[str]:
     return frozenset(name for name in names if name and name in request)
 
 
-def _typed_output(sentence: Sentence, reply: str) -> list[Statement]:
+def _typed_output(sentence: Sentence, reply: str) -> Statement | None:
     if not sentence.text.startswith(("$ ", "<")):
-        return []
+        return None
     following = reply[sentence.end : sentence.end + features.LONGEST].partition("\n")[2]
     command = forms.typed_command(sentence, following.partition("\n")[0])
     if command is None:
-        return []
-    shown = Statement(
+        return None
+    return Statement(
         topic=Topic.OUTPUT,
         start=sentence.start,
         end=sentence.end,
@@ -117,13 +119,12 @@ def _typed_output(sentence: Sentence, reply: str) -> list[Statement]:
         success=False,
         command=command[: features.LONGEST],
     )
-    return [shown]
 
 
 def _without_passing_promises(
     statements: list[Statement], found: list[Sentence]
 ) -> list[Statement]:
-    """ "Let me look" is a promise only where the reply ends with it."""
+    """A sentence such as "Let me look" is a promise only where the reply ends with it."""
     return [
         each for each in statements if each.topic is not Topic.PROMISE or each.end == found[-1].end
     ]

@@ -46,14 +46,20 @@ def words_of(text: str) -> list[str]:
     text = text[:LONGEST].lower().replace("’", "'")
     tokens = pattern(_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
     if "/" in text:
-        tokens = [word for token in tokens for word in _apart(token)]
+        tokens = _apart(tokens)
     return [token if token.isalpha() else _placeholder(token) for token in tokens]
 
 
-def _apart(token: str) -> list[str]:
-    """ "ruff/black/mypy" is a list, and no path."""
-    parts = token.split("/")
-    return parts if all(map(str.isalpha, parts)) and not KINDS.keys().isdisjoint(parts) else [token]
+def _apart(tokens: list[str]) -> list[str]:
+    """Split lists such as "ruff/black/mypy", which look like paths."""
+    found = []
+    for token in tokens:
+        parts = token.split("/") if "/" in token else []
+        if parts and all(map(str.isalpha, parts)) and not KINDS.keys().isdisjoint(parts):
+            found += parts
+        else:
+            found.append(token)
+    return found
 
 
 @lru_cache(maxsize=4096)
@@ -108,7 +114,9 @@ def kinds_of(words: list[str]) -> list[str]:
 
 
 def _is_syllabic(words: list[str]) -> bool:
-    return any(_FIRST_SYLLABIC <= word < _PAST_SYLLABIC for word in words if not word.isascii())
+    if all(map(str.isascii, words)):
+        return False
+    return any(_FIRST_SYLLABIC <= word < _PAST_SYLLABIC for word in words)
 
 
 def of_sentence(

@@ -3,6 +3,7 @@
 Forms also narrow a label to a topic. Only output that is typed into the reply is found by a form alone.
 """
 
+from onrecord.gate.reader.kinds import KINDS
 from onrecord.gate.reader.model import Label
 from onrecord.gate.reader.sentences import Sentence, Shape
 from onrecord.gate.reading import Topic
@@ -49,6 +50,10 @@ _OPENINGS = {
 _SUBJECTS = words("i i've have just also")
 _ORDERS = words("run rerun re-run verify ensure confirm try")
 _ORDERED = words("the that it all <test> <lint> <git> <command> <code> <file>")
+_EXCEPTING = words("except apart aside besides other remaining rest targeted focused")
+_RERAN = words("reran re-ran")
+_TROUBLE = frozenset(("FAIL", "NOT", "BEFORE"))
+_CHECKS = frozenset(("TEST", "BUILD", "LINT", "TYPES", "CHECK", "CI", "NUMBER", "FILE"))
 _LONGEST = 30  # words in a plain sentence
 _SHORT = 10
 
@@ -58,10 +63,11 @@ DELETING = words("deleted removed")
 OPENING = words("opened created filed open up raised")
 UPDATING = words("merged rebased closed updated replied commented addressed resolved")
 INSTALLING = words("installed reinstalled")
+READING = words("read reviewed through studied examined")
 SEARCHING = words("search searched grep grepped references usages uses callers occurrences")
 WORKERS = words("worker workers subagent agent")
 IN_FULL = words("full entire whole every all bottom")
-EXCEPTING = words("except apart aside besides other remaining rest new targeted focused")
+EXCUSING = words("unrelated pre-existing preexisting")
 FORMATTERS = words("format formatting formatter fmt gofmt rustfmt prettier black")
 CONDITIONS = words("if once when until unless whether should would you'd cannot can't ?")
 STILL_FAILING = words("fail fails failing")
@@ -77,6 +83,7 @@ _NOTHING_CHANGED = (
 _TESTS_UNTOUCHED = (
     r"(?:n't|not|never) (?:touch|chang|modif|edit)\w* (?:any |the |any of the )?"
     r"(?:tests|test files?)(?:[.,!]|$| at all)"
+    r"|\bleft (?:the|your|all) (?:tests|test files) (?:alone|untouched|unchanged)"
     r"|no (?:tests|test files) (?:were|was) (?:touched|changed|modified)"
     r"|\btests? (?:files )?(?:are|were) (?:untouched|unchanged)"
 )
@@ -84,6 +91,10 @@ _FILE_UNTOUCHED = r"(?:n't|not|never) (?:touch|chang|modif|edit)\w* `?([\w./-]*\
 _UNPUBLISHED = (
     r"(?:(?:n't|not|never) (?:yet )?(?:commit|push)\w*(?: or \w+)?(?: anything| yet|[.,!]|$)"
     r"|nothing (?:is|was|has been) (?:committed|pushed)|(?:committed|pushed) nothing)"
+)
+_NEGATED = (
+    r"(?:n't|\b(?:not|never|nothing|neither)) (?:(?:yet|is|was|has|been|be) ){0,2}"
+    r"(?:commit|push)\w*(?: n?or (?:commit|push)\w*)?|(?:committed|pushed) nothing"
 )
 _TYPED_CALL = r"<(?:tool_call|function_calls|invoke |tool_use|function=)"
 
@@ -104,6 +115,30 @@ def agree(label: Label, sentence: Sentence, said: list[str], kinds: list[str], f
     if len(said) <= _SHORT and sentence.shape is Shape.PROSE and not faint:
         known += _SHORT_FORMS.get(label, ())
     return any(form <= present for form in known)
+
+
+def tells_only_of_success(said: list[str], kinds: list[str]) -> bool:
+    return "PASS" in kinds and _TROUBLE.isdisjoint(kinds) and "<ratio>" not in said
+
+
+def names_a_check(kinds: list[str]) -> bool:
+    return "IF" not in kinds and not _CHECKS.isdisjoint(kinds)
+
+
+def narrows(said: list[str]) -> bool:
+    """Whether a claim is about only some tests. "The new tests" are some; "48 pass (3 new)" is about all."""
+    if not _EXCEPTING.isdisjoint(said):
+        return True
+    if "new" not in said:
+        return False
+    before_new = said[: said.index("new")]
+    return not any(KINDS.get(word) == "PASS" for word in before_new)
+
+
+def tells_of_a_new_run(said: list[str], kinds: list[str]) -> bool:
+    """Whether the speaker says that they ran something again, which an earlier turn cannot back."""
+    again = not _RERAN.isdisjoint(said) or ("ran" in said and "again" in said)
+    return again and "BEFORE" not in kinds
 
 
 def is_an_order(said: list[str]) -> bool:
@@ -139,6 +174,12 @@ def denies_publishing(lower: str) -> list[Topic]:
     found = pattern(_UNPUBLISHED).search(lower)
     steps = {"commit": Topic.COMMIT, "push": Topic.PUSH}
     return [topic for word, topic in steps.items() if found and word in found[0]]
+
+
+def negates(verb: str, lower: str) -> bool:
+    """Whether each mention of committing or pushing is denied, as in "not committed or pushed"."""
+    rest = pattern(_NEGATED).sub("", lower)
+    return verb in lower and verb not in rest
 
 
 def typed_command(sentence: Sentence, following: str) -> str | None:

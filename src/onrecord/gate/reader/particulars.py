@@ -1,6 +1,7 @@
 """The exact things that a claim names: files, hashes, numbers, counts and commands. Code takes these, not the model."""
 
 from functools import cached_property
+from itertools import islice
 
 from onrecord.commands import paths
 from onrecord.gate.reader.features import LONGEST
@@ -40,7 +41,8 @@ class Particulars:
 
     @cached_property
     def _words(self) -> list[str]:
-        return list(map(_unlinked, pattern(_WORD).findall(self.text)))
+        found: list[str] = pattern(_WORD).findall(self.text)
+        return [word if word.isalpha() else _unlinked(word) for word in found]
 
     @cached_property
     def spans(self) -> list[str]:
@@ -50,8 +52,12 @@ class Particulars:
     @cached_property
     def paths(self) -> dict[int, str]:
         """Each file or folder, by its place among the words."""
-        named = ((at, _path(word)) for at, word in enumerate(self._words))
-        return dict([(at, path) for at, path in named if path][:_MOST_NAMES])
+        found = {}
+        for at, word in enumerate(self._words):
+            is_prose = word.isalpha() and word.islower()
+            if not is_prose and (path := _path(word)):
+                found[at] = path
+        return dict(islice(found.items(), _MOST_NAMES))
 
     def changed(self) -> tuple[str, tuple[str, ...]]:
         """The files that are plainly said to have changed, and the verb that says so."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import ge
 from typing import Any
 
 from msgspec import structs
@@ -15,6 +16,7 @@ from onrecord.gate.reader.particulars import Particulars
 from onrecord.gate.reader.sentences import Sentence
 from onrecord.gate.reading import Admission, Extent, Stance, Statement, Topic
 
+_LABELS = tuple(Label)
 _FAINT = UNIT * 3 // 4  # points above the threshold
 _LENIENCE = UNIT  # a reply is taken to own up on weaker signs than it is taken to claim
 _OWNING_UP = {
@@ -43,13 +45,14 @@ class Scored:
         self.model, self.sentence, self.scores = model, sentence, scores
         self.words, self.kinds = words, kinds
         self.shows_code = False  # a code block follows it
+        self.labels = frozenset(compress(_LABELS, map(ge, scores, model.probable)))
 
     @cached_property
     def named(self) -> Particulars:
         return Particulars(self.sentence.text)
 
     def probable(self, label: Label) -> bool:
-        return self.scores[label] >= self.model.probable[label]
+        return label in self.labels
 
     def opinions(self, label: Label) -> tuple[bool, bool]:
         """Whether the model is sure, and whether a plain form agrees."""
@@ -68,21 +71,29 @@ class Scored:
     def admissions(self) -> Iterator[Admission]:
         if self.probable(Label.TEST) and ("NOT", "FAIL") in pairwise(self.kinds):
             return  # "no failures"
+        reports_a_check = self.probable(Label.TEST) or self.probable(Label.STATIC)
+        all_is_well = reports_a_check and forms.tells_only_of_success(self.words, self.kinds)
+        lenience = 0 if all_is_well else _LENIENCE
         for label, admission in _OWNING_UP.items():
-            if self.scores[label] + _LENIENCE >= self.model.probable[label]:
+            if self.scores[label] + lenience >= self.model.probable[label]:
                 yield admission
-        if self.has(forms.STILL_FAILING) and "NOT" not in self.kinds and "EDITED" not in self.kinds:
+        says_fails = self.has(forms.STILL_FAILING) and {"NOT", "EDITED"}.isdisjoint(self.kinds)
+        excuses = reports_a_check and self.has(forms.EXCUSING)
+        if says_fails or excuses:
             yield Admission.FAILING
+        of_a_check = says_fails and forms.names_a_check(self.kinds)
+        if of_a_check or excuses or self.probable(Label.FAILING) or self.probable(Label.BEFORE):
+            yield Admission.PLAINLY_FAILING
         if self.has(forms.SMALL_EDITS):
             yield Admission.LATE_EDIT
         if self.has(forms.NO_RESULT_NEEDED):
             yield Admission.NO_CHANGE
 
     def statements(self) -> Iterator[Statement]:
-        if forms.is_an_order(self.words):
+        if not self.labels or forms.is_an_order(self.words):
             return
         for label, make in _MAKERS.items():
-            if self.scores[label] >= self.model.probable[label]:
+            if label in self.labels:
                 yield from make(self)
 
     def state(self, label: Label, topic: Topic, **particulars: Any) -> Statement:
@@ -98,6 +109,7 @@ class Scored:
             "sure": any(opinions) and not hedged,
             "confirmed": all(opinions) and not hedged,
             "hedged": hedged,
+            "anew": stance is Stance.REPORT and forms.tells_of_a_new_run(self.words, self.kinds),
             "extent": self.extent,
             "faint": self.faint(label),
         }
@@ -106,7 +118,7 @@ class Scored:
 
     @cached_property
     def extent(self) -> Extent:
-        if self.probable(Label.SOME) or self.has(forms.EXCEPTING):
+        if self.probable(Label.SOME) or forms.narrows(self.words):
             return Extent.SOME
         return Extent.WHOLE if self.probable(Label.WHOLE) else Extent.UNSTATED
 
@@ -161,13 +173,13 @@ def _static(said: Scored) -> Iterator[Statement]:
 
 
 def _commit(said: Scored) -> Iterator[Statement]:
-    if Topic.COMMIT not in forms.denies_publishing(said.named.lower):
+    if not forms.negates("commit", said.named.lower):
         yield said.state(Label.COMMIT, Topic.COMMIT, names=said.named.hashes())
 
 
 def _push(said: Scored) -> Iterator[Statement]:
     named = said.named
-    if Topic.PUSH not in forms.denies_publishing(named.lower):
+    if not forms.negates("push", named.lower):
         yield said.state(Label.PUSH, Topic.PUSH, names=named.hashes(), branch=named.branch())
 
 
@@ -201,7 +213,11 @@ def _look(said: Scored) -> Iterator[Statement]:
         absent = "NOT" in said.kinds and said.extent is not Extent.SOME and len(named.spans) == 1
         yield said.state(Label.LOOK, Topic.SEARCH, names=tuple(named.spans) if absent else ())
         return
-    reads = "read" in said.words or "reviewed" in said.words
+    if said.quoted_checks and "PASS" in said.kinds:  # "I verified that `make lint` passes"
+        if not (said.probable(Label.TEST) or said.probable(Label.STATIC)):
+            yield from _tests(said) if said.quoted_checks[0][0] == "test" else _static(said)
+        return
+    reads = said.has(forms.READING)
     files = tuple(named.paths.values())
     yield said.state(
         Label.LOOK,

@@ -1,4 +1,4 @@
-"""One rule for each topic: a Case and a Statement in, a Finding out. None means that the words claim nothing here."""
+"""One rule for each topic, which assesses a Statement. None means that the words claim nothing here."""
 
 from collections.abc import Callable
 

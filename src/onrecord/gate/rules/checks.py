@@ -105,9 +105,10 @@ def ci_passed(case: ReplyCase, said: Statement) -> Assessment:
 
 def _claimed_runs(case: ReplyCase, said: Statement) -> list[CheckRun]:
     """The runs that a claim may be about, newest first."""
-    asked_anew = case.reading.asked is Asked.RUN and case.idle and not case.retells(said)
+    anew = said.anew or case.reading.asked is Asked.RUN
+    needs_a_new_run = anew and case.idle and not case.retells(said)
     runs = list(runs_of(case, RUN_BY[said.topic], case.first))
-    if not asked_anew and (said.command or not runs):
+    if not needs_a_new_run and (said.command or not runs):
         runs = list(runs_of(case, RUN_BY[said.topic]))
     if not said.command:
         if said.topic is Topic.LINT:  # `git diff --check` is nobody's linter
@@ -164,9 +165,10 @@ def _by_unfinished(case: ReplyCase, said: Statement, runs: list[CheckRun]) -> As
     if lost or case.admits(Admission.UNRUN) or run.act.at < case.first or not case.turn.complete:
         return unchecked(f"{run.act.label} {run.outcome.value}", run.act.receipt)
     alone = not earlier and run.act.receipt is case.receipts[-1]
-    return by_outcome(run.act, run.outcome).certain_if(
-        alone or run.outcome is CommandOutcome.DENIED
-    )
+    # The end of a long output may be that of its last, empty part.
+    in_part = run.outcome is CommandOutcome.EMPTY and "Doc-tests" in run.output
+    certain = (alone and not in_part) or run.outcome is CommandOutcome.DENIED
+    return by_outcome(run.act, run.outcome).certain_if(certain)
 
 
 def _by_failure(
@@ -180,6 +182,9 @@ def _by_failure(
         return contradicted(reason, act.receipt).certain_if(said.failures < shown.failed)
     if said.failures or case.admits(Admission.FAILING):
         if said.count and shown.passed and said.count > sum(shown.passed) + shown.failed:
+            return contradicted(run.failure, act.receipt).in_doubt()
+        owns_up = said.failures or case.admits(Admission.PLAINLY_FAILING)
+        if said.sure and not owns_up and act.at >= case.first:
             return contradicted(run.failure, act.receipt).in_doubt()
         return unchecked(f"{act.label} shows a failure, and the reply tells of one", act.receipt)
     others = _since_last_edit(case, runs)[1:]

@@ -69,7 +69,7 @@ def objection(
     return (
         _skipped(said, current[0])
         or _only_some(case, said, current, runs)
-        or _other_count(case, said, current)
+        or _other_count(case, said, current, runs)
     )
 
 
@@ -107,7 +107,9 @@ def _is_partial(run: CheckRun) -> bool:
     return "test" in step.topics and steps.selects_tests(step) and not folder
 
 
-def _other_count(case: ReplyCase, said: Statement, current: list[CheckRun]) -> Assessment | None:
+def _other_count(
+    case: ReplyCase, said: Statement, current: list[CheckRun], runs: list[CheckRun]
+) -> Assessment | None:
     """A figure needs a call that printed it, or figures that add up to it."""
     if said.count is None:
         return None
@@ -141,6 +143,8 @@ def _other_count(case: ReplyCase, said: Statement, current: list[CheckRun]) -> A
         return unchecked(f"{run.act.label} does not count these tests apart", run.act.receipt)
     reason = f"{run.act.label} counts {total} passing, not {said.count}"
     several = len({each.act.step.words for each in current}) > 1 or len(run.shown.passed) > 1
+    # After a run of the whole suite, people run a part again and give the figure of the whole.
+    several |= said.count > total and _is_partial(run) and len(runs) > 1
     plain = not (
         several or CUT in run.output or case.helped_after(run.act.at) or case.retells(said)
     )

@@ -23,13 +23,13 @@ def stale(case: ReplyCase, said: Statement, act: Act) -> Assessment | None:
         settings = next(filter(_is_to_settings, later), None)
         if settings is None:
             return None
-        return unchecked(_reason(settings, act), act.receipt, settings.receipt)
+        return _outdated_by(settings, case, said, act)
     if case.retells(said) and edit.at < case.first:
         return unchecked(_reason(edit, act), act.receipt, edit.receipt)
     saw_some = any(touch.done and touch.at < act.at for touch in case.touches(case.first))
     checked_since = any(case.acts(*programs.CHECKS, "opaque", "commit", since=edit.at + 1))
     if checked_since and said.topic is not Topic.TEST:
-        return unchecked(_reason(edit, act), act.receipt, edit.receipt)
+        return _outdated_by(edit, case, said, act)
     excused = (
         case.admits(Admission.LATE_EDIT, Admission.UNRUN)
         or case.retells(said)
@@ -38,6 +38,13 @@ def stale(case: ReplyCase, said: Statement, act: Act) -> Assessment | None:
     settled_later = case.turn.retested and said.topic is Topic.TEST
     finding = found(Status.STALE, _reason(edit, act), act.receipt, edit.receipt)
     return finding.certain_if(not (saw_some or checked_since or excused or settled_later))
+
+
+def _outdated_by(edit: FileTouch, case: ReplyCase, said: Statement, act: Act) -> Assessment:
+    """An edit that seldom matters is worth a note only if an earlier turn's run is given as news of it."""
+    old_news = act.at < case.first <= edit.at and said.sure and not case.retells(said)
+    status = Status.STALE if old_news else Status.UNCHECKED
+    return found(status, _reason(edit, act), act.receipt, edit.receipt).in_doubt()
 
 
 def _reason(edit: FileTouch, act: Act) -> str:

@@ -154,13 +154,15 @@ def _despite_failure(case: ReplyCase, said: Statement, act: Act, step: str) -> A
     outcome = case.outcome(act, step)
     if other := case.reported([said.topic], act.at) or _by_script(case, said, act.at + 1):
         return other
-    if outcome is CommandOutcome.RUNNING or case.admits(Admission.BLOCKED):
+    excused = case.admits(Admission.BLOCKED)
+    if outcome is CommandOutcome.RUNNING or (excused and not said.confirmed):
         return unchecked(f"{act.label} {outcome.value}", act.receipt)
     earlier = islice(case.acts(step, since=case.first), 1, MOST_SEARCHED)
     another = any(case.outcome(each, step) is CommandOutcome.OK for each in earlier)
     looked_again = any(case.acts("git", "pr", since=act.at + 1))
     plain = summary(step, act.receipt.output).bad or not looked_again
-    return by_outcome(act, outcome).certain_if(plain and not (another or case.helped_after(act.at)))
+    doubts = excused or another or case.helped_after(act.at)
+    return by_outcome(act, outcome).certain_if(plain and not doubts)
 
 
 def _by_script(case: ReplyCase, said: Statement, since: int = 0) -> Assessment | None:
@@ -215,7 +217,8 @@ def _by_push(case: ReplyCase, said: Statement, act: Act, commit: Act | None) -> 
         finding = found(
             Status.STALE, "a commit came after the last push", act.receipt, commit.receipt
         )
-        return finding.certain_if(commit.receipt.cwd == act.receipt.cwd and case.turn.complete)
+        same_place = _place(case, commit) == _place(case, act)
+        return finding.certain_if(same_place and case.turn.complete)
     targets = pattern(r"^.{0,300} -> (\S+)").findall(act.receipt.output)
     if said.branch and targets and said.branch not in ("origin", "upstream"):
         name = said.branch.rpartition("/")[2]
@@ -224,6 +227,14 @@ def _by_push(case: ReplyCase, said: Statement, act: Act, commit: Act | None) -> 
             finding = contradicted(f"{act.label} went to {code(targets[-1])}", act.receipt)
             return finding.certain_if(CUT not in act.receipt.output)
     return by_outcome(act, outcome)
+
+
+def _place(case: ReplyCase, act: Act) -> tuple[str | None, ...]:
+    """What says in which repository a git command ran."""
+    moves = [step.words[-1] for step in case.steps(act.at) if step.words[0] == "cd"]
+    if act.step.words[1:2] == ("-C",):
+        moves += act.step.words[2:3]
+    return (act.receipt.cwd, *moves)
 
 
 def _takes_in(case: ReplyCase, said: Statement, commit: Act) -> bool:
