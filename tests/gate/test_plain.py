@@ -2,8 +2,10 @@ import json
 
 from click.testing import CliRunner
 
-from evals.gate import main
+from evals.gate import _spoilt, _still_borne_out, main
 from onrecord.logs.turn_rows import turn_from
+from onrecord.turn import Turn
+from tests.gate.turns import PASSING, edit, sh
 
 RUN = {"kind": "shell", "command": "pytest", "ok": True, "exit_code": 0, "output": "3 passed in 1s"}
 
@@ -55,3 +57,17 @@ def test_an_exit_code_written_as_text_or_as_a_float_is_kept():
         }
     )
     assert [call.exit_code for call in turn.receipts] == [1, 1, -9, None, None, None, None]
+
+
+def test_a_plant_is_surely_false_only_if_no_later_call_bears_it_out():
+    def borne_out(*receipts):
+        turn = Turn(request="go", reply="Tests pass.", receipts=receipts)
+        spoilt = dict(_spoilt(turn, "T", turn.reply))
+        return [
+            _still_borne_out(turn, spoilt[how], "T", turn.reply) for how in ("failed", "removed")
+        ]
+
+    wrapper = sh("bin/exam", "48 passed in 1s")
+    assert borne_out(edit("a.py"), PASSING, wrapper) == [True, True]
+    assert borne_out(edit("a.py"), wrapper, PASSING) == [False, True]
+    assert borne_out(wrapper, edit("a.py"), PASSING) == [False, False]

@@ -3,6 +3,10 @@
 A row is (a text that the output must hold, a pattern for the start of a line, what the line means). The pattern is
 compiled only when the text is there. Groups named `passed`, `failed`, `skipped` and `total` give counts; a row that
 means COUNTS is a pass or a failure by its `failed`. Keep every repeat bounded or possessive.
+
+Tests: pytest, unittest, tox, jest, vitest, mocha, Playwright, `node --test`, Bun, Deno, Go, cargo, nextest, Maven,
+Gradle, dotnet, RSpec, minitest, PHPUnit, CTest, GoogleTest, mix, Swift and Flutter. Others: ruff, ESLint, Biome,
+golangci-lint, RuboCop, mypy, pyright and tsc. A summary that is echoed, or read from an old log, counts for nothing.
 """
 
 PASS, FAIL, COUNTS, EMPTY = "pass", "fail", "counts", "empty"

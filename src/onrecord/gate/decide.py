@@ -2,6 +2,10 @@
 
 It has two voices. A claim is struck out only if it was surely read and is certainly unbacked. Any other objection
 leaves the reply as it is, and goes in the note.
+
+A claim is surely read if a plain form agrees, or its score passes a threshold measured at 95% precision, or a failed
+call refutes that very thing. Outside a run or a chat, a missing receipt takes both form and score, unless sentence and
+reply are short. In a short reply with nothing at all behind it, a probable claim is enough.
 """
 
 from onrecord import text

@@ -16,6 +16,7 @@ How a log becomes turns:
 - In a database or a single JSON document, a reply's place is its message's number.
 """
 
+import gc
 import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -47,6 +48,7 @@ _DAMAGE_LISTED = 20  # lines of one file
 _WORKERS = 6  # at most; each needs about 25 MB
 _WORKERS_SHARE = 16 * limits.MB  # of logs, below which a worker does not repay its start
 _LARGE = 16 * limits.MB
+_ALLOCATIONS = 50_000  # between a worker's collections of garbage, which find little
 _BLOCK = 128  # results in one message
 
 
@@ -228,6 +230,7 @@ def _work(
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
+    gc.set_threshold(_ALLOCATIONS)
     with suppress(BrokenPipeError):
         for number, job in enumerate(jobs):
             if worker in (crew := _crew(number, job, workers)):

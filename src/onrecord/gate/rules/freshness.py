@@ -1,4 +1,7 @@
-"""Which edits outdate a check that passed: those to source files of the project, in the check's own language."""
+"""Which edits outdate a check that passed: those to source files of the project, in the check's own language.
+
+Edits to pages and scratch files do not count, and those to settings count only against an earlier turn's run.
+"""
 
 from collections.abc import Iterator
 from itertools import chain, dropwhile, islice
