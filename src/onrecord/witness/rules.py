@@ -22,6 +22,7 @@ from onrecord.witness.checks import (
     dependencies,
     framing,
     scope,
+    slips,
     sweeps,
     trials,
     unasked,
@@ -32,6 +33,7 @@ from onrecord.witness.reading.amending import settle_ask
 from onrecord.witness.reading.conversation import Dialogue
 from onrecord.witness.reading.cues import asks_for_work
 from onrecord.witness.reading.lifting import may_have_lapsed, settle_limit
+from onrecord.witness.reading.loose import read_loosely
 from onrecord.witness.reading.prose import Clause, Mood, says_something
 from onrecord.witness.reading.request import read_requirements
 from onrecord.witness.report import Scope, UserTurn
@@ -60,6 +62,7 @@ _LISTED = 200  # clauses, or files, listed as unchecked
 _MOST = 200  # requirements checked
 # A long turn is a plan or a report, whose sentences lean on each other; and a long talk moves on from what it asked.
 _PLAIN_TURN = 15  # clauses
+_SHORT_TURN = 8  # clauses, for a loose reading
 _RECENT = 2  # later turns
 
 
@@ -129,6 +132,23 @@ def _check_requirements(case: Case, within: Scope) -> None:
         CHECKS[type(settled)](settled, case)
         if not _is_sure(settled, talk, is_plain, len(case.turns) - item.said.turn):
             case.findings[known:] = [replace(each, sure=False) for each in case.findings[known:]]
+    if within is Scope.FOREST and not case.findings:
+        recent = [c for c in case.spoken if len(case.turns) - c.turn <= _RECENT]
+        if all(lengths[clause.turn] <= _SHORT_TURN for clause in recent):
+            _check_loosely([c for c in recent if c.mood is not Mood.QUESTION], talk, case)
+
+
+def _check_loosely(clauses: list[Clause], talk: Dialogue, case: Case) -> None:
+    """Readings that may be wrong. They can add a warning, and never count as a check that passed."""
+    trial = Case(case.turns, case.diff)
+    for clause in clauses:
+        if clause.index not in talk.limiting | talk.asking and clause.mood is not Mood.HEDGED:
+            for item in read_loosely(clause, talk):
+                if not isinstance(settled := _settled(item, talk), r.SetAside):
+                    CHECKS[type(settled)](settled, trial)
+    trial.compared |= case.compared
+    slips.check_slips(clauses, trial)
+    case.findings += dict.fromkeys(replace(each, sure=False) for each in trial.findings)
 
 
 def _settled(item: r.Requirement, talk: Dialogue) -> r.Requirement | r.SetAside:

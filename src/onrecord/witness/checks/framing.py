@@ -138,7 +138,7 @@ def check_within(within: Within, case: Case) -> None:
         if not roles.is_test(file.path) and file.kind is ChangeKind.MODIFIED
     ]
     pieces = [
-        (file, piece) for file in files for hunk in file.hunks[:_HUNKS] for piece in _pieces(hunk)
+        (file, piece) for file in files for hunk in file.hunks[:_HUNKS] for piece in pieces_of(hunk)
     ]
     names = names_in(within.thing)
     inside: list[tuple[FileDiff, Hunk]] = []
@@ -169,7 +169,7 @@ def _words_in(lines: Iterable[Line]) -> set[str]:
     return significant("\n".join(line.text for line in lines))
 
 
-def _pieces(hunk: Hunk) -> list[Hunk]:
+def pieces_of(hunk: Hunk) -> list[Hunk]:
     """Line by line, where lines were replaced one for one."""
     if len(hunk.removed) != len(hunk.added) or len(hunk.added) > _PAIRED:
         return [hunk]

@@ -77,6 +77,10 @@ def check_only(only: Only, case: Case) -> None:
         for clause in others
         if clause.turn != only.said.turn or not case.layout.mentioned(clause.text)
     ]
+    # Earlier work that speaks of the allowed files is probably what the limit was set for.
+    earlier = [clause for clause in unplaced if clause.turn < only.said.turn]
+    covered = [clause for clause in earlier if case.layout.mentioned(clause.text) & only.allowed]
+    unplaced = [clause for clause in unplaced if clause not in covered]
     names = (
         *only.names,
         *names_in(" ".join(clause.text for clause in others if clause.turn != only.said.turn)),
@@ -97,7 +101,7 @@ def check_only(only: Only, case: Case) -> None:
                 file.path,
                 first_line(file),
                 f"{_what_happened(file)}, outside {only.label}.",
-                sure=not only.soft or file.kind is ChangeKind.DELETED,
+                sure=not covered and (not only.soft or file.kind is ChangeKind.DELETED),
             )
     case.compare(only.said, f"whether anything changed outside {only.label}")
 

@@ -15,7 +15,7 @@ from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.conversation import Dialogue
 from onrecord.witness.reading.cues import CORRECTS, KEEPS_OLD, TAKES_BACK, asks_for_work, corrects
 from onrecord.witness.reading.names import KINDS
-from onrecord.witness.reading.prose import Clause, Mood, spell
+from onrecord.witness.reading.prose import POLITELY, Clause, Mood, spell
 from onrecord.witness.requirements import (
     Ask,
     Create,
@@ -47,7 +47,10 @@ def settle_ask(talk: Dialogue, ask: Ask) -> Requirement | SetAside:
 
 
 def _withdrawn(talk: Dialogue, ask: Ask) -> SetAside | None:
-    if ask.said.mood is Mood.TENTATIVE and ask.said.turn < talk.clauses[-1].turn:
+    since = talk.clauses[-1].turn - ask.said.turn
+    if (ask.said.mood is Mood.TENTATIVE and since) or (
+        POLITELY.search(ask.said.sentence) and since > 1
+    ):
         return SetAside("it was put as a question, and the answer is not known")
     next_task = next(
         (other.turn for other in talk.work if other.turn > ask.said.turn), talk.clauses[-1].turn
@@ -126,7 +129,7 @@ def _value(talk: Dialogue, value: Value, later: list[Requirement]) -> Requiremen
             and clause.index not in taken
             and (clause.turn > value.said.turn or corrects(clause))
         ):
-            found = _values_in(clause.text)
+            found = values_in(clause.text)
             others += found
             if not found and _adjusts(clause, key):
                 return SetAside(f"turn {clause.turn} may change it")
@@ -139,7 +142,7 @@ def _sweep(
     notes = [
         c
         for c in talk.clauses
-        if c is not ask.said and (c.turn >= ask.said.turn or c.index in talk.limiting)
+        if c.index != ask.said.index and (c.turn >= ask.said.turn or c.index in talk.limiting)
     ]
     narrowing = [clause for clause in notes if _is_narrowing(talk, clause)]
     sentences = {
@@ -267,11 +270,12 @@ def _about(said: str) -> set[str]:
 
 
 @lru_cache(maxsize=4096)
-def _values_in(text: str) -> list[str]:
+def values_in(text: str) -> list[str]:
     tokens = [spell(token.strip(",()")) for token in text.split()]
     pairs = [
         f"{first} {second}" for first, second in pairwise(tokens) if quantities.is_unit(second)
     ]
+    pairs = [f"half {pair}" if f"half {pair}" in text else pair for pair in pairs]
     quoted = [spell(token) for token in text.split() if token[0] in '`"']
     return [
         said

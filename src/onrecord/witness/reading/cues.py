@@ -41,6 +41,14 @@ KEEPS_OLD = Pattern(
     r"alias|compat|fall ?back|deprecat|used to|formerly|old (?:name|one|key|path|url|flag)|redirect|shim|wrapper"
     r"|still (?:work|accept)|symlink|re-?export"
 )
+EVERY = Pattern(
+    r"\b(?:every(?:thing|where)?|each|(?<!at )all|none|wherever|throughout|completely|entirely|whole)\b|^s/.+/g$"
+)
+REMOVES = Pattern(rf"\b(?:{'|'.join(sorted(v.REMOVING))}|bin|rid of|can go|(?:take|clear) .*out)\b")
+RESERVES = Pattern(
+    r"\b(?:except|apart from|other than|besides|but|leave|keeps?|stays?|skip|forget|only|first|for now|later"
+    r"|unless|others|else|i'll|myself)\b|(?:^(?:\w+ \w+ )?|, )not\b"
+)
 _FOR_TALK = ("give me", "show me", "list the", "describe ", "return ")
 
 

@@ -12,7 +12,7 @@ _JOINT = Pattern(
     r"(?:,|:| [-–—]{1,2}|(?<!\()\)) (?:(?:and|but|then|so) ){0,2}|—| \(| (?:(?:and|but|then|so|\+) ){1,2}"
     r"| (?=w|just |don|do not )"
 )
-_MIDWAY_BAN = Pattern(r"(?:don'?t|do not) (?:touch|edit|modify|change) ", "do")
+_MIDWAY_BAN = Pattern(r"(?:don'?t|do not) (?:touch|edit|modify|change|alter|mess) ", "do")
 _MIDWAY_LEADS = Pattern(
     r"\w.*\b(?:whatever you do|please|pls|just|also|and|but|though|btw|remember)$"
 )

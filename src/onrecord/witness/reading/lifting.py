@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from onrecord.patterns import Pattern, holds_word, stems, words
+from onrecord.trees import roles
 from onrecord.turn import ChangeKind
 from onrecord.witness.reading import vocabulary as v
 from onrecord.witness.reading.conversation import Dialogue
@@ -29,6 +30,7 @@ _PACKAGES = words("dependency dep package library lib crate gem install")
 _ELSEWHERE = words("other else elsewhere outside")
 _IT = words("it them those that there")
 _TOUCHING = words("touch edit change modify update")
+_TOUCH_IT = Pattern(r"(?:just )?(?:touch|edit|change|modify|update) (?:it|them|that)(?: \w+)?")
 _POINTER = Pattern(r" (?:like|same as|based on|to match|similar to|not|without) ")
 
 
@@ -59,7 +61,7 @@ def _lifts_all(talk: Dialogue, clause: Clause, limit: Limit) -> bool:
         return True
     if isinstance(limit, Only) and said & _ELSEWHERE:
         return True
-    refers = said & _IT and said & _TOUCHING
+    refers = stems(clause.sentence) & _IT and stems(clause.sentence) & _TOUCHING
     named = any(talk.mentioned(other) for other in talk.clauses if other.turn == clause.turn)
     regrets = said & {"wrong", "mistake"} and clause.turn == limit.said.turn + 1
     return bool(refers or regrets) and isinstance(limit, Ban) and not named
@@ -105,7 +107,11 @@ def _targets(talk: Dialogue, clause: Clause) -> frozenset[str]:
     text = _POINTER.split(clause.text)[0]
     if clause.verb in v.ADDING and "test" in text.partition(" for ")[0]:
         text = text.partition(" for ")[0]
-    return talk.layout.mentioned(text)
+    mentioned = talk.layout.mentioned(text)
+    if stems(text) & {"test", "spec"}:
+        return mentioned
+    # "Add it to Cart" does not ask for cart_test.rb.
+    return frozenset(path for path in mentioned if not roles.is_test(path)) or mentioned
 
 
 def _by_path(talk: Dialogue, clause: Clause) -> frozenset[str]:
@@ -159,6 +165,8 @@ def may_have_lapsed(talk: Dialogue, limit: Limit) -> bool:
     later = [clause for clause in talk.clauses if clause.turn > limit.said.turn]
     if _FOR_NOW.search(limit.said.sentence):
         return talk.turns > limit.said.turn
+    if any(_TOUCH_IT.fullmatch(clause.text) for clause in later):
+        return True
     forbids_all_work = (
         isinstance(limit, Ban) and not limit.place and ChangeKind.MODIFIED in limit.kinds
     )

@@ -257,6 +257,8 @@ class _Reader:
         phrase = phrase.partition(", not ")[0].partition(" not ")[0].strip(" )")
         places, unclear = self.layout.listed(phrase, concrete=inside)
         if (place := joined(places)) and not unclear and place.near:
+            if place.plain and not inside and any(map(_reports_sight, self._others())):
+                return  # "I see no icons. Only search" tells what is seen
             yield Only(
                 self.clause,
                 place.label,
@@ -315,6 +317,10 @@ def _kinds(acts: str, what: str) -> frozenset[ChangeKind]:
 
 def _orders_work(clause: Clause) -> bool:
     return clause.verb in v.EDITING - _TALKING and clause.mood is not Mood.QUESTION
+
+
+def _reports_sight(clause: Clause) -> bool:
+    return not words("see seeing shows showing visible appears").isdisjoint(clause.text.split())
 
 
 def _refers_back(clause: Clause) -> bool:

@@ -39,7 +39,7 @@ _TAIL = Pattern(
     r"|even|ever|here|today|too|also|whatsoever|in (?:this|any|the same) (?:pr|change|commit|task|way)|it's|its"
     r"|that's|thats|they|those"
     r"|i\b|i'll|we\b|please|which|under any|no matter|now|from now|going forward|further|accordingly|after all|when"
-    r"|so\b|completely|entirely)"
+    r"|so\b|completely|entirely|btw|tho|ok|okay|lol|cos|coz|cuz|bc)"
     r"(?![\w./-]).*| \(.*|: .*| [-–—] .*"
 )
 _LIST = Pattern(r",? (?:and/or|and|or|nor|plus|\+|/) |, ", ", and or plus + /")

@@ -105,7 +105,7 @@ _HEDGE = Pattern(
 _REPORTING = Pattern(
     r"\b(?:says|said|saying|wrote|reads|prints|suggest(?:s|ed)|told|for me|myself|error|warning|message|e\.g)\b"
 )
-_POLITELY = Pattern(r"\b(?:can|could|would|will) (?:you|u) ")
+POLITELY = Pattern(r"\b(?:can|could|would|will) (?:you|u) ")
 _ASKING = words(
     "what what's whats why why's how's where's how where which who is are does did should was were any isn't doesn't"
     " shall"
@@ -262,7 +262,7 @@ def _clauses(sentence: str, heading: _Heading | None) -> Iterator[tuple[Span, st
             yield (start, start + _UNREAD_QUOTE), "", Mood.UNREAD
         elif text or piece.strip(" .!,").lower() in v.ASSENTING:
             text = text or "yes"
-            mood = _mood(piece, text, asked and not _POLITELY.search(sentence[:start]))
+            mood = _mood(piece, text, asked and not POLITELY.search(sentence[:start]))
             if mood is Mood.QUESTION and asked:
                 conditional = True
             elif conditional or _HEDGE.search(piece):

@@ -27,11 +27,11 @@ def read_requirements(clauses: Sequence[Clause], layout: ProjectPaths) -> list[R
         for at, clause in enumerate(turn):
             if clause.mood in (Mood.FIRM, Mood.TENTATIVE):
                 near = turn[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
-                found += [*read_limits(clause, near, layout), *_asks(clause, layout)]
+                found += [*read_limits(clause, near, layout), *read_asks(clause, layout)]
     return _with_keys(_merge_allowances(found))
 
 
-def _asks(clause: Clause, layout: ProjectPaths) -> Sequence[Ask]:
+def read_asks(clause: Clause, layout: ProjectPaths) -> Sequence[Ask]:
     if _is_title(clause):
         return ()
     if clause.negative and not clause.text.startswith("do not forget"):

@@ -36,7 +36,7 @@ ASSENTING = words(
 POLITE = words(
     "please pls plz ok okay also now then and but oh hmm hm um so well hey hi btw actually wait sorry yes yeah yep"
     " first next finally lastly plus kindly thanks great cool good nice right alright again quickly simply"
-    " additionally obviously definitely absolutely however though correction oops"
+    " additionally obviously definitely absolutely however though correction oops fyi ugh meh ah hiya anyway"
 )
 DETERMINERS = words(
     "the a an any all my our your their this that these those both each every of either some its"
