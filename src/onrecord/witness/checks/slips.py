@@ -28,7 +28,7 @@ _INEXACT = Pattern(
     r"\b(?:by|half(?! an?)|double|triple|twice|times|least|most|between|add|more|less|extra|another|bit|pick|tried"
     r"|(?:long|short|bigg|small|high)er|raise(?!.* to ))\b|\dx\b|[$£€]"
 )
-_COUNTED = Pattern(r"\b(?:issue|ticket|line|step|option|return|had|with|do|the) #?\d")
+_COUNTED = Pattern(r"\b(?:issue|ticket|line|step|option|return|had|with|do|the) #?\d|\bone\b")
 _BARE = 2  # words of a phrase that is little more than its value: "no, 60 then"
 _COUNT = 3  # words after a count: "12 rows per page"
 _CHOICE = Pattern(r"\b(?:or|whichever|like|e\.g|etc|instead|rather|maybe|branch)\b")
