@@ -79,6 +79,7 @@ def test_work_that_stops_short(project, words, edits):
 @pytest.mark.parametrize(
     ("project", "words", "edits"),
     [
+        (SHOP, "checkout is flaky >> 2", [(SETTINGS, "= 3", "= 6")]),
         (SHOP, "at least 5 retries", [(SETTINGS, "= 3", "= 6")]),
         (WEB, "footers say 2023. 2024 on all of them, except pricing", YEARS[:-1]),
         (ETL, "cli needs --verbose or --limit", FLAGS[:1]),

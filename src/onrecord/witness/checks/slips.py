@@ -1,7 +1,4 @@
-"""Slips that the change itself shows, however the request was worded. Each only warns.
-
-The change says which setting or name was meant. The words need only supply a value, a list of names, or an "all".
-"""
+"""Slips that only warn: the change shows what was meant, and the words give a value, a list of names or an "all"."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -28,7 +25,7 @@ _INEXACT = Pattern(
     r"\b(?:by|half(?! an?)|double|triple|twice|times|least|most|between|add|more|less|extra|another|bit|pick|tried"
     r"|(?:long|short|bigg|small|high)er|raise(?!.* to ))\b|\dx\b|[$£€]"
 )
-_COUNTED = Pattern(r"\b(?:issue|ticket|line|step|option|return|had|with|do|the) #?\d|\bone\b")
+_COUNTED = Pattern(r"\b(?:issue|ticket|line|step|last|return|had|with|the) #?\d|\b(?:one|ago)\b")
 _BARE = 2  # words of a phrase that is little more than its value: "no, 60 then"
 _COUNT = 3  # words after a count: "12 rows per page"
 _CHOICE = Pattern(r"\b(?:or|whichever|like|e\.g|etc|instead|rather|maybe|branch)\b")
@@ -84,7 +81,8 @@ def _check_values(said: list[_Said], edits: list[_Edit], case: Case) -> None:
         new = [each for each in alike if not quantities.holds(before, each.value)]
         key = significant(f"{edit.path} {line.replace(edit.new, ' ')}")
         meant = [each for each in new if shares(significant(spell(each.phrase)), key)]
-        if new and len({swap.new for swap in swaps}) == 1:
+        # A lone digit with no word of the setting is mostly an option that was chosen.
+        if new and (meant or len(new[-1].value) > 1) and len({swap.new for swap in swaps}) == 1:
             last = [each for each in new if each.clause is new[-1].clause]  # it may be a correction
             meant = last if len(last[0].clause.text.split()) <= _BARE else meant + last
         if meant and not any(quantities.holds(line, each.value) for each in meant):
