@@ -52,6 +52,8 @@ class _Witness(click.Group):
     type=click.Choice([scope.value for scope in Scope], case_sensitive=False),
     default="forest",
     show_default=True,
+    help="forest: all turns and the whole change. commit: earlier requests may be in earlier commits."
+    ' principle: only "every X", renames and removals.',
 )
 @environment_options
 @click.option("--no-tests", is_flag=True, help="Do not run the tests.")
