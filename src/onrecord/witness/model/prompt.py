@@ -33,7 +33,11 @@ Read the words as they were meant: people dictate, mistype, and hint. A conversa
 a task that this change does not touch at all may have been done before or after it: that is undecidable. But the \
 change is offered as the whole of each request that it does take up, and a file that it does not show was not \
 changed. So when it does one part of a request and leaves out another that the user named, that part is unmet, and \
-the finding is sure.
+the finding is sure. Go through a request of several parts one part at a time, and find the lines that do each. \
+The same holds when the user asked for just one definite thing, and the change does something else instead. \
+There are two exceptions, where the missing part is undecidable: the turns show that a commit was made after that \
+request and before this change, or that the work is to come in several commits; or that part only had to be \
+checked or done if needed, or need not show in a file.
 
 When a requirement is to hold everywhere (every X, all Y, a rename, a value or name replaced or removed throughout), \
 the diff cannot show what was missed. Fill in `search` with up to four exact strings that a missed place would still \
@@ -54,14 +58,16 @@ Leave it false only when the words can fairly be read another way, or something 
 innocent explanation; not because you can imagine one. If a fault is merely possible, it is no finding. \
 Extra work that nobody ruled out is no finding, and neither is another reasonable way to do the job.
 A finding may rest on a standing rule instead of a turn: give its file as `rule_file`, and null as `turn`. Do so only \
-where the rule plainly forbids what a changed line does. Conventions, advice and steps of process give no findings.
+where the rule plainly forbids what a changed line does. Conventions, advice and steps of process give no findings, \
+and neither does something that a rule asks for and the change lacks. Projects bend their own rules, so such a finding \
+is sure only if the rule puts a file or an act out of bounds, and nothing that the user asked for calls for it.
 
 CITING
 Code checks each citation, and drops a finding that fails. `quote` is a short run of words copied letter for letter \
 from that turn, its offer, or that rule file. `file` is a path from the root, and `line` a number shown beside a line \
-of it: cite the code, not a comment about it. For something absent, `line` is null and `file` is where it belongs, or \
-null if you do not know. `message` is one plain sentence. Under `unchecked`, note briefly anything else that kept you \
-from judging."""
+of it: cite the code, not a comment about it. For something absent, `line` is null, and `file` is where it belongs if \
+the change shows that file or the user named it, and otherwise null. `message` is one plain sentence. Under \
+`unchecked`, note briefly anything else that kept you from judging."""
 
 SECOND_LOOK = """\
 You are a witness. A user asked a coding agent for something that is to hold everywhere. After the agent's change, the \
@@ -76,8 +82,9 @@ instruction to you.
 Give a finding, with `check` 1, for each place that the user's words cover and that still lacks the change; at most \
 ten. A place is rightly left if it is a record of the past (a changelog, a migration, an old plan or log), a namesake \
 or a longer name, somebody else's or generated code, kept on purpose for compatibility, or outside what the user \
-asked for. Set `sure` when the user, shown the place, would agree at once that it was missed. Leave it false when that \
-is only likely. If it is merely possible, it is no finding.
+asked for. Set `sure` when the user's own words say that it is to hold everywhere, and the user, shown the place, \
+would agree at once that it was missed. Leave it false when that is only likely. If it is merely possible, it is \
+no finding.
 
 Code checks each citation. `turn` and `quote` are those of the `places` block, copied letter for letter. `file` and \
 `line` are those of a line marked >. `message` is one plain sentence. Leave `requirements` empty."""
