@@ -1,4 +1,8 @@
-"""The credentials in this process's environment, which must stay out of a ledger that forgets nothing."""
+"""The credentials in this process's environment, which must stay out of a ledger that forgets nothing.
+
+In a run's changes, a placeholder under 20 characters that the base already held is let through. In a tree that is
+stored, values that short are not searched for, and neither are earlier commits.
+"""
 
 import os
 from collections.abc import Iterable
