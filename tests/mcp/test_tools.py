@@ -86,3 +86,13 @@ def test_accept_heeds_verdicts_and_has_no_override(inside, project):
     wait_for(lambda: len(ask("show", run=good)["verdicts"]))
     assert [change["path"] for change in ask("accept", run=good)["changes"]] == ["good"]
     assert (project.root / "good").exists() and not (project.root / "bad").exists()
+
+
+@pytest.mark.system
+def test_say_warns_of_a_masked_token(inside):
+    run = ask("create", runner="command", objective="true")["id"]
+    assert ask("wait", runs=[run])["settled"]
+    assert ask("say", run=run, text="true")["warnings"] == []
+    (warning,) = ask("say", run=run, text="echo ghp_" + "a1" * 18)["warnings"]
+    assert "[secret]" in warning
+    assert ask("wait", runs=[run])["settled"]

@@ -6,6 +6,7 @@ from onrecord import limits
 from onrecord.control import offers
 from onrecord.ledger.arrivals import Role
 from onrecord.tools import reading, sending
+from onrecord.tools.create import MASKED_WARNING
 from onrecord.tools.show import show
 from tests.support import BROKEN, FIXED, wait_for
 from tests.web.helpers import blocked, changed, markup, served
@@ -83,6 +84,14 @@ def test_a_refused_reply_keeps_its_text(site, inside, model, writer, project):
 
     assert site.post(f"/runs/{run}", action="say", text="Also\r\nadd a test.").status == 303
     assert "not answered yetAlso add a test." in site.get(f"/runs/{run}").text
+
+
+def test_a_masked_token_in_a_reply_is_announced(site, inside, model, writer, project):
+    model([])
+    run = changed(writer, project, {"calc.py": FIXED})
+    for words, is_masked in (("Go on.", False), ("Use ghp_" + "a1" * 18, True)):
+        sent = site.post(f"/runs/{run}", action="say", text=words)
+        assert (MASKED_WARNING in site.get(sent.headers["Location"]).text) == is_masked
 
 
 def test_a_sampled_verdict_is_answered_once(site, writer, project):

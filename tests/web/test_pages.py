@@ -133,9 +133,8 @@ def test_lists_are_paged_and_searched(site, writer):
     found = site.get("/activity?q=RECORD+%C3%A4rger")
     (older,) = found.values("a", "href", rel="next")
     assert (found.text.count("Job-"), site.get(older).text.count("Job-")) == (ROWS, 5)
-    assert (
-        "Nothing matches" in site.get("/activity?q=position").text
-    )  # a key of every row, and in the text of none
+    # "position" is a key of every row, and in the text of none.
+    assert "Nothing matches" in site.get("/activity?q=position").text
 
 
 def test_the_queue_is_searched(site, writer, project):

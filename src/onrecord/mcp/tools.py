@@ -19,6 +19,7 @@ from onrecord.node import local
 from onrecord.tools import catalog, decisions, pull_request, reading, rebase, review, show
 from onrecord.tools.caller import Caller, connect
 from onrecord.tools.catalog import Named, Tool
+from onrecord.tools.create import masking_warnings
 from onrecord.workflows import accept, clean, scribe, waiting
 from onrecord.workflows import run as runs
 from onrecord.workflows.loop import store
@@ -106,9 +107,14 @@ def _wait(caller: Caller, wanted: Wait) -> object:
     }
 
 
+def _say(caller: Caller, name: str | None, words: str, onto: str | None = None) -> object:
+    conversation = runs.say_detached(caller, name, words, onto=onto)
+    return {"id": conversation, "warnings": masking_warnings(words)}
+
+
 def _rebase(caller: Caller, wanted: Rebase) -> object:
     onto = rebase.new_base(caller, wanted.run, wanted.onto)
-    return {"id": runs.say_detached(caller, wanted.run, wanted.text, onto=onto)}
+    return _say(caller, wanted.run, wanted.text, onto)
 
 
 def _scribe(caller: Caller, wanted: Scribe) -> object:
@@ -147,7 +153,7 @@ def _for_the_user(proposed: Struct, command: str) -> dict[str, object]:
 # On one machine there is no standing node, so these also see that a process takes the work.
 _SERVED: dict[str, Callable[[Caller, Any], object]] = {
     "create": lambda caller, it: catalog.create_from(caller, it, runs.submit),
-    "say": lambda caller, it: {"id": runs.say_detached(caller, it.run, it.text)},
+    "say": lambda caller, it: _say(caller, it.run, it.text),
     "stop": lambda caller, it: {"id": runs.stop(caller, it.run)},
 }
 _OWN = (

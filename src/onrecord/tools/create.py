@@ -20,7 +20,7 @@ from onrecord.tools import code, environments, keys, reading, worktrees
 from onrecord.tools.caller import LOCAL_NODE, Caller
 from onrecord.tools.keys import refuse_keys
 
-_MASKED = (
+MASKED_WARNING = (
     f"A token in the request is stored, and run, as {masking.MASK}. Pass a real one with --env."
 )
 _PERMANENT = (
@@ -102,7 +102,7 @@ def _login_warnings(record: Record) -> list[str]:
 
 def masking_warnings(*given: object) -> tuple[str, ...]:
     written = msgspec.to_builtins(list(given))
-    return () if masking.mask_within(written) == written else (_MASKED,)
+    return () if masking.mask_within(written) == written else (MASKED_WARNING,)
 
 
 def _check_nodes(nodes: dict[str, NodeStatement], record: Record) -> list[str]:

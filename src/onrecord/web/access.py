@@ -23,10 +23,8 @@ class PageAccess:
 
     def check(self, request: web.Request) -> None:
         host, origin = request.headers.get("Host", "").lower(), request.headers.get("Origin")
-        reads, linked = (
-            request.method in ("GET", "HEAD"),
-            self.is_token(request.query.get("token", "")),
-        )
+        reads = request.method in ("GET", "HEAD")
+        linked = self.is_token(request.query.get("token", ""))
         if host not in self._hosts:
             raise Denied("These pages answer only to 127.0.0.1 and localhost.", _OPEN_IT)
         if not (linked or self.is_token(request.cookies.get(self.cookie, ""))):

@@ -10,6 +10,7 @@ from onrecord.control.state import Run, short
 from onrecord.errors import BadInput
 from onrecord.tools import reading, rebase, review
 from onrecord.tools.caller import Caller
+from onrecord.tools.create import masking_warnings
 from onrecord.web.pages import Visit
 from onrecord.workflows import accept, chat, sampling
 from onrecord.workflows import run as runs
@@ -25,7 +26,8 @@ def on_run(visit: Visit, form: Form) -> str:
     if action is None:
         raise BadInput("The form names no action.", "Use one of the page's buttons.")
     action(visit.caller, first, form)
-    return f"/runs/{first.id}"
+    was_masked = masking_warnings(form.get("text", ""))
+    return f"/runs/{first.id}?masked=1" if was_masked else f"/runs/{first.id}"
 
 
 def on_offer(visit: Visit, form: Form) -> str:

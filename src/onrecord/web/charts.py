@@ -20,10 +20,8 @@ def points(values: Sequence[float | None]) -> list[Point]:
     known = {
         at: value for at, value in enumerate(values) if value is not None and math.isfinite(value)
     }
-    low, high = (
-        min(known.values(), default=0) / 2,
-        max(known.values(), default=0) / 2,
-    )  # halves cannot overflow
+    # Halved, so that their difference cannot overflow.
+    low, high = min(known.values(), default=0) / 2, max(known.values(), default=0) / 2
     found = []
     for at, value in known.items():
         across = at / (len(values) - 1) if len(values) > 1 else 0.5

@@ -36,14 +36,13 @@ def of(caller: Caller, view: RunView) -> Controls:
     is_between_turns = not overview.is_live(view) or view.in_terminal
     lacks = bool(view.awaits) or overview.is_unjudged(view)
     is_begun = any(each.started for each in owed)
+    is_agent = view.record.runner in AGENTS
     return Controls(
         accept=_against_accept(view, applied),
         discard=not_theirs or _against_discard(view),
         stop=not_theirs or _against_stop(view, caller.role),
         directs=directs,
-        takes_turns=directs
-        and view.record.runner in AGENTS
-        and reading.find_run(caller, view.id).takes_turns,
+        takes_turns=directs and is_agent and reading.find_run(caller, view.id).takes_turns,
         can_judge=bool(caller.hub) and is_between_turns and lacks and not is_begun,
         accepted_by=tuple(user for user, checkin in accepted.items() if checkin == view.checkin),
         undoes=last if view.id in last else (),

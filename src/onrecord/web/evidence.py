@@ -14,7 +14,9 @@ _LEAST_OUTPUT = 200  # characters that a receipt keeps however many share the pa
 _BESIDE = 3  # receipts shown beside one claim
 _MOST_CLAIMS = 200  # of one turn, the unbacked first
 _TAIL_LINES = 6
-_PATH = 50  # characters
+_TAIL_SIZE, _TAIL_WIDTH = 4000, 240  # characters of the whole tail, and of each line
+_LEAST_SUBJECT = 1000  # characters that a command keeps however many share the page
+_PATH, _COMMAND = 50, 200  # characters, in one line
 _ID = 8  # characters
 _ON_FILES = (Kind.EDIT, Kind.WRITE, Kind.READ)
 _REPLACEMENT = "onrecord replaced this reply"
@@ -40,13 +42,14 @@ class ShownReceipt(Struct, frozen=True, kw_only=True):
     @property
     def brief(self) -> str:
         """One line. A long path keeps its end, which names the file."""
-        long_path = self.receipt.kind in _ON_FILES and len(self.subject) > _PATH
-        return f"{self.label} {'…' + self.subject[-_PATH:] if long_path else self.subject[:200]}"
+        if self.receipt.kind in _ON_FILES and len(self.subject) > _PATH:
+            return f"{self.label} …{self.subject[-_PATH:]}"
+        return f"{self.label} {self.subject[:_COMMAND]}"
 
     def tail(self, lines: int = _TAIL_LINES) -> str:
         """Where commands put their summaries."""
-        last = text.without_colour(self.receipt.output[-4000:]).rstrip().split("\n")
-        return "\n".join(text.cut(each, 240) for each in last[-lines:])
+        last = text.without_colour(self.receipt.output[-_TAIL_SIZE:]).rstrip().split("\n")
+        return "\n".join(text.cut(each, _TAIL_WIDTH) for each in last[-lines:])
 
 
 class Pair(Struct, frozen=True):
@@ -84,21 +87,21 @@ def receipts(
     """By id. Cited receipts share half of the page's room for output, and the others the rest."""
     cited = {name for claim in claims for name in claim.receipts[:_BESIDE]}
     half = (room or limits.PAGE_OUTPUT) // 2
-    shares = {
-        True: half // max(len(cited), 1),
-        False: half // max(sum(bool(each.output) for each in given), 1),
-    }
+    cited_share = half // max(len(cited), 1)
+    other_share = half // max(sum(bool(each.output) for each in given), 1)
     shown = {}
     for number, receipt in enumerate(given, 1):
         on_file = receipt.path and receipt.kind in _ON_FILES
         path = (receipt.path or "").removeprefix(f"{root}/") if root else receipt.path or ""
-        share = max(shares[receipt.id in cited], _LEAST_OUTPUT)
+        share = max(cited_share if receipt.id in cited else other_share, _LEAST_OUTPUT)
         shown[receipt.id] = ShownReceipt(
             receipt=receipt,
             anchor=f"{prefix}r{number}",
             ending=receipt.ending,
             label=_label(receipt),
-            subject=text.cut(path if on_file else receipt.command or path, max(share, 1000)),
+            subject=text.cut(
+                path if on_file else receipt.command or path, max(share, _LEAST_SUBJECT)
+            ),
             output=text.cut(receipt.output, share),
             cited=receipt.id in cited,
         )
@@ -141,11 +144,9 @@ def tally(claims: Sequence[Claim]) -> str:
         return "No claims found."
     total, unchecked = text.count(len(claims), "claim"), len(claims) - unbacked - backed
     rest = f", {unchecked:,} unchecked." if unchecked else "."
-    return (
-        f"{unbacked:,} of {total} not backed{rest}"
-        if unbacked
-        else f"{backed:,} of {total} backed{rest}"
-    )
+    if unbacked:
+        return f"{unbacked:,} of {total} not backed{rest}"
+    return f"{backed:,} of {total} backed{rest}"
 
 
 def _marks(pairs: Iterable[Pair]) -> Iterator[Mark]:

@@ -16,6 +16,7 @@ from onrecord.witness.report import Finding
 
 _WORD = re.compile(r"(?:[A-Za-z]+|[0-9]{1,6})[,.;:]?")
 _LIST = limits.MARKDOWN // 15  # characters in each list
+_NOTE = 300  # characters
 
 
 def run(view: RunView) -> str:
@@ -44,11 +45,8 @@ def run(view: RunView) -> str:
 
 def note(words: str) -> str:
     """Bare if it is only words and small numbers, as most of our own notes are."""
-    return (
-        words
-        if len(words) <= 300 and all(map(_WORD.fullmatch, words.split(" ")))
-        else span(words, 300)
-    )
+    is_plain = len(words) <= _NOTE and all(map(_WORD.fullmatch, words.split(" ")))
+    return words if is_plain else span(words, _NOTE)
 
 
 def _section(title: str, body: str) -> list[str]:
@@ -69,29 +67,22 @@ def _list(items: Iterable[str]) -> str:
 
 
 def _status(word: str) -> str:
-    known = word in ("done", "none", "not run") or (
-        render.tone(word) != "plain" and " " not in word
-    )
-    return (
-        f"{render.sign(word)} **{render.spoken(word)}**".removeprefix("• ")
-        if known
-        else span(word, 30)
-    )
+    has_tone = render.tone(word) != "plain" and " " not in word
+    if has_tone or word in ("done", "none", "not run"):
+        return f"{render.sign(word)} **{render.spoken(word)}**".removeprefix("• ")
+    return span(word, 30)
 
 
 def _answer(answer: overview.Tile) -> str:
-    return f"{answer.title}: {_status(answer.word)}" + (
-        f". {note(answer.note)}" if answer.note else ""
-    )
+    said = f"{answer.title}: {_status(answer.word)}"
+    return f"{said}. {note(answer.note)}" if answer.note else said
 
 
 def _requests(view: RunView) -> str:
     asked = [turn.request for turn in view.turns] or [view.record.title]
-    return (
-        asked[0]
-        if len(asked) == 1
-        else "\n\n".join(f"[{at}] {each}" for at, each in enumerate(asked, 1))
-    )
+    if len(asked) == 1:
+        return asked[0]
+    return "\n\n".join(f"[{at}] {each}" for at, each in enumerate(asked, 1))
 
 
 def _decision(view: RunView) -> Iterator[str]:
@@ -119,9 +110,8 @@ def _tests(view: RunView) -> Iterator[str]:
 
 
 def _requirements(view: RunView) -> Iterator[str]:
-    return (
-        f"{_status(each.status)} {span(each.quote, 300)}" for each in overview.requirements(view)
-    )
+    for each in overview.requirements(view):
+        yield f"{_status(each.status)} {span(each.quote, 300)}"
 
 
 def _claims(view: RunView) -> Iterator[str]:
@@ -129,11 +119,8 @@ def _claims(view: RunView) -> Iterator[str]:
     said = evidence.said(view.reply, None, view.gate.claims, shown, "")
     for pair in said.pairs:
         lines = [f"{_status(pair.claim.status)} {span(pair.claim.text)}"]
-        lines += (
-            [span(pair.claim.reason, 200)]
-            if pair.claim.reason and pair.claim.status.unbacked
-            else []
-        )
+        if pair.claim.reason and pair.claim.status.unbacked:
+            lines.append(span(pair.claim.reason, 200))
         for each in pair.receipts:
             last = f": {span(each.tail(1), 100)}" if each.tail(1) and each.label == "$" else ""
             lines.append(f"{span(each.brief, 100)} → {each.ending}{last}")
@@ -151,9 +138,8 @@ def _findings(view: RunView) -> Iterator[str]:
 
 
 def _changes(view: RunView) -> Iterator[str]:
-    return (
-        f"{span(each.path)} {each.kind}, +{each.added:,} −{each.removed:,}" for each in view.changes
-    )
+    for each in view.changes:
+        yield f"{span(each.path)} {each.kind}, +{each.added:,} −{each.removed:,}"
 
 
 def _verdicts(view: RunView) -> Iterator[str]:

@@ -12,6 +12,7 @@ from onrecord.errors import BadInput, CheckFailed, OnrecordError
 from onrecord.node import local
 from onrecord.tools import reading, show
 from onrecord.tools.caller import Caller
+from onrecord.tools.create import MASKED_WARNING
 from onrecord.web import charts, controls, patch, render, run, violations
 from onrecord.workflows import accept, chat, loop, sampling
 from onrecord.workflows.accept.next_steps import Conflicted
@@ -19,6 +20,7 @@ from onrecord.workflows.accept.next_steps import Conflicted
 T = TypeVar("T")
 ROWS = 50
 _LONGEST_SEARCH = 200
+_MOST_DIGITS = 15  # so that a number stays within SQLite's integers
 
 
 class Refusal(Struct, frozen=True, kw_only=True):
@@ -59,18 +61,16 @@ class Visit(Struct, frozen=True, kw_only=True):
 
     def number(self, key: str, least: int) -> int:
         written = self.query.get(key) or str(least)
-        if not (
-            written.isascii() and written.isdigit() and len(written) < 16 and int(written) >= least
-        ):
+        is_number = written.isascii() and written.isdigit() and len(written) <= _MOST_DIGITS
+        if not is_number or int(written) < least:
             raise BadInput(
                 f"`{key}` must be a whole number, {least} or more.", "Correct the address."
             )
         return int(written)
 
     def link(self, **keys: object) -> str:
-        query = urlencode(
-            {key: value for key, value in {"q": self.search, **keys}.items() if value}
-        )
+        wanted = {"q": self.search, **keys}
+        query = urlencode({key: value for key, value in wanted.items() if value})
         return f"{self.path}?{query}" if query else self.path
 
     @property
@@ -80,12 +80,11 @@ class Visit(Struct, frozen=True, kw_only=True):
     def paged(self, rows: Sequence[T]) -> dict[str, object]:
         """`rows` holds one more than a page if there is another."""
         page = self.number("page", 1)
-        newer = self.link(page=page - 1 if page > 2 else None) if page > 1 else None
-        return {
-            "rows": rows[:ROWS],
-            "newer": newer,
-            "older": self.link(page=page + 1) if len(rows) > ROWS else None,
-        }
+        newer = None
+        if page > 1:
+            newer = self.link() if page == 2 else self.link(page=page - 1)
+        older = self.link(page=page + 1) if len(rows) > ROWS else None
+        return {"rows": rows[:ROWS], "newer": newer, "older": older}
 
     def page(self, template: str, **values: object) -> str:
         project = self.caller.repo.root.name if self.caller.repo else self.caller.folder.name
@@ -116,6 +115,7 @@ def one_run(visit: Visit) -> str:
         can=can,
         foreseen=foreseen,
         asked=asked,
+        warning=MASKED_WARNING if "masked" in visit.query else "",
         **run.values(caller, view, run.under_way(caller, view.id)),
     )
 
@@ -156,12 +156,11 @@ def loops(visit: Visit) -> str:
 
 def sample(visit: Visit) -> str:
     caller, skipped = visit.caller, visit.number("skip", 0)
-    named = visit.query.get("verdict")
-    drawn = (
-        sampling.find(caller, named)
-        if named
-        else next(iter(sampling.draw(caller, 1, skipped)), None)
-    )
+    drawn: sampling.Sample | None
+    if named := visit.query.get("verdict"):
+        drawn = sampling.find(caller, named)
+    else:
+        drawn = next(iter(sampling.draw(caller, 1, skipped)), None)
     checkin = caller.state.checkin(drawn.checkin) if drawn else None
     source = run.source(caller, checkin.commit if checkin else None)
     shown = patch.annotated(drawn.diff or "", drawn.witness.faults, source) if drawn else None

@@ -15,6 +15,7 @@ from onrecord.witness.report import Fault
 
 _HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d+)? \+(\d{1,12})(?:,\d+)? @@")
 _KINDS = {"+": "add", "-": "del", " ": "same"}
+_MODES = {"100755": "executable", "120000": "symbolic link", "160000": "submodule"}
 _AROUND = 3  # lines on each side of a finding that are always shown
 _FILE_LINES = 1000
 _LINE = 1000  # characters
@@ -51,9 +52,8 @@ class Patch(Struct, frozen=True):
 
 def annotated(patch: str, findings: Sequence[Fault] = (), source: Source = lambda _: None) -> Patch:
     files, grouped = parse(patch), defaultdict[str | None, Numbered](list)
-    named = {file.old_path: file for file in files if file.old_path} | {
-        file.path: file for file in files
-    }
+    named = {file.old_path: file for file in files if file.old_path}
+    named |= {file.path: file for file in files}
     for number, finding in enumerate(findings, 1):
         grouped[finding.file or None].append((number, finding))
     for seen, (path, group) in enumerate(grouped.items()):
@@ -83,16 +83,12 @@ def parse(patch: str) -> list[PatchFile]:
         elif not files[-1].lines:
             _read_header(files[-1], written)
         elif kind := _KINDS.get(written[:1]):
-            file, was, now = files[-1], kind != "add", kind != "del"
-            file.lines.append(
-                PatchLine(kind, written[1:], old if was else None, new if now else None)
-            )
-            old, new, file.added, file.removed = (
-                old + was,
-                new + now,
-                file.added + (not was),
-                file.removed + (not now),
-            )
+            file, in_old, in_new = files[-1], kind != "add", kind != "del"
+            numbers = old if in_old else None, new if in_new else None
+            file.lines.append(PatchLine(kind, written[1:], *numbers))
+            old, new = old + in_old, new + in_new
+            file.added += kind == "add"
+            file.removed += kind == "del"
         elif written.startswith("\\"):
             files[-1].lines.append(PatchLine("gap", written))
     return files
@@ -101,8 +97,8 @@ def parse(patch: str) -> list[PatchFile]:
 def _read_header(file: PatchFile, written: str) -> None:
     if written.startswith(("new file mode ", "deleted file mode ")):
         file.kind = "added" if written.startswith("new") else "deleted"
-        special = {"100755": "executable", "120000": "symbolic link", "160000": "submodule"}
-        file.notes += [special[written[-6:]]] if written[-6:] in special else []
+        if special := _MODES.get(written.split()[-1]):
+            file.notes.append(special)
     elif written.startswith("rename from "):
         file.kind, file.old_path = "renamed", _unquoted(written.removeprefix("rename from "))
     elif written.startswith("rename to "):
@@ -122,20 +118,16 @@ def _unquoted(name: str) -> str:
     if len(name) < 2 or name[0] != '"' or name[-1] != '"':
         return name
     try:
-        return (
-            codecs.decode(name[1:-1].encode(), "unicode_escape")
-            .encode("latin-1")
-            .decode(errors="replace")
-        )
+        unescaped = codecs.decode(name[1:-1].encode(), "unicode_escape")
+        return unescaped.encode("latin-1").decode(errors="replace")
     except UnicodeError:
         return name
 
 
 def _place(file: PatchFile, findings: Numbered, source: Source) -> None:
     gone = file.kind == "deleted"
-    outside = {finding.line for _, finding in findings if finding.line} - {
-        line.new for line in file.lines
-    }
+    cited = {finding.line for _, finding in findings if finding.line}
+    outside = cited - {line.new for line in file.lines}
     if outside and not gone:
         file.lines = list(_merged(file.lines, _around(outside, source(file.path) or b"")))
     numbered = {number: line for line in file.lines if (number := line.old if gone else line.new)}
@@ -160,17 +152,18 @@ def _merged(lines: list[PatchLine], around: list[PatchLine]) -> Iterator[PatchLi
     """The hunks, with unchanged lines between them in order."""
     shown, blocks = {line.new for line in lines}, list[list[PatchLine]]()
     for line in lines:
-        blocks += [[]] if line.text.startswith("@@") and line.kind == "gap" else []
+        if line.kind == "gap" and line.text.startswith("@@"):
+            blocks.append([])
         blocks[-1].append(line)
     last = -1
     for line in around:
         if line.new and line.new not in shown:
-            blocks += [[PatchLine("gap", "Not changed:")]] if line.new != last + 1 else []
+            if line.new != last + 1:
+                blocks.append([PatchLine("gap", "Not changed:")])
             blocks[-1].append(line)
             last = line.new
-    for block in sorted(
-        blocks, key=lambda block: next((line.new for line in block if line.new), 0)
-    ):
+    blocks.sort(key=lambda block: next((line.new for line in block if line.new), 0))
+    for block in blocks:
         yield from block
 
 
@@ -187,9 +180,8 @@ def _within(lines: list[PatchLine], room: int) -> Iterator[PatchLine]:
                 "gap", f"{text.count(at - after, 'line')} not shown. `onrecord diff` prints them."
             )
         if at < len(lines):
+            shown = text.cut(lines[at].text.removesuffix("\r"), _LINE)
             # In source, a colour code is content like any other.
-            lines[at].text = text.cut(lines[at].text.removesuffix("\r"), _LINE).replace(
-                "\x1b", "\\x1b"
-            )
+            lines[at].text = shown.replace("\x1b", "\\x1b")
             yield lines[at]
         after = at + 1

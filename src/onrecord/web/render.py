@@ -25,9 +25,9 @@ _TONE_WORDS = {  # `done` has none: it says nothing of the work
     "undecidable removed updated flaky",
     "busy": "started running waiting pending",
 }
-_TONES = {word: tone for tone, words in _TONE_WORDS.items() for word in words.split()} | {
-    "exit 0": "good"
-}
+_TONES = {word: tone for tone, words in _TONE_WORDS.items() for word in words.split()}
+_TONES["exit 0"] = "good"
+_SHORT_ID = 10  # as control.state.short, which a page of logs must not import
 _SIGNS = {"good": "✓", "bad": "✕", "doubt": "?", "busy": "…", "plain": "•"}
 _SPOKEN = {  # the protocol's words that a reader is not shown
     "INSUFFICIENT_GROUND_TRUTH": "could not compare",
@@ -125,7 +125,7 @@ def _environment() -> jinja2.Environment:
         moment=moment,
         number="{:,}".format,
         prose=prose.marked,
-        short=lambda name: name[:10],
+        short=lambda name: name[:_SHORT_ID],
         sign=sign,
         span=span,
         spent=text.spent,

@@ -69,18 +69,15 @@ def values(caller: Caller, view: RunView, so_far: UnderWay) -> dict[str, object]
 def source(caller: Caller, commit: str | None) -> patch.Source:
     """Reads a file as the commit has it, if this machine has that commit."""
     repo = caller.repo
-    usable = repo is not None and commit is not None and commit.isalnum()
-    return lambda path: (
-        repo.file(commit or "", path) if repo and usable and "\0" not in path else None
-    )
+    if repo is None or commit is None or not commit.isalnum():
+        return lambda _: None
+    return lambda path: None if "\0" in path else repo.file(commit, path)
 
 
 def _changes(caller: Caller, view: RunView) -> tuple[patch.Patch, str]:
     """The run's own diff, or the one that it judged; and why there is none, if it cannot be read."""
-    judged, findings = (
-        caller.state.checkin(view.record.judges or ""),
-        view.witness.faults if view.witness else (),
-    )
+    judged = caller.state.checkin(view.record.judges or "")
+    findings = view.witness.faults if view.witness else ()
     try:
         written = code.patch_of(caller, judged) if judged else show.diff(caller, view.id)
     except OnrecordError as error:

@@ -50,6 +50,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _SETTLE_EVERY = 5.0  # seconds
+_REDRAW_EVERY = 30  # seconds: ages and offers move with the clock
 _LARGEST_FORM = 4 * limits.REQUEST  # room for its encoding
 
 
@@ -65,9 +66,8 @@ def serve(
             f"Port {port} cannot be used: {cause}.", "Choose another, or leave out --port."
         ) from None
     with listener:
-        asyncio.run(
-            _serve(Site(caller, PageAccess(listener.getsockname()[1])), listener, on_ready, stop)
-        )
+        site = Site(caller, PageAccess(listener.getsockname()[1]))
+        asyncio.run(_serve(site, listener, on_ready, stop))
 
 
 def _listen(port: int) -> socket.socket:
@@ -172,8 +172,7 @@ class Site:
                 progress = str(zlib.crc32(msgspec.json.encode(so_far)))
             except BadInput as error:
                 return _html(visit.page("problem.html", error=error), 404)
-        # Ages and offers move with the clock.
-        version = f'"{self.caller.index.catch_up()}-{progress}-{time.time() // 30:.0f}"'
+        version = f'"{self.caller.index.catch_up()}-{progress}-{time.time() // _REDRAW_EVERY:.0f}"'
         response = web.Response(status=304) if seen == version else _html(page(visit))
         response.headers["ETag"] = version
         return response
@@ -205,9 +204,8 @@ class Site:
         """Take in what others wrote, and answer for crashed runs as any command does."""
         with suppress(Unavailable):  # what is already sealed can still be read
             self.caller.sync()
-        if time.monotonic() > self._settled + _SETTLE_EVERY and self._settling.acquire(
-            blocking=False
-        ):
+        is_due = time.monotonic() > self._settled + _SETTLE_EVERY
+        if is_due and self._settling.acquire(blocking=False):
             try:
                 local.settle(self.caller)
             finally:

@@ -1,7 +1,7 @@
 // Keeps a page current, and keeps what its reader typed. The buttons work without it.
 "use strict";
 const address = new URL(location.href);
-for (const key of ["token", "confirm", "checkin"]) address.searchParams.delete(key); // the token is in a cookie now
+for (const key of ["token", "confirm", "checkin", "masked"]) address.searchParams.delete(key); // the token is in a cookie now
 history.replaceState(null, "", address); // also keeps a reload from sending a form again
 
 const offline = document.getElementById("offline");
