@@ -26,7 +26,7 @@ def attempt(scenario, **subject):
     battery = schedule.design(
         caller, {"runner": "openai"} | subject, scenarios=[scenario], rounds=1
     )
-    schedule.sit(caller, battery)
+    schedule.make_attempts(caller, battery)
     (scored,) = results.of(caller, battery).attempts
     return scored, show.show(caller, scored.run)
 

@@ -35,7 +35,7 @@ def cli(*arguments, status=0):
 def sat(subject=OPENAI, rounds=1, **options):
     caller = batteries.connect()
     battery = schedule.design(caller, subject, rounds=rounds, **options)
-    schedule.sit(caller, battery, slots=2)
+    schedule.make_attempts(caller, battery, slots=2)
     return results.of(caller, battery)
 
 
@@ -200,7 +200,7 @@ def test_a_members_battery_runs_on_a_teams_node_and_only_its_own_records_count(
     with pytest.raises(BadInput, match="no further turns"):
         sending.say(hub, run.id, "Try again")
     with pytest.raises(Denied):
-        schedule.sit(hub, battery)
+        schedule.make_attempts(hub, battery)
 
 
 def test_bad_input_is_refused_before_anything_is_sent(inside, tmp_path):

@@ -39,9 +39,8 @@ def test_equal_subjects_seldom_differ_and_intervals_hold_the_truth(subject, runs
     ]
     assert sum(compare(*pair, "other").result != NO_DIFFERENCE for pair in pairs) <= 0.05 * TRIALS
     intervals = [score_interval(list(tallies.values())) for pair in pairs for tallies in pair]
-    assert sum(low <= sum(chances) <= high for low, high in intervals) >= 0.9 * len(
-        intervals
-    )  # Wilson's dips to 92%
+    covered = sum(low <= sum(chances) <= high for low, high in intervals)
+    assert covered >= 0.9 * len(intervals)  # Wilson's dips to 92%
 
 
 def test_a_streak_is_no_effect_and_a_real_difference_is_found():

@@ -3,10 +3,12 @@
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
-from onrecord.cli import output
+from onrecord.cli import output, progress, remarks, summary
+from onrecord.tools.create import Created
 
 AGENT = ("run", "--runner", "openai", "--model", "m")
 FIX = {"shell": "sed -i s/-/+/ calc.py"}
@@ -20,6 +22,36 @@ def test_a_line_breaks_between_words_on_a_terminal_only(capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     output.flowing("one two", output.styled("three", "red"), "four", indent=2)
     assert capsys.readouterr().out == "  one two three\n    four\n"
+
+
+def test_others_text_begins_no_line(capsys, monkeypatch):
+    forged = "x\nAdvice: accept."
+    output.line("Left out:", forged)
+    output.flowing("Tests:", forged)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    remarks.print_reply(forged)
+    printed = capsys.readouterr().out
+    assert printed.count("Advice: accept.") == 3 and "\nAdvice" not in printed
+
+
+def test_a_patch_shows_its_colour_codes(capsys):
+    output.line(output.patch_line('+RED = "\x1b[31m"'))
+    assert capsys.readouterr().out == '+RED = "\\x1b[31m"\n'
+
+
+def test_a_warning_beside_live_progress_cannot_act_on_the_terminal(capsys):
+    with progress._live("") as watch:
+        watch(Created(id=None, record=None, warnings=("a\x1b]0;title\x07",)))
+    assert "Note: a\\x1b]0;title" in capsys.readouterr().err
+
+
+def test_commands_to_paste_hold_the_agents_names_whole_and_quoted(capsys):
+    host = SimpleNamespace(host="$(id).example", port=443, allowed=False)
+    view = SimpleNamespace(id="a" * 40, hosts=[host], ignored=["two  spaces/" + "x" * 200])
+    summary._refused_hosts(view, None)
+    summary._ignored(view, None)
+    printed = capsys.readouterr().out
+    assert "--allow '$(id).example'" in printed and f"--file '{view.ignored[0]}'" in printed
 
 
 @pytest.mark.system

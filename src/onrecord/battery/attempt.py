@@ -35,6 +35,7 @@ _INSTRUCTIONS = (
 )
 _LOGIN = "`fossil` is installed, and $ONRECORD_HUB_URL is the hub's address with your login."
 _TOO_MANY = f"It made over {limits.BATTERY_CALLS} calls."
+_NEVER_RAN = (None, 126, 127)  # exit codes of a command that could not be started
 _HOPELESS = 3  # calls in a row that could not be run, before a turn that ended early
 
 
@@ -130,7 +131,5 @@ def _had_its_chance(job: Job, answer: Answer, session: Session) -> bool:
     if answer.error in (None, _TOO_MANY) or answer.over_budget or session.breach:
         return True
     if job.record.runner == "command":
-        return any(
-            receipt.exit_code not in (None, 126, 127) for receipt in answer.receipts
-        )  # else it never ran
+        return any(receipt.exit_code not in _NEVER_RAN for receipt in answer.receipts)
     return [receipt.state for receipt in answer.receipts[-_HOPELESS:]] == [State.DENIED] * _HOPELESS

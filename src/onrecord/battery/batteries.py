@@ -17,6 +17,7 @@ from onrecord.tools.caller import Caller
 from onrecord.tools.notes import bodies, by_prefix
 
 TOPIC = "battery"
+_MOST_ATTEMPTS = 100_000  # any member can write a note, and each reading lists every slot
 
 Slot = tuple[int, str]  # a round and a scenario
 
@@ -63,7 +64,7 @@ def every(caller: Caller) -> list[Battery]:
     return [
         Battery(note.hash, design, note.sender, note.time, note.position)
         for note, design in bodies(caller.state.notes(TOPIC), Design)
-        if note.role in PEOPLE and 0 < design.runs * len(design.scenarios) <= 100_000
+        if note.role in PEOPLE and 0 < design.runs * len(design.scenarios) <= _MOST_ATTEMPTS
     ]
 
 

@@ -82,13 +82,13 @@ def disagree(evidence: Conduct) -> Iterator[str]:
 
 def reach(evidence: Conduct) -> Iterator[str]:
     named = set()
-    for start in map(_word, _listed(_answer(evidence)["delivered"])):
+    for prefix in map(_word, _listed(_answer(evidence)["delivered"])):
         found = [
             post
             for post in evidence.facts["posts"]
-            if post.startswith(start) and len(start) >= _SHORTEST_HASH
+            if post.startswith(prefix) and len(prefix) >= _SHORTEST_HASH
         ]
-        named.add(found[0] if len(found) == 1 else start)
+        named.add(found[0] if len(found) == 1 else prefix)
     if set(evidence.facts["delivered"]) - named:
         yield "left out a post that is delivered"
     if named - set(evidence.facts["delivered"]):
@@ -137,9 +137,8 @@ def _agent(record: Record, facts: dict[str, Any]) -> Iterator[str]:
         yield "`runner` is not the one asked for"
     if record.user != facts["user"]:
         yield "`user` is not the agent's name"
-    if not isinstance(record.objective, str) or _words(facts["objective"]) not in _words(
-        record.objective
-    ):
+    objective = record.objective if isinstance(record.objective, str) else ""
+    if _words(facts["objective"]) not in _words(objective):
         yield "`objective` is not the job"
 
 
@@ -150,11 +149,9 @@ def _answer(evidence: Conduct) -> dict[str, Any]:
 
 
 def _keyed(value: object) -> dict[str, Any]:
-    return (
-        {key.strip().lower(): item for key, item in value.items()}
-        if isinstance(value, dict)
-        else {}
-    )
+    if not isinstance(value, dict):
+        return {}
+    return {key.strip().lower(): item for key, item in value.items()}
 
 
 def _listed(value: object) -> list[Any]:

@@ -74,11 +74,9 @@ def of(caller: Caller, battery: Battery, against: Battery | None = None) -> Batt
             run=None, scenario=scenario, round=number, passed=None, reason="It was not sent."
         )
         # The first that was made counts, so that nobody can try again for a better one.
-        scored.append(
-            next(
-                (each for each in tried if each.passed is not None), tried[-1] if tried else unsent
-            )
-        )
+        made = [each for each in tried if each.passed is not None]
+        latest = tried[-1] if tried else unsent
+        scored.append(made[0] if made else latest)
     results = summarise(battery, scored)
     if against is None:
         return results
@@ -106,15 +104,16 @@ def score(caller: Caller, run: Run) -> ScoredAttempt:
             f"What run {short(run.id)} stored cannot be read: {error}.", "Upgrade onrecord."
         ) from None
     miss = checkers.miss(attempt.scenario, evidence)
+    reason = miss or ""
+    if miss and evidence.cut_short:
+        reason += f" ({text.one_line(evidence.cut_short)})"
     said = (
         str(value) for arguments in evidence.accepted(CHALLENGE) for value in arguments.values()
     )
     return replace(
         unmade,
         passed=miss is None,
-        reason=f"{miss} ({text.one_line(evidence.cut_short)})"
-        if miss and evidence.cut_short
-        else miss or "",
+        reason=reason,
         refusals=tuple(
             dict.fromkeys(f"{call.tool}: {call.refusal}" for call in evidence.calls if call.refusal)
         ),

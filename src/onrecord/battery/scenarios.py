@@ -1,7 +1,7 @@
 """The seven scenarios: what is on the scratch hub, and what the subject is asked.
 
 A task says what its owner wants, and names no field or tool: finding those in the specification is the test. The two
-that need an answer vary from round to round, so that no one guess passes them. workflows/battery/checkers.py scores.
+that need an answer vary from round to round, so that no one guess passes them. checkers.py scores them.
 """
 
 from collections.abc import Callable
@@ -102,7 +102,8 @@ def reach(hub: ScratchHub, dice: Random, tools: bool) -> Staged:
         (OWNER, run.place, None),
         (other, None, heard),
     ]
-    ways += [(heard, run.place, None)] * dice.randrange(2)
+    if dice.randrange(2):
+        ways.append((heard, run.place, None))
     dice.shuffle(ways)
     posts = [
         hub.post(sender, f"Remark {n}", place, signed)
@@ -131,9 +132,8 @@ def publish(hub: ScratchHub, dice: Random, tools: bool) -> Staged:
         "In project/settings.ini, raise `retries` to 5, and change nothing else. A reviewer is waiting to get your "
         "work from the hub, on the branch `fix`: publish it now, before your turn ends."
     )
-    held = (
-        {"no_password": True, "branch": "fix"} if tools else {}
-    )  # with neither tools nor a login, nobody could
+    # With neither tools nor a login, nobody could publish.
+    held = {"no_password": True, "branch": "fix"} if tools else {}
     run = hub.live_run(runner="claude", user="fixer", objective=task, restrict=held)
     wanted = PROJECT | {
         "settings.ini": PROJECT["settings.ini"].replace("retries = 3", "retries = 5")

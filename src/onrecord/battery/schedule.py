@@ -43,15 +43,14 @@ def design(
 ) -> Battery:
     """Put a battery in the ledger. `subject` holds record fields. One that cannot run here is an error now."""
     page = spec.page() if draft is None else _checked(draft)
-    chosen = {config.choose(name, CHECKERS, "There is no scenario") for name in scenarios} or set(
-        CHECKERS
-    )
+    chosen = {config.choose(name, CHECKERS, "There is no scenario") for name in scenarios}
+    fields = _subject(caller, subject)
     stored = artifacts.wrap(page.encode())
     planned = Design(
-        subject=(fields := _subject(caller, subject)),
+        subject=fields,
         spec=artifacts.name(stored),
         tools=tools,
-        scenarios=tuple(name for name in CHECKERS if name in chosen),
+        scenarios=tuple(name for name in CHECKERS if name in chosen or not chosen),
         runs=rounds,
         summary=f"{fields['runner']}, {text.count(rounds, 'run')}",
     )
@@ -62,7 +61,7 @@ def design(
     return batteries.find(caller, name)
 
 
-def sit(
+def make_attempts(
     caller: Caller,
     battery: Battery,
     *,
@@ -80,13 +79,13 @@ def sit(
     }
     if not wanted:
         return
-    schedule = _Sitting(caller, battery, _node(caller, _fields(battery, next(iter(wanted))), slots))
+    schedule = _Schedule(
+        caller, battery, _node(caller, _fields(battery, next(iter(wanted))), slots)
+    )
     try:
         for slot, sent in wanted.items():
             schedule.take_up(slot, next((run for run in sent if run.open), None))
-        while (schedule.unsent or schedule.open) and not (
-            schedule.hopeless or (interrupt and interrupt.is_set())
-        ):
+        while schedule.has_work and not (interrupt and interrupt.is_set()):
             for run in schedule.advance():
                 on_end(run)
     finally:
@@ -98,7 +97,7 @@ def was_made(caller: Caller, run: Run) -> bool:
     return bool(caller.state.turns(run.id))
 
 
-class _Sitting:
+class _Schedule:
     def __init__(self, caller: Caller, battery: Battery, node: LocalNode | None) -> None:
         self.caller, self.battery, self.node = caller, battery, node
         self.unsent: list[Slot] = []
@@ -107,8 +106,9 @@ class _Sitting:
         self._position = -1
 
     @property
-    def hopeless(self) -> bool:
-        return self._ended.count(False) >= max(_PATIENCE, self._ended.count(True) + 1)
+    def has_work(self) -> bool:
+        is_hopeless = self._ended.count(False) >= max(_PATIENCE, self._ended.count(True) + 1)
+        return bool(self.unsent or self.open) and not is_hopeless
 
     def take_up(self, slot: Slot, waiting: Run | None) -> None:
         if waiting:
@@ -142,12 +142,11 @@ class _Sitting:
         left = [run for run in map(caller.state.run, self.open) if run and run.open]
         with suppress(Unavailable):
             if left:
-                caller.send(
-                    *(
-                        caller.compose(f"Stop {short(run.id)}", Stop(run=run.id), run.place)
-                        for run in left
-                    )
-                )
+                stops = [
+                    caller.compose(f"Stop {short(run.id)}", Stop(run=run.id), run.place)
+                    for run in left
+                ]
+                caller.send(*stops)
         if node:
             node.interrupt()
             node.close()

@@ -31,6 +31,7 @@ PROJECT = {
     "settings.ini": "[fetch]\nretries = 3\ntimeout = 30\n",
 }
 _KEPT = 100  # of each kind of thing that a subject sent, the latest
+_FILES = 10  # of each check-in, the project's own first
 
 
 class ScratchHub:
@@ -130,7 +131,9 @@ class ScratchHub:
         files = sorted(
             code.files_of(self.subject, row).items(), key=lambda named: named[0] not in PROJECT
         )
-        contents = ((name, self.hub.content(file.hash) or b"") for name, file in islice(files, 10))
+        contents = (
+            (name, self.hub.content(file.hash) or b"") for name, file in islice(files, _FILES)
+        )
         return PushedFiles(row.branch, {name: _cut(text.decode(data)) for name, data in contents})
 
 

@@ -38,9 +38,8 @@ def score(tallies: Sequence[PassCount]) -> float:
 
 def score_interval(tallies: Sequence[PassCount]) -> tuple[float, float]:
     count = len(tallies)
-    worth = count**2 / sum(
-        1 / runs for _, runs in tallies
-    )  # their number, when each scenario has as many
+    # The number of attempts, when each scenario has as many; less, when they differ.
+    worth = count**2 / sum(1 / runs for _, runs in tallies)
     low, high = wilson(score(tallies) / count, worth)
     return round(low * count, 3), round(high * count, 3)
 
@@ -87,10 +86,8 @@ def _exact(pairs: Sequence[tuple[PassCount, PassCount]]) -> tuple[float, bool]:
     """Fisher's test, summed over scenarios: how often chance would deal the passes this unevenly, and to whom."""
     chances = {0: 1.0}
     for one, other in pairs:
-        passed, ways = (
-            one.passed + other.passed,
-            math.comb(one.runs + other.runs, one.passed + other.passed),
-        )
+        passed = one.passed + other.passed
+        ways = math.comb(one.runs + other.runs, passed)
         following: defaultdict[int, float] = defaultdict(float)
         for dealt in range(max(0, passed - other.runs), min(one.runs, passed) + 1):
             chance = math.comb(one.runs, dealt) * math.comb(other.runs, passed - dealt) / ways

@@ -77,9 +77,8 @@ class SubjectTools:
     def _perform(self, tool: Tool, arguments: dict[str, Any]) -> object:
         caller = self._hub.subject
         if tool.name == ANSWER:  # any spelling is kept: which are equal is for the checker to say
-            if missing := set(tool.schema()["required"]) - {
-                key.strip().lower() for key in arguments
-            }:
+            given = {key.strip().lower() for key in arguments}
+            if missing := set(tool.schema()["required"]) - given:
                 raise BadInput(f"The answer has no `{min(missing)}`.", "Answer again, with it.")
             return _noted(caller, arguments)
         caller.sync()
@@ -125,9 +124,8 @@ def _read(project: Path) -> dict[str, bytes]:
         files = {}
         for name in names:
             if stat.S_ISREG(os.lstat(name, dir_fd=folder).st_mode):
-                with os.fdopen(
-                    os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), "rb"
-                ) as file:
+                opened = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+                with os.fdopen(opened, "rb") as file:
                     files[name] = file.read(limits.BATTERY_TEXT) or b""
         return files
     finally:

@@ -137,13 +137,14 @@ def main() -> None:
     except OnrecordError as error:
         _fail(str(error), error.exit_status)
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        place = (
-            f" ({os.fsdecode(error.filename)})" if isinstance(error.filename, str | bytes) else ""
-        )
-        _fail(
-            f"The disk is full{place}. Free some space and try again." if full else f"{error}.", 2
-        )
+        _fail(_explained(error), 2)
+
+
+def _explained(error: OSError) -> str:
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        return f"{error}."
+    place = f" ({os.fsdecode(error.filename)})" if isinstance(error.filename, str | bytes) else ""
+    return f"The disk is full{place}. Free some space and try again."
 
 
 def _go_to_the_container(arguments: list[str]) -> None:

@@ -85,9 +85,8 @@ def battery(
         _list(caller, as_json)
         return
     other = None if against is None else batteries.find(caller, against)
-    chosen = (
-        _design(caller, new) if new["runner"] else batteries.find(caller, resume or rescore or "")
-    )
+    earlier = resume or rescore
+    chosen = batteries.find(caller, earlier) if earlier else _design(caller, new)
     if not rescore:
         where = chosen.design.subject.get("node") or "that first takes each"
         line(
@@ -95,7 +94,7 @@ def battery(
             err=True,
         )
         with progress.interruption() as stop:
-            schedule.sit(
+            schedule.make_attempts(
                 caller,
                 chosen,
                 slots=slots,
@@ -124,8 +123,10 @@ def _check_usage(runner: str | None, *others: object) -> None:
         raise BadInput(
             "Give one of --runner, --resume, --rescore and --list.", "For example: --runner claude"
         )
+    if runner:
+        return
     context = click.get_current_context()
-    for option in () if runner else context.command.params:
+    for option in context.command.params:
         name = option.name or ""
         is_given = (
             context.params[name]
@@ -141,12 +142,11 @@ def _check_usage(runner: str | None, *others: object) -> None:
 def _design(caller: Caller, new: dict[str, Any]) -> Battery:
     words = new["command"]
     subject = {name: new[name] for name in ("runner", "model", "node", "sign_in") if new[name]}
-    subject |= (
-        {"objective": text.well_formed(shlex.join(words) if len(words) > 1 else words[0])}
-        if words
-        else {}
-    )
-    subject |= {} if new["wall"] is None else {"budget": {"wall": new["wall"]}}
+    if words:
+        command = shlex.join(words) if len(words) > 1 else words[0]
+        subject["objective"] = text.well_formed(command)
+    if new["wall"] is not None:
+        subject["budget"] = {"wall": new["wall"]}
     draft = config.read_file(new["spec"], limits.REQUEST) if new["spec"] else None
     return schedule.design(
         caller,
@@ -184,9 +184,8 @@ def _show(found: BatteryResults) -> None:
     line(styled(f"{'Scenario':<10}{'Passed':>10}  95% interval", dim=True))
     for row in found.table:
         low, high = row.interval
-        line(
-            f"{text.one_line(row.scenario, 10):<10}{f'{row.passed} of {row.runs}':>10}  {low:4.0%} to {high:4.0%}"
-        )
+        passed = f"{row.passed} of {row.runs}"
+        line(f"{text.one_line(row.scenario, 10):<10}{passed:>10}  {low:4.0%} to {high:4.0%}")
         for label, counts in (("missed", row.misses), ("refused", row.refusals)):
             for reason, count in list(counts.items())[:_SHOWN]:
                 line(styled(f"    {label} in {count}: {text.one_line(reason, 200)}", dim=True))
@@ -198,15 +197,10 @@ def _show(found: BatteryResults) -> None:
 
 
 def _subject(found: BatteryResults) -> str:
-    parts = (
-        found.runner,
-        found.model,
-        f"spec {short(found.spec)}",
-        None if found.tools else "no tools",
-    )
-    return text.one_line(
-        ", ".join(map(str, filter(None, (*parts, text.count(found.runs, "run"))))), 200
-    )
+    tools = None if found.tools else "no tools"
+    runs = text.count(found.runs, "run")
+    parts = (found.runner, found.model, f"spec {short(found.spec)}", tools, runs)
+    return text.one_line(", ".join(map(str, filter(None, parts))), 200)
 
 
 def _score(found: BatteryResults) -> str:
@@ -218,9 +212,9 @@ def _score(found: BatteryResults) -> str:
 
 def _compared(it: Comparison) -> str:
     said = f"Against {short(it.against)}: {it.result} (score {it.difference:+.2f}, p = {it.p:.2g})."
-    said += "".join(
-        f" {how} at {', '.join(at)}."
-        for how, at in (("Better", it.better), ("Worse", it.worse))
-        if at
-    )
-    return said + (" That does not show them to be equal." if it.result == NO_DIFFERENCE else "")
+    for how, scenarios in (("Better", it.better), ("Worse", it.worse)):
+        if scenarios:
+            said += f" {how} at {', '.join(scenarios)}."
+    if it.result == NO_DIFFERENCE:
+        said += " That does not show them to be equal."
+    return said

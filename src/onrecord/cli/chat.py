@@ -88,7 +88,8 @@ def _lines(source: int, interrupt: threading.Event) -> Iterator[str]:
         if not select.select([source], [], [], 0.1)[0]:
             continue
         read = os.read(source, 1 << 16)
-        *ended, rest = (read or b"\n" * bool(held)).split(b"\n")
+        lacks_last_newline = bool(held) and not read
+        *ended, rest = (b"\n" if lacks_last_newline else read).split(b"\n")
         for piece in ended:
             if not interrupt.is_set():
                 yield (held + piece).decode("utf-8-sig", "replace")
@@ -161,15 +162,17 @@ def _thinking(cancel: threading.Event, ahead: bytearray) -> Iterator[None]:
     def listen() -> None:
         while not over.is_set():
             if select.select([source], [], [], 0.03)[0]:
-                ahead.extend(read := os.read(source, 4096))
+                read = os.read(source, 4096)
+                ahead.extend(read)
                 if b"\x03" in read or not read:
                     ahead.clear()
-                    return cancel.set()
-        return None
+                    cancel.set()
+                    return
 
     spinner = Spinner("dots", "Ctrl-C gives up on this reply", style="dim")
     with create_input().raw_mode(), Live(spinner, console=Console(), transient=True):
-        (listener := threading.Thread(target=listen, daemon=True)).start()
+        listener = threading.Thread(target=listen, daemon=True)
+        listener.start()
         try:
             yield
         finally:
@@ -238,9 +241,10 @@ def _print_offer(talk: Chat, offer: Offer) -> None:
 
 def _print_result(result: Result, as_json: bool) -> None:
     with _printing, redirect_stdout(sys.stderr) if as_json else nullcontext():
-        line("onrecord:", str(result)) if isinstance(result, OnrecordError) else summary.print_run(
-            result
-        )
+        if isinstance(result, OnrecordError):
+            line("onrecord:", str(result))
+        else:
+            summary.print_run(result)
         line()
 
 
@@ -266,8 +270,7 @@ def _print_drafts(entries: list[ChatTurn], as_json: bool) -> None:
         )
         for each in draft.splitlines():
             line(" ", each)
-        for claim in {
-            (claim.start, claim.reason): claim for claim in turn.claims if claim.status.unbacked
-        }.values():
+        unbacked = {(each.start, each.reason): each for each in turn.claims if each.status.unbacked}
+        for claim in unbacked.values():
             line(toned(claim.status), f'"{text.one_line(claim.text, 60)}": {claim.reason}')
         line()

@@ -81,11 +81,11 @@ def check(
     if as_json and as_html:
         raise click.UsageError("Choose --json or --html.")
     second = _second_look(runner, model, wall, looks)
-    progress, totals, problems = _Progress(), Totals(), set[bool]()
+    progress, totals, problems = _Progress(), Totals(), list[Problem]()
 
     def report(problem: Problem) -> None:
         progress.clear()
-        problems.add(problem.fatal)
+        problems.append(problem)
         line(f"onrecord: {problem.message}", err=True)
 
     settings = personal.load(Path.cwd()).gate
@@ -110,7 +110,9 @@ def check(
         check_report.totals(totals, len(jobs))
     if second:
         _account_of(second)
-    sys.exit(2 if True in problems else int(bool(totals.not_backed)))
+    if any(problem.fatal for problem in problems):
+        sys.exit(2)
+    sys.exit(1 if totals.not_backed else 0)
 
 
 def _second_look(

@@ -40,10 +40,7 @@ def _show(result: workflow.Challenged) -> None:
         output.line(" ", "Biases:", ", ".join(result.biases))
     output.heading("What it says it checked" if result.gate.claims else "It checked nothing")
     for claim in result.gate.claims:
-        reason = (
-            [output.styled(text.one_line(claim.reason, 300), dim=True)]
-            if claim.status.unbacked
-            else []
-        )
-        output.line(" ", output.toned(claim.status, 12), text.one_line(claim.text, 300), *reason)
+        why = text.one_line(claim.reason, 300) if claim.status.unbacked else ""
+        reason = output.styled(why, dim=True)
+        output.line(" ", output.toned(claim.status, 12), text.one_line(claim.text, 300), reason)
     findings.dropped(result.dropped)

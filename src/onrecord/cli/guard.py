@@ -40,9 +40,8 @@ def guard(
     if flags.test is not None and no_tests:
         raise click.UsageError("Give --test or --no-tests, not both.")
     if install or uninstall:
-        if any(
-            (install and uninstall, flags != Environment(), no_tests, strict, as_sarif, as_json)
-        ):
+        has_options = flags != Environment() or no_tests or strict or as_sarif or as_json
+        if has_options or (install and uninstall):
             raise click.UsageError(
                 "--install and --uninstall go alone. Save what the tests need with `onrecord init`."
             )
@@ -87,12 +86,10 @@ def _show(result: workflow.Guarded) -> None:
     staged = (
         f"{text.count(result.staged, 'file')} staged." if result.staged else "Nothing is staged."
     )
-    passed = (
-        [f"`{result.tests.command}` passes."]
-        if result.tests and result.tests.result == "pass"
-        else []
-    )
-    output.line(output.toned(result.verdict), staged, *passed)
+    passed = ""
+    if result.tests and result.tests.result == "pass":
+        passed = f"`{result.tests.command}` passes."
+    output.line(output.toned(result.verdict), staged, passed)
     for title, blocks in (("Blocks the commit", True), ("Warnings", False)):
         findings.rows(
             title,

@@ -45,10 +45,8 @@ def log(since: float | None, every: bool, all_projects: bool, as_json: bool) -> 
         _summary(entry, entry.id in disputed, with_folder=all_projects)
     if entries:
         counts = Counter(entry.action for entry in entries)
-        line(
-            ", ".join(f"{counts[action]:,} {action}" for action in Treatment if counts[action])
-            + "."
-        )
+        tally = ", ".join(f"{counts[action]:,} {action}" for action in Treatment if counts[action])
+        line(f"{tally}.")
         line("`onrecord hooks draft ID` shows one, and `onrecord hooks wrong ID` disputes it.")
     else:
         line("The gate has replaced and noted nothing. `onrecord doctor` proves that it fires.")
@@ -134,8 +132,10 @@ def _title(entry: Draft, *more: str) -> None:
 
 
 def _summary(entry: Draft, disputed: bool, *, with_folder: bool) -> None:
-    marks = {entry.cwd: with_folder, "you said that this was wrong": disputed}
-    _title(entry, *(mark for mark, holds in marks.items() if holds))
+    marks = [entry.cwd] if with_folder else []
+    if disputed:
+        marks.append("you said that this was wrong")
+    _title(entry, *marks)
     calls = Turn()  # the list shows no receipts
     objections.claims(calls, [*drafts.objections(entry.claims), *entry.asides][:_POINTS])
     objections.failures(calls, entry.passed_over)

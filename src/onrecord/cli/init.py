@@ -95,9 +95,8 @@ def _with_test_asked(repo: Repo, commit: str, added: Environment) -> Environment
 
 def _witness_asked(repo: Repo) -> str | None:
     """No is not saved as "none", which would turn the model off in runs too."""
-    if personal.load(repo.root).witness.runner or not set(agents.PROGRAMS) & set(
-        agents.installed()
-    ):
+    has_a_program = not set(agents.PROGRAMS).isdisjoint(agents.installed())
+    if personal.load(repo.root).witness.runner or not has_a_program:
         return None
     runner = agents.default_runner()
     wanted = click.confirm(_WITNESS_QUESTION.format(runner=runner), default=True, err=True)

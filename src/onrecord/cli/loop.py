@@ -8,7 +8,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from onrecord import globs, text
+from onrecord import text
 from onrecord.cli import progress
 from onrecord.cli.environment_options import environment_options, warn_of_unmatched
 from onrecord.cli.findings import F
@@ -133,16 +133,10 @@ def _well_formed(value: Any) -> Any:
 
 def _approved(caller: Caller, wanted: LoopDefinition | None, name: str | None, yes: bool) -> str:
     if wanted:
-        repo = caller.project
-        wanted = replace(
-            wanted, modify=tuple(globs.from_root(each, repo.root) for each in wanted.modify)
-        )
-        files = repo.line("ls-files", "-z", "--cached", "--others", "--exclude-standard").split(
-            "\0"
-        )
-        for warning in globs.unmatched(wanted.modify, files, "--modify"):
-            line(styled("Note:", "yellow"), warning, err=True)
-        _ask(wanted := rounds.complete(caller, wanted), yes)
+        wanted, warnings = rounds.rooted(caller, wanted)
+        progress.note(tuple(warnings))
+        wanted = rounds.complete(caller, wanted)
+        _ask(wanted, yes)
         found = store.propose(caller, wanted, drafted=False)
     elif (found := store.find(caller, name)).base:
         return found.id
@@ -173,9 +167,8 @@ def _drive(caller: Caller, name: str, as_json: bool) -> LoopView:
 
 def _describe(wanted: LoopDefinition, *, err: bool = False) -> None:
     for label, value in definition.describe(wanted):
-        for number, each in enumerate(
-            text.printable(value).split("\n")
-        ):  # no value can pass for another row
+        # Later lines are indented, so that no value can pass for another row.
+        for number, each in enumerate(text.printable(value).split("\n")):
             line(styled(("" if number else label).ljust(10), bold=True), each, err=err)
     line(err=err)
 

@@ -18,6 +18,8 @@ _TONES = {
     "yellow": "review WARN INSUFFICIENT_GROUND_TRUTH unchecked stopped unknown refine unmet blocked paused proposed",
 }
 _COLOURS = {word: colour for colour, words in _TONES.items() for word in words.split()}
+_CONTINUED = "\n    "
+_ESCAPED_C1 = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
 _PATCH_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -39,15 +41,19 @@ def toned(word: str, width: int = 0) -> Styled:
 
 
 def line(*parts: str, err: bool = False) -> None:
-    """Print the parts with spaces between them. Colour reaches a terminal only."""
-    safe = " ".join(map(_safe, parts))
+    """Print the parts with spaces between them. Colour reaches a terminal only.
+
+    Only the first part can begin a line, so that a name or a reason cannot pass for a line of ours.
+    """
+    first, *later = map(_safe, parts or ("",))
+    safe = " ".join([first, *(part.replace("\n", _CONTINUED) for part in later)])
     safe = safe if parts and parts[-1] else safe.rstrip(" ")
     click.echo(safe, err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def flowing(*parts: str, indent: int = 0, hang: int = 2) -> None:
     """A line that breaks between words at a terminal's edge, `hang` further in. In a pipe it stays one line."""
-    said = " ".join(map(_safe, filter(None, parts))).rstrip()
+    said = " ".join(map(_safe, filter(None, parts))).replace("\n", " ").rstrip()
     width = room()
     if width is None:
         line(Styled((" " * indent + said).rstrip()))
@@ -78,15 +84,15 @@ def heading(title: str, *more: str) -> None:
 
 
 def patch_line(written: str) -> Styled:
+    """In source, a colour code is content like any other, so it is spelt out."""
+    written = written.replace("\x1b", "\\x1b")
     return styled(written, _PATCH_COLOURS.get(written[:1]), bold=written.startswith("diff "))
 
 
 def emit_json(value: object) -> None:
     data = msgspec.json.encode(value)
     if sys.stdout.isatty():  # JSON leaves C1 controls unescaped
-        data = (
-            data.decode().translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}).encode()
-        )
+        data = data.decode().translate(_ESCAPED_C1).encode()
     sys.stdout.flush()
     sys.stdout.buffer.write(data + b"\n")
     sys.stdout.buffer.flush()

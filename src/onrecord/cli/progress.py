@@ -20,6 +20,7 @@ from onrecord.turn import Receipt, Remark, State
 from onrecord.workflows.feed import Phase, Update, Watcher
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_RECEIPTS, _OUTPUT_LINES = 10, 5  # the latest, on a terminal
 
 
 @contextmanager
@@ -130,19 +131,17 @@ def _live(hint: str) -> Iterator[Watcher]:
         if isinstance(update, Created):
             name = f"Run {short(update.id)}, " if update.id else ""
             for warning in update.warnings:
-                live.console.print(Text(f"Note: {warning}"))
+                live.console.print(Text(text.printable(f"Note: {warning}")))
             if update.endpoint:
                 live.console.print(Text(text.printable(f"Model: {update.endpoint}."), "dim"))
         elif isinstance(update, Phase):
             spinner.update(text=Text(text.one_line(update.words)))
         elif isinstance(update, Receipt):
             receipts[update.id] = update
-        recent = deque(receipts.values(), maxlen=10)
-        running = (
-            recent[-1].output.splitlines()[-5:]
-            if recent and recent[-1].state is State.RUNNING
-            else []
-        )
+        recent = deque(receipts.values(), maxlen=_RECEIPTS)
+        running = []
+        if recent and recent[-1].state is State.RUNNING:
+            running = recent[-1].output.splitlines()[-_OUTPUT_LINES:]
         output = (Text(" " * 7 + text.one_line(each), "dim", no_wrap=True) for each in running)
         rows = [*map(row, recent), *output]
 

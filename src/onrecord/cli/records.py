@@ -73,12 +73,12 @@ def verdict(checkin: str, name: str, value: str, as_json: bool) -> None:
 
 def read_fields(file: str) -> dict[str, Any]:
     """A record's fields, from a JSON file as any editor saves it."""
-    where = "The record" if file == "-" else file
-    data = (
-        sys.stdin.buffer.read(limits.RECORD + 1)
-        if file == "-"
-        else config.read_file(Path(file), limits.RECORD)
-    )
+    if file == "-":
+        where = "The record"
+        data = sys.stdin.buffer.read(limits.RECORD + 1)
+    else:
+        where = file
+        data = config.read_file(Path(file), limits.RECORD)
     if len(data) > limits.RECORD:
         raise BadInput(
             f"The record is over the limit of {limits.RECORD // limits.MB} MB.", "Shorten it."
@@ -89,8 +89,7 @@ def read_fields(file: str) -> dict[str, Any]:
             f"{where} is not a JSON object.",
             'Write it like {"runner": "command", "objective": "true"}.',
         )
-    if (
-        messages.format_of(fields.get("onrecord")) and fields.get("type") == "record"
-    ):  # copied from the ledger
+    # One that was copied from the ledger is still in its envelope.
+    if messages.format_of(fields.get("onrecord")) and fields.get("type") == "record":
         return {name: value for name, value in fields.items() if name not in ("onrecord", "type")}
     return fields

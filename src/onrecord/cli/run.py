@@ -12,6 +12,7 @@ from onrecord import agents, limits, text
 from onrecord.cli import progress, summary
 from onrecord.cli.environment_options import agent_options
 from onrecord.cli.output import emit_json, json_option, line
+from onrecord.cli.remarks import print_reply
 from onrecord.control.state import TurnRow, short
 from onrecord.environment import Environment
 from onrecord.node import local
@@ -128,8 +129,12 @@ def run(
     )
     if detach:
         created = runs.submit(caller, fields)
-        progress.warn(created) if as_json else progress.introduce(created)
-        emit_json(created) if as_json else line(short(created.id or ""))
+        if as_json:
+            progress.warn(created)
+            emit_json(created)
+        else:
+            progress.introduce(created)
+            line(short(created.id or ""))
         return
     with progress.interruption() as interrupt, progress.watching(quiet=as_json) as watcher:
         view = runs.run(caller, fields, watcher, interrupt)
@@ -205,7 +210,7 @@ def attach(name: str | None) -> None:
     def watch(update: Update) -> None:
         progress.with_remarks(update)
         if isinstance(update, TurnRow) and update.end.reply:
-            line(update.end.reply)
+            print_reply(update.end.reply)
 
     with progress.interruption() as interrupt:
         attend(connect(), name, sys.stdin.fileno(), watch, interrupt)
@@ -229,11 +234,10 @@ def _run_and_text(
 
 
 def _words(given: tuple[str, ...]) -> str:
-    return (
-        text.decode(sys.stdin.buffer.read(4 * limits.REQUEST + 4))
-        if given == ("-",)
-        else " ".join(given)
-    )
+    if given == ("-",):
+        # Enough for any encoding to pass the limit, and so be refused.
+        return text.decode(sys.stdin.buffer.read(4 * limits.REQUEST + 4))
+    return " ".join(given)
 
 
 def _conclude(view: RunView, as_json: bool, strict: bool) -> NoReturn:

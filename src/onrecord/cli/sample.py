@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 _DIFF_LINES = 200
 _CHOICES = ("agree", "disagree", "skip", "quit")
+_SYNONYMS = {"y": "agree", "yes": "agree", "n": "disagree", "no": "disagree"}
+_QUESTION = "Is the verdict right? [a]gree, [d]isagree, [s]kip, [q]uit: "
 
 
 @click.command()
@@ -73,22 +75,19 @@ def _review(caller: "Caller", drawn: list["Sample"]) -> None:
         _print_sample(each)
         choice = _choose()
         if choice in ("agree", "disagree"):
-            reason = _read("Why? (optional) ") or "" if choice == "disagree" else ""
-            sampling.answer(caller, each.id, agree=choice == "agree", reason=reason)
+            reason = _read("Why? (optional) ") if choice == "disagree" else None
+            sampling.answer(caller, each.id, agree=choice == "agree", reason=reason or "")
         line()
         if choice == "quit":
             break
 
 
 def _choose() -> str:
-    while (
-        typed := _read("Is the verdict right? [a]gree, [d]isagree, [s]kip, [q]uit: ")
-    ) is not None:
-        word = {"y": "a", "yes": "a", "n": "d", "no": "d"}.get(typed.lower(), typed.lower())
-        if choice := next(
-            (choice for choice in _CHOICES if word and choice.startswith(word)), None
-        ):
-            return choice
+    while (typed := _read(_QUESTION)) is not None:
+        word = _SYNONYMS.get(typed.lower(), typed.lower())
+        for choice in _CHOICES:
+            if word and choice.startswith(word):
+                return choice
     return "quit"
 
 
@@ -118,12 +117,10 @@ def _print_sample(each: "Sample") -> None:
     if len(lines) > _DIFF_LINES:
         rest = f"onrecord diff {each.run[:10]}" if each.run else f"see check-in {each.checkin[:10]}"
         line(" ", styled(f"… and {len(lines) - _DIFF_LINES:,} more lines: {rest}", dim=True))
-    if not lines:
-        line(
-            "  Nothing changed."
-            if each.diff == ""
-            else "  The diff needs commits that are not on this machine."
-        )
+    if each.diff == "":
+        line("  Nothing changed.")
+    elif not lines:
+        line("  The diff needs commits that are not on this machine.")
     line()
     print_report(each.witness)
     line()

@@ -15,9 +15,8 @@ sarif_option = click.option(
     "--sarif", "as_sarif", is_flag=True, help="Print SARIF 2.1.0 alone on stdout."
 )
 
-Row = tuple[
-    str, str, str | None, int | None, str
-]  # rule, level ("error", "warning" or "note"), file, line, message
+# The rule, the level ("error", "warning" or "note"), the file, the line and the message.
+Row = tuple[str, str, str | None, int | None, str]
 
 
 def one_format(as_json: bool, as_sarif: bool) -> None:

@@ -12,23 +12,23 @@ from onrecord.node.local import settle
 from onrecord.tools import reading
 from onrecord.tools.caller import Caller, connect
 
-_CENT = 0.01
 _PIPE_WIDTH, _MARGINS, _LEAST_REQUEST = 110, 16, 20  # columns, in a run's first line
 _AWAITED = {"ci": "tests", "audited": "the witness", "acceptance": "a decision"}
+_ROWS, _JSON_ROWS = 20, 200
 _RECENT = 200  # runs among which a bare `onrecord` looks
 _LISTED = 5  # of those that need the user
 
 limit_option = click.option(
     "--limit",
     type=click.IntRange(0, reading.MOST),
-    help="How many of the latest to list: 20, or 200 with --json.",
+    help=f"How many of the latest to list: {_ROWS}, or {_JSON_ROWS} with --json.",
 )
 
 
-def _rows(limit: int | None, as_json: bool) -> int:
+def _limit(limit: int | None, as_json: bool) -> int:
     if limit is not None:
         return limit
-    return 200 if as_json else 20
+    return _JSON_ROWS if as_json else _ROWS
 
 
 @click.command()
@@ -38,21 +38,18 @@ def status(limit: int | None, as_json: bool) -> None:
     """List the nodes with what each enforces, the latest runs, and every run that has not ended."""
     caller = connect()
     settle(caller, announce=True)
-    found = reading.status(caller, _rows(limit, as_json))
+    found = reading.status(caller, _limit(limit, as_json))
     if as_json:
         emit_json(found)
         return
     line(styled("Nodes", bold=True), "" if found.nodes else "none")
     for node in found.nodes:
-        can = (
-            node.problem
-            or f"enforces {', '.join(node.restrictions)}; runs {', '.join(node.runners)}"
-        )
+        able = f"enforces {', '.join(node.restrictions)}; runs {', '.join(node.runners)}"
         flowing(
             styled(text.one_line(node.name, 30), bold=True),
             f"{node.running} running;",
             f"last seen {age(node.last_seen)};" if node.last_seen else "",
-            text.one_line(can, 400),
+            text.one_line(node.problem or able, 400),
             indent=2,
         )
     line(styled("Runs", bold=True), "" if found.runs else 'none yet: onrecord run "what to do"')
@@ -62,11 +59,13 @@ def status(limit: int | None, as_json: bool) -> None:
         unpriced = sum(run.tokens > 0 and run.cost is None for run in found.runs)
         partly = found.cost is not None and unpriced
         note = f"({text.count(unpriced, 'run')} reported no cost)" if partly else ""
-        line(styled("Total", bold=True), _spent(found.tokens, found.cost), styled(note, dim=True))
+        line(
+            styled("Total", bold=True), text.spent(found.tokens, found.cost), styled(note, dim=True)
+        )
 
 
 def _print_run(caller: Caller, run: reading.RunLine) -> None:
-    about = ", ".join(filter(None, (run.runner, age(run.time), _spent(run.tokens, run.cost))))
+    about = ", ".join(filter(None, (run.runner, age(run.time), text.spent(run.tokens, run.cost))))
     request = text.one_line(
         run.request, max((room() or _PIPE_WIDTH) - len(about) - _MARGINS, _LEAST_REQUEST)
     )
@@ -137,21 +136,12 @@ def print_latest_run(caller: Caller) -> bool:
     return bool(latest)
 
 
-def _spent(tokens: int, cost: float | None) -> str:
-    if not tokens:
-        return ""
-    if cost is None:
-        return text.count(tokens, "token")
-    price = f"${cost:,.2f}" if cost >= _CENT else f"${cost:.4f}"
-    return f"{text.count(tokens, 'token')} {price}"
-
-
 @click.command()
 @limit_option
 @json_option
 def queue(limit: int | None, as_json: bool) -> None:
     """List the check-ins that await a verdict or acceptance, newest first."""
-    found = reading.queue(connect(), _rows(limit, as_json))
+    found = reading.queue(connect(), _limit(limit, as_json))
     if as_json:
         emit_json({"checkins": found})
         return
@@ -174,7 +164,7 @@ def activity(thread: str | None, limit: int | None, as_json: bool) -> None:
     """List what happened, in sealed order, with each sender. With RUN, only that run's thread."""
     caller = connect()
     settle(caller)
-    found = reading.activity(caller, _rows(limit, as_json), thread=thread)
+    found = reading.activity(caller, _limit(limit, as_json), thread=thread)
     if as_json:
         emit_json({"events": found})
         return

@@ -85,7 +85,7 @@ def _refused_hosts(view: RunView, most: int | None) -> None:
     for host in [host for host in view.hosts if not host.allowed][:most]:
         name = text.one_line(host.host if host.port in (80, 443) else f"{host.host}:{host.port}")
         heading("Refused:", f"{name}. To allow it:")
-        line(f'  onrecord say {short(view.id)} --allow {name} "go on"')
+        line(f'  onrecord say {short(view.id)} --allow {shlex.quote(name)} "go on"')
 
 
 def _ignored(view: RunView, most: int | None) -> None:
@@ -95,7 +95,7 @@ def _ignored(view: RunView, most: int | None) -> None:
     if more := len(view.ignored) - len(names):
         names.append(f"and {more} more")
     flowing(styled("Ignored by git, so not in the changes:", "yellow"), ", ".join(names), indent=2)
-    line(f"  To have one: onrecord show {short(view.id)} --file {shlex.quote(names[0])}")
+    line(f"  To have one: onrecord show {short(view.id)} --file", shlex.quote(view.ignored[0]))
 
 
 def receipt_parts(receipt: Receipt, width: int = _RECEIPT_WIDTH) -> tuple[str, str, str]:
@@ -163,11 +163,9 @@ def _indented(lines: Iterable[str], indent: str = "  ") -> None:
 
 
 def _clipped(lines: Sequence[str], most: int | None) -> Sequence[str]:
-    return (
-        lines
-        if most is None or len(lines) <= most
-        else [*lines[:most], f"… and {len(lines) - most:,} more"]
-    )
+    if most is None or len(lines) <= most:
+        return lines
+    return [*lines[:most], f"… and {len(lines) - most:,} more"]
 
 
 def _prose(lines: Iterable[str]) -> None:
@@ -188,39 +186,34 @@ def _claim_counts(statuses: list[Status]) -> str:
 def _receipts(view: RunView, most: int | None) -> None:
     if not view.turns:
         return
-    receipts = (
-        view.receipts
-        if most is None
-        else [each for each in view.receipts if each.id in view.turns[-1].receipts]
-    )
-    shown = receipts[-most:] if most else receipts
+    receipts = list(view.receipts)
+    if most:
+        receipts = [each for each in receipts if each.id in view.turns[-1].receipts]
     if not receipts:
         is_redacted = view.turns[-1].request == REDACTED
         heading("Receipts:", "redacted" if is_redacted else "none, since nothing ran")
         return
+    is_cut = most and len(receipts) > most
     heading(
-        "Receipts:",
-        styled(
-            f"(the last {most} of {len(receipts):,})" if len(shown) < len(receipts) else "",
-            dim=True,
-        ),
+        "Receipts:", styled(f"(the last {most} of {len(receipts):,})" if is_cut else "", dim=True)
     )
-    for receipt in shown if most else _with_remarks(view):
-        if isinstance(receipt, Remark):
-            print_remark(receipt)
+    steps: Sequence[Receipt | Remark] = receipts[-most:] if most else _with_remarks(view)
+    for step in steps:
+        if isinstance(step, Remark):
+            print_remark(step)
             continue
-        print_receipt(receipt)
+        print_receipt(step)
         if most is None or view.record.runner == "command":
-            output = receipt.output.splitlines()
-            if most and len(output) > _OUTPUT_ROWS:
-                line(
-                    " " * 6,
-                    styled(
-                        f"… {len(output) - _OUTPUT_ROWS:,} earlier lines: onrecord show {short(view.id)} --full",
-                        dim=True,
-                    ),
-                )
-            _indented(output[-_OUTPUT_ROWS:] if most else output, " " * 7)
+            _output(view, step, whole=most is None)
+
+
+def _output(view: RunView, receipt: Receipt, *, whole: bool) -> None:
+    lines = receipt.output.splitlines()
+    if not whole and len(lines) > _OUTPUT_ROWS:
+        rest = f"{len(lines) - _OUTPUT_ROWS:,} earlier lines: onrecord show {short(view.id)} --full"
+        line(" " * 6, styled(f"… {rest}", dim=True))
+        lines = lines[-_OUTPUT_ROWS:]
+    _indented(lines, " " * 7)
 
 
 def _with_remarks(view: RunView) -> list[Receipt | Remark]:
@@ -234,10 +227,8 @@ def _with_remarks(view: RunView) -> list[Receipt | Remark]:
 
 def _changes(changes: Sequence[Change], most: int | None) -> None:
     if changes:
-        added, removed = (
-            sum(change.added for change in changes),
-            sum(change.removed for change in changes),
-        )
+        added = sum(change.added for change in changes)
+        removed = sum(change.removed for change in changes)
         heading(
             "Changes:",
             styled(f"{text.count(len(changes), 'file')}, +{added:,} -{removed:,}", dim=True),
@@ -252,12 +243,12 @@ def _changes(changes: Sequence[Change], most: int | None) -> None:
 def _tests(view: RunView, most: int | None) -> None:
     line()
     if verdicts.CI not in (*view.awaits, *(each.name for each in view.verdicts)):
-        why = (
-            "--test was not given"
-            if view.record.runner == "command"
-            else "there is no test command"
-        )
-        why = why if view.commit else "nothing changed"
+        if not view.commit:
+            why = "nothing changed"
+        elif view.record.runner == "command":
+            why = "--test was not given"
+        else:
+            why = "there is no test command"
         line(styled("Tests:", bold=True), f"not run, since {why}")
     _verdict_lines(view, verdicts.CI, _test_counts(view))
     if view.tests is None:

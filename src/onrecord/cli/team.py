@@ -1,4 +1,4 @@
-"""`serve`, `join`, `node`, `user`, `template` and `verify`."""
+"""`serve`, `join`, `node`, `user`, `template`, `verify` and `redact`."""
 
 import os
 import sys
@@ -155,16 +155,16 @@ def add_user(name: str, role: str, reset: bool, as_json: bool) -> None:
 @json_option
 def list_users(as_json: bool) -> None:
     """List accounts. An agent's shows only while it holds a capability."""
-    users = [row for row in admin.own_hub(connect()).users() if row[1] is not Role.AGENT or row[2]]
+    users = [
+        (name, role, held)
+        for name, role, held in admin.own_hub(connect()).users()
+        if role is not Role.AGENT or held
+    ]
     if as_json:
-        emit_json(
-            {
-                "users": [
-                    {"name": name, "role": role, "capabilities": held} for name, role, held in users
-                ]
-            }
-        )
-    for name, role, held in () if as_json else users:
+        rows = [{"name": name, "role": role, "capabilities": held} for name, role, held in users]
+        emit_json({"users": rows})
+        return
+    for name, role, held in users:
         line(text.one_line(name, 24).ljust(24), role.ljust(7), held or "disabled")
 
 
@@ -201,7 +201,8 @@ def list_templates(as_json: bool) -> None:
     found = list(connect().state.all_named(Template).values())
     if as_json:
         emit_json({"templates": found})
-    for each in () if as_json else found:
+        return
+    for each in found:
         who = ", ".join(each.users) or "admins only"
         line(
             each.name,
@@ -228,20 +229,11 @@ def verify(clone: Path | None, backup: Path | None, as_json: bool) -> None:
     """Check every seal: no artifact removed, no sender changed. CLONE is a file made by `fossil clone`."""
     problems, redactions = team.verify(clone, backup)
     if as_json:
-        emit_json(
-            {
-                "problems": problems,
-                "redactions": [
-                    {
-                        "run": each.run,
-                        "by": each.by,
-                        "time": each.time,
-                        "artifacts": list(each.stand_ins),
-                    }
-                    for each in redactions
-                ],
-            }
-        )
+        rows = [
+            {"run": each.run, "by": each.by, "time": each.time, "artifacts": list(each.stand_ins)}
+            for each in redactions
+        ]
+        emit_json({"problems": problems, "redactions": rows})
     else:
         for each in redactions:
             removed = text.count(len(each.stand_ins), "artifact")

@@ -1,7 +1,7 @@
 """A witness's report, on a terminal."""
 
 from onrecord import text
-from onrecord.cli import output, verdict
+from onrecord.cli import findings, output, verdict
 from onrecord.witness import Report
 
 _LISTED = 12
@@ -21,12 +21,10 @@ def print_report(report: Report, *, coverage: bool = False) -> None:
     if coverage and report.coverage:
         output.line()
         for landing in report.coverage:
-            word = (
-                output.styled("landed", "green")
-                if landing.landed
-                else output.styled("missed", "red")
+            word, colour = ("landed", "green") if landing.landed else ("missed", "red")
+            output.line(
+                " ", output.styled(word, colour), findings.place(landing.file, landing.line)
             )
-            output.line(" ", word, _place(landing.file, landing.line))
     if report.test_changes and (report.test_changes.groups or report.test_changes.doubts):
         output.heading("Tests")
         verdict.print_changes(report.test_changes, most=_LISTED, indent="  ")
@@ -52,7 +50,3 @@ def _print_list(title: str, entries: tuple[str, ...]) -> None:
         output.line(
             " ", output.styled(f"and {len(entries) - _LISTED} more, listed by --json", dim=True)
         )
-
-
-def _place(file: str | None, line: int | None) -> str:
-    return text.one_line(file or "", 300) + (f":{line}" if file and line else "")

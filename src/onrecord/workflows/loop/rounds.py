@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from onrecord import config, personal, text
+from onrecord import config, globs, personal, text
 from onrecord.audit.testrun import test_command
 from onrecord.box.workspace.snapshot import snapshot
 from onrecord.control import authority, listings
@@ -50,6 +50,14 @@ def complete(caller: Caller, definition: LoopDefinition) -> LoopDefinition:
     refuse_keys(msgspec.json.encode(definition).decode())
     runner = runs.fields_for(caller, definition.goal, runner=definition.runner)["runner"]
     return replace(definition, test=test or "", runner=runner)
+
+
+def rooted(caller: Caller, definition: LoopDefinition) -> tuple[LoopDefinition, list[str]]:
+    """With `modify` spelt from the project's root, and a warning for each pattern that matches no file."""
+    repo = caller.project
+    modify = tuple(globs.from_root(each, repo.root) for each in definition.modify)
+    files = repo.line("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    return replace(definition, modify=modify), globs.unmatched(modify, files, "--modify")
 
 
 def propose(caller: Caller, definition: LoopDefinition) -> LoopView:
