@@ -120,9 +120,8 @@ class Hosts:
         ballast = self.scratch / "hub" / "ballast"
         until = time.monotonic() + chance.uniform(0.2, LONGEST_FAULT)
         with ballast.open("wb", buffering=0) as file:
-            while (
-                time.monotonic() < until
-            ):  # again and again, since the hub frees a little as it goes
+            # Again and again, since the hub frees a little as it goes.
+            while time.monotonic() < until:
                 with suppress(OSError):
                     os.posix_fallocate(
                         file.fileno(), 0, file.seek(0, 2) + shutil.disk_usage(ballast).free
@@ -237,9 +236,8 @@ def inside(options, scratch):
             hosts.cause_a_fault(chance)
             ended = now
     patience = time.monotonic() + 30
-    while (
-        hosts.hub.hub.active_agents() and time.monotonic() < patience
-    ):  # the hub may be starting again
+    # The hub may be starting again.
+    while hosts.hub.hub.active_agents() and time.monotonic() < patience:
         time.sleep(0.1)
     counts, broken = count_up(hosts, acknowledged, shared)
     broken["never acknowledged"] = options.records - len(acknowledged)
@@ -280,8 +278,9 @@ def main():
             scratch,
         ]
         status = subprocess.run(command, cwd=ROOT, env=os.environ | {"TMPDIR": scratch}).returncode
-        for log in Path(scratch).glob("*.log") if status else ():
-            print(f"{log.name}:\n{log.read_text()[-3000:]}", file=sys.stderr)
+        if status:
+            for log in Path(scratch).glob("*.log"):
+                print(f"{log.name}:\n{log.read_text()[-3000:]}", file=sys.stderr)
     sys.exit(status)
 
 

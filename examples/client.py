@@ -30,9 +30,9 @@ def point(packed):
 
 def add(a, b):
     k = D * a[0] * b[0] * a[1] * b[1]
-    return (a[0] * b[1] + b[0] * a[1]) * pow(1 + k, -1, P) % P, (a[1] * b[1] + a[0] * b[0]) * pow(
-        1 - k, -1, P
-    ) % P
+    x = (a[0] * b[1] + b[0] * a[1]) * pow(1 + k, -1, P)
+    y = (a[1] * b[1] + a[0] * b[0]) * pow(1 - k, -1, P)
+    return x % P, y % P
 
 
 def times(number, a):
