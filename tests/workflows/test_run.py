@@ -1,9 +1,11 @@
 """Sending and following a run in this process, on a real hub and with commands in place of an agent."""
 
 import threading
+from pathlib import Path
 
 import pytest
 
+from onrecord import limits
 from onrecord.control.state import TurnRow
 from onrecord.errors import Unavailable
 from onrecord.node import local
@@ -61,3 +63,13 @@ def test_a_record_that_cannot_run_here_is_not_sent(owner):
     with pytest.raises(Unavailable):
         runs.run(owner, runs.fields_for(owner, "Fix add", runner="openai"))  # no model, no key
     assert not list(owner.state.unclaimed("local", (False, True)))
+
+
+@pytest.mark.parametrize("layered_from", [1, 1000])
+def test_work_too_large_to_collect_is_kept_on_disk(owner, monkeypatch, layered_from):
+    monkeypatch.setattr(limits, "BUNDLE", limits.MB)
+    monkeypatch.setattr(limits, "LAYERED_FILES", layered_from)
+    view = runs.run(owner, command(owner, "echo fixed > notes; head -c 2M /dev/urandom > data"))
+    assert view.outcome == "failed" and "over the limit" in view.reason
+    kept = Path(view.reason.partition("kept in ")[2].removesuffix("."))
+    assert (kept / "notes").read_text() == "fixed\n" and not (kept / ".git").exists()

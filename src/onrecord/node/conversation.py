@@ -197,6 +197,8 @@ class Conversation:
             work = self._collect(prompt, answered=bool(prompt.words) and not failed)
         except (OnrecordError, OSError) as error:
             work, problem = _Work(turns[-1].changes if turns else ()), str(error)
+            if not failed:  # a box that was killed for filling the disk must not keep it full
+                problem += self._rescue()
         draft = text.cut(job.redact(answer.draft), limits.REPLY)
         turn = self._turn(prompt.text, draft, receipts)
         judgement = self._judge(replace(turn, complete=answer.complete, observed=work.observed))
@@ -342,6 +344,17 @@ class Conversation:
                 order = publisher.verdict_records(words, changed=bool(total))
             self._previous, self._judged = result.commit, publisher.checkin
         return _Work(total, observed, result.left_out, order, self._new_ignored(result))
+
+    def _rescue(self) -> str:
+        """Keep the files of a copy that could not be collected, and say where."""
+        if self.workspace.is_collected:
+            return ""
+        try:
+            place = run_box.rescue_place(self.job)
+        except OSError:
+            return ""
+        self.workspace.rescue_to(place)
+        return f" Its files are kept in {place}."
 
     def _new_ignored(self, result: Collected) -> tuple[IgnoredFile, ...]:
         """Those that no earlier turn has stored as they are now, with any credential taken out."""

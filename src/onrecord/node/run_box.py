@@ -1,5 +1,6 @@
 """The box that a run works in: its folders, its environment and what it may reach."""
 
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -37,6 +38,11 @@ def plan(job: Job, ready: Prepared) -> Plan:
         services=ports,
         published=record.publish,
     )
+
+
+def rescue_place(job: Job) -> Path:
+    """For files that no commit could hold. In the agent's HOME, they last and go as its memory does."""
+    return _home(job) / f"uncollected-{os.urandom(4).hex()}"  # no box can have put a link there
 
 
 def _home(job: Job) -> Path:

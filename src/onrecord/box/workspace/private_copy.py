@@ -48,6 +48,8 @@ class Workspace:
         self._repo, self._folder = repo, folder.resolve()
         self._layered: Layered | None = None
         self._adopted = False
+        self._collected = True
+        self._rescue: Path | None = None
         self._lock = threading.Lock()
         if self._folder.exists() and any(self._folder.iterdir()):
             raise BadInput(
@@ -129,13 +131,26 @@ class Workspace:
             if not self._is_unchanged():
                 from onrecord.box.workspace import collector
 
-                self._clock, clock = None, self._mark()
+                self._clock, self._collected, clock = None, False, self._mark()
                 self._result = collector.collect(self._copy, self._layer, everywhere=self._adopted)
-                self._clock = clock
+                self._clock, self._collected, self._rescue = clock, True, None
             return self._result
 
+    @property
+    def is_collected(self) -> bool:
+        """False if the latest attempt to collect it failed."""
+        return self._collected
+
+    def rescue_to(self, place: Path) -> None:
+        """On closing, move what the box wrote to this new path, unless it is collected after all."""
+        self._rescue = place
+
     def close(self) -> None:
+        written = self._written if self._rescue else None
         self._close_layer()
+        if written and self._rescue:
+            folders.remove(written / ".git")  # a hook or a filter may be waiting there
+            written.rename(self._rescue)
         index = self._folder / "git" / "index"
         if self._trash and index.exists() and index.stat().st_size > _LARGE_INDEX:
             folders.throw_away(self._folder, self._trash)
