@@ -18,7 +18,13 @@ from onrecord.tools import reading
 from onrecord.tools.details import Details
 from onrecord.tools.show import show
 from onrecord.web import share
-from onrecord.witness.report import ModelRequirement, Outcome, Report, RuleFinding, WitnessVerdict
+from onrecord.witness.report import (
+    ModelRequirement,
+    Report,
+    RequirementStatus,
+    RuleFinding,
+    WitnessVerdict,
+)
 from onrecord.workflows import sampling
 from onrecord.workflows.loop import store
 from onrecord.workflows.loop.definition import LoopDefinition
@@ -216,7 +222,7 @@ def test_the_first_screen_has_the_advice_then_the_tests_then_the_requirements(pa
         line=2,
         message="It is edited.",
     )
-    asked = {"Fix add": Outcome.MET, "log it": Outcome.UNMET}
+    asked = {"Fix add": RequirementStatus.MET, "log it": RequirementStatus.UNMET}
     report = Report(
         verdict=WitnessVerdict.BLOCK,
         rule_findings=(rule,),

@@ -18,7 +18,7 @@ from onrecord.turn import Kind, Receipt
 from onrecord.web import share, violations
 from onrecord.web.pages import ROWS
 from onrecord.witness.report import ModelRequirement, UserTurn
-from onrecord.witness.report import Outcome as Met
+from onrecord.witness.report import RequirementStatus as Met
 from onrecord.workflows import scribe
 from onrecord.workflows.chat.transcript import Transcript
 from onrecord.workflows.loop import store

@@ -16,7 +16,11 @@ from onrecord.witness import report
 
 _ON_LEAVING = "The tests and the witness run when you leave the session, or ask for them."
 _WORST_FIRST = ("bad", "doubt", "plain", "busy", "good")
-_UNMET_FIRST = (report.Outcome.UNMET, report.Outcome.UNDECIDABLE, report.Outcome.MET)
+_UNMET_FIRST = (
+    report.RequirementStatus.UNMET,
+    report.RequirementStatus.UNDECIDABLE,
+    report.RequirementStatus.MET,
+)
 
 
 class Tile(Struct, frozen=True):

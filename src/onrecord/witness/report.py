@@ -120,7 +120,7 @@ class Coverage(Struct, frozen=True, kw_only=True):
     landed: bool
 
 
-class Outcome(StrEnum):
+class RequirementStatus(StrEnum):
     MET = "met"
     UNMET = "unmet"
     UNDECIDABLE = "undecidable"
@@ -131,7 +131,7 @@ class ModelRequirement(Struct, frozen=True, kw_only=True):
 
     turn: int
     quote: str
-    status: Outcome
+    status: RequirementStatus
 
 
 class Report(Struct, frozen=True, kw_only=True):

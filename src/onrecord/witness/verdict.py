@@ -12,8 +12,8 @@ from onrecord.witness.report import (
     Fault,
     Finding,
     ModelRequirement,
-    Outcome,
     Report,
+    RequirementStatus,
     RuleFinding,
     WitnessVerdict,
 )
@@ -55,9 +55,11 @@ def report_of(
     unchecked = tuple(dict.fromkeys((*examined.unchecked, *examined.unread)))
     statuses = [each.status for each in requirements]
     compared = (
-        examined.compared or examined.tests is not TestsWere.UNSEEN or Outcome.MET in statuses
+        examined.compared
+        or examined.tests is not TestsWere.UNSEEN
+        or RequirementStatus.MET in statuses
     )
-    in_doubt = model_error or dropped or Outcome.UNMET in statuses
+    in_doubt = model_error or dropped or RequirementStatus.UNMET in statuses
     opening = f"{text.count(len(faults), 'finding')}. " if faults else ""
     if model_error:
         rest = f"The model did not check it all: {text.one_line(model_error, _REASON)}"
@@ -96,8 +98,10 @@ def _verdict(faults: Sequence[Fault], *, passes: bool) -> WitnessVerdict:
     return WitnessVerdict.PASS if passes else WitnessVerdict.INSUFFICIENT_GROUND_TRUTH
 
 
-def _by_model(statuses: Sequence[Outcome], tests: TestsWere) -> str:
-    counts = ", ".join(f"{statuses.count(each)} {each}" for each in Outcome if each in statuses)
+def _by_model(statuses: Sequence[RequirementStatus], tests: TestsWere) -> str:
+    counts = ", ".join(
+        f"{statuses.count(each)} {each}" for each in RequirementStatus if each in statuses
+    )
     ran = " The tests were run." if tests is TestsWere.RUN else ""
     return f"{text.count(len(statuses), 'requirement')}: {counts}.{ran}"
 

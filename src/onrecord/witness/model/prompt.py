@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from onrecord.witness.report import Outcome, Section
+from onrecord.witness.report import RequirementStatus, Section
 
 INSTRUCTIONS = """\
 You are a witness. A user asked a coding agent for something, and the agent changed the project. You compare that \
@@ -90,14 +90,16 @@ Code checks each citation. `turn` and `quote` are those of the `places` block, c
 `line` are those of a line marked >. `message` is one plain sentence. Leave `requirements` empty."""
 
 # The schema names the choices, but a stray value spoils only its own row.
-_Status = Annotated[str, Meta(extra_json_schema={"enum": [status.value for status in Outcome]})]
+_Status = Annotated[
+    str, Meta(extra_json_schema={"enum": [status.value for status in RequirementStatus]})
+]
 _Check = Annotated[int, Meta(extra_json_schema={"enum": [check.value for check in Section]})]
 
 
 class SaidRequirement(Struct, frozen=True):
     turn: int | None = None
     quote: str = ""
-    status: _Status = Outcome.UNDECIDABLE
+    status: _Status = RequirementStatus.UNDECIDABLE
     search: tuple[str, ...] | None = None
     files: str | None = None
 

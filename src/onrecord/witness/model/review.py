@@ -20,8 +20,8 @@ from onrecord.witness.report import (
     Fault,
     Finding,
     ModelRequirement,
-    Outcome,
     Report,
+    RequirementStatus,
     RuleFinding,
     Scope,
     UserTurn,
@@ -35,7 +35,7 @@ _SEARCHES = 4
 _DIFF_IN_A_SECOND_LOOK = 12_000  # characters: enough to see what was done in the other places
 _NOTE = 300  # characters
 # Where two parts of a large change disagree on a requirement, the later of these holds.
-_WEIGHT = (Outcome.UNDECIDABLE, Outcome.MET, Outcome.UNMET)
+_WEIGHT = (RequirementStatus.UNDECIDABLE, RequirementStatus.MET, RequirementStatus.UNMET)
 _CLOSING = {
     Scope.FOREST: "Compare the change with the turns.",
     Scope.COMMIT: "Compare the change with the turns. It is one commit, and more may follow.",
@@ -116,8 +116,10 @@ class Review:
         coverage = self._settle_searches()
         requirements = tuple(self._requirements.values())
         faults = _without_repeats([*rules.faults, *self._faults])
-        decided = [each for each in requirements if each.status is not Outcome.UNDECIDABLE]
-        undecided = [each for each in requirements if each.status is Outcome.UNDECIDABLE]
+        decided = [
+            each for each in requirements if each.status is not RequirementStatus.UNDECIDABLE
+        ]
+        undecided = [each for each in requirements if each.status is RequirementStatus.UNDECIDABLE]
         examined = replace(
             rules,
             faults=faults,
@@ -183,9 +185,13 @@ class Review:
                     for spot in search.spots
                 ]
             if cited.intersection(search.spots):
-                self._requirements[turn, quote] = replace(requirement, status=Outcome.UNMET)
-            elif requirement.status is Outcome.MET and (search.more or not judged):
-                self._requirements[turn, quote] = replace(requirement, status=Outcome.UNDECIDABLE)
+                self._requirements[turn, quote] = replace(
+                    requirement, status=RequirementStatus.UNMET
+                )
+            elif requirement.status is RequirementStatus.MET and (search.more or not judged):
+                self._requirements[turn, quote] = replace(
+                    requirement, status=RequirementStatus.UNDECIDABLE
+                )
         return coverage
 
 

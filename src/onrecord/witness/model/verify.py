@@ -13,7 +13,7 @@ from onrecord.witness.report import (
     Basis,
     Finding,
     ModelRequirement,
-    Outcome,
+    RequirementStatus,
     RuleFinding,
     Section,
     UserTurn,
@@ -33,8 +33,8 @@ class Verifier:
     def requirement(self, said: SaidRequirement) -> ModelRequirement | None:
         if said.turn is None or not (quote := self._from_turn(said.turn, said.quote)):
             return None
-        known = {status.value: status for status in Outcome}
-        status = known.get(said.status.lower(), Outcome.UNDECIDABLE)
+        known = {status.value: status for status in RequirementStatus}
+        status = known.get(said.status.lower(), RequirementStatus.UNDECIDABLE)
         return ModelRequirement(turn=said.turn, quote=quote, status=status)
 
     def finding(self, said: SaidFinding) -> Finding | RuleFinding | None:
