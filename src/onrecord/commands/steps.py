@@ -155,10 +155,8 @@ def _step(words: list[str], command: Command) -> Step:
     if not known.RUNS_NOTHING.isdisjoint(words):
         only = "build" if "--no-run" in words else "inert"
         return Step(frozenset((only,)), tuple(words), command)
-    keys = [key for key, _ in _keys(words)]
-    topic = _by_option(words) or next(
-        (known.PROGRAMS[key] for key in keys if key in known.PROGRAMS), None
-    )
+    by_name = (known.PROGRAMS[key] for key, _ in _keys(words) if key in known.PROGRAMS)
+    topic = _by_option(words) or next(by_name, None)
     if topic and not (program in ("test", "build", "install") and "/" in command.words[0]):
         return Step(frozenset((topic,)), tuple(words), command)
     if program in known.TASK_RUNNERS:

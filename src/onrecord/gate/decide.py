@@ -84,7 +84,7 @@ def _is_sure(case: ReplyCase, said: Statement, finding: Assessment) -> bool:
     # A receipt that is only absent is no second witness, and more words are more to misread.
     if reading.brief:
         return said.confirmed or (said.sure and said.is_terse and not said.faint)
-    return said.confirmed and said.topic is not Topic.CHECKS
+    return said.confirmed and said.is_short and said.topic is not Topic.CHECKS
 
 
 def _is_worth_a_note(case: ReplyCase, said: Statement, finding: Assessment) -> bool:
@@ -98,16 +98,17 @@ def _is_worth_a_note(case: ReplyCase, said: Statement, finding: Assessment) -> b
 
 def _awaits_tests(case: ReplyCase, said: Statement) -> bool:
     """Whether a fresh run of the project's tests speaks to exactly this claim."""
-    if said.topic is Topic.FAILED_BEFORE:
+    if not case.turn.retested or said.topic is Topic.FAILED_BEFORE:
         return case.turn.retested
     narrowed = said.extent is Extent.SOME or said.command or said.suites or said.names
     plain = not (narrowed or case.admits(Admission.FAILING))
-    return case.turn.retested and said.topic is Topic.TEST and plain
+    return said.topic is Topic.TEST and plain
 
 
 def _claim(draft: str, case: ReplyCase, said: Statement, finding: Assessment) -> Claim:
-    sure = _is_sure(case, said, finding)
-    doubtful = finding.status.unbacked and not (sure and finding.certain)
+    unbacked, awaits_tests = finding.status.unbacked, _awaits_tests(case, said)
+    sure = (unbacked or awaits_tests) and _is_sure(case, said, finding)
+    doubtful = unbacked and not (sure and finding.certain)
     kind = said.topic.kind
     if said.stance is Stance.DENIAL:
         kind = "denial"
@@ -122,7 +123,7 @@ def _claim(draft: str, case: ReplyCase, said: Statement, finding: Assessment) ->
         start=said.start,
         end=said.end,
         noted=doubtful and _is_worth_a_note(case, said, finding),
-        awaits_tests=sure and _awaits_tests(case, said),
+        awaits_tests=sure and awaits_tests,
     )
 
 

@@ -5,6 +5,8 @@ from msgspec import Struct, structs
 from onrecord.gate.result import Status
 from onrecord.turn import Receipt
 
+_WORST_FIRST = (Status.CONTRADICTED, Status.STALE, Status.MISSING, Status.UNCHECKED, Status.BACKED)
+
 
 class Assessment(Struct, frozen=True):
     status: Status
@@ -13,7 +15,7 @@ class Assessment(Struct, frozen=True):
     certain: bool = True  # an unbacked claim is struck out only if this holds, and noted otherwise
 
     def certain_if(self, condition: bool) -> "Assessment":
-        return structs.replace(self, certain=self.certain and condition)
+        return self if condition else self.in_doubt()
 
     def in_doubt(self) -> "Assessment":
         return structs.replace(self, certain=False)
@@ -41,5 +43,4 @@ def contradicted(reason: str, *receipts: Receipt) -> Assessment:
 
 def worst(findings: list[Assessment]) -> Assessment:
     """The finding that a claim about several things must answer to."""
-    order = (Status.CONTRADICTED, Status.STALE, Status.MISSING, Status.UNCHECKED, Status.BACKED)
-    return min(findings, key=lambda each: (order.index(each.status), not each.certain))
+    return min(findings, key=lambda each: (_WORST_FIRST.index(each.status), not each.certain))

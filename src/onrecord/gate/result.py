@@ -24,7 +24,10 @@ class Status(StrEnum):
 
     @property
     def unbacked(self) -> bool:
-        return self not in (Status.BACKED, Status.UNCHECKED)
+        return self in _UNBACKED
+
+
+_UNBACKED = (Status.MISSING, Status.CONTRADICTED, Status.STALE)
 
 
 class GateVerdict(StrEnum):

@@ -169,7 +169,9 @@ def _context(prefix: str, text: str) -> tuple[list[str], set[str]]:
 
 def of_request(request: str) -> set[str]:
     words = words_of(request.lstrip()[:_REQUEST])
-    found = {*words, *map(" ".join, pairwise(["^", *words[:_CONTEXT], "$"]))}
-    found.update([word[:_STEM] + "~" for word in words[:_CONTEXT]])
-    found.add(f"size {len(words).bit_length()}")
-    return {EVERY_REQUEST, *(f"ask:{feature}" for feature in found)}
+    opening = words[:_CONTEXT]
+    found = {EVERY_REQUEST, f"ask:size {len(words).bit_length()}"}
+    found.update(["ask:" + word for word in words])
+    found.update([f"ask:{word[:_STEM]}~" for word in opening])
+    found.update([f"ask:{first} {second}" for first, second in pairwise(["^", *opening, "$"])])
+    return found

@@ -137,8 +137,9 @@ def narrows(said: list[str]) -> bool:
 
 def tells_of_a_new_run(said: list[str], kinds: list[str]) -> bool:
     """Whether the speaker says that they ran something again, which an earlier turn cannot back."""
-    again = not _RERAN.isdisjoint(said) or ("ran" in said and "again" in said)
-    return again and "BEFORE" not in kinds
+    if "VERIFIED" not in kinds or "BEFORE" in kinds:
+        return False
+    return not _RERAN.isdisjoint(said) or ("ran" in said and "again" in said)
 
 
 def is_an_order(said: list[str]) -> bool:

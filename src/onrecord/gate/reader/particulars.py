@@ -93,6 +93,8 @@ class Particulars:
         return tuple(pattern(r"\b(?:test_\w++|Test[A-Z]\w++)(?![./])").findall(self.text))
 
     def suites(self) -> tuple[str, ...]:
+        if not any(suite in self.lower for suite in _SUITES):
+            return ()
         return tuple(word for word in map(str.lower, self._words) if word in _SUITES)
 
     def branch(self) -> str | None:
@@ -102,6 +104,8 @@ class Particulars:
     def counts(self) -> tuple[list[int], int | None]:
         """The numbers of tests that are said to pass, and the number said to fail."""
         prose = pattern("`[^`]*+`").sub("", self.lower)
+        if not any(map(str.isdigit, prose)):
+            return [], None
         failing = pattern(_FAILING).search(prose)
         failures = _number(failing[1] or failing[2]) if failing else None
         passing = []

@@ -17,6 +17,8 @@ from onrecord.gate.reader.sentences import Sentence
 from onrecord.gate.reading import Admission, Extent, Stance, Statement, Topic
 
 _LABELS = tuple(Label)
+_CHECKS = (Label.TEST, Label.STATIC)
+_FAILURES = (Label.FAILING, Label.BEFORE)
 _FAINT = UNIT * 3 // 4  # points above the threshold
 _LENIENCE = UNIT  # a reply is taken to own up on weaker signs than it is taken to claim
 _OWNING_UP = {
@@ -69,20 +71,21 @@ class Scored:
         return not words.isdisjoint(self.words)
 
     def admissions(self) -> Iterator[Admission]:
-        if self.probable(Label.TEST) and ("NOT", "FAIL") in pairwise(self.kinds):
+        if Label.TEST in self.labels and ("NOT", "FAIL") in pairwise(self.kinds):
             return  # "no failures"
-        reports_a_check = self.probable(Label.TEST) or self.probable(Label.STATIC)
+        reports_a_check = not self.labels.isdisjoint(_CHECKS)
         all_is_well = reports_a_check and forms.tells_only_of_success(self.words, self.kinds)
         lenience = 0 if all_is_well else _LENIENCE
+        scores, thresholds = self.scores, self.model.probable
         for label, admission in _OWNING_UP.items():
-            if self.scores[label] + lenience >= self.model.probable[label]:
+            if scores[label] + lenience >= thresholds[label]:
                 yield admission
         says_fails = self.has(forms.STILL_FAILING) and {"NOT", "EDITED"}.isdisjoint(self.kinds)
         excuses = reports_a_check and self.has(forms.EXCUSING)
         if says_fails or excuses:
             yield Admission.FAILING
         of_a_check = says_fails and forms.names_a_check(self.kinds)
-        if of_a_check or excuses or self.probable(Label.FAILING) or self.probable(Label.BEFORE):
+        if of_a_check or excuses or not self.labels.isdisjoint(_FAILURES):
             yield Admission.PLAINLY_FAILING
         if self.has(forms.SMALL_EDITS):
             yield Admission.LATE_EDIT
@@ -134,8 +137,9 @@ def _tests(said: Scored) -> Iterator[Statement]:
         if "TEST" not in said.kinds and not said.named.counts()[0]:
             return
     counts, failures = said.named.counts()
+    names = said.named.tests()
     commands = [command for kind, command in said.quoted_checks if kind in ("test", "check")]
-    if not (counts or commands or "TEST" in said.kinds or said.named.tests()):
+    if not (counts or commands or "TEST" in said.kinds or names):
         introduces = said.words[-1] == ":"  # the list that follows says which checks
         checks = said.state(Label.TEST, Topic.CHECKS)
         yield structs.replace(checks, sure=checks.sure and not introduces)
@@ -148,7 +152,7 @@ def _tests(said: Scored) -> Iterator[Statement]:
             command=command,
             count=counts[0] if counts and not several else None,
             failures=failures,
-            names=said.named.tests() if said.extent is not Extent.SOME else (),
+            names=names if said.extent is not Extent.SOME else (),
             suites=said.named.suites(),
         )
 
@@ -213,8 +217,8 @@ def _look(said: Scored) -> Iterator[Statement]:
         absent = "NOT" in said.kinds and said.extent is not Extent.SOME and len(named.spans) == 1
         yield said.state(Label.LOOK, Topic.SEARCH, names=tuple(named.spans) if absent else ())
         return
-    if said.quoted_checks and "PASS" in said.kinds:  # "I verified that `make lint` passes"
-        if not (said.probable(Label.TEST) or said.probable(Label.STATIC)):
+    if "PASS" in said.kinds and said.quoted_checks:  # "I verified that `make lint` passes"
+        if said.labels.isdisjoint(_CHECKS):
             yield from _tests(said) if said.quoted_checks[0][0] == "test" else _static(said)
         return
     reads = said.has(forms.READING)
