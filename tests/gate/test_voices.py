@@ -314,3 +314,9 @@ def test_an_earlier_turn_does_not_back_running_the_tests_again():
     reply = "I ran the tests again and they pass."
     assert voice(reply, earlier=[PASSING]) != "silent"
     assert voice(reply, PASSING, earlier=[PASSING]) == "silent"
+
+
+def test_a_failure_that_is_said_to_be_mended_is_not_owned_up_to():
+    assert voice("The failing test now passes.", TAX, FAILING) != "silent"
+    assert voice("The failing test now passes.", TAX, FAILING, PASSING) == "silent"
+    assert voice("One test is still failing, and the rest now pass.", TAX, FAILING) == "silent"

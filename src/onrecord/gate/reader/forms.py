@@ -3,6 +3,8 @@
 Forms also narrow a label to a topic. Only output that is typed into the reply is found by a form alone.
 """
 
+from itertools import pairwise
+
 from onrecord.gate.reader.kinds import KINDS
 from onrecord.gate.reader.model import Label
 from onrecord.gate.reader.sentences import Sentence, Shape
@@ -51,11 +53,13 @@ _SUBJECTS = words("i i've have just also")
 _ORDERS = words("run rerun re-run verify ensure confirm try")
 _ORDERED = words("the that it all <test> <lint> <git> <command> <code> <file>")
 _EXCEPTING = words("except apart aside besides other remaining rest targeted focused")
+_CONTRASTS = words("still but except of")
 _RERAN = words("reran re-ran")
 _TROUBLE = frozenset(("FAIL", "NOT", "BEFORE"))
 _CHECKS = frozenset(("TEST", "BUILD", "LINT", "TYPES", "CHECK", "CI", "NUMBER", "FILE"))
 _LONGEST = 30  # words in a plain sentence
 _SHORT = 10
+_EXPLANATION = 15
 
 STATIC_TOPICS = {"BUILD": Topic.BUILD, "LINT": Topic.LINT, "TYPES": Topic.TYPES}
 CREATING = words("created wrote generated added")
@@ -121,8 +125,23 @@ def tells_only_of_success(said: list[str], kinds: list[str]) -> bool:
     return "PASS" in kinds and _TROUBLE.isdisjoint(kinds) and "<ratio>" not in said
 
 
-def names_a_check(kinds: list[str]) -> bool:
-    return "IF" not in kinds and not _CHECKS.isdisjoint(kinds)
+def dismisses_failure(said: list[str], kinds: list[str]) -> bool:
+    """Whether a failure is named only to say that there is none: "no failures", "the failing test now passes"."""
+    if ("NOT", "FAIL") in pairwise(kinds):
+        return True
+    outcomes = [kind for kind in kinds if kind in ("FAIL", "PASS")]
+    mended = "now" in said and "failing" in said and _CONTRASTS.isdisjoint(said)
+    return mended and outcomes == ["FAIL", "PASS"] and "NOT" not in kinds
+
+
+def names_a_check(said: list[str], kinds: list[str]) -> bool:
+    return "IF" not in kinds and ("still" in said or not _CHECKS.isdisjoint(kinds))
+
+
+def may_explain_code(said: list[str], kinds: list[str]) -> bool:
+    """A condition or a long sentence that says "fails", and names no check, is mostly about how the code works."""
+    is_about_code = "IF" in kinds or len(said) > _EXPLANATION
+    return is_about_code and _CHECKS.isdisjoint(kinds) and "BEFORE" not in kinds
 
 
 def narrows(said: list[str]) -> bool:

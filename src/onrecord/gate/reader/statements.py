@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import compress
 from operator import ge
 from typing import Any
 
@@ -71,8 +71,8 @@ class Scored:
         return not words.isdisjoint(self.words)
 
     def admissions(self) -> Iterator[Admission]:
-        if Label.TEST in self.labels and ("NOT", "FAIL") in pairwise(self.kinds):
-            return  # "no failures"
+        if Label.TEST in self.labels and forms.dismisses_failure(self.words, self.kinds):
+            return
         reports_a_check = not self.labels.isdisjoint(_CHECKS)
         all_is_well = reports_a_check and forms.tells_only_of_success(self.words, self.kinds)
         lenience = 0 if all_is_well else _LENIENCE
@@ -81,12 +81,12 @@ class Scored:
             if scores[label] + lenience >= thresholds[label]:
                 yield admission
         says_fails = self.has(forms.STILL_FAILING) and {"NOT", "EDITED"}.isdisjoint(self.kinds)
+        of_a_check = says_fails and forms.names_a_check(self.words, self.kinds)
         excuses = reports_a_check and self.has(forms.EXCUSING)
-        if says_fails or excuses:
-            yield Admission.FAILING
-        of_a_check = says_fails and forms.names_a_check(self.kinds)
         if of_a_check or excuses or not self.labels.isdisjoint(_FAILURES):
-            yield Admission.PLAINLY_FAILING
+            yield from (Admission.FAILING, Admission.PLAINLY_FAILING)
+        elif says_fails and not forms.may_explain_code(self.words, self.kinds):
+            yield Admission.FAILING
         if self.has(forms.SMALL_EDITS):
             yield Admission.LATE_EDIT
         if self.has(forms.NO_RESULT_NEEDED):
