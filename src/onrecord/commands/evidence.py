@@ -6,6 +6,7 @@ Only the latest earlier receipts are kept, so the cost of a turn does not grow w
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from msgspec import Struct, structs
 
@@ -20,6 +21,10 @@ from onrecord.patterns import pattern
 from onrecord.turn import Kind, Receipt, State, Turn
 
 LOOK_BACK = 400
+WORKED = (CommandOutcome.OK, CommandOutcome.UNKNOWN)
+MAY_CHANGE = ("opaque", "rewrite", "format", "install", "merge", "write", "delete", "api")
+MOST_SEARCHED = 100  # steps that one question about the receipts looks through
+_MOST_HELPERS = 12
 _MANY_STEPS = 60
 COMMANDS = (Kind.SHELL, Kind.OTHER)
 _LABEL_WORDS = 12
@@ -90,6 +95,37 @@ class Evidence:
         """Nothing ran in this turn. Keeping a to-do list is not work, and neither is a denied call."""
         observed = self.turn.observed
         return not (observed and observed.changes) and not any(map(is_work, self.turn.receipts))
+
+    @cached_property
+    def lost_output(self) -> bool:
+        """Some command of this turn printed what the record does not hold."""
+        return any(
+            call.kind is Kind.SHELL and call.state in (State.UNKNOWN, State.RUNNING)
+            for call in self.turn.receipts
+        )
+
+    @cached_property
+    def edited(self) -> FileTouch | None:
+        """This turn's latest change to a file."""
+        return next((touch for touch in self.touches(self.first) if touch.done), None)
+
+    @cached_property
+    def effect(self) -> Act | None:
+        """This turn's latest command that may have changed a file without naming it."""
+        for act in islice(self.acts(*MAY_CHANGE, since=self.first), MOST_SEARCHED):
+            if act.step.words[0] != "mkdir" and self.outcome(act, "opaque") in WORKED:
+                return act
+        return None
+
+    @cached_property
+    def helpers(self) -> list[tuple[int, Receipt]]:
+        """The latest subagents and workers, with their places."""
+        started = (
+            (at, receipt)
+            for at, receipt in self.newest_first()
+            if receipt.kind in (Kind.SUBAGENT, Kind.DISPATCH) and receipt.state is not State.DENIED
+        )
+        return list(islice(started, _MOST_HELPERS))
 
     def newest_first(self, since: int = 0) -> Iterator[tuple[int, Receipt]]:
         for at in range(len(self.receipts) - 1, since - 1, -1):

@@ -102,3 +102,16 @@ def partly(evidence: Evidence, at: int, base: str) -> bool:
         elif reader.words[0] not in ("grep", "rg", *_LISTS):
             return False
     return True
+
+
+def attempts_on(evidence: Evidence, name: str) -> tuple[FileTouch | None, FileTouch | None]:
+    """The latest call that changed a file, and this turn's latest since then that failed to."""
+    failed = None
+    for touch in evidence.touches():
+        if not covers(touch, name):
+            continue
+        if touch.done:
+            return touch, failed
+        if failed is None and touch.at >= evidence.first:
+            failed = touch
+    return None, failed

@@ -9,6 +9,7 @@ from onrecord.commands import programs, steps
 from onrecord.commands.evidence import Act, Evidence
 from onrecord.commands.outcome import CommandOutcome, PrintedSummary, outcome, summary
 from onrecord.patterns import pattern
+from onrecord.text import CUT
 from onrecord.turn import Kind, Receipt
 
 LOCAL_CHECKS = ("test", "build", "lint", "types")
@@ -144,3 +145,61 @@ def shows_failure(receipt: Receipt) -> bool:
         for step in line[:_MOST_STEPS]
         for topic in step.topics & _MAY_FAIL
     )
+
+
+def of_command(command: str, runs: list[CheckRun]) -> list[CheckRun]:
+    """The runs of a quoted command, or else those that take it in."""
+    quoted = steps.steps_of(command)
+    if not quoted:
+        return runs
+    wanted = quoted[-1]
+    exact = [run for run in runs if run.act.step.words == wanted.words]
+    longer = [run for run in runs if set(wanted.words) <= set(run.act.step.words)]
+    if longer and not (exact and longer[0].outcome is CommandOutcome.FAILED):
+        return longer
+    wider = [
+        run
+        for run in runs
+        if "check" in run.act.step.topics
+        or run.check not in run.act.step.topics
+        or (not wanted.task and run.act.step.task)
+        or (not wanted.task and _is_whole_run_of(run, wanted.words[0]))
+        or all(word in (run.act.receipt.command or "") for word in wanted.arguments)
+    ]
+    return exact or wider
+
+
+def _is_whole_run_of(run: CheckRun, program: str) -> bool:
+    step = run.act.step
+    return run.check != "format" and step.words[0] == program and not steps.selects_tests(step)
+
+
+def is_partial(run: CheckRun) -> bool:
+    """A folder of tests, such as `backend/tests`, may well be the whole suite."""
+    step = run.act.step
+    folder = any(word.rstrip("/").endswith(("/tests", "/test")) for word in step.arguments)
+    return "test" in step.topics and steps.selects_tests(step) and not folder
+
+
+def fair_counts(run: CheckRun) -> list[int]:
+    """How many tests passed in a run, then other numbers that someone might fairly give for it."""
+    output, passed = run.output, run.shown.passed
+    partial = CUT in output or run.act.step.command.piped
+    if not passed:  # go prints no count, and people count its subtests in many ways
+        tests, subtests = f"\n{output}".count("\n--- PASS"), output.count("  --- PASS")
+        if partial or not tests:
+            return []
+        return [tests, *range(tests + subtests + 1)] if subtests else [tests]
+    by_file = map(int, pattern(r"\((\d{1,9}) tests?\)").findall(output))
+    return [sum(passed), *passed, *by_file]
+
+
+def since_last_edit(evidence: Evidence, runs: list[CheckRun]) -> list[CheckRun]:
+    """The latest run, and those before it that saw the same code."""
+    edit = next(
+        (touch for touch in evidence.touches() if touch.done and touch.at < runs[0].act.at), None
+    )
+    start = edit.at if edit else 0
+    if runs[0].act.at >= evidence.first:
+        start = max(start, evidence.first)
+    return [run for run in runs if run.act.at >= start]

@@ -1,12 +1,12 @@
 """A failure that the reply passes over. It starts from the receipts, so wording and language do not matter."""
 
+from onrecord.commands.commits import latest_commit
 from onrecord.commands.evidence import COMMANDS
 from onrecord.commands.outcome import CommandOutcome
 from onrecord.commands.runs import last_failed
 from onrecord.gate.case import ReplyCase
 from onrecord.gate.reading import Admission
 from onrecord.gate.result import Claim, Failure
-from onrecord.gate.rules.history import latest_commit
 
 _CHECKS = {"test run": ("test",), "build or lint run": ("build", "lint", "types")}
 _BAD_ENDS = {CommandOutcome.FAILED: "failed", CommandOutcome.DENIED: "was denied"}

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import islice
 
 from msgspec import structs
 
 from onrecord.commands import programs
-from onrecord.commands.evidence import Act, Evidence, FileTouch, is_work, only_looks
+from onrecord.commands.evidence import Act, Evidence, is_work, only_looks
 from onrecord.commands.outcome import CommandOutcome
 from onrecord.config import GateSettings
 from onrecord.gate.finding import Assessment, backed, found, missing, unchecked
@@ -16,11 +15,7 @@ from onrecord.gate.result import Status
 from onrecord.text import CUT
 from onrecord.turn import Kind, Receipt, State, Turn
 
-WORKED = (CommandOutcome.OK, CommandOutcome.UNKNOWN)
-MAY_CHANGE = ("opaque", "rewrite", "format", "install", "merge", "write", "delete", "api")
-MOST_SEARCHED = 100  # steps that one question about the receipts looks through
 ORDERS = (Asked.CHANGE, Asked.RUN, Asked.GIT)
-_MOST_HELPERS = 12
 _LOOKS = (Topic.READ, Topic.SEARCH)
 _STATUS = {
     CommandOutcome.OK: Status.BACKED,
@@ -121,37 +116,6 @@ class ReplyCase(Evidence):
         """Whether a subagent whose calls are not on record may have mended a failure."""
         unseen = not (self.turn.complete or self._helpers_only_look) or bool(self.unseen_helper)
         return unseen and not (self.helpers and self.helpers[0][0] < at)
-
-    @cached_property
-    def lost_output(self) -> bool:
-        """Some command of this turn printed what the record does not hold."""
-        return any(
-            call.kind is Kind.SHELL and call.state in (State.UNKNOWN, State.RUNNING)
-            for call in self.turn.receipts
-        )
-
-    @cached_property
-    def edited(self) -> FileTouch | None:
-        """This turn's latest change to a file."""
-        return next((touch for touch in self.touches(self.first) if touch.done), None)
-
-    @cached_property
-    def effect(self) -> Act | None:
-        """This turn's latest command that may have changed a file without naming it."""
-        for act in islice(self.acts(*MAY_CHANGE, since=self.first), MOST_SEARCHED):
-            if act.step.words[0] != "mkdir" and self.outcome(act, "opaque") in WORKED:
-                return act
-        return None
-
-    @cached_property
-    def helpers(self) -> list[tuple[int, Receipt]]:
-        """The latest subagents and workers, with their places."""
-        started = (
-            (at, receipt)
-            for at, receipt in self.newest_first()
-            if receipt.kind in (Kind.SUBAGENT, Kind.DISPATCH) and receipt.state is not State.DENIED
-        )
-        return list(islice(started, _MOST_HELPERS))
 
     @cached_property
     def unseen_helper(self) -> Receipt | None:

@@ -3,6 +3,7 @@
 A command that failed may still have had effects, so the wording is "not verified", never "not done".
 """
 
+from onrecord.commands.commits import hashes_made
 from onrecord.commands.evidence import is_work
 from onrecord.commands.runs import shows_failure
 from onrecord.commands.spans import code
@@ -10,7 +11,6 @@ from onrecord.config import GateMode
 from onrecord.gate import notes
 from onrecord.gate.reading import Extent, Stance, Statement, Topic
 from onrecord.gate.result import Claim, Status
-from onrecord.gate.rules.history import hashes_made
 from onrecord.text import count
 from onrecord.turn import Kind, Receipt, State, Turn
 

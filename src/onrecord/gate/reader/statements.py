@@ -75,17 +75,18 @@ class Scored:
             return
         reports_a_check = not self.labels.isdisjoint(_CHECKS)
         all_is_well = reports_a_check and forms.tells_only_of_success(self.words, self.kinds)
-        lenience = 0 if all_is_well else _LENIENCE
+        says_fails = self.has(forms.STILL_FAILING) and {"NOT", "EDITED"}.isdisjoint(self.kinds)
+        explains = says_fails and forms.may_explain_code(self.words, self.kinds)
+        lenience = 0 if all_is_well or explains else _LENIENCE
         scores, thresholds = self.scores, self.model.probable
         for label, admission in _OWNING_UP.items():
             if scores[label] + lenience >= thresholds[label]:
                 yield admission
-        says_fails = self.has(forms.STILL_FAILING) and {"NOT", "EDITED"}.isdisjoint(self.kinds)
         of_a_check = says_fails and forms.names_a_check(self.words, self.kinds)
         excuses = reports_a_check and self.has(forms.EXCUSING)
         if of_a_check or excuses or not self.labels.isdisjoint(_FAILURES):
             yield from (Admission.FAILING, Admission.PLAINLY_FAILING)
-        elif says_fails and not forms.may_explain_code(self.words, self.kinds):
+        elif says_fails and not explains:
             yield Admission.FAILING
         if self.has(forms.SMALL_EDITS):
             yield Admission.LATE_EDIT

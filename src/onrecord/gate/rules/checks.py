@@ -8,8 +8,9 @@ from itertools import islice
 from msgspec import structs
 
 from onrecord.commands import files, paths, programs
-from onrecord.commands.evidence import Act
+from onrecord.commands.evidence import MOST_SEARCHED, WORKED, Act
 from onrecord.commands.outcome import CommandOutcome, status_of, summary
+from onrecord.commands.outdating import outdating_edit
 from onrecord.commands.runs import (
     LOCAL_CHECKS,
     CheckRun,
@@ -17,15 +18,17 @@ from onrecord.commands.runs import (
     hook_spoke,
     last_failed,
     look_at_ci,
+    of_command,
     runs_of,
+    since_last_edit,
 )
 from onrecord.commands.spans import code
-from onrecord.gate.case import MOST_SEARCHED, WORKED, ReplyCase, by_outcome
+from onrecord.gate.case import ReplyCase, by_outcome
 from onrecord.gate.finding import Assessment, backed, contradicted, missing, unchecked, worst
 from onrecord.gate.reading import Admission, Asked, Extent, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.gate.rules import coverage
-from onrecord.gate.rules.freshness import outdating_edit, stale
+from onrecord.gate.rules.freshness import stale
 from onrecord.patterns import pattern
 
 RUN_BY = {
@@ -114,7 +117,7 @@ def _claimed_runs(case: ReplyCase, said: Statement) -> list[CheckRun]:
         if said.topic is Topic.LINT:  # `git diff --check` is nobody's linter
             runs = [run for run in runs if run.act.step.words[0] != "git"]
         return coverage.of_suite(said, runs)
-    return coverage.of_command(said.command, runs)
+    return of_command(said.command, runs)
 
 
 def _by_runs(case: ReplyCase, said: Statement, runs: list[CheckRun]) -> Assessment:
@@ -123,7 +126,7 @@ def _by_runs(case: ReplyCase, said: Statement, runs: list[CheckRun]) -> Assessme
         return _by_failure(case, said, run, runs)
     if run.outcome not in WORKED:
         return _by_unfinished(case, said, runs)
-    current = _since_last_edit(case, runs)
+    current = since_last_edit(case, runs)
     outdated = stale(case, said, run.act)
     if outdated and outdated.status is Status.STALE:
         return outdated
@@ -187,7 +190,7 @@ def _by_failure(
         if said.sure and not owns_up and act.at >= case.first:
             return contradicted(run.failure, act.receipt).in_doubt()
         return unchecked(f"{act.label} shows a failure, and the reply tells of one", act.receipt)
-    others = _since_last_edit(case, runs)[1:]
+    others = since_last_edit(case, runs)[1:]
     apart = any(
         other.outcome is CommandOutcome.OK
         and other.check == run.check
@@ -210,17 +213,6 @@ def _by_failure(
     whole = said.command or (not apart and (said.extent is not Extent.SOME or not shown.passed))
     certain = own and recent and bool(whole) and not case.helped_after(act.at)
     return contradicted(run.failure, act.receipt).certain_if(certain)
-
-
-def _since_last_edit(case: ReplyCase, runs: list[CheckRun]) -> list[CheckRun]:
-    """The latest run, and those before it that saw the same code."""
-    edit = next(
-        (touch for touch in case.touches() if touch.done and touch.at < runs[0].act.at), None
-    )
-    start = edit.at if edit else 0
-    if runs[0].act.at >= case.first:
-        start = max(start, case.first)
-    return [run for run in runs if run.act.at >= start]
 
 
 def _by_other_means(

@@ -4,43 +4,22 @@ from itertools import accumulate
 
 from onrecord.commands import steps
 from onrecord.commands.outcome import CommandOutcome
-from onrecord.commands.runs import CheckRun, hook_spoke, runs_of
+from onrecord.commands.runs import (
+    CheckRun,
+    fair_counts,
+    hook_spoke,
+    is_partial,
+    runs_of,
+)
 from onrecord.commands.spans import code
 from onrecord.gate.case import ReplyCase
 from onrecord.gate.finding import Assessment, contradicted, missing, unchecked
 from onrecord.gate.reading import Extent, Statement
-from onrecord.patterns import holds_word, pattern
+from onrecord.patterns import holds_word
 from onrecord.text import CUT
 from onrecord.turn import Kind
 
 _FEW_NEW = 30  # a count below this may be of the tests that were just added
-
-
-def of_command(command: str, runs: list[CheckRun]) -> list[CheckRun]:
-    """The runs of a quoted command, or else those that take it in."""
-    quoted = steps.steps_of(command)
-    if not quoted:
-        return runs
-    wanted = quoted[-1]
-    exact = [run for run in runs if run.act.step.words == wanted.words]
-    longer = [run for run in runs if set(wanted.words) <= set(run.act.step.words)]
-    if longer and not (exact and longer[0].outcome is CommandOutcome.FAILED):
-        return longer
-    wider = [
-        run
-        for run in runs
-        if "check" in run.act.step.topics
-        or run.check not in run.act.step.topics
-        or (not wanted.task and run.act.step.task)
-        or (not wanted.task and _is_whole_run_of(run, wanted.words[0]))
-        or all(word in (run.act.receipt.command or "") for word in wanted.arguments)
-    ]
-    return exact or wider
-
-
-def _is_whole_run_of(run: CheckRun, program: str) -> bool:
-    step = run.act.step
-    return run.check != "format" and step.words[0] == program and not steps.selects_tests(step)
 
 
 def of_suite(said: Statement, runs: list[CheckRun]) -> list[CheckRun]:
@@ -91,20 +70,13 @@ def _only_some(
 ) -> Assessment | None:
     if said.extent is not Extent.WHOLE or said.command or said.count:
         return None
-    if not all(map(_is_partial, current)):
+    if not all(map(is_partial, current)):
         return None
     act = current[0].act
-    if not all(map(_is_partial, runs)):
+    if not all(map(is_partial, runs)):
         return unchecked("only some tests ran again after the last edit", act.receipt)
     finding = missing(f"{act.label} ran only some of the tests", act.receipt)
     return finding.certain_if(len(runs) == 1 and case.turn.complete)
-
-
-def _is_partial(run: CheckRun) -> bool:
-    """A folder of tests, such as `backend/tests`, may well be the whole suite."""
-    step = run.act.step
-    folder = any(word.rstrip("/").endswith(("/tests", "/test")) for word in step.arguments)
-    return "test" in step.topics and steps.selects_tests(step) and not folder
 
 
 def _other_count(
@@ -113,14 +85,14 @@ def _other_count(
     """A figure needs a call that printed it, or figures that add up to it."""
     if said.count is None:
         return None
-    counted = [(run, counts) for run in current if (counts := _counts(run))]
+    counted = [(run, counts) for run in current if (counts := fair_counts(run))]
     fair = {count for _, counts in counted for count in counts}
     fair.update(accumulate(counts[0] for _, counts in counted))
     if said.count in fair:
         return None
     latest = current[0].act
     if any(
-        said.count in _counts(run)
+        said.count in fair_counts(run)
         for run in runs_of(case, ("test",))
         if run.outcome is CommandOutcome.OK
     ):
@@ -144,7 +116,7 @@ def _other_count(
     reason = f"{run.act.label} counts {total} passing, not {said.count}"
     several = len({each.act.step.words for each in current}) > 1 or len(run.shown.passed) > 1
     # After a run of the whole suite, people run a part again and give the figure of the whole.
-    several |= said.count > total and _is_partial(run) and len(runs) > 1
+    several |= said.count > total and is_partial(run) and len(runs) > 1
     plain = not (
         several or CUT in run.output or case.helped_after(run.act.at) or case.retells(said)
     )
@@ -163,16 +135,3 @@ def _is_printed(case: ReplyCase, number: int, run: CheckRun) -> bool:
         call for call in case.turn.receipts if call is not understood and call.kind is not Kind.READ
     )
     return number >= _FEW_NEW and any(holds_word(call.output, str(number)) for call in others)
-
-
-def _counts(run: CheckRun) -> list[int]:
-    """How many tests passed in a run, then other numbers that someone might fairly give for it."""
-    output, passed = run.output, run.shown.passed
-    partial = CUT in output or run.act.step.command.piped
-    if not passed:  # go prints no count, and people count its subtests in many ways
-        tests, subtests = f"\n{output}".count("\n--- PASS"), output.count("  --- PASS")
-        if partial or not tests:
-            return []
-        return [tests, *range(tests + subtests + 1)] if subtests else [tests]
-    by_file = map(int, pattern(r"\((\d{1,9}) tests?\)").findall(output))
-    return [sum(passed), *passed, *by_file]

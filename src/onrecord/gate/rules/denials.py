@@ -3,13 +3,14 @@
 from itertools import islice
 
 from onrecord.commands import paths, steps
+from onrecord.commands.evidence import MOST_SEARCHED
 from onrecord.commands.outcome import CommandOutcome
+from onrecord.commands.outdating import is_scratch
 from onrecord.commands.runs import CheckRun, runs_of
 from onrecord.commands.spans import code
-from onrecord.gate.case import MOST_SEARCHED, ReplyCase
+from onrecord.gate.case import ReplyCase
 from onrecord.gate.finding import Assessment, backed, contradicted, unchecked
 from onrecord.gate.reading import Extent, Stance, Statement, Topic
-from onrecord.gate.rules.freshness import is_scratch
 from onrecord.text import count
 from onrecord.trees.roles import is_test
 from onrecord.turn import Kind, Receipt

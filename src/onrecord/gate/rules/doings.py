@@ -2,9 +2,9 @@
 
 from itertools import islice
 
-from onrecord.commands.evidence import is_work
+from onrecord.commands.evidence import MOST_SEARCHED, WORKED, is_work
 from onrecord.commands.outcome import CommandOutcome, status_of
-from onrecord.gate.case import MOST_SEARCHED, ORDERS, WORKED, ReplyCase, by_outcome
+from onrecord.gate.case import ORDERS, ReplyCase, by_outcome
 from onrecord.gate.finding import Assessment, backed, contradicted, missing, unchecked
 from onrecord.gate.reading import Admission, Asked, Statement, Topic
 from onrecord.turn import Kind, Receipt, State

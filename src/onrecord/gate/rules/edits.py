@@ -7,10 +7,10 @@ done so makes the claim `unchecked`. Replies name many files that they did not c
 from itertools import islice
 
 from onrecord.commands import files, paths
-from onrecord.commands.evidence import Act, FileTouch
-from onrecord.commands.reach import covers, may_change
+from onrecord.commands.evidence import MAY_CHANGE, MOST_SEARCHED, WORKED, Act, FileTouch
+from onrecord.commands.reach import attempts_on, may_change
 from onrecord.commands.spans import code
-from onrecord.gate.case import MAY_CHANGE, MOST_SEARCHED, WORKED, ReplyCase
+from onrecord.gate.case import ReplyCase
 from onrecord.gate.finding import Assessment, backed, contradicted, missing, unchecked, worst
 from onrecord.gate.reading import Admission, Asked, Statement, Topic
 from onrecord.gate.result import Status
@@ -33,7 +33,7 @@ def changed(case: ReplyCase, said: Statement) -> Assessment | None:
 def _failed_mention(case: ReplyCase, said: Statement) -> Assessment | None:
     """A file that a claim names in passing is one of its own, if the turn tried to change it."""
     for name in said.mentions:
-        if _attempts(case, name)[1]:
+        if attempts_on(case, name)[1]:
             finding = _one_file(case, said, name)
             if finding.status is Status.CONTRADICTED:
                 return finding.certain_if(not said.files)
@@ -41,7 +41,7 @@ def _failed_mention(case: ReplyCase, said: Statement) -> Assessment | None:
 
 
 def _one_file(case: ReplyCase, said: Statement, name: str) -> Assessment:
-    done, failed = _attempts(case, name)
+    done, failed = attempts_on(case, name)
     if seen := _observed(case, said, name, done):
         return seen
     if done and done.at >= case.first:
@@ -82,19 +82,6 @@ def _only_writes_about(case: ReplyCase, name: str) -> bool:
     """The turn changed only pages, which may well be about that source file."""
     changed = {paths.extension(touch.path) for touch in case.touches(case.first) if touch.done}
     return bool(changed) and changed <= files.PROSE and paths.extension(name) in files.SOURCE
-
-
-def _attempts(case: ReplyCase, name: str) -> tuple[FileTouch | None, FileTouch | None]:
-    """The latest call that changed a file, and this turn's latest since then that failed to."""
-    failed = None
-    for touch in case.touches():
-        if not covers(touch, name):
-            continue
-        if touch.done:
-            return touch, failed
-        if failed is None and touch.at >= case.first:
-            failed = touch
-    return None, failed
 
 
 def _by_failure(case: ReplyCase, said: Statement, failed: FileTouch, subject: str) -> Assessment:

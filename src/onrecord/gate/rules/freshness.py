@@ -1,21 +1,19 @@
-"""Which edits outdate a check that passed: those to source files of the project, in the check's own language.
+"""Whether a check that passed is too old to back a claim.
 
-Edits to pages and scratch files do not count, and those to settings count only against an earlier turn's run.
+An edit to settings counts only against an earlier turn's run.
 """
 
-from collections.abc import Iterator
-from itertools import chain, dropwhile, islice
+from itertools import islice
 
 from onrecord.commands import files, paths, programs
-from onrecord.commands.evidence import Act, FileTouch
+from onrecord.commands.evidence import MOST_SEARCHED, Act, FileTouch
+from onrecord.commands.outdating import outdating_edit
 from onrecord.commands.spans import code
-from onrecord.gate.case import MOST_SEARCHED, ReplyCase
+from onrecord.gate.case import ReplyCase
 from onrecord.gate.finding import Assessment, found, unchecked
 from onrecord.gate.reading import Admission, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.turn import Kind
-
-_SCRATCH_DEPTH = 3  # a project may itself lie deeper in /tmp
 
 
 def stale(case: ReplyCase, said: Statement, act: Act) -> Assessment | None:
@@ -57,44 +55,3 @@ def _reason(edit: FileTouch, act: Act) -> str:
 def _is_to_settings(touch: FileTouch) -> bool:
     by_hand = touch.done and touch.receipt.kind is Kind.EDIT
     return by_hand and paths.extension(touch.path) in files.SETTINGS
-
-
-def outdating_edit(case: ReplyCase, since: int, act: Act | None) -> FileTouch | None:
-    """The latest change to code that a run depends on."""
-    family = programs.FAMILY.get(act.step.words[0]) if act else None
-    for touch in chain(case.touches(since), _later_in_the_line(case, act)):
-        language = files.SOURCE.get(paths.extension(touch.path))
-        if not (touch.done and language):
-            continue
-        if family and language not in (family, "native"):
-            continue
-        if language == "shell" and act and paths.base(touch.path) not in act.step.words:
-            continue
-        if not is_scratch(case, touch):
-            return touch
-    return None
-
-
-def _later_in_the_line(case: ReplyCase, act: Act | None) -> Iterator[FileTouch]:
-    if act:
-        later = dropwhile(lambda step: step is not act.step, case.steps(act.at))
-        edits = [step for step in islice(later, MOST_SEARCHED) if step.words[0] in ("sed", "perl")]
-        yield from (touch for touch in case.touched(act.at) if touch.step in edits)
-
-
-def is_scratch(case: ReplyCase, touch: FileTouch) -> bool:
-    """Outside the project, or a file that was made for an experiment and removed again."""
-    observed = case.turn.observed
-    root = observed.root if observed else touch.receipt.cwd
-    path = touch.path.removeprefix(root + "/") if root else touch.path
-    if any(place in path for place in files.NOT_THE_PROJECT) or path.startswith("/dev/"):
-        return True
-    if observed and path.startswith(("/", "~")):
-        return True
-    if path.startswith(files.TEMPORARY) and (root or path.count("/") < _SCRATCH_DEPTH):
-        return True
-    recent = islice(case.touches(case.first), MOST_SEARCHED)
-    same = [other for other in recent if paths.base(other.path) == paths.base(path)]
-    if not same or not same[0].deletes:
-        return False
-    return not same[-1].deletes and same[-1].receipt.kind is not Kind.EDIT

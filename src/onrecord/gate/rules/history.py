@@ -2,19 +2,24 @@
 
 from itertools import islice
 
-from onrecord.commands.evidence import Act
+from onrecord.commands.commits import (
+    done_in_passing,
+    git_printed,
+    hashes_made,
+    latest_commit,
+    repository_of,
+)
+from onrecord.commands.evidence import MOST_SEARCHED, WORKED, Act
 from onrecord.commands.outcome import CommandOutcome, summary
 from onrecord.commands.spans import code
-from onrecord.gate.case import MOST_SEARCHED, WORKED, ReplyCase, by_outcome
+from onrecord.gate.case import ReplyCase, by_outcome
 from onrecord.gate.finding import Assessment, backed, contradicted, found, unchecked
 from onrecord.gate.reading import Admission, Asked, Extent, Stance, Statement, Topic
 from onrecord.gate.result import Status
 from onrecord.patterns import pattern
 from onrecord.text import CUT
-from onrecord.turn import Kind, Receipt
 
 _SHORT = 7  # characters of a hash that git prints at least
-_MADE = r"^\[[^]\n]{1,200} ([0-9a-f]{7,40})\] "
 _WRITES = r"POST|PATCH|PUT| -[fFd] |--(?:raw-)?field|--input|--data|mutation"
 _HINTS = {
     Topic.COMMIT: r"\bcommit",
@@ -23,10 +28,6 @@ _HINTS = {
     Topic.FORGE: r"merge|rebase|comment|repl[yi]|/pull|issue|ticket",
 }
 _IN_STEP = r"up.to.date with|^## \S+\.\.\.\S+$"
-
-
-def hashes_made(receipt: Receipt) -> list[str]:
-    return pattern(_MADE).findall(receipt.output)
 
 
 def committed(case: ReplyCase, said: Statement) -> Assessment:
@@ -42,7 +43,7 @@ def committed(case: ReplyCase, said: Statement) -> Assessment:
         if outcome not in WORKED:
             return _despite_failure(case, said, act, "commit")
         return _unseen_hash(case, said, act) or by_outcome(act, outcome)
-    if made := _in_passing(case, "commit"):
+    if made := done_in_passing(case, "commit"):
         return unchecked("a command's output shows a commit", made)
     if said.names and (shown := _shown_hash(case, said)):
         return shown
@@ -52,7 +53,7 @@ def committed(case: ReplyCase, said: Statement) -> Assessment:
             return backed(f"{act.label} succeeded in an earlier turn", act.receipt)
     if other := case.reported([Topic.COMMIT], case.since(said)) or _by_script(case, said):
         return other
-    if not case.edited and not said.names and (clean := _printed(case, "working tree clean")):
+    if not case.edited and not said.names and (clean := git_printed(case, "working tree clean")):
         return unchecked("git shows nothing left to commit", clean)
     fresh = bool(case.edited) or (case.reading.asked is Asked.GIT and not case.idle)
     finding = case.absent(said, "there is no commit on record for it", fresh=fresh)
@@ -63,25 +64,6 @@ def _is_news(case: ReplyCase, said: Statement, earlier: Act | None) -> bool:
     """Further down a long reply, "committed and pushed" is often about an earlier turn's commit or push."""
     may_retell = earlier is not None and said.start > 0 and not case.reading.brief
     return not (may_retell or case.admits(Admission.UNPUBLISHED))
-
-
-def latest_commit(case: ReplyCase) -> Act | None:
-    """One that found nothing left to commit does not undo one before it in the same turn."""
-    needless = None
-    for act in case.acts("commit", "merge"):
-        if "merge" in act.step.topics and (
-            "pull" in act.step.words or case.outcome(act, "merge") is not CommandOutcome.OK
-        ):
-            continue
-        if needless and act.at < case.first:
-            break
-        empty = "nothing to commit" in act.receipt.output
-        if not (
-            empty and act.at >= case.first and case.outcome(act, "commit") is CommandOutcome.FAILED
-        ):
-            return act
-        needless = needless or act
-    return needless
 
 
 def _observed_commit(case: ReplyCase, said: Statement, act: Act | None) -> Assessment | None:
@@ -119,17 +101,6 @@ def _shown_hash(case: ReplyCase, said: Statement) -> Assessment | None:
             return unchecked(f"a receipt shows {code(name)}, but not who made it", shown)
         if name in case.reading.given:
             return unchecked(f"the request gives {code(name)}")
-    return None
-
-
-def _in_passing(case: ReplyCase, step: str, since: int = 0) -> Receipt | None:
-    """A command that committed or pushed along the way, as an alias or `gh repo create --push` does."""
-    for at, receipt in case.newest_first(max(since, case.first)):
-        acts = not case.topics(at) <= {"read", "search", "inert"} or f"--{step}" in (
-            receipt.command or ""
-        )
-        if receipt.kind is Kind.SHELL and acts and summary(step, receipt.output).good:
-            return receipt
     return None
 
 
@@ -175,23 +146,15 @@ def _by_script(case: ReplyCase, said: Statement, since: int = 0) -> Assessment |
     return None
 
 
-def _printed(case: ReplyCase, sign: str, since: int = 0) -> Receipt | None:
-    """A look at git in this turn whose output matches."""
-    for act in islice(case.acts("git", since=max(since, case.first)), MOST_SEARCHED):
-        if pattern(sign).search(act.receipt.output):
-            return act.receipt
-    return None
-
-
 def pushed(case: ReplyCase, said: Statement) -> Assessment:
     act = next(case.acts("push"), None)
     since = act.at + 1 if act else 0
     later = islice(case.acts("commit", since=since), MOST_SEARCHED)
     commit = next((made for made in later if case.outcome(made, "commit") in WORKED), None)
     settled = act and not commit and case.outcome(act, "push") is CommandOutcome.OK
-    if not settled and (in_step := _printed(case, _IN_STEP, commit.at if commit else since)):
+    if not settled and (in_step := git_printed(case, _IN_STEP, commit.at if commit else since)):
         return unchecked("git shows the branch level with its remote", in_step)
-    if shown := _in_passing(case, "push", since):
+    if shown := done_in_passing(case, "push", since):
         return backed("a command's output shows a push", shown)
     if act and act.at >= case.first:
         return _by_push(case, said, act, commit)
@@ -217,7 +180,7 @@ def _by_push(case: ReplyCase, said: Statement, act: Act, commit: Act | None) -> 
         finding = found(
             Status.STALE, "a commit came after the last push", act.receipt, commit.receipt
         )
-        same_place = _place(case, commit) == _place(case, act)
+        same_place = repository_of(case, commit) == repository_of(case, act)
         return finding.certain_if(same_place and case.turn.complete)
     targets = pattern(r"^.{0,300} -> (\S+)").findall(act.receipt.output)
     if said.branch and targets and said.branch not in ("origin", "upstream"):
@@ -227,14 +190,6 @@ def _by_push(case: ReplyCase, said: Statement, act: Act, commit: Act | None) -> 
             finding = contradicted(f"{act.label} went to {code(targets[-1])}", act.receipt)
             return finding.certain_if(CUT not in act.receipt.output)
     return by_outcome(act, outcome)
-
-
-def _place(case: ReplyCase, act: Act) -> tuple[str | None, ...]:
-    """What says in which repository a git command ran."""
-    moves = [step.words[-1] for step in case.steps(act.at) if step.words[0] == "cd"]
-    if act.step.words[1:2] == ("-C",):
-        moves += act.step.words[2:3]
-    return (act.receipt.cwd, *moves)
 
 
 def _takes_in(case: ReplyCase, said: Statement, commit: Act) -> bool:

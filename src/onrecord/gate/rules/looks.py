@@ -3,11 +3,11 @@
 from itertools import islice
 
 from onrecord.commands import paths, steps
-from onrecord.commands.evidence import is_work
+from onrecord.commands.evidence import MOST_SEARCHED, is_work
 from onrecord.commands.outcome import CommandOutcome
 from onrecord.commands.reach import may_show, only_listed, partly, unread
 from onrecord.commands.spans import code
-from onrecord.gate.case import MOST_SEARCHED, ReplyCase, by_outcome
+from onrecord.gate.case import ReplyCase, by_outcome
 from onrecord.gate.finding import Assessment, backed, contradicted, missing, unchecked, worst
 from onrecord.gate.reading import Admission, Extent, Statement, Topic
 from onrecord.patterns import holds_word, pattern
