@@ -1,13 +1,15 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples hold, and what it names exists. system/test_manual.py runs its commands."""
 
 import re
 
 import pytest
 
 from onrecord import config, limits
+from tests.manual import pages
+from tests.manual.pages import PAGES
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def blocks(page, language):
@@ -28,10 +30,59 @@ def test_the_settings_example_is_valid():
     assert config.parse(example.encode()).guard.protected == ("migrations/**",)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@every_page
+def test_links_lead_to_files_and_headings(page):
+    assert pages.dead_links(page) == []
+
+
+def test_a_link_to_a_missing_file_or_heading_is_found(tmp_path):
+    (tmp_path / "other.md").write_text("# The `openai` runner, too\n\n```sh\n# comment\n```\n")
+    good = ["#here", "other.md", "other.md#the-openai-runner-too", "https://example.invalid/#x"]
+    bad = ["#there", "gone.md", "other.md#here", "other.md#comment"]
+    page = tmp_path / "page.md"
+    page.write_text("# Here\n" + " ".join(f"[a]({target})" for target in good + bad))
+    assert pages.dead_links(page) == bad
+
+
+def complaints(page):
+    said = {" ".join(words): pages.complaint(words) for words in pages.mentions(page)}
+    return {words: complaint for words, complaint in said.items() if complaint}
+
+
+@every_page
+def test_the_commands_and_flags_that_it_names_exist(page):
+    assert complaints(page.read_text()) == {}
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("`onrecord accept RUN`", "`onrecord acept RUN`"),
+        ("`onrecord show RUN\n--html`", "`onrecord show RUN\n--pdf`"),
+        ("| a |\n|---|\n| `show --draft` |", "| a |\n|---|\n| `show --daft` |"),
+        ("`onrecord hooks install AGENT`", "`onrecord hooks instal AGENT`"),
+        ("`onrecord user add NAME --role`", "`onrecord user add NAME --rank`"),
+        ("`onrecord run -- ls -l`", "`onrecord run ls -l`"),
+        ("`onrecord doctor`", "`onrecord doctor now`"),
+        ("`claude mcp add x -- onrecord mcp`", "`claude mcp add x -- onrecord mpc`"),
+        ("```sh\nA=1 onrecord ui # Needs x\n```", "```sh\nA=1 onrecord iu # Needs x\n```"),
+    ],
+)
+def test_a_wrong_command_or_flag_is_found(right, wrong):
+    assert pages.mentions(right) and not complaints(right)
+    assert complaints(wrong)
+
+
+@every_page
+def test_no_command_stands_in_a_block_that_is_not_run(page):
+    assert pages.hidden_blocks(page.read_text()) == [], "fence it as sh, console or text"
+
+
+@pytest.mark.parametrize(
+    "block", ["    make\n", "```\nmake\n```", "```bash\nmake\n```", "```text\nonrecord ui\n```"]
+)
+def test_a_block_that_would_not_be_run_is_found(block):
+    assert pages.hidden_blocks(block) and not pages.commands(block)
 
 
 def test_the_readme_lists_every_page():
