@@ -72,7 +72,7 @@ class Reader:
         return done.returncode, done.stdout
 
     def _window(self, command):
-        return Window(self.person, "bash", "-c", command.text)
+        return Window(self.person, "bash", "-c", command.text, rows=36, columns=100)
 
     def serve(self, command):
         """On a loopback of its own, where the page's port is free. The outer shell outlives Ctrl-C."""
@@ -87,6 +87,11 @@ class Reader:
         with self._window(command) as window:
             window.wait_for("[y/N]")
             window.press(f"yes{ENTER}")
+            return window.wait_for_exit(), window.text
+
+    def take_the_defaults(self, command):
+        with self._window(command) as window:
+            window.wait_for(lambda: window.press(ENTER) or window.process.poll() is not None)
             return window.wait_for_exit(), window.text
 
     def chat(self, command):
@@ -156,6 +161,7 @@ BEFORE = {
 # Words in a command -> how someone deals with it. The rest get no terminal and no input.
 AT_A_TERMINAL = {
     "onrecord serve": Reader.serve,
+    "onrecord init": Reader.take_the_defaults,
     "onrecord loop": Reader.agree,
     "onrecord chat": Reader.chat,
     "onrecord claude": Reader.sit_with_an_agent,
