@@ -85,6 +85,10 @@ def test_a_block_that_would_not_be_run_is_found(block):
     assert pages.hidden_blocks(block) and not pages.commands(block)
 
 
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in PAGES[1:]) < 20_000
+
+
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
