@@ -109,6 +109,8 @@ def test_the_witness_and_doctor_reach_a_model_through_the_users_program(elsewher
     assert not report.get("model_error") and server.witnessed
     checks = {each["name"]: each for each in elsewhere.json("doctor", "--live", status=0)["checks"]}
     assert "needs Linux" in checks["box"]["detail"] and checks["live"]["health"] == "ok"
+    assert checks["claude key"]["health"] == "ok"
+    assert "Nothing was sent" not in checks["claude key"]["detail"]
 
 
 @each_system

@@ -27,7 +27,7 @@ def doctor(live: bool, runner: str | None, model: str | None, sign_in: bool, as_
         raise click.UsageError("--runner, --model and --sign-in need --live.")
 
     def every_check() -> Iterator[Diagnosis]:
-        yield from examine(Path.cwd(), _hooks)
+        yield from examine(Path.cwd(), _hooks, live=live)
         if live:
             yield try_live(runner, model, sign_in=sign_in, announce=partial(line, err=True))
 

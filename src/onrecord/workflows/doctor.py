@@ -46,8 +46,11 @@ class Diagnosis(Struct, frozen=True):
     detail: str
 
 
-def examine(cwd: Path, hooks: Callable[[str], Diagnosis]) -> Iterator[Diagnosis]:
-    """`hooks` tries an agent's hooks, which are a front and so out of this layer's reach."""
+def examine(cwd: Path, hooks: Callable[[str], Diagnosis], *, live: bool) -> Iterator[Diagnosis]:
+    """`hooks` tries an agent's hooks, which are a front and so out of this layer's reach.
+
+    `live` says that `try_live` will follow, so no row may say that nothing is sent.
+    """
     has_boxes = system.has_boxes()
     programs = [_program(name) for name in TESTED if has_boxes or name not in _FOR_A_BOX]
     yield from programs
@@ -56,7 +59,7 @@ def examine(cwd: Path, hooks: Callable[[str], Diagnosis]) -> Iterator[Diagnosis]
     yield box
     can_run = box.health is Health.OK and all(check.health is not Health.FAIL for check in programs)
     for agent in filter(shutil.which, agents.PROGRAMS):
-        yield _attempt(f"{agent} key", partial(_key, agent, has_boxes), Health.NOTE)
+        yield _attempt(f"{agent} key", partial(_key, agent, has_boxes, live), Health.NOTE)
         if can_run:
             yield _attempt(f"{agent} run", partial(_run, agent))
         yield hooks(agent)
@@ -149,9 +152,12 @@ def _box() -> str:
     return "A box starts, with its own namespaces and system-call filter."
 
 
-def _key(agent: str, has_boxes: bool) -> str:
+def _key(agent: str, has_boxes: bool, live: bool) -> str:
     route = agents.preflight(Launch(runner=agent)) if has_boxes else agents.question_route(agent)
-    return f"Its model is at {route}. Nothing was sent; `doctor --live` tries it."
+    where = f"Its model is at {route}."
+    return (
+        where if live else f"{where} Nothing was sent; `doctor --live --runner {agent}` tries it."
+    )
 
 
 def _run(agent: str) -> str:
