@@ -139,6 +139,12 @@ def test_always_sends_the_projects_commands_there_until_never(person, machine, t
     assert run["argv"][-1] == "accept" and bound(data, "readonly") in mounts(run["argv"])
 
 
+def test_always_is_not_saved_for_an_engine_that_does_not_answer(person, machine):
+    (machine.folder / "fails").write_text("ps")
+    assert "does not answer" in person.run("container", "--always", status=2).stderr
+    assert "does not answer" not in person.run("accept", status=2).stderr
+
+
 def test_run_names_the_container_only_if_an_engine_is_there(person, machine):
     assert "container --always" in person.run("run", "go", status=2).stderr
     assert not machine.calls("run")

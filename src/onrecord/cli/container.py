@@ -89,13 +89,13 @@ def offer(arguments: Sequence[str]) -> None:
     except click.Abort:
         return
     if agreed:
-        found.check_answers()
         _keep(ContainerChoices(), found)
         sys.exit(launch.run(ContainerChoices(engine=found.name), arguments))
 
 
 def _keep(chosen: ContainerChoices, found: engine.Engine) -> None:
     """With the engine's name, since each engine has volumes of its own and so another ledger."""
+    found.check_answers()  # or every later command would be sent to an engine that is not running
     choices.save(Path.cwd(), chosen.widened(ContainerChoices(engine=found.name)))
     line(
         f"This project's commands now run in a container, with {found.name}.",

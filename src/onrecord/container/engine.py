@@ -58,5 +58,5 @@ def find(wanted: str | None = None) -> Engine:
         return engine
     raise Unavailable(
         f"{wanted} is not installed." if wanted else "Neither Podman nor Docker is installed.",
-        "Install it from podman.io or docker.com.",
+        "Get Podman from podman.io, or Docker from docker.com.",
     )
