@@ -1,6 +1,7 @@
 """`onrecord --help`, completion, and a bare `onrecord`."""
 
 import re
+import shutil
 import sys
 
 import pytest
@@ -52,6 +53,16 @@ def test_off_linux_it_offers_what_works_there(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     screen = printed()
     assert "need Linux" in screen and "onrecord check" in screen and "onrecord run" not in screen
+    assert "onrecord container --always" in screen
+
+
+def test_the_session_that_it_offers_is_of_a_program_that_is_installed(person, tmp_path):
+    (programs := tmp_path / "programs").mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    person.env["PATH"] = str(programs)
+    for installed in ("codex", "claude"):
+        (programs / installed).touch(0o755)
+        assert f"onrecord {installed} " in person.run(status=0).stdout
 
 
 def test_it_names_an_interrupted_accept_and_leaves_it(person, project):

@@ -213,7 +213,7 @@ def test_init_in_a_terminal_takes_each_answer(person, project):
     os.write(ours, b"n\ny\ntest -f .env\nn\n")  # the port, .env, the test command, the witness
     said, _ = process.communicate(timeout=100)
     os.close(ours), os.close(theirs)
-    assert "Tests: pass" in said
+    assert "Tests: pass" in said and said.splitlines()[-1].startswith("Next: onrecord run")
     saved = (folder_of(person) / "settings.toml").read_text()
     assert saved == 'test = "test -f .env"\nmount = [".env"]\n'
 

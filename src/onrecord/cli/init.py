@@ -74,7 +74,10 @@ def init(
     file = saving.save(repo, added, witness, for_all_projects=all_projects)
     report = _report(repo, file, declined, tried)
     emit_json(report) if as_json else _print(report, was_asked=asks or yes)
-    sys.exit(1 if tried and tried.result in (TrialResult.NO_SETUP, TrialResult.ERROR) else 0)
+    if tried and tried.result in (TrialResult.NO_SETUP, TrialResult.ERROR):
+        sys.exit(1)
+    if tried and not as_json:
+        line(styled("Next:", bold=True), 'onrecord run "WHAT TO DO"')
 
 
 def _is_taken(proposal: Suggestion, *, asks: bool, yes: bool) -> bool:

@@ -218,7 +218,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
         elif works_on_base:
             step = "It works without the change."
         else:
-            step = "Give a command that works with --setup, or save one with `onrecord init`."
+            step = "Name another with --setup. `onrecord init --setup COMMAND` saves it."
         had_its_chance = failed.ran_to_its_end and not (hosts or failed.may_be_the_networks_fault)
         return SetupFailure(
             message=grants.masked(f"{said} {step}", granted.secrets),
