@@ -1,5 +1,6 @@
 """A project's environment through the command line: dependencies, files, variables, hosts and ports."""
 
+import contextlib
 import http.client
 import json
 import os
@@ -209,10 +210,17 @@ def test_an_invented_dependency_is_refused_and_said_once(person, project, index)
 def test_init_in_a_terminal_takes_each_answer(person, project):
     project.write({".env": "REDIS_URL=redis://localhost\n"})
     ours, theirs = pty.openpty()
+    person.env["TERM"] = "xterm"
     process = person.start("init", stdin=theirs, stderr=theirs)
     os.write(ours, b"n\ny\ntest -f .env\nn\n")  # the port, .env, the test command, the witness
+    os.close(theirs)
+    shown = b""
+    with contextlib.suppress(OSError):  # how a terminal says that its last writer has gone
+        while True:
+            shown += os.read(ours, 4096)
     said, _ = process.communicate(timeout=100)
-    os.close(ours), os.close(theirs)
+    os.close(ours)
+    assert b"Ctrl-C stops it" in shown
     assert "Tests: pass" in said and said.splitlines()[-1].startswith("Next: onrecord run")
     saved = (folder_of(person) / "settings.toml").read_text()
     assert saved == 'test = "test -f .env"\nmount = [".env"]\n'

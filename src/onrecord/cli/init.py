@@ -6,6 +6,8 @@ from pathlib import Path
 import click
 from msgspec import Struct
 from msgspec.structs import replace
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
 from onrecord import agents, personal
 from onrecord.box.environment import chosen
@@ -111,7 +113,18 @@ def _try(repo: Repo, commit: str, added: Environment) -> SetupTrial:
     command = proposals.tests_of(repo, commit, environment)
     steps = filter(None, [proposals.setup_of(repo, commit, environment), command])
     line(styled(f"In a box: {'; then '.join(steps) or 'nothing to run'}", dim=True), err=True)
-    return trial.attempt(repo, commit, environment, command)
+    with _clock():
+        return trial.attempt(repo, commit, environment, command)
+
+
+def _clock() -> Progress:
+    """An install can take minutes, and prints nothing here unless it fails."""
+    columns = (SpinnerColumn(), TimeElapsedColumn(), "Ctrl-C stops it, and saves nothing.")
+    clock = Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    )
+    clock.add_task("", total=None)
+    return clock
 
 
 def _report(
@@ -158,6 +171,10 @@ def _print_trial(tried: SetupTrial, *, err: bool = False) -> None:
         line(" ", missing, err=err)
     if tried.result is TrialResult.FAIL and not tried.missing:
         line(
-            "  If they fail outside a box too, all is well: a change is judged by what it breaks.",
+            "  If the same tests fail outside a box, all is well: a change is judged by those it breaks.",
+            err=err,
+        )
+        line(
+            "  If a step such as a linter failed before any test ran, give a --test without that step.",
             err=err,
         )
