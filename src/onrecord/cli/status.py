@@ -10,7 +10,7 @@ from onrecord.control.messages import Outcome
 from onrecord.control.state import Summary, short
 from onrecord.node.local import settle
 from onrecord.tools import reading
-from onrecord.tools.caller import Caller, connect
+from onrecord.tools.caller import LOCAL_NODE, Caller, connect
 
 _PIPE_WIDTH, _MARGINS, _LEAST_REQUEST = 110, 16, 20  # columns, in a run's first line
 _AWAITED = {"ci": "tests", "audited": "the witness", "acceptance": "a decision"}
@@ -44,7 +44,9 @@ def status(limit: int | None, as_json: bool) -> None:
         return
     line(styled("Nodes", bold=True), "" if found.nodes else "none")
     for node in found.nodes:
-        able = f"enforces {', '.join(node.restrictions)}; runs {', '.join(node.runners)}"
+        able = f"runs {', '.join(node.runners)}"
+        if node.name != LOCAL_NODE:  # restrictions mean little to one person on one machine
+            able = f"enforces {', '.join(node.restrictions)}; {able}"
         flowing(
             styled(text.one_line(node.name, 30), bold=True),
             f"{node.running} running;",
