@@ -212,3 +212,10 @@ def test_clean_frees_the_checkouts_that_no_box_has(person, work):
     copy.close()
     person.run("clean", status=0)
     wait_for(lambda: not checkouts())
+
+
+def test_the_agents_git_rereads_only_files_that_changed(work):
+    _, box = work()
+    assert sh(box, "git diff-files --name-only") == ""
+    edit = "echo 9 >docs/four; git diff-files --name-only"  # the same size, perhaps the same second
+    assert sh(box, edit).split() == ["docs/four"]

@@ -79,6 +79,8 @@ def check_out(
     unpacker = Unpacker(repo, tree, trusted, layer)
     if made := make_layer(shape):
         layer = made
+        # A box has another user id than the index holds, so its git would read every file again.
+        files["config"] += "[core]\ncheckStat = minimal\n"
     else:
         unpacker.unpack(base)
     seen = layer.seen(tree) if layer else tree
