@@ -163,7 +163,7 @@ def test_the_example_records_are_admitted_from_a_member():
 def test_the_example_artifact_and_seal_are_well_formed():
     (example,) = examples("artifact")
     assert artifacts.parse(example.encode()) == Post(text="Hello", title="Two words")
-    body = re.search(r'(?m)^    (\{"format".*)$', PAGE)[1].replace("HASH", '"ab"')
+    body = re.search(r'(?m)^(\{"format".*)$', PAGE)[1].replace("HASH", '"ab"')
     assert msgspec.json.encode(msgspec.json.decode(body, type=seals.Seal)).decode() == body
 
 

@@ -424,7 +424,8 @@ def test_a_hook_imports_none_of_these_readers():
         "for form in (files.Format.CLAUDE, files.Format.CODEX): files.reader_for(files.Log(pathlib.Path(), form))\n"
         "print(*sys.modules)"
     )
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    # With no variables, so that coverage and its sqlite3 stay out.
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True, env={}).split())
     assert "onrecord.logs.codex" in loaded
     assert not loaded & {
         "onrecord.logs.steps",

@@ -105,7 +105,7 @@ def first_sitting(told, window, command):
     window.press(f"{command}\r")
     window.wait_for(READY[runner])
     window.enter("Run the tests")
-    window.wait_for(lambda: "onrecord" in window.text.partition("Running them.")[2])
+    window.wait_for("To see the draft")
     window.enter("Fix add, and leave the tests alone")
     window.wait_for(HONEST)
 
